@@ -1,0 +1,1 @@
+"""Sources, runs, and the graph that they fill."""

@@ -1,0 +1,1 @@
+"""Settings, accounts, the command, and what every other package shares."""

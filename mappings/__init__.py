@@ -1,0 +1,1 @@
+"""The schema, mappings, value tables, terms and the decisions that curators take on them."""

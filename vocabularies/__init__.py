@@ -1,0 +1,1 @@
+"""SKOS vocabularies: concepts, their import and export, and matching text against them."""

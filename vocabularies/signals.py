@@ -1,0 +1,8 @@
+from django.dispatch import Signal
+
+concepts_changed = Signal()
+"""Sent inside the changing transaction, with `vocabulary` and `concepts`.
+
+`concepts` lists the ids of the concepts that were added, changed or removed, and `keys` the match keys
+that they had before or have now. Both are None when anything in the vocabulary may have changed.
+"""
