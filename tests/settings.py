@@ -8,4 +8,4 @@ import tempfile
 os.environ["KGPORTAL_HOME"] = tempfile.mkdtemp(prefix="kgportal-tests-")
 atexit.register(shutil.rmtree, os.environ["KGPORTAL_HOME"], ignore_errors=True)
 
-from kgportal.settings import *  # noqa: F403
+from kgportal.settings import *  # noqa: E402, F403
