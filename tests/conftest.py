@@ -1,0 +1,20 @@
+import os
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(os.environ.get("KGPORTAL_TEST_DATA", Path(__file__).resolve().parents[2] / "shared"))
+
+
+def missing(reason):
+    """Skip a test that lacks something, except in CI, which must run them all."""
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "data").is_dir():
+        missing(f"The public test data is not in {SHARED}; KGPORTAL_TEST_DATA names another folder.")
+    return SHARED
