@@ -1,9 +1,13 @@
 """What every fetcher takes and gives."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ingest.fetchers.spec import FetchSpec
 
 
 @dataclass(frozen=True)
@@ -40,3 +44,21 @@ class FetchContext:
     """What the published run fetched, if it did so with the same settings."""
     tick: Callable[[str], None] = lambda doing: None
     """Called for each file or page. It raises if the run was cancelled."""
+    secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The values that `_env` keys brought in, each with its variable's name. `fetch` fills this in."""
+
+
+class Fetcher(ABC):
+    """One way to get a source's bytes. In the `spec` that it is given, `_env` keys are already replaced."""
+
+    def address(self, spec: "FetchSpec") -> str | None:
+        """Where the source's variables would be sent, if anywhere."""
+        return None
+
+    def check(self, spec: "FetchSpec", context: FetchContext) -> list[str]:
+        """The problems that can be known without fetching."""
+        return []
+
+    @abstractmethod
+    def fetch(self, spec: "FetchSpec", context: FetchContext) -> Fetched:
+        """Land everything that the source holds, or raise `PortalError`; never give a part of it."""

@@ -1,0 +1,107 @@
+"""Checks and fetches a source, whatever its fetcher."""
+
+import json
+from dataclasses import dataclass, replace
+
+from django.utils.crypto import salted_hmac
+from pydantic import ValidationError
+
+from ingest import landing
+from ingest.fetchers import registry
+from ingest.fetchers.base import FetchContext, Fetched, Fetcher
+from ingest.fetchers.spec import RESOLVED, FetchSpec
+from ingest.fetchers.variables import Variables
+from kgportal.errors import PortalError
+from kgportal.outbound.secrets import redact, secrets_in
+
+
+def check(spec: FetchSpec, context: FetchContext) -> list[str]:
+    """Every problem that can be known without fetching."""
+    try:
+        _prepare(spec, context)
+    except NotReadyError as error:
+        return error.problems
+    except PortalError as error:
+        return [str(error)]
+    return []
+
+
+def fetch(spec: FetchSpec, context: FetchContext) -> Fetched:
+    """Land everything that the source holds now, or raise `PortalError`."""
+    job = _prepare(spec, context)
+    try:
+        fetched = job.fetcher.fetch(job.spec, job.context)
+    except Exception as error:
+        if not job.context.secrets:
+            raise
+        # Changed in place, so that a cancellation keeps its class; a traceback would show the causes too.
+        error.args = tuple(redact(a, job.context.secrets) if isinstance(a, str) else a for a in error.args)
+        raise error from None
+    if job.spec.checksum and (found := checksum_of(fetched)) != job.spec.checksum:
+        raise PortalError(
+            f"The source's checksum is pinned to {job.spec.checksum}, but what was fetched has {found}. "
+            "If the change is expected, update or remove 'checksum'."
+        )
+    if job.seal and fetched.state:
+        return replace(fetched, state={**fetched.state, "variables": job.seal})
+    return fetched
+
+
+def checksum_of(fetched: Fetched) -> str:
+    """The checksum to pin: a single file's own, else that of all the files as a folder."""
+    if len(fetched.files) == 1 and not fetched.separate:
+        return fetched.files[0].checksum
+    return landing.folder_checksum(fetched.files)
+
+
+class NotReadyError(PortalError):
+    def __init__(self, *problems: str) -> None:
+        self.problems = list(dict.fromkeys(problems))
+        super().__init__("\n".join(self.problems))
+
+
+@dataclass(frozen=True)
+class Job:
+    fetcher: Fetcher
+    spec: FetchSpec
+    context: FetchContext
+    seal: str | None
+    """Changes with the variables' values, without giving them away."""
+
+
+def _prepare(spec: FetchSpec, context: FetchContext) -> Job:
+    variables = Variables(context.trusted)
+    settings = variables.substitute(spec.model_dump(exclude_defaults=True))
+    if variables.problems:
+        raise NotReadyError(*variables.problems)
+    secrets = secrets_in(variables.values)
+    try:
+        spec = FetchSpec.model_validate(settings, context=RESOLVED)
+    except ValidationError as error:
+        lead = f"With the value of {' and '.join(variables.values)}, " if variables.values else ""
+        problems = [
+            f"{lead}'{'.'.join(map(str, ['fetch', *detail['loc']]))}' is not valid: "
+            + detail["msg"].removeprefix("Value error, ")
+            for detail in error.errors()
+        ]
+        raise NotReadyError(*(redact(problem, secrets) for problem in problems)) from None
+
+    seal = None
+    if variables.values:
+        values = json.dumps(variables.values, sort_keys=True)
+        seal = salted_hmac(__name__, values, algorithm="sha256").hexdigest()
+    # Another address or account may see other data, so what was fetched before no longer counts.
+    same = context.previous is not None and context.previous.state.get("variables") == seal
+    tick = context.tick
+    context = replace(
+        context,
+        previous=context.previous if same else None,
+        secrets=secrets,
+        tick=lambda doing: tick(redact(doing, secrets)),
+    )
+
+    fetcher = registry.load(spec.kind)
+    variables.check_destination(fetcher.address(spec))
+    if problems := variables.problems + [redact(text, secrets) for text in fetcher.check(spec, context)]:
+        raise NotReadyError(*problems)
+    return Job(fetcher, spec, context, seal)
