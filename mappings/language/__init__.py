@@ -1,0 +1,1 @@
+"""The mapping language, free of Django."""

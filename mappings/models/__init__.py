@@ -1,0 +1,24 @@
+from mappings.models.history import Change, Decision
+from mappings.models.mapping import EdgeEntry, Field, Mapping, MappingVersion, NodeEntry
+from mappings.models.schema import KEYWORD, NAME, NodeType, Property, Relation
+from mappings.models.tables import Rule, Table
+from mappings.models.terms import Link, Term
+
+__all__ = [
+    "KEYWORD",
+    "NAME",
+    "Change",
+    "Decision",
+    "EdgeEntry",
+    "Field",
+    "Link",
+    "Mapping",
+    "MappingVersion",
+    "NodeEntry",
+    "NodeType",
+    "Property",
+    "Relation",
+    "Rule",
+    "Table",
+    "Term",
+]

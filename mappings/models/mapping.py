@@ -1,0 +1,107 @@
+"""A mapping, its versions, and the parts of it that stored statements refer to."""
+
+import json
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+
+from mappings.models.schema import NodeType, Property, Relation
+from mappings.models.tables import Table
+from vocabularies.models import Vocabulary
+
+
+class Mapping(models.Model):
+    name = models.CharField(max_length=200, unique=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def current(self) -> "MappingVersion":
+        return self.versions.latest("number")
+
+
+class MappingVersion(models.Model):
+    mapping = models.ForeignKey(Mapping, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    # Not a JSONField: PostgreSQL's would lose the order of the entries.
+    text = models.TextField(help_text="`nodes` and `edges`, as JSON.")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["mapping", "number"], name="one_version_per_number")]
+
+    def __str__(self) -> str:
+        return f"{self.mapping}, version {self.number}"
+
+    @property
+    def definition(self) -> dict[str, Any]:
+        return json.loads(self.text)
+
+
+class Field(models.Model):
+    """Where a mapping fills a property, such as `lesson.activity`.
+
+    It outlives versions of the mapping, so that its terms and the statements of earlier runs do too.
+    """
+
+    class Unmatched(models.TextChoices):
+        KEYWORD = "keyword"
+        VOCABULARY = "vocabulary"
+        IGNORE = "ignore"
+        FAIL = "fail"
+
+    mapping = models.ForeignKey(Mapping, models.CASCADE, related_name="fields")
+    name = models.CharField(max_length=500)
+    property = models.ForeignKey(Property, models.PROTECT, related_name="fields")
+    origin = models.TextField(help_text="The column, template or constant that it reads, in words.")
+    table = models.ForeignKey(Table, models.PROTECT, null=True, blank=True, related_name="fields")
+    unmatched = models.CharField(max_length=10, choices=Unmatched, default=Unmatched.KEYWORD)
+    vocabulary = models.ForeignKey(
+        Vocabulary, models.PROTECT, null=True, blank=True, related_name="+", help_text="Takes its candidates."
+    )
+    language = models.CharField(max_length=40, default="en")
+    active = models.BooleanField(default=True, help_text="Whether the mapping's current version has it.")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["mapping", "name", "property"], name="one_field_per_name")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class NodeEntry(models.Model):
+    """What the statements that one entry makes of one type have in common. Never changed."""
+
+    mapping = models.ForeignKey(Mapping, models.CASCADE, related_name="node_entries")
+    name = models.CharField(max_length=200)
+    type = models.ForeignKey(NodeType, models.PROTECT, related_name="entries")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class EdgeEntry(models.Model):
+    """What the edges that one item of `edges` makes have in common. Never changed."""
+
+    class End(models.TextChoices):
+        ENTRY = "entry", "A node of the same record"
+        ID = "id", "A node found by its id"
+        MATCH = "match", "A node found by its properties"
+
+    mapping = models.ForeignKey(Mapping, models.CASCADE, related_name="edge_entries")
+    name = models.CharField(max_length=220)
+    relation = models.ForeignKey(Relation, models.PROTECT, related_name="entries")
+    start_by = models.CharField(max_length=10, choices=End)
+    start_type = models.ForeignKey(NodeType, models.PROTECT, null=True, blank=True, related_name="+")
+    end_by = models.CharField(max_length=10, choices=End)
+    end_type = models.ForeignKey(NodeType, models.PROTECT, null=True, blank=True, related_name="+")
+
+    def __str__(self) -> str:
+        return self.name

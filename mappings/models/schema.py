@@ -1,0 +1,68 @@
+"""The graph's schema: the types of its nodes, their properties, and the relations between them."""
+
+from django.db import models
+
+from vocabularies.models import Vocabulary
+
+NAME = "name"
+KEYWORD = "keyword"
+
+
+class SchemaElement(models.Model):
+    name = models.CharField(max_length=200, unique=True)
+    iri = models.TextField(
+        "IRI", blank=True, help_text="In full, or with a prefix that the project declares."
+    )
+    active = models.BooleanField(default=True, help_text="Mappings can use only what is active.")
+
+    class Meta:
+        abstract = True
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class NodeType(SchemaElement):
+    is_a = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="subtypes")
+    code = models.CharField(max_length=200, blank=True, help_text="A short label for exports.")
+
+    class Meta(SchemaElement.Meta):
+        verbose_name = "type"
+
+    @property
+    def label(self) -> str:
+        return self.code or self.name
+
+
+class Property(SchemaElement):
+    class Kind(models.TextChoices):
+        TEXT = "text"
+        INTEGER = "integer"
+        NUMBER = "number"
+        BOOLEAN = "boolean"
+        DATE = "date"
+        URL = "url", "URL"
+        CONCEPT = "concept"
+
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.TEXT)
+    many = models.BooleanField(default=False)
+    vocabularies = models.ManyToManyField(Vocabulary, blank=True, related_name="properties")
+
+    class Meta(SchemaElement.Meta):
+        verbose_name_plural = "properties"
+        constraints = [
+            models.CheckConstraint(
+                condition=~models.Q(kind="concept") | models.Q(many=True), name="concepts_are_many_valued"
+            )
+        ]
+
+    @property
+    def takes_concepts(self) -> bool:
+        return self.kind == self.Kind.CONCEPT
+
+
+class Relation(SchemaElement):
+    from_type = models.ForeignKey(NodeType, models.PROTECT, null=True, blank=True, related_name="+")
+    to_type = models.ForeignKey(NodeType, models.PROTECT, null=True, blank=True, related_name="+")
+    undirected = models.BooleanField(default=False)

@@ -1,0 +1,66 @@
+"""Value tables: what curators say that a value means."""
+
+from django.db import models
+
+from mappings.models.schema import Property
+from vocabularies.models import Concept
+
+
+class Table(models.Model):
+    """A table that fields name, or a property's portal-wide one, whose name is `@` and the property's."""
+
+    name = models.CharField(max_length=201, unique=True)
+    property = models.OneToOneField(Property, models.CASCADE, null=True, blank=True, related_name="table")
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def of(cls, property: Property) -> "Table":
+        return cls.objects.get_or_create(property=property, defaults={"name": f"@{property.name}"})[0]
+
+
+class Rule(models.Model):
+    """A row of a table. Rows that share `match` and `lookup` answer together."""
+
+    class Match(models.TextChoices):
+        EXACT = "exact"
+        KEY = "key"
+        PATTERN = "pattern"
+
+    class Action(models.TextChoices):
+        MAP = "map"
+        IGNORE = "ignore"
+
+    table = models.ForeignKey(Table, models.CASCADE, related_name="rules", db_index=False)
+    value = models.TextField()
+    match = models.CharField(max_length=10, choices=Match, default=Match.KEY)
+    lookup = models.TextField(help_text="The value's key if it matches by key, else the value.")
+    action = models.CharField(max_length=10, choices=Action, default=Action.MAP)
+    concept = models.ForeignKey(Concept, models.PROTECT, null=True, blank=True, related_name="rules")
+    note = models.TextField(blank=True)
+    position = models.PositiveIntegerField(default=0, help_text="Among patterns, the lowest is tried first.")
+    decision = models.ForeignKey(
+        "mappings.Decision", models.SET_NULL, null=True, blank=True, related_name="rules"
+    )
+
+    class Meta:
+        indexes = [models.Index(fields=["table", "match", "lookup"], name="rule_by_lookup")]
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(action="map", concept__isnull=False)
+                | (~models.Q(action="map") & models.Q(concept__isnull=True)),
+                name="only_map_rules_name_a_concept",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.value
+
+    @property
+    def stale(self) -> bool:
+        """Whether its concept has vanished from its vocabulary."""
+        return self.concept is not None and self.concept.status == Concept.Status.REMOVED
