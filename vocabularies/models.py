@@ -1,8 +1,11 @@
+from collections.abc import Iterable
 from urllib.parse import quote_plus
 
 from django.db import models
 
 from kgportal.models import Project
+from vocabularies.skos import tiers
+from vocabularies.skos.data import best_text, code_of
 
 KEYWORD_VOCABULARY = "sshoc-keyword"
 
@@ -17,6 +20,13 @@ class Vocabulary(models.Model):
     revision = models.PositiveIntegerField(
         default=0, editable=False, help_text="Rises whenever its concepts, candidates aside, change."
     )
+    licence = models.TextField(blank=True)
+    file_name = models.TextField(blank=True, editable=False, help_text="The file of its latest version.")
+    checksum = models.CharField(max_length=32, blank=True, editable=False, help_text="Of that file.")
+    declared = models.JSONField(
+        default=dict, editable=False, help_text="The title, description and licence that this file gave."
+    )
+    imported_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         ordering = ["code"]
@@ -45,6 +55,10 @@ class ConceptQuerySet(models.QuerySet["Concept"]):
         """What a vocabulary shows and exports."""
         return self.active() | self.awaiting()
 
+    def keyed(self, keys: Iterable[str]) -> "ConceptQuerySet":
+        # The index on keys is partial, and serves only a query that repeats its condition.
+        return self.filter(key__gt="", key__in=keys)
+
 
 class Concept(models.Model):
     class Status(models.TextChoices):
@@ -66,6 +80,16 @@ class Concept(models.Model):
     uses = models.PositiveIntegerField(
         default=0, editable=False, help_text="Published values that link to it."
     )
+    imported = models.BooleanField(
+        db_default=False, default=False, editable=False, help_text="It came from a file, not from the portal."
+    )
+    digest = models.CharField(
+        max_length=32,
+        db_default="",
+        default="",
+        editable=False,
+        help_text="Of what the latest file said of it.",
+    )
 
     objects = ConceptQuerySet.as_manager()
 
@@ -84,15 +108,24 @@ class Concept(models.Model):
     def candidate(self) -> bool:
         return self.status == self.Status.CANDIDATE
 
+    @property
+    def code(self) -> str:
+        return code_of(self.uri)
+
+    @property
+    def definition(self) -> str:
+        return best_text(self.details.get("definition") or self.details.get("scopeNote", {}))
+
 
 class MatchKey(models.Model):
     """One text by which an active concept can be found. Derived from the concept."""
 
     class Kind(models.IntegerChoices):
-        URI = 1
-        CODE = 2
-        PREFERRED = 3
-        ALTERNATIVE = 4
+        URI = tiers.URI
+        CODE = tiers.CODE
+        PREFERRED = tiers.PREFERRED
+        ALTERNATIVE = tiers.ALTERNATIVE
+        CANDIDATE_KEY = tiers.CANDIDATE_KEY
 
     concept = models.ForeignKey(Concept, models.CASCADE, related_name="match_keys")
     kind = models.PositiveSmallIntegerField(choices=Kind)

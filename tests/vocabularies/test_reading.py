@@ -1,0 +1,131 @@
+import json
+
+import pytest
+
+from kgportal.errors import PortalError
+from tests.vocabularies.helpers import EX, turtle
+from vocabularies.skos.checks import check
+from vocabularies.skos.data import SKOS, code_of
+from vocabularies.skos.reading import read_skos
+
+XML = f"""<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE rdf:RDF [<!ENTITY ex "{EX}">]>
+<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:skos="{SKOS}">
+<skos:Concept rdf:about="&ex;a">
+<skos:prefLabel xml:lang="fr">Café</skos:prefLabel>
+</skos:Concept>
+</rdf:RDF>
+"""
+JSON_LD = json.dumps(
+    {
+        "@context": {"@vocab": SKOS, "@language": "fr"},
+        "@id": EX + "a",
+        "@type": "Concept",
+        "prefLabel": "Café",
+    },
+    ensure_ascii=False,
+    indent=1,
+)
+FILES = {"v.ttl": turtle(a=':prefLabel "Café"@fr').decode(), "v.RDF": XML, "v.jsonld": JSON_LD}
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_file_reads_the_same_however_it_was_saved(name, encoding, line_end):
+    scheme = read_skos(name, FILES[name].replace("\n", line_end).encode(encoding))
+    assert {uri: c.details for uri, c in scheme.concepts.items()} == {
+        EX + "a": {"prefLabel": {"fr": ["Café"]}}
+    }
+
+
+def test_xml_is_read_in_the_encoding_that_it_declares():
+    data = XML.replace("UTF-8", "ISO-8859-2").replace("Café", "Łódź").encode("iso-8859-2")
+    assert read_skos("v.rdf", data).concepts[EX + "a"].label == "Łódź"
+
+
+def test_everything_about_a_concept_is_read():
+    scheme = read_skos(
+        "v.ttl",
+        turtle(
+            'ex:s a :ConceptScheme ; dct:title "Titel"@de, "Title"@en ; dct:license ex:cc0 .',
+            a=""":prefLabel "Farbe"@de, " Colour "@en-GB ; :altLabel "Hue"@en ; :hiddenLabel "Colr" ;
+                xl:altLabel [ xl:literalForm "Tint"@en ] ; :notation "007"^^ex:type ;
+                :definition "Of light"@en ;
+                :narrower ex:b ; :related ex:b ; :closeMatch <http://other.example/1> ;
+                owl:deprecated true ; dct:isReplacedBy ex:b""",
+            b='rdfs:label "Red" ; owl:deprecated false',
+        ),
+    )
+    a, b = scheme.concepts.values()
+    assert (scheme.uri, scheme.title, scheme.licence) == (EX + "s", "Title", EX + "cc0")
+    assert (a.label, a.deprecated, b.label, b.deprecated) == ("Colour", True, "Red", False)
+    assert a.details == {
+        "prefLabel": {"de": ["Farbe"], "en-gb": ["Colour"]},
+        "altLabel": {"en": ["Hue", "Tint"]},
+        "hiddenLabel": {"": ["Colr"]},
+        "notation": ["007"],
+        "definition": {"en": ["Of light"]},
+        "related": [EX + "b"],
+        "closeMatch": ["http://other.example/1"],
+        "isReplacedBy": [EX + "b"],
+    }
+    assert (b.broader, b.details["related"]) == ([a.uri], [a.uri])
+
+
+def test_concepts_need_not_be_typed_as_such():
+    extra = """ex:Topic rdfs:subClassOf :Concept . ex:a a ex:Topic . ex:b :prefLabel "B" ; :broader ex:a .
+        ex:group a :Collection ; :prefLabel "Group" ; :inScheme ex:s ."""
+    assert list(read_skos("v.ttl", turtle(extra)).concepts) == [EX + "a", EX + "b"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("v.ttl", turtle(a=':prefLabel "A"', b="no:such 1").decode(), r"v.ttl, line 5: .*prefix no:"),
+        ("v.ttl", turtle("ex:a a ex:Thing .").decode(), "v.ttl: the file has no skos:Concept"),
+        ("v.ttl", "", "v.ttl: the file has no skos:Concept"),
+        ("v.ttl", turtle(**{"a" * 3000: ':prefLabel "A"'}).decode(), "longer than 2,000 bytes"),
+        ("v.doc", "", "v.doc: the name does not tell the format"),
+        ("v.rdf", XML.removesuffix("</rdf:RDF>\n"), "v.rdf, line 7: not well-formed"),
+        ("v.rdf", XML.replace("&ex;a", "http://a b"), "v.rdf, line 4: .*http://a b"),
+        ("v.rdf", XML.replace(f'"{EX}"', 'SYSTEM "more.xml"'), "line 2: the entity 'ex' names another file"),
+        ("v.jsonld", JSON_LD.replace('"Concept",', '"Concept"'), "v.jsonld, line 8: "),
+        ("v.jsonld", '{\n"@context": "https://example.invalid/c",\n"@id": "a:b"}', "line 2: .*never fetched"),
+    ],
+    ids=lambda value: value[-20:],
+)
+def test_a_broken_file_is_explained(name, text, message):
+    with pytest.raises(PortalError, match=message):
+        read_skos(name, text.encode())
+
+
+def test_faults_are_reported():
+    data = turtle(
+        '[] a :Concept ; :prefLabel "Nameless" .',
+        a=':prefLabel "Same"@en ; :broader ex:b',
+        b=':prefLabel "same"@en, "Twice"@en ; :broader ex:a',
+        c=":broader ex:gone",
+    )
+    assert [warning.replace(EX, "") for warning in check(read_skos("v.ttl", data))] == [
+        "The hierarchy has a cycle: a → b → a.",
+        "b has 2 preferred labels in one language (en).",
+        "c has no preferred label, so it is shown by its code.",
+        "2 concepts share the label 'Same' (en): a, b.",
+        "c has the broader concept gone, which is not in the file.",
+        "A concept with no URI was left out: 'Nameless'.",
+    ]
+
+
+def test_a_deep_hierarchy_is_checked_and_a_long_list_of_faults_abridged():
+    chain = {f"c{n}": f":broader ex:c{(n + 1) % 3000}" for n in range(3000)}
+    warnings = check(read_skos("v.ttl", turtle(**chain)))
+    assert "cycle" in warnings[0]
+    assert warnings[21:] == ["… and 2,980 more faults in labels."]
+
+
+@pytest.mark.parametrize(
+    "uri", ["http://a.example/x/42", "http://a.example/x#42", "http://a.example/42/", "urn:x:42"]
+)
+def test_a_code_is_the_last_segment(uri):
+    assert code_of(uri) == "42"

@@ -1,0 +1,105 @@
+"""Creating, changing and deleting a vocabulary as a whole."""
+
+import re
+from typing import Any
+
+from django.db.models import ProtectedError, RestrictedError
+
+from kgportal.errors import ConflictError, PortalError
+from kgportal.models import Project
+from kgportal.text import clean
+from vocabularies import storage
+from vocabularies.importing import ImportReport, import_skos
+from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
+from vocabularies.skos.data import is_uri
+
+_CODE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
+
+
+def save_vocabulary(
+    code: str,
+    *,
+    closed: bool | None = None,
+    namespace: str | None = None,
+    title: str | None = None,
+    description: str | None = None,
+) -> Vocabulary:
+    """Create the vocabulary with this code, or change it. A setting that is None stays as it is."""
+    with Project.lock():
+        vocabulary = Vocabulary.objects.filter(code=code).first() or Vocabulary(code=code)
+        toggled = vocabulary.pk and closed is not None and closed != vocabulary.closed
+        _configure(vocabulary, closed=closed, namespace=namespace, title=title, description=description)
+        if toggled:
+            # The same file now gives another result, if it holds candidates.
+            vocabulary.checksum = ""
+        vocabulary.save()
+        if toggled:
+            storage.announce(vocabulary)
+    return vocabulary
+
+
+def create_vocabulary(
+    code: str, file: tuple[str, bytes] | None = None, **settings: Any
+) -> tuple[Vocabulary, ImportReport]:
+    """A new vocabulary, empty or from a file's name and content, with the settings of `save_vocabulary`."""
+    if Vocabulary.objects.filter(code__iexact=code).exists():
+        raise ConflictError(f"A vocabulary with the code '{code}' exists already.")
+    if file is None:
+        return save_vocabulary(code, **settings), ImportReport()
+    vocabulary = Vocabulary(code=code, closed=code != KEYWORD_VOCABULARY)
+    _configure(vocabulary, **settings)
+    return vocabulary, import_skos(vocabulary, *file)
+
+
+def delete_vocabulary(vocabulary: Vocabulary) -> None:
+    if vocabulary.code == KEYWORD_VOCABULARY:
+        raise PortalError(f"'{KEYWORD_VOCABULARY}' cannot be deleted: unmatched values go there.")
+    with Project.lock():
+        users = _users_of(vocabulary)
+        if not users:
+            try:
+                vocabulary.concepts.all().delete()
+                vocabulary.delete()
+            except (ProtectedError, RestrictedError) as error:
+                users = {str(row._meta.verbose_name_plural) for row in error.args[1]}
+        if users:
+            raise ConflictError(
+                f"'{vocabulary.code}' cannot be deleted while {' and '.join(sorted(users))} use it."
+            )
+
+
+def _users_of(vocabulary: Vocabulary) -> set[str]:
+    """Django would drop many-to-many links silently, and with them a part of someone's configuration."""
+    users = {"records"} if vocabulary.concepts.filter(uses__gt=0).exists() else set()
+    for relation in Vocabulary._meta.related_objects:
+        model: Any = relation.related_model
+        if (
+            relation.many_to_many
+            and model._default_manager.filter(**{relation.field.name: vocabulary}).exists()
+        ):
+            users.add(str(model._meta.verbose_name_plural))
+    return users
+
+
+def _configure(vocabulary: Vocabulary, **settings: Any) -> None:
+    for name, value in settings.items():
+        if value is not None:
+            setattr(vocabulary, name, clean(value) if isinstance(value, str) else value)
+    check_settings(vocabulary)
+
+
+def check_settings(vocabulary: Vocabulary) -> None:
+    code, namespace = vocabulary.code, vocabulary.namespace
+    if not _CODE.fullmatch(code):
+        raise PortalError(
+            f"'{code}' cannot be a vocabulary's code. Use up to 100 letters, digits, hyphens, "
+            "underscores and dots, starting with a letter or digit."
+        )
+    if vocabulary.closed and code == KEYWORD_VOCABULARY:
+        raise PortalError(f"'{KEYWORD_VOCABULARY}' cannot be closed: unmatched values go there.")
+    if not namespace:
+        return
+    if not is_uri(namespace):
+        raise PortalError(f"The namespace '{namespace}' is not a URI, such as https://example.org/{code}/.")
+    if other := Vocabulary.objects.filter(namespace=namespace).exclude(code=code).first():
+        raise PortalError(f"The namespace {namespace} belongs to the vocabulary '{other.code}'.")

@@ -1,0 +1,37 @@
+"""Matching values against vocabularies."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from kgportal.bulk import batched
+from kgportal.text import clean, key_of
+from vocabularies.models import MatchKey
+from vocabularies.skos.tiers import Hit, Match, decide
+
+__all__ = ["Match", "hits_by_key", "match"]
+
+
+def match(values: Iterable[str], vocabularies: Collection[int], language: str) -> dict[str, Match]:
+    """What each value matches among those vocabularies' concepts. A value with no hit is left out."""
+    keys = {value: key_of(value) for value in values}
+    hits = hits_by_key(keys.values(), vocabularies)
+    return {
+        value: found
+        for value, key in keys.items()
+        if key in hits and (found := decide(clean(value), hits[key], language))
+    }
+
+
+def hits_by_key(keys: Iterable[str], vocabularies: Collection[int]) -> dict[str, list[Hit]]:
+    hits: dict[str, list[Hit]] = defaultdict(list)
+    if not (wanted := set(vocabularies)):
+        return hits
+    for batch in batched({key for key in keys if "\0" not in key}):
+        # Filtering by vocabulary here would tempt the planner to walk a whole vocabulary.
+        rows = MatchKey.objects.filter(key__in=batch).values_list(
+            "key", "concept__vocabulary", "concept", "kind", "text", "language"
+        )
+        for key, vocabulary, concept, kind, text, language in rows:
+            if vocabulary in wanted:
+                hits[key].append(Hit(concept, kind, text, language))
+    return hits

@@ -1,0 +1,88 @@
+"""What a SKOS file says, and the shape of a concept's `details`.
+
+`details` is keyed by the local name of a property, and holds no empty entry:
+
+- each of `LABELS` and `NOTES` maps a lower-case language tag ("" for none) to a sorted list of texts;
+- `notation` and each of `LINKS` is a sorted list;
+- `broader` lists only parents that the concept's own vocabulary lacks.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+SKOS = "http://www.w3.org/2004/02/skos/core#"
+SKOS_XL = "http://www.w3.org/2008/05/skos-xl#"
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+OWL = "http://www.w3.org/2002/07/owl#"
+DCT = "http://purl.org/dc/terms/"
+KGPORTAL = "urn:kgportal:skos:"
+
+LABELS = ("prefLabel", "altLabel", "hiddenLabel")
+NOTES = ("definition", "scopeNote", "example", "note", "historyNote", "changeNote", "editorialNote")
+MATCHES = ("exactMatch", "closeMatch", "broadMatch", "narrowMatch", "relatedMatch")
+LINKS = {name: SKOS + name for name in ("related", *MATCHES)} | {"isReplacedBy": DCT + "isReplacedBy"}
+
+ACTIVE, CANDIDATE, REMOVED = "active", "candidate", "removed"
+
+MAX_INDEXED_BYTES = 2000
+"""PostgreSQL cannot index a text of more than about 2,700 bytes."""
+
+
+@dataclass(slots=True)
+class ConceptData:
+    uri: str
+    label: str
+    status: str = ACTIVE
+    deprecated: bool = False
+    key: str = ""
+    details: dict[str, Any] = field(default_factory=dict)
+    broader: list[str] = field(default_factory=list)
+    added_in_portal: bool = False
+
+
+@dataclass(slots=True)
+class Scheme:
+    uri: str = ""
+    title: str = ""
+    description: str = ""
+    licence: str = ""
+    concepts: dict[str, ConceptData] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def indexable(text: str) -> bool:
+    return len(text) * 4 <= MAX_INDEXED_BYTES or len(text.encode()) <= MAX_INDEXED_BYTES
+
+
+def code_of(uri: str) -> str:
+    """The last segment of a URI, or of a URN."""
+    trimmed = uri.rstrip("/#")
+    cut = max(trimmed.rfind("/"), trimmed.rfind("#"))
+    return trimmed[(cut if cut >= 0 else trimmed.rfind(":")) + 1 :]
+
+
+def primary_language(tag: str) -> str:
+    return re.split("[-_]", tag.strip().lower(), maxsplit=1)[0]
+
+
+def best_text(texts: Mapping[str, Sequence[str]], language: str = "en") -> str:
+    """The text in that language, else in a regional form of it, else untagged, else in any language."""
+    if not texts:
+        return ""
+    if language in texts:
+        return texts[language][0]
+    wanted = primary_language(language)
+    return texts[min(texts, key=lambda tag: (primary_language(tag) != wanted, tag))][0]
+
+
+def is_uri(text: str) -> bool:
+    from pyoxigraph import NamedNode
+
+    try:
+        NamedNode(text)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,90 @@
+"""The texts by which a concept can be found, and which of them decides for a value."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from kgportal.text import clean, key_of
+from vocabularies.skos.data import ACTIVE, ConceptData, code_of, indexable, primary_language
+
+URI, CODE, PREFERRED, ALTERNATIVE, CANDIDATE_KEY = range(1, 6)
+
+
+class Entry(NamedTuple):
+    kind: int
+    text: str
+    key: str
+    language: str
+
+
+class Hit(NamedTuple):
+    """An entry whose key is the value's."""
+
+    concept: int
+    kind: int
+    text: str
+    language: str
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    tier: int
+    concepts: tuple[int, ...]
+    """One id, or the choices if the value is ambiguous."""
+
+
+def entries_of(concept: ConceptData) -> list[Entry]:
+    if concept.status != ACTIVE or concept.deprecated:
+        return []
+    entries = (
+        Entry(kind, text, key_of(text), language[:40])
+        for kind, text, language in dict.fromkeys(_texts(concept))
+    )
+    return [entry for entry in entries if entry.key and indexable(entry.key)]
+
+
+def _texts(concept: ConceptData) -> Iterator[tuple[int, str, str]]:
+    details = concept.details
+    yield URI, clean(concept.uri), ""
+    if concept.key:
+        yield CANDIDATE_KEY, concept.key, ""
+    else:
+        yield CODE, clean(code_of(concept.uri)), ""
+    for uri in details.get("exactMatch", ()):
+        yield URI, uri, ""
+        yield CODE, code_of(uri), ""
+    for notation in details.get("notation", ()):
+        yield CODE, notation, ""
+    if "prefLabel" not in details and (concept.key or concept.label != code_of(concept.uri)):
+        yield PREFERRED, concept.label, ""
+    for name, kind in (("prefLabel", PREFERRED), ("altLabel", ALTERNATIVE), ("hiddenLabel", ALTERNATIVE)):
+        for language, texts in details.get(name, {}).items():
+            for text in texts:
+                yield kind, text, language
+
+
+def decide(text: str, hits: Iterable[Hit], language: str) -> Match | None:
+    """The first tier with a hit decides; within it, a single concept that is spelled as the text wins."""
+    language = primary_language(language)
+    tiers: dict[int, list[Hit]] = defaultdict(list)
+    for hit in hits:
+        if tier := _tier(text, hit, language):
+            tiers[tier].append(hit)
+    if not tiers:
+        return None
+    tier = min(tiers)
+    # A key is nobody's spelling.
+    exact = {hit.concept for hit in tiers[tier] if hit.text == text and hit.kind != CANDIDATE_KEY}
+    concepts = exact if len(exact) == 1 else {hit.concept for hit in tiers[tier]}
+    return Match(tier, tuple(sorted(concepts)))
+
+
+def _tier(text: str, hit: Hit, language: str) -> int | None:
+    if hit.kind == URI:
+        return 1 if hit.text == text else None
+    if hit.kind == CODE:
+        return 2 if hit.text == text else 3
+    if hit.kind == ALTERNATIVE:
+        return 5
+    return 3 if not hit.language or primary_language(hit.language) == language else 4

@@ -1,0 +1,125 @@
+"""What a new version of a vocabulary would change. Nothing here writes."""
+
+import json
+from dataclasses import dataclass, field, replace
+from hashlib import blake2b
+
+from kgportal.bulk import batched
+from kgportal.errors import PortalError
+from vocabularies import storage
+from vocabularies.models import Concept, Vocabulary
+from vocabularies.skos.checks import abridged
+from vocabularies.skos.data import CANDIDATE, REMOVED, ConceptData, Scheme
+
+
+@dataclass
+class Plan:
+    ids: dict[str, int]
+    """Of the vocabulary's concepts so far, by URI."""
+    before: dict[str, ConceptData] = field(default_factory=dict)
+    """Of each concept that changes."""
+    after: dict[str, ConceptData] = field(default_factory=dict)
+    """Of each concept that is new or changes."""
+    digests: dict[str, str] = field(default_factory=dict)
+    """Of each concept about which this version says something new."""
+    warnings: list[str] = field(default_factory=list)
+
+    def differences(self) -> dict[str, list[ConceptData]]:
+        """Each concept once, under the weightiest thing that happens to it."""
+        kinds = ("added", "removed", "deprecated", "relabelled", "moved", "edited")
+        found: dict[str, list[ConceptData]] = {kind: [] for kind in kinds}
+        for uri, concept in self.after.items():
+            found[_kind_of_change(self.before.get(uri), concept)].append(concept)
+        return found
+
+
+def _kind_of_change(old: ConceptData | None, new: ConceptData) -> str:
+    if old is None or (old.status == REMOVED and new.status != REMOVED):
+        return "added"
+    if new.status == REMOVED and old.status != REMOVED:
+        return "removed"
+    if new.deprecated and not old.deprecated:
+        return "deprecated"
+    if new.details.get("prefLabel") != old.details.get("prefLabel"):
+        return "relabelled"
+    return "moved" if new.broader != old.broader else "edited"
+
+
+def _digest(concept: ConceptData) -> str:
+    content = [concept.label, concept.status, concept.deprecated, concept.details, concept.broader]
+    return blake2b(json.dumps(content, sort_keys=True).encode(), digest_size=16).hexdigest()
+
+
+def plan_version(vocabulary: Vocabulary, name: str, scheme: Scheme) -> Plan:
+    """A concept that this version gives as the last one did is left alone, so edits made here last."""
+    own = Concept.objects.filter(vocabulary=vocabulary.pk) if vocabulary.pk else Concept.objects.none()
+    rows = {
+        row.uri: row
+        for row in own.values_list("uri", "id", "key", "status", "digest", "imported", named=True)
+    }
+    plan = Plan({uri: row.id for uri, row in rows.items()})
+    incoming = _admitted(
+        vocabulary, name, scheme, plan, {row.key: uri for uri, row in rows.items() if row.key}
+    )
+    _refuse_foreign(name, [uri for uri in incoming if uri not in rows])
+
+    members = incoming.keys() | rows.keys()
+    for uri, concept in incoming.items():
+        concept = storage.placed(concept, members)
+        digest = _digest(concept)
+        if uri not in rows or rows[uri].digest != digest:
+            plan.after[uri], plan.digests[uri] = concept, digest
+    gone = {
+        uri
+        for uri, row in rows.items()
+        if uri not in scheme.concepts and row.imported and not row.key and row.status != REMOVED
+    }
+
+    overwritten = []
+    for batch in batched(rows[uri].id for uri in (*plan.after, *sorted(gone)) if uri in rows):
+        for uri, old in storage.load(Concept.objects.filter(pk__in=batch)).items():
+            if uri in gone:
+                plan.before[uri], plan.after[uri] = old, replace(old, status=REMOVED)
+                plan.digests[uri] = ""
+                continue
+            new = plan.after[uri]
+            new = replace(new, key=old.key or new.key, added_in_portal=old.added_in_portal)
+            if new == old:
+                del plan.after[uri]
+                continue
+            plan.before[uri], plan.after[uri] = old, new
+            if rows[uri].digest not in ("", _digest(old)):
+                overwritten.append(f"{uri} was edited in the portal; this version replaces that edit.")
+    plan.warnings += abridged(overwritten, "edits replaced")
+    return plan
+
+
+def _admitted(
+    vocabulary: Vocabulary, name: str, scheme: Scheme, plan: Plan, holders: dict[str, str]
+) -> dict[str, ConceptData]:
+    """The file's concepts, without candidates that the vocabulary already has or may not have."""
+    admitted, refused = {}, 0
+    for uri, concept in scheme.concepts.items():
+        if concept.status == CANDIDATE:
+            # A file never takes back a decision that was made here.
+            if uri in plan.ids or concept.key in holders:
+                continue
+            if vocabulary.closed:
+                refused += 1
+                continue
+        if concept.key and (holder := holders.setdefault(concept.key, uri)) != uri:
+            raise PortalError(f"{name}: {uri} has the key '{concept.key}', which belongs to {holder}.")
+        admitted[uri] = concept
+    if refused:
+        plan.warnings.append(f"Candidates left out, because the vocabulary is closed: {refused:,}.")
+    return admitted
+
+
+def _refuse_foreign(name: str, uris: list[str]) -> None:
+    for batch in batched(uris):
+        taken = Concept.objects.filter(uri__in=batch).values_list("uri", "vocabulary__code")
+        if found := min(taken, default=None):
+            raise PortalError(
+                f"{name}: the concept {found[0]} already belongs to the vocabulary '{found[1]}'. "
+                "To update that vocabulary, import the file as its new version."
+            )
