@@ -1,35 +1,174 @@
-"""Django settings, read from the environment."""
+"""Django settings, read from the environment and the home folder's `.env`. See docs/operating.md."""
 
+from datetime import timedelta
 from pathlib import Path
+from urllib.parse import quote
 
-import environ
-
-env = environ.Env()
+from kgportal import environment as env
 
 BASE_DIR = Path(__file__).resolve().parent.parent
-KGPORTAL_HOME = Path(env.str("KGPORTAL_HOME", default=".kgportal")).expanduser().resolve()
+KGPORTAL_HOME = env.home()
+KGPORTAL_PUBLIC = env.flag("KGPORTAL_PUBLIC")
+KGPORTAL_WORKERS = env.number("KGPORTAL_WORKERS", 2)
+KGPORTAL_WEB_WORKERS = env.number("KGPORTAL_WEB_WORKERS", 2)
 
-SECRET_KEY = env.str("KGPORTAL_SECRET_KEY", default="unset")
+DEBUG = env.flag("KGPORTAL_DEBUG")
+TIME_ZONE = env.time_zone("KGPORTAL_TIME_ZONE")
+LANGUAGE_CODE = "en-gb"
+USE_I18N = False
 
 INSTALLED_APPS = [
     "kgportal",
     "vocabularies",
     "mappings",
     "ingest",
+    "kgportal.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "axes",
+    "django_celery_beat",
+    "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework",
 ]
 
-DATABASES = {"default": env.db_url("DATABASE_URL", default=f"sqlite:///{KGPORTAL_HOME / 'portal.sqlite3'}")}
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
-    DATABASES["default"]["OPTIONS"] = {
-        # A deferred transaction fails at once, without waiting, if another has written since it read.
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 60,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000",
-    }
+# Storage
 
-MEDIA_ROOT = KGPORTAL_HOME / "files"
-AUTH_USER_MODEL = "kgportal.User"
+DATABASES = {"default": env.database(KGPORTAL_HOME / "portal.sqlite3")}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-TIME_ZONE = "UTC"
+MEDIA_ROOT = KGPORTAL_HOME / "files"
+
+# Pages
+
+ROOT_URLCONF = "kgportal.urls"
+WSGI_APPLICATION = "kgportal.wsgi.application"
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "kgportal.middleware.ContentSecurityPolicy",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "kgportal.middleware.UserErrors",
+    "kgportal.middleware.HtmxMessages",
+    "kgportal.accounts.middleware.LoginRequired",
+    "axes.middleware.AxesMiddleware",
+]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # The wheel holds this folder as kgportal/templates, where APP_DIRS finds it.
+        "DIRS": [BASE_DIR / "templates"] if (BASE_DIR / "manage.py").exists() else [],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["kgportal.templatetags.portal"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "kgportal.forms.Renderer"
+CSRF_FAILURE_VIEW = "kgportal.error_pages.stale_form"
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+# A bulk action posts one field for each selected item.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
+
+# Security
+
+SECRET_KEY = env.text("KGPORTAL_SECRET_KEY") or env.stored_secret(KGPORTAL_HOME / "secret-key")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.words("KGPORTAL_ALLOWED_HOSTS")]
+_public_url = env.url("KGPORTAL_URL", ["https", "http"])
+if _public_url.hostname:
+    ALLOWED_HOSTS.append(_public_url.hostname)
+    CSRF_TRUSTED_ORIGINS = [f"{_public_url.scheme}://{_public_url.netloc}"]
+if _public_url.scheme == "https":
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+# HSTS for subdomains, and preloading, are for the domain's owner to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+
+# Accounts
+
+AUTH_USER_MODEL = "kgportal.User"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "accounts:login"
+LOGIN_REDIRECT_URL = "/"
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+# By address alone, one person's mistakes would lock out everyone behind the same proxy.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_DISABLE_ACCESS_LOG = True
+AXES_ENABLE_ADMIN = False
+AXES_VERBOSE = False
+
+# REST API
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "kgportal.api.authentication.TokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["kgportal.api.permissions.CuratorWrites"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
+    "DEFAULT_PAGINATION_CLASS": "kgportal.api.pagination.Pagination",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "kgportal.api.errors.exception_handler",
+    "TEST_REQUEST_DEFAULT_FORMAT": "json",
+    # Leaves `?format=` to the views that export in several formats.
+    "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "kgportal API",
+    "DESCRIPTION": "Any account may read. Curators and admins may write.",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
+    "ENUM_NAME_OVERRIDES": {},
+}
+
+# Task queue
+
+_default_broker = f"sqla+sqlite:///{quote(str(KGPORTAL_HOME / 'broker.sqlite3'))}"
+env.url("CELERY_BROKER_URL", ["redis", "rediss", "amqp", "amqps", "sqla+sqlite"])
+CELERY_BROKER_URL = env.text("CELERY_BROKER_URL", _default_broker)
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TIMEZONE = TIME_ZONE
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "INFO" if DEBUG else "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},
+}

@@ -5,6 +5,8 @@ import pytest
 
 SHARED = Path(os.environ.get("KGPORTAL_TEST_DATA", Path(__file__).resolve().parents[2] / "shared"))
 
+pytest_plugins = ["tests.fixtures.accounts"]
+
 
 def missing(reason):
     """Skip a test that lacks something, except in CI, which must run them all."""

@@ -1,4 +1,4 @@
-from kgportal.models.accounts import Role, User
+from kgportal.models.accounts import Role, Token, User
 from kgportal.models.project import Project
 
-__all__ = ["Project", "Role", "User"]
+__all__ = ["Project", "Role", "Token", "User"]

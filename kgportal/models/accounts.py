@@ -1,8 +1,13 @@
+from typing import Any
+
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.utils import timezone
 
 
 class Role(models.TextChoices):
+    """Each role may do all that the ones before it may."""
+
     VIEWER = "viewer"
     CURATOR = "curator"
     ADMIN = "admin"
@@ -10,3 +15,47 @@ class Role(models.TextChoices):
 
 class User(AbstractUser):
     role = models.CharField(max_length=10, choices=Role, default=Role.VIEWER)
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        # Django admin reads these two flags, so they follow the role.
+        if self._state.adding and self.is_superuser:
+            self.role = Role.ADMIN
+        self.is_staff = self.role != Role.VIEWER
+        self.is_superuser = self.role == Role.ADMIN
+        if "role" in (kwargs.get("update_fields") or ()):
+            kwargs["update_fields"] = {*kwargs["update_fields"], "is_staff", "is_superuser"}
+        super().save(*args, **kwargs)
+
+    def has_role(self, role: str) -> bool:
+        return self.is_active and Role.values.index(self.role) >= Role.values.index(role)
+
+    @property
+    def can_curate(self) -> bool:
+        return self.has_role(Role.CURATOR)
+
+    @property
+    def can_administer(self) -> bool:
+        return self.has_role(Role.ADMIN)
+
+
+class Token(models.Model):
+    """An API token. Only a digest of its key is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    prefix = models.CharField(max_length=12, editable=False, help_text="The key's start, to tell keys apart.")
+    runs_only = models.BooleanField(default=False)
+    created = models.DateTimeField(default=timezone.now, editable=False)
+    expires = models.DateTimeField(null=True, blank=True)
+    last_used = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        ordering = ["-created"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def expired(self) -> bool:
+        return self.expires is not None and self.expires <= timezone.now()

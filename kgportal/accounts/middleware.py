@@ -1,0 +1,37 @@
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django_htmx.http import HttpResponseClientRedirect
+
+from kgportal.accounts.tokens import InvalidToken, token_of
+
+
+class LoginRequired(LoginRequiredMiddleware):
+    """Every page needs a session or, for scripts that fetch downloads, a token. The API checks for itself."""
+
+    def process_view(
+        self,
+        request: HttpRequest,
+        view_func: Callable[..., HttpResponseBase],
+        view_args: Any,
+        view_kwargs: Any,
+    ) -> HttpResponseBase | None:
+        if not getattr(view_func, "login_required", True) or request.user.is_authenticated:
+            return None
+        try:
+            token = token_of(request)
+        except InvalidToken as error:
+            return JsonResponse({"detail": str(error)}, status=401, headers={"WWW-Authenticate": "Token"})
+        # A token reads pages but posts no forms, or it could issue a token that outlasts it.
+        if token and request.method in ("GET", "HEAD"):
+            request.user = token.user
+            return None
+        if page := request.headers.get("HX-Current-URL"):
+            # htmx would follow a plain redirect, and put the sign-in page inside the current one.
+            parts = urlsplit(page)._replace(scheme="", netloc="")
+            return HttpResponseClientRedirect(redirect_to_login(parts.geturl()).url, status=401)
+        return super().process_view(request, view_func, view_args, view_kwargs)

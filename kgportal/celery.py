@@ -1,0 +1,20 @@
+"""The Celery app. A `tasks` module imports it and uses `@app.task`.
+
+Tasks go to the `LONG` queue unless they declare `queue=QUICK`. Each queue has its own worker, so a
+quick task never waits behind an ingestion.
+"""
+
+import os
+
+from celery import Celery
+
+LONG = "long"
+QUICK = "quick"
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kgportal.settings")
+# Django's checks would load every view into every worker.
+os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
+
+app = Celery("kgportal", task_default_queue=LONG)
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.autodiscover_tasks()

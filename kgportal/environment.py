@@ -1,0 +1,103 @@
+"""Reads settings from the environment, and refuses a malformed one by its name."""
+
+import os
+import tempfile
+from pathlib import Path
+from secrets import token_urlsafe
+from typing import Any
+from urllib.parse import SplitResult, urlsplit
+from zoneinfo import ZoneInfo
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+_FLAGS = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(["0", "false", "no", "off"], False)
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def words(name: str) -> list[str]:
+    return text(name).replace(",", " ").split()
+
+
+def flag(name: str, default: bool = False) -> bool:
+    value = text(name, str(default))
+    if value.lower() not in _FLAGS:
+        raise ImproperlyConfigured(f"{name} must be 1 or 0, not '{value}'.")
+    return _FLAGS[value.lower()]
+
+
+def number(name: str, default: int, minimum: int = 1) -> int:
+    value = text(name, str(default))
+    if not value.isdecimal() or int(value) < minimum:
+        raise ImproperlyConfigured(f"{name} must be a whole number of at least {minimum}, not '{value}'.")
+    return int(value)
+
+
+def url(name: str, schemes: list[str], default: str = "") -> SplitResult:
+    # The messages leave the value out, since it may hold a password.
+    value = text(name, default)
+    try:
+        parts = urlsplit(value)
+        _ = parts.port
+    except ValueError:
+        raise ImproperlyConfigured(f"{name} is not a valid address: check its host and port.") from None
+    if value and parts.scheme not in schemes:
+        starts = " or ".join(f"{scheme}://" for scheme in schemes)
+        raise ImproperlyConfigured(f"{name} must start with {starts}.")
+    return parts
+
+
+def time_zone(name: str) -> str:
+    value = text(name, "UTC")
+    try:
+        return ZoneInfo(value).key
+    except (KeyError, ValueError, OSError):
+        raise ImproperlyConfigured(f"{name} must be a zone such as Europe/Vienna, not '{value}'.") from None
+
+
+def home() -> Path:
+    """The folder of all state. Creates it, and reads its `.env` file, which the environment overrides."""
+    folder = Path(text("KGPORTAL_HOME", ".kgportal")).expanduser().resolve()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if (folder / ".env").exists():
+            environ.Env.read_env(folder / ".env", encoding="utf-8-sig")
+    except OSError as error:
+        raise ImproperlyConfigured(f"KGPORTAL_HOME: cannot use {folder}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise ImproperlyConfigured(f"{folder / '.env'} is not UTF-8 text.") from None
+    return folder
+
+
+def stored_secret(path: Path) -> str:
+    """A random secret, generated once. Processes that start together all get the same one."""
+    if not path.exists():
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+            draft.write(token_urlsafe(50))
+            draft.flush()
+            try:
+                os.link(draft.name, path)
+            except FileExistsError:
+                return stored_secret(path)
+    return path.read_text().strip()
+
+
+def database(default_file: Path) -> dict[str, Any]:
+    if url("DATABASE_URL", ["postgresql", "postgres", "sqlite"]).scheme:
+        config = environ.Env.db_url_config(text("DATABASE_URL"))
+    else:
+        config = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(default_file)}
+    if config["NAME"] in ("", ":memory:"):
+        raise ImproperlyConfigured("DATABASE_URL must end with the name of a database.")
+    options = config.setdefault("OPTIONS", {})
+    if config["ENGINE"].endswith("sqlite3"):
+        # A deferred transaction fails at once, without waiting, if another has written since it read.
+        options["transaction_mode"] = "IMMEDIATE"
+        options["timeout"] = 60
+        options["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000"
+    else:
+        options.setdefault("connect_timeout", 10)
+    return config

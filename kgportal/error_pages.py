@@ -1,0 +1,56 @@
+"""An error, in the form that its reader can use: a page, a toast for htmx, or JSON for the API."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+
+TITLES = {
+    400: "That did not work",
+    403: "Not allowed",
+    404: "Nothing here",
+    409: "Something has changed",
+    500: "Something went wrong",
+}
+
+
+def is_htmx(request: HttpRequest) -> bool:
+    return request.headers.get("HX-Request") == "true"
+
+
+def wants_json(request: HttpRequest) -> bool:
+    return request.path_info.startswith("/api/")
+
+
+def error_response(request: HttpRequest, status: int, message: str) -> HttpResponse:
+    if wants_json(request):
+        return JsonResponse({"detail": message}, status=status)
+    if is_htmx(request):
+        toast = render_to_string("partials/toast.html", {"message": message, "level": "error"})
+        headers = {"HX-Retarget": "#toasts", "HX-Reswap": "beforeend", "HX-Reselect": ".toast"}
+        return HttpResponse(toast, status=status, headers=headers)
+    # The navigation reads the database, which may be what failed.
+    signed_in = status != 500 and hasattr(request, "user") and request.user.is_authenticated
+    context = {"status": status, "title": TITLES[status], "message": message}
+    return HttpResponse(
+        render_to_string("error.html", context, request if signed_in else None), status=status
+    )
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    message = "The request is malformed or too large, or names a host that is not in KGPORTAL_ALLOWED_HOSTS."
+    return error_response(request, 400, message)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_response(request, 403, str(exception) or "Your role does not allow this.")
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return error_response(request, 403, "This form has expired. Reload its page and try again.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_response(request, 404, "Nothing is at this address. It may have been renamed or removed.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return error_response(request, 500, "The fault is in the portal, and the server's log has the details.")

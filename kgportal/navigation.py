@@ -1,0 +1,56 @@
+"""The sidebar. To add a page, add a line to `SECTIONS`; its icon is a symbol in static/kgportal/icons.svg."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import NoReverseMatch, reverse
+
+from kgportal.accounts.roles import has_role
+from kgportal.models import Role
+
+
+@dataclass(frozen=True)
+class Entry:
+    label: str
+    url_name: str
+    icon: str
+    role: Role = Role.VIEWER
+    # Paths that belong to this entry although they are not below its own.
+    also: tuple[str, ...] = ()
+
+
+SECTIONS = {
+    "Curate": [
+        Entry("Dashboard", "ingest:dashboard", "dashboard"),
+        Entry("Review", "mappings:review", "review"),
+        Entry("Records", "ingest:records", "records"),
+        Entry("History", "mappings:history", "history"),
+    ],
+    "Configure": [
+        Entry("Sources", "ingest:sources", "sources", also=("/runs/",)),
+        Entry("Tables", "mappings:tables", "tables"),
+        Entry("Vocabularies", "vocabularies:list", "vocabularies", also=("/concepts/",)),
+        Entry("Schema", "mappings:schema", "schema"),
+    ],
+    "Portal": [
+        Entry("API", "api-docs", "api"),
+        Entry("Accounts", "accounts:list", "accounts", Role.ADMIN),
+        Entry("Django admin", "admin:index", "settings", Role.CURATOR),
+    ],
+}
+
+
+def sections_for(request: HttpRequest) -> dict[str, list[dict[str, Any]]]:
+    """The links that this account may follow, with the current one marked."""
+    sections: dict[str, list[dict[str, Any]]] = {}
+    for title, entries in SECTIONS.items():
+        for entry in entries:
+            try:
+                url = reverse(entry.url_name)
+            except NoReverseMatch:
+                continue
+            if has_role(request.user, entry.role):
+                current = request.path == url if url == "/" else request.path.startswith((url, *entry.also))
+                sections.setdefault(title, []).append({"entry": entry, "url": url, "current": current})
+    return sections

@@ -1,0 +1,92 @@
+// Behaviour that any page can ask for with an attribute:
+//   data-open="ID"      a button that opens that dialog
+//   data-modal          a dialog that opens as soon as it arrives, on a page or through htmx
+//   data-dismiss        a button that closes its dialog or toast
+//   data-confirm="…"    a form or button that asks before it submits
+//   data-autosubmit     a form or control that submits on change
+//   data-copy="ID"      a button that copies that element's text
+//   data-check-all="N"  a checkbox that sets all the checkboxes named N
+
+const TOAST_MS = 6000;
+
+function toast(text, level) {
+  const element = document.createElement("div");
+  element.className = `toast ${level}`;
+  element.textContent = text;
+  document.getElementById("toasts").append(element);
+  setTimeout(() => element.remove(), TOAST_MS);
+}
+
+async function copy(source) {
+  try {
+    await navigator.clipboard.writeText(source.textContent.trim());
+    toast("Copied.", "success");
+  } catch {
+    // Browsers offer the clipboard only on HTTPS and localhost.
+    getSelection().selectAllChildren(source);
+  }
+}
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  if (!button) return;
+  if (button.matches(".sidebar-toggle")) button.ariaExpanded = button.ariaExpanded !== "true";
+  if (button.dataset.open) document.getElementById(button.dataset.open).showModal();
+  if (button.dataset.copy) copy(document.getElementById(button.dataset.copy));
+  if ("dismiss" in button.dataset) {
+    const owner = button.closest(".toast, dialog");
+    if (owner.matches("dialog")) owner.close();
+    else owner.remove();
+  }
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.dataset.checkAll) {
+    for (const box of document.getElementsByName(target.dataset.checkAll)) box.checked = target.checked;
+  }
+  if (target.closest("[data-autosubmit]")) target.form?.requestSubmit();
+});
+
+document.addEventListener(
+  "submit",
+  (event) => {
+    const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+    if (question && !confirm(question)) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  },
+  { capture: true },
+);
+
+document.addEventListener("htmx:load", ({ target }) => {
+  const within = (selector) => [target, ...target.querySelectorAll(selector)].filter((e) => e.matches(selector));
+  for (const dialog of within("dialog[data-modal]:not([open])")) dialog.showModal();
+  // Errors, warnings and toasts with something to act on stay until they are dismissed.
+  for (const element of within(".toast:is(.success, .info):not(:has(a, form))")) {
+    setTimeout(() => element.remove(), TOAST_MS);
+  }
+});
+
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  const { xhr } = detail;
+  // 422 is a form that comes back with its errors.
+  if (xhr.getResponseHeader("HX-Retarget") === "#toasts" || xhr.status === 422) {
+    detail.shouldSwap = true;
+    detail.isError = false;
+  }
+});
+
+// A modal dialog would cover a toast and make it inert, so an error shows inside the dialog.
+document.addEventListener("htmx:load", ({ target }) => {
+  const dialog = document.querySelector("dialog:modal");
+  if (dialog && target.matches(".toast.error")) {
+    dialog.querySelector(".toast")?.remove();
+    dialog.prepend(target);
+  }
+});
+
+document.addEventListener("htmx:responseError", ({ detail }) => {
+  toast(`The server answered with error ${detail.xhr.status}.`, "error");
+});
+document.addEventListener("htmx:sendError", () => toast("The server cannot be reached.", "error"));

@@ -1,0 +1,31 @@
+"""The root URLs. Each app spells its own paths in full, and names its namespace with `app_name`."""
+
+from django.contrib import admin
+from django.contrib.auth.models import Group
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView
+
+from kgportal import error_pages, views
+
+admin.autodiscover()
+# Roles take the place of groups.
+admin.site.unregister(Group)
+
+urlpatterns = [
+    path("healthz", views.health, name="health"),
+    path("accounts/", include("kgportal.accounts.urls")),
+    path("admin/", admin.site.urls),
+    path("api/v1/docs/", views.api_docs, name="api-docs"),
+    path("api/v1/schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    path("api/v1/", include("vocabularies.api.urls")),
+    path("api/v1/", include("mappings.api.urls")),
+    path("api/v1/", include("ingest.api.urls")),
+    path("", include("vocabularies.urls")),
+    path("", include("mappings.urls")),
+    path("", include("ingest.urls")),
+]
+
+handler400 = error_pages.bad_request
+handler403 = error_pages.forbidden
+handler404 = error_pages.not_found
+handler500 = error_pages.server_error
