@@ -9,7 +9,7 @@ from kgportal.models import Project
 from kgportal.text import clean
 from vocabularies import storage
 from vocabularies.models import Concept, Vocabulary
-from vocabularies.skos.data import MAX_INDEXED_BYTES, REMOVED, ConceptData, best_text, indexable
+from vocabularies.skos.data import MAX_INDEXED_BYTES, REMOVED, ConceptData, best_text, indexable, is_language
 
 State = dict[str, Any]
 
@@ -47,7 +47,7 @@ def _put(uri: str, state: State | None) -> Concept | None:
     else:
         return None
 
-    ids = dict(vocabulary.concepts.filter(uri__in=storage.parents_of(new)).values_list("uri", "id"))
+    ids = dict(vocabulary.concepts.filter(uri__in=new.parents).values_list("uri", "id"))
     new = storage.placed(new, ids)
     concept = concept or Concept(uri=uri)
     concept.vocabulary = vocabulary
@@ -55,7 +55,7 @@ def _put(uri: str, state: State | None) -> Concept | None:
         setattr(concept, name, getattr(new, name))
     concept.save(update_fields=["vocabulary", *storage.FIELDS] if concept.pk else None)
     storage.unlink([concept.pk])
-    storage.link([new], ids | {uri: concept.pk})
+    storage.link(vocabulary, [new], ids | {uri: concept.pk})
 
     keys = storage.keys_of([old, new] if old else [new])
     for home in dict.fromkeys([vocabulary, *homes]):
@@ -107,7 +107,7 @@ def with_broader(state: State, parents: Iterable[str], *, uri: str) -> State:
             raise PortalError(f"'{state['label']}' cannot go under itself or one of its narrower concepts.")
         seen |= level
         above = storage.load(Concept.objects.filter(uri__in=level)).values()
-        level = {parent for concept in above for parent in storage.parents_of(concept)} - seen
+        level = {parent for concept in above for parent in concept.parents} - seen
     return state | {"broader": parents}
 
 
@@ -119,6 +119,8 @@ def _labels(texts: Iterable[str]) -> list[str]:
 
 
 def _with_texts(state: State, name: str, texts: Iterable[str], language: str) -> State:
+    if not is_language(language.strip()):
+        raise PortalError(f"'{language}' is not a language tag, such as en or pt-BR.")
     by_language = state["details"].get(name, {}) | {
         language.strip().lower(): sorted(set(map(clean, texts)) - {""})
     }

@@ -99,7 +99,7 @@ def _apply(vocabulary: Vocabulary, plan: Plan) -> None:
         ),
     )
     ids = dict(vocabulary.concepts.values_list("uri", "id"))
-    storage.link(plan.after.values(), ids)
+    storage.link(vocabulary, plan.after.values(), ids)
     if len(plan.after) > _MOST_NAMED_IN_SIGNAL:
         storage.announce(vocabulary)
     else:

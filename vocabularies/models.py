@@ -135,3 +135,15 @@ class MatchKey(models.Model):
 
     def __str__(self) -> str:
         return self.text
+
+
+class Wording(models.Model):
+    """All the names of an active concept in one narrow row, which search can scan quickly. Derived."""
+
+    concept = models.OneToOneField(Concept, models.CASCADE, primary_key=True, related_name="+")
+    vocabulary = models.ForeignKey(Vocabulary, models.CASCADE, related_name="+")
+    deprecated = models.BooleanField()
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return self.text

@@ -1,4 +1,4 @@
-"""Between plain concepts and their rows: the concept, its parents and its match keys."""
+"""Between plain concepts and their rows: the concept, its parents, and what finds it."""
 
 import json
 from collections.abc import Collection, Container, Iterable, Mapping
@@ -8,10 +8,11 @@ from django.db import connection
 from django.db.models import F, QuerySet
 
 from kgportal import bulk
-from vocabularies.models import Concept, MatchKey, Vocabulary
+from vocabularies.models import Concept, MatchKey, Vocabulary, Wording
 from vocabularies.signals import concepts_changed
-from vocabularies.skos.data import ConceptData
+from vocabularies.skos.data import ACTIVE, ConceptData
 from vocabularies.skos.tiers import entries_of
+from vocabularies.skos.wording import wording_of
 
 Parent = Concept.broader.through
 
@@ -29,15 +30,11 @@ def load(concepts: QuerySet[Concept]) -> dict[str, ConceptData]:
     return {concept.uri: concept for concept in by_id.values()}
 
 
-def parents_of(concept: ConceptData) -> list[str]:
-    return sorted({*concept.broader, *concept.details.get("broader", ())})
-
-
 def placed(concept: ConceptData, members: Container[str]) -> ConceptData:
     """The hierarchy stays within a vocabulary; a parent elsewhere is kept as a link in the details."""
     if "broader" not in concept.details and all(uri in members for uri in concept.broader):
         return concept
-    parents = parents_of(concept)
+    parents = concept.parents
     details = {name: value for name, value in concept.details.items() if name != "broader"}
     if outside := [uri for uri in parents if uri not in members]:
         details["broader"] = outside
@@ -66,10 +63,11 @@ def unlink(ids: Iterable[int]) -> None:
     """Drop what is derived from these concepts."""
     for batch in bulk.batched(ids):
         MatchKey.objects.filter(concept__in=batch).delete()
+        Wording.objects.filter(concept__in=batch).delete()
         Parent.objects.filter(from_concept__in=batch).delete()
 
 
-def link(concepts: Collection[ConceptData], ids: Mapping[str, int]) -> None:
+def link(vocabulary: Vocabulary, concepts: Collection[ConceptData], ids: Mapping[str, int]) -> None:
     bulk.insert(
         Parent,
         ("from_concept", "to_concept"),
@@ -79,6 +77,11 @@ def link(concepts: Collection[ConceptData], ids: Mapping[str, int]) -> None:
         MatchKey,
         ("concept", "kind", "text", "key", "language"),
         ((ids[concept.uri], *entry) for concept in concepts for entry in entries_of(concept)),
+    )
+    bulk.insert(
+        Wording,
+        ("concept", "vocabulary", "deprecated", "text"),
+        ((ids[c.uri], vocabulary.pk, c.deprecated, wording_of(c)) for c in concepts if c.status == ACTIVE),
     )
 
 

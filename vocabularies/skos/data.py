@@ -42,6 +42,16 @@ class ConceptData:
     broader: list[str] = field(default_factory=list)
     added_in_portal: bool = False
 
+    @property
+    def parents(self) -> list[str]:
+        """Those in its vocabulary and those elsewhere."""
+        return sorted({*self.broader, *self.details.get("broader", ())})
+
+    @property
+    def has_bare_label(self) -> bool:
+        """Whether `label` is its only label, as with a candidate, and more than a stand-in for one."""
+        return "prefLabel" not in self.details and bool(self.key or self.label != code_of(self.uri))
+
 
 @dataclass(slots=True)
 class Scheme:
@@ -83,6 +93,17 @@ def is_uri(text: str) -> bool:
 
     try:
         NamedNode(text)
+    except ValueError:
+        return False
+    return True
+
+
+def is_language(tag: str) -> bool:
+    """The empty tag stands for no language."""
+    from pyoxigraph import Literal
+
+    try:
+        Literal("", language=tag or None)
     except ValueError:
         return False
     return True

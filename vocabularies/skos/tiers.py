@@ -56,7 +56,7 @@ def _texts(concept: ConceptData) -> Iterator[tuple[int, str, str]]:
         yield CODE, code_of(uri), ""
     for notation in details.get("notation", ()):
         yield CODE, notation, ""
-    if "prefLabel" not in details and (concept.key or concept.label != code_of(concept.uri)):
+    if concept.has_bare_label:
         yield PREFERRED, concept.label, ""
     for name, kind in (("prefLabel", PREFERRED), ("altLabel", ALTERNATIVE), ("hiddenLabel", ALTERNATIVE)):
         for language, texts in details.get(name, {}).items():

@@ -1,0 +1,33 @@
+"""The loose form in which search compares texts: as a key, but without accents or punctuation."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from kgportal.text import key_of
+from vocabularies.skos.data import LABELS, ConceptData, code_of
+
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_PUNCTUATION = re.compile(r"""[-_\0|()\[\]{},;:./\\!?"'“”‘’–—]""")
+
+
+def loose(text: str) -> str:
+    key = key_of(text)
+    bare = key if key.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", key))
+    return " ".join(_PUNCTUATION.sub(" ", bare).split())
+
+
+def names_of(concept: ConceptData) -> Iterator[str]:
+    """Everything that someone might type to find the concept, its label first."""
+    yield concept.label
+    for name in LABELS:
+        for texts in concept.details.get(name, {}).values():
+            yield from texts
+    yield concept.key or code_of(concept.uri)
+    yield from concept.details.get("notation", ())
+    yield from map(code_of, concept.details.get("exactMatch", ()))
+
+
+def wording_of(concept: ConceptData) -> str:
+    """As `| one name| another|`: a space marks where a word starts, and bars where a name starts and ends."""
+    return "".join(f"| {name}" for name in dict.fromkeys(map(loose, dict.fromkeys(names_of(concept))))) + "|"

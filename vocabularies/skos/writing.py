@@ -1,0 +1,104 @@
+"""From a scheme and its concepts to a SKOS file, in a stable order."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, serialize
+
+from vocabularies.skos.data import (
+    CANDIDATE,
+    DCT,
+    KGPORTAL,
+    LABELS,
+    LINKS,
+    NOTES,
+    OWL,
+    RDF,
+    REMOVED,
+    SKOS,
+    ConceptData,
+    Scheme,
+)
+
+_PREFIXES = {"skos": SKOS, "dct": DCT, "owl": OWL, "kgportal": KGPORTAL}
+_NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_TRUE = Literal(True)
+
+_Said = Iterator[tuple[str, NamedNode | Literal]]
+
+
+def write_skos(scheme: Scheme, media_type: str, *, archive: bool = False) -> bytes:
+    """An archive also says what only another kgportal needs to know."""
+    syntax = RdfFormat.from_media_type(media_type)
+    data = serialize(_triples(scheme, archive), format=syntax, prefixes=_PREFIXES) or b""
+    return _NOT_IN_XML.sub(b" ", data) if syntax == RdfFormat.RDF_XML else data
+
+
+def _triples(scheme: Scheme, archive: bool) -> Iterator[Triple]:
+    concepts = [scheme.concepts[uri] for uri in sorted(scheme.concepts)]
+    children = defaultdict(list)
+    for concept in concepts:
+        for parent in concept.broader:
+            children[parent].append(concept.uri)
+    home = NamedNode(scheme.uri)
+    yield from _about(home, _scheme(scheme, concepts, archive))
+    for concept in concepts:
+        yield from _about(NamedNode(concept.uri), _concept(concept, home, children[concept.uri], archive))
+
+
+def _about(subject: NamedNode, said: _Said) -> Iterator[Triple]:
+    return (Triple(subject, NamedNode(predicate), term) for predicate, term in said)
+
+
+def _scheme(scheme: Scheme, concepts: list[ConceptData], archive: bool) -> _Said:
+    yield RDF + "type", NamedNode(SKOS + "ConceptScheme")
+    if scheme.title:
+        yield DCT + "title", Literal(scheme.title)
+    if scheme.description:
+        yield DCT + "description", Literal(scheme.description)
+    if scheme.licence:
+        yield DCT + "license", _link(scheme.licence)
+    if archive:
+        yield KGPORTAL + "archive", _TRUE
+    for concept in filter(_is_top, concepts):
+        yield SKOS + "hasTopConcept", NamedNode(concept.uri)
+
+
+def _is_top(concept: ConceptData) -> bool:
+    return not concept.broader and concept.status != REMOVED
+
+
+def _concept(concept: ConceptData, scheme: NamedNode, children: list[str], archive: bool) -> _Said:
+    details = concept.details
+    yield RDF + "type", NamedNode(SKOS + "Concept")
+    if concept.has_bare_label:
+        yield SKOS + "prefLabel", Literal(concept.label)
+    for name in (*LABELS, *NOTES):
+        for language, texts in sorted(details.get(name, {}).items()):
+            yield from ((SKOS + name, Literal(text, language=language or None)) for text in texts)
+    yield from ((SKOS + "notation", Literal(text)) for text in details.get("notation", ()))
+    yield SKOS + "inScheme", scheme
+    if _is_top(concept):
+        yield SKOS + "topConceptOf", scheme
+    yield from ((SKOS + "broader", _link(uri)) for uri in concept.parents)
+    yield from ((SKOS + "narrower", NamedNode(uri)) for uri in children)
+    for name, predicate in LINKS.items():
+        yield from ((predicate, _link(uri)) for uri in details.get(name, ()))
+    if concept.key:
+        yield KGPORTAL + "key", Literal(concept.key)
+    flags = {
+        OWL + "deprecated": concept.deprecated,
+        KGPORTAL + "candidate": concept.status == CANDIDATE,
+        KGPORTAL + "removed": concept.status == REMOVED,
+        KGPORTAL + "addedInPortal": archive and concept.added_in_portal,
+    }
+    yield from ((predicate, _TRUE) for predicate, holds in flags.items() if holds)
+
+
+def _link(target: str) -> NamedNode | Literal:
+    """A file may have given any text where a URI belongs."""
+    try:
+        return NamedNode(target)
+    except ValueError:
+        return Literal(target)
