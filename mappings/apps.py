@@ -7,5 +7,11 @@ class MappingsConfig(AppConfig):
 
     def ready(self) -> None:
         from mappings.builtins import create_builtins
+        from mappings.history import kinds
+        from mappings.resolution.refreshing import on_concepts_changed
+        from vocabularies.signals import concepts_changed
 
         post_migrate.connect(create_builtins, sender=self)
+        concepts_changed.connect(on_concepts_changed)
+        kinds.register("concept", "mappings.history.concepts.Concepts")
+        kinds.register("rule", "mappings.tables.entries.Entries")

@@ -1,0 +1,74 @@
+"""Deciding values that wait without a candidate: the ambiguous, the stale and the unmatched."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from kgportal.errors import ConflictError, PortalError, did_you_mean
+from kgportal.models import Project, User
+from kgportal.text import clean, key_of
+from mappings.decisions.candidates import targets
+from mappings.decisions.wording import listing
+from mappings.history.kinds import State
+from mappings.history.recording import by_whom, decide
+from mappings.models import Decision, Property, Rule, Table, Term
+from mappings.tables.entries import Entry, entries_of
+
+WaitingValue = tuple[str, str]
+"""The name of the property that a value aimed at, and its text."""
+
+
+def map_values(
+    user: User | None, values: Sequence[WaitingValue], concepts: Sequence[str], note: str = ""
+) -> Decision:
+    with Project.lock():
+        goals = targets(concepts)
+        rules = settlements(values, [goal.uri for goal in goals], note)
+        summary = f"Map {listing([text for _, text in values])} to {listing(goals)}"
+        return decide(user, "map", summary, {"rule": rules}, note)
+
+
+def reject_values(user: User | None, values: Sequence[WaitingValue], note: str = "") -> Decision:
+    with Project.lock():
+        rules = settlements(values, [], note)
+        return decide(user, "reject", f"Reject {listing([text for _, text in values])}", {"rule": rules}, note)
+
+
+def settlements(values: Sequence[WaitingValue], uris: Sequence[str], note: str) -> dict[str, State]:
+    """The rules that send waiting values to concepts, or to nothing."""
+    if not values:
+        raise PortalError("Choose at least one value.")
+    entries: dict[str, Entry] = {}
+    for name, text in values:
+        for term in _waiting_terms(name, clean(text)):
+            if term.rule is None:
+                entry = Entry.of(term.text, Rule.Match.EXACT, uris, note)
+                entries[entry.subject(Table.of(term.field.property))] = entry
+            else:
+                entries |= _repaired(term.rule, uris, note)
+    return {subject: entry.state() for subject, entry in entries.items()}
+
+
+def _repaired(stale: Rule, uris: Sequence[str], note: str) -> dict[str, Entry]:
+    """A stale rule would answer before any new one, so its vanished concepts are replaced in place."""
+    rules = stale.table.rules.filter(match=stale.match, lookup=stale.lookup).select_related("concept")
+    kept = [rule.concept.uri for rule in rules if rule.concept and not rule.stale] if uris else []
+    return {
+        subject: replace(Entry.of(entry.value, entry.match, [*kept, *uris], note), position=entry.position)
+        for subject, entry in entries_of(rules.order_by("id")).items()
+    }
+
+
+def _waiting_terms(property: str, text: str) -> list[Term]:
+    names = list(Property.objects.values_list("name", flat=True))
+    if property not in names:
+        raise PortalError(f"There is no property '{property}'.{did_you_mean(property, names)}")
+    terms = Term.objects.used().filter(key=key_of(text), text=text, field__property__name=property)
+    found = list(terms.select_related("field__property", "rule__table", "rule__decision"))
+    if waiting := [term for term in found if term.state in Term.WAITING]:
+        return waiting
+    if not found:
+        raise PortalError(f"No record has the value '{text}' for {property}.")
+    last = next((term.rule.decision for term in found if term.rule and term.rule.decision), None)
+    raise ConflictError(
+        f"'{text}' was already decided{by_whom(last)}: {last.summary}." if last else f"'{text}' is not waiting."
+    )

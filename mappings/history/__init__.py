@@ -1,0 +1,1 @@
+"""Recording decisions, undoing them, and carrying them between portals."""

@@ -1,0 +1,1 @@
+"""From a term to its concepts: the rule, applying it, and the counts that follow."""

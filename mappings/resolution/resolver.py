@@ -1,0 +1,161 @@
+"""The rule by which a value finds its concepts. It reads the database and writes nothing."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from functools import partial
+
+from kgportal.bulk import batched
+from kgportal.text import key_of
+from mappings.models import KEYWORD, Field, Link, Property, Table, Term
+from mappings.tables.lookup import answers
+from vocabularies.matching import match
+from vocabularies.models import KEYWORD_VOCABULARY, Concept, Vocabulary, candidate_uri
+
+State = Term.State
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    state: str
+    concepts: tuple[int, ...] = ()
+    rule: int | None = None
+    tier: int | None = None
+    choices: tuple[int, ...] = ()
+    new_in: int | None = None
+    """The vocabulary in which the value's candidate has yet to be made."""
+
+
+Keys = dict[str, str]
+"""The texts that no step has answered for yet, each with its key."""
+Step = Callable[[Keys], dict[str, Outcome]]
+
+
+class Resolver:
+    """It keeps what it read of the schema, so it serves one transaction."""
+
+    def __init__(self) -> None:
+        self.vocabularies = Vocabulary.objects.in_bulk()
+        self.keywords = next(each.pk for each in self.vocabularies.values() if each.code == KEYWORD_VOCABULARY)
+        self.keyword = Property.objects.get(name=KEYWORD).pk
+        self._tables = dict(Table.objects.exclude(property=None).values_list("property", "id"))
+        self._allowed: dict[int, list[int]] = defaultdict(list)
+        self._first_allowing: dict[int, int] = {}
+        pairs = Property.objects.exclude(vocabularies=None).values_list("name", "id", "vocabularies")
+        for _, property, vocabulary in sorted(pairs):
+            self._allowed[property].append(vocabulary)
+            self._first_allowing.setdefault(vocabulary, property)
+        self._first_allowing[self.keywords] = self.keyword
+
+    def resolve(self, field: Field, texts: Iterable[str]) -> dict[str, Outcome]:
+        """How each clean text resolves in a field, which need not be saved."""
+        keys = {text: key_of(text) for text in texts}
+        outcomes: dict[str, Outcome] = {}
+        for step in self._steps(field):
+            if not keys:
+                break
+            outcomes |= step(keys)
+            keys = {text: key for text, key in keys.items() if text not in outcomes}
+        last = Outcome(State.IGNORED if field.unmatched == Field.Unmatched.IGNORE else State.UNMATCHED)
+        return outcomes | dict.fromkeys(keys, last)
+
+    def stored_under(self, field: Field, vocabulary: int) -> int:
+        """The property under which a field's value goes when it resolves to a concept of that vocabulary."""
+        if vocabulary in self._allowed[field.property_id]:
+            return field.property_id
+        return self._first_allowing.get(vocabulary, self.keyword)
+
+    def borrows_from(self, field: Field) -> list[int]:
+        """Open vocabularies whose candidates a field's values can match, though it makes none there."""
+        searched = list(self._allowed[field.property_id])
+        if field.unmatched == Field.Unmatched.KEYWORD:
+            searched += self._allowed[self.keyword]
+        own = self._takes_candidates(field)
+        return [each for each in dict.fromkeys(searched) if each != own and not self.vocabularies[each].closed]
+
+    def _takes_candidates(self, field: Field) -> int | None:
+        if field.unmatched == Field.Unmatched.KEYWORD:
+            return self.keywords
+        return field.vocabulary_id if field.unmatched == Field.Unmatched.VOCABULARY else None
+
+    def _steps(self, field: Field) -> list[Step]:
+        own = self._takes_candidates(field)
+        steps: list[Step] = [partial(_by_table, field.table_id)]
+        searches = [(field.property_id, self._allowed[field.property_id])]
+        if field.unmatched == Field.Unmatched.KEYWORD:
+            if field.property_id != self.keyword:
+                searches.append((self.keyword, self._allowed[self.keyword]))
+        elif own is not None:
+            # Decisions on the candidates of every vocabulary are in the table of `keyword`.
+            searches.append((self.keyword, [own]))
+        borrowed = self.borrows_from(field)
+        for property, vocabularies in searches:
+            steps += [
+                partial(_by_table, self._tables.get(property)),
+                partial(_by_vocabularies, vocabularies, field.language),
+                partial(_by_others_candidates, [each for each in vocabularies if each in borrowed]),
+            ]
+        if own is not None and not self.vocabularies[own].closed:
+            steps.append(partial(_as_candidates, self.vocabularies[own]))
+        return steps
+
+
+def _by_table(table: int | None, keys: Keys) -> dict[str, Outcome]:
+    outcomes = {}
+    for text, rules in (answers(table, keys) if table else {}).items():
+        if stale := [rule for rule in rules if rule.stale]:
+            outcomes[text] = Outcome(State.STALE, rule=stale[0].pk)
+        else:
+            concepts = tuple(rule.concept_id for rule in rules if rule.concept_id)
+            outcomes[text] = Outcome(State.MAPPED if concepts else State.IGNORED, concepts, rules[0].pk)
+    return outcomes
+
+
+def _by_vocabularies(vocabularies: Collection[int], language: str, keys: Keys) -> dict[str, Outcome]:
+    return {
+        text: Outcome(State.MAPPED, hit.concepts, tier=hit.tier)
+        if len(hit.concepts) == 1
+        else Outcome(State.AMBIGUOUS, tier=hit.tier, choices=hit.concepts)
+        for text, hit in match(keys, vocabularies, language).items()
+    }
+
+
+def _by_others_candidates(vocabularies: Collection[int], keys: Keys) -> dict[str, Outcome]:
+    """Match the candidates that a fresh ingestion would have too: those that a published value makes."""
+    made = Link.objects.filter(
+        concept__vocabulary__in=vocabularies, term__state=State.CANDIDATE, term__tier=None, term__uses__gt=0
+    )
+    found: dict[str, set[int]] = defaultdict(set)
+    for some in batched(set(keys.values()) if vocabularies else ()):
+        for key, concept in made.filter(term__key__in=some).values_list("term__key", "concept"):
+            found[key].add(concept)
+    outcomes = {}
+    for text, key in keys.items():
+        if len(concepts := tuple(sorted(found.get(key, ())))) == 1:
+            outcomes[text] = Outcome(State.CANDIDATE, concepts, tier=Term.Tier.LABEL)
+        elif concepts:
+            outcomes[text] = Outcome(State.AMBIGUOUS, tier=Term.Tier.LABEL, choices=concepts)
+    return outcomes
+
+
+def _as_candidates(vocabulary: Vocabulary, keys: Keys) -> dict[str, Outcome]:
+    namespace = vocabulary.own_namespace()
+    existing: dict[str, Outcome] = {}
+
+    def outcome(concept: int, status: str, deprecated: bool) -> Outcome:
+        if status == Concept.Status.REMOVED or deprecated:
+            return Outcome(State.STALE)
+        if status == Concept.Status.CANDIDATE:
+            return Outcome(State.CANDIDATE, (concept,))
+        return Outcome(State.MAPPED, (concept,), tier=Term.Tier.URI)
+
+    columns = ("id", "status", "deprecated")
+    for some in batched(set(keys.values())):
+        by_key = Concept.objects.filter(vocabulary=vocabulary, key__gt="", key__in=some)
+        existing |= {key: outcome(*rest) for key, *rest in by_key.values_list("key", *columns)}
+        # An imported concept may already have the URI that the candidate would get.
+        uris = {candidate_uri(namespace, key): key for key in some if key not in existing}
+        by_uri = Concept.objects.filter(uri__in=uris)
+        existing |= {uris[uri]: outcome(*rest) for uri, *rest in by_uri.values_list("uri", *columns)}
+    new = Outcome(State.CANDIDATE, new_in=vocabulary.pk)
+    return {text: existing.get(key, new) for text, key in keys.items()}

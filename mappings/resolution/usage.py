@@ -1,0 +1,61 @@
+"""Stored counts of use, which pages read instead of counting records."""
+
+from collections.abc import Iterable
+from typing import TypedDict
+
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
+
+from kgportal.bulk import batched
+from mappings.models import Field, Link, Term
+from vocabularies.models import Concept
+
+
+class Coverage(TypedDict):
+    """How the values of one field resolve. A value counts once for each record that holds it."""
+
+    field: str
+    property: str
+    values: int
+    matched: int
+    candidates: int
+    ignored: int
+    waiting: int
+    distinct: int
+    distinct_matched: int
+
+
+def recount(concepts: Iterable[int]) -> None:
+    for some in batched(concepts):
+        recount_all(Concept.objects.filter(id__in=some))
+
+
+def recount_all(concepts: QuerySet[Concept]) -> None:
+    links = Link.objects.filter(concept=OuterRef("pk")).values("concept")
+    concepts.update(uses=Coalesce(Subquery(links.annotate(total=Sum("term__uses")).values("total")), 0))
+
+
+def coverage(fields: QuerySet[Field]) -> dict[Field, Coverage]:
+    """The coverage, as it stands, of those of the fields that take concepts."""
+    wanted = list(fields.filter(property__kind="concept").select_related("property"))
+    mapped = Q(state=Term.State.MAPPED)
+    totals = {
+        "values": Sum("uses"),
+        "matched": Sum("uses", filter=mapped),
+        "candidates": Sum("uses", filter=Q(state=Term.State.CANDIDATE)),
+        "ignored": Sum("uses", filter=Q(state=Term.State.IGNORED)),
+        "waiting": Sum("uses", filter=Q(state__in=Term.WAITING)),
+        "distinct": Count("id"),
+        "distinct_matched": Count("id", filter=mapped),
+    }
+    rows = {
+        row["field"]: row for row in Term.objects.used().filter(field__in=wanted).values("field").annotate(**totals)
+    }
+    return {
+        field: Coverage(
+            field=field.name,
+            property=field.property.name,
+            **{name: rows.get(field.pk, {}).get(name) or 0 for name in totals},  # type: ignore[typeddict-item]
+        )
+        for field in wanted
+    }

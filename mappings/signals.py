@@ -1,0 +1,4 @@
+from django.dispatch import Signal
+
+links_changed = Signal()
+"""Sent inside the changing transaction, with `terms`: the ids of terms in use that now link differently."""

@@ -1,0 +1,1 @@
+"""Value tables: looking values up, editing rules, and their files."""

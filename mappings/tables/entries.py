@@ -1,0 +1,148 @@
+"""The rows of a table that answer together, as one thing that decisions change."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from kgportal import bulk
+from kgportal.errors import PortalError
+from kgportal.text import clean, key_of
+from mappings.history.kinds import Kind, State
+from mappings.language.patterns import rule_pattern
+from mappings.models import Decision, Property, Rule, Table, Term
+from mappings.models.terms import LONGEST_TERM
+from mappings.resolution.refreshing import refresh, refresh_table
+from vocabularies.models import Concept
+
+
+@dataclass(frozen=True)
+class Entry:
+    value: str
+    match: str = Rule.Match.KEY.value
+    targets: tuple[tuple[str | None, str], ...] = ((None, ""),)
+    """A concept's URI and a note for each row; the URI is None where the value is ignored."""
+    position: int = 0
+
+    @classmethod
+    def of(cls, value: str, match: str, concepts: Iterable[str], note: str = "", position: int = 0) -> Self:
+        """An entry that maps a value to concepts or, given none, ignores it."""
+        value = clean(value)
+        if not value:
+            raise PortalError("A rule needs a value.")
+        if len(value.encode()) > LONGEST_TERM:
+            raise PortalError(f"The value '{value[:40]}…' is longer than {LONGEST_TERM} bytes.")
+        if match == Rule.Match.PATTERN:
+            rule_pattern(value)
+        targets = tuple((uri, note) for uri in dict.fromkeys(concepts))
+        return cls(value, str(match), targets or ((None, note),), position)
+
+    @property
+    def lookup(self) -> str:
+        return key_of(self.value) if self.match == Rule.Match.KEY else self.value
+
+    @property
+    def concepts(self) -> list[str]:
+        return [uri for uri, _ in self.targets if uri]
+
+    def subject(self, table: Table) -> str:
+        return subject_of(table.name, self.match, self.lookup)
+
+    def state(self) -> State:
+        rows = [{"concept": uri, "note": note} for uri, note in self.targets]
+        return {"value": self.value, "rows": rows, "position": self.position}
+
+    @classmethod
+    def from_state(cls, subject: str, state: State) -> Self:
+        targets = tuple((row["concept"], row["note"]) for row in state["rows"])
+        return cls(state["value"], json.loads(subject)[1], targets, state["position"])
+
+
+def subject_of(table: str, match: str, lookup: str) -> str:
+    return json.dumps([table, match, lookup], ensure_ascii=False)
+
+
+def entries_of(rules: Iterable[Rule]) -> dict[str, Entry]:
+    """Rules, with their table and concept selected and in the order of their ids, grouped by subject."""
+    grouped = defaultdict(list)
+    for rule in rules:
+        grouped[subject_of(rule.table.name, rule.match, rule.lookup)].append(rule)
+    return {
+        subject: Entry(
+            rows[0].value,
+            rows[0].match,
+            tuple((row.concept.uri if row.concept else None, row.note) for row in rows),
+            rows[0].position,
+        )
+        for subject, rows in grouped.items()
+    }
+
+
+def entries_in(table: Table) -> dict[str, Entry]:
+    return entries_of(table.rules.select_related("concept").order_by("id"))
+
+
+def table_named(name: str) -> Table:
+    """The table of that name, made if there is none."""
+    if not name.startswith("@"):
+        return Table.objects.get_or_create(name=name)[0]
+    if property := Property.objects.filter(name=name[1:]).first():
+        return Table.of(property)
+    raise PortalError(f"There is no property '{name[1:]}' for the table '{name}' to belong to.")
+
+
+class Entries(Kind):
+    """The subject is a JSON list: the table's name, the way of matching, and the lookup."""
+
+    def read(self, subjects: Collection[str]) -> dict[str, State]:
+        entries: dict[str, Entry] = {}
+        for (table, match), lookups in _grouped(subjects).items():
+            rules = Rule.objects.filter(table__name=table, match=match).select_related("table", "concept")
+            for some in bulk.batched(lookups):
+                entries |= entries_of(rules.filter(lookup__in=some).order_by("id"))
+        return {subject: entry.state() for subject, entry in entries.items()}
+
+    def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
+        entries = {subject: Entry.from_state(subject, state) for subject, state in states.items() if state}
+        concepts = _concept_ids({uri for entry in entries.values() for uri in entry.concepts})
+        for (name, match), lookups in _grouped(states).items():
+            table = table_named(name)
+            for some in bulk.batched(lookups):
+                old = table.rules.filter(match=match, lookup__in=some)
+                refresh(Term.objects.filter(rule__in=old))
+                old.delete()
+            rows = (
+                (table.pk, entry.value, match, lookup, "map" if uri else "ignore", concepts.get(uri), note, entry.position)
+                for lookup in lookups
+                if (entry := entries.get(subject_of(name, match, lookup)))
+                for uri, note in entry.targets
+            )
+            fields = ("table", "value", "match", "lookup", "action", "concept", "note", "position")
+            bulk.insert_with_defaults(Rule, fields, rows, decision=decision)
+            refresh_table(table, None if match == Rule.Match.PATTERN else {key_of(each) for each in lookups})
+
+    def name(self, subject: str) -> str:
+        table, match, lookup = json.loads(subject)
+        return f"the {match} rule for “{lookup}” in table {table}"
+
+    def describe(self, state: State) -> str:
+        if state is None:
+            return "no rule"
+        return ", ".join(row["concept"] or "ignore" for row in state["rows"])
+
+
+def _grouped(subjects: Iterable[str]) -> dict[tuple[str, str], list[str]]:
+    grouped = defaultdict(list)
+    for table, match, lookup in map(json.loads, subjects):
+        grouped[table, match].append(lookup)
+    return grouped
+
+
+def _concept_ids(uris: set[str]) -> dict[str | None, int]:
+    ids: dict[str | None, int] = {}
+    for some in bulk.batched(uris):
+        ids |= Concept.objects.filter(uri__in=some).values_list("uri", "id")
+    if unknown := uris - ids.keys():
+        raise PortalError(f"There is no concept {min(unknown)}.")
+    return ids
