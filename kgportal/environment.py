@@ -58,6 +58,24 @@ def time_zone(name: str) -> str:
         raise ImproperlyConfigured(f"{name} must be a zone such as Europe/Vienna, not '{value}'.") from None
 
 
+def folders(name: str) -> list[Path]:
+    paths = [Path(part.strip()).expanduser() for part in text(name).split(os.pathsep) if part.strip()]
+    for path in paths:
+        if not path.is_absolute():
+            raise ImproperlyConfigured(f"{name} must list absolute paths, not '{path}'.")
+    return paths
+
+
+def hosts_by_variable(name: str) -> dict[str, list[str]]:
+    hosts: dict[str, list[str]] = {}
+    for entry in words(name):
+        variable, _, host = entry.partition("=")
+        if not variable.isidentifier() or not host:
+            raise ImproperlyConfigured(f"{name} must list pairs such as API_TOKEN=api.example.org.")
+        hosts.setdefault(variable, []).append(host)
+    return hosts
+
+
 def home() -> Path:
     """The folder of all state. Creates it, and reads its `.env` file, which the environment overrides."""
     folder = Path(text("KGPORTAL_HOME", ".kgportal")).expanduser().resolve()

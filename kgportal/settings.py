@@ -102,6 +102,16 @@ if _public_url.scheme == "https":
 # HSTS for subdomains, and preloading, are for the domain's owner to decide.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
+# What sources may reach. See docs/fetching.md.
+
+KGPORTAL_ALLOWED_FOLDERS = env.folders("KGPORTAL_ALLOWED_FOLDERS")
+KGPORTAL_PRIVATE_HOSTS = env.words("KGPORTAL_PRIVATE_HOSTS")
+KGPORTAL_SOURCE_VARIABLES = env.hosts_by_variable("KGPORTAL_SOURCE_VARIABLES")
+KGPORTAL_HTTP_TIMEOUT = env.number("KGPORTAL_HTTP_TIMEOUT", 60)
+KGPORTAL_HTTP_DEADLINE = env.number("KGPORTAL_HTTP_DEADLINE", 1800)
+KGPORTAL_HTTP_MAX_MB = env.number("KGPORTAL_HTTP_MAX_MB", 2048)
+KGPORTAL_HTTP_RETRY_WAIT = env.number("KGPORTAL_HTTP_RETRY_WAIT", 1, minimum=0)
+
 # Accounts
 
 AUTH_USER_MODEL = "kgportal.User"

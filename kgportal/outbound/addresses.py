@@ -1,8 +1,8 @@
 """Judges addresses and host names. Nothing here opens a socket or resolves a name."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, quote, unquote_plus, urlencode, urlsplit
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 NAT64 = ip_network("64:ff9b::/96")
@@ -56,6 +56,27 @@ def shares_credentials(home: str, url: str) -> bool:
     """Whether credentials meant for `home` may go to `url`: the same origin, or its upgrade to HTTPS."""
     first, second = origin(home), origin(url)
     return first == second or (first, second) == (("http", first[1], 80), ("https", first[1], 443))
+
+
+def parameters(url: str) -> dict[str, str]:
+    return dict(parse_qsl(urlsplit(url).query, keep_blank_values=True))
+
+
+def with_query(url: str, query: Mapping[str, str | list[str]]) -> str:
+    """The address with these parameters set. The others keep their spelling, which a signature may cover."""
+    if not query:
+        return url
+    parts = urlsplit(without_parameters(url, lambda name, value: name in query))
+    added = urlencode(query, doseq=True, quote_via=quote)
+    return parts._replace(query="&".join(filter(None, [parts.query, added]))).geturl()
+
+
+def without_parameters(url: str, unwanted: Callable[[str, str], bool]) -> str:
+    parts = urlsplit(url)
+    kept = [
+        pair for pair in parts.query.split("&") if not unwanted(*map(unquote_plus, pair.partition("=")[::2]))
+    ]
+    return parts._replace(query="&".join(kept)).geturl()
 
 
 def _unwrapped(address: str) -> IPv4Address | IPv6Address:

@@ -11,7 +11,7 @@ SHORTEST_PART = 8
 
 
 def secrets_in(variables: Mapping[str, str]) -> dict[str, str]:
-    """Each variable's value, and each part of it that would be a credential alone, with the variable's name."""
+    """Each value, and each part of one that is a credential by itself, with its variable's name."""
     secrets = {}
     for name, value in variables.items():
         secrets[value] = name
