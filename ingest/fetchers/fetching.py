@@ -38,8 +38,9 @@ def fetch(spec: FetchSpec, context: FetchContext) -> Fetched:
         error.args = tuple(redact(a, job.context.secrets) if isinstance(a, str) else a for a in error.args)
         raise error from None
     if job.spec.checksum and (found := checksum_of(fetched)) != job.spec.checksum:
+        pinned = spec.checksum or f"${dict(spec)['checksum_env']}"
         raise PortalError(
-            f"The source's checksum is pinned to {job.spec.checksum}, but what was fetched has {found}. "
+            f"The source's checksum is pinned to {pinned}, but what was fetched has {found}. "
             "If the change is expected, update or remove 'checksum'."
         )
     if job.seal and fetched.state:

@@ -50,7 +50,7 @@ class Search:
 
     def __post_init__(self) -> None:
         self.written: str = self.spec.options
-        self.allowed = [_real(Path(folder)) for folder in getattr(settings, "KGPORTAL_ALLOWED_FOLDERS", [])]
+        self.allowed = [_real(Path(folder)) for folder in settings.KGPORTAL_ALLOWED_FOLDERS]
 
     def run(self) -> "Search":
         try:

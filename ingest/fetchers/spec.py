@@ -29,8 +29,13 @@ RESERVED_HEADERS = {"host", "connection", "content-length", "transfer-encoding",
 
 
 def _address(text: str, info: ValidationInfo) -> str:
-    parts = urlsplit(text)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+    try:
+        parts = urlsplit(text)
+        port = parts.port
+    except ValueError:
+        # Python's message quotes the port, which is a piece of the password if that holds a slash.
+        raise ValueError("The address's host or port is malformed.") from None
+    if parts.scheme not in ("http", "https") or not parts.hostname or port == 0:
         raise ValueError("An address starts with http:// or https:// and a host name.")
     if parts.username is not None and info.context != RESOLVED:
         raise ValueError("A password in the address would be stored. Use 'auth' or 'url_env'.")
@@ -90,7 +95,7 @@ class Part(BaseModel):
         data = {str(key): value for key, value in data.items()}
         for key in data:
             name = key.removesuffix(ENV)
-            if name not in cls.model_fields and name not in cls.further_keys():
+            if name.endswith(ENV) or (name not in cls.model_fields and name not in cls.further_keys()):
                 hint = did_you_mean(key, [*cls.model_fields, *cls.further_keys()])
                 raise ValueError(f"Unknown key '{key}'.{hint}")
         _check_variables(data)

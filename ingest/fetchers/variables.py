@@ -35,7 +35,7 @@ class Variables:
 
     def check_destination(self, address: str | None) -> None:
         for name in self.values:
-            hosts = _listed().get(name)
+            hosts = settings.KGPORTAL_SOURCE_VARIABLES.get(name)
             if hosts is None or "*" in hosts or (address and is_listed(address, hosts)):
                 continue
             self.problems.append(
@@ -44,7 +44,7 @@ class Variables:
 
     def _read(self, key: str, name: str) -> str:
         # Asked first, so that the answer does not tell which variables the server has.
-        if not self.trusted and name not in _listed():
+        if not self.trusted and name not in settings.KGPORTAL_SOURCE_VARIABLES:
             self.problems.append(
                 f"Sources may not use the variable {name} ('{key}'). "
                 f"The operator can add it, with its host, to {SETTING}."
@@ -57,7 +57,3 @@ class Variables:
                 "Set it in the environment or in the portal's .env file."
             )
         return self.values.get(name, "")
-
-
-def _listed() -> dict[str, list[str]]:
-    return getattr(settings, SETTING, {})
