@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+from django.http import HttpResponseBase
+
+from kgportal.downloads import download
 from kgportal.errors import PortalError
 from vocabularies import storage
 from vocabularies.models import Concept, Vocabulary
@@ -21,7 +24,9 @@ FORMATS = {
 }
 
 
-def export_skos(vocabulary: Vocabulary, format: str, *, candidates: bool = True, archive: bool = False) -> bytes:
+def export_skos(
+    vocabulary: Vocabulary, format: str, *, candidates: bool = True, archive: bool = False
+) -> bytes:
     """The listed concepts. An archive also holds removed concepts and unused candidates."""
     from vocabularies.skos.writing import write_skos
 
@@ -29,6 +34,11 @@ def export_skos(vocabulary: Vocabulary, format: str, *, candidates: bool = True,
         raise PortalError(f"'{format}' is not a SKOS format. Choose one of {', '.join(FORMATS)}.")
     scheme = scheme_of(vocabulary, candidates=candidates, archive=archive)
     return write_skos(scheme, FORMATS[format].media_type, archive=archive)
+
+
+def skos_download(vocabulary: Vocabulary, format: str, *, candidates: bool) -> HttpResponseBase:
+    data = export_skos(vocabulary, format, candidates=candidates)
+    return download(data, vocabulary.code + FORMATS[format].suffix, FORMATS[format].media_type)
 
 
 def scheme_of(vocabulary: Vocabulary, *, candidates: bool = True, archive: bool = False) -> Scheme:

@@ -3,14 +3,12 @@
 import re
 from typing import Any
 
-from django.db.models import ProtectedError, RestrictedError
-
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project
 from kgportal.text import clean
 from vocabularies import storage
 from vocabularies.importing import ImportReport, import_skos
-from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
+from vocabularies.models import KEYWORD_VOCABULARY, Concept, Vocabulary
 from vocabularies.skos.data import is_uri
 
 _CODE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
@@ -55,29 +53,21 @@ def delete_vocabulary(vocabulary: Vocabulary) -> None:
     if vocabulary.code == KEYWORD_VOCABULARY:
         raise PortalError(f"'{KEYWORD_VOCABULARY}' cannot be deleted: unmatched values go there.")
     with Project.lock():
-        users = _users_of(vocabulary)
-        if not users:
-            try:
-                vocabulary.concepts.all().delete()
-                vocabulary.delete()
-            except (ProtectedError, RestrictedError) as error:
-                users = {str(row._meta.verbose_name_plural) for row in error.args[1]}
-        if users:
-            raise ConflictError(
-                f"'{vocabulary.code}' cannot be deleted while {' and '.join(sorted(users))} use it."
-            )
+        if users := " and ".join(sorted(_users_of(vocabulary))):
+            raise ConflictError(f"'{vocabulary.code}' cannot be deleted while {users} use it.")
+        vocabulary.concepts.all().delete()
+        vocabulary.delete()
 
 
 def _users_of(vocabulary: Vocabulary) -> set[str]:
-    """Django would drop many-to-many links silently, and with them a part of someone's configuration."""
+    """The kinds of thing in other apps that point at it or its concepts, and might silently go with it."""
     users = {"records"} if vocabulary.concepts.filter(uses__gt=0).exists() else set()
-    for relation in Vocabulary._meta.related_objects:
-        model: Any = relation.related_model
-        if (
-            relation.many_to_many
-            and model._default_manager.filter(**{relation.field.name: vocabulary}).exists()
-        ):
-            users.add(str(model._meta.verbose_name_plural))
+    for target, path in ((Vocabulary, ""), (Concept, "__vocabulary")):
+        for relation in target._meta.related_objects:
+            model: Any = relation.related_model
+            rows = model._default_manager.filter(**{relation.field.name + path: vocabulary})
+            if model._meta.app_label != Vocabulary._meta.app_label and rows.exists():
+                users.add(str(model._meta.verbose_name_plural))
     return users
 
 

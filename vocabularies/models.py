@@ -2,12 +2,28 @@ from collections.abc import Iterable
 from urllib.parse import quote_plus
 
 from django.db import models
+from django.urls import reverse
 
 from kgportal.models import Project
 from vocabularies.skos import tiers
-from vocabularies.skos.data import best_text, code_of
+from vocabularies.skos.data import ACTIVE, CANDIDATE, REMOVED, best_text, code_of
 
 KEYWORD_VOCABULARY = "sshoc-keyword"
+
+
+class VocabularyQuerySet(models.QuerySet["Vocabulary"]):
+    def counted(self) -> "VocabularyQuerySet":
+        """With `concept_count`, `candidate_count` (of those in use) and `removed_count`."""
+
+        def count(**conditions: object) -> models.Count:
+            lookups = {f"concepts__{name}": value for name, value in conditions.items()}
+            return models.Count("concepts", filter=models.Q(**lookups))
+
+        return self.order_by("code").annotate(
+            concept_count=count(status=ACTIVE),
+            candidate_count=count(status=CANDIDATE, uses__gt=0),
+            removed_count=count(status=REMOVED),
+        )
 
 
 class Vocabulary(models.Model):
@@ -28,12 +44,17 @@ class Vocabulary(models.Model):
     )
     imported_at = models.DateTimeField(null=True, editable=False)
 
+    objects = VocabularyQuerySet.as_manager()
+
     class Meta:
         ordering = ["code"]
         verbose_name_plural = "vocabularies"
 
     def __str__(self) -> str:
         return self.title or self.code
+
+    def get_absolute_url(self) -> str:
+        return reverse("vocabularies:detail", args=[self.code])
 
     def own_namespace(self) -> str:
         return self.namespace or f"{Project.get().base_iri}vocabularies/{self.code}/"
@@ -103,6 +124,13 @@ class Concept(models.Model):
 
     def __str__(self) -> str:
         return self.label
+
+    def get_absolute_url(self) -> str:
+        return reverse("vocabularies:concept", args=[self.pk])
+
+    @property
+    def retired(self) -> bool:
+        return self.deprecated or self.status == self.Status.REMOVED
 
     @property
     def candidate(self) -> bool:

@@ -53,7 +53,9 @@ def search(
     ids = _active_ids(phrase, vocabularies, prefer, deprecated, limit)
     if candidates:
         ids += _candidate_ids(key_of(query), vocabularies, limit)
-    found = [_fit(concept, phrase) for concept in Concept.objects.select_related("vocabulary").filter(pk__in=ids)]
+    found = [
+        _fit(concept, phrase) for concept in Concept.objects.select_related("vocabulary").filter(pk__in=ids)
+    ]
     found.sort(
         key=lambda hit: (
             hit.rank != EXACT,
@@ -84,7 +86,9 @@ def _active_ids(
     if vocabularies is not None:
         rows = rows.filter(vocabulary__in=vocabularies)
     # One or two Latin letters occur inside nearly every label.
-    rows = rows.filter(*(Q(text__contains=f" {w}" if len(w) < 3 and w.isascii() and w.isalpha() else w) for w in words))
+    rows = rows.filter(
+        *(Q(text__contains=f" {w}" if len(w) < 3 and w.isascii() and w.isalpha() else w) for w in words)
+    )
     starts = Q(*(Q(text__contains=f" {word}") for word in words))
     rank = Case(When(text__contains=f"| {phrase}", then=PREFIX), When(starts, then=WORDS), default=SUBSTRING)
     exact = When(text__contains=f"| {phrase}|", then=EXACT)
@@ -102,7 +106,9 @@ def _candidate_ids(key: str, vocabularies: Collection[int] | None, limit: int) -
         *(
             pk
             for pk, vocabulary, status, uses in exact
-            if status == Concept.Status.CANDIDATE and uses and (vocabularies is None or vocabulary in vocabularies)
+            if status == Concept.Status.CANDIDATE
+            and uses
+            and (vocabularies is None or vocabulary in vocabularies)
         ),
         *containing.order_by("-uses", "id").values_list("pk", flat=True)[:limit],
     ]
@@ -117,5 +123,7 @@ def _fit(concept: Concept, phrase: str) -> Found:
             return WORDS
         return SUBSTRING if all(word in text for word in phrase.split()) else SUBSTRING + 1
 
-    best = min(names_of(ConceptData(concept.uri, concept.label, key=concept.key, details=concept.details)), key=rank)
+    best = min(
+        names_of(ConceptData(concept.uri, concept.label, key=concept.key, details=concept.details)), key=rank
+    )
     return Found(concept, best, min(rank(best), SUBSTRING))

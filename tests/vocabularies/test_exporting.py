@@ -72,7 +72,9 @@ def test_an_old_export_takes_back_no_decision(vocabulary):
     assert str(import_skos(vocabulary, "v.ttl", data)) == "No concept changed."
 
 
-@pytest.mark.parametrize(("format", "parser"), [("turtle", "turtle"), ("rdfxml", "xml"), ("jsonld", "json-ld")])
+@pytest.mark.parametrize(
+    ("format", "parser"), [("turtle", "turtle"), ("rdfxml", "xml"), ("jsonld", "json-ld")]
+)
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_another_library_finds_the_candidates_marked(vocabulary, format, parser):
     def marked(**options):

@@ -27,7 +27,14 @@ def labels(*args, **options):
 
 
 def test_exact_then_prefix_then_word_then_substring(vocabularies):
-    assert labels("MINING") == ["Mining", "Mining history", "Text mining", "Data (mining)", "Opinion mining", "Determining"]
+    assert labels("MINING") == [
+        "Mining",
+        "Mining history",
+        "Text mining",
+        "Data (mining)",
+        "Opinion mining",
+        "Determining",
+    ]
     assert labels("mining", limit=2) == ["Mining", "Mining history"]
 
 

@@ -1,4 +1,10 @@
-from django.urls import URLPattern
+from rest_framework.routers import SimpleRouter
+
+from vocabularies.api import views
+
+router = SimpleRouter()
+router.register("vocabularies", views.VocabularyViewSet)
+router.register("concepts", views.ConceptViewSet)
 
 app_name = "vocabularies-api"
-urlpatterns: list[URLPattern] = []
+urlpatterns = router.urls

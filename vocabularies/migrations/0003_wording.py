@@ -5,19 +5,34 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('vocabularies', '0002_imports'),
+        ("vocabularies", "0002_imports"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Wording',
+            name="Wording",
             fields=[
-                ('concept', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='vocabularies.concept')),
-                ('deprecated', models.BooleanField()),
-                ('text', models.TextField()),
-                ('vocabulary', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='vocabularies.vocabulary')),
+                (
+                    "concept",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="vocabularies.concept",
+                    ),
+                ),
+                ("deprecated", models.BooleanField()),
+                ("text", models.TextField()),
+                (
+                    "vocabulary",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="vocabularies.vocabulary",
+                    ),
+                ),
             ],
         ),
     ]

@@ -1,0 +1,74 @@
+from rest_framework import serializers
+
+from vocabularies.exporting import FORMATS
+from vocabularies.models import Concept, Vocabulary
+
+
+class VocabularySerializer(serializers.ModelSerializer):
+    concepts = serializers.IntegerField(source="concept_count", read_only=True)
+    candidates = serializers.IntegerField(source="candidate_count", read_only=True)
+
+    class Meta:
+        model = Vocabulary
+        read_only_fields = ["code", "scheme", "licence", "revision", "file_name", "imported_at"]
+        fields = [*read_only_fields, "title", "description", "namespace", "closed", "concepts", "candidates"]
+
+
+class NewVocabularySerializer(serializers.Serializer):
+    code = serializers.CharField()
+    file = serializers.FileField(required=False, help_text="Its name tells its format.")
+    closed = serializers.BooleanField(
+        default=None, allow_null=True, help_text="By default, if it has a file."
+    )
+    title = serializers.CharField(required=False)
+    description = serializers.CharField(required=False)
+    namespace = serializers.CharField(required=False)
+
+
+class VocabularyVersionSerializer(serializers.Serializer):
+    file = serializers.FileField(help_text="Its name tells its format.")
+    dry_run = serializers.BooleanField(default=False, help_text="Only report what would change.")
+
+
+class VocabularyImportSerializer(serializers.Serializer):
+    added = serializers.IntegerField()
+    changed = serializers.IntegerField()
+    removed = serializers.IntegerField()
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
+class CreatedVocabularySerializer(VocabularySerializer):
+    report = VocabularyImportSerializer(read_only=True)
+
+    class Meta(VocabularySerializer.Meta):
+        fields = [*VocabularySerializer.Meta.fields, "report"]
+
+
+class ExportQuerySerializer(serializers.Serializer):
+    format = serializers.ChoiceField(list(FORMATS), default="turtle")
+    candidates = serializers.BooleanField(default=True)
+
+
+class ConceptSerializer(serializers.ModelSerializer):
+    vocabulary: serializers.Field = serializers.SlugRelatedField(slug_field="code", read_only=True)
+    broader: serializers.Field = serializers.SlugRelatedField(slug_field="uri", many=True, read_only=True)
+    details = serializers.DictField(read_only=True, help_text="Labels, notes and links, by SKOS property.")
+
+    class Meta:
+        model = Concept
+        fields = ["id", "uri", "code", "label", "definition", "vocabulary", "status", "deprecated", "uses"]
+        fields += ["broader", "details"]
+
+
+class SearchQuerySerializer(serializers.Serializer):
+    q = serializers.CharField(help_text="A URI, or part of a label, synonym or code.")
+    vocabulary = serializers.SlugRelatedField(
+        slug_field="code", queryset=Vocabulary.objects.all(), many=True, required=False
+    )
+    candidates = serializers.BooleanField(default=True)
+    limit = serializers.IntegerField(min_value=1, max_value=200, default=20)
+
+
+class FoundConceptSerializer(serializers.Serializer):
+    concept = ConceptSerializer()
+    text = serializers.CharField(help_text="The label, synonym or code that fits the query best.")

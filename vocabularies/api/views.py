@@ -1,0 +1,126 @@
+from typing import Any
+
+from django.db.models import QuerySet, prefetch_related_objects
+from django.http import HttpResponseBase
+from django_filters import rest_framework as filters
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers, status, viewsets
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from kgportal.api.permissions import AdminWrites
+from vocabularies.api import serializers as shapes
+from vocabularies.exporting import FORMATS, skos_download
+from vocabularies.importing import import_skos, preview_skos
+from vocabularies.managing import create_vocabulary, delete_vocabulary, save_vocabulary
+from vocabularies.models import Concept, ConceptQuerySet, Vocabulary
+from vocabularies.search import search
+
+
+def _valid(shape: type[serializers.Serializer], data: Any, **options: Any) -> dict[str, Any]:
+    serializer = shape(data=data, **options)
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
+
+
+class VocabularyViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
+    """SKOS vocabularies. Only admins may change them."""
+
+    queryset = Vocabulary.objects.counted()
+    serializer_class = shapes.VocabularySerializer
+    permission_classes = [AdminWrites]
+    filterset_fields = ["closed"]
+    lookup_field = "code"
+    lookup_value_regex = "[^/]+"
+
+    @extend_schema(
+        request=shapes.NewVocabularySerializer, responses={201: shapes.CreatedVocabularySerializer}
+    )
+    def create(self, request: Request) -> Response:
+        """Add a vocabulary, from an uploaded file or empty."""
+        data = _valid(shapes.NewVocabularySerializer, request.data)
+        file = data.pop("file", None)
+        vocabulary, report = create_vocabulary(file=(file.name, file.read()) if file else None, **data)
+        body = self.get_serializer(self.get_queryset().get(pk=vocabulary.pk)).data
+        return Response(
+            {**body, "report": shapes.VocabularyImportSerializer(report).data}, status.HTTP_201_CREATED
+        )
+
+    def partial_update(self, request: Request, code: str) -> Response:
+        """Change a vocabulary's settings."""
+        save_vocabulary(
+            self.get_object().code, **_valid(shapes.VocabularySerializer, request.data, partial=True)
+        )
+        return self.retrieve(request)
+
+    def perform_destroy(self, instance: Vocabulary) -> None:
+        delete_vocabulary(instance)
+
+    @extend_schema(request=shapes.VocabularyVersionSerializer, responses=shapes.VocabularyImportSerializer)
+    @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
+    def versions(self, request: Request, code: str) -> Response:
+        """Import a new version. Concepts keep their ids, and those that it lacks are marked as removed."""
+        vocabulary, data = self.get_object(), _valid(shapes.VocabularyVersionSerializer, request.data)
+        read = preview_skos if data["dry_run"] else import_skos
+        report = read(vocabulary, data["file"].name, data["file"].read())
+        return Response(shapes.VocabularyImportSerializer(report).data)
+
+    @extend_schema(
+        parameters=[shapes.ExportQuerySerializer],
+        responses={(200, format.media_type): OpenApiTypes.BINARY for format in FORMATS.values()},
+    )
+    @action(detail=True)
+    def export(self, request: Request, code: str) -> HttpResponseBase:
+        """The vocabulary as SKOS, with candidates marked."""
+        return skos_download(
+            self.get_object(), **_valid(shapes.ExportQuerySerializer, request.query_params.dict())
+        )
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        # A client that accepts only Turtle must get its export, for which no renderer is needed.
+        return super().perform_content_negotiation(request, force or self.action == "export")
+
+
+class ConceptFilter(filters.FilterSet):
+    vocabulary = filters.CharFilter("vocabulary__code", help_text="A vocabulary's code.")
+    broader = filters.CharFilter("broader__uri", help_text="The URI of a parent.")
+
+    class Meta:
+        model = Concept
+        fields = ["uri", "status", "deprecated"]
+
+
+class ConceptViewSet(viewsets.ReadOnlyModelViewSet):
+    """Concepts. The list has removed ones and unused candidates only when asked by `status` or `uri`."""
+
+    queryset = Concept.objects.select_related("vocabulary").prefetch_related("broader").order_by("id")
+    serializer_class = shapes.ConceptSerializer
+    filterset_class = ConceptFilter
+    lookup_value_regex = r"\d+"
+
+    def filter_queryset(self, queryset: QuerySet) -> QuerySet:
+        asked = any(map(self.request.query_params.get, ("status", "uri")))
+        if self.action == "list" and not asked and isinstance(queryset, ConceptQuerySet):
+            queryset = queryset.listed()
+        return super().filter_queryset(queryset)
+
+    @extend_schema(
+        parameters=[shapes.SearchQuerySerializer], responses=shapes.FoundConceptSerializer(many=True)
+    )
+    @action(detail=False, filter_backends=[])
+    def search(self, request: Request) -> Response:
+        """Concepts by label, synonym or code, best first."""
+        params = request.query_params
+        data = _valid(
+            shapes.SearchQuerySerializer, params.dict() | {"vocabulary": params.getlist("vocabulary")}
+        )
+        within = [vocabulary.pk for vocabulary in data["vocabulary"]] or None
+        page = (
+            self.paginate_queryset(search(data["q"], within, data["limit"], candidates=data["candidates"]))
+            or []
+        )
+        prefetch_related_objects([found.concept for found in page], "broader")
+        return self.get_paginated_response(shapes.FoundConceptSerializer(page, many=True).data)

@@ -1,0 +1,86 @@
+"""Walking the hierarchy, in which a concept may have several parents and may lie on a cycle."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Lower
+
+from vocabularies.models import Concept, Vocabulary
+from vocabularies.storage import Parent
+
+_MOST_PATHS = 8
+_MOST_LEVELS = 50
+
+
+def branches(concepts: QuerySet[Concept]) -> QuerySet[Concept]:
+    """The active ones by label, each with `has_narrower`."""
+    below = Parent.objects.filter(to_concept=OuterRef("pk"), from_concept__status=Concept.Status.ACTIVE)
+    active = concepts.filter(status=Concept.Status.ACTIVE)
+    return active.annotate(has_narrower=Exists(below)).order_by(Lower("label"), "uri")
+
+
+def top_concepts(vocabulary: Vocabulary) -> QuerySet[Concept]:
+    """Every active concept is one of these, or lies below one."""
+    above = Parent.objects.filter(from_concept=OuterRef("pk"), to_concept__status=Concept.Status.ACTIVE)
+    return branches(vocabulary.concepts.filter(~Exists(above) | Q(pk__in=_cycle_entries(vocabulary))))
+
+
+def _cycle_entries(vocabulary: Vocabulary) -> list[int]:
+    """One concept from each cycle that has no top concept above it."""
+    links = Parent.objects.filter(
+        Exists(Parent.objects.filter(to_concept=OuterRef("from_concept"))),
+        from_concept__vocabulary=vocabulary,
+        from_concept__status=Concept.Status.ACTIVE,
+        to_concept__status=Concept.Status.ACTIVE,
+    )
+    parent_of, children = {}, defaultdict(list)
+    for child, parent in sorted(links.values_list("from_concept", "to_concept")):
+        parent_of[child] = parent
+        children[parent].append(child)
+    reached: set[int] = set()
+
+    def reach(level: set[int]) -> None:
+        while level:
+            reached.update(level)
+            level = {child for pk in level for child in children.get(pk, ())} - reached
+
+    reach(children.keys() - parent_of.keys())
+    entries = []
+    for pk in parent_of:
+        if pk not in reached:
+            climbed = set()
+            while pk not in climbed:
+                climbed.add(pk)
+                pk = parent_of[pk]
+            entries.append(pk)
+            reach({pk})
+    return entries
+
+
+def paths_to(concepts: Iterable[Concept]) -> dict[int, list[list[Concept]]]:
+    """By id, the first few ways down to each concept's parents. It takes one query for each level."""
+    ids = [concept.pk for concept in concepts]
+    parents: dict[int, list[Concept]] = {}
+    level = set(ids)
+    for _ in range(_MOST_LEVELS):
+        if not level:
+            break
+        parents |= {pk: [] for pk in level}
+        links = Parent.objects.filter(from_concept__in=level, to_concept__status=Concept.Status.ACTIVE)
+        for link in links.select_related("to_concept").order_by("to_concept__label", "to_concept__uri"):
+            parents[link.from_concept_id].append(link.to_concept)
+        level = {parent.pk for pk in level for parent in parents[pk]} - parents.keys()
+    return {pk: _paths(pk, parents) for pk in ids}
+
+
+def _paths(start: int, parents: dict[int, list[Concept]]) -> list[list[Concept]]:
+    paths: list[list[Concept]] = []
+    unfinished = [[parent] for parent in reversed(parents[start]) if parent.pk != start]
+    while unfinished and len(paths) < _MOST_PATHS:
+        path = unfinished.pop()
+        above = [each for each in parents.get(path[0].pk, ()) if each.pk != start and each not in path]
+        unfinished += [[each, *path] for each in reversed(above)]
+        if not above:
+            paths.append(path)
+    return paths
