@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from urllib.parse import unquote, urlsplit
 
 from django.template.defaultfilters import filesizeformat
 
@@ -25,6 +26,8 @@ def client_for(url: str, spec: FetchSpec, context: FetchContext) -> Client:
         headers["Authorization"] = f"Bearer {spec.auth.token}"
     elif spec.auth:
         headers["Authorization"] = basic(spec.auth.username or "", spec.auth.password or "")
+    elif (address := urlsplit(url)).username:
+        headers["Authorization"] = basic(unquote(address.username), unquote(address.password or ""))
     # Added to each request, since an API's next links may leave its key out.
     keys = {name: value for name, value in spec.query.items() if isinstance(value, str) and value in secrets}
     credentials = Credentials(resolve(url, ""), headers, keys, secrets)

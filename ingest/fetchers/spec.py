@@ -16,6 +16,7 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+from pydantic.json_schema import SkipJsonSchema
 
 from ingest.fetchers import registry
 from kgportal.errors import did_you_mean
@@ -106,11 +107,8 @@ class Part(BaseModel):
 
     def has(self, key: str) -> bool:
         """Whether a setting is given, itself or through a variable."""
-        values = dict(self)
-        return (
-            any(values.get(name) not in (None, {}) for name in (key, key + ENV))
-            or (self.model_extra or {}).get(key) is not None
-        )
+        given = self.model_dump(include={key, key + ENV}, exclude_defaults=True)
+        return any(value is not None for value in given.values())
 
 
 class Upload(Part):
@@ -122,8 +120,9 @@ class Auth(Part):
     username: Text | None = Field(None, description="The user name, for HTTP Basic authentication.")
     password_env: Text | None = Field(None, description="The variable that holds the password.")
     token_env: Text | None = Field(None, description="The variable that holds a bearer token.")
-    password: str | None = Field(None, repr=False, description="Filled from 'password_env'; never stored.")
-    token: str | None = Field(None, repr=False, description="Filled from 'token_env'; never stored.")
+    # Only ever filled from the variables above, so forms do not show them.
+    password: SkipJsonSchema[str | None] = Field(None, repr=False, description="The password.")
+    token: SkipJsonSchema[str | None] = Field(None, repr=False, description="The bearer token.")
 
     @model_validator(mode="after")
     def _one_scheme(self, info: ValidationInfo) -> Self:

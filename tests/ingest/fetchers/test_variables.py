@@ -66,6 +66,16 @@ def test_an_address_from_a_variable_leaves_no_trace(web_server, monkeypatch, cap
     assert "s3cret" not in repr([fetched, ticks, caplog.text, traceback.format_exception(raised.value)])
 
 
+def test_a_password_in_such_an_address_serves_every_page(web_server, monkeypatch):
+    monkeypatch.setenv("ADDRESS", web_server.url("/1").replace("//", "//me:p%40ss@"))
+    web_server.routes = {
+        "/1": Answer({"items": [1], "next": web_server.url("/2")}),
+        "/2": Answer({"items": []}),
+    }
+    fetch({"url_env": "ADDRESS", "paging": {"style": "next_link", "next": "next"}})
+    assert [request.headers["Authorization"] for request in web_server.requests] == ["Basic bWU6cEBzcw=="] * 2
+
+
 def test_a_validator_that_repeats_a_secret_is_not_kept(web_server):
     web_server.routes["/"] = Answer("id", headers={"ETag": f'"{SECRET}"'})
     assert fetch({"url": web_server.url(), "query": {"key_env": "KEY"}}).state == {}

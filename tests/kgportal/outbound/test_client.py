@@ -1,7 +1,10 @@
 import gzip
 import json
 import logging
+import shutil
 import socket
+import ssl
+import subprocess
 import time
 import tracemalloc
 import zlib
@@ -11,6 +14,7 @@ import pytest
 from kgportal.outbound import OutboundError
 from kgportal.outbound import client as client_module
 from kgportal.outbound.client import Client, Credentials, Limits
+from tests.conftest import missing
 from tests.fixtures.web import Answer, redirect
 
 GZIP = {"Content-Encoding": "gzip"}
@@ -43,6 +47,25 @@ def test_get_and_post(web_server):
     with Client(trusted=True) as client:
         assert client.get(web_server.url("/?a=1"), query={"b": "é &"}).json() == {"a": "1", "b": "é &"}
         assert client.post(web_server.url(), json={"c": 3}).json() == {"c": 3}
+
+
+def test_https_verifies_the_certificate_against_the_name(start_web_server, tmp_path, monkeypatch):
+    if not shutil.which("openssl"):
+        missing("openssl is not installed.")
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test -addext"
+    subprocess.run([*make.split(), "subjectAltName=DNS:localhost"], cwd=tmp_path, check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    server = start_web_server(tls)
+    server.routes["/"] = Answer("ok")
+    by_name = f"https://localhost:{server.server_port}/"
+    with Client(trusted=True, limits=Limits(attempts=1)) as client:
+        with pytest.raises(OutboundError, match="certificate verify failed"):
+            client.get(by_name)
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+        assert client.get(by_name).content == b"ok"
+        with pytest.raises(OutboundError, match="mismatch"):
+            client.get(server.url())
 
 
 def test_a_retried_download_replaces_the_part_that_came(web_server, tmp_path):
