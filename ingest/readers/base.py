@@ -1,15 +1,19 @@
 """What every reader takes and gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import BinaryIO, Self
 
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
+from ingest.readers.spec import ReadSpec
+
 Positions = npt.NDArray[np.int64]
+
+BATCH_SIZE = 10_000
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,14 @@ class Records(ABC):
         """
         return None
 
+    def kind(self) -> Hashable | None:
+        """What the records of small files must share to be joined in one batch; None keeps them apart."""
+        return None
+
+    def join(self, others: Sequence[Self]) -> "Records":
+        """These records, followed by others of the same kind."""
+        raise NotImplementedError
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -93,3 +105,27 @@ class Remark:
 
 
 Reading = Batch | BadRecord | BrokenFile | Remark
+
+
+class Reader(ABC):
+    """Reads the files of one format for one run."""
+
+    def __init__(self, spec: ReadSpec, expected: Collection[str]) -> None:
+        self.spec = spec
+        self.expected = expected
+
+    def survey(self, files: Sequence[InputFile]) -> None:  # noqa: B027
+        """Look over all the files first, where one can overrule another."""
+
+    @abstractmethod
+    def read(self, name: str, stream: BinaryIO) -> Iterator[Reading]:
+        """Read one file. A PortalError says what is wrong with it; the caller adds its name."""
+
+
+def batch_of(records: Records, file: str, rows: Sequence[int] | Positions) -> Batch:
+    return Batch(records, [file] * len(records), np.asarray(rows, dtype=np.int64))
+
+
+def texts_at(positions: Sequence[int], texts: Sequence[str]) -> "pd.Series[str]":
+    """What `Records.values` gives."""
+    return pd.Series(texts, index=np.asarray(positions, dtype=np.int64), dtype="str")

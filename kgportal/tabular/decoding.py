@@ -1,6 +1,7 @@
 """Bytes to text. Messages leave the file's name to the caller."""
 
 import io
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,9 @@ _SAMPLE_BYTES = 1 << 22
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 ENCODING_ADVICE = "Save it as UTF-8, or name its encoding in read.encoding."
 
+# It warns of replacing characters in text that is refused here.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+
 
 def decode(data: bytes, encoding: str | None = None) -> str:
     """The text in `encoding`; without one, in UTF-8, Windows-1252, or UTF-16 with a byte order mark."""
@@ -22,9 +26,9 @@ def decode(data: bytes, encoding: str | None = None) -> str:
 
 @contextmanager
 def open_text(stream: BinaryIO, encoding: str | None = None) -> Iterator[TextIO]:
-    """`decode` for a file that may not fit in memory. Line ends stay as they are."""
+    """`decode` for a file that may not fit in memory. Every line end reads as a line feed."""
     with _explained(encoding):
-        text = io.TextIOWrapper(stream, encoding or _encoding_of(_sample(stream)), newline="")
+        text = io.TextIOWrapper(stream, encoding or _encoding_of(_sample(stream)))
         text.seek(0)
         if text.read(1) != "\ufeff":
             text.seek(0)
@@ -43,8 +47,9 @@ def _encoding_of(data: bytes) -> str:
     # Statistical detectors misread short texts such as "£5"; this tries the encodings in order.
     from bs4 import UnicodeDammit
 
-    found = UnicodeDammit(data, user_encodings=_ENCODINGS[:2])
-    lossy = found.contains_replacement_characters and found.unicode_markup
+    # It takes an empty result for a failure, and overlooks a byte order mark in under four bytes.
+    found = UnicodeDammit(data.ljust(4), user_encodings=_ENCODINGS[:2])
+    lossy = found.contains_replacement_characters
     marked = found.detector.sniffed_encoding
     if lossy or found.original_encoding not in _ENCODINGS or marked not in (None, found.original_encoding):
         raise PortalError(f"The file is not text in UTF-8, UTF-16 or Windows-1252. {ENCODING_ADVICE}")

@@ -18,7 +18,7 @@ def to_text(request):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("text", ["\n", "é", "£5", "“x” – €", "id,name\r\n1,Zoë\r\n"])
+@pytest.mark.parametrize("text", ["", "é", "£5", "“x” – €", "id,name\n1,Zoë\n"])
 def test_usual_encodings_need_no_setting(to_text, text, encoding):
     assert to_text(text.encode(encoding)) == text
 

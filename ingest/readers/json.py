@@ -1,0 +1,90 @@
+"""JSON and JSON Lines."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from ingest.readers.base import BATCH_SIZE, BadRecord, Reader, Reading, batch_of
+from ingest.readers.objects import Objects, gather, object_batches, select
+from kgportal.errors import PortalError
+from kgportal.tabular.decoding import decode, open_text
+from kgportal.tabular.errors import PlaceError
+
+
+class _Written(float):
+    """A number that compares as one, and shows as the file spelled it: `1.10` may be a version."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+# JMESPath's functions tell a value's type by the name of its class.
+_Written.__name__ = "float"
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=gather,
+    parse_float=_Written,
+    parse_constant=lambda word: None if word == "NaN" else word,
+    strict=False,
+)
+
+
+def parse_json(text: str) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        advice = " If each line is a record, set read.format to jsonl." * (error.msg == "Extra data")
+        cause = "It ends too early" if error.pos >= len(text.rstrip()) else error.msg.removesuffix(" at")
+        place = f"line {error.lineno}, column {error.colno}"
+        raise PlaceError(place, f"This is not valid JSON. {cause}.{advice}") from error
+    except ValueError as error:
+        raise PortalError("A number has too many digits.") from error
+
+
+class JsonReader(Reader):
+    def read(self, name: str, stream: BinaryIO) -> Iterator[Reading]:
+        document = parse_json(decode(stream.read(), self.spec.encoding))
+        yield from object_batches(name, select(document, self.spec.records))
+
+
+class JsonLinesReader(Reader):
+    def read(self, name: str, stream: BinaryIO) -> Iterator[Reading]:
+        items: list[Any] = []
+        rows: list[int] = []
+        good = bad = 0
+        with open_text(stream, self.spec.encoding) as lines:
+            for number, line in enumerate(lines, 1):
+                # A byte order mark inside the file is left from joining files.
+                if not (text := line.lstrip("\ufeff").strip()):
+                    continue
+                try:
+                    found = self._records(text)
+                except PortalError as error:
+                    bad += 1
+                    yield BadRecord(name, number, str(error))
+                    continue
+                good += 1
+                items += found
+                rows += [number] * len(found)
+                if len(items) >= BATCH_SIZE:
+                    yield batch_of(Objects(items), name, rows)
+                    items, rows = [], []
+        if bad > 1 and not good:
+            raise PortalError(
+                "No line is a JSON record. If the file is one document, set read.format to json."
+            )
+        if items:
+            yield batch_of(Objects(items), name, rows)
+
+    def _records(self, line: str) -> list[Any]:
+        try:
+            document = _DECODER.decode(line)
+        except (ValueError, RecursionError) as error:
+            cause = f"{error.msg}: column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
+            raise PortalError(f"The line is not valid JSON ({cause}).") from error
+        if not isinstance(document, dict | list):
+            raise PortalError("The line is a single value, not an object.")
+        return select(document, self.spec.records) if self.spec.records else [document]

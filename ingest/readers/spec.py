@@ -1,0 +1,97 @@
+"""A source's `read` section."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from ingest.readers.registry import format_named
+from kgportal.errors import PortalError
+
+_SPELLINGS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "point": "."}
+
+
+class ReadSpec(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    format: str | None = Field(None, description="The format of the files. By default their names tell.")
+    records: str | None = Field(
+        None,
+        description="Where the records are in each file: a JMESPath such as hits.items, or an XPath such as "
+        "//item. By default a list's items, else the whole document.",
+    )
+    namespaces: dict[str, str] = Field(
+        default_factory=dict, description="The prefixes that records and columns use, each with its URI."
+    )
+    encoding: str | None = Field(
+        None, description="Such as windows-1250. UTF-8, UTF-16 and Windows-1252 need no setting."
+    )
+    delimiter: str | None = Field(
+        None, description="The character between cells. Commas, semicolons, tabs and bars need no setting."
+    )
+    quote: str | None = Field(
+        None, description='The character around cells, by default ". Write none if quotes are plain text.'
+    )
+    sheet: str | None = Field(
+        None, description="A sheet's name, or its number from 1. By default the one with the mapped columns."
+    )
+    header_row: int | None = Field(
+        None,
+        ge=0,
+        description="The row that names the columns, if it is not found. With 0 they are called column 1, "
+        "column 2 and so on.",
+    )
+    date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
+        None, description="Settles dates such as 03/04/2020: dmy is 3 April, mdy is 4 March."
+    )
+    decimal: Literal[".", ","] | None = Field(
+        None, description="The decimal mark. Settles numbers such as 1,234."
+    )
+    query: str | None = Field(
+        None, description="A SPARQL SELECT whose rows are the records. By default each individual is one."
+    )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _blank_is_unset(cls, value: object) -> object:
+        return None if value == "" else value
+
+    @field_validator("namespaces", mode="before")
+    @classmethod
+    def _no_namespaces(cls, value: object) -> object:
+        return value or {}
+
+    @field_validator("delimiter", "decimal", "date_order", "quote", mode="before")
+    @classmethod
+    def _spelled_out(cls, value: object) -> object:
+        return _SPELLINGS.get(value.lower(), value.lower()) if isinstance(value, str) else value
+
+    @field_validator("format")
+    @classmethod
+    def _known_format(cls, value: str | None) -> str | None:
+        try:
+            return value and format_named(value).name
+        except PortalError as error:
+            raise ValueError(str(error)) from error
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, value: str | None) -> str | None:
+        try:
+            "a".encode(value or "utf-8")
+        except LookupError as error:
+            raise ValueError(f"'{value}' is not a known encoding.") from error
+        return value
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, value: str | None) -> str | None:
+        if value and (len(value) != 1 or value in "\0\r\n\"'"):
+            raise ValueError("The delimiter must be one character other than a quote, or the word tab.")
+        return value
+
+    @field_validator("quote")
+    @classmethod
+    def _known_quote(cls, value: str | None) -> str | None:
+        if value not in (None, '"', "'", "none"):
+            raise ValueError("The quote must be \", ' or the word none.")
+        return value

@@ -1,0 +1,26 @@
+"""Code that reads a file says where and why it failed; its caller adds which file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from kgportal.errors import PortalError
+
+
+class PlaceError(PortalError):
+    def __init__(self, place: str, cause: str) -> None:
+        super().__init__(place, cause)
+
+    def __str__(self) -> str:
+        place, cause = self.args
+        return f"{place.capitalize()}: {cause}"
+
+
+@contextmanager
+def naming(file: str) -> Iterator[None]:
+    try:
+        yield
+    except PlaceError as error:
+        place, cause = error.args
+        raise PortalError(f"{file}, {place}: {cause}") from error
+    except PortalError as error:
+        raise PortalError(f"{file}: {error}") from error

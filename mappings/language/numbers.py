@@ -1,0 +1,58 @@
+"""Numbers as people write them. A ValueError carries the reason for refusing one."""
+
+import re
+from decimal import Decimal
+
+_SHAPE = re.compile(r"([-+]?)([0-9.,' ]*[0-9][.,]?)([eE][-+]?[0-9]{1,4})?")
+_TYPOGRAPHY = str.maketrans("\u2212\u2013\u00a0\u2009\u202f\u2019", "--   '")
+_THOUSANDS_OR_FRACTION = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_GROUPS = r"[0-9]*|[1-9][0-9]{0,2}([.,' ])[0-9]{3}(?:\1[0-9]{3})*|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
+
+
+def to_integer(text: str, decimal: str | None) -> str:
+    number = _parse(text, decimal, doubtful=".,")
+    if number != number.to_integral_value():
+        raise ValueError(f"'{text}' is not a whole number.")
+    if not -(2**63) <= number < 2**63:
+        raise ValueError(f"'{text}' is too large for an integer. If it is a code, make the property text.")
+    return str(int(number))
+
+
+def to_number(text: str, decimal: str | None) -> str:
+    # Programs write 1.234 for a fraction, so only the comma leaves doubt.
+    number = _parse(text, decimal, doubtful=",")
+    if not number:
+        return "0"
+    if abs(number.adjusted()) > 307:
+        raise ValueError(f"'{text}' is beyond the range of numbers.")
+    digits, mark, exponent = format(number, "f" if -7 < number.adjusted() < 21 else "e").partition("e")
+    return (digits.rstrip("0").rstrip(".") if "." in digits else digits) + mark + exponent
+
+
+def _parse(text: str, decimal: str | None, *, doubtful: str) -> Decimal:
+    shape = _SHAPE.fullmatch(text.translate(_TYPOGRAPHY))
+    if not shape:
+        raise ValueError(f"'{text}' is not a number.")
+    sign, digits, exponent = shape.groups("")
+    digits = digits.lstrip()
+    either = _THOUSANDS_OR_FRACTION.fullmatch(digits)
+    if either and either[1] in doubtful and not decimal and not exponent:
+        raise ValueError(
+            f"'{text}' is ambiguous: its '{either[1]}' may mark thousands or decimals. "
+            "Set read.decimal to the decimal mark, '.' or ','."
+        )
+    mark = decimal or _decimal_mark(digits)
+    # JSON and Parquet numbers have a point whatever the setting says of the text beside them.
+    if mark == "," and not either and re.fullmatch(r"[0-9]*\.[0-9]+", digits):
+        mark = "."
+    whole, _, fraction = digits.partition(mark)
+    if not re.fullmatch(_GROUPS, whole) or not re.fullmatch("[0-9]*", fraction):
+        setting = f" with '{decimal}' as read.decimal" if decimal else ""
+        raise ValueError(f"'{text}' is not a number{setting}.")
+    return Decimal(f"{sign}0{re.sub('[^0-9]', '', whole)}.{fraction}{exponent}")
+
+
+def _decimal_mark(digits: str) -> str:
+    """The last mark, unless it repeats and so parts thousands."""
+    last = "," if digits.rfind(",") > digits.rfind(".") else "."
+    return last if digits.count(last) < 2 else {",": ".", ".": ","}[last]
