@@ -90,11 +90,11 @@ def home() -> Path:
     return folder
 
 
-def stored_secret(path: Path) -> str:
+def stored_secret(path: Path, size: int = 50) -> str:
     """A random secret, generated once. Processes that start together all get the same one."""
     if not path.exists():
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
-            draft.write(token_urlsafe(50))
+            draft.write(token_urlsafe(size))
             draft.flush()
             try:
                 os.link(draft.name, path)

@@ -3,7 +3,7 @@
 import re
 
 from django.contrib import messages
-from django.db import DataError
+from django.db import DataError, IntegrityError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.utils.cache import patch_vary_headers
@@ -54,7 +54,7 @@ class UserErrors(MiddlewareMixin):
 
 def _is_unusable_value(request: HttpRequest, error: Exception) -> bool:
     """Whether a query failed on a value that the request itself holds. Other failures stay faults."""
-    if not isinstance(error, OverflowError | DataError | ValueError):
+    if not isinstance(error, OverflowError | DataError | IntegrityError | ValueError):
         return False
     values = [
         request.path,

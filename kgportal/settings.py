@@ -4,6 +4,7 @@ from datetime import timedelta
 from pathlib import Path
 from urllib.parse import quote
 
+from kgportal import APPS
 from kgportal import environment as env
 
 BASE_DIR = Path(__file__).resolve().parent.parent
@@ -18,10 +19,7 @@ LANGUAGE_CODE = "en-gb"
 USE_I18N = False
 
 INSTALLED_APPS = [
-    "kgportal",
-    "vocabularies",
-    "mappings",
-    "ingest",
+    *APPS,
     "kgportal.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -168,6 +166,9 @@ env.url("CELERY_BROKER_URL", ["redis", "rediss", "amqp", "amqps", "sqla+sqlite"]
 CELERY_BROKER_URL = env.text("CELERY_BROKER_URL", _default_broker)
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
+CELERY_BEAT_SCHEDULE = {
+    "clear-sessions": {"task": "kgportal.tasks.clear_sessions", "schedule": timedelta(days=1)},
+}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TIMEZONE = TIME_ZONE
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

@@ -5,7 +5,12 @@ import pytest
 
 SHARED = Path(os.environ.get("KGPORTAL_TEST_DATA", Path(__file__).resolve().parents[2] / "shared"))
 
-pytest_plugins = ["tests.fixtures.accounts", "tests.fixtures.web"]
+pytest_plugins = [
+    "tests.fixtures.accounts",
+    "tests.fixtures.browser",
+    "tests.fixtures.portal",
+    "tests.fixtures.web",
+]
 
 
 def missing(reason):

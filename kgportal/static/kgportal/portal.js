@@ -59,9 +59,15 @@ document.addEventListener(
   { capture: true },
 );
 
+const overflowWatcher = new ResizeObserver((entries) => {
+  for (const { target } of entries) if (target.scrollWidth > target.clientWidth) target.tabIndex = 0;
+});
+
 document.addEventListener("htmx:load", ({ target }) => {
   const within = (selector) => [target, ...target.querySelectorAll(selector)].filter((e) => e.matches(selector));
   for (const dialog of within("dialog[data-modal]:not([open])")) dialog.showModal();
+  // A table that scrolls sideways must be within the keyboard's reach.
+  for (const table of within(".table-wrap")) overflowWatcher.observe(table);
   // Errors, warnings and toasts with something to act on stay until they are dismissed.
   for (const element of within(".toast:is(.success, .info):not(:has(a, form))")) {
     setTimeout(() => element.remove(), TOAST_MS);

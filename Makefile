@@ -1,0 +1,38 @@
+PYTHON ?= python3
+PORT ?= 8000
+# Options for pytest, such as ARGS="tests/ingest -x".
+ARGS ?= --numprocesses=auto --maxprocesses=4
+
+BIN := .venv/bin
+
+.PHONY: install demo test lint constraints
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("kgportal needs Python 3.11 or later. Name one with: make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --disable-pip-version-check --progress-bar off --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+demo: install
+	exec $(BIN)/kgportal serve --demo --port $(PORT)
+
+test: install
+	$(BIN)/pytest $(ARGS)
+
+# A scratch home keeps the checks away from any real portal.
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/lint-imports
+	export KGPORTAL_HOME="$$(mktemp -d)" DATABASE_URL= && trap 'rm -r "$$KGPORTAL_HOME"' EXIT && \
+	$(BIN)/mypy && \
+	$(BIN)/python manage.py makemigrations --check --dry-run && \
+	$(BIN)/python manage.py spectacular --validate --fail-on-warn --file /dev/null
+
+# Pins what pyproject.toml names, for every platform. Needs uv; ARGS=--upgrade moves the pins forward.
+constraints: ARGS =
+constraints:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-annotate --no-header \
+		--quiet --output-file constraints.txt $(ARGS)

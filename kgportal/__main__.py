@@ -1,0 +1,5 @@
+import sys
+
+from kgportal.cli import main
+
+sys.exit(main())

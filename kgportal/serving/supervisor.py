@@ -1,0 +1,83 @@
+"""Runs several processes as one: all start, and all end when one does or a signal asks."""
+
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from kgportal.errors import PortalError
+
+GRACE_SECONDS = 8
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+PR_SET_PDEATHSIG = 1
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    command: list[str]
+    environment: dict[str, str] = field(default_factory=dict)
+    descriptors: tuple[int, ...] = ()
+
+
+def supervise(services: list[Service], ready: Callable[[], bool], announce: Callable[[], None]) -> None:
+    """Calls `announce` once `ready` holds. Returns after a signal, and raises if a service ends."""
+    received: list[int] = []
+    previous = {
+        number: signal.signal(number, lambda number, _: received.append(number))
+        for number in STOP_SIGNALS
+        # nohup asks for a hang-up to be ignored.
+        if (number, signal.getsignal(number)) != (signal.SIGHUP, signal.SIG_IGN)
+    }
+    processes: dict[str, subprocess.Popen] = {}
+    announced = False
+    try:
+        for service in services:
+            processes[service.name] = _start(service)
+        while not received:
+            for name, process in processes.items():
+                if (status := process.poll()) is not None and not received:
+                    how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+                    raise PortalError(f"The {name} {how}, so the portal has stopped.")
+            if not announced and ready():
+                announce()
+                announced = True
+            time.sleep(0.1)
+    finally:
+        _stop(list(processes.values()), impatient=lambda: len(received) > 1)
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _start(service: Service) -> subprocess.Popen:
+    # In a session of its own, a service hears of Ctrl-C only from here, and its children end with it.
+    return subprocess.Popen(
+        service.command,
+        env=os.environ | service.environment,
+        stdin=subprocess.DEVNULL,
+        pass_fds=service.descriptors,
+        start_new_session=True,
+        preexec_fn=_end_with_parent if sys.platform == "linux" else None,
+    )
+
+
+def _end_with_parent() -> None:
+    """Even a supervisor that is killed outright leaves nothing holding the port."""
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def _stop(processes: list[subprocess.Popen], impatient: Callable[[], bool]) -> None:
+    for process in processes:
+        process.terminate()
+    deadline = time.monotonic() + GRACE_SECONDS
+    while any(p.poll() is None for p in processes) and time.monotonic() < deadline and not impatient():
+        time.sleep(0.05)
+    for process in processes:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
