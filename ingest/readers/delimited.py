@@ -68,7 +68,7 @@ def _split_block(block: str, text: TextIO, dialect: Dialect, first: int) -> Iter
 
 
 def _parse_regular(block: str, dialect: Dialect, table: TableBuilder) -> Batch | None:
-    if "\0" in block or block.startswith("\ufeff") or not dialect.delimiter.isascii():
+    if "\0" in block or "\ufeff" in block or not dialect.delimiter.isascii():
         return None
     data = block.encode(errors="replace")
     if not pc.match_substring_regex(pa.scalar(data, pa.large_binary()), _grammar(dialect)).as_py():

@@ -77,14 +77,14 @@ class Objects(Records):
         # Unlike json.dumps, repr keeps a number's spelling.
         return [repr(item).encode() for item in self._items]
 
-    def take(self, positions: Positions) -> "Objects":
-        return Objects([self._items[position] for position in positions], are_parts=self._are_parts)
+    def take(self, positions: Positions) -> Self:
+        return type(self)([self._items[position] for position in positions], are_parts=self._are_parts)
 
     def kind(self) -> Hashable:
-        return Objects
+        return type(self)
 
-    def join(self, others: Sequence[Self]) -> "Objects":
-        return Objects([item for records in (self, *others) for item in records._items])
+    def join(self, others: Sequence[Self]) -> Self:
+        return type(self)([item for records in (self, *others) for item in records._items])
 
 
 def select(document: Any, records: str | None) -> list[Any]:

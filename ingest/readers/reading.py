@@ -71,7 +71,7 @@ def _plan(
     exclude: Collection[str],
 ) -> Iterator[_Task | BrokenFile | Remark]:
     for file in files:
-        if separate and (reason := _reason_to_skip(file.name, exclude)):
+        if separate and (reason := reason_to_skip(file.name, exclude)):
             yield Remark(file.name, None, reason)
             continue
         try:
@@ -84,7 +84,7 @@ def _plan(
         apart = separate or members is not None
         for member in [file] if members is None else members:
             known = format_named(spec.format) if spec.format else format_of(member.name)
-            if members and (reason := _reason_to_skip(member.name, exclude)):
+            if members and (reason := reason_to_skip(member.name, exclude)):
                 yield Remark(member.name, None, reason)
             elif known:
                 yield _Task(unpacker.plain(member), known, apart)
@@ -94,7 +94,7 @@ def _plan(
                 raise PortalError(f"{file.name}: The name shows no known format. Set read.format.")
 
 
-def _reason_to_skip(name: str, exclude: Collection[str]) -> str | None:
+def reason_to_skip(name: str, exclude: Collection[str]) -> str | None:
     steps = name.split("/")
     # As in .gitignore, a pattern may name a file or a folder at any depth.
     stretches = ["/".join(steps[start:end]) for end in range(len(steps) + 1) for start in range(end)]

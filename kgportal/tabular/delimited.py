@@ -55,7 +55,9 @@ def _merit(sample: str, dialect: Dialect, expected: Collection[str]) -> tuple[in
         return 0, 0, 0, 0
     named, width = count_expected(layout.cells, expected), len(layout.cells)
     sizes = [len(cells) for number, cells in rows if number >= layout.row and not is_blank(cells)]
-    if width == 1 or (layout.row > 1 and dialect.delimiter == "|" and sizes.count(width) < len(sizes)):
+    # Under a lone name, bars more often part the values of one column than the cells of a titled table.
+    lists = layout.row > 1 and dialect.delimiter == "|" and (width < 3 or sizes.count(width) < len(sizes))
+    if width == 1 or lists:
         return named, 0, 0, 0
     return named, sum(1 < size <= width + layout.trailing for size in sizes), sizes.count(width), width
 

@@ -2,10 +2,12 @@
 
 import io
 import math
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, time
 from decimal import Decimal
+from functools import reduce
 from typing import BinaryIO
 from zipfile import BadZipFile, ZipFile
 
@@ -16,6 +18,9 @@ from kgportal.tabular.decoding import storable
 from kgportal.tabular.layout import SAMPLE_ROWS, Row, column_key, count_expected, find_layout
 
 MAX_UNPACKED_BYTES = 1 << 30
+MAX_CELLS = 50_000_000
+_FAR_COLUMN = re.compile(rb'c r="([A-Z]{2,3})\d+"[^>]*(?<!/)>')
+_ROW = re.compile(rb'c r="[A-Z]+(\d+)"[^>]*(?<!/)>')
 _ZIP = b"PK\x03\x04"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
@@ -25,8 +30,12 @@ def is_workbook(start: bytes) -> bool:
     return start.startswith((_ZIP, _COMPOUND_FILE))
 
 
-def cell_text(value: object) -> str:
-    """A typed cell as a person would write it: `2019`, not `2019.0`, and a date without a midnight."""
+def cell_text(value: object, decimal: str | None = None, *, digits: int | None = 15) -> str:
+    """A typed cell as a person would write it: `2019`, not `2019.0`, and a date without a midnight.
+
+    A fraction gets the `decimal` mark, to read like the text cells around it. Spreadsheets show 15 `digits`,
+    which hides the noise in sums such as 0.1 + 0.2.
+    """
     match value:
         case str():
             return storable(value).replace("\r\n", "\n")
@@ -36,11 +45,12 @@ def cell_text(value: object) -> str:
             return str(value).lower()
         case float() if math.isnan(value):
             return ""
+        case float() if value.is_integer() and abs(value) < 1e18:
+            return str(int(value))
         case float():
-            # Spreadsheets show 15 digits, which hides the noise in sums such as 0.1 + 0.2.
-            return str(int(value)) if value.is_integer() and abs(value) < 1e18 else f"{value:.15g}"
+            return (f"{value:.{digits}g}" if digits else repr(value)).replace(".", decimal or ".")
         case Decimal():
-            return f"{value:f}"
+            return f"{value:f}".replace(".", decimal or ".")
         case datetime() if value.time() == time() and not value.utcoffset():
             return value.date().isoformat()
         case date() | time():
@@ -82,21 +92,31 @@ class Workbook:
         return sorted(merits, key=merits.__getitem__, reverse=True)
 
     def rows(self, sheet: str, *, limit: int | None = None, decimal: str | None = None) -> Iterator[Row]:
-        """Numbers get the `decimal` mark, so that they read like the text cells around them."""
         with _explained():
             grid = self._book.get_sheet_by_name(sheet).to_python(skip_empty_area=False, nrows=limit)
-        mark = decimal or "."
         for number, values in enumerate(grid, 1):
-            yield (
-                number,
-                [cell_text(v).replace(".", mark) if type(v) is float else cell_text(v) for v in values],
-            )
+            yield number, [cell_text(value, decimal) for value in values]
 
 
 def _check_size(data: bytes) -> None:
     with ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise PortalError(f"The workbook unpacks to over {MAX_UNPACKED_BYTES:,} bytes. Save it as CSV.")
+        for name in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                _check_area(archive.read(name))
+
+
+def _check_area(sheet: bytes) -> None:
+    """calamine holds a sheet as a full grid, and ends the process if one far-off cell makes that too big."""
+    column = max(_FAR_COLUMN.findall(sheet), key=lambda letters: (len(letters), letters), default=b"")
+    if column:
+        row = max(int(number) for number in _ROW.findall(sheet))
+        if row * reduce(lambda total, letter: total * 26 + letter - 64, column, 0) > MAX_CELLS:
+            raise PortalError(
+                f"A sheet has cells as far as column {column.decode()} and row {row}, which is too large to "
+                "read. Delete any stray cell, or save the sheet as CSV."
+            )
 
 
 @contextmanager

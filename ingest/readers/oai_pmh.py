@@ -1,0 +1,56 @@
+"""The pages of OAI-PMH harvests, oldest first, as the records that stand at the end."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, BinaryIO
+
+from ingest.readers.base import BadRecord, InputFile, Reader, Reading, batch_of
+from ingest.readers.elements import Elements, reaches_outside
+from ingest.readers.spec import ReadSpec
+from ingest.readers.xml import digest, parse_xml
+from kgportal.errors import PortalError
+from kgportal.tabular.errors import naming
+
+NAMESPACES = {
+    "oai": "http://www.openarchives.org/OAI/2.0/",
+    "dc": "http://purl.org/dc/elements/1.1/",
+    "oai_dc": "http://www.openarchives.org/OAI/2.0/oai_dc/",
+}
+
+
+class OaiPmhReader(Reader):
+    def __init__(self, spec: ReadSpec, expected: Collection[str]) -> None:
+        super().__init__(spec, expected)
+        self._standing: dict[str, tuple[str, int]] = {}
+
+    def survey(self, files: Sequence[InputFile]) -> None:
+        """A broken page always fails the run, since it may have changed or deleted any record."""
+        for file in files:
+            with naming(file.name), file.open() as stream:
+                for row, identifier, record in _records(parse_xml(stream, self.spec.encoding)):
+                    if record.find("oai:header[@status='deleted']", NAMESPACES) is None:
+                        self._standing[identifier] = file.name, row
+                    else:
+                        self._standing.pop(identifier, None)
+
+    def read(self, name: str, stream: BinaryIO) -> Iterator[Reading]:
+        root = parse_xml(stream, self.spec.encoding)
+        kept = {}
+        for row, identifier, record in _records(root):
+            if not identifier:
+                yield BadRecord(name, row, "The record's header has no identifier.")
+            elif self._standing.get(identifier) == (name, row):
+                kept[row] = record
+        if kept:
+            surroundings = digest(root) if any(map(reaches_outside, self.expected)) else b""
+            records = Elements(list(kept.values()), NAMESPACES | self.spec.namespaces, surroundings)
+            yield batch_of(records, name, list(kept))
+
+
+def _records(root: Any) -> Iterator[tuple[int, str, Any]]:
+    if root.tag != f"{{{NAMESPACES['oai']}}}OAI-PMH":
+        raise PortalError(f"This is not an OAI-PMH reply: it starts with <{root.tag}>.")
+    for error in root.iterfind("oai:error", NAMESPACES):
+        if error.get("code") != "noRecordsMatch":
+            raise PortalError(f"The repository answered {error.get('code')}: {(error.text or '').strip()}")
+    for row, record in enumerate(root.iterfind("oai:*/oai:record", NAMESPACES), 1):
+        yield row, record.findtext("oai:header/oai:identifier", "", NAMESPACES).strip(), record

@@ -1,0 +1,132 @@
+"""XML."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from copy import deepcopy
+from hashlib import blake2b
+from itertools import islice
+from typing import Any, BinaryIO
+
+from lxml import etree
+
+from ingest.readers.base import BATCH_SIZE, Reader, Reading, Remark, batch_of
+from ingest.readers.elements import Elements, evaluate, lineage, reaches_outside
+from kgportal.errors import PortalError
+from kgportal.tabular.decoding import ENCODING_ADVICE
+from kgportal.tabular.errors import PlaceError
+
+STREAM_FROM_BYTES = 8 << 20
+
+# No DTD or external entity is ever loaded, and libxml2 limits what internal ones expand to.
+_OPTIONS: dict[str, Any] = {
+    "resolve_entities": "internal",
+    "load_dtd": False,
+    "no_network": True,
+    "remove_comments": True,
+    "remove_pis": True,
+}
+_SIMPLE_PATH = re.compile(r"/?(/([^\W\d][\w.-]*:)?[^\W\d][\w.-]*)+")
+
+
+class XmlReader(Reader):
+    def read(self, name: str, stream: BinaryIO) -> Iterator[Reading]:
+        records, namespaces = self.spec.records or "/*", self.spec.namespaces
+        outward = any(map(reaches_outside, self.expected))
+        large = stream.seek(0, 2) >= STREAM_FROM_BYTES
+        stream.seek(0)
+        elements: Iterable[Any]
+        surroundings = b""
+        if large and self.expected and not outward and _SIMPLE_PATH.fullmatch(records):
+            elements = _stream(stream, records, namespaces, self.spec.encoding)
+        else:
+            root = parse_xml(stream, self.spec.encoding)
+            elements = _select(root, records, namespaces)
+            surroundings = digest(root) if outward else b""
+        remaining, first = iter(elements), 1
+        while chunk := list(islice(remaining, BATCH_SIZE)):
+            yield batch_of(Elements(chunk, namespaces, surroundings), name, range(first, first + len(chunk)))
+            first += len(chunk)
+        if first == 1:
+            advice = "If its elements are in a namespace, give that a prefix in read.namespaces and use it."
+            yield Remark(name, None, f"'{records}' finds no record in the file. {advice}")
+
+
+def parse_xml(stream: BinaryIO, encoding: str | None = None, *, entities: bool = False) -> Any:
+    """The root element. `entities` admits those that the file itself defines."""
+    _skip_blank_start(stream)
+    with _explained():
+        root = etree.fromstring(stream.read(), etree.XMLParser(encoding=encoding, **_OPTIONS))
+    if not entities:
+        _refuse_entities(root)
+    return root
+
+
+def digest(root: Any) -> bytes:
+    return blake2b(etree.tostring(root), digest_size=16).hexdigest().encode()
+
+
+def _select(root: Any, records: str, namespaces: Mapping[str, str]) -> list[Any]:
+    [found] = evaluate(records, namespaces, [root])
+    if not found and _SIMPLE_PATH.fullmatch(f"/{records}"):
+        # lxml starts a relative path at the root element, and many other tools just above it.
+        [found] = evaluate(f"/{records}", namespaces, [root])
+    if not all(map(etree.iselement, found)):
+        raise PortalError(f"read.records: '{records}' must find elements, not text or attributes.")
+    return found
+
+
+def _stream(
+    stream: BinaryIO, path: str, namespaces: Mapping[str, str], encoding: str | None
+) -> Iterator[Any]:
+    """Copies of the elements on a simple path, in document order, with the tree dropped as it is read."""
+    tags = []
+    for step in path.lstrip("/").split("/"):
+        evaluate(step, namespaces, [etree.Element("probe")])
+        prefix, _, local = step.rpartition(":")
+        tags.append(f"{{{namespaces[prefix]}}}{local}" if prefix in namespaces else local)
+    anywhere = path.startswith("//")
+
+    def is_record(element: Any) -> bool:
+        return list(lineage(element)[-len(tags) if anywhere else 0 :]) == tags
+
+    _skip_blank_start(stream)
+    with _explained():
+        for number, (_, element) in enumerate(
+            etree.iterparse(stream, tag=tags[-1], encoding=encoding, **_OPTIONS)
+        ):
+            if not number:
+                _refuse_entities(element)
+            # A record inside another waits for the outer one, which must stay whole.
+            if any(map(is_record, element.iterancestors(tags[-1]))):
+                continue
+            if is_record(element):
+                yield from (deepcopy(record) for record in element.iter(tags[-1]) if is_record(record))
+            element.clear()
+            for finished in (element, *element.iterancestors()):
+                while finished.getprevious() is not None:
+                    del finished.getparent()[0]
+
+
+def _skip_blank_start(stream: BinaryIO) -> None:
+    """Pasted and templated XML often has blank lines before its declaration."""
+    blank = re.match(rb"(\xef\xbb\xbf)?\s+(?=<\?xml)", stream.read(1024))
+    stream.seek(blank.end() if blank else 0)
+
+
+def _refuse_entities(element: Any) -> None:
+    dtd = element.getroottree().docinfo.internalDTD
+    if dtd is not None and dtd.entities():
+        raise PortalError("The file defines entities, which are not read. Write their text in place.")
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except etree.XMLSyntaxError as error:
+        cause = re.sub(r"\s*, line \d+, column \d+$", "", error.msg or "").strip().rstrip(".")
+        advice = f" {ENCODING_ADVICE}" if re.search("encoding|UTF-8", cause) else ""
+        raise PlaceError(f"line {error.lineno or 1}", f"This is not valid XML: {cause}.{advice}") from error
+    except LookupError as error:
+        raise PortalError(f"read.encoding: {error}. Try its standard name, such as iso-8859-1.") from error

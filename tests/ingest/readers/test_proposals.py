@@ -1,0 +1,47 @@
+import pytest
+
+from ingest.readers.proposals import propose
+from tests.ingest.readers.support import input_file, read_file, zipped
+from tests.ingest.readers.test_workbooks import ROWS, xlsx
+
+AUTHORS = '"by": [{"n": 1}, {"n": 2}, {"n": 3}]'
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "best"),
+    [
+        ("a.json", f'[{{"id": 1, {AUTHORS}}}]', ("", 1)),
+        ("a.json", '[[{"id": 1}], [{"id": 2}]]', ("[][]", 2)),
+        (
+            "reply",
+            f'{{"links": [{{}}], "hits": {{"my items": [{{{AUTHORS}}}, {{"id": 2}}]}}}}',
+            ('hits."my items"', 2),
+        ),
+        ("a.yaml", "id: 1", ("", 1)),
+        (
+            "a.xml",
+            '<TEI xmlns="urn:t"><h a="1"/><l><p n="1"/><p n="2"/></l></TEI>',
+            ("/tei:TEI/tei:l/tei:p", 2),
+        ),
+        ("a.zip", zipped({"logo.png": "", "a.json": '{"r": [{"id": 1}]}'}), ("r", 1)),
+    ],
+    ids=range(6),
+)
+def test_proposals_find_what_they_say(name, text, best):
+    proposal = propose(input_file(name, text))
+    assert proposal.records[0] == best
+    for records, count in proposal.records:
+        result = read_file(
+            name, text, format=proposal.format, records=records, namespaces=proposal.namespaces
+        )
+        assert len(result.rows) == count
+
+
+def test_sheets():
+    assert propose(input_file("a.xlsx", xlsx(cover=[["Read me"]], data=ROWS))).sheets == ["data", "cover"]
+
+
+def test_an_oai_pmh_page(shared):
+    proposal = propose(input_file("a.xml", (shared / "data/zenodo-oai-pmh/chain-page1.xml").read_bytes()))
+    assert proposal.records[0][0] == "/oai:OAI-PMH/oai:ListRecords/oai:record"
+    assert proposal.namespaces["dc"] == "http://purl.org/dc/elements/1.1/"

@@ -1,0 +1,162 @@
+import json
+import re
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mappings.language import conversion
+from mappings.language.conversion import convert
+from mappings.language.literals import typed
+
+
+def one(text, kind, **options):
+    [value], [reason] = convert(pd.Series([text], dtype="str"), kind, **options)
+    assert pd.isna(value) != pd.isna(reason)
+    return reason if pd.isna(value) else value
+
+
+RIGHT = {
+    ("integer", "2019"): ["2019", "2019.0", "2019,00", "+02019", "2 019", "2\u202f019", "2'019", "2.019e3"],
+    ("integer", "1234567"): ["1,234,567", "1.234.567", "12,34,567"],
+    ("integer", "0"): ["-0", "0.0"],
+    ("number", "-1234.5"): ["-1234.50", "−1234,5", "-1.234,5", "-1,234.5", "-1 234,5"],
+    ("number", "0.005"): ["0,005", ".005", "5E-03"],
+    ("number", "1.234"): ["1.234", "1,2340"],
+    ("number", "1.5e-30"): ["1.50E-30"],
+    ("boolean", "true"): ["TRUE", "Yes", "1", "WAHR"],
+    ("boolean", "false"): ["False", "n", "0"],
+    ("date", "2020-04-23"): [
+        *[
+            "2020-04-23",
+            "2020/4/23",
+            "20200423",
+            "23/04/2020",
+            "4/23/2020",
+            "23-Apr-2020",
+            "April 23rd, 2020",
+        ],
+        *[
+            "2020-04-23T23:30:00-05:00",
+            "2020-04-23 00:00:00",
+            "4/23/2020 9:30 PM",
+            "2020-04-23Z",
+            "2020年4月23日",
+        ],
+        *["Thu, 23 Apr 2020 10:00:00 GMT", "23 de abril de 2020", "23. April 2020", "23 avr. 2020"],
+    ],
+    ("date", "2020-04-03"): ["03.04.2020", "2020-4-3", "3 April 2020", "Apr 3, 2020"],
+    ("date", "2020-04-04"): ["04/04/2020"],
+    ("date", "2019-05"): ["2019-05", "5/2019", "May 2019", "2019/05"],
+    ("date", "2019"): ["2019", "2019.0"],
+    ("url", "https://www.example.org/a%20b"): ["HTTPS://www.example.org/a b", "www.example.org/a%20b"],
+    ("url", "https://doi.org/10.1000/x"): ["doi:10.1000/x", "10.1000/x", "<https://doi.org/10.1000/x>"],
+    ("url", "http://münchen.example:8080/é"): ["http://münchen.example:8080/é"],
+    ("text", "007"): ["007"],
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "canonical"),
+    [(kind, text, right) for (kind, right), texts in RIGHT.items() for text in texts],
+)
+def test_spellings(kind, text, canonical):
+    assert one(text, kind) == canonical
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "cause"),
+    [
+        ("integer", "1.5", "not a whole number"),
+        ("integer", "1.000", "read.decimal"),
+        ("integer", "1e30", "too large"),
+        ("number", "1,234", "read.decimal"),
+        ("number", "1e999", "range"),
+        *[
+            ("number", text, "not a number")
+            for text in ("nan", "inf", "1,2,3", "1 2", "1_0", "5%", "1.2.2020")
+        ],
+        ("boolean", "maybe", "neither"),
+        ("date", "03/04/2020", "2020-04-03 or 2020-03-04. Set read.date_order"),
+        ("date", "23/04/20", "two digits"),
+        ("date", "43831", "spreadsheet"),
+        *[
+            ("date", text, "not a date")
+            for text in ("2021-02-29", "2020-13-01", "2019-2020", "c. 1900", "May", "-", "1")
+        ],
+        *[
+            ("url", text, "not a web address")
+            for text in ("javascript:alert(1)", "see site", "a.pdf", "http://", "a@b.org")
+        ],
+        ("url", "https://a.example https://b.example", "split"),
+    ],
+)
+def test_reasons(kind, text, cause):
+    assert re.match(f"'{re.escape(text)}' .*{cause}", one(text, kind))
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "options", "result"),
+    [
+        ("date", "03/04/2020", {"date_order": "dmy"}, "2020-04-03"),
+        ("date", "03.04.2020", {"date_order": "mdy"}, "2020-03-04"),
+        ("date", "2020-04-03", {"date_order": "dmy"}, "2020-04-03"),
+        ("date", "3-Apr-85", {"date_order": "mdy"}, "1985-04-03"),
+        ("date", "20/04/03", {"date_order": "ymd"}, "2020-04-03"),
+        (
+            "date",
+            "23/04/2020",
+            {"date_order": "mdy"},
+            "'23/04/2020' is not a date with mdy as read.date_order.",
+        ),
+        ("number", "1,234", {"decimal": ","}, "1.234"),
+        ("number", "1,234", {"decimal": "."}, "1234"),
+        ("number", "1.234", {"decimal": ","}, "1234"),
+        ("number", "1,5", {"decimal": "."}, "'1,5' is not a number with '.' as read.decimal."),
+    ],
+)
+def test_settings(kind, text, options, result):
+    assert one(text, kind, **options) == result
+
+
+def test_a_value_is_judged_alone_and_keeps_its_place():
+    values, reasons = convert(pd.Series(["23/04/2020", "03/04/2020", "2020"], [5, 5, 2], "str"), "date")
+    assert values.index.tolist() == reasons.index.tolist() == [5, 5, 2]
+    assert values.fillna("").tolist() == ["2020-04-23", "", "2020"]
+    assert reasons.notna().tolist() == [False, True, False]
+
+
+def test_no_values():
+    assert [len(result) for result in convert(pd.Series([], dtype="str"), "date")] == [0, 0]
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.data(), st.sampled_from(sorted(conversion._CLEAN)))
+def test_the_fast_path_changes_nothing(data, kind):
+    text = data.draw(st.from_regex(conversion._CLEAN[kind], fullmatch=True))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(conversion._CLEAN, kind, "")
+        assert one(text, kind) == text
+
+
+def test_clarin_s_addresses_are_kept(shared):
+    families = json.loads((shared / "data/clarin-families/all_crf_items.json").read_bytes())
+    addresses = [url for family in families for item in family if (url := item["URL"].strip())]
+    assert convert(pd.Series(addresses, dtype="str"), "url")[0].tolist() == addresses
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "value"),
+    [
+        ("7", "integer", 7),
+        ("7", "number", 7),
+        ("1.5e-30", "number", 1.5e-30),
+        ("false", "boolean", False),
+        ("7", "text", "7"),
+        ("007", "integer", "007"),
+        ("1e999", "number", "1e999"),
+    ],
+)
+def test_typed(text, kind, value):
+    assert repr(typed(text, kind)) == repr(value)
