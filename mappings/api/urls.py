@@ -1,4 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from mappings.api.suggestions import SuggestionsView
 
 app_name = "mappings-api"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("suggestions/", SuggestionsView.as_view(), name="suggestions"),
+]

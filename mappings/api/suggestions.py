@@ -1,0 +1,42 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from mappings.suggestions import notice, suggest
+
+
+class SuggestionQuerySerializer(serializers.Serializer):
+    value = serializers.CharField()
+    property = serializers.CharField(required=False, help_text="Its vocabularies come first.")
+    limit = serializers.IntegerField(default=10, min_value=1, max_value=100)
+
+
+class SuggestionSerializer(serializers.Serializer):
+    uri = serializers.CharField(source="concept.uri")
+    label = serializers.CharField(source="concept.label")  # type: ignore[assignment]
+    vocabulary = serializers.CharField(source="concept.vocabulary.code")
+    score = serializers.FloatField(min_value=0, max_value=1)
+    reason = serializers.CharField()
+    definition = serializers.CharField()
+    path = serializers.ListField(child=serializers.CharField(), help_text="Broader concepts, from the top.")
+
+
+class SuggestionListSerializer(serializers.Serializer):
+    count = serializers.IntegerField()
+    next = serializers.URLField(allow_null=True)
+    previous = serializers.URLField(allow_null=True)
+    results = SuggestionSerializer(many=True)
+    notice = serializers.CharField(help_text="Why the embedding model, if one is set, played no part.")
+
+
+class SuggestionsView(APIView):
+    @extend_schema(parameters=[SuggestionQuerySerializer], responses=SuggestionListSerializer)
+    def get(self, request: Request) -> Response:
+        """The concepts that a value may mean, best first."""
+        query = SuggestionQuerySerializer(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        results = suggest(**query.validated_data)
+        page = {"count": len(results), "next": None, "previous": None, "results": results, "notice": notice()}
+        return Response(SuggestionListSerializer(page).data)

@@ -1,0 +1,104 @@
+"""The optional embedding model. A request never downloads it or embeds a vocabulary; a task does."""
+
+import logging
+from pathlib import Path
+from time import monotonic
+from urllib.parse import quote
+
+from django.conf import settings
+from kombu.exceptions import OperationalError
+from tqdm import tqdm
+
+from kgportal.errors import PortalError
+from mappings.suggestions.tasks import embed_concepts
+from vocabularies.similarity.encoder import Encoder, ModelError, NotDownloadedError
+from vocabularies.similarity.index import Index
+from vocabularies.similarity.meanings import Meanings
+
+logger = logging.getLogger(__name__)
+
+# What a few decisions add is embedded on the spot.
+MOST_AT_ONCE = 50
+LOOK_AGAIN_SECONDS = 5
+QUEUE_AGAIN_SECONDS = 600
+
+
+class Embeddings:
+    """One process's hold on the model. Its owner lets in one thread at a time."""
+
+    def __init__(self) -> None:
+        self.notice = ""
+        self._meanings: Meanings | None = None
+        self._next_look = self._next_task = 0.0
+
+    def ready_for(self, index: Index) -> Meanings | None:
+        """The vectors of the whole index, or else a `notice` of why there are none."""
+        if not settings.KGPORTAL_EMBEDDING_MODEL or monotonic() < self._next_look:
+            return None
+        try:
+            trouble = self._prepare(index)
+        except NotDownloadedError as error:
+            trouble = self._queue(str(error))
+        except ModelError as error:
+            trouble = str(error)
+        if not trouble:
+            self.notice, self._next_task = "", 0
+            return self._meanings
+        if (notice := f"Suggestions go by spelling alone. {trouble}") != self.notice:
+            logger.warning(notice)
+        self.notice, self._next_look = notice, monotonic() + LOOK_AGAIN_SECONDS
+        return None
+
+    def _prepare(self, index: Index) -> str:
+        self._meanings = self._meanings or _open(download=False)
+        missing = self._meanings.missing(index.segments)
+        if len(missing) > MOST_AT_ONCE:
+            return self._queue("The embedding model has yet to read some of the labels.")
+        self._meanings.compute(missing)
+        return ""
+
+    def _queue(self, trouble: str) -> str:
+        if monotonic() >= self._next_task:
+            self._next_task = monotonic() + QUEUE_AGAIN_SECONDS
+            try:
+                embed_concepts.apply_async(retry=False)
+            except OperationalError as error:
+                return f"{trouble} The task queue cannot be reached ({error}), so run `kgportal embed`."
+        try:
+            return _failure().read_text(encoding="utf-8")
+        except FileNotFoundError:
+            return f"{trouble} A worker will see to that, as does `kgportal embed`."
+
+
+def compute(*, progress: bool = False) -> int:
+    """Download the model if need be, and embed the labels that have no vector. Gives their number."""
+    from mappings.suggestions.catalogue import Catalogue
+
+    if not settings.KGPORTAL_EMBEDDING_MODEL:
+        raise PortalError("Set KGPORTAL_EMBEDDING_MODEL to a model's folder, or to its name on the hub.")
+    _folder().mkdir(parents=True, exist_ok=True)
+    try:
+        meanings = _open(download=True)
+    except ModelError as error:
+        # For the pages to show, since nobody watches a worker.
+        _failure().write_text(str(error), encoding="utf-8")
+        raise
+    _failure().unlink(missing_ok=True)
+    missing = meanings.missing(Catalogue().index().segments)
+    with tqdm(total=len(missing), unit=" labels", disable=None if progress else True) as bar:
+        meanings.compute(missing, bar.update)
+    return len(missing)
+
+
+def _open(*, download: bool) -> Meanings:
+    encoder = Encoder(settings.KGPORTAL_EMBEDDING_MODEL, download=download)
+    encoder.load()
+    return Meanings(encoder, _folder())
+
+
+def _folder() -> Path:
+    return settings.KGPORTAL_HOME / "embeddings"
+
+
+def _failure() -> Path:
+    return _folder() / f"{quote(settings.KGPORTAL_EMBEDDING_MODEL, safe='')[-200:]}.failure"

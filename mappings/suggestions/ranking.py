@@ -1,0 +1,114 @@
+"""Suggestions as pages and the API show them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.conf import settings
+
+from kgportal.bulk import batched
+from kgportal.errors import PortalError, did_you_mean
+from mappings.models import KEYWORD, Property
+from mappings.suggestions.paths import paths_of
+from vocabularies.models import Concept
+from vocabularies.similarity.entries import LIKELY, STRONG, Hit
+
+# Any concept can be a keyword, so the keywords' own vocabulary only wins between near equals.
+_OUTSIDE_KEYWORDS = 0.95
+
+
+class Ask(NamedTuple):
+    value: str
+    property: Property | str | None = None
+    choices: Sequence[int] = ()
+    """The ids of the concepts that an ambiguous value matches."""
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    concept: Concept
+    score: float
+    reason: str
+    path: tuple[str, ...]
+    """The labels of its broader concepts, from the top."""
+
+    @property
+    def definition(self) -> str:
+        return self.concept.definition
+
+    @property
+    def strength(self) -> str:
+        return "strong" if self.score >= STRONG else "likely" if self.score >= LIKELY else "possible"
+
+
+def suggest(
+    value: str, property: Property | str | None = None, limit: int = 5, choices: Sequence[int] = ()
+) -> list[Suggestion]:
+    """The best concepts from all vocabularies, favouring the property's. All `choices` come first."""
+    return suggest_many([Ask(value, property, choices)], limit)[0]
+
+
+def suggest_many(asks: Iterable[Ask], limit: int = 5) -> list[list[Suggestion]]:
+    """The suggestions for each of a page of values, in as many queries as for one."""
+    asks = list(asks)
+    ranked = [_choices_first(ask, hits, limit) for ask, hits in zip(asks, _hits(asks, limit), strict=True)]
+    usable = Concept.objects.active().filter(deprecated=False).select_related("vocabulary")
+    concepts: dict[int, Concept] = {}
+    for ids in batched({hit.concept for hits in ranked for hit in hits}):
+        concepts |= {concept.pk: concept for concept in usable.filter(pk__in=ids)}
+    paths = paths_of(concepts)
+    return [
+        [
+            Suggestion(concepts[id_], score, reason, paths[id_])
+            for id_, score, reason in hits
+            if id_ in concepts
+        ]
+        for hits in ranked
+    ]
+
+
+def best_scores(asks: Iterable[Ask]) -> list[float]:
+    """Each value's best score, or 0, for filtering and sorting thousands of values."""
+    return [hits[0].score if hits else 0 for hits in _hits(list(asks), 1)]
+
+
+def notice() -> str:
+    """Why the latest suggestions did without the embedding model, if one is set; else nothing."""
+    if not settings.KGPORTAL_EMBEDDING_MODEL:
+        return ""
+    from mappings.suggestions.catalogue import CATALOGUE
+
+    return CATALOGUE.embeddings.notice
+
+
+def _hits(asks: list[Ask], limit: int) -> list[list[Hit]]:
+    from mappings.suggestions.catalogue import CATALOGUE
+    from vocabularies.similarity.index import ANYWHERE, Aim
+
+    names = [str(ask.property or "") for ask in asks]
+    aims = {
+        name: Aim(vocabularies, _OUTSIDE_KEYWORDS) if name == KEYWORD else Aim(vocabularies)
+        for name, vocabularies in _vocabularies(set(names) - {""}).items()
+    }
+    index, meanings = CATALOGUE.current()
+    values = [(ask.value, aims.get(name, ANYWHERE)) for ask, name in zip(asks, names, strict=True)]
+    return index.search_many(values, limit, meanings)
+
+
+def _vocabularies(properties: set[str]) -> dict[str, set[int]]:
+    if not properties:
+        return {}
+    known: dict[str, set[int]] = {}
+    for name, vocabulary in Property.objects.values_list("name", "vocabularies"):
+        known.setdefault(name, set()).update([vocabulary] if vocabulary else [])
+    if unknown := min(properties - known.keys(), default=None):
+        raise PortalError(f"There is no property '{unknown}'.{did_you_mean(unknown, known)}")
+    return known
+
+
+def _choices_first(ask: Ask, hits: list[Hit], limit: int) -> list[Hit]:
+    chosen = {hit.concept: hit._replace(score=1.0) for hit in hits if hit.concept in ask.choices}
+    for concept in ask.choices:
+        chosen.setdefault(concept, Hit(concept, 1.0, "One of the concepts that the value matches"))
+    others = [hit for hit in hits if hit.concept not in chosen]
+    return [*chosen.values(), *others][: max(limit, len(chosen))]

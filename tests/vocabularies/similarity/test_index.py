@@ -1,0 +1,130 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from vocabularies.similarity import shelf
+from vocabularies.similarity.entries import LIKELY, POSSIBLE, STRONG, Entry, Kind, entries_of
+from vocabularies.similarity.index import Aim, Index
+from vocabularies.similarity.shelf import Shelf
+
+CONCEPTS = {
+    "Named Entity Recognition": {"altLabel": {"en": ["NER"]}},
+    "Network Analysis": {"prefLabel": {"de": ["Netzwerkanalyse"]}, "hiddenLabel": {"": ["SNA"]}},
+    "Analysis": {},
+    "Lemmatizing": {},
+    "Principal Component Analysis": {},
+    "Computational linguistics": {"notation": ["602011"]},
+    "Visual Analysis": {"closeMatch": ["http://old.example/?id=32&/info-graphics", "http://old.example/Q42"]},
+    "History, Archaeology": {},
+    "Georeferencing": {},
+    "Annotating": {},
+    "Ukrainian": {"exactMatch": ["http://example.org/iso/uk"]},
+    "English": {},
+    "Old English (ca. 450-1100)": {},
+    "C": {},
+    "C++": {},
+    "OCR": {},
+}
+LABELS = list(CONCEPTS)
+ENTRIES = [
+    entry
+    for id_, (label, details) in enumerate(CONCEPTS.items())
+    for entry in entries_of(id_, f"http://example.org/c{id_}", label, "", details)
+]
+INDEX = Index({"v": [Shelf.of(ENTRIES)]})
+
+
+@pytest.mark.parametrize(
+    ("value", "label", "least", "reason"),
+    [
+        ("network-analysis", "Network Analysis", 1, "Label “Network Analysis”"),
+        ("NER", "Named Entity Recognition", STRONG, "Synonym “NER”"),
+        ("sna", "Network Analysis", STRONG, "Hidden label “SNA”"),
+        ("Netzwerkanalyse", "Network Analysis", STRONG, "Translated label “Netzwerkanalyse”"),
+        ("602011", "Computational linguistics", STRONG, "Code “602011”"),
+        ("info graphics", "Visual Analysis", STRONG, "Close match “info graphics”"),
+        ("lemmatised", "Lemmatizing", STRONG, "Same word stems as label “Lemmatizing”"),
+        ("geo-referenced", "Georeferencing", STRONG, "Same word stems as label “Georeferencing”"),
+        ("Analysis, Network", "Network Analysis", STRONG, "Same words as label “Network Analysis”"),
+        ("Ukranian", "Ukrainian", LIKELY, "Spelt like label “Ukrainian”"),
+        ("PCA", LABELS[4], LIKELY, "Initials of label “Principal Component Analysis”"),
+        ("optical character recognition", "OCR", LIKELY, "Spells out label “OCR”"),
+        ("comp. ling.", "Computational linguistics", LIKELY, "Short for label “Computational linguistics”"),
+        ("history", "History, Archaeology", LIKELY, "Part of label “History, Archaeology”"),
+        ("English (Scottish)", "English", LIKELY, "Contains label “English”"),
+        ("English (Old)", LABELS[12], LIKELY, "Part of label “Old English (ca. 450-1100)”"),
+        ("c++", "C++", 1, "Label “C++”"),
+    ],
+)
+def test_the_first_hit(value, label, least, reason):
+    hit = INDEX.search(value)[0]
+    assert (LABELS[hit.concept], hit.reason) == (label, reason)
+    assert hit.score >= least
+
+
+def test_each_item_of_a_list_is_found():
+    hits = INDEX.search("lemmatised/NER")
+    assert [LABELS[hit.concept] for hit in hits] == ["Lemmatizing", "Named Entity Recognition"]
+
+
+@pytest.mark.parametrize(
+    "value", ["", " - ", "see description", "unannotated", "Q42", "of the", "3 languages"]
+)
+def test_junk_gets_nothing(value):
+    assert INDEX.search(value) == []
+
+
+def test_a_short_code_counts_fully_only_where_it_is_expected():
+    assert INDEX.search("uk")[0].score < LIKELY
+    assert INDEX.search("uk", aim=Aim(["v"]))[0].score >= STRONG
+
+
+def test_the_aim_comes_first_and_the_rest_follows():
+    index = Index({"a": [Shelf.of([Entry(1, "Maps")])], "b": [Shelf.of([Entry(2, "Mapping")])]})
+    assert [hit.concept for hit in index.search("maps")] == [1, 2]
+    assert [hit.concept for hit in index.search("maps", aim=Aim(["b"]))] == [2, 1]
+
+
+def test_a_remembered_value_beats_an_equal_label():
+    index = Index({"v": [Shelf.of([Entry(1, "Nepali")]), Shelf.of([Entry(2, "nepali", Kind.REMEMBERED)])]})
+    assert index.search("Nepali") == [(2, 1, "“nepali” was mapped here before"), (1, 1, "Label “Nepali”")]
+
+
+def test_a_shelf_of_codes_alone_can_change():
+    before = Shelf.of([Entry(1, "1234", Kind.CODE)])
+    assert [hit.concept for hit in Index({"v": [before]}).search("1234")] == [1]
+    assert Index({"v": [before.holding([])]}).search("1234") == []
+
+
+def test_a_small_change_keeps_the_large_segment(monkeypatch):
+    monkeypatch.setattr(shelf, "MOST_RECENT", 1)
+    before = Shelf.of(ENTRIES)
+    after = before.holding([*ENTRIES, Entry(99, "Parsing")])
+    assert next(after.segments())[0] is next(before.segments())[0]
+    assert Index({"v": [after]}).search("parsed")[0].concept == 99
+    assert Index({"v": [before]}).search("parsed") == []
+    assert len(list(after.holding([*ENTRIES, Entry(98, "a"), Entry(99, "b")]).segments())) == 1
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.lists(st.lists(st.sampled_from(ENTRIES), unique=True), min_size=1, max_size=4))
+def test_a_changed_shelf_holds_what_a_fresh_one_would(versions):
+    changed = Shelf()
+    for entries in versions:
+        changed = changed.holding(entries)
+    for entry in ENTRIES:
+        ours, fresh = (
+            {hit.concept for hit in Index({"v": [s]}).search(entry.text) if hit.score >= 0.9}
+            for s in (changed, Shelf.of(versions[-1]))
+        )
+        assert ours == fresh
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text() | st.text("ab (),/.+ and"), st.text() | st.text("ab (),/.+ and"))
+def test_any_text_gives_falling_scores_within_bounds(value, label):
+    index = Index({"v": [Shelf.of(ENTRIES[:3])], "w": [Shelf.of([Entry(99, label)])]})
+    for text in (value, label):
+        scores = [hit.score for hit in index.search(text)]
+        assert scores == sorted(scores, reverse=True)
+        assert all(POSSIBLE <= score <= 1 for score in scores)

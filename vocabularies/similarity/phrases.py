@@ -1,0 +1,52 @@
+"""A label or value, taken apart for comparison."""
+
+import re
+from typing import NamedTuple
+
+from .words import STOP_WORDS, WORD, fold, stem
+
+# Longer texts are prose, and their beginning says enough.
+MOST_WORDS = 24
+_SLIGHT = 0.1
+ASIDE = 0.25
+
+_BRACKETED = re.compile(r"(\([^()]*\)|\[[^\[\]]*\])")
+_SEPARATOR = re.compile(r"[,;/|>:+&]\s|[,;/|>]|\s(?:and|or|[-–—])\s")
+
+
+class Phrase(NamedTuple):
+    words: list[str]
+    # How much each word counts: little for `of`, or for the year in `Modern Greek (1453-)`.
+    emphasis: list[float]
+
+    @classmethod
+    def of(cls, text: str) -> "Phrase":
+        text = fold(text)
+        words: list[str] = []
+        emphasis: list[float] = []
+        for place, piece in enumerate(_BRACKETED.split(text) if "(" in text or "[" in text else [text]):
+            for word in WORD.findall(piece):
+                words.append(word)
+                aside = place % 2
+                slight = word in STOP_WORDS or (aside and word.isdigit())
+                emphasis.append(_SLIGHT if slight else ASIDE if aside else 1.0)
+        return cls(words[:MOST_WORDS], emphasis[:MOST_WORDS])
+
+    def initials(self) -> str:
+        return "".join(word[0] for word, weight in zip(*self, strict=True) if weight == 1)
+
+    def bag(self, least: float) -> str:
+        """The stems of the words with that much emphasis, whatever their order."""
+        return " ".join(sorted(stem(word) for word, weight in zip(*self, strict=True) if weight >= least))
+
+    def joined(self) -> str:
+        """What `word forms` and `wordform` share."""
+        return "".join(map(stem, self.words))
+
+
+def parts(text: str) -> list[str]:
+    """The items of a text that lists several, such as `History, Archaeology`; else nothing."""
+    if not _SEPARATOR.search(text):
+        return []
+    items = [item.strip() for item in _SEPARATOR.split(_BRACKETED.sub("", text)) if WORD.search(item)]
+    return items if len(items) > 1 else []
