@@ -43,7 +43,9 @@ def insert_with_defaults(
 ) -> None:
     """Like `insert`, with every other field set to its value in `shared`, else to its default."""
     example = model(**shared)
-    others = [field for field in model._meta.concrete_fields if field.name not in fields and not field.primary_key]
+    others = [
+        field for field in model._meta.concrete_fields if field.name not in fields and not field.primary_key
+    ]
     rest = [field.get_db_prep_save(field.pre_save(example, True), connection) for field in others]
     insert(model, [*fields, *(field.name for field in others)], ((*row, *rest) for row in rows))
 

@@ -4,6 +4,7 @@ A command finds the database migrated, unless it sets `needs_database = False`.
 """
 
 import argparse
+import gc
 import os
 import pkgutil
 import sys
@@ -108,8 +109,12 @@ def _print_help(name: str, commands: dict[str, str]) -> None:
 
 
 def _run(name: str, app: str, arguments: list[str]) -> None:
+    # What is imported lives until the end, so collecting garbage among it only costs time.
+    gc.disable()
     django.setup()
     command = _load(name, app)
+    gc.freeze()
+    gc.enable()
     options = vars(_parser(name, command).parse_args(arguments))
     try:
         if getattr(command, "needs_database", True):

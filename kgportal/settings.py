@@ -168,7 +168,7 @@ CELERY_BROKER_URL = env.text("CELERY_BROKER_URL", _default_broker)
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
 CELERY_BEAT_SCHEDULE = {
-    "clear-sessions": {"task": "kgportal.tasks.clear_sessions", "schedule": timedelta(days=1)},
+    "tidy-up": {"task": "kgportal.tasks.tidy_up", "schedule": timedelta(days=1)},
 }
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TIMEZONE = TIME_ZONE

@@ -1,5 +1,7 @@
 import signal
 import socket
+import sqlite3
+from contextlib import closing
 
 import psutil
 import pytest
@@ -38,6 +40,7 @@ def test_it_serves_runs_quick_tasks_beside_long_ones_and_ends_whole(broker, slow
 
     send(slow_portal, "hold", tmp_path / "long")
     send(slow_portal, "touch", tmp_path / "quick")
+    wait_for((slow_portal.home / "scheduled").exists, "the scheduled task")
     if broker:
         # One of the two cases ends with its worker idle, and the other with it busy.
         (tmp_path / "long").unlink()
@@ -72,3 +75,17 @@ def test_a_taken_port_is_named(portal):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         assert f"Port {port} is already in use" in portal.run("serve", "--port", port, status=1).stderr
+
+
+def test_tidying_up_keeps_the_messages_that_wait(unused_portal, tmp_path):
+    home = tmp_path / "a home with 100%25 é"
+    unused_portal.env["KGPORTAL_HOME"] = str(home)
+    unused_portal.run("user", "ann", "--no-input")
+    unused_portal.python(
+        "from kgportal.tasks import app, tidy_up\n"
+        "tidy_up.delay(); tidy_up.delay()\n"
+        "app.connection_for_read().default_channel.basic_get('quick', no_ack=True)\n"
+        "tidy_up()"
+    )
+    with closing(sqlite3.connect(home / "broker.sqlite3")) as broker:
+        assert broker.execute("SELECT visible FROM kombu_message").fetchall() == [(1,)]
