@@ -16,6 +16,7 @@ from functools import partial
 
 import django
 from django.core.management import call_command
+from django.test import Client
 
 SYLLABLES = [a + b for a in "bcdfghklmnprstvz" for b in "aeiou"]
 
@@ -50,6 +51,7 @@ def timed(title: str, *actions: Callable[[], object]) -> None:
 
 
 def run(size: int) -> None:
+    from kgportal.models import User
     from vocabularies.editing import put_state, state_of, with_label
     from vocabularies.exporting import export_skos
     from vocabularies.importing import import_skos
@@ -67,6 +69,21 @@ def run(size: int) -> None:
     timed("Match 5,000 values", partial(match, labels[:5000], [vocabulary.pk], "en"))
     for length in (1, 2, 3, 6, 12):
         timed(f"Search, {length} letters typed", *(partial(search, label[:length]) for label in labels[:40]))
+    client = Client(SERVER_NAME="localhost")
+    client.force_login(User.objects.create_user("reader"), "django.contrib.auth.backends.ModelBackend")
+
+    def show(address: str) -> None:
+        assert client.get(address).status_code == 200
+
+    concept = vocabulary.concepts.get(uri__endswith="/c1234")
+    pages = {
+        "Page: all vocabularies": "/vocabularies/",
+        "Page: the tree": vocabulary.get_absolute_url(),
+        "Page: a concept": concept.get_absolute_url(),
+        "The picker's choices": "/concepts/options/?q=bab",
+    }
+    for title, address in pages.items():
+        timed(title, *[partial(show, address)] * 20)
     edits = [(each.uri, with_label(state_of(each), "Edited")) for each in vocabulary.concepts.all()[:40]]
     timed("Edit a concept", *(partial(put_state, *edit) for edit in edits))
     timed("Export as Turtle", partial(export_skos, vocabulary, "turtle"))

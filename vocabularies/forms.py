@@ -8,7 +8,10 @@ from kgportal.errors import PortalError
 from vocabularies.managing import check_settings
 from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
 
-_FILE_HELP = "SKOS as Turtle (.ttl), RDF/XML (.rdf) or JSON-LD (.jsonld)."
+_FILE_HELP = (
+    "SKOS as Turtle (.ttl), RDF/XML (.rdf) or JSON-LD (.jsonld), "
+    "or a spreadsheet with a column headed “label”."
+)
 
 
 class VersionForm(forms.Form):

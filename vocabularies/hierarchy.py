@@ -13,26 +13,32 @@ _MOST_PATHS = 8
 _MOST_LEVELS = 50
 
 
+def _active(path: str = "") -> Q:
+    # Asked for by equality, the status tempts SQLite to walk its index once for each row.
+    return ~Q(**{f"{path}status__in": [Concept.Status.CANDIDATE, Concept.Status.REMOVED]})
+
+
+_LINKS = Parent.objects.filter(_active("from_concept__"), _active("to_concept__"))
+
+
 def branches(concepts: QuerySet[Concept]) -> QuerySet[Concept]:
     """The active ones by label, each with `has_narrower`."""
-    below = Parent.objects.filter(to_concept=OuterRef("pk"), from_concept__status=Concept.Status.ACTIVE)
-    active = concepts.filter(status=Concept.Status.ACTIVE)
+    below = _LINKS.filter(to_concept=OuterRef("pk"))
+    active = concepts.filter(_active())
     return active.annotate(has_narrower=Exists(below)).order_by(Lower("label"), "uri")
 
 
 def top_concepts(vocabulary: Vocabulary) -> QuerySet[Concept]:
     """Every active concept is one of these, or lies below one."""
-    above = Parent.objects.filter(from_concept=OuterRef("pk"), to_concept__status=Concept.Status.ACTIVE)
+    above = _LINKS.filter(from_concept=OuterRef("pk"))
     return branches(vocabulary.concepts.filter(~Exists(above) | Q(pk__in=_cycle_entries(vocabulary))))
 
 
 def _cycle_entries(vocabulary: Vocabulary) -> list[int]:
     """One concept from each cycle that has no top concept above it."""
-    links = Parent.objects.filter(
+    links = _LINKS.filter(
         Exists(Parent.objects.filter(to_concept=OuterRef("from_concept"))),
         from_concept__vocabulary=vocabulary,
-        from_concept__status=Concept.Status.ACTIVE,
-        to_concept__status=Concept.Status.ACTIVE,
     )
     parent_of, children = {}, defaultdict(list)
     for child, parent in sorted(links.values_list("from_concept", "to_concept")):
@@ -67,7 +73,7 @@ def paths_to(concepts: Iterable[Concept]) -> dict[int, list[list[Concept]]]:
         if not level:
             break
         parents |= {pk: [] for pk in level}
-        links = Parent.objects.filter(from_concept__in=level, to_concept__status=Concept.Status.ACTIVE)
+        links = Parent.objects.filter(_active("to_concept__"), from_concept__in=level)
         for link in links.select_related("to_concept").order_by("to_concept__label", "to_concept__uri"):
             parents[link.from_concept_id].append(link.to_concept)
         level = {parent.pk for pk in level for parent in parents[pk]} - parents.keys()

@@ -12,6 +12,7 @@ from vocabularies.models import Concept, Vocabulary
 from vocabularies.skos.checks import check
 from vocabularies.skos.data import ConceptData, Scheme
 from vocabularies.skos.reading import read_skos
+from vocabularies.skos.spreadsheets import SUFFIXES, read_spreadsheet
 from vocabularies.versions import Plan, plan_version
 
 _MOST_NAMED_IN_SIGNAL = 2000
@@ -60,7 +61,8 @@ def import_scheme(vocabulary: Vocabulary, name: str, scheme: Scheme, checksum: s
 
 
 def _read(vocabulary: Vocabulary, name: str, data: bytes) -> Scheme:
-    return read_skos(name, data, vocabulary.own_namespace())
+    read = read_spreadsheet if name.lower().endswith(SUFFIXES) else read_skos
+    return read(name, data, vocabulary.own_namespace())
 
 
 def _report(plan: Plan, warnings: list[str]) -> ImportReport:

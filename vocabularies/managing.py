@@ -91,5 +91,7 @@ def check_settings(vocabulary: Vocabulary) -> None:
         return
     if not is_uri(namespace):
         raise PortalError(f"The namespace '{namespace}' is not a URI, such as https://example.org/{code}/.")
-    if other := Vocabulary.objects.filter(namespace=namespace).exclude(code=code).first():
+    # Two open vocabularies would give their candidates the same URIs.
+    rivals = Vocabulary.objects.filter(namespace=namespace, closed=False).exclude(code=code)
+    if not vocabulary.closed and (other := rivals.first()):
         raise PortalError(f"The namespace {namespace} belongs to the vocabulary '{other.code}'.")

@@ -142,7 +142,9 @@ class Concept(models.Model):
 
     @property
     def definition(self) -> str:
-        return best_text(self.details.get("definition") or self.details.get("scopeNote", {}))
+        """Some vocabularies give their definitions as notes."""
+        said = self.details
+        return best_text(said.get("definition") or said.get("scopeNote") or said.get("note", {}))
 
 
 class MatchKey(models.Model):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from kgportal.text import key_of
-from vocabularies.skos.data import ACTIVE, LABELS, MAX_INDEXED_BYTES, Scheme, indexable
+from vocabularies.skos.data import ACTIVE, LABELS, MAX_INDEXED_BYTES, Scheme, code_of, indexable
 
 _MOST_OF_A_KIND = 20
 
@@ -66,7 +66,7 @@ def _shared_labels(scheme: Scheme) -> Iterator[str]:
     for (language, _), labels in owners.items():
         if len(labels) > 1:
             uris = list(labels)
-            named = ", ".join(uris[:5]) + (", …" if len(uris) > 5 else "")
+            named = ", ".join(map(code_of, uris[:5])) + (", …" if len(uris) > 5 else "")
             label = f"'{labels[uris[0]]}' ({language or 'untagged'})"
             yield f"{len(uris)} concepts share the label {label}: {named}."
 

@@ -29,7 +29,7 @@ def statements(name: str, data: bytes, base: str | None = None) -> Iterator[Quad
     if syntax is None:
         raise PortalError(
             f"{name}: the name does not tell the format. "
-            "Use .ttl for Turtle, .rdf for RDF/XML or .jsonld for JSON-LD."
+            "Use .ttl for Turtle, .rdf for RDF/XML, .jsonld for JSON-LD, or .csv or .xlsx for a spreadsheet."
         )
     declared = _LEGACY_XML_ENCODING.match(data)
     try:

@@ -16,6 +16,7 @@ _RESULTS = 100
 _OPTIONS = 15
 _BRANCHES = 200
 
+_LABEL_TITLES = {"prefLabel": "Preferred label", "altLabel": "Synonyms", "hiddenLabel": "Hidden labels"}
 _NOTE_TITLES = dict(
     zip(NOTES, ["Definition", "Scope", "Example", "Note", "History", "Change", "Editorial note"], strict=True)
 )
@@ -64,11 +65,13 @@ def options(request: HttpRequest) -> HttpResponse:
 def concept(request: HttpRequest, pk: int) -> HttpResponse:
     concept = get_object_or_404(Concept.objects.select_related("vocabulary"), pk=pk)
     details = concept.details
-    languages = _in_order({language for name in LABELS for language in details.get(name, ())})
+    kinds = [name for name in LABELS if name in details]
+    languages = _in_order({language for name in kinds for language in details[name]})
     context = {
         "concept": concept,
         "paths": paths_to([concept])[pk],
-        "labels": [(tag, [details.get(name, {}).get(tag, ()) for name in LABELS]) for tag in languages],
+        "label_titles": [_LABEL_TITLES[name] for name in kinds],
+        "labels": [(tag, [details[name].get(tag, ()) for name in kinds]) for tag in languages],
         "notes": [
             (title, [(tag, text) for tag in _in_order(details[name]) for text in details[name][tag]])
             for name, title in _NOTE_TITLES.items()
