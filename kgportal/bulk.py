@@ -51,7 +51,7 @@ def insert_with_defaults(
 
 
 def reserve_ids(model: type[Model], count: int) -> Sequence[int]:
-    """Ascending ids that no other row will get, so that rows can refer to each other before they are stored."""
+    """Ascending ids that no other row will get, so that rows can refer to each other before they exist."""
     table = model._meta.db_table
     if not count:
         return ()

@@ -11,6 +11,8 @@ from django.utils.http import content_disposition_header
 
 # Leading apostrophes count as part of a formula, so that a value which has its own comes back whole.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
+# Excel reads a file as UTF-8 only if it starts with a byte-order mark.
+_MARK = "\ufeff"
 
 
 def neutralise(value: str) -> str:
@@ -40,12 +42,12 @@ def download(
 
 def csv_download(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> HttpResponseBase:
     """A streamed CSV file for spreadsheets, with formulas neutralised."""
-    return download(_csv_chunks(chain([header], rows)), name, "text/csv; charset=utf-8")
+    return download(chain([_MARK], csv_text(header, rows)), name, "text/csv; charset=utf-8")
 
 
-def _csv_chunks(rows: Iterator[Sequence[object]]) -> Iterator[str]:
-    # Excel reads a file as UTF-8 only if it starts with a byte-order mark.
-    yield "\ufeff"
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """The text of a CSV file in pieces, with formulas neutralised."""
+    rows = chain([header], rows)
     while batch := list(islice(rows, 1000)):
         chunk = io.StringIO()
         csv.writer(chunk).writerows(

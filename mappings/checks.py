@@ -7,7 +7,7 @@ from kgportal.errors import did_you_mean
 from mappings.language.spec import EdgeSpec, End, FieldSpec, MappingSpec, Value
 from mappings.models import NodeType, Table
 from mappings.models.schema import SchemaElement
-from mappings.schema import Schema
+from mappings.schema.reading import Schema
 from vocabularies.models import Vocabulary
 
 CONCEPT_OPTIONS = ("table", "unmatched", "language")
@@ -30,7 +30,9 @@ class _Check:
         for name, node in self.spec.nodes.items():
             yield from _usable("type", node.type, self.schema.types, ("nodes", name, "type"))
             yield from _plain(node.id, ("nodes", name, "id"), "An id")
-            yield from _plain([node.for_each] if node.for_each else [], ("nodes", name, "for_each"), "for_each")
+            yield from _plain(
+                [node.for_each] if node.for_each else [], ("nodes", name, "for_each"), "for_each"
+            )
         for index, edge in enumerate(self.spec.edges):
             yield from self._edge(edge, ("edges", index))
         for field in self.spec.field_specs():
@@ -64,7 +66,11 @@ class _Check:
         start, end_type = self._type_of(edge.start), self._type_of(edge.end)
         if relation is None or start is None or end_type is None:
             return
-        if relation.undirected and self._fits(start, relation.to_type) and self._fits(end_type, relation.from_type):
+        if (
+            relation.undirected
+            and self._fits(start, relation.to_type)
+            and self._fits(end_type, relation.from_type)
+        ):
             return
         for side, type, wanted in (("from", start, relation.from_type), ("to", end_type, relation.to_type)):
             if not self._fits(type, wanted):
@@ -72,7 +78,9 @@ class _Check:
 
     def _end(self, end: End, path: Path) -> Iterator[Problem]:
         if end.entry and end.entry not in self.spec.nodes:
-            yield Problem(path, f"There is no node entry '{end.entry}'.{did_you_mean(end.entry, self.spec.nodes)}")
+            yield Problem(
+                path, f"There is no node entry '{end.entry}'.{did_you_mean(end.entry, self.spec.nodes)}"
+            )
         if end.type:
             yield from _usable("type", end.type, self.schema.types, (*path, "type"))
         yield from _plain(end.id or [], (*path, "id"), "An id")
@@ -80,7 +88,9 @@ class _Check:
             yield from _usable("property", name, self.schema.properties, (*path, "match", name))
             yield from _plain(values, (*path, "match", name), "match")
             if name in self.schema.properties and self.schema.properties[name].takes_concepts:
-                yield Problem((*path, "match", name), f"'{name}' takes concepts, which do not identify a node.")
+                yield Problem(
+                    (*path, "match", name), f"'{name}' takes concepts, which do not identify a node."
+                )
 
     def _type_of(self, end: End) -> str | None:
         name = self.spec.nodes[end.entry].type if end.entry in self.spec.nodes else end.type
@@ -101,4 +111,6 @@ def _plain(values: list[Value], path: Path, what: str) -> Iterator[Problem]:
     for index, value in enumerate(values):
         for option in CONCEPT_OPTIONS:
             if getattr(value, option) is not None:
-                yield Problem((*path, index, option), f"{what} is not matched to concepts, so takes no '{option}'.")
+                yield Problem(
+                    (*path, index, option), f"{what} is not matched to concepts, so takes no '{option}'."
+                )

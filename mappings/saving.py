@@ -22,7 +22,9 @@ def save_mapping(user: User | None, mapping: Mapping, document: Document) -> Map
         document.refuse(check_mapping(spec))
         version = mapping.versions.order_by("-number").first()
         if version is None or version.text != text:
-            version = mapping.versions.create(number=version.number + 1 if version else 1, text=text, user=user)
+            version = mapping.versions.create(
+                number=version.number + 1 if version else 1, text=text, user=user
+            )
         kept = [_save_field(mapping, field).pk for field in spec.field_specs()]
         mapping.fields.exclude(pk__in=kept).update(active=False)
         return version

@@ -43,7 +43,9 @@ def reject(user: User | None, candidates: Sequence[str], note: str = "") -> Deci
     """Have the values of candidates link to nothing, now and in later runs."""
     with Project.lock():
         found = undecided(candidates)
-        return decide(user, "reject", f"Reject {listing(found)}", {"rule": redirections(found, [], note)}, note)
+        return decide(
+            user, "reject", f"Reject {listing(found)}", {"rule": redirections(found, [], note)}, note
+        )
 
 
 def undecided(uris: Sequence[str]) -> list[Concept]:
@@ -103,7 +105,9 @@ def _concepts(uris: Sequence[str], noun: str) -> list[Concept]:
         raise PortalError(f"Choose at least one {noun}.")
     found: dict[str, Concept] = {}
     for some in batched(uris):
-        found |= {each.uri: each for each in Concept.objects.filter(uri__in=some).select_related("vocabulary")}
+        found |= {
+            each.uri: each for each in Concept.objects.filter(uri__in=some).select_related("vocabulary")
+        }
     for uri in uris:
         if uri not in found:
             raise PortalError(f"There is no {noun} {uri}.")
@@ -119,4 +123,6 @@ def _settled(concepts: Collection[Concept]) -> dict[str, str]:
         for some in batched(idle)
         for key in rules.filter(lookup__in=[concept.key for concept in some]).values_list("lookup", flat=True)
     }
-    return {each.uri: subject_of(f"@{KEYWORD}", Rule.Match.KEY, each.key) for each in idle if each.key in ruled}
+    return {
+        each.uri: subject_of(f"@{KEYWORD}", Rule.Match.KEY, each.key) for each in idle if each.key in ruled
+    }

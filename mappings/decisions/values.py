@@ -30,7 +30,9 @@ def map_values(
 def reject_values(user: User | None, values: Sequence[WaitingValue], note: str = "") -> Decision:
     with Project.lock():
         rules = settlements(values, [], note)
-        return decide(user, "reject", f"Reject {listing([text for _, text in values])}", {"rule": rules}, note)
+        return decide(
+            user, "reject", f"Reject {listing([text for _, text in values])}", {"rule": rules}, note
+        )
 
 
 def settlements(values: Sequence[WaitingValue], uris: Sequence[str], note: str) -> dict[str, State]:
@@ -70,5 +72,7 @@ def _waiting_terms(property: str, text: str) -> list[Term]:
         raise PortalError(f"No record has the value '{text}' for {property}.")
     last = next((term.rule.decision for term in found if term.rule and term.rule.decision), None)
     raise ConflictError(
-        f"'{text}' was already decided{by_whom(last)}: {last.summary}." if last else f"'{text}' is not waiting."
+        f"'{text}' was already decided{by_whom(last)}: {last.summary}."
+        if last
+        else f"'{text}' is not waiting."
     )

@@ -39,6 +39,7 @@ def _valid_bound(operand: str) -> str:
     return operand
 
 
+Names = Annotated[list[Name], BeforeValidator(_as_list)]
 Bound = Annotated[str, AfterValidator(_valid_bound)]
 
 

@@ -44,7 +44,9 @@ def refresh_table(table: Table, keys: Collection[str] | None = None) -> None:
     """Refresh the terms that consult a table: those with these keys, else all."""
     fields = Field.objects.filter(table=table)
     if table.property is not None:
-        fields = Field.objects.all() if table.property.name == KEYWORD else fields | table.property.fields.all()
+        fields = (
+            Field.objects.all() if table.property.name == KEYWORD else fields | table.property.fields.all()
+        )
     terms = Term.objects.filter(field__in=fields)
     with together():
         if keys is None:
@@ -57,7 +59,9 @@ def refresh_table(table: Table, keys: Collection[str] | None = None) -> None:
 def refresh_borrowers() -> None:
     """Follow candidates into and out of use, in the few fields that can match those of other fields."""
     resolver = Resolver()
-    fields = [field for field in Field.objects.filter(property__kind="concept") if resolver.borrows_from(field)]
+    fields = [
+        field for field in Field.objects.filter(property__kind="concept") if resolver.borrows_from(field)
+    ]
     if fields:
         terms = Term.objects.filter(field__in=fields, rule=None).exclude(state=Term.State.MAPPED)
         resolve_terms(list(terms.exclude(state=Term.State.PENDING).values_list("id", flat=True)))

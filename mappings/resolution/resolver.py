@@ -36,7 +36,9 @@ class Resolver:
 
     def __init__(self) -> None:
         self.vocabularies = Vocabulary.objects.in_bulk()
-        self.keywords = next(each.pk for each in self.vocabularies.values() if each.code == KEYWORD_VOCABULARY)
+        self.keywords = next(
+            each.pk for each in self.vocabularies.values() if each.code == KEYWORD_VOCABULARY
+        )
         self.keyword = Property.objects.get(name=KEYWORD).pk
         self._tables = dict(Table.objects.exclude(property=None).values_list("property", "id"))
         self._allowed: dict[int, list[int]] = defaultdict(list)
@@ -71,7 +73,9 @@ class Resolver:
         if field.unmatched == Field.Unmatched.KEYWORD:
             searched += self._allowed[self.keyword]
         own = self._takes_candidates(field)
-        return [each for each in dict.fromkeys(searched) if each != own and not self.vocabularies[each].closed]
+        return [
+            each for each in dict.fromkeys(searched) if each != own and not self.vocabularies[each].closed
+        ]
 
     def _takes_candidates(self, field: Field) -> int | None:
         if field.unmatched == Field.Unmatched.KEYWORD:

@@ -68,12 +68,16 @@ def _with_candidates(resolver: Resolver, outcomes: dict[str, Outcome]) -> dict[s
     for text, outcome in outcomes.items():
         if outcome.new_in is not None:
             spellings[outcome.new_in, key_of(text)].append(text)
-    namespaces = {each: resolver.vocabularies[each].own_namespace() for each in {each for each, _ in spellings}}
+    namespaces = {
+        each: resolver.vocabularies[each].own_namespace() for each in {each for each, _ in spellings}
+    }
     rows = []
     for id, ((vocabulary, key), texts) in zip(
         bulk.reserve_ids(Concept, len(spellings)), spellings.items(), strict=True
     ):
-        rows.append((id, vocabulary, candidate_uri(namespaces[vocabulary], key), key, " ".join(texts[0].split())))
+        rows.append(
+            (id, vocabulary, candidate_uri(namespaces[vocabulary], key), key, " ".join(texts[0].split()))
+        )
         outcomes |= dict.fromkeys(texts, replace(outcomes[texts[0]], concepts=(id,), new_in=None))
     bulk.insert_with_defaults(
         Concept, ("id", "vocabulary", "uri", "key", "label"), rows, status=Concept.Status.CANDIDATE
@@ -105,7 +109,9 @@ def _save_links(
         had[term_id].add((concept, property))
     changed, rows = [], []
     for term in terms:
-        links = {(each, resolver.stored_under(field, vocabulary_of[each])) for each in outcomes[term.text].concepts}
+        links = {
+            (each, resolver.stored_under(field, vocabulary_of[each])) for each in outcomes[term.text].concepts
+        }
         if links != had[term.id]:
             changed.append((term, {concept for concept, _ in links ^ had[term.id]}))
             rows += [(term.id, *link) for link in sorted(links)]

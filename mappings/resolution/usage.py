@@ -49,7 +49,8 @@ def coverage(fields: QuerySet[Field]) -> dict[Field, Coverage]:
         "distinct_matched": Count("id", filter=mapped),
     }
     rows = {
-        row["field"]: row for row in Term.objects.used().filter(field__in=wanted).values("field").annotate(**totals)
+        row["field"]: row
+        for row in Term.objects.used().filter(field__in=wanted).values("field").annotate(**totals)
     }
     return {
         field: Coverage(

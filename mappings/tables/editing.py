@@ -53,7 +53,11 @@ def import_entries(
 
 
 def edit(
-    user: User | None, table: Table, put: Collection[Entry] = (), remove: Collection[Entry] = (), note: str = ""
+    user: User | None,
+    table: Table,
+    put: Collection[Entry] = (),
+    remove: Collection[Entry] = (),
+    note: str = "",
 ) -> Decision | None:
     """Add or replace some entries and remove others."""
     with Project.lock():

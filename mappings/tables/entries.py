@@ -113,7 +113,16 @@ class Entries(Kind):
                 refresh(Term.objects.filter(rule__in=old))
                 old.delete()
             rows = (
-                (table.pk, entry.value, match, lookup, "map" if uri else "ignore", concepts.get(uri), note, entry.position)
+                (
+                    table.pk,
+                    entry.value,
+                    match,
+                    lookup,
+                    "map" if uri else "ignore",
+                    concepts.get(uri),
+                    note,
+                    entry.position,
+                )
                 for lookup in lookups
                 if (entry := entries.get(subject_of(name, match, lookup)))
                 for uri, note in entry.targets

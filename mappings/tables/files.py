@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from kgportal.documents import Problem, ProblemsError
+from kgportal.downloads import restore
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.tabular import read_rows
 from kgportal.text import clean
@@ -19,7 +20,9 @@ Row = tuple[int, dict[str, str]]
 
 def vocabularies_of(table: Table) -> list[int]:
     """Where a bare code in a table is looked up: in what its properties allow, else everywhere."""
-    properties = [table.property_id] if table.property_id else table.fields.filter(active=True).values("property")
+    properties = (
+        [table.property_id] if table.property_id else table.fields.filter(active=True).values("property")
+    )
     allowed = Vocabulary.objects.filter(properties__in=properties).distinct()
     return list((allowed or Vocabulary.objects.all()).values_list("id", flat=True))
 
@@ -35,12 +38,17 @@ def read_table(name: str, data: bytes, vocabularies: Collection[int]) -> list[En
         if column and column not in COLUMNS
     ]
     if problems:
-        raise ProblemsError(Problem((), f"{each} A table has {', '.join(COLUMNS)}.", name) for each in problems)
+        raise ProblemsError(
+            Problem((), f"{each} A table has {', '.join(COLUMNS)}.", name) for each in problems
+        )
     return parse_rows(name, rows, vocabularies)
 
 
 def parse_rows(name: str, rows: Iterable[Row], vocabularies: Collection[int]) -> list[Entry]:
-    cells = [(number, {column: clean(row.get(column) or "") for column in COLUMNS}) for number, row in rows]
+    cells = [
+        (number, {column: clean(restore(row.get(column) or "")) for column in COLUMNS})
+        for number, row in rows
+    ]
     concepts = find_concepts({row["concept"] for _, row in cells} - {""}, vocabularies)
     entries: dict[tuple[str, str], Entry] = {}
     problems = []
@@ -61,9 +69,10 @@ def parse_rows(name: str, rows: Iterable[Row], vocabularies: Collection[int]) ->
 
 
 def table_rows(table: Table) -> Iterator[tuple[str, ...]]:
-    """The header and the rows of a table, in an order that edits do not disturb."""
-    yield COLUMNS
-    for entry in sorted(entries_in(table).values(), key=lambda each: (each.position, each.lookup, each.match)):
+    """A table's rows, in an order that edits do not disturb."""
+    for entry in sorted(
+        entries_in(table).values(), key=lambda each: (each.position, each.lookup, each.match)
+    ):
         for uri, note in entry.targets:
             yield entry.value, uri or "", "map" if uri else "ignore", note, entry.match
 
@@ -94,4 +103,6 @@ def _joined(earlier: Entry, entry: Entry) -> Entry:
     if bool(earlier.concepts) != bool(entry.concepts):
         raise PortalError(f"'{entry.value}' is both mapped and ignored.")
     known = {uri for uri, _ in earlier.targets}
-    return replace(earlier, targets=(*earlier.targets, *(row for row in entry.targets if row[0] not in known)))
+    return replace(
+        earlier, targets=(*earlier.targets, *(row for row in entry.targets if row[0] not in known))
+    )

@@ -14,7 +14,9 @@ def answers(table: int, keys: Mapping[str, str]) -> dict[str, list[Rule]]:
 
     def groups(match: str, lookups: Collection[str] | None = None) -> dict[str, list[Rule]]:
         of_kind = rules.filter(match=match)
-        parts = [of_kind] if lookups is None else [of_kind.filter(lookup__in=some) for some in batched(lookups)]
+        parts = (
+            [of_kind] if lookups is None else [of_kind.filter(lookup__in=some) for some in batched(lookups)]
+        )
         grouped = defaultdict(list)
         for part in parts:
             for rule in part:

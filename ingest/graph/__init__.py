@@ -1,0 +1,1 @@
+"""Reading the graph: statements fused into nodes, and edges with their ends found."""

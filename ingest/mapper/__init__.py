@@ -1,0 +1,1 @@
+"""Applying a mapping to records, column by column. Free of Django."""

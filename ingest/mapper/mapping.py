@@ -1,0 +1,169 @@
+"""From a batch of records to the nodes and edges that they state."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ingest.mapper.conditions import passing
+from ingest.mapper.output import EdgeRows, FieldValues, Mapped, NodeRows
+from ingest.mapper.scope import BatchColumns, Binding, Columns, Scope
+from ingest.mapper.series import Mask, Texts, arrow, counts, pairs, rows_of, texts
+from ingest.mapper.values import ID, Evaluator, Settings
+from ingest.readers.base import Positions
+from mappings.language.spec import Condition, EdgeSpec, End, ForEach, MappingSpec, NodeSpec
+
+
+def map_batch(spec: MappingSpec, settings: Settings, columns: BatchColumns) -> Mapped:
+    return _Mapper(spec, settings, columns).run()
+
+
+def match_text(properties: dict[str, str]) -> str:
+    """How an end that is found by its properties is stored."""
+    return json.dumps(properties, ensure_ascii=False, sort_keys=True)
+
+
+@dataclass(frozen=True)
+class _Made:
+    """The nodes of an entry: the rows that gave one, and each row's id."""
+
+    scope: Scope
+    ids: Texts
+
+
+class _Mapper:
+    def __init__(self, spec: MappingSpec, settings: Settings, columns: BatchColumns) -> None:
+        self.spec, self.settings = spec, settings
+        self.root = Scope.of(columns)
+        self.out = Mapped(len(self.root))
+        self.field_specs = spec.field_specs()
+        self.made: dict[str, _Made] = {}
+        self.tried = np.zeros(len(self.root), dtype=bool)
+        self.left_out = np.zeros(len(self.root), dtype=bool)
+        self.lacks: list[tuple[Positions, str]] = []
+
+    def run(self) -> Mapped:
+        for name, node in self.spec.nodes.items():
+            self._nodes(name, node)
+        for name, edge in self.spec.named_edges().items():
+            self._edges(name, edge)
+        self._reject()
+        return self.out
+
+    def _nodes(self, name: str, node: NodeSpec) -> None:
+        scope = self._looped(name, node.for_each) if node.for_each else self.root
+        scope = scope.keep(self._passing(scope, node.where, name))
+        ids = self._on(scope, f"{name}.id").all(node.id, ID)
+        many = counts(ids, len(scope))
+        self._note_missing_ids(name, node, scope.keep(many == 0))
+        if (several := many > 1).any():
+            shown = ids[several[rows_of(ids)]].groupby(level=0).agg(", ".join)
+            reason = f"'{name}' has several ids, so gives no node. For one node per value, use for_each."
+            self.out.lose(scope.records[several], f"{name}.id", shown.tolist(), reason)
+            self.lacks.append((scope.records[several], f"'{name}' has several ids"))
+        ids = ids[(many == 1)[rows_of(ids)]].reset_index(drop=True)
+        scope = scope.keep(many == 1)
+        self.made[name] = _Made(scope, ids)
+        self.out.nodes.append(NodeRows(name, node.type, scope.records, ids, self._fields(name, scope)))
+
+    def _looped(self, name: str, loop: ForEach) -> Scope:
+        whole = loop.column is not None and not (loop.split or loop.prefix)
+        if whole and (parts := self.root.columns.batch.records.parts(loop.column or "")):
+            records, items = parts[0], Columns(parts[1])
+        else:
+            values = self._on(self.root, f"{name}.for_each").field(loop, "text").values
+            records, items = rows_of(values), Columns(None, {"": values.reset_index(drop=True)})
+        return Scope(self.root.columns, records, (Binding(loop, items, np.arange(len(records))),))
+
+    def _passing(self, scope: Scope, where: dict[str, Condition], name: str) -> Mask:
+        passes = passing(scope, where, name, self.out)
+        self.left_out[scope.records[~passes]] = True
+        self.tried[scope.records[passes]] = True
+        return passes
+
+    def _note_missing_ids(self, name: str, node: NodeSpec, scope: Scope) -> None:
+        if not len(scope):
+            return
+        self.out.without_id[name] += len(scope)
+        self.out.flawed[scope.records] = True
+        origin = " or ".join(value.in_words() for value in node.id)
+        self.lacks.append((scope.records, f"'{name}' has no id from {origin}"))
+        # An entry that is empty altogether, such as an optional publisher, loses nothing and is only counted.
+        filled = np.zeros(len(scope), dtype=bool)
+        for field in self.field_specs:
+            for column in field.value.columns() if field.entry == name else ():
+                filled[rows_of(scope.values(column))] = True
+        reason = f"There is no id from {origin}, so the other values of '{name}' are dropped."
+        self.out.lose(scope.records[filled], f"{name}.id", [""] * int(filled.sum()), reason)
+
+    def _edges(self, name: str, edge: EdgeSpec) -> None:
+        left, right = (
+            self.made[end.entry].scope if end.entry else self.root for end in (edge.start, edge.end)
+        )
+        scope, left_rows, right_rows = left.joined(right)
+        passes = self._passing(scope, edge.where, name)
+        scope = scope.keep(passes)
+        starts = self._end(edge.start, scope, left_rows[passes], f"{name}.from")
+        ends = self._end(edge.end, scope, right_rows[passes], f"{name}.to")
+        for side, found in (("from", starts), ("to", ends)):
+            self.lacks.append(
+                (scope.records[counts(found, len(scope)) == 0], f"'{name}' has no '{side}' end")
+            )
+
+        first, second = pairs(rows_of(starts), rows_of(ends))
+        rows = rows_of(starts)[first]
+        complete = np.bincount(rows, minlength=len(scope)) > 0
+        places = (np.cumsum(complete) - 1)[rows]
+        fields = [_repeated(field, places) for field in self._fields(name, scope.keep(complete))]
+        self.out.edges.append(
+            EdgeRows(name, scope.records[rows], starts.iloc[first], ends.iloc[second], fields)
+        )
+
+    def _end(self, end: End, scope: Scope, entry_rows: Positions, name: str) -> Texts:
+        if end.entry:
+            return texts(arrow(self.made[end.entry].ids).take(entry_rows), np.arange(len(scope)))
+        evaluator = self._on(scope, name)
+        if end.id:
+            return evaluator.all(end.id, ID)
+        rows, chosen = np.arange(len(scope)), {}
+        for property, values in end.match.items():
+            found = evaluator.all(values, self.settings.kinds[property])
+            kept, picked = pairs(rows, rows_of(found))
+            rows, chosen = rows[kept], {other: column[kept] for other, column in chosen.items()}
+            chosen[property] = found.to_numpy(dtype=object)[picked]
+        matches = [
+            match_text(dict(zip(chosen, row, strict=True))) for row in zip(*chosen.values(), strict=True)
+        ]
+        found = texts(matches, rows)
+        return found[~evaluator.too_long(found, ID)]
+
+    def _fields(self, entry: str, scope: Scope) -> list[FieldValues]:
+        return [
+            self._on(scope, field.name).field(field.value, self.settings.kinds[field.property])
+            for field in self.field_specs
+            if field.entry == entry
+        ]
+
+    def _on(self, scope: Scope, name: str) -> Evaluator:
+        return Evaluator(scope, name, self.settings, self.out)
+
+    def _reject(self) -> None:
+        barren = ~self.out.fruitful() & (self.tried | ~self.left_out)
+        reasons: dict[int, dict[str, None]] = defaultdict(dict)
+        for records, reason in self.lacks:
+            for record in records[barren[records]].tolist():
+                reasons[record][reason] = None
+        for record in np.flatnonzero(barren).tolist():
+            why = "; ".join(reasons[record]) or "for_each finds no value in it"
+            self.out.rejected[record] = f"The record gives nothing: {why}."
+
+
+def _repeated(field: FieldValues, rows: Positions) -> FieldValues:
+    """A field's values for each place in `rows`."""
+    places, picked = pairs(rows, rows_of(field.values))
+    return replace(
+        field,
+        values=texts(arrow(field.values).take(picked), places),
+        raw=texts(arrow(field.raw).take(picked), places),
+    )

@@ -1,0 +1,53 @@
+"""Noticing the columns that a mapping names and no record has."""
+
+from ingest.mapper.scope import PLACE_COLUMNS, BatchColumns
+from kgportal.documents import Problem
+from kgportal.errors import did_you_mean
+from mappings.language.spec import ColumnUse, MappingSpec
+
+
+class Presence:
+    def __init__(self, spec: MappingSpec) -> None:
+        self.unseen = [use for use in spec.column_uses() if not _always_there(use)]
+        self.headers = {use.column: None for use in self.unseen if use.within is None}
+        """The columns that a table's header should have."""
+        self._known: dict[str, None] = {}
+        self._files: dict[str, None] = {}
+        self._tabular = False
+
+    def look(self, columns: BatchColumns) -> None:
+        records = columns.batch.records
+        if not len(records) and not records.tabular:
+            return
+        self._tabular |= records.tabular
+        self.unseen = [use for use in self.unseen if not _found(use, columns)]
+        if self.unseen:
+            self._known |= dict.fromkeys(records.columns())
+            self._files |= dict.fromkeys(columns.batch.files)
+
+    def errors(self) -> list[Problem]:
+        return [self._problem(use) for use in self._missing() if self._tabular or use.for_id]
+
+    def warnings(self) -> list[Problem]:
+        return [self._problem(use) for use in self._missing() if not (self._tabular or use.for_id)]
+
+    def _missing(self) -> list[ColumnUse]:
+        return self.unseen if self._files or self._tabular else []
+
+    def _problem(self, use: ColumnUse) -> Problem:
+        where = next(iter(self._files)) if len(self._files) == 1 else "the input"
+        hint = did_you_mean(use.column, self._known)
+        if not hint and self._known:
+            hint = f" It has: {', '.join(list(self._known)[:30])}."
+        return Problem(use.path, f"There is no column '{use.column}' in {where}.{hint}")
+
+
+def _always_there(use: ColumnUse) -> bool:
+    return use.within.reach(use.column) == "" if use.within else use.column.strip() in PLACE_COLUMNS
+
+
+def _found(use: ColumnUse, columns: BatchColumns) -> bool:
+    if use.within is None:
+        return columns.find(use.column) is not None
+    parts = columns.batch.records.parts(use.within.column) if use.within.column else None
+    return parts is not None and parts[1].values(use.within.reach(use.column) or "") is not None

@@ -1,0 +1,98 @@
+"""The rows that an entry is evaluated on: records, or the items that `for_each` finds in them."""
+
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+from typing import Self
+
+import numpy as np
+
+from ingest.mapper.series import Mask, Texts, cleaned, pairs, spread, texts
+from ingest.readers.base import Batch, Positions, Records
+from mappings.language.spec import ForEach
+
+PLACE_COLUMNS = ("_path", "_stem", "_row")
+
+
+class Columns:
+    """The clean values of some records, each column read once."""
+
+    def __init__(self, records: Records | None, known: dict[str, Texts] | None = None) -> None:
+        self.records = records
+        self._read: dict[str, Texts | None] = dict(known or {})
+
+    def find(self, column: str) -> Texts | None:
+        """None if no record has the column."""
+        if column not in self._read:
+            values = self._fetch(column)
+            self._read[column] = None if values is None else cleaned(values)
+        return self._read[column]
+
+    def get(self, column: str) -> Texts:
+        values = self.find(column)
+        return texts() if values is None else values
+
+    def _fetch(self, column: str) -> Texts | None:
+        return None if self.records is None else self.records.values(column)
+
+
+class BatchColumns(Columns):
+    def __init__(self, batch: Batch) -> None:
+        super().__init__(batch.records)
+        self.batch = batch
+
+    def _fetch(self, column: str) -> Texts | None:
+        everyone = np.arange(len(self.batch.records))
+        match column.strip():
+            case "_path":
+                return texts(list(self.batch.files), everyone)
+            case "_stem":
+                stems = {name: PurePosixPath(name.removesuffix(".gz")).stem for name in set(self.batch.files)}
+                return texts([stems[name] for name in self.batch.files], everyone)
+            case "_row":
+                return texts(self.batch.rows.astype(str), everyone)
+        return super()._fetch(column)
+
+
+@dataclass(frozen=True)
+class Binding:
+    loop: ForEach
+    items: Columns
+    positions: Positions
+    """Each row's item."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    columns: BatchColumns
+    records: Positions
+    """Each row's record, ascending."""
+    bindings: tuple[Binding, ...] = ()
+    whole: bool = False
+    """Whether the rows are just the batch's records."""
+
+    @classmethod
+    def of(cls, columns: BatchColumns) -> Self:
+        return cls(columns, np.arange(len(columns.batch.records)), whole=True)
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def values(self, column: str) -> Texts:
+        for binding in self.bindings:
+            if (rest := binding.loop.reach(column)) is not None:
+                return spread(binding.items.get(rest), binding.positions)
+        values = self.columns.get(column)
+        return values if self.whole else spread(values, self.records)
+
+    def keep(self, mask: Mask) -> "Scope":
+        return self if mask.all() else self.take(np.flatnonzero(mask))
+
+    def take(self, rows: Positions) -> "Scope":
+        bindings = tuple(replace(each, positions=each.positions[rows]) for each in self.bindings)
+        return Scope(self.columns, self.records[rows], bindings)
+
+    def joined(self, other: "Scope") -> tuple["Scope", Positions, Positions]:
+        """Every combination of a row of each from the same record, and which two rows each one is."""
+        left, right = pairs(self.records, other.records)
+        bindings = self.take(left).bindings + other.take(right).bindings
+        return Scope(self.columns, self.records[left], bindings), left, right

@@ -1,0 +1,84 @@
+"""Work on a column of values: a Series of text indexed by row, in order, where a list repeats its row."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ingest.readers.base import Positions
+
+if TYPE_CHECKING:
+    Texts = pd.Series[str]
+else:
+    Texts = pd.Series
+
+Mask = npt.NDArray[np.bool_]
+
+
+def texts(values: Any = (), rows: Any = ()) -> Texts:
+    return pd.Series(pd.array(values, dtype="str"), index=np.asarray(rows, dtype=np.int64), copy=False)
+
+
+def arrow(values: Texts) -> pa.Array:
+    array = pa.array(values.array)
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def rows_of(values: Texts) -> Positions:
+    return values.index.to_numpy(dtype=np.int64)
+
+
+def counts(values: Texts, size: int) -> Positions:
+    """How many values each of `size` rows has."""
+    return np.bincount(rows_of(values), minlength=size)
+
+
+def cleaned(values: Texts) -> Texts:
+    """NFC-normalised and trimmed, without the empty."""
+    array = pc.utf8_trim_whitespace(arrow(values))
+    foreign = pc.invert(pc.string_is_ascii(array)).fill_null(False)
+    if pc.any(foreign).as_py():
+        normal = [unicodedata.normalize("NFC", text).strip() for text in array.filter(foreign).to_pylist()]
+        array = pc.replace_with_mask(array, foreign, pa.array(normal, array.type))
+    present = pc.greater(pc.binary_length(array), 0).fill_null(False).to_numpy(zero_copy_only=False)
+    return (
+        texts(array, rows_of(values))
+        if present.all()
+        else texts(array.filter(present), rows_of(values)[present])
+    )
+
+
+def split(values: Texts, separator: str) -> Texts:
+    pieces = pc.split_pattern(arrow(values), separator)
+    return cleaned(texts(pieces.flatten(), rows_of(values)[pc.list_parent_indices(pieces).to_numpy()]))
+
+
+def pairs(wanted: Positions, ordered: Positions) -> tuple[Positions, Positions]:
+    """Every pair of places, one in each array, that hold the same number."""
+    first = np.searchsorted(ordered, wanted, "left")
+    many = np.searchsorted(ordered, wanted, "right") - first
+    left = np.repeat(np.arange(len(wanted)), many)
+    return left, np.arange(len(left)) + np.repeat(first - (np.cumsum(many) - many), many)
+
+
+def spread(values: Texts, rows: Positions) -> Texts:
+    """For each place in `rows`, the values of the row that it names."""
+    places, picked = pairs(rows, rows_of(values))
+    return texts(arrow(values).take(picked), places)
+
+
+def in_row_order(columns: Sequence[Texts]) -> Texts:
+    """Several columns as one, in which a row has the values of the first, then of the second."""
+    return columns[0] if len(columns) == 1 else pd.concat([texts(), *columns]).sort_index(kind="stable")
+
+
+def distinct(values: Texts) -> Texts:
+    """Without the repeats of a value within its row."""
+    if values.index.is_unique:
+        return values
+    return values[~pd.DataFrame({"row": rows_of(values), "text": values.array}).duplicated().to_numpy()]

@@ -1,0 +1,167 @@
+"""What records state. These tables hold millions of rows, and are laid out to be appended to.
+
+A row is never rewritten: a record is marked with the run that added it and the run that withdrew it, and
+its source's `published` run decides whether it shows. Indexes that look rows up by anything but their record
+begin with `block`, a run of consecutive records, so that a write touches only the index's end. A look-up
+probes each block: use the querysets' methods. Foreign keys have neither constraints nor indexes of their own.
+"""
+
+import json
+from collections.abc import Collection
+from typing import Any, NamedTuple, Self, TypeVar
+
+from django.db import models
+from django.db.models import F, Q
+from django.db.models.expressions import RawSQL
+
+from ingest.models.runs import Run
+from ingest.models.sources import Source
+from mappings.models import EdgeEntry, NodeEntry, Term
+
+BLOCK_BITS = 14
+LONGEST_ID = 2000
+"""In bytes of UTF-8, to fit a PostgreSQL index entry."""
+
+M = TypeVar("M", bound=models.Model)
+UNCHECKED: dict[str, Any] = {"db_constraint": False, "db_index": False, "related_name": "+"}
+
+
+def every_block() -> RawSQL:
+    last = f"(SELECT max(id) >> {BLOCK_BITS} FROM ingest_record)"
+    return RawSQL(
+        f"WITH RECURSIVE b(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM b WHERE n < {last}) SELECT n FROM b",
+        (),
+    )
+
+
+class Shown(models.QuerySet[M]):
+    via = "record__"
+
+    def live(self, staged: Run | None = None) -> Self:
+        """What the graph shows, or would show if the `staged` run were published."""
+        condition = self._after(F(f"{self.via}source__published"))
+        if staged is not None:
+            own = Q(**{f"{self.via}source": staged.source_id})
+            condition = (own & self._after(staged.pk)) | (~own & condition)
+        return self.filter(condition)
+
+    def after(self, run: Run) -> Self:
+        """What a run's source states as that run leaves it."""
+        return self.filter(self._after(run.pk), **{f"{self.via}source": run.source_id})
+
+    def _after(self, run: F | int) -> Q:
+        standing = Q(**{f"{self.via}withdrawn": None}) | Q(**{f"{self.via}withdrawn__gt": run})
+        return Q(**{f"{self.via}run__lte": run}) & standing
+
+
+class RecordQuerySet(Shown["Record"]):
+    via = ""
+
+
+class Record(models.Model):
+    """A row of a source, as the run that first met this content found it."""
+
+    source = models.ForeignKey(Source, models.DO_NOTHING, **UNCHECKED)
+    run = models.ForeignKey(Run, models.DO_NOTHING, **UNCHECKED)
+    withdrawn = models.ForeignKey(Run, models.DO_NOTHING, null=True, blank=True, **UNCHECKED)
+    digest = models.BigIntegerField(help_text="Of its content and of the run's recipe.")
+    file = models.TextField()
+    row = models.PositiveIntegerField()
+    flawed = models.BooleanField(help_text="It lost something, so each run maps it again to report that.")
+
+    objects = RecordQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["run"], name="record_by_run"),
+            models.Index(
+                fields=["withdrawn"], name="record_by_withdrawal", condition=Q(withdrawn__isnull=False)
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.row}"
+
+
+class Fact(NamedTuple):
+    field: int
+    value: str | int
+    """Canonical text, or the id of a term."""
+    raw: str | None = None
+    """The text in the file, where that differs."""
+
+
+def parse_facts(text: str) -> list[Fact]:
+    return [Fact(*fact) for fact in json.loads(text)]
+
+
+class StatementQuerySet(Shown["Statement"]):
+    def about(self, nodes: Collection[str]) -> Self:
+        return self.filter(block__in=every_block(), node__in=nodes)
+
+
+class Statement(models.Model):
+    """What one record says of one node."""
+
+    record = models.ForeignKey(Record, models.DO_NOTHING, db_constraint=False, related_name="statements")
+    block = models.IntegerField()
+    entry = models.ForeignKey(NodeEntry, models.DO_NOTHING, **UNCHECKED)
+    node = models.TextField()
+    facts = models.TextField(help_text="A JSON list of `Fact`s.")
+
+    objects = StatementQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["block", "node"], name="statement_by_node")]
+
+    def __str__(self) -> str:
+        return self.node
+
+
+class EdgeQuerySet(Shown["Edge"]):
+    def starting_at(self, ends: Collection[str]) -> Self:
+        return self.filter(block__in=every_block(), start__in=ends)
+
+    def ending_at(self, ends: Collection[str]) -> Self:
+        return self.filter(block__in=every_block(), end__in=ends)
+
+
+class Edge(models.Model):
+    """An edge as one record states it. Whether its ends exist is found out when the graph is read."""
+
+    record = models.ForeignKey(Record, models.DO_NOTHING, **UNCHECKED)
+    block = models.IntegerField()
+    entry = models.ForeignKey(EdgeEntry, models.DO_NOTHING, **UNCHECKED)
+    start = models.TextField(help_text="A node's id or, if the entry finds this end by `match`, JSON.")
+    end = models.TextField()
+    facts = models.TextField(help_text="A JSON list of `Fact`s.")
+
+    objects = EdgeQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["block", "start"], name="edge_by_start"),
+            models.Index(fields=["block", "end"], name="edge_by_end"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.start} → {self.end}"
+
+
+class UseQuerySet(Shown["Use"]):
+    def of(self, terms: "Collection[int] | models.QuerySet[Any, Any]") -> Self:
+        return self.filter(block__in=every_block(), term__in=terms)
+
+
+class Use(models.Model):
+    """That a record holds a term: the way back from concepts to records."""
+
+    pk = models.CompositePrimaryKey("block", "term", "record")
+    block = models.IntegerField()
+    term = models.ForeignKey(Term, models.DO_NOTHING, **UNCHECKED)
+    record = models.ForeignKey(Record, models.DO_NOTHING, **UNCHECKED)
+
+    objects = UseQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"Term {self.term_id} in record {self.record_id}"

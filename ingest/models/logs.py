@@ -1,0 +1,83 @@
+"""What a run has to tell, and the counts that it stages."""
+
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+
+from ingest.models.runs import Run
+from mappings.models import Field, Term
+
+
+class NoteQuerySet(models.QuerySet["Note"]):
+    def of(self, run: Run) -> Self:
+        """A run that skipped unchanged files has the notes of the run that read them."""
+        inherited = Q(run=run.same_as_id) & ~Q(kind=Note.Kind.WAITING)
+        return self.filter(Q(run=run) | inherited if run.same_as_id else Q(run=run))
+
+
+class Note(models.Model):
+    """Something that a run dropped or doubts, with its place and the reason."""
+
+    class Kind(models.TextChoices):
+        RECORD = "record", "Rejected record"
+        VALUE = "value", "Dropped value"
+        FILE = "file", "Broken file"
+        WAITING = "waiting", "Waiting edge"
+        WARNING = "warning", "Warning"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="notes")
+    kind = models.CharField(max_length=10, choices=Kind)
+    file = models.TextField(blank=True)
+    row = models.PositiveIntegerField(null=True, blank=True)
+    field = models.TextField(blank=True)
+    value = models.TextField(blank=True)
+    reason = models.TextField()
+
+    objects = NoteQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        place = ", ".join(filter(None, [self.file, self.row and f"row {self.row}", self.field]))
+        value = f" ({self.value[:80]!r})" if self.value and self.value not in self.reason else ""
+        return f"{place}{value}: {self.reason}" if place else self.reason
+
+
+class LogEntry(models.Model):
+    """The first time that a field gave a candidate. It names the concept by URI, so as to outlast it."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="log")
+    field = models.ForeignKey(Field, models.CASCADE, related_name="+", db_index=False)
+    concept = models.TextField()
+    vocabulary = models.CharField(max_length=100)
+    value = models.TextField()
+    file = models.TextField()
+    row = models.PositiveIntegerField()
+    occurrences = models.PositiveIntegerField(help_text="Records that held it in that field.")
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name_plural = "log entries"
+        constraints = [models.UniqueConstraint(fields=["concept", "field"], name="logged_once")]
+
+    def __str__(self) -> str:
+        return self.value
+
+    @property
+    def record(self) -> str:
+        return f"{self.file}:{self.row}"
+
+
+class Tally(models.Model):
+    """How a run changes the uses of a term. Publishing adds it, and a rollback takes it off."""
+
+    pk = models.CompositePrimaryKey("run", "term")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="tallies", db_index=False)
+    term = models.ForeignKey(Term, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
+    change = models.IntegerField()
+    first_record = models.BigIntegerField(null=True, help_text="The first of the run's records to hold it.")
+
+    def __str__(self) -> str:
+        return f"{self.change:+}"

@@ -1,0 +1,94 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from ingest.fetchers.base import Fetched, Landed
+from ingest.models.sources import Source
+from mappings.models import MappingVersion
+
+
+class Run(models.Model):
+    """One ingestion of a source. This table, not the broker, knows what is to be done."""
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        HELD = "held"
+        SUCCEEDED = "succeeded"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    ACTIVE = (Status.QUEUED, Status.RUNNING)
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="runs")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    error = models.TextField(blank=True, help_text="Why it failed, or is held.")
+    created = models.DateTimeField(auto_now_add=True)
+    started = models.DateTimeField(null=True, blank=True)
+    finished = models.DateTimeField(null=True, blank=True)
+    confirmed_by = models.CharField(max_length=150, blank=True)
+    rolled_back = models.DateTimeField(null=True, blank=True)
+    rolled_back_by = models.CharField(max_length=150, blank=True)
+
+    attempt = models.PositiveSmallIntegerField(default=0, help_text="Only the latest attempt may write.")
+    worker = models.CharField(max_length=300, blank=True, help_text="The host and process that has it.")
+    heartbeat = models.DateTimeField(null=True, blank=True)
+    doing = models.TextField(blank=True)
+
+    version = models.ForeignKey(MappingVersion, models.RESTRICT, null=True, blank=True, related_name="+")
+    fetch = models.JSONField(default=dict, blank=True, help_text="The source's `fetch` at the time.")
+    read = models.JSONField(default=dict, blank=True, help_text="The reading options that it used.")
+    landing = models.JSONField(
+        null=True, blank=True, help_text="The files that it read, and the fetcher's state."
+    )
+    recipe = models.CharField(
+        max_length=32, blank=True, help_text="A digest of all but the input that decides what a record gives."
+    )
+    previous = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="+", help_text="The run that it follows."
+    )
+    same_as = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="The run that read the same files in the same way, so that this one did not.",
+    )
+
+    records = models.PositiveIntegerField(default=0, help_text="Read, the rejected included.")
+    rejected = models.PositiveIntegerField(default=0)
+    left_out = models.PositiveIntegerField(default=0, help_text="Records that `where` left out.")
+    dropped = models.PositiveIntegerField(default=0, help_text="Values dropped from records.")
+    without_id = models.JSONField(default=dict, blank=True, help_text="How often each entry had no id.")
+    waiting_edges = models.PositiveIntegerField(default=0)
+    records_added = models.PositiveIntegerField(default=0)
+    records_withdrawn = models.PositiveIntegerField(default=0)
+    nodes = models.PositiveIntegerField(default=0, help_text="All that the source states after this run.")
+    nodes_added = models.PositiveIntegerField(default=0)
+    nodes_withdrawn = models.PositiveIntegerField(default=0)
+    new_candidates = models.PositiveIntegerField(default=0)
+    coverage = models.JSONField(default=list, blank=True, help_text="Of each field, when it was published.")
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(fields=["source"], condition=Q(status="queued"), name="one_queued_run"),
+            models.UniqueConstraint(fields=["source"], condition=Q(status="running"), name="one_running_run"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Run {self.pk}"
+
+    @property
+    def active(self) -> bool:
+        return self.status in self.ACTIVE
+
+    @property
+    def fetched(self) -> Fetched | None:
+        if self.landing is None:
+            return None
+        return Fetched(**{**self.landing, "files": [Landed(**file) for file in self.landing["files"]]})

@@ -1,0 +1,1 @@
+"""Project folders: the form in which configuration enters and leaves a portal."""

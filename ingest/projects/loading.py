@@ -1,0 +1,225 @@
+"""Importing a project folder, all or nothing."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from hashlib import blake2b
+from pathlib import Path
+
+from ingest.models import Source
+from ingest.projects.edits import Guard
+from ingest.projects.spec import ProjectSpec, VocabularySpec
+from ingest.sources.saving import definition_in, definition_of, save_source
+from kgportal.documents import Document, Problem, ProblemsError
+from kgportal.errors import ConflictError, PortalError
+from kgportal.models import Project
+from kgportal.names import check_name
+from kgportal.tabular.decoding import decode
+from kgportal.text import clean
+from mappings.checks import check_mapping
+from mappings.history.files import import_history
+from mappings.history.recording import restore
+from mappings.models import KEYWORD, NAME, Table
+from mappings.resolution.refreshing import together
+from mappings.saving import spec_of
+from mappings.schema.saving import declarations, declarations_in, save_schema
+from mappings.tables.editing import difference, import_entries
+from mappings.tables.entries import entries_in
+from mappings.tables.files import read_table, vocabularies_of
+from vocabularies.importing import import_skos
+from vocabularies.managing import save_vocabulary
+from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
+
+NOUNS = {"types": "type", "properties": "property", "relations": "relation"}
+BUILT_IN = {
+    f"property {NAME}": {},
+    f"property {KEYWORD}": {"vocabularies": [KEYWORD_VOCABULARY]},
+    f"vocabulary {KEYWORD_VOCABULARY}": [False, "", ""],
+}
+"""As the first migration makes them, which is no edit."""
+
+
+@dataclass
+class Loaded:
+    name: str
+    parts: Guard
+    decisions: int = 0
+    warnings: dict[str, list[str]] = field(default_factory=dict)
+    """By the part that they concern."""
+
+
+def load_project(
+    folder: Path, *, force: bool = False, tick: Callable[[str], None] = lambda doing: None
+) -> Loaded:
+    folder = folder.resolve()
+    if not (folder / "project.yaml").is_file():
+        raise PortalError(f"{folder} is not a project folder: it has no project.yaml.")
+    with Project.lock() as project, together():
+        return _Loader(folder, project, force, tick).load()
+
+
+class _Loader:
+    def __init__(self, folder: Path, project: Project, force: bool, tick: Callable[[str], None]) -> None:
+        self.folder, self.project, self.tick = folder, project, tick
+        self.document = self._document(folder / "project.yaml")
+        self.spec = self.document.read_as(ProjectSpec)
+        self.guard = Guard(project.loaded, force)
+        self.result = Loaded(self.spec.name, self.guard)
+        self.problems: list[Problem] = []
+
+    def load(self) -> Loaded:
+        self._project()
+        for code, vocabulary in self.spec.vocabularies.items():
+            with self._collecting():
+                self._vocabulary(code, vocabulary)
+        self._stop_on_problems()
+        self._schema()
+
+        files = self._files("tables", (".csv", ".tsv", ".xlsx", ".xls", ".ods"))
+        existing = {table.name: _states(table) for table in Table.objects.filter(name__in=files)}
+        for name in files.keys() - existing.keys():
+            check_name("table", name, Table.objects.values_list("name", flat=True))
+            Table.objects.create(name=name)
+        self._sources()
+        self._stop_on_problems()
+        if (history := self.folder / "decisions.csv").is_file():
+            self.result.decisions = import_history(history.name, history.read_bytes(), force=self.guard.force)
+        for name, path in files.items():
+            with self._collecting():
+                self._table(Table.objects.get(name=name), path, existing.get(name))
+        self._stop_on_problems()
+        self.project.save()
+        return self.result
+
+    def _project(self) -> None:
+        project, keys = self.project, ("name", "base_iri", "prefixes")
+        if project.name and project.name != self.spec.name and not self.guard.force:
+            raise ConflictError(
+                f"This portal holds the project '{project.name}', and the folder '{self.spec.name}'. "
+                "Use another KGPORTAL_HOME, or --force to merge it in."
+            )
+        now = [getattr(project, key) for key in keys] if project.name else None
+        if self.guard.admits("project settings", [getattr(self.spec, key) for key in keys], now):
+            for key in keys:
+                setattr(project, key, getattr(self.spec, key))
+            project.save()
+
+    def _vocabulary(self, code: str, spec: VocabularySpec) -> None:
+        self.tick(f"Vocabulary {code}")
+        try:
+            data = (self.folder / spec.file).read_bytes() if spec.file else None
+            closed = (
+                spec.closed if spec.closed is not None else bool(spec.file) and code != KEYWORD_VOCABULARY
+            )
+            old = Vocabulary.objects.filter(code=code).first()
+            checksum = blake2b(data, digest_size=16).hexdigest() if data is not None else ""
+            now = old and [old.closed, old.namespace, old.checksum if spec.file else ""]
+            if not self._admits(f"vocabulary {code}", [closed, spec.namespace or "", checksum], now):
+                return
+            vocabulary = save_vocabulary(
+                code, closed=closed, namespace=spec.namespace or "", title=spec.title
+            )
+        except OSError as error:
+            problem = Problem(("vocabularies", code, "file"), f"Cannot read {spec.file}: {error.strerror}.")
+            raise ProblemsError([self.document.located(problem)]) from None
+        except PortalError as error:
+            raise ProblemsError(
+                [self.document.located(Problem(("vocabularies", code), str(error)))]
+            ) from None
+        if spec.file and data is not None:
+            if warnings := import_skos(vocabulary, spec.file, data).warnings:
+                self.result.warnings[f"Vocabulary {code}"] = warnings
+
+    def _schema(self) -> None:
+        now = declarations()
+        admitted = {
+            section: {
+                name: element
+                for name, element in elements.items()
+                if self._admits(f"{NOUNS[section]} {name}", element, now[section].get(name))
+            }
+            for section, elements in declarations_in(self.spec).items()
+        }
+        written = {
+            section: {name.strip(): each for name, each in (self.document.data.get(section) or {}).items()}
+            for section in admitted
+        }
+        data = {
+            section: {name: written[section][name] for name in names} for section, names in admitted.items()
+        }
+        save_schema(replace(self.document, data=data))
+
+    def _sources(self) -> None:
+        saved = set()
+        for name, path in self._files("sources", (".yaml", ".yml")).items():
+            with self._collecting():
+                saved.add(name)
+                document = self._document(path)
+                wanted, old = definition_in(document), Source.objects.filter(name=name).first()
+                now = old and definition_of(old)
+                # An unchanged source is saved too, since its folder may have moved.
+                if self.guard.admits(f"source {name}", wanted, now) or wanted == now:
+                    save_source(None, name, document, folder=self.folder)
+                else:
+                    saved.remove(name)
+        for source in Source.objects.exclude(name__in=saved):
+            version = source.mapping.current()
+            with self._collecting():
+                Document(version.definition, f"Source {source.name}, in the portal").refuse(
+                    check_mapping(spec_of(version))
+                )
+
+    def _table(self, table: Table, path: Path, before: dict[str, object] | None) -> None:
+        name = self._relative(path)
+        self.tick(f"Table {table}")
+        entries = read_table(name, path.read_bytes(), vocabularies_of(table))
+        wanted = {entry.subject(table): entry.state() for entry in entries}
+        if not self.guard.admits(f"table {table}", wanted, before):
+            return
+        if before is None:
+            restore("rule", dict.fromkeys(difference(table, entries, whole=True).removed) | wanted)
+        else:
+            import_entries(None, table, entries, whole=True, note=f"Loaded from {name}.")
+
+    def _admits(self, part: str, in_folder: object, in_portal: object) -> bool:
+        untouched = part not in self.guard.loaded and in_portal == BUILT_IN.get(part)
+        return self.guard.admits(part, in_folder, None if untouched else in_portal)
+
+    def _files(self, subfolder: str, suffixes: tuple[str, ...]) -> dict[str, Path]:
+        files: dict[str, Path] = {}
+        for path in sorted((self.folder / subfolder).glob("[!.~]*")):
+            if path.suffix.lower() not in suffixes:
+                self.result.warnings.setdefault(f"Folder {subfolder}", []).append(
+                    f"{self._relative(path)} is skipped: it is no {' or '.join(suffixes)} file."
+                )
+            elif (other := files.setdefault(clean(path.stem), path)) != path:
+                raise PortalError(f"{self._relative(other)} and {self._relative(path)} give the same name.")
+        return files
+
+    def _document(self, path: Path) -> Document:
+        try:
+            text = decode(path.read_bytes())
+        except PortalError as error:
+            raise PortalError(f"{self._relative(path)}: {error}") from None
+        return Document.parse(text, self._relative(path))
+
+    def _relative(self, path: Path) -> str:
+        return path.relative_to(self.folder).as_posix()
+
+    @contextmanager
+    def _collecting(self) -> Iterator[None]:
+        try:
+            yield
+        except ProblemsError as error:
+            self.problems += error.problems
+        except PortalError as error:
+            self.problems.append(Problem((), str(error)))
+
+    def _stop_on_problems(self) -> None:
+        self.guard.require_no_clash()
+        if self.problems:
+            raise ProblemsError(self.problems)
+
+
+def _states(table: Table) -> dict[str, object]:
+    return {subject: entry.state() for subject, entry in entries_in(table).items()}

@@ -1,0 +1,35 @@
+"""The shape of `project.yaml`."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from kgportal.documents import Section
+from mappings.language.spec import Name, Text
+from mappings.schema.spec import SchemaSpec
+from vocabularies.skos.data import is_uri
+
+
+def _iri(text: str) -> str:
+    if not is_uri(text) or len(text) > 200:
+        raise ValueError(
+            f"'{text}' is not an IRI of up to 200 characters, such as https://example.org/catalogue/."
+        )
+    return text
+
+
+Iri = Annotated[str, AfterValidator(_iri)]
+
+
+class VocabularySpec(Section):
+    file: Text | None = None
+    closed: bool | None = None
+    namespace: Iri | None = None
+    title: str | None = None
+
+
+class ProjectSpec(SchemaSpec):
+    name: str = Field("Untitled project", min_length=1, max_length=200)
+    base_iri: Iri = "https://example.org/"
+    prefixes: dict[Name, Iri] = {}
+    vocabularies: dict[Name, VocabularySpec] = {}

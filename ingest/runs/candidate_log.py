@@ -1,0 +1,106 @@
+"""A run's candidate log: a row for each pair of candidate and field that no earlier log names."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db.models import Exists, OuterRef, QuerySet
+
+from ingest.models import LogEntry, Record, Run, Use
+from kgportal.bulk import batched
+from kgportal.downloads import csv_text
+from mappings.models import Link
+from vocabularies.models import Concept
+
+COLUMNS = (
+    *("time", "run", "source", "record", "field", "property"),
+    *("value", "vocabulary", "concept", "occurrences"),
+)
+
+
+class NewEntry(NamedTuple):
+    run: int
+    field: int
+    concept: str
+    vocabulary: str
+    value: str
+    file: str
+    row: int
+    occurrences: int
+
+
+class _Usage(NamedTuple):
+    first_record: int
+    text: str
+    records: int
+
+
+def new_entries(run: Run) -> list[NewEntry]:
+    """The log of a staged run, in the order of the source."""
+    logged = LogEntry.objects.filter(concept=OuterRef("concept__uri"), field=OuterRef("term__field"))
+    links = Link.objects.filter(
+        ~Exists(logged), term__field__mapping=run.source.mapping_id, concept__status=Concept.Status.CANDIDATE
+    ).values_list(
+        "term", "term__text", "term__uses", "term__field", "concept__uri", "concept__vocabulary__code"
+    )
+    tallies = {row[0]: row[1:] for row in run.tallies.values_list("term", "change", "first_record")}
+    spellings: dict[tuple[int, str, str], dict[int, str]] = defaultdict(dict)
+    older = set()
+    for term, text, uses, field, uri, vocabulary in links:
+        if uses + tallies.get(term, (0,))[0] > 0:
+            spellings[field, uri, vocabulary][term] = text
+            if uses:
+                older.add(term)
+
+    # The tally tells all about a new term. Older ones, and spellings that can share a record, are counted.
+    holders = _holders(run, older.union(*(terms for terms in spellings.values() if len(terms) > 1)))
+    usages = {}
+    for pair, terms in spellings.items():
+        if (term := next(iter(terms))) in holders:
+            first, text = min((min(holders[each]), text) for each, text in terms.items())
+            usages[pair] = _Usage(first, text, len(set().union(*(holders[each] for each in terms))))
+        else:
+            usages[pair] = _Usage(tallies[term][1], terms[term], tallies[term][0])
+    places = {
+        id: place
+        for some in batched({usage.first_record for usage in usages.values()})
+        for id, *place in Record.objects.filter(id__in=some).values_list("id", "file", "row")
+    }
+    return [
+        NewEntry(run.pk, *pair, usage.text, *places[usage.first_record], usage.records)
+        for pair, usage in sorted(usages.items(), key=lambda item: (item[1].first_record, item[0]))
+    ]
+
+
+def never_logged(entries: list[NewEntry]) -> int:
+    """How many of these entries' candidates no log names yet."""
+    uris = {entry.concept for entry in entries}
+    known = (LogEntry.objects.filter(concept__in=some).values("concept").distinct() for some in batched(uris))
+    return len(uris) - sum(each.count() for each in known)
+
+
+def log_rows(run: Run, entries: QuerySet[LogEntry]) -> Iterator[tuple[object, ...]]:
+    time = (run.finished or run.created).isoformat(timespec="seconds")
+    columns = ("field__name", "field__property__name", "value", "vocabulary", "concept", "occurrences")
+    for file, row, *rest in entries.values_list("file", "row", *columns).iterator(5000):
+        yield time, run.pk, run.source.name, f"{file}:{row}", *rest
+
+
+def log_file(run: Run) -> str:
+    """The name, in the portal's storage, of an ended run's log."""
+    name = f"logs/run-{run.pk}-candidates.csv"
+    if not default_storage.exists(name):
+        default_storage.save(
+            name, ContentFile("".join(csv_text(COLUMNS, log_rows(run, run.log.all()))).encode())
+        )
+    return name
+
+
+def _holders(run: Run, terms: set[int]) -> dict[int, set[int]]:
+    holders = defaultdict(set)
+    for some in batched(terms):
+        for term, record in Use.objects.of(some).after(run).values_list("term", "record"):
+            holders[term].add(record)
+    return holders

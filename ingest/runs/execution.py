@@ -1,0 +1,136 @@
+"""What a worker, or the command, does with a run from claiming it to its end."""
+
+import logging
+import time
+from contextlib import suppress
+from dataclasses import asdict, replace
+
+from django.db import DatabaseError, connection
+from django.utils import timezone
+
+from ingest.fetchers.base import Fetched
+from ingest.fetchers.fetching import fetch
+from ingest.fetchers.spec import FetchSpec
+from ingest.graph.ends import waiting_edges
+from ingest.models import Note, Run, Source
+from ingest.runs import queueing
+from ingest.runs.attempts import Attempt, StoppedError, Watcher
+from ingest.runs.discarding import discard_unpublished
+from ingest.runs.notes import NoteRow, save_notes
+from ingest.runs.publishing import publish
+from ingest.runs.recipe import Recipe
+from ingest.runs.resolving import resolve_staged
+from ingest.signals import run_ended
+from ingest.sources.saving import fetch_context
+from kgportal.documents import Document
+from kgportal.errors import PortalError
+from mappings.checks import check_mapping
+from mappings.saving import spec_of
+
+logger = logging.getLogger(__name__)
+
+HOLD_FROM_NODES = 100
+INHERITED = ("records", "rejected", "left_out", "dropped", "without_id", "nodes")
+
+
+def run_here(source: Source, watcher: Watcher | None = None) -> Run:
+    """Run a source in this process and wait for the end, also if a worker should take the run first."""
+    queueing.recover()
+    run = queueing.enqueue(None, source)
+    try:
+        while execute(run.pk, watcher) is None:
+            run.refresh_from_db()
+            if not run.active:
+                break
+            if watcher:
+                watcher(run)
+            time.sleep(0.5)
+            queueing.recover()
+    except KeyboardInterrupt:
+        with suppress(PortalError):
+            queueing.cancel(None, run)
+        raise
+    run.refresh_from_db()
+    return run
+
+
+def execute(run_id: int, watcher: Watcher | None = None) -> Run | None:
+    """Carry out a waiting run. None if it cannot be claimed, so a task delivered twice is harmless."""
+    run = queueing.claim(run_id)
+    if run is None:
+        return None
+    attempt = Attempt(run, watcher)
+    with suppress(StoppedError), attempt.beating():
+        try:
+            _ingest(attempt)
+        except StoppedError:
+            raise
+        except Exception as error:
+            _fail(attempt, error)
+        run_ended.send_robust(Run, run=run)
+    return run
+
+
+def _ingest(attempt: Attempt) -> None:
+    run, source = attempt.run, attempt.run.source
+    version = run.version or source.mapping.current()
+    spec = spec_of(version)
+    Document(version.definition, f"Source {source.name}").refuse(check_mapping(spec))
+    fetched = run.fetched or _fetch(attempt)
+    recipe = Recipe.of(spec, run.read, run.fetch)
+    attempt.save(version=version, recipe=recipe.digest)
+    discard_unpublished(attempt)
+
+    previous, before = run.previous, run.previous and run.previous.fetched
+    if previous and before and previous.recipe == run.recipe and before.files == fetched.files:
+        attempt.save(
+            same_as=previous.same_as or previous, **{name: getattr(previous, name) for name in INHERITED}
+        )
+    else:
+        from ingest.runs.staging import stage  # It brings pandas, which an unchanged source does not need.
+
+        stage(attempt, recipe, fetched)
+    resolve_staged(attempt)
+    _note_waiting_edges(attempt)
+
+    if previous and previous.nodes >= HOLD_FROM_NODES and run.nodes_withdrawn > previous.nodes / 2:
+        reason = (
+            f"It would remove {run.nodes_withdrawn:,} of the source's {previous.nodes:,} nodes, "
+            "so it waits for a curator to confirm it."
+        )
+        attempt.save(status=Run.Status.HELD, error=reason, doing="")
+    else:
+        attempt.report("Publishing")
+        publish(run, attempt.writing(lock=True))
+
+
+def _fetch(attempt: Attempt) -> Fetched:
+    source, previous = attempt.run.source, attempt.run.previous
+    attempt.report("Fetching")
+    known = previous.fetched if previous and previous.fetch == source.fetch else None
+    context = replace(fetch_context(source), previous=known, tick=attempt.report)
+    fetched = fetch(FetchSpec.model_validate(source.fetch), context)
+    attempt.save(landing=asdict(fetched), fetch=source.fetch, read=fetched.read | source.read)
+    return fetched
+
+
+def _note_waiting_edges(attempt: Attempt) -> None:
+    notes = [
+        NoteRow(Note.Kind.WAITING, edge.file, edge.row, edge.entry, edge.end, edge.reason)
+        for edge in waiting_edges(attempt.run)
+    ]
+    save_notes(attempt, notes)
+    attempt.save(waiting_edges=len(notes))
+
+
+def _fail(attempt: Attempt, error: Exception) -> None:
+    if isinstance(error, PortalError):
+        message = str(error)
+    elif isinstance(error, DatabaseError | OSError):
+        message = f"The portal could not read or store its data: {error}"
+    else:
+        logger.exception("%s failed.", attempt.run)
+        message = f"An unexpected error stopped the run: {type(error).__name__}: {error}"
+    if not connection.in_atomic_block and not connection.is_usable():
+        connection.close()
+    attempt.save(status=Run.Status.FAILED, error=message.replace("\0", ""), doing="", finished=timezone.now())

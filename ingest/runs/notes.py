@@ -1,0 +1,27 @@
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ingest.models import Note
+from ingest.runs.attempts import Attempt
+from kgportal import bulk
+
+LONGEST_VALUE = 1000
+
+
+class NoteRow(NamedTuple):
+    kind: str
+    file: str
+    row: int | None
+    field: str
+    value: str
+    reason: str
+
+
+def save_notes(attempt: Attempt, notes: Iterable[NoteRow]) -> None:
+    for some in bulk.batched(notes, 20_000):
+        rows = (
+            (attempt.run.pk, str(kind), file, row, field, value[:LONGEST_VALUE], reason)
+            for kind, file, row, field, value, reason in some
+        )
+        with attempt.writing():
+            bulk.insert(Note, ("run", *NoteRow._fields), rows)

@@ -1,0 +1,35 @@
+import json
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any, Self
+
+from ingest.readers.spec import ReadSpec
+from mappings.language.spec import MappingSpec
+from mappings.models import Property
+
+REVISION = 1
+"""Raise it when a release reads or maps the same input differently, so that each source is mapped anew."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides what a record states, apart from the record. A run maps what it has not seen so."""
+
+    spec: MappingSpec
+    read: ReadSpec
+    exclude: list[str]
+    kinds: dict[str, str]
+    """The type of each property that the mapping uses."""
+
+    @classmethod
+    def of(cls, spec: MappingSpec, read: dict[str, Any], fetch: dict[str, Any]) -> Self:
+        names = {field.property for field in spec.field_specs()}
+        names.update(name for edge in spec.edges for end in edge.ends().values() for name in end.match)
+        kinds = dict(Property.objects.filter(name__in=names).values_list("name", "kind"))
+        return cls(spec, ReadSpec.model_validate(read), fetch.get("exclude", []), kinds)
+
+    @property
+    def digest(self) -> str:
+        parts = [self.spec.model_dump(exclude_defaults=True), self.read.model_dump(exclude_defaults=True)]
+        text = json.dumps([REVISION, *parts, self.exclude, self.kinds], sort_keys=True)
+        return blake2b(text.encode(), digest_size=16).hexdigest()

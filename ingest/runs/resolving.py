@@ -1,0 +1,55 @@
+"""Resolving the terms that a run brought, and holding it to `unmatched: fail`."""
+
+from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from ingest.models import Note, Record, Run, Use
+from ingest.runs.attempts import Attempt
+from ingest.runs.notes import NoteRow, save_notes
+from kgportal.bulk import batched
+from kgportal.errors import PortalError
+from mappings.models import Field, Term
+from mappings.resolution.storing import resolve_terms
+
+MOST_NAMED = 1000
+
+
+def terms_after(run: Run) -> QuerySet[Term]:
+    """The terms that a staged run's source would have in use."""
+    change = Subquery(run.tallies.filter(term=OuterRef("pk")).values("change"))
+    terms = Term.objects.filter(field__in=run.source.mapping.fields.all())
+    return terms.alias(staged=F("uses") + Coalesce(change, 0)).filter(staged__gt=0)
+
+
+def resolve_staged(attempt: Attempt) -> None:
+    attempt.report("Resolving values")
+    terms = terms_after(attempt.run)
+    strict = terms.filter(field__unmatched=Field.Unmatched.FAIL)
+    # The strict fields come first, so that a run which fails on them has made no candidate.
+    _resolve(attempt, strict)
+    _require_matches(attempt, strict.filter(state=Term.State.UNMATCHED))
+    _resolve(attempt, terms)
+
+
+def _resolve(attempt: Attempt, terms: QuerySet[Term]) -> None:
+    pending = list(terms.filter(state=Term.State.PENDING).order_by("id").values_list("id", flat=True))
+    for ids in batched(pending):
+        with attempt.writing(lock=True):
+            resolve_terms(ids)
+
+
+def _require_matches(attempt: Attempt, unmatched: QuerySet[Term]) -> None:
+    notes = []
+    for term in unmatched.select_related("field").order_by("id")[:MOST_NAMED]:
+        holders = Use.objects.of([term.pk]).after(attempt.run).order_by("record")
+        record = Record.objects.get(pk=holders.values_list("record", flat=True)[0])
+        reason = "It matches nothing, and the field says `unmatched: fail`."
+        notes.append(NoteRow(Note.Kind.VALUE, record.file, record.row, term.field.name, term.text, reason))
+    if notes:
+        save_notes(attempt, notes)
+        first, others = notes[0], unmatched.count() - 1
+        more = f" So it is with {others:,} more; the run's notes list them." if others else ""
+        raise PortalError(
+            f"{first.file}, row {first.row}: '{first.value}' in {first.field} matches nothing, and the field "
+            f"says `unmatched: fail`.{more}"
+        )

@@ -1,0 +1,1 @@
+"""The graph's schema: reading it, and changing it."""
