@@ -8,6 +8,7 @@ SHARED = Path(os.environ.get("KGPORTAL_TEST_DATA", Path(__file__).resolve().pare
 pytest_plugins = [
     "tests.fixtures.accounts",
     "tests.fixtures.browser",
+    "tests.fixtures.catalogue",
     "tests.fixtures.portal",
     "tests.fixtures.suggestions",
     "tests.fixtures.web",
