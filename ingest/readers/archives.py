@@ -15,6 +15,7 @@ from kgportal.errors import PortalError
 
 MAX_UNPACKED_BYTES = 2 << 30
 MAX_MEMBERS = 200_000
+_BAD_DIRECTORY = (NotImplementedError, ValueError, OSError)
 _WORKBOOK_PARTS = {"[Content_Types].xml", "META-INF/manifest.xml"}
 
 
@@ -33,7 +34,7 @@ class Unpacker(ExitStack):
             zipped = stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
         if not zipped and not file.name.lower().endswith(".zip"):
             return None
-        with ExitStack() as opened, explained():
+        with ExitStack() as opened, explained(*_BAD_DIRECTORY):
             archive = opened.enter_context(ZipFile(opened.enter_context(file.open())))
             if _WORKBOOK_PARTS.intersection(archive.namelist()):
                 return None
@@ -77,15 +78,15 @@ class Unpacker(ExitStack):
 def _open(archive: ZipFile, member: ZipInfo) -> BinaryIO:
     if member.flag_bits & 1:
         raise PortalError("The file is protected by a password.")
-    try:
+    with explained(*_BAD_DIRECTORY):
         return cast(BinaryIO, archive.open(member))
-    except NotImplementedError as error:
-        raise PortalError("The file is packed by a rare method. Zip it again with Deflate.") from error
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def explained(*others: type[Exception]) -> Iterator[None]:
     try:
         yield
-    except (BadZipFile, gzip.BadGzipFile, zlib.error, LZMAError, EOFError) as error:
-        raise PortalError(f"The file is damaged or cut short, and cannot be unpacked ({error}).") from error
+    except (BadZipFile, gzip.BadGzipFile, zlib.error, LZMAError, EOFError, *others) as error:
+        raise PortalError(
+            f"The file cannot be unpacked: it may be damaged or cut short ({error})."
+        ) from error

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from ingest.readers.base import Batch, Reader, Reading, batch_of
-from ingest.readers.tables import TEXT, Table, TableBuilder
+from ingest.readers.base import Batch, Reader, Reading, Remark, batch_of
+from ingest.readers.tables import TEXT, Table, TableBuilder, noting_total
 from kgportal.tabular.decoding import open_text
 from kgportal.tabular.delimited import SAMPLE_CHARACTERS, Dialect, find_dialect, split_rows
 from kgportal.tabular.layout import Layout, Row
@@ -26,8 +26,13 @@ _LINES_TO_CLOSE_A_QUOTE = 1000
 
 class DelimitedReader(Reader):
     def read(self, name: str, stream: BinaryIO) -> Iterator[Reading]:
+        return noting_total(self._read(name, stream))
+
+    def _read(self, name: str, stream: BinaryIO) -> Iterator[Reading]:
         spec = self.spec
         with open_text(stream, spec.encoding) as text:
+            if text.encoding == "windows-1252" and not spec.encoding:
+                yield Remark(name, None, "Read as Windows-1252. If accents look wrong, set read.encoding.")
             start = text.tell()
             dialect = find_dialect(
                 f"{name}.tsv" if spec.format == "tsv" else name,

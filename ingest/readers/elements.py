@@ -62,12 +62,17 @@ class Elements(Records):
         surroundings: bytes = b"",
         *,
         are_parts: bool = False,
+        detached: bool = False,
     ) -> None:
-        """`surroundings` identifies the whole document, if columns look beyond their records."""
+        """`surroundings` identifies the whole document, if columns look beyond their records.
+
+        `detached` elements were cut out of their document, so no column can look beyond them.
+        """
         self._elements = elements
         self._namespaces = namespaces
         self._surroundings = surroundings
         self._are_parts = are_parts
+        self._detached = detached
 
     def __len__(self) -> int:
         return len(self._elements)
@@ -81,12 +86,16 @@ class Elements(Records):
         if not any(map(etree.iselement, nodes)):
             return None
         elements = [node if etree.iselement(node) else _holding(_text(node)) for node in nodes]
-        parts = Elements(elements, self._namespaces, self._surroundings, are_parts=True)
+        parts = self._like(elements, are_parts=True)
         return np.asarray(positions, dtype=np.int64), parts
 
     def _find(self, column: str) -> tuple[list[int], list[Any]]:
         if self._are_parts and column[:1] in ("", "/"):
             column = f".{column}"
+        if self._detached and reaches_outside(column):
+            raise PortalError(
+                f"'{column}' may look beyond its record, but the file was read record by record."
+            )
         found = evaluate(column, self._namespaces, self._elements)
         return [at for at, nodes in enumerate(found) for _ in nodes], [n for nodes in found for n in nodes]
 
@@ -112,15 +121,19 @@ class Elements(Records):
         return [text + self._surroundings + place for text, place in zip(own, places, strict=True)]
 
     def take(self, positions: Positions) -> "Elements":
-        elements = [self._elements[position] for position in positions]
-        return Elements(elements, self._namespaces, self._surroundings, are_parts=self._are_parts)
+        return self._like([self._elements[position] for position in positions], are_parts=self._are_parts)
 
     def kind(self) -> Hashable:
-        return Elements, self._surroundings, tuple(self._namespaces.items())
+        return Elements, self._detached, self._surroundings, tuple(self._namespaces.items())
 
     def join(self, others: Sequence[Self]) -> "Elements":
         elements = [element for records in (self, *others) for element in records._elements]
-        return Elements(elements, self._namespaces, self._surroundings)
+        return self._like(elements, are_parts=False)
+
+    def _like(self, elements: Sequence[Any], *, are_parts: bool) -> "Elements":
+        return Elements(
+            elements, self._namespaces, self._surroundings, are_parts=are_parts, detached=self._detached
+        )
 
 
 def _is_nothing(result: object) -> bool:

@@ -38,6 +38,10 @@ def parse_json(text: str) -> Any:
     except json.JSONDecodeError as error:
         advice = " If each line is a record, set read.format to jsonl." * (error.msg == "Extra data")
         cause = "It ends too early" if error.pos >= len(text.rstrip()) else error.msg.removesuffix(" at")
+        if text[error.pos : error.pos + 1] in ("]", "}") and text[: error.pos].rstrip().endswith(","):
+            cause = "A comma stands before the closing bracket"
+        elif text.startswith(("//", "/*", "#"), error.pos):
+            cause = "It cannot hold comments"
         place = f"line {error.lineno}, column {error.colno}"
         raise PlaceError(place, f"This is not valid JSON. {cause}.{advice}") from error
     except ValueError as error:

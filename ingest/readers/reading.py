@@ -4,10 +4,10 @@ import pkgutil
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 import numpy as np
 
+from ingest.fetchers.exclusion import excluded
 from ingest.readers import archives
 from ingest.readers.base import BATCH_SIZE, Batch, BrokenFile, InputFile, Reader, Reading, Remark
 from ingest.readers.registry import Format, format_named, format_of
@@ -95,12 +95,8 @@ def _plan(
 
 
 def reason_to_skip(name: str, exclude: Collection[str]) -> str | None:
-    steps = name.split("/")
-    # As in .gitignore, a pattern may name a file or a folder at any depth.
-    stretches = ["/".join(steps[start:end]) for end in range(len(steps) + 1) for start in range(end)]
-    for pattern in exclude:
-        if any(fnmatchcase(stretch, pattern.removeprefix("**/").rstrip("/")) for stretch in stretches):
-            return f"Skipped: it matches the exclude pattern '{pattern}'."
+    if excluded(name, exclude):
+        return "Skipped: an exclude pattern names it."
     if _LITTER.search(name):
         return "Skipped: a system or an office program left it behind."
     return "Skipped: it describes the data." if _NOTES.search(name) else None
@@ -126,6 +122,9 @@ def _read_task(reader: Reader, task: _Task) -> Iterator[Reading]:
 def _read_file(reader: Reader, file: InputFile) -> Iterator[Reading]:
     try:
         with archives.explained(), file.open() as stream:
+            if not stream.read(1):
+                yield Remark(file.name, None, "The file is empty.")
+            stream.seek(0)
             yield from reader.read(file.name, stream)
     except RecursionError as error:
         raise PortalError("The file is nested too deeply.") from error

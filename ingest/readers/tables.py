@@ -1,5 +1,6 @@
 """Records under a header, held as Arrow columns."""
 
+import re
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from hashlib import blake2b
 from itertools import chain, islice
@@ -10,11 +11,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ingest.readers.base import BATCH_SIZE, BadRecord, Positions, Reading, Records, Remark, batch_of
+from ingest.readers.base import BATCH_SIZE, BadRecord, Batch, Positions, Reading, Records, Remark, batch_of
 from kgportal.errors import PortalError
 from kgportal.tabular.layout import SAMPLE_ROWS, Layout, Row, column_key, find_layout, is_blank, placeholder
 
 TEXT = pa.large_string()
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
 
 
 class Table(Records):
@@ -48,6 +50,10 @@ class Table(Records):
         positions = np.flatnonzero(filled.to_numpy(zero_copy_only=False))
         return pd.Series(cells if len(positions) == len(cells) else cells.filter(filled), positions, "str")
 
+    def ends_in_total(self) -> bool:
+        last = [text for cells in self._cells if len(cells) and (text := cells[-1].as_py().strip())]
+        return bool(last and _TOTAL.fullmatch(last[0])) and not any(c.isalpha() for c in "".join(last[1:]))
+
     def columns(self) -> list[str]:
         used = [n for i, n in enumerate(self._names) if n != placeholder(i) or len(self._filled(i))]
         return list(dict.fromkeys(used))
@@ -66,6 +72,17 @@ class Table(Records):
     def join(self, others: Sequence[Self]) -> "Table":
         columns = zip(*(table._cells for table in (self, *others)), strict=True)
         return Table(self._names, [pa.concat_arrays(pieces) for pieces in columns])
+
+
+def noting_total(readings: Iterable[Reading]) -> Iterator[Reading]:
+    """Point out a last row that looks like a sum. It stays, since Total is also a name."""
+    last = None
+    for reading in readings:
+        last = reading if isinstance(reading, Batch) else last
+        yield reading
+    if last and isinstance(last.records, Table) and last.records.ends_in_total():
+        advice = "The last row looks like a total, and was read as a record. 'where' can leave it out."
+        yield Remark(last.files[-1], int(last.rows[-1]), advice)
 
 
 class TableBuilder:

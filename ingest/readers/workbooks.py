@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from ingest.readers.base import Reader, Reading, Remark
 from ingest.readers.delimited import DelimitedReader
-from ingest.readers.tables import TableBuilder
+from ingest.readers.tables import TableBuilder, noting_total
 from kgportal.errors import PortalError
 from kgportal.tabular.workbooks import Workbook, is_workbook
 
@@ -30,5 +30,8 @@ class WorkbookReader(Reader):
             yield Remark(
                 name, None, f"Sheet '{sheet}' was read, and not {skipped}. read.sheet chooses another."
             )
+        if cells := book.valueless:
+            cause = "Cells with an error such as #N/A, or a formula never calculated, read as empty"
+            yield Remark(name, None, f"{cause}: {', '.join(cells[:10])} ({len(cells):,} in the workbook).")
         rows = book.rows(sheet, decimal=self.spec.decimal)
-        yield from TableBuilder(name, rows, self.expected, self.spec.header_row).start(rows)
+        yield from noting_total(TableBuilder(name, rows, self.expected, self.spec.header_row).start(rows))

@@ -37,7 +37,8 @@ class XmlReader(Reader):
         stream.seek(0)
         elements: Iterable[Any]
         surroundings = b""
-        if large and self.expected and not outward and _SIMPLE_PATH.fullmatch(records):
+        streamed = bool(large and self.expected and not outward and _SIMPLE_PATH.fullmatch(records))
+        if streamed:
             elements = _stream(stream, records, namespaces, self.spec.encoding)
         else:
             root = parse_xml(stream, self.spec.encoding)
@@ -45,7 +46,8 @@ class XmlReader(Reader):
             surroundings = digest(root) if outward else b""
         remaining, first = iter(elements), 1
         while chunk := list(islice(remaining, BATCH_SIZE)):
-            yield batch_of(Elements(chunk, namespaces, surroundings), name, range(first, first + len(chunk)))
+            found = Elements(chunk, namespaces, surroundings, detached=streamed)
+            yield batch_of(found, name, range(first, first + len(chunk)))
             first += len(chunk)
         if first == 1:
             advice = "If its elements are in a namespace, give that a prefix in read.namespaces and use it."

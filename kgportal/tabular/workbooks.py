@@ -3,6 +3,7 @@
 import io
 import math
 import re
+import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, time
@@ -21,6 +22,7 @@ MAX_UNPACKED_BYTES = 1 << 30
 MAX_CELLS = 50_000_000
 _FAR_COLUMN = re.compile(rb'c r="([A-Z]{2,3})\d+"[^>]*(?<!/)>')
 _ROW = re.compile(rb'c r="[A-Z]+(\d+)"[^>]*(?<!/)>')
+_VALUELESS = re.compile(rb'c r="([A-Z]+\d+)"(?: s="\d+")?(?: t="e"|><f>[^<]*</f>(?:<v ?/>|<v></v>|</c>))')
 _ZIP = b"PK\x03\x04"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
@@ -61,9 +63,12 @@ def cell_text(value: object, decimal: str | None = None, *, digits: int | None =
 class Workbook:
     def __init__(self, stream: BinaryIO) -> None:
         data = stream.read()
+        self.valueless: list[str] = []
+        """The cells of an XLSX file whose emptiness calamine does not explain."""
         with _explained():
-            if data.startswith(_ZIP):
-                _check_size(data)
+            for sheet in _xlsx_sheets(data) if data.startswith(_ZIP) else ():
+                _check_area(sheet)
+                self.valueless += [cell.decode() for cell in _VALUELESS.findall(sheet)]
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
 
     def sheets(self) -> list[str]:
@@ -98,13 +103,13 @@ class Workbook:
             yield number, [cell_text(value, decimal) for value in values]
 
 
-def _check_size(data: bytes) -> None:
+def _xlsx_sheets(data: bytes) -> Iterator[bytes]:
     with ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise PortalError(f"The workbook unpacks to over {MAX_UNPACKED_BYTES:,} bytes. Save it as CSV.")
         for name in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                _check_area(archive.read(name))
+                yield archive.read(name)
 
 
 def _check_area(sheet: bytes) -> None:
@@ -123,5 +128,5 @@ def _check_area(sheet: bytes) -> None:
 def _explained() -> Iterator[None]:
     try:
         yield
-    except (CalamineError, BadZipFile) as error:
+    except (CalamineError, BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise PortalError(f"The workbook is damaged, or protected by a password ({error}).") from error

@@ -4,7 +4,9 @@ import re
 from decimal import Decimal
 
 _SHAPE = re.compile(r"([-+]?)([0-9.,' ]*[0-9][.,]?)([eE][-+]?[0-9]{1,4})?")
-_TYPOGRAPHY = str.maketrans("\u2212\u2013\u00a0\u2009\u202f\u2019", "--   '")
+_TYPOGRAPHY = str.maketrans(
+    "\u2212\u2013\u00a0\u2009\u202f\u2019０１２３４５６７８９．－", "--   '0123456789.-"
+)
 _THOUSANDS_OR_FRACTION = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _GROUPS = r"[0-9]*|[1-9][0-9]{0,2}([.,' ])[0-9]{3}(?:\1[0-9]{3})*|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
 

@@ -82,7 +82,14 @@ def test_the_lessons_read_the_same_however_saved(shared, way):
 
 
 def test_windows_1252():
-    assert read_file("a.csv", saved(TABLE).encode("cp1252")).column("title")[0] == TABLE[1][1]
+    result = read_file("a.csv", saved(TABLE).encode("cp1252"))
+    assert result.column("title")[0] == TABLE[1][1]
+    assert "Windows-1252" in result.remarks[0].reason
+
+
+def test_a_total_is_pointed_out(position):
+    assert [remark.row for remark in read_file("a.csv", "id,n\na,1\nTotal,1\n\n").remarks] == [3]
+    assert not read_file("a.csv", "id,n\na,1\nTotal,oil\n").remarks
 
 
 def test_decimal_commas_are_not_delimiters():

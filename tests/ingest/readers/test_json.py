@@ -76,9 +76,11 @@ def test_contents_keep_a_number_s_spelling():
         ('{"id": 1}\n{"id": 2}', None, "read.format to jsonl"),
         ('{"items": []}', "item", "finds nothing here. Did you mean 'items'"),
         ('{"items": []}', "items[", "not a JMESPath"),
+        ('[{"id": 1},\n]', None, "A comma stands|trailing comma"),
+        ("// note\n[]", None, "line 1, column 1: .*comments"),
         ("[" * 5000, None, "nested too deeply"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_errors(text, records, message):
     with pytest.raises(PortalError, match=message):

@@ -113,3 +113,7 @@ def test_light_modules_stay_light():
         "print(*{'pandas', 'pyarrow', 'numpy', 'lxml', 'django'} & set(sys.modules))"
     )
     assert not subprocess.check_output([sys.executable, "-c", code], text=True).strip()
+
+
+def test_an_empty_file_is_pointed_out():
+    assert [remark.reason for remark in read_file("a.jsonl", "").remarks] == ["The file is empty."]

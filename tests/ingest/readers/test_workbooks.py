@@ -98,3 +98,9 @@ def test_a_stray_cell_far_away_is_refused_before_memory_runs_out():
 def test_small_tables_may_be_workbooks():
     rows = read_rows("a.xlsx", xlsx(data=ROWS))
     assert [(number, row["year"]) for number, row in rows] == [(4, "2019"), (6, "2020")]
+
+
+def test_cells_without_a_value_are_pointed_out():
+    result = read_file("a.xlsx", xlsx(data=[["id", "n"], ["a", "#N/A"], ["b", "=1+1"], ["c", 3]]))
+    assert result.column("n") == ["3"]
+    assert "B2, B3 (2 in" in result.remarks[0].reason

@@ -110,3 +110,9 @@ def test_encodings(mode):
     ]
     with pytest.raises(PortalError, match=r"read\.encoding"):
         books(text.encode("cp1252"))
+
+
+def test_an_unannounced_column_cannot_silently_miss_what_was_dropped(monkeypatch):
+    monkeypatch.setattr(xml, "STREAM_FROM_BYTES", 0)
+    with pytest.raises(PortalError, match="beyond its record"):
+        books().records.values("../@name")
