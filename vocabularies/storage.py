@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from django.db import connection
 from django.db.models import F, QuerySet
@@ -41,7 +42,7 @@ def placed(concept: ConceptData, members: Container[str]) -> ConceptData:
     return replace(concept, details=details, broader=[uri for uri in parents if uri in members])
 
 
-def update(fields: Collection[str], rows: Iterable[tuple[object, ...]]) -> None:
+def update(fields: Collection[str], rows: Iterable[tuple[Any, ...]]) -> None:
     """Each row holds database values for the fields, and then the concept's id."""
     quote = connection.ops.quote_name
     assignments = ", ".join(f"{quote(field)} = %s" for field in fields)
@@ -55,7 +56,7 @@ def update(fields: Collection[str], rows: Iterable[tuple[object, ...]]) -> None:
 FIELDS = ("label", "status", "deprecated", "key", "details")
 
 
-def row_of(concept: ConceptData) -> tuple[object, ...]:
+def row_of(concept: ConceptData) -> tuple[Any, ...]:
     return concept.label, concept.status, concept.deprecated, concept.key, json.dumps(concept.details)
 
 
