@@ -7,6 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from ingest import landing
 from ingest.fetchers.base import FetchContext, Fetched
+from ingest.readers.registry import format_of
 from kgportal.outbound import OutboundError
 from kgportal.outbound.addresses import parameters
 from kgportal.outbound.client import Client
@@ -43,7 +44,6 @@ MEDIA_TYPES = {
     "application/gzip": ".gz",
     "application/x-gzip": ".gz",
 }
-ENDINGS = {*MEDIA_TYPES.values(), ".ndjson", ".yml", ".markdown", ".owl", ".n3", ".tab", ".xlsm", ".xlsb"}
 CONDITIONS = {"etag": "If-None-Match", "last_modified": "If-Modified-Since"}
 
 
@@ -65,11 +65,8 @@ def download(client: Client, url: str, context: FetchContext) -> Fetched:
 def _check_whole(reply: Reply) -> None:
     if reply.status in (202, 204):
         raise OutboundError(f"{reply.summary()} instead of sending the file.")
-    if (
-        reply.media_type == "text/html"
-        and reply.is_web_page()
-        and not _ending(reply.url, {".html", ".xhtml"})
-    ):
+    meant = urlsplit(reply.url).path.lower().endswith(".xhtml")
+    if reply.media_type == "text/html" and reply.is_web_page() and not meant:
         raise OutboundError(
             f"{reply.server} sent a web page, such as a sign-in form or a preview, instead of data. "
             "Use the address of the file itself."
@@ -120,9 +117,9 @@ def _announced_ending(url: str, reply: Reply) -> str:
     )
 
 
-def _ending(name: str, known: set[str] = ENDINGS) -> str:
+def _ending(name: str) -> str:
     """The ending of a file's name or address, such as `.csv` or `.csv.gz`, if it is a known one."""
     path = PurePosixPath((urlsplit(name).path if name.startswith(("http://", "https://")) else name).lower())
-    if path.suffix not in known:
-        return ""
-    return _ending(path.stem) + ".gz" if path.suffix == ".gz" else path.suffix
+    if path.suffix == ".gz":
+        return _ending(path.stem) + ".gz"
+    return path.suffix if path.suffix == ".zip" or format_of(path.name) else ""

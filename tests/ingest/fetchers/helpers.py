@@ -1,7 +1,12 @@
+from functools import partial
+
 from ingest import landing
 from ingest.fetchers import fetching
 from ingest.fetchers.base import FetchContext
 from ingest.fetchers.spec import FetchSpec
+from ingest.readers.base import Batch, InputFile
+from ingest.readers.reading import read
+from ingest.readers.spec import ReadSpec
 
 
 def fetch(written, **context):
@@ -14,6 +19,13 @@ def check(written, **context):
 
 def names(fetched):
     return [file.name for file in fetched.files]
+
+
+def column(fetched, name):
+    """A column's values, as the reader that the fetch implies gives them."""
+    files = [InputFile(file.name, partial(landing.open_landed, file.checksum)) for file in fetched.files]
+    readings = read(files, ReadSpec.model_validate(fetched.read), expected=[name], separate=fetched.separate)
+    return [value for batch in readings if isinstance(batch, Batch) for value in batch.records.values(name)]
 
 
 def contents(fetched):

@@ -42,6 +42,7 @@ def test_a_date_from_the_second_of_the_reply_is_not_relied_on(web_server):
         ("/", {"Content-Type": "Text/CSV; charset=utf-8"}, "download.csv"),
         ("/items", {"Content-Type": "application/vnd.api+json"}, "items.json"),
         ("/export?format=tsv", {"Content-Type": "text/plain"}, "export.tsv"),
+        ("/map.geojson", {"Content-Type": "application/json"}, "map.geojson"),
         ("/data", {"Content-Type": "application/octet-stream"}, "data"),
     ],
 )

@@ -4,11 +4,10 @@ import shutil
 from dataclasses import asdict, replace
 
 import pytest
-from lxml import etree
 
 from kgportal.errors import PortalError
 from tests.fixtures.web import Answer, redirect
-from tests.ingest.fetchers.helpers import check, contents, fetch, names
+from tests.ingest.fetchers.helpers import check, column, contents, fetch, names
 
 NOON = "2020-03-01T12:00:00Z"
 LATER = "2020-03-05T12:00:00Z"
@@ -42,13 +41,7 @@ def identify(deletions="persistent", granularity=SECONDS):
 
 
 def held(fetched):
-    """The identifiers whose last occurrence is not a deletion."""
-    latest = {
-        header.findtext("{*}identifier"): header.get("status")
-        for body in contents(fetched)
-        for header in etree.fromstring(body).iterfind("{*}ListRecords/{*}record/{*}header")
-    }
-    return sorted(identifier for identifier, status in latest.items() if status != "deleted")
+    return sorted(column(fetched, "*[local-name()='header']/*[local-name()='identifier']"))
 
 
 @pytest.fixture

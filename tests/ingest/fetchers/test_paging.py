@@ -5,7 +5,7 @@ import pytest
 
 from kgportal.errors import PortalError
 from tests.fixtures.web import Answer
-from tests.ingest.fetchers.helpers import contents, fetch
+from tests.ingest.fetchers.helpers import column, contents, fetch
 
 RECORDS = [1, 2, 3, 4, 5]
 NEXT = {"style": "next_link", "next": "next"}
@@ -54,6 +54,14 @@ def test_pages_from_zero_keep_the_other_parameters_and_go_past_a_short_one(web_s
     pages = [Answer([1, 2]), Answer([3]), Answer([4, 5]), Answer([])]
     assert harvest(web_server, pages, {"style": "page", "start": "0"}, "/api?q=a") == RECORDS
     assert [request.target for request in web_server.requests] == [f"/api?q=a&page={n}" for n in range(4)]
+
+
+def test_the_reader_finds_the_records_without_being_told(web_server):
+    web_server.routes["/"] = [
+        Answer({"data": [{"id": "a"}], "next": "?p=2"}),
+        Answer({"data": [{"id": "b"}]}),
+    ]
+    assert column(fetch({"url": web_server.url(), "paging": NEXT}), "id") == ["a", "b"]
 
 
 def test_an_empty_list_is_a_success(web_server):
