@@ -170,7 +170,6 @@ CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
 CELERY_BEAT_SCHEDULE = {
     "tidy-up": {"task": "kgportal.tasks.tidy_up", "schedule": timedelta(days=1)},
     "sweep-runs": {"task": "ingest.tasks.sweep_runs", "schedule": timedelta(seconds=30)},
-    "clear-sessions": {"task": "kgportal.tasks.clear_sessions", "schedule": timedelta(days=1)},
 }
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TIMEZONE = TIME_ZONE

@@ -126,9 +126,8 @@ class _Loader:
             raise ProblemsError(
                 [self.document.located(Problem(("vocabularies", code), str(error)))]
             ) from None
-        if spec.file and data is not None:
-            if warnings := import_skos(vocabulary, spec.file, data).warnings:
-                self.result.warnings[f"Vocabulary {code}"] = warnings
+        if spec.file and (warnings := import_skos(vocabulary, spec.file, data or b"").warnings):
+            self.result.warnings[f"Vocabulary {code}"] = warnings
 
     def _schema(self) -> None:
         now = declarations()
