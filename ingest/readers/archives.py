@@ -84,9 +84,17 @@ def _open(archive: ZipFile, member: ZipInfo) -> BinaryIO:
 
 @contextmanager
 def explained(*others: type[Exception]) -> Iterator[None]:
+    damage: tuple[type[Exception], ...] = (
+        BadZipFile,
+        gzip.BadGzipFile,
+        zlib.error,
+        LZMAError,
+        EOFError,
+        *others,
+    )
     try:
         yield
-    except (BadZipFile, gzip.BadGzipFile, zlib.error, LZMAError, EOFError, *others) as error:
+    except damage as error:
         raise PortalError(
             f"The file cannot be unpacked: it may be damaged or cut short ({error})."
         ) from error

@@ -55,7 +55,8 @@ def convert(
     no_reasons = pd.Series(index=values.index, dtype="str")
     if kind == "text":
         return texts, no_reasons
-    codes, distinct = texts.factorize()
+    codes, uniques = texts.factorize()
+    distinct = pd.Series(uniques, dtype="str")
     clean = _CLEAN["integer" if kind == "number" and decimal == "," else kind]
     unclean = np.flatnonzero(~np.asarray(distinct.str.fullmatch(f"(?:{clean})")))
     if not len(unclean):
