@@ -76,8 +76,10 @@ def _read_concepts(vocabulary: int, stock: _Stock) -> None:
     concepts = Concept.objects.active().filter(vocabulary=vocabulary, deprecated=False).order_by("pk")
     entries = {}
     for row in concepts.values_list("pk", "uri", "label", "key", Cast("details", TextField())):
-        key = hash(row)
-        entries[key] = stock.entries.get(key) or tuple(entries_of(*row[:4], json.loads(row[4])))
+        if (known := stock.entries.get(mark := hash(row))) is None:
+            pk, uri, label, key, details = row
+            known = tuple(entries_of(pk, uri, label, key, json.loads(details)))
+        entries[mark] = known
     stock.entries = entries
     stock.labels = stock.labels.holding([entry for of_concept in entries.values() for entry in of_concept])
 

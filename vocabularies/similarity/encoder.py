@@ -76,8 +76,9 @@ class Encoder:
         for places in by_length.values():
             for start in range(0, len(places), _BATCH):
                 batch = places[start : start + _BATCH]
-                ids = np.array([tokens[place] for place in batch], np.int64)
-                inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+                block = np.array([tokens[place] for place in batch], np.int64)
+                zeros = np.zeros_like(block)
+                inputs = {"input_ids": block, "attention_mask": zeros + 1, "token_type_ids": zeros}
                 output = session.run(None, {i.name: inputs[i.name] for i in session.get_inputs()})[0]
                 vectors.update(zip(batch, output.mean(axis=1), strict=True))
         matrix = np.array([vectors[place] for place in range(len(texts))], np.float32)
