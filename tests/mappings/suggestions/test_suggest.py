@@ -100,7 +100,7 @@ def test_a_new_version_replaces_the_old():
 @pytest.mark.parametrize("times", [1, 40])
 def test_a_page_takes_a_fixed_number_of_queries(times, django_assert_num_queries):
     suggest("warm")
-    with django_assert_num_queries(6):
+    with django_assert_num_queries(5):
         page = suggest_many([Ask("segmented", "activity"), Ask("poem", "keyword"), Ask("?")] * times)
         codes = [[found.concept.vocabulary.code for found in row] for row in page]
     assert codes == [["activities"], ["genres"], []] * times
@@ -120,3 +120,11 @@ def test_threads_share_the_index_while_decisions_are_taken(curator):
 
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(decide_and_ask, words)) == [["Poems"]] * len(words)
+
+
+def test_a_rule_that_takes_the_place_of_another_is_noticed(curator):
+    first = map_to(curator, [candidate("verse").uri], [EX + "poems"])
+    assert labels("verses") == ["Poems"]
+    undo(curator, first)
+    map_to(curator, [candidate("atlas").uri], [EX + "maps"])
+    assert (labels("verses"), labels("atlas")) == ([], ["Maps"])

@@ -1,0 +1,34 @@
+"""The values that tables map to concepts, from which suggestions learn."""
+
+from django.db.models import Count, Max
+
+from mappings.models import Rule
+from vocabularies.similarity.entries import Entry, Kind
+
+MOST_REMEMBERED = 10_000
+"""An undo has the rules read again, and this many still leave the next item its 100 ms."""
+
+
+class Memory:
+    """An edit replaces a rule and never changes it, so a count and the last id tell what is new."""
+
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self._count = self._last = 0
+
+    def refresh(self) -> bool:
+        """Follow the database; say whether anything changed."""
+        rules = Rule.objects.filter(concept__isnull=False)
+        totals = rules.aggregate(count=Count("pk"), last=Max("pk", default=0))
+        count, last = totals["count"], totals["last"]
+        if (count, last) == (self._count, self._last):
+            return False
+        rules = rules.filter(pk__lte=last)
+        only_added = self._count + rules.filter(pk__gt=self._last).count() == count
+        kept, since = (self.entries, self._last) if only_added else ([], 0)
+        latest = rules.filter(pk__gt=since).exclude(match=Rule.Match.PATTERN).order_by("-pk")
+        rows = list(latest.values_list("concept", "value")[:MOST_REMEMBERED])
+        added = [Entry(concept, value, Kind.REMEMBERED) for concept, value in reversed(rows)]
+        self.entries = (kept + added)[-MOST_REMEMBERED:]
+        self._count, self._last = count, last
+        return True
