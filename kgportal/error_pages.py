@@ -20,15 +20,16 @@ def wants_json(request: HttpRequest) -> bool:
     return request.path_info.startswith("/api/")
 
 
-def error_response(request: HttpRequest, status: int, message: str) -> HttpResponse:
+def error_response(
+    request: HttpRequest, status: int, message: str, *, navigation: bool = True
+) -> HttpResponse:
     if wants_json(request):
         return JsonResponse({"detail": message}, status=status)
     if is_htmx(request):
         toast = render_to_string("partials/toast.html", {"message": message, "level": "error"})
         headers = {"HX-Retarget": "#toasts", "HX-Reswap": "beforeend", "HX-Reselect": ".toast"}
         return HttpResponse(toast, status=status, headers=headers)
-    # The navigation reads the database, which may be what failed.
-    signed_in = status != 500 and hasattr(request, "user") and request.user.is_authenticated
+    signed_in = navigation and hasattr(request, "user") and request.user.is_authenticated
     context = {"status": status, "title": TITLES[status], "message": message}
     return HttpResponse(
         render_to_string("error.html", context, request if signed_in else None), status=status
@@ -53,4 +54,6 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    return error_response(request, 500, "The fault is in the portal, and the server's log has the details.")
+    message = "The fault is in the portal, and the server's log has the details."
+    # The navigation reads the database, which may be what failed.
+    return error_response(request, 500, message, navigation=False)

@@ -39,9 +39,8 @@ class UserErrors(MiddlewareMixin):
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if _is_unusable_value(request, error):
-            return error_response(
-                request, 400, "A value in the request is out of range or of the wrong kind."
-            )
+            message = "A value in the request is out of range or of the wrong kind."
+            return error_response(request, 400, message, navigation=False)
         if not isinstance(error, PortalError):
             return None
         back = request.headers.get("Referer", "")

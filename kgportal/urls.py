@@ -19,6 +19,7 @@ admin.site.unregister(
 
 urlpatterns = [
     path("healthz", views.health, name="health"),
+    path("favicon.ico", views.favicon),
     path("accounts/", include("kgportal.accounts.urls")),
     path("admin/", admin.site.urls),
     path("api/v1/docs/", views.api_docs, name="api-docs"),

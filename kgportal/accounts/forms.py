@@ -73,3 +73,8 @@ class TokenForm(forms.Form):
         required=False,
     )
     runs_only = forms.BooleanField(label="Only for starting runs and reading their status", required=False)
+
+    def __init__(self, owner: User, *args: Any) -> None:
+        super().__init__(*args)
+        if not owner.can_curate:
+            del self.fields["runs_only"]

@@ -27,12 +27,10 @@ class ChangePassword(SuccessMessageMixin, PasswordChangeView):
 
 def _token_page(request: HttpRequest, owner: User, template: str, **context: object) -> HttpResponse:
     """A page that lists an account's tokens, and shows a new one's key this once."""
-    form = TokenForm(request.POST if "issue" in request.POST else None)
-    if not owner.can_curate:
-        del form.fields["runs_only"]
+    form = TokenForm(owner, request.POST if "issue" in request.POST else None)
     if form.is_valid():
         context["key"] = issue_token(owner, **form.cleaned_data)
-        form = TokenForm()
+        form = TokenForm(owner)
     return render(request, template, {"token_form": form, "tokens": owner.tokens.all(), **context})
 
 
