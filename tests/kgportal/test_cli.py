@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 
@@ -105,3 +106,13 @@ def test_production_settings_pass_the_deployment_check(portal):
     ]
     result = subprocess.run(command, env=portal.env | {"KGPORTAL_URL": "https://portal.example.org"})
     assert result.returncode == 0
+
+
+def test_ctrl_c_gives_a_plain_message(portal):
+    with portal.popen("user", "ann", stdin=subprocess.PIPE) as process:
+        prompts = ""
+        while "Password (" not in prompts and process.poll() is None:
+            prompts += process.stderr.read(1)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 1
+        assert process.stderr.read().endswith("kgportal: Interrupted.\n")
