@@ -1,0 +1,42 @@
+"""A few records that hold a value, to show beside it."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from ingest.graph.fusion import Fusion
+from ingest.graph.links import record_url
+from ingest.models import Statement, Use
+from ingest.models.graph import parse_facts
+from mappings.models import NAME, Term
+
+
+class Example(NamedTuple):
+    id: str
+    name: str
+    """The id, if the record has no name."""
+    source: str
+    file: str
+    row: int
+
+    @property
+    def url(self) -> str:
+        return record_url(self.id)
+
+
+def examples(terms: Collection[int | Term] | QuerySet[Any], limit: int = 5) -> list[Example]:
+    """Live records that hold any of these terms, which may be given by their ids."""
+    wanted = {term.pk if isinstance(term, Term) else term for term in terms}
+    # Several rows can speak of one node.
+    records = list(Use.objects.of(wanted).live().values_list("record", flat=True)[: limit * 10])
+    stated = Statement.objects.filter(record__in=records).order_by("id")
+    places: dict[str, tuple[str, str, int]] = {}
+    for node, facts, source, file, row in stated.values_list(
+        "node", "facts", "record__source__name", "record__file", "record__row"
+    ):
+        if len(places) < limit and any(fact.value in wanted for fact in parse_facts(facts)):
+            places.setdefault(node, (source, file, row))
+    nodes = Fusion().nodes(Statement.objects.about(places).live())
+    names = {node.id: node.values.shown.get(NAME, [node.id])[0] for node in nodes}
+    return [Example(id, names.get(id, id), *place) for id, place in places.items()]
