@@ -26,6 +26,9 @@ class SchemaElement(models.Model):
 class NodeType(SchemaElement):
     is_a = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="subtypes")
     code = models.CharField(max_length=200, blank=True, help_text="A short label for exports.")
+    merge_on = models.JSONField(
+        default=list, blank=True, help_text="Nodes that share a value of one of these properties are one."
+    )
 
     class Meta(SchemaElement.Meta):
         verbose_name = "type"
@@ -45,8 +48,19 @@ class Property(SchemaElement):
         URL = "url", "URL"
         CONCEPT = "concept"
 
+    class Fuse(models.TextChoices):
+        PRIORITY = "priority", "The source with the highest priority wins"
+        LONGEST = "longest", "The longest value wins"
+        AGREE = "agree", "They must agree: no value shows until a curator picks one"
+
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.TEXT)
     many = models.BooleanField(default=False)
+    fuse = models.CharField(
+        max_length=10,
+        choices=Fuse,
+        default=Fuse.PRIORITY,
+        help_text="What happens when single values differ.",
+    )
     vocabularies = models.ManyToManyField(Vocabulary, blank=True, related_name="properties")
 
     class Meta(SchemaElement.Meta):

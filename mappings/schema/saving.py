@@ -40,11 +40,14 @@ def declarations() -> dict[str, dict[str, dict[str, Any]]]:
     properties = {
         each: {"vocabularies": [vocabulary.code for vocabulary in each.vocabularies.all()]}
         if each.takes_concepts
-        else {"type": each.kind, "many": each.many}
+        else {"type": each.kind, "many": each.many, "fuse": each.fuse}
         for each in Property.objects.prefetch_related("vocabularies")
     }
     sections: dict[str, dict[Any, dict[str, Any]]] = {
-        "types": {each: {"is_a": each.is_a and each.is_a.name, "code": each.code} for each in types},
+        "types": {
+            each: {"is_a": each.is_a and each.is_a.name, "code": each.code, "merge_on": each.merge_on}
+            for each in types
+        },
         "properties": properties,
         "relations": {
             each: {
@@ -72,6 +75,8 @@ def declarations_in(spec: SchemaSpec) -> dict[str, dict[str, dict[str, Any]]]:
         for elements in [getattr(spec, section)]
     }
     for name, property in spec.properties.items():
+        if property.fuse == "unite":  # `many` says it all.
+            del data["properties"][name]["fuse"]
         if (codes := _vocabularies(name, property)) is not None:
             data["properties"][name].pop("many", None)
             data["properties"][name]["vocabularies"] = sorted(codes)
@@ -87,8 +92,9 @@ def _vocabularies(name: str, spec: PropertySpec) -> set[str] | None:
 def _save_property(name: str, spec: PropertySpec) -> None:
     codes = _vocabularies(name, spec)
     kind = {"kind": spec.type, "many": spec.many} if codes is None else {"kind": "concept", "many": True}
+    fuse = Property.Fuse.PRIORITY if spec.fuse == "unite" else spec.fuse
     property, _ = Property.objects.update_or_create(
-        name=name, defaults={"iri": spec.iri, "active": spec.active, **kind}
+        name=name, defaults={"iri": spec.iri, "active": spec.active, "fuse": fuse, **kind}
     )
     if codes is not None:
         Table.of(property)
@@ -126,13 +132,25 @@ def _problems(spec: SchemaSpec, prefixes: Collection[str]) -> Iterator[Problem]:
             yield Problem(
                 ("properties", name), "keyword holds the candidates: it stays active and has no type."
             )
-        if name == NAME and property.model_dump(exclude_defaults=True).keys() - {"iri"}:
+        if name == NAME and property.model_dump(exclude_defaults=True).keys() - {"iri", "fuse"}:
             yield Problem(
-                ("properties", name), "name is built in, as a single text. Only its iri can be set."
+                ("properties", name), "name is built in, as a single text. Only its iri and fuse can be set."
             )
+    yield from _check_merge_on(spec, schema)
     for name, relation in spec.relations.items():
         yield from _known("type", relation.from_type, parents, ("relations", name, "from"))
         yield from _known("type", relation.to_type, parents, ("relations", name, "to"))
+
+
+def _check_merge_on(spec: SchemaSpec, schema: Schema) -> Iterator[Problem]:
+    takes_concepts = {name: each.takes_concepts for name, each in schema.properties.items()}
+    takes_concepts |= {name: _vocabularies(name, each) is not None for name, each in spec.properties.items()}
+    for name, type in spec.types.items():
+        path = ("types", name, "merge_on")
+        for property in type.merge_on:
+            yield from _known("property", property, takes_concepts, path)
+            if takes_concepts.get(property):
+                yield Problem(path, f"'{property}' holds concepts, which do not identify a node.")
 
 
 def _known(noun: str, name: str | None, known: Collection[str], path: Path) -> Iterator[Problem]:

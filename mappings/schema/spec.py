@@ -1,6 +1,6 @@
 """The shape of `types`, `properties` and `relations` in `project.yaml`."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -16,12 +16,14 @@ class ElementSpec(Section):
 class TypeSpec(ElementSpec):
     is_a: Name | None = None
     code: str = Field("", max_length=200)
+    merge_on: Names = []
 
 
 class PropertySpec(ElementSpec):
     type: Literal["text", "integer", "number", "boolean", "date", "url"] = "text"
     many: bool = False
     vocabularies: Names | None = None
+    fuse: Literal["unite", "priority", "longest", "agree"] = "priority"
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -29,6 +31,21 @@ class PropertySpec(ElementSpec):
             raise ValueError("Give either vocabularies or a type.")
         if self.vocabularies is not None and "many" in self.model_fields_set and not self.many:
             raise ValueError("A property with vocabularies is always many-valued.")
+        return self
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        data = super().expand(data)
+        if isinstance(data, dict) and data.get("fuse") == "unite" and "many" not in data:
+            return data | {"many": True}
+        return data
+
+    @model_validator(mode="after")
+    def _only_many_values_unite(self) -> Self:
+        if self.fuse == "unite" and not self.many:
+            raise ValueError("A property whose values unite is many-valued.")
+        if self.fuse in ("longest", "agree") and (self.many or self.vocabularies is not None):
+            raise ValueError(f"fuse: {self.fuse} chooses one value, and this property keeps them all.")
         return self
 
 
