@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
 app_name = "mappings"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("history/", include("mappings.history.urls")),
+]

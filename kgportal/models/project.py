@@ -10,6 +10,9 @@ class Project(models.Model):
     name = models.CharField(max_length=200, blank=True)
     base_iri = models.CharField(max_length=500, default="https://example.org/")
     prefixes = models.JSONField(default=dict, blank=True)
+    needs_approval = models.BooleanField(
+        default=False, help_text="Curators' decisions are proposals until an admin approves them."
+    )
     loaded = models.JSONField(
         default=dict,
         editable=False,

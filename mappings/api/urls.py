@@ -1,8 +1,9 @@
-from django.urls import path
+from django.urls import include, path
 
 from mappings.api.suggestions import SuggestionsView
 
 app_name = "mappings-api"
 urlpatterns = [
+    path("", include("mappings.api.decisions")),
     path("suggestions/", SuggestionsView.as_view(), name="suggestions"),
 ]

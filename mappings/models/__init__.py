@@ -1,4 +1,4 @@
-from mappings.models.history import Change, Decision
+from mappings.models.history import Change, Comment, Decision
 from mappings.models.mapping import EdgeEntry, Field, Mapping, MappingVersion, NodeEntry
 from mappings.models.schema import KEYWORD, NAME, NodeType, Property, Relation
 from mappings.models.tables import Rule, Table
@@ -8,6 +8,7 @@ __all__ = [
     "KEYWORD",
     "NAME",
     "Change",
+    "Comment",
     "Decision",
     "EdgeEntry",
     "Field",

@@ -4,16 +4,30 @@ from uuid import uuid4
 
 from django.conf import settings
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
 
 class DecisionQuerySet(models.QuerySet["Decision"]):
     def standing(self) -> "DecisionQuerySet":
-        """Those that still have effect: neither undone, nor the undoing of another."""
-        return self.filter(undoes=None, undone_by=None)
+        """Those that still have effect: neither a proposal, nor undone, nor the undoing of another."""
+        return self.filter(status=Decision.Status.TAKEN, undoes=None, undone_by=None)
+
+    def awaiting(self) -> "DecisionQuerySet":
+        """The proposals that no admin has answered."""
+        return self.filter(status=Decision.Status.PROPOSED)
 
 
 class Decision(models.Model):
+    class Status(models.TextChoices):
+        """All but the first are proposals, which have no effect. Approving one takes it as a new entry."""
+
+        TAKEN = "taken"
+        PROPOSED = "proposed"
+        APPROVED = "approved"
+        DECLINED = "declined"
+        WITHDRAWN = "withdrawn"
+
     uuid = models.UUIDField(default=uuid4, unique=True, help_text="Names it across portals.")
     action = models.CharField(max_length=30)
     summary = models.TextField()
@@ -24,6 +38,11 @@ class Decision(models.Model):
     author = models.CharField(max_length=150, blank=True, help_text="Outlasts the account.")
     created = models.DateTimeField(default=timezone.now)
     undoes = models.OneToOneField("self", models.PROTECT, null=True, blank=True, related_name="undone_by")
+    status = models.CharField(max_length=10, choices=Status, default=Status.TAKEN, db_index=True)
+    reviewer = models.CharField(max_length=150, blank=True, help_text="Who answered the proposal.")
+    proposal = models.OneToOneField(
+        "self", models.PROTECT, null=True, blank=True, related_name="outcome", help_text="What it began as."
+    )
 
     objects = DecisionQuerySet.as_manager()
 
@@ -33,9 +52,20 @@ class Decision(models.Model):
     def __str__(self) -> str:
         return self.summary
 
+    def get_absolute_url(self) -> str:
+        return reverse("mappings:decision", args=[self.pk])
+
     @property
     def undone(self) -> bool:
         return hasattr(self, "undone_by")
+
+    @property
+    def proposed(self) -> bool:
+        return self.status == self.Status.PROPOSED
+
+    @property
+    def stands(self) -> bool:
+        return self.status == self.Status.TAKEN and not self.undoes_id and not self.undone
 
 
 class Change(models.Model):
@@ -52,3 +82,16 @@ class Change(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.subject}"
+
+
+class Comment(models.Model):
+    subject = models.TextField(db_index=True, help_text="What it is about: see mappings.history.comments.")
+    text = models.TextField()
+    author = models.CharField(max_length=150)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.text

@@ -92,6 +92,12 @@ document.addEventListener("htmx:load", ({ target }) => {
   }
 });
 
+// Undo in a toast reloads the page, unless the page follows the event `history-changed` by itself.
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  const follows = document.querySelector('[hx-trigger*="history-changed"], [data-follows-history]');
+  if (detail.elt.matches("[data-undo]") && !follows) detail.parameters.reload = "1";
+});
+
 document.addEventListener("htmx:responseError", ({ detail }) => {
   toast(`The server answered with error ${detail.xhr.status}.`, "error");
 });

@@ -1,0 +1,1 @@
+"""The pages for history, tables and the schema."""
