@@ -18,26 +18,26 @@ def _active(path: str = "") -> Q:
     return ~Q(**{f"{path}status__in": [Concept.Status.CANDIDATE, Concept.Status.REMOVED]})
 
 
-_LINKS = Parent.objects.filter(_active("from_concept__"), _active("to_concept__"))
-
-
 def branches(concepts: QuerySet[Concept]) -> QuerySet[Concept]:
     """The active ones by label, each with `has_narrower`."""
-    below = _LINKS.filter(to_concept=OuterRef("pk"))
+    below = Parent.objects.filter(_active("from_concept__"), to_concept=OuterRef("pk"))
     active = concepts.filter(_active())
     return active.annotate(has_narrower=Exists(below)).order_by(Lower("label"), "uri")
 
 
 def top_concepts(vocabulary: Vocabulary) -> QuerySet[Concept]:
     """Every active concept is one of these, or lies below one."""
-    above = _LINKS.filter(from_concept=OuterRef("pk"))
+    above = Parent.objects.filter(_active("to_concept__"), from_concept=OuterRef("pk"))
     return branches(vocabulary.concepts.filter(~Exists(above) | Q(pk__in=_cycle_entries(vocabulary))))
 
 
 def _cycle_entries(vocabulary: Vocabulary) -> list[int]:
     """One concept from each cycle that has no top concept above it."""
-    links = _LINKS.filter(
-        Exists(Parent.objects.filter(to_concept=OuterRef("from_concept"))),
+    links = Parent.objects.filter(
+        _active("from_concept__"),
+        _active("to_concept__"),
+        # Only a parent can lie on a cycle, and most concepts are leaves.
+        from_concept__in=Parent.objects.values("to_concept"),
         from_concept__vocabulary=vocabulary,
     )
     parent_of, children = {}, defaultdict(list)
