@@ -89,3 +89,14 @@ def test_tidying_up_keeps_the_messages_that_wait(unused_portal, tmp_path):
     )
     with closing(sqlite3.connect(home / "broker.sqlite3")) as broker:
         assert broker.execute("SELECT visible FROM kombu_message").fetchall() == [(1,)]
+
+
+def test_the_demo_prints_a_working_password_on_every_start(portal):
+    passwords = set()
+    for _ in range(2):
+        server = portal.serve("", "--demo")
+        passwords.add(server.wait_for_output(r"username: demo\n  password: (\S+)")[1])
+        server.stop()
+    [password] = passwords
+    code = "from kgportal.models import User; user = User.objects.get()\n"
+    assert portal.python(f"{code}print(user.role, user.check_password({password!r}))") == "admin True"
