@@ -1,19 +1,12 @@
-from typing import Any
-
 from django.apps import AppConfig
-
-from ingest.signals import run_ended
 
 
 class IngestConfig(AppConfig):
     name = "ingest"
 
     def ready(self) -> None:
-        run_ended.connect(_write_log)
-
-
-def _write_log(run: Any, **signal: Any) -> None:
-    from ingest.runs.candidate_log import log_file
-
-    if run.status == run.Status.SUCCEEDED:
-        log_file(run)
+        # Every command loads these, so they import what is heavy only when a signal comes.
+        import ingest.graph.receivers
+        import ingest.rdf.receivers
+        import ingest.records.receivers
+        import ingest.runs.receivers  # noqa: F401

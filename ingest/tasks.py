@@ -1,16 +1,7 @@
-from ingest.models import Run
-from ingest.runs import queueing
-from ingest.runs.execution import execute
-from kgportal.celery import QUICK, app
+"""Celery looks here for the package's tasks."""
 
-
-@app.task
-def execute_run(run_id: int) -> None:
-    if run := execute(run_id):
-        for waiting in run.source.runs.filter(status=Run.Status.QUEUED):
-            queueing.dispatch(waiting)
-
-
-@app.task(queue=QUICK)
-def sweep_runs() -> None:
-    queueing.sweep()
+import ingest.exports.tasks
+import ingest.pipeline.tasks
+import ingest.rdf.tasks
+import ingest.records.tasks
+import ingest.runs.tasks  # noqa: F401

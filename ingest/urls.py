@@ -1,4 +1,14 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
 app_name = "ingest"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", include("ingest.dashboard.urls")),
+    path("", include("ingest.review.urls")),
+    path("", include("ingest.records.urls")),
+    path("", include("ingest.graph.urls")),
+    path("", include("ingest.runs.urls")),
+    path("", include("ingest.sources.urls")),
+    path("", include("ingest.exports.urls")),
+    path("", include("ingest.pipeline.urls")),
+    path("", include("ingest.rdf.urls")),
+]

@@ -23,7 +23,7 @@ class Entry:
 SECTIONS = {
     "Curate": [
         Entry("Dashboard", "ingest:dashboard", "dashboard"),
-        Entry("Review", "mappings:review", "review"),
+        Entry("Review", "ingest:review", "review"),
         Entry("Records", "ingest:records", "records"),
         Entry("History", "mappings:history", "history"),
     ],
@@ -32,6 +32,13 @@ SECTIONS = {
         Entry("Tables", "mappings:tables", "tables"),
         Entry("Vocabularies", "vocabularies:list", "vocabularies", also=("/concepts/",)),
         Entry("Schema", "mappings:schema", "schema"),
+    ],
+    "Publish": [
+        Entry("Graph", "ingest:graph", "graph"),
+        Entry("Pipeline", "ingest:pipeline", "play"),
+        Entry("Exports", "ingest:exports", "download"),
+        Entry("Named graphs", "ingest:graphs", "upload"),
+        Entry("SPARQL", "ingest:query", "search"),
     ],
     "Portal": [
         Entry("API", "api-docs", "api"),

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from kgportal import APPS
 from kgportal import environment as env
@@ -13,6 +13,9 @@ KGPORTAL_PUBLIC = env.flag("KGPORTAL_PUBLIC")
 KGPORTAL_WORKERS = env.number("KGPORTAL_WORKERS", 2)
 KGPORTAL_WEB_WORKERS = env.number("KGPORTAL_WEB_WORKERS", 2)
 KGPORTAL_EMBEDDING_MODEL = env.text("KGPORTAL_EMBEDDING_MODEL")
+
+KGPORTAL_URL = env.text("KGPORTAL_URL").rstrip("/")
+KGPORTAL_LANDING_DAYS = env.number("KGPORTAL_LANDING_DAYS", 0, minimum=0)
 
 DEBUG = env.flag("KGPORTAL_DEBUG")
 TIME_ZONE = env.time_zone("KGPORTAL_TIME_ZONE")
@@ -110,6 +113,16 @@ KGPORTAL_HTTP_TIMEOUT = env.number("KGPORTAL_HTTP_TIMEOUT", 60)
 KGPORTAL_HTTP_DEADLINE = env.number("KGPORTAL_HTTP_DEADLINE", 1800)
 KGPORTAL_HTTP_MAX_MB = env.number("KGPORTAL_HTTP_MAX_MB", 2048)
 KGPORTAL_HTTP_RETRY_WAIT = env.number("KGPORTAL_HTTP_RETRY_WAIT", 1, minimum=0)
+
+# Notices
+
+DEFAULT_FROM_EMAIL = env.text("KGPORTAL_EMAIL_FROM", "kgportal@localhost")
+_mail = env.url("KGPORTAL_EMAIL_URL", ["smtp", "smtp+tls", "smtps"])
+EMAIL_HOST = _mail.hostname or ""
+EMAIL_PORT = _mail.port or {"smtp+tls": 587, "smtps": 465}.get(_mail.scheme, 25)
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_mail.username or ""), unquote(_mail.password or "")
+EMAIL_USE_TLS, EMAIL_USE_SSL = _mail.scheme == "smtp+tls", _mail.scheme == "smtps"
+EMAIL_TIMEOUT = 30
 
 # Accounts
 

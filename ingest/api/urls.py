@@ -1,4 +1,12 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
 app_name = "ingest-api"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", include("ingest.api.review")),
+    path("", include("ingest.api.records")),
+    path("", include("ingest.api.runs")),
+    path("", include("ingest.api.sources")),
+    path("", include("ingest.api.exports")),
+    path("", include("ingest.api.pipeline")),
+    path("", include("ingest.api.rdf")),
+]

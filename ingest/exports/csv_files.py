@@ -43,7 +43,7 @@ def write_csv(folder: Path) -> dict[str, int]:
             nodes.writerow(
                 [uri, CONCEPT, _json({"name": name, "vocabulary": vocabulary, "candidate": candidate})]
             )
-        for start, end, relation, values in graph.edges():
+        for start, end, relation, values, _ in graph.edges():
             undirected, properties = _json(relation.undirected), _json(_properties(schema, values))
             edges.writerow(
                 [start, end, f"{labels[start]}-{labels[end]}", relation.name, undirected, properties]

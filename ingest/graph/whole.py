@@ -20,6 +20,7 @@ class FusedEdge(NamedTuple):
     end: str
     relation: Relation
     values: Values
+    key: str = ""
 
 
 class Graph:
@@ -41,28 +42,28 @@ class Graph:
         """By start, end and relation. The database sorts those whose ends are final as they are stored."""
         entries = self.fusion.edge_entries
         unsettled = REFERRING | Q(entry__relation__undirected=True)
-        order = map(by_code_point, ("start", "end", "entry__relation__name"))
+        order = map(by_code_point, ("start", "end", "entry__relation__name", "key"))
         plain = Edge.objects.live().exclude(unsettled).order_by(*order)
         rows = heapq.merge(
-            plain.values_list("start", "end", "entry__relation__name", "facts").iterator(10_000),
+            plain.values_list("start", "end", "entry__relation__name", "key", "facts").iterator(10_000),
             sorted(self._settled(unsettled)),
-            key=itemgetter(0, 1, 2),
+            key=itemgetter(0, 1, 2, 3),
         )
         relations = {entry.relation.name: entry.relation for entry in entries.values()}
-        for (start, end, relation), group in groupby(rows, itemgetter(0, 1, 2)):
-            yield FusedEdge(start, end, relations[relation], self.fusion.values(row[3] for row in group))
+        for (start, end, relation, key), group in groupby(rows, itemgetter(0, 1, 2, 3)):
+            yield FusedEdge(start, end, relations[relation], self.fusion.values(row[4] for row in group), key)
 
-    def _settled(self, which: Q) -> Iterator[tuple[str, str, str, str]]:
+    def _settled(self, which: Q) -> Iterator[tuple[str, str, str, str, str]]:
         entries = self.fusion.edge_entries
-        stored = Edge.objects.live().filter(which).values_list("entry", "start", "end", "facts")
+        stored = Edge.objects.live().filter(which).values_list("entry", "start", "end", "key", "facts")
         rows = [
-            (entries[entry], references(entries[entry], start, end), facts)
-            for entry, start, end, facts in stored
+            (entries[entry], references(entries[entry], start, end), key, facts)
+            for entry, start, end, key, facts in stored
         ]
-        finder = Finder(self.fusion, Statement.objects.live(), (end for _, ends, _ in rows for end in ends))
-        for entry, ends, facts in rows:
+        finder = Finder(self.fusion, Statement.objects.live(), (end for _, ends, *_ in rows for end in ends))
+        for entry, ends, key, facts in rows:
             match [finder.nodes(end) for end in ends]:
                 case [[start], [end]]:
                     if entry.relation.undirected:
                         start, end = sorted((start, end))
-                    yield start, end, entry.relation.name, facts
+                    yield start, end, entry.relation.name, key, facts

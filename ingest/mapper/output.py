@@ -36,6 +36,8 @@ class EdgeRows:
     """An id or, for an end that is found by `match`, its properties as JSON."""
     ends: Texts
     fields: list[FieldValues]
+    keys: Texts | None = None
+    """One for each edge, if the entry has a `key`."""
 
 
 class Loss(NamedTuple):

@@ -134,6 +134,9 @@ class Edge(models.Model):
     entry = models.ForeignKey(EdgeEntry, models.DO_NOTHING, **UNCHECKED)
     start = models.TextField(help_text="A node's id or, if the entry finds this end by `match`, JSON.")
     end = models.TextField()
+    key = models.TextField(
+        db_default="", blank=True, help_text="Keeps edges with the same ends and relation apart."
+    )
     facts = models.TextField(help_text="A JSON list of `Fact`s.")
 
     objects = EdgeQuerySet.as_manager()

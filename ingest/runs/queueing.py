@@ -37,7 +37,7 @@ def start(user: User | None, source: Source) -> Run:
 
 
 def dispatch(run: Run) -> None:
-    from ingest.tasks import execute_run
+    from ingest.runs.tasks import execute_run
 
     try:
         execute_run.apply_async([run.pk], retry=False)

@@ -17,7 +17,7 @@ from ingest.models import Edge, Record, Statement, Use
 from ingest.models.graph import BLOCK_BITS
 from ingest.readers.base import Batch, Positions
 from ingest.runs.attempts import Attempt
-from ingest.runs.facts import facts, piece
+from ingest.runs.facts import TEXT, facts, piece
 from kgportal import bulk
 from mappings.language.spec import MappingSpec
 from mappings.models import EdgeEntry, NodeEntry, NodeType, Relation
@@ -126,6 +126,7 @@ class Writer:
             "entry": pa.repeat(self._edge_entry(part.entry), size),
             "start": arrow(part.starts),
             "end": arrow(part.ends),
+            "key": pa.repeat(pa.scalar("", TEXT), size) if part.keys is None else arrow(part.keys),
             "facts": facts(
                 [piece(self.fields[values.field].pk, values, None) for values in part.fields], size
             ),

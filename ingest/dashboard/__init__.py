@@ -1,0 +1,1 @@
+"""The first page: sources, coverage and what awaits review."""

@@ -1,0 +1,1 @@
+"""The steps from landing to exports, and running a selection of them."""

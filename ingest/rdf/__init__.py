@@ -1,0 +1,1 @@
+"""Named graphs, submissions, and the SPARQL index."""

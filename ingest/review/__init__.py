@@ -1,0 +1,1 @@
+"""The queue of values that await a decision."""
