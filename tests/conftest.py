@@ -27,3 +27,9 @@ def shared():
     if not (SHARED / "data").is_dir():
         missing(f"The public test data is not in {SHARED}; KGPORTAL_TEST_DATA names another folder.")
     return SHARED
+
+
+@pytest.fixture(autouse=True)
+def _own_files(settings, tmp_path_factory):
+    """Each test's runs start again at id 1, so their files must not meet."""
+    settings.MEDIA_ROOT = tmp_path_factory.mktemp("files")

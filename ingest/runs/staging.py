@@ -131,7 +131,7 @@ class _Staging:
         gone = self.known.gone(self.unread)
         nodes = set()
         for ids in bulk.batched(gone):
-            held = set()
+            held: set[tuple[int, int]] = set()
             statements = Statement.objects.filter(record__in=ids)
             for record, node, facts in statements.values_list("record", "node", "facts"):
                 nodes.add(node)
