@@ -1,20 +1,23 @@
-"""The history: reading decisions, and taking them back."""
+"""Taking decisions, reading them, and taking them back."""
 
 from typing import Any
 
 from django.db.models import QuerySet
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, viewsets
+from rest_framework import serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from kgportal.accounts.roles import user_of
+from kgportal.errors import PortalError
+from mappings.decisions.choice import Choice
+from mappings.decisions.verdicts import Action, Verdict, take
 from mappings.history import recording
 from mappings.history.finding import mentioning
-from mappings.models import Change, Decision
+from mappings.models import Change, Decision, Field
 
 
 class ChangeSerializer(serializers.ModelSerializer):
@@ -43,6 +46,54 @@ class DecisionDetailSerializer(DecisionSerializer):
 
 class NoteSerializer(serializers.Serializer):
     note = serializers.CharField(default="", allow_blank=True, help_text="Why.")
+
+
+def _texts(help_text: str) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), required=False, help_text=help_text)
+
+
+def _text(help_text: str) -> serializers.CharField:
+    return serializers.CharField(required=False, allow_blank=True, help_text=help_text)
+
+
+class ValueNameSerializer(serializers.Serializer):
+    property = serializers.CharField(help_text="The one that the value aimed at.")
+    value = serializers.CharField()
+
+
+class FieldNameSerializer(serializers.Serializer):
+    source = serializers.CharField()  # type: ignore[assignment]
+    name = serializers.CharField()
+
+
+class VerdictSerializer(NoteSerializer):
+    action = serializers.ChoiceField(Action.values)
+    candidates = _texts("Their URIs.")
+    values = ValueNameSerializer(many=True, required=False, help_text="Values that wait without a candidate.")
+    concepts = _texts("For `map`: the URIs to map to.")
+    field = FieldNameSerializer(
+        required=False, help_text="For `map` and `reject`: decide in this field only."
+    )
+    merge = serializers.BooleanField(
+        required=False, help_text="For `approve`: the other candidates become synonyms of the first."
+    )
+    label = _text("For `approve`: a corrected label.")  # type: ignore[assignment]
+    definition = _text("For `approve`.")
+    broader = _texts("For `approve`: the URIs of broader concepts.")
+    vocabulary = _text("For `approve`, another open vocabulary; for `nominate`, a closed one.")
+    parts = _texts("For `split`: the items that the value lists.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        # A misspelt `field` would otherwise widen the decision to every field.
+        if unknown := sorted(self.initial_data.keys() - self.fields.keys()):
+            raise serializers.ValidationError({key: ["There is no such key."] for key in unknown})
+        return attrs
+
+
+def _field(source: str, name: str) -> Field:
+    if field := Field.objects.filter(mapping__name=source, name=name).order_by("-active").first():
+        return field
+    raise PortalError(f"The source '{source}' has no field '{name}'.")
 
 
 def note_of(request: Request) -> str:
@@ -78,6 +129,22 @@ class DecisionViewSet(viewsets.ReadOnlyModelViewSet):
 
     def get_serializer_class(self) -> Any:
         return DecisionDetailSerializer if self.action == "retrieve" else DecisionSerializer
+
+    @extend_schema(request=VerdictSerializer, responses={201: DecisionSerializer})
+    def create(self, request: Request) -> Response:
+        """Decide candidates and waiting values, all or none. 409 if one is already decided.
+
+        `exact` maps each candidate to its exact match in another vocabulary, and `nominate` notes values for
+        a closed vocabulary's owner. Where decisions need an admin's approval, `status` is `proposed`.
+        """
+        body = VerdictSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        said = dict(body.validated_data)
+        values = [(each["property"], each["value"]) for each in said.pop("values", ())]
+        choice = Choice(said.pop("candidates", ()), values)
+        field = _field(**said.pop("field")) if "field" in said else None
+        decision = take(user_of(request), choice, Verdict(field=field, **said))
+        return Response(DecisionSerializer(decision).data, status.HTTP_201_CREATED)
 
     @extend_schema(request=NoteSerializer, responses=DecisionSerializer)
     @action(detail=True, methods=["post"])

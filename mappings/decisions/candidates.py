@@ -1,10 +1,10 @@
 """Approving, mapping and rejecting candidates."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from kgportal.bulk import batched
-from kgportal.errors import ConflictError, PortalError
+from kgportal.errors import ConflictError, PortalError, did_you_mean
 from kgportal.models import Project, User
 from mappings.decisions.wording import listing
 from mappings.history.concepts import Concepts
@@ -12,29 +12,45 @@ from mappings.history.kinds import State
 from mappings.history.recording import by_whom, decide, last_decisions
 from mappings.models import KEYWORD, Decision, Rule, Table
 from mappings.tables.entries import Entry, entries_of, subject_of
-from vocabularies.models import Concept
+from vocabularies.editing import with_broader
+from vocabularies.models import Concept, Vocabulary
 
 
-def approve(user: User | None, candidates: Sequence[str], note: str = "") -> Decision:
-    """Make candidates, named by URI, ordinary concepts."""
+def approve(
+    user: User | None,
+    candidates: Sequence[str],
+    note: str = "",
+    *,
+    broader: Sequence[str] = (),
+    vocabulary: str = "",
+) -> Decision:
+    """Make candidates, named by URI, ordinary concepts: where they are, or in another open vocabulary."""
     with Project.lock():
         found = undecided(candidates)
-        for concept in found:
-            if concept.vocabulary.closed:
-                raise PortalError(f"'{concept}' cannot be approved: {concept.vocabulary.code} is closed.")
-        states = Concepts().read([concept.uri for concept in found])
-        edits = {uri: state | {"status": Concept.Status.ACTIVE.value} for uri, state in states.items()}
-        return decide(user, "approve", f"Approve {listing(found)}", {"concept": edits}, note)
+        states = approved_states(found, broader, vocabulary)
+        summary = f"Approve {listing(found)}" + (f" into {vocabulary}" if vocabulary else "")
+        return decide(user, "approve", summary, {"concept": states}, note)
+
+
+def approved_states(candidates: Sequence[Concept], broader: Sequence[str], code: str) -> dict[str, State]:
+    home = vocabulary_coded(code) if code else None
+    parents = [parent.uri for parent in targets(broader)] if broader else []
+    states = Concepts().read([concept.uri for concept in candidates])
+    for concept in candidates:
+        vocabulary = home or concept.vocabulary
+        if vocabulary.closed:
+            raise PortalError(f"'{concept}' cannot be approved: {vocabulary.code} is closed.")
+        states[concept.uri] |= {"status": Concept.Status.ACTIVE.value, "vocabulary": vocabulary.code}
+        if parents:
+            states[concept.uri] = with_broader(states[concept.uri], parents, uri=concept.uri)
+    return states
 
 
 def map_to(user: User | None, candidates: Sequence[str], concepts: Sequence[str], note: str = "") -> Decision:
     """Send the values of candidates to other concepts."""
     with Project.lock():
         found, goals = undecided(candidates), targets(concepts)
-        keys = {concept.key for concept in found}
-        for goal in goals:
-            if goal.candidate and goal.key in keys:
-                raise PortalError(f"'{goal}' cannot be mapped to itself. To keep it, approve it.")
+        require_others(found, goals)
         summary = f"Map {listing(found)} to {listing(goals)}"
         return decide(user, "map", summary, {"rule": redirections(found, goals, note)}, note)
 
@@ -46,6 +62,20 @@ def reject(user: User | None, candidates: Sequence[str], note: str = "") -> Deci
         return decide(
             user, "reject", f"Reject {listing(found)}", {"rule": redirections(found, [], note)}, note
         )
+
+
+def vocabulary_coded(code: str) -> Vocabulary:
+    known = Vocabulary.objects.in_bulk(field_name="code")
+    if code not in known:
+        raise PortalError(f"There is no vocabulary '{code}'.{did_you_mean(code, known)}")
+    return known[code]
+
+
+def require_others(candidates: Collection[Concept], goals: Collection[Concept]) -> None:
+    keys = {concept.key for concept in candidates}
+    for goal in goals:
+        if goal.candidate and goal.key in keys:
+            raise PortalError(f"'{goal}' cannot be mapped to itself. To keep it, approve it.")
 
 
 def undecided(uris: Sequence[str]) -> list[Concept]:
@@ -80,21 +110,25 @@ def targets(uris: Sequence[str]) -> list[Concept]:
 
 def redirections(candidates: Collection[Concept], goals: Sequence[Concept], note: str) -> dict[str, State]:
     """The rules that take every value away from candidates, to the goals or to nothing."""
-    uris = [goal.uri for goal in goals]
-    leaving = {concept.uri for concept in candidates}
+    return each_redirected(dict.fromkeys(candidates, tuple(goal.uri for goal in goals)), note)
+
+
+def each_redirected(candidates: Mapping[Concept, Sequence[str]], note: str) -> dict[str, State]:
+    """Like `redirections`, with the URIs of each candidate's own goals."""
+    leaving = {concept.uri: uris for concept, uris in candidates.items()}
     entries: dict[str, Entry] = {}
     for some in batched(candidates):
         # Earlier decisions may have sent other values to these candidates. They move on too.
         naming = Rule.objects.filter(concept__in=some)
         siblings = Rule.objects.filter(table__in=naming.values("table"), lookup__in=naming.values("lookup"))
         for subject, entry in entries_of(siblings.select_related("table", "concept").order_by("id")).items():
-            if leaving.intersection(entry.concepts):
+            if any(uri in leaving for uri in entry.concepts):
                 rows: dict[str | None, str] = {}
                 for old, said in entry.targets:
-                    rows |= dict.fromkeys(uris if old in leaving else [old], said)
+                    rows |= dict.fromkeys(leaving.get(old or "", [old]), said)
                 entries[subject] = replace(entry, targets=tuple(rows.items()) or ((None, note),))
     table = Table.objects.get(property__name=KEYWORD)
-    for concept in candidates:
+    for concept, uris in candidates.items():
         entry = Entry.of(concept.key, Rule.Match.KEY, uris, note)
         entries[entry.subject(table)] = entry
     return {subject: entry.state() for subject, entry in entries.items()}

@@ -41,7 +41,7 @@ def settlements(values: Sequence[WaitingValue], uris: Sequence[str], note: str) 
         raise PortalError("Choose at least one value.")
     entries: dict[str, Entry] = {}
     for name, text in values:
-        for term in _waiting_terms(name, clean(text)):
+        for term in waiting_terms(name, text):
             if term.rule is None:
                 entry = Entry.of(term.text, Rule.Match.EXACT, uris, note)
                 entries[entry.subject(Table.of(term.field.property))] = entry
@@ -60,7 +60,9 @@ def _repaired(stale: Rule, uris: Sequence[str], note: str) -> dict[str, Entry]:
     }
 
 
-def _waiting_terms(property: str, text: str) -> list[Term]:
+def waiting_terms(property: str, text: str) -> list[Term]:
+    """The terms that wait with this value; a conflict if somebody has decided it."""
+    text = clean(text)
     names = list(Property.objects.values_list("name", flat=True))
     if property not in names:
         raise PortalError(f"There is no property '{property}'.{did_you_mean(property, names)}")

@@ -1,5 +1,6 @@
 from mappings.models.history import Change, Comment, Decision
 from mappings.models.mapping import EdgeEntry, Field, Mapping, MappingVersion, NodeEntry
+from mappings.models.review import Assessment, Candidate, Nomination
 from mappings.models.schema import KEYWORD, NAME, NodeType, Property, Relation
 from mappings.models.tables import Rule, Table
 from mappings.models.terms import Link, Term
@@ -7,6 +8,8 @@ from mappings.models.terms import Link, Term
 __all__ = [
     "KEYWORD",
     "NAME",
+    "Assessment",
+    "Candidate",
     "Change",
     "Comment",
     "Decision",
@@ -17,6 +20,7 @@ __all__ = [
     "MappingVersion",
     "NodeEntry",
     "NodeType",
+    "Nomination",
     "Property",
     "Relation",
     "Rule",

@@ -5,11 +5,17 @@ from django.db import models
 from mappings.models.schema import Property
 from vocabularies.models import Concept
 
+LONGEST_NAME = 201
+
 
 class Table(models.Model):
-    """A table that fields name, or a property's portal-wide one, whose name is `@` and the property's."""
+    """A table that fields name, or one that decisions fill.
 
-    name = models.CharField(max_length=201, unique=True)
+    The latter is a property's portal-wide one, named `@PROPERTY`, or a single field's, named `@SOURCE:FIELD`,
+    which answers before the table that the field's mapping names.
+    """
+
+    name = models.CharField(max_length=LONGEST_NAME, unique=True)
     property = models.OneToOneField(Property, models.CASCADE, null=True, blank=True, related_name="table")
 
     class Meta:
@@ -21,6 +27,10 @@ class Table(models.Model):
     @classmethod
     def of(cls, property: Property) -> "Table":
         return cls.objects.get_or_create(property=property, defaults={"name": f"@{property.name}"})[0]
+
+    @staticmethod
+    def name_for_field(mapping: str, field: str) -> str:
+        return f"@{mapping}:{field}"
 
 
 class Rule(models.Model):
@@ -34,6 +44,7 @@ class Rule(models.Model):
     class Action(models.TextChoices):
         MAP = "map"
         IGNORE = "ignore"
+        REPLACE = "replace"
 
     table = models.ForeignKey(Table, models.CASCADE, related_name="rules", db_index=False)
     value = models.TextField()
@@ -41,6 +52,9 @@ class Rule(models.Model):
     lookup = models.TextField(help_text="The value's key if it matches by key, else the value.")
     action = models.CharField(max_length=10, choices=Action, default=Action.MAP)
     concept = models.ForeignKey(Concept, models.PROTECT, null=True, blank=True, related_name="rules")
+    replacement = models.TextField(
+        blank=True, db_default="", help_text="The text that a `lookup` step gives."
+    )
     note = models.TextField(blank=True)
     position = models.PositiveIntegerField(default=0, help_text="Among patterns, the lowest is tried first.")
     decision = models.ForeignKey(

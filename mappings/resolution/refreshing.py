@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 
 from kgportal.bulk import batched
 from mappings.models import KEYWORD, Field, Rule, Table, Term
-from mappings.resolution.resolver import Resolver
+from mappings.resolution.resolver import Resolver, field_tables
 from mappings.resolution.storing import resolve_terms
 
 _due: ContextVar[set[int] | None] = ContextVar("terms_due", default=None)
@@ -47,6 +47,8 @@ def refresh_table(table: Table, keys: Collection[str] | None = None) -> None:
         fields = (
             Field.objects.all() if table.property.name == KEYWORD else fields | table.property.fields.all()
         )
+    elif table.name.startswith("@"):
+        fields = Field.objects.filter(pk__in=[id for id, own in field_tables().items() if own == table.pk])
     terms = Term.objects.filter(field__in=fields)
     with together():
         if keys is None:

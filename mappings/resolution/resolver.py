@@ -41,6 +41,7 @@ class Resolver:
         )
         self.keyword = Property.objects.get(name=KEYWORD).pk
         self._tables = dict(Table.objects.exclude(property=None).values_list("property", "id"))
+        self._field_tables = field_tables()
         self._allowed: dict[int, list[int]] = defaultdict(list)
         self._first_allowing: dict[int, int] = {}
         pairs = Property.objects.exclude(vocabularies=None).values_list("name", "id", "vocabularies")
@@ -84,7 +85,10 @@ class Resolver:
 
     def _steps(self, field: Field) -> list[Step]:
         own = self._takes_candidates(field)
-        steps: list[Step] = [partial(_by_table, field.table_id)]
+        steps: list[Step] = [
+            partial(_by_table, self._field_tables.get(field.pk)),
+            partial(_by_table, field.table_id),
+        ]
         searches = [(field.property_id, self._allowed[field.property_id])]
         if field.unmatched == Field.Unmatched.KEYWORD:
             if field.property_id != self.keyword:
@@ -102,6 +106,14 @@ class Resolver:
         if own is not None and not self.vocabularies[own].closed:
             steps.append(partial(_as_candidates, self.vocabularies[own]))
         return steps
+
+
+def field_tables() -> dict[int, int]:
+    """The ids of the tables that hold decisions for a single field, by the field's id."""
+    tables = dict(Table.objects.filter(property=None, name__startswith="@").values_list("name", "id"))
+    fields = Field.objects.values_list("id", "mapping__name", "name") if tables else ()
+    names = {id: Table.name_for_field(mapping, name) for id, mapping, name in fields}
+    return {id: tables[name] for id, name in names.items() if name in tables}
 
 
 def _by_table(table: int | None, keys: Keys) -> dict[str, Outcome]:

@@ -51,7 +51,7 @@ def resolve_terms(ids: Iterable[int]) -> None:
         fields |= Field.objects.in_bulk(by_field.keys() - fields.keys())
         for field_id, terms in by_field.items():
             field = fields[field_id]
-            outcomes = _with_candidates(resolver, resolver.resolve(field, [term.text for term in terms]))
+            outcomes = with_candidates(resolver, resolver.resolve(field, [term.text for term in terms]))
             _save_states(terms, outcomes)
             for term, touched in _save_links(resolver, field, terms, outcomes):
                 if term.uses:
@@ -62,7 +62,7 @@ def resolve_terms(ids: Iterable[int]) -> None:
         links_changed.send(Term, terms=relinked)
 
 
-def _with_candidates(resolver: Resolver, outcomes: dict[str, Outcome]) -> dict[str, Outcome]:
+def with_candidates(resolver: Resolver, outcomes: dict[str, Outcome]) -> dict[str, Outcome]:
     """Make the candidates that outcomes ask for, one per key, labelled with its first spelling."""
     spellings: dict[tuple[int, str], list[str]] = defaultdict(list)
     for text, outcome in outcomes.items():

@@ -12,6 +12,7 @@ from kgportal.text import clean, key_of
 from mappings.history.kinds import Kind, State
 from mappings.language.patterns import rule_pattern
 from mappings.models import Decision, Property, Rule, Table, Term
+from mappings.models.tables import LONGEST_NAME
 from mappings.models.terms import LONGEST_TERM
 from mappings.resolution.refreshing import refresh, refresh_table
 from vocabularies.models import Concept
@@ -24,10 +25,19 @@ class Entry:
     targets: tuple[tuple[str | None, str], ...] = ((None, ""),)
     """A concept's URI and a note for each row; the URI is None where the value is ignored."""
     position: int = 0
+    replacement: str = ""
 
     @classmethod
-    def of(cls, value: str, match: str, concepts: Iterable[str], note: str = "", position: int = 0) -> Self:
-        """An entry that maps a value to concepts or, given none, ignores it."""
+    def of(
+        cls,
+        value: str,
+        match: str,
+        concepts: Iterable[str],
+        note: str = "",
+        position: int = 0,
+        replacement: str = "",
+    ) -> Self:
+        """An entry that maps a value to concepts, or replaces it by text or, given neither, ignores it."""
         value = clean(value)
         if not value:
             raise PortalError("A rule needs a value.")
@@ -36,7 +46,15 @@ class Entry:
         if match == Rule.Match.PATTERN:
             rule_pattern(value)
         targets = tuple((uri, note) for uri in dict.fromkeys(concepts))
-        return cls(value, str(match), targets or ((None, note),), position)
+        if targets and clean(replacement):
+            raise PortalError(f"'{value}' has both a concept and a replacement. Keep one of the two.")
+        return cls(value, str(match), targets or ((None, note),), position, clean(replacement))
+
+    @property
+    def action(self) -> str:
+        if self.concepts:
+            return Rule.Action.MAP.value
+        return Rule.Action.REPLACE.value if self.replacement else Rule.Action.IGNORE.value
 
     @property
     def lookup(self) -> str:
@@ -51,12 +69,15 @@ class Entry:
 
     def state(self) -> State:
         rows = [{"concept": uri, "note": note} for uri, note in self.targets]
-        return {"value": self.value, "rows": rows, "position": self.position}
+        replacing = {"replacement": self.replacement} if self.replacement else {}
+        return {"value": self.value, "rows": rows, "position": self.position, **replacing}
 
     @classmethod
     def from_state(cls, subject: str, state: State) -> Self:
         targets = tuple((row["concept"], row["note"]) for row in state["rows"])
-        return cls(state["value"], json.loads(subject)[1], targets, state["position"])
+        return cls(
+            state["value"], json.loads(subject)[1], targets, state["position"], state.get("replacement", "")
+        )
 
 
 def subject_of(table: str, match: str, lookup: str) -> str:
@@ -74,6 +95,7 @@ def entries_of(rules: Iterable[Rule]) -> dict[str, Entry]:
             rows[0].match,
             tuple((row.concept.uri if row.concept else None, row.note) for row in rows),
             rows[0].position,
+            rows[0].replacement,
         )
         for subject, rows in grouped.items()
     }
@@ -89,6 +111,10 @@ def table_named(name: str) -> Table:
         return Table.objects.get_or_create(name=name)[0]
     if property := Property.objects.filter(name=name[1:]).first():
         return Table.of(property)
+    if ":" in name:  # A single field's.
+        if len(name) > LONGEST_NAME:
+            raise PortalError(f"The table's name '{name[:40]}…' is longer than {LONGEST_NAME} characters.")
+        return Table.objects.get_or_create(name=name)[0]
     raise PortalError(f"There is no property '{name[1:]}' for the table '{name}' to belong to.")
 
 
@@ -118,16 +144,27 @@ class Entries(Kind):
                     entry.value,
                     match,
                     lookup,
-                    "map" if uri else "ignore",
+                    entry.action if uri or entry.replacement else "ignore",
                     concepts.get(uri),
                     note,
                     entry.position,
+                    entry.replacement,
                 )
                 for lookup in lookups
                 if (entry := entries.get(subject_of(name, match, lookup)))
                 for uri, note in entry.targets
             )
-            fields = ("table", "value", "match", "lookup", "action", "concept", "note", "position")
+            fields = (
+                "table",
+                "value",
+                "match",
+                "lookup",
+                "action",
+                "concept",
+                "note",
+                "position",
+                "replacement",
+            )
             bulk.insert_with_defaults(Rule, fields, rows, decision=decision)
             refresh_table(table, None if match == Rule.Match.PATTERN else {key_of(each) for each in lookups})
 
@@ -138,6 +175,8 @@ class Entries(Kind):
     def describe(self, state: State) -> str:
         if state is None:
             return "no rule"
+        if "replacement" in state:
+            return f"replace by “{state['replacement']}”"
         return ", ".join(row["concept"] or "ignore" for row in state["rows"])
 
 

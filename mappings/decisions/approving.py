@@ -1,0 +1,43 @@
+"""Approving a candidate with corrections, and with its variants."""
+
+from collections.abc import Sequence
+
+from kgportal.models import Project, User
+from kgportal.text import clean
+from mappings.decisions.candidates import approved_states, redirections, require_others, undecided
+from mappings.decisions.wording import listing
+from mappings.history.recording import decide
+from mappings.models import Decision
+from vocabularies import editing
+
+
+def approve_as_one(
+    user: User | None,
+    candidates: Sequence[str],
+    *,
+    label: str = "",
+    definition: str = "",
+    broader: Sequence[str] = (),
+    vocabulary: str = "",
+    note: str = "",
+) -> Decision:
+    """Make the first candidate a concept, with the same URI. The others go to it, and become its synonyms."""
+    with Project.lock():
+        head, *variants = undecided(candidates)
+        require_others(variants, [head])
+        state = approved_states([head], broader, vocabulary)[head.uri]
+        summary = f"Approve {listing([head])}"
+        if clean(label) not in ("", head.label):
+            state = editing.with_label(state, label)
+            summary += f" as {listing([state['label']])}"
+        if state["vocabulary"] != head.vocabulary.code:
+            summary += f" into {vocabulary}"
+        if clean(definition):
+            state = editing.with_definition(state, definition)
+        if variants:
+            known = state["details"].get("altLabel", {}).get("en", [])
+            synonyms = {*known, *(variant.label for variant in variants)} - {state["label"]}
+            state = editing.with_synonyms(state, synonyms)
+            summary += f", merged with {listing(variants)}"
+        edits = {"concept": {head.uri: state}, "rule": redirections(variants, [head], note)}
+        return decide(user, "approve", summary, edits, note)

@@ -1,0 +1,81 @@
+"""Candidates and waiting values, decided together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kgportal.bulk import batched
+from kgportal.errors import PortalError
+from kgportal.models import Project, User
+from mappings.decisions.candidates import redirections, require_others, targets, undecided
+from mappings.decisions.values import WaitingValue, settlements, waiting_terms
+from mappings.decisions.wording import listing
+from mappings.history.kinds import State
+from mappings.history.recording import decide
+from mappings.models import Decision, Field, Rule, Table, Term
+from mappings.tables.entries import Entry, subject_of
+from vocabularies.models import Concept
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What a decision is about."""
+
+    candidates: Sequence[str] = ()
+    """Their URIs."""
+    values: Sequence[WaitingValue] = ()
+
+    def __len__(self) -> int:
+        return len(self.candidates) + len(self.values)
+
+    def undecided(self) -> list[Concept]:
+        if not self:
+            raise PortalError("Choose at least one candidate or value.")
+        return undecided(self.candidates) if self.candidates else []
+
+    def names(self, found: Sequence[Concept]) -> list[str]:
+        return [*(concept.label for concept in found), *(text for _, text in self.values)]
+
+    def rules(self, found: Sequence[Concept], goals: Sequence[Concept], note: str) -> dict[str, State]:
+        require_others(found, goals)
+        waiting = settlements(self.values, [goal.uri for goal in goals], note) if self.values else {}
+        return redirections(found, goals, note) | waiting
+
+
+def settle(
+    user: User | None, choice: Choice, concepts: Sequence[str], note: str = "", field: Field | None = None
+) -> Decision:
+    """Map what was chosen to concepts or, given none, reject it: everywhere, or in one field only."""
+    with Project.lock():
+        found, goals = choice.undecided(), targets(concepts) if concepts else []
+        names = listing(choice.names(found))
+        summary = f"Map {names} to {listing(goals)}" if goals else f"Reject {names}"
+        if field is None:
+            rules = choice.rules(found, goals, note)
+        else:
+            require_others(found, goals)
+            rules = _field_rules(field, found, choice.values, [goal.uri for goal in goals], note)
+            summary += f" in {field.mapping}: {field} only"
+        return decide(user, "map" if goals else "reject", summary, {"rule": rules}, note)
+
+
+def _field_rules(
+    field: Field, candidates: Sequence[Concept], values: Sequence[WaitingValue], uris: list[str], note: str
+) -> dict[str, State]:
+    leaving = {concept.uri for concept in candidates}
+    entries = []
+    for some in batched(candidates):
+        holding = Term.objects.used().filter(field=field, links__concept__in=some)
+        for term in holding.select_related("rule").prefetch_related("links__concept"):
+            # An earlier decision may have sent the value to other concepts too.
+            kept = [link.concept.uri for link in term.links.all() if link.concept.uri not in leaving]
+            exact = term.rule is not None and term.rule.match == Rule.Match.EXACT
+            entries.append(
+                Entry.of(term.text, Rule.Match.EXACT if exact else Rule.Match.KEY, [*kept, *uris], note)
+            )
+    for value in values:
+        terms = [term for term in waiting_terms(*value) if term.field_id == field.pk]
+        entries += [Entry.of(term.text, Rule.Match.EXACT, uris, note) for term in terms]
+    if not entries:
+        raise PortalError(f"No record of {field.mapping} has that undecided in {field}.")
+    table = Table.name_for_field(field.mapping.name, field.name)
+    return {subject_of(table, entry.match, entry.lookup): entry.state() for entry in entries}

@@ -1,0 +1,89 @@
+"""Values to propose to the owner of a closed vocabulary. Noting one changes no record."""
+
+import json
+from collections.abc import Collection, Iterator, Mapping
+
+from django.db.models import QuerySet
+
+from kgportal.bulk import batched
+from kgportal.errors import PortalError
+from kgportal.models import Project, User
+from kgportal.text import clean, key_of
+from mappings.decisions.candidates import vocabulary_coded
+from mappings.decisions.choice import Choice
+from mappings.decisions.values import waiting_terms
+from mappings.decisions.wording import listing
+from mappings.history.kinds import Kind, State
+from mappings.history.recording import decide
+from mappings.models import Decision, Nomination, Term
+from vocabularies.models import Vocabulary
+
+COLUMNS = ("vocabulary", "value", "note", "occurrences", "sources", "noted by", "date")
+
+
+def nominate(user: User | None, choice: Choice, vocabulary: str, note: str = "") -> Decision:
+    with Project.lock():
+        if not vocabulary_coded(vocabulary).closed:
+            raise PortalError(f"{vocabulary} is open, so a candidate can be approved into it.")
+        names = choice.names(choice.undecided())
+        for value in choice.values:
+            waiting_terms(*value)
+        states = {_subject(vocabulary, key_of(name)): {"value": clean(name), "note": note} for name in names}
+        summary = f"Note {listing(names)} for the owner of {vocabulary}"
+        return decide(user, "nominate", summary, {"nomination": states}, note)
+
+
+def nomination_rows(nominations: QuerySet[Nomination]) -> Iterator[tuple[object, ...]]:
+    for some in batched(nominations.select_related("vocabulary", "decision")):
+        uses: dict[str, list[tuple[int, str]]] = {each.key: [] for each in some}
+        terms = Term.objects.used().filter(key__in=uses)
+        for key, count, source in terms.values_list("key", "uses", "field__mapping__name"):
+            uses[key].append((count, source))
+        for each in some:
+            yield (
+                *(each.vocabulary.code, each.value, each.note),
+                sum(count for count, _ in uses[each.key]),
+                ", ".join(sorted({source for _, source in uses[each.key]})),
+                *((each.decision.author, each.decision.created.date()) if each.decision else ("", "")),
+            )
+
+
+def _subject(vocabulary: str, key: str) -> str:
+    return json.dumps([vocabulary, key], ensure_ascii=False)
+
+
+class Nominations(Kind):
+    """The subject is a JSON list: the vocabulary's code and the value's key."""
+
+    def read(self, subjects: Collection[str]) -> dict[str, State]:
+        return {
+            subject: {"value": each.value, "note": each.note}
+            for subject, each in self._stored(subjects).items()
+        }
+
+    def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
+        for some in batched(self._stored(states).values()):
+            Nomination.objects.filter(pk__in=[each.pk for each in some]).delete()
+        vocabularies = Vocabulary.objects.in_bulk(field_name="code")
+        new = []
+        for subject, state in states.items():
+            code, key = json.loads(subject)
+            # The history outlasts a vocabulary that was deleted.
+            if state and code in vocabularies:
+                new.append(Nomination(vocabulary=vocabularies[code], key=key, decision=decision, **state))
+        Nomination.objects.bulk_create(new, batch_size=1000)
+
+    def name(self, subject: str) -> str:
+        vocabulary, key = json.loads(subject)
+        return f"the note on “{key}” for the owner of {vocabulary}"
+
+    def describe(self, state: State) -> str:
+        return "not noted" if state is None else state["note"] or "noted"
+
+    def _stored(self, subjects: Collection[str]) -> dict[str, Nomination]:
+        found = {
+            _subject(each.vocabulary.code, each.key): each
+            for keys in batched({json.loads(subject)[1] for subject in subjects})
+            for each in Nomination.objects.filter(key__in=keys).select_related("vocabulary")
+        }
+        return {subject: found[subject] for subject in subjects if subject in found}
