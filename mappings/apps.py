@@ -15,3 +15,6 @@ class MappingsConfig(AppConfig):
         concepts_changed.connect(on_concepts_changed)
         kinds.register("concept", "mappings.history.concepts.Concepts")
         kinds.register("rule", "mappings.tables.entries.Entries")
+        kinds.register("nomination", "mappings.decisions.nominations.Nominations")
+        kinds.register("unused candidate", "mappings.decisions.unused.UnusedCandidates")
+        kinds.register("approval", "mappings.history.proposals.Approval")

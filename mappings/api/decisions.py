@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from django.urls import path
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status, viewsets
@@ -10,12 +11,15 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
+from rest_framework.views import APIView
 
 from kgportal.accounts.roles import user_of
+from kgportal.api.permissions import AdminWrites
 from kgportal.errors import PortalError
+from kgportal.models import Project
 from mappings.decisions.choice import Choice
 from mappings.decisions.verdicts import Action, Verdict, take
-from mappings.history import recording
+from mappings.history import proposals, recording
 from mappings.history.finding import mentioning
 from mappings.models import Change, Decision, Field
 
@@ -33,7 +37,7 @@ class DecisionSerializer(serializers.ModelSerializer):
         model = Decision
         fields = [
             *("id", "uuid", "action", "summary", "note", "author", "created"),
-            *("status", "reviewer", "proposal", "undoes", "undone_by"),
+            *("status", "reviewer", "proposal", "would_undo", "undoes", "undone_by"),
         ]
 
 
@@ -149,11 +153,48 @@ class DecisionViewSet(viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=NoteSerializer, responses=DecisionSerializer)
     @action(detail=True, methods=["post"])
     def undo(self, request: Request, pk: str) -> Response:
-        """Put back what it changed, as a new entry. 409 if a later decision changed the same thing."""
+        """Put back what it changed, as a new entry. 409 if a later decision depends on it.
+
+        A proposal is withdrawn. Where curators need approval, their undo is itself a proposal.
+        """
         entry = recording.undo(user_of(request), self.get_object(), note_of(request))
         return Response(DecisionSerializer(entry).data)
+
+    @extend_schema(request=NoteSerializer, responses=DecisionSerializer)
+    @action(detail=True, methods=["post"], permission_classes=[AdminWrites])
+    def approve(self, request: Request, pk: str) -> Response:
+        """Take a proposal, as a new entry. 409 if what it would change has changed since."""
+        entry = proposals.approve(user_of(request), self.get_object(), note_of(request))
+        return Response(DecisionSerializer(entry).data)
+
+    @extend_schema(request=NoteSerializer, responses=DecisionSerializer)
+    @action(detail=True, methods=["post"], permission_classes=[AdminWrites])
+    def decline(self, request: Request, pk: str) -> Response:
+        """Turn a proposal down. The note becomes a comment on it."""
+        proposal = proposals.decline(user_of(request), self.get_object(), note_of(request))
+        return Response(DecisionSerializer(proposal).data)
+
+
+class ApprovalSerializer(serializers.Serializer):
+    needs_approval = serializers.BooleanField()
+
+
+class ApprovalView(APIView):
+    """Whether curators' decisions are proposals until an admin approves them."""
+
+    permission_classes = [AdminWrites]
+    serializer_class = ApprovalSerializer
+
+    def get(self, request: Request) -> Response:
+        return Response(ApprovalSerializer(Project.get()).data)
+
+    def put(self, request: Request) -> Response:
+        body = ApprovalSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        proposals.require_approval(user_of(request), body.validated_data["needs_approval"])
+        return self.get(request)
 
 
 router = SimpleRouter()
 router.register("decisions", DecisionViewSet)
-urlpatterns = router.urls
+urlpatterns = [*router.urls, path("approval/", ApprovalView.as_view(), name="approval")]

@@ -30,13 +30,17 @@ def about_decision(decision: Decision) -> str:
     return f"decision:{decision.uuid}"
 
 
-def add_comment(user: User, subject: str, text: str) -> Comment:
-    text = clean(text.replace("\r\n", "\n"))
+def check_subject(subject: str) -> None:
     if (
         not subject.startswith(("concept:", "value:", "decision:"))
         or len(subject.encode()) > _LONGEST_SUBJECT
     ):
         raise PortalError("A comment is about a concept, a value or a decision.")
+
+
+def add_comment(user: User, subject: str, text: str) -> Comment:
+    check_subject(subject)
+    text = clean(text.replace("\r\n", "\n"))
     if not text:
         raise PortalError("The comment is empty.")
     if len(text) > LONGEST_TEXT:

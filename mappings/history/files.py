@@ -1,4 +1,4 @@
-"""`decisions.csv`: the whole history, a row for each change, which another portal can take over."""
+"""`decisions.csv`: the whole history, a row for each change or comment, for another portal to take over."""
 
 import json
 from collections.abc import Iterator
@@ -13,8 +13,9 @@ from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, User
 from kgportal.tabular import read_rows
 from mappings.history import kinds
+from mappings.history.comments import check_subject
 from mappings.history.recording import by_whom, last_decisions, restore
-from mappings.models import Change, Decision
+from mappings.models import Change, Comment, Decision
 from mappings.resolution.refreshing import together
 
 COLUMNS = (
@@ -29,25 +30,42 @@ COLUMNS = (
     "subject",
     "before",
     "after",
+    "status",
+    "reviewer",
+    "proposal",
+    "would_undo",
 )
+_OPTIONAL = dict.fromkeys(COLUMNS[-4:], "")
+_LINKS = ("undoes", "proposal", "would_undo")
+_COMMENT = "comment"
 
 
 def history_rows() -> Iterator[tuple[str, ...]]:
-    changes = Change.objects.select_related("decision__undoes").order_by("decision_id", "id")
+    changes = Change.objects.select_related(*(f"decision__{link}" for link in _LINKS))
+    changes = changes.order_by("decision_id", "id")
     for change in changes.iterator(2000):
         decision = change.decision
         yield (
             str(decision.uuid),
             decision.created.isoformat(),
             *(decision.author, decision.action, decision.summary, decision.note),
-            str(decision.undoes.uuid) if decision.undoes else "",
+            _uuid(decision.undoes),
             change.kind,
             change.subject,
             *(
                 json.dumps(state, ensure_ascii=False, sort_keys=True)
                 for state in (change.before, change.after)
             ),
+            *(decision.status, decision.reviewer, _uuid(decision.proposal), _uuid(decision.would_undo)),
         )
+    for comment in Comment.objects.iterator(2000):
+        cells = {"time": comment.created.isoformat(), "author": comment.author, "note": comment.text}
+        cells |= {"kind": _COMMENT, "subject": comment.subject}
+        yield tuple(cells.get(column, "") for column in COLUMNS)
+
+
+def _uuid(decision: Decision | None) -> str:
+    return str(decision.uuid) if decision else ""
 
 
 def import_history(name: str, data: bytes, *, force: bool = False) -> int:
@@ -55,27 +73,37 @@ def import_history(name: str, data: bytes, *, force: bool = False) -> int:
     with Project.lock(), together():
         known = Decision.objects.in_bulk(field_name="uuid")
         listed: set[UUID] = set()
-        changes, undone = [], []
+        changes, linked, comments = [], [], []
         new: dict[UUID, Decision] = {}
         for number, row in read_rows(name, data, expected=COLUMNS):
             try:
-                decision, undoes, change = _parse({column: restore_cell(row[column]) for column in COLUMNS})
+                cells = {column: restore_cell((_OPTIONAL | row)[column]) for column in COLUMNS}
+                if cells["kind"] == _COMMENT:
+                    comments.append(_parse_comment(cells))
+                    continue
+                decision, links, change = _parse(cells)
             except KeyError as error:
                 raise PortalError(f"{name}: The column {error} is missing.") from None
             except (ValueError, PortalError) as error:
                 raise PortalError(f"{name}, row {number}: {error}") from None
             listed.add(decision.uuid)
-            if decision.uuid in known:
+            if here := known.get(decision.uuid):
+                if here.proposed and not decision.proposed:
+                    here.status, here.reviewer = decision.status, decision.reviewer
+                    here.save(update_fields=["status", "reviewer"])
                 continue
-            if decision.uuid not in new and undoes:
-                if undoes not in new and undoes not in known:
-                    raise PortalError(f"{name}, row {number}: It undoes {undoes}, which no earlier row has.")
-                undone.append((decision, new.get(undoes) or known[undoes]))
+            for link, uuid in links.items() if decision.uuid not in new else ():
+                if uuid not in new and uuid not in known:
+                    raise PortalError(f"{name}, row {number}: It refers to {uuid}, which no earlier row has.")
+                linked.append((decision, link, new.get(uuid) or known[uuid]))
             change.decision = new.setdefault(decision.uuid, decision)
             changes.append(change)
 
-        effects = {kind: _effect(name, kind, changes, listed, force) for kind in kinds.names()}
-        _save(list(new.values()), undone, changes)
+        taken = [change for change in changes if change.decision.status == Decision.Status.TAKEN]
+        replayed = [kind for kind in kinds.names() if kinds.kind(kind).replayed]
+        effects = {kind: _effect(name, kind, taken, listed, force) for kind in replayed}
+        _save(list(new.values()), linked, changes)
+        _save_comments(comments)
         try:
             for kind, states in effects.items():
                 restore(kind, states)
@@ -86,11 +114,24 @@ def import_history(name: str, data: bytes, *, force: bool = False) -> int:
         return len(new)
 
 
-def _parse(row: dict[str, str]) -> tuple[Decision, UUID | None, Change]:
-    time = datetime.fromisoformat(row["time"])
+def _time(text: str) -> datetime:
+    time = datetime.fromisoformat(text)
+    return time if is_aware(time) else make_aware(time)
+
+
+def _parse_comment(row: dict[str, str]) -> Comment:
+    check_subject(row["subject"])
+    return Comment(
+        subject=row["subject"], text=row["note"], author=row["author"][:150], created=_time(row["time"])
+    )
+
+
+def _parse(row: dict[str, str]) -> tuple[Decision, dict[str, UUID], Change]:
     decision = Decision(
         uuid=UUID(row["decision"]),
-        created=time if is_aware(time) else make_aware(time),
+        created=_time(row["time"]),
+        status=Decision.Status(row["status"] or Decision.Status.TAKEN),
+        reviewer=row["reviewer"][:150],
         author=row["author"][:150],
         action=row["action"][:30],
         summary=row["summary"],
@@ -103,7 +144,7 @@ def _parse(row: dict[str, str]) -> tuple[Decision, UUID | None, Change]:
     except (KeyError, TypeError, ValueError):
         raise PortalError("Its subject or states are not as `dump` wrote them.") from None
     change = Change(kind=row["kind"], subject=row["subject"], before=before, after=after)
-    return decision, UUID(row["undoes"]) if row["undoes"] else None, change
+    return decision, {link: UUID(row[link]) for link in _LINKS if row[link]}, change
 
 
 def _effect(
@@ -129,15 +170,23 @@ def _effect(
     return states
 
 
-def _save(decisions: list[Decision], undone: list[tuple[Decision, Decision]], changes: list[Change]) -> None:
+def _save(
+    decisions: list[Decision], linked: list[tuple[Decision, str, Decision]], changes: list[Change]
+) -> None:
     users = User.objects.in_bulk(field_name="username")
     for decision in decisions:
         decision.user = users.get(decision.author)
     Decision.objects.bulk_create(decisions, batch_size=1000)
-    for entry, original in undone:
-        # Where both portals undid it, this portal's undo keeps the link.
-        if not Decision.objects.filter(undoes=original).exists():
-            entry.undoes = original
-            entry.save(update_fields=["undoes"])
+    for entry, link, original in linked:
+        # Where both portals undid or approved it, this portal's entry keeps the link.
+        if link == "would_undo" or not Decision.objects.filter(**{link: original}).exists():
+            setattr(entry, link, original)
+            entry.save(update_fields=[link])
     for some in batched(changes, 1000):
         Change.objects.bulk_create(some)
+
+
+def _save_comments(comments: list[Comment]) -> None:
+    known = set(Comment.objects.values_list("subject", "author", "created"))
+    new = [each for each in comments if (each.subject, each.author, each.created) not in known]
+    Comment.objects.bulk_create(new, batch_size=1000)

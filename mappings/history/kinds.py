@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from django.utils.module_loading import import_string
 
 from kgportal.errors import PortalError
+from kgportal.models import Role
 from mappings.models import Decision
 
 State = Any
@@ -16,6 +17,10 @@ State = Any
 class Kind(ABC):
     dumped_elsewhere: ClassVar[bool] = False
     """Whether other files of a project folder hold the subjects too, and so may have a later state."""
+    replayed: ClassVar[bool] = True
+    """Whether loading a history writes its states. If not, other files of the folder have the last word."""
+    role: ClassVar[Role] = Role.CURATOR
+    """Who may change it, by a decision or by undoing one."""
 
     @abstractmethod
     def read(self, subjects: Collection[str]) -> dict[str, State]:

@@ -6,6 +6,7 @@ from django.middleware.csrf import get_token
 from django.urls import reverse
 from django.utils.html import format_html
 
+from mappings.history.dependencies import followers
 from mappings.models import Decision
 
 CHANGED = "history-changed"
@@ -32,3 +33,13 @@ def announce(request: HttpRequest, decision: Decision | None) -> None:
         button="Withdraw" if decision.proposed else "Undo",
     )
     messages.add_message(request, messages.INFO if decision.proposed else messages.SUCCESS, text)
+
+
+def announce_undo(request: HttpRequest, entry: Decision) -> None:
+    """A toast for whatever `undo` gave: an undo, the proposal of one, or a withdrawn proposal."""
+    if entry.proposed:
+        announce(request, entry)
+    else:
+        messages.success(request, f"Undone: {entry.undoes}" if entry.undoes else f"Withdrawn: {entry}")
+    for later, how in followers(entry.undoes)[:3] if entry.undoes else ():
+        messages.warning(request, f"Decision {later.pk} ({later}) still {how}, which is a candidate again.")

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 
+from django.core.exceptions import PermissionDenied
+
+from kgportal.accounts.roles import check_role
 from kgportal.bulk import batched
 from kgportal.errors import ConflictError
-from kgportal.models import Project, User
+from kgportal.models import Project, Role, User
 from mappings.history import kinds
+from mappings.history.dependencies import dependents, first_about
 from mappings.history.kinds import State
 from mappings.models import Change, Decision
 from mappings.resolution.refreshing import together
@@ -15,8 +19,12 @@ Edits = Mapping[str, Mapping[str, State]]
 
 
 def record(user: User | None, action: str, summary: str, edits: Edits, note: str = "") -> Decision | None:
-    """Apply edits as one decision; None if they change nothing. `user` is None for the command."""
-    with Project.lock(), together():
+    """Apply edits as one decision; None if they change nothing. `user` is None for the command.
+
+    Where the user needs an admin's approval, nothing is applied and the decision is a proposal.
+    """
+    with Project.lock() as project, together():
+        _require_role(user, edits)
         changes = []
         for name in sorted(edits, key=kinds.names().index):
             before = kinds.kind(name).read(edits[name])
@@ -27,11 +35,8 @@ def record(user: User | None, action: str, summary: str, edits: Edits, note: str
             ]
         if not changes:
             return None
-        decision = _save(Decision(action=action, summary=summary, note=note), user, changes)
-        for name, some in _by_kind(changes).items():
-            kind = kinds.kind(name)
-            kind.write({change.subject: change.after for change in some}, decision)
-        return decision
+        decision = _by(user, action=action, summary=summary, note=note)
+        return _propose(decision, changes) if only_proposes(user, project) else take(decision, changes)
 
 
 def decide(user: User | None, action: str, summary: str, edits: Edits, note: str = "") -> Decision:
@@ -42,25 +47,60 @@ def decide(user: User | None, action: str, summary: str, edits: Edits, note: str
 
 
 def undo(user: User | None, decision: Decision, note: str = "") -> Decision:
-    """Put back what a decision changed, as a new entry. Any decision can go that no later one overwrote."""
+    """Put back what a decision changed, as a new entry. Any decision can go that no later one depends on.
+
+    Where the user needs approval, that entry is a proposal. A proposal itself is withdrawn, and given back.
+    """
+    with Project.lock() as project, together():
+        if decision.status != Decision.Status.TAKEN:
+            return _withdraw(user, decision)
+        _require_role(user, set(decision.changes.values_list("kind", flat=True)))
+        entry = _by(user, action="undo", summary=f"Undo: {decision.summary}", note=note)
+        if only_proposes(user, project):
+            entry.would_undo = decision
+            return _propose(entry, _reversal(decision))
+        return take_back(entry, decision)
+
+
+def undo_all(user: User | None, decisions: Iterable[Decision], note: str = "") -> list[Decision]:
+    """Undo all or none, the latest first, so that they do not stand in each other's way."""
     with Project.lock(), together():
-        if decision.undoes_id:
-            raise ConflictError("This is an undo. To have the decision back, take it again.")
-        if earlier := Decision.objects.filter(undoes=decision).first():
-            raise ConflictError(f"Decision {decision.pk} was already undone{by_whom(earlier)}.")
-        grouped = _by_kind(decision.changes.all())
-        for name, changes in grouped.items():
-            _require_untouched(decision, name, changes)
-        reverse = [
-            Change(kind=change.kind, subject=change.subject, before=change.after, after=change.before)
-            for changes in grouped.values()
-            for change in changes
-        ]
-        entry = Decision(action="undo", summary=f"Undo: {decision.summary}", note=note, undoes=decision)
-        _save(entry, user, reverse)
-        for name, changes in grouped.items():
-            restore(name, {change.subject: change.before for change in changes})
-        return entry
+        return [undo(user, each, note) for each in sorted(decisions, key=lambda each: -each.pk)]
+
+
+def only_proposes(user: User | None, project: Project) -> bool:
+    return project.needs_approval and user is not None and not user.has_role(Role.ADMIN)
+
+
+def take(decision: Decision, changes: list[Change]) -> Decision:
+    """Save an entry and give it effect. Call it under `Project.lock()`."""
+    _save(decision, changes)
+    for name, some in by_kind(changes).items():
+        kinds.kind(name).write({change.subject: change.after for change in some}, decision)
+    return decision
+
+
+def take_back(entry: Decision, decision: Decision) -> Decision:
+    """Save an entry as the undoing of a decision. Call it under `Project.lock()`."""
+    changes = _reversal(decision)
+    entry.undoes = decision
+    _save(entry, changes)
+    for name, some in by_kind(changes).items():
+        restore(name, {change.subject: change.after for change in some})
+    return entry
+
+
+def close(proposal: Decision, status: Decision.Status, user: User | None) -> Decision:
+    """Give a proposal its one answer. Call it under `Project.lock()`."""
+    proposal.refresh_from_db()
+    if proposal.status == Decision.Status.TAKEN:
+        raise ConflictError(f"Decision {proposal.pk} is no proposal.")
+    if not proposal.proposed:
+        who = f" by {proposal.reviewer}" if proposal.reviewer else ""
+        raise ConflictError(f"Proposal {proposal.pk} was already {proposal.status}{who}.")
+    proposal.status, proposal.reviewer = status, user.username if user else ""
+    proposal.save(update_fields=["status", "reviewer"])
+    return proposal
 
 
 def restore(name: str, states: Mapping[str, State]) -> None:
@@ -75,7 +115,7 @@ def restore(name: str, states: Mapping[str, State]) -> None:
 
 def last_decisions(name: str, subjects: Iterable[str]) -> dict[str, Decision]:
     """The latest standing decision on each subject that has one."""
-    changes = Change.objects.filter(kind=name, decision__undoes=None, decision__undone_by=None)
+    changes = Change.objects.standing().filter(kind=name)
     return {
         change.subject: change.decision
         for some in batched(subjects)
@@ -88,34 +128,66 @@ def by_whom(decision: Decision) -> str:
     return f"{who} on {decision.created:%Y-%m-%d at %H:%M %Z}"
 
 
-def _require_untouched(decision: Decision, name: str, changes: list[Change]) -> None:
-    kind = kinds.kind(name)
-    subjects = [change.subject for change in changes]
-    for subject, last in last_decisions(name, subjects).items():
-        if last.pk > decision.pk:
-            raise ConflictError(
-                f"Decision {last.pk} ({last.summary}), taken{by_whom(last)}, changed {kind.name(subject)} "
-                "again. Undo that one first."
-            )
-    now = kind.read(subjects)
-    for change in changes:
-        if now.get(change.subject) != change.after:
-            raise ConflictError(
-                f"An import has changed {kind.name(change.subject)} since; undoing would overwrite that."
-            )
-
-
-def _save(decision: Decision, user: User | None, changes: list[Change]) -> Decision:
-    decision.user, decision.author = user, user.username if user else ""
-    decision.save()
-    for change in changes:
-        change.decision = decision
-    Change.objects.bulk_create(changes, batch_size=1000)
-    return decision
-
-
-def _by_kind(changes: Iterable[Change]) -> dict[str, list[Change]]:
+def by_kind(changes: Iterable[Change]) -> dict[str, list[Change]]:
     grouped: dict[str, list[Change]] = {}
     for change in changes:
         grouped.setdefault(change.kind, []).append(change)
     return grouped
+
+
+def _reversal(decision: Decision) -> list[Change]:
+    """The changes that take a decision back; a conflict if something is in the way."""
+    if decision.undoes_id:
+        raise ConflictError("This is an undo. To have the decision back, take it again.")
+    if earlier := Decision.objects.filter(undoes=decision).first():
+        raise ConflictError(f"Decision {decision.pk} was already undone{by_whom(earlier)}.")
+    for later, how in dependents(decision):
+        raise ConflictError(
+            f"Decision {later.pk} ({later.summary}), taken{by_whom(later)}, {how}. Undo that one first."
+        )
+    changes = list(decision.changes.all())
+    for name, some in by_kind(changes).items():
+        kind = kinds.kind(name)
+        now = kind.read([change.subject for change in some])
+        for change in some:
+            if now.get(change.subject) != change.after:
+                raise ConflictError(
+                    f"An import has changed {kind.name(change.subject)} since; undoing would overwrite that."
+                )
+    return [
+        Change(kind=each.kind, subject=each.subject, before=each.after, after=each.before) for each in changes
+    ]
+
+
+def _propose(proposal: Decision, changes: list[Change]) -> Decision:
+    if rival := first_about(changes, Change.objects.filter(decision__status=Decision.Status.PROPOSED)):
+        raise ConflictError(
+            f"Proposal {rival.pk} ({rival.summary}), made{by_whom(rival)}, is about the same thing and "
+            "awaits an admin. Comment on it, or have it withdrawn."
+        )
+    proposal.status = Decision.Status.PROPOSED
+    _save(proposal, changes)
+    return proposal
+
+
+def _withdraw(user: User | None, proposal: Decision) -> Decision:
+    if user and user.pk != proposal.user_id and not user.has_role(Role.ADMIN):
+        raise PermissionDenied("Only its author or an admin can withdraw a proposal.")
+    return close(proposal, Decision.Status.WITHDRAWN, user)
+
+
+def _require_role(user: User | None, names: Iterable[str]) -> None:
+    for name in names:
+        if user and (role := kinds.kind(name).role) != Role.CURATOR:
+            check_role(user, role)
+
+
+def _by(user: User | None, **fields: str) -> Decision:
+    return Decision(user=user, author=user.username if user else "", **fields)
+
+
+def _save(decision: Decision, changes: list[Change]) -> None:
+    decision.save()
+    for change in changes:
+        change.decision = decision
+    Change.objects.bulk_create(changes, batch_size=1000)

@@ -43,6 +43,9 @@ class Decision(models.Model):
     proposal = models.OneToOneField(
         "self", models.PROTECT, null=True, blank=True, related_name="outcome", help_text="What it began as."
     )
+    would_undo = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, related_name="+", help_text="If it proposes an undo."
+    )
 
     objects = DecisionQuerySet.as_manager()
 
@@ -67,6 +70,18 @@ class Decision(models.Model):
     def stands(self) -> bool:
         return self.status == self.Status.TAKEN and not self.undoes_id and not self.undone
 
+    @property
+    def standing(self) -> str:
+        """Where it stands, in a word."""
+        return "undone" if self.undone else self.status
+
+
+class ChangeQuerySet(models.QuerySet["Change"]):
+    def standing(self) -> "ChangeQuerySet":
+        return self.filter(
+            decision__status=Decision.Status.TAKEN, decision__undoes=None, decision__undone_by=None
+        )
+
 
 class Change(models.Model):
     """One thing that a decision changed. Subject and states use names and URIs, never database ids."""
@@ -76,6 +91,8 @@ class Change(models.Model):
     subject = models.TextField(db_index=True)
     before = models.JSONField(null=True, blank=True)
     after = models.JSONField(null=True, blank=True)
+
+    objects = ChangeQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]

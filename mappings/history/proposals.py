@@ -1,0 +1,98 @@
+"""The mode in which curators propose and an admin approves. `recording` makes the proposals."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from kgportal.accounts.roles import check_role
+from kgportal.errors import ConflictError
+from kgportal.models import Project, Role, User
+from mappings.history import kinds
+from mappings.history.comments import about_decision, add_comment
+from mappings.history.dependencies import first_about
+from mappings.history.kinds import Kind, State
+from mappings.history.recording import by_kind, by_whom, close, record, take, take_back
+from mappings.models import Change, Decision
+from mappings.resolution.refreshing import together
+from vocabularies.models import Concept, Vocabulary
+
+_SWITCH = "needs_approval"
+
+
+class Approval(Kind):
+    """The switch itself, so that it has a history and travels with the decisions."""
+
+    role = Role.ADMIN
+
+    def read(self, subjects: Collection[str]) -> dict[str, State]:
+        return {_SWITCH: Project.get().needs_approval}
+
+    def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
+        Project.objects.update(needs_approval=bool(states[_SWITCH]))
+
+    def name(self, subject: str) -> str:
+        return "how curators decide"
+
+    def describe(self, state: State) -> str:
+        return "they propose, and an admin approves" if state else "their decisions take effect at once"
+
+
+def require_approval(user: User | None, wanted: bool) -> Decision | None:
+    summary = "Require approval of curators' decisions" if wanted else "Let curators decide without approval"
+    return record(user, "settings", summary, {"approval": {_SWITCH: wanted}})
+
+
+def approve(admin: User, proposal: Decision, comment: str = "") -> Decision:
+    """Take a proposal as a new entry, in its author's name."""
+    with Project.lock(), together():
+        _answer(admin, proposal, Decision.Status.APPROVED, comment)
+        if reason := obstacle(proposal):
+            raise ConflictError(f"Proposal {proposal.pk} ({proposal}) cannot be approved. {reason}")
+        said = {name: getattr(proposal, name) for name in ("action", "summary", "note", "user", "author")}
+        entry = Decision(**said, proposal=proposal, reviewer=admin.username)
+        if proposal.would_undo:
+            return take_back(entry, proposal.would_undo)
+        changes = proposal.changes.values("kind", "subject", "before", "after")
+        return take(entry, [Change(**each) for each in changes])
+
+
+def decline(admin: User, proposal: Decision, comment: str = "") -> Decision:
+    with Project.lock():
+        return _answer(admin, proposal, Decision.Status.DECLINED, comment)
+
+
+def answer_all(
+    admin: User, proposals: Iterable[Decision], approved: bool, comment: str = ""
+) -> list[Decision]:
+    """Answer all or none, in the order in which they were made."""
+    answer = approve if approved else decline
+    with Project.lock(), together():
+        return [answer(admin, each, comment) for each in sorted(proposals, key=lambda each: each.pk)]
+
+
+def obstacle(proposal: Decision) -> str:
+    """What has happened since a proposal that approving it would overwrite; or nothing."""
+    changes = list(proposal.changes.all())
+    if later := first_about(changes, Change.objects.standing().filter(decision__gt=proposal.pk)):
+        return f"Decision {later.pk} ({later.summary}), taken{by_whom(later)}, has overtaken it."
+    grouped = by_kind(changes)
+    for name, some in grouped.items():
+        kind = kinds.kind(name)
+        now = kind.read([change.subject for change in some])
+        for change in some:
+            if now.get(change.subject) != change.before:
+                return f"Since it was made, {kind.name(change.subject)} has changed."
+    gaining = {
+        change.after["vocabulary"]
+        for change in grouped.get("concept", ())
+        if change.after and (change.before or {}).get("status") != Concept.Status.ACTIVE
+    }
+    if closed := Vocabulary.objects.filter(code__in=gaining, closed=True).first():
+        return f"Since it was made, {closed.code} has been closed."
+    return ""
+
+
+def _answer(admin: User, proposal: Decision, status: Decision.Status, comment: str) -> Decision:
+    check_role(admin, Role.ADMIN)
+    close(proposal, status, admin)
+    if comment.strip():
+        add_comment(admin, about_decision(proposal), comment)
+    return proposal
