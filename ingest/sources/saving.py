@@ -1,6 +1,8 @@
 """A source as one document, whether that comes from a project folder, a form or the API."""
 
+import json
 from dataclasses import replace
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ from ingest.sources.spec import MAPPING_KEYS, SourceSpec
 from kgportal.documents import Document
 from kgportal.models import Project, User
 from kgportal.names import check_name
-from mappings.models import Mapping
+from mappings.models import Mapping, MappingVersion
 from mappings.saving import save_mapping
 
 DEFAULTS = {"title": "", "priority": 0, "enabled": True, "schedule": "", "fetch": None, "read": {}}
@@ -50,6 +52,13 @@ def definition_of(source: Source) -> dict[str, Any]:
     """The source as its YAML file has it."""
     settings = {key: getattr(source, key) for key in DEFAULTS}
     return _without_defaults(settings) | source.mapping.current().definition
+
+
+def revision_of(source: Source, version: MappingVersion | None = None) -> str:
+    """Changes whenever the source's definition does. An editor hands it back, to show what they saw."""
+    settings = json.dumps({key: getattr(source, key) for key in DEFAULTS}, sort_keys=True)
+    mapping = (version or source.mapping.current()).text
+    return blake2b(f"{settings}{mapping}".encode(), digest_size=8).hexdigest()
 
 
 def fetch_context(source: Source) -> FetchContext:

@@ -1,0 +1,36 @@
+"""Deleting a source, with all that it states. Decisions and tables belong to the portal, and stay."""
+
+from django.db import transaction
+
+from ingest.models import Edge, Record, Run, Source, Statement, Use
+from ingest.models.graph import BLOCK_BITS
+from ingest.runs.publishing import roll_back
+from ingest.sources.editing import current
+from kgportal.bulk import batched
+from kgportal.errors import ConflictError
+from kgportal.models import Project, User
+
+
+def delete(user: User | None, source: Source) -> None:
+    with Project.lock():
+        source = current(source)
+        if run := source.runs.filter(status__in=[*Run.ACTIVE, Run.Status.HELD]).first():
+            raise ConflictError(f"{run} of {source} is {run.status}. Cancel it, or let it end.")
+        if first := source.runs.filter(status=Run.Status.SUCCEEDED, rolled_back=None).order_by("id").first():
+            roll_back(user, first)
+        runs, mapping = list(source.runs.values_list("id", flat=True)), source.mapping
+        source.delete()
+        mapping.delete()
+    # A record without a source never shows, so these can go in short transactions.
+    for some in batched(runs):
+        _purge(list(Record.objects.filter(run__in=some).order_by("id").values_list("id", flat=True)))
+
+
+def _purge(records: list[int]) -> None:
+    for ids in batched(records):
+        blocks = {id >> BLOCK_BITS for id in ids}
+        with transaction.atomic():
+            Statement.objects.filter(record__in=ids).delete()
+            Edge.objects.filter(block__in=blocks, record__in=ids).delete()
+            Use.objects.filter(block__in=blocks, record__in=ids).delete()
+            Record.objects.filter(id__in=ids).delete()

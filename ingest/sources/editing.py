@@ -1,0 +1,87 @@
+"""What a signed-in user does to a source. None of it can make a source trusted."""
+
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+from typing import Any
+
+from django.core.files.uploadedfile import UploadedFile
+
+from ingest import landing
+from ingest.models import Source
+from ingest.sources.checking import require_valid
+from ingest.sources.saving import DEFAULTS, definition_of, revision_of, save_source, settings_in
+from ingest.sources.spec import MAPPING_KEYS
+from kgportal.documents import Document
+from kgportal.errors import ConflictError, PortalError
+from kgportal.models import Project, User
+from kgportal.names import check_name
+from mappings.models import MappingVersion
+
+Definition = dict[str, Any]
+PLAIN_SETTINGS = DEFAULTS.keys() - {"fetch", "read"}
+"""They have no bearing on what a run reads, so they can change while the input or the mapping is broken."""
+
+
+def create(user: User | None, name: str, definition: Definition) -> Source:
+    check_new_name(name)
+    require_valid(name, Document(definition), None)
+    with Project.lock():
+        check_new_name(name)
+        return save_source(user, name, Document(definition))
+
+
+def check_new_name(name: str) -> None:
+    check_name("source", name, Source.objects.values_list("name", flat=True))
+
+
+def change(user: User | None, source: Source, changes: Definition, revision: str = "") -> Source:
+    """Replace some keys of the definition; None removes one. `revision` is what the editor saw."""
+    if not changes.keys() <= PLAIN_SETTINGS:
+        require_valid(source.name, _changed(source, changes), source)
+    with Project.lock():
+        source = current(source)
+        if revision and revision != revision_of(source):
+            raise ConflictError(f"Someone changed {source} since you opened it. Look at it again first.")
+        document = _changed(source, changes)
+        if not changes.keys() <= PLAIN_SETTINGS:
+            return save_source(user, source.name, document)
+        settings = settings_in(document)
+        for key in changes:
+            setattr(source, key, settings[key])
+        source.save()
+        return source
+
+
+def current(source: Source) -> Source:
+    if found := Source.objects.filter(pk=source.pk).first():
+        return found
+    raise ConflictError(f"Someone has deleted {source}.")
+
+
+def restore(user: User | None, source: Source, version: MappingVersion, revision: str = "") -> Source:
+    """Make an earlier mapping the current one, as a new version."""
+    return change(user, source, dict.fromkeys(MAPPING_KEYS) | version.definition, revision)
+
+
+def upload(user: User | None, source: Source, files: Iterable[UploadedFile]) -> Source:
+    """Have later runs read these files, in place of whatever the source fetched."""
+    kept = {key: value for key, value in source.fetch.items() if key == "exclude"}
+    return change(user, source, {"fetch": {"upload": land(files)} | kept})
+
+
+def land(files: Iterable[UploadedFile]) -> list[dict[str, str]]:
+    """Keep uploaded files, and give what `fetch.upload` takes."""
+    uploads = []
+    for file in files:
+        name = PurePosixPath(file.name or "upload").name
+        if not file.size:
+            raise PortalError(f"{name} is empty.")
+        uploads.append({"name": name, "checksum": landing.keep(name, file).checksum})
+    if not uploads:
+        raise PortalError("Choose a file to upload.")
+    return uploads
+
+
+def _changed(source: Source, changes: Definition) -> Document:
+    definition = definition_of(source) | changes
+    return Document({key: value for key, value in definition.items() if value is not None})
