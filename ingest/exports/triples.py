@@ -123,8 +123,8 @@ class Translator:
                 yield Triple(subject, predicate, literal(text, kind))
 
     def _classes(self) -> Iterator[Triple]:
-        active = (name for name, type in self.schema.types.items() if type.active)
-        for name in sorted({above for name in active for above in self.schema.lineage[name]}):
+        lines = (line for name, line in self.schema.lineage.items() if self.schema.types[name].active)
+        for name in sorted(set().union(*lines)):
             yield from _declared(self.types[name], "Class", self.schema.types[name])
             for parent in self.schema.lineage[name][1:2]:
                 yield Triple(self.types[name], NamedNode(RDFS + "subClassOf"), self.types[parent])

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from kgportal.folders import filling
+from ingest.exports.registry import FORMATS
 from kgportal.progress import status_line
 
 
@@ -12,14 +12,23 @@ class Command(BaseCommand):
     help = "Write the graph to a folder."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("format", metavar="FORMAT", choices=["csv"], help="one of: %(choices)s")
+        parser.add_argument("format", metavar="FORMAT", choices=list(FORMATS), help="one of: %(choices)s")
         parser.add_argument("folder", metavar="DIR", type=Path)
         parser.add_argument("--force", action="store_true", help="write into a folder that is not empty")
+        parser.add_argument(
+            "--no-candidates",
+            dest="candidates",
+            action="store_false",
+            help="leave out undecided candidates and the links to them",
+        )
 
-    def handle(self, *, folder: Path, force: bool, **options: Any) -> None:
-        from ingest.exports.csv_files import write_csv
+    def handle(self, *, format: str, folder: Path, force: bool, candidates: bool, **options: Any) -> None:
+        from ingest.exports.manifest import in_words
+        from ingest.exports.writing import export
 
-        with filling(folder, force=force) as draft, status_line() as show:
+        with status_line() as show:
             show(f"Writing {folder}")
-            counts = write_csv(draft)
-        self.stdout.write(f"Wrote {counts['nodes']:,} nodes and {counts['edges']:,} edges to {folder}.")
+            manifest = export(format, folder, candidates=candidates, force=force, tick=show)
+        self.stdout.write(f"Wrote {in_words(manifest)} to {folder}.")
+        for note in manifest["notes"]:
+            self.stdout.write(f"  {note}")

@@ -1,0 +1,37 @@
+"""Names of types, relations and properties, where a file system or a database cannot take every one."""
+
+import re
+from collections.abc import Iterable
+
+LONGEST_STEM = 70
+"""In bytes. Three make up the name of an edges' file."""
+
+
+def file_stem(name: str) -> str:
+    """Nothing that a path, a shell or `neo4j-admin`'s file patterns would read as more than text."""
+    plain = re.sub(r"[^\w-]+", "_", name).strip("_-")
+    return plain.encode()[:LONGEST_STEM].decode(errors="ignore") or "unnamed"
+
+
+class Names:
+    """Hands out each name once. With `fold`, names that differ only in case count as one."""
+
+    def __init__(self, taken: Iterable[str] = (), *, fold: bool = False) -> None:
+        self._key = str.casefold if fold else str
+        self._taken = set(map(self._key, taken))
+
+    def new(self, wanted: str) -> str:
+        name, number = wanted, 1
+        while self._key(name) in self._taken:
+            number += 1
+            name = f"{wanted}_{number}"
+        self._taken.add(self._key(name))
+        return name
+
+
+def renamed(names: Iterable[str], forbidden: str, reserved: Iterable[str] = ()) -> dict[str, str]:
+    """Each name as it can be written: itself, unless it is reserved or the pattern `forbidden` is in it."""
+    names, reserved = sorted(set(names)), set(reserved)
+    fit = {name for name in names if name not in reserved and not re.search(forbidden, name)}
+    taken = Names(fit | reserved)
+    return {name: name if name in fit else taken.new(re.sub(forbidden, "_", name)) for name in names}
