@@ -18,7 +18,7 @@ NOT_IN_NAMES = r"""[;"'\\\x00-\x1f]"""
 EXACT_DIGITS = 15
 """`toInteger` reads text by way of a float."""
 BREAKS = {"\n": ("␊", r"\n"), "\r": ("␍", r"\r")}
-"""LOAD CSV drops line breaks, also between quotes. So a mark stands for each until the script puts it back."""
+"""LOAD CSV drops line breaks, also in quotes. So a mark stands for each until the script puts it back."""
 
 
 def write(folder: Path, reading: Reading) -> None:

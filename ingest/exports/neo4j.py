@@ -1,4 +1,4 @@
-"""Files for `neo4j-admin database import`, and `import.sh`, which calls it with the options that they need."""
+"""Files for `neo4j-admin database import`, and `import.sh`, which calls it with the right options."""
 
 import shlex
 from pathlib import Path

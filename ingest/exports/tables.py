@@ -88,7 +88,7 @@ class Batch:
 
 
 def batches(reading: Reading) -> Iterator[Batch]:
-    """Records by id, then concepts by URI; links to concepts by record, then the other edges by their ends."""
+    """Records by id, then concepts by URI; links to concepts by record, then other edges by their ends."""
     return _Tables(reading).batches()
 
 
