@@ -42,6 +42,8 @@ class FetchContext:
     """Whether the operator gave these settings, by `kgportal load`, rather than a signed-in user."""
     previous: Fetched | None = None
     """What the published run fetched, if it did so with the same settings."""
+    first_pages: int | None = None
+    """For a preview: a list that comes in pages may stop after this many. A run never sets it."""
     tick: Callable[[str], None] = lambda doing: None
     """Called for each file or page. It raises if the run was cancelled."""
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)

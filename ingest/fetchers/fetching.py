@@ -37,7 +37,11 @@ def fetch(spec: FetchSpec, context: FetchContext) -> Fetched:
         # Changed in place, so that a cancellation keeps its class; a traceback would show the causes too.
         error.args = tuple(redact(a, job.context.secrets) if isinstance(a, str) else a for a in error.args)
         raise error from None
-    if job.spec.checksum and (found := checksum_of(fetched)) != job.spec.checksum:
+    if (
+        job.spec.checksum
+        and context.first_pages is None
+        and (found := checksum_of(fetched)) != job.spec.checksum
+    ):
         pinned = spec.checksum or f"${dict(spec)['checksum_env']}"
         raise PortalError(
             f"The source's checksum is pinned to {pinned}, but what was fetched has {found}. "

@@ -9,11 +9,23 @@ from ingest.models.runs import Run
 from mappings.models import Field, Term
 
 
+def _mentioning(text: str, *fields: str) -> Q:
+    return Q(*((f"{field}__icontains", text.strip()) for field in fields), _connector=Q.OR)
+
+
 class NoteQuerySet(models.QuerySet["Note"]):
     def of(self, run: Run) -> Self:
         """A run that skipped unchanged files has the notes of the run that read them."""
-        inherited = Q(run=run.same_as_id) & ~Q(kind=Note.Kind.WAITING)
+        inherited = Q(run=run.same_as_id) & ~Q(kind__in=[Note.Kind.WAITING, Note.Kind.COLUMN])
         return self.filter(Q(run=run) | inherited if run.same_as_id else Q(run=run))
+
+    def mentioning(self, text: str) -> Self:
+        return self.filter(_mentioning(text, "file", "field", "value", "reason"))
+
+
+class LogQuerySet(models.QuerySet["LogEntry"]):
+    def mentioning(self, text: str) -> Self:
+        return self.filter(_mentioning(text, "value", "file"))
 
 
 class Note(models.Model):
@@ -24,6 +36,8 @@ class Note(models.Model):
         VALUE = "value", "Dropped value"
         FILE = "file", "Broken file"
         WAITING = "waiting", "Waiting edge"
+        SKIPPED = "skipped", "Skipped file"
+        COLUMN = "column", "Changed column"
         WARNING = "warning", "Warning"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="notes")
@@ -38,6 +52,7 @@ class Note(models.Model):
 
     class Meta:
         ordering = ["id"]
+        indexes = [models.Index(fields=["run", "kind"], name="note_by_kind")]
 
     def __str__(self) -> str:
         place = ", ".join(filter(None, [self.file, self.row and f"row {self.row}", self.field]))
@@ -56,6 +71,8 @@ class LogEntry(models.Model):
     file = models.TextField()
     row = models.PositiveIntegerField()
     occurrences = models.PositiveIntegerField(help_text="Records that held it in that field.")
+
+    objects = LogQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]
@@ -81,3 +98,33 @@ class Tally(models.Model):
 
     def __str__(self) -> str:
         return f"{self.change:+}"
+
+
+class FileProfile(models.Model):
+    """How full the columns of one of a run's files are."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="profiles")
+    file = models.TextField()
+    records = models.PositiveIntegerField()
+    filled = models.JSONField(help_text="For each column, the records that have a value in it.")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.file
+
+
+class Revision(models.Model):
+    """That a record which a run added takes the place of one that it withdrew."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="revisions", db_index=False)
+    before = models.BigIntegerField()
+    after = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["run", "before"], name="revision_by_before")]
+        constraints = [models.UniqueConstraint(fields=["run", "after"], name="one_revision_per_record")]
+
+    def __str__(self) -> str:
+        return f"{self.before} → {self.after}"

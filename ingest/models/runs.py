@@ -1,6 +1,10 @@
+from datetime import timedelta
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
 
 from ingest.fetchers.base import Fetched, Landed
 from ingest.models.sources import Source
@@ -23,6 +27,18 @@ class Run(models.Model):
     source = models.ForeignKey(Source, models.CASCADE, related_name="runs")
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    scheduled = models.BooleanField(default=False, help_text="Whether the source's schedule started it.")
+    submitted = models.BooleanField(
+        default=False, db_default=False, help_text="It changes a named graph. Such runs wait in line."
+    )
+    replay_of = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="The run whose landing files it reads, instead of fetching.",
     )
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     error = models.TextField(blank=True, help_text="Why it failed, or is held.")
@@ -67,28 +83,95 @@ class Run(models.Model):
     waiting_edges = models.PositiveIntegerField(default=0)
     records_added = models.PositiveIntegerField(default=0)
     records_withdrawn = models.PositiveIntegerField(default=0)
+    records_changed = models.PositiveIntegerField(
+        null=True, blank=True, help_text="Added records that replace a withdrawn one, once that is known."
+    )
     nodes = models.PositiveIntegerField(default=0, help_text="All that the source states after this run.")
     nodes_added = models.PositiveIntegerField(default=0)
     nodes_withdrawn = models.PositiveIntegerField(default=0)
     new_candidates = models.PositiveIntegerField(default=0)
     coverage = models.JSONField(default=list, blank=True, help_text="Of each field, when it was published.")
+    columns = models.JSONField(default=list, blank=True, help_text="The input's columns, and their fill.")
 
     class Meta:
         ordering = ["-id"]
         constraints = [
-            models.UniqueConstraint(fields=["source"], condition=Q(status="queued"), name="one_queued_run"),
+            models.UniqueConstraint(
+                fields=["source"], condition=Q(status="queued", submitted=False), name="one_queued_run"
+            ),
             models.UniqueConstraint(fields=["source"], condition=Q(status="running"), name="one_running_run"),
         ]
 
     def __str__(self) -> str:
         return f"Run {self.pk}"
 
+    def get_absolute_url(self) -> str:
+        return reverse("ingest:run", args=[self.pk])
+
     @property
     def active(self) -> bool:
         return self.status in self.ACTIVE
+
+    @property
+    def stoppable(self) -> bool:
+        return self.active or self.status == self.Status.HELD
+
+    @property
+    def standing(self) -> bool:
+        """Whether it is part of the graph."""
+        return self.status == self.Status.SUCCEEDED and not self.rolled_back
+
+    @property
+    def reading(self) -> "Run":
+        """The run that read its files."""
+        return self.same_as or self
+
+    @property
+    def duration(self) -> timedelta | None:
+        end = timezone.now() if self.status == self.Status.RUNNING else self.finished
+        return end - self.started if self.started and end else None
+
+    @property
+    def difference(self) -> dict[str, int]:
+        """How many records are new, replace an earlier one, or are gone without replacement."""
+        changed = self.records_changed or 0
+        return {
+            "added": self.records_added - changed,
+            "changed": changed,
+            "withdrawn": self.records_withdrawn - changed,
+        }
 
     @property
     def fetched(self) -> Fetched | None:
         if self.landing is None:
             return None
         return Fetched(**{**self.landing, "files": [Landed(**file) for file in self.landing["files"]]})
+
+
+class Bronze(models.Model):
+    """The cleaned table of a run's files. It is made when somebody first wants it."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
+    asked = models.DateTimeField(default=timezone.now)
+    file = models.TextField(blank=True, help_text="Its Parquet file in the portal's storage, once made.")
+    error = models.TextField(blank=True)
+    rows = models.PositiveIntegerField(default=0)
+    filtered = models.PositiveIntegerField(default=0, help_text="Records that gave nothing.")
+    duplicates = models.PositiveIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"Cleaned table of run {self.run_id}"
+
+
+class Measurement(models.Model):
+    """The coverage and the backlog at a moment when they had changed."""
+
+    time = models.DateTimeField(default=timezone.now)
+    backlog = models.PositiveIntegerField(help_text="Candidates in use, and values that link to nothing.")
+    coverage = models.JSONField(help_text="Matched values and all values, by the id of their source.")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.time.isoformat(timespec="seconds")

@@ -1,7 +1,7 @@
 """What every reader takes and gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, Self
 
@@ -52,6 +52,15 @@ class Records(ABC):
     def take(self, positions: Positions) -> "Records":
         """The records at these positions, which may repeat, numbered from 0 again."""
 
+    def filled(self) -> Mapping[str, Sequence[int] | Positions]:
+        """The columns that hold plain values, each with the distinct positions at which it is not blank."""
+        found = {column: self.values(column) for column in self.columns()}
+        return {
+            column: np.unique(values.index[values.str.strip() != ""])
+            for column, values in found.items()
+            if values is not None
+        }
+
     def parts(self, column: str) -> "tuple[Positions, Records] | None":
         """The objects or elements in a column as records of their own, each with its parent's position.
 
@@ -97,11 +106,16 @@ class BrokenFile:
 
 @dataclass(frozen=True)
 class Remark:
-    """Something worth telling that costs no record, such as a skipped file or a padded row."""
+    """Something worth telling that costs no record, such as a padded row."""
 
     file: str
     row: int | None
     reason: str
+
+
+@dataclass(frozen=True)
+class SkippedFile(Remark):
+    """One of several files that was left unread on purpose."""
 
 
 Reading = Batch | BadRecord | BrokenFile | Remark

@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -111,6 +113,24 @@ class Elements(Records):
             yield f"{path}@{name_in_path(name, self._namespaces)}"
         for child in element.iterchildren(etree.Element) if depth else ():
             yield from self._paths_in(child, f"{path}{name_in_path(child.tag, self._namespaces)}/", depth - 1)
+
+    def filled(self) -> dict[str, list[int]]:
+        found: dict[str, dict[int, None]] = defaultdict(dict)
+        step = cache(lambda name: name_in_path(name, self._namespaces))
+
+        def note(position: int, element: Any, path: str, depth: int) -> None:
+            if (element.text or "").strip():
+                found[path[:-1] or "."][position] = None
+            elif not len(element):
+                found.setdefault(path[:-1] or ".", {})
+            for name in element.keys():  # noqa: SIM118
+                found[f"{path}@{step(name)}"][position] = None
+            for child in element.iterchildren(etree.Element) if depth and len(element) else ():
+                note(position, child, f"{path}{step(child.tag)}/", depth - 1)
+
+        for position, element in enumerate(self._elements):
+            note(position, element, "", MAX_DEPTH)
+        return {column: list(positions) for column, positions in found.items()}
 
     def contents(self) -> Sequence[bytes]:
         own = [etree.tostring(element, encoding="utf-8", with_tail=False) for element in self._elements]

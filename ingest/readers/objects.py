@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import Any, Self
@@ -72,6 +73,14 @@ class Objects(Records):
                 paths["@"] = None
         names = [storable(path) for path in paths]
         return ["" if name == "@" else f".{name}" for name in names] if self._are_parts else names
+
+    def filled(self) -> Mapping[str, Sequence[int] | Positions]:
+        if not all(isinstance(item, dict) for item in self._items):
+            return super().filled()
+        found: dict[str, list[int]] = {}
+        for key, (positions, values) in _by_key(range(len(self)), self._items).items():
+            _note_filled(found, key, path_step(key), positions, values, MAX_DEPTH)
+        return {storable(column): positions for column, positions in found.items()}
 
     def contents(self) -> Sequence[bytes]:
         # Unlike json.dumps, repr keeps a number's spelling.
@@ -143,6 +152,41 @@ def _paths_in(value: Any, path: str, depth: int) -> Iterator[str]:
             yield (inner_path := f"{path}.{path_step(key)}")
             if isinstance(inner, dict | list):
                 yield from _paths_in(inner, inner_path, depth - 1)
+
+
+def _by_key(positions: Iterable[int], objects: Iterable[Any]) -> dict[str, tuple[list[int], list[Any]]]:
+    columns: dict[str, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
+    for position, item in zip(positions, objects, strict=True):
+        for key, value in item.items():
+            places, values = columns[key]
+            places.append(position)
+            values.append(value)
+    return columns
+
+
+def _note_filled(
+    found: dict[str, list[int]], column: str, path: str, positions: list[int], values: list[Any], depth: int
+) -> None:
+    """Add the plain values among these as `column`, and those further in under their own paths."""
+    plain: list[int] = []
+    objects: tuple[list[int], list[Any]] = [], []
+    items: tuple[list[int], list[Any]] = [], []
+    for position, value in zip(positions, values, strict=True):
+        if isinstance(value, dict):
+            objects[0].append(position)
+            objects[1].append(value)
+        elif isinstance(value, list):
+            items[0].extend([position] * len(value))
+            items[1].extend(value)
+        elif value.strip() if isinstance(value, str) else value is not None:
+            plain.append(position)
+    if plain or not (objects[0] or items[0]):
+        found[column] = list(dict.fromkeys([*found.get(column, ()), *plain]))
+    if items[0]:
+        _note_filled(found, column, f"{path}[]", *items, depth)
+    for key, inner in _by_key(*objects).items() if depth else ():
+        inner_path = f"{path}.{path_step(key)}"
+        _note_filled(found, inner_path, inner_path, *inner, depth - 1)
 
 
 @lru_cache(maxsize=512)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ingest.fetchers.exclusion import excluded
 from ingest.readers import archives
-from ingest.readers.base import BATCH_SIZE, Batch, BrokenFile, InputFile, Reader, Reading, Remark
+from ingest.readers.base import BATCH_SIZE, Batch, BrokenFile, InputFile, Reader, Reading, Remark, SkippedFile
 from ingest.readers.registry import Format, format_named, format_of
 from ingest.readers.spec import ReadSpec
 from kgportal.errors import PortalError
@@ -72,7 +72,7 @@ def _plan(
 ) -> Iterator[_Task | BrokenFile | Remark]:
     for file in files:
         if separate and (reason := reason_to_skip(file.name, exclude)):
-            yield Remark(file.name, None, reason)
+            yield SkippedFile(file.name, None, reason)
             continue
         try:
             members = unpacker.members(file, f"{file.name}/" if separate or len(files) > 1 else "")
@@ -85,11 +85,13 @@ def _plan(
         for member in [file] if members is None else members:
             known = format_named(spec.format) if spec.format else format_of(member.name)
             if members and (reason := reason_to_skip(member.name, exclude)):
-                yield Remark(member.name, None, reason)
+                yield SkippedFile(member.name, None, reason)
             elif known:
                 yield _Task(unpacker.plain(member), known, apart)
             elif apart:
-                yield Remark(member.name, None, "Skipped: its name shows no known format. See read.format.")
+                yield SkippedFile(
+                    member.name, None, "Skipped: its name shows no known format. See read.format."
+                )
             else:
                 raise PortalError(f"{file.name}: The name shows no known format. Set read.format.")
 

@@ -50,6 +50,14 @@ class Table(Records):
         positions = np.flatnonzero(filled.to_numpy(zero_copy_only=False))
         return pd.Series(cells if len(positions) == len(cells) else cells.filter(filled), positions, "str")
 
+    def filled(self) -> dict[str, Positions]:
+        masks = {name: np.zeros(len(self), dtype=bool) for name in self.columns()}
+        for name, cells in zip(self._names, self._cells, strict=True):
+            if name in masks:
+                blank = pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells))
+                masks[name] |= ~blank.to_numpy(zero_copy_only=False)
+        return {name: np.flatnonzero(mask) for name, mask in masks.items()}
+
     def ends_in_total(self) -> bool:
         last = [text for cells in self._cells if len(cells) and (text := cells[-1].as_py().strip())]
         return bool(last and _TOTAL.fullmatch(last[0])) and not any(c.isalpha() for c in "".join(last[1:]))

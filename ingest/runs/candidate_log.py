@@ -7,10 +7,11 @@ from typing import NamedTuple
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db.models import Exists, OuterRef, QuerySet
+from django.http import HttpResponseBase
 
 from ingest.models import LogEntry, Record, Run, Use
 from kgportal.bulk import batched
-from kgportal.downloads import csv_text
+from kgportal.downloads import csv_download, csv_text, download
 from mappings.models import Link
 from vocabularies.models import Concept
 
@@ -86,6 +87,14 @@ def log_rows(run: Run, entries: QuerySet[LogEntry]) -> Iterator[tuple[object, ..
     columns = ("field__name", "field__property__name", "value", "vocabulary", "concept", "occurrences")
     for file, row, *rest in entries.values_list("file", "row", *columns).iterator(5000):
         yield time, run.pk, run.source.name, f"{file}:{row}", *rest
+
+
+def log_download(run: Run, entries: QuerySet[LogEntry], *, for_spreadsheets: bool = True) -> HttpResponseBase:
+    """Spreadsheets need a byte order mark, which scripts would take for part of the first column's name."""
+    name, rows = f"{run.source.name}-run-{run.pk}-candidates.csv", log_rows(run, entries)
+    if for_spreadsheets:
+        return csv_download(name, COLUMNS, rows)
+    return download(csv_text(COLUMNS, rows), name, "text/csv; charset=utf-8")
 
 
 def log_file(run: Run) -> str:

@@ -12,3 +12,10 @@ def write_log(run: Run, **signal: Any) -> None:
 
     if run.status == Run.Status.SUCCEEDED:
         log_file(run)
+
+
+@receiver(run_ended)
+def pair_records(run: Run, **signal: Any) -> None:
+    from ingest.runs.changes import pair
+
+    pair(run)

@@ -6,6 +6,7 @@ FIELDS = (
     *("id", "status", "error", "records", "rejected", "new_candidates", "coverage"),
     *("left_out", "dropped", "without_id", "waiting_edges"),
     *("records_added", "records_withdrawn", "nodes", "nodes_added", "nodes_withdrawn"),
+    *("records_changed", "columns"),
 )
 """What the command and the API both tell of a run, beside its source and its log."""
 

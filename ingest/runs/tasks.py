@@ -1,7 +1,11 @@
+from contextlib import suppress
+
+from ingest import bronze
 from ingest.models import Run
 from ingest.runs import queueing
 from ingest.runs.execution import execute
 from kgportal.celery import QUICK, app
+from kgportal.errors import PortalError
 
 
 @app.task(name="ingest.tasks.execute_run")
@@ -14,3 +18,9 @@ def execute_run(run_id: int) -> None:
 @app.task(name="ingest.tasks.sweep_runs", queue=QUICK)
 def sweep_runs() -> None:
     queueing.sweep()
+
+
+@app.task(name="ingest.tasks.make_bronze")
+def make_bronze(run_id: int) -> None:
+    with suppress(PortalError):  # The table's row has the message.
+        bronze.ensure(Run.objects.get(pk=run_id))

@@ -1,3 +1,25 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from ingest.runs.views import acting, downloads, listing, pages
+
+urlpatterns = [
+    path("sources/<str:name>/run/", acting.start, name="source-run"),
+    path("runs/", listing.runs, name="runs"),
+    path("runs/<int:pk>/", pages.overview, name="run"),
+    path("runs/<int:pk>/progress/", pages.progress, name="run-progress"),
+    path("runs/<int:pk>/changes/", pages.changes, name="run-changes"),
+    path("runs/<int:pk>/notes/", pages.notes, name="run-notes"),
+    path("runs/<int:pk>/log/", pages.log, name="run-log"),
+    path("runs/<int:pk>/columns/", pages.columns, name="run-columns"),
+    path("runs/<int:pk>/table/", pages.table, name="run-table"),
+    path("runs/<int:pk>/files/", pages.files, name="run-files"),
+    path("runs/<int:pk>/log.csv", downloads.log, name="run-log-csv"),
+    path("runs/<int:pk>/report.csv", downloads.report, name="run-report"),
+    path("runs/<int:pk>/table.<str:format>", downloads.table, name="run-table-file"),
+    path("runs/<int:pk>/files/<str:checksum>/", downloads.landed, name="run-file"),
+    path("runs/<int:pk>/cancel/", acting.cancel, name="run-cancel"),
+    path("runs/<int:pk>/confirm/", acting.confirm, name="run-confirm"),
+    path("runs/<int:pk>/roll-back/", acting.roll_back, name="run-roll-back"),
+    path("runs/<int:pk>/replay/", acting.replay, name="run-replay"),
+    path("runs/<int:pk>/table/again/", acting.make_table, name="run-table-again"),
+]

@@ -1,0 +1,88 @@
+"""From batches of records to the cleaned table."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ingest.mapper.mapping import map_batch
+from ingest.mapper.scope import BatchColumns
+from ingest.mapper.series import Texts, arrow, counts, texts
+from ingest.readers.base import BadRecord, Batch, Reading
+from ingest.runs.columns import MOST_COLUMNS
+from ingest.runs.recipe import Recipe
+from ingest.runs.staging import mapper_settings
+from kgportal.errors import PortalError
+from kgportal.tabular.layout import column_key
+
+TEXT = pa.large_string()
+SEPARATOR = "|"
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    table: pa.Table
+    filtered: int
+    duplicates: int
+
+
+def clean(recipe: Recipe, readings: Iterable[Reading]) -> Cleaned:
+    """Rows are the records that give a node or an edge. They begin with the ids that the mapping makes."""
+    entries = [name for name, node in recipe.spec.nodes.items() if not node.for_each]
+    # Keyed so that one column is one, however the files of a table spell its header.
+    titles = {f"id:{name}": f"{name} id" for name in entries}
+    parts, read = [pa.table({key: pa.array([], TEXT) for key in titles})], 0
+    for reading in readings:
+        if isinstance(reading, Batch):
+            read += len(reading.records)
+            parts.append(_rows(recipe, reading, titles))
+        elif isinstance(reading, BadRecord):
+            read += 1
+    whole = pa.concat_tables(parts, promote_options="default")
+    distinct = whole.group_by(whole.column_names).aggregate([]) if len(whole) else whole
+    ordered = distinct.sort_by([(key, "ascending") for key in whole.column_names]) if len(whole) else whole
+    names = _distinct_names([snake_case(titles[key]) for key in ordered.column_names])
+    return Cleaned(ordered.rename_columns(names), read - len(whole), len(whole) - len(distinct))
+
+
+def snake_case(name: str) -> str:
+    name = re.sub(r"\*\[local-name\(\)='([^']+)'\]", r"\1", name)
+    name = re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", name)
+    return re.sub(r"[\W_]+", "_", name).strip("_").lower() or "value"
+
+
+def _rows(recipe: Recipe, batch: Batch, titles: dict[str, str]) -> pa.Table:
+    columns, size = BatchColumns(batch), len(batch.records)
+    mapped = map_batch(recipe.spec, mapper_settings(recipe), columns)
+    cells = {
+        key: _cells(texts(arrow(part.ids), part.records), size)
+        for part in mapped.nodes
+        if (key := f"id:{part.entry}") in titles
+    }
+    for name in batch.records.filled():
+        key = f"column:{column_key(name) if batch.records.tabular else name}"
+        titles.setdefault(key, name)
+        if len(titles) > MOST_COLUMNS:
+            raise PortalError(f"The records have over {MOST_COLUMNS:,} columns, too many for one table.")
+        cells[key] = _cells(columns.get(name), size)
+    return pa.table(cells).filter(mapped.fruitful()) if cells else pa.table({})
+
+
+def _cells(values: Texts, size: int) -> pa.Array:
+    many = counts(values, size)
+    lists = pa.LargeListArray.from_arrays(np.concatenate([[0], np.cumsum(many)]), arrow(values).cast(TEXT))
+    return pc.if_else(many > 0, pc.binary_join(lists, pa.scalar(SEPARATOR, TEXT)), pa.scalar(None, TEXT))
+
+
+def _distinct_names(names: list[str]) -> list[str]:
+    taken: dict[str, None] = {}
+    for name in names:
+        free, number = name, 1
+        while free in taken:
+            number += 1
+            free = f"{name}_{number}"
+        taken[free] = None
+    return list(taken)

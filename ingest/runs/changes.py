@@ -1,0 +1,145 @@
+"""What a run added, changed and withdrew, record by record.
+
+A run only adds and withdraws. An added record counts as a change of a withdrawn one if both begin with the
+same node, which is the one that the mapping's first entry makes.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from ingest.graph.links import record_url
+from ingest.models import Edge, Record, Run, Statement
+from ingest.models.graph import BLOCK_BITS, Fact, parse_facts
+from ingest.models.logs import Revision
+from kgportal import bulk
+from mappings.models import NAME, Field, Term
+
+KINDS = ("added", "changed", "withdrawn")
+
+
+class Line(NamedTuple):
+    """The values of one field, node entry or edge entry in a record."""
+
+    label: str
+    before: list[str]
+    after: list[str]
+
+
+@dataclass
+class _Content:
+    place: str
+    node: str = ""
+    name: str = ""
+    values: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+
+@dataclass(frozen=True)
+class Change:
+    node: str
+    name: str
+    place: str
+    lines: list[Line]
+
+    @property
+    def url(self) -> str:
+        return record_url(self.node)
+
+
+def pair(run: Run) -> None:
+    """Find out, once, which records of a succeeded or held run replace others."""
+    if run.records_changed is not None or run.status not in (Run.Status.SUCCEEDED, Run.Status.HELD):
+        return
+    rows = []
+    if run.records_added and run.records_withdrawn:
+        gone = defaultdict(list)
+        for record, node in _first_nodes(Record.objects.filter(withdrawn=run)):
+            gone[node].append(record)
+        for records in gone.values():
+            records.reverse()
+        added = _first_nodes(Record.objects.filter(run=run))
+        rows = [(run.pk, gone[node].pop(), record) for record, node in added if gone.get(node)]
+    with transaction.atomic():
+        if Run.objects.filter(pk=run.pk, records_changed=None).update(records_changed=len(rows)):
+            bulk.insert(Revision, ("run", "before", "after"), rows)
+    run.records_changed = len(rows)
+
+
+def are_kept(run: Run) -> bool:
+    """The next run of a source clears away the records of one that is not part of the graph."""
+    if run.standing or run.status == Run.Status.HELD:
+        return True
+    later = run.source.runs.filter(started__gt=run.rolled_back) if run.rolled_back else None
+    return later is not None and not later.exists()
+
+
+def changes(run: Run, kind: str, start: int, stop: int) -> list[Change]:
+    """A slice of the records of one of `KINDS`, in the order of the source."""
+    pairs: list[tuple[int, int]]
+    if kind == "changed":
+        pairs = list(run.revisions.order_by("after").values_list("before", "after")[start:stop])
+    elif kind == "added":
+        pairs = [(0, id) for id in _unpaired(run, Record.objects.filter(run=run), "after")[start:stop]]
+    else:
+        pairs = [(id, 0) for id in _unpaired(run, Record.objects.filter(withdrawn=run), "before")[start:stop]]
+    contents = _contents([id for both in pairs for id in both if id])
+    nothing = _Content("")
+    return [_change(contents.get(before, nothing), contents.get(after, nothing)) for before, after in pairs]
+
+
+def _first_nodes(records: QuerySet[Record]) -> Iterator[tuple[int, str]]:
+    stated = Statement.objects.filter(record__in=records).order_by("record_id", "id")
+    last = None
+    for record, node in stated.values_list("record", "node").iterator(20_000):
+        if record != last:
+            yield record, node
+        last = record
+
+
+def _unpaired(run: Run, records: QuerySet[Record], side: str) -> Sequence[int]:
+    if run.records_changed:
+        records = records.exclude(Exists(run.revisions.filter(**{side: OuterRef("pk")})))
+    return records.order_by("id").values_list("id", flat=True)  # type: ignore[return-value]
+
+
+def _change(before: _Content, after: _Content) -> Change:
+    lines = []
+    for label in before.values | after.values:
+        old, new = (dict.fromkeys(side.values.get(label, ())) for side in (before, after))
+        if old != new:
+            lines.append(Line(label, [v for v in old if v not in new], [v for v in new if v not in old]))
+    shown = after if after.place else before
+    return Change(shown.node, shown.name or shown.node, shown.place, lines)
+
+
+def _contents(ids: list[int]) -> dict[int, _Content]:
+    contents = {
+        each.pk: _Content(f"{each.file}, row {each.row}") for each in Record.objects.filter(id__in=ids)
+    }
+    facts: list[tuple[_Content, Fact, bool]] = []
+    stated = Statement.objects.filter(record__in=ids).order_by("id")
+    for record, entry, node, text in stated.values_list("record", "entry__name", "node", "facts"):
+        content = contents[record]
+        facts += ((content, fact, not content.node) for fact in parse_facts(text))
+        content.node = content.node or node
+        content.values[f"{entry}.id"].append(node)
+    edges = Edge.objects.filter(block__in={id >> BLOCK_BITS for id in ids}, record__in=ids)
+    for record, entry, start, end, text in edges.values_list(
+        "record", "entry__name", "start", "end", "facts"
+    ):
+        content = contents[record]
+        content.values[entry].append(end if start == content.node else f"{start} → {end}")
+        facts += ((content, fact, False) for fact in parse_facts(text))
+
+    fields = Field.objects.select_related("property").in_bulk({fact.field for _, fact, _ in facts})
+    terms = Term.objects.only("text").in_bulk({f.value for _, f, _ in facts if isinstance(f.value, int)})
+    for content, fact, of_first_node in facts:
+        value = str(terms.get(fact.value, fact.value))
+        content.values[fields[fact.field].name].append(value)
+        if of_first_node and fields[fact.field].property.name == NAME:
+            content.name = content.name or value
+    return contents

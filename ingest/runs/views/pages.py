@@ -1,0 +1,155 @@
+"""The tabs of a run's page."""
+
+from typing import Any
+
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+from django_htmx.http import HttpResponseClientRefresh
+
+from ingest import landing
+from ingest.bronze.storing import ask_for, preview
+from ingest.models import LogEntry, Note, Run
+from ingest.runs import changes as differences
+from kgportal.accounts.roles import requires
+from kgportal.models import Role
+from kgportal.paging import page_of
+from vocabularies.models import Concept
+
+PREVIEW_ROWS = 50
+FILES_SIDE_BY_SIDE = 5
+
+
+def _run(pk: int) -> Run:
+    related = ("source", "user", "same_as", "previous", "version")
+    runs = Run.objects.select_related(*related).defer("same_as__landing", "previous__landing")
+    run = get_object_or_404(runs, pk=pk)
+    differences.pair(run)
+    return run
+
+
+def _tab(request: HttpRequest, run: Run, tab: str, **context: Any) -> HttpResponse:
+    counts = dict(Note.objects.of(run).order_by().values_list("kind").annotate(Count("id")))
+    context |= {
+        "run": run,
+        "tab": tab,
+        "was_read": run.status in (Run.Status.SUCCEEDED, Run.Status.HELD) and run.version is not None,
+        "note_kinds": [(kind, label, counts[kind]) for kind, label in Note.Kind.choices if kind in counts],
+        "note_count": sum(counts.values()),
+        "log_count": run.log.count(),
+        "change_count": sum(run.difference.values()),
+        "later_runs": run.source.runs.filter(
+            pk__gt=run.pk, status=Run.Status.SUCCEEDED, rolled_back=None
+        ).count(),
+    }
+    return render(request, f"runs/{tab}.html", context)
+
+
+@require_safe
+@requires(Role.VIEWER)
+def overview(request: HttpRequest, pk: int) -> HttpResponse:
+    run = _run(pk)
+    fields = run.source.mapping.fields.values_list("name", "property__name", "id")
+    ids = {(name, property): id for name, property, id in fields}
+    return _tab(
+        request,
+        run,
+        "overview",
+        fields=[each | {"id": ids.get((each["field"], each["property"]))} for each in run.coverage],
+        moved_columns=[column for column in run.columns if column["change"]],
+        notices=run.notices.select_related("subscription"),
+    )
+
+
+@require_safe
+@requires(Role.VIEWER)
+def progress(request: HttpRequest, pk: int) -> HttpResponse:
+    run = _run(pk)
+    if run.status != request.GET.get("status"):
+        return HttpResponseClientRefresh()
+    return render(request, "runs/partials/progress.html", {"run": run})
+
+
+@require_safe
+@requires(Role.VIEWER)
+def changes(request: HttpRequest, pk: int) -> HttpResponse:
+    run = _run(pk)
+    counts = run.difference
+    kind = request.GET.get("kind", "")
+    if kind not in counts:
+        kind = max(counts, key=counts.__getitem__)
+    page = page_of(request, range(counts[kind]), 25)
+    kept = differences.are_kept(run)
+    shown = differences.changes(run, kind, page.start_index() - 1, page.end_index()) if kept and page else []
+    return _tab(request, run, "changes", kind=kind, page=page, changes=shown, kept=kept)
+
+
+@require_safe
+@requires(Role.VIEWER)
+def notes(request: HttpRequest, pk: int) -> HttpResponse:
+    run = _run(pk)
+    found = Note.objects.of(run)
+    if kind := request.GET.get("kind"):
+        found = found.filter(kind=kind)
+    if text := request.GET.get("q"):
+        found = found.mentioning(text)
+    return _tab(request, run, "notes", page=page_of(request, found))
+
+
+def log_entries(request: HttpRequest, run: Run) -> QuerySet[LogEntry]:
+    entries = LogEntry.objects.filter(run=run)
+    if field := request.GET.get("field"):
+        entries = entries.filter(field__in=run.source.mapping.fields.filter(name=field))
+    if text := request.GET.get("q"):
+        entries = entries.mentioning(text)
+    return entries.order_by("-occurrences", "id") if request.GET.get("order") == "used" else entries
+
+
+@require_safe
+@requires(Role.VIEWER)
+def log(request: HttpRequest, pk: int) -> HttpResponse:
+    run = _run(pk)
+    page = page_of(request, log_entries(request, run).prefetch_related("field__property"))
+    concepts = Concept.objects.in_bulk({entry.concept for entry in page}, field_name="uri")
+    rows = [(entry, concepts.get(entry.concept)) for entry in page]
+    return _tab(request, run, "log", page=page, rows=rows, fields=[each["field"] for each in run.coverage])
+
+
+@require_safe
+@requires(Role.VIEWER)
+def columns(request: HttpRequest, pk: int) -> HttpResponse:
+    run = _run(pk)
+    profiles = run.reading.profiles.all()
+    sizes = list(profiles.values_list("records", flat=True))
+    if text := request.GET.get("q", "").strip():
+        profiles = profiles.filter(file__icontains=text)
+    page = page_of(request, profiles, FILES_SIDE_BY_SIDE)
+    shown = list(page) if len(sizes) > 1 else []
+    rows = [
+        (column, [(each.filled.get(column["name"], 0), each.records) for each in shown])
+        for column in run.reading.columns
+        if not (run.same_as and column["change"] == "vanished")
+    ]
+    context = {"page": page, "profiles": shown, "rows": rows, "records": sum(sizes), "files": len(sizes)}
+    return _tab(request, run, "columns", **context)
+
+
+@require_safe
+@requires(Role.VIEWER)
+def table(request: HttpRequest, pk: int) -> HttpResponse:
+    run = _run(pk)
+    bronze = ask_for(run)
+    header, rows = preview(bronze, PREVIEW_ROWS) if bronze.file else ([], [])
+    return _tab(request, run, "table", bronze=bronze, header=header, rows=rows)
+
+
+@require_safe
+@requires(Role.VIEWER)
+def files(request: HttpRequest, pk: int) -> HttpResponse:
+    run = _run(pk)
+    text = request.GET.get("q", "").strip().casefold()
+    page = page_of(
+        request, [f for f in run.fetched.files if text in f.name.casefold()] if run.fetched else []
+    )
+    return _tab(request, run, "files", page=page, rows=[(f, landing.exists(f.checksum)) for f in page])

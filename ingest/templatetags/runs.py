@@ -1,0 +1,38 @@
+"""What the pages of runs and the dashboard share."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Any
+
+from django import template
+
+register = template.Library()
+
+STATES = {
+    "matched": "matched",
+    "candidates": "candidates",
+    "waiting": "ambiguous or unmatched",
+    "ignored": "ignored",
+}
+
+
+@register.filter
+def duration(span: timedelta | None) -> str:
+    if span is None:
+        return "–"
+    minutes, seconds = divmod(span.total_seconds(), 60)
+    if minutes >= 60:
+        return f"{minutes // 60:.0f} h {minutes % 60:.0f} min"
+    return f"{minutes:.0f} min {int(seconds)} s" if minutes else f"{seconds:.1f} s"
+
+
+@register.inclusion_tag("runs/partials/bar.html")
+def coverage_bar(coverage: Mapping[str, Any]) -> dict[str, Any]:
+    """How the values of a field or a source resolve, as one stacked bar."""
+    parts, start = [], 0.0
+    for state, label in STATES.items():
+        if count := coverage.get(state):
+            width = 100 * count / coverage["values"]
+            parts.append({"state": state, "text": f"{count:,} {label}", "x": start, "width": width})
+            start += width
+    return {"parts": parts, "label": ", ".join(str(part["text"]) for part in parts) or "No values"}
