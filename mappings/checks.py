@@ -1,11 +1,12 @@
 """Checking a mapping against the schema, the tables and the vocabularies."""
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 
 from kgportal.documents import Path, Problem
 from kgportal.errors import did_you_mean
-from mappings.language.spec import EdgeSpec, End, FieldSpec, MappingSpec, Value
-from mappings.models import NodeType, Table
+from mappings.language.spec import EdgeSpec, End, FieldSpec, MappingSpec, NodeSpec, Placed, Value
+from mappings.models import NodeType, Rule, Table
 from mappings.models.schema import SchemaElement
 from mappings.schema.reading import Schema
 from vocabularies.models import Vocabulary
@@ -14,7 +15,7 @@ CONCEPT_OPTIONS = ("table", "unmatched", "language")
 
 
 def check_mapping(spec: MappingSpec) -> list[Problem]:
-    return list(_Check(spec).problems())
+    return list(dict.fromkeys(_Check(spec).problems()))
 
 
 class _Check:
@@ -28,15 +29,41 @@ class _Check:
         if not self.spec.nodes and not self.spec.edges:
             yield Problem((), "The mapping has neither nodes nor edges.")
         for name, node in self.spec.nodes.items():
-            yield from _usable("type", node.type, self.schema.types, ("nodes", name, "type"))
-            yield from _plain(node.id, ("nodes", name, "id"), "An id")
-            yield from _plain(
-                [node.for_each] if node.for_each else [], ("nodes", name, "for_each"), "for_each"
-            )
+            yield from self._node(name, node)
         for index, edge in enumerate(self.spec.edges):
             yield from self._edge(edge, ("edges", index))
+        for placed in self.spec.placed_values():
+            yield from self._value(placed)
         for field in self.spec.field_specs():
             yield from self._field(field)
+
+    def _node(self, name: str, node: NodeSpec) -> Iterator[Problem]:
+        path = ("nodes", name)
+        if name in self.spec.named_edges():
+            yield Problem(path, f"'{name}' is what an edge of this mapping is called. Choose another name.")
+        for type in node.types():
+            key = "type" if type == node.type else "type_by"
+            yield from _usable("type", type, self.schema.types, (*path, key))
+        for other in node.needs:
+            yield from self._entry(other, (*path, "needs"))
+            if other in self.spec.nodes and self.spec.nodes[other].needs:
+                yield Problem(
+                    (*path, "needs"), f"'{other}' has needs itself. Name the entries that it needs."
+                )
+
+    def _value(self, placed: Placed) -> Iterator[Problem]:
+        if placed.role != "field":
+            yield from _plain(placed.value, placed.path, "An id" if placed.role == "id" else placed.role)
+        for table in placed.value.lookups():
+            yield from self._table(table, (*placed.path, "steps"))
+
+    def _table(self, name: str, path: Path) -> Iterator[Problem]:
+        if name not in self.tables:
+            yield Problem(path, f"There is no table '{name}'.{did_you_mean(name, self.tables)}")
+
+    def _entry(self, name: str, path: Path) -> Iterator[Problem]:
+        if name not in self.spec.nodes:
+            yield Problem(path, f"There is no node entry '{name}'.{did_you_mean(name, self.spec.nodes)}")
 
     def _field(self, field: FieldSpec) -> Iterator[Problem]:
         yield from _usable("property", field.property, self.schema.properties, field.path[:-1])
@@ -44,13 +71,18 @@ class _Check:
         if property is None:
             return
         if not property.takes_concepts:
-            yield from _plain([value], field.path, f"'{property}', which has no vocabularies,")
+            yield from _plain(value, field.path, f"'{property}', which has no vocabularies,")
             return
-        if field.path[0] == "edges":
+        if field.entry not in self.spec.nodes:
             yield Problem(field.path, f"'{property}' takes concepts, and only nodes can link to those.")
-        if value.table and value.table not in self.tables:
-            message = f"There is no table '{value.table}'.{did_you_mean(value.table, self.tables)}"
-            yield Problem((*field.path, "table"), message)
+        if value.table:
+            yield from self._table(value.table, (*field.path, "table"))
+            if Rule.objects.filter(table__name=value.table, action="replace").exists():
+                message = (
+                    f"The table '{value.table}' replaces text, and here it must give concepts. "
+                    f"Keep replacements in a table of their own, for `steps: [{{lookup: NAME}}]`."
+                )
+                yield Problem((*field.path, "table"), message)
         if code := value.unmatched and value.unmatched.vocabulary:
             if code not in self.closed:
                 message = f"There is no vocabulary '{code}'.{did_you_mean(code, self.closed)}"
@@ -59,45 +91,45 @@ class _Check:
                 yield Problem((*field.path, "unmatched"), f"'{code}' is closed, so it takes no candidates.")
 
     def _edge(self, edge: EdgeSpec, path: Path) -> Iterator[Problem]:
-        yield from _usable("relation", edge.relation, self.schema.relations, (*path, "relation"))
         for side, end in edge.ends().items():
             yield from self._end(end, (*path, side))
-        relation = self.schema.relations.get(edge.relation)
-        start, end_type = self._type_of(edge.start), self._type_of(edge.end)
-        if relation is None or start is None or end_type is None:
+        yield from self._relation(edge, (*path, "relation"), (*path, "from"), (*path, "to"))
+        if edge.reverse:
+            yield from self._relation(edge.reversed(), *[(*path, "reverse")] * 3)
+
+    def _relation(self, edge: EdgeSpec, path: Path, start_path: Path, end_path: Path) -> Iterator[Problem]:
+        yield from _usable("relation", edge.relation, self.schema.relations, path)
+        if (relation := self.schema.relations.get(edge.relation)) is None:
             return
-        if (
-            relation.undirected
-            and self._fits(start, relation.to_type)
-            and self._fits(end_type, relation.from_type)
-        ):
-            return
-        for side, type, wanted in (("from", start, relation.from_type), ("to", end_type, relation.to_type)):
-            if not self._fits(type, wanted):
-                yield Problem((*path, side), f"'{relation}' runs {side} {wanted}, and {type} is not one.")
+        domain, range = relation.from_type, relation.to_type
+        for start, end in product(self._types_of(edge.start), self._types_of(edge.end)):
+            if relation.undirected and self._fits(start, range) and self._fits(end, domain):
+                continue
+            for side, type, wanted, place in (
+                ("from", start, domain, start_path),
+                ("to", end, range, end_path),
+            ):
+                if not self._fits(type, wanted):
+                    yield Problem(place, f"'{relation}' runs {side} {wanted}, and {type} is not one.")
 
     def _end(self, end: End, path: Path) -> Iterator[Problem]:
-        if end.entry and end.entry not in self.spec.nodes:
-            yield Problem(
-                path, f"There is no node entry '{end.entry}'.{did_you_mean(end.entry, self.spec.nodes)}"
-            )
+        if end.entry:
+            yield from self._entry(end.entry, path)
         if end.type:
             yield from _usable("type", end.type, self.schema.types, (*path, "type"))
-        yield from _plain(end.id or [], (*path, "id"), "An id")
-        for name, values in end.match.items():
+        for name in end.match:
             yield from _usable("property", name, self.schema.properties, (*path, "match", name))
-            yield from _plain(values, (*path, "match", name), "match")
             if name in self.schema.properties and self.schema.properties[name].takes_concepts:
                 yield Problem(
                     (*path, "match", name), f"'{name}' takes concepts, which do not identify a node."
                 )
 
-    def _type_of(self, end: End) -> str | None:
-        name = self.spec.nodes[end.entry].type if end.entry in self.spec.nodes else end.type
-        return name if name in self.schema.types else None
+    def _types_of(self, end: End) -> list[str]:
+        return self.spec.nodes[end.entry].types() if end.entry in self.spec.nodes else [end.type or ""]
 
     def _fits(self, type: str, wanted: NodeType | None) -> bool:
-        return wanted is None or self.schema.is_a(type, wanted.name)
+        """An unknown type is reported as that, and no further."""
+        return wanted is None or type not in self.schema.types or self.schema.is_a(type, wanted.name)
 
 
 def _usable(noun: str, name: str, known: Mapping[str, SchemaElement], path: Path) -> Iterator[Problem]:
@@ -107,10 +139,10 @@ def _usable(noun: str, name: str, known: Mapping[str, SchemaElement], path: Path
         yield Problem(path, f"The {noun} '{name}' is not active.")
 
 
-def _plain(values: list[Value], path: Path, what: str) -> Iterator[Problem]:
-    for index, value in enumerate(values):
-        for option in CONCEPT_OPTIONS:
-            if getattr(value, option) is not None:
-                yield Problem(
-                    (*path, index, option), f"{what} is not matched to concepts, so takes no '{option}'."
-                )
+def _plain(value: Value, path: Path, what: str) -> Iterator[Problem]:
+    for option in CONCEPT_OPTIONS:
+        if getattr(value, option) is not None:
+            hint = " To replace text through a table, use `steps: [{lookup: NAME}]`." * (option == "table")
+            yield Problem(
+                (*path, option), f"{what} is not matched to concepts, so takes no '{option}'.{hint}"
+            )

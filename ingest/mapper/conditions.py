@@ -1,35 +1,38 @@
 """`where`: which rows an entry or an edge applies to."""
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from ingest.mapper.output import Mapped
+from ingest.mapper.rules import comparison
 from ingest.mapper.scope import Scope
-from ingest.mapper.series import Mask, Texts, counts, rows_of
+from ingest.mapper.series import Mask, counts, each, rows_of
+from ingest.mapper.settings import Settings
 from kgportal.text import clean
-from mappings.language.ordering import orderable
-from mappings.language.patterns import Pattern
+from mappings.language.patterns import compiled
 from mappings.language.spec import Condition
 
 ORDERINGS = {"lt": operator.lt, "le": operator.le, "gt": operator.gt, "ge": operator.ge}
 
 
-def passing(scope: Scope, where: dict[str, Condition], entry: str, out: Mapped) -> Mask:
+def passing(scope: Scope, where: dict[str, Condition], entry: str, settings: Settings, out: Mapped) -> Mask:
     mask = np.ones(len(scope), dtype=bool)
     for column, condition in where.items():
-        for passes in _tests(scope, column, condition, f"{entry}.where", out):
+        for passes in _tests(scope, column, condition, f"{entry}.where", settings, out):
             mask &= passes
     return mask
 
 
-def _tests(scope: Scope, column: str, condition: Condition, name: str, out: Mapped) -> Iterator[Mask]:
+def _tests(
+    scope: Scope, column: str, condition: Condition, name: str, settings: Settings, out: Mapped
+) -> Iterator[Mask]:
     values = scope.values(column)
 
-    def any_value(hits: Mask) -> Mask:
-        return counts(values[hits], len(scope)) > 0
+    def any_value(hits: np.ndarray) -> Mask:
+        return counts(values[hits.astype(bool)], len(scope)) > 0
 
     def one_of(operands: list[str]) -> Mask:
         wanted = [clean(operand) for operand in operands]
@@ -44,25 +47,17 @@ def _tests(scope: Scope, column: str, condition: Condition, name: str, out: Mapp
     if condition.among is not None:
         yield one_of(condition.among)
     if condition.matches is not None:
-        yield any_value(_each(values, Pattern(condition.matches).found_in).astype(bool))
-    bounds = {word: orderable(bound) for word in ORDERINGS if (bound := getattr(condition, word))}
-    if bounds:
-        amounts = _each(values, orderable)
+        yield any_value(each(values, compiled(condition.matches).found_in))
+    for pattern in condition.unlike or ():
+        yield ~any_value(each(values, compiled(pattern).found_in))
+    if bounds := {word: bound for word in ORDERINGS if (bound := getattr(condition, word))}:
         unfit = np.zeros(len(values), dtype=bool)
         for word, bound in bounds.items():
-            comparable = np.array([type(amount) is type(bound) for amount in amounts], dtype=bool)
-            unfit |= ~comparable
-            hits = comparable.copy()
-            hits[comparable] = ORDERINGS[word](amounts[comparable], bound)
+            hits = each(values, comparison(ORDERINGS[word], bound, settings))
+            unfit |= pd.isna(hits)
             yield any_value(hits)
-        operands = " and ".join(getattr(condition, word) for word in bounds)
+        operands = " and ".join(bounds.values())
         reason = (
             f"The value of '{column}' cannot be compared with {operands}, so the condition does not hold."
         )
         out.lose(scope.records[rows_of(values[unfit])], name, values[unfit].tolist(), reason)
-
-
-def _each(values: Texts, function: Callable[[str], object]) -> np.ndarray:
-    """The function's result for each value, worked out once for each distinct one."""
-    codes, uniques = pd.factorize(values)
-    return np.array([function(text) for text in uniques.tolist()], dtype=object)[codes]

@@ -8,11 +8,14 @@ import numpy as np
 
 from ingest.mapper.conditions import passing
 from ingest.mapper.output import EdgeRows, FieldValues, Mapped, NodeRows
-from ingest.mapper.scope import BatchColumns, Binding, Columns, Scope
-from ingest.mapper.series import Mask, Texts, arrow, counts, pairs, rows_of, texts
+from ingest.mapper.scope import BatchColumns, Columns, Scope
+from ingest.mapper.series import Mask, Texts, arrow, counts, each, in_row_order, joined, pairs, rows_of, texts
 from ingest.mapper.values import ID, Evaluator, Settings
 from ingest.readers.base import Positions
-from mappings.language.spec import Condition, EdgeSpec, End, ForEach, MappingSpec, NodeSpec
+from kgportal.text import clean, key_of
+from mappings.language.patterns import compiled
+from mappings.language.spec import Condition, EdgeSpec, End, ForEach, MappingSpec, NodeSpec, Value
+from mappings.language.values import TypeChoice
 
 
 def map_batch(spec: MappingSpec, settings: Settings, columns: BatchColumns) -> Mapped:
@@ -35,16 +38,17 @@ class _Made:
 class _Mapper:
     def __init__(self, spec: MappingSpec, settings: Settings, columns: BatchColumns) -> None:
         self.spec, self.settings = spec, settings
-        self.root = Scope.of(columns)
+        self.root = Scope.of(columns, tuple(map(clean, spec.missing)))
         self.out = Mapped(len(self.root))
         self.field_specs = spec.field_specs()
+        self.required = {field.name for field in self.field_specs if field.value.required}
         self.made: dict[str, _Made] = {}
         self.tried = np.zeros(len(self.root), dtype=bool)
         self.left_out = np.zeros(len(self.root), dtype=bool)
         self.lacks: list[tuple[Positions, str]] = []
 
     def run(self) -> Mapped:
-        for name, node in self.spec.nodes.items():
+        for name, node in sorted(self.spec.nodes.items(), key=lambda entry: bool(entry[1].needs)):
             self._nodes(name, node)
         for name, edge in self.spec.named_edges().items():
             self._edges(name, edge)
@@ -53,6 +57,9 @@ class _Mapper:
 
     def _nodes(self, name: str, node: NodeSpec) -> None:
         scope = self._looped(name, node.for_each) if node.for_each else self.root
+        if node.needs:
+            having = np.concatenate([self.made[other].scope.records for other in node.needs])
+            scope = scope.keep(np.isin(scope.records, having))
         scope = scope.keep(self._passing(scope, node.where, name))
         ids = self._on(scope, f"{name}.id").all(node.id, ID)
         many = counts(ids, len(scope))
@@ -64,20 +71,58 @@ class _Mapper:
             self.lacks.append((scope.records[several], f"'{name}' has several ids"))
         ids = ids[(many == 1)[rows_of(ids)]].reset_index(drop=True)
         scope = scope.keep(many == 1)
+        fields = self._fields(name, scope)
+        if not (complete := self._complete(name, scope, fields)).all():
+            fields = [_repeated(field, np.flatnonzero(complete)) for field in fields]
+            scope, ids = scope.keep(complete), ids[complete].reset_index(drop=True)
         self.made[name] = _Made(scope, ids)
-        self.out.nodes.append(NodeRows(name, node.type, scope.records, ids, self._fields(name, scope)))
+        if node.type_by is None:
+            self.out.nodes.append(NodeRows(name, node.type, scope.records, ids, fields))
+            return
+        types = self._types(name, node.type, node.type_by, scope)
+        for type in node.types():
+            rows = np.flatnonzero(types == type)
+            own = [_repeated(field, rows) for field in fields]
+            chosen = ids.iloc[rows].reset_index(drop=True)
+            self.out.nodes.append(NodeRows(name, type, scope.records[rows], chosen, own))
+
+    def _types(self, name: str, default: str, choice: TypeChoice, scope: Scope) -> np.ndarray:
+        """Each row's type: that of its first value which stands for one."""
+        cases = {key_of(text): type for text, type in choice.cases.items()}
+
+        def type_of(text: str) -> str | None:
+            matching = (type for pattern, type in choice.patterns.items() if compiled(pattern).found_in(text))
+            return cases.get(key_of(text)) or next(matching, None)
+
+        values = self._on(scope, f"{name}.type_by").field(choice, "text").values
+        found = each(values, type_of)
+        known = found.astype(bool)
+        rows, first = np.unique(rows_of(values)[known], return_index=True)
+        types = np.full(len(scope), default, dtype=object)
+        types[rows] = found[known][first]
+        unknown = values[~np.isin(rows_of(values), rows)]
+        reason = f"It stands for no type, so the node is a {default}."
+        self.out.lose(scope.records[rows_of(unknown)], f"{name}.type_by", unknown.tolist(), reason)
+        return types
+
+    def _complete(self, name: str, scope: Scope, fields: list[FieldValues]) -> Mask:
+        """The rows that have every required value."""
+        complete = np.ones(len(scope), dtype=bool)
+        for field in fields:
+            if field.field in self.required:
+                has = counts(field.values, len(scope)) > 0
+                self.lacks.append((scope.records[~has], f"'{name}' lacks the required {field.field}"))
+                complete &= has
+        return complete
 
     def _looped(self, name: str, loop: ForEach) -> Scope:
-        whole = loop.column is not None and not (loop.split or loop.prefix)
-        if whole and (parts := self.root.columns.batch.records.parts(loop.column or "")):
-            records, items = parts[0], Columns(parts[1])
-        else:
-            values = self._on(self.root, f"{name}.for_each").field(loop, "text").values
-            records, items = rows_of(values), Columns(None, {"": values.reset_index(drop=True)})
-        return Scope(self.root.columns, records, (Binding(loop, items, np.arange(len(records))),))
+        if loop.untouched and (parts := self.root.columns.batch.records.parts(loop.column or "")):
+            return self.root.looped(loop, parts[0], Columns(parts[1]))
+        values = self._on(self.root, f"{name}.for_each").field(loop, "text").values
+        return self.root.looped(loop, rows_of(values), Columns(None, {"": values.reset_index(drop=True)}))
 
     def _passing(self, scope: Scope, where: dict[str, Condition], name: str) -> Mask:
-        passes = passing(scope, where, name, self.out)
+        passes = passing(scope, where, name, self.settings, self.out)
         self.left_out[scope.records[~passes]] = True
         self.tried[scope.records[passes]] = True
         return passes
@@ -102,6 +147,9 @@ class _Mapper:
             self.made[end.entry].scope if end.entry else self.root for end in (edge.start, edge.end)
         )
         scope, left_rows, right_rows = left.joined(right)
+        if edge.for_each:
+            scope, rows, _ = scope.joined(self._looped(name, edge.for_each))
+            left_rows, right_rows = left_rows[rows], right_rows[rows]
         passes = self._passing(scope, edge.where, name)
         scope = scope.keep(passes)
         starts = self._end(edge.start, scope, left_rows[passes], f"{name}.from")
@@ -115,10 +163,19 @@ class _Mapper:
         rows = rows_of(starts)[first]
         complete = np.bincount(rows, minlength=len(scope)) > 0
         places = (np.cumsum(complete) - 1)[rows]
-        fields = [_repeated(field, places) for field in self._fields(name, scope.keep(complete))]
-        self.out.edges.append(
-            EdgeRows(name, scope.records[rows], starts.iloc[first], ends.iloc[second], fields)
-        )
+        records, scope = scope.records[rows], scope.keep(complete)
+        fields = self._fields(name, scope)
+        if not (kept := self._complete(name, scope, fields)[places]).all():
+            records, first, second, places = records[kept], first[kept], second[kept], places[kept]
+        fields = [_repeated(field, places) for field in fields]
+        keys = self._keys(name, edge.key, scope).iloc[places] if edge.key else None
+        self.out.edges.append(EdgeRows(name, records, starts.iloc[first], ends.iloc[second], fields, keys))
+
+    def _keys(self, name: str, key: list[Value], scope: Scope) -> Texts:
+        """A key for each row. Each value keeps its place in it, so `a` and none differs from none and `a`."""
+        evaluator, rows = self._on(scope, f"{name}.key"), np.arange(len(scope))
+        parts = [joined(evaluator.field(value, ID).values, ",").reindex(rows, fill_value="") for value in key]
+        return joined(in_row_order(parts), "|")
 
     def _end(self, end: End, scope: Scope, entry_rows: Positions, name: str) -> Texts:
         if end.entry:

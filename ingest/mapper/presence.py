@@ -1,16 +1,18 @@
 """Noticing the columns that a mapping names and no record has."""
 
 from ingest.mapper.scope import PLACE_COLUMNS, BatchColumns
+from ingest.readers.base import Records
 from kgportal.documents import Problem
 from kgportal.errors import did_you_mean
-from mappings.language.spec import ColumnUse, MappingSpec
+from mappings.language.spec import ColumnUse, ForEach, MappingSpec
+from mappings.language.values import POSITION
 
 
 class Presence:
     def __init__(self, spec: MappingSpec) -> None:
         self.unseen = [use for use in spec.column_uses() if not _always_there(use)]
-        self.headers = {use.column: None for use in self.unseen if use.within is None}
-        """The columns that a table's header should have."""
+        self.headers = {use.column: None for use in self.unseen}
+        """The columns that readers should expect: in a table's header, or reaching out of an XML record."""
         self._known: dict[str, None] = {}
         self._files: dict[str, None] = {}
         self._tabular = False
@@ -23,6 +25,9 @@ class Presence:
         self.unseen = [use for use in self.unseen if not _found(use, columns)]
         if self.unseen:
             self._known |= dict.fromkeys(records.columns())
+            for loop in (use.within for use in self.unseen if use.within):
+                if parts := _parts(loop, columns):
+                    self._known |= dict.fromkeys(loop.alias + name for name in parts.columns())
             self._files |= dict.fromkeys(columns.batch.files)
 
     def errors(self) -> list[Problem]:
@@ -36,18 +41,25 @@ class Presence:
 
     def _problem(self, use: ColumnUse) -> Problem:
         where = next(iter(self._files)) if len(self._files) == 1 else "the input"
-        hint = did_you_mean(use.column, self._known)
+        hint = did_you_mean(use.column, [*self._known, *PLACE_COLUMNS])
         if not hint and self._known:
             hint = f" It has: {', '.join(list(self._known)[:30])}."
         return Problem(use.path, f"There is no column '{use.column}' in {where}.{hint}")
 
 
 def _always_there(use: ColumnUse) -> bool:
-    return use.within.reach(use.column) == "" if use.within else use.column.strip() in PLACE_COLUMNS
+    if use.within:
+        return use.within.reach(use.column) in ("", f".{POSITION}", f"/{POSITION}")
+    return use.column.strip() in PLACE_COLUMNS
 
 
 def _found(use: ColumnUse, columns: BatchColumns) -> bool:
     if use.within is None:
         return columns.find(use.column) is not None
-    parts = columns.batch.records.parts(use.within.column) if use.within.column else None
-    return parts is not None and parts[1].values(use.within.reach(use.column) or "") is not None
+    parts = _parts(use.within, columns)
+    return parts is not None and parts.values(use.within.reach(use.column) or "") is not None
+
+
+def _parts(loop: ForEach, columns: BatchColumns) -> Records | None:
+    parts = columns.batch.records.parts(loop.column or "") if loop.untouched else None
+    return parts[1] if parts else None

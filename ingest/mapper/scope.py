@@ -9,6 +9,7 @@ import numpy as np
 from ingest.mapper.series import Mask, Texts, cleaned, pairs, spread, texts
 from ingest.readers.base import Batch, Positions, Records
 from mappings.language.spec import ForEach
+from mappings.language.values import POSITION
 
 PLACE_COLUMNS = ("_path", "_stem", "_row")
 
@@ -26,6 +27,9 @@ class Columns:
             values = self._fetch(column)
             self._read[column] = None if values is None else cleaned(values)
         return self._read[column]
+
+    def add(self, columns: dict[str, Texts]) -> None:
+        self._read |= columns
 
     def get(self, column: str) -> Texts:
         values = self.find(column)
@@ -69,10 +73,12 @@ class Scope:
     bindings: tuple[Binding, ...] = ()
     whole: bool = False
     """Whether the rows are just the batch's records."""
+    missing: tuple[str, ...] = ()
+    """The texts that stand for no value."""
 
     @classmethod
-    def of(cls, columns: BatchColumns) -> Self:
-        return cls(columns, np.arange(len(columns.batch.records)), whole=True)
+    def of(cls, columns: BatchColumns, missing: tuple[str, ...] = ()) -> Self:
+        return cls(columns, np.arange(len(columns.batch.records)), whole=True, missing=missing)
 
     def __len__(self) -> int:
         return len(self.records)
@@ -80,19 +86,36 @@ class Scope:
     def values(self, column: str) -> Texts:
         for binding in self.bindings:
             if (rest := binding.loop.reach(column)) is not None:
-                return spread(binding.items.get(rest), binding.positions)
-        values = self.columns.get(column)
+                values = binding.items.get(rest)
+                made = binding.items.records is None or rest[1:] == POSITION
+                return spread(values if made else self._present(values), binding.positions)
+        values = self._present(self.columns.get(column))
         return values if self.whole else spread(values, self.records)
+
+    def _present(self, values: Texts) -> Texts:
+        return values[~values.isin(self.missing).to_numpy()] if self.missing else values
+
+    def looped(self, loop: ForEach, records: Positions, items: Columns) -> "Scope":
+        """A row for each item, given with its record."""
+        rows = np.arange(len(records))
+        places = (
+            texts((rows - np.searchsorted(records, records) + 1).astype(str), rows) if len(rows) else texts()
+        )
+        items.add({f".{POSITION}": places, f"/{POSITION}": places})
+        return self._with(records, (Binding(loop, items, rows),))
+
+    def _with(self, records: Positions, bindings: tuple[Binding, ...]) -> "Scope":
+        return Scope(self.columns, records, bindings, missing=self.missing)
 
     def keep(self, mask: Mask) -> "Scope":
         return self if mask.all() else self.take(np.flatnonzero(mask))
 
     def take(self, rows: Positions) -> "Scope":
         bindings = tuple(replace(each, positions=each.positions[rows]) for each in self.bindings)
-        return Scope(self.columns, self.records[rows], bindings)
+        return self._with(self.records[rows], bindings)
 
     def joined(self, other: "Scope") -> tuple["Scope", Positions, Positions]:
         """Every combination of a row of each from the same record, and which two rows each one is."""
         left, right = pairs(self.records, other.records)
         bindings = self.take(left).bindings + other.take(right).bindings
-        return Scope(self.columns, self.records[left], bindings), left, right
+        return self._with(self.records[left], bindings), left, right

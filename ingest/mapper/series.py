@@ -1,7 +1,8 @@
 """Work on a column of values: a Series of text indexed by row, in order, where a list repeats its row."""
 
+import time
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ingest.readers.base import Positions
+from kgportal.errors import PortalError
 
 if TYPE_CHECKING:
     Texts = pd.Series[str]
@@ -18,6 +20,9 @@ else:
     Texts = pd.Series
 
 Mask = npt.NDArray[np.bool_]
+
+SECONDS_PER_COLUMN = 60
+"""For one batch. A pattern can stay just within its own limit on each of thousands of values."""
 
 
 def texts(values: Any = (), rows: Any = ()) -> Texts:
@@ -82,3 +87,31 @@ def distinct(values: Texts) -> Texts:
     if values.index.is_unique:
         return values
     return values[~pd.DataFrame({"row": rows_of(values), "text": values.array}).duplicated().to_numpy()]
+
+
+def joined(values: Texts, separator: str) -> Texts:
+    """One text for each row that has any."""
+    rows, starts = np.unique(rows_of(values), return_index=True)
+    array = arrow(values)
+    lists = pa.LargeListArray.from_arrays(np.append(starts, len(values)), array)
+    return texts(pc.binary_join(lists, pa.scalar(separator, array.type)), rows)
+
+
+def per_distinct(values: Texts, function: Callable[[str], Any]) -> tuple[list[Any], Positions]:
+    """The function's result for each distinct value, and which of these is each value's."""
+    codes, uniques = pd.factorize(values)
+    deadline = time.monotonic() + SECONDS_PER_COLUMN
+    results = []
+    for text in uniques.tolist():
+        results.append(function(text))
+        if time.monotonic() > deadline:
+            raise PortalError(
+                f"A pattern or step takes too long on values such as '{text[:80]}'. Simplify it."
+            )
+    return results, codes
+
+
+def each(values: Texts, function: Callable[[str], Any]) -> np.ndarray:
+    """The function's result for each value."""
+    results, codes = per_distinct(values, function)
+    return np.fromiter(results, dtype=object, count=len(results))[codes]

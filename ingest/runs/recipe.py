@@ -1,10 +1,13 @@
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from hashlib import blake2b
 from typing import Any, Self
 
 from ingest.readers.spec import ReadSpec
 from mappings.language.spec import MappingSpec
+from mappings.language.steps.base import Replacements
+from mappings.lookups import read_replacements
 from mappings.models import Property
 
 REVISION = 1
@@ -20,16 +23,24 @@ class Recipe:
     exclude: list[str]
     kinds: dict[str, str]
     """The type of each property that the mapping uses."""
+    tables: dict[str, Replacements] = field(default_factory=dict)
+    """The content of each table that a step looks values up in."""
 
     @classmethod
     def of(cls, spec: MappingSpec, read: dict[str, Any], fetch: dict[str, Any]) -> Self:
-        names = {field.property for field in spec.field_specs()}
+        names = {each.property for each in spec.field_specs()}
         names.update(name for edge in spec.edges for end in edge.ends().values() for name in end.match)
         kinds = dict(Property.objects.filter(name__in=names).values_list("name", "kind"))
-        return cls(spec, ReadSpec.model_validate(read), fetch.get("exclude", []), kinds)
+        tables = read_replacements(spec.lookups())
+        return cls(spec, ReadSpec.model_validate(read), fetch.get("exclude", []), kinds, tables)
 
-    @property
+    @cached_property
     def digest(self) -> str:
         parts = [self.spec.model_dump(exclude_defaults=True), self.read.model_dump(exclude_defaults=True)]
-        text = json.dumps([REVISION, *parts, self.exclude, self.kinds], sort_keys=True)
+        # Among patterns the first that fits decides, so their order counts.
+        ordered = [list(node.type_by.patterns) for node in self.spec.nodes.values() if node.type_by]
+        tables = [
+            [name, each.exact, each.key, list(each.pattern.items())] for name, each in self.tables.items()
+        ]
+        text = json.dumps([REVISION, *parts, self.exclude, self.kinds, *ordered, *tables], sort_keys=True)
         return blake2b(text.encode(), digest_size=16).hexdigest()

@@ -1,21 +1,32 @@
-"""What `lt`, `le`, `gt` and `ge` can compare."""
+"""What `lt`, `le`, `gt`, `ge` and the rules on ranges can compare."""
 
 import re
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,4})?")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d(?=$|[T ]\d)")
+from mappings.language.dates import to_date
+from mappings.language.numbers import to_number
+
+_PLAIN_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,4})?")
+
+
+def as_number(text: str, decimal: str | None = None) -> Decimal | None:
+    if decimal != "," and _PLAIN_NUMBER.fullmatch(text):
+        return Decimal(text)
+    with suppress(ValueError):
+        return Decimal(to_number(text, decimal))
+    return None
+
+
+def as_day(text: str, order: str | None = None) -> date | None:
+    """A year or a month alone is no day."""
+    with suppress(ValueError):
+        return date.fromisoformat(to_date(text, order))
+    return None
 
 
 def orderable(text: str) -> Decimal | date | None:
-    """The number that a text is, or the day of its ISO date or time."""
-    text = text.strip()
-    if _NUMBER.fullmatch(text):
-        return Decimal(text)
-    if day := _DATE.match(text):
-        try:
-            return date.fromisoformat(day[0])
-        except ValueError:
-            return None
-    return None
+    """The number or the day that a bound in a mapping stands for."""
+    number = as_number(text.strip())
+    return as_day(text.strip()) if number is None else number

@@ -1,132 +1,36 @@
 """The shape of a mapping: a source's `nodes` and `edges`."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import Field, model_validator
 
 from kgportal.documents import Path, Section
-from kgportal.errors import PortalError
-from mappings.language.ordering import orderable
-from mappings.language.patterns import Pattern
-from mappings.language.templates import parse_template
+from mappings.language.scalars import Name, Names, Text, TextList
+from mappings.language.values import Condition, ForEach, TypeChoice, Unmatched, Value, Values
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Text = Annotated[str, StringConstraints(min_length=1)]
-
-
-def _as_list(data: Any) -> list[Any]:
-    return [item for each in data for item in _as_list(each)] if isinstance(data, list) else [data]
-
-
-def _valid_template(template: str) -> str:
-    parse_template(template)
-    return template
-
-
-def _valid_pattern(pattern: str) -> str:
-    try:
-        Pattern(pattern)
-    except PortalError as error:
-        raise ValueError(str(error)) from None
-    return pattern
-
-
-def _valid_bound(operand: str) -> str:
-    if orderable(operand) is None:
-        raise ValueError(f"'{operand}' is neither a number nor a date such as 2020-12-31.")
-    return operand
-
-
-Names = Annotated[list[Name], BeforeValidator(_as_list)]
-Bound = Annotated[str, AfterValidator(_valid_bound)]
-
-
-class Unmatched(Section):
-    policy: Literal["keyword", "vocabulary", "ignore", "fail"]
-    vocabulary: Name | None = None
-
-    @classmethod
-    def expand(cls, data: Any) -> Any:
-        if data in ("keyword", "ignore", "fail"):
-            return {"policy": data}
-        if isinstance(data, dict) and data.get("vocabulary"):
-            return {**data, "policy": "vocabulary"}
-        raise ValueError("Expected keyword, ignore, fail or {vocabulary: CODE}.")
-
-
-class Value(Section):
-    column: Text | None = None
-    template: Annotated[str, AfterValidator(_valid_template)] | None = None
-    constant: str | None = None
-    split: Text | None = None
-    prefix: str = ""
-    table: Name | None = None
-    unmatched: Unmatched | None = None
-    language: Annotated[str, StringConstraints(max_length=40)] | None = None
-
-    @classmethod
-    def expand(cls, data: Any) -> Any:
-        return {"column": data} if isinstance(data, str) else super().expand(data)
-
-    @model_validator(mode="after")
-    def _one_origin(self) -> Self:
-        if sum(origin is not None for origin in (self.column, self.template, self.constant)) != 1:
-            raise ValueError("Give exactly one of column, template and constant.")
-        return self
-
-    def columns(self) -> tuple[str, ...]:
-        if self.template is not None:
-            return parse_template(self.template).columns
-        return (self.column,) if self.column else ()
-
-    def in_words(self) -> str:
-        kind = next(kind for kind in ("column", "template", "constant") if getattr(self, kind) is not None)
-        return f"{kind} “{getattr(self, kind)}”" + (f", split at “{self.split}”" if self.split else "")
-
-
-Values = Annotated[list[Value], BeforeValidator(_as_list), Field(min_length=1)]
-
-
-class ForEach(Value):
-    alias: Name = Field(alias="as")
-
-    def reach(self, column: str) -> str | None:
-        """The rest of a column that starts with the alias (`.name` of `author.name`), else None."""
-        column = column.strip()
-        head, rest = column[: len(self.alias)], column[len(self.alias) :]
-        return rest if head.casefold() == self.alias.casefold() and rest[:1] in ("", ".", "/") else None
-
-
-class Condition(Section):
-    eq: str | None = None
-    ne: str | None = None
-    lt: Bound | None = None
-    le: Bound | None = None
-    gt: Bound | None = None
-    ge: Bound | None = None
-    among: Annotated[list[str], BeforeValidator(_as_list)] | None = Field(None, alias="in")
-    matches: Annotated[str, AfterValidator(_valid_pattern)] | None = None
-
-    @classmethod
-    def expand(cls, data: Any) -> Any:
-        return {"eq": data} if isinstance(data, str) else super().expand(data)
-
-    @model_validator(mode="after")
-    def _not_empty(self) -> Self:
-        if not self.model_fields_set:
-            raise ValueError("Give a text, or one of eq, ne, lt, le, gt, ge, in and matches.")
-        return self
+__all__ = [
+    "ColumnUse", "Condition", "EdgeSpec", "End", "FieldSpec", "ForEach", "MappingSpec", "Name", "Names",
+    "NodeSpec", "Text", "Unmatched", "Value", "Values",
+]  # fmt: skip
 
 
 class NodeSpec(Section):
     type: Name
+    type_by: TypeChoice | None = None
     id: Values
     name: Values | None = None
     properties: dict[Name, Values] = {}
     for_each: ForEach | None = None
     where: dict[Text, Condition] = {}
+    needs: Names = []
+
+    def types(self) -> list[str]:
+        """Every type that its nodes can have."""
+        chosen = [*self.type_by.cases.values(), *self.type_by.patterns.values()] if self.type_by else []
+        return list(dict.fromkeys([self.type, *chosen]))
 
 
 class End(Section):
@@ -156,11 +60,18 @@ class EdgeSpec(Section):
     start: End = Field(alias="from")
     relation: Name
     end: End = Field(alias="to")
+    reverse: Name | None = None
+    key: Values | None = None
     properties: dict[Name, Values] = {}
+    for_each: ForEach | None = None
     where: dict[Text, Condition] = {}
 
     def ends(self) -> dict[str, End]:
         return {"from": self.start, "to": self.end}
+
+    def reversed(self) -> "EdgeSpec":
+        turned = {"start": self.end, "end": self.start, "relation": self.reverse, "reverse": None}
+        return self.model_copy(update=turned)
 
 
 @dataclass(frozen=True)
@@ -183,71 +94,108 @@ class ColumnUse:
     for_id: bool
 
 
+@dataclass(frozen=True)
+class Placed:
+    """A value, and what it is for."""
+
+    value: Value
+    path: Path
+    role: str
+    """`id`, `for_each`, `type_by`, `match`, `key`, or `field` where it fills a property."""
+    loops: Sequence[ForEach]
+
+
 class MappingSpec(Section):
     nodes: dict[Name, NodeSpec] = {}
     edges: list[EdgeSpec] = []
+    metadata: dict[Name, TextList] = {}
+    missing: TextList = []
 
     def named_edges(self) -> dict[str, EdgeSpec]:
-        """Edges by a name that survives reordering: `edge author`, then `edge author#2`."""
-        named: dict[str, EdgeSpec] = {}
-        for index, edge in enumerate(self.edges):
-            earlier = sum(other.relation == edge.relation for other in self.edges[:index])
-            named[_numbered(f"edge {edge.relation}", earlier)] = edge
-        return named
+        """Edges by a name that survives reordering: `edge author`, then `edge author#2`. Reverse ones too."""
+        return {name: edge for name, edge, _ in self._edges()}
+
+    def entry_paths(self) -> dict[str, Path]:
+        """Where each node entry and each named edge is written."""
+        paths: dict[str, Path] = {name: ("nodes", name) for name in self.nodes}
+        return paths | {name: ("edges", index) for name, _, index in self._edges()}
+
+    def _edges(self) -> Iterator[tuple[str, EdgeSpec, int]]:
+        written = list(enumerate(self.edges))
+        seen: Counter[str] = Counter()
+        for index, edge in written + [(index, edge.reversed()) for index, edge in written if edge.reverse]:
+            yield _numbered(f"edge {edge.relation}", seen), edge, index
 
     def field_specs(self) -> list[FieldSpec]:
-        filled: list[tuple[str, str, Path, list[Value]]] = []
-        for entry, node in self.nodes.items():
-            filled.append((entry, "name", ("nodes", entry, "name"), node.name or []))
-            filled += [(entry, p, ("nodes", entry, "properties", p), v) for p, v in node.properties.items()]
-        for index, (entry, edge) in enumerate(self.named_edges().items()):
-            filled += [(entry, p, ("edges", index, "properties", p), v) for p, v in edge.properties.items()]
+        constants = {name: [Value(constant=each) for each in texts] for name, texts in self.metadata.items()}
+        parts: dict[str, NodeSpec | EdgeSpec] = {**self.nodes, **self.named_edges()}
         fields: list[FieldSpec] = []
-        for entry, property, path, values in filled:
-            for index, value in enumerate(values):
-                earlier = sum((other.entry, other.property) == (entry, property) for other in fields)
-                name = _numbered(f"{entry}.{property}", earlier)
-                fields.append(FieldSpec(name, entry, property, value, (*path, index)))
+        seen: Counter[str] = Counter()
+        for entry, path in self.entry_paths().items():
+            part = parts[entry]
+            filled: list[tuple[str, Path, list[Value]]] = []
+            if isinstance(part, NodeSpec) and part.name:
+                filled.append(("name", (*path, "name"), part.name))
+            filled += [(name, (*path, "properties", name), each) for name, each in part.properties.items()]
+            own = {name for name, *_ in filled}
+            filled += [
+                (name, ("metadata", name), each) for name, each in constants.items() if name not in own
+            ]
+            fields += (
+                FieldSpec(_numbered(f"{entry}.{property}", seen), entry, property, value, (*place, index))
+                for property, place, values in filled
+                for index, value in enumerate(values)
+            )
         return fields
 
+    def placed_values(self) -> Iterator[Placed]:
+        for path, part, loops in self._parts():
+            found: list[tuple[Sequence[Value] | None, Path, str]] = []
+            if part.for_each:
+                yield Placed(part.for_each, (*path, "for_each"), "for_each", [])
+            if isinstance(part, NodeSpec):
+                found += [(part.id, ("id",), "id"), (part.name, ("name",), "field")]
+                found += [([part.type_by] if part.type_by else None, ("type_by",), "type_by")]
+            else:
+                for side, end in part.ends().items():
+                    found.append((end.id, (side, "id"), "id"))
+                    found += [(values, (side, "match", name), "match") for name, values in end.match.items()]
+                found.append((part.key, ("key",), "key"))
+            found += [(values, ("properties", name), "field") for name, values in part.properties.items()]
+            for values, place, role in found:
+                for index, value in enumerate(values or ()):
+                    yield Placed(value, (*path, *place, index), role, loops)
+
     def column_uses(self) -> list[ColumnUse]:
-        uses: list[ColumnUse] = []
-        for entry, node in self.nodes.items():
-            loops = [node.for_each] if node.for_each else []
-            path: Path = ("nodes", entry)
-            uses += _uses(loops, (*path, "for_each"), [], for_id=True)
-            uses += _uses(node.id, (*path, "id"), loops, for_id=True)
-            uses += _uses(node.name or [], (*path, "name"), loops)
-            uses += _common_uses(node, path, loops)
-        for index, edge in enumerate(self.edges):
-            nodes = [self.nodes[end.entry] for end in edge.ends().values() if end.entry in self.nodes]
-            loops = [node.for_each for node in nodes if node.for_each]
-            for side, end in edge.ends().items():
-                uses += _uses(end.id or [], ("edges", index, side, "id"), loops, for_id=True)
-                for property, values in end.match.items():
-                    uses += _uses(values, ("edges", index, side, "match", property), loops)
-            uses += _common_uses(edge, ("edges", index), loops)
+        uses = [
+            # An id that has alternatives can do without one of them.
+            _use(column, each.path, each.loops, each.role in ("id", "for_each") and not each.value.inner())
+            for each in self.placed_values()
+            for column in each.value.columns()
+        ]
+        for path, part, loops in self._parts():
+            uses += (_use(column, (*path, "where", column), loops, False) for column in part.where)
         return uses
 
+    def lookups(self) -> set[str]:
+        """The tables that steps name."""
+        return {table for each in self.placed_values() for table in each.value.lookups()}
 
-def _numbered(name: str, earlier: int) -> str:
-    return f"{name}#{earlier + 1}" if earlier else name
-
-
-def _use(column: str, path: Path, loops: list[ForEach], for_id: bool = False) -> ColumnUse:
-    return ColumnUse(
-        column, path, next((each for each in loops if each.reach(column) is not None), None), for_id
-    )
-
-
-def _uses(
-    values: list[Value] | list[ForEach], path: Path, loops: list[ForEach], for_id: bool = False
-) -> Iterator[ColumnUse]:
-    return (_use(column, path, loops, for_id) for value in values for column in value.columns())
+    def _parts(self) -> Iterator[tuple[Path, NodeSpec | EdgeSpec, list[ForEach]]]:
+        """Each entry and edge as it is written, with the loops whose aliases it can use."""
+        for name, node in self.nodes.items():
+            yield ("nodes", name), node, [node.for_each] if node.for_each else []
+        for index, edge in enumerate(self.edges):
+            nodes = [self.nodes[end.entry] for end in edge.ends().values() if end.entry in self.nodes]
+            loops = [*(node.for_each for node in nodes), edge.for_each]
+            yield ("edges", index), edge, [loop for loop in loops if loop]
 
 
-def _common_uses(part: NodeSpec | EdgeSpec, path: Path, loops: list[ForEach]) -> Iterator[ColumnUse]:
-    for property, values in part.properties.items():
-        yield from _uses(values, (*path, "properties", property), loops)
-    for column in part.where:
-        yield _use(column, (*path, "where", column), loops)
+def _numbered(name: str, seen: Counter[str]) -> str:
+    seen[name] += 1
+    return f"{name}#{seen[name]}" if seen[name] > 1 else name
+
+
+def _use(column: str, path: Path, loops: Sequence[ForEach], for_id: bool) -> ColumnUse:
+    within = next((each for each in loops if each.reach(column) is not None), None)
+    return ColumnUse(column, path, within, for_id)

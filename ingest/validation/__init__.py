@@ -1,0 +1,1 @@
+"""Checking sources against the schema and against their inputs, without changing the graph."""

@@ -1,0 +1,49 @@
+"""The kinds of text that a mapping holds, each checked as it is read."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, StringConstraints
+
+from kgportal.errors import PortalError
+from mappings.language.formulas import parse_formula
+from mappings.language.ordering import orderable
+from mappings.language.patterns import compiled
+from mappings.language.templates import parse_template
+
+
+def as_list(data: Any) -> list[Any]:
+    return [item for each in data for item in as_list(each)] if isinstance(data, list) else [data]
+
+
+def _valid_template(template: str) -> str:
+    parse_template(template)
+    return template
+
+
+def _valid_formula(formula: str) -> str:
+    parse_formula(formula)
+    return formula
+
+
+def _valid_pattern(pattern: str) -> str:
+    try:
+        compiled(pattern)
+    except PortalError as error:
+        raise ValueError(str(error)) from None
+    return pattern
+
+
+def _valid_bound(operand: str) -> str:
+    if orderable(operand) is None:
+        raise ValueError(f"'{operand}' is neither a number nor a date such as 2020-12-31.")
+    return operand
+
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Names = Annotated[list[Name], BeforeValidator(as_list)]
+Text = Annotated[str, StringConstraints(min_length=1)]
+TextList = Annotated[list[str], BeforeValidator(as_list)]
+TemplateText = Annotated[str, AfterValidator(_valid_template)]
+FormulaText = Annotated[str, AfterValidator(_valid_formula)]
+PatternText = Annotated[str, AfterValidator(_valid_pattern)]
+Bound = Annotated[str, AfterValidator(_valid_bound)]

@@ -1,0 +1,51 @@
+"""What every step takes and gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from kgportal.documents import Section
+from kgportal.text import key_of
+from mappings.language.patterns import rule_pattern
+
+
+@dataclass(frozen=True)
+class Replacements:
+    """A table's content: by the way of matching, what each lookup becomes. An ignored one becomes nothing."""
+
+    exact: dict[str, list[str]] = field(default_factory=dict)
+    key: dict[str, list[str]] = field(default_factory=dict)
+    pattern: dict[str, list[str]] = field(default_factory=dict)
+
+    def find(self, text: str) -> list[str] | None:
+        if text in self.exact:
+            return self.exact[text]
+        if self.key and (key := key_of(text)) in self.key:
+            return self.key[key]
+        return next((new for each, new in self.pattern.items() if rule_pattern(each).covers(text)), None)
+
+
+@dataclass(frozen=True)
+class Context:
+    tables: Mapping[str, Replacements] = field(default_factory=dict)
+    decimal: str | None = None
+
+
+class Step(Section):
+    """Its fields are its options. Other packages name subclasses as entry points in `kgportal.steps`."""
+
+    main: ClassVar[str | None] = None
+    """The option that `{name: TEXT}` sets."""
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        if cls.main and isinstance(data, str | list | int | float):
+            return {cls.main: data}
+        return super().expand(data)
+
+    def apply(self, text: str, context: Context) -> str | list[str]:
+        """What a text becomes. It must depend on nothing else, since each distinct text is asked once.
+
+        A ValueError drops the text and logs the message; a PortalError fails the run.
+        """
+        raise NotImplementedError

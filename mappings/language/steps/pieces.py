@@ -1,0 +1,112 @@
+"""Steps that take pieces out of a text, or leave it out."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, Self
+
+import jmespath
+from jmespath.exceptions import JMESPathError
+from pydantic import field_validator, model_validator
+
+from mappings.language.patterns import compiled
+from mappings.language.scalars import PatternText, Text, TextList
+from mappings.language.steps.base import Context, Step
+
+_CLOSING = {"(": ")", "[": "]", "{": "}"}
+
+
+class Split(Step):
+    main = "at"
+    at: Text | None = None
+    pattern: PatternText | None = None
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.at is None) == (self.pattern is None):
+            raise ValueError("Give either the text to split at, or pattern.")
+        return self
+
+    def apply(self, text: str, context: Context) -> list[str]:
+        return text.split(self.at) if self.pattern is None else compiled(self.pattern).split(text)
+
+
+class SplitOutsideBrackets(Step):
+    main = "at"
+    at: Text = ","
+
+    def apply(self, text: str, context: Context) -> list[str]:
+        # A bracket that is never closed shelters nothing, so one stray does not swallow the rest.
+        opened: list[int] = []
+        closes: dict[int, int] = {}
+        for place, character in enumerate(text):
+            if character in _CLOSING:
+                opened.append(place)
+            elif opened and character == _CLOSING[text[opened[-1]]]:
+                closes[opened.pop()] = place
+        pieces, start, place = [], 0, 0
+        while place < len(text):
+            if text.startswith(self.at, place):
+                pieces.append(text[start:place])
+                start = place = place + len(self.at)
+            else:
+                place = closes.get(place, place) + 1
+        return [*pieces, text[start:]]
+
+
+class Extract(Step):
+    main = "pattern"
+    pattern: PatternText
+
+    def apply(self, text: str, context: Context) -> list[str]:
+        if found := compiled(self.pattern).extract(text):
+            return found
+        raise ValueError(f"The pattern '{self.pattern}' finds nothing in it.")
+
+
+class Skip(Step):
+    main = "values"
+    values: TextList = []
+    pattern: PatternText | None = None
+
+    @model_validator(mode="after")
+    def _not_empty(self) -> Self:
+        if not self.values and self.pattern is None:
+            raise ValueError("Give the texts to skip, or pattern.")
+        return self
+
+    def apply(self, text: str, context: Context) -> str:
+        skipped = text in self.values or (self.pattern is not None and compiled(self.pattern).found_in(text))
+        return "" if skipped else text
+
+
+class Json(Step):
+    main = "path"
+    path: Text = "@"
+
+    @field_validator("path")
+    @classmethod
+    def _valid_path(cls, path: str) -> str:
+        try:
+            jmespath.compile(path)
+        except JMESPathError:
+            raise ValueError(f"'{path}' is not a JMESPath expression.") from None
+        return path
+
+    def apply(self, text: str, context: Context) -> list[str]:
+        try:
+            found = jmespath.search(self.path, json.loads(text))
+        except (json.JSONDecodeError, RecursionError):
+            raise ValueError("It is not JSON.") from None
+        except (JMESPathError, TypeError):
+            raise ValueError(f"'{self.path}' cannot be worked out on it.") from None
+        if found is None:
+            raise ValueError(f"'{self.path}' finds nothing in it.")
+        return list(_texts(found))
+
+
+def _texts(found: Any) -> Iterator[str]:
+    if isinstance(found, list):
+        for item in found:
+            yield from _texts(item)
+    elif found is not None:
+        yield found if isinstance(found, str) else json.dumps(found, ensure_ascii=False)

@@ -1,0 +1,53 @@
+"""Finding a step by its name."""
+
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any
+
+from kgportal.documents import Document, ProblemsError
+from kgportal.errors import did_you_mean
+from mappings.language.steps import lookups, people, pieces, text
+from mappings.language.steps.base import Step
+
+BUILT_IN: dict[str, type[Step]] = {
+    "lower": text.Lower,
+    "upper": text.Upper,
+    "capitalize": text.Capitalize,
+    "squeeze": text.Squeeze,
+    "strip_html": text.StripHtml,
+    "replace": text.Replace,
+    "format": text.Format,
+    "compute": text.Compute,
+    "float": text.Float,
+    "split": pieces.Split,
+    "split_outside_brackets": pieces.SplitOutsideBrackets,
+    "extract": pieces.Extract,
+    "skip": pieces.Skip,
+    "json": pieces.Json,
+    "translate": lookups.Translate,
+    "lookup": lookups.Lookup,
+    "person_name": people.PersonName,
+}
+
+
+@cache
+def added() -> dict[str, type[Step]]:
+    return {point.name: point.load() for point in entry_points(group="kgportal.steps")}
+
+
+def read_step(written: Any) -> Step:
+    """The step that a name, or a map from one name to its options, stands for."""
+    if isinstance(written, str):
+        written = {written: None}
+    if not isinstance(written, dict) or len(written) != 1:
+        raise ValueError("A step is a name, or one name with its options, as in {split: ';'}.")
+    [(name, options)] = written.items()
+    kind = BUILT_IN.get(name) or added().get(name)
+    if kind is None:
+        names = [*BUILT_IN, *added()]
+        hint = did_you_mean(str(name), names) or f" The steps are {', '.join(names)}."
+        raise ValueError(f"There is no step '{name}'.{hint}")
+    try:
+        return Document(options).read_as(kind)
+    except ProblemsError as error:
+        raise ValueError(f"{name}: {' '.join(each.message for each in error.problems)}") from None

@@ -1,0 +1,111 @@
+"""Steps that rewrite a text."""
+
+import warnings
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from kgportal.errors import PortalError
+from mappings.language.formulas import parse_formula
+from mappings.language.numbers import to_number
+from mappings.language.patterns import compiled
+from mappings.language.scalars import FormulaText, PatternText, TemplateText, Text
+from mappings.language.steps.base import Context, Step
+from mappings.language.templates import parse_template
+
+_BLOCKS = "p div br hr li dt dd tr td th h1 h2 h3 h4 h5 h6 blockquote pre section article table ul ol"
+
+
+class Lower(Step):
+    def apply(self, text: str, context: Context) -> str:
+        return text.lower()
+
+
+class Upper(Step):
+    def apply(self, text: str, context: Context) -> str:
+        return text.upper()
+
+
+class Capitalize(Step):
+    def apply(self, text: str, context: Context) -> str:
+        return " ".join(word.capitalize() for word in text.split(" "))
+
+
+class Squeeze(Step):
+    def apply(self, text: str, context: Context) -> str:
+        return " ".join(text.split())
+
+
+class StripHtml(Step):
+    def apply(self, text: str, context: Context) -> str:
+        if "<" in text or "&" in text:
+            from bs4 import BeautifulSoup, UnusualUsageWarning
+
+            with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
+                # The line break keeps the parser from taking the end of `R&D` for an unfinished entity.
+                page = BeautifulSoup(f"<div>{text}\n</div>", "lxml")
+            for block in page.find_all(_BLOCKS.split()):
+                block.insert(0, " ")
+                block.append(" ")
+            text = page.get_text()
+        return " ".join(text.split())
+
+
+class Replace(Step):
+    text: Text | None = None
+    pattern: PatternText | None = None
+    replacement: str = Field("", alias="with")
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.text is None) == (self.pattern is None):
+            raise ValueError("Give either text or pattern.")
+        try:
+            compiled(f"{self.pattern or ''}|").replace("", self.replacement if self.pattern else "")
+        except PortalError:
+            raise ValueError(
+                f"'{self.replacement}' names a group that the pattern lacks, or has a lone backslash."
+            ) from None
+        return self
+
+    def apply(self, text: str, context: Context) -> str:
+        if self.text is not None:
+            return text.replace(self.text, self.replacement)
+        return compiled(self.pattern or "").replace(text, self.replacement)
+
+
+def _only_value(columns: tuple[str, ...]) -> None:
+    if set(columns) - {"value"}:
+        raise ValueError("In a step, the braces can hold only the word value.")
+
+
+class Format(Step):
+    main = "template"
+    template: TemplateText
+
+    @model_validator(mode="after")
+    def _no_columns(self) -> Self:
+        _only_value(parse_template(self.template).columns)
+        return self
+
+    def apply(self, text: str, context: Context) -> str:
+        return text.join(parse_template(self.template).texts)
+
+
+class Compute(Step):
+    main = "formula"
+    formula: FormulaText
+
+    @model_validator(mode="after")
+    def _no_columns(self) -> Self:
+        _only_value(parse_formula(self.formula).columns)
+        return self
+
+    def apply(self, text: str, context: Context) -> str:
+        formula = parse_formula(self.formula)
+        return formula.result([text] * len(formula.columns), context.decimal)
+
+
+class Float(Step):
+    def apply(self, text: str, context: Context) -> str:
+        return repr(float(to_number(text, context.decimal)))
