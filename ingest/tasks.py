@@ -4,4 +4,5 @@ import ingest.exports.tasks
 import ingest.pipeline.tasks
 import ingest.rdf.tasks
 import ingest.records.tasks
+import ingest.runs.helping
 import ingest.runs.tasks  # noqa: F401

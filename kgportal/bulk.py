@@ -1,11 +1,17 @@
 """Reading and writing many rows without making a model instance of each."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import json
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.db import connection, transaction
 from django.db.models import Model
+from django.db.models.expressions import RawSQL
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 T = TypeVar("T")
 
@@ -23,19 +29,82 @@ def batched(items: Iterable[T], size: int = IN_SIZE) -> Iterator[list[T]]:
 
 def insert(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Insert rows of database values: ids for foreign keys, text for JSON. No default is filled in."""
-    quote = connection.ops.quote_name
-    columns = {field.name: str(field.column) for field in model._meta.concrete_fields}
-    target = f"{quote(model._meta.db_table)} ({', '.join(quote(columns[name]) for name in fields)})"
+    target = _target(model, fields)
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
             with cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(row)
-            return
-        marks = f"({','.join('?' * len(fields))})"
-        for batch in batched(rows, _ROWS_PER_STATEMENT):
-            statement = f"INSERT INTO {target} VALUES {','.join([marks] * len(batch))}"
-            connection.connection.execute(statement, list(chain.from_iterable(batch)))
+        else:
+            for batch in batched(rows, _ROWS_PER_STATEMENT):
+                _insert_into_sqlite(target, len(fields), list(chain.from_iterable(batch)))
+
+
+def insert_table(model: type[Model], table: "pa.Table") -> None:
+    """Like `insert`, for an Arrow table without nulls whose columns are named after the fields."""
+    from pyarrow import BufferOutputStream, csv
+
+    target, width = _target(model, table.column_names), table.num_columns
+    if not len(table):
+        return
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "postgresql":
+            text = BufferOutputStream()
+            csv.write_csv(table, text, csv.WriteOptions(include_header=False))
+            with cursor.copy(f"COPY {target} FROM STDIN (FORMAT csv)") as copy:
+                copy.write(text.getvalue().to_pybytes())
+        else:
+            values: list[Any] = [None] * (len(table) * width)
+            for index, column in enumerate(table.columns):
+                values[index::width] = column.to_numpy().tolist()
+            step = _ROWS_PER_STATEMENT * width
+            for start in range(0, len(values), step):
+                _insert_into_sqlite(target, width, values[start : start + step])
+
+
+def _target(model: type[Model], fields: Sequence[str]) -> str:
+    quote = connection.ops.quote_name
+    columns = {field.name: str(field.column) for field in model._meta.concrete_fields}
+    return f"{quote(model._meta.db_table)} ({', '.join(quote(columns[name]) for name in fields)})"
+
+
+def _insert_into_sqlite(target: str, width: int, values: list[Any]) -> None:
+    rows = ",".join([f"({','.join('?' * width)})"] * (len(values) // width))
+    # OR FAIL spares SQLite a journal for each statement, a third of its time. The transaction rolls back.
+    connection.connection.execute(f"INSERT OR FAIL INTO {target} VALUES {rows}", values)
+
+
+@contextmanager
+def unhurried_commits() -> Iterator[None]:
+    """Commit without waiting for the disk, for work that a crash only makes us do again.
+
+    The next ordinary commit makes all of it durable.
+    """
+    if connection.in_atomic_block:
+        yield
+        return
+    if connection.vendor == "postgresql":
+        relax, restore = "SET synchronous_commit = off", "RESET synchronous_commit"
+    else:
+        relax, restore = "PRAGMA synchronous = NORMAL", "PRAGMA synchronous = FULL"
+    with connection.cursor() as cursor:
+        cursor.execute(relax)
+    try:
+        yield
+    finally:
+        if connection.connection is not None and connection.is_usable():
+            with connection.cursor() as cursor:
+                cursor.execute(restore)
+
+
+def analyse(*models: type[Model]) -> None:
+    """Tell PostgreSQL's planner now that tables have grown; it would notice only a minute later."""
+    if connection.vendor == "postgresql":
+        tables = ", ".join(connection.ops.quote_name(model._meta.db_table) for model in models)
+        with connection.cursor() as cursor:
+            cursor.execute("SET default_statistics_target = 10")
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
+            cursor.execute("RESET default_statistics_target")
 
 
 def insert_with_defaults(
@@ -68,3 +137,11 @@ def reserve_ids(model: type[Model], count: int) -> Sequence[int]:
         cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
         cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, last + count])
         return range(last + 1, last + count + 1)
+
+
+def each_of(values: Collection[str] | Collection[int]) -> RawSQL:
+    """Any number of values for `__in`, as one parameter, which Django need not look at one by one."""
+    if connection.vendor == "postgresql":
+        kind = "bigint" if isinstance(next(iter(values), ""), int) else "text"
+        return RawSQL(f"SELECT unnest(%s::{kind}[])", [list(values)])
+    return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(list(values))])

@@ -27,7 +27,9 @@ class Problem:
 
     def __str__(self) -> str:
         keys = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in self.path)
-        place = ", ".join(filter(None, [self.file, self.line and f"line {self.line}", keys.lstrip(".")]))
+        place = ", ".join(
+            filter(None, [self.file, f"line {self.line}" if self.line else "", keys.lstrip(".")])
+        )
         return f"{place}: {self.message}" if place else self.message
 
 

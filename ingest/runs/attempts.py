@@ -1,5 +1,6 @@
 """One worker's hold on a run."""
 
+import logging
 import os
 import socket
 import threading
@@ -13,7 +14,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from ingest.models import Run
+from kgportal.errors import PortalError
 from kgportal.models import Project
+
+logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 10
 
@@ -28,10 +32,26 @@ def this_worker() -> str:
     return f"{socket.gethostname()}:{os.getpid()}"
 
 
+def explain(run: Run, error: Exception) -> str:
+    """Why a run failed, for its curator. Leaves the connection fit to store that."""
+    if isinstance(error, PortalError):
+        message = str(error)
+    elif isinstance(error, DatabaseError | OSError):
+        message = f"The portal could not read or store its data: {error}"
+    else:
+        logger.exception("%s failed.", run)
+        message = f"An unexpected error stopped the run: {type(error).__name__}: {error}"
+    if not connection.in_atomic_block and connection.connection is not None and not connection.is_usable():
+        connection.close()
+    return message.replace("\0", "")
+
+
 @dataclass(frozen=True)
 class Attempt:
     run: Run
     watcher: Watcher | None = None
+    shared: bool = False
+    """Whether other workers may be asked to help."""
 
     def save(self, **values: Any) -> None:
         """Change the run, provided that it is still this attempt's."""
@@ -49,18 +69,26 @@ class Attempt:
     def writing(self, *, lock: bool = False) -> Iterator[None]:
         """A transaction that fails unless the run is still this attempt's: a stray worker writes nothing."""
         with Project.lock() if lock else transaction.atomic():
+            yield
+            # Last, so that workers who share a run hold its row only while they commit.
+            self.save()
+
+    @contextmanager
+    def ending(self) -> Iterator[None]:
+        """Like `writing`, under the project's lock, for the transaction that ends the run."""
+        with Project.lock():
             self.save()
             yield
 
     @contextmanager
-    def beating(self) -> Iterator[None]:
+    def beating(self, rows: QuerySet[Any] | None = None) -> Iterator[None]:
         """Show that the worker lives, also while it waits for a server or parses a large file."""
         done = threading.Event()
 
         def beat() -> None:
             while not done.wait(HEARTBEAT_SECONDS):
                 with suppress(DatabaseError):  # The next beat may get through; the run itself reports errors.
-                    self._own().update(heartbeat=timezone.now())
+                    (self._own() if rows is None else rows).update(heartbeat=timezone.now())
                 connection.close()
 
         threading.Thread(target=beat, daemon=True).start()

@@ -1,4 +1,5 @@
 from ingest.models import Edge, Record, Statement, Tally, Use
+from ingest.models.chunks import Chunk
 from ingest.models.graph import BLOCK_BITS
 from ingest.runs.attempts import Attempt
 from kgportal.bulk import batched
@@ -20,4 +21,5 @@ def discard_unpublished(attempt: Attempt) -> None:
             Record.objects.filter(id__in=ids).update(withdrawn=None)
     with attempt.writing():
         Tally.objects.filter(run__in=unpublished).delete()
+        Chunk.objects.filter(run__source=run.source_id).delete()
         run.notes.all().delete()

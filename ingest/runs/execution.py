@@ -1,11 +1,10 @@
 """What a worker, or the command, does with a run from claiming it to its end."""
 
-import logging
 import time
 from contextlib import suppress
 from dataclasses import asdict, replace
 
-from django.db import DatabaseError, connection
+from django.db import connection
 from django.utils import timezone
 
 from ingest.fetchers.base import Fetched
@@ -14,7 +13,7 @@ from ingest.fetchers.spec import FetchSpec
 from ingest.graph.ends import waiting_edges
 from ingest.models import Note, Run, Source
 from ingest.runs import queueing
-from ingest.runs.attempts import Attempt, StoppedError, Watcher
+from ingest.runs.attempts import Attempt, StoppedError, Watcher, explain
 from ingest.runs.discarding import discard_unpublished
 from ingest.runs.notes import NoteRow, save_notes
 from ingest.runs.publishing import publish
@@ -22,12 +21,11 @@ from ingest.runs.recipe import Recipe
 from ingest.runs.resolving import resolve_staged
 from ingest.signals import run_ended
 from ingest.sources.saving import fetch_context
+from kgportal.bulk import unhurried_commits
 from kgportal.documents import Document
 from kgportal.errors import PortalError
 from mappings.checks import check_mapping
 from mappings.saving import spec_of
-
-logger = logging.getLogger(__name__)
 
 HOLD_FROM_NODES = 100
 INHERITED = ("records", "rejected", "left_out", "dropped", "without_id", "nodes")
@@ -38,7 +36,7 @@ def run_here(source: Source, watcher: Watcher | None = None) -> Run:
     queueing.recover()
     run = queueing.enqueue(None, source)
     try:
-        while execute(run.pk, watcher) is None:
+        while execute(run.pk, watcher, shared=False) is None:
             run.refresh_from_db()
             if not run.active:
                 break
@@ -54,12 +52,12 @@ def run_here(source: Source, watcher: Watcher | None = None) -> Run:
     return run
 
 
-def execute(run_id: int, watcher: Watcher | None = None) -> Run | None:
+def execute(run_id: int, watcher: Watcher | None = None, *, shared: bool = True) -> Run | None:
     """Carry out a waiting run. None if it cannot be claimed, so a task delivered twice is harmless."""
     run = queueing.claim(run_id)
     if run is None:
         return None
-    attempt = Attempt(run, watcher)
+    attempt = Attempt(run, watcher, shared and connection.vendor == "postgresql")
     with suppress(StoppedError), attempt.beating():
         try:
             _ingest(attempt)
@@ -89,8 +87,10 @@ def _ingest(attempt: Attempt) -> None:
     else:
         from ingest.runs.staging import stage  # It brings pandas, which an unchanged source does not need.
 
-        stage(attempt, recipe, fetched)
-    resolve_staged(attempt)
+        with unhurried_commits():
+            stage(attempt, recipe, fetched)
+    with unhurried_commits():
+        resolve_staged(attempt)
     _note_waiting_edges(attempt)
 
     if previous and previous.nodes >= HOLD_FROM_NODES and run.nodes_withdrawn > previous.nodes / 2:
@@ -101,7 +101,7 @@ def _ingest(attempt: Attempt) -> None:
         attempt.save(status=Run.Status.HELD, error=reason, doing="")
     else:
         attempt.report("Publishing")
-        publish(run, attempt.writing(lock=True))
+        publish(run, attempt.ending())
 
 
 def _fetch(attempt: Attempt) -> Fetched:
@@ -124,13 +124,5 @@ def _note_waiting_edges(attempt: Attempt) -> None:
 
 
 def _fail(attempt: Attempt, error: Exception) -> None:
-    if isinstance(error, PortalError):
-        message = str(error)
-    elif isinstance(error, DatabaseError | OSError):
-        message = f"The portal could not read or store its data: {error}"
-    else:
-        logger.exception("%s failed.", attempt.run)
-        message = f"An unexpected error stopped the run: {type(error).__name__}: {error}"
-    if not connection.in_atomic_block and not connection.is_usable():
-        connection.close()
-    attempt.save(status=Run.Status.FAILED, error=message.replace("\0", ""), doing="", finished=timezone.now())
+    message = explain(attempt.run, error)
+    attempt.save(status=Run.Status.FAILED, error=message, doing="", finished=timezone.now())

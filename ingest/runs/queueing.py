@@ -80,7 +80,7 @@ def recover() -> None:
     """Queue again the runs whose worker has gone, or fail them."""
     for run in Run.objects.filter(status=Status.RUNNING):
         if _abandoned(run):
-            _release(run)
+            release(run)
 
 
 def sweep() -> None:
@@ -103,7 +103,8 @@ def _abandoned(run: Run) -> bool:
     return run.heartbeat is None or run.heartbeat < timezone.now() - SILENCE
 
 
-def _release(run: Run) -> None:
+def release(run: Run) -> None:
+    """Take a run from a worker that has gone, unless it has shown life since `run` was read."""
     with Project.lock():
         same = Run.objects.filter(pk=run.pk, status=Status.RUNNING, heartbeat=run.heartbeat)
         if run.attempt < MOST_ATTEMPTS and not run.source.runs.filter(status=Status.QUEUED).exists():

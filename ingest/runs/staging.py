@@ -1,10 +1,10 @@
 """Reading a run's files, and staging how the source differs from what is published."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
+from django.conf import settings
 
 from ingest import landing
 from ingest.fetchers.base import Fetched
@@ -13,20 +13,24 @@ from ingest.mapper.output import Mapped
 from ingest.mapper.presence import Presence
 from ingest.mapper.scope import BatchColumns
 from ingest.mapper.values import CONCEPT, ID, Settings
-from ingest.models import Note, Record, Statement, Tally
-from ingest.models.graph import LONGEST_ID, parse_facts
+from ingest.models import Note, Record
+from ingest.models.graph import LONGEST_ID
 from ingest.readers.base import BadRecord, Batch, BrokenFile, InputFile, Reading, Remark
 from ingest.readers.reading import read
+from ingest.runs import sharing
 from ingest.runs.attempts import Attempt
 from ingest.runs.known import KnownRecords
 from ingest.runs.notes import NoteRow, save_notes
 from ingest.runs.recipe import Recipe
+from ingest.runs.settling import settle
+from ingest.runs.totals import Totals
 from ingest.runs.writing import Writer
 from kgportal import bulk
 from kgportal.documents import Document
 from mappings.models.terms import LONGEST_TERM
 
 Kind = Note.Kind
+COUNTED = ("records", "rejected", "left_out", "dropped", "records_added")
 
 
 def stage(attempt: Attempt, recipe: Recipe, fetched: Fetched) -> None:
@@ -55,14 +59,49 @@ def notes_on(batch: Batch, mapped: Mapped) -> list[NoteRow]:
     ]
 
 
+class Stager:
+    """Maps and stores what is new in each batch. It must see every batch of the source, in order."""
+
+    def __init__(self, attempt: Attempt, recipe: Recipe, fetched: Fetched) -> None:
+        self.attempt, self.recipe = attempt, recipe
+        self.known = KnownRecords(attempt.run.previous, recipe, by_file=fetched.separate)
+        self.writer = Writer(attempt, recipe.spec)
+
+    def stage(self, columns: BatchColumns, reserve: Callable[[int], Sequence[int] | None]) -> Totals | None:
+        """`reserve` gives ids for so many records. None if the batch needs no work, or it gives none."""
+        batch = columns.batch
+        digests = self.known.digests(batch)
+        known, flawed = self.known.meet(digests)
+        due = np.flatnonzero(~known | flawed)
+        if not len(due) or (reserved := reserve(int((~known).sum()))) is None:
+            return None
+        if len(due) < len(known):
+            files = [batch.files[each] for each in due.tolist()]
+            batch = Batch(batch.records.take(due), files, batch.rows[due])
+            columns = BatchColumns(batch)
+        mapped = map_batch(self.recipe.spec, mapper_settings(self.recipe), columns)
+        fruitful = mapped.fruitful()
+        ids = np.zeros(len(due), dtype=np.int64)
+        ids[~known[due]] = reserved
+        totals = self.writer.write(batch, digests[due], mapped, ids * fruitful)
+        save_notes(self.attempt, notes_on(batch, mapped))
+        rejected = len(mapped.rejected)
+        totals.without_id = mapped.without_id
+        totals.counts.update(
+            rejected=rejected, left_out=int((~fruitful).sum()) - rejected, dropped=len(mapped.losses)
+        )
+        return totals
+
+
 class _Staging:
     def __init__(self, attempt: Attempt, recipe: Recipe, fetched: Fetched) -> None:
         self.attempt, self.recipe, self.fetched = attempt, recipe, fetched
-        self.known = KnownRecords(attempt.run.previous, recipe, by_file=fetched.separate)
+        self.stager = Stager(attempt, recipe, fetched)
         self.presence = Presence(recipe.spec)
-        self.writer = Writer(attempt, recipe.spec)
-        self.counts = dict.fromkeys(("records", "rejected", "left_out", "dropped"), 0)
-        self.without_id: Counter[str] = Counter()
+        self.totals = Totals()
+        self.batches = 0
+        self.own_chunks: set[int] | None = None
+        """Once others are invited, the batches that this worker took."""
         self.unread: list[str] = []
         self.notes: list[NoteRow] = []
 
@@ -70,6 +109,9 @@ class _Staging:
         self.attempt.report("Reading")
         for reading in readings(self.recipe, self.fetched):
             self._take(reading)
+        if self.own_chunks is not None:
+            for totals in sharing.collect(self.attempt, self.own_chunks):
+                self.totals.add(totals)
         run = self.attempt.run
         assert run.version is not None
         document = Document(run.version.definition, f"Source {run.source.name}")
@@ -79,17 +121,14 @@ class _Staging:
             for problem in self.presence.warnings()
         )
         self._flush()
-        self._count_nodes(self._withdraw())
-        self._save_tallies()
+        settle(self.attempt, self.totals, self.stager.known.gone(self.unread))
 
     def _take(self, reading: Reading) -> None:
         match reading:
             case Batch():
                 self._map(reading)
-                self._flush()
             case BadRecord(file, row, reason):
-                self.counts["records"] += 1
-                self.counts["rejected"] += 1
+                self.totals.counts.update(records=1, rejected=1)
                 self.notes.append(NoteRow(Kind.RECORD, file, row, "", "", reason))
             case BrokenFile(file, reason):
                 self.unread.append(file)
@@ -100,68 +139,27 @@ class _Staging:
                 self.notes.append(NoteRow(Kind.WARNING, file, row, "", "", reason))
 
     def _map(self, batch: Batch) -> None:
+        self.totals.counts["records"] += len(batch.records)
+        self._flush()
         columns = BatchColumns(batch)
         self.presence.look(columns)
-        self.counts["records"] += len(batch.records)
-        digests = self.known.digests(batch)
-        known, flawed = self.known.meet(digests)
-        due = np.flatnonzero(~known | flawed)
-        if not len(due):
-            return
-        if len(due) < len(known):
-            batch = Batch(
-                batch.records.take(due), [batch.files[each] for each in due.tolist()], batch.rows[due]
-            )
-            columns = BatchColumns(batch)
-        mapped = map_batch(self.recipe.spec, mapper_settings(self.recipe), columns)
-        self.writer.write(batch, digests[due], mapped, ~known[due])
-        self.notes += notes_on(batch, mapped)
-        self.without_id += mapped.without_id
-        self.counts["rejected"] += len(mapped.rejected)
-        self.counts["left_out"] += int((~mapped.fruitful()).sum()) - len(mapped.rejected)
-        self.counts["dropped"] += len(mapped.losses)
+        large = self.totals.counts["records_added"] >= getattr(settings, "KGPORTAL_SHARE_FROM", 50_000)
+        if self.attempt.shared and large and self.own_chunks is None:
+            self.own_chunks = set()
+            sharing.invite(self.attempt.run, self.batches)
+        if totals := self.stager.stage(columns, self._reserve):
+            self.totals.add(totals)
+        self.batches += 1
+
+    def _reserve(self, count: int) -> Sequence[int] | None:
+        if self.own_chunks is None:
+            return bulk.reserve_ids(Record, count)
+        if (ids := sharing.take(self.attempt, self.batches, count)) is not None:
+            self.own_chunks.add(self.batches)
+        return ids
 
     def _flush(self) -> None:
         save_notes(self.attempt, self.notes)
         self.notes = []
-        self.attempt.save(without_id=dict(self.without_id), records_added=self.writer.records, **self.counts)
-
-    def _withdraw(self) -> set[str]:
-        """Mark the records that the source no longer has. Gives the nodes that they spoke of."""
-        gone = self.known.gone(self.unread)
-        nodes = set()
-        for ids in bulk.batched(gone):
-            held: set[tuple[int, int]] = set()
-            statements = Statement.objects.filter(record__in=ids)
-            for record, node, facts in statements.values_list("record", "node", "facts"):
-                nodes.add(node)
-                held.update(
-                    (record, fact.value) for fact in parse_facts(facts) if isinstance(fact.value, int)
-                )
-            self.writer.uses.subtract(term for _, term in held)
-            with self.attempt.writing():
-                Record.objects.filter(id__in=ids).update(withdrawn=self.attempt.run)
-        self.attempt.save(records_withdrawn=len(gone))
-        return nodes
-
-    def _count_nodes(self, old: set[str]) -> None:
-        run, new = self.attempt.run, self.writer.nodes
-        added, withdrawn = new - old, old - new
-        if run.previous and (added or withdrawn):
-            kept = Statement.objects.after(run).exclude(record__run=run)
-            for nodes in bulk.batched(kept.values_list("node", flat=True).iterator(20_000), 20_000):
-                added.difference_update(nodes)
-                withdrawn.difference_update(nodes)
-        total = (run.previous.nodes if run.previous else 0) + len(added) - len(withdrawn)
-        self.attempt.save(nodes=total, nodes_added=len(added), nodes_withdrawn=len(withdrawn))
-
-    def _save_tallies(self) -> None:
-        first = self.writer.first_records
-        rows = (
-            (self.attempt.run.pk, term, n, first.get(term))
-            for term, n in sorted(self.writer.uses.items())
-            if n
-        )
-        for some in bulk.batched(rows, 50_000):
-            with self.attempt.writing():
-                bulk.insert(Tally, ("run", "term", "change", "first_record"), some)
+        counts = {name: self.totals.counts[name] for name in COUNTED}
+        self.attempt.save(without_id=dict(self.totals.without_id), **counts)

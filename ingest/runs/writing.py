@@ -1,23 +1,21 @@
 """Storing mapped records, out of sight until their run is published."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cache
-from itertools import repeat
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from ingest.mapper.output import EdgeRows, FieldValues, Mapped, NodeRows
-from ingest.mapper.series import Mask, arrow, rows_of
+from ingest.mapper.series import arrow, rows_of
 from ingest.models import Edge, Record, Statement, Use
 from ingest.models.graph import BLOCK_BITS
 from ingest.readers.base import Batch, Positions
 from ingest.runs.attempts import Attempt
 from ingest.runs.facts import TEXT, facts, piece
+from ingest.runs.totals import Totals
 from kgportal import bulk
 from mappings.language.spec import MappingSpec
 from mappings.models import EdgeEntry, NodeEntry, NodeType, Relation
@@ -25,20 +23,6 @@ from mappings.resolution.storing import term_ids
 
 RECORDS_PER_TRANSACTION = 2500
 """Few enough that a curator's write, waiting for SQLite's one lock, is not noticeably late."""
-
-
-@dataclass(frozen=True)
-class _Rows:
-    """Rows for one table, in the order of their records."""
-
-    records: Positions
-    columns: dict[str, pa.Array]
-
-    def between(self, first: int, last: int) -> Iterator[tuple[Any, ...]]:
-        start, stop = np.searchsorted(self.records, [first, last + 1])
-        records = self.records[start:stop]
-        columns = (column[start:stop].to_pylist() for column in self.columns.values())
-        return zip(records.tolist(), (records >> BLOCK_BITS).tolist(), *columns, strict=True)
 
 
 class Writer:
@@ -53,58 +37,43 @@ class Writer:
         self._terms: dict[str, dict[str, int]] = defaultdict(dict)
         self._node_entry, self._edge_entry = cache(self._find_node_entry), cache(self._find_edge_entry)
 
-        self.records = 0
-        self.nodes: set[str] = set()
-        self.uses: Counter[int] = Counter()
-        self.first_records: dict[int, int] = {}
-
-    def write(self, batch: Batch, digests: Positions, mapped: Mapped, wanted: Mask) -> None:
-        """Store those of the batch's records that are wanted and that gave something."""
-        positions = np.flatnonzero(wanted & mapped.fruitful())
+    def write(self, batch: Batch, digests: Positions, mapped: Mapped, ids: Positions) -> Totals:
+        """Store the batch's records under these ids, leaving out those whose id is 0."""
+        positions = np.flatnonzero(ids)
         if not len(positions):
-            return
-        ids = np.zeros(mapped.size, dtype=np.int64)
-        ids[positions] = bulk.reserve_ids(Record, len(positions))
+            return Totals()
         held: list[tuple[Positions, Positions]] = []
-        statements = self._rows(ids, [self._statements(part, ids, held) for part in mapped.nodes])
-        edges = self._rows(ids, [self._edges(part) for part in mapped.edges])
-        uses = self._uses(held)
+        statements = _table(ids, [self._statements(part, ids, held) for part in mapped.nodes])
+        edges = _table(ids, [self._edges(part) for part in mapped.edges])
+        terms, holders = _distinct_uses(held)
         run = self.attempt.run
+        records = pa.table(
+            {
+                "id": ids,
+                "source": pa.repeat(run.source_id, len(ids)),
+                "run": pa.repeat(run.pk, len(ids)),
+                "digest": digests,
+                "file": pa.array(batch.files, TEXT),
+                "row": batch.rows,
+                "flawed": mapped.flawed,
+            }
+        ).take(positions)
         for start in range(0, len(positions), RECORDS_PER_TRANSACTION):
-            some = positions[start : start + RECORDS_PER_TRANSACTION]
-            first, last = ids[some[0]], ids[some[-1]]
-            records = zip(
-                ids[some].tolist(),
-                repeat(run.source_id),
-                repeat(run.pk),
-                digests[some].tolist(),
-                [batch.files[position] for position in some.tolist()],
-                batch.rows[some].tolist(),
-                mapped.flawed[some].tolist(),
-            )
-            own = uses[(uses[:, 2] >= first) & (uses[:, 2] <= last)]
+            some = ids[positions[start : start + RECORDS_PER_TRANSACTION]]
+            own = (holders >= some[0]) & (holders <= some[-1])
+            uses = pa.table({"block": holders[own] >> BLOCK_BITS, "term": terms[own], "record": holders[own]})
             with self.attempt.writing():
-                bulk.insert(Record, ("id", "source", "run", "digest", "file", "row", "flawed"), records)
-                bulk.insert(
-                    Statement, ("record", "block", *statements.columns), statements.between(first, last)
-                )
-                bulk.insert(Edge, ("record", "block", *edges.columns), edges.between(first, last))
-                bulk.insert(Use, ("block", "term", "record"), zip(*own.T.tolist(), strict=True))
-        self.records += len(positions)
-        if statements.columns:
-            self.nodes.update(statements.columns["node"].unique().to_pylist())
-
-    @staticmethod
-    def _rows(ids: Positions, parts: Sequence[tuple[Positions, dict[str, pa.Array]]]) -> _Rows:
-        if not parts:
-            return _Rows(ids[:0], {})
-        records = ids[np.concatenate([positions for positions, _ in parts])]
-        order = np.argsort(records, kind="stable")
-        order = order[records[order] > 0]
-        columns = {
-            name: pa.concat_arrays([part[name] for _, part in parts]).take(order) for name in parts[0][1]
-        }
-        return _Rows(records[order], columns)
+                bulk.insert_table(Record, records.slice(start, RECORDS_PER_TRANSACTION))
+                bulk.insert_table(Statement, _between(statements, some[0], some[-1]))
+                bulk.insert_table(Edge, _between(edges, some[0], some[-1]))
+                bulk.insert_table(Use, uses)
+        distinct, first, many = np.unique(terms, return_index=True, return_counts=True)
+        return Totals(
+            counts=Counter(records_added=len(positions)),
+            nodes=set(statements["node"].unique().to_numpy(False).tolist()) if mapped.nodes else set(),
+            uses=Counter(dict(zip(distinct.tolist(), many.tolist(), strict=True))),
+            first_records=dict(zip(distinct.tolist(), holders[first].tolist(), strict=True)),
+        )
 
     def _statements(
         self, part: NodeRows, ids: Positions, held: list[tuple[Positions, Positions]]
@@ -136,38 +105,49 @@ class Writer:
         codes, uniques = pd.factorize(values.values)
         texts, known = uniques.tolist(), self._terms[values.field]
         if new := [text for text in texts if text not in known]:
-            with self.attempt.writing():
+            with self.attempt.writing(lock=True):
                 known |= term_ids(self.fields[values.field], new)
         return np.array([known[text] for text in texts], dtype=np.int64)[codes]
 
-    def _uses(self, held: list[tuple[Positions, Positions]]) -> Positions:
-        """The distinct rows of block, term and record, sorted as the index has them. Counts them too."""
-        empty = np.zeros(0, dtype=np.int64)
-        terms, records = (np.concatenate([empty, *(pair[side] for pair in held)]) for side in (0, 1))
-        order = np.lexsort((records, terms))
-        terms, records = terms[order], records[order]
-        keep = (records > 0) & ((np.diff(terms, prepend=-1) != 0) | (np.diff(records, prepend=-1) != 0))
-        terms, records = terms[keep], records[keep]
-        distinct, first, many = np.unique(terms, return_index=True, return_counts=True)
-        for term, record, count in zip(
-            distinct.tolist(), records[first].tolist(), many.tolist(), strict=True
-        ):
-            self.uses[term] += count
-            self.first_records.setdefault(term, record)
-        return np.column_stack((records >> BLOCK_BITS, terms, records))
-
     def _find_node_entry(self, name: str, type: str) -> int:
         found = NodeType.objects.get(name=type)
-        return NodeEntry.objects.get_or_create(mapping=self.mapping, name=name, type=found)[0].pk
+        with self.attempt.writing(lock=True):
+            return NodeEntry.objects.get_or_create(mapping=self.mapping, name=name, type=found)[0].pk
 
     def _find_edge_entry(self, name: str) -> int:
         edge = self.edges[name]
-        return EdgeEntry.objects.get_or_create(
-            mapping=self.mapping,
-            name=name,
-            relation=Relation.objects.get(name=edge.relation),
-            start_by=edge.start.by,
-            start_type=NodeType.objects.filter(name=edge.start.type).first(),
-            end_by=edge.end.by,
-            end_type=NodeType.objects.filter(name=edge.end.type).first(),
-        )[0].pk
+        with self.attempt.writing(lock=True):
+            return EdgeEntry.objects.get_or_create(
+                mapping=self.mapping,
+                name=name,
+                relation=Relation.objects.get(name=edge.relation),
+                start_by=edge.start.by,
+                start_type=NodeType.objects.filter(name=edge.start.type).first(),
+                end_by=edge.end.by,
+                end_type=NodeType.objects.filter(name=edge.end.type).first(),
+            )[0].pk
+
+
+def _table(ids: Positions, parts: Sequence[tuple[Positions, dict[str, pa.Array]]]) -> pa.Table:
+    """The rows of the records that have an id, in the order of those ids."""
+    records = ids[np.concatenate([ids[:0], *(positions for positions, _ in parts)])]
+    order = np.argsort(records, kind="stable")
+    order = order[records[order] > 0]
+    names = parts[0][1] if parts else ()
+    columns = {name: pa.concat_arrays([part[name] for _, part in parts]).take(order) for name in names}
+    return pa.table({"record": records[order], "block": records[order] >> BLOCK_BITS, **columns})
+
+
+def _between(rows: pa.Table, first: int, last: int) -> pa.Table:
+    start, stop = np.searchsorted(rows["record"].to_numpy(), [first, last + 1])
+    return rows.slice(start, stop - start)
+
+
+def _distinct_uses(held: list[tuple[Positions, Positions]]) -> tuple[Positions, Positions]:
+    """Terms and the records that hold them, each pair once, sorted as the index has them."""
+    empty = np.zeros(0, dtype=np.int64)
+    terms, records = (np.concatenate([empty, *(pair[side] for pair in held)]) for side in (0, 1))
+    order = np.lexsort((records, terms))
+    terms, records = terms[order], records[order]
+    keep = (records > 0) & ((np.diff(terms, prepend=-1) != 0) | (np.diff(records, prepend=-1) != 0))
+    return terms[keep], records[keep]

@@ -23,10 +23,8 @@ def test_the_commands_give_the_expected_counts_and_a_second_run_changes_nothing(
     ]
     assert {row["concept"] for row in logged} == candidates
     assert all(row["record"] and row["field"] for row in logged)
-    tadirah = (
-        "from vocabularies.models import *; print(Concept.objects.filter(vocabulary__code='tadirah2').count())"
-    )
-    assert portal.python(tadirah) == "169"
+    tadirah = "Vocabulary.objects.get(code='tadirah2').concepts.count()"
+    assert portal.python(f"from vocabularies.models import Vocabulary; print({tadirah})") == "169"
 
     assert [run["new_candidates"] for run in json.loads(portal.run("ingest", "--json").stdout)] == [0, 0]
     portal.run("export", "csv", tmp_path / "second")

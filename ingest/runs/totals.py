@@ -1,0 +1,39 @@
+"""What staging counts, in a form that adds up over batches and workers."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Self
+
+
+@dataclass
+class Totals:
+    counts: Counter[str] = field(default_factory=Counter)
+    """By the name of a field of `Run`."""
+    without_id: Counter[str] = field(default_factory=Counter)
+    nodes: set[str] = field(default_factory=set)
+    """Those that the new records speak of."""
+    uses: Counter[int] = field(default_factory=Counter)
+    first_records: dict[int, int] = field(default_factory=dict)
+    """By term."""
+
+    def add(self, other: "Totals") -> None:
+        self.counts.update(other.counts)
+        self.without_id.update(other.without_id)
+        self.nodes |= other.nodes
+        self.uses.update(other.uses)
+        first = self.first_records
+        for term, record in other.first_records.items():
+            if record <= first.get(term, record):
+                first[term] = record
+
+    def to_json(self) -> str:
+        terms = [(term, uses, self.first_records[term]) for term, uses in self.uses.items()]
+        return json.dumps([self.counts, self.without_id, list(self.nodes), terms])
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        counts, without_id, nodes, terms = json.loads(text)
+        uses = Counter({term: uses for term, uses, _ in terms})
+        first = {term: record for term, _, record in terms}
+        return cls(Counter(counts), Counter(without_id), set(nodes), uses, first)
