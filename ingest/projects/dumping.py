@@ -37,7 +37,7 @@ def dump_project(folder: Path, *, force: bool = False) -> list[str]:
             definition = definition_of(source)
             definition["fetch"] = _local_fetch(source, folder, draft, warnings)
             _write(draft / "sources" / f"{source.name}.yaml", [to_yaml(definition)])
-        for table in Table.objects.filter(property=None):
+        for table in Table.objects.exclude(name__startswith="@"):
             _write(draft / "tables" / f"{table.name}.csv", csv_text(tables.COLUMNS, tables.table_rows(table)))
         _write(draft / "decisions.csv", csv_text(history.COLUMNS, history.history_rows()))
     return warnings

@@ -93,7 +93,7 @@ def test_among_several_concepts_the_one_spelled_as_the_value_wins(catalogue):
 def test_the_fields_language_comes_before_others(catalogue):
     add_concepts(
         catalogue,
-        '':poison a skos:Concept ; skos:prefLabel "Gift"@de . '
+        ':poison a skos:Concept ; skos:prefLabel "Gift"@de . '
         ':present a skos:Concept ; skos:prefLabel "Gift"@en .',
     )
     ingest(catalogue, "gift", options=", language: de")
