@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("ingest", "0003_drafts"),
+        ("ingest", "0004_what_runs_show"),
     ]
 
     operations = [
