@@ -8,6 +8,11 @@ from django.urls import reverse
 from mappings.models import Mapping
 
 
+class DeclaredSources(models.Manager["Source"]):
+    def get_queryset(self) -> models.QuerySet["Source"]:
+        return super().get_queryset().filter(submitted=False)
+
+
 class Source(models.Model):
     name = models.CharField(max_length=200, unique=True)
     title = models.TextField(blank=True)
@@ -30,6 +35,15 @@ class Source(models.Model):
         related_name="+",
         help_text="The graph shows the source as this run left it.",
     )
+    submitted = models.BooleanField(
+        default=False,
+        db_default=False,
+        editable=False,
+        help_text="It stands for a named graph, and takes submissions.",
+    )
+
+    with_graphs = models.Manager()
+    objects = DeclaredSources()
 
     class Meta:
         ordering = ["name"]
