@@ -9,4 +9,5 @@ urlpatterns = [
     path("", include("ingest.api.exports")),
     path("", include("ingest.api.pipeline")),
     path("", include("ingest.api.rdf")),
+    path("", include("ingest.validation.api")),
 ]

@@ -21,8 +21,9 @@ from ingest.runs.recipe import Recipe
 from ingest.runs.resolving import resolve_staged
 from ingest.signals import run_ended
 from ingest.sources.saving import fetch_context
+from ingest.validation.sources import check_settings
 from kgportal.bulk import unhurried_commits
-from kgportal.documents import Document
+from kgportal.documents import Document, ProblemsError
 from kgportal.errors import PortalError
 from mappings.checks import check_mapping
 from mappings.saving import spec_of
@@ -34,7 +35,10 @@ INHERITED = ("records", "rejected", "left_out", "dropped", "without_id", "nodes"
 def run_here(source: Source, watcher: Watcher | None = None) -> Run:
     """Run a source in this process and wait for the end, also if a worker should take the run first."""
     queueing.recover()
-    run = queueing.enqueue(None, source)
+    return see_through(queueing.enqueue(None, source), watcher)
+
+
+def see_through(run: Run, watcher: Watcher | None = None) -> Run:
     try:
         while execute(run.pk, watcher, shared=False) is None:
             run.refresh_from_db()
@@ -70,9 +74,16 @@ def execute(run_id: int, watcher: Watcher | None = None, *, shared: bool = True)
 
 
 def _ingest(attempt: Attempt) -> None:
+    if attempt.run.submitted:
+        from ingest.rdf.loading import carry_out
+
+        carry_out(attempt)
+        return
     run, source = attempt.run, attempt.run.source
     version = run.version or source.mapping.current()
     spec = spec_of(version)
+    if run.landing is None and (errors := check_settings(source).errors):
+        raise ProblemsError(errors)
     Document(version.definition, f"Source {source.name}").refuse(check_mapping(spec))
     fetched = run.fetched or _fetch(attempt)
     recipe = Recipe.of(spec, run.read, run.fetch)

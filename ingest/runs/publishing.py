@@ -56,6 +56,8 @@ def confirm(user: User | None, run: Run) -> None:
 
 def roll_back(user: User | None, run: Run) -> None:
     """Show the source as it was before a run, which takes back its later runs too. Decisions stay."""
+    if run.submitted:
+        raise ConflictError(f"{run} belongs to a named graph. Withdraw the submission on the graph's page.")
     with Project.lock():
         run.refresh_from_db()
         runs = run.source.runs

@@ -8,6 +8,7 @@ from functools import partial
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from ingest.models import Run, Source
 from ingest.runs.attempts import HEARTBEAT_SECONDS, this_worker
@@ -25,6 +26,8 @@ MOST_ATTEMPTS = 3
 
 def enqueue(user: User | None, source: Source) -> Run:
     """The source's waiting run, made if there is none. Nobody is told of it yet."""
+    if source.submitted:
+        raise ConflictError(f"{source} is a named graph: it takes submissions, and is not run.")
     with Project.lock():
         return source.runs.get_or_create(status=Status.QUEUED, defaults={"user": user})[0]
 
@@ -37,10 +40,11 @@ def start(user: User | None, source: Source) -> Run:
 
 
 def dispatch(run: Run) -> None:
-    from ingest.runs.tasks import execute_run
-
+    task = import_string(
+        "ingest.rdf.tasks.load_submission" if run.submitted else "ingest.runs.tasks.execute_run"
+    )
     try:
-        execute_run.apply_async([run.pk], retry=False)
+        task.apply_async([run.pk], retry=False)
     except Exception:  # Each transport has errors of its own. The sweep sends the run again.
         logger.exception("%s could not be sent to the broker.", run)
         run.doing = "The broker cannot be reached. The run starts once it can."
@@ -52,6 +56,8 @@ def claim(run_id: int) -> Run | None:
     with Project.lock():
         run = Run.objects.select_for_update().filter(pk=run_id, status=Status.QUEUED).first()
         if run is None or run.source.runs.filter(status=Status.RUNNING).exists():
+            return None
+        if run.submitted and run.source.runs.filter(status=Status.QUEUED, pk__lt=run.pk).exists():
             return None
         now = timezone.now()
         run.source.runs.filter(status=Status.HELD).update(
@@ -107,7 +113,8 @@ def release(run: Run) -> None:
     """Take a run from a worker that has gone, unless it has shown life since `run` was read."""
     with Project.lock():
         same = Run.objects.filter(pk=run.pk, status=Status.RUNNING, heartbeat=run.heartbeat)
-        if run.attempt < MOST_ATTEMPTS and not run.source.runs.filter(status=Status.QUEUED).exists():
+        replaced = not run.submitted and run.source.runs.filter(status=Status.QUEUED).exists()
+        if run.attempt < MOST_ATTEMPTS and not replaced:
             same.update(status=Status.QUEUED, doing="Its worker stopped. Waiting for another.")
             return
         times = f" each of {run.attempt} times" if run.attempt > 1 else ""

@@ -15,16 +15,18 @@ from ingest.mapper.scope import BatchColumns
 from ingest.mapper.values import CONCEPT, ID, Settings
 from ingest.models import Note, Record
 from ingest.models.graph import LONGEST_ID
-from ingest.readers.base import BadRecord, Batch, BrokenFile, InputFile, Reading, Remark
+from ingest.readers.base import BadRecord, Batch, BrokenFile, InputFile, Reading, Remark, SkippedFile
 from ingest.readers.reading import read
 from ingest.runs import sharing
 from ingest.runs.attempts import Attempt
+from ingest.runs.columns import Profile
 from ingest.runs.known import KnownRecords
 from ingest.runs.notes import NoteRow, save_notes
 from ingest.runs.recipe import Recipe
 from ingest.runs.settling import settle
 from ingest.runs.totals import Totals
 from ingest.runs.writing import Writer
+from ingest.validation.yields import idle_entries
 from kgportal import bulk
 from kgportal.documents import Document
 from mappings.models.terms import LONGEST_TERM
@@ -39,14 +41,20 @@ def stage(attempt: Attempt, recipe: Recipe, fetched: Fetched) -> None:
 
 def readings(recipe: Recipe, fetched: Fetched) -> Iterator[Reading]:
     files = [InputFile(file.name, partial(landing.open_landed, file.checksum)) for file in fetched.files]
-    yield from (Remark(name, None, "Skipped: an `exclude` pattern names it.") for name in fetched.skipped)
+    yield from (
+        SkippedFile(name, None, "Skipped: an `exclude` pattern names it.") for name in fetched.skipped
+    )
     expected = list(Presence(recipe.spec).headers)
     yield from read(files, recipe.read, expected=expected, separate=fetched.separate, exclude=recipe.exclude)
 
 
 def mapper_settings(recipe: Recipe) -> Settings:
     return Settings(
-        recipe.kinds, {CONCEPT: LONGEST_TERM, ID: LONGEST_ID}, recipe.read.date_order, recipe.read.decimal
+        recipe.kinds,
+        {CONCEPT: LONGEST_TERM, ID: LONGEST_ID},
+        recipe.read.date_order,
+        recipe.read.decimal,
+        recipe.tables,
     )
 
 
@@ -98,6 +106,7 @@ class _Staging:
         self.attempt, self.recipe, self.fetched = attempt, recipe, fetched
         self.stager = Stager(attempt, recipe, fetched)
         self.presence = Presence(recipe.spec)
+        self.profile = Profile(recipe.spec)
         self.totals = Totals()
         self.batches = 0
         self.own_chunks: set[int] | None = None
@@ -116,12 +125,14 @@ class _Staging:
         assert run.version is not None
         document = Document(run.version.definition, f"Source {run.source.name}")
         document.refuse(self.presence.errors())
-        self.notes += (
-            NoteRow(Kind.WARNING, "", None, "", "", str(document.located(problem)))
-            for problem in self.presence.warnings()
-        )
         self._flush()
+        self.profile.save(self.attempt)
         settle(self.attempt, self.totals, self.stager.known.gone(self.unread))
+        doubts = [
+            document.located(each)
+            for each in (*self.presence.warnings(), *idle_entries(run, self.recipe.spec))
+        ]
+        save_notes(self.attempt, [NoteRow(Kind.WARNING, "", None, "", "", str(doubt)) for doubt in doubts])
 
     def _take(self, reading: Reading) -> None:
         match reading:
@@ -135,6 +146,8 @@ class _Staging:
                 self.notes.append(
                     NoteRow(Kind.FILE, file, None, "", "", f"{reason} Its earlier records stay.")
                 )
+            case SkippedFile(file, row, reason):
+                self.notes.append(NoteRow(Kind.SKIPPED, file, row, "", "", reason))
             case Remark(file, row, reason):
                 self.notes.append(NoteRow(Kind.WARNING, file, row, "", "", reason))
 
@@ -143,6 +156,7 @@ class _Staging:
         self._flush()
         columns = BatchColumns(batch)
         self.presence.look(columns)
+        self.profile.look(batch)
         large = self.totals.counts["records_added"] >= getattr(settings, "KGPORTAL_SHARE_FROM", 50_000)
         if self.attempt.shared and large and self.own_chunks is None:
             self.own_chunks = set()
