@@ -7,7 +7,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('ingest', '0003_drafts'),
+        ('ingest', '0005_chunks'),
     ]
 
     operations = [
