@@ -114,6 +114,14 @@ KGPORTAL_HTTP_DEADLINE = env.number("KGPORTAL_HTTP_DEADLINE", 1800)
 KGPORTAL_HTTP_MAX_MB = env.number("KGPORTAL_HTTP_MAX_MB", 2048)
 KGPORTAL_HTTP_RETRY_WAIT = env.number("KGPORTAL_HTTP_RETRY_WAIT", 1, minimum=0)
 
+# RDF and SPARQL. See docs/sparql.md.
+
+env.url("KGPORTAL_OXIGRAPH_URL", ["http", "https"])
+KGPORTAL_OXIGRAPH_URL = env.text("KGPORTAL_OXIGRAPH_URL").rstrip("/")
+KGPORTAL_SPARQL_TIMEOUT = env.number("KGPORTAL_SPARQL_TIMEOUT", 30)
+KGPORTAL_SPARQL_MAX_RESULTS = env.number("KGPORTAL_SPARQL_MAX_RESULTS", 100_000)
+KGPORTAL_SUBMISSION_MAX_MB = env.number("KGPORTAL_SUBMISSION_MAX_MB", 1536)
+
 # Notices
 
 DEFAULT_FROM_EMAIL = env.text("KGPORTAL_EMAIL_FROM", "kgportal@localhost")
@@ -176,7 +184,9 @@ SPECTACULAR_SETTINGS = {
 # Task queue
 
 _default_broker = f"sqla+sqlite:///{quote(str(KGPORTAL_HOME / 'broker.sqlite3'))}"
-env.url("CELERY_BROKER_URL", ["redis", "rediss", "amqp", "amqps", "sqla+sqlite"])
+if env.url("CELERY_BROKER_URL", ["redis", "rediss", "amqp", "amqps", "sqla+sqlite"]).scheme.startswith("amqp"):
+    # Redis and SQLite answer each write; RabbitMQ does only when it is asked to.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"confirm_publish": True}
 CELERY_BROKER_URL = env.text("CELERY_BROKER_URL", _default_broker)
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"

@@ -2,6 +2,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
@@ -25,7 +26,7 @@ class LoginRequired(LoginRequiredMiddleware):
         try:
             token = token_of(request)
         except InvalidToken as error:
-            return JsonResponse({"detail": str(error)}, status=401, headers={"WWW-Authenticate": "Token"})
+            return _unauthorised(str(error))
         # A token reads pages but posts no forms, or it could issue a token that outlasts it.
         if token and request.method in ("GET", "HEAD"):
             request.user = token.user
@@ -35,3 +36,21 @@ class LoginRequired(LoginRequiredMiddleware):
             parts = urlsplit(page)._replace(scheme="", netloc="")
             return HttpResponseClientRedirect(redirect_to_login(parts.geturl()).url, status=401)
         return super().process_view(request, view_func, view_args, view_kwargs)
+
+
+def refuse_reading(request: HttpRequest) -> HttpResponseBase | None:
+    """For routes that only read, and that KGPORTAL_PUBLIC opens: the answer to someone who may not."""
+    if settings.KGPORTAL_PUBLIC or request.user.is_authenticated:
+        return None
+    try:
+        if token_of(request):
+            return None
+    except InvalidToken as error:
+        return _unauthorised(str(error))
+    if request.method == "GET" and "text/html" in request.headers.get("Accept", ""):
+        return redirect_to_login(request.get_full_path())
+    return _unauthorised("Sign in, or send the header 'Authorization: Token KEY'.")
+
+
+def _unauthorised(message: str) -> JsonResponse:
+    return JsonResponse({"detail": message}, status=401, headers={"WWW-Authenticate": "Token"})

@@ -7,12 +7,14 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from kgportal.errors import PortalError
 
 GRACE_SECONDS = 8
+RESTART_SECONDS = 5
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 PR_SET_PDEATHSIG = 1
 
@@ -23,10 +25,14 @@ class Service:
     command: list[str]
     environment: dict[str, str] = field(default_factory=dict)
     descriptors: tuple[int, ...] = ()
+    essential: bool = True
+    """The portal works without a service that is not, which is started again when it ends."""
+    log: Path | None = None
+    """Takes its error output."""
 
 
 def supervise(services: list[Service], ready: Callable[[], bool], announce: Callable[[], None]) -> None:
-    """Calls `announce` once `ready` holds. Returns after a signal, and raises if a service ends."""
+    """Calls `announce` once `ready` holds. Returns after a signal, and raises if an essential service ends."""
     received: list[int] = []
     previous = {
         number: signal.signal(number, lambda number, _: received.append(number))
@@ -35,15 +41,26 @@ def supervise(services: list[Service], ready: Callable[[], bool], announce: Call
         if (number, signal.getsignal(number)) != (signal.SIGHUP, signal.SIG_IGN)
     }
     processes: dict[str, subprocess.Popen] = {}
+    restarts: dict[str, float] = {}
     announced = False
     try:
         for service in services:
             processes[service.name] = _start(service)
         while not received:
-            for name, process in processes.items():
-                if (status := process.poll()) is not None and not received:
-                    how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+            for service in services:
+                name = service.name
+                if (status := processes[name].poll()) is None or received:
+                    continue
+                how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+                if service.essential:
                     raise PortalError(f"The {name} {how}, so the portal has stopped.")
+                if name not in restarts:
+                    restarts[name] = time.monotonic() + RESTART_SECONDS
+                    where = f" See {service.log}." if service.log else ""
+                    print(f"The {name} {how}, and will be started again.{where}", file=sys.stderr, flush=True)
+                elif restarts[name] < time.monotonic():
+                    del restarts[name]
+                    processes[name] = _start(service)
             if not announced and ready():
                 announce()
                 announced = True
@@ -56,14 +73,16 @@ def supervise(services: list[Service], ready: Callable[[], bool], announce: Call
 
 def _start(service: Service) -> subprocess.Popen:
     # In a session of its own, a service hears of Ctrl-C only from here, and its children end with it.
-    return subprocess.Popen(
-        service.command,
-        env=os.environ | service.environment,
-        stdin=subprocess.DEVNULL,
-        pass_fds=service.descriptors,
-        start_new_session=True,
-        preexec_fn=_end_with_parent if sys.platform == "linux" else None,
-    )
+    with service.log.open("a") if service.log else nullcontext() as log:
+        return subprocess.Popen(
+            service.command,
+            env=os.environ | service.environment,
+            stdin=subprocess.DEVNULL,
+            stderr=log,
+            pass_fds=service.descriptors,
+            start_new_session=True,
+            preexec_fn=_end_with_parent if sys.platform == "linux" else None,
+        )
 
 
 def _end_with_parent() -> None:

@@ -8,7 +8,7 @@ from django.db import connections
 from kgportal.accounts.actions import save_account
 from kgportal.environment import stored_secret
 from kgportal.models import Role, User
-from kgportal.serving import services
+from kgportal.serving import oxigraph, services
 from kgportal.serving.supervisor import supervise
 
 DEMO_ACCOUNT = "demo"
@@ -21,7 +21,7 @@ def port_number(text: str) -> int:
 
 
 class Command(BaseCommand):
-    help = "Run the web server, the workers and the scheduler. Ctrl-C or SIGTERM ends them all."
+    help = "Run the web server, the workers, the scheduler and the SPARQL store. Ctrl-C or SIGTERM ends them all."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
@@ -35,7 +35,7 @@ class Command(BaseCommand):
         )
 
     def handle(self, *, host: str, port: int, demo: bool, **options: Any) -> None:
-        with services.listen(host, port) as listener:
+        with services.listen(host, port) as listener, oxigraph.hosting() as store:
             services.prepare_queues()
             if demo:
                 call_command("demo")
@@ -46,7 +46,7 @@ class Command(BaseCommand):
             ]
             connections.close_all()
             supervise(
-                [services.web_server(listener, host), *services.workers(), services.scheduler()],
+                [services.web_server(listener, host), *services.workers(), services.scheduler(), *store],
                 ready=lambda: services.answers(listener),
                 announce=lambda: print("", *lines, sep="\n", flush=True),
             )
