@@ -2,34 +2,75 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import groupby
+from functools import cached_property
+from itertools import chain, groupby
 from operator import itemgetter
 
 from django.db import connection
 from django.db.models import F, QuerySet
 from django.db.models.functions import Collate
 
+from ingest.graph.rulings import Correction, Rulings
+from ingest.graph.spill import sorted_on_disk
 from ingest.models import Source, Statement
-from mappings.models import EdgeEntry, Field, NodeEntry
+from mappings.models import NAME, EdgeEntry, Field, NodeEntry, Property
 from mappings.schema.reading import Schema
 
+Votes = dict[tuple[str, int], int]
+"""How often each value is stated at each priority."""
 
-@dataclass(frozen=True, slots=True)
+_parse = json.JSONDecoder().raw_decode
+
+
+@dataclass(slots=True)
 class Values:
     shown: dict[str, list[str]]
     """Canonical text by property, sorted. A single-valued property has one."""
     outvoted: dict[str, list[str]]
-    """The values that lost a conflict."""
+    """The values that lost a conflict, the strongest first. A curator's pick ends the conflict."""
     terms: set[int]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Node:
     id: str
     type: str
     values: Values
+    merged: tuple[str, ...] = ()
+    """Its other ids."""
+    entries: tuple[int, ...] = ()
+    """The mapping entries that state it."""
+    rival_types: tuple[str, ...] = ()
+    corrections: dict[str, Correction] | None = None
+    hidden: bool = False
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return (self.id, *self.merged)
+
+    @property
+    def name(self) -> str:
+        return self.values.shown.get(NAME, [self.id])[0]
+
+
+@dataclass(frozen=True)
+class Merges:
+    leads: dict[str, str]
+    """For each id that is merged into a node with another id, that id."""
+    others: dict[str, tuple[str, ...]]
+    """The reverse."""
+
+    def lead(self, id: str) -> str:
+        return self.leads.get(id, id)
+
+    def group(self, id: str) -> tuple[str, ...]:
+        lead = self.lead(id)
+        return (lead, *self.others.get(lead, ()))
+
+
+NO_MERGES = Merges({}, {})
 
 
 def by_code_point(column: str) -> Collate | F:
@@ -37,58 +78,158 @@ def by_code_point(column: str) -> Collate | F:
 
 
 class Fusion:
-    """It keeps what it read of the schema and the sources, so it serves one reading of the graph."""
+    """It keeps what it read of the schema, sources and rulings, so it serves one reading of the graph."""
 
     def __init__(self) -> None:
         self.schema = Schema.read()
-        self.edge_entries = EdgeEntry.objects.select_related("relation", "start_type", "end_type").in_bulk()
         priorities = dict(Source.objects.values_list("mapping", "priority"))
-        self._fields = {
+        self.fields = {
             id: (property, priorities.get(mapping, 0))
             for id, property, mapping in Field.objects.values_list("id", "property__name", "mapping")
         }
-        self._types = {
+        """Each field's property and priority."""
+        self.entries = {
             id: (type, priorities.get(mapping, 0))
             for id, type, mapping in NodeEntry.objects.values_list("id", "type__name", "mapping")
         }
+        """Each node entry's type and priority."""
+        self._many = {name for name, property in self.schema.properties.items() if property.many}
+        self._properties = {id: property for id, (property, _) in self.fields.items()}
 
-    def nodes(self, statements: QuerySet[Statement]) -> Iterator[Node]:
-        """The nodes that these statements make, in the order of their ids."""
-        rows = statements.order_by(by_code_point("node")).values_list("node", "entry", "facts")
-        for id, group in groupby(rows.iterator(10_000), itemgetter(0)):
-            _, entries, facts = zip(*group, strict=True)
-            yield Node(id, self.type(entries), self.values(facts))
+    @cached_property
+    def edge_entries(self) -> dict[int, EdgeEntry]:
+        return EdgeEntry.objects.select_related("relation", "start_type", "end_type").in_bulk()
 
-    def type(self, entries: Iterable[int]) -> str:
-        """The most specific type. Among unrelated ones, the rule for single values decides."""
-        votes = Counter(self._types[entry] for entry in entries)
+    @cached_property
+    def rulings(self) -> Rulings:
+        return Rulings()
+
+    def nodes(self, statements: QuerySet[Statement], merges: Merges = NO_MERGES) -> Iterator[Node]:
+        """The nodes that these statements make, in the order of their ids, without the hidden ones."""
+        rows = statements.values_list("node", "entry", "facts")
+        if merges.leads:
+            fused = self.fuse(rows.iterator(10_000), merges)
+        else:
+            fused = self._fuse_sorted(rows.order_by(by_code_point("node")).iterator(10_000), merges)
+        return (node for node in fused if not node.hidden)
+
+    def fuse(self, rows: Iterable[tuple[str, int, str]], merges: Merges) -> Iterator[Node]:
+        """Every node that rows of id, entry and facts make, in the order of the ids."""
+        lead = merges.leads.get
+        ordered = sorted_on_disk((lead(id, id), entry, facts) for id, entry, facts in rows)
+        return self._fuse_sorted(ordered, merges)
+
+    def _fuse_sorted(self, rows: Iterable[tuple[str, int, str]], merges: Merges) -> Iterator[Node]:
+        altered, others = self.rulings.altered, merges.others
+        for id, grouped in groupby(rows, itemgetter(0)):
+            group = iter(grouped)
+            first, second = next(group), next(group, None)
+            if second is None:
+                node = Node(id, self.entries[first[1]][0], self.single(first[2]), (), (first[1],))
+            else:
+                node = self._of_several(id, Counter(chain((first, second), group)))
+            if id in others or id in altered:
+                node.merged = others.get(id, ())
+                self._apply_rulings(node)
+            yield node
+
+    def _of_several(self, id: str, rows: Mapping[tuple[str, int, str], int]) -> Node:
+        entries: Counter[int] = Counter()
+        facts: Counter[str] = Counter()
+        for (_, entry, text), count in rows.items():
+            entries[entry] += count
+            facts[text] += count
+        type, *rivals = self.types(entries)
+        return Node(id, type, self._voted(facts), (), tuple(sorted(entries)), tuple(rivals))
+
+    def _apply_rulings(self, node: Node) -> None:
+        node.hidden = not self.rulings.hidden.isdisjoint(node.ids)
+        if (type := self.rulings.type(node.ids)) in (node.type, *node.rival_types):
+            node.type, node.rival_types = str(type), ()
+        node.corrections = {
+            name: correction
+            for name, correction in self.rulings.corrections(node.ids).items()
+            if name in self.schema.properties
+        }
+        shown = node.values.shown
+        for name, correction in node.corrections.items():
+            if self.schema.properties[name].takes_concepts:
+                continue
+            node.values.outvoted.pop(name, None)
+            stated = shown.pop(name, [])
+            if "value" in correction:
+                texts = [] if correction["value"] is None else [correction["value"]]
+            else:
+                texts = sorted({*stated, *correction["add"]} - {*correction["remove"]})
+            if texts:
+                shown[name] = texts if name in self._many else texts[:1]
+        node.values.shown = dict(sorted(shown.items()))
+
+    def type(self, entries: Mapping[int, int], ids: Iterable[str]) -> str:
+        """The type of a node with these ids, from how often each entry states it."""
+        types = self.types(entries)
+        picked = self.rulings.type(ids) if len(types) > 1 else None
+        return picked if picked is not None and picked in types else types[0]
+
+    def types(self, entries: Mapping[int, int]) -> list[str]:
+        """The most specific types. Among unrelated ones, the rule for single values gives the order."""
+        if len(entries) == 1:
+            return [self.entries[next(iter(entries))][0]]
+        votes: Counter[tuple[str, int]] = Counter()
+        for entry, count in entries.items():
+            votes[self.entries[entry]] += count
         general = {above for type, _ in votes for above in self.schema.lineage[type][1:]}
-        return _ranked({vote: count for vote, count in votes.items() if vote[0] not in general})[0]
+        return _ranked({vote: count for vote, count in votes.items() if vote[0] not in general})
 
     def values(self, facts: Iterable[str]) -> Values:
         """Fuse the `facts` of several statements."""
-        votes: dict[str, dict[tuple[str, int], int]] = defaultdict(dict)
+        return self._voted(Counter(facts))
+
+    def single(self, facts: str) -> Values:
+        """The values of one statement, which seldom need a vote."""
+        if facts == "[]":
+            return Values({}, {}, set())
+        shown: dict[str, list[str]] = {}
         terms = set()
-        for text, count in Counter(facts).items():
-            for field, value in {(fact[0], fact[1]) for fact in json.loads(text)}:
+        properties = self._properties
+        for fact in _parse(facts)[0]:
+            value = fact[1]
+            if value.__class__ is int:
+                terms.add(value)
+            elif (property := properties[fact[0]]) not in shown:
+                shown[property] = [value]
+            elif property in self._many:
+                shown[property] = sorted({value, *shown[property]})
+            else:
+                return self._voted({facts: 1})
+        return Values(dict(sorted(shown.items())) if len(shown) > 1 else shown, {}, terms)
+
+    def _voted(self, facts: Mapping[str, int]) -> Values:
+        votes: dict[str, Votes] = defaultdict(dict)
+        terms = set()
+        for text, count in facts.items():
+            for field, value in {(fact[0], fact[1]) for fact in _parse(text)[0]}:
                 if isinstance(value, int):
                     terms.add(value)
                 else:
-                    property, priority = self._fields[field]
+                    property, priority = self.fields[field]
                     votes[property][value, priority] = votes[property].get((value, priority), 0) + count
         shown, outvoted = {}, {}
         for property, cast in sorted(votes.items()):
-            if self.schema.properties[property].many:
+            if property in self._many:
                 shown[property] = sorted({value for value, _ in cast})
-            else:
-                winner, *losers = _ranked(cast)
-                shown[property] = [winner]
-                if losers:
-                    outvoted[property] = losers
+                continue
+            ranked, rule = _ranked(cast), self.schema.properties[property].fuse
+            if rule == Property.Fuse.LONGEST:
+                ranked.sort(key=lambda value: -len(value))
+            if len(ranked) == 1 or rule != Property.Fuse.AGREE:
+                shown[property] = [ranked.pop(0)]
+            if ranked:
+                outvoted[property] = ranked
         return Values(shown, outvoted, terms)
 
 
-def _ranked(votes: dict[tuple[str, int], int]) -> list[str]:
+def _ranked(votes: Votes) -> list[str]:
     """Values by their source's priority, then by how often that priority states them, then by code point."""
     order = sorted(votes, key=lambda vote: (-vote[1], -votes[vote], vote[0]))
     return list(dict.fromkeys(value for value, _ in order))

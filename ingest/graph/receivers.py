@@ -1,0 +1,3 @@
+from mappings.history import kinds
+
+kinds.register("record", "ingest.graph.history.RecordRulings")

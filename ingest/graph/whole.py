@@ -1,18 +1,28 @@
-"""The whole graph as a stream, in a stable order. Read it inside `snapshot()`."""
+"""The whole graph as a stream, in a stable order. Read it inside `snapshot()`.
+
+Memory grows with the terms, the rulings, the merged ids and the ends that edges name by id or `match`, but
+not with the number of nodes or edges.
+"""
 
 import heapq
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain, groupby
 from operator import itemgetter
 from typing import NamedTuple
 
 from django.db.models import Q
 
-from ingest.graph.ends import REFERRING, Finder, references
-from ingest.graph.fusion import Fusion, Node, Values, by_code_point
+from ingest.graph.concepts import ConceptLinks
+from ingest.graph.ends import Finder, references, referring
+from ingest.graph.fusion import Fusion, Merges, Node, Values, by_code_point
+from ingest.graph.merging import all_merges
+from ingest.graph.spill import sorted_on_disk
 from ingest.models import Edge, Statement
 from mappings.models import Link, Relation
+
+EdgeRow = tuple[str, str, str, str, str]
+"""Start, end, relation, key and facts."""
 
 
 class FusedEdge(NamedTuple):
@@ -23,47 +33,56 @@ class FusedEdge(NamedTuple):
     key: str = ""
 
 
+def fuse_edges(fusion: Fusion, ordered: Iterable[EdgeRow]) -> Iterator[FusedEdge]:
+    relations = fusion.schema.relations
+    for (start, end, relation, key), grouped in groupby(ordered, itemgetter(0, 1, 2, 3)):
+        group = iter(grouped)
+        first, second = next(group), next(group, None)
+        if second is None:
+            values = fusion.single(first[4])
+        else:
+            values = fusion.values(row[4] for row in chain((first, second), group))
+        yield FusedEdge(start, end, relations[relation], values, key)
+
+
 class Graph:
     def __init__(self) -> None:
         self.fusion = Fusion()
-        self._links: dict[int, list[tuple[str, str]]] = defaultdict(list)
         used = Link.objects.filter(term__uses__gt=0)
-        for term, property, uri in used.values_list("term", "property__name", "concept__uri"):
-            self._links[term].append((property, uri))
+        self._concepts = ConceptLinks(self.fusion, [used], self.fusion.rulings.values)
+
+    @cached_property
+    def merges(self) -> Merges:
+        return all_merges(self.fusion, Statement.objects.live())
 
     def nodes(self) -> Iterator[Node]:
-        return self.fusion.nodes(Statement.objects.live())
+        return self.fusion.nodes(Statement.objects.live(), self.merges)
 
     def concepts_of(self, node: Node) -> list[tuple[str, str]]:
         """The property and URI of each concept that a node links to."""
-        return sorted({link for term in node.values.terms for link in self._links.get(term, ())})
+        return self._concepts.of(node)
 
     def edges(self) -> Iterator[FusedEdge]:
-        """By start, end and relation. The database sorts those whose ends are final as they are stored."""
+        """By start, end, relation and key. The database sorts those whose ends are final as stored."""
         entries = self.fusion.edge_entries
-        unsettled = REFERRING | Q(entry__relation__undirected=True)
-        order = map(by_code_point, ("start", "end", "entry__relation__name", "key"))
-        plain = Edge.objects.live().exclude(unsettled).order_by(*order)
-        rows = heapq.merge(
-            plain.values_list("start", "end", "entry__relation__name", "key", "facts").iterator(10_000),
-            sorted(self._settled(unsettled)),
-            key=itemgetter(0, 1, 2, 3),
-        )
-        relations = {entry.relation.name: entry.relation for entry in entries.values()}
-        for (start, end, relation, key), group in groupby(rows, itemgetter(0, 1, 2, 3)):
-            yield FusedEdge(start, end, relations[relation], self.fusion.values(row[4] for row in group), key)
+        if self.merges.leads:
+            return fuse_edges(self.fusion, sorted_on_disk(self._settled(Q())))
+        undirected = [id for id, entry in entries.items() if entry.relation.undirected]
+        unsettled = referring(entries) | Q(entry__in=undirected)
+        columns = ("start", "end", "entry__relation__name", "key")
+        plain = Edge.objects.live().exclude(unsettled).order_by(*map(by_code_point, columns))
+        rows: Iterable[EdgeRow] = plain.values_list(*columns, "facts").iterator(10_000)
+        if hidden := self.fusion.rulings.hidden:
+            rows = (row for row in rows if row[0] not in hidden and row[1] not in hidden)
+        # A merge costs next to nothing once its second stream has ended.
+        return fuse_edges(self.fusion, heapq.merge(rows, sorted_on_disk(self._settled(unsettled))))
 
-    def _settled(self, which: Q) -> Iterator[tuple[str, str, str, str, str]]:
-        entries = self.fusion.edge_entries
-        stored = Edge.objects.live().filter(which).values_list("entry", "start", "end", "key", "facts")
-        rows = [
-            (entries[entry], references(entries[entry], start, end), key, facts)
-            for entry, start, end, key, facts in stored
-        ]
-        finder = Finder(self.fusion, Statement.objects.live(), (end for _, ends, *_ in rows for end in ends))
-        for entry, ends, key, facts in rows:
-            match [finder.nodes(end) for end in ends]:
-                case [[start], [end]]:
-                    if entry.relation.undirected:
-                        start, end = sorted((start, end))
-                    yield start, end, entry.relation.name, key, facts
+    def _settled(self, which: Q) -> Iterator[EdgeRow]:
+        entries, edges = self.fusion.edge_entries, Edge.objects.live()
+        named = edges.filter(referring(entries)).values_list("entry", "start", "end").iterator(10_000)
+        wanted = (each for entry, start, end in named for each in references(entries[entry], start, end))
+        finder = Finder(self.fusion, Statement.objects.live(), self.merges, wanted)
+        stored = edges.filter(which).values_list("entry", "start", "end", "key", "facts")
+        for id, start, end, key, facts in stored.iterator(10_000):
+            if ends := finder.settle(entries[id], start, end):
+                yield *ends, entries[id].relation.name, key, facts

@@ -1,0 +1,109 @@
+"""The index of fused nodes. All of it is derived, by ingest.graph.index."""
+
+from django.db import models
+
+
+class IndexState(models.Model):
+    stamp = models.JSONField(default=dict, help_text="What the index shows once no node is stale.")
+    step = models.BigIntegerField(default=0, help_text="Rises with each write, so that only one writer wins.")
+    counts = models.JSONField(default=dict, help_text="How many nodes have each mark of a type or a source.")
+    edge_counts = models.JSONField(default=list, help_text="Relation, start type, end type and number.")
+    edges_step = models.BigIntegerField(default=0, help_text="The step at which the edges were counted.")
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_index_state")]
+
+    def __str__(self) -> str:
+        return f"Step {self.step}"
+
+    @classmethod
+    def get(cls) -> "IndexState":
+        return cls.objects.filter(pk=1).first() or cls(pk=1)
+
+
+class Stale(models.Model):
+    """A node to index again. The same id can wait more than once."""
+
+    node = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["node"], name="stale_by_node")]
+
+    def __str__(self) -> str:
+        return self.node
+
+
+class Bond(models.Model):
+    """That an id shares a `merge_on` value with another."""
+
+    node = models.TextField()
+    key = models.CharField(max_length=32, help_text="A digest of the type, the property and the value.")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["node"], name="bond_by_node"),
+            models.Index(fields=["key"], name="bond_by_key"),
+        ]
+
+    def __str__(self) -> str:
+        return self.node
+
+
+class Listing(models.Model):
+    """A fused node, as lists show it and search finds it.
+
+    Its migration adds the full-text index over `words` and `marks`. On SQLite that hangs on triggers, which a
+    migration that remakes this table must create again.
+    """
+
+    node = models.TextField()
+    name = models.TextField(help_text="The id, if it has no name.")
+    order = models.TextField(help_text="The name's words, to sort by.")
+    type = models.CharField(max_length=200)
+    hidden = models.BooleanField()
+    likeness = models.BigIntegerField(null=True, help_text="Nodes that share it are likely duplicates.")
+    distinct = models.BooleanField(help_text="A curator found it to be no duplicate.")
+    marks = models.TextField(help_text="See ingest.graph.index.tokens.")
+    words = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["node"], name="one_listing")]
+        indexes = [
+            models.Index(fields=["order", "id"], condition=models.Q(hidden=False), name="listing_by_name"),
+            models.Index(fields=["likeness", "distinct"], name="listing_by_likeness"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Conflict(models.Model):
+    """Statements about a node differ, and no curator has picked."""
+
+    node = models.TextField()
+    property = models.CharField(max_length=200, blank=True, help_text="Empty if the types differ.")
+    urgent = models.BooleanField(help_text="No rule of the schema settles it.")
+
+    class Meta:
+        ordering = ["-urgent", "node", "property"]
+        indexes = [
+            models.Index(fields=["node"], name="conflict_by_node"),
+            models.Index(fields=["-urgent", "node", "property"], name="conflict_in_order"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.node}: {self.property or 'type'}"
+
+
+class Lookalike(models.Model):
+    """Nodes that are named alike, and that no curator has told apart."""
+
+    likeness = models.BigIntegerField(primary_key=True)
+    size = models.PositiveIntegerField()
+
+    class Meta:
+        ordering = ["size", "likeness"]
+        indexes = [models.Index(fields=["size", "likeness"], name="lookalike_in_order")]
+
+    def __str__(self) -> str:
+        return f"{self.size} nodes"

@@ -1,0 +1,47 @@
+"""From a node's terms, and a curator's corrections, to its concepts."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from django.db.models import QuerySet
+
+from ingest.graph.fusion import Fusion, Node
+from ingest.graph.rulings import Correction
+from kgportal.bulk import batched
+from mappings.models import Link
+from vocabularies.models import Concept
+
+
+def corrected_concepts(
+    fusion: Fusion, corrections: dict[str, Correction] | None
+) -> tuple[set[tuple[str, str]], set[str]]:
+    """The property and URI of each added concept, and the URIs that are removed under any property."""
+    added: set[tuple[str, str]] = set()
+    removed: set[str] = set()
+    for name, correction in (corrections or {}).items():
+        if (property := fusion.schema.properties.get(name)) and property.takes_concepts:
+            added.update((name, uri) for uri in correction.get("add", ()))
+            removed.update(correction.get("remove", ()))
+    return added, removed
+
+
+class ConceptLinks:
+    def __init__(self, fusion: Fusion, links: Iterable[QuerySet[Link]], ids: Iterable[str]) -> None:
+        """It serves the nodes whose terms `links` cover, and whose corrected ids are among `ids`."""
+        self.fusion = fusion
+        self._links: dict[int, list[tuple[str, str]]] = defaultdict(list)
+        for some in links:
+            for term, property, uri in some.values_list("term", "property__name", "concept__uri"):
+                self._links[term].append((property, uri))
+        values = fusion.rulings.values
+        added = {uri for id in ids if id in values for _, uri in corrected_concepts(fusion, values[id])[0]}
+        present = Concept.objects.exclude(status=Concept.Status.REMOVED).values_list("uri", flat=True)
+        self._present = {uri for uris in batched(added) for uri in present.filter(uri__in=uris)}
+
+    def of(self, node: Node) -> list[tuple[str, str]]:
+        links = {link for term in node.values.terms for link in self._links.get(term, ())}
+        if node.corrections:
+            added, removed = corrected_concepts(self.fusion, node.corrections)
+            links = {link for link in links if link[1] not in removed}
+            links |= {link for link in added if link[1] in self._present}
+        return sorted(links)

@@ -1,0 +1,38 @@
+"""Telling whether the index shows the graph as it is now."""
+
+from typing import Any
+
+from ingest.graph.matching import match_shapes
+from ingest.models import Source
+from ingest.models.search import IndexState, Stale
+from mappings.models import NodeType, Property
+
+Stamp = dict[str, Any]
+
+
+def present_stamp() -> Stamp:
+    """All that listings depend on, except rulings, which mark their nodes as stale themselves."""
+    sections = {
+        "sources": Source.objects.exclude(published=None).values_list("id", "published", "priority"),
+        "types": NodeType.objects.values_list("id", "name", "is_a", "merge_on"),
+        "properties": Property.objects.values_list("id", "name", "kind", "many", "fuse"),
+    }
+    stamp: Stamp = {name: {str(id): rest for id, *rest in rows} for name, rows in sections.items()}
+    return stamp | {"matches": sorted(map(list, match_shapes()))}
+
+
+def rules_changed(old: Stamp, new: Stamp) -> bool:
+    """Whether any node could be listed differently. A new type or property alone changes none."""
+    return (
+        any(shape not in old["matches"] for shape in new["matches"])
+        or any(id not in new["sources"] for id in old["sources"])
+        or any(new[part].get(id) != was for part in ("types", "properties") for id, was in old[part].items())
+    )
+
+
+def has_present_stamp() -> bool:
+    return IndexState.get().stamp == present_stamp()
+
+
+def is_current() -> bool:
+    return not Stale.objects.exists() and has_present_stamp()

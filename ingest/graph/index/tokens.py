@@ -1,0 +1,48 @@
+"""What the full-text index holds. Words are made here, so that every database finds the same.
+
+A mark is a token that no text can give. It lets the index answer a filter together with the words.
+"""
+
+import re
+import unicodedata
+from hashlib import blake2b
+
+LONGEST_WORD = 60
+
+_ACCENTS = re.compile("[\u0300-\u036f]")
+# Chinese and Japanese have no spaces, so each character is a word.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]{{1,{LONGEST_WORD}}}")
+_ASCII_WORD = re.compile(f"[a-z0-9]{{1,{LONGEST_WORD}}}")
+
+HIDDEN = "§h"
+TYPE, SOURCE, TERM = "§y", "§s", "§t"
+
+
+def words(text: str) -> list[str]:
+    """Without case, accents or punctuation."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
+    return _WORD.findall(_ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()))
+
+
+def digest(text: str) -> bytes:
+    return blake2b(text.encode(errors="replace"), digest_size=8).digest()
+
+
+def match(text: str) -> str:
+    """An edge's stored `match` fits the node."""
+    return f"§m{digest(text).hex()}"
+
+
+def added(uri: str) -> str:
+    return f"§a{digest(uri).hex()}"
+
+
+def removed(uri: str) -> str:
+    return f"§r{digest(uri).hex()}"
+
+
+def numbers(marks: str, kind: str) -> list[int]:
+    """The ids of the types, sources or terms among a listing's marks."""
+    return [int(mark[2:]) for mark in marks.split() if mark.startswith(kind)]

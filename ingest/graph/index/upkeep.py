@@ -1,0 +1,135 @@
+"""Bringing the index up to date, in short steps that any process can take.
+
+A step is worked out in a snapshot, and written only if nobody has published or written a step since.
+"""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from ingest.graph.fusion import Fusion
+from ingest.graph.index.listings import Lister
+from ingest.graph.index.stamps import Stamp, is_current, present_stamp, rules_changed
+from ingest.graph.merging import find_bonds, merges_around
+from ingest.models import Record, Run, Statement
+from ingest.models.graph import BLOCK_BITS, every_block
+from ingest.models.search import Bond, IndexState, Listing, Stale
+from kgportal import bulk
+from kgportal.models import Project
+from kgportal.snapshots import snapshot
+
+NODES_PER_STEP = 2500
+DENSE = 50_000
+"""With more stale nodes than this, reading a range of ids is quicker than looking each up."""
+
+
+class _OvertakenError(Exception):
+    pass
+
+
+def catch_up(seconds: float | None = None) -> bool:
+    """Work until the index is current, or for about so long. Says whether it is."""
+    started = time.monotonic()
+    while not is_current():
+        if seconds is not None and time.monotonic() - started > seconds:
+            return False
+        with suppress(_OvertakenError):
+            state, stamp = IndexState.get(), present_stamp()
+            if state.stamp == stamp:
+                _list_some(state)
+            else:
+                _follow(state, stamp)
+    return True
+
+
+def mark_stale(ids: Iterable[str]) -> None:
+    bulk.insert(Stale, ("node",), ((id,) for id in ids))
+
+
+@contextmanager
+def _writing(state: IndexState, stamp: Stamp) -> Iterator[None]:
+    with Project.lock():
+        if IndexState.get().step != state.step or present_stamp() != stamp:
+            raise _OvertakenError
+        yield
+        state.step += 1
+        state.save(update_fields=None if state._state.adding else ["stamp", "step", "counts"])
+
+
+def _follow(state: IndexState, stamp: Stamp) -> None:
+    """Mark what differs between the index's stamp and the present one as stale, then take that stamp."""
+    for ids in _touched(state.stamp, stamp):
+        if IndexState.get().stamp != state.stamp:
+            raise _OvertakenError
+        with transaction.atomic():
+            mark_stale(sorted(ids))
+    with snapshot():
+        if present_stamp() != stamp:
+            raise _OvertakenError
+        bonds = set(find_bonds(Fusion(), Statement.objects.live()))
+        stored = set(Bond.objects.values_list("key", "node"))
+    keys = {key for key, _ in bonds ^ stored}
+    with _writing(state, stamp):
+        mark_stale({id for key, id in bonds | stored if key in keys})
+        for some in bulk.batched(keys & {key for key, _ in stored}):
+            Bond.objects.filter(key__in=some).delete()
+        bulk.insert(Bond, ("key", "node"), sorted(bond for bond in bonds if bond[0] in keys))
+        state.stamp = stamp
+
+
+def _touched(old: Stamp, new: Stamp) -> Iterator[set[str]]:
+    indexed = [run for run, _ in old["sources"].values()] if old else []
+    # The next run of its source deletes what a rolled-back run stated.
+    if (
+        not old
+        or rules_changed(old, new)
+        or Run.objects.filter(pk__in=indexed, rolled_back=None).count() < len(indexed)
+    ):
+        last, listings = 0, Listing.objects.order_by("id").values_list("id", "node")
+        while rows := list(listings.filter(id__gt=last)[:20_000]):
+            last = rows[-1][0]
+            yield {node for _, node in rows}
+        yield from _ids_in(Record.objects.live())
+        return
+    for source, (run, priority) in new["sources"].items():
+        since, earlier_priority = old["sources"].get(source, (0, priority))
+        if priority != earlier_priority:
+            yield from _ids_in(Record.objects.filter(source=source))
+        elif since != run:
+            runs = list(
+                Run.objects.filter(source=source, pk__gt=since, pk__lte=run).values_list("id", flat=True)
+            )
+            yield from _ids_in(Record.objects.filter(Q(run__in=runs) | Q(withdrawn__in=runs)))
+
+
+def _ids_in(records: QuerySet[Record]) -> Iterator[set[str]]:
+    for some in bulk.batched(list(records.values_list("id", flat=True)), 1 << BLOCK_BITS):
+        yield set(Statement.objects.filter(record__in=some).values_list("node", flat=True))
+
+
+def _list_some(state: IndexState) -> None:
+    with snapshot():
+        due = list(Stale.objects.order_by("node").values_list("id", "node")[:NODES_PER_STEP])
+        if not due or present_stamp() != state.stamp:
+            raise _OvertakenError
+        fusion, ids = Fusion(), {node for _, node in due}
+        merges = merges_around(fusion, ids)
+        merged = {other for id in ids for other in merges.group(id)} - ids if merges.leads else set()
+        statements = Statement.objects.live().values_list("node", "entry", "facts")
+        if len(due) == NODES_PER_STEP and _dense():
+            between = statements.filter(block__in=every_block(), node__range=(due[0][1], due[-1][1]))
+            rows = [row for row in between.iterator(10_000) if row[0] in ids]
+        else:
+            rows = list(statements.about(ids))
+        rows += [row for some in bulk.batched(merged) for row in statements.about(some)]
+        lister = Lister(fusion, list(fusion.fuse(rows, merges)))
+    with _writing(state, state.stamp):
+        lister.replace(ids | merged, state)
+        Stale.objects.filter(id__in=[id for id, _ in due]).delete()
+
+
+def _dense() -> bool:
+    return Stale.objects.all()[DENSE:].exists()

@@ -1,0 +1,131 @@
+"""A few nodes of the graph, exactly as `Graph` gives them, without reading the rest.
+
+It leans on the index where types have `merge_on` or edges have `match`. While the index lags behind, it reads
+every statement instead: call `ingest.graph.index.upkeep.catch_up()` first, outside `snapshot()`.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from ingest.graph.concepts import ConceptLinks
+from ingest.graph.ends import MATCH, Finder, Reference, references
+from ingest.graph.fusion import Fusion, Merges, Node
+from ingest.graph.index import fulltext, tokens
+from ingest.graph.index.stamps import has_present_stamp, is_current
+from ingest.graph.matching import match_shapes, match_texts
+from ingest.graph.merging import all_merges, merge_rules, merges_around
+from ingest.graph.whole import FusedEdge, fuse_edges
+from ingest.models import Edge, Statement
+from ingest.models.search import Listing
+from kgportal.bulk import batched
+from mappings.models import EdgeEntry, Link
+
+
+class StatedEdge(NamedTuple):
+    """An edge as one record states it, with what became of it."""
+
+    entry: EdgeEntry
+    record: int
+    key: str
+    facts: str
+    outgoing: bool
+    """Whether the end that was stored as its start is in the part."""
+    far: Reference
+    ends: tuple[str, str] | None
+    obstacle: str | None
+    """Why it waits, if it has no `ends`."""
+
+
+class Part:
+    def __init__(self, ids: Iterable[str], fusion: Fusion | None = None) -> None:
+        self.fusion = fusion or Fusion()
+        asked = set(ids)
+        self.merges = self._merges(asked)
+        self.ids = {other for id in asked for other in self.merges.group(id)}
+        """The given ids, and those that are merged with them."""
+
+    @cached_property
+    def by_id(self) -> dict[str, Node]:
+        """Its nodes by their own ids, the hidden ones too."""
+        rows = (
+            row
+            for some in batched(self.ids)
+            for row in Statement.objects.about(some).live().values_list("node", "entry", "facts").iterator()
+        )
+        return {node.id: node for node in self.fusion.fuse(rows, self.merges)}
+
+    def node(self, id: str) -> Node | None:
+        """The node that an id is part of, hidden or not."""
+        return self.by_id.get(self.merges.lead(id))
+
+    def nodes(self) -> list[Node]:
+        return [node for node in self.by_id.values() if not node.hidden]
+
+    def concepts_of(self, node: Node) -> list[tuple[str, str]]:
+        """The property and URI of each concept that a node links to."""
+        return self._concepts.of(node)
+
+    def edges(self) -> list[FusedEdge]:
+        """Those that start or end at one of its nodes, by start, end, relation and key."""
+        return self.fused(self.stated_edges()[0])
+
+    def fused(self, stated: Iterable[StatedEdge]) -> list[FusedEdge]:
+        rows = ((*each.ends, each.entry.relation.name, each.key, each.facts) for each in stated if each.ends)
+        return list(fuse_edges(self.fusion, sorted(rows)))
+
+    def stated_edges(self, limit: int | None = None) -> tuple[list[StatedEdge], bool]:
+        """What records state of its edges, up to `limit` in each direction; and whether that is all."""
+        entries, shapes = self.fusion.edge_entries, match_shapes()
+        texts = self.ids.union(*(match_texts(node, shapes) for node in self.nodes()))
+        stored, complete = {}, True
+        for some in batched(sorted(texts)):
+            for edges in (Edge.objects.starting_at(some), Edge.objects.ending_at(some)):
+                rows = edges.live().values_list("id", "entry", "record", "key", "facts", "start", "end")
+                found = {row[0]: row[1:] for row in rows[:limit]}
+                complete &= len(found) != limit
+                stored |= found
+        wanted = {end for row in stored.values() for end in references(entries[row[0]], *row[-2:])}
+        finder = self._finder(wanted)
+        stated = []
+        for _, (id, record, key, facts, start, end) in sorted(stored.items()):
+            first, second = references(entries[id], start, end)
+            outgoing = self._holds(first, finder)
+            if outgoing or self._holds(second, finder):
+                ends = finder.settle(entries[id], start, end)
+                obstacle = finder.obstacle(first) or finder.obstacle(second)
+                far = second if outgoing else first
+                stated.append(StatedEdge(entries[id], record, key, facts, outgoing, far, ends, obstacle))
+        return stated, complete
+
+    def _holds(self, end: Reference, finder: Finder) -> bool:
+        return not self.ids.isdisjoint(finder.nodes(end) if end.by == MATCH else [end.text])
+
+    def _finder(self, wanted: Collection[Reference]) -> Finder:
+        statements = Statement.objects.live()
+        matches = {tokens.match(end.text) for end in wanted if end.by == MATCH}
+        if matches and not is_current():
+            return Finder(self.fusion, statements, self._all_merges, wanted)
+        merges = self._merges({end.text for end in wanted if end.by != MATCH})
+        return Finder(self.fusion, statements, merges, wanted, self._candidates(matches))
+
+    def _candidates(self, marks: set[str]) -> Iterator[Node]:
+        found = {id for some in batched(marks, 200) for id in fulltext.find(fulltext.Query([some]))}
+        listings = Listing.objects.values_list("node", flat=True)
+        if ids := [node for some in batched(found) for node in listings.filter(id__in=some)]:
+            yield from Part(ids, self.fusion).nodes()
+
+    def _merges(self, ids: set[str]) -> Merges:
+        if merge_rules(self.fusion) and not has_present_stamp():
+            return self._all_merges
+        return merges_around(self.fusion, ids)
+
+    @cached_property
+    def _all_merges(self) -> Merges:
+        return all_merges(self.fusion, Statement.objects.live())
+
+    @cached_property
+    def _concepts(self) -> ConceptLinks:
+        terms = {term for node in self.by_id.values() for term in node.values.terms}
+        links = (Link.objects.filter(term__in=some) for some in batched(terms))
+        return ConceptLinks(self.fusion, links, self.ids)

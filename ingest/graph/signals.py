@@ -1,0 +1,7 @@
+from django.dispatch import Signal
+
+nodes_changed = Signal()
+"""Sent inside the transaction of a decision on records, or of its undo, with `ids`.
+
+They are the ids whose node may differ now, with all that are or were merged with them.
+"""

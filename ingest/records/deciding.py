@@ -1,0 +1,221 @@
+"""What a curator can decide about records. Each decision lasts through runs, and can be undone."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+
+from ingest.graph.fusion import Node
+from ingest.graph.history import KIND, subject_of
+from ingest.graph.index import tokens
+from ingest.graph.index.upkeep import catch_up
+from ingest.graph.merging import merge_rules
+from ingest.graph.part import Part
+from ingest.graph.rulings import Aspect, Correction
+from kgportal.errors import ConflictError, PortalError, did_you_mean
+from kgportal.models import Project, User
+from kgportal.text import clean
+from mappings.decisions.wording import listing
+from mappings.history.kinds import State
+from mappings.history.recording import decide
+from mappings.models import Decision, Property
+from vocabularies.lookup import find_concepts
+
+
+def version_of(part: Part, node: Node, property: str) -> str:
+    """Changes with each correction. Given as `seen`, it keeps one curator from overwriting another."""
+    correction = (node.corrections or {}).get(property) if property else part.fusion.rulings.type(node.ids)
+    return tokens.digest(json.dumps(correction, sort_keys=True)).hex()
+
+
+def correct(
+    user: User | None, id: str, property: str, values: Iterable[str], note: str = "", seen: str = ""
+) -> Decision:
+    """Make a property show just these values: texts, or references to concepts. It also ends a conflict."""
+    with _deciding([id]) as (part, [node]):
+        target = _property(part, property)
+        _require_seen(part, node, property, seen)
+        texts = [text for text in dict.fromkeys(map(clean, values)) if text]
+        if any("\0" in text for text in texts):
+            raise PortalError("A value cannot hold a null character.")
+        earlier = (node.corrections or {}).get(property, {})
+        state: Correction | None
+        if target.takes_concepts:
+            shown = {uri for name, uri in part.concepts_of(node) if name == property}
+            labels = _concepts(target, texts, shown)
+            state, texts = _difference(shown, set(labels), earlier), list(labels.values())
+        elif target.many:
+            shown = set(node.values.shown.get(property, ()))
+            texts = _canonical(target, texts, shown)
+            state = _difference(shown, set(texts), earlier)
+        else:
+            if len(texts) > 1:
+                raise PortalError(f"{property} holds one value, not {len(texts)}.")
+            stated = [*node.values.shown.get(property, ()), *node.values.outvoted.get(property, ())]
+            texts = _canonical(target, texts, stated)
+            if texts == stated:
+                raise ConflictError("That is already so; nothing was changed.")
+            state = {"value": texts[0] if texts else None}
+        summary = f"Set {property} of {listing([node.name])} to {listing(texts) if texts else 'nothing'}"
+        action = "pick" if property in node.values.outvoted else "correct"
+        return _decide(user, action, summary, _each(node, Aspect.VALUE, state, property), note)
+
+
+def restore(user: User | None, id: str, property: str, note: str = "", seen: str = "") -> Decision:
+    """Drop the correction of a property, so that it follows the sources again."""
+    with _deciding([id]) as (part, [node]):
+        _property(part, property)
+        _require_seen(part, node, property, seen)
+        summary = f"Let {property} of {listing([node.name])} follow the sources again"
+        return _decide(user, "restore", summary, _each(node, Aspect.VALUE, None, property), note)
+
+
+def pick_type(user: User | None, id: str, type: str, note: str = "", seen: str = "") -> Decision:
+    """Choose among the unrelated types that sources give a record."""
+    with _deciding([id]) as (part, [node]):
+        _require_seen(part, node, "", seen)
+        stated = part.fusion.types(dict.fromkeys(node.entries, 1))
+        if len(stated) < 2:
+            raise ConflictError(f"The sources agree that {listing([node.name])} is a {node.type}.")
+        if type not in stated:
+            raise PortalError(f"Choose among the types that the sources give it: {', '.join(stated)}.")
+        summary = f"Set the type of {listing([node.name])} to {type}"
+        return _decide(user, "pick", summary, _each(node, Aspect.TYPE, type), note)
+
+
+def hide(user: User | None, id: str, note: str = "") -> Decision:
+    """Leave a record and its edges out of the graph."""
+    with _deciding([id]) as (_, [node]):
+        return _decide(user, "hide", f"Hid {listing([node.name])}", _each(node, Aspect.HIDDEN, True), note)
+
+
+def show(user: User | None, id: str, note: str = "") -> Decision:
+    with _deciding([id]) as (_, [node]):
+        summary = f"Showed {listing([node.name])} again"
+        return _decide(user, "show", summary, _each(node, Aspect.HIDDEN, None), note)
+
+
+def merge(user: User | None, ids: Collection[str], note: str = "") -> Decision:
+    """Make records one, under the lowest of their ids."""
+    with _deciding(ids) as (part, nodes):
+        if len(set(ids)) < 2:
+            raise PortalError("Choose at least two records to merge.")
+        if len(nodes) < 2:
+            raise ConflictError("These are already one record.")
+        if hidden := [node.name for node in nodes if node.hidden]:
+            raise PortalError(f"{listing(hidden)} is hidden. Show it again before you merge it.")
+        lead, *others = nodes
+        same = part.fusion.rulings.merged_into
+        states = {
+            subject_of(node.id, Aspect.SAME): sorted({*same.get(node.id, ()), lead.id}) for node in others
+        }
+        return _decide(user, "merge", f"Merged {_names(nodes)}", states, note)
+
+
+def separate(user: User | None, id: str, note: str = "") -> Decision:
+    """Take one id out of a merged record. From then on, `merge_on` leaves it alone."""
+    with _deciding([id]) as (part, [node]):
+        id = id if id in node.ids else clean(id)
+        if not node.merged:
+            raise ConflictError(f"{id} is not merged with another record.")
+        rulings = part.fusion.rulings
+        states = _each(node, Aspect.DISTINCT, True)
+        if merge_rules(part.fusion):
+            states[subject_of(id, Aspect.APART)] = True
+        # Those that a curator merged with it stay together.
+        partners = sorted(rulings.same.get(id, ()))
+        for other in partners:
+            kept = ({*rulings.merged_into.get(other, ()), partners[0]}) - {id, other}
+            states[subject_of(other, Aspect.SAME)] = sorted(kept) or None
+        states[subject_of(id, Aspect.SAME)] = None
+        rest = [other for other in node.ids if other != id]
+        return _decide(user, "separate", f"Separated {listing([id])} from {listing(rest)}", states, note)
+
+
+def tell_apart(user: User | None, ids: Collection[str], note: str = "") -> Decision:
+    """Say that records which are named alike are no duplicates."""
+    with _deciding(ids) as (_, nodes):
+        if len(nodes) < 2:
+            raise PortalError("Choose at least two records to tell apart.")
+        states = {subject_of(id, Aspect.DISTINCT): True for node in nodes for id in node.ids}
+        return _decide(user, "distinguish", f"Found {_names(nodes)} to be different", states, note)
+
+
+@contextmanager
+def _deciding(ids: Collection[str]) -> Iterator[tuple[Part, list[Node]]]:
+    # With a current index, the lock is held only for a few look-ups.
+    catch_up(seconds=2)
+    with Project.lock():
+        part, nodes = Part([*ids, *map(clean, ids)]), {}
+        for id in ids:
+            if not (node := part.node(id) or part.node(clean(id))):
+                raise PortalError(f"No record has the id {listing([id])}.")
+            nodes[node.id] = node
+        yield part, [nodes[id] for id in sorted(nodes)]
+
+
+def _decide(user: User | None, action: str, summary: str, states: dict[str, State], note: str) -> Decision:
+    return decide(user, action, summary, {KIND: states}, note)
+
+
+def _each(node: Node, aspect: str, state: State, property: str = "") -> dict[str, State]:
+    """For all of its ids, so that the ruling stays if the source of one of them drops it."""
+    return {subject_of(id, aspect, property): state for id in node.ids}
+
+
+def _names(nodes: list[Node]) -> str:
+    return listing([node.id if node.name == node.id else f"{node.name[:50]} ({node.id})" for node in nodes])
+
+
+def _property(part: Part, name: str) -> Property:
+    properties = part.fusion.schema.properties
+    if name not in properties:
+        raise PortalError(f"There is no property '{name}'.{did_you_mean(name, properties)}")
+    return properties[name]
+
+
+def _require_seen(part: Part, node: Node, property: str, seen: str) -> None:
+    if seen and seen != version_of(part, node, property):
+        what = f"{property or 'the type'} of {listing([node.name])}"
+        raise ConflictError(f"Someone has decided on {what} meanwhile. Reload to see how, then decide again.")
+
+
+def _difference(shown: set[str], wanted: set[str], earlier: Correction) -> Correction | None:
+    added, removed = set(earlier.get("add", ())), set(earlier.get("remove", ()))
+    add = (added & wanted) | (wanted - shown)
+    remove = (removed - wanted) | (shown - wanted)
+    return {"add": sorted(add), "remove": sorted(remove)} if add or remove else None
+
+
+def _canonical(property: Property, texts: list[str], stated: Collection[str]) -> list[str]:
+    new = [text for text in texts if text not in stated]
+    if property.kind == Property.Kind.TEXT or not new:
+        return texts
+    import pandas as pd
+
+    from mappings.language.conversion import convert
+
+    converted, reasons = convert(pd.Series(new, dtype="str"), property.kind)
+    if problems := reasons.dropna().tolist():
+        raise PortalError(" ".join(problems))
+    canonical = dict(zip(new, converted.tolist(), strict=True))
+    return list(dict.fromkeys(canonical.get(text, text) for text in texts))
+
+
+def _concepts(property: Property, references: list[str], shown: set[str]) -> dict[str, str]:
+    """Labels by URI."""
+    allowed = dict(property.vocabularies.values_list("id", "code"))
+    labels = {}
+    for found in find_concepts(references, list(allowed)).values():
+        if isinstance(found, str):
+            raise PortalError(found)
+        if found.uri not in shown:
+            if found.vocabulary_id not in allowed:
+                raise PortalError(
+                    f"{property} takes concepts of {', '.join(allowed.values())}; '{found}' is none."
+                )
+            if found.candidate:
+                raise PortalError(f"'{found}' is still a candidate. Approve it first.")
+            if found.retired:
+                raise PortalError(f"'{found}' is no longer in use.")
+        labels[found.uri] = found.label
+    return labels
