@@ -40,6 +40,7 @@ class Harvest:
     client: Client
     url: str
     options: OaiPmh
+    first_pages: int | None = None
 
     def run(self, previous: Fetched | None) -> Fetched:
         if previous and self._can_extend(previous):
@@ -129,7 +130,7 @@ class Harvest:
                 if page.records or (not page.token and not pages.files and not increment):
                     pages.keep(f"harvest-{increment:03}-page-{pages.number:06}.xml", reply)
                 listing.add(page)
-                if not page.token:
+                if not page.token or len(pages.files) == self.first_pages:
                     return listing
                 # Some repositories keep one token for a whole list: a repeat alone is not a loop.
                 earlier = seen.setdefault((page.token, len(listing.records)), pages.number)

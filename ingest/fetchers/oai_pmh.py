@@ -25,4 +25,5 @@ class OaiPmhFetcher(Fetcher):
         from ingest.fetchers.remote import client_for, first_address
 
         with client_for(spec.options.url, spec, context) as client:
-            return Harvest(client, first_address(spec.options.url, spec), spec.options).run(context.previous)
+            url = first_address(spec.options.url, spec)
+            return Harvest(client, url, spec.options, context.first_pages).run(context.previous)

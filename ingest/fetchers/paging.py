@@ -34,12 +34,12 @@ class PagedList:
         self.total: int | None = None
         self.seen: dict[bytes | str, int] = {}
 
-    def harvest(self) -> Fetched:
+    def harvest(self, first_pages: int | None = None) -> Fetched:
         if self.paging.style in FIRST and not str(self.position).isdecimal():
             raise OutboundError(f"The address's parameter '{self.parameter}' is not a whole number.")
         linked = self.paging.style in ("next_link", "link_header")
         url: str | None = self.url if linked else self._address()
-        while url:
+        while url and len(self.pages.files) != first_pages:
             with self.pages.turn():
                 url = self._take(url)
                 if url is None and self.total is not None and self.count < self.total:

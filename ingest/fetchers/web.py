@@ -16,5 +16,5 @@ class UrlFetcher(Fetcher):
         with client_for(spec.options, spec, context) as client:
             url = first_address(spec.options, spec)
             if spec.paging:
-                return PagedList(client, url, spec.paging).harvest()
+                return PagedList(client, url, spec.paging).harvest(context.first_pages)
             return download(client, url, context)

@@ -26,7 +26,7 @@ def duration(span: timedelta | None) -> str:
     return f"{minutes:.0f} min {int(seconds)} s" if minutes else f"{seconds:.1f} s"
 
 
-@register.inclusion_tag("runs/partials/bar.html")
+@register.inclusion_tag("ingest/runs/partials/bar.html")
 def coverage_bar(coverage: Mapping[str, Any]) -> dict[str, Any]:
     """How the values of a field or a source resolve, as one stacked bar."""
     parts, start = [], 0.0

@@ -23,4 +23,4 @@ def runs(request: HttpRequest) -> HttpResponse:
         "sources": Source.objects.only("name", "title"),
         "statuses": Run.Status.values,
     }
-    return render(request, "runs/list.html", context)
+    return render(request, "ingest/runs/list.html", context)

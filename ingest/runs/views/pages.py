@@ -43,7 +43,7 @@ def _tab(request: HttpRequest, run: Run, tab: str, **context: Any) -> HttpRespon
             pk__gt=run.pk, status=Run.Status.SUCCEEDED, rolled_back=None
         ).count(),
     }
-    return render(request, f"runs/{tab}.html", context)
+    return render(request, f"ingest/runs/{tab}.html", context)
 
 
 @require_safe
@@ -68,7 +68,7 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
     run = _run(pk)
     if run.status != request.GET.get("status"):
         return HttpResponseClientRefresh()
-    return render(request, "runs/partials/progress.html", {"run": run})
+    return render(request, "ingest/runs/partials/progress.html", {"run": run})
 
 
 @require_safe
