@@ -1,9 +1,14 @@
+from functools import partial
 from typing import Any
 
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
-from ingest.models import Run
-from ingest.signals import run_ended
+from ingest.models import Run, Source
+from ingest.models.runs import Bronze
+from ingest.signals import published, run_ended
 
 
 @receiver(run_ended)
@@ -19,3 +24,31 @@ def pair_records(run: Run, **signal: Any) -> None:
     from ingest.runs.changes import pair
 
     pair(run)
+
+
+@receiver(run_ended)
+def send_notices(run: Run, **signal: Any) -> None:
+    from ingest.notices.sending import announce
+
+    announce(run)
+
+
+@receiver(published)
+def measure(**signal: Any) -> None:
+    from ingest.dashboard.measuring import record_measurement
+
+    transaction.on_commit(record_measurement, robust=True)
+
+
+@receiver([post_save, post_delete], sender=Source)
+def keep_schedules(update_fields: frozenset[str] | None = None, **signal: Any) -> None:
+    from ingest.schedules.beat import synchronise
+
+    if update_fields is None or update_fields & {"schedule", "enabled"}:
+        synchronise()
+
+
+@receiver(post_delete, sender=Bronze)
+def delete_table_file(instance: Bronze, **signal: Any) -> None:
+    if instance.file:
+        transaction.on_commit(partial(default_storage.delete, instance.file))

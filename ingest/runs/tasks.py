@@ -1,9 +1,15 @@
 from contextlib import suppress
+from datetime import timedelta
+
+from celery.schedules import crontab
 
 from ingest import bronze
+from ingest.dashboard.measuring import record_measurement
 from ingest.models import Run
-from ingest.runs import queueing
+from ingest.notices.sending import send_overdue
+from ingest.runs import queueing, retention
 from ingest.runs.execution import execute
+from ingest.schedules import beat
 from kgportal.celery import QUICK, app
 from kgportal.errors import PortalError
 
@@ -24,3 +30,36 @@ def sweep_runs() -> None:
 def make_bronze(run_id: int) -> None:
     with suppress(PortalError):  # The table's row has the message.
         bronze.ensure(Run.objects.get(pk=run_id))
+
+
+@app.task(name=beat.TASK, queue=QUICK)
+def run_on_schedule(source_id: int) -> None:
+    beat.start_due(source_id)
+
+
+@app.task(name="ingest.tasks.check_schedules", queue=QUICK)
+def check_schedules() -> None:
+    """Catches up with changes that sent no signal, such as a new time zone or a bulk update."""
+    beat.synchronise()
+
+
+@app.task(name="ingest.tasks.send_overdue_notices")
+def send_overdue_notices() -> None:
+    send_overdue()
+
+
+@app.task(name="ingest.tasks.measure", queue=QUICK)
+def measure() -> None:
+    """Decisions are measured here, and not as they are taken, so that the next item shows at once."""
+    record_measurement()
+
+
+@app.task(name="ingest.tasks.prune_landing")
+def prune_landing() -> None:
+    retention.prune()
+
+
+app.add_periodic_task(timedelta(minutes=5), check_schedules.s(), name="check-schedules")
+app.add_periodic_task(timedelta(minutes=5), send_overdue_notices.s(), name="send-overdue-notices")
+app.add_periodic_task(timedelta(minutes=5), measure.s(), name="measure")
+app.add_periodic_task(crontab(minute=40, hour=3), prune_landing.s(), name="prune-landing")

@@ -1,8 +1,9 @@
-from django.urls import path
+from django.urls import include, path
 
 from ingest.runs.views import acting, downloads, listing, pages
 
 urlpatterns = [
+    path("", include("ingest.schedules.urls")),
     path("sources/<str:name>/run/", acting.start, name="source-run"),
     path("runs/", listing.runs, name="runs"),
     path("runs/<int:pk>/", pages.overview, name="run"),

@@ -1,0 +1,71 @@
+"""Coverage and backlog as they stand, from stored counts, and the record of them over time."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Self
+
+from django.db.models import Count, F, Sum
+
+from ingest.models.runs import Measurement
+from mappings.models import Field, Term
+from vocabularies.models import Concept
+
+PARTS = {
+    Term.State.MAPPED: "matched",
+    Term.State.CANDIDATE: "candidates",
+    Term.State.IGNORED: "ignored",
+    **dict.fromkeys(Term.WAITING, "waiting"),
+}
+
+
+@dataclass(frozen=True)
+class Standing:
+    fields: dict[int, dict[Field, Counter[str]]]
+    """By source: how many `values` each field has, and how many of them are in each of `PARTS`."""
+    candidates: int
+    waiting: int
+    """Distinct values that link to nothing until a curator decides."""
+
+    @classmethod
+    def now(cls) -> Self:
+        counts: dict[int, Counter[str]] = defaultdict(Counter)
+        waiting = 0
+        groups = Term.objects.used().values_list("state", "field").annotate(Sum("uses"), Count("id"))
+        for state, field, uses, distinct in groups:
+            counts[field].update({"values": uses, PARTS.get(state, "pending"): uses})
+            waiting += distinct if state in Term.WAITING else 0
+        fields: dict[int, dict[Field, Counter[str]]] = defaultdict(dict)
+        for each in Field.objects.filter(pk__in=counts, mapping__source__isnull=False).annotate(
+            source_id=F("mapping__source")
+        ):
+            fields[each.source_id][each] = counts[each.pk]
+        return cls(dict(fields), Concept.objects.awaiting().count(), waiting)
+
+    def of_source(self, source_id: int) -> Counter[str]:
+        return sum(self.fields.get(source_id, {}).values(), Counter())
+
+    def overall(self) -> Counter[str]:
+        return sum(map(self.of_source, self.fields), Counter())
+
+    def measurement(self) -> Measurement:
+        totals = {source: self.of_source(source) for source in self.fields}
+        coverage = {str(source): [each["matched"], each["values"]] for source, each in totals.items()}
+        return Measurement(backlog=self.candidates + self.waiting, coverage=coverage)
+
+
+def record_measurement() -> None:
+    now, last = Standing.now().measurement(), Measurement.objects.last()
+    if _figures(now) != _figures(last or Measurement(backlog=0, coverage={})):
+        now.save()
+
+
+def history(standing: Standing, most: int) -> list[Measurement]:
+    """Measurements picked evenly from the first to the last, which is the present one."""
+    ids = list(Measurement.objects.values_list("id", flat=True))
+    if len(ids) >= most:
+        ids = [ids[round(step * (len(ids) - 1) / (most - 2))] for step in range(most - 1)]
+    return [*Measurement.objects.filter(pk__in=ids), standing.measurement()]
+
+
+def _figures(measurement: Measurement) -> object:
+    return measurement.backlog, measurement.coverage

@@ -1,0 +1,1 @@
+"""Telling people and services of runs, by e-mail or webhook."""

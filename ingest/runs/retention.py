@@ -1,0 +1,49 @@
+"""Pruning the landing files and cleaned tables of old runs, after `KGPORTAL_LANDING_DAYS`."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from ingest import landing
+from ingest.models import Run, Source
+from ingest.models.runs import Bronze
+from ingest.models.sources import Draft
+
+
+def prune() -> int:
+    """Gives the number of landing files deleted."""
+    if not settings.KGPORTAL_LANDING_DAYS:
+        return 0
+    runs = Run.objects.filter(
+        Q(finished__gte=timezone.now() - timedelta(days=settings.KGPORTAL_LANDING_DAYS))
+        | Q(status__in=[*Run.ACTIVE, Run.Status.HELD])
+        | Q(pk__in=Source.objects.exclude(published=None).values("published"))
+        # The SPARQL index is rebuilt from these.
+        | Q(submitted=True)
+    )
+    Bronze.objects.exclude(run__in=runs).exclude(
+        run__in=runs.exclude(same_as=None).values("same_as")
+    ).delete()
+    return landing.prune(set(_wanted(runs)))
+
+
+def _wanted(runs: QuerySet[Run]) -> Iterator[str]:
+    for landed in runs.values_list("landing", flat=True).iterator(100):
+        yield from _checksums(landed)
+    for fetch in Source.objects.values_list("fetch", flat=True):
+        yield from _checksums(fetch)
+    for draft in Draft.objects.all():
+        yield from _checksums([draft.definition, draft.landing])
+
+
+def _checksums(data: Any) -> Iterator[str]:
+    """Every checksum in some JSON, whatever its shape: a draft need not be valid."""
+    if isinstance(data, str) and landing.CHECKSUM.fullmatch(data):
+        yield data
+    elif isinstance(data, dict | list):
+        for part in data.values() if isinstance(data, dict) else data:
+            yield from _checksums(part)

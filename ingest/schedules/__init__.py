@@ -1,0 +1,1 @@
+"""Running sources by their cron lines."""
