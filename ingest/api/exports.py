@@ -1,3 +1,82 @@
-from django.urls import URLPattern
+"""Building exports, and downloading them."""
 
-urlpatterns: list[URLPattern] = []
+from typing import Any
+
+from django.http import HttpResponseBase
+from django.urls import reverse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers, status, viewsets
+from rest_framework.decorators import action
+from rest_framework.negotiation import BaseContentNegotiation
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from ingest.exports import keeping, work
+from ingest.exports.registry import FORMATS
+from ingest.models.exports import Export
+from kgportal.accounts.roles import user_of
+
+
+class ExportOrderSerializer(serializers.Serializer):
+    format = serializers.CharField(help_text=f"One of {', '.join(FORMATS)}.")
+    candidates = serializers.BooleanField(default=True, help_text="Whether to include undecided candidates.")
+
+
+class ExportSerializer(serializers.ModelSerializer):
+    status = serializers.CharField(help_text="queued, running, succeeded, failed or cancelled.")
+    download = serializers.SerializerMethodField(help_text="The zip file's address, once it has succeeded.")
+
+    class Meta:
+        model = Export
+        fields = [
+            *("id", "format", "candidates", "status", "message"),
+            *("created", "finished", "size", "download", "manifest"),
+        ]
+
+    def get_download(self, export: Export) -> str | None:
+        path = reverse("ingest-api:export-download", args=[export.pk])
+        return self.context["request"].build_absolute_uri(path) if export.file else None
+
+
+class WhateverIsAccepted(BaseContentNegotiation):
+    """A client that asks for a zip file must not be refused because errors are JSON."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class ExportViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
+    """The exports that the portal keeps, the latest first."""
+
+    queryset = Export.objects.all()
+    serializer_class = ExportSerializer
+    filterset_fields = ["format", "candidates"]
+    lookup_value_regex = r"\d{1,18}"
+
+    def filter_queryset(self, queryset: Any) -> Any:
+        work.fail_abandoned(Export)
+        return super().filter_queryset(queryset)
+
+    @extend_schema(request=ExportOrderSerializer, responses={202: ExportSerializer})
+    def create(self, request: Request) -> Response:
+        """Have a worker build an export."""
+        order = ExportOrderSerializer(data=request.data)
+        order.is_valid(raise_exception=True)
+        export = keeping.start(user_of(request), **order.validated_data)
+        return Response(self.get_serializer(export).data, status.HTTP_202_ACCEPTED)
+
+    def perform_destroy(self, instance: Export) -> None:
+        keeping.delete(instance)
+
+    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
+    @action(detail=True, content_negotiation_class=WhateverIsAccepted)
+    def download(self, request: Request, pk: str) -> HttpResponseBase:
+        """Its files and `manifest.json`, zipped. 409 unless it has succeeded."""
+        return keeping.zip_download(self.get_object())
+
+
+router = SimpleRouter()
+router.register("exports", ExportViewSet)
+urlpatterns = router.urls

@@ -1,0 +1,128 @@
+"""Exports that the portal keeps, and the runs of its pipeline."""
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from ingest.exports.registry import FORMATS
+from ingest.models.runs import Run
+
+
+class WorkStatus(models.TextChoices):
+    WAITING = "waiting", "waiting for other steps"
+    QUEUED = "queued"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    SKIPPED = "skipped", "skipped, since nothing changed"
+    FAILED = "failed"
+    BLOCKED = "blocked", "not run, since a step before it failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = (WorkStatus.WAITING, WorkStatus.QUEUED, WorkStatus.RUNNING)
+DONE = (WorkStatus.SUCCEEDED, WorkStatus.SKIPPED)
+
+
+class Work(models.Model):
+    """Something that one worker claims and carries out. As with runs, the table is the truth."""
+
+    status = models.CharField(max_length=10, choices=WorkStatus, default=WorkStatus.QUEUED, db_index=True)
+    message = models.TextField(blank=True, help_text="What it is doing, what it did, or why it failed.")
+    started = models.DateTimeField(null=True, blank=True)
+    finished = models.DateTimeField(null=True, blank=True)
+    worker = models.CharField(max_length=300, blank=True, help_text="The host and process that has it.")
+    heartbeat = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def active(self) -> bool:
+        return self.status in ACTIVE
+
+
+class Export(Work):
+    format = models.CharField(max_length=20)
+    candidates = models.BooleanField(default=True, help_text="Whether undecided candidates are included.")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    created = models.DateTimeField(auto_now_add=True)
+    file = models.TextField(blank=True, help_text="Its zip file in the portal's storage.")
+    size = models.PositiveBigIntegerField(default=0, help_text="Of the zip file, in bytes.")
+    manifest = models.JSONField(null=True, blank=True)
+    state = models.CharField(max_length=32, blank=True, help_text="A digest of all that it was made from.")
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"Export {self.pk}"
+
+    @property
+    def title(self) -> str:
+        return FORMATS[self.format].title
+
+
+class PipelineRun(models.Model):
+    """A selection of the pipeline's steps. Its status follows from theirs."""
+
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    created = models.DateTimeField(auto_now_add=True)
+    selection = models.JSONField(default=dict, blank=True)
+    force = models.BooleanField(default=False, help_text="Whether unchanged steps run too.")
+    command = models.CharField(
+        max_length=300,
+        blank=True,
+        help_text="The host and process of the command that runs its steps, if any.",
+    )
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"Pipeline run {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("ingest:pipeline-run", args=[self.pk])
+
+    @property
+    def active(self) -> bool:
+        return self.status in ACTIVE
+
+    @property
+    def status(self) -> str:
+        found = {step.status for step in self.steps.all()}
+        if found.intersection(ACTIVE):
+            return (
+                WorkStatus.RUNNING if found - {WorkStatus.WAITING, WorkStatus.QUEUED} else WorkStatus.QUEUED
+            )
+        endings = (WorkStatus.FAILED, WorkStatus.CANCELLED)
+        return next((status for status in endings if status in found), WorkStatus.SUCCEEDED)
+
+
+class Step(Work):
+    pipeline_run = models.ForeignKey(PipelineRun, models.CASCADE, related_name="steps")
+    name = models.CharField(
+        max_length=220, db_index=True, help_text="Its layer, a dot, and a source or format."
+    )
+    needs = models.JSONField(default=list, blank=True, help_text="The steps of its run that it waits for.")
+    result = models.JSONField(default=dict, blank=True, help_text="What later steps take from it.")
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, blank=True, related_name="+")
+    export = models.ForeignKey(Export, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def layer(self) -> str:
+        return self.name.partition(".")[0]
+
+    @property
+    def subject(self) -> str:
+        return self.name.partition(".")[2]

@@ -1,0 +1,129 @@
+"""Claiming and carrying out an export or a step, so that none stays "running" when its worker is gone."""
+
+import logging
+import os
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from django.db import DatabaseError, connection
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from ingest.models.exports import Work, WorkStatus
+from ingest.runs.attempts import this_worker
+from kgportal.errors import PortalError
+
+logger = logging.getLogger(__name__)
+
+W = TypeVar("W", bound=Work)
+
+BEAT_SECONDS = 2
+SILENCE = timedelta(seconds=90)
+"""Longer than a beat may wait for SQLite's lock."""
+ABANDONED = "Its worker stopped before the end; it may have been killed or run out of memory."
+
+
+class StoppedError(Exception):
+    """The work was cancelled, or given up for dead."""
+
+
+class Hold:
+    """A worker's hold. Its thread does the writing, since the work may be inside a read-only snapshot."""
+
+    def __init__(self, work: Work) -> None:
+        self.work, self.doing, self.stopped = work, "", False
+
+    def tick(self, doing: str) -> None:
+        if self.stopped:
+            raise StoppedError
+        self.doing = doing
+
+    def end(self, status: str, message: str, **values: Any) -> bool:
+        """False if the work is no longer this worker's."""
+        message = message.replace("\0", "")
+        return bool(self._own().update(status=status, message=message, finished=timezone.now(), **values))
+
+    @contextmanager
+    def beating(self) -> Iterator[None]:
+        done = threading.Event()
+
+        def beat() -> None:
+            while not done.wait(BEAT_SECONDS):
+                with suppress(DatabaseError):  # The next beat may get through.
+                    self.stopped = not self._own().update(heartbeat=timezone.now(), message=self.doing)
+                connection.close()
+
+        threading.Thread(target=beat, daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+
+    def _own(self) -> QuerySet[Any]:
+        return type(self.work)._default_manager.filter(pk=self.work.pk, status=WorkStatus.RUNNING)
+
+
+def carry_out(model: type[W], pk: int, action: Callable[[W, Hold], None]) -> W | None:
+    """The work as it ended. None if it was not queued, so a task delivered twice is harmless."""
+    now, rows = timezone.now(), model._default_manager.filter(pk=pk)
+    claim = {"worker": this_worker(), "started": now, "heartbeat": now, "message": ""}
+    if not rows.filter(status=WorkStatus.QUEUED).update(status=WorkStatus.RUNNING, **claim):
+        return None
+    work = rows.get()
+    hold = Hold(work)
+    try:
+        with hold.beating():
+            action(work, hold)
+    except StoppedError:
+        hold.end(WorkStatus.CANCELLED, "Cancelled.")
+    except KeyboardInterrupt:
+        hold.end(WorkStatus.CANCELLED, "Interrupted.")
+        raise
+    except Exception as error:
+        if not connection.in_atomic_block and not connection.is_usable():
+            connection.close()
+        hold.end(WorkStatus.FAILED, _explain(work, error))
+    return rows.first()
+
+
+def fail_abandoned(model: type[Work]) -> None:
+    running = model._default_manager.filter(status=WorkStatus.RUNNING)
+    for pk, worker, heartbeat in running.values_list("pk", "worker", "heartbeat"):
+        if is_gone(worker) or not heartbeat or heartbeat < timezone.now() - SILENCE:
+            same = running.filter(pk=pk, heartbeat=heartbeat)
+            same.update(status=WorkStatus.FAILED, message=ABANDONED, finished=timezone.now())
+
+
+def is_gone(worker: str) -> bool:
+    """Whether it is a process of this machine that has ended."""
+    host, _, process = worker.rpartition(":")
+    if host == socket.gethostname():
+        try:
+            os.kill(int(process), 0)
+        except ProcessLookupError:
+            return True
+        except PermissionError:
+            pass
+    return False
+
+
+def send(task: Any, work: Work) -> None:
+    try:
+        task.apply_async([work.pk], retry=False)
+    except Exception:  # Each transport has errors of its own. The sweep sends it again.
+        logger.exception("%s could not be sent to the broker.", work)
+        queued = type(work)._default_manager.filter(pk=work.pk, status=WorkStatus.QUEUED)
+        queued.update(message="The broker cannot be reached. It starts once it can.")
+
+
+def _explain(work: Work, error: Exception) -> str:
+    if isinstance(error, PortalError):
+        return str(error)
+    if isinstance(error, DatabaseError | OSError):
+        return f"The portal could not read or store its data: {error}"
+    logger.exception("%s failed.", work)
+    return f"An unexpected error stopped it: {type(error).__name__}: {error}"

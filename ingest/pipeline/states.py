@@ -1,0 +1,93 @@
+"""How each step stands, whether the pipeline last did its work or a run or an export on its own did."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db.models import Max
+from django.db.models.functions import Coalesce
+from django.urls import reverse
+
+from ingest.exports.state import last_change
+from ingest.models import Run, Source
+from ingest.models.exports import DONE, Export, PipelineRun, Step, WorkStatus
+from ingest.models.runs import Bronze
+from ingest.pipeline.plan import Plan
+
+NEVER, OUTDATED, DISABLED, UNSELECTED = "not run", "outdated", "disabled", "not selected"
+
+
+class State(NamedTuple):
+    status: str
+    message: str = ""
+    time: datetime | None = None
+    url: str = ""
+    """Of what it made."""
+
+
+def states_in(run: PipelineRun, plan: Plan) -> dict[str, State]:
+    return dict.fromkeys(plan.steps, State(UNSELECTED)) | {
+        step.name: state_of(step) for step in run.steps.all()
+    }
+
+
+def state_of(step: Step) -> State:
+    url = ""
+    if step.run_id:
+        url = reverse("ingest:run", args=[step.run_id])
+    elif step.export_id and step.status in DONE:
+        url = reverse("ingest:export-download", args=[step.export_id])
+    elif "file" in step.result:
+        url = reverse("ingest:pipeline-table", args=[step.pk])
+    return State(step.status, step.message, step.finished or step.started, url)
+
+
+def current_states(plan: Plan) -> dict[str, State]:
+    latest = Step.objects.filter(id__in=Step.objects.values("name").annotate(last=Max("id")).values("last"))
+    steps = {step.name: step for step in latest}
+    states = {name: state_of(steps[name]) if name in steps else State(NEVER) for name in plan.steps}
+    own = {step.run_id for step in steps.values()}
+    for name, state in _outside(own):
+        step = steps.get(name)
+        if name in states and (not step or (step.finished and state.time and state.time > step.finished)):
+            states[name] = state
+    changed = last_change()
+    for name, planned in plan.steps.items():
+        state = states[name]
+        if planned.layer == "gold":
+            since = changed
+        else:
+            landed = steps.get(f"landing.{planned.subject}")
+            since = landed.finished if landed and landed.status == WorkStatus.SUCCEEDED else None
+        if state.status in DONE and state.time and since and since > state.time:
+            states[name] = state._replace(status=OUTDATED)
+        elif not planned.enabled and state.status == NEVER:
+            states[name] = State(DISABLED)
+    return states
+
+
+def _outside(own_runs: set[int | None]) -> Iterator[tuple[str, State]]:
+    last_runs = Run.objects.values("source").annotate(last=Max("id")).values("last")
+    for run in Run.objects.filter(id__in=last_runs).select_related("source"):
+        url, name = reverse("ingest:run", args=[run.pk]), run.source.name
+        if run.landing and run.pk not in own_runs:
+            count = len(run.landing["files"])
+            message = f"{count:,} file{'' if count == 1 else 's'}, for run {run.pk}"
+            yield f"landing.{name}", State(WorkStatus.SUCCEEDED, message, run.created, url)
+        if run.rolled_back:
+            yield f"silver.{name}", State(OUTDATED, f"{run} was rolled back", run.rolled_back, url)
+        else:
+            message = run.error or run.doing or f"{run.records:,} records"
+            yield f"silver.{name}", State(run.status, message, run.finished or run.created, url)
+    readings = Source.objects.values(reading=Coalesce("published__same_as", "published"))
+    tables = Bronze.objects.filter(run__in=readings).exclude(file="")
+    for run_id, name, rows, asked in tables.values_list("run", "run__source__name", "rows", "asked"):
+        url = reverse("ingest:run-table", args=[run_id])
+        yield f"bronze.{name}", State(WorkStatus.SUCCEEDED, f"{rows:,} rows", asked, url)
+    last_exports = Export.objects.values("format").annotate(last=Max("id")).values("last")
+    for export in Export.objects.filter(id__in=last_exports).defer("manifest"):
+        url = reverse("ingest:export-download", args=[export.pk]) if export.file else ""
+        yield (
+            f"gold.{export.format}",
+            State(export.status, export.message, export.started or export.created, url),
+        )

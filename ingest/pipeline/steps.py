@@ -1,0 +1,113 @@
+"""What the step of each layer does, and when it has nothing to do."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple
+
+from django.template.defaultfilters import filesizeformat, pluralize
+
+from ingest.exports import keeping
+from ingest.exports.state import state_digest
+from ingest.exports.work import Hold
+from ingest.fetchers.fetching import fetch
+from ingest.fetchers.spec import FetchSpec
+from ingest.models import Run, Source
+from ingest.models.exports import Export, Step, WorkStatus
+from ingest.pipeline import bronze_drafts
+from ingest.pipeline.inputs import Inputs, latest_landing
+from ingest.runs.execution import run_here
+from ingest.runs.summary import in_words
+from ingest.sources.saving import fetch_context
+from kgportal.errors import PortalError
+from kgportal.models import Project
+
+
+class Outcome(NamedTuple):
+    worked: bool
+    """False if it found nothing to do."""
+    message: str
+    result: dict[str, Any] | None = None
+
+
+def perform(step: Step, hold: Hold) -> None:
+    worked, message, result = _LAYERS[step.layer](step, hold)
+    hold.end(WorkStatus.SUCCEEDED if worked else WorkStatus.SKIPPED, message, result=result or {})
+
+
+def _landing(step: Step, hold: Hold) -> Outcome:
+    """It always asks the source, which alone knows whether it has changed."""
+    source = _source(step)
+    published, before = source.published, latest_landing(source)
+    known = published.fetched if published and published.fetch == source.fetch else None
+    context = replace(fetch_context(source), previous=known, tick=hold.tick)
+    fetched = fetch(FetchSpec.model_validate(source.fetch), context)
+    size = filesizeformat(sum(file.size for file in fetched.files))
+    message = f"{len(fetched.files):,} file{pluralize(fetched.files)}, {size}"
+    changed = before is None or before.files != fetched.files
+    return Outcome(changed, message, {"fetch": source.fetch, "landing": asdict(fetched)})
+
+
+def _bronze(step: Step, hold: Hold) -> Outcome:
+    inputs = Inputs.of(_source(step))
+    table = None if step.pipeline_run.force else bronze_drafts.find(inputs)
+    made = table or bronze_drafts.make(inputs, hold.tick)
+    return Outcome(table is None, f"{made['rows']:,} row{pluralize(made['rows'])}", made)
+
+
+def _silver(step: Step, hold: Hold) -> Outcome:
+    source = _source(step)
+    inputs = Inputs.of(source)
+    if source.published and inputs.are_published and not step.pipeline_run.force:
+        _link(step, run=source.published)
+        return Outcome(False, f"As run {source.published.pk} left it")
+
+    def watch(run: Run) -> None:
+        # Not `tick`, which raises: a cancelled step has its run cancelled, and that ends by itself.
+        hold.doing = f"{run.doing}, {run.records:,} records"
+
+    given = {"landing": asdict(inputs.fetched), "fetch": source.fetch, "read": inputs.read}
+    with Project.lock():
+        # A run that waits already will fetch for itself, and so read nothing older.
+        queued, _ = source.runs.get_or_create(
+            status=Run.Status.QUEUED, defaults=given | {"user": step.pipeline_run.user}
+        )
+        _link(step, run=queued)
+    run = run_here(source, watch)
+    _link(step, run=run)
+    if run.status != Run.Status.SUCCEEDED:
+        raise PortalError(f"{run} is held. {run.error}" if run.status == Run.Status.HELD else run.error)
+    bronze_drafts.hand_over(inputs, run)
+    return Outcome(True, in_words(run).partition(" succeeded: ")[2].removesuffix("."))
+
+
+def _gold(step: Step, hold: Hold) -> Outcome:
+    same = Export.objects.filter(format=step.subject, candidates=True, status=WorkStatus.SUCCEEDED)
+    earlier = None if step.pipeline_run.force else same.filter(state=state_digest()).first()
+    if earlier and keeping.is_stored(earlier):
+        _link(step, export=earlier)
+        return Outcome(False, earlier.message)
+    # Naming its worker keeps the sweep from giving it to another.
+    export = Export.objects.create(format=step.subject, user=step.pipeline_run.user, worker=step.worker)
+    _link(step, export=export)
+    built = keeping.build(export.pk, hold.tick)
+    if built is None or built.status != WorkStatus.SUCCEEDED:
+        raise PortalError(built.message if built else f"{export} was deleted before it was finished.")
+    return Outcome(True, built.message)
+
+
+def _source(step: Step) -> Source:
+    if source := Source.objects.select_related("published").filter(name=step.subject).first():
+        return source
+    raise PortalError(f"The source '{step.subject}' no longer exists.")
+
+
+def _link(step: Step, **made: Run | Export) -> None:
+    Step.objects.filter(pk=step.pk).update(**made)
+
+
+_LAYERS: dict[str, Callable[[Step, Hold], Outcome]] = {
+    "landing": _landing,
+    "bronze": _bronze,
+    "silver": _silver,
+    "gold": _gold,
+}
