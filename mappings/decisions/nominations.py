@@ -33,6 +33,12 @@ def nominate(user: User | None, choice: Choice, vocabulary: str, note: str = "")
         return decide(user, "nominate", summary, {"nomination": states}, note)
 
 
+def remove_nomination(user: User | None, nomination: Nomination) -> Decision:
+    code = nomination.vocabulary.code
+    summary = f"Remove the note on {listing([nomination])} for the owner of {code}"
+    return decide(user, "nominate", summary, {"nomination": {_subject(code, nomination.key): None}})
+
+
 def nomination_rows(nominations: QuerySet[Nomination]) -> Iterator[tuple[object, ...]]:
     for some in batched(nominations.select_related("vocabulary", "decision")):
         uses: dict[str, list[tuple[int, str]]] = {each.key: [] for each in some}

@@ -1,0 +1,52 @@
+"""All that a curator needs to decide one item."""
+
+from dataclasses import dataclass
+
+from ingest.records.examples import Example, examples
+from ingest.review.items import Item, described, in_clusters
+from ingest.review.origins import Origin, candidate_origins, value_origins
+from mappings.decisions.splitting import parts_of
+from mappings.models import Field, Term
+from mappings.suggestions import Suggestion, notice, suggest
+from vocabularies.models import Concept
+
+MOST_VARIANTS = 50
+
+
+@dataclass(frozen=True)
+class Detail:
+    item: Item
+    origins: list[Origin]
+    variants: list[Concept]
+    suggestions: list[Suggestion]
+    examples: list[Example]
+    notice: str
+
+    @property
+    def fields(self) -> list[Field]:
+        return list(dict.fromkeys(origin.term.field for origin in self.origins))
+
+    @property
+    def looks_like_a_list(self) -> bool:
+        return len(parts_of(self.item.label)) > 1
+
+
+def detail_of(thing: Concept | Term) -> Detail | None:
+    """None if it no longer awaits a decision."""
+    if isinstance(thing, Concept):
+        origins, choices = candidate_origins([thing])[thing.pk] if thing.candidate else [], []
+    else:
+        origins, choices = value_origins([thing])[thing.pk], thing.choices or []
+    if not origins:
+        return None
+    terms = [origin.term for origin in origins]
+    (item,) = described([Item(thing, sum(term.uses for term in terms))])
+    variants = in_clusters([item.cluster]).exclude(pk=thing.pk).order_by("-uses", "id")
+    return Detail(
+        item,
+        origins,
+        list(variants[:MOST_VARIANTS]),
+        suggest(item.label, terms[0].field.property, choices=choices),
+        examples(terms, 4),
+        notice(),
+    )

@@ -1,0 +1,140 @@
+"""Which part of the queue a curator is looking at."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+from django import forms
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
+
+from ingest.models import LogEntry, Tally
+from kgportal.errors import PortalError
+from kgportal.text import key_of
+from mappings.models import Assessment, Field, Link, Term
+from vocabularies.models import Concept
+from vocabularies.similarity.entries import LIKELY, POSSIBLE, STRONG
+
+
+class Band(NamedTuple):
+    label: str
+    least: float
+    below: float | None = None
+
+    def of(self, column: str) -> Q:
+        limit = Q() if self.below is None else Q(**{f"{column}__lt": self.below})
+        return Q(**{f"{column}__gte": self.least}) & limit
+
+
+USES = {
+    "100": Band("100 or more", 100),
+    "10": Band("10 to 99", 10, 100),
+    "2": Band("2 to 9", 2, 10),
+    "1": Band("Once", 1, 2),
+}
+SCORES = {
+    "strong": Band("Strong", STRONG),
+    "likely": Band("Likely", LIKELY, STRONG),
+    "possible": Band("Possible", POSSIBLE, LIKELY),
+    "none": Band("Weak or none", 0, POSSIBLE),
+}
+KINDS = {
+    "candidate": "Candidates",
+    "exact": "Exact matches",
+    "variants": "With variants",
+    "ambiguous": "Ambiguous",
+    "stale": "Concept vanished",
+    "unmatched": "Unmatched",
+}
+ORDERS = {"": "Most used first", "score": "Best score first", "label": "Alphabetical"}
+
+
+class FilterForm(forms.Form):
+    q = forms.CharField(required=False, max_length=1000)
+    source = forms.CharField(required=False)
+    property = forms.CharField(required=False)
+    run = forms.IntegerField(required=False, min_value=1, max_value=2**31 - 1)
+    use = forms.ChoiceField(required=False, choices=[(name, name) for name in USES])
+    score = forms.ChoiceField(required=False, choices=[(name, name) for name in SCORES])
+    kind = forms.ChoiceField(required=False, choices=KINDS)
+    order = forms.ChoiceField(required=False, choices=ORDERS)
+
+
+def cleaned(form: forms.Form) -> dict[str, Any]:
+    if not form.is_valid():
+        raise PortalError("\n".join(f"{field.label}: {error}" for field in form for error in field.errors))
+    return form.cleaned_data
+
+
+def of_kind(kind: str) -> Q:
+    """The condition on candidates."""
+    if kind == "variants":
+        grouped = Assessment.objects.filter(
+            cluster__gt="", concept__status=Concept.Status.CANDIDATE, concept__uses__gt=0
+        ).values("cluster")
+        several = grouped.annotate(size=Count("id")).filter(size__gt=1)
+        return Q(assessment__cluster__in=several.values("cluster"))
+    return {"candidate": Q(), "exact": Q(assessment__exact=True)}.get(kind, Q(pk__in=[]))
+
+
+def twins() -> QuerySet[Term]:
+    """For a subquery: the terms with the outer one's text and property, which make one waiting value."""
+    return Term.objects.filter(
+        key=OuterRef("key"), text=OuterRef("text"), field__property=OuterRef("field__property"), uses__gt=0
+    ).exclude(state__in=[state for state in Term.State if state not in Term.WAITING])
+
+
+@dataclass(frozen=True)
+class Filter:
+    q: str = ""
+    source: str = ""
+    property: str = ""
+    run: int | None = None
+    use: str = ""
+    score: str = ""
+    kind: str = ""
+    order: str = ""
+
+    @classmethod
+    def read(cls, query: Mapping[str, Any]) -> Self:
+        return cls(**cleaned(FilterForm(query)))
+
+    def narrows(self) -> bool:
+        return self != Filter(order=self.order)
+
+    def candidates(self) -> QuerySet[Concept]:
+        found = Concept.objects.awaiting()
+        if self.q:
+            found = found.filter(Q(key__contains=key_of(self.q)) | Q(label__icontains=self.q))
+        if self.source or self.property:
+            held = Link.objects.filter(concept=OuterRef("pk"), term__uses__gt=0)
+            found = found.filter(Exists(held.filter(term__field__in=self.fields())))
+        if self.run:
+            found = found.filter(uri__in=LogEntry.objects.filter(run=self.run).values("concept"))
+        if self.use:
+            found = found.filter(USES[self.use].of("uses"))
+        if self.score:
+            found = found.filter(SCORES[self.score].of("assessment__score"))
+        return found.filter(of_kind(self.kind)) if self.kind else found
+
+    def values(self) -> QuerySet[Term]:
+        """The first term of each waiting value, with the `total` of its uses."""
+        total = twins().values("text").annotate(total=Sum("uses")).values("total")
+        found = Term.objects.waiting().exclude(Exists(twins().filter(pk__lt=OuterRef("pk"))))
+        found = found.annotate(total=Subquery(total))
+        if self.q:
+            found = found.filter(key__contains=key_of(self.q))
+        if self.source or self.property:
+            found = found.filter(Exists(twins().filter(field__in=self.fields())))
+        if self.run:
+            added = Tally.objects.filter(run=self.run, change__gt=0).values("term")
+            found = found.filter(Exists(twins().filter(pk__in=added)))
+        if self.use:
+            found = found.filter(USES[self.use].of("total"))
+        if self.score:
+            found = found.filter(SCORES[self.score].of("assessment__score"))
+        return found.filter(state=self.kind) if self.kind else found
+
+    def fields(self) -> list[int]:
+        wanted = {"mapping__source__name": self.source, "property__name": self.property}
+        fields = Field.objects.filter(**{name: value for name, value in wanted.items() if value})
+        return list(fields.values_list("id", flat=True))

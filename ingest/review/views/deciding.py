@@ -1,0 +1,113 @@
+"""Asking about a decision, with what it would change, and taking it."""
+
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from ingest.models import Run
+from ingest.review.filters import Filter
+from ingest.review.forms import VerdictForm
+from ingest.review.selection import Selection
+from kgportal.accounts.roles import requires, user_of
+from kgportal.error_pages import is_htmx
+from kgportal.errors import ConflictError, PortalError
+from kgportal.models import Project, Role
+from kgportal.returning import go_back
+from mappings.decisions.exact import exact_matches
+from mappings.decisions.splitting import parts_of
+from mappings.decisions.unused import clear_unused
+from mappings.decisions.verdicts import Action, take
+from mappings.history.messages import announce
+from mappings.models import Decision
+from vocabularies.models import Concept, Vocabulary
+
+MOST_LISTED = 100
+
+
+@require_safe
+@requires(Role.CURATOR)
+def preview(request: HttpRequest) -> HttpResponse:
+    """A dialog. With `merge`, it is about one item and its variants."""
+    action, whole = _action(request.GET), _selection(request.GET)
+    selection = whole.open_to(action)
+    if not (choice := selection.choice):
+        what = "matches exactly in another vocabulary" if action == Action.EXACT else "can be decided so"
+        raise PortalError(f"None of these {what}.")
+    if action == Action.NOMINATE and not Vocabulary.objects.filter(closed=True).exists():
+        raise PortalError("No vocabulary is closed, so there is no owner to propose this to.")
+    listed = choice.candidates[:MOST_LISTED]
+    by_uri = Concept.objects.in_bulk(listed, field_name="uri")
+    candidates = [by_uri[uri] for uri in listed]
+    names = choice.names(candidates)[:MOST_LISTED]
+    one = len(choice) == 1 or "merge" in request.GET
+    aimed_at = Vocabulary.objects.filter(closed=True, properties__name=request.GET.get("aim")).first()
+    initial = {"label": names[0], "parts": "\n".join(parts_of(names[0])), "note": request.GET.get("note")}
+    if action == Action.NOMINATE and aimed_at:
+        initial["vocabulary"] = aimed_at.code
+    without = ["field", "merge"] if one else ["field", "label", "definition"]
+    form = VerdictForm(action, without=without, initial=initial, auto_id="preview-%s")
+    next(iter(form.fields.values())).widget.attrs["autofocus"] = True
+    context = {
+        "action": action,
+        "form": form,
+        "one": one,
+        "size": len(choice),
+        "names": names,
+        "unlisted": len(choice) - len(names),
+        "left_out": whole.size() - len(choice),
+        "matches": exact_matches(candidates).items() if action == Action.EXACT else None,
+        "records": selection.records(),
+        "seal": selection.seal(),
+        "passed_on": [
+            (name, value) for name in ("item", "filter", "merge") for value in request.GET.getlist(name)
+        ],
+    }
+    return render(request, "ingest/review/preview.html", context)
+
+
+@require_POST
+@requires(Role.CURATOR)
+def decide(request: HttpRequest) -> HttpResponse:
+    action = _action(request.POST)
+    verdict = VerdictForm(action, request.POST).verdict()
+    with Project.lock():
+        selection = _selection(request.POST)
+        if "seal" in request.POST or "filter" in request.POST:
+            selection = selection.open_to(action)
+            if request.POST.get("seal") != selection.seal():
+                raise ConflictError(
+                    "The queue has changed since this preview, so nothing was decided. Close it and look again."
+                )
+        decision = take(user_of(request), selection.choice, verdict)
+    return _taken(request, decision)
+
+
+@require_POST
+@requires(Role.CURATOR)
+def clear(request: HttpRequest) -> HttpResponse:
+    with Project.lock():
+        # The candidates of a run are unused until it is published.
+        if run := Run.objects.filter(status__in=[Run.Status.RUNNING, Run.Status.HELD]).first():
+            raise ConflictError(f"{run} is {run.status}, and may need some of them. Let it end first.")
+        decision = clear_unused(user_of(request), request.POST.get("note", ""))
+    return _taken(request, decision)
+
+
+def _taken(request: HttpRequest, decision: Decision) -> HttpResponse:
+    announce(request, decision)
+    return HttpResponse() if is_htmx(request) else go_back(request, reverse("ingest:review"))
+
+
+def _action(said: QueryDict) -> str:
+    """The button of a suggestion sends its concept, and so cannot send an action too."""
+    action = said.get("action", Action.MAP)
+    if action not in Action.values:
+        raise PortalError(f"The action '{action}' is none of {', '.join(Action.values)}.")
+    return action
+
+
+def _selection(said: QueryDict) -> Selection:
+    if "filter" in said:
+        return Selection.found_by(Filter.read(QueryDict(said.get("filter", ""))))
+    return Selection.keyed(said.getlist("item"))

@@ -1,0 +1,81 @@
+"""The workbench, and the parts of it that its script fetches."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from ingest.models import Source
+from ingest.review.detail import detail_of
+from ingest.review.facets import facets as facets_of
+from ingest.review.filters import ORDERS, Filter, FilterForm
+from ingest.review.forms import VerdictForm
+from ingest.review.items import items_of, ordered, things_keyed
+from kgportal.accounts.roles import has_role, requires
+from kgportal.error_pages import is_htmx
+from kgportal.models import Project, Role
+from mappings.decisions.unused import unused_candidates
+from mappings.decisions.verdicts import Action
+from mappings.models import Nomination, Term
+from mappings.suggestions.assessing import keep_up
+from vocabularies.models import Concept
+
+PER_PAGE = 50
+
+
+@require_safe
+@requires(Role.VIEWER)
+def queue(request: HttpRequest) -> HttpResponse:
+    """Through htmx, only the list."""
+    chosen = Filter.read(request.GET)
+    lag = "" if is_htmx(request) else keep_up()
+    paginator = Paginator(ordered(chosen), PER_PAGE)
+    # Counting each side of the union spares the database working out its columns.
+    paginator.count = chosen.candidates().count() + chosen.values().count()
+    page = paginator.get_page(request.GET.get("page"))
+    items = items_of(page)
+    context = {"filter": chosen, "page": page, "items": items}
+    if not items:
+        context["has_run"] = Source.objects.exclude(published=None).exists()
+    if is_htmx(request):
+        return render(request, "ingest/review/list.html", context)
+    if items:
+        current = next((item for item in items if item.key == request.GET.get("at")), items[0])
+        context |= {"current": current.key, **_detail_context(current.thing)}
+    context |= {
+        "lag": lag,
+        "orders": ORDERS,
+        "facet_names": FilterForm.base_fields.keys() - {"q", "order"},
+        "proposing": Project.get().needs_approval and not has_role(request.user, Role.ADMIN),
+        "unused": unused_candidates().count(),
+        "nominations": Nomination.objects.count(),
+    }
+    return render(request, "ingest/review/queue.html", context)
+
+
+@require_safe
+@requires(Role.VIEWER)
+def item(request: HttpRequest, key: str) -> HttpResponse:
+    (thing,) = things_keyed([key])
+    return render(request, "ingest/review/item.html", _detail_context(thing))
+
+
+@require_safe
+@requires(Role.VIEWER)
+def facets(request: HttpRequest) -> HttpResponse:
+    """Apart from the page, because these counts read the whole queue."""
+    keep_up()
+    chosen = Filter.read(request.GET)
+    exact = chosen.candidates().filter(assessment__exact=True).count()
+    return render(request, "ingest/review/facets.html", {"facets": facets_of(chosen), "exact": exact})
+
+
+def _detail_context(thing: Concept | Term) -> dict[str, Any]:
+    detail, form = detail_of(thing), VerdictForm(Action.MAP)
+    if detail:
+        picker = form.fields["concepts"].widget
+        picker.prefer = list(detail.fields[0].property.vocabularies.values_list("id", flat=True))
+        picker.attrs["placeholder"] = "Search all vocabularies"
+    return {"thing": thing, "detail": detail, "form": form}
