@@ -12,7 +12,7 @@ from django.http import HttpRequest
 from kgportal.accounts.roles import has_role, user_of
 from kgportal.admin import PortalAdmin
 from kgportal.errors import PortalError
-from kgportal.models import Project, Role
+from kgportal.models import Role
 from mappings.decisions import candidates
 from mappings.history import recording
 from mappings.models import Candidate, Decision
@@ -52,8 +52,7 @@ class DecidingAdmin(PortalAdmin):
 
     def report(self, request: HttpRequest, act: Callable[[], list[Decision]]) -> None:
         try:
-            with Project.lock():
-                decisions = act()
+            decisions = act()
         except PortalError as error:
             messages.error(request, f"{error} Nothing was changed.")
             return
@@ -112,9 +111,7 @@ class DecisionAdmin(DecidingAdmin):
 
     @admin.action(description="Undo", permissions=["decide"])
     def undo(self, request: HttpRequest, chosen: QuerySet[Decision]) -> None:
-        # The latest first, since it may build on an earlier one.
-        user, latest_first = user_of(request), chosen.order_by("-id")
-        self.report(request, lambda: [recording.undo(user, each, _note(request)) for each in latest_first])
+        self.report(request, lambda: recording.undo_all(user_of(request), chosen, _note(request)))
 
 
 def _uris(request: HttpRequest, chosen: QuerySet[Candidate]) -> list[str]:

@@ -30,7 +30,7 @@ class VerdictForm(forms.Form):
     merge = forms.BooleanField(label="Make them one concept, with the others as its synonyms", required=False)
     parts = forms.CharField(
         widget=forms.Textarea({"rows": 4}),
-        help_text="One on each line. Each is resolved like any value; one that matches nothing becomes a candidate.",
+        help_text="One on each line. A part that matches no concept becomes a candidate.",
     )
     field = forms.ModelChoiceField(Field.objects.all(), required=False, widget=forms.HiddenInput)
     note = forms.CharField(label="Why", required=False, max_length=5000)

@@ -77,7 +77,7 @@ def decide(request: HttpRequest) -> HttpResponse:
             selection = selection.open_to(action)
             if request.POST.get("seal") != selection.seal():
                 raise ConflictError(
-                    "The queue has changed since this preview, so nothing was decided. Close it and look again."
+                    "The queue has changed since this preview, so nothing was decided. Open it again."
                 )
         decision = take(user_of(request), selection.choice, verdict)
     return _taken(request, decision)

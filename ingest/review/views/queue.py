@@ -13,11 +13,12 @@ from ingest.review.facets import facets as facets_of
 from ingest.review.filters import ORDERS, Filter, FilterForm
 from ingest.review.forms import VerdictForm
 from ingest.review.items import items_of, ordered, things_keyed
-from kgportal.accounts.roles import has_role, requires
+from kgportal.accounts.roles import requires, user_of
 from kgportal.error_pages import is_htmx
 from kgportal.models import Project, Role
 from mappings.decisions.unused import unused_candidates
 from mappings.decisions.verdicts import Action
+from mappings.history.recording import only_proposes
 from mappings.models import Nomination, Term
 from mappings.suggestions.assessing import keep_up
 from vocabularies.models import Concept
@@ -48,7 +49,7 @@ def queue(request: HttpRequest) -> HttpResponse:
         "lag": lag,
         "orders": ORDERS,
         "facet_names": FilterForm.base_fields.keys() - {"q", "order"},
-        "proposing": Project.get().needs_approval and not has_role(request.user, Role.ADMIN),
+        "proposing": only_proposes(user_of(request), Project.get()),
         "unused": unused_candidates().count(),
         "nominations": Nomination.objects.count(),
     }
