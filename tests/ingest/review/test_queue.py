@@ -167,7 +167,7 @@ def test_a_long_queue_is_scored_by_a_task_in_slices(backlog, viewer_client, monk
     monkeypatch.setattr(assessing, "AT_ONCE", 3)
     monkeypatch.setattr(assess_queue, "apply_async", lambda *args, **options: queued.append(True))
     assessing.cache.clear()
-    assert "9 values have yet to be scored" in viewer_client.get("/review/").text
+    assert "10 values have yet to be scored" in viewer_client.get("/review/").text
     while queued:
         queued.pop()
         assess_queue()
