@@ -1,0 +1,1 @@
+"""Turning an OntoWeaver mapping into a project that gives the same graph."""
