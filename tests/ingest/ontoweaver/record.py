@@ -1,4 +1,4 @@
-"""Writes `comparisons.json`. Run it with a Python that has OntoWeaver, after a change to `comparisons.yaml`."""
+"""Writes `comparisons.json`. Run it, with a Python that has OntoWeaver, when `comparisons.yaml` changes."""
 
 import json
 import tempfile

@@ -1,4 +1,4 @@
-"""Against the graphs that OntoWeaver 1.10.3 gives: for cases from its own tests, and for `comparisons.yaml`."""
+"""Against the graphs that OntoWeaver 1.10.3 gives for its own test cases and for `comparisons.yaml`."""
 
 import json
 from pathlib import Path
