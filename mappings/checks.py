@@ -70,10 +70,15 @@ class _Check:
         property, value = self.schema.properties.get(field.property), field.value
         if property is None:
             return
+        node = self.spec.nodes.get(field.entry)
+        for type in node.types() if node and property.domain else ():
+            if type in self.schema.types and not set(property.domain) & set(self.schema.lineage[type]):
+                owners = " or ".join(property.domain)
+                yield Problem(field.path[:-1], f"'{property}' belongs to {owners}, and {type} is not one.")
         if not property.takes_concepts:
             yield from _plain(value, field.path, f"'{property}', which has no vocabularies,")
             return
-        if field.entry not in self.spec.nodes:
+        if node is None:
             yield Problem(field.path, f"'{property}' takes concepts, and only nodes can link to those.")
         if value.table:
             yield from self._table(value.table, (*field.path, "table"))

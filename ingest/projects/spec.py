@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field
 
 from kgportal.documents import Section
 from mappings.language.spec import Name, Text
+from mappings.ontology.projects import OntologySpec
 from mappings.schema.spec import SchemaSpec
 from vocabularies.skos.data import is_uri
 
@@ -32,4 +33,5 @@ class ProjectSpec(SchemaSpec):
     name: str = Field("Untitled project", min_length=1, max_length=200)
     base_iri: Iri = "https://example.org/"
     prefixes: dict[Name, Iri] = {}
+    ontology: OntologySpec | None = None
     vocabularies: dict[Name, VocabularySpec] = {}

@@ -5,60 +5,116 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('mappings', '0003_proposals_and_comments'),
-        ('vocabularies', '0003_wording'),
+        ("mappings", "0003_proposals_and_comments"),
+        ("vocabularies", "0003_wording"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Candidate',
-            fields=[
-            ],
+            name="Candidate",
+            fields=[],
             options={
-                'proxy': True,
-                'indexes': [],
-                'constraints': [],
+                "proxy": True,
+                "indexes": [],
+                "constraints": [],
             },
-            bases=('vocabularies.concept',),
+            bases=("vocabularies.concept",),
         ),
         migrations.AddField(
-            model_name='rule',
-            name='replacement',
-            field=models.TextField(blank=True, db_default='', help_text='The text that a `lookup` step gives.'),
+            model_name="rule",
+            name="replacement",
+            field=models.TextField(
+                blank=True, db_default="", help_text="The text that a `lookup` step gives."
+            ),
         ),
         migrations.AlterField(
-            model_name='rule',
-            name='action',
-            field=models.CharField(choices=[('map', 'Map'), ('ignore', 'Ignore'), ('replace', 'Replace')], default='map', max_length=10),
+            model_name="rule",
+            name="action",
+            field=models.CharField(
+                choices=[("map", "Map"), ("ignore", "Ignore"), ("replace", "Replace")],
+                default="map",
+                max_length=10,
+            ),
         ),
         migrations.CreateModel(
-            name='Assessment',
+            name="Assessment",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('score', models.FloatField(help_text='Of its best suggestion, or 0.')),
-                ('suggestion', models.TextField(blank=True, help_text="That suggestion's label.")),
-                ('exact', models.BooleanField(help_text='It is the label of one concept in another vocabulary.')),
-                ('cluster', models.TextField(blank=True, db_index=True, help_text='What it shares with its variants.')),
-                ('assessed', models.DateTimeField()),
-                ('concept', models.OneToOneField(blank=True, db_constraint=False, null=True, on_delete=django.db.models.deletion.CASCADE, to='vocabularies.concept')),
-                ('term', models.OneToOneField(blank=True, db_constraint=False, null=True, on_delete=django.db.models.deletion.CASCADE, to='mappings.term')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("score", models.FloatField(help_text="Of its best suggestion, or 0.")),
+                ("suggestion", models.TextField(blank=True, help_text="That suggestion's label.")),
+                (
+                    "exact",
+                    models.BooleanField(help_text="It is the label of one concept in another vocabulary."),
+                ),
+                (
+                    "cluster",
+                    models.TextField(
+                        blank=True, db_index=True, help_text="What it shares with its variants."
+                    ),
+                ),
+                ("assessed", models.DateTimeField()),
+                (
+                    "concept",
+                    models.OneToOneField(
+                        blank=True,
+                        db_constraint=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="vocabularies.concept",
+                    ),
+                ),
+                (
+                    "term",
+                    models.OneToOneField(
+                        blank=True,
+                        db_constraint=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="mappings.term",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Nomination',
+            name="Nomination",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('value', models.TextField()),
-                ('key', models.TextField()),
-                ('note', models.TextField(blank=True)),
-                ('decision', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='mappings.decision')),
-                ('vocabulary', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='nominations', to='vocabularies.vocabulary')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("value", models.TextField()),
+                ("key", models.TextField()),
+                ("note", models.TextField(blank=True)),
+                (
+                    "decision",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="mappings.decision",
+                    ),
+                ),
+                (
+                    "vocabulary",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="nominations",
+                        to="vocabularies.vocabulary",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['vocabulary__code', 'key'],
-                'constraints': [models.UniqueConstraint(fields=('key', 'vocabulary'), name='nominated_once')],
+                "ordering": ["vocabulary__code", "key"],
+                "constraints": [models.UniqueConstraint(fields=("key", "vocabulary"), name="nominated_once")],
             },
         ),
     ]

@@ -61,6 +61,9 @@ class Property(SchemaElement):
         default=Fuse.PRIORITY,
         help_text="What happens when single values differ.",
     )
+    domain = models.JSONField(
+        default=list, blank=True, help_text="The types that can have it, with their subtypes. Empty: any."
+    )
     vocabularies = models.ManyToManyField(Vocabulary, blank=True, related_name="properties")
 
     class Meta(SchemaElement.Meta):

@@ -48,7 +48,7 @@ def declarations() -> dict[str, dict[str, dict[str, Any]]]:
             each: {"is_a": each.is_a and each.is_a.name, "code": each.code, "merge_on": each.merge_on}
             for each in types
         },
-        "properties": properties,
+        "properties": {each: own | {"domain": each.domain} for each, own in properties.items()},
         "relations": {
             each: {
                 "from": each.from_type and each.from_type.name,
@@ -94,7 +94,8 @@ def _save_property(name: str, spec: PropertySpec) -> None:
     kind = {"kind": spec.type, "many": spec.many} if codes is None else {"kind": "concept", "many": True}
     fuse = Property.Fuse.PRIORITY if spec.fuse == "unite" else spec.fuse
     property, _ = Property.objects.update_or_create(
-        name=name, defaults={"iri": spec.iri, "active": spec.active, "fuse": fuse, **kind}
+        name=name,
+        defaults={"iri": spec.iri, "active": spec.active, "domain": spec.domain, "fuse": fuse, **kind},
     )
     if codes is not None:
         Table.of(property)
@@ -128,6 +129,8 @@ def _problems(spec: SchemaSpec, prefixes: Collection[str]) -> Iterator[Problem]:
     for name, property in spec.properties.items():
         for code in property.vocabularies or ():
             yield from _known("vocabulary", code, codes, ("properties", name, "vocabularies"))
+        for domain in property.domain:
+            yield from _known("type", domain, parents, ("properties", name, "domain"))
         if name == KEYWORD and ("type" in property.model_fields_set or not property.active):
             yield Problem(
                 ("properties", name), "keyword holds the candidates: it stays active and has no type."

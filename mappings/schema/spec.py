@@ -23,6 +23,7 @@ class PropertySpec(ElementSpec):
     type: Literal["text", "integer", "number", "boolean", "date", "url"] = "text"
     many: bool = False
     vocabularies: Names | None = None
+    domain: Names = []
     fuse: Literal["unite", "priority", "longest", "agree"] = "priority"
 
     @model_validator(mode="after")

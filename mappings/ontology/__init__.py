@@ -1,0 +1,1 @@
+"""The schema from an OWL or RDFS ontology."""

@@ -1,0 +1,38 @@
+"""The key `ontology` of `project.yaml`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from kgportal.documents import Document, Problem, ProblemsError, Section
+from kgportal.errors import PortalError
+from mappings.language.scalars import Names, Text
+
+
+class OntologySpec(Section):
+    file: Text
+    active: Names = []
+    inactive: Names = []
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        return {"file": data} if isinstance(data, str) else super().expand(data)
+
+
+def with_ontology(document: Document, spec: OntologySpec, folder: Path) -> tuple[Document, list[str]]:
+    """A checked `project.yaml` with the ontology's declarations under its own, and the warnings."""
+    from mappings.ontology.importing import overlaid, selected
+    from mappings.ontology.reading import read_ontology
+
+    try:
+        ontology = read_ontology(spec.file, (folder / spec.file).read_bytes())
+        sections = selected(ontology, spec.active, spec.inactive)
+    except (OSError, PortalError) as error:
+        text = f"Cannot read {spec.file}: {error.strerror}." if isinstance(error, OSError) else str(error)
+        raise ProblemsError(
+            document.located(Problem(("ontology",), line)) for line in text.splitlines()
+        ) from None
+    for section, elements in sections.items():
+        for name, own in (document.data.get(section) or {}).items():
+            elements[name] = overlaid(elements.get(name, {}), own or {}) if name in elements else own
+    return replace(document, data=document.data | sections), ontology.warnings
