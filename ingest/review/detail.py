@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ingest.records.examples import Example, examples
+from ingest.review.filters import any_number
 from ingest.review.items import Item, described, in_clusters
 from ingest.review.origins import Origin, candidate_origins, value_origins
 from mappings.decisions.splitting import parts_of
@@ -25,6 +26,10 @@ class Detail:
     @property
     def fields(self) -> list[Field]:
         return list(dict.fromkeys(origin.term.field for origin in self.origins))
+
+    @property
+    def family(self) -> str:
+        return any_number(self.item.label)
 
     @property
     def looks_like_a_list(self) -> bool:

@@ -1,5 +1,6 @@
 """Which part of the queue a curator is looking at."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -13,6 +14,8 @@ from kgportal.text import key_of
 from mappings.models import Assessment, Field, Link, Term
 from vocabularies.models import Concept
 from vocabularies.similarity.entries import LIKELY, POSSIBLE, STRONG
+
+_NUMBER = "[0-9][0-9.,]*"
 
 
 class Band(NamedTuple):
@@ -65,6 +68,19 @@ def cleaned(form: forms.Form) -> dict[str, Any]:
     return form.cleaned_data
 
 
+def having(text: str) -> Q:
+    """Keys that contain the text, in which a `#` by itself stands for any number."""
+    pieces = re.split(r"(?<!\S)#(?!\S)", key_of(text))
+    plain = Q(*(Q(key__contains=piece) for piece in pieces))
+    return plain & Q(key__regex=_NUMBER.join(map(re.escape, pieces))) if len(pieces) > 1 else plain
+
+
+def any_number(text: str) -> str:
+    """The filter that finds `3 languages` and `21 languages` alike; nothing for a text without a number."""
+    general = re.sub(rf"(?<!\S){_NUMBER}(?!\S)", "#", text)
+    return general if general != text else ""
+
+
 def of_kind(kind: str) -> Q:
     """The condition on candidates."""
     if kind == "variants":
@@ -104,7 +120,7 @@ class Filter:
     def candidates(self) -> QuerySet[Concept]:
         found = Concept.objects.awaiting()
         if self.q:
-            found = found.filter(Q(key__contains=key_of(self.q)) | Q(label__icontains=self.q))
+            found = found.filter(having(self.q))
         if self.source or self.property:
             held = Link.objects.filter(concept=OuterRef("pk"), term__uses__gt=0)
             found = found.filter(Exists(held.filter(term__field__in=self.fields())))
@@ -122,7 +138,7 @@ class Filter:
         found = Term.objects.waiting().exclude(Exists(twins().filter(pk__lt=OuterRef("pk"))))
         found = found.annotate(total=Subquery(total))
         if self.q:
-            found = found.filter(key__contains=key_of(self.q))
+            found = found.filter(having(self.q))
         if self.source or self.property:
             found = found.filter(Exists(twins().filter(field__in=self.fields())))
         if self.run:

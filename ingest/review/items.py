@@ -14,7 +14,7 @@ from mappings.history.comments import about_concept, about_value, comment_counts
 from mappings.models import KEYWORD, Assessment, Change, Decision, Nomination, Rule, Term
 from mappings.tables.entries import subject_of
 from vocabularies.models import Concept
-from vocabularies.similarity.entries import POSSIBLE
+from vocabularies.similarity.entries import LIKELY
 
 _KEY = re.compile(r"([cv])([0-9]{1,18})")
 
@@ -48,7 +48,7 @@ class Item:
     @property
     def hint(self) -> str:
         """The best suggestion, if it is worth a glance."""
-        return self.assessment.suggestion if self.assessment and self.assessment.score >= POSSIBLE else ""
+        return self.assessment.suggestion if self.assessment and self.assessment.score >= LIKELY else ""
 
     @property
     def cluster(self) -> str:

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from kgportal.errors import PortalError
 from kgportal.models import Project, User
-from kgportal.text import clean
-from mappings.decisions.candidates import approved_states, redirections, require_others, undecided
+from kgportal.text import clean, key_of
+from mappings.decisions.candidates import approved_states, redirections, require_others, undecided, vocabulary_coded
 from mappings.decisions.wording import listing
 from mappings.history.recording import decide
 from mappings.models import Decision
@@ -29,6 +30,7 @@ def approve_as_one(
         summary = f"Approve {listing([head])}"
         if clean(label) not in ("", head.label):
             state = editing.with_label(state, label)
+            _require_new(state["label"], home=vocabulary_coded(state["vocabulary"]))
             summary += f" as {listing([state['label']])}"
         if state["vocabulary"] != head.vocabulary.code:
             summary += f" into {vocabulary}"

@@ -18,13 +18,15 @@ from vocabularies.models import Concept
 
 # Not the comma of `10,000`, nor a separator within brackets.
 _SEPARATOR = re.compile(r"(?:[;|/\n]|(?<!\d),|,(?!\d)|\s(?:&|and|\+)\s)(?![^(]*\))")
+_NAMES = re.compile(r"[A-Z][a-z]+(?:-[A-Z][a-z]+)+")  # English-Greek
 
 
 def parts_of(text: str) -> list[str]:
     """The items that a text seems to list, for a curator to correct."""
     if "://" in text:
         return [text]
-    return [part for part in map(clean, _SEPARATOR.split(text)) if part]
+    parts = text.split("-") if _NAMES.fullmatch(text) else _SEPARATOR.split(text)
+    return list(dict.fromkeys(filter(None, map(clean, parts))))
 
 
 def split(user: User | None, choice: Choice, parts: Sequence[str], note: str = "") -> Decision:
@@ -53,7 +55,10 @@ def split(user: User | None, choice: Choice, parts: Sequence[str], note: str = "
         ids = dict.fromkeys(id for part in parts for id in outcomes[part].concepts)
         concepts = Concept.objects.in_bulk(ids)
         rules = choice.rules(found, [concepts[id] for id in ids], note)
-        return decide(user, "split", f"Split {listing(names)} into {listing(parts)}", {"rule": rules}, note)
+        summary = f"Split {listing(names)} into {listing(parts)}"
+        if waiting := [part for part in parts if outcomes[part].state == Term.State.CANDIDATE]:
+            summary += f", leaving {listing(waiting)} to review"
+        return decide(user, "split", summary, {"rule": rules}, note)
 
 
 def _main_field(choice: Choice, found: Sequence[Concept]) -> Field:

@@ -182,7 +182,9 @@ export async function reload({ page = pageNumber(), key, at } = {}) {
 
 async function loadFacets() {
   const { text } = await request(`${facets.dataset.url}?${filterQuery()}`);
-  if (text !== undefined && !facets.querySelector("select:focus")) facets.innerHTML = text;
+  if (text === undefined || facets.querySelector("select:focus")) return;
+  facets.innerHTML = text;
+  document.getElementById("exact").replaceChildren(...facets.querySelectorAll("button"));
 }
 
 list.addEventListener("click", (event) => {

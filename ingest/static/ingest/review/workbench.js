@@ -28,7 +28,7 @@ const KEYS = {
 function actionFor({ key, code, shiftKey }) {
   if (key in KEYS) return KEYS[key];
   const control = document.querySelector(`[data-key="${CSS.escape(key)}"]:not([inert] *, [hidden])`);
-  if (control) return () => (control.matches("button") ? control.click() : control.focus());
+  if (control) return () => (control.matches("a, button") ? control.click() : control.focus());
   // By its place, since what Shift makes of a digit differs between keyboards.
   if (shiftKey && /^Digit[1-9]$/.test(code)) return () => inItem(".suggestions input")[code.at(-1) - 1]?.click();
 }
