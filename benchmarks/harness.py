@@ -55,7 +55,8 @@ def show(title: str, figure: object, remark: str = "") -> None:
 
 def latencies(seconds: Sequence[float]) -> str:
     high = quantiles(seconds, n=20, method="inclusive")[-1]
-    return f"median {median(seconds) * 1000:5.0f} ms, 95% {high * 1000:5.0f} ms, most {max(seconds) * 1000:5.0f} ms"
+    figures = {"median": median(seconds), "95%": high, "most": max(seconds)}
+    return ", ".join(f"{name} {figure * 1000:5.0f} ms" for name, figure in figures.items())
 
 
 class Portal:

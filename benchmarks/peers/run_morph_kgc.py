@@ -21,7 +21,8 @@ def triples_map(name: str, subject: str, kind: str, objects: dict[str, str]) -> 
     )
     source = f'rml:logicalSource [ rml:source "{work}/{name}.csv" ; rml:referenceFormulation rml:CSV ]'
     typed = f"; rml:class <{BASE}{kind}>" if kind else ""
-    return f'[] a rml:TriplesMap ; {source} ; rml:subjectMap [ rml:template "{BASE}{subject}" {typed} ] {pairs} .\n'
+    subjects = f'rml:subjectMap [ rml:template "{BASE}{subject}" {typed} ]'
+    return f"[] a rml:TriplesMap ; {source} ; {subjects} {pairs} .\n"
 
 
 with tempfile.TemporaryDirectory() as work:

@@ -96,7 +96,7 @@ def parse_facts(text: str) -> list[Fact]:
 
 
 class StatementQuerySet(Shown["Statement"]):
-    def about(self, nodes: Collection[str]) -> Self:
+    def about(self, nodes: Collection[str] | RawSQL) -> Self:
         return self.filter(block__in=every_block(), node__in=nodes)
 
 

@@ -1,8 +1,14 @@
 """The end of staging: marking what the source no longer has, and counting how the graph would change."""
 
-from ingest.models import Edge, Record, Run, Statement, Tally, Use
+from collections.abc import Set
+
+from django.db.models import F, Max, Min
+
+from ingest.graph.disagreements import disagreements
+from ingest.models import Edge, Note, Record, Run, Statement, Tally, Use
 from ingest.models.graph import BLOCK_BITS, parse_facts
 from ingest.runs.attempts import Attempt
+from ingest.runs.notes import NoteRow, save_notes
 from ingest.runs.totals import Totals
 from kgportal import bulk
 from mappings.models import Term
@@ -14,7 +20,7 @@ PROBES_PER_BLOCK = 20_000
 
 def settle(attempt: Attempt, totals: Totals, gone: list[int]) -> None:
     attempt.report("Counting")
-    _count_nodes(attempt, totals.nodes, _withdraw(attempt, totals, gone))
+    _count_nodes(attempt, totals.nodes.keys(), _withdraw(attempt, totals, gone))
     first = totals.first_records
     rows = ((attempt.run.pk, term, n, first.get(term)) for term, n in sorted(totals.uses.items()) if n)
     for some in bulk.batched(rows, 50_000):
@@ -22,6 +28,19 @@ def settle(attempt: Attempt, totals: Totals, gone: list[int]) -> None:
             bulk.insert(Tally, ("run", "term", "change", "first_record"), some)
     if totals.counts["records_added"] >= MANY_RECORDS:
         bulk.analyse(Record, Statement, Edge, Use, Term, Tally)
+    if _may_disagree(attempt.run, totals):
+        save_notes(attempt, [NoteRow(Note.Kind.WARNING, *each) for each in disagreements(attempt.run)])
+
+
+def _may_disagree(run: Run, totals: Totals) -> bool:
+    """Rules out, without reading the whole source, that rows with one id say different things."""
+    if totals.uneven or run.previous is None:
+        return totals.uneven
+    warned = Note.objects.of(run.previous).filter(kind=Note.Kind.WARNING).exclude(field="")
+    if warned.exists() or len(totals.nodes) > run.nodes / 10:
+        return True
+    stated = Statement.objects.after(run).about(bulk.each_of(totals.nodes))
+    return stated.values("node").annotate(low=Min("facts"), high=Max("facts")).exclude(low=F("high")).exists()
 
 
 def _withdraw(attempt: Attempt, totals: Totals, gone: list[int]) -> set[str]:
@@ -40,13 +59,13 @@ def _withdraw(attempt: Attempt, totals: Totals, gone: list[int]) -> set[str]:
     return nodes
 
 
-def _count_nodes(attempt: Attempt, new: set[str], old: set[str]) -> None:
+def _count_nodes(attempt: Attempt, new: Set[str], old: set[str]) -> None:
     previous = attempt.run.previous
     if previous is None:
         attempt.save(nodes=len(new), nodes_added=len(new), nodes_withdrawn=0)
         return
-    alone = _not_in_kept_records(attempt.run, new ^ old)
-    added, withdrawn = len(alone & new), len(alone & old)
+    alone = _not_in_kept_records(attempt.run, old.symmetric_difference(new))
+    added, withdrawn = len(alone - old), len(alone & old)
     attempt.save(nodes=previous.nodes + added - withdrawn, nodes_added=added, nodes_withdrawn=withdrawn)
 
 

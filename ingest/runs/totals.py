@@ -11,8 +11,10 @@ class Totals:
     counts: Counter[str] = field(default_factory=Counter)
     """By the name of a field of `Run`."""
     without_id: Counter[str] = field(default_factory=Counter)
-    nodes: set[str] = field(default_factory=set)
-    """Those that the new records speak of."""
+    nodes: dict[str, int] = field(default_factory=dict)
+    """Those that the new records speak of, each with a checksum of what one of them says."""
+    uneven: bool = False
+    """Whether two new records say different things of some node."""
     uses: Counter[int] = field(default_factory=Counter)
     first_records: dict[int, int] = field(default_factory=dict)
     """By term."""
@@ -20,7 +22,12 @@ class Totals:
     def add(self, other: "Totals") -> None:
         self.counts.update(other.counts)
         self.without_id.update(other.without_id)
-        self.nodes |= other.nodes
+        if self.uneven or other.uneven:
+            self.uneven = True
+            self.nodes |= other.nodes
+        else:
+            said = list(other.nodes.values())
+            self.uneven = list(map(self.nodes.setdefault, other.nodes, said)) != said
         self.uses.update(other.uses)
         first = self.first_records
         for term, record in other.first_records.items():
@@ -29,11 +36,11 @@ class Totals:
 
     def to_json(self) -> str:
         terms = [(term, uses, self.first_records[term]) for term, uses in self.uses.items()]
-        return json.dumps([self.counts, self.without_id, list(self.nodes), terms])
+        return json.dumps([self.counts, self.without_id, self.nodes, self.uneven, terms])
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        counts, without_id, nodes, terms = json.loads(text)
+        counts, without_id, nodes, uneven, terms = json.loads(text)
         uses = Counter({term: uses for term, uses, _ in terms})
         first = {term: record for term, _, record in terms}
-        return cls(Counter(counts), Counter(without_id), set(nodes), uses, first)
+        return cls(Counter(counts), Counter(without_id), nodes, uneven, uses, first)

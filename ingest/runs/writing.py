@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
+from itertools import repeat
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -68,9 +70,11 @@ class Writer:
                 bulk.insert_table(Edge, _between(edges, some[0], some[-1]))
                 bulk.insert_table(Use, uses)
         distinct, first, many = np.unique(terms, return_index=True, return_counts=True)
+        nodes, uneven = _checksums(statements) if len(statements) else ({}, False)
         return Totals(
             counts=Counter(records_added=len(positions)),
-            nodes=set(statements["node"].unique().to_numpy(False).tolist()) if mapped.nodes else set(),
+            nodes=nodes,
+            uneven=uneven,
             uses=Counter(dict(zip(distinct.tolist(), many.tolist(), strict=True))),
             first_records=dict(zip(distinct.tolist(), holders[first].tolist(), strict=True)),
         )
@@ -104,10 +108,12 @@ class Writer:
     def _term_ids(self, values: FieldValues) -> Positions:
         codes, uniques = pd.factorize(values.values)
         texts, known = uniques.tolist(), self._terms[values.field]
-        if new := [text for text in texts if text not in known]:
+        ids = np.fromiter(map(known.get, texts, repeat(0)), np.int64, len(texts))
+        if new := [texts[each] for each in np.flatnonzero(ids == 0).tolist()]:
             with self.attempt.writing(lock=True):
                 known |= term_ids(self.fields[values.field], new)
-        return np.array([known[text] for text in texts], dtype=np.int64)[codes]
+            ids[ids == 0] = [known[text] for text in new]
+        return ids[codes]
 
     def _find_node_entry(self, name: str, type: str) -> int:
         found = NodeType.objects.get(name=type)
@@ -136,6 +142,14 @@ def _table(ids: Positions, parts: Sequence[tuple[Positions, dict[str, pa.Array]]
     names = parts[0][1] if parts else ()
     columns = {name: pa.concat_arrays([part[name] for _, part in parts]).take(order) for name in names}
     return pa.table({"record": records[order], "block": records[order] >> BLOCK_BITS, **columns})
+
+
+def _checksums(statements: pa.Table) -> tuple[dict[str, int], bool]:
+    """A checksum of each node's facts, and whether some node has several."""
+    said = map(crc32, statements["facts"].cast(pa.large_binary()).to_numpy().tolist())
+    pairs = set(zip(statements["node"].to_numpy().tolist(), said, strict=True))
+    nodes = dict(pairs)
+    return nodes, len(nodes) < len(pairs)
 
 
 def _between(rows: pa.Table, first: int, last: int) -> pa.Table:

@@ -187,3 +187,15 @@ def test_a_run_whose_worker_is_gone_is_tried_again_and_then_fails(ingested):
         run.refresh_from_db()
         assert run.status == expected
     assert "worker stopped" in run.error
+
+
+@pytest.mark.parametrize("later", [False, True])
+def test_rows_that_share_an_id_and_disagree_are_pointed_out_by_every_run(catalogue, later):
+    many(catalogue, 50)
+    catalogue.load()
+    if later:
+        catalogue.ingest()
+    for row in ("m1,Another title,,,,,", "x,Unrelated,,,,,"):
+        append(catalogue, row)
+        warnings = Note.objects.of(catalogue.ingest()).filter(kind="warning", field="course.name")
+        assert [(note.row, note.value) for note in warnings] == [(52, "m1")]
