@@ -17,4 +17,5 @@ class MappingsConfig(AppConfig):
         kinds.register("rule", "mappings.tables.entries.Entries")
         kinds.register("nomination", "mappings.decisions.nominations.Nominations")
         kinds.register("unused candidate", "mappings.decisions.unused.UnusedCandidates")
+        kinds.register("table", "mappings.tables.managing.Tables")
         kinds.register("approval", "mappings.history.proposals.Approval")

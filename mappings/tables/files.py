@@ -1,4 +1,4 @@
-"""A table as rows of `value,concept,action,note,match`."""
+"""A table as rows of `value,concept,action,note,match,replacement`."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
@@ -6,14 +6,18 @@ from dataclasses import replace
 from kgportal.documents import Problem, ProblemsError
 from kgportal.downloads import restore
 from kgportal.errors import PortalError, did_you_mean
-from kgportal.tabular import read_rows
+from kgportal.tabular import column_key, read_rows
 from kgportal.text import clean
 from mappings.models import Rule, Table
-from mappings.tables.entries import Entry, entries_in
+from mappings.tables.entries import Entry
+from mappings.tables.scope import fields_of
 from vocabularies.lookup import find_concepts
 from vocabularies.models import Concept, Vocabulary
 
-COLUMNS = ("value", "concept", "action", "note", "match")
+COLUMNS = ("value", "concept", "action", "note", "match", "replacement")
+
+_SHEET_COLUMNS = {"keyword to map": "value", "map to": "concept", "comment": "note"}
+"""As the SSH Open Marketplace's curators head their sheet, in which the concept `delete` means ignore."""
 
 Row = tuple[int, dict[str, str]]
 
@@ -21,17 +25,22 @@ Row = tuple[int, dict[str, str]]
 def vocabularies_of(table: Table) -> list[int]:
     """Where a bare code in a table is looked up: in what its properties allow, else everywhere."""
     properties = (
-        [table.property_id] if table.property_id else table.fields.filter(active=True).values("property")
+        [table.property_id] if table.property_id else fields_of(table).filter(active=True).values("property")
     )
     allowed = Vocabulary.objects.filter(properties__in=properties).distinct()
     return list((allowed or Vocabulary.objects.all()).values_list("id", flat=True))
 
 
-def read_table(name: str, data: bytes, vocabularies: Collection[int]) -> list[Entry]:
-    """The entries in a file. Raises with every wrong row at once."""
-    rows = read_rows(name, data, expected=COLUMNS)
-    header = [column.strip().casefold() for column in rows.header]
-    problems = [f"The column '{column}' is missing." for column in COLUMNS[:2] if column not in header]
+def read_table(name: str, data: bytes, vocabularies: Collection[int], *, pasted: bool = False) -> list[Entry]:
+    """The entries in a file. Raises with every wrong row at once. Pasted cells need no header."""
+    if pasted and (cells := _headless(name, data)) is not None:
+        return parse_rows(name, cells, vocabularies)
+    rows = read_rows(name, data, expected=(*COLUMNS, *_SHEET_COLUMNS))
+    header = [column_key(column) for column in rows.header]
+    if {"keyword to map", "map to"} <= set(header):
+        return parse_rows(name, ((number, _from_sheet(row)) for number, row in rows), vocabularies)
+    required = ("value", "replacement" if "replacement" in header else "concept")
+    problems = [f"The column '{column}' is missing." for column in required if column not in header]
     problems += [
         f"Unknown column '{column}'.{did_you_mean(column, COLUMNS)}"
         for column in header
@@ -39,7 +48,7 @@ def read_table(name: str, data: bytes, vocabularies: Collection[int]) -> list[En
     ]
     if problems:
         raise ProblemsError(
-            Problem((), f"{each} A table has {', '.join(COLUMNS)}.", name) for each in problems
+            Problem((), f"{each} A table has {', '.join(COLUMNS[:5])}.", name) for each in problems
         )
     return parse_rows(name, rows, vocabularies)
 
@@ -70,26 +79,52 @@ def parse_rows(name: str, rows: Iterable[Row], vocabularies: Collection[int]) ->
 
 def table_rows(table: Table) -> Iterator[tuple[str, ...]]:
     """A table's rows, in an order that edits do not disturb."""
-    for entry in sorted(
-        entries_in(table).values(), key=lambda each: (each.position, each.lookup, each.match)
-    ):
-        for uri, note in entry.targets:
-            yield entry.value, uri or "", "map" if uri else "ignore", note, entry.match
+    order = ("position", "lookup", "match", "id")
+    rows = table.rules.values_list(*order, "value", "concept__uri", *COLUMNS[2:4], "replacement")
+    for _, _, match, _, value, uri, action, note, replacement in sorted(rows):
+        yield value, uri or "", action, note, match, replacement
+
+
+def _headless(name: str, data: bytes) -> list[Row] | None:
+    """Rows whose cells are in the order of the columns; None if there is a header."""
+    rows = read_rows(name, data, header_row=0).rows
+    for _, row in rows[:10]:
+        cells = {column_key(cell) for cell in row.values()}
+        if len(cells.intersection([*COLUMNS, *_SHEET_COLUMNS])) > 1:
+            return None
+    names = {f"column {number}": column for number, column in enumerate(COLUMNS, 1)}
+    if any(cell.strip() for _, row in rows for key, cell in row.items() if key not in names):
+        raise PortalError(f"{name}: There are more columns than {', '.join(COLUMNS)}.")
+    return [(number, {column: row.get(key, "") for key, column in names.items()}) for number, row in rows]
+
+
+def _from_sheet(row: dict[str, str]) -> dict[str, str]:
+    cells = {column: row.get(heading, "") for heading, column in _SHEET_COLUMNS.items()}
+    return cells | {"concept": "", "action": "ignore"} if column_key(cells["concept"]) == "delete" else cells
 
 
 def _entry(row: dict[str, str], concepts: dict[str, Concept | str]) -> Entry:
-    action = _choice(row, "action", Rule.Action.values, Rule.Action.MAP)
+    value, replacement = row["value"], row["replacement"]
+    action = _choice(
+        row, "action", Rule.Action.values, Rule.Action.REPLACE if replacement else Rule.Action.MAP
+    )
     match = _choice(row, "match", Rule.Match.values, Rule.Match.KEY)
-    if action == Rule.Action.IGNORE:
-        if row["concept"]:
-            raise PortalError(f"'{row['value']}' is to be ignored, yet has a concept. Keep one of the two.")
-        return Entry.of(row["value"], match, [], row["note"])
+    if not value:
+        raise PortalError("A rule needs a value.")
+    if action != Rule.Action.MAP and row["concept"]:
+        raise PortalError(f"'{value}' is to be {action}d, yet has a concept. Keep one of the two.")
+    if action != Rule.Action.REPLACE and replacement:
+        raise PortalError(f"'{value}' has a replacement, yet its action is {action}. Keep one of the two.")
+    if action == Rule.Action.REPLACE and not replacement:
+        raise PortalError(f"'{value}' has no replacement. Give one, or set its action to ignore.")
+    if action != Rule.Action.MAP:
+        return Entry.of(value, match, [], row["note"], replacement=replacement)
     if not row["concept"]:
-        raise PortalError(f"'{row['value']}' has no concept. Give one, or set its action to ignore.")
+        raise PortalError(f"'{value}' has no concept. Give one, or set its action to ignore.")
     concept = concepts[row["concept"]]
     if isinstance(concept, str):
         raise PortalError(concept)
-    return Entry.of(row["value"], match, [concept.uri], row["note"])
+    return Entry.of(value, match, [concept.uri], row["note"])
 
 
 def _choice(row: dict[str, str], column: str, choices: list[str], default: str) -> str:
@@ -100,6 +135,8 @@ def _choice(row: dict[str, str], column: str, choices: list[str], default: str) 
 
 
 def _joined(earlier: Entry, entry: Entry) -> Entry:
+    if earlier.replacement != entry.replacement:
+        raise PortalError(f"'{entry.value}' has a replacement, and another row says something else of it.")
     if bool(earlier.concepts) != bool(entry.concepts):
         raise PortalError(f"'{entry.value}' is both mapped and ignored.")
     known = {uri for uri, _ in earlier.targets}

@@ -1,0 +1,68 @@
+"""A table's entries a page at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Q, QuerySet, Sum
+
+from kgportal.text import key_of
+from mappings.models import Decision, Rule, Table, Term
+from mappings.tables.editing import version_of
+from mappings.tables.entries import Entry, entries_of, subject_of
+from vocabularies.models import Concept
+
+
+@dataclass(frozen=True)
+class Listed:
+    entry: Entry
+    concepts: list[Concept]
+    decision: Decision | None
+    uses: int
+
+    @property
+    def version(self) -> str:
+        return version_of(self.entry)
+
+    @property
+    def note(self) -> str:
+        return note_of(self.entry)
+
+
+def note_of(entry: Entry) -> str:
+    return "; ".join(dict.fromkeys(note for _, note in entry.targets if note))
+
+
+def entry_keys(table: Table, query: str = "", *, patterns: bool | None = None) -> QuerySet[Rule, Any]:
+    """The way of matching and the lookup of each entry: rows to page through, and then to give `listed`."""
+    rules = table.rules.all()
+    if query:
+        texts = Q(value__icontains=query) | Q(note__icontains=query) | Q(replacement__icontains=query)
+        rules = rules.filter(texts | Q(lookup__contains=key_of(query)) | Q(concept__label__icontains=query))
+    if patterns:
+        rules = rules.filter(match=Rule.Match.PATTERN).order_by("position", "lookup")
+    else:
+        rules = (rules if patterns is None else rules.exclude(match=Rule.Match.PATTERN)).order_by(
+            "match", "lookup"
+        )
+    return rules.values_list("match", "lookup").distinct()
+
+
+def listed(table: Table, keys: Sequence[tuple[str, str]]) -> list[Listed]:
+    wanted = table.rules.filter(match__in={match for match, _ in keys}, lookup__in={each for _, each in keys})
+    rules = list(wanted.select_related("concept__vocabulary", "decision").order_by("id"))
+    uses = dict(Term.objects.filter(rule__in=rules).values_list("rule").annotate(Sum("uses")))
+    rows: dict[tuple[str, str], list[Rule]] = {}
+    for rule in rules:
+        rows.setdefault((rule.match, rule.lookup), []).append(rule)
+    entries = entries_of(rules)
+    return [
+        Listed(
+            entries[subject_of(table.name, *key)],
+            [rule.concept for rule in rows[key] if rule.concept],
+            rows[key][0].decision,
+            sum(uses.get(rule.pk, 0) for rule in rows[key]),
+        )
+        for key in keys
+        if key in rows
+    ]

@@ -1,0 +1,64 @@
+"""Which values a rule would answer for, before it is saved."""
+
+from dataclasses import dataclass
+
+from kgportal.text import key_of
+from mappings.language.patterns import rule_pattern
+from mappings.models import Rule, Table, Term
+from mappings.tables.entries import Entry
+from mappings.tables.scope import rank, terms_of
+
+MOST_TRIED = 50_000
+"""A preview follows the keyboard, so it tries a pattern on only this many values, the most used."""
+_SHOWN = 12
+_MATCH_ORDER = list(Rule.Match.values)
+
+
+@dataclass(frozen=True)
+class Preview:
+    examples: list[Term]
+    values: int
+    uses: int
+    matched: int
+    """How many of the values have a concept now, which the rule would replace."""
+    shadowed: int
+    """Further values that fit, for which an earlier rule answers."""
+    partial: bool
+
+
+def preview(table: Table, entry: Entry, instead_of: Entry | None = None) -> Preview:
+    terms = terms_of(table).order_by("-uses", "id")
+    if entry.match != Rule.Match.PATTERN:
+        terms = terms.filter(key=key_of(entry.value))
+    columns = ("rule__table", "rule__match", "rule__position", "rule__lookup")
+    rows = list(terms.values_list("id", "text", "uses", "state", *columns)[:MOST_TRIED])
+    ranks = {each.pk: rank(each) for each in Table.objects.all()}
+    position = instead_of.position if instead_of and instead_of.match == entry.match else float("inf")
+    own = (rank(table), _MATCH_ORDER.index(entry.match), position)
+    leaving = instead_of and (table.pk, instead_of.match, instead_of.lookup)
+    reached, shadowed = [], 0
+    for id, text, uses, state, other, match, place, lookup in rows:
+        if not _fits(entry, text):
+            continue
+        if (
+            other
+            and (other, match, lookup) != leaving
+            and (ranks[other], _MATCH_ORDER.index(match), place) < own
+        ):
+            shadowed += 1
+        else:
+            reached.append((id, uses, state))
+    return Preview(
+        list(Term.objects.filter(pk__in=[id for id, _, _ in reached[:_SHOWN]]).order_by("-uses", "id")),
+        len(reached),
+        sum(uses for _, uses, _ in reached),
+        sum(state == Term.State.MAPPED for _, _, state in reached),
+        shadowed,
+        len(rows) == MOST_TRIED,
+    )
+
+
+def _fits(entry: Entry, text: str) -> bool:
+    if entry.match == Rule.Match.PATTERN:
+        return rule_pattern(entry.value).covers(text)
+    return entry.match == Rule.Match.KEY or text == entry.value

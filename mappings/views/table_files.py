@@ -1,0 +1,112 @@
+"""Tables in and out. What comes in is summarised first, and applies only as summarised."""
+
+from itertools import islice
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_safe
+
+from kgportal.accounts.roles import requires, user_of
+from kgportal.errors import ConflictError, PortalError
+from kgportal.models import Role
+from mappings.history.display import shown
+from mappings.history.messages import announce
+from mappings.models import Table
+from mappings.tables import drafts
+from mappings.tables.downloads import table_download
+from mappings.tables.editing import difference, import_entries, keeping_places
+from mappings.tables.entries import Entry
+from mappings.tables.files import read_table, vocabularies_of
+
+PASTED = "Pasted cells"
+_MOST_SHOWN = 200
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(
+        required=False,
+        help_text="CSV, TSV, XLSX or ODS, with the columns value and concept, and if you like action, note and match.",
+    )
+    pasted = forms.CharField(
+        label="Or paste cells from a spreadsheet",
+        required=False,
+        strip=False,
+        widget=forms.Textarea({"rows": 8, "class": "mono", "placeholder": "value\tconcept"}),
+        help_text="Without a header, the columns are in that order. A concept is a code, VOCABULARY:code or a URI.",
+    )
+    whole = forms.BooleanField(label="Remove the rules that are not listed", required=False)
+
+    def content(self) -> tuple[str, bytes]:
+        file, pasted = self.cleaned_data["file"], self.cleaned_data["pasted"]
+        if bool(file) == bool(pasted.strip()):
+            raise PortalError("Either choose a file or paste cells.")
+        return (file.name, file.read()) if file else (PASTED, pasted.encode())
+
+
+@require_safe
+def export(request: HttpRequest, name: str) -> HttpResponseBase:
+    return table_download(get_object_or_404(Table, name=name), request.GET.get("format", "csv"))
+
+
+@require_http_methods(["GET", "POST"])
+@requires(Role.CURATOR)
+def import_table(request: HttpRequest, name: str) -> HttpResponse:
+    table = get_object_or_404(Table, name=name)
+    if "draft" in request.POST:
+        return _apply(request, table)
+    form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
+    if form.is_valid():
+        try:
+            file, data = form.content()
+            entries = _entries(table, file, data)
+        except PortalError as error:
+            lines = str(error).splitlines()
+            more = [f"And {len(lines) - _MOST_SHOWN:,} more."] if len(lines) > _MOST_SHOWN else []
+            form.add_error(None, "\n".join(lines[:_MOST_SHOWN] + more))
+        else:
+            return _summary(request, table, entries, file, drafts.keep(data), form.cleaned_data["whole"])
+    return render(request, "mappings/tables/import.html", {"table": table, "form": form})
+
+
+def _apply(request: HttpRequest, table: Table) -> HttpResponse:
+    file, draft, whole = request.POST.get("name", ""), request.POST["draft"], "whole" in request.POST
+    entries = _entries(table, file, drafts.read(draft))
+    note, seen = request.POST.get("note", "").strip() or f"From {file}.", request.POST.get("seen", "")
+    try:
+        announce(request, import_entries(user_of(request), table, entries, whole=whole, note=note, seen=seen))
+    except ConflictError as error:
+        return _summary(request, table, entries, file, draft, whole, error)
+    drafts.discard(draft)
+    return redirect(reverse("mappings:table", args=[table.name], query={"tab": "rules"}))
+
+
+def _entries(table: Table, file: str, data: bytes) -> list[Entry]:
+    return keeping_places(table, read_table(file, data, vocabularies_of(table), pasted=file == PASTED))
+
+
+def _summary(
+    request: HttpRequest,
+    table: Table,
+    entries: list[Entry],
+    file: str,
+    draft: str,
+    whole: bool,
+    conflict: ConflictError | None = None,
+) -> HttpResponse:
+    found = difference(table, entries, whole=whole)
+    context: dict[str, Any] = {
+        "table": table,
+        "file": file,
+        "draft": draft,
+        "whole": whole,
+        "conflict": conflict,
+    }
+    context |= {
+        "difference": found,
+        "changes": shown(list(islice(found.changes(), _MOST_SHOWN))),
+        "total": len(found.added) + len(found.changed) + len(found.removed),
+    }
+    return render(request, "mappings/tables/summary.html", context, status=409 if conflict else 200)
