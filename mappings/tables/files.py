@@ -1,5 +1,7 @@
 """A table as rows of `value,concept,action,note,match,replacement`."""
 
+import csv
+import io
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
@@ -7,6 +9,7 @@ from kgportal.documents import Problem, ProblemsError
 from kgportal.downloads import restore
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.tabular import column_key, read_rows
+from kgportal.tabular.decoding import decode
 from kgportal.text import clean
 from mappings.models import Rule, Table
 from mappings.tables.entries import Entry
@@ -87,15 +90,20 @@ def table_rows(table: Table) -> Iterator[tuple[str, ...]]:
 
 def _headless(name: str, data: bytes) -> list[Row] | None:
     """Rows whose cells are in the order of the columns; None if there is a header."""
-    rows = read_rows(name, data, header_row=0).rows
-    for _, row in rows[:10]:
-        cells = {column_key(cell) for cell in row.values()}
-        if len(cells.intersection([*COLUMNS, *_SHEET_COLUMNS])) > 1:
-            return None
-    names = {f"column {number}": column for number, column in enumerate(COLUMNS, 1)}
-    if any(cell.strip() for _, row in rows for key, cell in row.items() if key not in names):
-        raise PortalError(f"{name}: There are more columns than {', '.join(COLUMNS)}.")
-    return [(number, {column: row.get(key, "") for key, column in names.items()}) for number, row in rows]
+    text = decode(data)
+    # Spreadsheets put tabs between cells; people who type use the others.
+    delimiter = next((each for each in "\t;" if each in text), ",")
+    try:
+        rows = list(csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, strict=True))
+    except csv.Error as error:
+        raise PortalError(f"{name}: The quotation marks do not pair up ({error}).") from None
+    if any(len({*map(column_key, cells)} & {*COLUMNS, *_SHEET_COLUMNS}) > 1 for cells in rows[:10]):
+        return None
+    filled = [(number, cells) for number, cells in enumerate(rows, 1) if "".join(cells).strip()]
+    for number, cells in filled:
+        if "".join(cells[len(COLUMNS) :]).strip():
+            raise PortalError(f"{name}, row {number}: There are more cells than {', '.join(COLUMNS)}.")
+    return [(number, dict(zip(COLUMNS, cells, strict=False))) for number, cells in filled]
 
 
 def _from_sheet(row: dict[str, str]) -> dict[str, str]:

@@ -81,7 +81,7 @@ def changed(response: HttpResponse | None = None) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 @requires(Role.CURATOR)
 def rule(request: HttpRequest, name: str) -> HttpResponse:
-    """GET gives the dialog. A POST comes from that, or from a control in a row, which sends only its choice."""
+    """GET gives the dialog. A POST comes from that, or from a row, which sends only its choice."""
     table, addressed = _table(name), _addressed(request)
     if request.method == "GET":
         return _dialog(request, table, addressed)

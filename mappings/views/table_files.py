@@ -28,14 +28,14 @@ _MOST_SHOWN = 200
 class ImportForm(forms.Form):
     file = forms.FileField(
         required=False,
-        help_text="CSV, TSV, XLSX or ODS, with the columns value and concept, and if you like action, note and match.",
+        help_text="CSV, TSV, XLSX or ODS, with the columns value, concept, and optionally action, note, match.",
     )
     pasted = forms.CharField(
         label="Or paste cells from a spreadsheet",
         required=False,
         strip=False,
         widget=forms.Textarea({"rows": 8, "class": "mono", "placeholder": "value\tconcept"}),
-        help_text="Without a header, the columns are in that order. A concept is a code, VOCABULARY:code or a URI.",
+        help_text="In that order, or with a header. A concept is a code, VOCABULARY:code or a URI.",
     )
     whole = forms.BooleanField(label="Remove the rules that are not listed", required=False)
 
