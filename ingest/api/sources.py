@@ -73,13 +73,16 @@ class SourceInputSerializer(serializers.Serializer):
 class SourceSerializer(serializers.ModelSerializer):
     fetch = SectionField()
     read = SectionField()
-    mapping = SectionField(source="mapping.latest.0.definition")
+    mapping = serializers.SerializerMethodField()
     version = serializers.SerializerMethodField(help_text="The number of the mapping's current version.")
     revision = serializers.SerializerMethodField()
 
     class Meta:
         model = Source
         fields = ["name", *DEFAULTS, "mapping", "version", "revision", "trusted", "published"]
+
+    def get_mapping(self, source: Any) -> dict[str, Any]:
+        return source.mapping.latest[0].definition
 
     def get_version(self, source: Any) -> int:
         return source.mapping.latest[0].number

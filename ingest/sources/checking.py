@@ -1,13 +1,20 @@
 """Checking a definition that is not saved yet."""
 
-from ingest.fetchers import fetching
+from dataclasses import replace
+
 from ingest.fetchers.base import FetchContext
 from ingest.fetchers.spec import FetchSpec
 from ingest.models import Source
 from ingest.sources.saving import fetch_context
 from ingest.sources.spec import SourceSpec
-from kgportal.documents import Document, Problem
-from mappings.checks import check_mapping
+from ingest.validation.sources import validate_document
+from kgportal.documents import Document, ProblemsError
+
+RECORDS_TRIED = 10_000
+
+
+def is_saved(fetch: FetchSpec, source: Source | None) -> bool:
+    return source is not None and fetch.model_dump(exclude_defaults=True) == source.fetch
 
 
 def context_for(fetch: FetchSpec, source: Source | None) -> FetchContext:
@@ -15,10 +22,14 @@ def context_for(fetch: FetchSpec, source: Source | None) -> FetchContext:
     if source is None:
         return FetchContext()
     saved = fetch_context(source)
-    return saved if fetch.model_dump(exclude_defaults=True) == source.fetch else FetchContext(saved.folder)
+    return saved if is_saved(fetch, source) else FetchContext(saved.folder)
 
 
-def require_valid(name: str, document: Document, source: Source | None) -> None:
-    spec = document.read_as(SourceSpec)
-    unfetchable = fetching.check(spec.fetch, context_for(spec.fetch, source))
-    document.refuse([*check_mapping(spec), *(Problem(("fetch",), text) for text in unfetchable)])
+def require_valid(document: Document, source: Source | None) -> None:
+    """Raise with all that would fail a run. A remote input is tried only on what was last fetched from it."""
+    fetch = document.read_as(SourceSpec).fetch
+    run = source.published if source else None
+    previous = run.fetched if run and run.fetch == fetch.model_dump(exclude_defaults=True) else None
+    context = replace(context_for(fetch, source), previous=previous)
+    if errors := validate_document(document, context, download=False, limit=RECORDS_TRIED).errors:
+        raise ProblemsError(errors)

@@ -22,9 +22,11 @@ PLAIN_SETTINGS = DEFAULTS.keys() - {"fetch", "read"}
 """They have no bearing on what a run reads, so they can change while the input or the mapping is broken."""
 
 
-def create(user: User | None, name: str, definition: Definition) -> Source:
+def create(user: User | None, name: str, definition: Definition, *, checked: bool = False) -> Source:
+    """`checked` says that the caller has tried the definition on its input."""
     check_new_name(name)
-    require_valid(name, Document(definition), None)
+    if not checked:
+        require_valid(Document(definition), None)
     with Project.lock():
         check_new_name(name)
         return save_source(user, name, Document(definition))
@@ -34,10 +36,12 @@ def check_new_name(name: str) -> None:
     check_name("source", name, Source.objects.values_list("name", flat=True))
 
 
-def change(user: User | None, source: Source, changes: Definition, revision: str = "") -> Source:
+def change(
+    user: User | None, source: Source, changes: Definition, revision: str = "", *, checked: bool = False
+) -> Source:
     """Replace some keys of the definition; None removes one. `revision` is what the editor saw."""
-    if not changes.keys() <= PLAIN_SETTINGS:
-        require_valid(source.name, _changed(source, changes), source)
+    if not (checked or changes.keys() <= PLAIN_SETTINGS):
+        require_valid(_changed(source, changes), source)
     with Project.lock():
         source = current(source)
         if revision and revision != revision_of(source):

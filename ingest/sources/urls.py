@@ -1,8 +1,9 @@
-from django.urls import path
+from django.urls import include, path
 
 from ingest.sources import views
 
 urlpatterns = [
+    path("", include("ingest.wizard.urls")),
     path("sources/", views.source_list, name="sources"),
     path("sources/<name>/", views.overview, name="source"),
     path("sources/<name>/settings/", views.settings, name="source-settings"),
