@@ -66,6 +66,13 @@ class _Loader:
         self.guard = Guard(project.loaded, force)
         self.result = Loaded(self.spec.name, self.guard)
         self.problems: list[Problem] = []
+        if self.spec.ontology:
+            from mappings.ontology.projects import with_ontology
+
+            self.document, warnings = with_ontology(self.document, self.spec.ontology, folder)
+            self.spec = self.document.read_as(ProjectSpec)
+            if warnings:
+                self.result.warnings["Ontology"] = warnings
 
     def load(self) -> Loaded:
         self._project()
@@ -88,7 +95,7 @@ class _Loader:
             with self._collecting():
                 self._table(Table.objects.get(name=name), path, existing.get(name))
         self._stop_on_problems()
-        self.project.save()
+        self.project.save(update_fields=["loaded"])
         return self.result
 
     def _project(self) -> None:
