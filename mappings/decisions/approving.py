@@ -5,11 +5,19 @@ from collections.abc import Sequence
 from kgportal.errors import PortalError
 from kgportal.models import Project, User
 from kgportal.text import clean, key_of
-from mappings.decisions.candidates import approved_states, redirections, require_others, undecided, vocabulary_coded
+from mappings.decisions.candidates import (
+    approved_states,
+    redirections,
+    require_others,
+    undecided,
+    vocabulary_coded,
+)
 from mappings.decisions.wording import listing
 from mappings.history.recording import decide
 from mappings.models import Decision
 from vocabularies import editing
+from vocabularies.matching import hits_by_key
+from vocabularies.models import MatchKey, Vocabulary
 
 
 def approve_as_one(
@@ -43,3 +51,10 @@ def approve_as_one(
             summary += f", merged with {listing(variants)}"
         edits = {"concept": {head.uri: state}, "rule": redirections(variants, [head], note)}
         return decide(user, "approve", summary, edits, note)
+
+
+def _require_new(label: str, home: Vocabulary) -> None:
+    """A second concept with one label would make every value that has it ambiguous."""
+    hits = hits_by_key([key_of(label)], [home.pk])[key_of(label)]
+    if any(hit.kind in (MatchKey.Kind.PREFERRED, MatchKey.Kind.CANDIDATE_KEY) for hit in hits):
+        raise PortalError(f"{home.code} already has '{label}'. Map to it, or choose another label.")

@@ -58,6 +58,14 @@ def test_filters(backlog, viewer_client):
         assert {label for label, _ in listed(viewer_client, **query)} == labels, query
 
 
+def test_values_that_differ_by_a_number_are_found_together(backlog, viewer_client):
+    backlog.edit("courses.csv", "OCR, HTR", "3 languages|ca. 1,200 languages|many languages|C# (2)")
+    backlog.ingest()
+    family = viewer_client.get("/review/", {"q": "3 lang"}).context["detail"].family
+    assert listed(viewer_client, q=family) == [("3 languages", 1), ("ca. 1,200 languages", 1)]
+    assert listed(viewer_client, q="c# (") == [("C# (2)", 1)]
+
+
 @pytest.mark.parametrize("query", [{}, {"source": "tools"}, {"property": "keyword", "use": "2"}])
 def test_each_count_of_a_facet_is_what_choosing_it_finds(backlog, query):
     assessing.keep_up()

@@ -70,6 +70,7 @@ def test_approving_corrects_merges_and_remembers_the_variants(ingested, post, cu
         [ACT + "analysing"],
     )
     assert ingested.graph().links("c5") == {("keyword", "Tokenising")}
+    assert "already has 'tokenising'" in post("approve", 400, candidates=[MAPS], label="tokenising")["detail"]
     undo(curator, Decision.objects.get(pk=made["id"]))
     assert ingested.graph() == before
 
@@ -118,6 +119,8 @@ def test_the_parts_of_a_list_resolve_and_follow_later_decisions(ingested, post, 
     [
         ("tagged, parsed and aligned", ["tagged", "parsed", "aligned"]),
         ("10,000 words; PoS (manual, automatic)", ["10,000 words", "PoS (manual, automatic)"]),
+        ("English-Greek", ["English", "Greek"]),
+        ("time-aligned", ["time-aligned"]),
         ("https://example.org/a", ["https://example.org/a"]),
     ],
 )
