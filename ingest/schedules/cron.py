@@ -1,4 +1,4 @@
-"""Cron lines, read as cron reads them. Celery differs: it has no weekday 7, and wants day and weekday both."""
+"""Cron lines, read as cron reads them. Celery has no weekday 7, and wants both day and weekday to fit."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
