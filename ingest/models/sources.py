@@ -66,6 +66,7 @@ class Draft(models.Model):
     base = models.TextField(default="{}", help_text="The source's definition when the draft began.")
     additions = models.JSONField(default=dict, help_text="What saving will add to the schema.")
     proposed = models.BooleanField(default=True, help_text="Whether the mapping is still the wizard's own.")
+    remarks = models.JSONField(default=list, blank=True, help_text="What a conversion had to say.")
     landing = models.JSONField(null=True, blank=True, help_text="The files that previews read.")
     profile = models.JSONField(null=True, blank=True, help_text="Of their columns, as they are now read.")
     revision = models.PositiveIntegerField(default=0, help_text="Tells a form from an outdated tab.")

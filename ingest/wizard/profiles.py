@@ -60,6 +60,10 @@ class Column(BaseModel):
         return self.common[: 3 if self.length < 25 else 1]
 
     @property
+    def numeric(self) -> bool:
+        return self.kind in ("integer", "number")
+
+    @property
     def shown_separator(self) -> str:
         return self.separator.replace("\n", "line ends")
 

@@ -100,4 +100,5 @@ class Part(forms.Form):
 
     @property
     def removed(self) -> bool:
-        return self.context.data.get("remove") == self.prefix
+        # A button named `remove` would hide the form's method of that name from htmx.
+        return self.context.data.get("drop") == self.prefix

@@ -120,6 +120,9 @@ class MappingForms:
         self.new_node = NodeForm(context, "n-new", "", {})
         self.new_edge = EdgeForm(context, "e-new", {}, list(nodes))
 
+    def has_changed(self) -> bool:
+        return any(form.has_changed() for form in self.context.forms)
+
     def is_valid(self) -> bool:
         if not all([form.is_valid() for form in self.context.forms]):  # noqa: C419
             return False
@@ -151,11 +154,22 @@ class MappingForms:
         for node in nodes.values():
             if needs := as_list(node.get("needs")):
                 put(node, "needs", _followed(needs, renamed, node["needs"]))
+        self._follow_types(nodes, edges)
         self._bound_relations(nodes, edges)
         definition = dict(self.definition)
         put(definition, "nodes", nodes)
         put(definition, "edges", edges)
         return definition, self.context.additions
+
+    def _follow_types(self, nodes: dict[str, Any], edges: list[dict[str, Any]]) -> None:
+        """When an entry gets another name for a type that was never saved, so do the ends that sought it."""
+        left = [node.get("type") for node in nodes.values()]
+        for form in self.nodes:
+            old, new = form.raw.get("type"), form.cleaned_data["type"]
+            if form.is_new_type and new and old not in left:
+                for end in [edge[side] for edge in edges for side in ("from", "to")]:
+                    if isinstance(end, dict) and end.get("type") == old:
+                        end["type"] = new
 
     def _bound_relations(self, nodes: dict[str, Any], edges: list[dict[str, Any]]) -> None:
         """A new relation runs between the types that the mapping uses it for, where that is one type."""

@@ -29,6 +29,7 @@ def in_forms(request: HttpRequest, pk: int) -> HttpResponse:
     if request.method == "POST" and forms.is_valid():
         definition, draft.additions = forms.result()
         drafts.revise(draft, definition)
+        draft.proposed &= not forms.has_changed()
         if "propose" in request.POST:
             previewing.propose(draft)
         elif "use" in request.POST:

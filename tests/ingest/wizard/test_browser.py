@@ -68,6 +68,7 @@ def test_adjusting_a_proposal_on_a_phone_in_the_dark(page_as, curator, catalogue
     kind.fill("Volume")
     kind.press("Enter")
     expect(page.locator("li", has_text="from Volume to Person")).to_be_visible()
+    expect(page.locator("li", has_text="from Volume to Volume")).to_be_visible()
     axe(page)
 
     press(page, "Edit as YAML")

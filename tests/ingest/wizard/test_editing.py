@@ -40,7 +40,7 @@ def test_the_forms_keep_all_that_they_do_not_show(wizard, catalogue):
 
 
 def test_a_mapping_is_built_in_forms_with_what_it_needs(wizard, catalogue):
-    wizard.start().step("mapping").submit(remove="n1")
+    wizard.start().step("mapping").submit(drop="n1")
     assert [edge["relation"] for edge in wizard.draft.definition["edges"]] == ["sequel_to"]
     assert [column.name for column in wizard.context["unused"]] == ["Authors"]
     activity = wizard.row("activity")
@@ -54,7 +54,7 @@ def test_a_mapping_is_built_in_forms_with_what_it_needs(wizard, catalogue):
         | {"n0-w-new-column": "Pages", "n0-w-new-test": "gt", "n0-w-new-operand": "100"}
         | {"n-new-type": "Writer", "n-new-loop-source": "Authors", "n-new-loop-split": ";"}
         | {"n-new-id-0-source": "author", "n-new-label-0-source": "author"},
-        remove=wizard.row("in_print"),
+        drop=wizard.row("in_print"),
     )
     wizard.submit({"e-new-from-by": "entry:writer", "e-new-relation": "wrote", "e-new-to-by": "entry:book"})
     wizard.submit(go="try").submit(name="shelf", title="Our shelf")
@@ -73,7 +73,7 @@ def test_a_mapping_is_built_in_forms_with_what_it_needs(wizard, catalogue):
 
 
 def test_an_unused_column_is_added_with_one_press(wizard):
-    wizard.start().step("mapping").submit(remove=wizard.row("activity")).submit(use="Activities")
+    wizard.start().step("mapping").submit(drop=wizard.row("activity")).submit(use="Activities")
     assert wizard.draft.definition["nodes"]["book"]["properties"]["activity"]["split"] == "|"
 
 
@@ -145,7 +145,7 @@ def test_a_change_to_other_settings_is_no_conflict(wizard, admin):
 
 def test_an_outdated_tab_changes_nothing(wizard, curator_client):
     wizard.edit("courses")
-    Wizard(curator_client).open(wizard.address).submit(remove="n0")
+    Wizard(curator_client).open(wizard.address).submit(drop="n0")
     text = wizard.draft.text
     assert wizard.submit({"n0-type": "Team"}).status == 409
     assert wizard.draft.text == text

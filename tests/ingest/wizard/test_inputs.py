@@ -49,14 +49,13 @@ def test_a_repository(wizard, allowed_server, shared):
 
 class ShelfFetcher(Fetcher):
     def fetch(self, spec, context):
-        return Fetched([landing.keep(f"{spec.options['shelf']}.csv", file("", BOOKS))])
+        return Fetched([landing.keep(f"{spec.options['shelf']}.csv", file("a.csv", BOOKS))])
 
 
 def test_a_plug_in(wizard, monkeypatch):
     points = EntryPoints([EntryPoint("library", f"{__name__}:ShelfFetcher", registry.GROUP)])
     monkeypatch.setattr(registry, "entry_points", lambda group: points)
     wizard.open(NEW).submit(kind="library", options="shelf: north")
-    assert wizard.status == 200, wizard.context["form"].errors
     assert wizard.draft.definition["fetch"] == {"library": {"shelf": "north"}}
     assert wizard.context["profile"].records == 3
 

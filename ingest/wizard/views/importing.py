@@ -1,0 +1,35 @@
+from django.http import HttpRequest, HttpResponse
+
+from ingest.models.sources import Draft
+from ingest.wizard.forms.importing import OntoWeaverForm
+from ingest.wizard.views.steps import go, posted, show
+from kgportal.accounts.roles import requires, user_of
+from kgportal.errors import PortalError
+from kgportal.models import Role
+from kgportal.tabular.decoding import decode
+from kgportal.tabular.errors import naming
+
+
+@requires(Role.CURATOR)
+def from_ontoweaver(request: HttpRequest) -> HttpResponse:
+    from ingest.ontoweaver.converting import convert
+    from ingest.wizard.importing import draft_from
+
+    form = OntoWeaverForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        given = form.cleaned_data
+        try:
+            with naming(given["mapping"].name):
+                mapping = decode(given["mapping"].read())
+            conversion = convert(
+                mapping,
+                given["data"].name,
+                given["data"].read(),
+                affix=given["affix"],
+                separator=given["separator"],
+                files={file.name: file.read() for file in given["translations"]},
+            )
+            return go(request, draft_from(user_of(request), conversion), "try")
+        except PortalError as error:
+            form.add_error(None, str(error))
+    return show(request, Draft(), "ontoweaver", 422 if form.is_bound else 200, form=form)
