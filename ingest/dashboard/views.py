@@ -70,7 +70,7 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         "top": top,
         "runs": runs[:LISTED],
         "active": _active(),
-        "troubled": [run for run in last_runs.values() if run.status in (Run.Status.FAILED, Run.Status.HELD)],
+        "troubled": [run for run in last_runs.values() if _needs_attention(run)],
         "decisions": Decision.objects.standing().filter(created__gte=timezone.now() - RECENT).count(),
         "proposals": Decision.objects.awaiting().count(),
         "unsent": Notice.objects.unsent()
@@ -86,6 +86,10 @@ def dashboard(request: HttpRequest) -> HttpResponse:
 def watch(request: HttpRequest) -> HttpResponse:
     """Reloads the dashboard once the runs that it shows as under way have moved on."""
     return HttpResponse(status=204) if request.GET.get("active") == _active() else HttpResponseClientRefresh()
+
+
+def _needs_attention(run: Run) -> bool:
+    return run.status == Run.Status.HELD or (run.status == Run.Status.FAILED and run.source.enabled)
 
 
 def _active() -> str:
