@@ -115,7 +115,11 @@ def database(default_file: Path) -> dict[str, Any]:
         # A deferred transaction fails at once, without waiting, if another has written since it read.
         options["transaction_mode"] = "IMMEDIATE"
         options["timeout"] = 60
-        options["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000"
+        options["init_command"] = (
+            # The page size counts only before a new file's first write.
+            "PRAGMA page_size=16384; PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000; "
+            "PRAGMA journal_size_limit=67108864"
+        )
     else:
         options.setdefault("connect_timeout", 10)
     return config

@@ -12,6 +12,7 @@ KGPORTAL_HOME = env.home()
 KGPORTAL_PUBLIC = env.flag("KGPORTAL_PUBLIC")
 KGPORTAL_WORKERS = env.number("KGPORTAL_WORKERS", 2)
 KGPORTAL_WEB_WORKERS = env.number("KGPORTAL_WEB_WORKERS", 2)
+KGPORTAL_SHARE_FROM = env.number("KGPORTAL_SHARE_FROM", 50_000, minimum=0)
 KGPORTAL_EMBEDDING_MODEL = env.text("KGPORTAL_EMBEDDING_MODEL")
 
 KGPORTAL_URL = env.text("KGPORTAL_URL").rstrip("/")
@@ -184,7 +185,9 @@ SPECTACULAR_SETTINGS = {
 # Task queue
 
 _default_broker = f"sqla+sqlite:///{quote(str(KGPORTAL_HOME / 'broker.sqlite3'))}"
-if env.url("CELERY_BROKER_URL", ["redis", "rediss", "amqp", "amqps", "sqla+sqlite"]).scheme.startswith("amqp"):
+if env.url("CELERY_BROKER_URL", ["redis", "rediss", "amqp", "amqps", "sqla+sqlite"]).scheme.startswith(
+    "amqp"
+):
     # Redis and SQLite answer each write; RabbitMQ does only when it is asked to.
     CELERY_BROKER_TRANSPORT_OPTIONS = {"confirm_publish": True}
 CELERY_BROKER_URL = env.text("CELERY_BROKER_URL", _default_broker)
@@ -193,6 +196,7 @@ CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
 CELERY_BEAT_SCHEDULE = {
     "tidy-up": {"task": "kgportal.tasks.tidy_up", "schedule": timedelta(days=1)},
     "sweep-runs": {"task": "ingest.tasks.sweep_runs", "schedule": timedelta(seconds=30)},
+    "sweep-pipeline": {"task": "ingest.tasks.sweep_pipeline", "schedule": timedelta(seconds=30)},
 }
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TIMEZONE = TIME_ZONE
