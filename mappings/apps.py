@@ -18,4 +18,6 @@ class MappingsConfig(AppConfig):
         kinds.register("nomination", "mappings.decisions.nominations.Nominations")
         kinds.register("unused candidate", "mappings.decisions.unused.UnusedCandidates")
         kinds.register("table", "mappings.tables.managing.Tables")
+        kinds.register("schema", "mappings.schema.editing.Elements")
+        kinds.register("project", "mappings.schema.settings.Settings")
         kinds.register("approval", "mappings.history.proposals.Approval")

@@ -9,7 +9,16 @@ from kgportal.models import Project
 from kgportal.text import clean
 from vocabularies import storage
 from vocabularies.models import Concept, Vocabulary
-from vocabularies.skos.data import MAX_INDEXED_BYTES, REMOVED, ConceptData, best_text, indexable, is_language
+from vocabularies.skos.data import (
+    LINKS,
+    MAX_INDEXED_BYTES,
+    REMOVED,
+    ConceptData,
+    best_text,
+    indexable,
+    is_language,
+    is_uri,
+)
 
 State = dict[str, Any]
 
@@ -74,6 +83,17 @@ def _vocabulary_for(uri: str, state: State) -> Vocabulary:
     return vocabulary
 
 
+def why_fixed(concept: Concept) -> str:
+    """Why a concept cannot be edited in the portal; or nothing."""
+    if concept.candidate:
+        return f"'{concept}' is still a candidate. Approve it first."
+    if concept.status == Concept.Status.REMOVED:
+        return f"'{concept}' is no longer in its vocabulary."
+    if concept.imported and concept.vocabulary.closed:
+        return f"{concept.vocabulary.code} is closed: its concepts change only with a new version."
+    return ""
+
+
 def new_state(vocabulary: Vocabulary, label: str, language: str = "en") -> State:
     """The state of a concept that is added in the portal."""
     blank = {"status": "active", "deprecated": False, "label": "", "key": "", "details": {}, "broader": []}
@@ -89,7 +109,7 @@ def with_label(state: State, text: str, language: str = "en") -> State:
 
 def with_definition(state: State, text: str, language: str = "en") -> State:
     """Empty text takes the definition in that language away."""
-    return _with_texts(state, "definition", [text], language)
+    return _with_texts(state, "definition", [text.replace("\r\n", "\n")], language)
 
 
 def with_synonyms(state: State, texts: Iterable[str], language: str = "en") -> State:
@@ -109,6 +129,16 @@ def with_broader(state: State, parents: Iterable[str], *, uri: str) -> State:
         above = storage.load(Concept.objects.filter(uri__in=level)).values()
         level = {parent for concept in above for parent in concept.parents} - seen
     return state | {"broader": parents}
+
+
+def with_list(state: State, name: str, texts: Iterable[str]) -> State:
+    """These replace its notations, or its links of one kind."""
+    texts = sorted(set(map(clean, _labels(texts))) - {""})
+    for text in texts:
+        if name in LINKS and not is_uri(text):
+            raise PortalError(f"'{text}' is not a URI, such as https://example.org/concepts/1.")
+    details = state["details"] | {name: texts}
+    return state | {"details": {name: value for name, value in details.items() if value}}
 
 
 def _labels(texts: Iterable[str]) -> list[str]:

@@ -28,7 +28,7 @@ _MOST_SHOWN = 200
 class ImportForm(forms.Form):
     file = forms.FileField(
         required=False,
-        help_text="CSV, TSV, XLSX or ODS, with the columns value, concept, and optionally action, note, match.",
+        help_text="CSV, TSV, XLSX or ODS, headed value, concept, and optionally action, note and match.",
     )
     pasted = forms.CharField(
         label="Or paste cells from a spreadsheet",

@@ -1,0 +1,1 @@
+"""Checking the values that matched a concept with no rule."""

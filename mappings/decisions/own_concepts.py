@@ -1,0 +1,85 @@
+"""Adding, editing and deprecating the concepts that a portal keeps itself."""
+
+from collections.abc import Mapping
+from secrets import token_hex
+from typing import Any
+from urllib.parse import quote
+
+from kgportal.errors import ConflictError, PortalError
+from kgportal.models import Project, User
+from kgportal.text import clean, key_of
+from mappings.decisions.wording import listing
+from mappings.history.recording import decide, record
+from mappings.history.versions import as_seen
+from mappings.models import Decision
+from vocabularies import editing
+from vocabularies.models import Concept, MatchKey, Vocabulary
+from vocabularies.skos.data import LINKS
+
+
+def add_concept(
+    user: User | None,
+    vocabulary: Vocabulary,
+    parts: Mapping[str, Any],
+    language: str,
+    code: str = "",
+    note: str = "",
+) -> Decision:
+    """`parts` are those of `edit_concept`. Without a code, the URI gets one that no value will spell."""
+    with Project.lock():
+        vocabulary.refresh_from_db()
+        if vocabulary.closed:
+            raise PortalError(f"{vocabulary.code} is closed: it gains concepts only from a new version.")
+        uri = vocabulary.own_namespace() + (quote(clean(code), safe="") or f"c{token_hex(5)}")
+        holders = Concept.objects.filter(uri=uri).exclude(
+            status=Concept.Status.REMOVED, vocabulary=vocabulary
+        )
+        if holder := holders.first():
+            raise ConflictError(f"'{holder}' already has the URI {uri}. Choose another code.")
+        state = _changed(editing.new_state(vocabulary, parts["label"], language), uri, parts, language)
+        same = MatchKey.objects.filter(key=key_of(state["label"]), kind=MatchKey.Kind.PREFERRED)
+        if not clean(code) and (twin := same.filter(concept__vocabulary=vocabulary).first()):
+            raise ConflictError(
+                f"{vocabulary.code} already has '{twin}'. If this is another concept, give it a code."
+            )
+        summary = f"Add {listing([state['label']])} to {vocabulary.code}"
+        return decide(user, "concept", summary, {"concept": {uri: state}}, note)
+
+
+def edit_concept(
+    user: User | None, concept: Concept, parts: Mapping[str, Any], language: str, seen: str, note: str = ""
+) -> Decision | None:
+    """The parts are any of label, definition, synonyms, broader, notation, deprecated and the links."""
+    with Project.lock():
+        concept.refresh_from_db()
+        if reason := editing.why_fixed(concept):
+            raise PortalError(reason)
+        old = as_seen("concept", concept.uri, seen)
+        state = _changed(old, concept.uri, parts, language)
+        verb = (
+            "Edit"
+            if state["deprecated"] == old["deprecated"]
+            else "Deprecate"
+            if state["deprecated"]
+            else "Restore"
+        )
+        summary = f"{verb} {listing([concept])} in {concept.vocabulary.code}"
+        return record(user, "concept", summary, {"concept": {concept.uri: state}}, note)
+
+
+def _changed(state: editing.State, uri: str, parts: Mapping[str, Any], language: str) -> editing.State:
+    if "label" in parts:
+        if "prefLabel" not in state["details"]:  # It began as a candidate, and keeps that label in English.
+            state = editing.with_label(state, state["label"])
+        state = editing.with_label(state, parts["label"], language)
+    if "definition" in parts:
+        state = editing.with_definition(state, parts["definition"], language)
+    if "synonyms" in parts:
+        state = editing.with_synonyms(state, parts["synonyms"], language)
+    if "broader" in parts:
+        state = editing.with_broader(state, parts["broader"], uri=uri)
+    for name in parts.keys() & {"notation", *LINKS}:
+        if uri in parts[name]:
+            raise PortalError("A concept cannot link to itself.")
+        state = editing.with_list(state, name, parts[name])
+    return state | {"deprecated": parts.get("deprecated", state["deprecated"])}
