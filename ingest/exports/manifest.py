@@ -20,7 +20,7 @@ Manifest = dict[str, Any]
 def origins() -> Manifest:
     """Read it in the same snapshot as the graph."""
     project, decision = Project.get(), Decision.objects.filter(status=Decision.Status.TAKEN).first()
-    sources = Source.objects.select_related("published")
+    sources = Source.with_graphs.select_related("published")
     return {
         "project": {"name": project.name, "base_iri": project.base_iri},
         "sources": [

@@ -19,7 +19,7 @@ def state_digest() -> str:
     concepts = Concept.objects.filter(Q(uses__gt=0) | Q(key__gt=""))
     parts: list[QuerySet[Any, Any]] = [
         Project.objects.values_list("name", "base_iri", "prefixes"),
-        Source.objects.values_list("name", "priority", Coalesce("published__same_as", "published")),
+        Source.with_graphs.values_list("name", "priority", Coalesce("published__same_as", "published")),
         *(model.objects.values_list() for model in (NodeType, Property, Relation)),
         Vocabulary.objects.values_list("code", "revision", "scheme", "namespace"),
         Decision.objects.filter(status=Decision.Status.TAKEN).values_list("pk"),

@@ -39,6 +39,7 @@ _RANGES = {"text": "string", "integer": "integer", "boolean": "boolean", "url": 
 _STATEMENT, _SUBJECT, _PREDICATE, _OBJECT = (
     NamedNode(RDF + name) for name in ("Statement", "subject", "predicate", "object")
 )
+_SAME_AS = NamedNode(OWL + "sameAs")
 _KEY = NamedNode(KGPORTAL + "key")
 
 
@@ -75,10 +76,12 @@ class Translator:
         return {"kgportal": KGPORTAL, "kg": self.iris.schema} | own | usual
 
     def node(self, node: Node) -> Iterator[Triple]:
-        """A node's type and values."""
+        """A node's type, its values, and the other ids that were merged into it."""
         subject = self.iris.node(node.id)
         yield Triple(subject, A, self.types[node.type])
         yield from self._values(subject, node.values)
+        for id in node.merged:
+            yield Triple(subject, _SAME_AS, self.iris.node(id))
 
     def links(self, id: str, concepts: Iterable[tuple[str, str]]) -> Iterator[Triple]:
         """A node's links, as `Graph.concepts_of` gives them."""

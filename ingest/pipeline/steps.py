@@ -15,9 +15,12 @@ from ingest.models import Run, Source
 from ingest.models.exports import Export, Step, WorkStatus
 from ingest.pipeline import bronze_drafts
 from ingest.pipeline.inputs import Inputs, latest_landing
-from ingest.runs.execution import run_here
+from ingest.runs import queueing
+from ingest.runs.execution import see_through
 from ingest.runs.summary import in_words
 from ingest.sources.saving import fetch_context
+from ingest.validation.sources import check_settings
+from kgportal.documents import ProblemsError
 from kgportal.errors import PortalError
 from kgportal.models import Project
 
@@ -37,6 +40,8 @@ def perform(step: Step, hold: Hold) -> None:
 def _landing(step: Step, hold: Hold) -> Outcome:
     """It always asks the source, which alone knows whether it has changed."""
     source = _source(step)
+    if errors := check_settings(source).errors:
+        raise ProblemsError(errors)
     published, before = source.published, latest_landing(source)
     known = published.fetched if published and published.fetch == source.fetch else None
     context = replace(fetch_context(source), previous=known, tick=hold.tick)
@@ -72,8 +77,8 @@ def _silver(step: Step, hold: Hold) -> Outcome:
             status=Run.Status.QUEUED, defaults=given | {"user": step.pipeline_run.user}
         )
         _link(step, run=queued)
-    run = run_here(source, watch)
-    _link(step, run=run)
+    queueing.recover()
+    run = see_through(queued, watch)
     if run.status != Run.Status.SUCCEEDED:
         raise PortalError(f"{run} is held. {run.error}" if run.status == Run.Status.HELD else run.error)
     bronze_drafts.hand_over(inputs, run)
