@@ -14,8 +14,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from ingest.models.exports import Work, WorkStatus
-from ingest.runs.attempts import this_worker
-from kgportal.errors import PortalError
+from ingest.runs.attempts import explain, this_worker
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +43,6 @@ class Hold:
 
     def end(self, status: str, message: str, **values: Any) -> bool:
         """False if the work is no longer this worker's."""
-        message = message.replace("\0", "")
         return bool(self._own().update(status=status, message=message, finished=timezone.now(), **values))
 
     @contextmanager
@@ -84,9 +82,7 @@ def carry_out(model: type[W], pk: int, action: Callable[[W, Hold], None]) -> W |
         hold.end(WorkStatus.CANCELLED, "Interrupted.")
         raise
     except Exception as error:
-        if not connection.in_atomic_block and not connection.is_usable():
-            connection.close()
-        hold.end(WorkStatus.FAILED, _explain(work, error))
+        hold.end(WorkStatus.FAILED, explain(work, error))  # type: ignore[arg-type]
     return rows.first()
 
 
@@ -118,12 +114,3 @@ def send(task: Any, work: Work) -> None:
         logger.exception("%s could not be sent to the broker.", work)
         queued = type(work)._default_manager.filter(pk=work.pk, status=WorkStatus.QUEUED)
         queued.update(message="The broker cannot be reached. It starts once it can.")
-
-
-def _explain(work: Work, error: Exception) -> str:
-    if isinstance(error, PortalError):
-        return str(error)
-    if isinstance(error, DatabaseError | OSError):
-        return f"The portal could not read or store its data: {error}"
-    logger.exception("%s failed.", work)
-    return f"An unexpected error stopped it: {type(error).__name__}: {error}"

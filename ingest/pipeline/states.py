@@ -1,5 +1,6 @@
 """How each step stands, whether the pipeline last did its work or a run or an export on its own did."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
@@ -51,19 +52,32 @@ def current_states(plan: Plan) -> dict[str, State]:
         step = steps.get(name)
         if name in states and (not step or (step.finished and state.time and state.time > step.finished)):
             states[name] = state
-    changed = last_change()
+    changes = _changes(own)
     for name, planned in plan.steps.items():
         state = states[name]
-        if planned.layer == "gold":
-            since = changed
-        else:
-            landed = steps.get(f"landing.{planned.subject}")
-            since = landed.finished if landed and landed.status == WorkStatus.SUCCEEDED else None
-        if state.status in DONE and state.time and since and since > state.time:
+        times = changes["gold" if planned.layer == "gold" else name]
+        if state.status in DONE and state.time and any(time and time > state.time for time in times):
             states[name] = state._replace(status=OUTDATED)
         elif not planned.enabled and state.status == NEVER:
             states[name] = State(DISABLED)
     return states
+
+
+def _changes(own_runs: set[int | None]) -> dict[str, list[datetime | None]]:
+    """When something last happened that gives a step, or all of `gold`, new work."""
+    changes = defaultdict(list, gold=[last_change()])
+    landings = Step.objects.filter(name__startswith="landing.", status=WorkStatus.SUCCEEDED).order_by()
+    landed = landings.values_list("name").annotate(Max("finished"))
+    mapped = Source.objects.values_list("name").annotate(Max("mapping__versions__created"))
+    for source, time in [*((name.partition(".")[2], time) for name, time in landed), *mapped]:
+        changes[f"bronze.{source}"].append(time)
+        changes[f"silver.{source}"].append(time)
+    read_anew = Run.objects.filter(status=Run.Status.SUCCEEDED, same_as=None).exclude(
+        pk__in=own_runs - {None}
+    )
+    for source, time in read_anew.order_by().values_list("source__name").annotate(Max("created")):
+        changes[f"bronze.{source}"].append(time)
+    return changes
 
 
 def _outside(own_runs: set[int | None]) -> Iterator[tuple[str, State]]:

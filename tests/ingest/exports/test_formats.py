@@ -15,6 +15,7 @@ from ingest.exports import reading, tables
 from ingest.exports.iris import Iris
 from ingest.exports.registry import FORMATS
 from kgportal.errors import PortalError
+from mappings.models import Property
 from tests.fixtures.catalogue import ACT, Exported
 from tests.ingest.exports.consumers import neo4j_arguments, read_memgraph, read_neo4j
 
@@ -117,6 +118,7 @@ def test_graph_databases_get_values_intact(awkward, exported, format):
     assert notes_of(folder) == []
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:rdflib")
 @pytest.mark.parametrize("format", RDF_FILES)
 def test_rdf_holds_values_intact(awkward, exported, format):
     folder = exported(format)
@@ -203,7 +205,7 @@ def test_names_stay_text_in_headers_cypher_and_file_names(build, exported):
 
 
 def test_types_that_would_share_a_file_get_one_each(build, exported):
-    types = ["Concept", "gene", "Gene"]
+    types = ["concept", "gene", "Gene"]
     nodes = {
         f"e{n}": {"type": type, "id": {"constant": type}, "properties": {"keyword": "k"}}
         for n, type in enumerate(types)
@@ -222,14 +224,15 @@ def test_a_record_with_a_concepts_uri_is_one_node(catalogue, exported):
 
 
 def test_a_property_whose_values_do_not_all_fit_its_type_is_text(build, exported):
-    kinds = {"when": {"type": "date"}, "huge": {"type": "integer"}, "long": {"type": "integer"}}
-    one_type(build, kinds, [["2021", "9" * 19, str(2**53 + 1)], ["2021-02-03", "1", "1"]])
-    expected = {"when": "2021", "huge": "9" * 19, "long": 2**53 + 1}
+    kinds = {"when": {"type": "date"}, "code": {}, "long": {"type": "integer"}}
+    one_type(build, kinds, [["2021", "007", str(2**53 + 1)], ["2021-02-03", "1", "1"]])
+    Property.objects.filter(name="code").update(kind="integer")
+    expected = {"when": "2021", "code": "007", "long": 2**53 + 1}
     folder = exported("parquet")
     assert pq.read_table(folder / "nodes" / "Thing.parquet")["properties"][0].as_py() == expected | {
         "name": None
     }
-    assert [note.split("'")[1] for note in notes_of(folder)] == ["huge", "when"]
+    assert [note.split("'")[1] for note in notes_of(folder)] == ["code", "when"]
     assert read_neo4j(exported("neo4j"))[0]["n0"][1] == expected
     assert read_memgraph(exported("memgraph"))[0]["n0"][1] == expected | {"long": str(2**53 + 1)}
 

@@ -19,7 +19,7 @@ def things(build):
         }
         edge = {"from": "it", "relation": "near", "to": {"type": "Thing", "id": "near"}}
         project = {"types": {"Thing": {}}, "properties": properties, "relations": {"near": {}}}
-        build(project, {"nodes": {"it": node}, "edges": [edge]}, records)
+        build(project, {"nodes": {"it": node}, "edges": [edge]}, [{"near": ""} | each for each in records])
 
     return ingest
 

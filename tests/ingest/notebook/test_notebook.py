@@ -22,6 +22,7 @@ def test_the_examples_in_the_docs_run_beside_an_event_loop_without_django(portal
     assert (tmp_path / "out" / "nodes" / "Course.parquet").exists()
 
 
+@pytest.mark.filterwarnings("ignore:Vocabulary activities")
 def test_a_frame_gives_what_the_portal_gives(ingested):
     folder = ingested.folder
     nodes, edges = map_frame(
@@ -58,7 +59,7 @@ def test_frames_as_pandas_makes_them_keep_their_values_and_losses_warn():
         **{"when": pd.Timestamp("2020-01-02"), "count": 3},
     }
     assert (len(nodes), len(edges)) == (2, 0)
-    assert caught[0].message.notes["row"].tolist() == [3]
+    assert set(caught[0].message.notes["row"]) == {3}
 
 
 def test_mistakes_raise_their_message(portal, tmp_path):

@@ -67,6 +67,7 @@ def test_only_what_a_change_touches_runs_again(project, curator_api):
     assert run() == succeeded("landing.teams", "bronze.teams", "silver.teams", "gold.csv")
     project.edit("sources/teams.yaml", "name: name", "name: id")
     project.load()
+    assert states(curator_api)["silver.teams"] == "outdated"
     assert run() == succeeded("bronze.teams", "silver.teams", "gold.csv")
     curator_api.post("/api/v1/decisions/", {"action": "approve", "candidates": [f"{KEYWORDS}python"]})
     assert states(curator_api)["gold.csv"] == "outdated"
@@ -100,7 +101,7 @@ def test_later_steps_read_what_landed_and_the_run_takes_over_the_table(project, 
     assert run(nodes=["silver.teams"]) == succeeded("silver.teams")
     assert project.graph().nodes["t1"]["name"] == "Archive"
     assert bronze.ensure(Run.objects.get()).file == step.result["file"]
-    run(nodes=["landing.teams"])
+    assert [run(nodes=["landing.teams"]) for _ in range(2)] == [succeeded("landing.teams"), {}]
     assert [states(viewer_api)[f"{layer}.teams"] for layer in ("bronze", "silver")] == ["outdated"] * 2
 
 
