@@ -42,10 +42,16 @@ def clean(recipe: Recipe, readings: Iterable[Reading]) -> Cleaned:
         elif isinstance(reading, BadRecord):
             read += 1
     whole = pa.concat_tables(parts, promote_options="default")
-    distinct = whole.group_by(whole.column_names).aggregate([]) if len(whole) else whole
-    ordered = distinct.sort_by([(key, "ascending") for key in whole.column_names]) if len(whole) else whole
-    names = _distinct_names([snake_case(titles[key]) for key in ordered.column_names])
-    return Cleaned(ordered.rename_columns(names), read - len(whole), len(whole) - len(distinct))
+    parts.clear()
+    size, keys = len(whole), whole.column_names
+    order = _distinct_order(whole)
+    # Column by column, so that memory never holds the table twice.
+    columns = dict(zip(keys, whole.columns, strict=True))
+    del whole
+    for key in keys:
+        columns[key] = columns[key].take(order)
+    table = pa.table(list(columns.values()), _distinct_names([snake_case(titles[key]) for key in keys]))
+    return Cleaned(table, read - size, size - len(order))
 
 
 def snake_case(name: str) -> str:
@@ -75,6 +81,19 @@ def _cells(values: Texts, size: int) -> pa.Array:
     many = counts(values, size)
     lists = pa.LargeListArray.from_arrays(np.concatenate([[0], np.cumsum(many)]), arrow(values).cast(TEXT))
     return pc.if_else(many > 0, pc.binary_join(lists, pa.scalar(SEPARATOR, TEXT)), pa.scalar(None, TEXT))
+
+
+def _distinct_order(table: pa.Table) -> pa.Array:
+    """The positions of the distinct rows, sorted."""
+    if not len(table):
+        return pa.array([], pa.uint64())
+    order = pc.sort_indices(table, [(key, "ascending") for key in table.column_names])
+    repeats = np.arange(1, len(order))
+    for column in table.columns:
+        if len(repeats):
+            here, above = (column.take(order.take(each)).fill_null("") for each in (repeats, repeats - 1))
+            repeats = repeats[pc.equal(here, above).to_numpy()]
+    return order.take(np.delete(np.arange(len(order)), repeats))
 
 
 def _distinct_names(names: list[str]) -> list[str]:

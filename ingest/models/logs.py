@@ -58,7 +58,7 @@ class Note(models.Model):
         indexes = [models.Index(fields=["run", "kind"], name="note_by_kind")]
 
     def __str__(self) -> str:
-        place = ", ".join(filter(None, [self.file, self.row and f"row {self.row}", self.field]))
+        place = ", ".join(filter(None, [self.file, f"row {self.row}" if self.row else "", self.field]))
         value = f" ({self.value[:80]!r})" if self.value and self.value not in self.reason else ""
         return f"{place}{value}: {self.reason}" if place else self.reason
 
