@@ -7,6 +7,7 @@ urlpatterns = [
     path("history/", include("mappings.history.urls")),
     path("", include("mappings.tables.urls")),
     path("schema/", schema.schema, name="schema"),
+    path("schema/import/", include("mappings.ontology.urls")),
     path("schema/project/", schema.settings, name="project"),
     path("schema/new/<slug:section>/", schema.element, name="schema-new"),
     path("schema/edit/<slug:section>/<path:name>/", schema.element, name="schema-element"),

@@ -125,6 +125,8 @@ def _delete(section: str, name: str) -> None:
         _require_no_rules(name)
         if types := [each.name for each in NodeType.objects.all() if name in each.merge_on]:
             raise ConflictError(f"Nodes of {', '.join(types)} merge on '{name}'.")
+    if section == "types" and (own := [each.name for each in Property.objects.all() if name in each.domain]):
+        raise ConflictError(f"'{name}' cannot be deleted while properties belong to it: {', '.join(own)}.")
     try:
         MODELS[section].objects.filter(name=name).delete()
     except ProtectedError as error:

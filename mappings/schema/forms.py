@@ -46,7 +46,11 @@ class ElementForm(EditForm):
 
     def declaration(self) -> dict[str, Any]:
         """Keys that the form has no field for keep their values."""
-        given = self.initial | self.cleaned_data
+        # A list that was not touched keeps its order too.
+        same = {key for key, value in self.initial.items() if isinstance(value, list)} - set(
+            self.changed_data
+        )
+        given = self.initial | {key: value for key, value in self.cleaned_data.items() if key not in same}
         return {
             key: value for key, value in given.items() if key not in ("name", "note", "seen") and value != ""
         }
@@ -79,7 +83,15 @@ class PropertyForm(ElementForm):
         label="When single values differ", choices=Property.Fuse.choices, initial=Property.Fuse.PRIORITY.value
     )
 
+    domain = forms.MultipleChoiceField(
+        label="Belongs to",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="The types that can have it, with their kinds. With none ticked, any can.",
+    )
+
     def prepare(self) -> None:
+        self.offer("domain", NodeType.objects.values_list("name", flat=True))
         self.offer("vocabularies", Vocabulary.objects.values_list("code", flat=True))
         if "vocabularies" in self.initial:
             self.initial = self.initial | {"type": Property.Kind.CONCEPT.value}
