@@ -21,14 +21,9 @@ def migrate_if_needed() -> None:
     """Compares names only: loading the migrations, as `migrate` does, takes far longer."""
     # Outlasts a command that is killed after the last migration, but before the data that follows it.
     unfinished = settings.KGPORTAL_HOME / "migrating"
-    with _lock():
-        shipped, applied = _shipped(), _applied()
-        if unknown := sorted(m for m in applied - shipped if m[0] in APPS):
-            raise PortalError(
-                "This portal was written by a newer version of kgportal "
-                f"(it has the migration {'.'.join(unknown[0])}). Upgrade kgportal to open it."
-            )
-        if shipped <= applied and not unfinished.exists():
+    with exclusively():
+        refuse_newer()
+        if shipped_migrations() <= applied_migrations() and not unfinished.exists():
             return
         if sys.stderr.isatty():
             print(f"Setting up the portal in {settings.KGPORTAL_HOME} …", file=sys.stderr)
@@ -37,8 +32,17 @@ def migrate_if_needed() -> None:
         unfinished.unlink()
 
 
+def refuse_newer() -> None:
+    if unknown := sorted(each for each in applied_migrations() - shipped_migrations() if each[0] in APPS):
+        raise PortalError(
+            "This portal was written by a newer version of kgportal "
+            f"(it has the migration {'.'.join(unknown[0])}). Upgrade kgportal to open it."
+        )
+
+
 @contextmanager
-def _lock() -> Iterator[None]:
+def exclusively() -> Iterator[None]:
+    """Keep other commands from changing the tables."""
     with (settings.KGPORTAL_HOME / "migrate.lock").open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         if connection.vendor != "postgresql":
@@ -53,7 +57,7 @@ def _lock() -> Iterator[None]:
                 cursor.execute("SELECT pg_advisory_unlock(%s)", [ADVISORY_LOCK])
 
 
-def _shipped() -> set[tuple[str, str]]:
+def shipped_migrations() -> set[tuple[str, str]]:
     return {
         (app.label, file.stem)
         for app in apps.get_app_configs()
@@ -61,7 +65,7 @@ def _shipped() -> set[tuple[str, str]]:
     }
 
 
-def _applied() -> set[tuple[str, str]]:
+def applied_migrations() -> set[tuple[str, str]]:
     with connection.cursor() as cursor:
         if "django_migrations" not in connection.introspection.table_names(cursor):
             return set()

@@ -1,0 +1,132 @@
+"""Rebuilds the tables as the backup's version had them, fills them, and migrates: all in one transaction."""
+
+import json
+import zlib
+from collections.abc import Callable, Iterable
+from pathlib import Path, PurePosixPath
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+from django.apps import apps
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Model
+
+from kgportal.backups import FILES, FORMAT, MANIFEST, TABLES
+from kgportal.backups.saving import stored_files
+from kgportal.backups.tables import read_rows, stored_models
+from kgportal.errors import PortalError
+from kgportal.upgrade import shipped_migrations
+
+Tick = Callable[[str], None]
+
+SIGNS_OF_USE = {
+    "kgportal_user": "accounts",
+    "ingest_source": "sources",
+    "mappings_decision": "decisions",
+    "vocabularies_concept": "concepts",
+}
+
+
+def restore(path: Path, *, force: bool = False, tick: Tick = lambda doing: None) -> dict[str, Any]:
+    """Replace the portal with a backup, or leave it as it is. Gives the backup's manifest."""
+    try:
+        with ZipFile(path) as archive:
+            manifest = _manifest(path, archive)
+            if not force and (held := _contents()):
+                raise PortalError(f"This portal has {', '.join(held)}. To replace all of it, use --force.")
+            tick("Checking the backup")
+            if damaged := archive.testzip():
+                raise BadZipFile(f"{damaged} is not as it was written")
+            _restore(archive, manifest, tick)
+            return manifest
+    except (BadZipFile, EOFError, zlib.error) as error:
+        raise PortalError(f"{path} is not a whole backup: {error}.") from None
+
+
+def _manifest(path: Path, archive: ZipFile) -> dict[str, Any]:
+    try:
+        manifest = json.loads(archive.read(MANIFEST))
+        manifest["migrations"] = {(app, name) for app, name in manifest["migrations"]}
+        newer = manifest["format"] > FORMAT or manifest["migrations"] - shipped_migrations()
+    except (KeyError, TypeError, ValueError):
+        raise PortalError(f"{path} is not a backup of kgportal.") from None
+    if newer:
+        raise PortalError(
+            f"{path} was written by a newer version of kgportal ({manifest['version']}) or of a library that "
+            "it uses. Upgrade kgportal to restore it."
+        )
+    for label in manifest["rows"]:
+        if f"{TABLES}{label}.jsonl" not in archive.namelist():
+            raise BadZipFile(f"the table {label} is missing")
+    for name in archive.namelist():
+        if ".." in PurePosixPath(name).parts or "//" in name:
+            raise BadZipFile(f"{name} points outside the portal")
+    return manifest
+
+
+def _contents() -> list[str]:
+    tables, held = connection.introspection.table_names(), []
+    with connection.cursor() as cursor:
+        for table in SIGNS_OF_USE.keys() & tables:
+            cursor.execute(f"SELECT 1 FROM {table} LIMIT 1")
+            held += [SIGNS_OF_USE[table]] * len(cursor.fetchall())
+    return sorted(held)
+
+
+def _restore(archive: ZipFile, manifest: dict[str, Any], tick: Tick) -> None:
+    wanted = {
+        each.removeprefix(FILES) for each in archive.namelist() if each.startswith(FILES) and each[-1] != "/"
+    }
+    present = set(stored_files())
+    # SQLite changes tables inside a transaction only if its checks were switched off before it.
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        tick("Making the tables")
+        _drop_tables()
+        models = _make_tables(manifest["migrations"])
+        for label in manifest["rows"]:
+            tick(f"Table {label}")
+            with archive.open(f"{TABLES}{label}.jsonl") as file:
+                read_rows(models[label], file)
+        _execute(connection.ops.sequence_reset_sql(no_style(), list(models.values())))
+        connection.check_constraints()
+        _store(archive, wanted - present, tick)
+        tick("Migrating")
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+    for name in present:
+        default_storage.delete(name)
+        _store(archive, wanted & {name}, tick)
+
+
+def _drop_tables() -> None:
+    own = ("django_", *(f"{app.label}_" for app in apps.get_app_configs()))
+    cascade = " CASCADE" if connection.vendor == "postgresql" else ""
+    tables = [table for table in connection.introspection.table_names() if table.startswith(own)]
+    _execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)}{cascade}" for table in tables)
+
+
+def _make_tables(migrations: set[tuple[str, str]]) -> dict[str, type[Model]]:
+    executor = MigrationExecutor(connection)
+    graph = executor.loader.graph
+    order = dict.fromkeys(key for leaf in graph.leaf_nodes() for key in graph.forwards_plan(leaf))
+    state = executor.migrate([], [(graph.nodes[key], False) for key in order if key in migrations])
+    models = stored_models(state.apps)
+    _execute(f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)}" for model in models.values())
+    return models
+
+
+def _store(archive: ZipFile, names: set[str], tick: Tick) -> None:
+    for name in sorted(names):
+        tick(f"File {name}")
+        with archive.open(FILES + name) as file:
+            default_storage.save(name, File(file))
+
+
+def _execute(statements: Iterable[str]) -> None:
+    with connection.cursor() as cursor:
+        for statement in statements:
+            cursor.execute(statement)

@@ -1,0 +1,21 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from kgportal.backups.saving import back_up
+from kgportal.progress import status_line
+
+
+class Command(BaseCommand):
+    help = "Write the whole portal, database and files, to one file. The portal may keep running."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("path", metavar="FILE", type=Path)
+        parser.add_argument("--force", action="store_true", help="replace FILE if it exists")
+
+    def handle(self, *, path: Path, force: bool, **options: Any) -> None:
+        with status_line() as show:
+            back_up(path, force=force, tick=show)
+        self.stdout.write(f"Wrote the backup {path} ({path.stat().st_size / 1e6:,.1f} MB).")

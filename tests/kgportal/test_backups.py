@@ -1,0 +1,92 @@
+import json
+import zipfile
+
+import pytest
+
+from tests.fixtures.catalogue import KEYWORDS, Catalogue
+from tests.fixtures.portal import Portal
+
+DECIDE = f"""
+from mappings.decisions.candidates import approve, reject
+from kgportal.models import User
+approve(User.objects.get(), ["{KEYWORDS}python"], 'a "language"\\n\\\\N')
+reject(User.objects.get(), ["{KEYWORDS}maps"])
+"""
+
+
+def contents(path):
+    """Each table's rows in one order, and each file."""
+    with zipfile.ZipFile(path) as archive:
+        found = {name: archive.read(name) for name in archive.namelist() if name != "manifest.json"}
+    return {
+        name: sorted(json.dumps(json.loads(line), sort_keys=True) for line in data.splitlines())
+        if name.startswith("tables/")
+        else data
+        for name, data in found.items()
+    }
+
+
+def rewritten(path, target, change):
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(target, "w") as new:
+        files = {name: old.read(name) for name in old.namelist()}
+        change(files)
+        for name, data in files.items():
+            new.writestr(name, data)
+    return target
+
+
+@pytest.fixture(scope="module")
+def backup(tmp_path_factory):
+    """Of a portal on SQLite, whichever database the tests run on."""
+    folder = tmp_path_factory.mktemp("original")
+    portal = Portal(folder / "home")
+    portal.run("load", Catalogue(folder / "project").folder)
+    portal.run("ingest")
+    portal.token("curator")
+    portal.python(DECIDE)
+    portal.run("export", "csv", folder / "graph")
+    portal.run("backup", folder / "portal.zip")
+    assert "--force" in portal.run("backup", folder / "portal.zip", status=1).stderr
+    return folder / "portal.zip"
+
+
+def test_a_restored_portal_has_every_row_and_file_and_goes_on_working(backup, unused_portal, tmp_path):
+    unused_portal.run("restore", backup)
+    unused_portal.run("backup", tmp_path / "again.zip")
+    assert contents(tmp_path / "again.zip") == contents(backup)
+    assert backup.stat().st_mode & 0o077 == 0
+
+    assert "nothing changed" in unused_portal.run("ingest").stdout
+    unused_portal.run("export", "csv", tmp_path / "graph")
+    for name in ("nodes.csv", "edges.csv"):
+        assert (tmp_path / "graph" / name).read_text() == (backup.parent / "graph" / name).read_text()
+    Catalogue(backup.parent / "project").edit("courses.csv", "python", "rust")
+    assert "1 new candidate" in unused_portal.run("ingest").stdout
+
+
+def test_a_portal_in_use_is_replaced_only_by_force_and_only_by_a_sound_backup(backup, portal, tmp_path):
+    def newer(files):
+        manifest = json.loads(files["manifest.json"])
+        manifest["migrations"].append(["ingest", "9999_future"])
+        files["manifest.json"] = json.dumps(manifest)
+
+    portal.token("admin")
+    (tmp_path / "cut.zip").write_bytes(backup.read_bytes()[:-200])
+    assert "has accounts" in portal.run("restore", backup, status=1).stderr
+    for path, said in [
+        (tmp_path / "cut.zip", "not a whole backup"),
+        (rewritten(backup, tmp_path / "newer.zip", newer), "newer version"),
+        (rewritten(backup, tmp_path / "out.zip", lambda f: f.update({"files/../x": ""})), "outside"),
+        (
+            rewritten(
+                backup, tmp_path / "rows.zip", lambda f: f.update({"tables/ingest.run.jsonl": '["id"]'})
+            ),
+            "",
+        ),
+    ]:
+        assert said in portal.run("restore", path, "--force", status=1).stderr
+    portal.run("token", "admin")
+
+    portal.run("restore", backup, "--force")
+    portal.run("token", "admin", status=1)
+    portal.run("token", "curator")
