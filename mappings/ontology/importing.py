@@ -1,5 +1,6 @@
 """Bringing an ontology into the schema."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -34,15 +35,11 @@ class Imported:
     warnings: list[str]
 
     def __str__(self) -> str:
-        def number(**wanted: object) -> str:
-            [(key, value)] = wanted.items()
-            return f"{sum(getattr(each, key) == value for each in self.elements):,}"
-
-        sizes = ", ".join(f"{section}: {number(noun=noun)}" for section, noun in NOUNS.items())
-        return (
-            f"{sizes.capitalize()}. Of these, {number(change='new')} new, {number(change='changed')} changed, "
-            f"{number(active=False)} inactive."
-        )
+        nouns = Counter(each.noun for each in self.elements)
+        changes = Counter(each.change for each in self.elements)
+        inactive = sum(not each.active for each in self.elements)
+        sizes = ", ".join(f"{nouns[one]:,} {one if nouns[one] == 1 else many}" for many, one in NOUNS.items())
+        return f"{sizes}: {changes['new']:,} new, {changes['changed']:,} changed, {inactive:,} inactive."
 
 
 def import_ontology(

@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from kgportal.accounts.roles import requires
+from kgportal.error_pages import is_htmx
 from kgportal.errors import PortalError
 from kgportal.models import Role
 from mappings.ontology.importing import import_ontology
@@ -23,7 +24,7 @@ class OntologyForm(forms.Form):
     active = NamesField(
         label="Only these are active",
         required=False,
-        help_text="Names from the preview. Name a type, and other types are inactive, apart from its subtypes; "
+        help_text="Names from the preview. Naming types makes all others inactive, apart from subtypes; "
         "likewise properties and relations. Empty: all that are not deprecated.",
     )
     inactive = NamesField(label="These are inactive", required=False, help_text="Mappings cannot use them.")
@@ -50,5 +51,5 @@ def import_schema(request: HttpRequest) -> HttpResponse:
             if saving:
                 messages.success(request, f"Imported {file.name} into the schema.")
     # With htmx only the outcome is replaced, so that the form keeps its file.
-    template = "outcome" if request.headers.get("HX-Request") else "import"
+    template = "outcome" if is_htmx(request) else "import"
     return render(request, f"mappings/ontology/{template}.html", context)
