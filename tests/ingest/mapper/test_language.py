@@ -71,7 +71,8 @@ def test_without_a_required_value_there_is_no_node_or_edge(build):
         nodes:
           t: {type: Thing, id: id, name: t, properties: {n: {column: n, rules: {required: true}}}}
           p: {type: Person, id: who, needs: t}
-        edges: [{from: t, relation: by, to: p, key: t, properties: {note: {column: role, rules: {required: true}}}}]
+        edges:
+          - {from: t, relation: by, to: p, key: t, properties: {note: {column: role, rules: {required: yes}}}}
         """
     built = build(mapping, "id,t,n,who,role\n1,A,,ann,x\n2,B,7,bob,\n3,C,bad,cy,x\n4,D,8,di,y\n")
     assert built.of("name") == {"2": "B", "4": "D"}
@@ -83,7 +84,11 @@ def test_without_a_required_value_there_is_no_node_or_edge(build):
 def test_a_value_chooses_the_type(build):
     mapping = """
         nodes:
-          t: {type: Thing, id: id, name: id, type_by: {column: kind, cases: {novel: Book}, patterns: {"^(dvd|n)": Film}}}
+          t:
+            type: Thing
+            id: id
+            name: id
+            type_by: {column: kind, cases: {novel: Book}, patterns: {"^(dvd|n)": Film}}
           p: {type: Person, id: {constant: ann}}
         edges: [{from: t, relation: by, to: p}]
         """
@@ -184,7 +189,8 @@ def test_all_mistakes_in_these_parts_are_listed_at_once(build):
     mapping = """
         metadata: {nota: x, keyword: y}
         nodes:
-          t: {type: Thing, id: {column: id, steps: {lookup: idz}}, type_by: {column: k, cases: {a: Bok, b: Person}}}
+          t: {type: Thing, id: {column: id, steps: {lookup: idz}},
+              type_by: {column: k, cases: {a: Bok, b: Person}}}
           p: {type: Person, id: who, needs: tt}
         edges: [{from: t, relation: by, to: p, reverse: by}]
         """
@@ -194,9 +200,9 @@ def test_all_mistakes_in_these_parts_are_listed_at_once(build):
     assert {(problem.line, problem.message) for problem in refusal.value.problems} == {
         (1, "There is no property 'nota'. Did you mean 'note'?"),
         (1, "'keyword' takes concepts, and only nodes can link to those."),
-        (3, "There is no type 'Bok'. Did you mean 'Book'?"),
+        (4, "There is no type 'Bok'. Did you mean 'Book'?"),
         (3, "There is no table 'idz'. Did you mean 'ids'?"),
-        (4, "There is no node entry 'tt'. Did you mean 't'?"),
-        (5, "'by' runs from Thing, and Person is not one."),
-        (5, "'by' runs to Person, and Thing is not one."),
+        (5, "There is no node entry 'tt'. Did you mean 't'?"),
+        (6, "'by' runs from Thing, and Person is not one."),
+        (6, "'by' runs to Person, and Thing is not one."),
     }

@@ -8,7 +8,10 @@ THING = "nodes: {thing: {type: Thing, id: id, %s}}"
 
 
 def test_names_constants_and_operands_are_text(build):
-    mapping = "nodes: {NO: {type: Thing, id: 010, where: {no: NO}, properties: {tags: [{constant: 010}, {constant: null}]}}}"
+    mapping = """
+        nodes:
+          NO: {type: Thing, id: 010, where: {no: NO}, properties: {tags: [{constant: 010}, {constant: null}]}}
+        """
     assert build(mapping, "010,no\n007,NO\nb,false\n").of("tags") == {"007": ["010", "null"]}
 
 
@@ -133,7 +136,8 @@ def test_for_each_reaches_into_json(build):
 
 def test_for_each_reaches_into_xml_and_out_of_the_record(build):
     mapping = PEOPLE % "{template: '{who/surname}@{who/../../@at}'}" + "read: {records: /all/r}"
-    data = "<all at='x'><r><id>1</id><author><surname>a</surname></author><author><surname>b</surname></author></r></all>"
+    authors = "<author><surname>a</surname></author><author><surname>b</surname></author>"
+    data = f"<all at='x'><r><id>1</id>{authors}</r></all>"
     assert set(build(mapping, data, "data.xml").edges) == {("1", "by", "a@x"), ("1", "by", "b@x")}
 
 

@@ -126,7 +126,8 @@ def test_what_cannot_be_converted_is_named_and_the_rest_is_written(tmp_path):
     parts = (
         "my_lookup: {column: b, to_object: t, via_relation: r}",
         "cat_format: {format_string: '{b:>5}', to_property: p}",
-        "translate: {column: b, translations_file: gone.tsv, translate_from: x, translate_to: y, to_property: p}",
+        "translate: {column: b, translations_file: gone.tsv, "
+        "translate_from: x, translate_to: y, to_property: p}",
         "map: {column: b, to_property: p, validate_output: {checks: {unique_values_eq: [a]}}}",
         "map: {column: b, to_object: t}",
         "map: {column: b, match: [{'(': {to_object: t, via_relation: r}}]}",

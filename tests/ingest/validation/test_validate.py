@@ -25,7 +25,7 @@ def test_a_sound_project_passes_and_nothing_is_stored(catalogue):
     catalogue.load()
     call_command("validate", "--strict", stdout=(out := StringIO()))
     assert out.getvalue() == "Tried 4 records: 0 errors and 0 warnings.\n"
-    assert not (Run.objects.exists() or Record.objects.exists() or Term.objects.exists())
+    assert [model.objects.count() for model in (Run, Record, Term)] == [0, 0, 0]
 
 
 def test_an_unknown_source_and_an_unused_table(catalogue):

@@ -21,7 +21,8 @@ ONTOLOGY = f"""
 <https://example.org/bio> a owl:Ontology ; owl:imports <https://example.org/upper> .
 :Entity a owl:Class ; rdfs:subClassOf owl:Thing .
 :Chemical a owl:Class ; rdfs:subClassOf :Entity .
-:Drug a owl:Class ; rdfs:subClassOf :Chemical, :Entity, :Product, [ a owl:Restriction ; owl:onProperty :treats ] .
+:Drug a owl:Class ; rdfs:subClassOf :Chemical, :Entity, :Product,
+    [ a owl:Restriction ; owl:onProperty :treats ] .
 :Gene a owl:Class ; owl:equivalentClass [ owl:intersectionOf ( :Entity [ a owl:Restriction ] ) ] .
 :BIO_0004 a owl:Class ; rdfs:label "Krankheit"@de, "human disease"@en .
 :Old a owl:Class ; owl:deprecated true .
@@ -101,7 +102,8 @@ def test_importing_again_keeps_what_curators_set(db):
 
 
 def test_circles_and_shared_names(db):
-    text = "@prefix s: <http://www.w3.org/2000/01/rdf-schema#> . <urn:a:X> s:subClassOf <urn:b:X> . <urn:b:X> s:subClassOf <urn:a:X> ."
+    text = """@prefix s: <http://www.w3.org/2000/01/rdf-schema#> .
+        <urn:a:X> s:subClassOf <urn:b:X> . <urn:b:X> s:subClassOf <urn:a:X> ."""
     assert len(import_ontology("x.ttl", text.encode()).warnings) == 2
     assert schema()["types"] == {"X": {"is_a": "X_2"}, "X_2": {}}
 
