@@ -36,6 +36,12 @@ class _Check:
             yield from self._value(placed)
         for field in self.spec.field_specs():
             yield from self._field(field)
+        for use in self.spec.column_uses():
+            if use.ambiguous:
+                message = (
+                    f"'{use.column}' could be the item of more than one for_each. Give each its own 'as'."
+                )
+                yield Problem(use.path, message)
 
     def _node(self, name: str, node: NodeSpec) -> Iterator[Problem]:
         path = ("nodes", name)

@@ -92,6 +92,8 @@ class ColumnUse:
     within: ForEach | None
     """The `for_each` whose alias it starts with."""
     for_id: bool
+    ambiguous: bool = False
+    """Whether several loops have that alias."""
 
 
 @dataclass(frozen=True)
@@ -197,5 +199,5 @@ def _numbered(name: str, seen: Counter[str]) -> str:
 
 
 def _use(column: str, path: Path, loops: Sequence[ForEach], for_id: bool) -> ColumnUse:
-    within = next((each for each in loops if each.reach(column) is not None), None)
-    return ColumnUse(column, path, within, for_id)
+    within = [each for each in loops if each.reach(column) is not None]
+    return ColumnUse(column, path, within[0] if within else None, for_id, len(within) > 1)

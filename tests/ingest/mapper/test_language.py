@@ -206,3 +206,14 @@ def test_all_mistakes_in_these_parts_are_listed_at_once(build):
         (6, "'by' runs from Thing, and Person is not one."),
         (6, "'by' runs to Person, and Thing is not one."),
     }
+
+
+def test_an_edge_cannot_use_an_alias_that_both_ends_have(build):
+    mapping = """
+        nodes:
+          t: {type: Thing, for_each: {column: a, as: x}, id: x}
+          p: {type: Person, for_each: {column: b, as: x}, id: x}
+        edges: [{from: t, relation: by, to: p, properties: {n: x._position}}]
+        """
+    with pytest.raises(ProblemsError, match="more than one for_each"):
+        build(mapping, "a,b\n")

@@ -166,13 +166,8 @@ def test_preview_then_import_in_a_browser(page_as, admin, axe):
     page.get_by_role("button", name="Preview").click()
     page.get_by_text("Drug → human_disease").first.wait_for()
     axe(page)
-    page.screenshot(path="/tmp/lg-a.png", full_page=True)
     assert not NodeType.objects.exists()
     page.get_by_label("These are inactive").fill("Chemical, xref")
     page.get_by_role("button", name="Import").click()
     page.get_by_role("heading", name="Imported").wait_for()
-    page.set_viewport_size({"width": 390, "height": 800})
-    page.emulate_media(color_scheme="dark")
-    page.wait_for_timeout(400)
-    page.screenshot(path="/tmp/lg-b.png", full_page=True)
     assert inactive() == {"Old", "Chemical", "Drug", "xref"}
