@@ -16,6 +16,6 @@ class SourceSpec(MappingSpec):
     title: str = ""
     priority: int = Field(0, ge=-(10**9), le=10**9)
     enabled: bool = True
-    schedule: Annotated[str, AfterValidator(checked_line)] = ""
+    schedule: Annotated[str, Field(max_length=200), AfterValidator(checked_line)] = ""
     fetch: FetchSpec
     read: ReadSpec = Field(default_factory=lambda: ReadSpec.model_validate({}))

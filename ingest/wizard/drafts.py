@@ -2,6 +2,7 @@
 
 import json
 import re
+from os.path import commonprefix
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -40,7 +41,11 @@ def name_for(fetch: dict[str, Any]) -> str:
     """What a source with this input might be called."""
     repository = fetch.get("oai_pmh") or {}
     address = urlsplit(fetch.get("url") or repository.get("url") or "")
-    path = fetch["upload"][0]["name"] if "upload" in fetch else fetch.get("file") or unquote(address.path)
+    uploads = [each["name"] for each in fetch.get("upload", ())]
+    path = fetch.get("file") or unquote(address.path)
+    if uploads:
+        shared = commonprefix(uploads).rstrip("0123456789")
+        path = uploads[0] if len(uploads) == 1 else shared if len(shared) > 3 else "documents"
     parts = [part for part in PurePosixPath(path).parts if "*" not in part and part != "/"]
     last = "" if repository or not parts else parts[-1].partition(".")[0]
     wanted = repository.get("set") or last or address.hostname or "source"

@@ -46,6 +46,8 @@ class Entry:
     ids: set[str] = field(default_factory=set)
     repeats: int = 0
     """Records that give an id which an earlier one has given. Not counted with `for_each`."""
+    shared: int = 0
+    """Ids that another source has too."""
     examples: dict[str, dict[str, list[Shown]]] = field(default_factory=dict)
     """By id, then by field."""
 
@@ -117,6 +119,7 @@ class DryRun:
         with supposing(draft):
             self._resolve()
         self._count_waiting(draft)
+        self._count_shared(draft)
 
     def summary(self) -> dict[str, Any]:
         candidates = sorted(self._candidates.values(), key=lambda each: (-each.uses, each.text))
@@ -211,3 +214,11 @@ class DryRun:
             for some in batched({pair[side] for pair in edges.pairs for side in sides} - known):
                 known.update(graph.about(some).values_list("node", flat=True))
             edges.waiting = sum(any(pair[side] not in known for side in sides) for pair in edges.pairs)
+
+    def _count_shared(self, draft: Draft) -> None:
+        graph = Statement.objects.live()
+        others = graph.exclude(record__source=draft.source) if draft.source else graph
+        for entry in self.entries.values():
+            entry.shared = sum(
+                others.about(some).values("node").distinct().count() for some in batched(entry.ids)
+            )

@@ -6,7 +6,20 @@ from collections.abc import Collection
 _WORD = re.compile(r"[^\W_]+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _PREFIX = re.compile(r"(?<![^/@])[\w-]+:(?=\w)")
-_UNCHANGED = ("ss", "us", "is", "tics", "sics", "mics", "thics", "series", "species", "news", "alias")
+_UNCHANGED = (
+    "ss",
+    "us",
+    "is",
+    "tics",
+    "sics",
+    "mics",
+    "thics",
+    "series",
+    "species",
+    "news",
+    "alias",
+    "rights",
+)
 
 
 def words_of(name: str) -> list[str]:

@@ -135,7 +135,9 @@ def _column(name: str, cells: _Cells, options: ReadSpec, codes: dict[int, str]) 
         return Column(name=name)
     filled, wholes = len(set(cells.records)), Counter(cells.texts)
     kind, advice = kind_of(pd.Series(cells.texts, dtype="str"), options)
-    separator = separator_of(wholes) if kind in ("text", "url") else ""
+    listed = len(cells.texts) > filled
+    # Where the format has lists of its own, punctuation belongs to the values.
+    separator = separator_of(wholes) if kind in ("text", "url") and not listed else ""
     counts = parts_of(wholes, separator) if separator else wholes
     if separator:
         kind, advice = kind_of(pd.Series(list(counts), dtype="str"), options)
@@ -144,7 +146,7 @@ def _column(name: str, cells: _Cells, options: ReadSpec, codes: dict[int, str]) 
         filled=filled,
         values=counts.total(),
         distinct=len(counts),
-        many=bool(separator) or len(cells.texts) > filled,
+        many=bool(separator) or listed,
         unique=len(wholes) == len(cells.texts) == filled,
         kind=kind,
         separator=separator,

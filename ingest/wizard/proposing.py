@@ -27,7 +27,20 @@ SYNONYMS = {
     "licence": {"license"},
 }
 VAGUE = {"data", "export", "download", "file", "page", "list", "all", "api", "sheet", "table", "final", "new"}
-VAGUE |= {"result", "hit", "row", "record", "oai", "dump", "copy", "json", "csv", "xml"}
+VAGUE |= {
+    "result",
+    "hit",
+    "row",
+    "record",
+    "oai",
+    "dump",
+    "copy",
+    "json",
+    "csv",
+    "xml",
+    "catalogue",
+    "catalog",
+}
 DETAILS = {"name", "id", "value", "text", "label", "title", "type", "code", "url"}
 """Steps of a path that say little without the step before them."""
 
@@ -56,12 +69,15 @@ class Proposer:
         if not self.entry or self.entry in VAGUE | {"item"}:
             self.entry = next((word for word in reversed(words) if word not in VAGUE), "item")
         self.type = self._type(self.entry.title())
-        columns = [column for column in self.profile.columns if column.filled]
+        names = {column.name for column in self.profile.columns}
+        columns = [column for column in self.profile.columns if column.filled and not _aside(column, names)]
         lists = self._lists_of_objects(columns)
         columns = [column for column in columns if _holder(column) not in lists]
         title = _title(columns)
         key = self._key(columns, title)
-        node: dict[str, Any] = {"type": self.type, "id": self._id(self.entry, key)}
+        # Other sources count from 1 as well, and their records are other things.
+        self.scope = "-".join(words_of(name)) if key.kind == "integer" else self.entry
+        node: dict[str, Any] = {"type": self.type, "id": self._id(self.scope, key)}
         self.nodes[self.entry] = node | ({"name": title.name} if title else {})
         for column in columns:
             if column.name == key.name or column is title:
@@ -82,7 +98,7 @@ class Proposer:
         """Give a node entry the property that suits a column."""
         value: Any = {"column": column.name, "split": column.separator} if column.separator else column.name
         properties = node.setdefault("properties", {})
-        name = self._concept_property(column) or self._plain_property(column, properties)
+        name = self._concept_property(column, properties) or self._plain_property(column, properties)
         earlier = properties.get(name)
         properties[name] = (
             [*(earlier if isinstance(earlier, list) else [earlier]), value] if earlier else value
@@ -106,7 +122,7 @@ class Proposer:
         codes = [each for each in complete if each.kind in ("text", "integer") and each.length <= 40]
         titles = [title] if title and title.distinct >= 0.9 * size else []
         first = [each for each in codes if each is columns[0]]
-        return next(iter([*first, *addresses, *titles, *codes]), Column(name="_row"))
+        return next(iter([*first, *addresses, *titles, *codes]), Column(name="_row", kind="integer"))
 
     def _id(self, entry: str, key: Column, column: str = "", split: str = "") -> Any:
         """Ids carry their entry's name, since nodes with one id are one node whatever their source."""
@@ -118,18 +134,16 @@ class Proposer:
         return {option: text for option, text in value.items() if text} if split or not universal else column
 
     def _reference(self, column: Column, key: Column) -> None:
-        end = {"type": self.type, "id": self._id(self.entry, key, column.name, column.separator)}
+        end = {"type": self.type, "id": self._id(self.scope, key, column.name, column.separator)}
         self._edge(steps_of(column.name)[-1].removesuffix("_id"), end, self.type)
 
     def _agent(self, column: Column, role: str) -> None:
         type = self._type(AGENTS[role])
-        node: dict[str, Any] = {"type": type}
-        name = column.name
-        if column.many:
-            split = {"split": column.separator} if column.separator else {}
-            node["for_each"], name = {"column": column.name, **split, "as": role}, role
+        # Also where the sample has one in each record, since a later record may list several.
+        split = {"split": column.separator} if column.separator else {}
+        node = {"type": type, "for_each": {"column": column.name, **split, "as": role}}
         entry = unused(role, self.nodes)
-        self.nodes[entry] = node | {"id": self._id(type.lower(), column, name), "name": name}
+        self.nodes[entry] = node | {"id": self._id(type.lower(), column, role), "name": role}
         self._edge(role, entry, type)
 
     def _lists_of_objects(self, columns: list[Column]) -> dict[str, list[Column]]:
@@ -206,7 +220,7 @@ class Proposer:
                 return coverage.vocabulary
         return None
 
-    def _concept_property(self, column: Column) -> str | None:
+    def _concept_property(self, column: Column, taken: dict[str, Any]) -> str | None:
         wanted, code = _property_name(column), self._vocabulary(column)
         known = [name for name in sorted(self.allowed) if self.schema.properties[name].active]
         for name in known:
@@ -216,9 +230,9 @@ class Proposer:
             return KEYWORD if wanted in KEYWORDS and column.kind == "text" else None
         declared = {"vocabularies": [code]}
         own = [name for name, each in self.additions["properties"].items() if each == declared]
-        if name := next(iter([name for name in known if code in self.allowed[name]] + own), None):
-            return name
-        return self._add_property(wanted, declared, [])
+        allowing = [name for name in known if code in self.allowed[name]]
+        free = (name for name in (*allowing, *own) if name not in taken)
+        return next(free, None) or self._add_property(wanted, declared, [])
 
     def _plain_property(self, column: Column, taken: dict[str, Any]) -> str:
         wanted = _property_name(column)
@@ -245,6 +259,12 @@ def _title(columns: list[Column], single: bool = True) -> Column | None:
     fullest = max((each.filled for each in columns), default=0)
     named = [each for each in columns if rank(each)[2] >= 0 and each.filled >= fullest / 2]
     return min((each for each in named if not (single and _role(each) and each.many)), key=rank, default=None)
+
+
+def _aside(column: Column, names: set[str]) -> bool:
+    """An attribute for validators, or one language of an RDF property that is there whole."""
+    whole, at, _ = column.name.rpartition("@")
+    return "@xsi:" in column.name or bool(at and whole in names)
 
 
 def _holder(column: Column) -> str:

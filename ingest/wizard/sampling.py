@@ -69,9 +69,11 @@ def proposal_for(fetched: Fetched, spec: ReadSpec) -> Proposal:
 
 def proposed_options(fetched: Fetched) -> dict[str, Any]:
     """What `read` needs for the files to give their likeliest records."""
-    if fetched.read:
-        return {}
     proposal = proposal_for(fetched, ReadSpec())
+    if fetched.read:
+        return {"namespaces": proposal.namespaces} if proposal.namespaces else {}
+    if any(path.endswith(":ListRecords/oai:record") for path, _ in proposal.records):
+        return {"format": "oai-pmh", "namespaces": proposal.namespaces}
     named = fetched.separate or all(
         format_of(f.name) or f.name.lower().endswith(".zip") for f in fetched.files
     )

@@ -64,6 +64,8 @@ def _lists_items(values: Counter[str], lists: list[str], separator: str) -> bool
     """Punctuation also stands in titles and in `Doe, Jane`. Items of lists recur, alone or elsewhere."""
     if separator == ";" and len(lists) >= 0.2 * len(values):
         return True
+    if len(lists) < 0.05 * len(values):
+        return False
     places: dict[str, set[int]] = {}
     for text in lists:
         for place, part in enumerate(map(str.strip, text.split(separator))):

@@ -130,3 +130,14 @@ def test_an_ambiguous_date_asks_for_its_setting(wizard):
     wizard.start("a.csv", "id,day\nx,03/04/2020\n")
     assert "date_order" in wizard.text
     assert not wizard.submit(date_order="dmy").context["profile"].advised
+
+
+def test_numbered_records_stay_apart_from_other_sources_and_shared_ids_are_told(wizard, catalogue):
+    def shared(name):
+        wizard.start(name, "id,title,author\n1,One,Ada\n2,Two,Bo\n").step("try")
+        return [entry.shared for entry in wizard.context["result"]["entries"]]
+
+    assert shared("old books.csv") == [0, 0]
+    wizard.submit()
+    catalogue.ingest("old-books")
+    assert shared("new books.csv") == [0, 2]
