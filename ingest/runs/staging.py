@@ -157,7 +157,7 @@ class _Staging:
         columns = BatchColumns(batch)
         self.presence.look(columns)
         self.profile.look(batch)
-        large = self.totals.counts["records_added"] >= getattr(settings, "KGPORTAL_SHARE_FROM", 50_000)
+        large = self.totals.counts["records_added"] >= settings.KGPORTAL_SHARE_FROM
         if self.attempt.shared and large and self.own_chunks is None:
             self.own_chunks = set()
             sharing.invite(self.attempt.run, self.batches)
