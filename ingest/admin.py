@@ -26,7 +26,7 @@ class ActionsOnly(PortalAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
-    def view_on_site(self, obj: Any) -> str:  # type: ignore[override]
+    def view_on_site(self, obj: Any) -> str:
         return obj.get_absolute_url()
 
     def apply(self, request: HttpRequest, items: Iterable[Any], act: Callable[[User, Any], object]) -> None:
@@ -43,7 +43,8 @@ class ActionsOnly(PortalAdmin):
 
 @admin.register(Source)
 class SourceAdmin(ActionsOnly):
-    fields = list_display = ["name", "title", "enabled", "schedule", "priority", "published"]
+    fields = ("name", "title", "enabled", "schedule", "priority", "published")
+    list_display = fields
     list_filter = ["enabled"]
     search_fields = ["name", "title"]
     actions = ["run", "enable", "disable"]
@@ -67,7 +68,7 @@ class SourceAdmin(ActionsOnly):
 @admin.register(Run)
 class RunAdmin(ActionsOnly):
     list_display = ["id", "source", "status", "created", "records", "rejected", "new_candidates"]
-    fields = [*list_display, "error", "finished", "worker", "attempt", "heartbeat"]
+    fields = ["source", "status", "error", "created", "finished", "worker", "attempt", "heartbeat"]
     list_filter = ["status", "source"]
     list_select_related = ["source"]
     actions = ["cancel"]

@@ -137,7 +137,8 @@ def _batches(bronze: Bronze, size: int) -> Iterator[list[tuple[str | None, ...]]
 
 
 def _tsv(bronze: Bronze) -> Iterator[str]:
-    for rows in chain([[tuple(_header(bronze))]], _batches(bronze, 5000)):
+    header: list[tuple[str | None, ...]] = [tuple(_header(bronze))]
+    for rows in chain([header], _batches(bronze, 5000)):
         text = io.StringIO()
         csv.writer(text, csv.excel_tab).writerows([neutralise(cell or "") for cell in row] for row in rows)
         yield text.getvalue()

@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from ingest.models import Run
@@ -74,7 +75,7 @@ def _content(run: Run, event: Event) -> dict[str, Any]:
     news = {
         Event.FAILED: f"run {run.pk} failed",
         Event.HELD: f"run {run.pk} waits for confirmation",
-        Event.CANDIDATES: f"{run.new_candidates:,} new candidate{'s' * (run.new_candidates != 1)}",
+        Event.CANDIDATES: f"{run.new_candidates:,} new candidate{pluralize(run.new_candidates)}",
     }
     return {
         "event": event.value,

@@ -63,11 +63,13 @@ def new_entries(run: Run) -> list[NewEntry]:
             first, text = min((min(holders[each]), text) for each, text in terms.items())
             usages[pair] = _Usage(first, text, len(set().union(*(holders[each] for each in terms))))
         else:
-            usages[pair] = _Usage(tallies[term][1], terms[term], tallies[term][0])
+            change, first_record = tallies[term]
+            assert first_record is not None
+            usages[pair] = _Usage(first_record, terms[term], change)
     places = {
-        id: place
+        id: (file, row)
         for some in batched({usage.first_record for usage in usages.values()})
-        for id, *place in Record.objects.filter(id__in=some).values_list("id", "file", "row")
+        for id, file, row in Record.objects.filter(id__in=some).values_list("id", "file", "row")
     }
     return [
         NewEntry(run.pk, *pair, usage.text, *places[usage.first_record], usage.records)

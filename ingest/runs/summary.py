@@ -1,5 +1,7 @@
 from typing import Any
 
+from django.template.defaultfilters import pluralize
+
 from ingest.models import Run
 
 FIELDS = (
@@ -21,11 +23,12 @@ def in_words(run: Run) -> str:
     counts = {
         "rejected": run.rejected,
         "left out": run.left_out,
-        "values dropped": run.dropped,
-        "edges waiting": run.waiting_edges,
-        "new candidates": run.new_candidates,
+        f"value{pluralize(run.dropped)} dropped": run.dropped,
+        f"edge{pluralize(run.waiting_edges)} waiting": run.waiting_edges,
+        f"new candidate{pluralize(run.new_candidates)}": run.new_candidates,
     }
-    parts = [f"{run.records:,} records", *(f"{count:,} {what}" for what, count in counts.items() if count)]
+    parts = [f"{run.records:,} record{pluralize(run.records)}"]
+    parts += (f"{count:,} {what}" for what, count in counts.items() if count)
     if not (run.records_added or run.records_withdrawn):
         parts.append("nothing changed")
     return f"{run.source.name}: run {run.pk} succeeded: {', '.join(parts)}."
