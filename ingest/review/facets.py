@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 
 from ingest.models import LogEntry, Run, Tally
 from ingest.review.filters import KINDS, SCORES, USES, Band, Filter, of_kind
@@ -70,7 +70,10 @@ def _counts(things: QuerySet[Any], conditions: Mapping[str, Q]) -> Counter[str]:
 def _by_field(chosen: Filter, column: str) -> Counter[str]:
     fields = set(chosen.fields())
     candidates = replace(chosen, source="", property="").candidates()
-    links = Link.objects.filter(concept__in=candidates, term__uses__gt=0)
+    # Given the bare column, SQLite would probe an index with every candidate for every term.
+    links = Link.objects.alias(held=F("concept") + 0).filter(
+        held__in=candidates.values("id"), term__uses__gt=0
+    )
     if chosen.source or chosen.property:
         links = links.filter(term__field__in=fields)
     counts = Counter(

@@ -122,8 +122,8 @@ class Filter:
         if self.q:
             found = found.filter(having(self.q))
         if self.source or self.property:
-            held = Link.objects.filter(concept=OuterRef("pk"), term__uses__gt=0)
-            found = found.filter(Exists(held.filter(term__field__in=self.fields())))
+            held = Link.objects.filter(term__field__in=self.fields(), term__uses__gt=0)
+            found = found.filter(pk__in=held.values("concept"))
         if self.run:
             found = found.filter(uri__in=LogEntry.objects.filter(run=self.run).values("concept"))
         if self.use:

@@ -3,6 +3,7 @@
 import { request } from "./server.js";
 
 const AHEAD = 3;
+const COMMENTS_AFTER_MS = 200;
 const FACETS_AFTER_MS = 1500;
 const list = document.getElementById("queue");
 const facets = document.getElementById("facets");
@@ -71,7 +72,8 @@ export async function show(row) {
   if (!row) return pane.replaceChildren();
   place = rows().indexOf(row);
   row.ariaCurrent = "true";
-  scrollTo(row);
+  // With the frame's own layout, instead of forcing one now.
+  requestAnimationFrame(() => row.isConnected && scrollTo(row));
   let article = articles.get(current)?.article;
   if (!article) {
     // Keys and clicks must not decide the item that is still showing.
@@ -83,8 +85,9 @@ export async function show(row) {
   if (!article) return pane.replaceChildren();
   if (!article.isConnected) {
     pane.replaceChildren(article);
-    pane.scrollTop = 0;
-    htmx.process(article);
+    requestAnimationFrame(() => (pane.scrollTop = 0));
+    // Comments are fetched for an item that the curator stays on.
+    setTimeout(() => article.isConnected && htmx.process(article), COMMENTS_AFTER_MS);
     document.getElementById("spoken").textContent = article.querySelector("header, h2").textContent;
   }
   fetchAhead();
@@ -170,6 +173,7 @@ export async function reload({ page = pageNumber(), key, at } = {}) {
   if (text === undefined || mine !== reloads) return;
   const scrolled = list.querySelector(".list")?.scrollTop;
   list.innerHTML = text;
+  list.parentElement.classList.toggle("idle", !rows().length);
   list.querySelector(".list")?.scrollTo(0, scrolled);
   leaving.clear();
   mark();
