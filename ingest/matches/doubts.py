@@ -1,15 +1,15 @@
 """Which automatic matches are the likeliest to be wrong."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter
+from itertools import islice
 
-from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Sum, When
 from django.db.models.functions import Length
 from django.db.models.lookups import LessThanOrEqual
 
 from kgportal.text import key_of
 from mappings.models import Link, Term
-from vocabularies.models import Concept
 
 LONGEST_SHORT = 4
 _MOST_RIVALLED = 1000
@@ -27,26 +27,29 @@ def automatic_matches() -> QuerySet[Term]:
 def rivals() -> dict[int, int]:
     """By the id of a short value's term: a concept that it may abbreviate, instead of its match.
 
-    That is one whose label it begins, and which other values use more than they do the matched concept.
+    That is one whose label it begins, and which the field's other values name more often than its match.
     """
-    short = automatic_matches().filter(_short()).values_list("id", "key", "links__concept", "uses")
-    rows = list(short)
-    by_key: dict[tuple[str, int], int] = defaultdict(int)
-    for _, key, concept, uses in rows:
-        by_key[key, concept] += uses
-    in_use = Concept.objects.active().filter(uses__gt=0).values_list("id", "vocabulary", "label", "uses")
-    concepts = {id: (vocabulary, key_of(label), uses, id) for id, vocabulary, label, uses in in_use if rows}
-    ordered = sorted(concepts.values())
+    short = list(
+        automatic_matches().filter(_short()).values_list("id", "field", "key", "links__concept", "uses")
+    )
+    in_use = Link.objects.filter(term__field__in={row[1] for row in short}, term__uses__gt=0)
+    totals = in_use.filter(term__state=Term.State.MAPPED).values_list(
+        "term__field", "concept__label", "concept"
+    )
+    ordered = sorted(
+        (field, key_of(label), uses, concept)
+        for field, label, concept, uses in totals.annotate(Sum("term__uses"))
+    )
+    otherwise = Counter({(field, concept): uses for field, _, uses, concept in ordered})
+    for _, field, _, concept, uses in short:
+        otherwise[field, concept] -= uses
     found = {}
-    for term, key, concept, _ in rows:
-        if concept not in concepts:
-            continue
-        vocabulary, _, uses, _ = concepts[concept]
-        start, stop = (bisect_left(ordered, (vocabulary, bound)) for bound in (key, key + "\U0010ffff"))
-        others = [(each[2], each[3]) for each in ordered[start:stop] if each[3] != concept]
-        if others and max(others)[0] > uses - by_key[key, concept]:
+    for term, field, key, concept, _ in short:
+        start, stop = (bisect_left(ordered, (field, bound)) for bound in (key, key + "\U0010ffff"))
+        others = [(otherwise[field, other], other) for *_, other in ordered[start:stop] if other != concept]
+        if others and max(others)[0] > otherwise[field, concept]:
             found[term] = max(others)[1]
-    return dict(list(found.items())[:_MOST_RIVALLED])
+    return dict(islice(found.items(), _MOST_RIVALLED))
 
 
 def doubtful_first(terms: QuerySet[Term], rivalled: dict[int, int]) -> QuerySet[Term]:

@@ -43,7 +43,9 @@ class Difference:
     @property
     def version(self) -> str:
         """Tells whether this is still what a curator was shown."""
-        return _digest([sorted(self.added), sorted(self.changed.items()), sorted(self.removed.items())])
+        return _digest(
+            [sorted(self.added.items()), sorted(self.changed.items()), sorted(self.removed.items())]
+        )
 
 
 def difference(table: Table, entries: Iterable[Entry], *, whole: bool) -> Difference:

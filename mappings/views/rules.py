@@ -159,6 +159,7 @@ def _dialog(
         "form": form or RuleForm(table, initial=_initial(table, old or addressed, old is not None, term)),
         "old": old,
         "error": error,
+        "replaces": error and url != request.get_full_path() and request.GET.get("value"),
         "url": url,
         "query": url.partition("?")[2],
     }
