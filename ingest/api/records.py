@@ -1,3 +1,140 @@
-from django.urls import URLPattern
+"""Records: searching them, tracing their values, and deciding on them."""
 
-urlpatterns: list[URLPattern] = []
+from typing import Any
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import exceptions, generics, serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from ingest.graph.index.totals import totals
+from ingest.graph.index.upkeep import catch_up
+from ingest.graph.part import Part, needs_index
+from ingest.models.search import Conflict, Lookalike
+from ingest.records import deciding
+from ingest.records import serializers as shapes
+from ingest.records.doubts import comparisons, disputes
+from ingest.records.neighbours import neighbourhood
+from ingest.records.searching import Search, concepts_named
+from ingest.records.tracing import trace
+from kgportal.accounts.roles import user_of
+from mappings.api.decisions import DecisionSerializer
+
+PATIENCE = 20
+
+
+class Indexing(exceptions.APIException):
+    status_code = status.HTTP_503_SERVICE_UNAVAILABLE
+    default_detail = "The latest changes are still being indexed. Ask again: each request carries that on."
+    wait = 1
+
+
+def _require_index() -> None:
+    if not catch_up(PATIENCE):
+        raise Indexing
+
+
+def _valid(shape: type[serializers.Serializer], data: Any) -> dict[str, Any]:
+    serializer = shape(data=data)
+    serializer.is_valid(raise_exception=True)
+    return serializer.validated_data
+
+
+class IndexedList(generics.GenericAPIView):
+    filter_backends = ()
+
+    def page(self, items: Any) -> list[Any]:
+        return list(self.paginate_queryset(items) or ())
+
+    def answer(self, results: Any) -> Response:
+        return self.get_paginated_response(self.get_serializer(results, many=True).data)
+
+
+class Records(IndexedList):
+    serializer_class = shapes.RecordListingSerializer
+
+    @extend_schema(
+        parameters=[shapes.RecordSearchSerializer], responses=shapes.RecordListingSerializer(many=True)
+    )
+    def get(self, request: Request) -> Response:
+        """Search and list the records. 503 while a large change is being indexed."""
+        asked = _valid(shapes.RecordSearchSerializer, request.query_params)
+        _require_index()
+        search = Search(
+            asked["q"], asked["source"], asked["type"], concepts_named(asked["concept"]), asked["hidden"]
+        )
+        return self.answer(
+            [
+                {"id": each.node, "name": each.name, "type": each.type, "sources": search.sources_of(each)}
+                for each in self.page(search)
+            ]
+        )
+
+
+class Record(APIView):
+    @extend_schema(parameters=[shapes.RecordRequestSerializer], responses=shapes.RecordSerializer)
+    def get(self, request: Request) -> Response:
+        """One record, by any of its ids: each value with its source, run, row and rule, and its edges."""
+        asked = _valid(shapes.RecordRequestSerializer, request.query_params)
+        if needs_index():
+            _require_index()
+        part = Part([asked["id"]])
+        if not (node := part.node(asked["id"])):
+            raise exceptions.NotFound(f"No record has the id '{asked['id']}'.")
+        found = {
+            "node": node,
+            "traced": trace(part, [node])[node.id],
+            "around": neighbourhood(part, node, asked["edges"]),
+        }
+        return Response(shapes.RecordSerializer(found).data)
+
+
+class RecordDecisions(APIView):
+    @extend_schema(request=shapes.RecordDecisionSerializer, responses={201: DecisionSerializer})
+    def post(self, request: Request) -> Response:
+        """Correct, hide, merge or separate. Undo it like any decision."""
+        decision = deciding.take(user_of(request), **_valid(shapes.RecordDecisionSerializer, request.data))
+        return Response(DecisionSerializer(decision).data, status.HTTP_201_CREATED)
+
+
+class Conflicts(IndexedList):
+    serializer_class = shapes.RecordConflictSerializer
+
+    @extend_schema(responses=shapes.RecordConflictSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """Values and types that differ, and that no curator has picked among."""
+        _require_index()
+        return self.answer(disputes(self.page(Conflict.objects.all())))
+
+
+class Duplicates(IndexedList):
+    serializer_class = shapes.DuplicatesSerializer
+
+    @extend_schema(responses=shapes.DuplicatesSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """Groups of records that are named alike."""
+        _require_index()
+        groups = comparisons(self.page(Lookalike.objects.all()))
+        return self.answer(
+            [{"size": each.size, "ids": [node.id for node, _ in each.nodes]} for each in groups]
+        )
+
+
+class Counts(APIView):
+    @extend_schema(responses=shapes.GraphCountsSerializer)
+    def get(self, request: Request) -> Response:
+        """Records by type, and edges by relation."""
+        _require_index()
+        return Response(shapes.GraphCountsSerializer(totals()).data)
+
+
+urlpatterns = [
+    path("records/", Records.as_view(), name="records"),
+    path("records/record/", Record.as_view(), name="record"),
+    path("records/decisions/", RecordDecisions.as_view(), name="record-decisions"),
+    path("records/conflicts/", Conflicts.as_view(), name="conflicts"),
+    path("records/duplicates/", Duplicates.as_view(), name="duplicates"),
+    path("records/counts/", Counts.as_view(), name="record-counts"),
+]

@@ -19,7 +19,7 @@ from ingest.graph.whole import FusedEdge, fuse_edges
 from ingest.models import Edge, Statement
 from ingest.models.search import Listing
 from kgportal.bulk import batched
-from mappings.models import EdgeEntry, Link
+from mappings.models import EdgeEntry, Link, NodeType
 
 
 class StatedEdge(NamedTuple):
@@ -35,6 +35,11 @@ class StatedEdge(NamedTuple):
     ends: tuple[str, str] | None
     obstacle: str | None
     """Why it waits, if it has no `ends`."""
+
+
+def needs_index() -> bool:
+    """Whether a part reads every statement while the index lags behind."""
+    return NodeType.objects.exclude(merge_on=[]).exists() or bool(match_shapes())
 
 
 class Part:

@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from ingest.records.browser import views
+
+urlpatterns = [
+    path("graph/", views.overview, name="graph"),
+    path("graph/count/", views.recount, name="graph-count"),
+    path("graph/node/", views.neighbourhood, name="neighbourhood"),
+]

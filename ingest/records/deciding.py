@@ -1,7 +1,7 @@
 """What a curator can decide about records. Each decision lasts through runs, and can be undone."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from ingest.graph.fusion import Node
@@ -20,11 +20,45 @@ from mappings.history.recording import decide
 from mappings.models import Decision, Property
 from vocabularies.lookup import find_concepts
 
+ACTIONS = ("correct", "restore", "retype", "hide", "show", "merge", "separate", "distinguish")
+
 
 def version_of(part: Part, node: Node, property: str) -> str:
     """Changes with each correction. Given as `seen`, it keeps one curator from overwriting another."""
     correction = (node.corrections or {}).get(property) if property else part.fusion.rulings.type(node.ids)
     return tokens.digest(json.dumps(correction, sort_keys=True)).hex()
+
+
+def take(
+    user: User | None,
+    action: str,
+    ids: Sequence[str],
+    property: str = "",
+    values: Sequence[str] = (),
+    note: str = "",
+    seen: str = "",
+) -> Decision:
+    """Any of `ACTIONS`, as a form or the API gives it."""
+    match action, ids:
+        case "correct", [id]:
+            return correct(user, id, property, values, note, seen)
+        case "restore", [id]:
+            return restore(user, id, property, note, seen)
+        case "retype", [id]:
+            return pick_type(user, id, values[0] if len(values) == 1 else "", note, seen)
+        case "hide", [id]:
+            return hide(user, id, note)
+        case "show", [id]:
+            return show(user, id, note)
+        case "separate", [id]:
+            return separate(user, id, note)
+        case "merge", _:
+            return merge(user, ids, note)
+        case "distinguish", _:
+            return tell_apart(user, ids, note)
+    if action in ACTIONS:
+        raise PortalError(f"'{action}' takes one record, not {len(ids)}.")
+    raise PortalError(f"'{action}' is no decision on records. They are: {', '.join(ACTIONS)}.")
 
 
 def correct(
@@ -34,7 +68,9 @@ def correct(
     with _deciding([id]) as (part, [node]):
         target = _property(part, property)
         _require_seen(part, node, property, seen)
-        texts = [text for text in dict.fromkeys(map(clean, values)) if text]
+        stated = [*node.values.shown.get(property, ()), *node.values.outvoted.get(property, ())]
+        spelled = {_typed(text): text for text in stated}
+        texts = [spelled.get(text, text) for text in dict.fromkeys(map(_typed, values)) if text]
         if any("\0" in text for text in texts):
             raise PortalError("A value cannot hold a null character.")
         earlier = (node.corrections or {}).get(property, {})
@@ -50,7 +86,6 @@ def correct(
         else:
             if len(texts) > 1:
                 raise PortalError(f"{property} holds one value, not {len(texts)}.")
-            stated = [*node.values.shown.get(property, ()), *node.values.outvoted.get(property, ())]
             texts = _canonical(target, texts, stated)
             if texts == stated:
                 raise ConflictError("That is already so; nothing was changed.")
@@ -164,6 +199,11 @@ def _each(node: Node, aspect: str, state: State, property: str = "") -> dict[str
 
 def _names(nodes: list[Node]) -> str:
     return listing([node.id if node.name == node.id else f"{node.name[:50]} ({node.id})" for node in nodes])
+
+
+def _typed(text: str) -> str:
+    """A browser changes the line breaks of what it posts."""
+    return clean(text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def _property(part: Part, name: str) -> Property:

@@ -5,17 +5,18 @@ from typing import Any
 from ingest.graph.matching import match_shapes
 from ingest.models import Source
 from ingest.models.search import IndexState, Stale
-from mappings.models import NodeType, Property
+from mappings.models import NodeType, Property, Relation
 
 Stamp = dict[str, Any]
 
 
 def present_stamp() -> Stamp:
-    """All that listings depend on, except rulings, which mark their nodes as stale themselves."""
+    """All that the index depends on, except rulings, which mark their nodes as stale themselves."""
     sections = {
-        "sources": Source.objects.exclude(published=None).values_list("id", "published", "priority"),
+        "sources": Source.with_graphs.exclude(published=None).values_list("id", "published", "priority"),
         "types": NodeType.objects.values_list("id", "name", "is_a", "merge_on"),
         "properties": Property.objects.values_list("id", "name", "kind", "many", "fuse"),
+        "relations": Relation.objects.values_list("id", "name", "undirected"),
     }
     stamp: Stamp = {name: {str(id): rest for id, *rest in rows} for name, rows in sections.items()}
     return stamp | {"matches": sorted(map(list, match_shapes()))}

@@ -1,0 +1,1 @@
+"""The graph browser: counts, and pictures of the schema and of neighbourhoods."""
