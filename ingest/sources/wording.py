@@ -36,7 +36,7 @@ def as_yaml(definition: dict[str, Any]) -> str:
 
 def difference(old: dict[str, Any], new: dict[str, Any]) -> list[Line]:
     kinds = {"+": "added", "-": "withdrawn", " ": "same", "@": "gap"}
-    lines = unified_diff(*(as_yaml(each).splitlines() if each else [] for each in (old, new)), n=4)
+    lines = unified_diff(as_yaml(old).splitlines(), as_yaml(new).splitlines(), n=4)
     return [Line(kinds[line[0]], "…" if line[0] == "@" else line[1:]) for line in list(lines)[3:]]
 
 

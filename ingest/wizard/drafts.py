@@ -2,7 +2,6 @@
 
 import json
 import re
-from os.path import commonprefix
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -44,8 +43,8 @@ def name_for(fetch: dict[str, Any]) -> str:
     uploads = [each["name"] for each in fetch.get("upload", ())]
     path = fetch.get("file") or unquote(address.path)
     if uploads:
-        shared = commonprefix(uploads).rstrip("0123456789")
-        path = uploads[0] if len(uploads) == 1 else shared if len(shared) > 3 else "documents"
+        stems = {re.sub(r"\d+", "", name) for name in uploads}  # As of page-1.json and page-2.json.
+        path = uploads[0] if len(uploads) == 1 else stems.pop() if len(stems) == 1 else "documents"
     parts = [part for part in PurePosixPath(path).parts if "*" not in part and part != "/"]
     last = "" if repository or not parts else parts[-1].partition(".")[0]
     wanted = repository.get("set") or last or address.hostname or "source"

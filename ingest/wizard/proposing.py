@@ -135,7 +135,8 @@ class Proposer:
 
     def _reference(self, column: Column, key: Column) -> None:
         end = {"type": self.type, "id": self._id(self.scope, key, column.name, column.separator)}
-        self._edge(steps_of(column.name)[-1].removesuffix("_id"), end, self.type)
+        words = words_of(re.split(r"[./]", column.name)[-1])  # A verb such as `follows` is no plural.
+        self._edge("_".join(word for word in words if word not in ("id", "ids")) or "related", end, self.type)
 
     def _agent(self, column: Column, role: str) -> None:
         type = self._type(AGENTS[role])

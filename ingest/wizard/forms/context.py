@@ -1,3 +1,4 @@
+import re
 from collections import defaultdict
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any
@@ -20,7 +21,8 @@ class Context:
 
     def __init__(self, data: Any, additions: Additions, columns: "list[Column]") -> None:
         self.columns = {column.name.casefold(): column for column in columns}
-        self.data, self.schema = data, Schema.read()
+        self.data: Any = None if data is None else data.dict()
+        self.schema = Schema.read()
         self.additions = {section: deepcopy(additions.get(section, {})) for section in (*SECTIONS, "tables")}
         self.tables = list(Table.objects.filter(property=None).values_list("name", flat=True))
         self.closed = dict(Vocabulary.objects.values_list("code", "closed"))
@@ -87,6 +89,11 @@ class Part(forms.Form):
 
     def __init__(self, context: Context, prefix: str, initial: dict[str, Any]) -> None:
         super().__init__(context.data, prefix=prefix, initial=initial)
+        for name, text in initial.items():
+            # A browser takes the line breaks out of an input's text, which is not the curator's edit.
+            key = self.add_prefix(name)
+            if self.is_bound and isinstance(text, str) and self.data.get(key) == re.sub("[\r\n]", "", text):
+                context.data[key] = text
         self.context = context
         context.forms.append(self)
 

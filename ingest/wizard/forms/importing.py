@@ -7,7 +7,7 @@ AFFIXES = {"none": "Nowhere", "prefix": "Before the value", "suffix": "After the
 
 class OntoWeaverForm(forms.Form):
     mapping = forms.FileField(help_text="OntoWeaver's YAML file.")
-    data = forms.FileField(help_text="The file that it maps.")
+    records = forms.FileField(label="Data", help_text="The file that it maps.")
     translations = FilesField(required=False, help_text="Any files that translate transformers name.")
     affix = forms.ChoiceField(label="Where an id has its type", choices=list(AFFIXES.items()))
     separator = forms.CharField(

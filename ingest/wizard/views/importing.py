@@ -23,8 +23,8 @@ def from_ontoweaver(request: HttpRequest) -> HttpResponse:
                 mapping = decode(given["mapping"].read())
             conversion = convert(
                 mapping,
-                given["data"].name,
-                given["data"].read(),
+                given["records"].name,
+                given["records"].read(),
                 affix=given["affix"],
                 separator=given["separator"],
                 files={file.name: file.read() for file in given["translations"]},

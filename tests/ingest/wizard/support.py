@@ -39,7 +39,7 @@ class Wizard:
 
     def values(self):
         form = self.page.get_element_by_id("step")
-        values = dict(form.form_values())
+        values = {name: value.replace("\n", "") for name, value in form.form_values()}
         return values | {area.name: area.value.removeprefix("\n") for area in form.iter("textarea")}
 
     def row(self, property):

@@ -17,7 +17,7 @@ RICH = """
         id: {first: [id, title]}
         name: {column: title, steps: [strip_html], rules: {required: true}}
         properties:
-          keyword: [{column: topics, split: "|", unmatched: keyword}, {constant: " taught"}]
+          keyword: [{column: topics, split: "|", unmatched: keyword}, {constant: " taught\\nhere"}]
           activity: {column: activities, split: "\\n", unmatched: {vocabulary: sshoc-keyword}}
         where: {year: {ge: 2000, in: ["2021", "a|b"]}, title: {unlike: [x, y]}}
     edges:

@@ -15,7 +15,7 @@ transformers:
 
 
 def convert(wizard, mapping, data="id,drug\np1,a\n"):
-    return wizard.open(ADDRESS).submit(mapping=file("m.yaml", mapping), data=file("data.csv", data))
+    return wizard.open(ADDRESS).submit(mapping=file("m.yaml", mapping), records=file("data.csv", data))
 
 
 def test_each_conversion_gets_its_own_table_and_names_what_it_lacks(wizard, catalogue):
@@ -40,7 +40,7 @@ def test_a_converted_mapping_passes_through_the_forms_unchanged(wizard, catalogu
         for pattern in ("mapping.yaml", "data.*", "translations.*")
         for path in folder.glob(pattern)
     ]
-    text = wizard.open(ADDRESS).submit(mapping=mapping, data=data, translations=others).draft.text
+    text = wizard.open(ADDRESS).submit(mapping=mapping, records=data, translations=others).draft.text
     assert wizard.step("mapping").submit(go="try").draft.text == text
     wizard.submit()
     catalogue.ingest("data")
