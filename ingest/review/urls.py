@@ -1,8 +1,9 @@
-from django.urls import path
+from django.urls import include, path
 
 from ingest.review.views import deciding, nominations, queue
 
 urlpatterns = [
+    path("", include("ingest.matches.urls")),
     path("review/", queue.queue, name="review"),
     path("review/facets/", queue.facets, name="review-facets"),
     path("review/items/<str:key>/", queue.item, name="review-item"),
