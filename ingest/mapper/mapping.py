@@ -183,7 +183,8 @@ class _Mapper:
         evaluator = self._on(scope, name)
         if end.id:
             return evaluator.all(end.id, ID)
-        rows, chosen = np.arange(len(scope)), {}
+        rows = np.arange(len(scope))
+        chosen: dict[str, np.ndarray] = {}
         for property, values in end.match.items():
             found = evaluator.all(values, self.settings.kinds[property])
             kept, picked = pairs(rows, rows_of(found))

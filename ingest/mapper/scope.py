@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
 from ingest.mapper.series import Mask, Texts, cleaned, pairs, spread, texts
 from ingest.readers.base import Batch, Positions, Records
@@ -98,9 +99,7 @@ class Scope:
     def looped(self, loop: ForEach, records: Positions, items: Columns) -> "Scope":
         """A row for each item, given with its record."""
         rows = np.arange(len(records))
-        places = (
-            texts((rows - np.searchsorted(records, records) + 1).astype(str), rows) if len(rows) else texts()
-        )
+        places = texts(pa.array(rows - np.searchsorted(records, records) + 1).cast(pa.large_string()), rows)
         items.add({f".{POSITION}": places, f"/{POSITION}": places})
         return self._with(records, (Binding(loop, items, rows),))
 

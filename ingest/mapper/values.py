@@ -117,7 +117,7 @@ class Evaluator:
         rows, cells = self._cells(text)
         filled = texts([template.texts[0]] * len(rows), rows)
         for column, after in zip(cells, template.texts[1:], strict=True):
-            filled = texts(filled.array + column.array + after, rows)
+            filled = filled + texts(arrow(column), rows) + after
         return cleaned(filled)
 
     def _computed(self, text: str) -> Texts:

@@ -26,6 +26,7 @@ _NAMESPACE = re.compile(r"\{([^{}]+)\}")
 class Records:
     read: dict[str, Any]
     columns: dict[str, str]
+    lists: frozenset[str] = frozenset()
 
 
 Results = dict[str, list[str]]
@@ -42,9 +43,14 @@ def json_shape(data: bytes, queries: list[str]) -> Records | Results:
     ends = [found.end() for found in _PROJECTION.finditer(shared)]
     if ends and all(query[ends[-1] :][:1] in ("", ".", "[") and "|" not in query for query in queries):
         records = shared[: ends[-1]] + "[]" * (len(ends) - 1)
-        return Records(
-            {"records": records}, {each: each[ends[-1] :].removeprefix(".") or "@" for each in queries}
+        columns = {each: each[ends[-1] :].removeprefix(".") or "@" for each in queries}
+        items = jmespath.search(records, document) or []
+        lists = (
+            each
+            for each in columns.values()
+            if any(isinstance(jmespath.search(each, item), list) for item in items)
         )
+        return Records({"records": records}, columns, frozenset(lists))
     if odd := [query for query, found in results.items() if not isinstance(found, list)]:
         raise PortalError(f"The query '{odd[0]}' gives no list.")
     return {query: list(map(_text, found)) for query, found in results.items()}

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
+import pyarrow.parquet as pq
+
 from ingest.ontoweaver import documents, individuals
 from ingest.ontoweaver.findings import Findings
 from ingest.readers.base import Batch, InputFile
@@ -41,6 +43,8 @@ class Input:
     known: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=lambda: NULL_WORDS)
     format: str = ""
+    lists: frozenset[str] = frozenset()
+    """The project's columns whose cells are lists."""
 
     def lacks(self, column: str) -> str:
         return f"{self.name} has no column '{column}'.{did_you_mean(column, self.known)}"
@@ -73,7 +77,7 @@ def open_input(name: str, data: bytes, columns: list[str], findings: Findings) -
         with naming(name):
             shape = (documents.json_shape if format == "json" else documents.xml_shape)(data, columns)
         if isinstance(shape, documents.Records):
-            found.read, found.columns = shape.read, shape.columns
+            found.read, found.columns, found.lists = shape.read, shape.columns, shape.lists
         else:
             found = _zipped(found, shape)
             findings.note(
@@ -109,6 +113,9 @@ def _table(found: Input, columns: list[str], findings: Findings) -> None:
     readings = read([file], ReadSpec.model_validate(found.read), expected=columns)
     batch = next((each for each in readings if isinstance(each, Batch)), None)
     found.known = batch.records.columns() if batch else []
+    if found.format == "parquet":
+        fields = pq.read_schema(io.BytesIO(found.data))
+        found.lists = frozenset(each.name for each in fields if "list" in str(each.type).partition("<")[0])
     spellings = Counter(map(column_key, found.known))
     for column in columns:
         number = column.removeprefix("Unnamed: ")

@@ -127,7 +127,9 @@ class ValueMaker:
         many = any(each.startswith(("split", "nested")) for each, _ in calls)
         made = []
         for origin in origins:
-            value = origin | {"steps": origin.get("steps", []) + steps, "rules": rules}
+            # The items of a list are its pieces, and are not split further.
+            whole = name.startswith("split") and origin.get("column") in self.input.lists
+            value = origin | {"steps": origin.get("steps", []) + steps[1 if whole else 0 :], "rules": rules}
             value = {key: each for key, each in value.items() if each}
             try:
                 Document(value).read_as(Value)
@@ -252,7 +254,7 @@ class ValueMaker:
 
 
 def _boolean(options: Options) -> Options:
-    values = {}
+    values: dict[str, str] = {}
     for side in ("false", "true"):
         if not several(options, f"consider_{side}"):
             raise PortalError("boolean needs consider_true and consider_false.")

@@ -214,7 +214,7 @@ json lists that are paired by position:
       - map: {column: "sizes[*]", to_property: size, for_object: town}
 json at the top, with nested keys:
   file: data.json
-  data: '{"a": {"b": [{"id": "x", "at": {"town": "Oslo"}, "tags": ["p", "q"]}, {"id": "y", "at": {"town": "NA"}, "tags": []}]}}'
+  data: '{"a": {"b": [{"id": "x", "at": {"town": "Oslo"}, "tags": ["p", "q r"]}, {"id": "y", "at": {"town": "NA"}, "tags": []}]}}'
   mapping: |
     row: {map: {column: "a.b[*].id", to_subject: shop}}
     transformers:

@@ -1,5 +1,7 @@
 """Where OntoWeaver's result is a trap or was a fault, a converted mapping gives the intended one."""
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from django.core.management import call_command
 
@@ -158,3 +160,11 @@ def test_what_cannot_be_converted_is_named_and_the_rest_is_written(tmp_path):
 def test_a_mapping_whose_subject_cannot_be_converted_is_refused(weave, text, message):
     with pytest.raises(PortalError, match=message):
         weave(text, "a,b\nx,y\n")
+
+
+def test_split_takes_the_items_of_a_parquet_list_whole(weave, tmp_path):
+    pq.write_table(pa.table({"a": ["x"], "b": [["New York", "Oslo"]], "c": ["u v"]}), tmp_path / "d.parquet")
+    (tmp_path / "m.yaml").write_text(mapping("split: {columns: [b, c], to_property: p}"))
+    assert weave.files(tmp_path / "m.yaml", tmp_path / "d.parquet").nodes == {
+        "x": {"p": ["New York", "Oslo", "u", "v"]}
+    }
