@@ -65,6 +65,7 @@ MIDDLEWARE = [
     "kgportal.middleware.HtmxMessages",
     "kgportal.accounts.middleware.LoginRequired",
     "axes.middleware.AxesMiddleware",
+    "ingest.rdf.middleware.OwnIris",
 ]
 TEMPLATES = [
     {
@@ -197,6 +198,11 @@ CELERY_BEAT_SCHEDULE = {
     "tidy-up": {"task": "kgportal.tasks.tidy_up", "schedule": timedelta(days=1)},
     "sweep-runs": {"task": "ingest.tasks.sweep_runs", "schedule": timedelta(seconds=30)},
     "sweep-pipeline": {"task": "ingest.tasks.sweep_pipeline", "schedule": timedelta(seconds=30)},
+    "update-index": {
+        "task": "ingest.tasks.update_index",
+        "schedule": timedelta(seconds=2),
+        "options": {"expire_seconds": 10},
+    },
 }
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TIMEZONE = TIME_ZONE

@@ -1,0 +1,99 @@
+"""The query page."""
+
+import time
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from pyoxigraph import QueryResultsFormat, QuerySolutions, RdfFormat, parse, parse_query_results
+
+from ingest.exports.triples import Translator
+from ingest.rdf import lag, querying
+from ingest.rdf.cells import Cells
+from ingest.rdf.examples import examples
+from kgportal.accounts.roles import requires
+from kgportal.downloads import csv_download, download
+from kgportal.errors import PortalError
+from kgportal.models import Role
+from mappings.schema.reading import Schema
+
+ROWS_SHOWN = 200
+TABLE_DOWNLOADS = {
+    "csv": ("CSV", "text/csv"),
+    "json": ("JSON", "application/sparql-results+json"),
+    "xml": ("XML", "application/sparql-results+xml"),
+}
+GRAPH_DOWNLOADS = {
+    "ttl": ("Turtle", "text/turtle"),
+    "jsonld": ("JSON-LD", "application/ld+json"),
+    "nt": ("N-Triples", "application/n-triples"),
+}
+
+
+@requires(Role.VIEWER)
+@require_http_methods(["GET", "HEAD", "POST"])
+def query_page(request: HttpRequest) -> HttpResponse:
+    """A link fills in the query; only the form runs it."""
+    translator = Translator(Schema.read())
+    context: dict[str, Any] = {"query": request.POST.get("query", request.GET.get("query", ""))}
+    if request.method == "POST":
+        try:
+            context |= _results(context["query"], Cells(translator))
+        except PortalError as error:
+            context["error"] = str(error)
+        if request.headers.get("HX-Request"):
+            return render(request, "ingest/rdf/results.html", context)
+    context |= {
+        "examples": examples(translator),
+        "lag": lag.measure(),
+        "endpoint": request.build_absolute_uri("/sparql"),
+        "limits": {"seconds": settings.KGPORTAL_SPARQL_TIMEOUT, "results": settings.KGPORTAL_SPARQL_MAX_RESULTS},
+        "public": settings.KGPORTAL_PUBLIC,
+    }
+    return render(request, "ingest/rdf/query.html", context)
+
+
+@requires(Role.VIEWER)
+@require_POST
+def query_download(request: HttpRequest) -> HttpResponseBase:
+    answer, suffix = querying.answer(request.POST.get("query", "")), request.POST.get("format", "")
+    offered = GRAPH_DOWNLOADS if answer.is_graph else TABLE_DOWNLOADS
+    if suffix not in offered:
+        raise PortalError(f"These results can be downloaded as {', '.join(offered)}.")
+    if suffix == "csv":
+        header, rows = _table(answer)
+        texts = ([getattr(term, "value", term) or "" for term in row] for row in rows)
+        return csv_download("results.csv", header, texts)
+    return download(answer.serialised(offered[suffix][1]), f"results.{suffix}", offered[suffix][1])
+
+
+@requires(Role.VIEWER)
+@require_safe
+def index_status(request: HttpRequest) -> HttpResponse:
+    return render(request, "ingest/rdf/lag.html", {"lag": lag.measure()})
+
+
+def _results(query: str, cells: Cells) -> dict[str, Any]:
+    behind, started = lag.after_a_short_wait(), time.monotonic()
+    answer = querying.first_results(query, ROWS_SHOWN)
+    header, rows = _table(answer)
+    return {
+        "header": header,
+        "rows": [[cells.of(term) for term in row] for row in rows],
+        "more": answer.more,
+        "behind": behind,
+        "milliseconds": round(1000 * (time.monotonic() - started)),
+        "downloads": GRAPH_DOWNLOADS if answer.is_graph else TABLE_DOWNLOADS,
+    }
+
+
+def _table(answer: querying.Answer) -> tuple[list[str], list[list[object]]]:
+    if answer.is_graph:
+        quads = parse(answer.body, RdfFormat.N_TRIPLES, lenient=True)
+        return ["subject", "predicate", "object"], [[each.subject, each.predicate, each.object] for each in quads]
+    results = parse_query_results(answer.body, QueryResultsFormat.TSV)
+    if isinstance(results, QuerySolutions):
+        return [variable.value for variable in results.variables], [list(row) for row in results]
+    return ["answer"], [["true" if results else "false"]]
