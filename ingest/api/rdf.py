@@ -26,7 +26,10 @@ from kgportal.downloads import download
 from kgportal.errors import PortalError
 
 RDF_BODIES: dict[str, Any] = {format.media_types[0]: OpenApiTypes.STR for format in FORMATS.values()}
-FILES = {"type": "object", "properties": {"files": {"type": "array", "items": {"type": "string", "format": "binary"}}}}
+FILES = {
+    "type": "object",
+    "properties": {"files": {"type": "array", "items": {"type": "string", "format": "binary"}}},
+}
 
 
 class NamedGraphSerializer(serializers.ModelSerializer):
@@ -53,7 +56,19 @@ class SubmissionSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Submission
-        fields = ["id", "uuid", "graph", "name", "format", "triples", "agent", "created", "status", "run", "withdrawal"]
+        fields = [
+            "id",
+            "uuid",
+            "graph",
+            "name",
+            "format",
+            "triples",
+            "agent",
+            "created",
+            "status",
+            "run",
+            "withdrawal",
+        ]
 
 
 class QueuedSubmissionsSerializer(serializers.Serializer):
@@ -152,7 +167,9 @@ class SubmissionViewSet(viewsets.ReadOnlyModelViewSet):
     @extend_schema(
         parameters=[
             OpenApiParameter("graph", required=True, description="A registered graph's IRI."),
-            OpenApiParameter("format", enum=list(FORMATS), description="A body's, in place of its Content-Type."),
+            OpenApiParameter(
+                "format", enum=list(FORMATS), description="A body's, in place of its Content-Type."
+            ),
         ],
         request=RDF_BODIES | {"multipart/form-data": FILES},
         responses={202: QueuedSubmissionsSerializer},

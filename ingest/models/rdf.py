@@ -21,7 +21,8 @@ class NamedGraph(models.Model):
         Source, models.PROTECT, related_name="named_graph", help_text="It has the graph's runs and fields."
     )
     resolves_literals = models.BooleanField(
-        default=False, help_text="Literals of concept properties go through value tables and become candidates."
+        default=False,
+        help_text="Literals of concept properties go through value tables and become candidates.",
     )
     shapes = models.TextField(blank=True, help_text="SHACL shapes that submissions must meet, as Turtle.")
     size = models.PositiveBigIntegerField(default=0, help_text="Distinct triples, provenance included.")
@@ -112,7 +113,9 @@ class CachedContext(models.Model):
 class SparqlState(models.Model):
     """What the SPARQL store holds, and who writes to it."""
 
-    seal = models.TextField(blank=True, help_text="A store that lacks this mark is not the one described here.")
+    seal = models.TextField(
+        blank=True, help_text="A store that lacks this mark is not the one described here."
+    )
     reflects = models.JSONField(default=dict, help_text="The schema, runs and vocabularies that it shows.")
     error = models.TextField(blank=True, help_text="Why the last update failed.")
     failed = models.DateTimeField(null=True, blank=True)

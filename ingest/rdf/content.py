@@ -67,7 +67,9 @@ def _provenance(submission: Submission, entity: NamedNode, base: str) -> Iterato
     yield Triple(entity, prov("generatedAtTime"), time)
     yield Triple(entity, prov("wasAttributedTo"), agent)
     yield Triple(entity, prov("wasGeneratedBy"), activity)
-    yield Triple(entity, NamedNode(DCT + "provenance"), Literal(f"Submitted by {submission.agent} at {moment}."))
+    yield Triple(
+        entity, NamedNode(DCT + "provenance"), Literal(f"Submitted by {submission.agent} at {moment}.")
+    )
     yield Triple(activity, A, prov("Activity"))
     yield Triple(activity, prov("startedAtTime"), time)
     yield Triple(activity, prov("generatedAtTime"), time)

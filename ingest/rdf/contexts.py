@@ -34,7 +34,9 @@ def inline(name: str, text: str) -> str:
             raise PortalError(f"{name}, line {line}: {error}") from None
         replacement = json.dumps(resolved) + "\n" * text.count("\n", key.end(), end)
         if (growth := growth + len(replacement)) > MOST_GROWTH:
-            raise PortalError(f"{name} repeats its context too often. Name it once, beside a top-level @graph.")
+            raise PortalError(
+                f"{name} repeats its context too often. Name it once, beside a top-level @graph."
+            )
         pieces += [text[done : key.end()], replacement]
         done = end
     return "".join([*pieces, text[done:]])

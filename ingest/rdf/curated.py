@@ -104,7 +104,10 @@ def _restate(describer: Describer, part: Part) -> None:
 def _compare(describer: Describer, part: Part, wanted: Graphs, template: str, pattern: str) -> None:
     nodes = [describer.translator.iris.node(id) for id in part.ids]
     writing.change(
-        {graph: writing.difference(_held(graph, nodes, template, pattern), lines) for graph, lines in wanted.items()}
+        {
+            graph: writing.difference(_held(graph, nodes, template, pattern), lines)
+            for graph, lines in wanted.items()
+        }
     )
 
 

@@ -15,7 +15,9 @@ from ingest.rdf.names import CURATED, PROV, source_graph
 from kgportal.bulk import batched
 
 Graphs = dict[str, set[bytes]]
-_DERIVED, _GENERATED, _LOCATION = (NamedNode(PROV + name) for name in ("wasDerivedFrom", "wasGeneratedBy", "atLocation"))
+_DERIVED, _GENERATED, _LOCATION = (
+    NamedNode(PROV + name) for name in ("wasDerivedFrom", "wasGeneratedBy", "atLocation")
+)
 
 
 class Describer:
@@ -57,9 +59,14 @@ class Describer:
     def records(self, ids: Iterable[int]) -> set[bytes]:
         """Where those of these records that are live came from."""
         triples = []
-        for id, run, file, row in Record.objects.live().filter(id__in=ids).values_list("id", "run", "file", "row"):
+        for id, run, file, row in (
+            Record.objects.live().filter(id__in=ids).values_list("id", "run", "file", "row")
+        ):
             record = self.record_iri(id)
-            triples += Triple(record, _GENERATED, self._run_iri(run)), Triple(record, _LOCATION, Literal(f"{file}:{row}"))
+            triples += (
+                Triple(record, _GENERATED, self._run_iri(run)),
+                Triple(record, _LOCATION, Literal(f"{file}:{row}")),
+            )
         return set(lines_of(triples))
 
     def source(self, source: Source) -> set[bytes]:
@@ -72,7 +79,9 @@ class Describer:
             triples += (
                 Triple(run, A, NamedNode(PROV + "Activity")),
                 Triple(run, NamedNode(PROV + "used"), graph),
-                Triple(run, NamedNode(PROV + "endedAtTime"), Literal(time, datatype=NamedNode(XSD + "dateTime"))),
+                Triple(
+                    run, NamedNode(PROV + "endedAtTime"), Literal(time, datatype=NamedNode(XSD + "dateTime"))
+                ),
             )
         return set(lines_of(triples))
 

@@ -35,7 +35,9 @@ def sparql(request: HttpRequest) -> HttpResponseBase:
 def _respond(request: HttpRequest) -> HttpResponseBase:
     if request.method == "GET" and not request.GET and "text/html" in request.headers.get("Accept", ""):
         return redirect("ingest:query")
-    dataset = [(name, iri) for name in ("default-graph-uri", "named-graph-uri") for iri in _given(request, name)]
+    dataset = [
+        (name, iri) for name in ("default-graph-uri", "named-graph-uri") for iri in _given(request, name)
+    ]
     try:
         query = _query(request)
         behind = lag.after_a_short_wait()
@@ -50,7 +52,9 @@ def _respond(request: HttpRequest) -> HttpResponseBase:
     if media_type is None:
         return _plain(406, f"These results can be had as {', '.join(answer.media_types)}.")
     content_type = f"{media_type}; charset=utf-8" if media_type.startswith("text/") else media_type
-    return HttpResponse(answer.serialised(media_type), content_type=content_type, headers={LAG_HEADER: behind})
+    return HttpResponse(
+        answer.serialised(media_type), content_type=content_type, headers={LAG_HEADER: behind}
+    )
 
 
 def _query(request: HttpRequest) -> str:

@@ -27,7 +27,9 @@ def examples(rdf: Translator) -> list[Example]:
         query = dedent(query).strip()
         for prefix, namespace in prefixes.items():
             query = re.sub(f"<{re.escape(namespace)}([A-Za-z_][A-Za-z0-9_]*)>", rf"{prefix}:\1", query)
-        used = (f"PREFIX {each}: <{iri}>\n" for each, iri in prefixes.items() if re.search(rf"\s{each}:\w", query))
+        used = (
+            f"PREFIX {each}: <{iri}>\n" for each, iri in prefixes.items() if re.search(rf"\s{each}:\w", query)
+        )
         return f"{''.join(used)}\n{query}\n".lstrip()
 
     return [Example(title, complete(query)) for title, query in _examples(rdf)]

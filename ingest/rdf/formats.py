@@ -15,7 +15,9 @@ class Format(NamedTuple):
     media_types: tuple[str, ...]
 
 
-TURTLE = Format("turtle", "Turtle", RdfFormat.TURTLE, (".ttl", ".turtle"), ("text/turtle", "application/x-turtle"))
+TURTLE = Format(
+    "turtle", "Turtle", RdfFormat.TURTLE, (".ttl", ".turtle"), ("text/turtle", "application/x-turtle")
+)
 JSON_LD = Format(
     "jsonld", "JSON-LD", RdfFormat.JSON_LD, (".jsonld", ".json"), ("application/ld+json", "application/json")
 )

@@ -33,7 +33,9 @@ form_page = require_http_methods(["GET", "HEAD", "POST"])
 def graph_list(request: HttpRequest) -> HttpResponse:
     waiting = Q(submissions__run__status__in=Run.ACTIVE)
     listed = NamedGraph.objects.defer("shapes").annotate(
-        count=Count("submissions"), waiting=Count("submissions", filter=waiting), latest=Max("submissions__created")
+        count=Count("submissions"),
+        waiting=Count("submissions", filter=waiting),
+        latest=Max("submissions__created"),
     )
     context = {"page": page_of(request, listed.order_by("iri")), "lag": lag.measure()}
     return render(request, "ingest/rdf/graphs.html", context)
@@ -63,7 +65,11 @@ def register(request: HttpRequest) -> HttpResponse:
 def graph_settings(request: HttpRequest, pk: int) -> HttpResponse:
     graph = get_object_or_404(NamedGraph, pk=pk)
     initial = {"description": graph.description, "resolves_literals": graph.resolves_literals}
-    form = SettingsForm(request.POST, request.FILES) if request.method == "POST" else SettingsForm(initial=initial)
+    form = (
+        SettingsForm(request.POST, request.FILES)
+        if request.method == "POST"
+        else SettingsForm(initial=initial)
+    )
     if not graph.shapes:
         del form.fields["remove_shapes"]
     if form.is_valid():
@@ -87,7 +93,9 @@ def graph_page(request: HttpRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         check_role(request.user, Role.CURATOR)
         try:
-            count = len(graphs.submit(user_of(request), graph, [*map(Upload.of, request.FILES.getlist("files"))]))
+            count = len(
+                graphs.submit(user_of(request), graph, [*map(Upload.of, request.FILES.getlist("files"))])
+            )
             messages.success(request, f"{count} file{pluralize(count, ' is,s are')} queued.")
             return redirect(graph)
         except PortalError as error:

@@ -30,7 +30,9 @@ def register(iri: str, description: str = "", *, resolves_literals: bool = False
     try:
         NamedNode(iri)
     except ValueError as error:
-        raise PortalError(f"'{iri}' is not an IRI such as https://example.org/graphs/people: {error}.") from None
+        raise PortalError(
+            f"'{iri}' is not an IRI such as https://example.org/graphs/people: {error}."
+        ) from None
     if len(iri) > LONGEST_IRI:
         raise PortalError(f"A graph's IRI may have up to {LONGEST_IRI} characters.")
     if iri.startswith(OWN):
@@ -88,7 +90,9 @@ def set_shapes(graph: NamedGraph, upload: Upload | None) -> None:
 def submit(user: User, graph: NamedGraph, uploads: Sequence[Upload]) -> list[Submission]:
     """Check, keep and queue each file as a submission. If one is invalid, none is queued."""
     if not uploads:
-        raise PortalError("There is nothing to submit. Send RDF as the body, or as files in the field 'files'.")
+        raise PortalError(
+            "There is nothing to submit. Send RDF as the body, or as files in the field 'files'."
+        )
     with received(uploads, graph.iri) as files:
         if graph.shapes:
             shacl.check(graph.shapes, {each.triples: each.file for each in files})

@@ -24,20 +24,30 @@ class Identities:
         matching = [id for id, entry in entries.items() if MATCH in (entry.start_by, entry.end_by)]
         edges = Edge.objects.live().filter(entry__in=matching).values_list("entry", "start", "end")
         wanted = {
-            end for entry, *ends in edges.iterator() for end in references(entries[entry], *ends) if end.by == MATCH
+            end
+            for entry, *ends in edges.iterator()
+            for end in references(entries[entry], *ends)
+            if end.by == MATCH
         }
         finder = Finder(fusion, statements, merges, wanted)
-        self.found: dict[Reference, str] = {end: nodes[0] for end in wanted if len(nodes := finder.nodes(end)) == 1}
+        self.found: dict[Reference, str] = {
+            end: nodes[0] for end in wanted if len(nodes := finder.nodes(end)) == 1
+        }
         node = self._iris.node
         triples = [
             *(Triple(node(id), _SAME, node(lead)) for id, lead in merges.leads.items()),
-            *(Triple(node(id), _MATCHES, Literal(f"{end.type} {end.text}")) for end, id in self.found.items()),
+            *(
+                Triple(node(id), _MATCHES, Literal(f"{end.type} {end.text}"))
+                for end, id in self.found.items()
+            ),
         ]
         self._change = writing.difference(store.content(IDENTITIES), set(lines_of(triples)))
 
     def affected(self) -> set[str]:
         quads = parse(b"".join(line for lines in self._change for line in lines), RdfFormat.N_TRIPLES)
-        terms = {term for quad in quads for term in (quad.subject, quad.object) if isinstance(term, NamedNode)}
+        terms = {
+            term for quad in quads for term in (quad.subject, quad.object) if isinstance(term, NamedNode)
+        }
         return {id for term in terms for id in self._iris.ids(term.value)}
 
     def save(self) -> None:

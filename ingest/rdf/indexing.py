@@ -101,7 +101,9 @@ def _update(state: SparqlState) -> tuple[Stamp, list[Due]] | None:
                 if old["runs"].get(str(source.pk)) != new["runs"][str(source.pk)]:
                     curated.restate_source(describer, source)
             # A concept that a curator added to a record shows only while its vocabulary has it.
-            corrected = describer.fusion.rulings.values if any(each.kind == Kind.CONCEPTS for each in due) else ()
+            corrected = (
+                describer.fusion.rulings.values if any(each.kind == Kind.CONCEPTS for each in due) else ()
+            )
             curated.relink(describer, terms, corrected)
         if terms or spans is None:
             for graph in NamedGraph.objects.filter(resolves_literals=True).select_related("source"):

@@ -30,7 +30,11 @@ Spelling = tuple[bytes, bytes]
 def ties_of(graph: NamedGraph, translator: Translator) -> Ties:
     """Where properties share an IRI, the first by name has it."""
     properties = sorted(translator.schema.properties.items(), reverse=True) if graph.resolves_literals else []
-    return {str(translator.properties[name]): name for name, each in properties if each.active and each.takes_concepts}
+    return {
+        str(translator.properties[name]): name
+        for name, each in properties
+        if each.active and each.takes_concepts
+    }
 
 
 class Staging:
@@ -70,7 +74,12 @@ class Staging:
                 )
                 bulk.insert(Record, ("id", "source", "run", "digest", "file", "row", "flawed"), records)
                 uses = sorted(
-                    {(id >> BLOCK_BITS, terms[each], id) for subject, id in ids.items() for each in held[subject] if each in terms}
+                    {
+                        (id >> BLOCK_BITS, terms[each], id)
+                        for subject, id in ids.items()
+                        for each in held[subject]
+                        if each in terms
+                    }
                 )
                 bulk.insert(Use, ("block", "term", "record"), uses)
             for _, term, record in uses:
@@ -87,13 +96,17 @@ class Staging:
 
     def finish(self) -> None:
         run = self.attempt.run
-        tallies = ((run.pk, term, n, self.first_records.get(term)) for term, n in sorted(self.uses.items()) if n)
+        tallies = (
+            (run.pk, term, n, self.first_records.get(term)) for term, n in sorted(self.uses.items()) if n
+        )
         with self.attempt.writing():
             bulk.insert(Tally, ("run", "term", "change", "first_record"), tallies)
         self.attempt.save(dropped=self.dropped)
 
     def _tied(self, submission: Submission) -> Iterator[tuple[int, bytes, Spelling]]:
-        lines = (line for chunk in content.stated(submission) for line in BytesIO(chunk)) if self.fields else ()
+        lines = (
+            (line for chunk in content.stated(submission) for line in BytesIO(chunk)) if self.fields else ()
+        )
         for row, line in enumerate(lines, 1):
             subject, predicate, object = terms_of(line)
             if predicate in self.fields and object.startswith(b'"'):
@@ -106,9 +119,13 @@ class Staging:
         for ((predicate, literal), row), quad in zip(places.items(), parsed, strict=True):
             text = clean(quad.object.value)  # type: ignore[union-attr]
             if len(text.encode()) > LONGEST_TERM or "\0" in text:
-                reason = f"A value may have up to {LONGEST_TERM} bytes, and no NUL. The triple itself is kept."
+                reason = (
+                    f"A value may have up to {LONGEST_TERM} bytes, and no NUL. The triple itself is kept."
+                )
                 field = self.fields[predicate].name
-                notes.append(NoteRow(Note.Kind.VALUE, submission.name, row, field, text.replace("\0", ""), reason))
+                notes.append(
+                    NoteRow(Note.Kind.VALUE, submission.name, row, field, text.replace("\0", ""), reason)
+                )
             elif text:
                 texts[predicate][literal] = text
         save_notes(self.attempt, notes)

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 from ingest.exports.triples import Translator
 from ingest.models import Run
-from ingest.models.rdf import Due, SparqlState, NamedGraph, Submission
+from ingest.models.rdf import Due, NamedGraph, SparqlState, Submission
 from ingest.rdf import indexing, linking, submitted, turns
 from ingest.rdf.literals import Staging
 from ingest.rdf.store import StoreDownError, StoreError
@@ -39,7 +39,10 @@ def carry_out(attempt: Attempt) -> None:
 def _carry_out(attempt: Attempt) -> None:
     run, translator = attempt.run, Translator(Schema.read())
     graph = NamedGraph.objects.select_related("source").get(source=run.source_id)
-    added, withdrawn = graph.submissions.filter(run=run).first(), graph.submissions.filter(withdrawal=run).first()
+    added, withdrawn = (
+        graph.submissions.filter(run=run).first(),
+        graph.submissions.filter(withdrawal=run).first(),
+    )
     ties, tied = _stage_literals(attempt, graph, translator, added, withdrawn)
 
     def waiting() -> None:
@@ -59,7 +62,9 @@ def _carry_out(attempt: Attempt) -> None:
                 (submitted.load if first_try else submitted.reload)(changed, base)
         linking.relink(graph, translator)
         size = graph.size + (added.triples if added else 0)
-        with suppress(StoreError):  # The estimate stands for a graph too large to count within the time limit.
+        with suppress(
+            StoreError
+        ):  # The estimate stands for a graph too large to count within the time limit.
             size = submitted.measure(graph)
 
         @contextmanager
@@ -87,7 +92,9 @@ def _stage_literals(
     """Gives the ties that hold now, and the submissions that this run applies them to."""
     discard_unpublished(attempt)
     staging = Staging(attempt, graph, translator)
-    outdated = [each for each in graph.submissions.standing() if each.ties != staging.ties and each != withdrawn]
+    outdated = [
+        each for each in graph.submissions.standing() if each.ties != staging.ties and each != withdrawn
+    ]
     for submission in filter(None, [*outdated, withdrawn]):
         staging.remove(submission)
     tied = [*reversed(outdated), *([added] if added else [])]

@@ -45,7 +45,9 @@ class RdfFile:
         if format is None and name:
             raise PortalError(f"{name}: the name does not tell an RDF format. Use {', '.join(SUFFIXES)}.")
         if format is None:
-            known = ", ".join(media_type for media_type, each in MEDIA_TYPES.items() if each.media_types[0] == media_type)
+            known = ", ".join(
+                media_type for media_type, each in MEDIA_TYPES.items() if each.media_types[0] == media_type
+            )
             raise PortalError(f"'{media_type}' is not an RDF format. Send one of {known}.")
         return cls(name if suffix else (name or "body") + format.suffixes[0], path, format, graph)
 
@@ -59,7 +61,9 @@ class RdfFile:
         with target.open("rb") as written:
             count = sum(chunk.count(b"\n") for chunk in iter(lambda: written.read(1 << 20), b""))
         if not count:
-            hint = " JSON-LD ignores keys that its @context does not define." if self.format == JSON_LD else ""
+            hint = (
+                " JSON-LD ignores keys that its @context does not define." if self.format == JSON_LD else ""
+            )
             raise PortalError(f"{self.name}, line 1: it holds no triples.{hint}")
         return count
 

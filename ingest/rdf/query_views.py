@@ -49,7 +49,10 @@ def query_page(request: HttpRequest) -> HttpResponse:
         "examples": examples(translator),
         "lag": lag.measure(),
         "endpoint": request.build_absolute_uri("/sparql"),
-        "limits": {"seconds": settings.KGPORTAL_SPARQL_TIMEOUT, "results": settings.KGPORTAL_SPARQL_MAX_RESULTS},
+        "limits": {
+            "seconds": settings.KGPORTAL_SPARQL_TIMEOUT,
+            "results": settings.KGPORTAL_SPARQL_MAX_RESULTS,
+        },
         "public": settings.KGPORTAL_PUBLIC,
     }
     return render(request, "ingest/rdf/query.html", context)
@@ -92,7 +95,9 @@ def _results(query: str, cells: Cells) -> dict[str, Any]:
 def _table(answer: querying.Answer) -> tuple[list[str], list[list[object]]]:
     if answer.is_graph:
         quads = parse(answer.body, RdfFormat.N_TRIPLES, lenient=True)
-        return ["subject", "predicate", "object"], [[each.subject, each.predicate, each.object] for each in quads]
+        return ["subject", "predicate", "object"], [
+            [each.subject, each.predicate, each.object] for each in quads
+        ]
     results = parse_query_results(answer.body, QueryResultsFormat.TSV)
     if isinstance(results, QuerySolutions):
         return [variable.value for variable in results.variables], [list(row) for row in results]

@@ -46,7 +46,9 @@ def _spelled(word: str) -> str:
 
 
 _SERVICE = re.compile(f"({_spelled('ser')})({_spelled('vice')})", re.IGNORECASE)
-_UPDATE = re.compile(r"^\s*(INSERT|DELETE|LOAD|CLEAR|DROP|CREATE|COPY|MOVE|ADD|WITH)\b", re.IGNORECASE | re.MULTILINE)
+_UPDATE = re.compile(
+    r"^\s*(INSERT|DELETE|LOAD|CLEAR|DROP|CREATE|COPY|MOVE|ADD|WITH)\b", re.IGNORECASE | re.MULTILINE
+)
 
 
 class QuerySyntaxError(PortalError):
@@ -55,7 +57,9 @@ class QuerySyntaxError(PortalError):
 
 class TimeLimitError(PortalError):
     def __init__(self) -> None:
-        super().__init__(f"The query was stopped at the time limit of {settings.KGPORTAL_SPARQL_TIMEOUT} seconds.")
+        super().__init__(
+            f"The query was stopped at the time limit of {settings.KGPORTAL_SPARQL_TIMEOUT} seconds."
+        )
 
 
 @dataclass(frozen=True)
@@ -72,8 +76,14 @@ class Answer:
 
     def serialised(self, media_type: str) -> bytes:
         if self.is_graph:
-            return serialize(parse(self.body, RdfFormat.N_TRIPLES, lenient=True), format=GRAPH_TYPES[media_type]) or b""
-        return parse_query_results(self.body, QueryResultsFormat.TSV).serialize(format=TABLE_TYPES[media_type]) or b""
+            return (
+                serialize(parse(self.body, RdfFormat.N_TRIPLES, lenient=True), format=GRAPH_TYPES[media_type])
+                or b""
+            )
+        return (
+            parse_query_results(self.body, QueryResultsFormat.TSV).serialize(format=TABLE_TYPES[media_type])
+            or b""
+        )
 
 
 def answer(query: str, dataset: Dataset = ()) -> Answer:
@@ -117,10 +127,15 @@ def _refuse_service(query: str) -> None:
 
 def _run(query: str, limit: int, dataset: Dataset) -> Answer:
     seconds = settings.KGPORTAL_SPARQL_TIMEOUT
-    headers = {"Content-Type": "application/sparql-query", "Accept": f"text/tab-separated-values, {store.N_TRIPLES}"}
+    headers = {
+        "Content-Type": "application/sparql-query",
+        "Accept": f"text/tab-separated-values, {store.N_TRIPLES}",
+    }
     deadline = time.monotonic() + seconds
     try:
-        with store.exchange("POST", "/query", params=dataset, content=query, headers=headers, wait=seconds) as reply:
+        with store.exchange(
+            "POST", "/query", params=dataset, content=query, headers=headers, wait=seconds
+        ) as reply:
             if reply.is_success:
                 return _read(reply, limit, deadline)
             message = " ".join(reply.read().decode(errors="replace").split())[:300]

@@ -54,4 +54,6 @@ def _copy(upload: Upload, target: Path) -> None:
         while chunk := upload.stream.read(1 << 20):
             copy.write(chunk)
             if copy.tell() > limit << 20:
-                raise PortalError(f"{upload.name or 'The body'} is larger than {limit:,} MB. Send it in parts.")
+                raise PortalError(
+                    f"{upload.name or 'The body'} is larger than {limit:,} MB. Send it in parts."
+                )

@@ -49,7 +49,11 @@ def resolve(request: HttpRequest) -> HttpResponseBase | None:
 def _spellings(request: HttpRequest, translator: Translator) -> list[NamedNode]:
     """A server decodes the path, so an id's encoded slash arrives as a plain one."""
     base = urlsplit(translator.iris.base)
-    origins = [f"{base.scheme}://{base.netloc}", settings.KGPORTAL_URL, f"{request.scheme}://{request.get_host()}"]
+    origins = [
+        f"{base.scheme}://{base.netloc}",
+        settings.KGPORTAL_URL,
+        f"{request.scheme}://{request.get_host()}",
+    ]
     paths = [quote(request.path, safe="/+"), quote(request.path, safe="/:@!$&'()*+,;="), request.path]
     texts = [origin + path for origin in origins if origin for path in paths]
     if request.path.startswith(start := unquote(base.path)):
@@ -64,7 +68,9 @@ def _node(iri: NamedNode, rdf: Translator) -> tuple[list[Triple], str, str] | No
         if not (nodes := part.nodes()):
             return None
         edges = part.fused(part.stated_edges(MOST_EDGES)[0])
-        triples = [each for node in nodes for each in (*rdf.node(node), *rdf.links(node.id, part.concepts_of(node)))]
+        triples = [
+            each for node in nodes for each in (*rdf.node(node), *rdf.links(node.id, part.concepts_of(node)))
+        ]
     triples += (each for edge in edges for each in rdf.edge(edge))
     if (lead := rdf.iris.node(nodes[0].id)) != iri:
         triples.insert(0, Triple(iri, NamedNode("http://www.w3.org/2002/07/owl#sameAs"), lead))
@@ -92,7 +98,9 @@ def _respond(
     if media_type is None:
         return HttpResponse(f"It can be had as {', '.join(offered)}.\n", "text/plain", 406)
     if media_type != "text/html":
-        return HttpResponse(serialize(triples, format=GRAPH_TYPES[media_type], prefixes=rdf.prefixes()), media_type)
+        return HttpResponse(
+            serialize(triples, format=GRAPH_TYPES[media_type], prefixes=rdf.prefixes()), media_type
+        )
     cells, said, incoming = Cells(rdf), defaultdict(list), defaultdict(list)
     subjects = {iri, triples[0].object} if triples[0].predicate.value.endswith("#sameAs") else {iri}
     for triple in triples:
@@ -100,5 +108,11 @@ def _respond(
             said[cells.of(triple.predicate)].append(cells.of(triple.object))
         elif not isinstance(triple.object, Literal) and triple.object in subjects:
             incoming[cells.of(triple.predicate)].append(cells.of(triple.subject))
-    context = {"iri": iri.value, "name": name, "page": page, "said": said.items(), "incoming": incoming.items()}
+    context = {
+        "iri": iri.value,
+        "name": name,
+        "page": page,
+        "said": said.items(),
+        "incoming": incoming.items(),
+    }
     return render(request, "ingest/rdf/resource.html", context)

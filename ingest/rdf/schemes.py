@@ -57,7 +57,9 @@ def _restate_some(vocabulary: Vocabulary, uris: set[str]) -> None:
         f"""CONSTRUCT {{ ?n ?p ?o . ?s ?r ?n }} FROM <{graph}> WHERE {{ VALUES ?n {{ {" ".join(iris)} }}
         LATERAL {{ {{ ?n ?p ?o }} UNION {{ ?s ?r ?n }} }} }}"""
     )
-    writing.change({graph: writing.difference(set(filter(is_owned, held)), set(filter(is_owned, _lines(scheme))))})
+    writing.change(
+        {graph: writing.difference(set(filter(is_owned, held)), set(filter(is_owned, _lines(scheme))))}
+    )
 
 
 def _lines(scheme: Scheme) -> set[bytes]:

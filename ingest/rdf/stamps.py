@@ -32,7 +32,9 @@ def present_stamp() -> Stamp:
             by_id(Property.objects, "active"),
             by_id(Relation.objects, "active", "from_type", "to_type"),
         ],
-        "vocabularies": by_id(Vocabulary.objects, "code", "title", "description", "licence", "scheme", "namespace"),
+        "vocabularies": by_id(
+            Vocabulary.objects, "code", "title", "description", "licence", "scheme", "namespace"
+        ),
     }
 
 

@@ -34,7 +34,9 @@ def _client() -> httpx.Client:
 
 
 @contextmanager
-def exchange(method: str, path: str, *, wait: float | None = None, **request: Any) -> Iterator[httpx.Response]:
+def exchange(
+    method: str, path: str, *, wait: float | None = None, **request: Any
+) -> Iterator[httpx.Response]:
     """A reply of any status, whose body is still to be read."""
     if not (url := address()):
         raise StoreDownError

@@ -74,7 +74,7 @@ def _shared(graph: str) -> bool:
 
 
 def _unsharing(graph: str, pattern: str) -> str:
-    others = f'GRAPH ?g {{ ?s ?p ?o }} FILTER (?g NOT IN (<{graph}>, <{IDENTITIES}>))'
+    others = f"GRAPH ?g {{ ?s ?p ?o }} FILTER (?g NOT IN (<{graph}>, <{IDENTITIES}>))"
     others += f' FILTER (!STRSTARTS(STR(?g), "{SOURCES}"))'
     return f"DELETE {{ ?s ?p ?o }} WHERE {{ {pattern} FILTER NOT EXISTS {{ {others} }} }}"
 

@@ -1,0 +1,110 @@
+import pytest
+from pyoxigraph import QueryResultsFormat, RdfFormat, parse, parse_query_results
+
+from ingest.rdf.querying import GRAPH_TYPES, TABLE_TYPES
+from kgportal.models import Project
+from tests.ingest.rdf.support import GRAPH, PREFIXES
+
+NAMES = f"{PREFIXES} SELECT ?name {{ ?s :name ?name }} ORDER BY ?name"
+
+
+@pytest.fixture
+def ask(index, graph, viewer_api):
+    index.submit(':ann :name "Ann" . :bo :name "a\\nservice" .')
+    return lambda query, accept="*/*", **more: viewer_api.get(
+        "/sparql", {"query": query, **more}, HTTP_ACCEPT=accept
+    )
+
+
+def test_results_come_in_the_format_asked_for(ask):
+    for media_type, format in TABLE_TYPES.items():
+        response = ask(NAMES, f"image/png, {media_type};q=0.5")
+        assert response["Content-Type"].startswith(media_type)
+        if format != QueryResultsFormat.CSV:
+            assert [row[0].value for row in parse_query_results(response.content, format)] == [
+                "Ann",
+                "a\nservice",
+            ]
+    for media_type, syntax in GRAPH_TYPES.items():
+        assert (
+            len(list(parse(ask(f"{PREFIXES} CONSTRUCT WHERE {{ ?s :name ?o }}", media_type).content, syntax)))
+            == 2
+        )
+    assert ask("ASK { ?s ?p ?o }").json()["boolean"] is True
+    assert ask("SELECT * {}").json()["results"]["bindings"] == [{}]
+    assert ask(NAMES)["X-Index-Lag"] == "0"
+    assert ask(NAMES, "text/turtle").status_code == 406
+
+
+def test_the_protocols_forms(ask, viewer_api):
+    direct = viewer_api.post("/sparql", NAMES, content_type="application/sparql-query")
+    form = viewer_api.post("/sparql", "query=ASK{}", content_type="application/x-www-form-urlencoded")
+    assert (direct.json(), form.json()["boolean"]) == (ask(NAMES).json(), True)
+    assert ask(NAMES, **{"default-graph-uri": GRAPH}).json() == direct.json()
+    assert ask(NAMES, **{"default-graph-uri": "urn:none"}).json()["results"]["bindings"] == []
+    assert ask(NAMES, **{"default-graph-uri": "no iri"}).status_code == 400
+    assert "Line 2, column" in ask("SELECT *\n{ ?s }").text
+
+
+def test_it_is_read_only(ask, viewer_api, index):
+    before = index.everything()
+    for response in (
+        ask("CLEAR ALL"),
+        ask("ASK {}", update="CLEAR ALL"),
+        viewer_api.post("/sparql", "CLEAR ALL", content_type="application/sparql-update"),
+    ):
+        assert (response.status_code, "read-only" in response.text) == (400, True)
+    assert index.everything() == before
+
+
+def test_service_is_refused_only_as_a_keyword(ask, web_server):
+    url = web_server.url("/sparql")
+    for pattern in (
+        f"SERVICE <{url}> {{ ?s ?p ?o }}",
+        f"?a ?b ?c FILTER EXISTS {{ sErViCe SILENT<{url}>{{}} }}",
+        f"{{ SELECT * {{ BIND (<{url}> AS ?u) OPTIONAL {{ SERVICE # a comment\n ?u {{}} }} }} }}",
+    ):
+        response = ask(f"SELECT * {{ {pattern} }}")
+        assert (response.status_code, response.text[:22]) == (400, "SERVICE is not allowed")
+    assert not web_server.requests
+    harmless = """PREFIX service: <https://example.com/> # SERVICE <urn:a> {}
+        SELECT ?service { ?s service:name ?service FILTER (?service IN ("a\\nservice", "SERVICE <urn:a> {}")) }"""
+    assert len(ask(harmless).json()["results"]["bindings"]) == 1
+    assert "not a SPARQL query" in ask("SELECT ?service { ?service }").text
+
+
+def test_limits_are_errors_and_never_a_part_of_the_answer(ask, settings):
+    settings.KGPORTAL_SPARQL_MAX_RESULTS, settings.KGPORTAL_SPARQL_TIMEOUT = 2, 1
+    assert ask(NAMES).status_code == 200
+    for query in ("SELECT * { ?s ?p ?o }", "CONSTRUCT WHERE { ?s ?p ?o }"):
+        assert (ask(query).status_code, "limit of 2 results" in ask(query).text) == (400, True)
+    endless = " ".join(f"?s{n} ?p{n} ?o{n} ." for n in range(9))
+    response = ask(f"SELECT (COUNT(*) AS ?n) {{ {endless} }}")
+    assert (response.status_code, "time limit" in response.text) == (503, True)
+
+
+def test_reading_needs_an_account_unless_it_is_public(ask, client, settings):
+    assert client.get("/sparql", {"query": NAMES}).status_code == 401
+    settings.KGPORTAL_PUBLIC = True
+    assert client.post("/sparql", {"query": NAMES}).json() == ask(NAMES).json()
+    assert client.get("/graphs/").status_code == 302
+
+
+@pytest.mark.parametrize("base", ["http://testserver/", "http://testserver/id/"])
+def test_a_nodes_iri_resolves(index, catalogue, viewer_api, client, settings, base):
+    catalogue.edit("project.yaml", "https://example.org/test/", base)
+    catalogue.edit("courses.csv", "Map room", "Map/room é")
+    catalogue.load()
+    catalogue.ingest()
+    index.work()
+    iri = f"{Project.get().base_iri}team%3AMap%2Froom%20%C3%A9"
+    for syntax in (RdfFormat.TURTLE, RdfFormat.JSON_LD):
+        quads = parse(viewer_api.get(iri, HTTP_ACCEPT=syntax.media_type).content, syntax)
+        assert (iri, "Map/room é") in {(quad.subject.value, quad.object.value) for quad in quads}
+    assert "Map/room é" in viewer_api.get(iri, HTTP_ACCEPT="text/html").text
+    assert "prefLabel" in viewer_api.get(f"{base}vocabularies/sshoc-keyword/topic+model").text
+    assert viewer_api.get(f"{base}nobody").status_code == 404
+    assert viewer_api.get("/graphs").status_code == 301
+    assert client.get(iri).status_code == client.get(f"{base}nobody").status_code == 401
+    settings.KGPORTAL_PUBLIC = True
+    assert client.get(iri).status_code == 200
