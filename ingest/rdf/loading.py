@@ -69,7 +69,7 @@ def _carry_out(attempt: Attempt) -> None:
 
         @contextmanager
         def publishing() -> Iterator[None]:
-            with attempt.writing(lock=True):
+            with attempt.ending():
                 Submission.objects.filter(pk__in=tied).update(ties=ties, tied_by=run)
                 NamedGraph.objects.filter(pk=graph.pk).update(size=size)
                 Due.objects.filter(kind=Due.Kind.SUBMISSION, owner=changed.pk if changed else 0).delete()
