@@ -1,14 +1,14 @@
 """Writes `comparisons.json`. Run it, with a Python that has OntoWeaver, when `comparisons.yaml` changes."""
 
+import contextlib
 import json
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-import ontoweaver
 import yaml
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
 
 
 def fused(elements):
@@ -25,6 +25,8 @@ def fused(elements):
 
 
 def graph(case, folder):
+    import ontoweaver
+
     data, mapping = folder / case.get("file", "data.csv"), folder / "mapping.yaml"
     data.write_text(case["data"], encoding="utf-8")
     mapping.write_text(case["mapping"], encoding="utf-8")
@@ -45,7 +47,8 @@ def graph(case, folder):
 
 if __name__ == "__main__":
     cases = yaml.safe_load((HERE / "comparisons.yaml").read_text(encoding="utf-8"))
-    with tempfile.TemporaryDirectory() as folder:
+    # Importing OntoWeaver leaves a log in the working directory.
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         lines = [
             f'"{name}": {json.dumps(graph(case, Path(folder)), ensure_ascii=False)}'
             for name, case in cases.items()
