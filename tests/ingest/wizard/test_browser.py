@@ -63,12 +63,12 @@ def test_adjusting_a_proposal_on_a_phone_in_the_dark(page_as, curator, catalogue
     next_step(page, "mapping")
 
     press(page, "Remove pages")
-    expect(page.get_by_role("button", name="Pages", exact=True)).to_be_visible()
+    page.get_by_role("button", name="Pages", exact=True).wait_for()
     kind = page.get_by_role("region", name="Nodes: book").get_by_label("Type", exact=True)
     kind.fill("Volume")
     kind.press("Enter")
-    expect(page.locator("li", has_text="from Volume to Person")).to_be_visible()
-    expect(page.locator("li", has_text="from Volume to Volume")).to_be_visible()
+    page.locator("li", has_text="from Volume to Person").wait_for()
+    page.locator("li", has_text="from Volume to Volume").wait_for()
     axe(page)
 
     press(page, "Edit as YAML")
