@@ -1,6 +1,7 @@
 """Celery looks here for the package's tasks."""
 
 import ingest.exports.tasks
+import ingest.marketplace.tasks
 import ingest.pipeline.tasks
 import ingest.rdf.tasks
 import ingest.records.tasks

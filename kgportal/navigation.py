@@ -37,6 +37,7 @@ SECTIONS = {
         Entry("Graph", "ingest:graph", "graph"),
         Entry("Pipeline", "ingest:pipeline", "play"),
         Entry("Exports", "ingest:exports", "download"),
+        Entry("Marketplace", "marketplace:targets", "external"),
         Entry("Named graphs", "ingest:graphs", "upload"),
         Entry("SPARQL", "ingest:query", "search"),
     ],

@@ -1,4 +1,4 @@
-from ingest.models import chunks, curation, exports, notices, rdf, search  # noqa: F401
+from ingest.models import chunks, curation, exports, notices, pushes, rdf, search  # noqa: F401
 from ingest.models.graph import Edge, Record, Statement, Use
 from ingest.models.logs import LogEntry, Note, Tally
 from ingest.models.runs import Run
