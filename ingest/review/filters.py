@@ -81,7 +81,7 @@ def any_number(text: str) -> str:
     return general if general != text else ""
 
 
-def of_kind(kind: str) -> Q:
+def _of_kind(kind: str) -> Q:
     """The condition on candidates."""
     if kind == "variants":
         grouped = Assessment.objects.filter(
@@ -130,7 +130,7 @@ class Filter:
             found = found.filter(USES[self.use].of("uses"))
         if self.score:
             found = found.filter(SCORES[self.score].of("assessment__score"))
-        return found.filter(of_kind(self.kind)) if self.kind else found
+        return found.filter(_of_kind(self.kind)) if self.kind else found
 
     def values(self) -> QuerySet[Term]:
         """The first term of each waiting value, with the `total` of its uses."""

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 
 from ingest.models import Source
 from ingest.review.detail import detail_of
-from ingest.review.facets import facets as facets_of
+from ingest.review.facets import Census
 from ingest.review.filters import ORDERS, Filter, FilterForm
 from ingest.review.forms import VerdictForm
 from ingest.review.items import items_of, ordered, things_keyed
@@ -67,10 +67,10 @@ def item(request: HttpRequest, key: str) -> HttpResponse:
 @requires(Role.VIEWER)
 def facets(request: HttpRequest) -> HttpResponse:
     """Apart from the page, because these counts read the whole queue."""
-    keep_up()
-    chosen = Filter.read(request.GET)
-    exact = chosen.candidates().filter(assessment__exact=True).count()
-    return render(request, "ingest/review/facets.html", {"facets": facets_of(chosen), "exact": exact})
+    keep_up()  # A split may have made candidates.
+    census = Census(Filter.read(request.GET))
+    context = {"facets": census.facets(), "exact": census.exact_matches()}
+    return render(request, "ingest/review/facets.html", context)
 
 
 def _detail_context(thing: Concept | Term) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from ingest.models import Run
-from ingest.review.facets import facets
+from ingest.review.facets import Census
 from ingest.review.filters import Filter
 from kgportal.models import Project
 from mappings.decisions.candidates import reject
@@ -66,10 +66,10 @@ def test_values_that_differ_by_a_number_are_found_together(backlog, viewer_clien
     assert listed(viewer_client, q="c# (") == [("C# (2)", 1)]
 
 
-@pytest.mark.parametrize("query", [{}, {"source": "tools"}, {"property": "keyword", "use": "2"}])
+@pytest.mark.parametrize("query", [{}, {"source": "tools"}, {"property": "keyword", "use": "2"}, {"q": "p"}])
 def test_each_count_of_a_facet_is_what_choosing_it_finds(backlog, query):
     assessing.keep_up()
-    options = [(facet.name, each) for facet in facets(Filter.read(query)) for each in facet.options]
+    options = [(facet.name, each) for facet in Census(Filter.read(query)).facets() for each in facet.options]
     assert len(options) > 6
     for name, option in options:
         found = Filter.read(query | {name: option.value})
