@@ -16,7 +16,7 @@ from vocabularies.models import Concept
 T = TypeVar("T")
 Tick = Callable[[str], None]
 
-BATCH = 20_000
+BATCH = 10_000
 
 
 class Reading:

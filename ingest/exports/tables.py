@@ -1,16 +1,19 @@
 """The graph as Arrow tables, a batch at a time, for every format that has rows and columns."""
 
-import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import chain, count
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 import pyarrow as pa
+from pydantic_core import to_json
 
 from ingest.exports.naming import Names, file_stem
-from ingest.exports.reading import BATCH, Reading
+from ingest.exports.reading import Reading
+from ingest.graph.whole import FusedEdge
 from mappings.language.literals import typed
 from mappings.models import NAME
 from vocabularies.models import Concept
@@ -77,14 +80,14 @@ class Batch:
     def values(self) -> Iterator[dict[str, pa.ListArray]]:
         """For each of the `pieces`, the canonical texts of the properties that it has."""
         for _, which in self._indices:
-            rows = [self.shown[index] for index in which.to_pylist()] if self.shown else []
+            rows = [self.shown[index] for index in which.tolist()] if self.shown else []
             yield {name: pa.array([row.get(name) for row in rows], TEXTS) for name in set().union(*rows)}
 
     @cached_property
-    def _indices(self) -> list[tuple[Part, pa.Array]]:
-        places = pa.table({"place": self.places, "row": pa.arange(0, len(self.places))})
-        groups = places.group_by("place", use_threads=False).aggregate([("row", "list")])
-        return [(self.parts[place.as_py()], rows.values) for place, rows in zip(*groups.columns, strict=True)]
+    def _indices(self) -> list[tuple[Part, np.ndarray]]:
+        rows = np.argsort(self.places.to_numpy(), kind="stable")
+        groups = np.split(rows, np.cumsum(np.bincount(self.places.to_numpy()))[:-1])
+        return list(zip(self.parts, groups, strict=True))
 
 
 def batches(reading: Reading) -> Iterator[Batch]:
@@ -102,30 +105,21 @@ class _Tables:
         self.stems = {"nodes": Names(fold=True), "edges": Names(fold=True)}
 
     def batches(self) -> Iterator[Batch]:
-        # A link waits until all nodes are known, since a record may have a concept's URI as its id.
-        starts: list[str] = []
-        links: list[tuple[str, str]] = []
+        # Links wait until all nodes are known, since a record may have a concept's URI as its id.
+        waiting = []
+        targets: dict[tuple[str, str], int] = defaultdict(count().__next__)
         for nodes in self.reading.nodes():
             ids, types = [node.id for node in nodes], [node.type for node in nodes]
-            yield self._nodes(ids, types, [node.values.shown for node in nodes], self.shapes)
+            yield (batch := self._nodes(ids, types, [node.values.shown for node in nodes], self.shapes))
             found = self.reading.links(nodes)
-            starts += chain.from_iterable(map(repeat, ids, map(len, found)))
-            links += chain.from_iterable(found)
-        yield from self._concepts({uri for _, uri in links} - self.types.keys())
-        for first in range(0, len(links), 5 * BATCH):
-            some = slice(first, first + 5 * BATCH)
-            properties, uris = [link[0] for link in links[some]], [link[1] for link in links[some]]
-            yield self._edges(starts[some], uris, properties, linking=True)
-        del starts, links
-        for edges in self.reading.edges():
-            shown = [edge.values.shown for edge in edges]
-            yield self._edges(
-                [edge.start for edge in edges],
-                [edge.end for edge in edges],
-                [edge.relation.name for edge in edges],
-                keys=[edge.key or None for edge in edges],
-                shown=shown if any(shown) else None,
-            )
+            numbers = np.fromiter(map(targets.__getitem__, chain.from_iterable(found)), np.int32)
+            if len(numbers):
+                counts = np.fromiter(map(len, found), np.int32)
+                waiting.append(_Links(batch.rows["id"], batch.parts, batch.places, counts, numbers))
+        yield from self._concepts({uri for _, uri in targets} - self.types.keys())
+        yield from self._links(waiting, list(targets))
+        del waiting
+        yield from map(self._edges, self.reading.edges())
 
     def _concepts(self, uris: set[str]) -> Iterator[Batch]:
         for concepts in self.reading.concepts(uris):
@@ -134,7 +128,7 @@ class _Tables:
                 {
                     NAME: [label],
                     "vocabulary": [code],
-                    "candidate": [_json(status == Concept.Status.CANDIDATE)],
+                    "candidate": [str(status == Concept.Status.CANDIDATE).lower()],
                 }
                 for _, label, code, status in rows
             ]
@@ -157,41 +151,44 @@ class _Tables:
         }
         return Batch("nodes", pa.table(columns), parts, places, shown)
 
-    def _edges(
-        self,
-        starts: list[str],
-        ends: list[str],
-        relations: list[str],
-        *,
-        linking: bool = False,
-        keys: list[str | None] | None = None,
-        shown: Sequence[Shown] | None = None,
-    ) -> Batch:
-        type_of = self.types.__getitem__
-        distinct, places = _numbered(
-            list(zip(map(type_of, starts), relations, map(type_of, ends), strict=True))
-        )
-        parts = [self._edge_part(*each, linking) for each in distinct]
-        columns = {
-            "from": pa.array(starts, TEXT),
-            "to": pa.array(ends, TEXT),
-            "label": pa.array([part.label for part in parts], TEXT).take(places),
-            "relation": pa.array([part.relation for part in parts], TEXT).take(places),
-            "undirected": pa.array([part.undirected for part in parts]).take(places),
-            "properties": pa.array([_properties({}, each, self.shapes) for each in shown], TEXT)
-            if shown
-            else pa.repeat("{}", len(starts)),
-            "key": pa.array(keys, TEXT) if keys else pa.nulls(len(starts), TEXT),
-        }
-        return Batch("edges", pa.table(columns), parts, places, shown)
+    def _links(self, waiting: list["_Links"], targets: list[tuple[str, str]]) -> Iterator[Batch]:
+        uris = pa.array([uri for _, uri in targets], TEXT)
+        ends, end_places = _numbered([(property, self.types[uri]) for property, uri in targets])
+        for links in waiting:
+            starts = np.repeat(np.arange(len(links.counts)), links.counts)
+            pairs = links.places.to_numpy()[starts] * len(ends) + end_places.to_numpy()[links.targets]
+            numbered = pa.array(pairs).dictionary_encode()
+            parts = [
+                self._edge_part(links.parts[start], ends[end][0], self.parts[ends[end][1]], linking=True)
+                for start, end in (divmod(pair, len(ends)) for pair in numbered.dictionary.to_pylist())
+            ]
+            yield _edge_batch(links.ids.take(starts), uris.take(links.targets), parts, numbered.indices)
 
-    def _edge_part(self, start: str, relation: str, end: str, linking: bool) -> Part:
+    def _edges(self, edges: list[FusedEdge]) -> Batch:
+        types = self.types
+        distinct, places = _numbered(
+            [(types[each.start], each.relation.name, types[each.end]) for each in edges]
+        )
+        parts = [
+            self._edge_part(self.parts[start], relation, self.parts[end], linking=False)
+            for start, relation, end in distinct
+        ]
+        shown = [edge.values.shown for edge in edges]
+        return _edge_batch(
+            pa.array([edge.start for edge in edges], TEXT),
+            pa.array([edge.end for edge in edges], TEXT),
+            parts,
+            places,
+            pa.array([edge.key or None for edge in edges], TEXT),
+            shown if any(shown) else None,
+        )
+
+    def _edge_part(self, start: Part, relation: str, end: Part, *, linking: bool) -> Part:
         identity = (start, relation, end, linking)
         if identity not in self.parts:
-            first, second = self.parts[start], self.parts[end]
-            stem = self.stems["edges"].new(f"{first.stem}_{file_stem(relation)}_{second.stem}")
+            stem = self.stems["edges"].new(f"{start.stem}_{file_stem(relation)}_{end.stem}")
             undirected = not linking and self.schema.relations[relation].undirected
-            labels = (first.label, second.label)
+            labels = (start.label, end.label)
             self.parts[identity] = Part("edges", stem, labels, self.shapes, relation, undirected)
         return self.parts[identity]
 
@@ -201,18 +198,51 @@ class _Tables:
         return tuple(dict.fromkeys(self.schema.types[name].label for name in self.schema.lineage[type]))
 
 
+class _Links(NamedTuple):
+    """Of one batch of nodes, in little memory."""
+
+    ids: pa.ChunkedArray
+    parts: Sequence[Part]
+    places: pa.Array
+    counts: np.ndarray
+    """How many links each node has."""
+    targets: np.ndarray
+    """The number of each link's property and concept."""
+
+
+def _edge_batch(
+    starts: pa.Array,
+    ends: pa.Array,
+    parts: Sequence[Part],
+    places: pa.Array,
+    keys: pa.Array | None = None,
+    shown: Sequence[Shown] | None = None,
+) -> Batch:
+    if shown:
+        properties = pa.array([_properties({}, each, parts[0].shapes) for each in shown], TEXT)
+    else:
+        properties = pa.repeat("{}", len(places))
+    columns = {
+        "from": starts,
+        "to": ends,
+        "label": pa.array([part.label for part in parts], TEXT).take(places),
+        "relation": pa.array([part.relation for part in parts], TEXT).take(places),
+        "undirected": pa.array([part.undirected for part in parts]).take(places),
+        "properties": properties,
+        "key": pa.nulls(len(places), TEXT) if keys is None else keys,
+    }
+    return Batch("edges", pa.table(columns), parts, places, shown)
+
+
 def _numbered(items: Sequence[Any]) -> tuple[list[Any], pa.Array]:
     """The distinct items, and the place of each item among them."""
     places = {item: place for place, item in enumerate(dict.fromkeys(items))}
     return list(places), pa.array(list(map(places.__getitem__, items)), pa.int32())
 
 
-def _properties(properties: dict[str, Any], shown: Shown, shapes: Mapping[str, Shape]) -> str:
+def _properties(properties: dict[str, Any], shown: Shown, shapes: Mapping[str, Shape]) -> bytes:
     for name, texts in shown.items():
         kind, many = shapes[name]
         values = texts if kind == "text" else [typed(text, kind) for text in texts]
         properties[name] = values if many else values[0]
-    return _json(properties)
-
-
-_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+    return to_json(properties)

@@ -1,6 +1,9 @@
 """Writing an export into a folder: whole or not at all, and from one state of the graph."""
 
+import gc
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.utils.module_loading import import_string
@@ -37,8 +40,20 @@ def export(
 def write_files(format: str, folder: Path, reading: Reading) -> Manifest:
     """Into an empty folder, inside `snapshot()`."""
     made_from = origins()
-    import_string(format_named(format).writer)(folder, reading)
+    with _seldom_collecting():
+        import_string(format_named(format).writer)(folder, reading)
     return write_manifest(folder, format, reading, made_from)
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """A batch is many small objects and no cycle. Searching them for garbage would only cost time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _earlier_files(folder: Path, format: str) -> dict[str, str]:

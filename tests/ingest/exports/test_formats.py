@@ -11,7 +11,7 @@ import pytest
 import rdflib
 from pyoxigraph import NamedNode, RdfFormat, Store, parse
 
-from ingest.exports import reading, tables
+from ingest.exports import reading
 from ingest.exports.iris import Iris
 from ingest.exports.registry import FORMATS
 from kgportal.errors import PortalError
@@ -96,8 +96,8 @@ def test_whole_tables_hold_values_intact(awkward, exported, format):
     assert list(found) == sorted(NODES)
     edge = {"from": ODD_ID, "to": "plain", "label": "Thing-Thing", "relation": "knows", "undirected": False}
     assert rows("edges") == [
-        edge | {"properties": '{"size": 1, "tags": ["x;y"]}'},
-        edge | {"properties": '{"size": 2}'},
+        edge | {"properties": '{"size":1,"tags":["x;y"]}'},
+        edge | {"properties": '{"size":2}'},
     ]
     assert [row["key"] for row in rows("edges/Thing_knows_Thing")] == ["first", "sec\nond"]
 
@@ -164,7 +164,6 @@ def test_every_syntax_has_the_same_triples_and_quads_name_their_graphs(ingested,
 def test_all_tabular_formats_agree_whatever_the_size_of_a_batch(ingested, exported, monkeypatch):
     expected = ingested.graph()
     monkeypatch.setattr(reading, "BATCH", 1)
-    monkeypatch.setattr(tables, "BATCH", 1)
     folder = exported("csv")
     assert Exported.read(folder) == expected
     with (folder / "nodes" / "Team.csv").open() as file:
