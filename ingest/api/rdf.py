@@ -92,7 +92,12 @@ def uploads_in(request: Request) -> list[Upload]:
     media_type = request.content_type.partition(";")[0].strip().lower()
     if name := request.query_params.get("format"):
         media_type = format_named(name).media_types[0]
-    return [Upload("", request.stream, media_type)] if request.stream else []  # type: ignore[arg-type]
+    if request.headers.get("Transfer-Encoding", "").lower() == "chunked":
+        # Django takes a body without a length for empty, although the server has joined its chunks.
+        return [Upload("", request.META["wsgi.input"], media_type)]
+    if not request.stream:
+        return []
+    return [Upload("", request.stream, media_type, int(request.META["CONTENT_LENGTH"]))]  # type: ignore[arg-type]
 
 
 class NamedGraphViewSet(viewsets.ReadOnlyModelViewSet):
@@ -133,26 +138,28 @@ class NamedGraphViewSet(viewsets.ReadOnlyModelViewSet):
             submission = get_object_or_404(graph.submissions, pk=id)
         return graph_download(graph, request.query_params.get("format", "turtle"), submission)
 
+
+class Shapes(APIView):
+    content_negotiation_class = AnyAccepted
+
     @extend_schema(responses={(200, "text/turtle"): OpenApiTypes.STR})
-    @action(detail=True)
-    def shapes(self, request: Request, pk: str) -> HttpResponseBase:
-        """Its SHACL shapes. 404 if it has none."""
+    def get(self, request: Request, pk: int) -> HttpResponseBase:
+        """A graph's SHACL shapes. 404 if it has none."""
         graph = get_object_or_404(NamedGraph.objects.exclude(shapes=""), pk=pk)
         return download(graph.shapes, f"graph-{pk}-shapes.ttl", "text/turtle")
 
-    @extend_schema(request=RDF_BODIES)
-    @shapes.mapping.put
-    def put_shapes(self, request: Request, pk: str) -> Response:
+    @extend_schema(request=RDF_BODIES, responses=NamedGraphSerializer)
+    def put(self, request: Request, pk: int) -> Response:
         """Hold later submissions to these shapes."""
-        graph, uploads = self.get_object(), uploads_in(request)
+        graph, uploads = get_object_or_404(NamedGraph, pk=pk), uploads_in(request)
         if len(uploads) != 1:
             raise PortalError("Send the shapes as the body, or as one file.")
         graphs.set_shapes(graph, uploads[0])
         return Response(NamedGraphSerializer(graph).data)
 
-    @shapes.mapping.delete
-    def delete_shapes(self, request: Request, pk: str) -> Response:
-        graphs.set_shapes(self.get_object(), None)
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        graphs.set_shapes(get_object_or_404(NamedGraph, pk=pk), None)
         return Response(status=204)
 
 
@@ -199,4 +206,8 @@ class IndexStatus(APIView):
 router = SimpleRouter()
 router.register("graphs", NamedGraphViewSet, basename="named-graph")
 router.register("submissions", SubmissionViewSet)
-urlpatterns = [path("sparql/status/", IndexStatus.as_view(), name="sparql-status"), *router.urls]
+urlpatterns = [
+    path("graphs/<int:pk>/shapes/", Shapes.as_view(), name="named-graph-shapes"),
+    path("sparql/status/", IndexStatus.as_view(), name="sparql-status"),
+    *router.urls,
+]

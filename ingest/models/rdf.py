@@ -43,7 +43,7 @@ class SubmissionQuerySet(models.QuerySet["Submission"]):
         return self.filter(run__status=SUCCEEDED).exclude(withdrawal__status=SUCCEEDED)
 
     def as_of(self, submission: "Submission") -> Self:
-        """Those that stood when this one had just been loaded. A graph's runs end in the order of their ids."""
+        """Those that stood just after this one was loaded. A graph's runs end in the order of their ids."""
         gone = Q(withdrawal__status=SUCCEEDED, withdrawal__lt=submission.run_id)
         return self.filter(run__status=SUCCEEDED, run__lte=submission.run_id).exclude(gone)
 

@@ -1,4 +1,4 @@
-"""The fused graph and its sources' graphs in the store. Each step compares, and writes only the difference."""
+"""The fused graph and its sources' graphs in the store. A step compares, and writes the difference."""
 
 from collections.abc import Collection, Iterable
 
@@ -114,6 +114,5 @@ def _compare(describer: Describer, part: Part, wanted: Graphs, template: str, pa
 def _held(graph: str, nodes: Iterable[object], template: str, pattern: str) -> set[bytes]:
     """LATERAL has the store look up each ?n, where a join could read the whole graph."""
     values = " ".join(map(str, nodes))
-    return store.construct(
-        f"CONSTRUCT {{ {template} }} FROM <{graph}> WHERE {{ VALUES ?n {{ {values} }} LATERAL {{ {pattern} }} }}"
-    )
+    found = f"VALUES ?n {{ {values} }} LATERAL {{ {pattern} }}"
+    return store.construct(f"CONSTRUCT {{ {template} }} FROM <{graph}> WHERE {{ {found} }}")

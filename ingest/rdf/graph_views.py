@@ -1,7 +1,6 @@
 """The pages of named graphs."""
 
 from django.contrib import messages
-from django.db import transaction
 from django.db.models import Count, Max, Q
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -48,12 +47,12 @@ def register(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         values = form.cleaned_data
         try:
-            with transaction.atomic():
-                graph = graphs.register(
-                    values["iri"], values["description"], resolves_literals=values["resolves_literals"]
-                )
-                if values["shapes"]:
-                    graphs.set_shapes(graph, Upload.of(values["shapes"]))
+            graph = graphs.register(
+                values["iri"],
+                values["description"],
+                resolves_literals=values["resolves_literals"],
+                shapes=values["shapes"] and Upload.of(values["shapes"]),
+            )
             return redirect(graph)
         except PortalError as error:
             form.add_error(None, str(error))

@@ -25,7 +25,9 @@ from mappings.models import Mapping
 LONGEST_IRI = 600
 
 
-def register(iri: str, description: str = "", *, resolves_literals: bool = False) -> NamedGraph:
+def register(
+    iri: str, description: str = "", *, resolves_literals: bool = False, shapes: Upload | None = None
+) -> NamedGraph:
     iri = iri.strip()
     try:
         NamedNode(iri)
@@ -37,6 +39,7 @@ def register(iri: str, description: str = "", *, resolves_literals: bool = False
         raise PortalError(f"A graph's IRI may have up to {LONGEST_IRI} characters.")
     if iri.startswith(OWN):
         raise PortalError(f"IRIs that start with {OWN} name the portal's own graphs.")
+    turtle = _read_shapes(shapes, iri)
     with Project.lock():
         if NamedGraph.objects.filter(iri=iri).exists():
             raise ConflictError(f"The graph {iri} is registered already.")
@@ -45,7 +48,11 @@ def register(iri: str, description: str = "", *, resolves_literals: bool = False
         mapping.versions.create(number=1, text="{}")
         source = Source.with_graphs.create(name=draft, title=iri, fetch={}, mapping=mapping, submitted=True)
         graph = NamedGraph.objects.create(
-            iri=iri, description=description, source=source, resolves_literals=resolves_literals
+            iri=iri,
+            description=description,
+            source=source,
+            resolves_literals=resolves_literals,
+            shapes=turtle,
         )
         # No declared source can have a colon in its name.
         source.name = mapping.name = f"graph:{graph.pk}"
@@ -80,10 +87,7 @@ def configure(
 
 def set_shapes(graph: NamedGraph, upload: Upload | None) -> None:
     """Hold later submissions to these shapes, or to none."""
-    graph.shapes = ""
-    if upload:
-        with received([upload], graph.iri) as [shapes]:
-            graph.shapes = shacl.as_shapes(shapes.file.name, shapes.triples)
+    graph.shapes = _read_shapes(upload, graph.iri)
     graph.save(update_fields=["shapes"])
 
 
@@ -132,6 +136,13 @@ def queue_run(user: User | None, graph: NamedGraph, **values: Any) -> Run:
     run = graph.source.runs.create(user=user, submitted=True, **values)
     transaction.on_commit(partial(queueing.dispatch, run))
     return run
+
+
+def _read_shapes(upload: Upload | None, iri: str) -> str:
+    if upload is None:
+        return ""
+    with received([upload], iri) as [shapes]:
+        return shacl.as_shapes(shapes.file.name, shapes.triples)
 
 
 def _land(name: str, path: Path) -> Landed:

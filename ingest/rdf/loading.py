@@ -54,7 +54,7 @@ def _carry_out(attempt: Attempt) -> None:
         indexing.prepare(state)
         base = indexing.base_of(state)
         if changed := added or withdrawn:
-            # Until the run is published, the store is ahead of the database. This has it put right if need be.
+            # Until the run is published, the store is ahead of the database. The row has that put right.
             _, first_try = Due.objects.get_or_create(kind=Due.Kind.SUBMISSION, owner=changed.pk)
             if withdrawn:
                 submitted.unload(changed, base)

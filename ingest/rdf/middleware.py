@@ -3,7 +3,7 @@ from django.utils.deprecation import MiddlewareMixin
 
 
 class OwnIris(MiddlewareMixin):
-    """Answers for IRIs under the portal's address. A route could not: `base_iri` may have any path, or none."""
+    """Answers for IRIs under the portal's address. A route could not: `base_iri` may have any path."""
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         if response.status_code != 404 or request.resolver_match or request.method not in ("GET", "HEAD"):

@@ -18,6 +18,8 @@ class Upload(NamedTuple):
     """Empty for a request's body."""
     stream: IO[bytes]
     media_type: str = ""
+    size: int = 0
+    """What the request announced, if it did."""
 
     @classmethod
     def of(cls, file: UploadedFile) -> "Upload":
@@ -57,3 +59,6 @@ def _copy(upload: Upload, target: Path) -> None:
                 raise PortalError(
                     f"{upload.name or 'The body'} is larger than {limit:,} MB. Send it in parts."
                 )
+        # Cut off at the end of a line, N-Triples would still parse.
+        if copy.tell() < upload.size:
+            raise PortalError(f"The body ends after {copy.tell():,} of its {upload.size:,} bytes.")

@@ -32,7 +32,7 @@ class Service:
 
 
 def supervise(services: list[Service], ready: Callable[[], bool], announce: Callable[[], None]) -> None:
-    """Calls `announce` once `ready` holds. Returns after a signal, and raises if an essential service ends."""
+    """Calls `announce` once `ready` holds. Returns after a signal, and raises if an essential one ends."""
     received: list[int] = []
     previous = {
         number: signal.signal(number, lambda number, _: received.append(number))

@@ -21,7 +21,7 @@ def port_number(text: str) -> int:
 
 
 class Command(BaseCommand):
-    help = "Run the web server, the workers, the scheduler and the SPARQL store. Ctrl-C or SIGTERM ends them all."
+    help = "Run the web server, workers, scheduler and SPARQL store. Ctrl-C or SIGTERM ends them all."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(

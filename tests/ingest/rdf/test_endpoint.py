@@ -68,7 +68,8 @@ def test_service_is_refused_only_as_a_keyword(ask, web_server):
         assert (response.status_code, response.text[:22]) == (400, "SERVICE is not allowed")
     assert not web_server.requests
     harmless = """PREFIX service: <https://example.com/> # SERVICE <urn:a> {}
-        SELECT ?service { ?s service:name ?service FILTER (?service IN ("a\\nservice", "SERVICE <urn:a> {}")) }"""
+        SELECT ?service { ?s service:name ?service
+        FILTER (?service IN ("a\\nservice", "SERVICE <urn:a> {}")) }"""
     assert len(ask(harmless).json()["results"]["bindings"]) == 1
     assert "not a SPARQL query" in ask("SELECT ?service { ?service }").text
 

@@ -65,7 +65,7 @@ class Session:
 
 @pytest.fixture
 def rabbitmq():
-    """The environment of a portal with queues of its own. Name it before `portal`, so that it outlasts that."""
+    """The environment of a portal with queues of its own. Ask for it first, so it outlasts the portal."""
     prefix = f"kgportal-test-{uuid4().hex}"
     with closing(Connection(AMQP_URL)) as connection:
         try:
@@ -86,7 +86,7 @@ def test_a_submitted_vocabulary_answers_rdflib_and_outlasts_the_store(redis_url,
     assert session.count("?concept a skos:Concept") == session.count(informed) == 1449
 
     os.kill(session.child("--location"), signal.SIGKILL)
-    session.finish(session.submit(f"{PREFIXES} :late a skos:Concept ."))
+    session.finish(session.submit(iter([PREFIXES.encode(), b":sent_in_chunks a skos:Concept ."])))
     assert session.count(informed) == 1450
     assert session.server.stop() == 0
     assert "rebuilt" in portal.run("reindex").stdout

@@ -1,4 +1,5 @@
 import json
+import sys
 from datetime import timedelta
 
 import pytest
@@ -128,9 +129,10 @@ def test_a_worker_that_dies_after_loading_doubles_nothing(index, graph, either_w
     index.submit(':ann :knows [ :name "earlier" ] .')
     index.post(PREFIXES + ':ann :age 5 ; :knows [ :name "later" ] .')
     run = Run.objects.get(status="queued")
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(loading, "publish", lambda *arguments: exit())
-        load_submission(run.pk)
+    with monkeypatch.context() as patch:
+        patch.setattr(loading, "publish", lambda *arguments: sys.exit())
+        with pytest.raises(SystemExit):
+            load_submission(run.pk)
     Run.objects.filter(pk=run.pk).update(heartbeat=timezone.now() - timedelta(hours=1))
     if then == "cancelled":
         queueing.cancel(None, run)
