@@ -189,3 +189,12 @@ def test_the_diseases_in_any_order_of_their_sources(db, shared):
             id = edges[0].end
             assert Part([id]).edges() == [edge for edge in edges if id in edge[:2]]
             transaction.set_rollback(True)
+
+
+def test_a_fused_node_names_each_of_its_sources(library, viewer_api):
+    library.run("press", "n1,Ash")
+    library.run("web", "n1,Ash", "n2,Elm")
+    listed = viewer_api.get("/api/v1/records/").json()["results"]
+    assert {each["id"]: each["sources"] for each in listed} == {"n1": ["press", "web"], "n2": ["web"]}
+    [name] = viewer_api.get("/api/v1/records/record/", {"id": "n1"}).json()["properties"]
+    assert [origin["place"]["source"] for origin in name["values"][0]["origins"]] == ["press", "web"]
