@@ -1,7 +1,7 @@
 """Deciding and undoing in bulk, in Django admin."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import admin, messages
@@ -36,7 +36,7 @@ class ConceptsForm(NoteForm):
 class DecidingAdmin(PortalAdmin):
     """Its rows change only through decisions, so that the history has every change."""
 
-    action_form: type[ActionForm] = NoteForm
+    action_form: ClassVar[type[ActionForm]] = NoteForm
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -66,7 +66,8 @@ class DecidingAdmin(PortalAdmin):
 class CandidateAdmin(DecidingAdmin):
     action_form = ConceptsForm
     actions = ["approve", "map_to", "reject"]
-    fields = list_display = ["label", "vocabulary", "uses", "uri"]
+    fields = ["label", "vocabulary", "uses", "uri"]
+    list_display = ["label", "vocabulary", "uses", "uri"]
     list_filter = ["vocabulary"]
     list_select_related = ["vocabulary"]
     ordering = ["-uses", "id"]
@@ -100,7 +101,8 @@ class CandidateAdmin(DecidingAdmin):
 @admin.register(Decision)
 class DecisionAdmin(DecidingAdmin):
     actions = ["undo"]
-    fields = list_display = ["id", "summary", "note", "author", "created", "status", "stands"]
+    fields = ["id", "summary", "note", "author", "created", "status", "stands"]
+    list_display = ["id", "summary", "note", "author", "created", "status", "stands"]
     list_filter = ["action", "status", "author"]
     list_select_related = ["undone_by"]
     search_fields = ["summary", "note"]

@@ -38,8 +38,9 @@ class Detail:
 
 def detail_of(thing: Concept | Term) -> Detail | None:
     """None if it no longer awaits a decision."""
+    choices: list[int] = []
     if isinstance(thing, Concept):
-        origins, choices = candidate_origins([thing])[thing.pk] if thing.candidate else [], []
+        origins = candidate_origins([thing])[thing.pk] if thing.candidate else []
     else:
         origins, choices = value_origins([thing])[thing.pk], thing.choices or []
     if not origins:

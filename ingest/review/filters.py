@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from django import forms
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
@@ -18,7 +18,8 @@ from vocabularies.similarity.entries import LIKELY, POSSIBLE, STRONG
 _NUMBER = "[0-9][0-9.,]*"
 
 
-class Band(NamedTuple):
+@dataclass(frozen=True)
+class Band:
     label: str
     least: float
     below: float | None = None
@@ -132,7 +133,7 @@ class Filter:
             found = found.filter(SCORES[self.score].of("assessment__score"))
         return found.filter(_of_kind(self.kind)) if self.kind else found
 
-    def values(self) -> QuerySet[Term]:
+    def values(self) -> QuerySet[Any]:
         """The first term of each waiting value, with the `total` of its uses."""
         total = twins().values("text").annotate(total=Sum("uses")).values("total")
         found = Term.objects.waiting().exclude(Exists(twins().filter(pk__lt=OuterRef("pk"))))

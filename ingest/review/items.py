@@ -76,7 +76,12 @@ def ordered(chosen: Filter) -> QuerySet[Any, Any]:
     rank = {"score": Coalesce("assessment__score", 0.0), "label": F("key")}.get(chosen.order)
 
     def rows(things: QuerySet[Any], kind: str, uses: str) -> QuerySet[Any, Any]:
-        columns = {"kind": Value(kind), "number": F("id"), "used": F(uses), "rank": rank or Value(0)}
+        columns: dict[str, Any] = {
+            "kind": Value(kind),
+            "number": F("id"),
+            "used": F(uses),
+            "rank": rank or Value(0),
+        }
         return things.annotate(**columns).values_list(*columns)
 
     first = {"score": ["-rank"], "label": ["rank"]}.get(chosen.order, [])

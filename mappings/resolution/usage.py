@@ -1,7 +1,7 @@
 """Stored counts of use, which pages read instead of counting records."""
 
 from collections.abc import Iterable
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
@@ -48,7 +48,7 @@ def coverage(fields: QuerySet[Field]) -> dict[Field, Coverage]:
         "distinct": Count("id"),
         "distinct_matched": Count("id", filter=mapped),
     }
-    rows = {
+    rows: dict[int, Any] = {
         row["field"]: row
         for row in Term.objects.used().filter(field__in=wanted).values("field").annotate(**totals)
     }
