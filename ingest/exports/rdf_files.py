@@ -37,7 +37,7 @@ def rdf_xml(folder: Path, reading: Reading) -> None:
     rdf = _Rdf(reading)
     with (folder / "graph.rdf").open("wb") as file:
         triples = _for_xml(rdf.triples(), reading)
-        serialize(triples, _KeepingReturns(file), RdfFormat.RDF_XML, prefixes=rdf.prefixes)  # type: ignore[call-overload]
+        serialize(triples, _KeepingReturns(file), RdfFormat.RDF_XML, prefixes=rdf.prefixes)  # type: ignore[arg-type]
 
 
 class _Rdf:

@@ -48,7 +48,10 @@ def map_frame(
 
     if any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    source = _read(mapping, "mapping") | {"fetch": {"file": "frame.parquet"}, "enabled": "true"}
+    source: dict[str, Any] = _read(mapping, "mapping") | {
+        "fetch": {"file": "frame.parquet"},
+        "enabled": "true",
+    }
     source["read"] = {
         key: value for key, value in (source.get("read") or {}).items() if key in ("date_order", "decimal")
     }

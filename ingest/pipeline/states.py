@@ -47,7 +47,7 @@ def current_states(plan: Plan) -> dict[str, State]:
     latest = Step.objects.filter(id__in=Step.objects.values("name").annotate(last=Max("id")).values("last"))
     steps = {step.name: step for step in latest}
     states = {name: state_of(steps[name]) if name in steps else State(NEVER) for name in plan.steps}
-    own = {step.run_id for step in steps.values()}
+    own = {step.run_id for step in steps.values() if step.run_id}
     for name, state in _outside(own):
         step = steps.get(name)
         if name in states and (not step or (step.finished and state.time and state.time > step.finished)):
@@ -63,7 +63,7 @@ def current_states(plan: Plan) -> dict[str, State]:
     return states
 
 
-def _changes(own_runs: set[int | None]) -> dict[str, list[datetime | None]]:
+def _changes(own_runs: set[int]) -> dict[str, list[datetime | None]]:
     """When something last happened that gives a step, or all of `gold`, new work."""
     changes = defaultdict(list, gold=[last_change()])
     landings = Step.objects.filter(name__startswith="landing.", status=WorkStatus.SUCCEEDED).order_by()
@@ -72,15 +72,13 @@ def _changes(own_runs: set[int | None]) -> dict[str, list[datetime | None]]:
     for source, time in [*((name.partition(".")[2], time) for name, time in landed), *mapped]:
         changes[f"bronze.{source}"].append(time)
         changes[f"silver.{source}"].append(time)
-    read_anew = Run.objects.filter(status=Run.Status.SUCCEEDED, same_as=None).exclude(
-        pk__in=own_runs - {None}
-    )
+    read_anew = Run.objects.filter(status=Run.Status.SUCCEEDED, same_as=None).exclude(pk__in=own_runs)
     for source, time in read_anew.order_by().values_list("source__name").annotate(Max("created")):
         changes[f"bronze.{source}"].append(time)
     return changes
 
 
-def _outside(own_runs: set[int | None]) -> Iterator[tuple[str, State]]:
+def _outside(own_runs: set[int]) -> Iterator[tuple[str, State]]:
     last_runs = Run.objects.values("source").annotate(last=Max("id")).values("last")
     for run in Run.objects.filter(id__in=last_runs).select_related("source"):
         url, name = reverse("ingest:run", args=[run.pk]), run.source.name
