@@ -198,8 +198,8 @@ CELERY_BEAT_SCHEDULE = {
     "tidy-up": {"task": "kgportal.tasks.tidy_up", "schedule": timedelta(days=1)},
     "sweep-runs": {"task": "ingest.tasks.sweep_runs", "schedule": timedelta(seconds=30)},
     "sweep-pipeline": {"task": "ingest.tasks.sweep_pipeline", "schedule": timedelta(seconds=30)},
-    "update-index": {
-        "task": "ingest.tasks.update_index",
+    "update-sparql": {
+        "task": "ingest.tasks.update_sparql",
         "schedule": timedelta(seconds=2),
         "options": {"expire_seconds": 10},
     },

@@ -64,7 +64,8 @@ class _Contexts:
             if not (base and term == "@base")
         }
         if isinstance(address := terms.get("@import"), str):
-            imported = self._remote(terms.pop("@import"), base)
+            del terms["@import"]
+            imported = self._remote(address, base)
             if not isinstance(imported, dict):
                 raise PortalError(f"@import needs a single context, which {address} is not.")
             return imported | terms

@@ -71,7 +71,7 @@ class RdfFile:
         """Where the first such quad ends, or parsing fails: a parser fed by the line shows how far it got."""
         with self._open() as stream, suppress(SyntaxError):
             lines = _LineByLine(stream)
-            for quad in parse(lines, self.format.syntax, base_iri=self.graph):  # type: ignore[call-overload]
+            for quad in parse(lines, self.format.syntax, base_iri=self.graph):  # type: ignore[arg-type]
                 if wanted(quad):
                     break
         return lines.number

@@ -15,8 +15,8 @@ def load_submission(run_id: int) -> None:
             return
 
 
-@app.task(name="ingest.tasks.update_index", queue=QUICK)
-def update_index() -> None:
+@app.task(name="ingest.tasks.update_sparql", queue=QUICK)
+def update_sparql() -> None:
     from ingest.rdf.upkeep import keep_up
 
     keep_up()
