@@ -36,14 +36,15 @@ STYLES = {
     "cursor": "By cursor",
 }
 
-_ANY = {"exclude": ("exclude",), "checksum": ("checksum",)}
-_WEB = {"query": ("query",), "headers": ("headers",)} | {
+Places = dict[str, tuple[str, ...]]
+_ANY: Places = {"exclude": ("exclude",), "checksum": ("checksum",)}
+_WEB: Places = {"query": ("query",), "headers": ("headers",)} | {
     key: ("auth", key) for key in ("username", "password_env", "token_env")
 }
-_URL = {"url": ("url",), "url_env": ("url_env",)} | _WEB
+_URL: Places = {"url": ("url",), "url_env": ("url_env",)} | _WEB
 _PAGING = ("style", "next", "parameter", "start", "items", "total", "max_pages")
 _HARVEST = ("url", "url_env", "metadata_prefix", "set", "full_every_days", "max_pages")
-PATHS: dict[str, dict[str, tuple[str, ...]]] = {
+PATHS: dict[str, Places] = {
     "upload": _ANY,
     "file": {"file": ("file",)} | _ANY,
     "url": _URL | _ANY,
@@ -55,7 +56,7 @@ PATHS: dict[str, dict[str, tuple[str, ...]]] = {
 
 class FetchForm(forms.Form):
     kind = forms.ChoiceField()
-    files = FilesField(label="Files", required=False)
+    files = FilesField(label="Files", required=False)  # type: ignore[assignment]
     file = text("Path", help_of(FetchSpec, "file"))
     url = text("Address", placeholder="https://")
     url_env = text("Variable with the address", "In place of an address that holds a secret.")
@@ -131,7 +132,7 @@ class FetchForm(forms.Form):
         return any(self[name].value() for name in (*_WEB, *_ANY, "url_env"))
 
 
-def _paths(kind: str) -> dict[str, tuple[str, ...]]:
+def _paths(kind: str) -> Places:
     return PATHS.get(kind) or {"options": (kind,)} | _WEB | _ANY
 
 

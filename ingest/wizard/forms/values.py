@@ -147,7 +147,7 @@ class Properties:
         for row in (*self.rows, self.blank):
             if (value := row.result()) is None:
                 continue
-            name = row.cleaned_data["name"] or row.property
+            name = row.cleaned_data["name"] or row.property or ""
             values[name].append(value)
             if {"name", "holds"} & set(row.changed_data) or row is self.blank:
                 data = row.cleaned_data
