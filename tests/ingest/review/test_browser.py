@@ -102,6 +102,7 @@ def test_bulk_conflicts_and_refusals(page, backlog, admin):
 
     page.get_by_label("Why").fill("kept")
     page.get_by_label("Another concept").fill("no such thing")
+    expect(page.locator(".picker .help")).to_contain_text("No concept fits")
     page.get_by_role("button", name=re.compile("^Map m")).click()
     told(page, "Choose a concept from the list")
     expect(page.get_by_label("Why")).to_have_value("kept")
