@@ -50,7 +50,9 @@ class ElementForm(EditForm):
         same = {key for key, value in self.initial.items() if isinstance(value, list)} - set(
             self.changed_data
         )
-        given = self.initial | {key: value for key, value in self.cleaned_data.items() if key not in same}
+        given = dict(self.initial) | {
+            key: value for key, value in self.cleaned_data.items() if key not in same
+        }
         return {
             key: value for key, value in given.items() if key not in ("name", "note", "seen") and value != ""
         }
@@ -94,7 +96,7 @@ class PropertyForm(ElementForm):
         self.offer("domain", NodeType.objects.values_list("name", flat=True))
         self.offer("vocabularies", Vocabulary.objects.values_list("code", flat=True))
         if "vocabularies" in self.initial:
-            self.initial = self.initial | {"type": Property.Kind.CONCEPT.value}
+            self.initial = dict(self.initial) | {"type": Property.Kind.CONCEPT.value}
         if (name := self.initial.get("name")) in (NAME, KEYWORD):
             for fixed in ("type", "active", "many"):
                 self.fields[fixed].disabled = True
