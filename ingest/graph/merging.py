@@ -65,7 +65,9 @@ def all_merges(fusion: Fusion, statements: QuerySet[Statement]) -> Merges:
 def merges_around(fusion: Fusion, ids: Iterable[str]) -> Merges:
     """The merges that these ids take part in, from the index's bonds."""
     same, by_value = fusion.rulings.same, bool(merge_rules(fusion))
-    seen, keys, bonds = set(ids), set(), set()
+    seen = set(ids)
+    keys: set[str] = set()
+    bonds: set[tuple[str, str]] = set()
     due = set(seen)
     while due:
         reached = {other for id in due for other in same.get(id, ())}

@@ -83,7 +83,8 @@ class Part:
         """What records state of its edges, up to `limit` in each direction; and whether that is all."""
         entries, shapes = self.fusion.edge_entries, match_shapes()
         texts = self.ids.union(*(match_texts(node, shapes) for node in self.nodes()))
-        stored, complete = {}, True
+        stored: dict[int, tuple[int, int, str, str, str, str]] = {}
+        complete = True
         for some in batched(sorted(texts)):
             for edges in (Edge.objects.starting_at(some), Edge.objects.ending_at(some)):
                 rows = edges.live().values_list("id", "entry", "record", "key", "facts", "start", "end")

@@ -19,6 +19,8 @@ RANKED = 2000
 """Up to so many hits are ranked, and counted by facet."""
 MOST_WORDS = 30
 SHORTEST_PREFIX = 3
+COMMON = 20_000
+"""A word that more records hold is taken as complete."""
 
 
 def concepts_named(references: Iterable[str]) -> list[Concept]:
@@ -59,11 +61,13 @@ class Search:
             terms = Link.objects.filter(concept=concept, term__uses__gt=0).values_list("term", flat=True)
             marks.append([tokens.added(concept.uri), *(f"{tokens.TERM}{term}" for term in terms)])
         self._marks = marks
-        sought = [[word] for word in self.words]
-        if sought and len(self.words[-1]) >= SHORTEST_PREFIX:
-            sought[-1] = [f"{self.words[-1]}*"]
         excluded = [tokens.removed(concept.uri) for concept in concepts]
-        self.query = fulltext.Query(sought + marks, excluded if hidden else [tokens.HIDDEN, *excluded])
+        if not hidden and tokens.HIDDEN in self.counts:
+            excluded.append(tokens.HIDDEN)
+        sought = [[word] for word in self.words]
+        if sought and len(last := self.words[-1]) >= SHORTEST_PREFIX and not _common(last):
+            sought[-1] = [f"{last}*"]
+        self.query = fulltext.Query(sought + marks, excluded)
         self.everything = not (self.q or marks)
 
     @cached_property
@@ -119,7 +123,12 @@ class Search:
         first = self._exact() if self.words else []
         ids = first[start:stop]
         offset, wanted = max(start - len(first), 0), stop - start - len(ids)
-        if wanted and (found := fulltext.find(self.query, wanted + len(first), offset)):
+        size = wanted + len(first)
+        if offset + size <= RANKED:
+            found = sorted(hit[0] for hit in self.sample)[offset : offset + size]
+        else:
+            found = fulltext.find(self.query, size, offset)
+        if found:
             passed = sum(id < found[0] for id in first)
             ids += [id for id in found if id not in first][passed : passed + wanted]
         return ids
@@ -173,6 +182,11 @@ class Search:
     @cached_property
     def _sampled(self) -> Counter[str]:
         return Counter(mark for marks in self._sampled_marks for mark in marks)
+
+
+def _common(word: str) -> bool:
+    """A prefix reads every hit of every word that it begins, where a whole word reads only those it needs."""
+    return bool(fulltext.find(fulltext.Query([[word]]), 1, COMMON))
 
 
 def _id_of(noun: str, name: str, names: dict[int, str]) -> int:

@@ -31,7 +31,7 @@ class Place(NamedTuple):
 
 def places(records: Iterable[int]) -> dict[int, Place]:
     rows = Record.objects.values_list("id", "source__name", "run", "file", "row")
-    return {id: Place(*place) for some in batched(set(records)) for id, *place in rows.filter(id__in=some)}
+    return {row[0]: Place(*row[1:]) for some in batched(set(records)) for row in rows.filter(id__in=some)}
 
 
 @dataclass

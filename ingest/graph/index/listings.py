@@ -111,7 +111,7 @@ class Lister:
         state.counts = dict(+counts)
         bulk.insert(Listing, Row._fields, self.rows)
         bulk.insert(Conflict, ("node", "property", "urgent"), self.conflicts)
-        for keys in bulk.batched(likenesses - {None}):
+        for keys in bulk.batched(each for each in likenesses if each is not None):
             Lookalike.objects.filter(likeness__in=keys).delete()
             groups = Listing.objects.filter(likeness__in=keys).values("likeness")
             sized = groups.annotate(size=Count("*"), open=Count("likeness", filter=Q(distinct=False)))

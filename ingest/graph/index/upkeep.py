@@ -118,13 +118,13 @@ def _list_some(state: IndexState) -> None:
         fusion, ids = Fusion(), {node for _, node in due}
         merges = merges_around(fusion, ids)
         merged = {other for id in ids for other in merges.group(id)} - ids if merges.leads else set()
-        statements = Statement.objects.live().values_list("node", "entry", "facts")
+        statements, columns = Statement.objects.live(), ("node", "entry", "facts")
         if len(due) == NODES_PER_STEP and _dense():
             between = statements.filter(block__in=every_block(), node__range=(due[0][1], due[-1][1]))
-            rows = [row for row in between.iterator(10_000) if row[0] in ids]
+            rows = [row for row in between.values_list(*columns).iterator(10_000) if row[0] in ids]
         else:
-            rows = list(statements.about(ids))
-        rows += [row for some in bulk.batched(merged) for row in statements.about(some)]
+            rows = list(statements.about(ids).values_list(*columns))
+        rows += [row for some in bulk.batched(merged) for row in statements.about(some).values_list(*columns)]
         lister = Lister(fusion, list(fusion.fuse(rows, merges)))
     with _writing(state, state.stamp):
         lister.replace(ids | merged, state)
