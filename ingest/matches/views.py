@@ -33,7 +33,7 @@ def matches(request: HttpRequest) -> HttpResponse:
         labelled = Link.objects.filter(concept__label__icontains=query).values("term")
         terms = terms.filter(Q(key__contains=key_of(query)) | Q(pk__in=labelled))
     if field := request.GET.get("field"):
-        terms = terms.filter(field=field)
+        terms = terms.filter(field=int(field))
     links = Prefetch("links", Link.objects.select_related("concept__vocabulary"))
     page = page_of(request, terms.select_related("field__mapping").prefetch_related(links))
     others = Concept.objects.select_related("vocabulary").in_bulk(

@@ -169,7 +169,7 @@ class File(TableView):
         if isinstance(request.data, bytes):
             file, data = "The file", request.data
         elif upload := request.FILES.get("file"):
-            file, data = upload.name, upload.read()
+            file, data = str(upload.name), upload.read()
         else:
             raise PortalError("Send the file as the body, or as the multipart field `file`.")
         entries = editing.keeping_places(table, read_table(file, data, vocabularies_of(table)))

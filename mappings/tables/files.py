@@ -28,7 +28,9 @@ Row = tuple[int, dict[str, str]]
 def vocabularies_of(table: Table) -> list[int]:
     """Where a bare code in a table is looked up: in what its properties allow, else everywhere."""
     properties = (
-        [table.property_id] if table.property_id else fields_of(table).filter(active=True).values("property")
+        [table.property_id]
+        if table.property_id
+        else fields_of(table).filter(active=True).values_list("property", flat=True)
     )
     allowed = Vocabulary.objects.filter(properties__in=properties).distinct()
     return list((allowed or Vocabulary.objects.all()).values_list("id", flat=True))

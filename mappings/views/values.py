@@ -18,7 +18,7 @@ from mappings.tables.scope import SETTLED, rank, totals, unmatched_first
 from mappings.views.rules import rule_url
 from vocabularies.picker import ConceptPicker
 
-STATES = {
+STATES: dict[str, tuple[str, list[str]]] = {
     "open": ("Unmatched", [state for state in Term.State.values if state not in SETTLED]),
     "mapped": ("Matched", [Term.State.MAPPED]),
     "ignored": ("Ignored", [Term.State.IGNORED]),
