@@ -198,6 +198,11 @@ CELERY_BEAT_SCHEDULE = {
     "tidy-up": {"task": "kgportal.tasks.tidy_up", "schedule": timedelta(days=1)},
     "sweep-runs": {"task": "ingest.tasks.sweep_runs", "schedule": timedelta(seconds=30)},
     "sweep-pipeline": {"task": "ingest.tasks.sweep_pipeline", "schedule": timedelta(seconds=30)},
+    "update-index": {
+        "task": "ingest.tasks.update_index",
+        "schedule": timedelta(seconds=15),
+        "options": {"expire_seconds": 15},
+    },
     "update-sparql": {
         "task": "ingest.tasks.update_sparql",
         "schedule": timedelta(seconds=2),
