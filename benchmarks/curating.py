@@ -1,4 +1,4 @@
-"""A served portal at a million records: ten curators decide while it ingests, and then its pages are timed."""
+"""A served portal at a million records: curators decide while it ingests, then its pages are timed."""
 
 import argparse
 import random
