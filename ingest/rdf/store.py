@@ -66,10 +66,11 @@ def update(*operations: str) -> None:
         _request("POST", "/update", content=" ;\n".join(operations), headers=headers)
 
 
-def add(quads: Iterable[bytes] | bytes, *, bulk: bool) -> None:
-    """Load N-Quads that the portal wrote. A bulk load is much faster, and costs a few files on disk."""
-    path = "/store?no_transaction&lenient" if bulk else "/store?lenient"
-    _request("POST", path, content=quads, headers={"Content-Type": "application/n-quads"})
+def add(lines: Iterable[bytes], *, bulk: bool, graph: str = "") -> None:
+    """Load N-Quads, or N-Triples into `graph`. A bulk load is much faster, and costs a few files on disk."""
+    options = {"lenient": ""} | ({"no_transaction": ""} if bulk else {}) | ({"graph": graph} if graph else {})
+    headers = {"Content-Type": N_TRIPLES if graph else "application/n-quads"}
+    _request("POST", "/store", params=options, content=lines, headers=headers)
 
 
 def clear() -> None:

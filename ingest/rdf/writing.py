@@ -39,16 +39,15 @@ def change(changes: Mapping[str, Change]) -> None:
 
 def add(graph: str, chunks: Callable[[], Iterator[bytes]], *, bulk: bool) -> None:
     """Load triples that have no blank node. `chunks` gives them anew for each copy."""
-    named = (in_graph(chunk, graph) for chunk in chunks())
     if not _shared(graph):
-        store.add(named, bulk=bulk)
+        store.add(chunks(), bulk=bulk, graph=graph)
     elif not bulk:
         add_together(graph, chunks(), bulk=False)
     else:
         # One load keeps about one core busy.
         with ThreadPoolExecutor(1) as pool:
             other = pool.submit(store.add, chunks(), bulk=True)
-            store.add(named, bulk=True)
+            store.add(chunks(), bulk=True, graph=graph)
             other.result()
 
 

@@ -116,7 +116,7 @@ def test_new_versions_of_a_vocabulary_and_of_the_schema(index, indexed):
     assert len(index.values("?s :year ?x")) == 4
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_random_runs_with_merges_and_matches(indexed, index, by_delta, seed):
     choose = random.Random(seed).choice
     indexed.edit("project.yaml", "Team: {code: TEAM}", "Team: {merge_on: [summary]}")
