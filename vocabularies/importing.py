@@ -33,18 +33,22 @@ class ImportReport:
         return f"Concepts: {self.added:,} added, {self.changed:,} changed, {self.removed:,} removed."
 
 
+def checksum_of(data: bytes) -> str:
+    return blake2b(data, digest_size=16).hexdigest()
+
+
 def import_skos(vocabulary: Vocabulary, name: str, data: bytes) -> ImportReport:
     """Make the file the vocabulary's current version, all or nothing. A new vocabulary is saved too."""
-    checksum = blake2b(data, digest_size=16).hexdigest()
+    checksum = checksum_of(data)
     if Vocabulary.objects.filter(pk=vocabulary.pk, checksum=checksum).exists():
         return ImportReport()
-    return import_scheme(vocabulary, name, _read(vocabulary, name, data), checksum)
+    return import_scheme(vocabulary, name, read_version(vocabulary, name, data), checksum)
 
 
 def preview_skos(vocabulary: Vocabulary, name: str, data: bytes) -> ImportReport:
     """The report that `import_skos` would give, with nothing stored."""
-    scheme = _read(vocabulary, name, data)
-    return _report(plan_version(vocabulary, name, scheme), check(scheme))
+    scheme = read_version(vocabulary, name, data)
+    return report_of(plan_version(vocabulary, name, scheme), check(scheme))
 
 
 def import_scheme(vocabulary: Vocabulary, name: str, scheme: Scheme, checksum: str = "") -> ImportReport:
@@ -57,15 +61,15 @@ def import_scheme(vocabulary: Vocabulary, name: str, scheme: Scheme, checksum: s
         vocabulary.file_name, vocabulary.checksum, vocabulary.imported_at = name, checksum, timezone.now()
         vocabulary.save()
         _apply(vocabulary, plan)
-    return _report(plan, warnings)
+    return report_of(plan, warnings)
 
 
-def _read(vocabulary: Vocabulary, name: str, data: bytes) -> Scheme:
+def read_version(vocabulary: Vocabulary, name: str, data: bytes) -> Scheme:
     read = read_spreadsheet if name.lower().endswith(SUFFIXES) else read_skos
     return read(name, data, vocabulary.own_namespace())
 
 
-def _report(plan: Plan, warnings: list[str]) -> ImportReport:
+def report_of(plan: Plan, warnings: list[str]) -> ImportReport:
     differences = plan.differences()
     added, removed = len(differences["added"]), len(differences["removed"])
     return ImportReport(

@@ -79,7 +79,9 @@ def plan_version(vocabulary: Vocabulary, name: str, scheme: Scheme) -> Plan:
     for batch in batched(rows[uri].id for uri in (*plan.after, *sorted(gone)) if uri in rows):
         for uri, old in storage.load(Concept.objects.filter(pk__in=batch)).items():
             if uri in gone:
-                plan.before[uri], plan.after[uri] = old, replace(old, status=REMOVED)
+                successors = {"isReplacedBy": scheme.successors[uri]} if uri in scheme.successors else {}
+                plan.before[uri] = old
+                plan.after[uri] = replace(old, status=REMOVED, details=old.details | successors)
                 plan.digests[uri] = ""
                 continue
             new = plan.after[uri]

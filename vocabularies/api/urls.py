@@ -1,3 +1,4 @@
+from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
 from vocabularies.api import views
@@ -7,4 +8,4 @@ router.register("vocabularies", views.VocabularyViewSet)
 router.register("concepts", views.ConceptViewSet)
 
 app_name = "vocabularies-api"
-urlpatterns = router.urls
+urlpatterns = [*router.urls, path("skosmos/", include("vocabularies.api.origins"))]

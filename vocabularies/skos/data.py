@@ -61,6 +61,10 @@ class Scheme:
     licence: str = ""
     concepts: dict[str, ConceptData] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    narrower: dict[str, list[str]] = field(default_factory=dict)
+    """What the file puts below each concept, whether it describes those or not."""
+    successors: dict[str, list[str]] = field(default_factory=dict)
+    """What replaces each resource that is no concept of the file."""
 
 
 def indexable(text: str) -> bool:

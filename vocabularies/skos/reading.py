@@ -40,6 +40,10 @@ _TEXTS = {SKOS + name: name for name in (*LABELS, *NOTES)} | {SKOS_XL + name: na
 _LINK_NAMES = {predicate: name for name, predicate in LINKS.items()}
 
 
+class NoConceptsError(PortalError):
+    pass
+
+
 def read_skos(name: str, data: bytes, base: str | None = None) -> Scheme:
     """Read a file in the format that its name tells. Relative URIs are resolved against `base`."""
     graph = _Graph(statements(name, data, base))
@@ -55,8 +59,9 @@ def read_skos(name: str, data: bytes, base: str | None = None) -> Scheme:
                 f"{name}: the URI or key of {subject[:80]}… is longer than {MAX_INDEXED_BYTES:,} bytes."
             )
     if not scheme.concepts and not graph.flag(scheme.uri, KGPORTAL + "archive"):
-        raise PortalError(f"{name}: the file has no skos:Concept with a URI.")
+        raise NoConceptsError(f"{name}: the file has no skos:Concept with a URI.")
     _add_inverses(graph, scheme)
+    _add_successors(graph, scheme)
     return scheme
 
 
@@ -182,7 +187,9 @@ def _concept(graph: _Graph, uri: str) -> ConceptData:
 def _add_inverses(graph: _Graph, scheme: Scheme) -> None:
     """A file may state the hierarchy from either end, and skos:related from one end only."""
     for uri, concept in scheme.concepts.items():
-        for target in graph.values(uri, SKOS + "narrower"):
+        if children := graph.values(uri, SKOS + "narrower"):
+            scheme.narrower[uri] = children
+        for target in children:
             if (child := scheme.concepts.get(target)) is None:
                 scheme.warnings.append(f"{uri} has the narrower concept {target}, which is not in the file.")
             elif uri not in child.broader:
@@ -191,3 +198,19 @@ def _add_inverses(graph: _Graph, scheme: Scheme) -> None:
             other = scheme.concepts.get(target)
             if other and uri not in (related := other.details.get("related", [])):
                 other.details["related"] = sorted([*related, uri])
+
+
+def _add_successors(graph: _Graph, scheme: Scheme) -> None:
+    """A file may state a replacement from either end, and of a concept that it no longer has."""
+    found = defaultdict(set)
+    for subject, said in graph.subjects.items():
+        if LINKS["isReplacedBy"] in said:
+            found[subject].update(graph.values(subject, LINKS["isReplacedBy"]))
+        if DCT + "replaces" in said and subject in scheme.concepts:
+            for old in graph.values(subject, DCT + "replaces"):
+                found[old].add(subject)
+    for old, uris in found.items():
+        if uris and old in scheme.concepts:
+            scheme.concepts[old].details["isReplacedBy"] = sorted(uris)
+        elif uris:
+            scheme.successors[old] = sorted(uris)

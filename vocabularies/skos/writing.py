@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, serialize
 
@@ -24,14 +24,30 @@ from vocabularies.skos.data import (
 _PREFIXES = {"skos": SKOS, "dct": DCT, "owl": OWL, "kgportal": KGPORTAL}
 _NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _TRUE = Literal(True)
+_SKETCH = (RDF + "type", SKOS + "prefLabel")
 
 _Said = Iterator[tuple[str, NamedNode | Literal]]
 
 
 def write_skos(scheme: Scheme, media_type: str, *, archive: bool = False) -> bytes:
     """An archive also says what only another kgportal needs to know."""
+    return _written(_triples(scheme, archive), media_type)
+
+
+def write_concept(scheme: Scheme, uri: str, media_type: str) -> bytes:
+    """All about one concept, and the preferred labels of the scheme's others."""
+    home = NamedNode(scheme.uri)
+    children = sorted(other for other, concept in scheme.concepts.items() if uri in concept.broader)
+    triples = [*_about(NamedNode(uri), _concept(scheme.concepts[uri], home, children, False))]
+    for other in sorted(scheme.concepts.keys() - {uri}):
+        said = _concept(scheme.concepts[other], home, [], False)
+        triples += _about(NamedNode(other), (each for each in said if each[0] in _SKETCH))
+    return _written([*triples, *_about(home, _scheme(scheme, [], False))], media_type)
+
+
+def _written(triples: Iterable[Triple], media_type: str) -> bytes:
     syntax = RdfFormat.from_media_type(media_type)
-    data = serialize(_triples(scheme, archive), format=syntax, prefixes=_PREFIXES) or b""
+    data = serialize(triples, format=syntax, prefixes=_PREFIXES) or b""
     return _NOT_IN_XML.sub(b" ", data) if syntax == RdfFormat.RDF_XML else data
 
 

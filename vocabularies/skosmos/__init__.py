@@ -1,0 +1,1 @@
+"""The Skosmos REST API, v1: serving it, and importing from servers that do."""

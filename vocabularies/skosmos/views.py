@@ -1,0 +1,89 @@
+"""The pages for importing from a Skosmos server."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django_htmx.http import HttpResponseClientRefresh
+
+from kgportal.accounts.roles import check_role, requires
+from kgportal.error_pages import is_htmx
+from kgportal.errors import PortalError
+from kgportal.models import Role
+from vocabularies.skosmos import origins
+from vocabularies.updates.models import Origin
+
+
+class ServerForm(forms.Form):
+    url = forms.CharField(
+        label="Address of the server",
+        max_length=500,
+        help_text="Its start page or its API, such as https://skosmos.example.org/rest/v1/.",
+    )
+
+
+class ChoiceForm(forms.Form):
+    url = forms.CharField(max_length=500, widget=forms.HiddenInput)
+    remote_id = forms.CharField(label="Vocabulary", max_length=200, widget=forms.Select)
+    code = forms.CharField(
+        required=False,
+        help_text="Its name here; by default, its id there. "
+        "Give the code of an existing vocabulary to fetch a new version of that.",
+    )
+    refresh = forms.ChoiceField(
+        label="Check for a new version",
+        choices=Origin.Refresh.choices,
+        initial=Origin.Refresh.WEEKLY,
+        help_text="A new version waits until an admin has seen its differences and applies it.",
+    )
+
+
+@requires(Role.ADMIN)
+def servers(request: HttpRequest) -> HttpResponse:
+    from vocabularies.skosmos.downloading import list_vocabularies
+
+    posted = request.method == "POST"
+    server = ServerForm(request.POST if posted else None)
+    context: dict[str, Any] = {"server": server, "origins": Origin.objects.all()}
+    if server.is_valid():
+        url = server.cleaned_data["url"]
+        choice = ChoiceForm(request.POST if "remote_id" in request.POST else None, initial={"url": url})
+        if choice.is_valid():
+            try:
+                return redirect(origins.follow(**choice.cleaned_data))
+            except PortalError as error:
+                choice.add_error(None, str(error))
+        try:
+            titles = list_vocabularies(url)
+        except PortalError as error:
+            server.add_error("url", str(error))
+        else:
+            options = [(id, f"{title} ({id})") for id, title in titles.items()]
+            choice.fields["remote_id"].widget.choices = sorted(options, key=lambda each: each[1].casefold())
+            context |= {"choice": choice, "count": len(titles)}
+    return render(request, "vocabularies/skosmos/import.html", context)
+
+
+def origin(request: HttpRequest, code: str) -> HttpResponse:
+    origin = get_object_or_404(Origin, code=code)
+    if request.method == "POST":
+        check_role(request.user, Role.ADMIN)
+        if "forget" in request.POST:
+            origin.delete()
+            messages.success(request, f"'{code}' is no longer fetched from {origin.url}.")
+            return redirect(origin.vocabulary or "skosmos:import")
+        if "check" in request.POST:
+            origins.request_check(origin)
+        else:
+            origins.set_refresh(origin, request.POST.get("refresh", ""))
+            messages.success(request, "Saved the schedule.")
+        return redirect(origin)
+    if is_htmx(request):
+        if not origin.busy:
+            return HttpResponseClientRefresh()
+        return render(request, "vocabularies/skosmos/progress.html", {"origin": origin})
+    if origin.vocabulary:
+        return redirect("mappings:updates", code)
+    return render(request, "vocabularies/skosmos/first.html", {"origin": origin})

@@ -1,0 +1,1 @@
+"""New versions of vocabularies, held until someone has seen their differences."""
