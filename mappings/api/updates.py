@@ -1,0 +1,161 @@
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.exceptions import NotFound
+from rest_framework.generics import GenericAPIView
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from kgportal.accounts.roles import user_of
+from kgportal.api.permissions import AdminWrites
+from mappings.updates.offers import matching_candidates, offers
+from mappings.updates.repairs import flagged, repairs, replace_concept
+from vocabularies.api.serializers import VocabularyImportSerializer
+from vocabularies.models import Vocabulary
+from vocabularies.updates.models import Version
+from vocabularies.updates.staging import apply_version, discard_version, stage_file, waiting_version
+
+
+def _vocabulary(code: str) -> Vocabulary:
+    return get_object_or_404(Vocabulary, code=code)
+
+
+class WaitingVersionSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Version
+        fields = ["id", "name", "created", "revision", "summary", "differences", "warnings"]
+
+
+class VersionFileSerializer(serializers.Serializer):
+    file = serializers.FileField()
+
+
+class SeenVersionSerializer(serializers.Serializer):
+    id = serializers.IntegerField(min_value=1, max_value=2**31, help_text="Of the waiting version.")
+    revision = serializers.IntegerField(required=False, help_text="As seen; 409 if it has changed.")
+
+
+class ProposedReplacementSerializer(serializers.Serializer):
+    concepts = serializers.ListField(child=serializers.CharField())
+    reason = serializers.CharField()
+
+
+class FlaggedRuleSerializer(serializers.Serializer):
+    table = serializers.CharField()
+    value = serializers.CharField()
+
+
+class RepairSerializer(serializers.Serializer):
+    concept = serializers.CharField()
+    removed = serializers.BooleanField(help_text="If not, it is deprecated.")
+    rules = FlaggedRuleSerializer(many=True)
+    proposals = ProposedReplacementSerializer(many=True)
+
+
+class ReplacementSerializer(serializers.Serializer):
+    id = serializers.IntegerField(read_only=True, help_text="Of the decision.")
+    concept = serializers.CharField(write_only=True)
+    concepts = serializers.ListField(child=serializers.CharField(), write_only=True, max_length=100)
+    note = serializers.CharField(default="", allow_blank=True)
+
+
+class OfferSerializer(serializers.Serializer):
+    candidate = serializers.CharField()
+    concepts = serializers.ListField(child=serializers.CharField())
+
+
+class UpdateView(APIView):
+    permission_classes = [AdminWrites]
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(responses=WaitingVersionSerializer)
+    def get(self, request: Request, code: str) -> Response:
+        """The version that waits, with its differences."""
+        if version := waiting_version(_vocabulary(code)):
+            return Response(WaitingVersionSerializer(version).data)
+        raise NotFound("No version is waiting.")
+
+    @extend_schema(request=VersionFileSerializer, responses={201: WaitingVersionSerializer, 204: None})
+    def post(self, request: Request, code: str) -> Response:
+        """Hold a file as the waiting version. 204 if it would change nothing."""
+        asked = VersionFileSerializer(data=request.data)
+        asked.is_valid(raise_exception=True)
+        file = asked.validated_data["file"]
+        if version := stage_file(_vocabulary(code), file.name, file.read()):
+            return Response(WaitingVersionSerializer(version).data, status.HTTP_201_CREATED)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, code: str) -> Response:
+        """Discard the waiting version."""
+        discard_version(get_object_or_404(Version.objects.waiting(), vocabulary__code=code))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class ApplyView(APIView):
+    permission_classes = [AdminWrites]
+
+    @extend_schema(request=SeenVersionSerializer, responses=VocabularyImportSerializer)
+    def post(self, request: Request, code: str) -> Response:
+        """Apply the waiting version."""
+        asked = SeenVersionSerializer(data=request.data)
+        asked.is_valid(raise_exception=True)
+        version = get_object_or_404(_vocabulary(code).versions.only("pk"), pk=asked.validated_data["id"])
+        report = apply_version(user_of(request), version, asked.validated_data.get("revision"))
+        return Response(VocabularyImportSerializer(report).data)
+
+
+class RepairsView(GenericAPIView):
+    serializer_class = RepairSerializer
+    filter_backends = ()
+
+    @extend_schema(responses=RepairSerializer(many=True))
+    def get(self, request: Request, code: str) -> Response:
+        """The removed and deprecated concepts that rules name, with proposed replacements, best first."""
+        rows = [
+            {
+                "concept": each.concept.uri,
+                "removed": each.concept.status == each.concept.Status.REMOVED,
+                "rules": each.rules,
+                "proposals": [
+                    {"concepts": [concept.uri for concept in option.concepts], "reason": option.reason}
+                    for option in each.proposals
+                ],
+            }
+            for each in repairs(self.paginate_queryset(flagged(_vocabulary(code))) or [])
+        ]
+        return self.get_paginated_response(RepairSerializer(rows, many=True).data)
+
+    @extend_schema(request=ReplacementSerializer, responses={201: ReplacementSerializer})
+    def post(self, request: Request, code: str) -> Response:
+        """Point all the rules that name `concept` at `concepts`, as a decision that can be undone."""
+        _vocabulary(code)
+        asked = ReplacementSerializer(data=request.data)
+        asked.is_valid(raise_exception=True)
+        data = asked.validated_data
+        decision = replace_concept(user_of(request), data["concept"], data["concepts"], data["note"])
+        return Response(ReplacementSerializer(decision).data, status.HTTP_201_CREATED)
+
+
+class OffersView(GenericAPIView):
+    serializer_class = OfferSerializer
+    filter_backends = ()
+
+    @extend_schema(responses=OfferSerializer(many=True))
+    def get(self, request: Request, code: str) -> Response:
+        """The candidates that match a label of this vocabulary. Map them as any other."""
+        vocabulary = _vocabulary(code)
+        found = offers(vocabulary, self.paginate_queryset(matching_candidates(vocabulary)) or [])
+        rows = [{"candidate": one.uri, "concepts": [c.uri for c in some]} for one, some in found.items()]
+        return self.get_paginated_response(rows)
+
+
+urlpatterns = [
+    path("update/", UpdateView.as_view()),
+    path("update/apply/", ApplyView.as_view()),
+    path("repairs/", RepairsView.as_view()),
+    path("offers/", OffersView.as_view()),
+]

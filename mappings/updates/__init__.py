@@ -1,0 +1,1 @@
+"""What a new version of a vocabulary means for rules and candidates."""

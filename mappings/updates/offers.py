@@ -1,0 +1,44 @@
+"""Candidates that a vocabulary has a label for, but that come from fields which do not search it."""
+
+from collections.abc import Sequence
+
+from django.db.models import QuerySet
+
+from kgportal.errors import ConflictError
+from kgportal.models import Project, User
+from mappings.decisions.candidates import each_redirected, undecided
+from mappings.decisions.wording import listing
+from mappings.history.recording import decide
+from mappings.models import Decision
+from vocabularies.matching import hits_by_key
+from vocabularies.models import Concept, MatchKey, Vocabulary
+from vocabularies.skos import tiers
+
+# Codes do not count: nearly half of all three-letter words are the code of a language.
+_LABELS = (MatchKey.Kind.PREFERRED, MatchKey.Kind.ALTERNATIVE)
+
+
+def matching_candidates(vocabulary: Vocabulary) -> QuerySet[Concept]:
+    keys = MatchKey.objects.filter(concept__vocabulary=vocabulary, kind__in=_LABELS).values("key")
+    return Concept.objects.awaiting().filter(key__in=keys).select_related("vocabulary").order_by("-uses", "id")
+
+
+def offers(vocabulary: Vocabulary, candidates: Sequence[Concept]) -> dict[Concept, list[Concept]]:
+    """The vocabulary's concept for each candidate; several if it is ambiguous."""
+    hits = hits_by_key([each.key for each in candidates], [vocabulary.pk])
+    ids = {}
+    for each in candidates:
+        match = tiers.decide(each.label, [hit for hit in hits.get(each.key, ()) if hit.kind in _LABELS], "en")
+        ids[each] = match.concepts if match else ()
+    concepts = Concept.objects.select_related("vocabulary").in_bulk({pk for some in ids.values() for pk in some})
+    return {candidate: [concepts[pk] for pk in some] for candidate, some in ids.items()}
+
+
+def accept_offers(user: User | None, vocabulary: Vocabulary, candidates: Sequence[str]) -> Decision:
+    """Map each candidate to its one concept in the vocabulary, as one decision."""
+    with Project.lock():
+        found = offers(vocabulary, undecided(candidates))
+        if unclear := [candidate for candidate, goals in found.items() if len(goals) != 1]:
+            raise ConflictError(f"No single concept of {vocabulary.code} matches {listing(unclear)}.")
+        rules = each_redirected({candidate: [goals[0].uri] for candidate, goals in found.items()}, "")
+        return decide(user, "map", f"Map {listing(list(found))} to {vocabulary.code}", {"rule": rules})
