@@ -12,5 +12,6 @@ urlpatterns = [
     path("schema/new/<slug:section>/", schema.element, name="schema-new"),
     path("schema/edit/<slug:section>/<path:name>/", schema.element, name="schema-element"),
     path("vocabularies/<str:code>/add/", concepts.add, name="concept-add"),
+    path("vocabularies/<str:code>/updates/", include("mappings.updates.urls")),
     path("concepts/<int:pk>/edit/", concepts.edit, name="concept-edit"),
 ]

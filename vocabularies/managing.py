@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from django.db.models import QuerySet
+
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project
 from kgportal.text import clean
@@ -12,6 +14,7 @@ from vocabularies.models import KEYWORD_VOCABULARY, Concept, Vocabulary
 from vocabularies.skos.data import is_uri
 
 _CODE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
+_MOST_NAMED = 3
 
 
 def save_vocabulary(
@@ -67,8 +70,13 @@ def _users_of(vocabulary: Vocabulary) -> set[str]:
             model: Any = relation.related_model
             rows = model._default_manager.filter(**{relation.field.name + path: vocabulary})
             if model._meta.app_label != Vocabulary._meta.app_label and rows.exists():
-                users.add(str(model._meta.verbose_name_plural))
+                users.add(f"{model._meta.verbose_name_plural} ({_examples(rows)})")
     return users
+
+
+def _examples(rows: QuerySet) -> str:
+    names = [str(row) for row in rows.order_by("pk")[: _MOST_NAMED + 1]]
+    return ", ".join(names[:_MOST_NAMED] + ["…"] * (len(names) > _MOST_NAMED))
 
 
 def _configure(vocabulary: Vocabulary, **settings: Any) -> None:

@@ -9,6 +9,7 @@ from ingest import landing
 from ingest.fetchers.fetching import fetch
 from ingest.fetchers.spec import FetchSpec
 from ingest.models import Source
+from ingest.projects.origins import declaration_of
 from ingest.sources.saving import definition_of, fetch_context
 from kgportal.documents import to_yaml
 from kgportal.downloads import csv_text
@@ -52,6 +53,8 @@ def _vocabulary(vocabulary: Vocabulary, draft: Path) -> dict[str, Any]:
         declaration["title"] = vocabulary.title
     if vocabulary.namespace:
         declaration["namespace"] = vocabulary.namespace
+    if origin := declaration_of(vocabulary.code):
+        declaration["skosmos"] = origin
     return declaration
 
 

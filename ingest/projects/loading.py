@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ingest.models import Source
 from ingest.projects.edits import Guard
+from ingest.projects.origins import download_all, load_origin
 from ingest.projects.spec import ProjectSpec, VocabularySpec
 from ingest.sources.saving import definition_in, definition_of, save_source
 from kgportal.documents import Document, Problem, ProblemsError
@@ -29,6 +30,7 @@ from mappings.tables.files import read_table, vocabularies_of
 from vocabularies.importing import import_skos
 from vocabularies.managing import save_vocabulary
 from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
+from vocabularies.skos.data import Scheme
 
 NOUNS = {"types": "type", "properties": "property", "relations": "relation"}
 BUILT_IN = {
@@ -54,14 +56,28 @@ def load_project(
     folder = folder.resolve()
     if not (folder / "project.yaml").is_file():
         raise PortalError(f"{folder} is not a project folder: it has no project.yaml.")
+    document = _document(folder, folder / "project.yaml")
+    # Before the lock, so that nobody else waits for a slow server.
+    schemes = download_all(document, tick)
     with Project.lock() as project, together():
-        return _Loader(folder, project, force, tick).load()
+        return _Loader(folder, document, project, force, tick).load(schemes)
+
+
+def _document(folder: Path, path: Path) -> Document:
+    name = path.relative_to(folder).as_posix()
+    try:
+        text = decode(path.read_bytes())
+    except PortalError as error:
+        raise PortalError(f"{name}: {error}") from None
+    return Document.parse(text, name)
 
 
 class _Loader:
-    def __init__(self, folder: Path, project: Project, force: bool, tick: Callable[[str], None]) -> None:
+    def __init__(
+        self, folder: Path, document: Document, project: Project, force: bool, tick: Callable[[str], None]
+    ) -> None:
         self.folder, self.project, self.tick = folder, project, tick
-        self.document = self._document(folder / "project.yaml")
+        self.document = document
         self.spec = self.document.read_as(ProjectSpec)
         self.guard = Guard(project.loaded, force)
         self.result = Loaded(self.spec.name, self.guard)
@@ -74,11 +90,14 @@ class _Loader:
             if warnings:
                 self.result.warnings["Ontology"] = warnings
 
-    def load(self) -> Loaded:
+    def load(self, schemes: dict[str, Scheme]) -> Loaded:
         self._project()
         for code, vocabulary in self.spec.vocabularies.items():
             with self._collecting():
                 self._vocabulary(code, vocabulary)
+                server = vocabulary.skosmos
+                if server and (warnings := load_origin(code, server, schemes.get(code), self.guard)):
+                    self.result.warnings[f"Vocabulary {code}"] = warnings
         self._stop_on_problems()
         self._schema()
 
@@ -116,7 +135,9 @@ class _Loader:
         try:
             data = (self.folder / spec.file).read_bytes() if spec.file else None
             closed = (
-                spec.closed if spec.closed is not None else bool(spec.file) and code != KEYWORD_VOCABULARY
+                spec.closed
+                if spec.closed is not None
+                else bool(spec.file or spec.skosmos) and code != KEYWORD_VOCABULARY
             )
             old = Vocabulary.objects.filter(code=code).first()
             checksum = blake2b(data, digest_size=16).hexdigest() if data is not None else ""
@@ -160,7 +181,7 @@ class _Loader:
         for name, path in self._files("sources", (".yaml", ".yml")).items():
             with self._collecting():
                 saved.add(name)
-                document = self._document(path)
+                document = _document(self.folder, path)
                 wanted, old = definition_in(document), Source.objects.filter(name=name).first()
                 now = old and definition_of(old)
                 # An unchanged source is saved too, since its folder may have moved.
@@ -201,13 +222,6 @@ class _Loader:
             elif (other := files.setdefault(clean(path.stem), path)) != path:
                 raise PortalError(f"{self._relative(other)} and {self._relative(path)} give the same name.")
         return files
-
-    def _document(self, path: Path) -> Document:
-        try:
-            text = decode(path.read_bytes())
-        except PortalError as error:
-            raise PortalError(f"{self._relative(path)}: {error}") from None
-        return Document.parse(text, self._relative(path))
 
     def _relative(self, path: Path) -> str:
         return path.relative_to(self.folder).as_posix()

@@ -7,8 +7,8 @@ from ingest.projects.edits import Guard
 from ingest.projects.spec import ProjectSpec, SkosmosSpec
 from kgportal.documents import Document, Problem
 from kgportal.errors import PortalError
+from vocabularies.models import Origin, Version
 from vocabularies.skos.data import Scheme
-from vocabularies.updates.models import Origin, Version
 
 
 def download_all(document: Document, tick: Callable[[str], None]) -> dict[str, Scheme]:

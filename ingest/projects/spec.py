@@ -1,10 +1,11 @@
 """The shape of `project.yaml`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
 from kgportal.documents import Section
+from kgportal.errors import PortalError
 from mappings.language.spec import Name, Text
 from mappings.ontology.projects import OntologySpec
 from mappings.schema.spec import SchemaSpec
@@ -22,8 +23,24 @@ def _iri(text: str) -> str:
 Iri = Annotated[str, AfterValidator(_iri)]
 
 
+def _server(url: str) -> str:
+    from vocabularies.skosmos.client import api_base
+
+    try:
+        return api_base(url)
+    except PortalError as error:
+        raise ValueError(str(error)) from None
+
+
+class SkosmosSpec(Section):
+    url: Annotated[Text, AfterValidator(_server)]
+    id: Text
+    refresh: Literal["never", "daily", "weekly", "monthly"] = "never"
+
+
 class VocabularySpec(Section):
     file: Text | None = None
+    skosmos: SkosmosSpec | None = None
     closed: bool | None = None
     namespace: Iri | None = None
     title: str | None = None

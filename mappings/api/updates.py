@@ -14,8 +14,7 @@ from kgportal.api.permissions import AdminWrites
 from mappings.updates.offers import matching_candidates, offers
 from mappings.updates.repairs import flagged, repairs, replace_concept
 from vocabularies.api.serializers import VocabularyImportSerializer
-from vocabularies.models import Vocabulary
-from vocabularies.updates.models import Version
+from vocabularies.models import Version, Vocabulary
 from vocabularies.updates.staging import apply_version, discard_version, stage_file, waiting_version
 
 

@@ -6,8 +6,7 @@ from django.db.models import Count
 
 from kgportal.bulk import batched
 from mappings.models import Rule
-from vocabularies.models import Concept
-from vocabularies.updates.models import Version
+from vocabularies.models import Concept, Version
 
 
 @dataclass(frozen=True)

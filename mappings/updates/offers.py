@@ -20,7 +20,9 @@ _LABELS = (MatchKey.Kind.PREFERRED, MatchKey.Kind.ALTERNATIVE)
 
 def matching_candidates(vocabulary: Vocabulary) -> QuerySet[Concept]:
     keys = MatchKey.objects.filter(concept__vocabulary=vocabulary, kind__in=_LABELS).values("key")
-    return Concept.objects.awaiting().filter(key__in=keys).select_related("vocabulary").order_by("-uses", "id")
+    return (
+        Concept.objects.awaiting().filter(key__in=keys).select_related("vocabulary").order_by("-uses", "id")
+    )
 
 
 def offers(vocabulary: Vocabulary, candidates: Sequence[Concept]) -> dict[Concept, list[Concept]]:
@@ -30,7 +32,9 @@ def offers(vocabulary: Vocabulary, candidates: Sequence[Concept]) -> dict[Concep
     for each in candidates:
         match = tiers.decide(each.label, [hit for hit in hits.get(each.key, ()) if hit.kind in _LABELS], "en")
         ids[each] = match.concepts if match else ()
-    concepts = Concept.objects.select_related("vocabulary").in_bulk({pk for some in ids.values() for pk in some})
+    concepts = Concept.objects.select_related("vocabulary").in_bulk(
+        {pk for some in ids.values() for pk in some}
+    )
     return {candidate: [concepts[pk] for pk in some] for candidate, some in ids.items()}
 
 

@@ -19,7 +19,11 @@ from vocabularies.models import Concept, MatchKey, Vocabulary
 
 _MOST_PROPOSALS = 3
 _LONGEST_SUCCESSION = 10
-_MATCHES = {"exactMatch": "Its exact match", "closeMatch": "Its close match", "broadMatch": "Its broader match"}
+_MATCHES = {
+    "exactMatch": "Its exact match",
+    "closeMatch": "Its close match",
+    "broadMatch": "Its broader match",
+}
 
 
 @dataclass(frozen=True)
@@ -93,7 +97,9 @@ def replace_concept(user: User | None, uri: str, replacements: Sequence[str], no
 def _linked(concepts: Iterable[Concept]) -> dict[str, Concept]:
     """By URI: what these concepts match or are replaced by, and what replaces that in turn."""
     found: dict[str, Concept] = {}
-    uris = {uri for each in concepts for name in ("isReplacedBy", *_MATCHES) for uri in each.details.get(name, ())}
+    uris = {
+        uri for each in concepts for name in ("isReplacedBy", *_MATCHES) for uri in each.details.get(name, ())
+    }
     for _ in range(_LONGEST_SUCCESSION):
         level = list(Concept.objects.filter(uri__in=uris).select_related("vocabulary"))
         found |= {each.uri: each for each in level}

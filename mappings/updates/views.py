@@ -14,10 +14,9 @@ from mappings.history.messages import announce
 from mappings.updates import impact
 from mappings.updates.offers import accept_offers, matching_candidates, offers
 from mappings.updates.repairs import flagged, repairs, replace_concept
-from vocabularies.models import Vocabulary
+from vocabularies.models import Origin, Version, Vocabulary
 from vocabularies.picker import ConceptsField
 from vocabularies.updates.differences import KINDS
-from vocabularies.updates.models import Origin, Version
 from vocabularies.updates.staging import apply_version, discard_version, waiting_version
 
 _MOST_OFFERS = 100

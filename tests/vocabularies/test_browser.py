@@ -35,10 +35,10 @@ def test_an_admin_uploads_browses_and_searches(page_as, admin, axe):
 
     page.get_by_role("link", name="New version").click()
     choose_file(**CONCEPTS, c=':prefLabel "Mapping"@en')
-    page.get_by_role("button", name="Preview the changes").click()
-    expect(page.locator("#outcome")).to_contain_text("nothing is stored yet")
-    page.get_by_role("button", name="Import").click()
-    expect(page.locator("#outcome")).to_contain_text("Imported. Concepts: 1 added")
+    page.get_by_role("button", name="Show the differences").click()
+    expect(page.locator("main")).to_contain_text("Nothing changes until an admin applies it")
+    page.get_by_role("button", name="Apply this version").click()
+    expect(page.locator("body")).to_contain_text("Applied the new version. Concepts: 1 added")
 
     page.goto("/concepts/")
     page.get_by_role("searchbox").fill("mapp")

@@ -42,10 +42,14 @@ def test_an_upload_shows_its_warnings_or_its_fault(admin_client):
 
 def test_a_version_is_previewed_and_then_imported(admin_client):
     load(a=':prefLabel "Alpha"')
-    for extra, status in (({"preview": "1"}, "active"), ({}, "removed")):
-        data = {"file": upload(b=':prefLabel "Beta"'), **extra}
-        assert "Removed 1 Alpha" in text(admin_client.post("/vocabularies/v/version/", data))
-        assert concept("a").status == status
+    shown = admin_client.post(
+        "/vocabularies/v/version/", {"file": upload(b=':prefLabel "Beta"')}, follow=True
+    )
+    assert "Removed 1 Alpha" in text(shown)
+    assert "new version waiting" in text(admin_client.get("/vocabularies/"))
+    assert concept("a").status == "active"
+    version = shown.context["version"]
+    admin_client.post(f"/vocabularies/v/updates/{version.pk}/", {"revision": version.revision})
     assert "Alpha" in text(admin_client.get("/vocabularies/v/?tab=removed"))
 
 

@@ -8,8 +8,8 @@ from rest_framework.routers import SimpleRouter
 from rest_framework.views import APIView
 
 from kgportal.api.permissions import AdminWrites
+from vocabularies.models import Origin
 from vocabularies.skosmos import origins
-from vocabularies.updates.models import Origin
 
 
 class SkosmosServerSerializer(serializers.Serializer):
@@ -69,7 +69,9 @@ class OriginViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         """Start an import. If a vocabulary has that code, what arrives waits as its new version."""
         asked = NewOriginSerializer(data=request.data)
         asked.is_valid(raise_exception=True)
-        return Response(OriginSerializer(origins.follow(**asked.validated_data)).data, status.HTTP_202_ACCEPTED)
+        return Response(
+            OriginSerializer(origins.follow(**asked.validated_data)).data, status.HTTP_202_ACCEPTED
+        )
 
     @extend_schema(request=OriginScheduleSerializer)
     def partial_update(self, request: Request, code: str) -> Response:

@@ -21,7 +21,9 @@ def api_base(url: str) -> str:
     parts = urlsplit(resolve(url, ""))
     if "@" in parts.netloc:
         raise PortalError("The address holds a user name or password. Only open servers can be read.")
-    return parts._replace(path=parts.path.partition("/rest/v1")[0].rstrip("/") + "/rest/v1/", query="").geturl()
+    return parts._replace(
+        path=parts.path.partition("/rest/v1")[0].rstrip("/") + "/rest/v1/", query=""
+    ).geturl()
 
 
 class Server:
@@ -96,7 +98,9 @@ class Server:
 
     def _as_requests(self, url: str, params: dict[str, str]) -> SimpleNamespace:
         reply = self._http.get(url, query=params, headers={"Accept": "application/json"})
-        return SimpleNamespace(status_code=reply.status, raise_for_status=reply.raise_for_status, json=reply.json)
+        return SimpleNamespace(
+            status_code=reply.status, raise_for_status=reply.raise_for_status, json=reply.json
+        )
 
     @contextmanager
     def _reading(self, what: str) -> Iterator[None]:

@@ -51,7 +51,9 @@ def types(call: Call) -> dict[str, Any]:
     if call.within is None:
         call.required("lang")
     candidate = {"uri": KGPORTAL + "Candidate", "label": "Candidate", "superclass": SKOS + "Concept"}
-    return {"types": [{"uri": SKOS + "Concept", "label": "Concept"}, *([candidate] if call.candidates else [])]}
+    return {
+        "types": [{"uri": SKOS + "Concept", "label": "Concept"}, *([candidate] if call.candidates else [])]
+    }
 
 
 @route

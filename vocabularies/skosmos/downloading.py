@@ -52,7 +52,11 @@ def download(
     if counts is None:
         scheme.warnings.append("The server gives no count, so nothing shows that the vocabulary is complete.")
     elif found != count:
-        cause = "It does not list all the deprecated ones." if found < count else "Its dump may be of another date."
+        cause = (
+            "It does not list all the deprecated ones."
+            if found < count
+            else "Its dump may be of another date."
+        )
         scheme.warnings.append(f"The server counts {count:,} concepts and gave {found:,}. {cause}")
     scheme.title = scheme.title or title
     return scheme

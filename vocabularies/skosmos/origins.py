@@ -11,10 +11,9 @@ from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project
 from kgportal.text import clean
 from vocabularies.managing import check_settings
-from vocabularies.models import KEYWORD_VOCABULARY, Concept, Vocabulary
+from vocabularies.models import KEYWORD_VOCABULARY, Concept, Origin, Vocabulary
 from vocabularies.skos.data import Scheme
 from vocabularies.skosmos.client import api_base
-from vocabularies.updates.models import Origin
 from vocabularies.updates.staging import apply_version, stage_scheme
 
 State = Origin.State

@@ -34,12 +34,16 @@ class Label(NamedTuple):
 
     def is_in(self, language: str) -> bool:
         """Regional and untagged labels count."""
-        return not (language and self.language) or primary_language(self.language) == primary_language(language)
+        return not (language and self.language) or primary_language(self.language) == primary_language(
+            language
+        )
 
 
 @route
 def search(call: Call) -> dict[str, Any]:
-    query = (call.text("query") or "*") if call.text("parent") or call.text("group") else call.required("query")
+    query = (
+        (call.text("query") or "*") if call.text("parent") or call.text("group") else call.required("query")
+    )
     offset, most = call.number("offset"), call.number("maxhits") or None
     within = [call.within] if call.within else [vocabulary_coded(code) for code in call.text("vocab").split()]
     types = set(call.text("type").split()) or _CONCEPT
@@ -115,7 +119,9 @@ def _labels(
     narrowing, fits = _pattern(query, wildcards)
     labels = []
     if concepts:
-        keys = MatchKey.objects.filter(narrowing, kind__in=[MatchKey.Kind.PREFERRED, MatchKey.Kind.ALTERNATIVE])
+        keys = MatchKey.objects.filter(
+            narrowing, kind__in=[MatchKey.Kind.PREFERRED, MatchKey.Kind.ALTERNATIVE]
+        )
         rows = keys.values_list("text", "language", "concept", "kind", "concept__vocabulary")
         labels += [
             Label(text, language, concept, kind == MatchKey.Kind.PREFERRED)

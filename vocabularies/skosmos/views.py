@@ -12,8 +12,8 @@ from kgportal.accounts.roles import check_role, requires
 from kgportal.error_pages import is_htmx
 from kgportal.errors import PortalError
 from kgportal.models import Role
+from vocabularies.models import Origin
 from vocabularies.skosmos import origins
-from vocabularies.updates.models import Origin
 
 
 class ServerForm(forms.Form):

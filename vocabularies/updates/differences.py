@@ -31,7 +31,9 @@ def described(plan: Plan, labels: Mapping[str, str]) -> dict[str, list[dict[str,
 
     return {
         kind: [
-            dict(zip(("uri", "label", "was", "now"), (each.uri, each.label, *change(kind, each)), strict=True))
+            dict(
+                zip(("uri", "label", "was", "now"), (each.uri, each.label, *change(kind, each)), strict=True)
+            )
             for each in concepts
         ]
         for kind, concepts in plan.differences().items()
@@ -48,7 +50,9 @@ def new_labels(plan: Plan) -> dict[str, str]:
 
 
 def _keys(concept: ConceptData) -> set[str]:
-    return {each.key for each in tiers.entries_of(concept) if each.kind in (tiers.PREFERRED, tiers.ALTERNATIVE)}
+    return {
+        each.key for each in tiers.entries_of(concept) if each.kind in (tiers.PREFERRED, tiers.ALTERNATIVE)
+    }
 
 
 def _labels_only_in(one: ConceptData, other: ConceptData) -> str:

@@ -8,11 +8,10 @@ from django.utils import timezone
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
 from vocabularies.importing import ImportReport, checksum_of, import_scheme, read_version, report_of
-from vocabularies.models import Vocabulary
+from vocabularies.models import Version, Vocabulary
 from vocabularies.skos.checks import check
 from vocabularies.skos.data import ConceptData, Scheme
 from vocabularies.updates.differences import described, new_labels
-from vocabularies.updates.models import Version
 from vocabularies.versions import plan_version
 
 

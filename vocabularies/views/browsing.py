@@ -6,12 +6,17 @@ from django.views.decorators.http import require_safe
 from kgportal.paging import page_of
 from vocabularies.exporting import FORMATS, skos_download
 from vocabularies.hierarchy import top_concepts
-from vocabularies.models import Concept, Vocabulary
+from vocabularies.models import Concept, Origin, Version, Vocabulary
 
 
 @require_safe
 def vocabularies(request: HttpRequest) -> HttpResponse:
-    return render(request, "vocabularies/list.html", {"vocabularies": Vocabulary.objects.counted()})
+    context = {
+        "vocabularies": Vocabulary.objects.counted(),
+        "waiting": set(Version.objects.waiting().values_list("vocabulary", flat=True)),
+        "failing": set(Origin.objects.exclude(error="").values_list("vocabulary", flat=True)),
+    }
+    return render(request, "vocabularies/list.html", context)
 
 
 @require_safe
@@ -29,6 +34,7 @@ def vocabulary(request: HttpRequest, code: str) -> HttpResponse:
         "tab": tab if tab in lists else "tree",
         "page": page_of(request, lists[tab] if tab in lists else top_concepts(vocabulary), 100),
         "formats": FORMATS,
+        "has_update": vocabulary.versions.filter(applied_at=None).exists(),
     }
     return render(request, "vocabularies/vocabulary.html", context)
 

@@ -1,6 +1,7 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
@@ -9,9 +10,9 @@ from kgportal.error_pages import is_htmx
 from kgportal.errors import PortalError
 from kgportal.models import Role
 from vocabularies.forms import NewVocabularyForm, SettingsForm, VersionForm
-from vocabularies.importing import import_skos, preview_skos
 from vocabularies.managing import create_vocabulary, delete_vocabulary, save_vocabulary
 from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
+from vocabularies.updates.staging import stage_file
 
 
 @requires(Role.ADMIN)
@@ -28,8 +29,7 @@ def new(request: HttpRequest) -> HttpResponse:
         else:
             if not report.warnings:
                 messages.success(request, f"Added {vocabulary}. {report if file else ''}")
-                address = vocabulary.get_absolute_url()
-                return HttpResponseClientRedirect(address) if is_htmx(request) else redirect(address)
+                return _go_to(request, vocabulary.get_absolute_url())
             context = {"vocabulary": vocabulary, "report": report}
     return _upload_page(request, context | {"form": form, "is_new": True})
 
@@ -38,15 +38,21 @@ def new(request: HttpRequest) -> HttpResponse:
 def version(request: HttpRequest, code: str) -> HttpResponse:
     vocabulary = get_object_or_404(Vocabulary, code=code)
     form = VersionForm(request.POST, request.FILES) if request.method == "POST" else VersionForm()
-    preview = "preview" in request.POST
-    context = {"vocabulary": vocabulary, "form": form, "preview": preview}
     if form.is_valid():
         file = form.cleaned_data["file"]
         try:
-            context["report"] = (preview_skos if preview else import_skos)(vocabulary, file.name, file.read())
+            staged = stage_file(vocabulary, file.name, file.read())
         except PortalError as error:
             form.add_error(None, str(error))
-    return _upload_page(request, context)
+        else:
+            if staged is None:
+                messages.info(request, f"{file.name} does not differ from the present version.")
+            return _go_to(request, reverse("mappings:updates", args=[code]))
+    return _upload_page(request, {"vocabulary": vocabulary, "form": form})
+
+
+def _go_to(request: HttpRequest, address: str) -> HttpResponse:
+    return HttpResponseClientRedirect(address) if is_htmx(request) else redirect(address)
 
 
 def _upload_page(request: HttpRequest, context: dict[str, object]) -> HttpResponse:

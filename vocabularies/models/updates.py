@@ -4,7 +4,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from vocabularies.models import Vocabulary
+from vocabularies.models.concepts import Vocabulary
 
 _DAYS = {"daily": 1, "weekly": 7, "monthly": 30}
 

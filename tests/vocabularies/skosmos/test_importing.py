@@ -1,0 +1,204 @@
+import time
+from datetime import timedelta
+
+import pytest
+from django.http import HttpResponseNotFound
+from django.utils import timezone
+
+from ingest.projects.dumping import dump_project
+from ingest.projects.loading import load_project
+from kgportal.errors import PortalError
+from tests.fixtures.web import Answer, redirect
+from tests.vocabularies.helpers import EX, concept, turtle
+from vocabularies import tasks
+from vocabularies.managing import create_vocabulary
+from vocabularies.models import Concept, Origin, Version, Vocabulary
+from vocabularies.skos.reading import read_skos
+from vocabularies.skosmos import origins
+from vocabularies.skosmos.downloading import download
+
+A, B = ':prefLabel "Alpha"@en', ':prefLabel "Beta"@en'
+API = "/api/v1/skosmos/"
+
+
+def publish(server, count=None, deprecated=0, **concepts):
+    """A server with the vocabulary `v`, whose dump is at another address."""
+    counts = {"count": count or len(concepts), "deprecatedCount": deprecated}
+    routes = {
+        "vocabularies": Answer({"vocabularies": [{"id": "v", "title": "Letters"}]}),
+        "v/": Answer({"title": "Letters", "languages": ["en"]}),
+        "v/vocabularyStatistics": Answer({"concepts": counts}),
+        "v/topConcepts": Answer({"topconcepts": [{"uri": EX + "a"}]}),
+        "v/data": lambda request: one(request.query["uri"]) if "uri" in request.query else redirect("/v.ttl"),
+    }
+
+    def one(uri):
+        name = uri.removeprefix(EX)
+        return Answer(turtle(**{name: concepts[name]})) if name in concepts else Answer(status=404)
+
+    server.routes = {f"/rest/v1/{route}": answer for route, answer in routes.items()}
+    server.routes["/v.ttl"] = Answer(turtle(**concepts))
+
+
+@pytest.fixture
+def remote(db, web_server, settings):
+    settings.KGPORTAL_PRIVATE_HOSTS = ["127.0.0.1"]
+    publish(web_server, a=A, b=B)
+    return web_server
+
+
+def checked(server=None, **options):
+    origin = (
+        origins.follow(server.url(), "v", **options)
+        if server
+        else origins.request_check(Origin.objects.get())
+    )
+    tasks.check_origin(origin.pk)
+    return Origin.objects.get()
+
+
+@pytest.mark.parametrize("way", ["dump", "walk"])
+def test_one_portal_imports_tadirah_from_another(
+    way, shared, live_server, transactional_db, settings, portal, tmp_path, monkeypatch
+):
+    settings.KGPORTAL_PUBLIC = True
+    original = (shared / "data/vocabularies/tadirah2.ttl").read_bytes()
+    create_vocabulary("tadirah", ("t.ttl", original))
+    # Each way is tested with the other one shut.
+    if way == "walk":
+        monkeypatch.setattr(
+            "vocabularies.skosmos.concepts.skos_download", lambda *a, **k: HttpResponseNotFound()
+        )
+    else:
+        monkeypatch.setattr("vocabularies.skos.writing.write_concept", None)
+    (tmp_path / "project.yaml").write_text(
+        f"vocabularies: {{t: {{skosmos: {{url: '{live_server.url}', id: tadirah}}}}}}"
+    )
+    portal.run("load", tmp_path)
+    portal.run("dump", tmp_path / "out")
+    copy, wanted = (
+        read_skos("t.ttl", (tmp_path / "out/vocabularies/t.ttl").read_bytes()),
+        read_skos("t.ttl", original),
+    )
+    assert len(copy.concepts) == 169
+    assert (copy.uri, copy.title, copy.concepts) == (wanted.uri, wanted.title, wanted.concepts)
+
+
+def test_a_walk_finds_cycles_indexed_and_known_concepts(remote):
+    old = ':prefLabel "Old" ; owl:deprecated true'
+    publish(remote, 5, 2, a=f"{A} ; :narrower ex:b", b=f"{B} ; :narrower ex:a, ex:gone", c=A, old=old)
+    del remote.routes["/v.ttl"]
+    remote.routes["/rest/v1/v/index/"] = Answer({"indexLetters": ["A"]})
+    remote.routes["/rest/v1/v/index/A"] = Answer({"indexConcepts": [{"uri": EX + "c"}]})
+    scheme = download(remote.url(), "v", known=[EX + "old"])
+    parents = {uri.removeprefix(EX): each.broader for uri, each in scheme.concepts.items()}
+    assert parents == {"a": [EX + "b"], "b": [EX + "a"], "c": [], "old": []}
+    assert "counts 5 concepts and gave 4" in scheme.warnings[0]
+
+
+def test_a_short_dump_gives_way_to_a_walk(remote):
+    publish(remote, a=f"{A} ; :narrower ex:b", b=B)
+    remote.routes["/v.ttl"] = Answer(turtle(a=A))
+    scheme = download(remote.url("/rest/v1/v/"), "v")
+    assert (len(scheme.concepts), "only 1 of its 2" in scheme.warnings[0]) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("route", "answer", "message"),
+    [
+        ("/rest/v1/v/", Answer(raw=lambda socket: time.sleep(0.5)), "was silent for 0.2 seconds"),
+        ("/rest/v1/v/", Answer(status=404), "answered 404"),
+        ("/rest/v1/v/", Answer("<html>Hello"), "it is a web page"),
+        ("/rest/v1/v/", Answer([1]), "as a Skosmos server does"),
+        ("/rest/v1/v/vocabularyStatistics", Answer({"concepts": {"count": "many"}}), "its count of 'v'"),
+        ("/rest/v1/v/vocabularyStatistics", Answer({"concepts": {"count": 9}}), "but gave only 2"),
+        ("/v.ttl", Answer(turtle(a=A)[:-9]), "RDF that cannot be read: v.ttl, line"),
+        ("/v.ttl", Answer("<!doctype html>"), "a web page in place of RDF"),
+        ("/v.ttl", Answer(status=500), "answered 500"),
+    ],
+)
+def test_a_faulty_server_is_explained_and_changes_nothing(remote, settings, route, answer, message):
+    checked(remote)
+    before = list(Concept.objects.values())
+    if answer.raw:
+        settings.KGPORTAL_HTTP_TIMEOUT = 0.2
+    remote.routes[route] = answer
+    origin = checked()
+    assert message in origin.error
+    assert (origin.busy, list(Concept.objects.values()), Version.objects.waiting().count()) == (
+        False,
+        before,
+        0,
+    )
+
+
+def test_a_private_server_is_not_asked_unless_allowed(remote, settings, admin_api):
+    settings.KGPORTAL_PRIVATE_HOSTS = []
+    assert "private address" in admin_api.post(API + "list/", {"url": remote.url()}).data["detail"]
+    assert "private address" in checked(remote).error
+    assert (remote.requests, Vocabulary.objects.filter(code="v").exists()) == ([], False)
+
+
+def test_a_scheduled_check_holds_the_new_version(remote, monkeypatch, settings):
+    assert settings.CELERY_BEAT_SCHEDULE["sweep-origins"]["task"] == tasks.sweep_origins.name
+    monkeypatch.setattr(tasks.check_origin, "delay", tasks.check_origin)
+    assert checked(remote, refresh="weekly").vocabulary.closed
+    publish(remote, a=A)
+    for days, waiting in ((6, 0), (8, 1)):
+        Origin.objects.update(checked_at=timezone.now() - timedelta(days=days))
+        tasks.sweep_origins()
+        assert Version.objects.waiting().count() == waiting
+    assert concept("b").status == "active"
+
+    publish(remote, a=A, b=B)
+    Origin.objects.update(state="running", heartbeat=timezone.now() - timedelta(hours=1))
+    tasks.sweep_origins()
+    assert (Origin.objects.get().busy, Version.objects.waiting().count()) == (False, 0)
+
+
+def test_the_pages(remote, admin_client, curator_client):
+    page = "/vocabularies/-/skosmos/"
+    assert "not a valid http" in admin_client.post(page, {"url": "skosmos"}).text
+    assert "Letters (v)" in admin_client.post(page, {"url": remote.url()}).text
+    choice = {"url": remote.url(), "remote_id": "v", "refresh": "daily"}
+    assert "cannot be a vocabulary" in admin_client.post(page, choice | {"code": "a b"}).text
+    assert "Waiting for a worker" in admin_client.post(page, choice, follow=True).text
+    tasks.check_origin(Origin.objects.get().pk)
+    assert "2 added" in curator_client.get(page + "v/", follow=True).text
+    assert [curator_client.post(url, {"forget": 1}).status_code for url in (page, page + "v/")] == [403, 403]
+    admin_client.post(page + "v/", {"forget": 1})
+    assert (Origin.objects.count(), concept("a").label) == (0, "Alpha")
+
+
+def test_the_api(remote, admin_api, curator_api):
+    server = {"url": remote.url()}
+    assert admin_api.post(API + "list/", server).data == [{"id": "v", "title": "Letters"}]
+    assert curator_api.post(API + "list/", server).status_code == 403
+    assert [admin_api.post(API + "origins/", server | {"id": "v"}).status_code for _ in "12"] == [202, 409]
+    tasks.check_origin(Origin.objects.get().pk)
+    assert admin_api.patch(API + "origins/v/", {"refresh": "daily"}).data["next_check"]
+    assert admin_api.post(API + "origins/v/check/").data["state"] == "queued"
+    assert admin_api.delete("/api/v1/vocabularies/v/").status_code == 204
+    assert admin_api.get(API + "origins/").data["count"] == 0
+
+
+def test_a_project_names_a_server_and_its_dump_stands_alone(remote, settings, tmp_path):
+    settings.KGPORTAL_PRIVATE_HOSTS = []
+    (tmp_path / "project.yaml").write_text(
+        f"vocabularies:\n  w:\n    skosmos: {{url: '{remote.url()}', id: v, refresh: daily}}"
+    )
+    load_project(tmp_path)
+    assert (concept("a").vocabulary.closed, checked().error) == (True, "")
+    publish(remote, a=B)
+    load_project(tmp_path)
+    assert (concept("a").label, concept("b").status) == ("Beta", "removed")
+
+    dump_project(tmp_path / "out")
+    remote.routes.clear()
+    with pytest.raises(PortalError, match=r"line 3, vocabularies.w.skosmos: .*404"):
+        load_project(tmp_path)
+    Origin.objects.all().delete()
+    load_project(tmp_path / "out", force=True)
+    origin = Origin.objects.get()
+    assert (str(origin), origin.refresh, origin.vocabulary.code) == (remote.url("/rest/v1/v"), "daily", "w")
+    assert not origins.follow(remote.url("/other"), "v", "w").trusted
