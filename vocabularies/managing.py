@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import PROTECT, ForeignObjectRel, Model, QuerySet
 
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project
@@ -57,7 +57,9 @@ def delete_vocabulary(vocabulary: Vocabulary) -> None:
         raise PortalError(f"'{KEYWORD_VOCABULARY}' cannot be deleted: unmatched values go there.")
     with Project.lock():
         if users := " and ".join(sorted(_users_of(vocabulary))):
-            raise ConflictError(f"'{vocabulary.code}' cannot be deleted while {users} use it.")
+            raise ConflictError(
+                f"'{vocabulary.code}' cannot be deleted while {users} use it. Change those first."
+            )
         vocabulary.concepts.all().delete()
         vocabulary.delete()
 
@@ -66,12 +68,19 @@ def _users_of(vocabulary: Vocabulary) -> set[str]:
     """The kinds of thing in other apps that point at it or its concepts, and might silently go with it."""
     users = {"records"} if vocabulary.concepts.filter(uses__gt=0).exists() else set()
     for target, path in ((Vocabulary, ""), (Concept, "__vocabulary")):
-        for relation in target._meta.related_objects:
+        for relation in _relations_to(target):
             model: Any = relation.related_model
             rows = model._default_manager.filter(**{relation.field.name + path: vocabulary})
             if model._meta.app_label != Vocabulary._meta.app_label and rows.exists():
                 users.add(f"{model._meta.verbose_name_plural} ({_examples(rows)})")
     return users
+
+
+def _relations_to(target: type[Model]) -> list[ForeignObjectRel]:
+    """`related_objects` leaves out those without a reverse name, which may still protect their target."""
+    every = target._meta.get_fields(include_hidden=True)
+    protecting = [each for each in every if isinstance(each, ForeignObjectRel) and each.on_delete is PROTECT]
+    return list({*target._meta.related_objects, *protecting})
 
 
 def _examples(rows: QuerySet) -> str:

@@ -27,7 +27,8 @@ NEXT = f"""
         skos:altLabel "Entity tagging"@en ; skos:broader :analysis .
     :publishing a skos:Concept ; skos:prefLabel "Publication"@en ; skos:altLabel "Presenting"@en .
     :cartography a skos:Concept ; skos:prefLabel "Mapping"@en ; skos:altLabel "Maps"@en .
-    :alignment a skos:Concept ; skos:prefLabel "Mapping"@en ; <http://www.w3.org/2002/07/owl#deprecated> true .
+    :alignment a skos:Concept ; skos:prefLabel "Mapping"@en ;
+        <http://www.w3.org/2002/07/owl#deprecated> true .
     """.encode()
 
 
@@ -149,7 +150,7 @@ def test_a_vocabulary_that_rules_or_sources_use_cannot_be_deleted(catalogue, adm
     table_of(x="a")
     for code, users in (
         ("v", "rules (x)"),
-        ("topics", "fields (courses"),
+        ("topics", "fields (course.keyword)"),
         ("activities", "properties (activity)"),
     ):
         refusal = admin_api.delete(f"/api/v1/vocabularies/{code}/")

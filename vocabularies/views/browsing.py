@@ -1,3 +1,4 @@
+from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
@@ -9,19 +10,21 @@ from vocabularies.hierarchy import top_concepts
 from vocabularies.models import Concept, Origin, Version, Vocabulary
 
 
+def _with_news() -> QuerySet[Vocabulary]:
+    return Vocabulary.objects.counted().annotate(
+        has_update=Exists(Version.objects.waiting().filter(vocabulary=OuterRef("pk"))),
+        check_failed=Exists(Origin.objects.filter(vocabulary=OuterRef("pk")).exclude(error="")),
+    )
+
+
 @require_safe
 def vocabularies(request: HttpRequest) -> HttpResponse:
-    context = {
-        "vocabularies": Vocabulary.objects.counted(),
-        "waiting": set(Version.objects.waiting().values_list("vocabulary", flat=True)),
-        "failing": set(Origin.objects.exclude(error="").values_list("vocabulary", flat=True)),
-    }
-    return render(request, "vocabularies/list.html", context)
+    return render(request, "vocabularies/list.html", {"vocabularies": _with_news()})
 
 
 @require_safe
 def vocabulary(request: HttpRequest, code: str) -> HttpResponse:
-    vocabulary = get_object_or_404(Vocabulary.objects.counted(), code=code)
+    vocabulary = get_object_or_404(_with_news(), code=code)
     concepts = Concept.objects.filter(vocabulary=vocabulary)
     lists = {
         "used": concepts.active().filter(uses__gt=0).order_by("-uses", "id"),
@@ -34,7 +37,6 @@ def vocabulary(request: HttpRequest, code: str) -> HttpResponse:
         "tab": tab if tab in lists else "tree",
         "page": page_of(request, lists[tab] if tab in lists else top_concepts(vocabulary), 100),
         "formats": FORMATS,
-        "has_update": vocabulary.versions.filter(applied_at=None).exists(),
     }
     return render(request, "vocabularies/vocabulary.html", context)
 
