@@ -117,7 +117,7 @@ def test_closing_is_announced(announcements):
 
 
 @pytest.mark.parametrize(
-    ("code", "settings", "message"),
+    ("code", "options", "message"),
     [
         (KEYWORD_VOCABULARY, {"closed": True}, "cannot be closed"),
         ("a b", {}, "cannot be a vocabulary's code"),
@@ -125,10 +125,10 @@ def test_closing_is_announced(announcements):
         ("v", {"namespace": EX}, "belongs to the vocabulary 'other'"),
     ],
 )
-def test_bad_settings_are_refused(code, settings, message):
+def test_bad_settings_are_refused(code, options, message):
     save_vocabulary("other", namespace=EX)
     with pytest.raises(PortalError, match=message):
-        save_vocabulary(code, **settings)
+        save_vocabulary(code, **options)
 
 
 def test_only_an_unused_vocabulary_can_be_deleted():

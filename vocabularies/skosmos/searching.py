@@ -59,7 +59,7 @@ def search(call: Call) -> dict[str, Any]:
         below = reach(call, parent, "narrower")[0].keys() - {parent.pk} if parent else set()
         labels = [label for label in labels if label.concept in below]
     if call.flag("unique"):
-        best = {label.concept: label for label in sorted(labels[::-1], key=lambda each: each.preferred)}
+        best = {label.concept: label for label in sorted(labels, key=lambda each: each.preferred)}
         labels = [label for label in labels if best[label.concept] is label]
     return {"results": _hits(call, labels[offset:][:most])}
 
