@@ -21,3 +21,4 @@ class MappingsConfig(AppConfig):
         kinds.register("schema", "mappings.schema.editing.Elements")
         kinds.register("project", "mappings.schema.settings.Settings")
         kinds.register("approval", "mappings.history.proposals.Approval")
+        kinds.register("attribution", "mappings.sssom.attribution.Attributions")

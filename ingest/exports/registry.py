@@ -25,6 +25,7 @@ FORMATS = {
     "nquads": Format(
         "N-Quads", "RDF in named graphs, for triple stores.", "ingest.exports.rdf_files.n_quads"
     ),
+    "sssom": Format("SSSOM", "Tables and decisions, as a mapping set.", "ingest.exports.sssom.write"),
 }
 
 

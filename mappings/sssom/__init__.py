@@ -1,0 +1,1 @@
+"""Tables and decisions as SSSOM/TSV, out and in. See docs/sssom.md."""

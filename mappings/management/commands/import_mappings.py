@@ -1,0 +1,48 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from kgportal.errors import PortalError
+
+
+class Command(BaseCommand):
+    help = "Take an SSSOM file or a keyword sheet as one decision, and name the rows that cannot apply."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", metavar="FILE", type=Path)
+        parser.add_argument("--table", default="@keyword", help="for rows that name none (default: @keyword)")
+        parser.add_argument(
+            "--subjects",
+            choices=["label", "curie", "iri"],
+            default="label",
+            help="how your sources write a subject that has both an id and a label (default: label)",
+        )
+        parser.add_argument("--note", default="", help="why, for the history")
+        parser.add_argument("--dry-run", action="store_true", help="list the changes, and save nothing")
+
+    def handle(
+        self, *, file: Path, table: str, subjects: str, note: str, dry_run: bool, **options: Any
+    ) -> None:
+        from mappings.history.kinds import kind
+        from mappings.sssom.importing import Upload, import_mappings, preview
+
+        try:
+            upload = Upload(file.name, file.read_bytes(), table, subjects)
+        except OSError as error:
+            raise PortalError(f"Cannot read {file}: {error.strerror}.") from None
+        plan, decision = (preview(upload), None) if dry_run else import_mappings(None, upload, note=note)
+        for change in plan.changes if dry_run else ():
+            of = kind(change.kind)
+            self.stdout.write(
+                f"{of.name(change.subject)}: {of.describe(change.before)} → {of.describe(change.after)}"
+            )
+        for row in plan.skipped:
+            self.stderr.write(str(row))
+        if plan.skipped and not (plan.changes or plan.unchanged):
+            raise PortalError(f"No row of {file.name} can apply.")
+        outcome = f"Decision {decision.pk}" if decision else "Nothing is saved"
+        self.stdout.write(
+            f"{outcome}: {plan}, {plan.unchanged:,} unchanged, {len(plan.skipped):,} cannot apply."
+        )

@@ -1,0 +1,47 @@
+"""Taking a file's mappings as one decision."""
+
+from typing import NamedTuple
+
+from kgportal.errors import ConflictError
+from kgportal.models import Project, User
+from mappings.history.kinds import State
+from mappings.history.recording import record
+from mappings.models import Decision
+from mappings.sssom import attribution
+from mappings.sssom.planning import KEYWORDS, Plan, plan_for
+from mappings.sssom.reading import read_claims
+from vocabularies.models import Concept
+
+
+class Upload(NamedTuple):
+    name: str
+    data: bytes
+    table: str = KEYWORDS
+    subjects: str = "label"
+
+
+def preview(upload: Upload) -> Plan:
+    return plan_for(read_claims(upload.name, upload.data, upload.subjects), upload.table)
+
+
+def import_mappings(
+    user: User | None, upload: Upload, *, note: str = "", seen: str | None = None
+) -> tuple[Plan, Decision | None]:
+    """Apply the rows that can apply. `seen` is the version of the plan that the user agreed to."""
+    claims = read_claims(upload.name, upload.data, upload.subjects)
+    with Project.lock():
+        plan = plan_for(claims, upload.table)
+        if seen is not None and seen != plan.version:
+            raise ConflictError("Somebody has decided some of this since the summary was made.")
+        if not plan.changes:
+            return plan, None
+        Concept.objects.bulk_create(plan.candidates, batch_size=1000)
+        edits: dict[str, dict[str, State]] = {
+            "concept": {},
+            "rule": {},
+            "table": dict.fromkeys(plan.tables, True),
+            attribution.KIND: plan.attributions,
+        }
+        for change in plan.changes:
+            edits[change.kind][change.subject] = change.after
+        return plan, record(user, "import", f"Import {upload.name}: {plan}", edits, note)

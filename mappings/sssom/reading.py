@@ -1,0 +1,196 @@
+"""A mapping set or a keyword sheet, as what each row claims. It knows nothing of the database."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from typing import Any
+
+from kgportal.documents import Document
+from kgportal.downloads import restore
+from kgportal.errors import PortalError
+from kgportal.tabular import column_key, read_rows
+from kgportal.tabular.decoding import decode, storable
+from kgportal.tabular.workbooks import is_workbook
+from kgportal.text import clean
+from mappings.sssom import terms
+from mappings.sssom.attribution import Credit
+from mappings.sssom.curies import expand
+
+SUBJECTS = {
+    "label": "Its label, or else its IRI",
+    "curie": "Its CURIE, such as MONDO:0005015",
+    "iri": "Its IRI",
+}
+"""What stands for a subject in the portal's sources."""
+
+_SHEET = ("keyword to map", "map to", "comment")
+_SSSOM = ("subject_id", "subject_label", "predicate_id", "object_id", "mapping_justification")
+_SYMMETRIC = {"exactMatch", "closeMatch", "equivalentClass", "sameAs", "hasDbXref"}
+_TAGGING = {*_SYMMETRIC, "broadMatch", "subClassOf", "label", "prefLabel", "altLabel", "hasExactSynonym"}
+_SEVERAL_URIS = re.compile(r"[\s,;|]+(?=https?://)")
+
+Cells = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Claim:
+    row: int
+    value: str
+    concept: str = ""
+    """A reference to it. With neither this nor a replacement, the value is rejected."""
+    replacement: str = ""
+    negated: bool = False
+    note: str = ""
+    credit: Credit | None = None
+    table: str = ""
+    match: str = "key"
+    position: str = ""
+    state: str = ""
+    """The concept as JSON, where it is one that a portal made."""
+    inverse: "Claim | None" = field(default=None, repr=False)
+    """The same from the other side, for a file that maps from the portal's concepts."""
+    problem: str = ""
+
+    @property
+    def rejects(self) -> bool:
+        return not (self.concept or self.replacement or self.negated or self.problem)
+
+
+def read_claims(name: str, data: bytes, subjects: str = "label") -> list[Claim]:
+    metadata, header, rows = _table(name, data)
+    if {*_SHEET[:2]} <= {*header}:
+        return [claim for number, cells in rows for claim in _from_sheet(number, cells)]
+    if "predicate_id" not in header:
+        raise PortalError(
+            f"{name} is neither SSSOM, with the column predicate_id, nor a keyword sheet, "
+            "with the columns Keyword to map and Map to."
+        )
+    declared = metadata.get("curie_map") or {}
+    if not isinstance(declared, dict) or not all(isinstance(each, str) for each in declared.values()):
+        raise PortalError(f"{name}: curie_map must give an IRI for each prefix.")
+    shared = _shared_cells(metadata)
+    claims = [
+        _from_sssom(number, shared | _filled(cells), declared | terms.BUILT_IN | terms.OWN, subjects)
+        for number, cells in rows
+    ]
+    # No term in one vocabulary takes nothing away from a term in another.
+    mapped = {claim.value for claim in claims if claim.concept and not claim.negated and not claim.problem}
+    return [claim for claim in claims if claim.table or not (claim.rejects and claim.value in mapped)]
+
+
+def _table(name: str, data: bytes) -> tuple[dict[str, Any], list[str], list[tuple[int, Cells]]]:
+    try:
+        lines = [] if is_workbook(data) else io.StringIO(decode(data), newline="").readlines()
+    except PortalError as error:
+        raise PortalError(f"{name}: {error}") from None
+    comments = list(takewhile(lambda line: line.startswith(("#", '"#')) or not line.strip(), lines))
+    body = lines[len(comments) :]
+    first = column_key(body[0]) if body else ""
+    if "predicate_id" not in first:
+        found = read_rows(name, data, expected=(*_SHEET, *_SSSOM))
+        return {}, [*map(column_key, found.header)], found.rows
+    delimiter = max("\t,;", key=body[0].count)
+    metadata = Document.parse("\n".join(_uncommented(line, delimiter) for line in comments), name).data
+    (_, header), *rows = _split(name, body, delimiter, len(comments))
+    header = [*map(column_key, header)]
+    for number, cells in rows:
+        if "".join(cells[len(header) :]).strip():
+            raise PortalError(f"{name}, row {number}: There are more cells than columns.")
+    filled = [(number, dict(zip(header, cells, strict=False))) for number, cells in rows]
+    return metadata if isinstance(metadata, dict) else {}, header, filled
+
+
+def _split(name: str, lines: list[str], delimiter: str, offset: int) -> Iterator[tuple[int, list[str]]]:
+    """Not `read_rows`: an exact rule may hold a carriage return, and SSSOM leaves no layout to guess."""
+    number = offset
+    try:
+        for number, cells in enumerate(csv.reader(lines, delimiter=delimiter, strict=True), offset + 1):
+            if "".join(cells).strip():
+                yield number, cells
+    except csv.Error as error:
+        raise PortalError(
+            f"{name}, row {number + 1}: Its quotation marks do not pair up ({error})."
+        ) from None
+
+
+def _uncommented(line: str, delimiter: str) -> str:
+    """A spreadsheet pads these lines to the table's width, and quotes some."""
+    line = line.rstrip().rstrip(delimiter)
+    if line.startswith('"') and line.endswith('"'):
+        line = line[1:-1].replace('""', '"')
+    return line.lstrip("#")
+
+
+def _shared_cells(metadata: Mapping[str, Any]) -> Cells:
+    """What the header says for every row. The set's creators stand in for a row's authors."""
+    slots = {name: name for name in ("subject_type", "object_type", *terms.CREDITS)}
+    slots = {"creator_id": "author_id", "creator_label": "author_label"} | slots
+    values = {column: metadata[slot] for slot, column in slots.items() if metadata.get(slot)}
+    return {column: "|".join(map(str, v)) if isinstance(v, list) else str(v) for column, v in values.items()}
+
+
+def _filled(cells: Cells) -> Cells:
+    return {column: text for column, cell in cells.items() if (text := clean(storable(cell)))}
+
+
+def _from_sheet(number: int, cells: Cells) -> Iterator[Claim]:
+    value, target, note = (restore(_filled(cells).get(column, "")) for column in _SHEET)
+    claim = Claim(number, value, note=note)
+    if not target:
+        if value:
+            yield replace(claim, problem="Map to is empty. Give a concept's URI, or delete.")
+    elif target.casefold() == "delete":
+        yield claim
+    else:
+        yield from (replace(claim, concept=uri) for uri in _SEVERAL_URIS.split(target))
+
+
+def _from_sssom(number: int, cells: Cells, declared: Mapping[str, str], subjects: str) -> Claim:
+    def iri(column: str) -> str:
+        return expand(cells.get(column, ""), declared)
+
+    def named(side: str) -> Cells:
+        label, id = cells.get(f"{side}_label", ""), cells.get(f"{side}_id", "")
+        if not id or cells.get(f"{side}_type") == terms.LITERAL or (label and subjects == "label"):
+            return {"value": label, "match": cells.get("ext_match", "key")}
+        return {"value": id if subjects == "curie" else iri(f"{side}_id"), "match": "exact"}
+
+    credit = {column: cells[column] for column in terms.CREDITS if column in cells}
+    for column in credit.keys() & {"author_id", "reviewer_id"}:
+        credit[column] = "|".join(expand(each.strip(), declared) for each in credit[column].split("|"))
+    subject, literal = named("subject"), cells.get("object_type") == terms.LITERAL
+    nothing = iri("object_id") in (expand(terms.NO_TERM, declared), expand(terms.IGNORED, declared))
+    predicate = re.split("[/#:]", cells.get("predicate_id", ""))[-1]
+    modifier = cells.get("predicate_modifier", "")
+    claim = Claim(
+        number,
+        subject["value"],
+        concept="" if literal or nothing else iri("object_id"),
+        replacement=cells.get("object_label", "") if literal else "",
+        negated=bool(modifier),
+        note=cells.get("comment", ""),
+        credit=credit,
+        table=cells.get("ext_table", ""),
+        match=subject["match"],
+        position=cells.get("ext_position", ""),
+        state=cells.get("ext_concept", ""),
+    )
+    if modifier and modifier.casefold() != terms.NOT.casefold():
+        return replace(claim, problem=f"The predicate_modifier '{modifier}' is not {terms.NOT}.")
+    if not (claim.concept or claim.replacement or nothing):
+        return replace(claim, problem="It has no object.")
+    if predicate not in _TAGGING and not nothing:
+        said = cells.get("predicate_id", "An empty predicate")
+        return replace(claim, problem=f"{said} does not say that the value means the concept.")
+    if claim.table or nothing:
+        return claim
+    if "subject_id" in cells and (literal or predicate in _SYMMETRIC):
+        other = named("object")
+        inverse = replace(
+            claim, value=other["value"], match=other["match"], concept=iri("subject_id"), replacement=""
+        )
+        return inverse if literal else replace(claim, inverse=inverse)
+    return replace(claim, problem="It leads to a text, not to a concept.") if literal else claim
