@@ -97,7 +97,7 @@ def uploads_in(request: Request) -> list[Upload]:
         return [Upload("", request.META["wsgi.input"], media_type)]
     if not request.stream:
         return []
-    return [Upload("", request.stream, media_type, int(request.META["CONTENT_LENGTH"]))]  # type: ignore[arg-type]
+    return [Upload("", request.stream, media_type, int(request.META["CONTENT_LENGTH"]))]
 
 
 class NamedGraphViewSet(viewsets.ReadOnlyModelViewSet):

@@ -40,7 +40,9 @@ def chunks(submission: Submission, base: str) -> Iterator[bytes]:
 
 def ground(chunks: Iterable[bytes]) -> Iterator[bytes]:
     for chunk in chunks:
-        yield b"".join(filter(is_ground, BytesIO(chunk))) if _may_have_blanks(chunk) else chunk
+        yield (
+            b"".join(line for line in BytesIO(chunk) if is_ground(line)) if _may_have_blanks(chunk) else chunk
+        )
 
 
 def blank(chunks: Iterable[bytes]) -> Iterator[bytes]:

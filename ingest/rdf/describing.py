@@ -58,7 +58,7 @@ class Describer:
 
     def records(self, ids: Iterable[int]) -> set[bytes]:
         """Where those of these records that are live came from."""
-        triples = []
+        triples: list[Triple] = []
         for id, run, file, row in (
             Record.objects.live().filter(id__in=ids).values_list("id", "run", "file", "row")
         ):
@@ -95,8 +95,10 @@ class Describer:
         records = defaultdict(list)
         columns = ("node", "entry__mapping", "entry", "facts", "record")
         for some in batched(part.ids):
-            for id, *said, record in Statement.objects.about(some).live().values_list(*columns):
-                records[part.merges.lead(id), *said].append(record)
+            for id, mapping, entry, facts, record in (
+                Statement.objects.about(some).live().values_list(*columns)
+            ):
+                records[part.merges.lead(id), mapping, entry, facts].append(record)
         for (id, mapping, entry, facts), own in records.items():
             if id in shown:
                 node = Node(id, self.fusion.entries[entry][0], self.fusion.single(facts))

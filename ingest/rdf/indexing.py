@@ -117,7 +117,7 @@ def _spans(old: Stamp, sources: list[Source], due: list[Due]) -> dict[Source, tu
         return None  # Building is quicker than comparing with nothing.
     spans = {}
     for source in sources:
-        runs = {old["runs"].get(str(source.pk), [0])[0], source.published_id}
+        runs = {old["runs"].get(str(source.pk), [0])[0], source.published_id or 0}
         runs |= _keys((each for each in due if each.owner == source.pk), Kind.RUN)
         # The next run of its source deletes what a rolled-back run stated, and so the trace of what changed.
         for undone in source.runs.filter(pk__in=runs).exclude(rolled_back=None):

@@ -117,7 +117,7 @@ class Staging:
         notes = []
         parsed = parse(b"".join(b"[] %b %b .\n" % spelling for spelling in places), RdfFormat.TURTLE)
         for ((predicate, literal), row), quad in zip(places.items(), parsed, strict=True):
-            text = clean(quad.object.value)  # type: ignore[union-attr]
+            text = clean(quad.object.value)
             if len(text.encode()) > LONGEST_TERM or "\0" in text:
                 reason = (
                     f"A value may have up to {LONGEST_TERM} bytes, and no NUL. The triple itself is kept."
@@ -130,7 +130,7 @@ class Staging:
                 texts[predicate][literal] = text
         save_notes(self.attempt, notes)
         self.dropped += len(notes)
-        terms = {}
+        terms: dict[Spelling, int] = {}
         for predicate, spelled in texts.items():
             for some in bulk.batched(spelled):
                 with self.attempt.writing():

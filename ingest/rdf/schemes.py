@@ -10,7 +10,7 @@ from kgportal.bulk import batched
 from vocabularies import storage
 from vocabularies.exporting import scheme_of
 from vocabularies.models import Concept, Vocabulary
-from vocabularies.skos.data import KGPORTAL, SKOS, Scheme
+from vocabularies.skos.data import KGPORTAL, SKOS, ConceptData, Scheme
 from vocabularies.skos.writing import write_skos
 
 FEW = 5000
@@ -40,7 +40,7 @@ def follow(vocabulary: Vocabulary, concepts: Collection[int]) -> None:
 def _restate_some(vocabulary: Vocabulary, uris: set[str]) -> None:
     """A concept owns the triples that start at it, except those that lead down, which their ends own."""
     graph, listed = vocabulary_graph(vocabulary.code), Concept.objects.filter(vocabulary=vocabulary).listed()
-    concepts = {}
+    concepts: dict[str, ConceptData] = {}
     for some in batched(uris):
         for condition in ("uri__in", "narrower__uri__in"):
             concepts |= storage.load(listed.filter(**{condition: some}))

@@ -26,7 +26,7 @@ class ProcessLock:
         fcntl.lockf(self._file, fcntl.LOCK_UN)
 
 
-class SharedPipePool(prefork.BlockingPool):  # type: ignore[name-defined]
+class SharedPipePool(prefork.BlockingPool):
     def _setup_queues(self) -> None:
         super()._setup_queues()
         self._inqueue._rlock = ProcessLock()
