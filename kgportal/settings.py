@@ -199,6 +199,7 @@ CELERY_BEAT_SCHEDULE = {
     "sweep-origins": {"task": "vocabularies.tasks.sweep_origins", "schedule": timedelta(minutes=10)},
     "sweep-runs": {"task": "ingest.tasks.sweep_runs", "schedule": timedelta(seconds=30)},
     "sweep-pipeline": {"task": "ingest.tasks.sweep_pipeline", "schedule": timedelta(seconds=30)},
+    "sweep-transfers": {"task": "ingest.tasks.sweep_transfers", "schedule": timedelta(seconds=30)},
     "update-index": {
         "task": "ingest.tasks.update_index",
         "schedule": timedelta(seconds=15),

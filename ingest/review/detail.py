@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from ingest.models.pushes import Posting
 from ingest.records.examples import Example, examples
 from ingest.review.filters import any_number
 from ingest.review.items import Item, described, in_clusters
 from ingest.review.origins import Origin, candidate_origins, value_origins
 from mappings.decisions.splitting import parts_of
-from mappings.models import Field, Term
+from mappings.models import KEYWORD, Field, Property, Term
 from mappings.suggestions import Suggestion, notice, suggest
 from vocabularies.models import Concept
 
@@ -22,6 +23,9 @@ class Detail:
     suggestions: list[Suggestion]
     examples: list[Example]
     notice: str
+    aim: Property
+    """The property that the value was meant for."""
+    postings: list[Posting]
 
     @property
     def fields(self) -> list[Field]:
@@ -43,16 +47,22 @@ def detail_of(thing: Concept | Term) -> Detail | None:
         origins = candidate_origins([thing])[thing.pk] if thing.candidate else []
     else:
         origins, choices = value_origins([thing])[thing.pk], thing.choices or []
-    if not origins:
+    posted = isinstance(thing, Concept) and thing.candidate and thing.posted
+    if not (origins or posted):
         return None
     terms = [origin.term for origin in origins]
+    aim = terms[0].field.property if terms else Property.objects.get(name=KEYWORD)
     (item,) = described([Item(thing, sum(term.uses for term in terms))])
     variants = in_clusters([item.cluster]).exclude(pk=thing.pk).order_by("-uses", "id")
     return Detail(
         item,
         origins,
         list(variants[:MOST_VARIANTS]),
-        suggest(item.label, terms[0].field.property, choices=choices),
+        suggest(item.label, aim, choices=choices),
         examples(terms, 4),
         notice(),
+        aim,
+        list(Posting.objects.filter(uri=thing.uri).order_by("id"))
+        if isinstance(thing, Concept) and posted
+        else [],
     )

@@ -34,6 +34,7 @@ USES = {
     "10": Band("10 to 99", 10, 100),
     "2": Band("2 to 9", 2, 10),
     "1": Band("Once", 1, 2),
+    "0": Band("Only posted", 0, 1),
 }
 SCORES = {
     "strong": Band("Strong", STRONG),
@@ -86,7 +87,9 @@ def _of_kind(kind: str) -> Q:
     """The condition on candidates."""
     if kind == "variants":
         grouped = Assessment.objects.filter(
-            cluster__gt="", concept__status=Concept.Status.CANDIDATE, concept__uses__gt=0
+            Q(concept__uses__gt=0) | Q(concept__posted=True),
+            cluster__gt="",
+            concept__status=Concept.Status.CANDIDATE,
         ).values("cluster")
         several = grouped.annotate(size=Count("id")).filter(size__gt=1)
         return Q(assessment__cluster__in=several.values("cluster"))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, F, QuerySet, Value
+from django.db.models import Count, F, Q, QuerySet, Value
 from django.db.models.functions import Coalesce
 
 from ingest.review.filters import Filter
@@ -121,7 +121,8 @@ def _things(keys: Iterable[str]) -> dict[str, Concept | Term]:
 
 def in_clusters(clusters: Iterable[str]) -> QuerySet[Concept]:
     # Asked this way round, SQLite starts from the few members and not from all candidates.
-    members = Assessment.objects.filter(cluster__in=set(clusters) - {""}, concept__uses__gt=0)
+    wanted = Q(concept__uses__gt=0) | Q(concept__posted=True)
+    members = Assessment.objects.filter(wanted, cluster__in=set(clusters) - {""})
     ids = [id for id, status in members.values_list("concept", "concept__status") if status == "candidate"]
     return Concept.objects.filter(pk__in=ids)
 

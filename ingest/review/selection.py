@@ -37,7 +37,7 @@ class Selection:
             raise PortalError("Choose at least one candidate or value.")
         things = things_keyed(keys)
         concepts = [each for each in things if isinstance(each, Concept)]
-        if idle := [each for each in concepts if not (each.candidate and each.uses)]:
+        if idle := [each for each in concepts if not (each.candidate and (each.uses or each.posted))]:
             undecided([each.uri for each in idle])
             raise ConflictError(f"'{idle[0]}' no longer awaits a decision: no record has it now.")
         return cls(

@@ -17,7 +17,7 @@ from vocabularies.models import Concept, Vocabulary
 def unused_candidates() -> QuerySet[Concept]:
     """Those that were mapped or rejected, or that a rule names, are part of a decision and stay."""
     decided = Rule.objects.filter(table__property__name=KEYWORD, match=Rule.Match.KEY).values("lookup")
-    idle = Concept.objects.filter(status=Concept.Status.CANDIDATE, uses=0, narrower=None)
+    idle = Concept.objects.filter(status=Concept.Status.CANDIDATE, uses=0, posted=False, narrower=None)
     return idle.exclude(key__in=decided).exclude(Exists(Rule.objects.filter(concept=OuterRef("pk"))))
 
 

@@ -11,6 +11,7 @@ from kgportal.bulk import batched
 from mappings.models import KEYWORD, Field, Rule, Table, Term
 from mappings.resolution.resolver import Resolver, field_tables
 from mappings.resolution.storing import resolve_terms
+from mappings.signals import keyword_rules_changed
 
 _due: ContextVar[set[int] | None] = ContextVar("terms_due", default=None)
 
@@ -56,6 +57,8 @@ def refresh_table(table: Table, keys: Collection[str] | None = None) -> None:
         for some in batched(keys or ()):
             # Without the field in it, the query is sure to use the index on keys.
             refresh(Term.objects.filter(key__in=some))
+    if table.property is not None and table.property.name == KEYWORD:
+        keyword_rules_changed.send(Table, keys=keys)
 
 
 def refresh_borrowers() -> None:

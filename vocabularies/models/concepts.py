@@ -21,7 +21,8 @@ class VocabularyQuerySet(models.QuerySet["Vocabulary"]):
 
         return self.order_by("code").annotate(
             concept_count=count(status=ACTIVE),
-            candidate_count=count(status=CANDIDATE, uses__gt=0),
+            candidate_count=count(status=CANDIDATE, uses__gt=0)
+            + count(status=CANDIDATE, uses=0, posted=True),
             removed_count=count(status=REMOVED),
         )
 
@@ -69,8 +70,8 @@ class ConceptQuerySet(models.QuerySet["Concept"]):
         return self.filter(status=Concept.Status.ACTIVE)
 
     def awaiting(self) -> "ConceptQuerySet":
-        """Candidates in use. One that was mapped or rejected, or whose run is unpublished, has no uses."""
-        return self.filter(status=Concept.Status.CANDIDATE, uses__gt=0)
+        """Candidates in use or posted. One that was decided, or whose run is unpublished, is neither."""
+        return self.filter(models.Q(uses__gt=0) | models.Q(posted=True), status=Concept.Status.CANDIDATE)
 
     def listed(self) -> "ConceptQuerySet":
         """What a vocabulary shows and exports."""
@@ -100,6 +101,12 @@ class Concept(models.Model):
     broader = models.ManyToManyField("self", symmetrical=False, related_name="narrower", blank=True)
     uses = models.PositiveIntegerField(
         default=0, editable=False, help_text="Published values that link to it."
+    )
+    posted = models.BooleanField(
+        db_default=False,
+        default=False,
+        editable=False,
+        help_text="It was put forward from outside, and awaits review even if no record uses it.",
     )
     imported = models.BooleanField(
         db_default=False, default=False, editable=False, help_text="It came from a file, not from the portal."

@@ -77,6 +77,6 @@ def _detail_context(thing: Concept | Term) -> dict[str, Any]:
     detail, form = detail_of(thing), VerdictForm(Action.MAP)
     if detail:
         picker = form.fields["concepts"].widget
-        picker.prefer = list(detail.fields[0].property.vocabularies.values_list("id", flat=True))
+        picker.prefer = list(detail.aim.vocabularies.values_list("id", flat=True))
         picker.attrs["placeholder"] = "Search all vocabularies"
     return {"thing": thing, "detail": detail, "form": form}

@@ -1,0 +1,1 @@
+"""Sending items to a Marketplace, and importing its vocabularies."""

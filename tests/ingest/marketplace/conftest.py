@@ -1,0 +1,15 @@
+import pytest
+
+from ingest.marketplace.pushing import targets
+from tests.ingest.marketplace.standin import PASSWORD, StandIn
+
+
+@pytest.fixture
+def market(web_server):
+    return StandIn(web_server)
+
+
+@pytest.fixture
+def target(db, market, monkeypatch):
+    monkeypatch.setenv("MARKET_PASSWORD", PASSWORD)
+    return targets.add_target(None, "open", market.url, "importer", "MARKET_PASSWORD")
