@@ -11,10 +11,10 @@ from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project
 from kgportal.text import clean
 from vocabularies.managing import check_settings
-from vocabularies.models import KEYWORD_VOCABULARY, Concept, Origin, Vocabulary
+from vocabularies.models import Concept, Origin, Vocabulary
 from vocabularies.skos.data import Scheme
 from vocabularies.skosmos.client import api_base
-from vocabularies.updates.staging import apply_version, stage_scheme
+from vocabularies.updates.staging import import_first, stage_scheme
 
 State = Origin.State
 _ABANDONED_AFTER = timedelta(minutes=30)
@@ -62,11 +62,8 @@ def queue_due() -> list[int]:
     """Queue the checks that are due or that a worker abandoned. Gives all that wait for a worker."""
     now = timezone.now()
     for origin in Origin.objects.exclude(state=State.QUEUED):
-        if origin.state == State.RUNNING:
-            due = origin.heartbeat + _ABANDONED_AFTER
-        elif (due := origin.next_check) is None:
-            continue
-        if due <= now:
+        due = origin.heartbeat + _ABANDONED_AFTER if origin.state == State.RUNNING else origin.next_check
+        if due and due <= now:
             unchanged = Origin.objects.filter(pk=origin.pk, state=origin.state)
             unchanged.update(state=State.QUEUED, progress="Waiting for a worker")
     return list(Origin.objects.filter(state=State.QUEUED).values_list("pk", flat=True))
@@ -110,9 +107,10 @@ def _receive(origin: Origin, scheme: Scheme) -> None:
     with Project.lock():
         if not row.exists():
             return
-        closed = origin.code != KEYWORD_VOCABULARY
-        vocabulary, is_new = Vocabulary.objects.get_or_create(code=origin.code, defaults={"closed": closed})
+        own = Vocabulary.objects.filter(code=origin.code).first()
+        vocabulary = own or Vocabulary(code=origin.code, closed=True)
+        if own is None:
+            import_first(vocabulary, str(origin), scheme)
         row.update(vocabulary=vocabulary)
-        version = stage_scheme(vocabulary, str(origin), scheme)
-        if is_new and version:
-            apply_version(None, version)
+    if own:
+        stage_scheme(own, str(origin), scheme)

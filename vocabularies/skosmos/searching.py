@@ -153,8 +153,8 @@ def _hits(call: Call, labels: Sequence[Label]) -> list[dict[str, Any]]:
         for name in hierarchy:
             linked = (each for each in getattr(concept, name).all() if each.status == Concept.Status.ACTIVE)
             hit[name] = [{"uri": each.uri, "prefLabel": label_of(each, language)} for each in linked]
-        for name in LINKS.keys() & fields:
-            hit[name] = [{"uri": uri} for uri in concept.details.get(name, ())]
+        for link in LINKS.keys() & fields:
+            hit[link] = [{"uri": uri} for uri in concept.details.get(link, ())]
         hits.append(hit)
     return hits
 

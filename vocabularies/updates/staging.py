@@ -21,17 +21,33 @@ def stage_file(vocabulary: Vocabulary, name: str, data: bytes) -> Version | None
 
 def stage_scheme(vocabulary: Vocabulary, name: str, scheme: Scheme, checksum: str = "") -> Version | None:
     """Hold a version in place of any that waits. None if it would change nothing."""
+    # Outside the lock: if the vocabulary changes meanwhile, its revision has the version compared again.
+    vocabulary.refresh_from_db()
+    comparison = _compared(vocabulary, name, scheme)
+    declared = {part: getattr(scheme, part) for part in ("title", "description", "licence")}
+    content = asdict(scheme)
     with Project.lock():
-        vocabulary.refresh_from_db()
-        comparison = _compared(vocabulary, name, scheme)
-        declared = {name: getattr(scheme, name) for name in ("title", "description", "licence")}
         waiting = Version.objects.waiting().filter(vocabulary=vocabulary)
         if not any(comparison["differences"].values()) and declared == vocabulary.declared:
             # A server that is back at the present version takes back its own offer, and no other.
             waiting.filter(name=name).delete()
             return None
         waiting.delete()
-        return vocabulary.versions.create(name=name, checksum=checksum, content=asdict(scheme), **comparison)
+        return vocabulary.versions.create(name=name, checksum=checksum, content=content, **comparison)
+
+
+def import_first(vocabulary: Vocabulary, name: str, scheme: Scheme) -> None:
+    """A new vocabulary has no differences to wait for. Its report is kept as an applied version."""
+    report = import_scheme(vocabulary, name, scheme)
+    vocabulary.versions.create(
+        name=name,
+        revision=0,
+        summary=str(report),
+        warnings=report.warnings,
+        differences={},
+        new_labels={},
+        applied_at=timezone.now(),
+    )
 
 
 def waiting_version(vocabulary: Vocabulary) -> Version | None:
