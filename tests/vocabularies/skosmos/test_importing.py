@@ -8,6 +8,7 @@ from django.utils import timezone
 from ingest.projects.dumping import dump_project
 from ingest.projects.loading import load_project
 from kgportal.errors import PortalError
+from tests.fixtures.portal import wait_for
 from tests.fixtures.web import Answer, redirect
 from tests.vocabularies.helpers import EX, concept, turtle
 from vocabularies import tasks
@@ -202,3 +203,12 @@ def test_a_project_names_a_server_and_its_dump_stands_alone(remote, settings, tm
     origin = Origin.objects.get()
     assert (str(origin), origin.refresh, origin.vocabulary.code) == (remote.url("/rest/v1/v"), "daily", "w")
     assert not origins.follow(remote.url("/other"), "v", "w").trusted
+
+
+def test_a_real_worker_fetches_what_the_api_asks_for(portal, web_server):
+    publish(web_server, a=A, b=B)
+    portal.env["KGPORTAL_PRIVATE_HOSTS"] = "127.0.0.1"
+    token, server = portal.token(), portal.serve()
+    assert server.request("POST", API + "origins/", token, {"url": web_server.url(), "id": "v"})[0] == 202
+    wait_for(lambda: server.request("GET", API + "origins/v/", token)[1]["checked_at"], "the import")
+    assert server.request("GET", "/rest/v1/v/vocabularyStatistics", token)[1]["concepts"]["count"] == 2
