@@ -12,11 +12,12 @@ from pathlib import Path, PurePosixPath
 from typing import IO, BinaryIO, cast
 
 from django.core.files import File
-from django.core.files.storage import FileSystemStorage, default_storage
+from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from ingest.fetchers.base import Landed
 from kgportal.errors import PortalError
+from kgportal.files import are_local
 
 ROOT = "landing"
 GRACE = timedelta(days=1)
@@ -60,8 +61,10 @@ def open_landed(checksum: str) -> BinaryIO:
     """A seekable stream of a landed file, for the caller to close."""
     if not exists(checksum):
         raise PortalError(f"The landing file {checksum} is no longer kept. Fetch or upload it again.")
-    path = _on_disk(_key(checksum))
-    return path.open("rb") if path else cast(BinaryIO, default_storage.open(_key(checksum), "rb"))
+    if path := _on_disk(_key(checksum)):
+        return path.open("rb")
+    # Django's `File` is not quite a stream: to iterate over it, for one, rewinds it.
+    return io.BufferedReader(cast(io.RawIOBase, default_storage.open(_key(checksum), "rb")))
 
 
 def retain(files: Iterable[Landed]) -> bool:
@@ -112,7 +115,7 @@ def _keys(folder: str) -> Iterator[str]:
 
 
 def _on_disk(key: str) -> Path | None:
-    return Path(default_storage.path(key)) if isinstance(default_storage, FileSystemStorage) else None
+    return Path(default_storage.path(key)) if are_local() else None
 
 
 def _measure(stream: IO[bytes], copy: IO[bytes] | None = None) -> tuple[str, int]:

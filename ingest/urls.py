@@ -12,4 +12,5 @@ urlpatterns = [
     path("", include("ingest.sources.urls")),
     path("", include("ingest.exports.urls")),
     path("", include("ingest.pipeline.urls")),
+    path("", include("ingest.status.urls")),
 ]

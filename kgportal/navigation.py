@@ -44,6 +44,7 @@ SECTIONS = {
     "Portal": [
         Entry("API", "api-docs", "api"),
         Entry("Accounts", "accounts:list", "accounts", Role.ADMIN),
+        Entry("Status", "ingest:status", "check", Role.ADMIN),
         Entry("Django admin", "admin:index", "settings", Role.CURATOR),
     ],
 }

@@ -1,14 +1,19 @@
-"""The optional embedding model. A request never downloads it or embeds a vocabulary; a task does."""
+"""The optional embedding model. No request waits for its download, or for a vocabulary's vectors."""
 
+import fcntl
 import logging
+import threading
+from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 from urllib.parse import quote
 
 from django.conf import settings
+from django.db import connection
 from kombu.exceptions import OperationalError
 from tqdm import tqdm
 
+from kgportal import files
 from kgportal.errors import PortalError
 from mappings.suggestions.tasks import embed_concepts
 from vocabularies.similarity.encoder import Encoder, ModelError, NotDownloadedError
@@ -61,7 +66,7 @@ class Embeddings:
         if monotonic() >= self._next_task:
             self._next_task = monotonic() + QUEUE_AGAIN_SECONDS
             try:
-                embed_concepts.apply_async(retry=False)
+                _have_computed()
             except OperationalError as error:
                 return f"{trouble} The task queue cannot be reached ({error}), so run `kgportal embed`."
         try:
@@ -88,6 +93,25 @@ def compute(*, progress: bool = False) -> int:
     with tqdm(total=len(missing), unit=" labels", disable=None if progress else True) as bar:
         meanings.compute(missing, bar.update)
     return len(missing)
+
+
+def _have_computed() -> None:
+    if files.are_local():
+        embed_concepts.apply_async(retry=False)
+    else:
+        # The model and the vectors are needed on this machine's disk, which a worker may not share.
+        threading.Thread(target=_compute_here, name="embedding", daemon=True).start()
+
+
+def _compute_here() -> None:
+    _folder().mkdir(parents=True, exist_ok=True)
+    try:
+        # The pages show a ModelError, and a held lock means that another process is at it.
+        with (_folder() / "lock").open("w") as lock, suppress(BlockingIOError, ModelError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            compute()
+    finally:
+        connection.close()
 
 
 def _open(*, download: bool) -> Meanings:

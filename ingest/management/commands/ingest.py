@@ -2,12 +2,12 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.files.storage import default_storage
 from django.core.management import BaseCommand
 
 from ingest.models import Note, Run, Source
 from ingest.runs.summary import in_words, summary
 from kgportal.errors import PortalError, did_you_mean
+from kgportal.files import place_of
 from kgportal.progress import status_line
 
 NOTES_SHOWN = 5
@@ -30,7 +30,7 @@ class Command(BaseCommand):
                 run = run_here(
                     source, lambda run: show(f"{run.source.name}: {run.doing}, {run.records:,} records")
                 )
-            runs.append((run, default_storage.path(log_file(run))))
+            runs.append((run, place_of(log_file(run))))
             if not as_json:
                 self._tell(*runs[-1])
         if as_json:

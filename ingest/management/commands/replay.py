@@ -2,12 +2,12 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.files.storage import default_storage
 from django.core.management import BaseCommand
 
 from ingest.models import Run
 from ingest.runs.summary import in_words, summary
 from kgportal.errors import PortalError
+from kgportal.files import place_of
 from kgportal.progress import status_line
 
 
@@ -35,7 +35,7 @@ class Command(BaseCommand):
                 lambda run: show(f"{run.source.name}: {run.doing}, {run.records:,} records"),
             )
         if as_json:
-            log = default_storage.path(log_file(run))
+            log = place_of(log_file(run))
             self.stdout.write(json.dumps(summary(run) | {"log": log}, indent=2))
         if run.status != Run.Status.SUCCEEDED:
             raise PortalError(in_words(run))

@@ -3,13 +3,13 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
-from django.core.files.storage import FileSystemStorage, default_storage
 from django.core.management import BaseCommand
 
 from ingest.models import Source
 from ingest.models.exports import DONE, Step, WorkStatus
 from ingest.pipeline.plan import Plan, Selection
 from kgportal.errors import PortalError
+from kgportal.files import place_of
 from kgportal.progress import status_line
 
 SELECTORS = {
@@ -68,9 +68,7 @@ class Command(BaseCommand):
 
 def _file(step: Step) -> str | None:
     stored = step.export.file if step.export else step.result.get("file")
-    if stored and isinstance(default_storage, FileSystemStorage):
-        return default_storage.path(stored)
-    return stored or None
+    return place_of(stored) if stored else None
 
 
 def _line(step: Step) -> str:

@@ -1,0 +1,1 @@
+"""How the portal is doing, as a page for admins and as metrics for Prometheus."""

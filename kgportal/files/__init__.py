@@ -1,0 +1,22 @@
+"""The portal's files, which Django's `default_storage` keeps in a folder or in a bucket."""
+
+from uuid import uuid4
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import FileSystemStorage, default_storage
+
+
+def are_local() -> bool:
+    return isinstance(default_storage, FileSystemStorage)
+
+
+def place_of(name: str = "") -> str:
+    """Where an operator finds a stored file: its path, or its `s3://` address."""
+    if are_local():
+        return default_storage.path(name)
+    # A storage that an operator's own settings name may know no such address.
+    return getattr(default_storage, "address", str)(name)
+
+
+def check_writable() -> None:
+    default_storage.delete(default_storage.save(f"probe-{uuid4().hex}", ContentFile(b"")))

@@ -1,0 +1,69 @@
+"""Log lines as text or as JSON. Neither holds a secret, and in neither can a message forge an entry."""
+
+import json
+import logging
+import os
+import re
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+from urllib.parse import unquote
+
+from celery import current_task
+from django.conf import settings
+
+SECRET_NAME = re.compile("SECRET|PASSWORD|TOKEN|_KEY$")
+PASSWORD_IN_ADDRESS = re.compile(r"(://[^\s/:@]*:)([^\s/]+)@")
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
+ORDINARY = 8
+"""A password this short, such as `postgres`, is hidden only in addresses: elsewhere it may be a word."""
+
+
+class Text(logging.Formatter):
+    def __init__(self) -> None:
+        super().__init__("{asctime} {levelname} {name}: {message}", style="{")
+
+    def format(self, record: logging.LogRecord) -> str:
+        text = CONTROL.sub(lambda match: ascii(match[0])[1:-1], without_secrets(super().format(record)))
+        return text.replace("\n", "\n    ")
+
+
+class Json(logging.Formatter):
+    """One object a line. A call adds to it with `extra={"fields": {…}}`."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        entry: dict[str, Any] = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname,
+            "logger": record.name,
+            "process": record.process,
+            "message": record.getMessage(),
+            **getattr(record, "fields", {}),
+        }
+        if current_task:
+            entry |= {"task": current_task.name, "task_id": current_task.request.id}
+        if record.exc_info:
+            entry["exception"] = self.formatException(record.exc_info)
+        return json.dumps(
+            {key: without_secrets(each) if isinstance(each, str) else each for key, each in entry.items()}
+        )
+
+
+def without_secrets(text: str) -> str:
+    from kgportal.outbound.secrets import redact
+
+    return redact(PASSWORD_IN_ADDRESS.sub(r"\1***@", text), _secrets())
+
+
+@cache
+def _secrets() -> dict[str, str]:
+    from kgportal.outbound.secrets import secrets_in
+
+    found = {settings.SECRET_KEY: "KGPORTAL_SECRET_KEY"}
+    for name, value in os.environ.items():
+        if SECRET_NAME.search(name):
+            found[value] = name
+        elif address := PASSWORD_IN_ADDRESS.search(value):
+            found[unquote(address[2])] = name
+    of_sources = {name: os.environ.get(name, "").strip() for name in settings.KGPORTAL_SOURCE_VARIABLES}
+    return {secret: name for secret, name in found.items() if len(secret) > ORDINARY} | secrets_in(of_sources)
