@@ -27,7 +27,7 @@ class MarketplaceSerializer(serializers.ModelSerializer):
         return targets.add_target(user_of(self.context["request"]), **validated_data)
 
     def update(self, instance: Target, validated_data: dict[str, Any]) -> Target:
-        values = {name: getattr(instance, name) for name in self.fields} | validated_data
+        values = {name: getattr(instance, name) for name in self.Meta.fields} | validated_data
         if values.pop("name") != instance.name:
             raise serializers.ValidationError({"name": "It cannot be changed."})
         return targets.change_target(user_of(self.context["request"]), instance, **values)

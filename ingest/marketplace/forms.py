@@ -13,8 +13,8 @@ class TargetForm(forms.Form):
     username = Target._meta.get_field("username").formfield()
     password_env = Target._meta.get_field("password_env").formfield()
 
-    def __init__(self, *args: Any, target: Target | None = None) -> None:
-        super().__init__(*args, initial=vars(target) if target else None)
+    def __init__(self, data: Any = None, target: Target | None = None) -> None:
+        super().__init__(data, initial=vars(target) if target else None)
         if target:
             del self.fields["name"]
 

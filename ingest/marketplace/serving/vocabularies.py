@@ -83,7 +83,7 @@ def _upload(request: HttpRequest) -> tuple[str, bytes]:
         # Django itself reads the files of a POST only.
         files = (
             request.FILES if request.method == "POST" else request.parse_file_upload(request.META, request)[1]
-        )  # type: ignore[attr-defined]
+        )
     except MultiPartParserError:
         files = {}  # type: ignore[assignment]
     if not (file := files.get("ttl")):
