@@ -21,10 +21,10 @@ from kgportal.monitoring.logs import without_secrets
 
 LOW_DISK = 1 << 30
 WITHOUT = {
-    Process.Kind.LONG: "No worker takes long tasks, so runs and exports wait. Start one with: kgportal worker",
-    Process.Kind.QUICK: "No worker takes quick tasks, so the indexes fall behind. Start one with: kgportal worker",
+    Process.Kind.LONG: "No worker takes long tasks, so runs and exports wait. Run: kgportal worker",
+    Process.Kind.QUICK: "No worker takes quick tasks, so the indexes fall behind. Run: kgportal worker",
     Process.Kind.SCHEDULER: "No scheduler runs, so schedules and the indexes stand still. "
-    "Start one with: kgportal serve --only scheduler",
+    "Run: kgportal serve --only scheduler",
 }
 
 
