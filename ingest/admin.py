@@ -11,21 +11,12 @@ from ingest.models import Run, Source
 from ingest.runs import queueing
 from ingest.sources import editing
 from kgportal.accounts.roles import user_of
-from kgportal.admin import PortalAdmin
+from kgportal.admin import ReadOnlyAdmin
 from kgportal.errors import PortalError
 from kgportal.models import User
 
 
-class ActionsOnly(PortalAdmin):
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
+class ActionsOnly(ReadOnlyAdmin):
     def view_on_site(self, obj: Any) -> str:
         return obj.get_absolute_url()
 

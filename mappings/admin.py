@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from kgportal.accounts.roles import has_role, user_of
-from kgportal.admin import PortalAdmin
+from kgportal.admin import ReadOnlyAdmin
 from kgportal.errors import PortalError
 from kgportal.models import Role
 from mappings.decisions import candidates
@@ -33,19 +33,10 @@ class ConceptsForm(NoteForm):
     field_order = ["action", "concepts", "note"]
 
 
-class DecidingAdmin(PortalAdmin):
+class DecidingAdmin(ReadOnlyAdmin):
     """Its rows change only through decisions, so that the history has every change."""
 
     action_form: ClassVar[type[ActionForm]] = NoteForm
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def has_decide_permission(self, request: HttpRequest) -> bool:
         return has_role(request.user, Role.CURATOR)

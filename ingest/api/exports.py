@@ -8,7 +8,6 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status, viewsets
 from rest_framework.decorators import action
-from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
@@ -17,6 +16,8 @@ from ingest.exports import keeping, work
 from ingest.exports.registry import FORMATS
 from ingest.models.exports import Export
 from kgportal.accounts.roles import user_of
+from kgportal.api.negotiation import AnyAccepted
+from kgportal.api.validation import validated
 
 
 class ExportOrderSerializer(serializers.Serializer):
@@ -40,13 +41,6 @@ class ExportSerializer(serializers.ModelSerializer):
         return self.context["request"].build_absolute_uri(path) if export.file else None
 
 
-class WhateverIsAccepted(BaseContentNegotiation):
-    """A client that asks for a zip file must not be refused because errors are JSON."""
-
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
-        return renderers[0], renderers[0].media_type
-
-
 class ExportViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     """The exports that the portal keeps, the latest first."""
 
@@ -62,16 +56,15 @@ class ExportViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=ExportOrderSerializer, responses={202: ExportSerializer})
     def create(self, request: Request) -> Response:
         """Have a worker build an export."""
-        order = ExportOrderSerializer(data=request.data)
-        order.is_valid(raise_exception=True)
-        export = keeping.start(user_of(request), **order.validated_data)
+        order = validated(ExportOrderSerializer, request.data)
+        export = keeping.start(user_of(request), **order)
         return Response(self.get_serializer(export).data, status.HTTP_202_ACCEPTED)
 
     def perform_destroy(self, instance: Export) -> None:
         keeping.delete(instance)
 
     @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
-    @action(detail=True, content_negotiation_class=WhateverIsAccepted)
+    @action(detail=True, content_negotiation_class=AnyAccepted)
     def download(self, request: Request, pk: str) -> HttpResponseBase:
         """Its files and `manifest.json`, zipped. 409 unless it has succeeded."""
         return keeping.zip_download(self.get_object())

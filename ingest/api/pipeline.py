@@ -17,6 +17,7 @@ from ingest.pipeline import running
 from ingest.pipeline.plan import Plan, Selection
 from ingest.pipeline.states import current_states
 from kgportal.accounts.roles import user_of
+from kgportal.api.validation import validated
 
 
 class NamesField(serializers.ListField):
@@ -98,10 +99,9 @@ class PipelineRunViewSet(viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=SelectionSerializer, responses={202: PipelineRunSerializer})
     def create(self, request: Request) -> Response:
         """Have the workers run the selected steps. With no selection, all."""
-        body = SelectionSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        selection = Selection(*(body.validated_data[key] for key in Selection._fields))
-        run = running.start(user_of(request), selection, force=body.validated_data["force"])
+        body = validated(SelectionSerializer, request.data)
+        selection = Selection(*(body[key] for key in Selection._fields))
+        run = running.start(user_of(request), selection, force=body["force"])
         return Response(PipelineRunSerializer(run).data, status.HTTP_202_ACCEPTED)
 
     @extend_schema(request=None)

@@ -15,13 +15,15 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 from rest_framework.views import APIView
 
-from ingest.api.runs import AnyAccepted, RunSerializer, accepted
+from ingest.api.runs import RunSerializer, accepted
 from ingest.models.rdf import NamedGraph, Submission
 from ingest.rdf import graphs, lag
 from ingest.rdf.downloading import graph_download
 from ingest.rdf.formats import FORMATS, format_named
 from ingest.rdf.receiving import Upload
 from kgportal.accounts.roles import user_of
+from kgportal.api.negotiation import AnyAccepted
+from kgportal.api.validation import validated
 from kgportal.downloads import download
 from kgportal.errors import PortalError
 
@@ -111,15 +113,14 @@ class NamedGraphViewSet(viewsets.ReadOnlyModelViewSet):
 
     def create(self, request: Request) -> Response:
         """Register a graph. 409 if it is registered already."""
-        body = NamedGraphSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        return Response(NamedGraphSerializer(graphs.register(**body.validated_data)).data, 201)
+        body = validated(NamedGraphSerializer, request.data)
+        return Response(NamedGraphSerializer(graphs.register(**body)).data, 201)
 
     @extend_schema(request=GraphSettingsSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
-        graph, body = self.get_object(), GraphSettingsSerializer(data=request.data, partial=True)
-        body.is_valid(raise_exception=True)
-        graphs.configure(user_of(request), graph, **body.validated_data)
+        graph = self.get_object()
+        body = validated(GraphSettingsSerializer, request.data, partial=True)
+        graphs.configure(user_of(request), graph, **body)
         return Response(NamedGraphSerializer(graph).data)
 
     @extend_schema(

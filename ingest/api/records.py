@@ -4,7 +4,7 @@ from typing import Any
 
 from django.urls import path
 from drf_spectacular.utils import extend_schema
-from rest_framework import exceptions, generics, serializers, status
+from rest_framework import exceptions, generics, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -20,6 +20,7 @@ from ingest.records.neighbours import neighbourhood
 from ingest.records.searching import Search, concepts_named
 from ingest.records.tracing import trace
 from kgportal.accounts.roles import user_of
+from kgportal.api.validation import validated
 from mappings.api.decisions import DecisionSerializer
 
 PATIENCE = 20
@@ -34,12 +35,6 @@ class Indexing(exceptions.APIException):
 def _require_index() -> None:
     if not catch_up(PATIENCE):
         raise Indexing
-
-
-def _valid(shape: type[serializers.Serializer], data: Any) -> dict[str, Any]:
-    serializer = shape(data=data)
-    serializer.is_valid(raise_exception=True)
-    return serializer.validated_data
 
 
 class IndexedList(generics.GenericAPIView):
@@ -60,7 +55,7 @@ class Records(IndexedList):
     )
     def get(self, request: Request) -> Response:
         """Search and list the records. 503 while a large change is being indexed."""
-        asked = _valid(shapes.RecordSearchSerializer, request.query_params)
+        asked = validated(shapes.RecordSearchSerializer, request.query_params)
         _require_index()
         search = Search(
             asked["q"], asked["source"], asked["type"], concepts_named(asked["concept"]), asked["hidden"]
@@ -77,7 +72,7 @@ class Record(APIView):
     @extend_schema(parameters=[shapes.RecordRequestSerializer], responses=shapes.RecordSerializer)
     def get(self, request: Request) -> Response:
         """One record, by any of its ids: each value with its source, run, row and rule, and its edges."""
-        asked = _valid(shapes.RecordRequestSerializer, request.query_params)
+        asked = validated(shapes.RecordRequestSerializer, request.query_params)
         if needs_index():
             _require_index()
         part = Part([asked["id"]])
@@ -95,7 +90,7 @@ class RecordDecisions(APIView):
     @extend_schema(request=shapes.RecordDecisionSerializer, responses={201: DecisionSerializer})
     def post(self, request: Request) -> Response:
         """Correct, hide, merge or separate. Undo it like any decision."""
-        decision = deciding.take(user_of(request), **_valid(shapes.RecordDecisionSerializer, request.data))
+        decision = deciding.take(user_of(request), **validated(shapes.RecordDecisionSerializer, request.data))
         return Response(DecisionSerializer(decision).data, status.HTTP_201_CREATED)
 
 

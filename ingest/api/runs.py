@@ -11,7 +11,6 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import generics, serializers, viewsets
 from rest_framework.decorators import action
-from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
@@ -23,6 +22,8 @@ from ingest.runs.candidate_log import log_download
 from ingest.runs.report import report_download
 from ingest.runs.summary import FIELDS
 from kgportal.accounts.roles import user_of
+from kgportal.api.negotiation import AnyAccepted
+from kgportal.api.validation import validated
 from kgportal.errors import PortalError
 
 CSV = {(200, "text/csv"): OpenApiTypes.STR}
@@ -121,13 +122,6 @@ class RunNoteFilter(MentionFilter):
     kind = filters.ChoiceFilter(choices=Note.Kind.choices)
 
 
-class AnyAccepted(DefaultContentNegotiation):
-    """A download has one form, so asking for `text/csv` must not be refused for not being JSON."""
-
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
-        return renderers[0], renderers[0].media_type
-
-
 def accepted(run: Run, request: Request) -> Response:
     location = request.build_absolute_uri(reverse("ingest-api:run-detail", args=[run.pk]))
     return Response(
@@ -171,9 +165,8 @@ class RunViewSet(viewsets.ReadOnlyModelViewSet):
     @action(detail=True, methods=["post"])
     def replay(self, request: Request, pk: str) -> Response:
         """Start a new run on this one's landing files, without fetching."""
-        body = ReplaySerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        return accepted(replaying.replay(user_of(request), self.get_object(), **body.validated_data), request)
+        body = validated(ReplaySerializer, request.data)
+        return accepted(replaying.replay(user_of(request), self.get_object(), **body), request)
 
     @extend_schema(responses=CSV)
     @action(detail=True)

@@ -19,6 +19,7 @@ from ingest.sources import deleting, editing
 from ingest.sources.saving import DEFAULTS, revision_of
 from ingest.sources.spec import MAPPING_KEYS
 from kgportal.accounts.roles import user_of
+from kgportal.api.validation import validated
 from kgportal.errors import did_you_mean
 from mappings.models import MappingVersion
 
@@ -109,9 +110,7 @@ class UploadsSerializer(serializers.Serializer):
 
 
 def _files(request: Request) -> list[Any]:
-    body = SourceFilesSerializer(data=request.data)
-    body.is_valid(raise_exception=True)
-    return body.validated_data["files"]
+    return validated(SourceFilesSerializer, request.data)["files"]
 
 
 class SourceViewSet(viewsets.ReadOnlyModelViewSet):

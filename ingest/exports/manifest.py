@@ -9,6 +9,7 @@ from ingest.exports.reading import Reading
 from ingest.models import Source
 from kgportal import __version__
 from kgportal.models import Project
+from kgportal.wording import counted
 from mappings.models import Decision
 from vocabularies.models import Vocabulary
 
@@ -76,4 +77,4 @@ def in_words(manifest: Manifest) -> str:
     """Such as `6 nodes and 17 edges`."""
     counts = manifest["counts"]
     nouns = ["nodes", "edges"] if "nodes" in counts else counts
-    return " and ".join(f"{counts[noun]:,} {noun[:-1] if counts[noun] == 1 else noun}" for noun in nouns)
+    return " and ".join(counted(counts[noun], noun.removesuffix("s")) for noun in nouns)

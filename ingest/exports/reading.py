@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import islice
 from typing import TypeVar
 
 from django.db.models import QuerySet
@@ -63,7 +62,7 @@ class Reading:
             yield batch
 
     def _batches(self, noun: str, items: Iterator[T]) -> Iterator[list[T]]:
-        while batch := list(islice(items, BATCH)):
+        for batch in bulk.batched(items, BATCH):
             self.counts[noun] += len(batch)
             self.tick(f"{self.counts[noun]:,} {noun}")
             yield batch

@@ -3,7 +3,7 @@
 from typing import Self
 
 from django.db import models
-from django.db.models import Case, Q, When
+from django.db.models import Q
 
 from ingest.models.runs import Run
 from mappings.models import Field, Term
@@ -18,9 +18,6 @@ class NoteQuerySet(models.QuerySet["Note"]):
         """A run that skipped unchanged files has the notes of the run that read them."""
         inherited = Q(run=run.same_as_id) & ~Q(kind__in=[Note.Kind.WAITING, Note.Kind.COLUMN])
         return self.filter(Q(run=run) | inherited if run.same_as_id else Q(run=run))
-
-    def columns_first(self) -> Self:
-        return self.order_by(Case(When(kind=Note.Kind.COLUMN, then=0), default=1), "id")
 
     def mentioning(self, text: str) -> Self:
         return self.filter(_mentioning(text, "file", "field", "value", "reason"))

@@ -5,13 +5,13 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from ingest.models import Run
 from ingest.models.notices import Event, Notice, Subscription
 from ingest.runs.summary import in_words
 from kgportal.errors import PortalError
+from kgportal.wording import counted
 
 logger = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ def _content(run: Run, event: Event) -> dict[str, Any]:
     news = {
         Event.FAILED: f"run {run.pk} failed",
         Event.HELD: f"run {run.pk} waits for confirmation",
-        Event.CANDIDATES: f"{run.new_candidates:,} new candidate{pluralize(run.new_candidates)}",
+        Event.CANDIDATES: counted(run.new_candidates, "new candidate"),
     }
     return {
         "event": event.value,

@@ -14,6 +14,7 @@ from ingest.models import Run, Source
 from ingest.models.exports import DONE, Export, PipelineRun, Step, WorkStatus
 from ingest.models.runs import Bronze
 from ingest.pipeline.plan import Plan
+from kgportal.wording import counted
 
 NEVER, OUTDATED, DISABLED, UNSELECTED = "not run", "outdated", "disabled", "not selected"
 
@@ -84,18 +85,18 @@ def _outside(own_runs: set[int]) -> Iterator[tuple[str, State]]:
         url, name = reverse("ingest:run", args=[run.pk]), run.source.name
         if run.landing and run.pk not in own_runs:
             count = len(run.landing["files"])
-            message = f"{count:,} file{'' if count == 1 else 's'}, for run {run.pk}"
+            message = f"{counted(count, 'file')}, for run {run.pk}"
             yield f"landing.{name}", State(WorkStatus.SUCCEEDED, message, run.created, url)
         if run.rolled_back:
             yield f"silver.{name}", State(OUTDATED, f"{run} was rolled back", run.rolled_back, url)
         else:
-            message = run.error or run.doing or f"{run.records:,} records"
+            message = run.error or run.doing or counted(run.records, "record")
             yield f"silver.{name}", State(run.status, message, run.finished or run.created, url)
     readings = Source.objects.values(reading=Coalesce("published__same_as", "published"))
     tables = Bronze.objects.filter(run__in=readings).exclude(file="")
     for run_id, name, rows, asked in tables.values_list("run", "run__source__name", "rows", "asked"):
         url = reverse("ingest:run-table", args=[run_id])
-        yield f"bronze.{name}", State(WorkStatus.SUCCEEDED, f"{rows:,} rows", asked, url)
+        yield f"bronze.{name}", State(WorkStatus.SUCCEEDED, counted(rows, "row"), asked, url)
     last_exports = Export.objects.values("format").annotate(last=Max("id")).values("last")
     for export in Export.objects.filter(id__in=last_exports).defer("manifest"):
         url = reverse("ingest:export-download", args=[export.pk]) if export.file else ""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
-from django.template.defaultfilters import filesizeformat, pluralize
+from django.template.defaultfilters import filesizeformat
 
 from ingest.exports import keeping
 from ingest.exports.state import state_digest
@@ -23,6 +23,7 @@ from ingest.validation.sources import check_settings
 from kgportal.documents import ProblemsError
 from kgportal.errors import PortalError
 from kgportal.models import Project
+from kgportal.wording import counted
 
 
 class Outcome(NamedTuple):
@@ -47,7 +48,7 @@ def _landing(step: Step, hold: Hold) -> Outcome:
     context = replace(fetch_context(source), previous=known, tick=hold.tick)
     fetched = fetch(FetchSpec.model_validate(source.fetch), context)
     size = filesizeformat(sum(file.size for file in fetched.files))
-    message = f"{len(fetched.files):,} file{pluralize(fetched.files)}, {size}"
+    message = f"{counted(len(fetched.files), 'file')}, {size}"
     changed = before is None or before.files != fetched.files
     return Outcome(changed, message, {"fetch": source.fetch, "landing": asdict(fetched)})
 
@@ -56,7 +57,7 @@ def _bronze(step: Step, hold: Hold) -> Outcome:
     inputs = Inputs.of(_source(step))
     table = None if step.pipeline_run.force else bronze_drafts.find(inputs)
     made = table or bronze_drafts.make(inputs, hold.tick)
-    return Outcome(table is None, f"{made['rows']:,} row{pluralize(made['rows'])}", made)
+    return Outcome(table is None, counted(made["rows"], "row"), made)
 
 
 def _silver(step: Step, hold: Hold) -> Outcome:
@@ -68,7 +69,7 @@ def _silver(step: Step, hold: Hold) -> Outcome:
 
     def watch(run: Run) -> None:
         # Not `tick`, which raises: a cancelled step has its run cancelled, and that ends by itself.
-        hold.doing = f"{run.doing}, {run.records:,} records"
+        hold.doing = f"{run.doing}, {counted(run.records, 'record')}"
 
     given = {"landing": asdict(inputs.fetched), "fetch": source.fetch, "read": inputs.read}
     with Project.lock():

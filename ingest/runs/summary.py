@@ -3,6 +3,7 @@ from typing import Any
 from django.template.defaultfilters import pluralize
 
 from ingest.models import Run
+from kgportal.wording import counted
 
 FIELDS = (
     *("id", "status", "error", "records", "rejected", "new_candidates", "coverage"),
@@ -27,7 +28,7 @@ def in_words(run: Run) -> str:
         f"edge{pluralize(run.waiting_edges)} waiting": run.waiting_edges,
         f"new candidate{pluralize(run.new_candidates)}": run.new_candidates,
     }
-    parts = [f"{run.records:,} record{pluralize(run.records)}"]
+    parts = [counted(run.records, "record")]
     parts += (f"{count:,} {what}" for what, count in counts.items() if count)
     if not (run.records_added or run.records_withdrawn):
         parts.append("nothing changed")

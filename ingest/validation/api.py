@@ -6,6 +6,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from ingest.validation.project import validate_project
+from kgportal.api.validation import validated
 
 RECORDS_TRIED = 10_000
 
@@ -32,9 +33,8 @@ class ValidationView(APIView):
     @extend_schema(request=ValidationRequestSerializer, responses=ValidationReportSerializer)
     def post(self, request: Request) -> Response:
         """Check sources on their first 10,000 records. A remote one is tried on what it last fetched."""
-        asked = ValidationRequestSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        report = validate_project(asked.validated_data["sources"], download=False, limit=RECORDS_TRIED)
+        asked = validated(ValidationRequestSerializer, request.data)
+        report = validate_project(asked["sources"], download=False, limit=RECORDS_TRIED)
         return Response(ValidationReportSerializer(vars(report) | {"valid": not report.errors}).data)
 
 

@@ -11,10 +11,11 @@ from ingest.mapper.scope import BatchColumns
 from ingest.readers.base import BadRecord, Batch, BrokenFile, Reading, Remark
 from ingest.runs.recipe import Recipe
 from ingest.runs.staging import mapper_settings, readings
-from ingest.validation.report import Report, counted
+from ingest.validation.report import Report
 from ingest.validation.yields import idle
 from kgportal.documents import Document, Path, Problem
 from kgportal.errors import PortalError
+from kgportal.wording import counted
 
 REMARKS_SHOWN = 10
 

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from ingest.models import Source
-from ingest.validation.report import Report, counted
+from ingest.validation.report import Report
 from ingest.validation.sources import check_settings, document_of, validate_source
 from kgportal.documents import Problem, ProblemsError
 from kgportal.errors import PortalError, did_you_mean
+from kgportal.wording import counted
 from mappings.language.spec import MappingSpec
 from mappings.models import Table
 from mappings.saving import spec_of

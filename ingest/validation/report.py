@@ -24,7 +24,3 @@ class Report:
         self.errors += other.errors
         self.warnings += other.warnings
         self.records += other.records
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from ingest.models import Edge, Run, Statement
-from ingest.validation.report import counted
 from kgportal.documents import Problem
+from kgportal.wording import counted
 from mappings.language.spec import MappingSpec
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from kgportal.errors import PortalError
 from kgportal.text import clean
+from kgportal.wording import counted
 
 Row = tuple[int, list[str]]
 """The number that a spreadsheet would show, and the cells."""
@@ -62,7 +63,7 @@ class Layout:
         # Even an empty extra cell counts: a stray delimiter pushes an empty last cell out too.
         if self._named <= count <= width or (count == width + self.trailing and is_blank(cells[width:])):
             return None
-        counts = f"The row has {count} cell{'s' * (count != 1)}, but the header has {width}."
+        counts = f"The row has {counted(count, 'cell')}, but the header has {width}."
         if count > width:
             return Misfit(f"{counts} Put quotes around a value that holds the delimiter.")
         if count == 1 and self._named > 2:

@@ -15,6 +15,7 @@ from rest_framework.views import APIView
 
 from kgportal.accounts.roles import user_of
 from kgportal.api.permissions import AdminWrites
+from kgportal.api.validation import validated
 from kgportal.errors import PortalError
 from kgportal.models import Project
 from mappings.decisions.choice import Choice
@@ -101,9 +102,7 @@ def _field(source: str, name: str) -> Field:
 
 
 def note_of(request: Request) -> str:
-    body = NoteSerializer(data=request.data)
-    body.is_valid(raise_exception=True)
-    return body.validated_data["note"]
+    return validated(NoteSerializer, request.data)["note"]
 
 
 class DecisionFilter(filters.FilterSet):
@@ -141,9 +140,7 @@ class DecisionViewSet(viewsets.ReadOnlyModelViewSet):
         `exact` maps each candidate to its exact match in another vocabulary, and `nominate` notes values for
         a closed vocabulary's owner. Where decisions need an admin's approval, `status` is `proposed`.
         """
-        body = VerdictSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        said = dict(body.validated_data)
+        said = validated(VerdictSerializer, request.data)
         values = [(each["property"], each["value"]) for each in said.pop("values", ())]
         choice = Choice(said.pop("candidates", ()), values)
         field = _field(**said.pop("field")) if "field" in said else None
@@ -189,9 +186,8 @@ class ApprovalView(APIView):
         return Response(ApprovalSerializer(Project.get()).data)
 
     def put(self, request: Request) -> Response:
-        body = ApprovalSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        proposals.require_approval(user_of(request), body.validated_data["needs_approval"])
+        body = validated(ApprovalSerializer, request.data)
+        proposals.require_approval(user_of(request), body["needs_approval"])
         return self.get(request)
 
 

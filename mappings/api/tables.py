@@ -13,6 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from kgportal.accounts.roles import user_of
+from kgportal.api.validation import validated
 from kgportal.errors import PortalError
 from mappings.api.decisions import DecisionSerializer
 from mappings.models import Decision, Rule, Table
@@ -88,12 +89,6 @@ class FileParser(BaseParser):
         return stream.read()
 
 
-def _valid(kind: type[serializers.Serializer], data: Any) -> dict[str, Any]:
-    serializer = kind(data=data)
-    serializer.is_valid(raise_exception=True)
-    return serializer.validated_data
-
-
 def _edited(decision: Decision | None, code: int = status.HTTP_200_OK) -> Response:
     return Response(TableEditedSerializer({"decision": decision}).data, code)
 
@@ -111,7 +106,7 @@ class Tables(TableView, generics.ListAPIView):
     @extend_schema(responses={201: TableEditedSerializer})
     def post(self, request: Request) -> Response:
         """Create an empty table."""
-        name = _valid(TableSerializer, request.data)["name"]
+        name = validated(TableSerializer, request.data)["name"]
         return _edited(create_table(user_of(request), name), status.HTTP_201_CREATED)
 
 
@@ -134,7 +129,7 @@ class Rules(TableView):
     @extend_schema(request=RuleEditSerializer, responses=TableEditedSerializer)
     def post(self, request: Request, name: str) -> Response:
         """Add, change or remove one rule. 409 unless `version` is that of the rule which is there now."""
-        table, given = self.get_object(), _valid(RuleEditSerializer, request.data)
+        table, given = self.get_object(), validated(RuleEditSerializer, request.data)
         vocabularies = vocabularies_of(table)
         uris = [find_concept(each, vocabularies).uri for each in given["concepts"]]
         entry = Entry.of(
@@ -165,7 +160,7 @@ class File(TableView):
     )
     def post(self, request: Request, name: str) -> Response:
         """Import a CSV file or a workbook, sent as the body or as the multipart field `file`."""
-        table, options = self.get_object(), _valid(TableImportOptionsSerializer, request.query_params)
+        table, options = self.get_object(), validated(TableImportOptionsSerializer, request.query_params)
         if isinstance(request.data, bytes):
             file, data = "The file", request.data
         elif upload := request.FILES.get("file"):

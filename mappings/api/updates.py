@@ -11,6 +11,7 @@ from rest_framework.views import APIView
 
 from kgportal.accounts.roles import user_of
 from kgportal.api.permissions import AdminWrites
+from kgportal.api.validation import validated
 from mappings.updates.offers import matching_candidates, offers
 from mappings.updates.repairs import flagged, repairs, replace_concept
 from vocabularies.api.serializers import VocabularyImportSerializer
@@ -80,9 +81,7 @@ class UpdateView(APIView):
     @extend_schema(request=VersionFileSerializer, responses={201: WaitingVersionSerializer, 204: None})
     def post(self, request: Request, code: str) -> Response:
         """Hold a file as the waiting version. 204 if it would change nothing."""
-        asked = VersionFileSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        file = asked.validated_data["file"]
+        file = validated(VersionFileSerializer, request.data)["file"]
         if version := stage_file(_vocabulary(code), file.name, file.read()):
             return Response(WaitingVersionSerializer(version).data, status.HTTP_201_CREATED)
         return Response(status=status.HTTP_204_NO_CONTENT)
@@ -100,10 +99,9 @@ class ApplyView(APIView):
     @extend_schema(request=SeenVersionSerializer, responses=VocabularyImportSerializer)
     def post(self, request: Request, code: str) -> Response:
         """Apply the waiting version."""
-        asked = SeenVersionSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        version = get_object_or_404(_vocabulary(code).versions.only("pk"), pk=asked.validated_data["id"])
-        report = apply_version(user_of(request), version, asked.validated_data.get("revision"))
+        asked = validated(SeenVersionSerializer, request.data)
+        version = get_object_or_404(_vocabulary(code).versions.only("pk"), pk=asked["id"])
+        report = apply_version(user_of(request), version, asked.get("revision"))
         return Response(VocabularyImportSerializer(report).data)
 
 
@@ -132,9 +130,7 @@ class RepairsView(GenericAPIView):
     def post(self, request: Request, code: str) -> Response:
         """Point all the rules that name `concept` at `concepts`, as a decision that can be undone."""
         _vocabulary(code)
-        asked = ReplacementSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        data = asked.validated_data
+        data = validated(ReplacementSerializer, request.data)
         decision = replace_concept(user_of(request), data["concept"], data["concepts"], data["note"])
         return Response(ReplacementSerializer(decision).data, status.HTTP_201_CREATED)
 

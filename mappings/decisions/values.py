@@ -4,35 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from kgportal.errors import ConflictError, PortalError, did_you_mean
-from kgportal.models import Project, User
 from kgportal.text import clean, key_of
-from mappings.decisions.candidates import targets
-from mappings.decisions.wording import listing
 from mappings.history.kinds import State
-from mappings.history.recording import by_whom, decide
-from mappings.models import Decision, Property, Rule, Table, Term
+from mappings.history.recording import by_whom
+from mappings.models import Property, Rule, Table, Term
 from mappings.tables.entries import Entry, entries_of
 
 WaitingValue = tuple[str, str]
 """The name of the property that a value aimed at, and its text."""
-
-
-def map_values(
-    user: User | None, values: Sequence[WaitingValue], concepts: Sequence[str], note: str = ""
-) -> Decision:
-    with Project.lock():
-        goals = targets(concepts)
-        rules = settlements(values, [goal.uri for goal in goals], note)
-        summary = f"Map {listing([text for _, text in values])} to {listing(goals)}"
-        return decide(user, "map", summary, {"rule": rules}, note)
-
-
-def reject_values(user: User | None, values: Sequence[WaitingValue], note: str = "") -> Decision:
-    with Project.lock():
-        rules = settlements(values, [], note)
-        return decide(
-            user, "reject", f"Reject {listing([text for _, text in values])}", {"rule": rules}, note
-        )
 
 
 def settlements(values: Sequence[WaitingValue], uris: Sequence[str], note: str) -> dict[str, State]:

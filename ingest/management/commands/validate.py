@@ -5,6 +5,7 @@ from django.core.management import BaseCommand
 
 from kgportal.errors import PortalError
 from kgportal.progress import status_line
+from kgportal.wording import counted
 
 
 class Command(BaseCommand):
@@ -19,7 +20,6 @@ class Command(BaseCommand):
 
     def handle(self, *, names: list[str], offline: bool, strict: bool, **options: Any) -> None:
         from ingest.validation.project import validate_project
-        from ingest.validation.report import counted
 
         with status_line() as show:
             report = validate_project(names, download=not offline, tick=show)

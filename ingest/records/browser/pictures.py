@@ -11,6 +11,7 @@ from ingest.graph.index.totals import Totals
 from ingest.graph.part import Part
 from ingest.records.browser.drawing import Box, Picture, Spoke, Tie, ring, star
 from ingest.records.neighbours import Neighbourhood
+from kgportal.wording import counted
 from mappings.schema.reading import Schema
 from vocabularies.models import Concept
 
@@ -31,7 +32,13 @@ def schema_picture(schema: Schema, totals: Totals) -> tuple[Picture | None, int]
         return None, 0
     records = reverse("ingest:records")
     boxes = {
-        name: Box(name, _counted(sizes[name]), f"{records}?{urlencode({'type': name})}", width=150, height=44)
+        name: Box(
+            name,
+            counted(sizes[name], "record"),
+            f"{records}?{urlencode({'type': name})}",
+            width=150,
+            height=44,
+        )
         for name in chosen
     }
     ties = [Tie(name, above, "is a", dashed=True) for name in chosen for above in schema.lineage[name][1:2]]
@@ -72,7 +79,3 @@ def neighbourhood_picture(part: Part, node: Node, around: Neighbourhood) -> tupl
     split = arriving if max(arriving, len(drawn) - arriving) <= 8 else len(drawn) // 2
     centre = Box(node.name, node.type, f"{reverse('ingest:record')}?{urlencode({'id': node.id})}", "centre")
     return star(centre, drawn[:split], drawn[split:]), around.complete and len(drawn) == len(spokes)
-
-
-def _counted(nodes: int) -> str:
-    return f"{nodes:,} record{'' if nodes == 1 else 's'}"

@@ -34,7 +34,7 @@ def test_a_column_that_comes_or_goes_is_reported_once(catalogue, viewer_client):
     run = catalogue.ingest()
     moved = {each["name"]: each["change"] for each in summary(run)["columns"] if each["change"]}
     assert moved == {"label": "appeared", "title": "vanished"}
-    assert "'title' has vanished" in str(Note.objects.of(run).columns_first()[1])
+    assert "'title' has vanished" in str(Note.objects.of(run).filter(kind=Note.Kind.COLUMN)[1])
     assert "The columns differ" in viewer_client.get(run.get_absolute_url()).text
     assert not Note.objects.of(catalogue.ingest())
     catalogue.edit("courses.csv", "c1,", "c0,")

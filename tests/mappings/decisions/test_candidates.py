@@ -2,7 +2,7 @@ import pytest
 
 from kgportal.errors import ConflictError, PortalError
 from mappings.decisions.candidates import approve, map_to, reject
-from mappings.decisions.values import map_values, reject_values
+from mappings.decisions.choice import Choice, settle
 from mappings.history.recording import undo
 from mappings.models import Rule, Term
 from tests.fixtures.catalogue import ACT, KEYWORDS
@@ -89,11 +89,11 @@ def test_a_senseless_mapping_is_refused(ingested, curator, candidates, concepts,
 def test_a_decision_on_an_ambiguous_value_is_for_that_spelling_only(ingested, curator):
     ingested.edit("courses.csv", "studying", "MAPPING")
     ingested.ingest()
-    map_values(curator, [("activity", "Mapping")], [ACT + "cartography"])
+    settle(curator, Choice(values=[("activity", "Mapping")]), [ACT + "cartography"])
     assert ("c3", "activity", ACT + "cartography") in ingested.graph().edges
     assert [term.text for term in Term.objects.waiting()] == ["MAPPING"]
     with pytest.raises(ConflictError, match="already decided by curator"):
-        reject_values(curator, [("activity", "Mapping")])
+        settle(curator, Choice(values=[("activity", "Mapping")]), [])
 
 
 def test_a_rule_whose_concept_vanished_waits_until_it_is_repaired(ingested, curator):
@@ -102,6 +102,6 @@ def test_a_rule_whose_concept_vanished_waits_until_it_is_repaired(ingested, cura
     assert Rule.objects.get(value="studying").stale
     assert ingested.graph().links("c4") == {("keyword", "python"), ("follows", "Reading at a distance")}
     assert Term.objects.get(text="studying").state == "stale"
-    map_values(curator, [("activity", "studying")], [ACT + "analysis"])
+    settle(curator, Choice(values=[("activity", "studying")]), [ACT + "analysis"])
     assert ("activity", "Analysing") in ingested.graph().links("c4")
     assert Rule.objects.get(value="studying").table.name == "activities"

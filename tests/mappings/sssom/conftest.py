@@ -5,7 +5,6 @@ from mappings.decisions.candidates import map_to, reject
 from mappings.decisions.choice import Choice, settle
 from mappings.decisions.own_concepts import add_concept
 from mappings.decisions.splitting import split
-from mappings.decisions.values import map_values
 from mappings.models import Field, Table
 from mappings.tables.editing import edit
 from mappings.tables.entries import Entry
@@ -35,7 +34,7 @@ def decide_everything(catalogue, curator):
         split(curator, Choice([f"{KEYWORDS}maps+and+globes"]), ["maps", "globes"])
         field = Field.objects.get(name="course.activity")
         settle(curator, Choice([f"{KEYWORDS}presenting"]), [f"{ACT}publishing"], field=field)
-        map_values(curator, [("activity", "Mapping")], [f"{ACT}cartography"])
+        settle(curator, Choice(values=[("activity", "Mapping")]), [f"{ACT}cartography"])
         patterns = [Entry.of(r"\d+ lang.*", "pattern", []), Entry.of(r"\d+ .*", "pattern", [f"{ACT}ner"])]
         edit(curator, Table.objects.get(name="@keyword"), patterns)
         gone = [Entry.of("studying", "key", []), Entry.of("misc", "key", [])]
