@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import chain
 from typing import Any, Self, TypeVar
 
 import yaml
@@ -15,7 +17,8 @@ Path = tuple[str | int, ...]
 M = TypeVar("M", bound=BaseModel)
 
 MOST_NODES = 100_000
-"""Aliases can make a few lines stand for billions of nodes."""
+MOST_CHARACTERS = 20_000_000
+"""Aliases can make a few lines stand for billions of either."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ class Document:
     def parse(cls, text: str, file: str = "") -> Self:
         lines: dict[Path, int] = {}
         try:
-            root = yaml.compose(text, yaml.BaseLoader)
+            root = compose(text)
             return cls(_plain(root, (), lines) if root else {}, file, lines)
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
@@ -109,6 +112,26 @@ class Document:
             raise ProblemsError(map(self.located, problems)) from None
 
 
+def compose(text: str) -> yaml.Node | None:
+    """The tree of a document whose aliases stay within the limits. Too deep a one raises RecursionError."""
+
+    @cache
+    def size(node: yaml.Node) -> tuple[int, int]:
+        if isinstance(node, yaml.ScalarNode):
+            return 1, len(node.value)
+        inner = chain.from_iterable(node.value) if isinstance(node, yaml.MappingNode) else node.value
+        sizes = [(1, 0), *map(size, inner)]
+        nodes, characters = map(sum, zip(*sizes, strict=True))
+        if nodes > MOST_NODES or characters > MOST_CHARACTERS:
+            problem = f"it expands to over {MOST_NODES:,} values or {MOST_CHARACTERS:,} characters"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
+        return nodes, characters
+
+    if root := yaml.compose(text, yaml.BaseLoader):
+        size(root)
+    return root
+
+
 def to_yaml(data: Any) -> str:
     return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=110)
 
@@ -118,8 +141,6 @@ def _plain(node: yaml.Node, path: Path, lines: dict[Path, int]) -> Any:
         return yaml.MarkedYAMLError(problem=problem, problem_mark=at.start_mark)
 
     lines.setdefault(path, node.start_mark.line + 1)
-    if len(lines) > MOST_NODES:
-        raise refuse(f"it expands to over {MOST_NODES:,} values", node)
     if isinstance(node, yaml.ScalarNode):
         if "\0" in node.value:
             raise refuse("it holds a NUL character", node)

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from ingest.ontoweaver.findings import Findings
-from kgportal.documents import Document
+from kgportal.documents import Document, compose
 from kgportal.errors import PortalError, did_you_mean
 from mappings.language.scalars import as_list
 
@@ -168,25 +168,12 @@ def named(written: Any) -> tuple[str, dict[str, Any]]:
 
 def _parse(text: str) -> dict[str, Any]:
     try:
+        compose(text)
         data = yaml.load(text, _Loader)
     except (yaml.YAMLError, RecursionError, TypeError) as error:
         Document.parse(text, "The mapping")  # It raises with the line, if it can.
         raise PortalError(f"The mapping is not valid YAML: {str(error).splitlines()[0]}.") from None
-    if "*" in text:
-        _limit_aliases(data)
     return data if isinstance(data, dict) else {}
-
-
-def _limit_aliases(data: Any) -> None:
-    pending = [data]
-    for _ in range(1_000_000):
-        if not pending:
-            return
-        here = pending.pop()
-        pending += here.values() if isinstance(here, dict) else here if isinstance(here, list) else ()
-        if len(pending) > 1_000_000:
-            break
-    raise PortalError("The mapping's aliases expand to too many values, or one contains itself.")
 
 
 def _transformer(place: str, written: Any) -> Transformer:

@@ -2,14 +2,14 @@
 
 import codecs
 import io
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
+from mmap import ACCESS_READ, mmap
 from pathlib import Path, PurePath
-from typing import IO, Any, Self
+from typing import IO, Self
 
 from pyoxigraph import DefaultGraph, NamedNode, Quad, RdfFormat, Triple, parse, serialize
 
@@ -17,11 +17,11 @@ from ingest.rdf import contexts
 from ingest.rdf.formats import JSON_LD, MEDIA_TYPES, RDF_XML, SUFFIXES, TRIG, TURTLE, Format
 from kgportal.errors import PortalError
 from kgportal.tabular.decoding import ENCODING_ADVICE, decode
+from vocabularies.skos.guards import check_rdf, check_triple_terms
 from vocabularies.skos.parsing import statements
 
 UNTOLD = ("", "text/plain", "application/octet-stream", "application/x-www-form-urlencoded")
 """Media types that clients send when nobody chose one."""
-DEEPEST_JSON = 100
 
 _POSITION = re.compile(r"\AParser error (?:at|between) line [^:]*: ")
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -83,6 +83,7 @@ class RdfFile:
             text = serialize(checked, format=RdfFormat.N_QUADS)
             yield parse(text, RdfFormat.N_QUADS, rename_blank_nodes=True)
             return
+        self._check_depth()
         try:
             with self._open() as stream:
                 yield parse(stream, self.format.syntax, base_iri=self.graph, rename_blank_nodes=True)
@@ -117,14 +118,18 @@ class RdfFile:
         return (self._with_contexts(text) if self.format == JSON_LD else text).encode()
 
     def _with_contexts(self, text: str) -> str:
-        try:
-            if not _too_deep(json.loads(text, parse_int=str)):
-                return contexts.inline(self.name, text)
-        except json.JSONDecodeError as error:
-            raise PortalError(f"{self.name}, line {error.lineno}: not valid JSON ({error.msg}).") from None
-        except RecursionError:
-            pass
-        raise PortalError(f"{self.name} is nested more than {DEEPEST_JSON} levels deep.")
+        check_rdf(self.name, text, RdfFormat.JSON_LD)
+        whole = contexts.inline(self.name, text)
+        if whole != text:
+            check_rdf(self.name, whole, RdfFormat.JSON_LD)
+        return whole
+
+    def _check_depth(self) -> None:
+        if self._prepared is not None:
+            check_triple_terms(self.name, self._prepared)
+        elif self.path.stat().st_size:
+            with self.path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+                check_triple_terms(self.name, content)
 
 
 class _LineByLine:
@@ -136,14 +141,6 @@ class _LineByLine:
             self.number += self._ended
             self._ended = piece.endswith(b"\n")
         return piece
-
-
-def _too_deep(document: object) -> bool:
-    level: list[Any] = [[document]]
-    for _ in range(DEEPEST_JSON + 1):
-        members = (member for each in level for member in (each.values() if isinstance(each, dict) else each))
-        level = [member for member in members if isinstance(member, dict | list)]
-    return bool(level)
 
 
 def _start(path: Path) -> bytes:

@@ -13,6 +13,7 @@ from ingest.readers.objects import object_batches, select
 from ingest.readers.xml import parse_xml
 from kgportal.errors import PortalError
 from kgportal.tabular.decoding import decode
+from vocabularies.skos.guards import check_rdf
 
 MAX_NESTED_VALUES = 100_000
 """What one individual may gather through blank nodes, which can be shared along very many paths."""
@@ -59,6 +60,7 @@ def _parse(name: str, stream: BinaryIO, encoding: str | None) -> list[Quad]:
         syntax = by_extension.get(PurePosixPath(name.lower()).suffix, RdfFormat.TRIG)
         if re.match(rb'[\[\s]*\{\s*"', start):
             syntax = RdfFormat.JSON_LD
+        check_rdf("The file", text, syntax)
     try:
         return list(parse(text, syntax, base_iri=_BASE))
     except SyntaxError as error:

@@ -15,25 +15,33 @@ from rdflib.plugins.sparql.sparql import Query
 
 from ingest.readers.base import BATCH_SIZE, Batch, batch_of
 from ingest.readers.tables import Table
+from kgportal.apart import apart
 from kgportal.errors import PortalError
 from kgportal.tabular.decoding import storable
+
+SECONDS = 300
+MEGABYTES = 4096
 
 
 def query_batches(
     file: str, quads: Iterable[ox.Quad], text: str, namespaces: Mapping[str, str]
 ) -> Iterator[Batch]:
-    # rdflib reports most faults of a query as a bare Exception.
-    try:
-        query, chosen, ordered = _prepare(text, namespaces)
+    def evaluate() -> tuple[list[str], list[list[str]]]:
         result = _graph(quads).query(query)
         variables = list(result.vars or ()) if chosen else sorted(result.vars or ())
         rows = [[storable(str(row.get(name, ""))) for name in variables] for row in result.bindings]
+        return [str(name) for name in variables], rows
+
+    # rdflib reports most faults of a query as a bare Exception.
+    try:
+        query, chosen, ordered = _prepare(text, namespaces)
+        variables, rows = apart(evaluate, seconds=SECONDS, megabytes=MEGABYTES)
     except Exception as error:
         raise PortalError(f"read.query: {error}") from error
     if not ordered:
         rows.sort()
     for start in range(0, max(len(rows), 1), BATCH_SIZE):
-        table = Table.from_rows([str(name) for name in variables], rows[start : start + BATCH_SIZE])
+        table = Table.from_rows(variables, rows[start : start + BATCH_SIZE])
         yield batch_of(table, file, range(start + 1, start + 1 + len(table)))
 
 

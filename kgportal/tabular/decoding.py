@@ -9,6 +9,9 @@ from typing import BinaryIO, TextIO
 
 from kgportal.errors import PortalError
 
+LONGEST_LINE = 1 << 26
+"""In characters. A streamed file is held a line at a time."""
+
 _ENCODINGS = ["utf-8", "windows-1252", "utf-16le", "utf-16be"]
 _SAMPLE_BYTES = 1 << 22
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -28,7 +31,7 @@ def decode(data: bytes, encoding: str | None = None) -> str:
 def open_text(stream: BinaryIO, encoding: str | None = None) -> Iterator[TextIO]:
     """`decode` for a file that may not fit in memory. Every line end reads as a line feed."""
     with _explained(encoding):
-        text = io.TextIOWrapper(stream, encoding or _encoding_of(_sample(stream)))
+        text = _Lines(stream, encoding or _encoding_of(_sample(stream)))
         text.seek(0)
         if text.read(1) != "\ufeff":
             text.seek(0)
@@ -36,6 +39,14 @@ def open_text(stream: BinaryIO, encoding: str | None = None) -> Iterator[TextIO]
         yield text
     except UnicodeDecodeError as error:
         raise _undecodable(error) from error
+
+
+class _Lines(io.TextIOWrapper):
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        line = super().readline(LONGEST_LINE + 1 if size < 0 else size)
+        if len(line) > LONGEST_LINE:
+            raise PortalError(f"A line is longer than the limit of {LONGEST_LINE:,} characters.")
+        return line
 
 
 def storable(text: str) -> str:
@@ -60,7 +71,7 @@ def _sample(stream: BinaryIO) -> bytes:
     """The first block of whole lines that is more than ASCII, and so says something of the encoding."""
     while (block := stream.read(_SAMPLE_BYTES)) and block.isascii():
         pass
-    block += stream.readline()
+    block += stream.readline(LONGEST_LINE)
     # A line of UTF-16 ends one byte after its line feed.
     return block + b"\0" * (len(block) % 2)
 

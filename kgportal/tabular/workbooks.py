@@ -8,20 +8,17 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, time
 from decimal import Decimal
-from functools import reduce
 from typing import BinaryIO
 from zipfile import BadZipFile, ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from kgportal.errors import PortalError, did_you_mean
+from kgportal.tabular.areas import check_ods_content, check_xlsx_sheet
 from kgportal.tabular.decoding import storable
 from kgportal.tabular.layout import SAMPLE_ROWS, Row, column_key, count_expected, find_layout
 
 MAX_UNPACKED_BYTES = 1 << 30
-MAX_CELLS = 50_000_000
-_FAR_COLUMN = re.compile(rb'c r="([A-Z]{2,3})\d+"[^>]*(?<!/)>')
-_ROW = re.compile(rb'c r="[A-Z]+(\d+)"[^>]*(?<!/)>')
 _VALUELESS = re.compile(rb'c r="([A-Z]+\d+)"(?: s="\d+")?(?: t="e"|><f>[^<]*</f>(?:<v ?/>|<v></v>|</c>))')
 _ZIP = b"PK\x03\x04"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
@@ -67,7 +64,6 @@ class Workbook:
         """The cells of an XLSX file whose emptiness calamine does not explain."""
         with _explained():
             for sheet in _xlsx_sheets(data) if data.startswith(_ZIP) else ():
-                _check_area(sheet)
                 self.valueless += [cell.decode() for cell in _VALUELESS.findall(sheet)]
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
 
@@ -104,24 +100,16 @@ class Workbook:
 
 
 def _xlsx_sheets(data: bytes) -> Iterator[bytes]:
+    """Also refuses a zipped workbook of either kind that is too large to open."""
     with ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise PortalError(f"The workbook unpacks to over {MAX_UNPACKED_BYTES:,} bytes. Save it as CSV.")
         for name in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                yield archive.read(name)
-
-
-def _check_area(sheet: bytes) -> None:
-    """calamine holds a sheet as a full grid, and ends the process if one far-off cell makes that too big."""
-    column = max(_FAR_COLUMN.findall(sheet), key=lambda letters: (len(letters), letters), default=b"")
-    if column:
-        row = max(int(number) for number in _ROW.findall(sheet))
-        if row * reduce(lambda total, letter: total * 26 + letter - 64, column, 0) > MAX_CELLS:
-            raise PortalError(
-                f"A sheet has cells as far as column {column.decode()} and row {row}, which is too large to "
-                "read. Delete any stray cell, or save the sheet as CSV."
-            )
+                check_xlsx_sheet(sheet := archive.read(name))
+                yield sheet
+            elif name == "content.xml":
+                check_ods_content(archive.read(name))
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from math import prod
 
 import regex
 
@@ -13,6 +14,7 @@ MOST_REPEATS = 100_000
 """Compiling writes counted repeats out, and has no time limit of its own."""
 
 _PIECE = regex.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{(\d+)(?:,\d*)?\}|.", regex.DOTALL)
+_COMMENTED = regex.compile(r"\(\?(?:#|\w*x)")
 
 
 class Pattern:
@@ -28,13 +30,13 @@ class Pattern:
     def found_in(self, value: str) -> bool:
         try:
             return self._compiled.search(value, timeout=SECONDS) is not None
-        except TimeoutError:
+        except (TimeoutError, MemoryError):
             raise self._too_slow(value) from None
 
     def covers(self, value: str) -> bool:
         try:
             return self._compiled.fullmatch(value, timeout=SECONDS) is not None
-        except TimeoutError:
+        except (TimeoutError, MemoryError):
             raise self._too_slow(value) from None
 
     def replace(self, value: str, replacement: str) -> str:
@@ -59,7 +61,7 @@ class Pattern:
     def _limited(self, value: str) -> Iterator[None]:
         try:
             yield
-        except TimeoutError:
+        except (TimeoutError, MemoryError):
             raise self._too_slow(value) from None
 
     def _too_slow(self, value: str) -> PortalError:
@@ -68,6 +70,11 @@ class Pattern:
 
 def _written_out(text: str) -> int:
     """About how long the pattern is once its counted repeats are written out."""
+    if _COMMENTED.search(text):
+        # Spaces and comments hide what a count applies to, so each is taken to repeat all the others.
+        counts = regex.findall(r"\{(\d{1,12})", regex.sub(r"\s", "", text))
+        hidden = regex.findall(r"\{(\d{1,12})", regex.sub(r"#.*|\s", "", text))
+        return max(prod(max(int(count), 1) for count in each) for each in (counts, hidden))
     groups: list[list[int]] = [[0]]
     for piece in _PIECE.finditer(text):
         if piece[0] == "(":

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import PurePath
 from xml.parsers import expat
 
@@ -11,7 +12,10 @@ from pyoxigraph import Quad, RdfFormat, parse
 
 from kgportal.errors import PortalError
 from kgportal.tabular.decoding import ENCODING_ADVICE, decode
+from vocabularies.skos.guards import check_rdf
 
+DEEPEST_XML = 256
+"""As in libxml2, which reads the XML of sources."""
 FORMATS = {
     **dict.fromkeys((".ttl", ".turtle", ".n3", ".nt"), RdfFormat.TURTLE),
     **dict.fromkeys((".rdf", ".xml", ".owl", ".skos", ".rdfxml"), RdfFormat.RDF_XML),
@@ -42,6 +46,7 @@ def statements(name: str, data: bytes, base: str | None = None) -> Iterator[Quad
         # The text is decoded by now, so the declared encoding no longer holds.
         text = _XML_DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), text)
         _check_xml(name, text)
+    check_rdf(name, text, syntax)
     try:
         yield from parse(text, syntax, base_iri=base)
     except SyntaxError as error:
@@ -55,8 +60,8 @@ def statements(name: str, data: bytes, base: str | None = None) -> Iterator[Quad
 
 
 def _check_xml(name: str, text: str) -> None:
-    """Oxigraph reads a file that is cut short without complaint, and has no limit on entities."""
-    parser = expat.ParserCreate()
+    """Oxigraph reads a file that is cut short without complaint, and has no limit on depth."""
+    parser, depth = expat.ParserCreate(), 0
 
     def refuse_external(
         entity: str, _parameter: bool, _value: str | None, _base: str | None, target: str | None, *_: object
@@ -67,7 +72,14 @@ def _check_xml(name: str, text: str) -> None:
                 "which is never read. Put its content in this file."
             )
 
+    def descend(step: int, *_: object) -> None:
+        nonlocal depth
+        if (depth := depth + step) > DEEPEST_XML:
+            line = parser.CurrentLineNumber
+            raise PortalError(f"{name}, line {line}: it is nested more than {DEEPEST_XML} levels deep.")
+
     parser.EntityDeclHandler = refuse_external
+    parser.StartElementHandler, parser.EndElementHandler = partial(descend, 1), partial(descend, -1)
     try:
         parser.Parse(text, True)
     except expat.ExpatError as error:
