@@ -22,6 +22,10 @@ def words(name: str) -> list[str]:
     return text(name).replace(",", " ").split()
 
 
+def phrases(name: str) -> list[str]:
+    return [part.strip() for part in text(name).split(",") if part.strip()]
+
+
 def flag(name: str, default: bool = False) -> bool:
     value = text(name, str(default))
     if value.lower() not in _FLAGS:
@@ -48,6 +52,19 @@ def url(name: str, schemes: list[str], default: str = "") -> SplitResult:
         starts = " or ".join(f"{scheme}://" for scheme in schemes)
         raise ImproperlyConfigured(f"{name} must start with {starts}.")
     return parts
+
+
+def secure_url(name: str) -> str:
+    parts = url(name, ["https", "http"])
+    if parts.scheme == "http" and parts.hostname not in ("localhost", "127.0.0.1", "::1"):
+        raise ImproperlyConfigured(f"{name} must start with https://, unless it is on this machine.")
+    return text(name).rstrip("/")
+
+
+def needed_by(other: str, name: str) -> str:
+    if text(other) and not text(name):
+        raise ImproperlyConfigured(f"{other} is set, so {name} must be too.")
+    return text(name)
 
 
 def time_zone(name: str) -> str:

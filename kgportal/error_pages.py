@@ -1,14 +1,24 @@
 """An error, in the form that its reader can use: a page, a toast for htmx, or JSON for the API."""
 
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 TITLES = {
     400: "That did not work",
+    401: "Sign in first",
     403: "Not allowed",
     404: "Nothing here",
     409: "Something has changed",
+    413: "That is too large",
+    429: "Too many requests",
     500: "Something went wrong",
+}
+_EXCESSES: dict[type[Exception], str] = {
+    RequestDataTooBig: "Apart from its files, a request may hold {megabytes} MB.",
+    TooManyFieldsSent: "A request may hold {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} fields. Select fewer.",
+    TooManyFilesSent: "A request may hold {settings.DATA_UPLOAD_MAX_NUMBER_FILES:,} files. Zip them.",
 }
 
 
@@ -37,7 +47,10 @@ def error_response(
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    message = "The request is malformed or too large, or names a host that is not in KGPORTAL_ALLOWED_HOSTS."
+    if template := _EXCESSES.get(type(exception)):
+        megabytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20
+        return error_response(request, 413, template.format(settings=settings, megabytes=megabytes))
+    message = "The request is malformed, or names a host that is not in KGPORTAL_ALLOWED_HOSTS."
     return error_response(request, 400, message)
 
 

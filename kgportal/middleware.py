@@ -1,6 +1,8 @@
 """What happens around every page: its security policy, its errors and its messages."""
 
 import re
+from collections.abc import Callable
+from typing import Any
 
 from django.contrib import messages
 from django.db import DataError, IntegrityError
@@ -35,6 +37,13 @@ class UserErrors(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         if "\0" in request.path or re.search("%00|\0", request.META.get("QUERY_STRING", "")):
             return error_response(request, 400, "The address contains a NUL character.")
+        return None
+
+    def process_view(self, request: HttpRequest, view: Callable[..., Any], *_: Any) -> HttpResponse | None:
+        # The CSRF check has read the form. A view that is exempt from it may want the body unread.
+        is_form = request.method == "POST" and not getattr(view, "csrf_exempt", False)
+        if is_form and any("\0" in value for _, values in request.POST.lists() for value in values):
+            return self.process_exception(request, PortalError("The form contains a NUL character."))
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:

@@ -56,11 +56,13 @@ MIDDLEWARE = [
     "kgportal.middleware.ContentSecurityPolicy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "kgportal.accounts.allowances.SizeLimit",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "kgportal.accounts.allowances.RateLimit",
     "kgportal.middleware.UserErrors",
     "kgportal.middleware.HtmxMessages",
     "kgportal.accounts.middleware.LoginRequired",
@@ -87,6 +89,27 @@ FORM_RENDERER = "kgportal.forms.Renderer"
 CSRF_FAILURE_VIEW = "kgportal.error_pages.stale_form"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
+
+# Limits on requests. See docs/security.md.
+
+KGPORTAL_PROXIES = env.number("KGPORTAL_PROXIES", 0, minimum=0)
+KGPORTAL_RATE_ACCOUNT = env.number("KGPORTAL_RATE_ACCOUNT", 12_000, minimum=0)
+KGPORTAL_RATE_ANONYMOUS = env.number("KGPORTAL_RATE_ANONYMOUS", 6_000, minimum=0)
+KGPORTAL_RATE_SIGN_IN = env.number("KGPORTAL_RATE_SIGN_IN", 120, minimum=0)
+KGPORTAL_IMPORT_MAX_MB = env.number("KGPORTAL_IMPORT_MAX_MB", 256)
+KGPORTAL_UPLOAD_MAX_MB = env.number("KGPORTAL_UPLOAD_MAX_MB", 2048)
+# These routes write their files straight to disk, so the larger limit holds for them.
+KGPORTAL_STREAMED_UPLOADS = [
+    "ingest:draft-input",
+    "ingest:named-graph",
+    "ingest:source-new",
+    "ingest:source-upload",
+    "ingest-api:source-upload",
+    "ingest-api:submission-list",
+    "ingest-api:upload-list",
+]
+DATA_UPLOAD_MAX_MEMORY_SIZE = 16 << 20
+DATA_UPLOAD_MAX_NUMBER_FILES = 500
 # A bulk action posts one field for each selected item.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 
@@ -154,6 +177,17 @@ AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = False
 AXES_VERBOSE = False
+AXES_CLIENT_IP_CALLABLE = "kgportal.accounts.allowances.client_address"
+
+KGPORTAL_OIDC_ISSUER = env.secure_url("KGPORTAL_OIDC_ISSUER")
+KGPORTAL_OIDC_CLIENT_ID = env.needed_by("KGPORTAL_OIDC_ISSUER", "KGPORTAL_OIDC_CLIENT_ID")
+KGPORTAL_OIDC_CLIENT_SECRET = env.text("KGPORTAL_OIDC_CLIENT_SECRET")
+KGPORTAL_OIDC_NAME = env.text("KGPORTAL_OIDC_NAME", "your institution")
+KGPORTAL_OIDC_SCOPES = env.words("KGPORTAL_OIDC_SCOPES") or ["profile", "email"]
+KGPORTAL_OIDC_ROLE_CLAIM = env.text("KGPORTAL_OIDC_ROLE_CLAIM", "groups")
+KGPORTAL_OIDC_ROLES = {
+    role: env.phrases(f"KGPORTAL_OIDC_{role.upper()}S") for role in ("viewer", "curator", "admin")
+}
 
 # REST API
 
@@ -163,6 +197,11 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["kgportal.api.permissions.CuratorWrites"],
+    "DEFAULT_PARSER_CLASSES": [
+        "kgportal.api.parsers.JSONParser",
+        "rest_framework.parsers.FormParser",
+        "rest_framework.parsers.MultiPartParser",
+    ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_PAGINATION_CLASS": "kgportal.api.pagination.Pagination",

@@ -19,3 +19,5 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # Otherwise each test client would first list every static file.
 WHITENOISE_AUTOREFRESH = True
+# Tests come from one address, and reuse the ids of accounts.
+KGPORTAL_RATE_ACCOUNT = KGPORTAL_RATE_ANONYMOUS = KGPORTAL_RATE_SIGN_IN = 0

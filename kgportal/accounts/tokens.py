@@ -13,6 +13,7 @@ from kgportal.errors import PortalError
 from kgportal.models import Token, User
 
 MAX_DAYS = 3650
+_FOUND = "kgportal.token"
 _RUN_REQUESTS = re.compile(r"POST /api/v1/sources/[^/]+/runs/|(GET|HEAD) /api/v1/runs/[^/]+/")
 
 
@@ -41,12 +42,23 @@ def issue_token(user: User, name: str, *, days: int | None = None, runs_only: bo
     return key
 
 
+def _key_in(request: HttpRequest) -> str | None:
+    scheme, _, key = request.headers.get("Authorization", "").partition(" ")
+    return key.strip() if scheme.lower() in ("token", "bearer") else None
+
+
+def presented_token(request: HttpRequest) -> Token | None:
+    """The stored token whose key a request holds, good or not. Looked up once for each request."""
+    if (key := _key_in(request)) and _FOUND not in request.META:
+        request.META[_FOUND] = Token.objects.select_related("user").filter(digest=_digest(key)).first()
+    return request.META.get(_FOUND)
+
+
 def token_of(request: HttpRequest) -> Token | None:
     """The token that a request presents, if any. Raises if it is not good for this request."""
-    scheme, _, key = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() not in ("token", "bearer"):
+    if _key_in(request) is None:
         return None
-    token = Token.objects.select_related("user").filter(digest=_digest(key.strip())).first()
+    token = presented_token(request)
     if token is None or not token.user.is_active:
         raise InvalidToken("This token is unknown or was revoked.")
     if token.expired:

@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.views import PasswordChangeView
@@ -13,6 +14,7 @@ from django.views.decorators.http import require_POST
 from kgportal.accounts.actions import save_account
 from kgportal.accounts.forms import AccountForm, NewAccountForm, PasswordForm, TokenForm
 from kgportal.accounts.roles import requires, user_of
+from kgportal.accounts.signing_in import provider_name
 from kgportal.accounts.tokens import issue_token
 from kgportal.models import Role, Token, User
 from kgportal.paging import page_of
@@ -36,7 +38,7 @@ def _token_page(request: HttpRequest, owner: User, template: str, **context: obj
 
 @never_cache
 def me(request: HttpRequest) -> HttpResponse:
-    return _token_page(request, user_of(request), "accounts/me.html")
+    return _token_page(request, user_of(request), "accounts/me.html", provider=provider_name())
 
 
 @require_POST
@@ -70,6 +72,8 @@ def edit_account(request: HttpRequest, pk: int) -> HttpResponse:
     account = get_object_or_404(User, pk=pk)
     posted = request.POST if request.method == "POST" and "issue" not in request.POST else None
     form = AccountForm(posted, initial={"role": account.role, "active": account.is_active})
+    if any(settings.KGPORTAL_OIDC_ROLES.values()) and account.identities.filter(sets_role=True).exists():
+        form.fields["role"].help_text = f"Each sign-in with {provider_name()} sets the role anew."
     if form.is_valid():
         account, _ = save_account(user_of(request), account.username, **form.cleaned_data)
         if account == request.user:

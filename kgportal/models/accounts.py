@@ -59,3 +59,18 @@ class Token(models.Model):
     @property
     def expired(self) -> bool:
         return self.expires is not None and self.expires <= timezone.now()
+
+
+class Identity(models.Model):
+    """Who an account is at an OpenID Connect provider. Names and addresses can change hands; this cannot."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="identities")
+    issuer = models.CharField(max_length=500)
+    subject = models.CharField(max_length=255)
+    sets_role = models.BooleanField(help_text="Whether the account was made for it, and follows its claim.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_account_per_identity")]
+
+    def __str__(self) -> str:
+        return f"{self.subject} at {self.issuer}"

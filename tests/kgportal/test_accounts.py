@@ -52,7 +52,7 @@ def test_wrong_passwords_pause_one_name_until_its_password_is_set(client, viewer
 
 @pytest.mark.parametrize("name", ["a\0b", "x" * 1000, ""], ids=["nul", "long", "empty"])
 def test_an_impossible_name_is_just_refused(client, db, name):
-    assert sign_in(client, name).status_code == 200
+    assert sign_in(client, name).status_code == (400 if "\0" in name else 200)
 
 
 def test_changing_ones_password(viewer_client, viewer):

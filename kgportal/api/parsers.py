@@ -1,0 +1,30 @@
+from collections.abc import Mapping
+from io import BytesIO
+from typing import IO, Any
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
+from rest_framework import parsers
+from rest_framework.exceptions import ParseError
+
+from kgportal.nesting import TOO_DEEP, levels
+from kgportal.tabular.decoding import storable
+
+
+class JSONParser(parsers.JSONParser):
+    """Refuses what no view could handle: a huge or deep body, and text that databases do not store."""
+
+    def parse(
+        self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
+    ) -> Any:
+        body = stream.read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
+        if len(body) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            raise RequestDataTooBig
+        try:
+            data = super().parse(BytesIO(body), media_type, parser_context)
+            texts = [each for level in levels(data) for each in level if isinstance(each, str)]
+        except RecursionError:
+            raise ParseError(f"The body {TOO_DEEP}.") from None
+        if any(storable(text) != text for text in texts):
+            raise ParseError("Null characters and lone surrogates are not allowed.")
+        return data
