@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("kgportal", "0003_needs_approval"),
+        ("kgportal", "0004_process"),
     ]
 
     operations = [
