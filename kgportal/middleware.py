@@ -6,7 +6,14 @@ from typing import Any
 
 from django.contrib import messages
 from django.db import DataError, IntegrityError
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.http import (
+    HttpRequest,
+    HttpResponse,
+    HttpResponseBase,
+    HttpResponsePermanentRedirect,
+    HttpResponseRedirect,
+)
+from django.middleware.common import CommonMiddleware
 from django.template.loader import render_to_string
 from django.utils.cache import patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
@@ -29,6 +36,16 @@ class ContentSecurityPolicy(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         response.headers.setdefault("Content-Security-Policy", POLICY)
         return response
+
+
+class _Resend(HttpResponsePermanentRedirect):
+    status_code = 308
+
+
+class Common(CommonMiddleware):
+    """Adds a missing final slash with 308: after a 301, clients send a POST again as a GET."""
+
+    response_redirect_class = _Resend
 
 
 class UserErrors(MiddlewareMixin):

@@ -63,3 +63,7 @@ def test_writing_follows_the_role(viewer_client, curator_client, viewer_api, cur
     assert [api.get("/api/v1/for-admins/").status_code for api in apis] == [200, 200, 200]
     assert [api.post("/api/v1/runs/1/").status_code for api in apis] == [403, 200, 200]
     assert [api.post("/api/v1/for-admins/").status_code for api in apis] == [403, 403, 200]
+
+
+def test_a_post_without_the_final_slash_is_sent_again_as_a_post(curator_api):
+    assert curator_api.post("/api/v1/decisions").status_code == 308
