@@ -1,7 +1,9 @@
 """Reads settings from the environment, and refuses a malformed one by its name."""
 
 import os
+import re
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 from secrets import token_urlsafe
 from typing import Any
@@ -13,8 +15,11 @@ from django.core.exceptions import ImproperlyConfigured
 
 _FLAGS = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(["0", "false", "no", "off"], False)
 
+names_read: set[str] = set()
+
 
 def text(name: str, default: str = "") -> str:
+    names_read.add(name)
     return os.environ.get(name, "").strip() or default
 
 
@@ -31,6 +36,13 @@ def flag(name: str, default: bool = False) -> bool:
     if value.lower() not in _FLAGS:
         raise ImproperlyConfigured(f"{name} must be 1 or 0, not '{value}'.")
     return _FLAGS[value.lower()]
+
+
+def choice(name: str, choices: list[str], default: str) -> str:
+    value = text(name, default)
+    if value.lower() not in choices:
+        raise ImproperlyConfigured(f"{name} must be {' or '.join(choices)}, not '{value}'.")
+    return value.lower()
 
 
 def number(name: str, default: int, minimum: int = 1) -> int:
@@ -118,6 +130,24 @@ def stored_secret(path: Path, size: int = 50) -> str:
             except FileExistsError:
                 return stored_secret(path)
     return path.read_text().strip()
+
+
+def storage() -> dict[str, Any]:
+    bucket, _, prefix = text("KGPORTAL_S3_BUCKET").removeprefix("s3://").partition("/")
+    endpoint = url("KGPORTAL_S3_ENDPOINT", ["https", "http"]).geturl()
+    if not bucket:
+        if endpoint:
+            raise ImproperlyConfigured("KGPORTAL_S3_ENDPOINT needs KGPORTAL_S3_BUCKET too.")
+        return {"BACKEND": "django.core.files.storage.FileSystemStorage"}
+    if not re.fullmatch(r"[\w.-]+", bucket):
+        raise ImproperlyConfigured(
+            "KGPORTAL_S3_BUCKET must be a bucket's name, or NAME/PREFIX. "
+            "The server's address goes in KGPORTAL_S3_ENDPOINT."
+        )
+    if not (find_spec("storages") and find_spec("boto3")):
+        raise ImproperlyConfigured("KGPORTAL_S3_BUCKET needs kgportal's `s3` extra installed.")
+    options = {"bucket_name": bucket, "location": prefix.strip("/"), "endpoint_url": endpoint or None}
+    return {"BACKEND": "kgportal.files.bucket.Bucket", "OPTIONS": options}
 
 
 def database(default_file: Path) -> dict[str, Any]:

@@ -45,6 +45,10 @@ INSTALLED_APPS = [
 DATABASES = {"default": env.database(KGPORTAL_HOME / "portal.sqlite3")}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 MEDIA_ROOT = KGPORTAL_HOME / "files"
+STORAGES = {
+    "default": env.storage(),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 
 # Pages
 
@@ -53,6 +57,7 @@ WSGI_APPLICATION = "kgportal.wsgi.application"
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "kgportal.monitoring.requests.Measured",
     "kgportal.middleware.ContentSecurityPolicy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "kgportal.middleware.Common",
@@ -257,11 +262,21 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_POOL = "kgportal.serving.pool:TaskPool"
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 
+_log_format = env.choice("KGPORTAL_LOG_FORMAT", ["text", "json"], "text")
+_log_level = env.choice("KGPORTAL_LOG_LEVEL", ["info", "warning", "error"], "info" if DEBUG else "warning")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "INFO" if DEBUG else "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},
+    "formatters": {"chosen": {"()": f"kgportal.monitoring.logs.{_log_format.title()}"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "chosen", "level": _log_level.upper()}
+    },
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        # Libraries only warn: below that, httpx logs whole addresses and Celery every task.
+        **{app: {"level": "INFO"} for app in APPS},
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        "gunicorn.error": {"handlers": [], "propagate": True},
+    },
 }

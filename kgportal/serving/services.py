@@ -53,7 +53,8 @@ def prepare_queues() -> None:
             app.amqp.queues[name](connection.default_channel).declare()
 
 
-def web_server(listener: socket.socket, host: str) -> Service:
+def web_server(listener: socket.socket, host: str, metrics: str) -> Service:
+    """Its processes add up their counts in the folder `metrics`."""
     options = [
         f"--bind=fd://{listener.fileno()}",
         f"--workers={settings.KGPORTAL_WEB_WORKERS}",
@@ -68,7 +69,10 @@ def web_server(listener: socket.socket, host: str) -> Service:
     names = [host, local_address(listener).rpartition(":")[0]]
     if host in ("0.0.0.0", "::"):
         names.append(socket.gethostname())
-    environment = _environment() | {"KGPORTAL_ALLOWED_HOSTS": ",".join([*settings.ALLOWED_HOSTS, *names])}
+    environment = _environment() | {
+        "KGPORTAL_ALLOWED_HOSTS": ",".join([*settings.ALLOWED_HOSTS, *names]),
+        "PROMETHEUS_MULTIPROC_DIR": metrics,
+    }
     return Service(
         "web server", _python("gunicorn", *options, "kgportal.wsgi"), environment, (listener.fileno(),)
     )

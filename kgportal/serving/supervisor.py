@@ -1,6 +1,7 @@
 """Runs several processes as one: all start, and all end when one does or a signal asks."""
 
 import ctypes
+import logging
 import os
 import signal
 import subprocess
@@ -12,6 +13,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kgportal.errors import PortalError
+
+logger = logging.getLogger(__name__)
 
 GRACE_SECONDS = 8
 RESTART_SECONDS = 5
@@ -57,7 +60,7 @@ def supervise(services: list[Service], ready: Callable[[], bool], announce: Call
                 if name not in restarts:
                     restarts[name] = time.monotonic() + RESTART_SECONDS
                     where = f" See {service.log}." if service.log else ""
-                    print(f"The {name} {how}, and will be started again.{where}", file=sys.stderr, flush=True)
+                    logger.warning("The %s %s, and will be started again.%s", name, how, where)
                 elif restarts[name] < time.monotonic():
                     del restarts[name]
                     processes[name] = _start(service)

@@ -1,4 +1,6 @@
 from argparse import ArgumentParser, ArgumentTypeError
+from contextlib import nullcontext
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.conf import settings
@@ -7,7 +9,9 @@ from django.db import connections
 
 from kgportal.accounts.actions import save_account
 from kgportal.environment import stored_secret
-from kgportal.models import Role, User
+from kgportal.models import Process, Role, User
+from kgportal.monitoring.presence import present
+from kgportal.monitoring.starting import check_settings
 from kgportal.serving import oxigraph, services
 from kgportal.serving.supervisor import supervise
 
@@ -33,9 +37,20 @@ class Command(BaseCommand):
         parser.add_argument(
             "--demo", action="store_true", help="load the demo project, and create an account"
         )
+        parser.add_argument(
+            "--only", choices=["web", "scheduler"], help="run this alone; `kgportal worker` runs the workers"
+        )
 
-    def handle(self, *, host: str, port: int, demo: bool, **options: Any) -> None:
-        with services.listen(host, port) as listener, oxigraph.hosting() as store:
+    def handle(self, *, host: str, port: int, demo: bool, only: str | None, **options: Any) -> None:
+        check_settings()
+        if only == "scheduler":
+            _schedule()
+            return
+        with (
+            services.listen(host, port) as listener,
+            nullcontext([]) if only else oxigraph.hosting() as store,
+            TemporaryDirectory(prefix="kgportal-metrics-") as metrics,
+        ):
             services.prepare_queues()
             if demo:
                 call_command("demo")
@@ -45,11 +60,24 @@ class Command(BaseCommand):
                 "Press Ctrl-C to stop it.",
             ]
             connections.close_all()
-            supervise(
-                [services.web_server(listener, host), *services.workers(), services.scheduler(), *store],
-                ready=lambda: services.answers(listener),
-                announce=lambda: print("", *lines, sep="\n", flush=True),
-            )
+            others = [] if only else [*services.workers(), services.scheduler(), *store]
+            with present([Process.Kind.WEB] if only else list(Process.Kind)):
+                supervise(
+                    [services.web_server(listener, host, metrics), *others],
+                    ready=lambda: services.answers(listener),
+                    announce=lambda: print("", *lines, sep="\n", flush=True),
+                )
+
+
+def _schedule() -> None:
+    services.prepare_queues()
+    connections.close_all()
+    with present([Process.Kind.SCHEDULER]):
+        supervise(
+            [services.scheduler()],
+            ready=lambda: True,
+            announce=lambda: print("The scheduler is starting. Press Ctrl-C to stop it.", flush=True),
+        )
 
 
 def _first_account_hint() -> list[str]:
