@@ -1,4 +1,5 @@
 import json
+import re
 from urllib.parse import quote, urlencode
 
 import pytest
@@ -12,7 +13,6 @@ from mappings.decisions.candidates import map_to, reject
 from mappings.decisions.choice import Choice, settle
 from mappings.history.recording import undo
 from mappings.models import Field, Table
-from mappings.reconciliation.access import key_for
 from mappings.reconciliation.views import BATCH_SIZE
 from mappings.tables.editing import edit
 from mappings.tables.entries import Entry
@@ -126,7 +126,9 @@ def test_odd_cells_and_large_batches(ingested, public, django_assert_max_num_que
     assert post({}, "/reconcile/absent").status_code == 404
 
 
-def test_a_private_portal_takes_a_token_or_a_personal_address(ingested, client, viewer, viewer_api):
+def test_a_private_portal_takes_a_token_or_a_personal_address(
+    ingested, client, viewer, viewer_client, viewer_api
+):
     queries = {"q0": {"query": "ner"}}
     for path in ("", "/suggest/entity?prefix=a", f"/preview?id={ACT}ner", f"/view?id={ACT}ner"):
         assert client.get(SERVICE + path).status_code == 401
@@ -134,7 +136,9 @@ def test_a_private_portal_takes_a_token_or_a_personal_address(ingested, client, 
     assert client.options(SERVICE)["Access-Control-Allow-Headers"].startswith("Authorization")
     assert post(queries, client=viewer_api).status_code == 200
 
-    address = f"{SERVICE}/key/{key_for(viewer, 'activities')}"
+    assert "/key/" not in viewer_api.get("/vocabularies/activities/").text
+    page = viewer_client.get("/vocabularies/activities/").text
+    address = re.search(r"http://testserver/reconcile/[^<]+", page)[0]
     assert post(queries, address).json()["q0"]["result"][0]["match"]
     preview = client.get(address).json()["preview"]["url"].replace("{{id}}", quote(f"{ACT}ner", safe=""))
     assert "Named entity recognition" in client.get(preview).text
