@@ -10,6 +10,7 @@ import argparse
 import csv
 from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha256
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,7 +71,7 @@ def for_tuning(value: str) -> bool:
 
 def rows_of(path: Path) -> list[dict[str, str]]:
     with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
+        return list(csv.DictReader(dropwhile(lambda line: line.startswith("#"), file)))
 
 
 def labelled(catalogue: Catalogue) -> list[Case]:
@@ -85,7 +86,7 @@ def gold(catalogue: Catalogue, data: Path) -> list[Case]:
     labels = {
         (entry.concept, entry.text.casefold())
         for entry in catalogue.entries
-        if entry.kind not in (Kind.CODE, Kind.CLOSE_MATCH)
+        if entry.kind not in (Kind.CODE, Kind.CLOSE_MATCH, Kind.DEFINITION)
     }
     pairs = [
         (catalogue.ids[r["concept_uri"]], r["value"]) for r in rows_of(data / "gold/tadirah-v1-to-v2.csv")

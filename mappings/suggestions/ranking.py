@@ -11,7 +11,7 @@ from kgportal.errors import PortalError, did_you_mean
 from mappings.models import KEYWORD, Property
 from mappings.suggestions.paths import paths_of
 from vocabularies.models import Concept
-from vocabularies.similarity.entries import LIKELY, STRONG, Hit
+from vocabularies.similarity.entries import LIKELY, POSSIBLE, STRONG, Hit
 
 # Any concept can be a keyword, so the keywords' own vocabulary only wins between near equals.
 _OUTSIDE_KEYWORDS = 0.95
@@ -38,7 +38,8 @@ class Suggestion:
 
     @property
     def strength(self) -> str:
-        return "strong" if self.score >= STRONG else "likely" if self.score >= LIKELY else "possible"
+        bands = (("strong", STRONG), ("likely", LIKELY), ("possible", POSSIBLE))
+        return next((name for name, least in bands if self.score >= least), "weak")
 
 
 def suggest(

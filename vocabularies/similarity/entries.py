@@ -6,12 +6,15 @@ from enum import Enum
 from typing import Any, NamedTuple
 from urllib.parse import unquote_plus
 
-from vocabularies.skos.data import code_of
+from vocabularies.skos.data import best_text, code_of
 
 # How scores are worded, and where hits stop being worth a curator's glance.
 STRONG = 0.85
 LIKELY = 0.6
 POSSIBLE = 0.3
+WEAK = 0.2
+
+_LONGEST_DEFINITION = 400
 
 
 class Kind(Enum):
@@ -24,6 +27,7 @@ class Kind(Enum):
     TRANSLATION = "translated label", 0.96
     CLOSE_MATCH = "close match", 0.9
     CODE = "code", 0.95
+    DEFINITION = "definition", POSSIBLE
 
     def __init__(self, noun: str, trust: float) -> None:
         self.noun = noun
@@ -60,6 +64,8 @@ def entries_of(concept: int, uri: str, label: str, key: str, details: Mapping[st
     for link in details.get("closeMatch", ()):
         if words := _words_of(link):
             entries.append(Entry(concept, words, Kind.CLOSE_MATCH))
+    if said := details.get("definition") or details.get("scopeNote") or details.get("note"):
+        entries.append(Entry(concept, best_text(said)[:_LONGEST_DEFINITION], Kind.DEFINITION))
     return sorted(
         dict.fromkeys(entries), key=lambda entry: (entry.kind is Kind.REMEMBERED, -entry.kind.trust)
     )

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import reasons
-from .entries import POSSIBLE, Entry, Hit, Kind
+from .entries import WEAK, Entry, Hit, Kind
 from .query import Query
 from .segment import Segment
 from .shelf import Shelf
@@ -64,7 +64,7 @@ class Index:
         limit: int = 5,
         meanings: "Meanings | None" = None,
     ) -> list[list[Hit]]:
-        """For each value, the best concepts, leaving out those that are not even possible.
+        """For each value, the best concepts, leaving out those that score below `WEAK`.
 
         `meanings` must have been prepared for this index's segments.
         """
@@ -93,7 +93,7 @@ class Index:
             spelling = segment.scores(query)
             scores = spelling if closeness is None else _blend(spelling, closeness[segment])
             found = [
-                _Found(scores[row], segment.entries[row], spelling[row] < min(POSSIBLE, scores[row]))
+                _Found(scores[row], segment.entries[row], spelling[row] < min(WEAK, scores[row]))
                 for row in islice(_best_rows(segment, scores, stale), limit)
             ]
             for entry in segment.coded(query.value):
@@ -101,6 +101,8 @@ class Index:
                     found.append(
                         _Found(_code_score(query.value, entry.text, vocabulary in aim.vocabularies), entry)
                     )
+            defined = (each for each in segment.definitions.using(query) if each[0].concept not in stale)
+            found += [_Found(score, entry) for entry, score in islice(defined, limit)]
             factor = aim.factor(vocabulary)
             everything += [item._replace(score=round(float(item.score) * factor, 3)) for item in found]
 
@@ -137,7 +139,7 @@ def _blend(spelling: NDArray[np.float64], cosine: NDArray[np.float32]) -> NDArra
 
 def _best_rows(segment: Segment, scores: NDArray[np.float64], stale: frozenset[int]) -> Iterator[int]:
     """The best row of each concept, best first."""
-    rows = np.flatnonzero(scores >= POSSIBLE)
+    rows = np.flatnonzero(scores >= WEAK)
     seen = set(stale)
     for row in rows[np.argsort(-scores[rows], kind="stable")]:
         if segment.concepts[row] not in seen:

@@ -19,6 +19,8 @@ def _same(entry: Entry) -> str:
 
 
 def reason(query: Query, entry: Entry) -> str:
+    if entry.kind is Kind.DEFINITION:
+        return "Shares words with its definition"
     value, label = query.phrase, Phrase.of(entry.text)
     if value.words == label.words or entry.kind is Kind.CODE:
         return _same(entry)

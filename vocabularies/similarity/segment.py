@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .definitions import Definitions
 from .entries import Entry, Kind
 from .lexicon import Lexicon
 from .phrases import ASIDE, Phrase, parts
@@ -38,7 +39,8 @@ class Segment:
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._codes = [entry for entry in entries if entry.kind is Kind.CODE]
         self._by_code = _places(fold(entry.text) for entry in self._codes)
-        rows = list(_rows(entry for entry in entries if entry.kind is not Kind.CODE))
+        self.definitions = Definitions([entry for entry in entries if entry.kind is Kind.DEFINITION])
+        rows = list(_rows(entry for entry in entries if entry.kind not in (Kind.CODE, Kind.DEFINITION)))
         self.entries = [row.entry for row in rows]
         self.concepts = np.array([entry.concept for entry in self.entries], np.int64)
         self._trust = np.array([row.entry.kind.trust * (1 if row.whole else _PART_OF_LABEL) for row in rows])

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vocabularies.similarity import shelf
-from vocabularies.similarity.entries import LIKELY, POSSIBLE, STRONG, Entry, Kind, entries_of
+from vocabularies.similarity.entries import LIKELY, STRONG, WEAK, Entry, Kind, entries_of
 from vocabularies.similarity.index import Aim, Index
 from vocabularies.similarity.shelf import Shelf
 
@@ -127,4 +127,12 @@ def test_any_text_gives_falling_scores_within_bounds(value, label):
     for text in (value, label):
         scores = [hit.score for hit in index.search(text)]
         assert scores == sorted(scores, reverse=True)
-        assert all(POSSIBLE <= score <= 1 for score in scores)
+        assert all(WEAK <= score <= 1 for score in scores)
+
+
+def test_a_word_of_a_definition_is_a_faint_lead():
+    details = {"definition": {"en": ["Making websites."]}}
+    index = Index({"v": [Shelf.of(entries_of(1, "urn:c:1", "Online publishing", "", details))]})
+    [hit] = index.search("website")
+    assert WEAK <= hit.score < LIKELY
+    assert hit.reason == "Shares words with its definition"
