@@ -12,11 +12,11 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.http import HttpResponseBase
-from django.utils import timezone
 
 from ingest.exports import work
 from ingest.exports.registry import format_named
 from ingest.exports.state import state_digest
+from ingest.liveness import is_silent
 from ingest.models.exports import ACTIVE, Export, WorkStatus
 from kgportal.downloads import download
 from kgportal.errors import ConflictError
@@ -88,7 +88,7 @@ def sweep() -> None:
     """Fail what has lost its worker, and send again what the broker may have lost."""
     work.fail_abandoned(Export)
     for export in Export.objects.filter(status=WorkStatus.QUEUED):
-        if not export.worker or export.created < timezone.now() - work.SILENCE:
+        if not export.worker or is_silent(export.created):
             dispatch(export)
 
 

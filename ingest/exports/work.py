@@ -1,18 +1,13 @@
 """Claiming and carrying out an export or a step, so that none stays "running" when its worker is gone."""
 
 import logging
-import os
-import socket
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from datetime import timedelta
+from collections.abc import Callable
 from typing import Any, TypeVar
 
-from django.db import DatabaseError, connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from ingest.liveness import beating, is_gone, is_silent
 from ingest.models.exports import Work, WorkStatus
 from ingest.runs.attempts import explain, this_worker
 
@@ -21,8 +16,6 @@ logger = logging.getLogger(__name__)
 W = TypeVar("W", bound=Work)
 
 BEAT_SECONDS = 2
-SILENCE = timedelta(seconds=90)
-"""Longer than a beat may wait for SQLite's lock."""
 ABANDONED = "Its worker stopped before the end; it may have been killed or run out of memory."
 
 
@@ -45,21 +38,8 @@ class Hold:
         """False if the work is no longer this worker's."""
         return bool(self._own().update(status=status, message=message, finished=timezone.now(), **values))
 
-    @contextmanager
-    def beating(self) -> Iterator[None]:
-        done = threading.Event()
-
-        def beat() -> None:
-            while not done.wait(BEAT_SECONDS):
-                with suppress(DatabaseError):  # The next beat may get through.
-                    self.stopped = not self._own().update(heartbeat=timezone.now(), message=self.doing)
-                connection.close()
-
-        threading.Thread(target=beat, daemon=True).start()
-        try:
-            yield
-        finally:
-            done.set()
+    def beat(self) -> None:
+        self.stopped = not self._own().update(heartbeat=timezone.now(), message=self.doing)
 
     def _own(self) -> QuerySet[Any]:
         return type(self.work)._default_manager.filter(pk=self.work.pk, status=WorkStatus.RUNNING)
@@ -74,7 +54,7 @@ def carry_out(model: type[W], pk: int, action: Callable[[W, Hold], None]) -> W |
     work = rows.get()
     hold = Hold(work)
     try:
-        with hold.beating():
+        with beating(hold.beat, BEAT_SECONDS):
             action(work, hold)
     except StoppedError:
         hold.end(WorkStatus.CANCELLED, "Cancelled.")
@@ -89,22 +69,9 @@ def carry_out(model: type[W], pk: int, action: Callable[[W, Hold], None]) -> W |
 def fail_abandoned(model: type[Work]) -> None:
     running = model._default_manager.filter(status=WorkStatus.RUNNING)
     for pk, worker, heartbeat in running.values_list("pk", "worker", "heartbeat"):
-        if is_gone(worker) or not heartbeat or heartbeat < timezone.now() - SILENCE:
+        if is_gone(worker) or is_silent(heartbeat):
             same = running.filter(pk=pk, heartbeat=heartbeat)
             same.update(status=WorkStatus.FAILED, message=ABANDONED, finished=timezone.now())
-
-
-def is_gone(worker: str) -> bool:
-    """Whether it is a process of this machine that has ended."""
-    host, _, process = worker.rpartition(":")
-    if host == socket.gethostname():
-        try:
-            os.kill(int(process), 0)
-        except ProcessLookupError:
-            return True
-        except PermissionError:
-            pass
-    return False
 
 
 def send(task: Any, work: Work) -> None:

@@ -1,21 +1,17 @@
 """One writer at a time changes the store, whichever machine it runs on."""
 
-import os
-import socket
-import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from uuid import uuid4
 
-from django.db import DatabaseError, connection
 from django.utils import timezone
 
+from ingest.liveness import beating, is_gone, is_silent
 from ingest.models.rdf import SparqlState
 from ingest.rdf import store
 from ingest.rdf.names import OWN
 from ingest.runs.attempts import HEARTBEAT_SECONDS, this_worker
-from ingest.runs.queueing import SILENCE
 
 
 @contextmanager
@@ -25,19 +21,11 @@ def turn(waiting: Callable[[], None] = lambda: None) -> Iterator[SparqlState]:
     while not _take(writer):
         waiting()
         time.sleep(0.25)
-    own, done = SparqlState.objects.filter(writer=writer), threading.Event()
-
-    def beat() -> None:
-        while not done.wait(HEARTBEAT_SECONDS):
-            with suppress(DatabaseError):  # The next beat may get through.
-                own.update(heartbeat=timezone.now())
-            connection.close()
-
-    threading.Thread(target=beat, daemon=True).start()
+    own = SparqlState.objects.filter(writer=writer)
     try:
-        yield SparqlState.get()
+        with beating(lambda: own.update(heartbeat=timezone.now()), HEARTBEAT_SECONDS):
+            yield SparqlState.get()
     finally:
-        done.set()
         own.update(writer="")
 
 
@@ -65,12 +53,5 @@ def _take(writer: str) -> bool:
 
 
 def _gone(state: SparqlState) -> bool:
-    host, process, _ = state.writer.rsplit(":", 2)
-    if host == socket.gethostname():
-        try:
-            os.kill(int(process), 0)
-        except ProcessLookupError:
-            return True
-        except PermissionError:
-            pass
-    return state.heartbeat is None or state.heartbeat < timezone.now() - SILENCE
+    worker, _ = state.writer.rsplit(":", 1)
+    return is_gone(worker) or is_silent(state.heartbeat)
