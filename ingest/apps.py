@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 
 
@@ -5,9 +7,9 @@ class IngestConfig(AppConfig):
     name = "ingest"
 
     def ready(self) -> None:
+        from mappings.history import kinds
+
+        kinds.register("record", "ingest.graph.history.RecordRulings")
         # Every command loads these, so they import what is heavy only when a signal comes.
-        import ingest.graph.receivers
-        import ingest.marketplace.receivers
-        import ingest.rdf.receivers
-        import ingest.records.receivers
-        import ingest.runs.receivers  # noqa: F401
+        for package in ("marketplace", "rdf", "runs"):
+            import_module(f"ingest.{package}.receivers")

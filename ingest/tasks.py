@@ -1,9 +1,11 @@
 """Celery looks here for the package's tasks."""
 
-import ingest.exports.tasks
-import ingest.marketplace.tasks
-import ingest.pipeline.tasks
-import ingest.rdf.tasks
-import ingest.records.tasks
-import ingest.runs.helping
-import ingest.runs.tasks  # noqa: F401
+from ingest.exports import tasks as exports
+from ingest.marketplace import tasks as marketplace
+from ingest.pipeline import tasks as pipeline
+from ingest.rdf import tasks as rdf
+from ingest.records import tasks as records
+from ingest.runs import helping
+from ingest.runs import tasks as runs
+
+__all__ = ["exports", "helping", "marketplace", "pipeline", "rdf", "records", "runs"]

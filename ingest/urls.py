@@ -7,7 +7,7 @@ urlpatterns = [
     path("", include("ingest.dashboard.urls")),
     path("", include("ingest.review.urls")),
     path("", include("ingest.records.urls")),
-    path("", include("ingest.graph.urls")),
+    path("", include("ingest.records.browser.urls")),
     path("", include("ingest.runs.urls")),
     path("", include("ingest.sources.urls")),
     path("", include("ingest.exports.urls")),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from kgportal.accounts.roles import has_role
 from kgportal.models import Role
@@ -55,10 +55,7 @@ def sections_for(request: HttpRequest) -> dict[str, list[dict[str, Any]]]:
     sections: dict[str, list[dict[str, Any]]] = {}
     for title, entries in SECTIONS.items():
         for entry in entries:
-            try:
-                url = reverse(entry.url_name)
-            except NoReverseMatch:
-                continue
+            url = reverse(entry.url_name)
             if has_role(request.user, entry.role):
                 current = request.path == url if url == "/" else request.path.startswith((url, *entry.also))
                 sections.setdefault(title, []).append({"entry": entry, "url": url, "current": current})

@@ -1,7 +1,53 @@
-from ingest.models import chunks, curation, exports, notices, pushes, rdf, search  # noqa: F401
+from ingest.models.chunks import Chunk
+from ingest.models.curation import Ruling
+from ingest.models.exports import Export, PipelineRun, Step
 from ingest.models.graph import Edge, Record, Statement, Use
-from ingest.models.logs import LogEntry, Note, Tally
-from ingest.models.runs import Run
-from ingest.models.sources import Source
+from ingest.models.logs import FileProfile, LogEntry, Note, Revision, Tally
+from ingest.models.notices import Notice, Subscription
+from ingest.models.pushes import Delivery, Line, Posting, SharedKeyword, Target, Transfer
+from ingest.models.rdf import CachedContext, Due, NamedGraph, SparqlState, Submission, TiedLiteral
+from ingest.models.runs import Bronze, Measurement, Run
+from ingest.models.search import Bond, Conflict, IndexState, Listing, Lookalike, Stale
+from ingest.models.sources import Draft, Source
 
-__all__ = ["Edge", "LogEntry", "Note", "Record", "Run", "Source", "Statement", "Tally", "Use"]
+__all__ = [
+    "Bond",
+    "Bronze",
+    "CachedContext",
+    "Chunk",
+    "Conflict",
+    "Delivery",
+    "Draft",
+    "Due",
+    "Edge",
+    "Export",
+    "FileProfile",
+    "IndexState",
+    "Line",
+    "Listing",
+    "LogEntry",
+    "Lookalike",
+    "Measurement",
+    "NamedGraph",
+    "Note",
+    "Notice",
+    "PipelineRun",
+    "Posting",
+    "Record",
+    "Revision",
+    "Ruling",
+    "Run",
+    "SharedKeyword",
+    "Source",
+    "SparqlState",
+    "Stale",
+    "Statement",
+    "Step",
+    "Submission",
+    "Subscription",
+    "Tally",
+    "Target",
+    "TiedLiteral",
+    "Transfer",
+    "Use",
+]

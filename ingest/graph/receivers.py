@@ -1,3 +1,0 @@
-from mappings.history import kinds
-
-kinds.register("record", "ingest.graph.history.RecordRulings")
