@@ -5,21 +5,18 @@
 It works in a home folder of its own. With DATABASE_URL set, that database must be empty.
 """
 
-import os
 import sys
-import tempfile
 from functools import partial
 
-import django
-from django.core.management import call_command
 from django.test import Client
 
-from benchmarks.large_vocabulary import generate, timed
+from benchmarks.in_process import get, measure, signed_in
+from benchmarks.large_vocabulary import generate
 
 CONCEPTS = 1000
 
 
-def run(size: int) -> None:
+def run(client: Client, size: int) -> None:
     from kgportal.models import User
     from mappings.history.recording import undo
     from mappings.models import Decision, Table
@@ -30,17 +27,9 @@ def run(size: int) -> None:
 
     vocabulary, _ = create_vocabulary("large", ("large.ttl", generate(CONCEPTS)[1]))
     table = Table.objects.create(name="large")
-    client = Client(headers={"Host": "localhost"})
-    user = User.objects.create_user("benchmark", role="curator")
-    client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
-
-    def get(address: str) -> None:
-        response = client.get(address)
-        assert response.status_code == 200, address
-        response.getvalue()
-
+    user = User.objects.get()
     data = "\n".join(["value,concept", *(f"value {n},c{n % CONCEPTS}" for n in range(size))]).encode()
-    timed(
+    measure(
         f"Import {size:,} rules",
         lambda: editing.import_entries(
             user, table, read_table("large.csv", data, [vocabulary.pk]), whole=True
@@ -48,7 +37,7 @@ def run(size: int) -> None:
     )
     imported = Decision.objects.get()
     entries = [Entry.of(f"new {n}", "key", []) for n in range(5)]
-    timed("Add a rule", *(partial(editing.put_entry, user, table, entry, "") for entry in entries))
+    measure("Add a rule", *(partial(editing.put_entry, user, table, entry, "") for entry in entries))
     pages = {
         "First page": "/tables/large/",
         "Last page": f"/tables/large/?page={size}",
@@ -58,14 +47,11 @@ def run(size: int) -> None:
         "The import in the history": imported.get_absolute_url(),
     }
     for title, address in pages.items():
-        timed(title, *[partial(get, address)] * 5)
-    timed("Export as CSV", partial(get, "/tables/large/-/export/"))
-    timed("Undo the import", partial(undo, user, imported))
+        measure(title, *[partial(get, client, address)] * 5)
+    measure("Export as CSV", partial(get, client, "/tables/large/-/export/"))
+    measure("Undo the import", partial(undo, user, imported))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(KGPORTAL_HOME=home, DJANGO_SETTINGS_MODULE="kgportal.settings")
-        django.setup()
-        call_command("migrate", verbosity=0)
-        run(int(sys.argv[1]) if len(sys.argv) > 1 else 100_000)
+    with signed_in() as client:
+        run(client, int(sys.argv[1]) if len(sys.argv) > 1 else 100_000)

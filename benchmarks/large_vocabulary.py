@@ -5,18 +5,13 @@
 It works in a home folder of its own. With DATABASE_URL set, that database must be empty.
 """
 
-import os
 import random
-import statistics
 import sys
-import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 
-import django
-from django.core.management import call_command
 from django.test import Client
+
+from benchmarks.in_process import get, measure, signed_in
 
 SYLLABLES = [a + b for a in "bcdfghklmnprstvz" for b in "aeiou"]
 
@@ -40,18 +35,7 @@ def generate(size: int) -> tuple[list[str], bytes]:
     return labels, "\n".join(lines).encode()
 
 
-def timed(title: str, *actions: Callable[[], object]) -> None:
-    times = []
-    for action in actions:
-        start = time.perf_counter()
-        action()
-        times.append((time.perf_counter() - start) * 1000)
-    spread = f" (median; 95% under {statistics.quantiles(times, n=20)[-1]:,.0f} ms)" if len(times) > 1 else ""
-    print(f"{title:<32}{statistics.median(times):>8,.0f} ms{spread}")
-
-
-def run(size: int) -> None:
-    from kgportal.models import User
+def run(client: Client, size: int) -> None:
     from vocabularies.editing import put_state, state_of, with_label
     from vocabularies.exporting import export_skos
     from vocabularies.importing import import_skos
@@ -62,19 +46,15 @@ def run(size: int) -> None:
     labels, data = generate(size)
     vocabulary = save_vocabulary("large")
     version = partial(import_skos, vocabulary, "large.ttl")
-    timed(f"Import {size:,} concepts", partial(version, data))
+    measure(f"Import {size:,} concepts", partial(version, data))
     assert vocabulary.concepts.count() == size
-    timed("The same file again", partial(version, data))
-    timed("A version with small changes", partial(version, data.replace(b'"ba', b'"Ba')))
-    timed("Match 5,000 values", partial(match, labels[:5000], [vocabulary.pk], "en"))
+    measure("The same file again", partial(version, data))
+    measure("A version with small changes", partial(version, data.replace(b'"ba', b'"Ba')))
+    measure("Match 5,000 values", partial(match, labels[:5000], [vocabulary.pk], "en"))
     for length in (1, 2, 3, 6, 12):
-        timed(f"Search, {length} letters typed", *(partial(search, label[:length]) for label in labels[:40]))
-    client = Client(SERVER_NAME="localhost")
-    client.force_login(User.objects.create_user("reader"), "django.contrib.auth.backends.ModelBackend")
-
-    def show(address: str) -> None:
-        assert client.get(address).status_code == 200
-
+        measure(
+            f"Search, {length} letters typed", *(partial(search, label[:length]) for label in labels[:40])
+        )
     concept = vocabulary.concepts.get(uri__endswith="/c1234")
     pages = {
         "Page: all vocabularies": "/vocabularies/",
@@ -83,15 +63,12 @@ def run(size: int) -> None:
         "The picker's choices": "/concepts/options/?q=bab",
     }
     for title, address in pages.items():
-        timed(title, *[partial(show, address)] * 20)
+        measure(title, *[partial(get, client, address)] * 20)
     edits = [(each.uri, with_label(state_of(each), "Edited")) for each in vocabulary.concepts.all()[:40]]
-    timed("Edit a concept", *(partial(put_state, *edit) for edit in edits))
-    timed("Export as Turtle", partial(export_skos, vocabulary, "turtle"))
+    measure("Edit a concept", *(partial(put_state, *edit) for edit in edits))
+    measure("Export as Turtle", partial(export_skos, vocabulary, "turtle"))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home:
-        os.environ |= {"KGPORTAL_HOME": home, "DJANGO_SETTINGS_MODULE": "kgportal.settings"}
-        django.setup()
-        call_command("migrate", verbosity=0)
-        run(int(sys.argv[1]) if len(sys.argv) > 1 else 100_000)
+    with signed_in() as client:
+        run(client, int(sys.argv[1]) if len(sys.argv) > 1 else 100_000)

@@ -1,0 +1,42 @@
+"""For benchmarks that call the portal's functions and pages in their own process."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import django
+from django.core.management import call_command
+from django.test import Client
+
+from benchmarks.harness import latencies, scratch_folder, show
+
+
+@contextmanager
+def signed_in() -> Iterator[Client]:
+    """Set Django up in a scratch home, and give the client of its one account, a curator."""
+    with scratch_folder() as home:
+        os.environ.update(KGPORTAL_HOME=str(home), DJANGO_SETTINGS_MODULE="kgportal.settings")
+        django.setup()
+        call_command("migrate", verbosity=0)
+        from kgportal.models import User
+
+        client = Client(headers={"Host": "localhost"})
+        user = User.objects.create_user("benchmark", role="curator")
+        client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+        yield client
+
+
+def get(client: Client, address: str) -> None:
+    response = client.get(address)
+    assert response.status_code == 200, address
+    response.getvalue()
+
+
+def measure(title: str, *actions: Callable[[], object]) -> None:
+    seconds = []
+    for action in actions:
+        start = time.perf_counter()
+        action()
+        seconds.append(time.perf_counter() - start)
+    show(title, latencies(seconds) if len(seconds) > 1 else f"{seconds[0]:7.2f} s")
