@@ -91,4 +91,5 @@ class JsonLinesReader(Reader):
             raise PortalError(f"The line is not valid JSON ({cause}).") from error
         if not isinstance(document, dict | list):
             raise PortalError("The line is a single value, not an object.")
-        return select(document, self.spec.records) if self.spec.records else [document]
+        found = select(document, self.spec.records) if self.spec.records else [document]
+        return [item for item in found if item is not None]

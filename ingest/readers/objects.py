@@ -97,7 +97,7 @@ class Objects(Records):
 
 
 def select(document: Any, records: str | None) -> list[Any]:
-    """The records of one document."""
+    """The records of one document. A null in their list stays, since it counts towards the others' places."""
     found = document
     if records and isinstance(document, dict) and records in document:
         found = document[records]
@@ -107,16 +107,15 @@ def select(document: Any, records: str | None) -> list[Any]:
         if (found := _search(expression, document)) is None:
             keys = list(document) if isinstance(document, dict) else []
             raise PortalError(f"read.records: '{records}' finds nothing here.{did_you_mean(records, keys)}")
-    return [
-        item for item in (found if isinstance(found, list) else [found]) if item is not None and found != {}
-    ]
+    if isinstance(found, list):
+        return found
+    return [] if found is None or found == {} else [found]
 
 
 def object_batches(file: str, items: Iterable[Any]) -> Iterator[Batch]:
-    remaining, first = iter(items), 1
+    remaining = ((row, item) for row, item in enumerate(items, 1) if item is not None)
     while chunk := list(islice(remaining, BATCH_SIZE)):
-        yield batch_of(Objects(chunk), file, range(first, first + len(chunk)))
-        first += len(chunk)
+        yield batch_of(Objects([item for _, item in chunk]), file, [row for row, _ in chunk])
 
 
 def gather(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:

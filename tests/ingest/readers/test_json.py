@@ -96,3 +96,10 @@ def test_a_bad_line_costs_only_itself():
 def test_a_document_is_not_taken_for_bad_lines():
     with pytest.raises(PortalError, match=r"read\.format to json\."):
         read_file("a.jsonl", '{\n"id": 1\n}')
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.json", '[{"id": 1}, null, {"id": 3}]'), ("a.yaml", "- id: 1\n-\n- id: 3\n")]
+)
+def test_a_null_among_the_records_does_not_shift_their_places(name, text):
+    assert read_file(name, text).rows == [1, 3]
