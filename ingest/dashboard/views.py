@@ -13,9 +13,14 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from ingest.dashboard.charts import Chart, count_chart, share_chart
 from ingest.dashboard.measuring import Standing, history
+from ingest.graph.index.totals import nodes_by_type
+from ingest.graph.index.upkeep import catch_up
 from ingest.models import Run, Source
 from ingest.models.notices import Notice
 from ingest.models.runs import Measurement
+from ingest.models.search import Conflict, IndexState, Lookalike
+from ingest.rdf import lag
+from ingest.records.views.indexing import PATIENCE
 from ingest.schedules.beat import next_runs
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
@@ -86,6 +91,20 @@ def dashboard(request: HttpRequest) -> HttpResponse:
 def watch(request: HttpRequest) -> HttpResponse:
     """Reloads the dashboard once the runs that it shows as under way have moved on."""
     return HttpResponse(status=204) if request.GET.get("active") == _active() else HttpResponseClientRefresh()
+
+
+@require_safe
+@requires(Role.VIEWER)
+def graph_state(request: HttpRequest) -> HttpResponse:
+    """Fetched after the dashboard shows, since it asks the two indexes, and either may be busy."""
+    context: dict[str, Any] = {"lag": lag.measure(), "current": catch_up(PATIENCE)}
+    if context["current"]:
+        context |= {
+            "records": sum(nodes_by_type(IndexState.get()).values()),
+            "conflicts": Conflict.objects.count(),
+            "duplicates": Lookalike.objects.count(),
+        }
+    return render(request, "ingest/dashboard/graph.html", context)
 
 
 def _needs_attention(run: Run) -> bool:

@@ -56,3 +56,13 @@ def test_a_long_history_is_thinned_and_keeps_its_ends(db):
     chart = count_chart([(each.time, each.backlog) for each in points])
     assert [level.text for level in chart.levels] == ["0", "500", "1,000"]
     assert (chart.first[:2], chart.last[:2]) == ((0, 10), (100, 100))
+
+
+def test_the_graph_is_summed_up_beside_what_was_read(catalogue, viewer_client):
+    catalogue.edit("courses.csv", "c4,", "c3,Old maps online,2024,,,,\nc5,Names finding,,,,,\nc4,")
+    catalogue.load()
+    catalogue.ingest()
+    assert viewer_client.get("/").context["records"] == 6
+    response = viewer_client.get("/dashboard/graph/")
+    assert [response.context[name] for name in ("records", "conflicts", "duplicates")] == [7, 1, 1]
+    assert 'id="index-lag"' in response.text
