@@ -11,6 +11,7 @@ from ingest.graph.index.upkeep import catch_up
 from ingest.graph.merging import merge_rules
 from ingest.graph.part import Part
 from ingest.graph.rulings import Aspect, Correction
+from ingest.records.corrections import canonical, concept_labels, difference, typed
 from kgportal.errors import ConflictError, PortalError, did_you_mean
 from kgportal.models import Project, User
 from kgportal.text import clean
@@ -18,7 +19,6 @@ from mappings.decisions.wording import listing
 from mappings.history.kinds import State
 from mappings.history.recording import decide
 from mappings.models import Decision, Property
-from vocabularies.lookup import find_concepts
 
 ACTIONS = ("correct", "restore", "retype", "hide", "show", "merge", "separate", "distinguish")
 
@@ -69,24 +69,24 @@ def correct(
         target = _property(part, property)
         _require_seen(part, node, property, seen)
         stated = [*node.values.shown.get(property, ()), *node.values.outvoted.get(property, ())]
-        spelled = {_typed(text): text for text in stated}
-        texts = [spelled.get(text, text) for text in dict.fromkeys(map(_typed, values)) if text]
+        spelled = {typed(text): text for text in stated}
+        texts = [spelled.get(text, text) for text in dict.fromkeys(map(typed, values)) if text]
         if any("\0" in text for text in texts):
             raise PortalError("A value cannot hold a null character.")
         earlier = (node.corrections or {}).get(property, {})
         state: Correction | None
         if target.takes_concepts:
             shown = {uri for name, uri in part.concepts_of(node) if name == property}
-            labels = _concepts(target, texts, shown)
-            state, texts = _difference(shown, set(labels), earlier), list(labels.values())
+            labels = concept_labels(target, texts, shown)
+            state, texts = difference(shown, set(labels), earlier), list(labels.values())
         elif target.many:
             shown = set(node.values.shown.get(property, ()))
-            texts = _canonical(target, texts, shown)
-            state = _difference(shown, set(texts), earlier)
+            texts = canonical(target, texts, shown)
+            state = difference(shown, set(texts), earlier)
         else:
             if len(texts) > 1:
                 raise PortalError(f"{property} holds one value, not {len(texts)}.")
-            texts = _canonical(target, texts, stated)
+            texts = canonical(target, texts, stated)
             if texts == stated:
                 raise ConflictError("That is already so; nothing was changed.")
             state = {"value": texts[0] if texts else None}
@@ -201,11 +201,6 @@ def _names(nodes: list[Node]) -> str:
     return listing([node.id if node.name == node.id else f"{node.name[:50]} ({node.id})" for node in nodes])
 
 
-def _typed(text: str) -> str:
-    """A browser changes the line breaks of what it posts."""
-    return clean(text.replace("\r\n", "\n").replace("\r", "\n"))
-
-
 def _property(part: Part, name: str) -> Property:
     properties = part.fusion.schema.properties
     if name not in properties:
@@ -217,45 +212,3 @@ def _require_seen(part: Part, node: Node, property: str, seen: str) -> None:
     if seen and seen != version_of(part, node, property):
         what = f"{property or 'the type'} of {listing([node.name])}"
         raise ConflictError(f"Someone has decided on {what} meanwhile. Reload to see how, then decide again.")
-
-
-def _difference(shown: set[str], wanted: set[str], earlier: Correction) -> Correction | None:
-    added, removed = set(earlier.get("add", ())), set(earlier.get("remove", ()))
-    add = (added & wanted) | (wanted - shown)
-    remove = (removed - wanted) | (shown - wanted)
-    return {"add": sorted(add), "remove": sorted(remove)} if add or remove else None
-
-
-def _canonical(property: Property, texts: list[str], stated: Collection[str]) -> list[str]:
-    new = [text for text in texts if text not in stated]
-    if property.kind == Property.Kind.TEXT or not new:
-        return texts
-    import pandas as pd
-
-    from mappings.language.conversion import convert
-
-    converted, reasons = convert(pd.Series(new, dtype="str"), property.kind)
-    if problems := reasons.dropna().tolist():
-        raise PortalError(" ".join(problems))
-    canonical = dict(zip(new, converted.tolist(), strict=True))
-    return list(dict.fromkeys(canonical.get(text, text) for text in texts))
-
-
-def _concepts(property: Property, references: list[str], shown: set[str]) -> dict[str, str]:
-    """Labels by URI."""
-    allowed = dict(property.vocabularies.values_list("id", "code"))
-    labels = {}
-    for found in find_concepts(references, list(allowed)).values():
-        if isinstance(found, str):
-            raise PortalError(found)
-        if found.uri not in shown:
-            if found.vocabulary_id not in allowed:
-                raise PortalError(
-                    f"{property} takes concepts of {', '.join(allowed.values())}; '{found}' is none."
-                )
-            if found.candidate:
-                raise PortalError(f"'{found}' is still a candidate. Approve it first.")
-            if found.retired:
-                raise PortalError(f"'{found}' is no longer in use.")
-        labels[found.uri] = found.label
-    return labels
