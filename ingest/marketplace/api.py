@@ -14,6 +14,7 @@ from ingest.marketplace.pushing import targets, transfers
 from ingest.models.pushes import Category, Line, Outcome, Target, Transfer
 from kgportal.accounts.roles import user_of
 from kgportal.api.permissions import AdminWrites, CuratorWrites
+from kgportal.api.validation import validated
 
 
 class MarketplaceSerializer(serializers.ModelSerializer):
@@ -74,12 +75,6 @@ def _accepted(transfer: Transfer) -> Response:
     return Response(TransferSerializer(transfer).data, status.HTTP_202_ACCEPTED)
 
 
-def _valid(serializer: type[serializers.Serializer], request: Request) -> dict[str, Any]:
-    order = serializer(data=request.data)
-    order.is_valid(raise_exception=True)
-    return order.validated_data
-
-
 class MarketplaceViewSet(viewsets.ModelViewSet):
     """The Marketplaces that the portal pushes to. Admins manage them."""
 
@@ -95,14 +90,14 @@ class MarketplaceViewSet(viewsets.ModelViewSet):
     @action(detail=True, methods=["post"], url_path="dry-runs", permission_classes=[CuratorWrites])
     def dry_run(self, request: Request, name: str) -> Response:
         """Find out what pushing a source would do."""
-        order = _valid(DryRunSerializer, request)
+        order = validated(DryRunSerializer, request.data)
         return _accepted(transfers.start_dry_run(user_of(request), self.get_object(), **order))
 
     @extend_schema(request=MarketplaceImportSerializer, responses={202: TransferSerializer})
     @action(detail=True, methods=["post"])
     def imports(self, request: Request, name: str) -> Response:
         """Import its vocabularies. Their candidates join the review queue."""
-        order = _valid(MarketplaceImportSerializer, request)
+        order = validated(MarketplaceImportSerializer, request.data)
         return _accepted(transfers.start_import(user_of(request), self.get_object(), **order))
 
 

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from ingest.exports import work
+from ingest.liveness import is_gone
 from ingest.models import Source
 from ingest.models.exports import ACTIVE, DONE, Export, PipelineRun, Step, WorkStatus
 from ingest.pipeline.plan import Plan, Selection
@@ -85,7 +86,7 @@ def recover() -> None:
     work.fail_abandoned(Export)
     work.fail_abandoned(Step)
     for run in PipelineRun.objects.filter(steps__status__in=ACTIVE).distinct().prefetch_related("steps"):
-        if run.command and work.is_gone(run.command):
+        if run.command and is_gone(run.command):
             _stop(run, None, "The command that ran the pipeline has gone.")
         elif _is_stalled(run):
             advance(run)

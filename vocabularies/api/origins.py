@@ -8,6 +8,7 @@ from rest_framework.routers import SimpleRouter
 from rest_framework.views import APIView
 
 from kgportal.api.permissions import AdminWrites
+from kgportal.api.validation import validated
 from vocabularies.models import Origin
 from vocabularies.skosmos import origins
 
@@ -49,9 +50,8 @@ class RemoteVocabulariesView(APIView):
         """Ask a Skosmos server for its vocabularies."""
         from vocabularies.skosmos.downloading import list_vocabularies
 
-        asked = SkosmosServerSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        titles = list_vocabularies(asked.validated_data["url"])
+        asked = validated(SkosmosServerSerializer, request.data)
+        titles = list_vocabularies(asked["url"])
         return Response([{"id": id, "title": title} for id, title in titles.items()])
 
 
@@ -67,18 +67,14 @@ class OriginViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=NewOriginSerializer, responses={202: OriginSerializer})
     def create(self, request: Request) -> Response:
         """Start an import. If a vocabulary has that code, what arrives waits as its new version."""
-        asked = NewOriginSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        return Response(
-            OriginSerializer(origins.follow(**asked.validated_data)).data, status.HTTP_202_ACCEPTED
-        )
+        asked = validated(NewOriginSerializer, request.data)
+        return Response(OriginSerializer(origins.follow(**asked)).data, status.HTTP_202_ACCEPTED)
 
     @extend_schema(request=OriginScheduleSerializer)
     def partial_update(self, request: Request, code: str) -> Response:
         """Change how often the server is checked."""
-        asked = OriginScheduleSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        origins.set_refresh(self.get_object(), asked.validated_data["refresh"])
+        asked = validated(OriginScheduleSerializer, request.data)
+        origins.set_refresh(self.get_object(), asked["refresh"])
         return self.retrieve(request)
 
     @extend_schema(request=None, responses={202: OriginSerializer})

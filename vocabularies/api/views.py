@@ -5,25 +5,20 @@ from django.http import HttpResponseBase
 from django_filters import rest_framework as filters
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import mixins, serializers, status, viewsets
+from rest_framework import mixins, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from kgportal.api.permissions import AdminWrites
+from kgportal.api.validation import validated
 from vocabularies.api import serializers as shapes
 from vocabularies.exporting import FORMATS, skos_download
 from vocabularies.importing import import_skos, preview_skos
 from vocabularies.managing import create_vocabulary, delete_vocabulary, save_vocabulary
 from vocabularies.models import Concept, ConceptQuerySet, Vocabulary
 from vocabularies.search import search
-
-
-def _valid(shape: type[serializers.Serializer], data: Any, **options: Any) -> dict[str, Any]:
-    serializer = shape(data=data, **options)
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
 
 
 class VocabularyViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
@@ -41,7 +36,7 @@ class VocabularyViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet)
     )
     def create(self, request: Request) -> Response:
         """Add a vocabulary, from an uploaded file or empty."""
-        data = _valid(shapes.NewVocabularySerializer, request.data)
+        data = validated(shapes.NewVocabularySerializer, request.data)
         file = data.pop("file", None)
         vocabulary, report = create_vocabulary(file=(file.name, file.read()) if file else None, **data)
         body = self.get_serializer(self.get_queryset().get(pk=vocabulary.pk)).data
@@ -52,7 +47,7 @@ class VocabularyViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet)
     def partial_update(self, request: Request, code: str) -> Response:
         """Change a vocabulary's settings."""
         save_vocabulary(
-            self.get_object().code, **_valid(shapes.VocabularySerializer, request.data, partial=True)
+            self.get_object().code, **validated(shapes.VocabularySerializer, request.data, partial=True)
         )
         return self.retrieve(request)
 
@@ -63,7 +58,7 @@ class VocabularyViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet)
     @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
     def versions(self, request: Request, code: str) -> Response:
         """Import a new version. Concepts keep their ids, and those that it lacks are marked as removed."""
-        vocabulary, data = self.get_object(), _valid(shapes.VocabularyVersionSerializer, request.data)
+        vocabulary, data = self.get_object(), validated(shapes.VocabularyVersionSerializer, request.data)
         read = preview_skos if data["dry_run"] else import_skos
         report = read(vocabulary, data["file"].name, data["file"].read())
         return Response(shapes.VocabularyImportSerializer(report).data)
@@ -76,7 +71,7 @@ class VocabularyViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet)
     def export(self, request: Request, code: str) -> HttpResponseBase:
         """The vocabulary as SKOS, with candidates marked."""
         return skos_download(
-            self.get_object(), **_valid(shapes.ExportQuerySerializer, request.query_params.dict())
+            self.get_object(), **validated(shapes.ExportQuerySerializer, request.query_params.dict())
         )
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
@@ -114,7 +109,7 @@ class ConceptViewSet(viewsets.ReadOnlyModelViewSet):
     def search(self, request: Request) -> Response:
         """Concepts by label, synonym or code, best first."""
         params = request.query_params
-        data = _valid(
+        data = validated(
             shapes.SearchQuerySerializer, params.dict() | {"vocabulary": params.getlist("vocabulary")}
         )
         within = [vocabulary.pk for vocabulary in data["vocabulary"]] or None

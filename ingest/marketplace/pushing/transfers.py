@@ -11,6 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from ingest.exports import work
+from ingest.liveness import is_gone
 from ingest.marketplace.pushing.targets import require_idle
 from ingest.models import Source
 from ingest.models.exports import ACTIVE, WorkStatus
@@ -89,7 +90,7 @@ def sweep() -> None:
     """See that every queued transfer starts, whatever the broker has lost."""
     work.fail_abandoned(Transfer)
     for transfer in Transfer.objects.filter(status=WorkStatus.QUEUED):
-        if not transfer.worker or work.is_gone(transfer.worker):
+        if not transfer.worker or is_gone(transfer.worker):
             _dispatch(transfer)
 
 

@@ -197,6 +197,6 @@ def test_the_steps_of_a_command_that_has_gone_are_cancelled(project, monkeypatch
     started = running.start(None, Selection(), here=True)
     running.recover()
     assert started.status == "queued"
-    monkeypatch.setattr("ingest.exports.work.is_gone", lambda worker: worker == started.command)
+    monkeypatch.setattr("ingest.pipeline.running.is_gone", lambda worker: worker == started.command)
     running.recover()
     assert started.status == "cancelled"
