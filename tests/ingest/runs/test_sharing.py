@@ -1,4 +1,4 @@
-"""A run that two workers share. Threads stand for the workers here, so that the test decides who takes what."""
+"""A run that two workers share. Threads stand for the workers, so that the test decides who takes what."""
 
 import threading
 
