@@ -12,6 +12,7 @@ from mappings.models import KEYWORD, Field, Rule, Table, Term
 from mappings.resolution.resolver import Resolver, field_tables
 from mappings.resolution.storing import resolve_terms
 from mappings.signals import keyword_rules_changed
+from vocabularies.models import Concept
 
 _due: ContextVar[set[int] | None] = ContextVar("terms_due", default=None)
 
@@ -67,9 +68,15 @@ def refresh_borrowers() -> None:
     fields = [
         field for field in Field.objects.filter(property__kind="concept") if resolver.borrows_from(field)
     ]
-    if fields:
-        terms = Term.objects.filter(field__in=fields, rule=None).exclude(state=Term.State.MAPPED)
-        resolve_terms(list(terms.exclude(state=Term.State.PENDING).values_list("id", flat=True)))
+    lenders = {vocabulary for field in fields for vocabulary in resolver.borrows_from(field)}
+    lent = Concept.objects.filter(vocabulary__in=lenders, status=Concept.Status.CANDIDATE).values("key")
+    terms = Term.objects.filter(field__in=fields).exclude(state=Term.State.PENDING)
+    # A value that a later step of the rule has answered changes only if an earlier one gains a candidate.
+    terms = terms.filter((Q(rule=None) & ~Q(state=Term.State.MAPPED)) | Q(key__in=lent))
+    # A value that starts to borrow stops making its own candidate, which another field may have borrowed.
+    for _ in fields:
+        if not resolve_terms(list(terms.values_list("id", flat=True))):
+            break
 
 
 def on_concepts_changed(

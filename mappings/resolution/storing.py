@@ -38,8 +38,8 @@ def term_ids(field: Field, texts: Iterable[str]) -> dict[str, int]:
     return ids
 
 
-def resolve_terms(ids: Iterable[int]) -> None:
-    """Bring these terms up to date. Call it under `Project.lock()`."""
+def resolve_terms(ids: Iterable[int]) -> bool:
+    """Bring these terms up to date, and say whether the graph changed. Call it under `Project.lock()`."""
     resolver = Resolver()
     fields: dict[int, Field] = {}
     concepts: set[int] = set()
@@ -60,6 +60,7 @@ def resolve_terms(ids: Iterable[int]) -> None:
     if relinked:
         recount(concepts)
         links_changed.send(Term, terms=relinked)
+    return bool(relinked)
 
 
 def with_candidates(resolver: Resolver, outcomes: dict[str, Outcome]) -> dict[str, Outcome]:

@@ -1,0 +1,380 @@
+"""Runs, edits, decisions, undos and vocabulary updates in any order leave what `model` says.
+
+KGPORTAL_TEST_EXAMPLES=500 makes a longer search, from a random seed.
+"""
+
+import os
+from collections import Counter
+from contextlib import ExitStack, suppress
+
+import pytest
+from django.db import transaction
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from ingest.graph.index.upkeep import catch_up
+from ingest.models import Note, Run, Source, Statement
+from ingest.models.search import Listing
+from ingest.runs import execution, publishing, queueing
+from kgportal.errors import ConflictError
+from mappings.decisions.candidates import approve
+from mappings.decisions.choice import Choice, settle
+from mappings.decisions.unused import clear_unused
+from mappings.history.recording import undo
+from mappings.models import Decision, Term
+from mappings.tables import editing, entries
+from tests.ingest.faults.model import ACTIVITIES, Activity, Entry, Model, Row, key, key_of_candidate
+from vocabularies.importing import import_skos
+from vocabularies.models import Concept, Vocabulary
+
+EXAMPLES = int(os.environ.get("KGPORTAL_TEST_EXAMPLES", 0))
+HOLD_FROM_NODES = 2
+HEADER = ",".join(["title", *Row._fields])
+PROJECT = """
+    name: Interleaving
+    base_iri: https://example.org/test/
+    vocabularies:
+      activities: {closed: true}
+      places: {}
+    types:
+      Course: {}
+    properties:
+      year: {type: integer}
+      activity: {vocabularies: [activities]}
+      place: {vocabularies: [places]}
+    """
+SOURCE = """
+    fetch: {file: %s.csv}
+    nodes:
+      course:
+        type: Course
+        id: id
+        name: title
+        properties:
+          year: year
+          activity: {column: activity, split: "|"%s}
+          keyword: {column: keyword, split: "|"%s}
+          place: {column: place, split: "|"%s}
+    """
+PREFIXES = """
+    @prefix owl: <http://www.w3.org/2002/07/owl#> .
+    @prefix skos: <http://www.w3.org/2004/02/skos/core#> .
+    """
+
+WORDS = ["Text mining", "text-mining", "maps", "MAPS", "ner", "oslo"]
+CODES = ["ner", "a1", "a2"]
+
+
+def some(choices, least=0):
+    return st.lists(st.sampled_from(choices), min_size=least, max_size=2, unique=True)
+
+
+NAMES = st.sampled_from(["one", "two"])
+ROW = st.builds(
+    Row,
+    st.sampled_from(["a", "b", "c", ""]),
+    st.sampled_from(["2020", "soon"]),
+    some([*WORDS, f"{ACTIVITIES}a1"]),
+    some(WORDS),
+    some(WORDS[2:]),
+)
+LABEL = st.sampled_from(["Maps", "maps", "Text mining", "NER", "Other"])
+VERSION = st.dictionaries(
+    st.sampled_from(CODES), st.builds(Activity, LABEL, LABEL, LABEL, st.sampled_from([0, 0, 1])), min_size=1
+)
+STAGES = st.sampled_from(["Reading", "Counting", "Resolving values", "Publishing"])
+
+
+class Killed(BaseException):
+    """Passes every handler, and so leaves a run as the death of its worker would."""
+
+
+class Interleaving(RuleBasedStateMachine):
+    def __init__(self, catalogue):
+        super().__init__()
+        self.catalogue, self.model = catalogue, Model()
+        self.unfinished = {}
+        """By source: a run that is held or has lost its worker, and what it read."""
+        self.stack = ExitStack()
+        self.stack.enter_context(transaction.atomic())
+        self.stack.callback(transaction.set_rollback, True)
+
+    def teardown(self):
+        self.stack.close()
+
+    @initialize(version=VERSION, one=st.lists(ROW, min_size=2, max_size=3), two=st.lists(ROW, max_size=3))
+    def begin(self, version, one, two):
+        self.update_vocabulary(version)
+        self.run("one", one)
+        self.run("two", two)
+
+    # Runs
+
+    @rule(name=NAMES, data=st.data(), event=st.sampled_from(["", "", "cancel", "error", "kill", "decide"]))
+    def run_source(self, name, data, event):
+        kept = [row for row in self.model.rows(name) if data.draw(st.booleans(), "kept")]
+        rows = data.draw(st.permutations(kept + data.draw(st.lists(ROW, max_size=2), "new")), "rows")
+        if name in self.unfinished and self.unfinished[name][0].status == "running":
+            self.abandon(name)
+        stages = {data.draw(STAGES, "stage")} if event else set()
+
+        def interrupt(run):
+            if run.doing not in stages:
+                return
+            stages.clear()
+            self.the_graph_is_the_models()
+            if event == "cancel":
+                queueing.cancel(None, Run.objects.get(pk=run.pk))
+            elif event == "decide" and self.model.candidates():
+                self.decide_candidates(data)
+            elif event in ("error", "kill"):
+                raise OSError("No space left on device") if event == "error" else Killed
+
+        stopped = {"cancel": "cancelled", "error": "failed", "kill": "running"}.get(event)
+        self.run(name, rows, interrupt, lambda: None if stages else stopped)
+
+    def run(self, name, rows, watcher=None, stopped=lambda: None):
+        lines = [",".join(["Title", row.id, row.year, *map("|".join, row[2:])]) for row in rows]
+        self.catalogue.write(f"{name}.csv", "\n".join([HEADER, *lines, ""]))
+        run = queueing.enqueue(None, Source.objects.get(name=name))
+        with suppress(Killed):
+            execution.execute(run.pk, watcher, shared=False)
+        self.note_end(name, run, rows, stopped())
+
+    def note_end(self, name, run, rows, status=None):
+        old = self.model.ids(name)
+        held = len(old) >= HOLD_FROM_NODES and len(old - {row.id for row in rows}) > len(old) / 2
+        run.refresh_from_db()
+        assert run.status == (status or ("held" if held else "succeeded")), run.error
+        self.unfinished.pop(name, None)
+        if run.status == "succeeded":
+            self.model.runs[name][run.pk] = rows
+        elif run.status in ("held", "running"):
+            self.unfinished[name] = run, rows
+
+    def abandon(self, name):
+        queueing.cancel(None, self.unfinished.pop(name)[0])
+
+    @precondition(lambda self: self.unfinished)
+    @rule(data=st.data())
+    def confirm_or_resume(self, data):
+        name = data.draw(st.sampled_from(sorted(self.unfinished)))
+        run, rows = self.unfinished[name]
+        if run.status == "held":
+            publishing.confirm(None, run)
+            self.note_end(name, run, rows, "succeeded")
+        else:
+            queueing.release(run)
+            execution.execute(run.pk, shared=False)
+            self.note_end(name, run, rows)
+
+    @precondition(lambda self: all(self.model.runs.values()))
+    @rule(name=NAMES, data=st.data())
+    def roll_back(self, name, data):
+        runs = self.model.runs[name]
+        run = Run.objects.get(pk=data.draw(st.sampled_from(list(runs)[::-1])))
+        if name in self.unfinished:
+            with pytest.raises(ConflictError):
+                publishing.roll_back(None, run)
+            self.abandon(name)
+        publishing.roll_back(None, run)
+        self.model.runs[name] = {id: rows for id, rows in runs.items() if id < run.pk}
+
+    # Curating
+
+    @rule(version=VERSION)
+    def update_vocabulary(self, version):
+        concepts = "".join(
+            f'<{ACTIVITIES}{code}> a skos:Concept ; skos:prefLabel "{each.english}"@en, "{each.german}"@de ; '
+            f'skos:altLabel "{each.synonym}"@en {"; owl:deprecated true" * each.deprecated} .\n'
+            for code, each in version.items()
+        )
+        import_skos(Vocabulary.objects.get(code="activities"), "a.ttl", (PREFIXES + concepts).encode())
+        self.model.activities = version
+
+    def goals(self, data, besides=()):
+        """None, which means ignoring or rejecting, or some concepts of any vocabulary."""
+        keys = set(map(key_of_candidate, besides))
+        choices = [ACTIVITIES + code for code in self.model.activities]
+        choices += [uri for uri, state in self.model.decided().items() if state == "approved"]
+        choices += [uri for uri in self.model.candidates() if key_of_candidate(uri) not in keys]
+        return data.draw(some(choices), "goals")
+
+    def note_decision(self, decision, edits):
+        changes = self.model.changes(edits)
+        assert bool(decision) == bool(changes)
+        if decision:
+            self.model.decisions[decision.pk] = changes
+
+    @rule(
+        table=st.sampled_from(["own", "@activity", "@keyword", "@place"]),
+        match=st.sampled_from(["key", "exact", "pattern"]),
+        value=st.sampled_from(WORDS),
+        data=st.data(),
+    )
+    def put_entry(self, table, match, value, data):
+        value, goals = "[mo].*" if match == "pattern" else value, self.goals(data)
+        decision = editing.edit(None, entries.table_named(table), put=[entries.Entry.of(value, match, goals)])
+        lookup = key(value) if match == "key" else value
+        self.note_decision(decision, {(table, match, lookup): Entry(value, tuple(goals))})
+
+    def subjects(self):
+        return [subject for subject, state in self.model.decided().items() if state != "approved"]
+
+    @precondition(subjects)
+    @rule(data=st.data())
+    def remove_entry(self, data):
+        table, match, lookup = subject = data.draw(st.sampled_from(self.subjects()))
+        gone = entries.Entry.of(lookup, match, [])
+        self.note_decision(editing.edit(None, entries.table_named(table), remove=[gone]), {subject: None})
+
+    @precondition(lambda self: self.model.candidates())
+    @rule(data=st.data())
+    def decide_candidates(self, data):
+        chosen = data.draw(some(self.model.candidates(), least=1), "candidates")
+        if data.draw(st.booleans(), "approve"):
+            self.note_decision(approve(None, chosen), dict.fromkeys(chosen, "approved"))
+        else:
+            goals = self.goals(data, besides=chosen)
+            self.note_decision(settle(None, Choice(chosen), goals), self.model.redirection(chosen, goals))
+
+    def waiting(self):
+        answers = self.model.answers()
+        return sorted({term[1:] for term in answers if answers[term].state in ("ambiguous", "stale")})
+
+    @precondition(waiting)
+    @rule(data=st.data())
+    def decide_values(self, data):
+        chosen, goals, edits = data.draw(some(self.waiting(), least=1)), self.goals(data), {}
+        for property, text in chosen:
+            edits |= self.model.settlement(property, text, goals)
+        self.note_decision(settle(None, Choice(values=chosen), goals), edits)
+
+    @precondition(lambda self: self.model.decisions)
+    @rule(data=st.data())
+    def undo(self, data):
+        decision = Decision.objects.get(pk=data.draw(st.sampled_from(list(self.model.decisions))))
+        if self.model.can_undo(decision.pk):
+            undo(None, decision)
+            del self.model.decisions[decision.pk]
+        else:
+            with pytest.raises(ConflictError, match="Undo that one first"):
+                undo(None, decision)
+
+    @rule()
+    def tidy_up(self):
+        with suppress(ConflictError):
+            clear_unused(None)
+        catch_up()
+        assert set(Listing.objects.values_list("node", flat=True)) == self.ids()
+
+    # What always holds
+
+    def ids(self):
+        return self.model.ids("one") | self.model.ids("two")
+
+    @invariant()
+    def the_graph_is_the_models(self):
+        """So it depends on no order, and shows no part of a run that has not succeeded."""
+        graph = self.catalogue.graph()
+        assert graph.records() == self.ids()
+        assert set(graph.edges) == self.model.links()
+        assert (
+            sorted(id for id, node in graph.nodes.items() if node.get("candidate")) == self.model.candidates()
+        )
+
+    @invariant()
+    def statements_trace_to_their_source_run_and_row(self):
+        traces = Statement.objects.live().values_list(
+            "record__source__name", "record__run", "record__row", "node"
+        )
+        for source, run, row, node in traces:
+            assert self.model.runs[source][run][row - 2].id == node
+        assert Counter((source, node) for source, _, _, node in traces) == Counter(
+            (source, row.id) for source in self.model.runs for row in self.model.rows(source) if row.id
+        )
+
+    @invariant()
+    def values_trace_to_their_rule_and_stored_counts_are_right(self):
+        columns = ["field__mapping__name", "field__property__name", "text", "uses", "state"]
+        terms = Term.objects.used().values_list(*columns, "rule__table__name", "rule__match", "rule__lookup")
+        uses = self.model.uses()
+        assert set(terms) == {
+            (*term, uses[term], answer.state, *(answer.rule or [None] * 3))
+            for term, answer in self.model.answers().items()
+        }
+        assert dict(Concept.objects.exclude(uses=0).values_list("uri", "uses")) == self.model.concept_uses()
+        assert sorted(Concept.objects.awaiting().values_list("uri", flat=True)) == self.model.candidates()
+
+    @invariant()
+    def what_is_dropped_is_counted_and_logged(self):
+        for source in Source.objects.exclude(published=None).select_related("published"):
+            run, rows = source.published, dict(enumerate(self.model.rows(source.name), 2))
+            rejected = [("record", at) for at, row in rows.items() if not row.id]
+            dropped = [("value", at) for at, row in rows.items() if row.year == "soon" or not row.id]
+            notes = Note.objects.of(run).filter(kind__in=["record", "value"]).exclude(reason="")
+            assert sorted(notes.values_list("kind", "row")) == rejected + dropped
+            assert (run.records, run.rejected, run.dropped) == (len(rows), len(rejected), len(dropped))
+            assert run.nodes == len(self.model.ids(source.name))
+
+
+@pytest.fixture
+def project(catalogue, monkeypatch):
+    monkeypatch.setattr(execution, "HOLD_FROM_NODES", HOLD_FROM_NODES)
+    (catalogue.folder / "sources/courses.yaml").unlink()
+    (catalogue.folder / "tables/activities.csv").unlink()
+    catalogue.write("project.yaml", PROJECT)
+    catalogue.write("tables/own.csv", "value,concept\n")
+    catalogue.write("sources/one.yaml", SOURCE % ("one", ", table: own", "", ""))
+    catalogue.write(
+        "sources/two.yaml", SOURCE % ("two", "", ", unmatched: ignore", ", unmatched: {vocabulary: places}")
+    )
+    catalogue.load()
+    return catalogue
+
+
+@pytest.fixture
+def machine(project):
+    machine = Interleaving(project)
+    yield machine
+    machine.teardown()
+
+
+def test_a_value_that_fell_back_on_a_keyword_follows_a_candidate_that_its_own_vocabulary_gains(machine):
+    rows = [Row("a", "2020", [], [], ["oslo"])]
+    machine.run("one", rows)
+    keywords = machine.model.candidates()
+    machine.note_decision(approve(None, keywords), dict.fromkeys(keywords, "approved"))
+    machine.run("two", rows)
+    machine.the_graph_is_the_models()
+
+
+def test_a_value_lets_go_of_a_candidate_whose_only_maker_has_found_another(machine):
+    machine.run("two", [Row("a", "2020", [], ["oslo"], [])])
+    machine.run("one", [Row("b", "2020", [], [], ["oslo"])])
+    machine.run("two", [Row("a", "2020", [], ["oslo"], ["oslo"])])
+    machine.the_graph_is_the_models()
+
+
+def test_any_order_of_events_leaves_what_the_model_says(project):
+    run_state_machine_as_test(
+        lambda: Interleaving(project),
+        settings=settings(
+            max_examples=EXAMPLES or 20,
+            stateful_step_count=25,
+            derandomize=not EXAMPLES,
+            database=None,
+            deadline=None,
+            suppress_health_check=list(HealthCheck),
+            # Shrinking would take many minutes, and the steps that are printed are few.
+            phases=[Phase.generate],
+        ),
+    )
