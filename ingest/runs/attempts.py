@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -36,7 +36,7 @@ def explain(run: Run, error: Exception) -> str:
     """Why a run failed, for its curator. Leaves the connection fit to store that."""
     if isinstance(error, PortalError):
         message = str(error)
-    elif isinstance(error, DatabaseError | OSError):
+    elif isinstance(error, DatabaseError | InterfaceError | OSError):
         message = f"The portal could not read or store its data: {error}"
     else:
         logger.exception("%s failed.", run)
@@ -98,4 +98,8 @@ class Attempt:
             done.set()
 
     def _own(self) -> QuerySet[Run]:
-        return Run.objects.filter(pk=self.run.pk, status=Run.Status.RUNNING, attempt=self.run.attempt)
+        run = self.run
+        # After a restore, the same id and attempt can come round again.
+        return Run.objects.filter(
+            pk=run.pk, status=Run.Status.RUNNING, attempt=run.attempt, started=run.started
+        )

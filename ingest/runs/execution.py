@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from dataclasses import asdict, replace
 
-from django.db import connection
+from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
 from ingest.fetchers.base import Fetched
@@ -29,6 +29,8 @@ from mappings.checks import check_mapping
 from mappings.saving import spec_of
 
 HOLD_FROM_NODES = 100
+OUTAGE_SECONDS = 30
+"""How long a failed run waits for the database to take its reason. After that it is left to the sweep."""
 INHERITED = ("records", "rejected", "left_out", "dropped", "without_id", "nodes")
 
 
@@ -135,5 +137,13 @@ def _note_waiting_edges(attempt: Attempt) -> None:
 
 
 def _fail(attempt: Attempt, error: Exception) -> None:
-    message = explain(attempt.run, error)
-    attempt.save(status=Run.Status.FAILED, error=message, doing="", finished=timezone.now())
+    message, deadline = explain(attempt.run, error), time.monotonic() + OUTAGE_SECONDS
+    while True:
+        try:
+            attempt.save(status=Run.Status.FAILED, error=message, doing="", finished=timezone.now())
+            return
+        except (OperationalError, InterfaceError):
+            if time.monotonic() > deadline:
+                raise
+            connection.close()
+            time.sleep(1)
