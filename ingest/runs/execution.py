@@ -1,9 +1,13 @@
 """What a worker, or the command, does with a run from claiming it to its end."""
 
+import os
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
+from tempfile import TemporaryFile
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
@@ -31,6 +35,7 @@ from mappings.saving import spec_of
 HOLD_FROM_NODES = 100
 OUTAGE_SECONDS = 30
 """How long a failed run waits for the database to take its reason. After that it is left to the sweep."""
+SPARE_BYTES = 256 << 10
 INHERITED = ("records", "rejected", "left_out", "dropped", "without_id", "nodes")
 
 
@@ -66,13 +71,22 @@ def execute(run_id: int, watcher: Watcher | None = None, *, shared: bool = True)
     attempt = Attempt(run, watcher, shared and connection.vendor == "postgresql")
     with suppress(StoppedError), attempt.beating():
         try:
-            _ingest(attempt)
+            with _spare_room():
+                _ingest(attempt)
         except StoppedError:
             raise
         except Exception as error:
             _fail(attempt, error)
         run_ended.send_robust(Run, run=run)
     return run
+
+
+@contextmanager
+def _spare_room() -> Iterator[None]:
+    """Hold a little of the disk, so that a run which fills the rest can still store why it failed."""
+    with TemporaryFile(dir=settings.KGPORTAL_HOME, buffering=0) as spare:
+        spare.write(os.urandom(SPARE_BYTES))  # Zeros take no room where files are compressed.
+        yield
 
 
 def _ingest(attempt: Attempt) -> None:
