@@ -2,11 +2,12 @@ from contextlib import suppress
 from datetime import timedelta
 
 from celery.schedules import crontab
+from django.utils import timezone
 
 from ingest import bronze
 from ingest.dashboard.measuring import record_measurement
 from ingest.models import Run
-from ingest.notices.sending import send_overdue
+from ingest.notices.sending import announce, send_overdue
 from ingest.runs import queueing, retention
 from ingest.runs.execution import execute
 from ingest.schedules import beat
@@ -45,6 +46,9 @@ def check_schedules() -> None:
 
 @app.task(name="ingest.tasks.send_overdue_notices")
 def send_overdue_notices() -> None:
+    # A worker may have died between a run's end and its notices.
+    for run in Run.objects.filter(heartbeat__gte=timezone.now() - timedelta(minutes=15)):
+        announce(run)
     send_overdue()
 
 
