@@ -1,0 +1,89 @@
+"""Every version opens what earlier ones stored, and leaves alone what later ones did. See stored/make.py."""
+
+import json
+import sqlite3
+import tarfile
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.fixtures.catalogue import Exported
+from tests.fixtures.portal import Portal
+
+STORED = sorted(each.parent for each in Path(__file__).parent.glob("stored/*/backup.zip"))
+KEPT = [
+    *("kgportal.user", "kgportal.token", "vocabularies.concept", "ingest.source", "ingest.run"),
+    *("mappings.decision", "mappings.change", "mappings.rule", "mappings.term", "mappings.mappingversion"),
+    *("ingest.record", "ingest.logentry", "ingest.namedgraph", "ingest.submission"),
+]
+
+INSPECT = f"""
+import json
+from django.apps import apps
+from ingest import landing
+from ingest.models import Run
+
+rows = {{label: apps.get_model(label)._base_manager.count() for label in {KEPT}}}
+files = [landing.exists(file.checksum) for run in Run.objects.all() for file in run.fetched.files]
+print(json.dumps([rows, all(files)]))
+"""
+
+UNDO = """
+from mappings.history.recording import undo_all
+from mappings.models import Decision
+
+undo_all(None, Decision.objects.standing().exclude(user=None))
+"""
+
+
+def unpacked(stored, home):
+    with tarfile.open(stored / "home.tar.xz") as archive:
+        archive.extractall(home)
+    return Portal(home)
+
+
+@pytest.mark.parametrize("form", ["backup", "home folder"])
+@pytest.mark.parametrize("stored", STORED, ids=lambda folder: folder.name)
+def test_a_stored_portal_opens_whole_and_goes_on_working(stored, form, unused_portal, tmp_path):
+    portal = unused_portal
+    if form == "backup":
+        portal.run("restore", stored / "backup.zip")
+    elif portal.env["DATABASE_URL"]:
+        unpacked(stored, tmp_path / "old").run("backup", tmp_path / "moved.zip")
+        portal.run("restore", tmp_path / "moved.zip")
+    else:
+        unpacked(stored, portal.home)
+
+    def graph():
+        portal.run("export", "csv", tmp_path / "graph", "--force")
+        return Exported.read(tmp_path / "graph")
+
+    assert graph() == Exported.read(stored)
+    with zipfile.ZipFile(stored / "backup.zip") as archive:
+        rows = json.loads(archive.read("manifest.json"))["rows"]
+    assert all(rows[label] for label in KEPT)
+    assert json.loads(portal.python(INSPECT)) == [{label: rows[label] for label in KEPT}, True]
+
+    portal.run("ingest")
+    assert graph() == Exported.read(stored)
+    portal.python(UNDO)
+    undone = graph()
+    assert len(undone.candidates() - Exported.read(stored).candidates()) == 3
+    assert "A corrected name" not in [node["name"] for node in undone.nodes.values()]
+
+
+def test_a_portal_from_a_newer_version_is_refused_untouched(tmp_path):
+    portal = unpacked(STORED[0], tmp_path / "home")
+    with closing(sqlite3.connect(portal.home / "portal.sqlite3", isolation_level=None)) as database:
+        database.execute("INSERT INTO django_migrations VALUES (NULL, 'ingest', '9999_future', '2100-01-01')")
+
+    def contents():
+        paths = [*portal.home.glob("portal.sqlite3*"), *portal.home.glob("files/**/*")]
+        return {path: path.read_bytes() for path in paths if path.is_file()}
+
+    before = contents()
+    for command in (["ingest"], ["serve", "--port", "0"], ["restore", STORED[0] / "backup.zip"]):
+        assert "newer version" in portal.run(*command, status=1).stderr
+    assert contents() == before
