@@ -99,9 +99,14 @@ def log_download(run: Run, entries: QuerySet[LogEntry], *, for_spreadsheets: boo
     return download(csv_text(COLUMNS, rows), name, "text/csv; charset=utf-8")
 
 
-def log_file(run: Run) -> str:
-    """The name, in the portal's storage, of an ended run's log."""
+def log_file(run: Run, *, afresh: bool = False) -> str:
+    """The name, in the portal's storage, of an ended run's log.
+
+    A backup's files are a little younger than its rows, so a new run may find a log with its number.
+    """
     name = f"logs/run-{run.pk}-candidates.csv"
+    if afresh:
+        default_storage.delete(name)
     if not default_storage.exists(name):
         default_storage.save(
             name, ContentFile("".join(csv_text(COLUMNS, log_rows(run, run.log.all()))).encode())

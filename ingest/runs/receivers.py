@@ -9,6 +9,7 @@ from django.dispatch import receiver
 from ingest.models import Run, Source
 from ingest.models.runs import Bronze
 from ingest.signals import published, run_ended
+from kgportal.backups import restored
 
 
 @receiver(run_ended)
@@ -16,7 +17,7 @@ def write_log(run: Run, **signal: Any) -> None:
     from ingest.runs.candidate_log import log_file
 
     if run.status == Run.Status.SUCCEEDED:
-        log_file(run)
+        log_file(run, afresh=True)
 
 
 @receiver(run_ended)
@@ -38,6 +39,15 @@ def measure(**signal: Any) -> None:
     from ingest.dashboard.measuring import record_measurement
 
     transaction.on_commit(record_measurement, robust=True)
+
+
+@receiver(restored)
+def release_runs(**signal: Any) -> None:
+    """The worker of a run that the backup caught halfway may live, but is ahead of these rows."""
+    from ingest.runs.queueing import release
+
+    for run in Run.objects.filter(status=Run.Status.RUNNING):
+        release(run)
 
 
 @receiver([post_save, post_delete], sender=Source)

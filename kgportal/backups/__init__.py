@@ -4,7 +4,12 @@
 its field names, then its rows. `files/` is the portal's storage.
 """
 
+from django.dispatch import Signal
+
 FORMAT = 1
 MANIFEST = "manifest.json"
 TABLES = "tables/"
 FILES = "files/"
+
+restored = Signal()
+"""Sent at the end of the transaction that puts a backup in the place of the database."""

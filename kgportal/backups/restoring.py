@@ -1,6 +1,7 @@
 """Rebuilds the tables as the backup's version had them, fills them, and migrates: all in one transaction."""
 
 import json
+import shutil
 import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
@@ -8,6 +9,7 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from django.apps import apps
+from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.management import call_command
@@ -16,10 +18,11 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
-from kgportal.backups import FILES, FORMAT, MANIFEST, TABLES
+from kgportal.backups import FILES, FORMAT, MANIFEST, TABLES, restored
 from kgportal.backups.saving import stored_files
 from kgportal.backups.tables import read_rows, stored_models
 from kgportal.errors import PortalError
+from kgportal.serving import oxigraph
 from kgportal.upgrade import shipped_migrations
 
 Tick = Callable[[str], None]
@@ -83,6 +86,32 @@ def _restore(archive: ZipFile, manifest: dict[str, Any], tick: Tick) -> None:
         each.removeprefix(FILES) for each in archive.namelist() if each.startswith(FILES) and each[-1] != "/"
     }
     present = set(stored_files())
+    try:
+        _store(archive, wanted - present, tick)
+        _replace_database(archive, manifest, tick)
+    except BaseException:
+        for name in wanted - present:
+            default_storage.delete(name)
+        raise
+    for name in present:
+        # Nearly all are landing files, which the backup has too, and which a crash here must not lose.
+        if name not in wanted or _checksum(name) != archive.getinfo(FILES + name).CRC:
+            default_storage.delete(name)
+            _store(archive, wanted & {name}, tick)
+    # The next `serve` would answer from it at first. A store that runs is emptied by the portal's worker.
+    if not oxigraph.address():
+        shutil.rmtree(settings.KGPORTAL_HOME / "sparql", ignore_errors=True)
+
+
+def _checksum(name: str) -> int:
+    checksum = 0
+    with default_storage.open(name) as file:
+        for chunk in file.chunks():
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum
+
+
+def _replace_database(archive: ZipFile, manifest: dict[str, Any], tick: Tick) -> None:
     # SQLite changes tables inside a transaction only if its checks were switched off before it.
     with connection.constraint_checks_disabled(), transaction.atomic():
         tick("Making the tables")
@@ -94,12 +123,9 @@ def _restore(archive: ZipFile, manifest: dict[str, Any], tick: Tick) -> None:
                 read_rows(models[label], file)
         _execute(connection.ops.sequence_reset_sql(no_style(), list(models.values())))
         connection.check_constraints()
-        _store(archive, wanted - present, tick)
         tick("Migrating")
         call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
-    for name in present:
-        default_storage.delete(name)
-        _store(archive, wanted & {name}, tick)
+        restored.send(None)
 
 
 def _drop_tables() -> None:
