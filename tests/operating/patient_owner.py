@@ -1,7 +1,8 @@
-"""Imported by workers. The owner of a shared run takes the first batch, and leaves the second to a helper."""
+"""Imported by workers. Batches are tiny, and a run's owner takes the first and then waits for a helper."""
 
 import time
 
+from ingest.readers import delimited, reading, tables
 from ingest.runs import sharing
 from ingest.runs.attempts import this_worker
 
@@ -19,3 +20,5 @@ def take(attempt, number, records):
 
 
 sharing.take = take
+delimited.BLOCK_CHARACTERS = 500
+reading.BATCH_SIZE = tables.BATCH_SIZE = 10

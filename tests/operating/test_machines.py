@@ -19,8 +19,7 @@ from tests.fixtures.portal import DATABASE_URL, Portal, wait_for
 pytestmark = pytest.mark.skipif(
     not DATABASE_URL.startswith("postgres"), reason="Machines share a PostgreSQL database."
 )
-ROWS = 24_000
-"""Enough for two batches."""
+ROWS = 60
 
 
 @pytest.fixture
@@ -50,9 +49,12 @@ def machine(bucket, redis_url, oxigraph_url, portal, tmp_path):
         return machines[-1]
 
     yield make
-    for server in (server for each in machines for server in each.servers):
-        server.stop()
-        print(server.output[-5000:])
+    servers = [server for each in machines for server in each.servers]
+    for server in servers:
+        server.process.terminate()
+    for server in servers:
+        server.process.wait(30)
+        print(server.output[-3000:])
 
 
 def test_machines_that_share_no_disk_make_one_portal(machine, portal, tmp_path):
@@ -100,8 +102,8 @@ def test_machines_that_share_no_disk_make_one_portal(machine, portal, tmp_path):
         holds.remove(begun)
         begun.unlink()
 
-    rows = [f"c{n % 50},Course {n % 50},2020,analysing,Topic Model|t{n % 3},,,{n}" for n in range(ROWS)]
-    text = "\n".join(["id,title,year,activities,topics,teams,after,number", *rows])
+    rows = [f"c{n},Course {n},2020,analysing,Topic Model|t{n % 3},," for n in range(ROWS)]
+    text = "\n".join(["id,title,year,activities,topics,teams,after", *rows])
     fetch = call("POST", "/api/v1/uploads/", files={"files": ("courses.csv", text)}).json()
     call("POST", "/api/v1/sources/", json={"name": "courses", "fetch": fetch, "mapping": mapping})
     run = finished(f"/api/v1/runs/{call('POST', '/api/v1/sources/courses/runs/').json()['id']}/")
@@ -121,7 +123,7 @@ def test_machines_that_share_no_disk_make_one_portal(machine, portal, tmp_path):
     with zipfile.ZipFile(io.BytesIO(call("GET", f"{export}download/").content)) as archive:
         archive.extractall(tmp_path / "export")
     graph = Exported.read(tmp_path / "export")
-    assert (len(graph.records()), graph.candidates()) == (50, {"t0", "t1", "t2"})
+    assert (len(graph.records()), graph.candidates()) == (ROWS, {"t0", "t1", "t2"})
     assert ("activity", "Named entity recognition") in graph.links("c7")
 
     call("POST", "/api/v1/graphs/", json={"iri": "urn:graph"})
