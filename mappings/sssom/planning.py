@@ -122,7 +122,7 @@ class _Planner:
         """By the subject of their rule, each with its concept's URI or its problem."""
         references = {each.concept for claim in claims for each in (claim, claim.inverse) if each}
         self.found = _find(references - {""} - self.arriving.keys())
-        groups = defaultdict(list)
+        groups: dict[str, list[Claim]] = defaultdict(list)
         for claim in claims:
             if claim.inverse and self._lacks(claim) and not self._lacks(claim.inverse):
                 claim = claim.inverse

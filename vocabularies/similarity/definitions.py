@@ -29,6 +29,6 @@ class Definitions:
             if (places := self._places.get(word_stem)) is not None:
                 shares[places] += share * _COMMON / (_COMMON + len(places) - 1)
         scores = 1.1 * POSSIBLE * np.sqrt(shares)
-        places = np.flatnonzero(scores >= WEAK)
-        for place in places[np.argsort(-scores[places], kind="stable")]:
+        found = np.flatnonzero(scores >= WEAK)
+        for place in found[np.argsort(-scores[found], kind="stable")]:
             yield self._entries[place], scores[place]
