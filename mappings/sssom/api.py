@@ -21,7 +21,9 @@ from mappings.tables.downloads import XLSX
 
 class MappingsOptionsSerializer(serializers.Serializer):
     table = serializers.CharField(default=KEYWORDS, help_text="For rows that name none.")
-    subjects = serializers.ChoiceField(SUBJECTS, default="label", help_text="How sources write a subject.")
+    subjects = serializers.ChoiceField(
+        list(SUBJECTS), default="label", help_text="How sources write a subject."
+    )
     dry_run = serializers.BooleanField(default=False, help_text="Only count.")
     version = serializers.CharField(
         required=False, help_text="From a dry run: 409 if its result has changed."
@@ -64,7 +66,7 @@ class MappingSetView(APIView):
         if isinstance(request.data, bytes):
             name, data = "a file", request.data
         elif file := request.FILES.get("file"):
-            name, data = file.name, file.read()
+            name, data = str(file.name), file.read()
         else:
             raise PortalError("Send the file as the body, or as the multipart field `file`.")
         upload = Upload(name, data, given["table"], given["subjects"])
