@@ -1,5 +1,5 @@
 from argparse import ArgumentParser, ArgumentTypeError
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -13,7 +13,7 @@ from kgportal.models import Process, Role, User
 from kgportal.monitoring.presence import present
 from kgportal.monitoring.starting import check_settings
 from kgportal.serving import oxigraph, services
-from kgportal.serving.supervisor import supervise
+from kgportal.serving.supervisor import Service, supervise
 
 DEMO_ACCOUNT = "demo"
 
@@ -46,9 +46,10 @@ class Command(BaseCommand):
         if only == "scheduler":
             _schedule()
             return
+        hosting: AbstractContextManager[list[Service]] = nullcontext([]) if only else oxigraph.hosting()
         with (
             services.listen(host, port) as listener,
-            nullcontext([]) if only else oxigraph.hosting() as store,
+            hosting as store,
             TemporaryDirectory(prefix="kgportal-metrics-") as metrics,
         ):
             services.prepare_queues()
