@@ -4,6 +4,8 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from django.utils.text import Truncator
+
 from ingest.graph.fusion import Node
 from ingest.graph.history import KIND, subject_of
 from ingest.graph.index import tokens
@@ -120,12 +122,12 @@ def pick_type(user: User | None, id: str, type: str, note: str = "", seen: str =
 def hide(user: User | None, id: str, note: str = "") -> Decision:
     """Leave a record and its edges out of the graph."""
     with _deciding([id]) as (_, [node]):
-        return _decide(user, "hide", f"Hid {listing([node.name])}", _each(node, Aspect.HIDDEN, True), note)
+        return _decide(user, "hide", f"Hide {listing([node.name])}", _each(node, Aspect.HIDDEN, True), note)
 
 
 def show(user: User | None, id: str, note: str = "") -> Decision:
     with _deciding([id]) as (_, [node]):
-        summary = f"Showed {listing([node.name])} again"
+        summary = f"Show {listing([node.name])} again"
         return _decide(user, "show", summary, _each(node, Aspect.HIDDEN, None), note)
 
 
@@ -143,7 +145,7 @@ def merge(user: User | None, ids: Collection[str], note: str = "") -> Decision:
         states = {
             subject_of(node.id, Aspect.SAME): sorted({*same.get(node.id, ()), lead.id}) for node in others
         }
-        return _decide(user, "merge", f"Merged {_names(nodes)}", states, note)
+        return _decide(user, "merge", f"Merge {_names(nodes)}", states, note)
 
 
 def separate(user: User | None, id: str, note: str = "") -> Decision:
@@ -163,7 +165,7 @@ def separate(user: User | None, id: str, note: str = "") -> Decision:
             states[subject_of(other, Aspect.SAME)] = sorted(kept) or None
         states[subject_of(id, Aspect.SAME)] = None
         rest = [other for other in node.ids if other != id]
-        return _decide(user, "separate", f"Separated {listing([id])} from {listing(rest)}", states, note)
+        return _decide(user, "separate", f"Separate {listing([id])} from {listing(rest)}", states, note)
 
 
 def tell_apart(user: User | None, ids: Collection[str], note: str = "") -> Decision:
@@ -172,7 +174,7 @@ def tell_apart(user: User | None, ids: Collection[str], note: str = "") -> Decis
         if len(nodes) < 2:
             raise PortalError("Choose at least two records to tell apart.")
         states = {subject_of(id, Aspect.DISTINCT): True for node in nodes for id in node.ids}
-        return _decide(user, "distinguish", f"Found {_names(nodes)} to be different", states, note)
+        return _decide(user, "distinguish", f"Keep {_names(nodes)} apart", states, note)
 
 
 @contextmanager
@@ -198,7 +200,11 @@ def _each(node: Node, aspect: str, state: State, property: str = "") -> dict[str
 
 
 def _names(nodes: list[Node]) -> str:
-    return listing([node.id if node.name == node.id else f"{node.name[:50]} ({node.id})" for node in nodes])
+    return listing([_name(node) for node in nodes])
+
+
+def _name(node: Node) -> str:
+    return node.id if node.name == node.id else f"{Truncator(node.name).chars(50)} ({node.id})"
 
 
 def _property(part: Part, name: str) -> Property:
