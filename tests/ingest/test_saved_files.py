@@ -8,10 +8,10 @@ from datetime import date
 from xml.sax.saxutils import escape
 
 import pandas as pd
-import xlwt
 import yaml
 
 from ingest.models import Source
+from tests.fixtures.workbooks import xls
 from tests.ingest.readers.support import zipped
 
 PROJECT = """
@@ -59,16 +59,6 @@ def framed(rows, method, **options):
     return file.getvalue()
 
 
-def xls(rows):
-    book, file, day = xlwt.Workbook(), io.BytesIO(), xlwt.easyxf(num_format_str="DD/MM/YYYY")
-    sheet = book.add_sheet("Lessons")
-    for number, row in enumerate(typed(rows)):
-        for column, cell in enumerate(row):
-            sheet.write(number, column, cell, *([day] if isinstance(cell, date) else []))
-    book.save(file)
-    return file.getvalue()
-
-
 def ways(rows):
     """Each with its file's name and the `read` settings that it needs."""
     header, *body = rows
@@ -90,7 +80,7 @@ def ways(rows):
     yield "floats.csv", delimited(typed(rows)), {}
     yield "a.xlsx", framed(rows, "to_excel", engine="openpyxl", startrow=2, startcol=1), {}
     yield "a.ods", framed(rows, "to_excel", engine="odf"), {}
-    yield "a.xls", xls(rows), {}
+    yield "a.xls", xls(typed(rows)), {}
     yield "a.parquet", framed(rows, "to_parquet"), {}
     yield "a.json", json.dumps(objects).encode(), {}
     yield "a.jsonl", "\n".join(map(json.dumps, objects)).encode(), {}

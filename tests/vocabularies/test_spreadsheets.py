@@ -1,10 +1,7 @@
-from io import BytesIO
-
-import pandas as pd
 import pytest
-from openpyxl import Workbook
 
 from kgportal.errors import PortalError
+from tests.fixtures.workbooks import ods, xlsx
 from tests.vocabularies.helpers import EX, matched
 from vocabularies.managing import create_vocabulary
 from vocabularies.skos.spreadsheets import read_spreadsheet
@@ -59,25 +56,10 @@ def test_a_list_of_labels_imports_and_matches():
     assert (report.added, matched("Text_Mining", vocabulary, "fr")) == (3, (3, "text-mining"))
 
 
-def xlsx(rows, file):
-    book = Workbook()
-    for row in rows:
-        book.active.append(row)
-    book.save(file)
-
-
-def ods(rows, file):
-    pd.DataFrame(rows).to_excel(file, engine="odf", header=False, index=False)
-
-
 @pytest.mark.django_db
 @pytest.mark.parametrize("write", [xlsx, ods])
 def test_a_workbook_imports_with_its_numbers_as_codes(write):
-    file = BytesIO()
-    write(
-        [["Code", "Label", "Synonyms", "Parent"], [1, "Methods", None, None], [20, "Café", "Chat|NA", 1]],
-        file,
-    )
-    vocabulary, report = create_vocabulary("v", (f"v.{write.__name__}", file.getvalue()))
+    rows = [["Code", "Label", "Synonyms", "Parent"], [1, "Methods", None, None], [20, "Café", "Chat|NA", 1]]
+    vocabulary, report = create_vocabulary("v", (f"v.{write.__name__}", write(data=rows)))
     assert (report.added, report.warnings, matched("NA", vocabulary)) == (2, [], (5, "20"))
     assert vocabulary.concepts.get(label="Café").broader.get().code == "1"

@@ -2,12 +2,11 @@ import io
 from datetime import date, datetime
 
 import openpyxl
-import pandas as pd
 import pytest
-import xlwt
 
 from kgportal.errors import PortalError
 from kgportal.tabular import read_rows
+from tests.fixtures.workbooks import ods, xls, xlsx
 from tests.ingest.readers.support import read_file
 
 ROWS = [
@@ -18,34 +17,6 @@ ROWS = [
     [],
     [None, "NA", 2020, 1.234, datetime(2020, 4, 3, 9, 30), False],
 ]
-
-
-def xlsx(**sheets):
-    book = openpyxl.Workbook()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(stream := io.BytesIO())
-    return stream.getvalue()
-
-
-def xls(data):
-    book = xlwt.Workbook()
-    sheet = book.add_sheet("data")
-    for y, row in enumerate(data):
-        for x, value in enumerate(row):
-            sheet.write(
-                y, x, value, xlwt.easyxf(num_format_str="DD/MM/YY" if isinstance(value, date) else None)
-            )
-    book.save(stream := io.BytesIO())
-    return stream.getvalue()
-
-
-def ods(data):
-    frame = pd.DataFrame([row + [None] * (6 - len(row)) for row in data], dtype=object)
-    frame.to_excel(stream := io.BytesIO(), engine="odf", header=False, index=False)
-    return stream.getvalue()
 
 
 @pytest.mark.parametrize("write", [xlsx, xls, ods])
