@@ -75,9 +75,10 @@ def test_the_policy_stops_inline_scripts_and_the_tests_notice(page, console_erro
     assert "Content Security Policy" in console_errors.pop()
 
 
-def test_the_api_docs_load_from_the_portal_alone(components, page, live_server):
+def test_the_api_docs_load_from_the_portal_alone(components, page, live_server, axe):
     requests = []
     page.on("request", lambda request: requests.append(request.url))
     page.goto("/api/v1/docs/")
     page.get_by_role("button", name="Authorize").first.wait_for()
     assert [url for url in requests if not url.startswith((live_server.url, "data:"))] == []
+    axe(page)

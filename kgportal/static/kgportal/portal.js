@@ -27,6 +27,11 @@ async function copy(source) {
   }
 }
 
+// On a phone, the current tab may lie beyond the edge of its row.
+for (const tab of document.querySelectorAll(".tabs > [aria-current]")) {
+  tab.parentElement.scrollLeft = tab.getBoundingClientRect().right - innerWidth * 0.75;
+}
+
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (!button) return;
