@@ -4,6 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from kgportal.api.validation import validated
 from mappings.suggestions import notice, suggest
 
 
@@ -35,8 +36,7 @@ class SuggestionsView(APIView):
     @extend_schema(parameters=[SuggestionQuerySerializer], responses=SuggestionListSerializer)
     def get(self, request: Request) -> Response:
         """The concepts that a value may mean, best first."""
-        query = SuggestionQuerySerializer(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        results = suggest(**query.validated_data)
+        query = validated(SuggestionQuerySerializer, request.query_params)
+        results = suggest(**query)
         page = {"count": len(results), "next": None, "previous": None, "results": results, "notice": notice()}
         return Response(SuggestionListSerializer(page).data)

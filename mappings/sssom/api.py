@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from kgportal.accounts.roles import user_of
+from kgportal.api.validation import validated
 from kgportal.errors import PortalError
 from mappings.api.tables import FileParser, TableImportedSerializer
 from mappings.sssom.importing import Upload, import_mappings, preview
@@ -60,9 +61,7 @@ class MappingSetView(APIView):
     )
     def post(self, request: Request) -> Response:
         """Import SSSOM or a keyword sheet, sent as the body or as the multipart field `file`."""
-        options = MappingsOptionsSerializer(data=request.query_params)
-        options.is_valid(raise_exception=True)
-        given = options.validated_data
+        given = validated(MappingsOptionsSerializer, request.query_params)
         if isinstance(request.data, bytes):
             name, data = "a file", request.data
         elif file := request.FILES.get("file"):
