@@ -12,7 +12,12 @@ from kgportal.accounts.tokens import presented_token
 from kgportal.error_pages import error_response
 from kgportal.models import User
 
-_SIGNING_IN = {("POST", "/accounts/login/"), ("GET", "/accounts/oidc/"), ("GET", "/accounts/oidc/callback/")}
+_SIGNING_IN = {
+    ("POST", "/accounts/login/"),
+    ("POST", "/api/auth/sign-in"),
+    ("GET", "/accounts/oidc/"),
+    ("GET", "/accounts/oidc/callback/"),
+}
 
 
 def client_address(request: HttpRequest) -> str:

@@ -25,6 +25,7 @@ class JSONParser(parsers.JSONParser):
             texts = [each for level in levels(data) for each in level if isinstance(each, str)]
         except RecursionError:
             raise ParseError(f"The body {TOO_DEEP}.") from None
-        if any(storable(text) != text for text in texts):
-            raise ParseError("Null characters and lone surrogates are not allowed.")
+        for text in texts:
+            if storable(text) != text:
+                raise ParseError(f"{'Null' if chr(0) in text else 'Surrogate'} characters are not allowed.")
         return data

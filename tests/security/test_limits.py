@@ -110,7 +110,7 @@ def test_the_routes_with_the_larger_limit_exist(settings):
         ("[" * 100_000, 400, "nested more than 100 levels"),
         ("[" * 102 + "]" * 102, 400, "nested more than 100 levels"),
         ('{"a\\u0000": 1}', 400, "Null characters"),
-        ('{"note": ["\\ud800"]}', 400, "surrogates"),
+        ('{"note": ["\\ud800"]}', 400, "Surrogate characters"),
         ("9" * 5000, 400, "JSON parse error"),
         (" " * (17 << 20), 413, "16 MB"),
     ],

@@ -105,7 +105,7 @@ def test_a_nodes_iri_resolves(index, catalogue, viewer_api, client, settings, ba
     assert "Map/room é" in viewer_api.get(iri, HTTP_ACCEPT="text/html").text
     assert "prefLabel" in viewer_api.get(f"{base}vocabularies/sshoc-keyword/topic+model").text
     assert viewer_api.get(f"{base}nobody").status_code == 404
-    assert viewer_api.get("/graphs").status_code == 301
+    assert viewer_api.get("/graphs").status_code == 308
     assert client.get(iri).status_code == client.get(f"{base}nobody").status_code == 401
     settings.KGPORTAL_PUBLIC = True
     assert client.get(iri).status_code == 200
