@@ -9,9 +9,9 @@ from typing import Self
 from kgportal import bulk
 from kgportal.errors import PortalError
 from kgportal.text import clean, key_of
-from mappings.history.kinds import Kind, State
+from mappings.history.kinds import Kind, State, kind
 from mappings.language.patterns import rule_pattern
-from mappings.models import Decision, Property, Rule, Table, Term
+from mappings.models import Change, Decision, Property, Rule, Table, Term
 from mappings.models.tables import LONGEST_NAME
 from mappings.models.terms import LONGEST_TERM
 from mappings.resolution.refreshing import refresh, refresh_table
@@ -190,6 +190,11 @@ def _grouped(subjects: Iterable[str]) -> dict[tuple[str, str], list[str]]:
 def _concept_ids(uris: set[str]) -> dict[str | None, int]:
     ids: dict[str | None, int] = {}
     for some in bulk.batched(uris):
+        ids |= Concept.objects.filter(uri__in=some).values_list("uri", "id")
+    for some in bulk.batched(uris - ids.keys()):
+        # An undo may bring back a rule whose candidate was cleared while no rule named it.
+        changes = Change.objects.filter(kind="unused candidate", subject__in=some)
+        kind("unused candidate").write({each.subject: each.before for each in changes if each.before}, None)
         ids |= Concept.objects.filter(uri__in=some).values_list("uri", "id")
     if unknown := uris - ids.keys():
         raise PortalError(f"There is no concept {min(unknown)}.")

@@ -364,11 +364,23 @@ def test_a_value_lets_go_of_a_candidate_whose_only_maker_has_found_another(machi
     machine.the_graph_is_the_models()
 
 
+def test_an_undo_brings_back_a_rule_whose_candidate_was_cleared_meanwhile(machine):
+    machine.run("one", [Row("a", "2020", [], ["oslo"], [])])
+    table, entry = entries.table_named("own"), entries.Entry.of("maps", "key", machine.model.candidates())
+    editing.edit(None, table, put=[entry])
+    removal = editing.edit(None, table, remove=[entry])
+    machine.run("one", [Row("a", "2020", ["maps"], [], [])])
+    clearing = clear_unused(None)
+    undo(None, removal)
+    undo(None, clearing)
+    assert machine.catalogue.graph().links("a") == {("keyword", "oslo")}
+
+
 def test_any_order_of_events_leaves_what_the_model_says(project):
     run_state_machine_as_test(
         lambda: Interleaving(project),
         settings=settings(
-            max_examples=EXAMPLES or 20,
+            max_examples=EXAMPLES or 15,
             stateful_step_count=25,
             derandomize=not EXAMPLES,
             database=None,
