@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 import yaml
 
+from tests.fixtures.workbooks import ods, xls, xlsx
 from tests.ingest.readers.support import zipped
-from tests.ingest.readers.test_workbooks import ods, xls, xlsx
 
 HEADER = ["code", "Title", "Pages", "Published", "Activities"]
 ROWS = [
