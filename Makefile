@@ -5,7 +5,7 @@ ARGS ?= --numprocesses=auto --maxprocesses=4
 
 BIN := .venv/bin
 
-.PHONY: install demo test lint constraints
+.PHONY: install demo test bench lint constraints
 
 install: .venv/installed
 
@@ -21,6 +21,11 @@ demo: install
 
 test: install
 	$(BIN)/pytest $(ARGS)
+
+# NAMES="ingestion review" runs only those.
+bench: install
+	$(BIN)/python -m compileall -q kgportal vocabularies mappings ingest
+	$(BIN)/python -m benchmarks $(NAMES)
 
 # A scratch home keeps the checks away from any real portal.
 lint: install

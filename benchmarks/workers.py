@@ -45,7 +45,8 @@ def ingest(catalogue: Path, workers: int) -> float:
     show(
         f"Workers: {workers}",
         f"{seconds:7.1f} s",
-        f"of which {mapped:.1f} s to map and store; processor: kgportal {own:.0f} s, database {machine - own:.0f} s",
+        f"of which {mapped:.1f} s to map and store; "
+        f"processor: kgportal {own:.0f} s, database {machine - own:.0f} s",
     )
     return seconds
 
