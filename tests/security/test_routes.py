@@ -53,10 +53,10 @@ class Visitor:
 
     def may(self, method, route):
         needed = route.reads if method == "GET" else route.writes
+        if self.token == "token for runs" and (needed != "anyone" or route.address.startswith("/api/")):
+            return method == route.tokens
         if needed == "anyone":
             return True
-        if self.token == "token for runs":
-            return method == route.tokens
         if self.token and method != "GET" and getattr(route.match.func, "login_required", True):
             return False  # A token posts no forms.
         if not self.token and method != "GET" and route.tokens == "token":
