@@ -48,7 +48,11 @@ def queue(request: HttpRequest) -> HttpResponse:
     context |= {
         "lag": lag,
         "orders": ORDERS,
-        "facet_names": FilterForm.base_fields.keys() - {"q", "order"},
+        "facets_given": [
+            (name, request.GET[name])
+            for name in FilterForm.base_fields.keys() - {"q", "order"}
+            if name in request.GET
+        ],
         "proposing": only_proposes(user_of(request), Project.get()),
         "unused": unused_candidates().count(),
         "nominations": Nomination.objects.count(),
