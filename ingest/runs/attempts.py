@@ -3,9 +3,8 @@
 import logging
 import os
 import socket
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +12,7 @@ from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from ingest import liveness
 from ingest.models import Run
 from kgportal.errors import PortalError
 from kgportal.models import Project
@@ -80,22 +80,10 @@ class Attempt:
             self.save()
             yield
 
-    @contextmanager
-    def beating(self, rows: QuerySet[Any] | None = None) -> Iterator[None]:
+    def beating(self, rows: QuerySet[Any] | None = None) -> AbstractContextManager[None]:
         """Show that the worker lives, also while it waits for a server or parses a large file."""
-        done = threading.Event()
-
-        def beat() -> None:
-            while not done.wait(HEARTBEAT_SECONDS):
-                with suppress(DatabaseError):  # The next beat may get through; the run itself reports errors.
-                    (self._own() if rows is None else rows).update(heartbeat=timezone.now())
-                connection.close()
-
-        threading.Thread(target=beat, daemon=True).start()
-        try:
-            yield
-        finally:
-            done.set()
+        own = self._own() if rows is None else rows
+        return liveness.beating(lambda: own.update(heartbeat=timezone.now()), HEARTBEAT_SECONDS)
 
     def _own(self) -> QuerySet[Run]:
         run = self.run

@@ -1,8 +1,6 @@
 """Starting, claiming and cancelling runs. A source has at most one that runs and one that waits."""
 
 import logging
-import os
-import socket
 from datetime import timedelta
 from functools import partial
 
@@ -10,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from ingest.liveness import is_gone
 from ingest.models import Run, Source
 from ingest.runs.attempts import HEARTBEAT_SECONDS, this_worker
 from ingest.signals import run_ended
@@ -98,15 +97,7 @@ def sweep() -> None:
 
 
 def _abandoned(run: Run) -> bool:
-    host, _, process = run.worker.rpartition(":")
-    if host == socket.gethostname():
-        try:
-            os.kill(int(process), 0)
-        except ProcessLookupError:
-            return True
-        except PermissionError:
-            pass
-    return run.heartbeat is None or run.heartbeat < timezone.now() - SILENCE
+    return is_gone(run.worker) or run.heartbeat is None or run.heartbeat < timezone.now() - SILENCE
 
 
 def release(run: Run) -> None:
