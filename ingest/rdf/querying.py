@@ -14,6 +14,7 @@ from pyoxigraph import QueryResultsFormat, RdfFormat, parse, parse_query_results
 from ingest.rdf import store
 from ingest.rdf.names import OWN
 from kgportal.errors import PortalError
+from kgportal.serving import oxigraph
 
 MOST_BYTES = 256 << 20
 TABLE_TYPES = {
@@ -45,6 +46,7 @@ def _spelled(word: str) -> str:
     return "".join(rf"(?:{c}|\\u0+(?:{ord(c):x}|{ord(c.upper()):x}))" for c in word)
 
 
+_SECONDS_TO_STOP = 3
 _SERVICE = re.compile(f"({_spelled('ser')})({_spelled('vice')})", re.IGNORECASE)
 _UPDATE = re.compile(
     r"^\s*(INSERT|DELETE|LOAD|CLEAR|DROP|CREATE|COPY|MOVE|ADD|WITH)\b", re.IGNORECASE | re.MULTILINE
@@ -134,12 +136,14 @@ def _run(query: str, limit: int, dataset: Dataset) -> Answer:
     deadline = time.monotonic() + seconds
     try:
         with store.exchange(
-            "POST", "/query", params=dataset, content=query, headers=headers, wait=seconds
+            "POST", "/query", params=dataset, content=query, headers=headers, wait=seconds + _SECONDS_TO_STOP
         ) as reply:
             if reply.is_success:
                 return _read(reply, limit, deadline)
             message = " ".join(reply.read().decode(errors="replace").split())[:300]
     except store.StoreTimeoutError:
+        # Oxigraph looks at its clock only when it reads, so a product that it has in memory would never end.
+        oxigraph.restart()
         raise TimeLimitError from None
     if reply.status_code == 400:
         raise QuerySyntaxError(re.sub(r"^error at (\d+):(\d+)", r"Line \1, column \2", message))

@@ -2,8 +2,8 @@
 
 from django.db import transaction
 
-from ingest.models import Edge, Record, Run, Source, Statement, Use
-from ingest.models.graph import BLOCK_BITS
+from ingest.models import Record, Run, Source
+from ingest.runs.discarding import purge
 from ingest.runs.publishing import roll_back
 from ingest.sources.editing import current
 from kgportal.bulk import batched
@@ -23,14 +23,4 @@ def delete(user: User | None, source: Source) -> None:
         mapping.delete()
     # A record without a source never shows, so these can go in short transactions.
     for some in batched(runs):
-        _purge(list(Record.objects.filter(run__in=some).order_by("id").values_list("id", flat=True)))
-
-
-def _purge(records: list[int]) -> None:
-    for ids in batched(records):
-        blocks = {id >> BLOCK_BITS for id in ids}
-        with transaction.atomic():
-            Statement.objects.filter(record__in=ids).delete()
-            Edge.objects.filter(block__in=blocks, record__in=ids).delete()
-            Use.objects.filter(block__in=blocks, record__in=ids).delete()
-            Record.objects.filter(id__in=ids).delete()
+        purge(Record.objects.filter(run__in=some), transaction.atomic)

@@ -50,7 +50,21 @@ def hosting() -> Iterator[list[Service]]:
         fcntl.flock(file, fcntl.LOCK_EX)
         print(f"http://{bind}", end="", file=file, flush=True)
         server = command("serve", *options, f"--timeout-s={settings.KGPORTAL_SPARQL_TIMEOUT}")
-        yield [Service("SPARQL store", server, essential=False, log=folder / "oxigraph.log")]
+        yield [
+            Service(
+                "SPARQL store",
+                server,
+                essential=False,
+                log=folder / "oxigraph.log",
+                kill_switch=folder / "restart",
+            )
+        ]
+
+
+def restart() -> None:
+    """Have `serve` start its store anew. A store that a setting names is its operator's to restart."""
+    if address() and not settings.KGPORTAL_OXIGRAPH_URL:
+        (_folder() / "restart").touch()
 
 
 def _folder() -> Path:

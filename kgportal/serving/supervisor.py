@@ -32,6 +32,8 @@ class Service:
     """The portal works without a service that is not, which is started again when it ends."""
     log: Path | None = None
     """Takes its error output."""
+    kill_switch: Path | None = None
+    """Whoever makes this file has the service killed."""
 
 
 def supervise(services: list[Service], ready: Callable[[], bool], announce: Callable[[], None]) -> None:
@@ -52,6 +54,9 @@ def supervise(services: list[Service], ready: Callable[[], bool], announce: Call
         while not received:
             for service in services:
                 name = service.name
+                if service.kill_switch and service.kill_switch.exists():
+                    service.kill_switch.unlink()
+                    processes[name].kill()
                 if (status := processes[name].poll()) is None or received:
                     continue
                 how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"

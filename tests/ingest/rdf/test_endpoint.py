@@ -74,14 +74,11 @@ def test_service_is_refused_only_as_a_keyword(ask, web_server):
     assert "not a SPARQL query" in ask("SELECT ?service { ?service }").text
 
 
-def test_limits_are_errors_and_never_a_part_of_the_answer(ask, settings):
-    settings.KGPORTAL_SPARQL_MAX_RESULTS, settings.KGPORTAL_SPARQL_TIMEOUT = 2, 1
+def test_too_many_results_are_an_error_and_never_a_part_of_the_answer(ask, settings):
+    settings.KGPORTAL_SPARQL_MAX_RESULTS = 2
     assert ask(NAMES).status_code == 200
     for query in ("SELECT * { ?s ?p ?o }", "CONSTRUCT WHERE { ?s ?p ?o }"):
         assert (ask(query).status_code, "limit of 2 results" in ask(query).text) == (400, True)
-    endless = " ".join(f"?s{n} ?p{n} ?o{n} ." for n in range(9))
-    response = ask(f"SELECT (COUNT(*) AS ?n) {{ {endless} }}")
-    assert (response.status_code, "time limit" in response.text) == (503, True)
 
 
 def test_reading_needs_an_account_unless_it_is_public(ask, client, settings):

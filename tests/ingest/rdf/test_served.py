@@ -146,3 +146,24 @@ def test_a_killed_worker_loses_and_doubles_nothing(request, on):
     for pattern in ("?s :name ?o", "?s :home/:number ?o", "?s :number ?o", "?s prov:wasInformedBy ?o"):
         assert session.count(pattern) == session.count(f"GRAPH <{GRAPH}> {{ {pattern} }}") == people
     assert session.count("?s a prov:Activity") == 1
+
+
+def test_a_query_that_the_store_cannot_stop_gets_it_restarted(portal):
+    portal.env["KGPORTAL_SPARQL_TIMEOUT"] = "1"
+    headers, server = {"Authorization": f"Token {portal.token()}"}, portal.serve("", "--demo")
+
+    def ask(query):
+        return httpx.get(
+            f"{server.url}/sparql", params={"query": query}, headers=headers, timeout=60, trust_env=False
+        )
+
+    def answers():
+        reply = ask("ASK { ?s <http://www.w3.org/2004/02/skos/core#prefLabel> ?o }")
+        return reply.is_success and reply.json()["boolean"]
+
+    wait_for(answers, "the index")
+    endless = " ".join(f"?s{n} ?p{n} ?o{n} ." for n in range(9))
+    reply = ask(f"SELECT (COUNT(*) AS ?n) {{ {endless} }}")
+    assert (reply.status_code, "time limit" in reply.text) == (503, True)
+    server.wait_for_output("SPARQL store was killed")
+    wait_for(answers, "the new store")
