@@ -109,7 +109,10 @@ def test_production_settings_pass_the_deployment_check(portal):
 
 
 def test_ctrl_c_gives_a_plain_message(portal):
-    with portal.popen("user", "ann", stdin=subprocess.PIPE) as process:
+    def heed_ctrl_c():  # A shell's background job ignores it, and passes that on.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with portal.popen("user", "ann", stdin=subprocess.PIPE, preexec_fn=heed_ctrl_c) as process:
         prompts = ""
         while "Password (" not in prompts and process.poll() is None:
             prompts += process.stderr.read(1)
