@@ -32,6 +32,10 @@ def one_round(catalogue: Path, rows: int) -> dict[str, Timing]:
         make_catalogue(catalogue, rows, "--changed", 0.01)
         timings["changed"] = portal.run("ingest")
         portal.check(catalogue)
+        with (catalogue / "sources" / "catalogue.yaml").open("a") as source:
+            source.write("enabled: false\n")
+        portal.run("load", catalogue)
+        timings["idle"] = portal.run("ingest")
     make_catalogue(catalogue, rows)
     return timings
 
@@ -65,8 +69,9 @@ def main() -> None:
     for name in options.peers:
         beside(name, name, "first", "kgportal on SQLite")
     beside("Again, 1% of rows changed", "changed", "first", "the first")
-    show("Start-up (`kgportal token`)", took["start"])
-    beside("Again, nothing changed", "unchanged", "start", "start-up")
+    show("Start-up: `ingest` with no source enabled", took["idle"])
+    show("The lightest command, `token`", took["start"])
+    beside("Again, nothing changed", "unchanged", "idle", "start-up")
     beside("export csv", "csv", "first", "the ingestion")
     beside("export parquet", "parquet", "first", "the ingestion")
 

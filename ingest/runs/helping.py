@@ -49,4 +49,5 @@ def _help(attempt: Attempt, first_batch: int) -> None:
     for number, batch in enumerate(batches):
         reserve = partial(sharing.take, attempt, number) if number >= first_batch else lambda count: None
         if totals := stager.stage(BatchColumns(batch), reserve):
+            stager.writer.background.finish()
             sharing.hand_in(attempt, number, totals)

@@ -6,10 +6,11 @@ from django.db.models.functions import Coalesce
 from ingest.models import Note, Record, Run, Use
 from ingest.runs.attempts import Attempt
 from ingest.runs.notes import NoteRow, save_notes
-from kgportal.bulk import batched
+from kgportal.bulk import IN_SIZE, analyse, batched
 from kgportal.errors import PortalError
-from mappings.models import Field, Term
+from mappings.models import Field, Link, Term
 from mappings.resolution.storing import resolve_terms
+from vocabularies.models import Concept
 
 MOST_NAMED = 1000
 
@@ -36,6 +37,8 @@ def _resolve(attempt: Attempt, terms: QuerySet[Term]) -> None:
     for ids in batched(pending):
         with attempt.writing(lock=True):
             resolve_terms(ids)
+    if len(pending) >= IN_SIZE:
+        analyse(Term, Link, Concept)
 
 
 def _require_matches(attempt: Attempt, unmatched: QuerySet[Term]) -> None:

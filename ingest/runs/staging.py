@@ -116,8 +116,11 @@ class _Staging:
 
     def run(self) -> None:
         self.attempt.report("Reading")
-        for reading in readings(self.recipe, self.fetched):
-            self._take(reading)
+        try:
+            for reading in readings(self.recipe, self.fetched):
+                self._take(reading)
+        finally:
+            self.stager.writer.background.finish()
         if self.own_chunks is not None:
             for totals in sharing.collect(self.attempt, self.own_chunks):
                 self.totals.add(totals)

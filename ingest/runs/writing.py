@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import repeat
 from zlib import crc32
 
@@ -16,6 +16,7 @@ from ingest.models import Edge, Record, Statement, Use
 from ingest.models.graph import BLOCK_BITS
 from ingest.readers.base import Batch, Positions
 from ingest.runs.attempts import Attempt
+from ingest.runs.background import Background
 from ingest.runs.facts import TEXT, facts, piece
 from ingest.runs.totals import Totals
 from kgportal import bulk
@@ -29,7 +30,7 @@ RECORDS_PER_TRANSACTION = 2500
 
 class Writer:
     def __init__(self, attempt: Attempt, spec: MappingSpec) -> None:
-        self.attempt = attempt
+        self.attempt, self.background = attempt, Background()
         self.mapping = attempt.run.source.mapping
         stored = {
             (each.name, each.property.name): each for each in self.mapping.fields.select_related("property")
@@ -40,7 +41,10 @@ class Writer:
         self._node_entry, self._edge_entry = cache(self._find_node_entry), cache(self._find_edge_entry)
 
     def write(self, batch: Batch, digests: Positions, mapped: Mapped, ids: Positions) -> Totals:
-        """Store the batch's records under these ids, leaving out those whose id is 0."""
+        """Store the batch's records under these ids, leaving out those whose id is 0.
+
+        They are all stored once `background.finish()` returns.
+        """
         positions = np.flatnonzero(ids)
         if not len(positions):
             return Totals()
@@ -60,7 +64,8 @@ class Writer:
                 "flawed": mapped.flawed,
             }
         ).take(positions)
-        for start in range(0, len(positions), RECORDS_PER_TRANSACTION):
+
+        def store(start: int) -> None:
             some = ids[positions[start : start + RECORDS_PER_TRANSACTION]]
             own = (holders >= some[0]) & (holders <= some[-1])
             uses = pa.table({"block": holders[own] >> BLOCK_BITS, "term": terms[own], "record": holders[own]})
@@ -69,6 +74,9 @@ class Writer:
                 bulk.insert_table(Statement, _between(statements, some[0], some[-1]))
                 bulk.insert_table(Edge, _between(edges, some[0], some[-1]))
                 bulk.insert_table(Use, uses)
+
+        starts = range(0, len(positions), RECORDS_PER_TRANSACTION)
+        self.background.start([partial(store, start) for start in starts])
         distinct, first, many = np.unique(terms, return_index=True, return_counts=True)
         nodes, uneven = _checksums(statements) if len(statements) else ({}, False)
         return Totals(

@@ -73,7 +73,13 @@ def validate_document(
 
 def check_settings(source: Source) -> Report:
     """The problems that can be known without fetching: in the mapping, the credentials and the paths."""
-    document, report = document_of(source), Report()
+    report = _check_settings(source, Document(definition_of(source), ""))
+    # Only problems need line numbers, and finding those would slow every run.
+    return _check_settings(source, document_of(source)) if report.errors else report
+
+
+def _check_settings(source: Source, document: Document) -> Report:
+    report = Report()
     try:
         spec = document.read_as(SourceSpec)
     except ProblemsError as error:

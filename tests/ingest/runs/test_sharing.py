@@ -82,3 +82,16 @@ def test_a_helpers_failure_fails_the_run(large, monkeypatch):
 
     run = run_with(monkeypatch, fail)
     assert (run.status, run.error, large.graph().nodes) == ("failed", "The disk is full.", {})
+
+
+@pytest.mark.parametrize("refused", [False, True])
+def test_batches_stored_in_the_background_count_and_their_errors_fail_the_run(large, monkeypatch, refused):
+    monkeypatch.setattr("ingest.runs.writing.RECORDS_PER_TRANSACTION", 2)
+    rule = "CHECK (node <> 'r39')" if refused else "CHECK (true)"
+    with connection.cursor() as cursor:
+        cursor.execute(f"ALTER TABLE ingest_statement ADD CONSTRAINT picky {rule}")
+        try:
+            run = large.ingest(status="failed" if refused else "succeeded")
+        finally:
+            cursor.execute("ALTER TABLE ingest_statement DROP CONSTRAINT picky")
+    assert ("picky" in run.error, len(large.graph().records())) == (refused, 0 if refused else 41)
