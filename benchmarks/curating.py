@@ -81,7 +81,7 @@ def time_pages(client: Client, run: int, rows: int) -> None:
         "A record": lambda: f"/records/record/?id=item:{chance.randrange(rows)}",
         "A run": lambda: f"/runs/{run}/",
         "A run's log": lambda: f"/runs/{run}/log/",
-        "Preview of a bulk decision on a filter": lambda: preview("q=baba"),
+        "Preview of a bulk decision on a filter": lambda: preview("q=method"),
         "Preview of a bulk decision on every candidate": lambda: preview(""),
     }
     for title, path in pages.items():

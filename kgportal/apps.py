@@ -1,4 +1,15 @@
+from django.apps import AppConfig
 from django.contrib.admin import apps
+from django.db.backends.signals import connection_created
+
+from kgportal import turnstile
+
+
+class PortalConfig(AppConfig):
+    name = "kgportal"
+
+    def ready(self) -> None:
+        connection_created.connect(turnstile.install)
 
 
 class AdminConfig(apps.SimpleAdminConfig):

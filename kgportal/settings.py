@@ -4,6 +4,8 @@ from datetime import timedelta
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from celery.schedules import crontab
+
 from kgportal import APPS
 from kgportal import environment as env
 
@@ -244,6 +246,10 @@ CELERY_BEAT_SCHEDULE = {
     "sweep-runs": {"task": "ingest.tasks.sweep_runs", "schedule": timedelta(seconds=30)},
     "sweep-pipeline": {"task": "ingest.tasks.sweep_pipeline", "schedule": timedelta(seconds=30)},
     "sweep-transfers": {"task": "ingest.tasks.sweep_transfers", "schedule": timedelta(seconds=30)},
+    "check-schedules": {"task": "ingest.tasks.check_schedules", "schedule": timedelta(minutes=5)},
+    "send-overdue-notices": {"task": "ingest.tasks.send_overdue_notices", "schedule": timedelta(minutes=5)},
+    "measure": {"task": "ingest.tasks.measure", "schedule": timedelta(minutes=5)},
+    "prune-landing": {"task": "ingest.tasks.prune_landing", "schedule": crontab(minute=40, hour=3)},
     "update-index": {
         "task": "ingest.tasks.update_index",
         "schedule": timedelta(seconds=15),

@@ -1,16 +1,15 @@
 """Starting, claiming and cancelling runs. A source has at most one that runs and one that waits."""
 
 import logging
-from datetime import timedelta
 from functools import partial
 
 from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from ingest.liveness import is_gone
+from ingest.liveness import is_gone, is_silent
 from ingest.models import Run, Source
-from ingest.runs.attempts import HEARTBEAT_SECONDS, this_worker
+from ingest.runs.attempts import this_worker
 from ingest.signals import run_ended
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
@@ -18,8 +17,6 @@ from kgportal.models import Project, User
 logger = logging.getLogger(__name__)
 
 Status = Run.Status
-SILENCE = timedelta(seconds=9 * HEARTBEAT_SECONDS)
-"""Longer than a write may wait for SQLite's lock, so that a waiting worker is not taken for dead."""
 MOST_ATTEMPTS = 3
 
 
@@ -97,7 +94,7 @@ def sweep() -> None:
 
 
 def _abandoned(run: Run) -> bool:
-    return is_gone(run.worker) or run.heartbeat is None or run.heartbeat < timezone.now() - SILENCE
+    return is_gone(run.worker) or is_silent(run.heartbeat)
 
 
 def release(run: Run) -> None:

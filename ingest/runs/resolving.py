@@ -13,6 +13,8 @@ from mappings.resolution.storing import resolve_terms
 from vocabularies.models import Concept
 
 MOST_NAMED = 1000
+TERMS_PER_TRANSACTION = 2000
+"""Decisions wait for the same lock."""
 
 
 def terms_after(run: Run) -> QuerySet[Term]:
@@ -34,7 +36,7 @@ def resolve_staged(attempt: Attempt) -> None:
 
 def _resolve(attempt: Attempt, terms: QuerySet[Term]) -> None:
     pending = list(terms.filter(state=Term.State.PENDING).order_by("id").values_list("id", flat=True))
-    for ids in batched(pending):
+    for ids in batched(pending, TERMS_PER_TRANSACTION):
         with attempt.writing(lock=True):
             resolve_terms(ids)
     if len(pending) >= IN_SIZE:

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 
 from django.utils import timezone
 
+from ingest.liveness import is_silent
 from ingest.models import Record, Run
 from ingest.models.chunks import Chunk
 from ingest.runs import queueing
@@ -58,7 +59,7 @@ def collect(attempt: Attempt, own: set[int]) -> Iterator[Totals]:
         if error := max(error for error, _ in waiting):
             raise PortalError(error)
         attempt.report("Waiting for other workers")
-        if min(heartbeat for _, heartbeat in waiting) < timezone.now() - queueing.SILENCE:
+        if any(is_silent(heartbeat) for _, heartbeat in waiting):
             queueing.release(Run.objects.get(pk=run.pk))
         time.sleep(0.05)
     for result in chunks.values_list("result", flat=True).iterator(10):

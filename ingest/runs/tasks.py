@@ -1,7 +1,6 @@
 from contextlib import suppress
 from datetime import timedelta
 
-from celery.schedules import crontab
 from django.utils import timezone
 
 from ingest import bronze
@@ -61,9 +60,3 @@ def measure() -> None:
 @app.task(name="ingest.tasks.prune_landing")
 def prune_landing() -> None:
     retention.prune()
-
-
-app.add_periodic_task(timedelta(minutes=5), check_schedules.s(), name="check-schedules")
-app.add_periodic_task(timedelta(minutes=5), send_overdue_notices.s(), name="send-overdue-notices")
-app.add_periodic_task(timedelta(minutes=5), measure.s(), name="measure")
-app.add_periodic_task(crontab(minute=40, hour=3), prune_landing.s(), name="prune-landing")

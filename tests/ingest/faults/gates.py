@@ -9,7 +9,8 @@ from datetime import timedelta
 
 from django.conf import settings
 
-from ingest.runs import attempts, execution, publishing, queueing, resolving, settling, writing
+from ingest import liveness
+from ingest.runs import attempts, execution, publishing, resolving, settling, writing
 
 
 def gate_after(owner, name, stage):
@@ -35,4 +36,4 @@ gate_after(resolving, "resolve_terms", "resolving")
 gate_after(publishing, "_point", "publishing")
 gate_after(execution, "publish", "published")
 
-attempts.HEARTBEAT_SECONDS, queueing.SILENCE = 1, timedelta(seconds=15)
+attempts.HEARTBEAT_SECONDS, liveness.SILENCE = 1, timedelta(seconds=15)

@@ -4,7 +4,7 @@ import io
 import pytest
 from django.core.files.storage import default_storage
 
-from ingest import landing
+from ingest import landing, liveness
 from ingest.models import Note, Record, Run, Source
 from ingest.runs import queueing
 from ingest.runs.candidate_log import log_file
@@ -182,7 +182,7 @@ def test_a_run_whose_worker_is_gone_is_tried_again_and_then_fails(ingested):
     run = queueing.enqueue(None, Source.objects.get())
     for expected in ("queued", "queued", "failed"):
         assert queueing.claim(run.pk)
-        Run.objects.filter(pk=run.pk).update(worker="elsewhere:1", heartbeat=run.created - queueing.SILENCE)
+        Run.objects.filter(pk=run.pk).update(worker="elsewhere:1", heartbeat=run.created - liveness.SILENCE)
         queueing.recover()
         run.refresh_from_db()
         assert run.status == expected
