@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
 from itertools import accumulate
 from mmap import mmap
 from typing import Any
@@ -84,11 +86,14 @@ def _checked_object(pairs: list[tuple[str, Any]]) -> dict[Any, Any]:
 def _follow_definitions(context: dict[Any, Any]) -> None:
     """Raises RecursionError if a term is defined by a term that is defined by a term, and so on too far."""
     needs = {term: (set(_terms_in(term, value)) - {term}) & context.keys() for term, value in context.items()}
+    order, left = TopologicalSorter(needs), len(needs)
+    with suppress(CycleError):
+        order.prepare()
     for _ in range(DEEPEST):
-        if not (needs := {term: others for term, others in needs.items() if others & needs.keys()}):
-            return
+        order.done(*(defined := order.get_ready()))
+        left -= len(defined)
     # Only chains and cycles are left. Oxigraph reports a short cycle itself.
-    if len(needs) > DEEPEST:
+    if left > DEEPEST:
         raise RecursionError
 
 
