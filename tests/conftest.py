@@ -15,6 +15,11 @@ pytest_plugins = [
 ]
 
 
+def pytest_itemcollected(item):
+    if "browser" in item.fixturenames:
+        item.add_marker(pytest.mark.one_database)
+
+
 def missing(reason):
     """Skip a test that lacks something, except in CI, which must run them all."""
     if os.environ.get("CI"):

@@ -4,7 +4,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.conftest import missing
+
+pytestmark = pytest.mark.one_database
 
 MANUAL = Path(__file__).parents[1] / "docs" / "api.md"
 

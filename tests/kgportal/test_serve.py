@@ -8,6 +8,8 @@ import pytest
 
 from tests.fixtures.portal import wait_for
 
+pytestmark = pytest.mark.one_database
+
 
 def family_of(server):
     return psutil.Process(server.process.pid).children(recursive=True)

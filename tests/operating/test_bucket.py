@@ -21,6 +21,8 @@ from kgportal.files import bucket as buckets
 from mappings.suggestions import embeddings
 from mappings.tables import drafts
 
+pytestmark = pytest.mark.one_database
+
 
 def test_a_stored_file_reads_and_seeks_as_a_local_one(in_bucket, monkeypatch):
     monkeypatch.setattr(buckets, "RANGE_BYTES", 1000)

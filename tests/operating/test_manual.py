@@ -9,6 +9,8 @@ import pytest
 from kgportal import environment
 from tests.fixtures.portal import ROOT
 
+pytestmark = pytest.mark.one_database
+
 # These install or need a container engine. `.ci/installs` tries installing.
 NOT_RUN = ("make ", "python3 -m venv", "pip install", "docker ")
 KEEP_RUNNING = ("kgportal serve", "kgportal worker")

@@ -23,6 +23,8 @@ from tests.security import hostile
 from tests.security.hostile import capped
 from vocabularies.skos.parsing import statements
 
+pytestmark = pytest.mark.one_database
+
 
 def source(name, data, **options):
     readings = read([InputFile(name, lambda: io.BytesIO(data))], ReadSpec(**options))

@@ -9,6 +9,8 @@ import pytest
 from ingest.notebook import LossWarning, Portal, PortalError, map_frame
 from tests.fixtures.catalogue import ACT, Catalogue
 
+pytestmark = pytest.mark.one_database
+
 ROOT = Path(__file__).resolve().parents[3]
 
 

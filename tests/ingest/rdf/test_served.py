@@ -18,6 +18,8 @@ from tests.fixtures.catalogue import Exported
 from tests.fixtures.portal import wait_for
 from tests.ingest.rdf.support import EX, GRAPH, PREFIXES
 
+pytestmark = pytest.mark.one_database
+
 AMQP_URL = os.environ.get("KGPORTAL_TEST_AMQP_URL", "amqp://guest:guest@127.0.0.1:5672//")
 
 
