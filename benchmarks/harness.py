@@ -33,15 +33,16 @@ class Timing(NamedTuple):
         return f"{self.seconds:7.2f} s {self.megabytes:6,.0f} MB"
 
 
-def timed(command: Sequence[object], env: dict[str, str] | None = None) -> Timing:
+def timed(command: Sequence[object], env: dict[str, str] | None = None, cwd: Path | None = None) -> Timing:
     """Wall time, and the peak resident memory of the largest process."""
+    words = list(map(str, command))
     start = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), env=env, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(words, env=env, cwd=cwd, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"This failed: {' '.join(map(str, command))}")
+        sys.exit(f"This failed: {' '.join(words)}")
     return Timing(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
 
 

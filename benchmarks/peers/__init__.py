@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.harness import ROOT, Timing, timed
+from benchmarks.harness import ROOT, Timing, scratch_folder, timed
 
 PEERS = {
     "OntoWeaver": ("ontoweaver==1.10.3", "run_ontoweaver.py"),
@@ -30,4 +30,6 @@ def install(name: str) -> Path:
 
 
 def run(name: str, catalogue: Path) -> Timing:
-    return timed([install(name), Path(__file__).with_name(PEERS[name][1]), catalogue])
+    # OntoWeaver leaves logs in the folder that it runs in.
+    with scratch_folder() as folder:
+        return timed([install(name), Path(__file__).with_name(PEERS[name][1]), catalogue], cwd=folder)
