@@ -13,6 +13,8 @@ from kgportal.errors import PortalError
 from kgportal.serving.supervisor import Service
 
 WORKER_MEMORY_KB = 500_000
+KEEP_ALIVE_SECONDS = 310
+"""Longer than clients and proxies keep an idle connection: a request sent as the server closes it is lost."""
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -61,6 +63,7 @@ def web_server(listener: socket.socket, host: str, metrics: str) -> Service:
         "--threads=4",
         "--timeout=120",
         "--graceful-timeout=5",
+        f"--keep-alive={KEEP_ALIVE_SECONDS}",
         "--limit-request-line=8190",
         "--log-level=warning",
         "--no-control-socket",

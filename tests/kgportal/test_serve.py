@@ -1,7 +1,10 @@
 import signal
 import socket
 import sqlite3
+import time
 from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
@@ -51,6 +54,15 @@ def test_it_serves_runs_quick_tasks_beside_long_ones_and_ends_whole(broker, slow
     assert server.stop() == 0
     wait_for(lambda: all_ended(family), "every process to end", seconds=5)
     assert "Traceback" not in server.output
+
+
+def test_a_connection_stays_open_while_a_client_may_use_it_again(portal):
+    with closing(HTTPConnection(urlsplit(portal.serve().url).netloc, timeout=60)) as connection:
+        connection.request("GET", "/healthz")
+        connection.getresponse().read()
+        time.sleep(4)  # Left to itself, gunicorn closes it after two or three seconds.
+        connection.request("POST", "/api/v1/decisions/")
+        assert connection.getresponse().status == 401
 
 
 def test_when_one_process_dies_all_end(portal):
