@@ -9,6 +9,7 @@ from ingest.models.rdf import CachedContext, Due, NamedGraph, SparqlState, Submi
 from ingest.models.runs import Bronze, Measurement, Run
 from ingest.models.search import Bond, Conflict, IndexState, Listing, Lookalike, Stale
 from ingest.models.sources import Draft, Source
+from ingest.models.turns import Turn
 
 __all__ = [
     "Bond",
@@ -49,5 +50,6 @@ __all__ = [
     "Target",
     "TiedLiteral",
     "Transfer",
+    "Turn",
     "Use",
 ]

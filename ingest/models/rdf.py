@@ -111,7 +111,7 @@ class CachedContext(models.Model):
 
 
 class SparqlState(models.Model):
-    """What the SPARQL store holds, and who writes to it."""
+    """What the SPARQL store holds."""
 
     seal = models.TextField(
         blank=True, help_text="A store that lacks this mark is not the one described here."
@@ -119,8 +119,6 @@ class SparqlState(models.Model):
     reflects = models.JSONField(default=dict, help_text="The schema, runs and vocabularies that it shows.")
     error = models.TextField(blank=True, help_text="Why the last update failed.")
     failed = models.DateTimeField(null=True, blank=True)
-    writer = models.CharField(max_length=340, blank=True, help_text="The host, process and turn.")
-    heartbeat = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         constraints = [models.CheckConstraint(condition=Q(id=1), name="one_sparql_state")]

@@ -11,8 +11,6 @@ from django.db.models import QuerySet
 from ingest.exports.iris import Iris
 from ingest.exports.triples import Translator
 from ingest.graph.index.upkeep import catch_up
-from ingest.graph.matching import match_shapes
-from ingest.graph.merging import merge_rules
 from ingest.models import Run, Source
 from ingest.models.rdf import Due, NamedGraph, SparqlState, Submission
 from ingest.rdf import curated, linking, schemes, store, submitted, turns, writing
@@ -54,8 +52,8 @@ def stray_submissions() -> QuerySet[Submission]:
 def update(state: SparqlState) -> None:
     """Take in every change up to now, to the curated graph, the vocabularies and the schema."""
     prepare(state)
-    if match_shapes() or merge_rules(Describer().fusion):
-        catch_up()
+    # Merging and matching read the search index. It also goes first since it waits for long snapshots.
+    catch_up()
     while (done := _update(state)) is None:
         # Saved first, so that a rebuilding which is cut short is taken up again whatever changes meanwhile.
         del state.reflects["rules"]

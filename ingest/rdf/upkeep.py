@@ -14,6 +14,7 @@ from ingest.rdf.literals import ties_of
 from ingest.rdf.stamps import present_stamp
 from ingest.rdf.store import StoreDownError
 from ingest.runs import queueing
+from ingest.turns import BusyError, give_up
 from kgportal.errors import PortalError
 from kgportal.models import Project
 from mappings.schema.reading import Schema
@@ -23,12 +24,8 @@ logger = logging.getLogger(__name__)
 RETRY_AFTER = timedelta(seconds=30)
 
 
-class _BusyError(Exception):
-    pass
-
-
 def keep_up() -> None:
-    with suppress(StoreDownError, _BusyError):
+    with suppress(StoreDownError, BusyError):
         state = SparqlState.get()
         sealed = turns.is_sealed(state)
         _resume_runs()
@@ -36,7 +33,7 @@ def keep_up() -> None:
             return
         due = Due.objects.exclude(kind=Due.Kind.SUBMISSION).exists() or indexing.stray_submissions().exists()
         if due or not sealed or state.error or state.reflects != present_stamp():
-            with turns.turn(_give_up) as state:
+            with turns.turn(give_up) as state:
                 _update(state)
 
 
@@ -45,10 +42,6 @@ def rebuild() -> None:
     with turns.turn() as state:
         indexing.prepare(state, afresh=True)
         indexing.update(state)
-
-
-def _give_up() -> None:
-    raise _BusyError
 
 
 def _update(state: SparqlState) -> None:

@@ -1,8 +1,9 @@
-"""Bringing the index up to date, in short steps that any process can take.
+"""Bringing the index up to date, in short steps that any process can take in its turn.
 
 A step is worked out in a snapshot, and written only if nobody has published or written a step since.
 """
 
+import math
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,13 +18,17 @@ from ingest.graph.merging import find_bonds, merges_around
 from ingest.models import Record, Run, Statement
 from ingest.models.graph import BLOCK_BITS, every_block
 from ingest.models.search import Bond, IndexState, Listing, Stale
+from ingest.turns import BusyError, give_up, turn
 from kgportal import bulk
 from kgportal.models import Project
-from kgportal.snapshots import snapshot
+from kgportal.snapshots import kept_for_readers, snapshot
 
+JOB = "search"
 NODES_PER_STEP = 2500
 DENSE = 50_000
 """With more stale nodes than this, reading a range of ids is quicker than looking each up."""
+MOST_KEPT = 256 << 20
+"""Bytes of SQLite's log that wait for a reader, beyond which a large build waits too."""
 
 
 class _OvertakenError(Exception):
@@ -31,18 +36,47 @@ class _OvertakenError(Exception):
 
 
 def catch_up(seconds: float | None = None) -> bool:
-    """Work until the index is current, or for about so long. Says whether it is."""
-    started = time.monotonic()
-    while not is_current():
-        if seconds is not None and time.monotonic() - started > seconds:
-            return False
-        with suppress(_OvertakenError):
-            state, stamp = IndexState.get(), present_stamp()
-            if state.stamp == stamp:
-                _list_some(state)
-            else:
-                _follow(state, stamp)
-    return True
+    """Work, or wait for whoever does, until the index is current or for about so long. Says whether it is."""
+    deadline = math.inf if seconds is None else time.monotonic() + seconds
+
+    def waiting() -> None:
+        if time.monotonic() > deadline or is_current():
+            give_up()
+
+    if is_current():
+        return True
+    with suppress(BusyError), turn(JOB, waiting):
+        _work(deadline)
+    return is_current()
+
+
+def catch_up_if_free() -> None:
+    """For a worker, which has other things to do than wait."""
+    with suppress(BusyError), turn(JOB, give_up):
+        while not is_current() and not _held_back():
+            _step()
+
+
+def _work(deadline: float) -> None:
+    while not is_current() and time.monotonic() <= deadline:
+        if _held_back():
+            time.sleep(0.5)
+        else:
+            _step()
+
+
+def _held_back() -> bool:
+    """A large build rewrites the same pages at every step. Behind a reader, each copy would stay on disk."""
+    return _dense() and kept_for_readers() > MOST_KEPT
+
+
+def _step() -> None:
+    with suppress(_OvertakenError):
+        state, stamp = IndexState.get(), present_stamp()
+        if state.stamp == stamp:
+            _list_some(state)
+        else:
+            _follow(state, stamp)
 
 
 def mark_stale(ids: Iterable[str]) -> None:

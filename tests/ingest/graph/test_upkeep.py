@@ -1,0 +1,71 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Event
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from ingest import liveness
+from ingest.graph.index import upkeep
+from ingest.graph.index.stamps import is_current
+from ingest.graph.index.totals import totals
+from ingest.models import Listing, Turn
+from ingest.records.tasks import update_index
+from ingest.turns import turn
+from kgportal.snapshots import snapshot
+
+
+def test_one_process_indexes_at_a_time(ingested):
+    with turn(upkeep.JOB):
+        update_index()
+        assert not upkeep.catch_up(0.1)
+        assert not Listing.objects.exists()
+    assert upkeep.catch_up(60)
+
+
+def test_one_worker_counts_the_edges(ingested, monkeypatch):
+    monkeypatch.setattr("ingest.graph.index.totals.FEW_EDGES", 0)
+    upkeep.catch_up()
+    with turn("edges"):
+        update_index()
+    assert not totals().edges_current
+
+
+def test_the_turn_of_a_silent_process_passes_on(ingested):
+    Turn.objects.create(job=upkeep.JOB, holder="elsewhere:1:a", heartbeat=timezone.now() - liveness.SILENCE)
+    update_index()
+    assert is_current()
+
+
+@contextmanager
+def long_reader():
+    reading, done = Event(), Event()
+
+    def read():
+        with snapshot():
+            Listing.objects.count()
+            reading.set()
+            done.wait()
+        connection.close()
+
+    with ThreadPoolExecutor(1) as pool:
+        reader = pool.submit(read)
+        reading.wait(60)
+        try:
+            yield
+        finally:
+            done.set()
+        reader.result()
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL's log does not wait for readers.")
+@pytest.mark.parametrize(("large_from", "waits"), [(1, True), (100, False)])
+def test_a_large_build_waits_for_a_long_reader(transactional_db, ingested, monkeypatch, large_from, waits):
+    monkeypatch.setattr(upkeep, "DENSE", large_from)
+    monkeypatch.setattr(upkeep, "MOST_KEPT", 0)
+    with long_reader():
+        update_index()
+        assert upkeep.catch_up(0.1) != waits
+    update_index()
+    assert is_current()
