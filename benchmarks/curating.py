@@ -3,7 +3,9 @@
 import argparse
 import random
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from threading import Event
 from urllib.parse import urlencode
 
@@ -35,6 +37,12 @@ class Client:
         time.sleep(pause)
         undone = self.post(f"decisions/{decided.json()['id']}/undo/")
         return [decided.elapsed.total_seconds(), undone.elapsed.total_seconds()]
+
+
+@contextmanager
+def served(portal: Portal, token: str, *options: str) -> Iterator[Client]:
+    with portal.running("serve", "--port", 0, *options, until=r"running at (http://\S+)/") as address:
+        yield Client(address[1], token)
 
 
 def curate(client: Client, uri: str, done: Event) -> list[float]:
@@ -111,13 +119,17 @@ def main() -> None:
         make_catalogue(folder, options.rows)
         portal.run("user", "curator", "--role", "curator", "--no-input")
         token = portal.run("token", "curator").output.strip()
-        with portal.running("serve", "--port", 0, until=r"running at (http://\S+)/") as address:
-            client = Client(address[1], token)
+        with served(portal, token) as client:
             for _ in range(4):
                 client.reject_and_undo(client.candidates()[0])
             run = ingest_among_curators(portal, client)
             if not options.no_pages:
                 await_index(client)
+                print("While the workers build the SPARQL index:")
+                time_pages(client, run, options.rows)
+        if not options.no_pages:
+            with served(portal, token, "--only", "web") as client:
+                print("With no worker:")
                 time_pages(client, run, options.rows)
         portal.check(folder)
 
