@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import blake2b
-from typing import Self
+from typing import NamedTuple, Self
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Sum
 
-from ingest.models import Use
+from ingest.models import Record, Use
+from ingest.models.graph import BLOCK_BITS
 from ingest.review.filters import Filter
 from ingest.review.items import things_keyed
 from kgportal.errors import ConflictError, PortalError
@@ -18,6 +19,15 @@ from mappings.decisions.exact import exact_matches
 from mappings.decisions.verdicts import Action
 from mappings.models import Link, Term
 from vocabularies.models import Concept
+
+MOST_LOOKUPS = 200_000
+"""What an exact count of records may cost: about half a second."""
+
+
+class Reach(NamedTuple):
+    records: int
+    exact: bool
+    """If not, it is an upper bound."""
 
 
 @dataclass(frozen=True)
@@ -70,12 +80,16 @@ class Selection:
         names = repr((sorted(self.choice.candidates), self.choice.values))
         return blake2b(names.encode(), digest_size=16).hexdigest()
 
-    def records(self) -> int:
-        """Counted exactly: stored uses would count a record once for each value that it has."""
+    def reach(self) -> Reach:
         terms = Link.objects.filter(concept__in=self.candidates).values("term")
         if self.choice.values:
             same = Q(key=OuterRef("key"), text=OuterRef("text"), field__property=OuterRef("field__property"))
             # Repairing a rule repairs every spelling that it answers for.
             covered = Q(Exists(self.values.filter(same))) | Q(rule__in=self.values.values("rule"))
             terms = terms.union(Term.objects.waiting().filter(covered).values("id"))
-        return Use.objects.of(terms).live().values("record").distinct().count()
+        stored = Term.objects.filter(id__in=terms).aggregate(terms=Count("*"), uses=Sum("uses", default=0))
+        blocks = 1 + (Record.objects.aggregate(last=Max("id", default=0))["last"] >> BLOCK_BITS)
+        if stored["terms"] * blocks + stored["uses"] > MOST_LOOKUPS:
+            # Stored uses count a record once for each value that it has.
+            return Reach(min(stored["uses"], Record.objects.count()), exact=False)
+        return Reach(Use.objects.of(terms).live().values("record").distinct().count(), exact=True)

@@ -57,7 +57,7 @@ def preview(request: HttpRequest) -> HttpResponse:
         "unlisted": len(choice) - len(names),
         "left_out": whole.size() - len(choice),
         "matches": exact_matches(candidates).items() if action == Action.EXACT else None,
-        "records": selection.records(),
+        **selection.reach()._asdict(),
         "seal": selection.seal(),
         "passed_on": [
             (name, value) for name in ("item", "filter", "merge") for value in request.GET.getlist(name)

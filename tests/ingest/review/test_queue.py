@@ -98,6 +98,15 @@ def test_a_whole_filter_shows_the_exact_count_and_is_undone_as_one(backlog, cura
     assert backlog.graph() == before
 
 
+def test_a_preview_gives_a_bound_where_counting_would_be_slow(backlog, curator_client, monkeypatch):
+    def preview():
+        return curator_client.get("/review/preview/", {"action": "reject", "filter": "source=tools"})
+
+    assert "<strong>5 records" in preview().text
+    monkeypatch.setattr("ingest.review.selection.MOST_LOOKUPS", 0)
+    assert "<strong>up to 6 records" in preview().text
+
+
 def test_a_preview_that_the_queue_has_overtaken_is_refused(backlog, curator_client, admin):
     preview = curator_client.get("/review/preview/", {"action": "approve", "filter": ""}).context
     assert (preview["size"], preview["left_out"]) == (8, 1)
