@@ -169,4 +169,6 @@ def database(default_file: Path) -> dict[str, Any]:
         )
     else:
         options.setdefault("connect_timeout", 10)
+        # A new server process plans slowly at first, and a decision would hold the lock meanwhile.
+        config = {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True, **config}
     return config
