@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
 from typing import Any
 
 from kgportal.documents import Document
@@ -26,10 +25,11 @@ SUBJECTS = {
 }
 """What stands for a subject in the portal's sources."""
 
-_SHEET = ("keyword to map", "map to", "comment")
+_SHEET = ("keyword_to_map", "map_to", "comment")
 _SSSOM = ("subject_id", "subject_label", "predicate_id", "object_id", "mapping_justification")
 _SYMMETRIC = {"exactMatch", "closeMatch", "equivalentClass", "sameAs", "hasDbXref"}
 _TAGGING = {*_SYMMETRIC, "broadMatch", "subClassOf", "label", "prefLabel", "altLabel", "hasExactSynonym"}
+_COMMENT = ("#", '"#')
 _SEVERAL_URIS = re.compile(r"[\s,;|]+(?=https?://)")
 
 Cells = dict[str, str]
@@ -86,21 +86,38 @@ def _table(name: str, data: bytes) -> tuple[dict[str, Any], list[str], list[tupl
         lines = [] if is_workbook(data) else io.StringIO(decode(data), newline="").readlines()
     except PortalError as error:
         raise PortalError(f"{name}: {error}") from None
-    comments = list(takewhile(lambda line: line.startswith(("#", '"#')) or not line.strip(), lines))
-    body = lines[len(comments) :]
-    first = column_key(body[0]) if body else ""
-    if "predicate_id" not in first:
-        found = read_rows(name, data, expected=(*_SHEET, *_SSSOM))
-        return {}, [*map(column_key, found.header)], found.rows
-    delimiter = max("\t,;", key=body[0].count)
-    metadata = Document.parse("\n".join(_uncommented(line, delimiter) for line in comments), name).data
-    (_, header), *rows = _split(name, body, delimiter, len(comments))
-    header = [*map(column_key, header)]
+    start = _sssom_header(lines)
+    if start is None:
+        expected = [each for slot in (*_SHEET, *_SSSOM) for each in (slot, slot.replace("_", " "))]
+        found = read_rows(name, data, expected=expected)
+        slotted = [(number, {_slot(key): cells[key] for key in cells}) for number, cells in found.rows]
+        return {}, [*map(_slot, found.header)], slotted
+    delimiter = max("\t,;", key=lines[start].count)
+    # A title becomes an empty line, so that an error in the metadata keeps its line number.
+    comments = [_uncommented(line, delimiter) if line.startswith(_COMMENT) else "" for line in lines[:start]]
+    metadata = Document.parse("\n".join(comments), name).data
+    (_, header), *rows = _split(name, lines[start:], delimiter, start)
+    header = [*map(_slot, header)]
     for number, cells in rows:
         if "".join(cells[len(header) :]).strip():
             raise PortalError(f"{name}, row {number}: There are more cells than columns.")
     filled = [(number, dict(zip(header, cells, strict=False))) for number, cells in rows]
     return metadata if isinstance(metadata, dict) else {}, header, filled
+
+
+def _slot(column: str) -> str:
+    return column_key(column).replace(" ", "_")
+
+
+def _sssom_header(lines: list[str]) -> int | None:
+    """Where it stands, unless a keyword sheet's comes first."""
+    for at, line in enumerate(lines):
+        text = "" if line.startswith(_COMMENT) else _slot(line)
+        if _SHEET[0] in text:
+            break
+        if "predicate_id" in text:
+            return at
+    return None
 
 
 def _split(name: str, lines: list[str], delimiter: str, offset: int) -> Iterator[tuple[int, list[str]]]:

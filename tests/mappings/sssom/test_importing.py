@@ -104,8 +104,9 @@ def test_a_sheet_decides_candidates_as_review_does(ingested):
         OTHER_TOOL.encode(),
         OTHER_TOOL.replace("\n", "\t\t\r\n").encode("utf-16"),
         OTHER_TOOL.replace("\t", ",").encode("utf-8-sig"),
+        OTHER_TOOL.replace("predicate_id", "Predicate ID").replace("object_id", "Object ID").encode(),
     ],
-    ids=["as written", "through a spreadsheet", "with commas"],
+    ids=["as written", "through a spreadsheet", "with commas", "with words for a header"],
 )
 def test_another_tools_file_keeps_its_credits(ingested, curator, data):
     plan, _ = import_mappings(curator, Upload("other.sssom.tsv", data))
@@ -122,6 +123,17 @@ def test_another_tools_file_keeps_its_credits(ingested, curator, data):
     denial = OTHER_TOOL.split("X:1")[0] + "X:1\tpresenting\tskos:exactMatch\tNot\tA:ner"
     assert import_mappings(curator, Upload("not.tsv", denial.encode()))[0].counts["removed"] == 1
     assert "presenting" in ingested.awaiting()
+
+
+def test_a_title_does_not_hide_the_metadata(ingested):
+    plan, _ = import_mappings(None, Upload("other.tsv", f"Our mappings: 2021\n\n{OTHER_TOOL}".encode()))
+    assert ("Presenting", "Publishing") in rules()
+    assert [each.row for each in plan.skipped] == [15, 16]
+
+
+def test_a_keyword_may_be_the_name_of_a_column(ingested):
+    import_mappings(None, sheet(("predicate_id", "delete")))
+    assert rules() == {("predicate_id", None)}
 
 
 def test_subjects_can_be_ids(ingested):
