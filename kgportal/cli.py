@@ -5,6 +5,7 @@ A command finds the database migrated, unless it sets `needs_database = False`.
 
 import argparse
 import gc
+import io
 import os
 import pkgutil
 import sys
@@ -30,6 +31,8 @@ USAGE = "usage: kgportal COMMAND [options]"
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     os.environ["DJANGO_SETTINGS_MODULE"] = os.environ.get("KGPORTAL_SETTINGS") or "kgportal.settings"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = _dispatch(arguments)
         sys.stdout.flush()

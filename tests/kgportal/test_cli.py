@@ -65,6 +65,10 @@ def test_an_unreachable_database_or_broker(portal, closed_port):
     assert "Cannot use the task queue" in portal.run("worker", env=env, status=1).stderr
 
 
+def test_text_that_the_terminal_cannot_show_is_escaped(portal):
+    assert "zo\\xeb" in portal.run("user", "zoë", "--no-input", env={"PYTHONIOENCODING": "ascii"}).stdout
+
+
 def test_the_environment_overrides_the_env_file(portal):
     (portal.home / ".env").write_text("KGPORTAL_WORKERS=5\nKGPORTAL_WEB_WORKERS=6\n")
     portal.env["KGPORTAL_WEB_WORKERS"] = "7"
