@@ -53,6 +53,7 @@ def read(
         if plan and all(isinstance(step, Remark) for step in plan):
             first = next(step for step in plan if isinstance(step, Remark))
             raise PortalError(f"Every file was skipped. {first.file}: {first.reason}")
+        yield from _unused_choices(spec, tasks)
         readers: dict[Format, Reader] = {}
         for known in dict.fromkeys(task.format for task in tasks):
             readers[known] = pkgutil.resolve_name(known.reader)(spec, expected)
@@ -94,6 +95,14 @@ def _plan(
                 )
             else:
                 raise PortalError(f"{file.name}: The name shows no known format. Set read.format.")
+
+
+def _unused_choices(spec: ReadSpec, tasks: Sequence[_Task]) -> Iterator[Remark]:
+    """A setting that chooses a part of each file, where no file has such parts."""
+    for name in ("sheet", "records", "query"):
+        if tasks and getattr(spec, name) and not any(name in task.format.settings for task in tasks):
+            reason = f"read.{name} does not apply to {tasks[0].format.label}, so the whole file was read."
+            yield Remark(tasks[0].file.name, None, reason)
 
 
 def reason_to_skip(name: str, exclude: Collection[str]) -> str | None:

@@ -54,6 +54,14 @@ def test_a_sheet_that_is_not_there(catalogue):
     assert "Did you mean 'Courses'?" in error
 
 
+@pytest.mark.parametrize("setting", ["sheet", "records", "query"])
+def test_a_setting_that_the_format_has_no_use_for(catalogue, setting):
+    catalogue.edit(SOURCE, "courses.csv}", f"courses.csv}}\nread: {{{setting}: courses}}")
+    errors, [warning] = found(catalogue)
+    assert not errors
+    assert f"read.{setting} does not apply to CSV" in warning
+
+
 def test_every_problem_is_listed_at_once_with_its_line(catalogue):
     catalogue.edit(SOURCE, "name: title", "name: {first: [titel, id]}")
     catalogue.edit(SOURCE, "id: after}", "id: afterr}, key: yr, where: {topic: x}")
