@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Self
 
-from django.db.models import Count, F, Sum
+from django.db.models import F, Sum
 
 from ingest.models.runs import Measurement
 from mappings.models import Field, Term
@@ -24,21 +24,19 @@ class Standing:
     """By source: how many `values` each field has, and how many of them are in each of `PARTS`."""
     candidates: int
     waiting: int
-    """Distinct values that link to nothing until a curator decides."""
+    """Distinct values that link to nothing until a curator decides; as in review, once for each property."""
 
     @classmethod
     def now(cls) -> Self:
         counts: dict[int, Counter[str]] = defaultdict(Counter)
-        waiting = 0
-        groups = Term.objects.used().values_list("state", "field").annotate(Sum("uses"), Count("id"))
-        for state, field, uses, distinct in groups:
+        for state, field, uses in Term.objects.used().values_list("state", "field").annotate(Sum("uses")):
             counts[field].update({"values": uses, PARTS.get(state, "pending"): uses})
-            waiting += distinct if state in Term.WAITING else 0
         fields: dict[int, dict[Field, Counter[str]]] = defaultdict(dict)
         for each in Field.objects.filter(pk__in=counts, mapping__source__isnull=False).annotate(
             source_id=F("mapping__source")
         ):
             fields[each.source_id][each] = counts[each.pk]
+        waiting = Term.objects.waiting().values("text", "field__property").distinct().count()
         return cls(dict(fields), Concept.objects.awaiting().count(), waiting)
 
     def of_source(self, source_id: int) -> Counter[str]:

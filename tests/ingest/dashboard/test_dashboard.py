@@ -1,10 +1,14 @@
+from django.urls import reverse
+from django.utils.html import strip_tags
+
 from ingest.dashboard.charts import count_chart
 from ingest.dashboard.measuring import Standing, history, record_measurement
 from ingest.models import Run
 from ingest.models.runs import Measurement
 from ingest.runs import queueing
 from mappings.decisions.candidates import map_to
-from tests.fixtures.catalogue import ACT, KEYWORDS
+from mappings.models import Term
+from tests.fixtures.catalogue import ACT, FILES, KEYWORDS
 
 
 def test_first_use_leads_on(admin_client, viewer_client, catalogue):
@@ -66,3 +70,13 @@ def test_the_graph_is_summed_up_beside_what_was_read(catalogue, viewer_client):
     response = viewer_client.get("/dashboard/graph/")
     assert [response.context[name] for name in ("records", "conflicts", "duplicates")] == [7, 1, 1]
     assert 'id="index-lag"' in response.text
+
+
+def test_a_value_waiting_in_two_sources_counts_once_as_in_the_queue(catalogue, viewer_client):
+    catalogue.write("sources/copies.yaml", FILES["sources/courses.yaml"].replace("Courses", "Copies"))
+    catalogue.load()
+    catalogue.ingest()
+    catalogue.ingest("copies")
+    assert Term.objects.waiting().filter(text="Mapping").count() == 2
+    assert viewer_client.get("/").context["backlog"] == 5
+    assert "5 to review" in strip_tags(viewer_client.get(reverse("ingest:review")).text)
