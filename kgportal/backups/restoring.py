@@ -14,7 +14,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.core.management.color import no_style
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
@@ -114,8 +114,8 @@ def _checksum(name: str) -> int:
 def _replace_database(archive: ZipFile, manifest: dict[str, Any], tick: Tick) -> None:
     # SQLite changes tables inside a transaction only if its checks were switched off before it.
     with connection.constraint_checks_disabled(), transaction.atomic():
+        _drop_tables(tick)
         tick("Making the tables")
-        _drop_tables()
         models = _make_tables(manifest["migrations"])
         for label in manifest["rows"]:
             tick(f"Table {label}")
@@ -128,11 +128,35 @@ def _replace_database(archive: ZipFile, manifest: dict[str, Any], tick: Tick) ->
         restored.send(None)
 
 
-def _drop_tables() -> None:
+def _drop_tables(tick: Tick) -> None:
     own = ("django_", *(f"{app.label}_" for app in apps.get_app_configs()))
-    cascade = " CASCADE" if connection.vendor == "postgresql" else ""
-    tables = [table for table in connection.introspection.table_names() if table.startswith(own)]
-    _execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)}{cascade}" for table in tables)
+    names = connection.introspection.table_names()
+    tables = [connection.ops.quote_name(name) for name in names if name.startswith(own)]
+    postgresql = connection.vendor == "postgresql"
+    while postgresql and tables and not _lock_all(tables):
+        tick("Waiting for other processes to leave the database")
+    _execute(f"DROP TABLE IF EXISTS {table}{' CASCADE' if postgresql else ''}" for table in tables)
+
+
+def _lock_all(tables: list[str]) -> bool:
+    """All or none: holding some while waiting for the rest would deadlock with whoever needs both."""
+    from psycopg.errors import DeadlockDetected, QueryCanceled
+
+    try:
+        with transaction.atomic():
+            # Gives up before PostgreSQL, after a second's wait, would end one of the two transactions.
+            _execute(
+                [
+                    "SET LOCAL statement_timeout = '400ms'",
+                    f"LOCK TABLE {', '.join(tables)}",
+                    "SET LOCAL statement_timeout TO DEFAULT",
+                ]
+            )
+    except OperationalError as error:
+        if isinstance(error.__cause__, QueryCanceled | DeadlockDetected):
+            return False
+        raise
+    return True
 
 
 def _make_tables(migrations: set[tuple[str, str]]) -> dict[str, type[Model]]:

@@ -1,10 +1,12 @@
 import json
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.db import connection
 
 from tests.fixtures.catalogue import KEYWORDS, Catalogue
-from tests.fixtures.portal import Portal
+from tests.fixtures.portal import Portal, wait_for
 
 DECIDE = f"""
 from mappings.decisions.candidates import approve, reject
@@ -90,3 +92,19 @@ def test_a_portal_in_use_is_replaced_only_by_force_and_only_by_a_sound_backup(ba
     portal.run("restore", backup, "--force")
     portal.run("token", "admin", status=1)
     portal.run("token", "curator")
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has one lock for all tables.")
+def test_a_restore_lets_a_reader_finish_that_needs_more_tables(backup, portal):
+    import psycopg
+
+    awaited = "SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+    with ThreadPoolExecutor() as pool, psycopg.connect(portal.env["DATABASE_URL"]) as reader:
+        reader.execute("SELECT 1 FROM vocabularies_concept")
+        restoring = pool.submit(portal.run, "restore", backup)
+        wait_for(lambda: reader.execute(awaited).fetchall(), "the restore to wait for the reader")
+        assert reader.execute("SELECT count(*) FROM ingest_run").fetchone() == (0,)
+        reader.commit()
+
+        restoring.result()
+        assert reader.execute("SELECT count(*) FROM ingest_run").fetchone()[0] > 0
