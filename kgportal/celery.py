@@ -7,6 +7,7 @@ quick task never waits behind an ingestion.
 import os
 
 from celery import Celery
+from kombu.transport import TRANSPORT_ALIASES
 
 LONG = "long"
 QUICK = "quick"
@@ -14,6 +15,8 @@ QUICK = "quick"
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kgportal.settings")
 # Django's checks would load every view into every worker.
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
+# The scheme of the broker's address outranks the setting that names a transport.
+TRANSPORT_ALIASES["sqla"] = "kgportal.serving.broker:Transport"
 
 app = Celery("kgportal", task_default_queue=LONG)
 app.config_from_object("django.conf:settings", namespace="CELERY")

@@ -4,13 +4,23 @@ The worker leaves its process id in `at-STAGE`.
 """
 
 import os
+import sys
 import time
 from datetime import timedelta
 
 from django.conf import settings
+from sqlalchemy import Engine, event
 
 from ingest import liveness
 from ingest.runs import attempts, execution, publishing, resolving, settling, writing
+
+
+def wait_at(stage):
+    gate = settings.KGPORTAL_HOME / f"gate-{stage}"
+    if gate.exists():
+        gate.with_name(f"at-{stage}").write_text(str(os.getpid()))
+    while gate.exists():
+        time.sleep(0.05)
 
 
 def gate_after(owner, name, stage):
@@ -18,11 +28,7 @@ def gate_after(owner, name, stage):
 
     def gated(*arguments, **options):
         result = original(*arguments, **options)
-        gate = settings.KGPORTAL_HOME / f"gate-{stage}"
-        if gate.exists():
-            gate.with_name(f"at-{stage}").write_text(str(os.getpid()))
-        while gate.exists():
-            time.sleep(0.05)
+        wait_at(stage)
         return result
 
     setattr(owner, name, gated)
@@ -35,5 +41,13 @@ gate_after(settling, "_withdraw", "withdrawing")
 gate_after(resolving, "resolve_terms", "resolving")
 gate_after(publishing, "_point", "publishing")
 gate_after(execution, "publish", "published")
+
+
+@event.listens_for(Engine, "after_cursor_execute")
+def gate_while_reading_the_broker(connection, cursor, statement, *rest):
+    """The worker's first process looks for a task. Until it has fetched the row, it holds a read lock."""
+    if "--queues=long" in sys.argv and "FROM kombu_queue" in statement:
+        wait_at("polling")
+
 
 attempts.HEARTBEAT_SECONDS, liveness.SILENCE = 1, timedelta(seconds=15)

@@ -61,8 +61,15 @@ class ServedScene(Scene):
     def run(self, id):
         return self.api("GET", f"runs/{id}/")
 
+    def wait_for(self, condition, what):
+        try:
+            return wait_for(condition, what)
+        except AssertionError as error:
+            error.add_note(f"The server's last words:\n{self.server.output[-3000:]}")
+            raise
+
     def end_of(self, id):
-        wait_for(lambda: self.run(id)["status"] not in ("queued", "running"), f"the end of run {id}")
+        self.wait_for(lambda: self.run(id)["status"] not in ("queued", "running"), f"the end of run {id}")
         return self.run(id)
 
     def awaiting(self):
@@ -82,7 +89,7 @@ class ServedScene(Scene):
         gate.touch()
         try:
             yield lambda: int(
-                wait_for(lambda: arrival.exists() and arrival.read_text(), f"the stage {stage}")
+                self.wait_for(lambda: arrival.exists() and arrival.read_text(), f"the stage {stage}")
             )
         finally:
             gate.unlink()

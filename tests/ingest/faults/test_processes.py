@@ -87,6 +87,19 @@ def family_of(pid):
     return [pid, *(member for some in children for child in some for member in family_of(int(child)))]
 
 
+def test_workers_that_are_replaced_while_the_broker_is_read_can_use_it(scene):
+    _, new = scene.next_edition()
+    with scene.gate("polling") as arrival:
+        for worker in family_of(arrival())[1:]:
+            os.kill(worker, signal.SIGKILL)
+        time.sleep(2)  # For the pool to notice.
+    with scene.gate("staging") as arrival:
+        scene.start(), arrival()
+        sent_by_the_worker = scene.start()
+    scene.assert_succeeds(sent_by_the_worker, new)
+    assert "database is locked" not in scene.server.output
+
+
 def test_a_decision_and_a_run_outlast_the_death_of_the_whole_server(scene):
     old, new = scene.next_edition()
     with scene.gate("withdrawing") as arrival:
