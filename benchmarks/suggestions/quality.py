@@ -1,6 +1,6 @@
 """How often the right concept comes first, and among the first five.
 
-    python -m benchmarks.suggestions.quality DATA [--model NAME_OR_FOLDER]... [--tuning]
+    python -m benchmarks.suggestions.quality DATA [--model NAME_OR_FOLDER]... [--pairs CSV]... [--tuning]
 
 DATA holds `vocabularies/` and `gold/`. The model-labelled values in labels.csv come from the CLARIN Resource
 Families (CLARIN ERIC and contributors) and the Programming Historian's lessons, both CC BY 4.0.
@@ -8,6 +8,7 @@ Families (CLARIN ERIC and contributors) and the Programming Historian's lessons,
 
 import argparse
 import csv
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha256
 from itertools import dropwhile
@@ -81,18 +82,21 @@ def labelled(catalogue: Catalogue) -> list[Case]:
     ]
 
 
-def gold(catalogue: Catalogue, data: Path) -> list[Case]:
-    """The pairs whose value is not already a label of its concept."""
+def paired(catalogue: Catalogue, path: Path) -> list[Case]:
+    """The values that people mapped to concepts of the catalogue, unless one of those has it as a label."""
     labels = {
         (entry.concept, entry.text.casefold())
         for entry in catalogue.entries
         if entry.kind not in (Kind.CODE, Kind.CLOSE_MATCH, Kind.DEFINITION)
     }
-    pairs = [
-        (catalogue.ids[r["concept_uri"]], r["value"]) for r in rows_of(data / "gold/tadirah-v1-to-v2.csv")
-    ]
+    concepts_of = defaultdict(set)
+    for row in rows_of(path):
+        if row["concept_uri"] in catalogue.ids:
+            concepts_of[row["value"]].add(catalogue.ids[row["concept_uri"]])
     return [
-        Case(value, AIMS["activity"], {id_}) for id_, value in pairs if (id_, value.casefold()) not in labels
+        Case(value, ANYWHERE, concepts)
+        for value, concepts in concepts_of.items()
+        if not any((id_, value.casefold()) in labels for id_ in concepts)
     ]
 
 
@@ -151,6 +155,9 @@ def main() -> None:
     parser.add_argument(
         "--vectors", type=Path, default=Path(".kgportal/embeddings"), help="where to keep them"
     )
+    parser.add_argument(
+        "--pairs", type=Path, action="append", default=[], help="also score a CSV of value,concept_uri"
+    )
     parser.add_argument("--tuning", action="store_true", help="score only the half that may be tuned on")
     options = parser.parse_args()
 
@@ -162,7 +169,8 @@ def main() -> None:
     sets = {"With the property": fitting, "Without": [case._replace(aim=ANYWHERE) for case in fitting]}
     if not options.tuning:
         sets["Tuning half"] = [case._replace(aim=ANYWHERE) for case in tuning if case.concepts]
-        sets["Gold"] = [case._replace(aim=ANYWHERE) for case in gold(catalogue, options.data)]
+        sets["Gold"] = paired(catalogue, options.data / "gold/tadirah-v1-to-v2.csv")
+        sets |= {path.stem: paired(catalogue, path) for path in options.pairs}
 
     names = [BASELINE_MODEL, *options.model] if options.model else []
     models = {name: Meanings(Encoder(name, download=True), options.vectors) for name in names}
@@ -183,7 +191,7 @@ def main() -> None:
         ]
         taught = ours(catalogue.index(catalogue.entries, decided))
         figures = " | ".join(accuracy(taught, cases) for cases in list(sets.values())[:2])
-        print(f"| kgportal, default, once the tuning half is decided | {figures} | | |")
+        print(f"| kgportal, default, once the tuning half is decided | {figures} |{' |' * (len(sets) - 2)}")
     for name, ranker in rankers.items():
         if name.startswith("kgportal") and not name.endswith("matches"):
             print_bands(name, ranker, scored)
