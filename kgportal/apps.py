@@ -2,7 +2,7 @@ from django.apps import AppConfig
 from django.contrib.admin import apps
 from django.db.backends.signals import connection_created
 
-from kgportal import turnstile
+from kgportal import bulk, turnstile
 
 
 class PortalConfig(AppConfig):
@@ -10,6 +10,7 @@ class PortalConfig(AppConfig):
 
     def ready(self) -> None:
         connection_created.connect(turnstile.install)
+        connection_created.connect(bulk.without_jit)
 
 
 class AdminConfig(apps.SimpleAdminConfig):

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.db import connection, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model
 from django.db.models.expressions import RawSQL
 
@@ -29,7 +30,10 @@ def batched(items: Iterable[T], size: int = IN_SIZE) -> Iterator[list[T]]:
 
 def insert(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Insert rows of database values: ids for foreign keys, text for JSON. No default is filled in."""
-    target = _target(model, fields)
+    rows = iter(rows)
+    if (first := next(rows, None)) is None:
+        return
+    target, rows = _target(model, fields), chain([first], rows)
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
             with cursor.copy(f"COPY {target} FROM STDIN") as copy:
@@ -95,6 +99,12 @@ def unhurried_commits() -> Iterator[None]:
         if connection.connection is not None and connection.is_usable():
             with connection.cursor() as cursor:
                 cursor.execute(restore)
+
+
+def without_jit(connection: BaseDatabaseWrapper, **signal: Any) -> None:
+    """PostgreSQL would compile any query that it takes for costly, which here takes longer than it saves."""
+    if connection.vendor == "postgresql":
+        connection.connection.execute("SET jit = off")
 
 
 def analyse(*models: type[Model]) -> None:

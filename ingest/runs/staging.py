@@ -13,7 +13,7 @@ from ingest.mapper.output import Mapped
 from ingest.mapper.presence import Presence
 from ingest.mapper.scope import BatchColumns
 from ingest.mapper.values import CONCEPT, ID, Settings
-from ingest.models import Note, Record
+from ingest.models import Edge, Note, Record, Statement, Use
 from ingest.models.graph import LONGEST_ID
 from ingest.readers.base import BadRecord, Batch, BrokenFile, InputFile, Reading, Remark, SkippedFile
 from ingest.readers.reading import read
@@ -33,6 +33,7 @@ from mappings.models.terms import LONGEST_TERM
 
 Kind = Note.Kind
 COUNTED = ("records", "rejected", "left_out", "dropped", "records_added")
+ANALYSE_FROM = 25_000
 
 
 def stage(attempt: Attempt, recipe: Recipe, fetched: Fetched) -> None:
@@ -109,6 +110,7 @@ class _Staging:
         self.profile = Profile(recipe.spec)
         self.totals = Totals()
         self.batches = 0
+        self.analyse_at = ANALYSE_FROM
         self.own_chunks: set[int] | None = None
         """Once others are invited, the batches that this worker took."""
         self.unread: list[str] = []
@@ -167,6 +169,10 @@ class _Staging:
         if totals := self.stager.stage(columns, self._reserve):
             self.totals.add(totals)
         self.batches += 1
+        # Others read these tables meanwhile, and a plan made for small ones would read all of the new rows.
+        if (records := self.totals.counts["records"]) >= self.analyse_at and totals:
+            bulk.analyse(Record, Statement, Edge, Use)
+            self.analyse_at = records * 4
 
     def _reserve(self, count: int) -> Sequence[int] | None:
         if self.own_chunks is None:

@@ -30,8 +30,9 @@ def together() -> Iterator[None]:
     finally:
         _due.reset(token)
     if due:
-        resolve_terms(sorted(due))
-        refresh_borrowers()
+        resolver = Resolver()
+        resolve_terms(sorted(due), resolver)
+        refresh_borrowers(resolver)
 
 
 def refresh(terms: QuerySet[Term]) -> None:
@@ -62,12 +63,14 @@ def refresh_table(table: Table, keys: Collection[str] | None = None) -> None:
         keyword_rules_changed.send(Table, keys=keys)
 
 
-def refresh_borrowers() -> None:
+def refresh_borrowers(resolver: Resolver | None = None) -> None:
     """Follow candidates into and out of use, in the few fields that can match those of other fields."""
-    resolver = Resolver()
+    resolver = resolver or Resolver()
     fields = [
         field for field in Field.objects.filter(property__kind="concept") if resolver.borrows_from(field)
     ]
+    if not fields:
+        return
     lenders = {vocabulary for field in fields for vocabulary in resolver.borrows_from(field)}
     lent = Concept.objects.filter(vocabulary__in=lenders, status=Concept.Status.CANDIDATE).values("key")
     terms = Term.objects.filter(field__in=fields).exclude(state=Term.State.PENDING)
@@ -75,7 +78,7 @@ def refresh_borrowers() -> None:
     terms = terms.filter((Q(rule=None) & ~Q(state=Term.State.MAPPED)) | Q(key__in=lent))
     # A value that starts to borrow stops making its own candidate, which another field may have borrowed.
     for _ in fields:
-        if not resolve_terms(list(terms.values_list("id", flat=True))):
+        if not resolve_terms(list(terms.values_list("id", flat=True)), resolver):
             break
 
 

@@ -38,9 +38,9 @@ def term_ids(field: Field, texts: Iterable[str]) -> dict[str, int]:
     return ids
 
 
-def resolve_terms(ids: Iterable[int]) -> bool:
+def resolve_terms(ids: Iterable[int], resolver: Resolver | None = None) -> bool:
     """Bring these terms up to date, and say whether the graph changed. Call it under `Project.lock()`."""
-    resolver = Resolver()
+    resolver = resolver or Resolver()
     fields: dict[int, Field] = {}
     concepts: set[int] = set()
     relinked: list[int] = []

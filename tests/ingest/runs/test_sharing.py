@@ -50,6 +50,15 @@ def run_with(monkeypatch, helper):
     return Run.objects.get(pk=run.pk)
 
 
+def test_the_planner_learns_of_a_large_runs_rows_before_it_ends(large, monkeypatch):
+    with connection.cursor() as cursor:
+        cursor.execute("TRUNCATE ingest_statement")
+        monkeypatch.setattr("ingest.runs.staging.ANALYSE_FROM", 20)
+        assert run_with(monkeypatch, lambda run, first: None).status == "succeeded"
+        cursor.execute("SELECT reltuples FROM pg_class WHERE relname = 'ingest_statement'")
+        assert cursor.fetchone()[0] > 0
+
+
 def test_what_a_helper_stores_counts_as_if_the_owner_had(large, monkeypatch):
     monkeypatch.setattr(helping, "this_worker", lambda: "helper:1")
     run = run_with(monkeypatch, lambda run, first: helping.help_with_run(run.pk, run.attempt, first))

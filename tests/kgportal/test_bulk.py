@@ -1,0 +1,20 @@
+import pytest
+from django.db import connection
+
+from kgportal import bulk
+from kgportal.models import Project
+
+
+def test_inserting_takes_every_row_of_an_iterator_and_asks_nothing_for_none(db, django_assert_num_queries):
+    Project.objects.all().delete()
+    with django_assert_num_queries(0):
+        bulk.insert_with_defaults(Project, ("id", "name"), iter(()))
+    bulk.insert_with_defaults(Project, ("id", "name"), iter([(1, "First")]))
+    assert Project.objects.get().name == "First"
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite compiles no query to machine code.")
+def test_postgresql_does_not_compile_queries(db):
+    with connection.cursor() as cursor:
+        cursor.execute("SHOW jit")
+        assert cursor.fetchone() == ("off",)
