@@ -4,6 +4,7 @@ import errno
 import os
 import socket
 import sys
+from dataclasses import replace
 from http.client import HTTPConnection, HTTPException
 
 from django.conf import settings
@@ -95,7 +96,8 @@ def scheduler() -> Service:
 
 def _worker(name: str, queue: str, *options: str) -> Service:
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    return _celery(name, "worker", f"--queues={queue}", f"--hostname={queue}@%h", *alone, *options)
+    worker = _celery(name, "worker", f"--queues={queue}", f"--hostname={queue}@%h", *alone, *options)
+    return replace(worker, background=True)
 
 
 def _celery(name: str, *arguments: str) -> Service:

@@ -20,6 +20,7 @@ GRACE_SECONDS = 8
 RESTART_SECONDS = 5
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 PR_SET_PDEATHSIG = 1
+NICENESS = 10
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Service:
     """Takes its error output."""
     kill_switch: Path | None = None
     """Whoever makes this file has the service killed."""
+    background: bool = False
+    """It gives way to the others when the processors are busy."""
 
 
 def supervise(services: list[Service], ready: Callable[[], bool], announce: Callable[[], None]) -> None:
@@ -82,7 +85,7 @@ def supervise(services: list[Service], ready: Callable[[], bool], announce: Call
 def _start(service: Service) -> subprocess.Popen:
     # In a session of its own, a service hears of Ctrl-C only from here, and its children end with it.
     with service.log.open("a") if service.log else nullcontext() as log:
-        return subprocess.Popen(
+        process = subprocess.Popen(
             service.command,
             env=os.environ | service.environment,
             stdin=subprocess.DEVNULL,
@@ -91,6 +94,17 @@ def _start(service: Service) -> subprocess.Popen:
             start_new_session=True,
             preexec_fn=_end_with_parent if sys.platform == "linux" else None,
         )
+    if service.background:
+        _give_way(process.pid)
+    return process
+
+
+def _give_way(pid: int) -> None:
+    with suppress(OSError):  # It may be nicer already, or the system may have no autogroups.
+        os.setpriority(os.PRIO_PROCESS, pid, NICENESS)
+        # Linux may share time among sessions first. It lets their niceness change only every 0.1 s.
+        time.sleep(0.11)
+        Path(f"/proc/{pid}/autogroup").write_text(str(NICENESS))
 
 
 def _end_with_parent() -> None:

@@ -1,3 +1,4 @@
+import os
 import signal
 import socket
 import sqlite3
@@ -63,6 +64,14 @@ def test_a_connection_stays_open_while_a_client_may_use_it_again(portal):
         time.sleep(4)  # Left to itself, gunicorn closes it after two or three seconds.
         connection.request("POST", "/api/v1/decisions/")
         assert connection.getresponse().status == 401
+
+
+def test_workers_give_way_to_the_web_server(portal):
+    niceness = {"gunicorn": set(), "worker": set()}
+    for process in family_of(portal.serve()):
+        for word in niceness.keys() & process.cmdline():
+            niceness[word].add(process.nice())
+    assert niceness == {"gunicorn": {os.nice(0)}, "worker": {10}}
 
 
 def test_when_one_process_dies_all_end(portal):
