@@ -162,17 +162,17 @@ class _Staging:
         columns = BatchColumns(batch)
         self.presence.look(columns)
         self.profile.look(batch)
-        large = self.totals.counts["records_added"] >= settings.KGPORTAL_SHARE_FROM
-        if self.attempt.shared and large and self.own_chunks is None:
+        added = self.totals.counts["records_added"]
+        # Others read these tables meanwhile, and a plan made for small ones would read all of the new rows.
+        if added >= self.analyse_at:
+            bulk.analyse(Record, Statement, Edge, Use)
+            self.analyse_at = added * 4
+        if self.attempt.shared and added >= settings.KGPORTAL_SHARE_FROM and self.own_chunks is None:
             self.own_chunks = set()
             sharing.invite(self.attempt.run, self.batches)
         if totals := self.stager.stage(columns, self._reserve):
             self.totals.add(totals)
         self.batches += 1
-        # Others read these tables meanwhile, and a plan made for small ones would read all of the new rows.
-        if (records := self.totals.counts["records"]) >= self.analyse_at and totals:
-            bulk.analyse(Record, Statement, Edge, Use)
-            self.analyse_at = records * 4
 
     def _reserve(self, count: int) -> Sequence[int] | None:
         if self.own_chunks is None:
