@@ -8,6 +8,7 @@ Families (CLARIN ERIC and contributors) and the Programming Historian's lessons,
 
 import argparse
 import csv
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha256
@@ -93,6 +94,8 @@ def paired(catalogue: Catalogue, path: Path) -> list[Case]:
     for row in rows_of(path):
         if row["concept_uri"] in catalogue.ids:
             concepts_of[row["value"]].add(catalogue.ids[row["concept_uri"]])
+        else:
+            print(f"{path.name}: left out, as no vocabulary has it: {row['concept_uri']}", file=sys.stderr)
     return [
         Case(value, ANYWHERE, concepts)
         for value, concepts in concepts_of.items()
