@@ -8,8 +8,8 @@ import signal
 import subprocess
 import time
 from contextlib import suppress
-from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.fixtures.catalogue import KEYWORDS
@@ -83,8 +83,7 @@ def test_a_task_delivered_twice_and_a_source_started_twice_double_nothing(scene)
 
 
 def family_of(pid):
-    children = [each.read_text().split() for each in Path(f"/proc/{pid}/task").glob("*/children")]
-    return [pid, *(member for some in children for child in some for member in family_of(int(child)))]
+    return [pid, *(each.pid for each in psutil.Process(pid).children(recursive=True))]
 
 
 def test_workers_that_are_replaced_while_the_broker_is_read_can_use_it(scene):
