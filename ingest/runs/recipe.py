@@ -10,7 +10,7 @@ from mappings.language.steps.base import Replacements
 from mappings.lookups import read_replacements
 from mappings.models import Property
 
-REVISION = 1
+REVISION = 2
 """Raise it when a release reads or maps the same input differently, so that each source is mapped anew."""
 
 

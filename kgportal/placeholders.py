@@ -1,0 +1,36 @@
+"""Texts that providers write where they have no value, such as `n/a` or `-`.
+
+They stay in the graph as written, since only a source's `missing` can tell that `NA` is not Namibia. But
+nothing is inferred from them: they identify no record, and say nothing of a column's type.
+"""
+
+import re
+import unicodedata
+
+# Spelled without accents, spaces and punctuation, so that `na` also stands for `N/A`, `#N/A` and `n.a.`.
+_PHRASES = (
+    "na nan nat nil null none nothing no undefined empty blank void missing nodata novalue noinfo",
+    "noinformation unknown unk notknown unavailable notavailable notapplicable notassigned unassigned",
+    "unspecified notspecified notgiven notprovided notstated notreported notrecorded notfound notset",
+    "notyet notyetassigned notyetavailable nonegiven noneyet pending forthcoming inpress todo placeholder",
+    "tba tbc tbd tobeannounced tobeassigned tobeconfirmed tobedecided tobedetermined",
+    "noid nodoi noisbn noissn noorcid noemail nourl nodate nd nn sd sn",
+    "ka kein keine keineangabe keineangaben unbekannt nichtbekannt nichtvorhanden entfallt",
+    "aucun aucune inconnu inconnue neant nondisponible nonrenseigne sansobjet",
+    "desconocido desconocida ninguno ninguna nodisponible noaplica sindatos",
+    "desconhecido desconhecida nenhum nenhuma sconosciuto sconosciuta nessuno nessuna nondisponibile",
+    "geen nvt onbekend",
+)
+_WORDS = frozenset(" ".join(_PHRASES).split())
+_FILLER = re.compile(r"|0{2,}x?|x{2,}")
+_SPREADSHEET_ERROR = re.compile(r"#(value!|ref!|name\?|num!|div/0!)|\\n")
+_LONGEST = 40
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether a text says that there is no value: in words, by punctuation alone, or by zeros or x's."""
+    if len(text) > _LONGEST:
+        return False
+    folded = unicodedata.normalize("NFKD", text.strip().casefold())
+    letters = "".join(each for each in folded if each.isalnum() or unicodedata.category(each) == "So")
+    return letters in _WORDS or bool(_FILLER.fullmatch(letters) or _SPREADSHEET_ERROR.fullmatch(folded))

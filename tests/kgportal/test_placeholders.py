@@ -1,0 +1,19 @@
+import pytest
+
+from kgportal.placeholders import is_placeholder
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *["n/a", "N.A.", "#N/A", "NULL", "None", "[unknown]", "Not available", "t.b.d.", "k. A.", "néant"],
+        *["-", "—", "--", "?", "???", "…", "", "0000-0000-0000-0000", "XXXX", "#REF!", "\\N"],
+    ],
+)
+def test_a_placeholder(text):
+    assert is_placeholder(text)
+
+
+@pytest.mark.parametrize("text", ["0", "X", "10.1000/na", "Nancy", "unknown soldier", "007", "東京", "✓"])
+def test_a_value(text):
+    assert not is_placeholder(text)
