@@ -161,7 +161,8 @@ def database(default_file: Path) -> dict[str, Any]:
     if config["ENGINE"].endswith("sqlite3"):
         # A deferred transaction fails at once, without waiting, if another has written since it read.
         options["transaction_mode"] = "IMMEDIATE"
-        options["timeout"] = 60
+        # For one attempt: `turnstile` decides how long a writer keeps trying.
+        options["timeout"] = 10
         options["init_command"] = (
             # The page size counts only before a new file's first write.
             "PRAGMA page_size=16384; PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000; "

@@ -1,9 +1,13 @@
 """An error, in the form that its reader can use: a page, a toast for htmx, or JSON for the API."""
 
+import sys
+
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+
+from kgportal.errors import BusyError
 
 TITLES = {
     400: "That did not work",
@@ -14,6 +18,7 @@ TITLES = {
     413: "That is too large",
     429: "Too many requests",
     500: "Something went wrong",
+    503: "The portal is busy",
 }
 _EXCESSES: dict[type[Exception], str] = {
     RequestDataTooBig: "Apart from its files, a request may hold {megabytes} MB.",
@@ -66,7 +71,16 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return error_response(request, 404, "Nothing is at this address. It may have been renamed or removed.")
 
 
+def busy(request: HttpRequest, error: BusyError) -> HttpResponse:
+    response = error_response(request, 503, str(error))
+    response["Retry-After"] = 30
+    return response
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
+    # Raised by a middleware, such as the one that saves sessions, it does not pass `LimitedWait`.
+    if isinstance(error := sys.exception(), BusyError):
+        return busy(request, error)
     message = "The fault is in the portal, and the server's log has the details."
     # The navigation reads the database, which may be what failed.
     return error_response(request, 500, message, navigation=False)

@@ -12,6 +12,10 @@ class ConflictError(PortalError):
     """Someone else got there first, or later work depends on what would change."""
 
 
+class BusyError(Exception):
+    """Another change holds the database for longer than a request may wait. The input is not at fault."""
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence, with its leading space, to add to a message about an unknown name; or nothing."""
     spellings = {option.casefold(): option for option in known}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.db import DataError, IntegrityError
 from django.http import (
@@ -19,8 +20,9 @@ from django.utils.cache import patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from kgportal.error_pages import error_response, is_htmx, wants_json
-from kgportal.errors import ConflictError, PortalError
+from kgportal.error_pages import busy, error_response, is_htmx, wants_json
+from kgportal.errors import BusyError, ConflictError, PortalError
+from kgportal.turnstile import limited_wait
 
 POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; "
@@ -36,6 +38,20 @@ class ContentSecurityPolicy(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         response.headers.setdefault("Content-Security-Policy", POLICY)
         return response
+
+
+class LimitedWait:
+    """Keeps requests from piling up behind a long transaction until no thread is left for readers."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        with limited_wait(settings.KGPORTAL_LOCK_WAIT):
+            return self.get_response(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return busy(request, error) if isinstance(error, BusyError) else None
 
 
 class _Resend(HttpResponsePermanentRedirect):

@@ -61,6 +61,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "kgportal.monitoring.requests.Measured",
     "kgportal.middleware.ContentSecurityPolicy",
+    "kgportal.middleware.LimitedWait",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "kgportal.middleware.Common",
     "kgportal.accounts.allowances.SizeLimit",
@@ -115,6 +116,8 @@ KGPORTAL_STREAMED_UPLOADS = [
     "ingest-api:submission-list",
     "ingest-api:upload-list",
 ]
+# Seconds for SQLite's write lock. With one more attempt, it stays under the minute that proxies allow.
+KGPORTAL_LOCK_WAIT = 45
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 << 20
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
 # A bulk action posts one field for each selected item.
