@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
@@ -21,11 +22,15 @@ from django.db.models import Model
 from kgportal.backups import FILES, FORMAT, MANIFEST, TABLES, restored
 from kgportal.backups.saving import stored_files
 from kgportal.backups.tables import read_rows, stored_models
-from kgportal.errors import PortalError
+from kgportal.errors import BusyError, PortalError
 from kgportal.serving import oxigraph
+from kgportal.turnstile import limited_wait
 from kgportal.upgrade import shipped_migrations
 
 Tick = Callable[[str], None]
+
+LOCK_WAIT = 20
+"""Seconds that other sessions get to finish."""
 
 SIGNS_OF_USE = {
     "kgportal_user": "accounts",
@@ -49,6 +54,10 @@ def restore(path: Path, *, force: bool = False, tick: Tick = lambda doing: None)
             return manifest
     except (BadZipFile, EOFError, zlib.error) as error:
         raise PortalError(f"{path} is not a whole backup: {error}.") from None
+    except BusyError:
+        raise PortalError(
+            "Another process is writing to the database, so nothing was restored. Stop the portal first."
+        ) from None
 
 
 def _manifest(path: Path, archive: ZipFile) -> dict[str, Any]:
@@ -113,7 +122,7 @@ def _checksum(name: str) -> int:
 
 def _replace_database(archive: ZipFile, manifest: dict[str, Any], tick: Tick) -> None:
     # SQLite changes tables inside a transaction only if its checks were switched off before it.
-    with connection.constraint_checks_disabled(), transaction.atomic():
+    with limited_wait(LOCK_WAIT), connection.constraint_checks_disabled(), transaction.atomic():
         _drop_tables(tick)
         tick("Making the tables")
         models = _make_tables(manifest["migrations"])
@@ -133,8 +142,14 @@ def _drop_tables(tick: Tick) -> None:
     names = connection.introspection.table_names()
     tables = [connection.ops.quote_name(name) for name in names if name.startswith(own)]
     postgresql = connection.vendor == "postgresql"
+    deadline = time.monotonic() + LOCK_WAIT
     while postgresql and tables and not _lock_all(tables):
         tick("Waiting for other processes to leave the database")
+        if time.monotonic() > deadline:
+            raise PortalError(
+                f"The tables are still in use after {LOCK_WAIT} seconds, so nothing was restored. "
+                f"End these sessions, and restore again: {_lock_holders() or 'none is left'}."
+            )
     _execute(f"DROP TABLE IF EXISTS {table}{' CASCADE' if postgresql else ''}" for table in tables)
 
 
@@ -157,6 +172,21 @@ def _lock_all(tables: list[str]) -> bool:
             return False
         raise
     return True
+
+
+def _lock_holders() -> str:
+    with connection.cursor() as cursor:
+        # Within a transaction, pg_stat_activity would stay as it was first read.
+        cursor.execute("SELECT pg_stat_clear_snapshot()")
+        cursor.execute(
+            """
+            SELECT pid, usename, application_name, host(client_addr), state FROM pg_stat_activity
+            WHERE datname = current_database() AND pid <> pg_backend_pid()
+                AND pid IN (SELECT pid FROM pg_locks WHERE locktype = 'relation' AND granted)
+            ORDER BY pid
+            """
+        )
+        return "; ".join(f"process {pid} ({', '.join(filter(None, who))})" for pid, *who in cursor.fetchall())
 
 
 def _make_tables(migrations: set[tuple[str, str]]) -> dict[str, type[Model]]:

@@ -108,3 +108,23 @@ def test_a_restore_lets_a_reader_finish_that_needs_more_tables(backup, portal):
 
         restoring.result()
         assert reader.execute("SELECT count(*) FROM ingest_run").fetchone()[0] > 0
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="On SQLite, readers keep nobody waiting.")
+def test_a_restore_names_an_idle_reader_and_gives_up(backup, portal):
+    import psycopg
+
+    impatient = f"""
+from kgportal import cli
+from kgportal.backups import restoring
+import sys
+restoring.LOCK_WAIT, sys.stderr = 1, sys.stdout
+print(cli.main(["restore", {str(backup)!r}]))
+"""
+    with psycopg.connect(portal.env["DATABASE_URL"], application_name="a forgotten notebook") as reader:
+        reader.execute("SELECT 1 FROM vocabularies_concept")
+        said = portal.python(impatient)
+        assert f"process {reader.info.backend_pid} (" in said
+        assert "a forgotten notebook" in said
+        assert said.endswith("idle in transaction).\n1")
+        assert reader.execute("SELECT count(*) FROM ingest_run").fetchone() == (0,)
