@@ -3,6 +3,7 @@
 from urllib.parse import urlsplit
 
 from django.db import models
+from django.utils import timezone
 
 from ingest.models.runs import Run
 from ingest.models.sources import Source
@@ -23,6 +24,7 @@ class Subscription(models.Model):
     channel = models.CharField(max_length=10, choices=Channel)
     address = models.CharField(max_length=500, help_text="A webhook's may be `$NAME`, for a variable.")
     events = models.JSONField()
+    since = models.DateTimeField(default=timezone.now, help_text="Runs that ended earlier are not told of.")
 
     class Meta:
         ordering = ["id"]

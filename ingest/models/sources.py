@@ -59,7 +59,7 @@ class Draft(models.Model):
     """One curator's unsaved work on a source. Nothing but the wizard reads it."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="drafts")
-    source = models.ForeignKey(Source, models.CASCADE, null=True, blank=True, related_name="drafts")
+    source = models.ForeignKey(Source, models.SET_NULL, null=True, blank=True, related_name="drafts")
     name = models.CharField(max_length=200)
     # Not JSONFields: PostgreSQL's would lose the order of the entries.
     text = models.TextField(default="{}", help_text="The definition, as JSON. It need not be valid.")
@@ -78,6 +78,11 @@ class Draft(models.Model):
 
     def __str__(self) -> str:
         return self.definition.get("title") or self.name
+
+    @property
+    def orphaned(self) -> bool:
+        """Whether it began as an edit of a source that has since been deleted."""
+        return self.source_id is None and self.base != "{}"
 
     @property
     def definition(self) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
+from django.utils import timezone
 
 from ingest.models import Source
 from ingest.models.notices import Subscription
@@ -14,7 +15,7 @@ Channel = Subscription.Channel
 
 def subscribe(source: Source, address: str, events: Collection[str]) -> Subscription:
     """Send these events of a source to an address, in place of those that it was getting."""
-    settings = {"channel": _channel_of(address), "events": list(events)}
+    settings = {"channel": _channel_of(address), "events": list(events), "since": timezone.now()}
     return source.subscriptions.update_or_create(address=address, defaults=settings)[0]
 
 

@@ -11,6 +11,7 @@ from ingest.models import Source
 from ingest.models.notices import Event, Notice, Subscription
 from ingest.notices.sending import announce, send_overdue
 from ingest.notices.subscribing import subscribe
+from ingest.runs.tasks import send_overdue_notices
 from tests.fixtures.web import Answer
 
 
@@ -122,3 +123,13 @@ def test_an_unfit_address_is_refused(source, curator_client, address):
     response = curator_client.post("/sources/courses/subscribe/", {"address": address, "events": ["failed"]})
     assert response.status_code == 422
     assert not Subscription.objects.exists()
+
+
+def test_a_new_recipient_is_not_told_of_a_run_that_had_ended(source, catalogue, inbox):
+    catalogue.ingest()
+    subscribe(source, "late@example.org", Event.values)
+    send_overdue_notices()
+    assert inbox == []
+    catalogue.edit("courses.csv", "python", "ruby")
+    catalogue.ingest()
+    assert [mail["To"] for mail in inbox] == ["late@example.org"]
