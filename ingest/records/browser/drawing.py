@@ -1,12 +1,18 @@
 """Where the boxes and arrows of the graph's pictures go. Coordinates are whole pixels."""
 
 import math
+from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import NamedTuple
 
 Point = complex
+
+PADDING = 10
+LABEL_SIZE, DETAIL_SIZE = 13, 11
+"""Font sizes, as portal.css has them."""
 
 
 @dataclass(frozen=True)
@@ -26,8 +32,11 @@ class Box:
 
     @property
     def short(self) -> str:
-        room = (self.width - 20) // 7
-        return self.label if len(self.label) <= room else self.label[: room - 1] + "…"
+        return _shortened(self.label, (self.width - 2 * PADDING) / LABEL_SIZE)
+
+    @property
+    def short_detail(self) -> str:
+        return _shortened(self.detail, (self.width - 2 * PADDING) / DETAIL_SIZE)
 
     def at(self, centre: Point) -> "Box":
         return replace(self, x=round(centre.real - self.width / 2), y=round(centre.imag - self.height / 2))
@@ -122,6 +131,24 @@ def ring(boxes: dict[str, Box], ties: Sequence[Tie]) -> Picture:
         reach += [label - 4 * len(tie.label) - 12j, label + 4 * len(tie.label) + 6j]
         arrows.append(Arrow(path, tie.label, *_whole(label), "middle", tie.directed, tie.dashed))
     return _framed(list(placed.values()), arrows, reach)
+
+
+def _shortened(text: str, ems: float) -> str:
+    """The text, or its start and an ellipsis, so that it fits that width."""
+    if len(text) <= 4 * ems and sum(map(_width, text)) <= ems:
+        return text
+    return text[: bisect(list(accumulate(map(_width, text[: int(4 * ems)]))), ems - 1)] + "…"
+
+
+def _width(character: str) -> float:
+    """In ems, as in a wide bold font, since the server does not know which one the reader has."""
+    if character in " .,:;'|ijlI":
+        return 0.4
+    if character in "frt-/()":
+        return 0.5
+    if character in "mwMW@%" or (not character.isascii() and not "\u00c0" <= character <= "\u00ff"):
+        return 1.15
+    return 0.85 if character.isupper() or character in "&#+=<>~" else 0.72
 
 
 def _framed(boxes: list[Box], arrows: list[Arrow], reach: list[Point]) -> Picture:
