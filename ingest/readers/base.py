@@ -40,6 +40,15 @@ class Records(ABC):
         A position repeats where a record holds a list, and is absent where it holds nothing.
         """
 
+    def numbers(self, column: str) -> "pd.Series[str] | None":
+        """The true value of each text of `values` that the file holds as a number; None if it has no such.
+
+        The result has the length and index of `values(column)`, and is missing (NaN) beside plain text.
+        A number is spelled as `decimal.Decimal` reads it, so no decimal mark applies to it. Its text may
+        differ: a spreadsheet's cell that shows `01067` or `12%` holds `1067` or `0.1234`.
+        """
+        return None
+
     @abstractmethod
     def columns(self) -> list[str]:
         """The columns that a mapping could name, in the order of the file."""
