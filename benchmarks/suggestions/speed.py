@@ -67,7 +67,8 @@ def turtle(labels: Labels, namespace: str, count: int, languages: Iterable[str])
 def measure(concepts: int, model: str) -> float:
     from django.core.management import call_command
 
-    from mappings.decisions.candidates import approve, map_to
+    from mappings.decisions.candidates import approve
+    from mappings.decisions.choice import Choice, settle
     from mappings.models import Rule, Table
     from mappings.suggestions import Ask, best_scores, notice, suggest, suggest_many
     from vocabularies.importing import import_skos
@@ -109,7 +110,7 @@ def measure(concepts: int, model: str) -> float:
 
     for name, decide in {
         "an approval": lambda uris: approve(None, uris),
-        "a mapping": lambda uris: map_to(None, uris, ["urn:topic:1"]),
+        "a mapping": lambda uris: settle(None, Choice(uris), ["urn:topic:1"]),
     }.items():
         report(
             f"One value after {name}, with {concepts:,} keywords and rules more",

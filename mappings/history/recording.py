@@ -18,10 +18,13 @@ Edits = Mapping[str, Mapping[str, State]]
 """The state that each subject is to have, by kind."""
 
 
-def record(user: User | None, action: str, summary: str, edits: Edits, note: str = "") -> Decision | None:
+def record(
+    user: User | None, action: str, summary: str, edits: Edits, note: str = "", *, at_once: bool = False
+) -> Decision | None:
     """Apply edits as one decision; None if they change nothing. `user` is None for the command.
 
-    Where the user needs an admin's approval, nothing is applied and the decision is a proposal.
+    Where the user needs an admin's approval, nothing is applied and the decision is a proposal, unless
+    `at_once` says that it decides nothing which an admin should check.
     """
     with Project.lock() as project, together():
         _require_role(user, edits)
@@ -36,7 +39,9 @@ def record(user: User | None, action: str, summary: str, edits: Edits, note: str
         if not changes:
             return None
         decision = _by(user, action=action, summary=summary, note=note)
-        return _propose(decision, changes) if only_proposes(user, project) else take(decision, changes)
+        if only_proposes(user, project) and not at_once:
+            return _propose(decision, changes)
+        return take(decision, changes)
 
 
 def decide(user: User | None, action: str, summary: str, edits: Edits, note: str = "") -> Decision:

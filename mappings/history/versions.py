@@ -1,6 +1,7 @@
 """Keeping a form that was open for a while from overwriting what somebody did meanwhile."""
 
 import json
+from collections.abc import Collection
 from hashlib import blake2b
 
 from kgportal.errors import ConflictError
@@ -16,14 +17,23 @@ def version_of(state: kinds.State) -> str:
     return blake2b(json.dumps(state, sort_keys=True).encode(), digest_size=8).hexdigest()
 
 
+def last_change(subjects: Collection[str], *names: str) -> str:
+    """A sentence, with its leading space, on who last changed any of these subjects of these kinds, and when.
+
+    An undo counts. It is empty if the history has no such change.
+    """
+    taken = Change.objects.filter(kind__in=names, decision__status=Decision.Status.TAKEN)
+    last = taken.filter(subject__in=subjects).last()
+    return f" It was changed{by_whom(last.decision)}: {last.decision}." if last else ""
+
+
 def as_seen(name: str, subject: str, seen: str) -> kinds.State:
     """A subject's state, if that is still at the version `seen`. Call it under `Project.lock()`."""
     kind = kinds.kind(name)
     state = kind.read([subject]).get(subject)
     if version_of(state) == seen:
         return state
-    last = Change.objects.filter(kind=name, subject=subject, decision__status=Decision.Status.TAKEN).last()
-    how = f" It was changed{by_whom(last.decision)}: {last.decision}." if last else ""
+    how = last_change([subject], name)
     if not seen:
         raise ConflictError(f"There is already {kind.name(subject)}.{how}")
     raise ConflictError(

@@ -23,11 +23,11 @@ from ingest.wizard.drafts import open_for
 from kgportal.accounts.tokens import issue_token
 from kgportal.models import Role, User
 from kgportal.outbound.network import Network, PrivateAddressError
-from mappings.decisions import candidates
 from mappings.history import comments
 from mappings.models import Field, Term
 from mappings.models.review import Nomination
 from tests.fixtures.catalogue import ACT
+from tests.fixtures.decisions import map_to
 from tests.security.texts import EVIL, SCRIPT
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.models.updates import Origin
@@ -114,7 +114,7 @@ def site(catalogue, no_network):
     run = catalogue.ingest()
 
     waiting = Concept.objects.awaiting()
-    decision = candidates.map_to(owner, [waiting.get(key__endswith=" other").uri], [SCRIPT], note=EVIL)
+    decision = map_to(owner, [waiting.get(key__endswith=" other").uri], [SCRIPT], note=EVIL)
     candidate = waiting.get(key__endswith=" topic")
     for subject in (comments.about_decision(decision), comments.about_concept(candidate.uri)):
         comments.add_comment(owner, subject, EVIL)

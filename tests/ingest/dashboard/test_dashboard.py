@@ -6,9 +6,9 @@ from ingest.dashboard.measuring import Standing, history, record_measurement
 from ingest.models import Run
 from ingest.models.runs import Measurement
 from ingest.runs import queueing
-from mappings.decisions.candidates import map_to
 from mappings.models import Term
 from tests.fixtures.catalogue import ACT, FILES, KEYWORDS
+from tests.fixtures.decisions import map_to
 
 
 def test_first_use_leads_on(admin_client, viewer_client, catalogue):

@@ -1,7 +1,7 @@
 from ingest.marketplace.pushing import transfers
-from mappings.decisions.candidates import reject
 from mappings.history.recording import undo
 from mappings.models import Decision
+from tests.fixtures.decisions import reject
 from tests.fixtures.web import Answer
 from tests.ingest.marketplace.standin import KEYWORDS
 from vocabularies.models import Concept, Vocabulary

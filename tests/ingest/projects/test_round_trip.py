@@ -5,12 +5,13 @@ from ingest.projects.dumping import dump_project
 from ingest.projects.loading import load_project
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project
-from mappings.decisions.candidates import approve, map_to, reject
+from mappings.decisions.candidates import approve
 from mappings.history.recording import undo
 from mappings.models import Decision, NodeType, Table
 from mappings.tables.editing import edit
 from mappings.tables.entries import Entry
 from tests.fixtures.catalogue import ACT, KEYWORDS, Exported
+from tests.fixtures.decisions import map_to, reject
 from vocabularies.models import Vocabulary
 
 

@@ -12,6 +12,7 @@ from ingest.runs.publishing import roll_back
 from mappings.decisions import candidates
 from mappings.history import recording
 from tests.fixtures.catalogue import ACT, KEYWORDS
+from tests.fixtures.decisions import map_to, reject
 
 BASE = "https://example.org/test/"
 PEOPLE = """
@@ -87,8 +88,8 @@ def test_runs_and_rollbacks(index, indexed, by_delta):
 def test_decisions_and_their_undoing(index, indexed, by_delta, curator):
     before = index.everything()
     for decide in (
-        lambda: candidates.map_to(curator, [f"{KEYWORDS}presenting"], [f"{ACT}publishing"]),
-        lambda: candidates.reject(curator, [f"{KEYWORDS}python"]),
+        lambda: map_to(curator, [f"{KEYWORDS}presenting"], [f"{ACT}publishing"]),
+        lambda: reject(curator, [f"{KEYWORDS}python"]),
         lambda: candidates.approve(curator, [f"{KEYWORDS}maps"]),
         lambda: deciding.hide(curator, "c1"),
         lambda: deciding.merge(curator, ["team:Text lab", "team:Map room"]),

@@ -1,9 +1,9 @@
 from django.urls import reverse
 
 from ingest.models import Run
-from mappings.decisions import candidates
 from mappings.history import recording
 from tests.fixtures.catalogue import ACT, KEYWORDS
+from tests.fixtures.decisions import map_to
 
 DATA = ':a kg:activity "publishing", "Folk Song"@en . [] kg:activity "folk-song" . :b :other "tune" .'
 
@@ -25,7 +25,7 @@ def test_literals_follow_tables_decisions_and_withdrawals(index, graph, catalogu
     assert concepts() == [f"{ACT}publishing", candidate, candidate]
     assert index.values(f"<{candidate}> a ?x") == ["http://www.w3.org/2004/02/skos/core#Concept"]
 
-    decision = candidates.map_to(curator, [candidate], [f"{ACT}ner"])
+    decision = map_to(curator, [candidate], [f"{ACT}ner"])
     index.check()
     assert concepts() == [f"{ACT}ner", f"{ACT}ner", f"{ACT}publishing"]
     recording.undo(curator, decision)

@@ -8,12 +8,12 @@ from ingest.models import Run
 from ingest.review.facets import Census
 from ingest.review.filters import Filter
 from kgportal.models import Project
-from mappings.decisions.candidates import reject
 from mappings.history.recording import undo
 from mappings.models import Decision, Nomination
 from mappings.suggestions import assessing
 from mappings.suggestions.tasks import assess_queue
 from tests.fixtures.catalogue import ACT, KEYWORDS
+from tests.fixtures.decisions import reject
 from vocabularies.models import Concept
 
 HTMX = {"HX-Request": "true"}

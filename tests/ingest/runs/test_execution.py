@@ -11,8 +11,8 @@ from ingest.runs.candidate_log import log_file
 from ingest.runs.execution import execute, run_here
 from ingest.runs.publishing import confirm, roll_back
 from kgportal.errors import ConflictError
-from mappings.decisions.candidates import reject
 from tests.fixtures.catalogue import KEYWORDS
+from tests.fixtures.decisions import reject
 
 HEADER = "id,title,year,activities,topics,teams,after\n"
 

@@ -44,7 +44,8 @@ CURATE = """
 from ingest.models import Statement
 from ingest.records.deciding import correct
 from kgportal.models import User
-from mappings.decisions.candidates import approve, map_to, reject
+from mappings.decisions.candidates import approve
+from tests.fixtures.decisions import map_to, reject
 from mappings.history.recording import undo
 from mappings.tables.editing import edit
 from mappings.tables.entries import Entry, table_named

@@ -1,11 +1,12 @@
 import pytest
 
 from kgportal.errors import ConflictError, PortalError
-from mappings.decisions.candidates import approve, map_to, reject
+from mappings.decisions.candidates import approve
 from mappings.decisions.choice import Choice, settle
 from mappings.history.recording import undo
 from mappings.models import Rule, Term
 from tests.fixtures.catalogue import ACT, KEYWORDS
+from tests.fixtures.decisions import map_to, reject
 
 PRESENTING, PYTHON, MAPS = (KEYWORDS + key for key in ("presenting", "python", "maps"))
 

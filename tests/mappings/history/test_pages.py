@@ -3,12 +3,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from kgportal.errors import ConflictError
-from mappings.decisions.candidates import approve, map_to, reject
+from mappings.decisions.candidates import approve
 from mappings.history.recording import undo
 from mappings.models import Table
 from mappings.tables.editing import edit
 from mappings.tables.entries import Entry
 from tests.fixtures.catalogue import ACT, KEYWORDS
+from tests.fixtures.decisions import map_to, reject
 
 
 def test_the_list_filters_in_a_fixed_number_of_queries(ingested, curator, admin, viewer_client):

@@ -9,6 +9,7 @@ from mappings.history import files, proposals
 from mappings.history.recording import last_decisions, undo
 from mappings.models import Comment, Decision, Rule
 from tests.fixtures.catalogue import ACT, KEYWORDS
+from tests.fixtures.decisions import map_to, reject
 
 PRESENTING = [KEYWORDS + "presenting"]
 
@@ -20,7 +21,7 @@ def switch(ingested, admin):
 
 @pytest.fixture
 def proposal(switch, curator):
-    return candidates.map_to(curator, PRESENTING, [ACT + "publishing"], "the same thing")
+    return map_to(curator, PRESENTING, [ACT + "publishing"], "the same thing")
 
 
 def test_a_proposal_has_no_effect_until_approved(ingested, proposal, admin):
@@ -51,7 +52,7 @@ def test_only_its_author_withdraws_it_and_only_admins_touch_the_switch(switch, p
     assert undo(curator, proposal).status == "withdrawn"
 
 
-@pytest.mark.parametrize("rival", [candidates.approve, candidates.reject])
+@pytest.mark.parametrize("rival", [candidates.approve, reject])
 def test_rivals_on_one_candidate_conflict(proposal, curator, admin, rival):
     with pytest.raises(ConflictError, match="awaits an admin"):
         rival(curator, PRESENTING)
@@ -67,7 +68,7 @@ def test_proposals_comments_and_the_switch_travel_in_the_history_file(ingested, 
 
     early = dumped()
     undo(curator, proposals.approve(admin, proposal))
-    proposals.decline(admin, candidates.reject(curator, [KEYWORDS + "maps"]), "=Keep it")
+    proposals.decline(admin, reject(curator, [KEYWORDS + "maps"]), "=Keep it")
     late = dumped()
     Rule.objects.filter(table__name="@keyword").delete()
     Decision.objects.update(undoes=None, proposal=None, would_undo=None)

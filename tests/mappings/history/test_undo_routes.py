@@ -4,10 +4,10 @@ import pytest
 from django.contrib.messages import get_messages
 from django.contrib.messages.storage.cookie import CookieStorage
 
-from mappings.decisions.candidates import map_to, reject
 from mappings.history.comments import about_concept, comment_counts
 from mappings.history.messages import announce
 from tests.fixtures.catalogue import ACT, KEYWORDS
+from tests.fixtures.decisions import map_to, reject
 
 HTMX = {"HX-Request": "true"}
 

@@ -9,7 +9,6 @@ from referencing import Registry
 from referencing.jsonschema import DRAFT7
 
 from mappings.decisions.approving import approve_as_one
-from mappings.decisions.candidates import map_to, reject
 from mappings.decisions.choice import Choice, settle
 from mappings.history.recording import undo
 from mappings.models import Field, Table
@@ -17,6 +16,7 @@ from mappings.reconciliation.views import BATCH_SIZE
 from mappings.tables.editing import edit
 from mappings.tables.entries import Entry
 from tests.fixtures.catalogue import ACT, KEYWORDS
+from tests.fixtures.decisions import map_to, reject
 
 SERVICE = "/reconcile/activities"
 

@@ -1,7 +1,6 @@
 import pytest
 
 from mappings.decisions.approving import approve_as_one
-from mappings.decisions.candidates import map_to, reject
 from mappings.decisions.choice import Choice, settle
 from mappings.decisions.own_concepts import add_concept
 from mappings.decisions.splitting import split
@@ -10,6 +9,7 @@ from mappings.tables.editing import edit
 from mappings.tables.entries import Entry
 from mappings.tables.managing import create_table
 from tests.fixtures.catalogue import ACT, KEYWORDS
+from tests.fixtures.decisions import map_to, reject
 from vocabularies.models import Vocabulary
 
 

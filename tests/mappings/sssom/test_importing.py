@@ -8,13 +8,13 @@ from openpyxl import Workbook
 
 from kgportal.errors import PortalError
 from kgportal.models import Project
-from mappings.decisions.candidates import map_to, reject
 from mappings.history.proposals import approve
 from mappings.history.recording import undo
 from mappings.models import Decision, Rule
 from mappings.sssom.importing import Upload, import_mappings, preview
 from mappings.sssom.writing import mapping_set
 from tests.fixtures.catalogue import ACT, KEYWORDS
+from tests.fixtures.decisions import map_to, reject
 
 SHEET = [
     ["Keyword to map", "Map to", "Comment"],

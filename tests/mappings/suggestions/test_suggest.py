@@ -4,11 +4,12 @@ import pytest
 from django.db import connection
 
 from kgportal.errors import PortalError
-from mappings.decisions.candidates import approve, map_to
+from mappings.decisions.candidates import approve
 from mappings.history.recording import undo
 from mappings.models import Rule, Table
 from mappings.suggestions import Ask, best_scores, notice, suggest, suggest_many
 from mappings.suggestions.catalogue import CATALOGUE
+from tests.fixtures.decisions import map_to
 from tests.vocabularies.helpers import EX, add_candidate, concept, load
 from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
 

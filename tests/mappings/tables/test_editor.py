@@ -4,7 +4,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from kgportal.errors import ConflictError
-from mappings.decisions.candidates import reject
 from mappings.history.proposals import approve, require_approval
 from mappings.history.recording import undo
 from mappings.models import Decision, Field, Table
@@ -12,6 +11,7 @@ from mappings.tables import editing
 from mappings.tables.entries import Entry, entries_in
 from mappings.tables.managing import create_table, delete_table
 from tests.fixtures.catalogue import ACT, KEYWORDS
+from tests.fixtures.decisions import reject
 
 HTMX = {"HX-Request": "true"}
 PAGE = "/tables/activities/"
