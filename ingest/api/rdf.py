@@ -19,13 +19,13 @@ from ingest.api.runs import RunSerializer, accepted
 from ingest.models.rdf import NamedGraph, Submission
 from ingest.rdf import graphs, lag
 from ingest.rdf.downloading import graph_download
-from ingest.rdf.formats import FORMATS, format_named
 from ingest.rdf.receiving import Upload
 from kgportal.accounts.roles import user_of
 from kgportal.api.negotiation import AnyAccepted
 from kgportal.api.validation import validated
 from kgportal.downloads import download
 from kgportal.errors import PortalError
+from kgportal.formats.rdf.syntaxes import FORMATS, format_named
 
 RDF_BODIES: dict[str, Any] = {format.media_types[0]: OpenApiTypes.STR for format in FORMATS.values()}
 FILES = {

@@ -15,7 +15,7 @@ from ingest.readers.elements import evaluate
 from ingest.readers.json import parse_json
 from ingest.readers.xml import parse_xml
 from kgportal.errors import PortalError
-from kgportal.tabular.decoding import decode
+from kgportal.formats.text import decode
 
 _PROJECTION = re.compile(r"\[\*?\]|\[\?[^\]]*\]|\[-?\d*:[-\d:]*\]|(?:^|(?<=\.))\*")
 _STEP = re.compile(r"/*(?:[^/\[]|\[[^\]]*\])+")

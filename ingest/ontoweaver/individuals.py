@@ -5,7 +5,7 @@ from collections import defaultdict
 from pyoxigraph import NamedNode
 
 from ingest.readers.rdf import local_name
-from vocabularies.skos.parsing import statements
+from kgportal.formats.rdf.parser import read_statements
 
 _LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
 _HEAD = """PREFIX owl: <http://www.w3.org/2002/07/owl#>
@@ -28,7 +28,7 @@ def query(name: str, data: bytes, columns: list[str]) -> tuple[str, dict[str, st
     """A SELECT, its variable for each column that some predicate answers to, and all predicates' names."""
     labels: dict[str, str] = {}
     predicates = set()
-    for quad in statements(name, data, "file:///"):
+    for quad in read_statements(name, data, "file:///"):
         predicates.add(quad.predicate.value)
         if quad.predicate.value == _LABEL and isinstance(quad.subject, NamedNode):
             labels.setdefault(quad.subject.value, getattr(quad.object, "value", ""))

@@ -12,6 +12,7 @@ from ingest.models.rdf import CachedContext
 from kgportal.errors import PortalError
 from kgportal.outbound import OutboundError
 from kgportal.outbound.client import Client, Limits
+from kgportal.tabular.errors import PlaceError
 
 FRESH = timedelta(days=7)
 MOST_CONTEXTS = 20
@@ -19,7 +20,7 @@ MOST_GROWTH = 256 << 20
 _KEY = re.compile(r'(?<!\\)"@context"\s*:\s*')
 
 
-def inline(name: str, text: str) -> str:
+def inline(text: str) -> str:
     """The same JSON, line for line, with each remote context in place of its address."""
     contexts, decoder = _Contexts(), json.JSONDecoder()
     pieces, done, growth = [], 0, 0
@@ -31,11 +32,11 @@ def inline(name: str, text: str) -> str:
             resolved = contexts.resolve(given)
         except PortalError as error:
             line = text.count("\n", 0, key.end()) + 1
-            raise PortalError(f"{name}, line {line}: {error}") from None
+            raise PlaceError(f"line {line}", str(error)) from None
         replacement = json.dumps(resolved) + "\n" * text.count("\n", key.end(), end)
         if (growth := growth + len(replacement)) > MOST_GROWTH:
             raise PortalError(
-                f"{name} repeats its context too often. Name it once, beside a top-level @graph."
+                "The file repeats its context too often. Name it once, beside a top-level @graph."
             )
         pieces += [text[done : key.end()], replacement]
         done = end

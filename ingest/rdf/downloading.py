@@ -11,10 +11,10 @@ from ingest.exports.triples import Translator
 from ingest.models import Run
 from ingest.models.rdf import NamedGraph, Submission
 from ingest.rdf import content
-from ingest.rdf.formats import Format, format_named
 from ingest.rdf.lines import in_graph
 from ingest.rdf.names import PROV
 from kgportal.errors import ConflictError
+from kgportal.formats.rdf.syntaxes import Format, format_named
 from mappings.schema.reading import Schema
 
 

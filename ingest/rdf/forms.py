@@ -1,6 +1,6 @@
 from django import forms
 
-from ingest.rdf.formats import SUFFIXES
+from kgportal.formats.rdf.syntaxes import SUFFIXES
 
 ACCEPT = ",".join(SUFFIXES)
 

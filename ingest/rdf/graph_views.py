@@ -12,7 +12,6 @@ from ingest.models import Run
 from ingest.models.rdf import NamedGraph, Submission
 from ingest.rdf import graphs, lag
 from ingest.rdf.downloading import graph_download
-from ingest.rdf.formats import FORMATS
 from ingest.rdf.forms import ACCEPT, RegisterForm, SettingsForm
 from ingest.rdf.literals import ties_of
 from ingest.rdf.names import concepts_graph
@@ -20,6 +19,7 @@ from ingest.rdf.receiving import Upload
 from kgportal.accounts.roles import check_role, requires, user_of
 from kgportal.downloads import download
 from kgportal.errors import PortalError
+from kgportal.formats.rdf.syntaxes import FORMATS
 from kgportal.models import Role
 from kgportal.paging import page_of
 from mappings.schema.reading import Schema

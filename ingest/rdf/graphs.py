@@ -110,7 +110,7 @@ def submit(user: User, graph: NamedGraph, uploads: Sequence[Upload]) -> list[Sub
                 name=each.file.name,
                 format=each.file.format.name,
                 checksum=kept[1].checksum,
-                triples=each.count,
+                triples=each.file.count,
                 agent=user.username,
                 run=queue_run(user, graph, landing=asdict(Fetched(kept))),
             )

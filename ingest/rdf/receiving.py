@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
-from ingest.rdf.parsing import RdfFile
+from ingest.rdf.submitted_files import RdfFile
 from kgportal.errors import PortalError
 
 
@@ -29,7 +29,6 @@ class Upload(NamedTuple):
 class Received(NamedTuple):
     file: RdfFile
     triples: Path
-    count: int  # type: ignore[assignment]
 
 
 @contextmanager
@@ -41,8 +40,8 @@ def received(uploads: Sequence[Upload], graph: str) -> Iterator[list[Received]]:
             original, triples = Path(folder, str(number)), Path(folder, f"{number}.nt")
             try:
                 _copy(upload, original)
-                file = RdfFile.of(upload.name, original, upload.media_type, graph)
-                files.append(Received(file, triples, file.write_triples(triples)))
+                file = RdfFile.convert(upload.name, original, upload.media_type, graph, triples)
+                files.append(Received(file, triples))
             except PortalError as error:
                 problems.append(str(error).replace("\0", "\\0"))
         if problems:

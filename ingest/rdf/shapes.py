@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from pyoxigraph import NamedNode, RdfFormat, parse, serialize
 
-from ingest.rdf.parsing import RdfFile
+from ingest.rdf.submitted_files import RdfFile
 from kgportal.errors import PortalError
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from jmespath.parser import ParsedResult
 
 from ingest.readers.base import BATCH_SIZE, Batch, Positions, Records, batch_of, texts_at
 from kgportal.errors import PortalError, did_you_mean
-from kgportal.tabular.decoding import storable
+from kgportal.formats.text import storable
 
 MAX_DEPTH = 5
 """How far into a record `columns` looks."""

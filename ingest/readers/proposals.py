@@ -18,7 +18,7 @@ from ingest.readers.spec import ReadSpec
 from ingest.readers.xml import parse_xml
 from ingest.readers.yaml import parse_yaml
 from kgportal.errors import PortalError
-from kgportal.tabular.decoding import decode
+from kgportal.formats.text import decode
 from kgportal.tabular.errors import naming
 from kgportal.tabular.workbooks import Workbook, is_workbook
 

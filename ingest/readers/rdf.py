@@ -2,18 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import PurePosixPath
 from typing import Any, BinaryIO
 
-from lxml import etree
-from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, parse
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 
 from ingest.readers.base import Reader, Reading
 from ingest.readers.objects import object_batches, select
-from ingest.readers.xml import parse_xml
 from kgportal.errors import PortalError
-from kgportal.tabular.decoding import decode
-from vocabularies.skos.guards import check_rdf
+from kgportal.formats.rdf.parser import RdfParser
+from kgportal.formats.rdf.syntaxes import announced_format
+from kgportal.formats.text import SOURCE_SETTING
 
 MAX_NESTED_VALUES = 100_000
 """What one individual may gather through blank nodes, which can be shared along very many paths."""
@@ -32,7 +30,8 @@ Descriptions = dict[Any, dict[str, dict[Any, None]]]
 
 class RdfReader(Reader):
     def read(self, name: str, stream: BinaryIO) -> Iterator[Reading]:
-        quads = _parse(name, stream, self.spec.encoding)
+        parser = RdfParser(stream, announced_format(name), _BASE, self.spec.encoding, SOURCE_SETTING)
+        quads = list(parser.quads())
         if self.spec.query:
             # rdflib is slow to import, and only a query needs it.
             from ingest.readers.sparql import query_batches
@@ -41,34 +40,6 @@ class RdfReader(Reader):
         else:
             individuals = _Individuals(quads, self.spec.namespaces).records()
             yield from object_batches(name, select(individuals, self.spec.records))
-
-
-def _parse(name: str, stream: BinaryIO, encoding: str | None) -> list[Quad]:
-    """Oxigraph's parsers fetch nothing: a remote JSON-LD context is an error, and owl:imports a triple."""
-    start = stream.read(1024).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    stream.seek(0)
-    if re.match(rb"<[?!]|<[\w:.-]+\s+[\w:]+\s*=", start):
-        # Ontologies abbreviate IRIs with entities. libxml2 limits what they expand to.
-        root = parse_xml(stream, encoding, entities=True)
-        if root.tag == f"{{{_OWL}}}Ontology":
-            raise PortalError("The file is OWL/XML, which is not RDF. Save it as RDF/XML or Turtle.")
-        text, syntax = etree.tostring(root, encoding="unicode"), RdfFormat.RDF_XML
-    else:
-        text = decode(stream.read(), encoding)
-        by_extension = {".nq": RdfFormat.N_QUADS, ".n3": RdfFormat.N3}
-        # TriG includes Turtle and N-Triples.
-        syntax = by_extension.get(PurePosixPath(name.lower()).suffix, RdfFormat.TRIG)
-        if re.match(rb'[\[\s]*\{\s*"', start):
-            syntax = RdfFormat.JSON_LD
-        check_rdf("The file", text, syntax)
-    try:
-        return list(parse(text, syntax, base_iri=_BASE))
-    except SyntaxError as error:
-        if "LoadDocumentCallback" in error.msg:
-            raise PortalError(
-                "A remote JSON-LD context is not fetched. Put the context in the file."
-            ) from error
-        raise PortalError(f"This is not valid RDF. {error.msg}") from error
 
 
 def local_name(iri: str) -> str:

@@ -52,7 +52,7 @@ _BUILT_IN = (
         "rdf",
         "RDF or OWL",
         "ingest.readers.rdf:RdfReader",
-        (".ttl", ".turtle", ".nt", ".nq", ".trig", ".n3", ".rdf", ".owl", ".jsonld"),
+        (".ttl", ".turtle", ".nt", ".nq", ".trig", ".n3", ".rdf", ".rdfxml", ".owl", ".skos", ".jsonld"),
         ("query", "namespaces", *_FOR_DOCUMENTS),
     ),
 )

@@ -17,7 +17,7 @@ from ingest.readers.base import BATCH_SIZE, Batch, batch_of
 from ingest.readers.tables import Table
 from kgportal.apart import apart
 from kgportal.errors import PortalError
-from kgportal.tabular.decoding import storable
+from kgportal.formats.text import storable
 
 SECONDS = 300
 MEGABYTES = 4096

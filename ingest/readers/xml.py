@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from copy import deepcopy
 from hashlib import blake2b
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, BinaryIO
 
 from lxml import etree
@@ -13,19 +12,10 @@ from lxml import etree
 from ingest.readers.base import BATCH_SIZE, Reader, Reading, Remark, batch_of
 from ingest.readers.elements import Elements, evaluate, lineage, reaches_outside
 from kgportal.errors import PortalError
-from kgportal.tabular.decoding import ENCODING_ADVICE
-from kgportal.tabular.errors import PlaceError
+from kgportal.formats.xml import XmlFile
 
 STREAM_FROM_BYTES = 8 << 20
 
-# No DTD or external entity is ever loaded, and libxml2 limits what internal ones expand to.
-_OPTIONS: dict[str, Any] = {
-    "resolve_entities": "internal",
-    "load_dtd": False,
-    "no_network": True,
-    "remove_comments": True,
-    "remove_pis": True,
-}
 _SIMPLE_PATH = re.compile(r"/?(/([^\W\d][\w.-]*:)?[^\W\d][\w.-]*)+")
 
 
@@ -54,13 +44,10 @@ class XmlReader(Reader):
             yield Remark(name, None, f"'{records}' finds no record in the file. {advice}")
 
 
-def parse_xml(stream: BinaryIO, encoding: str | None = None, *, entities: bool = False) -> Any:
-    """The root element. `entities` admits those that the file itself defines."""
-    _skip_blank_start(stream)
-    with _explained():
-        root = etree.fromstring(stream.read(), etree.XMLParser(encoding=encoding, **_OPTIONS))
-    if not entities:
-        _refuse_entities(root)
+def parse_xml(stream: BinaryIO, encoding: str | None = None) -> Any:
+    """The root element."""
+    root = XmlFile(stream, encoding).parse()
+    _refuse_entities(root)
     return root
 
 
@@ -92,43 +79,21 @@ def _stream(
     def is_record(element: Any) -> bool:
         return list(lineage(element)[-len(tags) if anywhere else 0 :]) == tags
 
-    _skip_blank_start(stream)
-    with _explained():
-        for number, (_, element) in enumerate(
-            etree.iterparse(stream, tag=tags[-1], encoding=encoding, **_OPTIONS)
-        ):
-            if not number:
-                _refuse_entities(element)
-            # A record inside another waits for the outer one, which must stay whole.
-            if any(map(is_record, element.iterancestors(tags[-1]))):
-                continue
-            if is_record(element):
-                yield from (deepcopy(record) for record in element.iter(tags[-1]) if is_record(record))
-            element.clear()
-            for finished in (element, *element.iterancestors()):
-                while finished.getprevious() is not None:
-                    del finished.getparent()[0]
-
-
-def _skip_blank_start(stream: BinaryIO) -> None:
-    """Pasted and templated XML often has blank lines before its declaration."""
-    blank = re.match(rb"(\xef\xbb\xbf)?\s+(?=<\?xml)", stream.read(1024))
-    stream.seek(blank.end() if blank else 0)
+    for number, element in enumerate(chain.from_iterable(XmlFile(stream, encoding).blocks("end", tags[-1]))):
+        if not number:
+            _refuse_entities(element)
+        # A record inside another waits for the outer one, which must stay whole.
+        if any(map(is_record, element.iterancestors(tags[-1]))):
+            continue
+        if is_record(element):
+            yield from (deepcopy(record) for record in element.iter(tags[-1]) if is_record(record))
+        element.clear()
+        for finished in (element, *element.iterancestors()):
+            while finished.getprevious() is not None:
+                del finished.getparent()[0]
 
 
 def _refuse_entities(element: Any) -> None:
     dtd = element.getroottree().docinfo.internalDTD
     if dtd is not None and dtd.entities():
         raise PortalError("The file defines entities, which are not read. Write their text in place.")
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except etree.XMLSyntaxError as error:
-        cause = re.sub(r"\s*, line \d+, column \d+$", "", error.msg or "").strip().rstrip(".")
-        advice = f" {ENCODING_ADVICE}" if re.search("encoding|UTF-8", cause) else ""
-        raise PlaceError(f"line {error.lineno or 1}", f"This is not valid XML: {cause}.{advice}") from error
-    except LookupError as error:
-        raise PortalError(f"read.encoding: {error}. Try its standard name, such as iso-8859-1.") from error

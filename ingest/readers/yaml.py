@@ -9,7 +9,7 @@ import yaml
 from ingest.readers.base import Reader, Reading, Remark
 from ingest.readers.objects import flatten, gather, object_batches, select
 from kgportal.errors import PortalError
-from kgportal.tabular.decoding import decode, storable
+from kgportal.formats.text import decode, storable
 from kgportal.tabular.errors import PlaceError
 
 MAX_ALIAS_GROWTH = 100

@@ -5,9 +5,8 @@ from typing import Any
 
 from pyoxigraph import BlankNode, NamedNode
 
-from kgportal.errors import PortalError
+from kgportal.formats.rdf.parser import read_statements
 from vocabularies.skos.data import best_text
-from vocabularies.skos.parsing import FORMATS, statements
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -17,15 +16,8 @@ XSD = "http://www.w3.org/2001/XMLSchema#"
 
 class Triples:
     def __init__(self, name: str, data: bytes) -> None:
-        if not name.lower().endswith(tuple(FORMATS)):
-            raise PortalError(f"{name}: the name does not tell the format. Use .owl, .rdf, .ttl or .jsonld.")
-        start = data[:4096].lstrip(b"\xef\xbb\xbf \t\r\n")
-        if (b"<Ontology" in start and b"RDF" not in start) or start.startswith((b"Prefix(", b"Prefix:")):
-            raise PortalError(f"{name} is in an OWL syntax that is not RDF. Save it as RDF/XML or Turtle.")
-        # Editors give Turtle the ending .owl too.
-        turtle = name.lower().endswith(".owl") and not start.startswith((b"<", b"\xff\xfe", b"\xfe\xff"))
         self._about: dict[Any, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
-        for quad in statements(f"{name}.ttl" if turtle else name, data, "https://example.org/ontology"):
+        for quad in read_statements(name, data, "https://example.org/ontology"):
             self._about[quad.subject][quad.predicate.value].append(quad.object)
 
     def objects(self, subject: Any, predicate: str) -> list[Any]:

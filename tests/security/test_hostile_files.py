@@ -15,13 +15,13 @@ from ingest.readers.base import Batch, InputFile
 from ingest.readers.reading import read
 from ingest.readers.spec import ReadSpec
 from kgportal.documents import Document
+from kgportal.formats.rdf.parser import read_statements
 from kgportal.tabular.rows import read_rows
 from mappings.language.patterns import Pattern
 from mappings.language.templates import parse_template
 from mappings.ontology.triples import Triples
 from tests.security import hostile
 from tests.security.hostile import capped
-from vocabularies.skos.parsing import statements
 
 pytestmark = pytest.mark.one_database
 
@@ -32,7 +32,7 @@ def source(name, data, **options):
 
 
 def vocabulary(name, data):
-    return [str(quad) for quad in statements(name, data)]
+    return [str(quad) for quad in read_statements(name, data)]
 
 
 def ontology(name, data):

@@ -7,6 +7,7 @@ from typing import Any
 from pyoxigraph import Literal, NamedNode, Quad
 
 from kgportal.errors import PortalError
+from kgportal.formats.rdf.parser import read_statements
 from kgportal.text import clean
 from vocabularies.skos.data import (
     ACTIVE,
@@ -29,7 +30,6 @@ from vocabularies.skos.data import (
     code_of,
     indexable,
 )
-from vocabularies.skos.parsing import statements
 
 _DC = "http://purl.org/dc/elements/1.1/"
 _TITLES = (DCT + "title", _DC + "title", SKOS + "prefLabel", RDFS + "label")
@@ -44,9 +44,9 @@ class NoConceptsError(PortalError):
     pass
 
 
-def read_skos(name: str, data: bytes, base: str | None = None) -> Scheme:
+def read_skos(name: str, data: bytes, base: str | None = None, *, encoding: str | None = None) -> Scheme:
     """Read a file in the format that its name tells. Relative URIs are resolved against `base`."""
-    graph = _Graph(statements(name, data, base))
+    graph = _Graph(read_statements(name, data, base, encoding=encoding, setting="encoding"))
     scheme = _scheme(graph)
     for subject in _concept_subjects(graph):
         if subject.startswith("_:"):

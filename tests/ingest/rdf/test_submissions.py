@@ -10,9 +10,9 @@ from pyoxigraph import parse
 from ingest.models import Run
 from ingest.models.rdf import CachedContext, Submission
 from ingest.rdf import graphs, loading, upkeep, writing
-from ingest.rdf.formats import FORMATS
 from ingest.rdf.tasks import load_submission
 from ingest.runs import queueing
+from kgportal.formats.rdf.syntaxes import FORMATS
 from tests.fixtures.web import Answer
 from tests.ingest.rdf.support import EX, GRAPH, PREFIXES
 

@@ -63,7 +63,7 @@ def test_a_wrong_query_names_the_setting(query):
 
 
 def test_a_syntax_error_names_the_line():
-    with pytest.raises(PortalError, match=r"^a\.ttl: .*line 7"):
+    with pytest.raises(PortalError, match=r"^a\.ttl, line 7"):
         read_file("a.ttl", TURTLE + "oops")
 
 

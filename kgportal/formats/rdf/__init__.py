@@ -1,0 +1,1 @@
+"""The RDF parser that sources, vocabularies, ontologies, shapes and submissions share."""
