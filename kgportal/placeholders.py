@@ -34,3 +34,8 @@ def is_placeholder(text: str) -> bool:
     folded = unicodedata.normalize("NFKD", text.strip().casefold())
     letters = "".join(each for each in folded if each.isalnum() or unicodedata.category(each) == "So")
     return letters in _WORDS or bool(_FILLER.fullmatch(letters) or _SPREADSHEET_ERROR.fullmatch(folded))
+
+
+def may_be_code(text: str) -> bool:
+    """Whether a placeholder could as well be a short code, as `NA` is Namibia's and `no` Norwegian's."""
+    return len(text) <= 3 and text.isalnum()
