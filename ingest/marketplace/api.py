@@ -58,7 +58,7 @@ class TransferSerializer(serializers.ModelSerializer):
     class Meta:
         model = Transfer
         fields = [
-            *("id", "marketplace", "action", "status", "message", "counts"),
+            *("id", "marketplace", "action", "status", "message", "counts", "role"),
             *("source", "type", "category", "description", "vocabularies", "created", "finished"),
         ]
 

@@ -1,8 +1,9 @@
 """A Marketplace names a concept by its vocabulary and a code, and derives the URI from them."""
 
 import re
-from collections.abc import Iterable
-from urllib.parse import quote
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from urllib.parse import quote, unquote
 
 from django.db.models import Max, Min
 from rapidfuzz.distance import Prefix
@@ -14,21 +15,34 @@ LONGEST = 255
 """Of a code, a label or a notation."""
 LINKS = {"related": "related", "sameAs": "exactMatch"}
 """The SKOS property of each relation outside the hierarchy."""
-_ENCODED = re.compile(r"([A-Za-z0-9_.~*+-]|%[0-9A-Fa-f]{2})+")
 
 
 def encoded(code: str) -> str:
-    return code if _ENCODED.fullmatch(code) else quote(code, safe="")
+    """A code as it ends a URI. One that is percent-encoded already, in the standard way, stays."""
+    return code if quote(unquote(code), safe="") == code else quote(code, safe="")
 
 
 def namespace_of(vocabulary: Vocabulary) -> str:
     """Where its new concepts go or, if it takes none and declares no namespace, what its URIs share."""
     if vocabulary.closed and not vocabulary.namespace:
-        first, last = (uri or "" for uri in vocabulary.concepts.aggregate(Min("uri"), Max("uri")).values())
-        start = first[: Prefix.similarity(first, last)]
-        if shared := re.match(r".+://.+[/#]|urn:.+:", start):
-            return shared[0]
+        ends = vocabulary.concepts.aggregate(Min("uri"), Max("uri")).values()
+        if all(ends) and (shared := _shared_namespace(ends) or _commonest_namespace(vocabulary)):
+            return shared
     return vocabulary.own_namespace()
+
+
+def _shared_namespace(uris: Collection[str]) -> str:
+    first, last = min(uris), max(uris)
+    shared = re.match(r".+://.+[/#]|urn:.+:", first[: Prefix.similarity(first, last)])
+    return shared[0] if shared else ""
+
+
+def _commonest_namespace(vocabulary: Vocabulary) -> str:
+    """For a vocabulary that has taken in a few concepts from other hosts."""
+    by_origin = defaultdict(list)
+    for uri in vocabulary.concepts.order_by("id").values_list("uri", flat=True):
+        by_origin[tuple(uri.split("/", 3)[:-1][:3])].append(uri)
+    return _shared_namespace(max(by_origin.values(), key=len))
 
 
 class Codes:

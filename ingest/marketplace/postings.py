@@ -11,8 +11,8 @@ from kgportal.models import User
 from kgportal.text import key_of
 from mappings.decisions.unused import UnusedCandidates
 from mappings.history.kinds import Kind, State
-from mappings.history.recording import take
-from mappings.models import KEYWORD, Change, Decision, Table
+from mappings.history.recording import record
+from mappings.models import KEYWORD, Decision, Table
 from mappings.tables.lookup import answers
 from vocabularies.matching import match
 from vocabularies.models import Concept, Vocabulary
@@ -81,14 +81,7 @@ def admit(vocabulary: Vocabulary, offers: Sequence[Offer], origin: str) -> Admis
 
 def post(user: User | None, summary: str, states: Mapping[str, State]) -> Decision | None:
     """Under `Project.lock()`. Like a run's candidates, these await review without an admin's approval."""
-    before = Postings().read(states)
-    changes = [
-        Change(kind=KIND, subject=subject, before=before.get(subject), after=state)
-        for subject, state in states.items()
-        if state != before.get(subject)
-    ]
-    decision = Decision(user=user, author=user.username if user else "", action="post", summary=summary)
-    return take(decision, changes) if changes else None
+    return record(user, "post", summary, {KIND: states}, at_once=True)
 
 
 def mark_awaiting(uris: Collection[str]) -> None:

@@ -7,6 +7,9 @@ from django.urls import reverse
 from ingest.models.exports import Work, WorkStatus
 from vocabularies.models import Vocabulary
 
+MODERATORS = ("moderator", "administrator")
+"""The roles in a Marketplace whose writes need nobody's approval."""
+
 
 class Posting(models.Model):
     """The code under which someone outside put a concept forward. One concept may have several."""
@@ -73,6 +76,7 @@ class Transfer(Work):
     category = models.CharField(max_length=20, choices=Category, blank=True)
     description = models.CharField(max_length=200, blank=True, help_text="The property that describes items.")
     vocabularies = models.JSONField(default=list, blank=True, help_text="The codes to import. Empty: all.")
+    role = models.CharField(max_length=50, blank=True, help_text="The account's role in the Marketplace.")
     counts = models.JSONField(default=dict, blank=True, help_text="Of its lines, by outcome.")
     stopping = models.BooleanField(default=False, help_text="Someone has asked it to stop.")
     user = models.ForeignKey(
@@ -90,6 +94,21 @@ class Transfer(Work):
         return reverse("marketplace:transfer", args=[self.pk])
 
     @property
+    def publishes(self) -> bool:
+        return self.role in MODERATORS
+
+    @property
+    def moderation(self) -> str:
+        """What becomes of the items there, which depends on the account's role."""
+        if self.publishes:
+            return (
+                f"The account has the role {self.role}, so new items and changes to approved ones are "
+                "published at once. A contributor's would await moderation."
+            )
+        status = {"contributor": "suggested", "system-contributor": "ingested"}.get(self.role)
+        return f"New items and changes await moderation, with the status {status}." if status else ""
+
+    @property
     def sendable(self) -> bool:
         """Whether a push may follow: after a whole dry run, or to finish an earlier push."""
         if self.action == self.Action.DRY_RUN:
@@ -102,7 +121,7 @@ class Outcome(models.TextChoices):
     UPDATED = "updated", "Updated"
     UNCHANGED = "unchanged", "Unchanged"
     KEPT = "kept", "Edited there"
-    GONE = "gone", "Deleted there"
+    GONE = "gone", "Removed there"
     WITHDRAWN = "withdrawn", "Withdrawn here"
     REFUSED = "refused", "Refused"
     KEYWORD = "keyword", "New keywords"
@@ -163,3 +182,33 @@ class SharedKeyword(models.Model):
 
     def __str__(self) -> str:
         return self.uri
+
+
+class SeenRelation(models.Model):
+    """A relation between two items of a Marketplace, which the portal's account is not always shown."""
+
+    target = models.ForeignKey(Target, models.CASCADE, related_name="relations", db_index=False)
+    item = models.TextField(help_text="A persistent id.")
+    item_category = models.TextField()
+    other = models.TextField(db_index=True)
+    other_category = models.TextField()
+    code = models.TextField(help_text="Of the relation from the item to the other.")
+    inverse = models.TextField(blank=True, help_text="Its code from the other side.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["target", "item", "other"], name="related_once")]
+
+    def __str__(self) -> str:
+        return f"{self.item} {self.code} {self.other}"
+
+    def turned(self) -> "SeenRelation":
+        """The same relation from the other side, unsaved."""
+        return SeenRelation(
+            target_id=self.target_id,
+            item=self.other,
+            item_category=self.other_category,
+            other=self.item,
+            other_category=self.item_category,
+            code=self.inverse,
+            inverse=self.code,
+        )

@@ -64,7 +64,11 @@ def _spellings(request: HttpRequest, translator: Translator) -> list[NamedNode]:
 def _node(iri: NamedNode, rdf: Translator) -> tuple[list[Triple], str, str] | None:
     """From the database, so it is current and needs no store."""
     with snapshot():
-        part = Part(rdf.iris.ids(iri.value))
+        # The base plus an id leads to its node even if the id, being an address or prefixed, is its own IRI.
+        appended = (
+            [unquote(iri.value.removeprefix(rdf.iris.base))] if iri.value.startswith(rdf.iris.base) else []
+        )
+        part = Part([*rdf.iris.ids(iri.value), *appended])
         if not (nodes := part.nodes()):
             return None
         edges = part.fused(part.stated_edges(MOST_EDGES)[0])

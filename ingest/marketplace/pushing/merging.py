@@ -83,6 +83,19 @@ def recovered(base: Base, pending: Base, theirs: Content) -> Base:
     return after
 
 
+def after_rejection(base: Base, rejected: Content, approved: Content) -> Base:
+    """The base once moderators have turned a version down and the approved one stands.
+
+    What was rejected still counts as sent, so it is not sent again. A text that the rejected version had
+    from the portal replaced the portal's own, so the approved text is no edit of theirs.
+    """
+    echoes = {
+        name: approved.texts[name] if rejected.texts[name] == echo else echo
+        for name, echo in base.echoes.items()
+    }
+    return Base(dict(base.texts), dict(base.members), echoes)
+
+
 def _gist(text: str) -> str:
     """What is left of a text whether it is HTML or Markdown."""
     return re.sub(r"<[^<>]*>|[\s*_\\#`]", "", text)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from ingest.fetchers.variables import Variables
 from ingest.marketplace.pushing import replies
-from ingest.models.pushes import Target
+from ingest.models.pushes import Category, Target
 from kgportal.errors import PortalError
 from kgportal.outbound import OutboundError
 from kgportal.outbound.client import Client, Credentials, Limits
@@ -20,6 +20,13 @@ S = TypeVar("S", bound=BaseModel)
 
 PER_PAGE = 100
 MOST_PAGES = 20_000
+PATHS = {
+    Category.TOOL.value: "tools-services",
+    Category.TRAINING.value: "training-materials",
+    Category.DATASET.value: "datasets",
+    Category.PUBLICATION.value: "publications",
+    Category.WORKFLOW.value: "workflows",
+}
 
 
 class RefusedError(OutboundError):
@@ -62,6 +69,8 @@ def path_of(*segments: object) -> str:
 class Remote:
     def __init__(self, target: Target, client: Client) -> None:
         self.target, self.client = target, client
+        self.role = ""
+        """The account's there, once it has signed in."""
         self._headers = {"Accept": "application/json"}
 
     def sign_in(self, password: str) -> None:
@@ -78,6 +87,7 @@ class Remote:
             raise OutboundError(f"{reply.server} gave no token. Is that the address of a Marketplace's API?")
         self._headers["Authorization"] = token
         self.client.secrets = {**self.client.secrets, token.split()[-1]: "TOKEN"}
+        self.role = (self.get(replies.Account, "auth/me") or replies.Account()).role
 
     def get(self, shape: type[S], path: str, **query: str) -> S | None:
         """None if there is no such thing."""
@@ -136,6 +146,17 @@ class Remote:
 
     def concepts(self, vocabulary: str) -> list[replies.Concept]:
         return self.every(replies.Concept, path_of("vocabularies", vocabulary), "conceptResults", "concepts")
+
+    def item(self, category: str, persistent_id: str) -> replies.Item | None:
+        """The latest version that the account may see, approved or not."""
+        return self.get(replies.Item, path_of(PATHS[category], persistent_id), approved="false")
+
+    def approved_item(self, category: str, persistent_id: str) -> replies.Item | None:
+        return self.get(replies.Item, path_of(PATHS[category], persistent_id), approved="true")
+
+    def public_item(self, category: str, persistent_id: str) -> replies.Item | None:
+        """The approved version, as a visitor without an account sees it."""
+        return Remote(self.target, self.client).approved_item(category, persistent_id)
 
     def _request(self, method: str, path: str, **options: Any) -> Reply:
         url = f"{self.target.url}/api/{path}"

@@ -5,6 +5,9 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+APPROVED, REJECTED, MERGED = "approved", "disapproved", "deprecated"
+"""Statuses of an item's latest version. Otherwise it awaits moderation."""
+
 
 def _storable(text: str) -> str:
     return text.replace("\0", "").encode(errors="replace").decode()
@@ -27,6 +30,10 @@ class Coded(Shape):
 
 class Numbered(Shape):
     id: Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class Account(Shape):
+    role: Annotated[Text, Field(max_length=50)] = ""
 
 
 class Page(Shape):
@@ -76,12 +83,23 @@ class Property(Shape):
     concept: Concept | None = None
 
 
+class Relation(Coded):
+    inverse_of: Text = ""
+
+
+class RelatedItem(Shape):
+    persistent_id: Name
+    category: Text = ""
+    relation: Relation
+
+
 class Item(Version):
     label: Text
     description: Text = ""
     status: Text = ""
     accessible_at: list[Text] = []
     properties: list[Property] = []
+    related_items: list[RelatedItem] = []
     source: Numbered | None = None
     source_item_id: Text = ""
 

@@ -12,7 +12,7 @@ class Report:
         self.transfer = transfer
         self.counts: Counter[str] = Counter()
         self._lines: list[Line] = []
-        self._omitted: set[tuple[str, str]] = set()
+        self._omitted: set[tuple[str, str, str]] = set()
 
     def add(self, outcome: Outcome, label: str, detail: str = "", node: str = "") -> None:
         self.counts[outcome.value] += 1
@@ -23,11 +23,11 @@ class Report:
         if len(self._lines) >= BATCH:
             self.save()
 
-    def omit(self, label: str, reason: str) -> None:
-        """Once, however many items it concerns."""
-        if (label, reason) not in self._omitted:
-            self._omitted.add((label, reason))
-            self.add(Outcome.OMITTED, label, reason)
+    def omit(self, label: str, reason: str, node: str = "") -> None:
+        """Once, however many items it concerns, unless it names the node of one."""
+        if (label, reason, node) not in self._omitted:
+            self._omitted.add((label, reason, node))
+            self.add(Outcome.OMITTED, label, reason, node)
 
     def save(self) -> None:
         if Transfer.objects.filter(pk=self.transfer.pk).update(counts=self.counts):

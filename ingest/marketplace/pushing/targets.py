@@ -48,6 +48,7 @@ def change_target(
             if new[0] != target.url:  # Another instance would have none of it.
                 target.deliveries.all().delete()
                 target.keywords.all().delete()
+                target.relations.all().delete()
         if user is None or new != (target.url, target.username, target.password_env):
             target.trusted = user is None
         target.url, target.username, target.password_env = new

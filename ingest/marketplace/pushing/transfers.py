@@ -114,12 +114,14 @@ def _carry_out(transfer: Transfer, hold: work.Hold, show: Callable[[str], None])
             if importing:
                 import_vocabularies(transfer, remote, report)
             else:
+                transfer.role = remote.role
+                transfer.save(update_fields=["role"])
                 Push(transfer, remote, report).run()
     finally:
         report.save()
     if report.counts[Outcome.REFUSED]:
         raise PortalError(f"{transfer.target} refused some items. {report}")
-    hold.end(WorkStatus.SUCCEEDED, str(report))
+    hold.end(WorkStatus.SUCCEEDED, f"{report} {transfer.moderation}".strip())
 
 
 def _start(user: User | None, target: Target, action: str, here: bool, **options: Any) -> Transfer:

@@ -1,18 +1,23 @@
 """Finding the Marketplace's own property types and concepts for the portal's, and posting new keywords."""
 
-import re
 from urllib.parse import quote_plus
 
-from ingest.marketplace.codes import LONGEST
-from ingest.marketplace.pushing import replies
+from django.utils.text import Truncator
+
+from ingest.marketplace.codes import LONGEST, encoded
+from ingest.marketplace.pushing import limits, replies
 from ingest.marketplace.pushing.items import Item
-from ingest.marketplace.pushing.merging import Base, Member
+from ingest.marketplace.pushing.merging import TEXTS, Base, Member
 from ingest.marketplace.pushing.remote import RefusedError, Remote, path_of
 from ingest.marketplace.pushing.report import Report
 from ingest.models.pushes import Outcome, SharedKeyword
+from kgportal.errors import PortalError
 from kgportal.text import key_of
 from mappings.models import Property
 from vocabularies.models import Concept
+
+_UNPOSTED = "unposted"
+"""Stands for the URI of a keyword that the Marketplace does not have yet."""
 
 
 class Index:
@@ -34,35 +39,53 @@ class Translator:
         self._indexes: dict[str, Index] = {}
         self._found: dict[tuple[str, str], str | None] = {}
 
-    def translate(self, item: Item, sent: Base) -> Base:
+    def has_changed(self, item: Item, sent: Base) -> bool:
+        """It posts no keyword, since the item may turn out to be rejected or deleted there."""
+        ours = self.translate(item, sent, posting=False)
+        return (ours.texts, ours.members) != (sent.texts, sent.members)
+
+    def translate(self, item: Item, sent: Base, *, posting: bool = True) -> Base:
         """What was sent before keeps its translation, whatever moderators have made of it since."""
-        ours = Base({"label": item.label, "description": item.description})
+        ours = Base({name: self._text(item, name) for name in TEXTS})
         for property, text in item.values:
-            if member := self._value(property, text):
+            if member := self._value(item, property, text):
                 ours.members[f"{property.name} = {text}"] = member
         for name, concept in item.concepts:
             token = f"{name} → {concept.uri}"
             if token in sent.members:
                 ours.members[token] = sent.members[token]
                 continue
-            if (name, concept.uri) not in self._found:
-                self._found[name, concept.uri] = self._concept(name, concept)
+            if self._found.get((name, concept.uri), _UNPOSTED) == _UNPOSTED:
+                self._found[name, concept.uri] = self._concept(name, concept, posting=posting)
             if uri := self._found[name, concept.uri]:
                 ours.members[token] = (name, "concept", uri)
         return ours
 
-    def _value(self, property: Property, text: str) -> Member | None:
+    def _text(self, item: Item, name: str) -> str:
+        whole = getattr(item, name)
+        if (text := limits.shortened(name, whole)) != whole:
+            reason = (
+                f"The end of its {name}, which has {len(whole):,} characters: "
+                f"the Marketplace takes at most {limits.LONGEST_TEXT[name]:,}."
+            )
+            self.report.omit(item.label, reason, item.ids[0])
+        return text
+
+    def _value(self, item: Item, property: Property, text: str) -> Member | None:
         type = self.types.get(property.name)
-        if type is None and property.kind == Property.Kind.URL:
-            return "", "value", text
-        if type is None or type.type == "concept":
+        is_address = type is None and property.kind == Property.Kind.URL
+        if not is_address and (type is None or type.type == "concept"):
             self.report.omit(property.name, "The Marketplace has no property type for values by that name.")
             return None
-        if type.type == "date" and re.fullmatch(r"\d{4}-\d\d-\d\d", text):
-            text += "T00:00:00+0000"
-        return property.name, "value", text.upper() if type.type == "boolean" else text
+        try:
+            spelling = limits.spelled(type.type if type else "url", text)
+        except PortalError as error:
+            shown = Truncator(text).chars(80)
+            self.report.omit(item.label, f"Its {property.name} '{shown}': {error}.", item.ids[0])
+            return None
+        return "" if is_address else property.name, "value", spelling
 
-    def _concept(self, name: str, concept: Concept) -> str | None:
+    def _concept(self, name: str, concept: Concept, *, posting: bool) -> str | None:
         if name not in self.types or self.types[name].type != "concept":
             self.report.omit(name, "The Marketplace has no property type for concepts by that name.")
             return None
@@ -75,7 +98,12 @@ class Translator:
         if uri is None and concept.uri in self._shared:
             self.report.omit(concept.label, "The Marketplace had this keyword, and has deleted or merged it.")
         elif uri is None and keyword and home:
-            uri = self._post(concept, home)
+            if max(len(_code_for(concept)), len(concept.label)) > LONGEST:
+                self.report.omit(concept.label, f"A keyword's code and label may have {LONGEST} characters.")
+            elif not posting:
+                return _UNPOSTED
+            else:
+                uri = self._post(concept, home)
         elif uri is None:
             self.report.omit(concept.label, f"No vocabulary that the Marketplace allows for {name} has it.")
         if uri and keyword and not self.dry and concept.uri not in self._shared:
@@ -102,10 +130,7 @@ class Translator:
 
     def _post(self, concept: Concept, home: replies.Vocabulary) -> str | None:
         code, path = _code_for(concept), path_of("vocabularies", home.code, "concepts")
-        if max(len(code), len(concept.label)) > LONGEST:
-            self.report.omit(concept.label, f"A keyword's code and label may have {LONGEST} characters.")
-            return None
-        uri = home.namespace + code
+        uri = home.namespace + encoded(code)
         if not self.dry:
             self.remote.client.tick(f"Posting the keyword {concept.label}")
             body = {"code": code, "label": concept.label}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from typing import Any
+from urllib.parse import quote_plus
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
@@ -28,10 +29,11 @@ def read(request: HttpRequest, vocabulary: str, code: str) -> HttpResponse:
 def create(request: HttpRequest, vocabulary: str) -> HttpResponse:
     home, body = get_object_or_404(Vocabulary, code=vocabulary), body_of(request)
     code, content = text_of(body, "code", LONGEST, required=True), _content(body)
-    uri = Codes().namespace(home) + encoded(code)
+    namespace = Codes().namespace(home)
+    uri = namespace + encoded(code)
     if not indexable(uri):
         raise InvalidFieldsError(("code", "field.invalid", "The code is too long for a URI."))
-    _check_uri(body, uri)
+    _check_uri(body, uri, namespace, code)
     candidate = flag(request, "candidate", True)
     concept, decision = deciding.create(user_of(request), home, code, content, candidate=candidate)
     return _reply(concept, code, decision)
@@ -40,7 +42,7 @@ def create(request: HttpRequest, vocabulary: str) -> HttpResponse:
 @Project.lock()
 def update(request: HttpRequest, vocabulary: str, code: str) -> HttpResponse:
     concept, body = _concept(vocabulary, code), body_of(request)
-    _check_uri(body, concept.uri)
+    _check_uri(body, concept.uri, Codes().namespace(concept.vocabulary), code)
     return _reply(concept, code, deciding.update(user_of(request), concept, _content(body)))
 
 
@@ -81,8 +83,10 @@ def _reply(concept: Concept | None, code: str, decision: Decision | None = None)
     return JsonResponse(Shapes().concepts([concept])[0] | {"code": code}, status=status, headers=headers)
 
 
-def _check_uri(body: Json, uri: str) -> None:
-    if text_of(body, "uri", LONGEST_URI) not in ("", uri):
+def _check_uri(body: Json, uri: str, namespace: str, code: str) -> None:
+    """The Marketplace also accepts the code as it is, and as Java encodes it for a form."""
+    as_form = quote_plus(code, safe="*").replace("~", "%7E")
+    if text_of(body, "uri", LONGEST_URI) not in ("", uri, namespace + code, namespace + as_form):
         raise InvalidFieldsError(("uri", "field.invalid", f"The URI must be {uri}, or be left out."))
 
 

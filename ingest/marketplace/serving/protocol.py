@@ -24,6 +24,13 @@ Json = dict[str, Any]
 Handler = Callable[..., Json | HttpResponseBase]
 
 PER_PAGE, MOST_PER_PAGE = 20, 100
+# Credentials are not allowed, so another site's script needs a token and cannot use a visitor's session.
+_CORS = {
+    "Access-Control-Allow-Origin": "*",
+    "Access-Control-Allow-Methods": "HEAD, GET, POST, PUT, DELETE",
+    "Access-Control-Allow-Headers": "Authorization, Content-Type",
+    "Access-Control-Expose-Headers": "Authorization, Kgportal-Decision",
+}
 _FLAGS = dict.fromkeys(["true", "1", "yes", "on"], True) | dict.fromkeys(["false", "0", "no", "off"], False)
 
 
@@ -36,10 +43,10 @@ class InvalidFieldsError(Exception):
 def route(writer: Role | None = Role.CURATOR, **handlers: Handler) -> Callable[..., HttpResponseBase]:
     """A view from a handler for each method. With no `writer`, anyone may write."""
 
-    @csrf_exempt
-    @login_not_required
-    def view(request: HttpRequest, **arguments: str) -> HttpResponseBase:
+    def respond(request: HttpRequest, **arguments: str) -> HttpResponseBase:
         method = "get" if request.method == "HEAD" else str(request.method).lower()
+        if method == "options":
+            return HttpResponse(status=204)
         if method not in handlers:
             refusal = failure(405, f"Request method '{request.method}' is not supported")
             refusal["Allow"] = ", ".join(handlers).upper()
@@ -60,6 +67,14 @@ def route(writer: Role | None = Role.CURATOR, **handlers: Handler) -> Callable[.
         except PortalError as error:
             return failure(status_of(error), str(error))
         return JsonResponse(answer) if isinstance(answer, dict) else answer
+
+    @csrf_exempt
+    @login_not_required
+    def view(request: HttpRequest, **arguments: str) -> HttpResponseBase:
+        response = respond(request, **arguments)
+        for name, value in _CORS.items():
+            response[name] = value
+        return response
 
     return view
 

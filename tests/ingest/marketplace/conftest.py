@@ -13,3 +13,11 @@ def market(web_server):
 def target(db, market, monkeypatch):
     monkeypatch.setenv("MARKET_PASSWORD", PASSWORD)
     return targets.add_target(None, "open", market.url, "importer", "MARKET_PASSWORD")
+
+
+@pytest.fixture
+def courses(catalogue):
+    catalogue.edit("sources/courses.yaml", "year: year", "year: year\n      summary: title")
+    catalogue.load()
+    catalogue.ingest()
+    return catalogue

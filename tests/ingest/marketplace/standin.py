@@ -1,10 +1,15 @@
-"""A Marketplace on loopback, with the habits of the real one that a client can trip over."""
+"""A Marketplace on loopback, with the habits of the real one that a client can trip over.
+
+The rules for items follow these classes of SSHOC/sshoc-marketplace-backend: ItemCrudService,
+ItemVersionService, ItemVisibilityService, ItemRelatedItemService, ItemsConflictComparator, ItemFactory,
+PropertyValueValidator and ConceptFactory.
+"""
 
 import json
 import re
 from copy import deepcopy
 from math import ceil
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from tests.fixtures.catalogue import ACT
 from tests.fixtures.web import Answer, Handler
@@ -16,6 +21,18 @@ CATEGORIES = {
     "tools-services": "tool-or-service",
     "training-materials": "training-material",
     "datasets": "dataset",
+}
+INVERSES = {"mentions": "is-mentioned-in", "is-mentioned-in": "mentions"}
+FLAG = "conflict-at-source"
+# What java.net.URL and URI accept: RFC 2396, with brackets outside the path and letters outside ASCII.
+_URIC = r"(?:[\w\-.!~*'();/:@&=+$,]|%[0-9A-Fa-f]{2})"
+JAVA_URL = rf"(https?|ftp|file|jar|mailto):{_URIC}+(\?({_URIC}|[?\[\]])*)?(#({_URIC}|[?\[\]])*)?"
+VALUES = {
+    "string": r"(?s).+",
+    "url": JAVA_URL,
+    "int": r"[+-]?\d+",
+    "boolean": "TRUE|FALSE|NULL",
+    "date": r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d[+-]\d{4})?",
 }
 
 
@@ -40,13 +57,21 @@ class StandIn:
         self.add("tasks", "analysing", "Analysing")
         self.add("tasks", "ner", "Named entity recognition")
         self.add("sshoc-keyword", "Python", "PYTHON")
-        self.allowed = {"keyword": ["sshoc-keyword"], "activity": ["tasks"], "year": []}
+        self.allowed = {"keyword": ["sshoc-keyword"], "activity": ["tasks"]}
+        self.value_types = {"year": "int", FLAG: "boolean"}
+        self.role = "system-contributor"
         self.sources, self.versions, self.writes = [], [], []
+        self.relations = []
+        """Each is a version's id, a relation's code and another version's id."""
+        self.deleted = set()
+        self.compares_with_source = True
+        """As the branch `master` does. Later versions do so only for a PATCH."""
         self.meddle = lambda request, answer: answer
         """Sees each request once it has had its effect, and gives the answer to send."""
 
     def add(self, vocabulary, code, label, candidate=False, **more):
-        uri = self.vocabularies[vocabulary]["namespace"] + code
+        is_encoded = quote(unquote(code), safe="") == code
+        uri = self.vocabularies[vocabulary]["namespace"] + (code if is_encoded else quote(code, safe=""))
         concept = {"code": code, "label": label, "notation": "", "uri": uri, "candidate": candidate, **more}
         self.concepts[vocabulary][code] = concept
         return concept
@@ -63,12 +88,31 @@ class StandIn:
         return {each["concept"]["label"] for each in self.items[id]["properties"] if "concept" in each}
 
     def edit(self, id, without=(), **changes):
-        """As a moderator."""
-        item = deepcopy(self.items[id]) | {"id": len(self.versions) + 1, "status": "approved"} | changes
+        """As a moderator, which approves the item too."""
+        item = self._copy(self.items[id], status="approved", by="a moderator", role="moderator", **changes)
         item["properties"] = [
             p for p in item["properties"] if p.get("concept", {}).get("label") not in without
         ]
-        self.versions.append(item)
+
+    def delete(self, id):
+        """As a moderator. A version that awaits moderation is only turned down, and its item stays."""
+        if self.items[id]["status"] in ("ingested", "suggested"):
+            self.items[id]["status"] = "disapproved"
+        else:
+            self.deleted.add(self.items[id]["persistentId"])
+
+    def merge_away(self, id):
+        self.items[id]["status"] = "deprecated"
+
+    def relate(self, id, code, other):
+        self.relations.append((self.items[id]["id"], code, self.items[other]["id"]))
+
+    def related(self, id):
+        """What a moderator sees of an item's latest version."""
+        found = self._related("moderator", self.items[id])
+        return {
+            (each["relation"]["code"], self._latest(each["persistentId"])["sourceItemId"]) for each in found
+        }
 
     def answer(self, request):
         return self.meddle(request, self._route(request))
@@ -87,8 +131,7 @@ class StandIn:
             if not signed_in:
                 return Answer({"status": 403, "error": "Forbidden", "path": path}, 403)
             self.writes.append((request.method, path))
-        pending_too = signed_in and request.query.get("approved") == "false"
-        visible = [each for each in self.versions if pending_too or each["status"] == "approved"]
+        role = self.role if signed_in else None
 
         def page(name, rows):
             number, size = int(request.query.get("page", 1)), int(request.query.get("perpage", 20))
@@ -97,8 +140,11 @@ class StandIn:
             return counts | {name: rows[(number - 1) * size : number * size]}
 
         match [request.method, *parts]:
+            case ["GET", "auth", "me"] if signed_in:
+                return Answer({"username": "importer", "role": role})
             case ["GET", "property-types"]:
-                return Answer(page("propertyTypes", [self._type(code) for code in self.allowed]))
+                types = [self._type(code) for code in (*self.allowed, *self.value_types)]
+                return Answer(page("propertyTypes", types))
             case ["GET", "vocabularies"]:
                 return Answer(page("vocabularies", list(self.vocabularies.values())))
             case ["GET", "vocabularies", code] if code in self.vocabularies:
@@ -118,6 +164,7 @@ class StandIn:
                 self.sources.append(body | {"id": len(self.sources) + 1})
                 return Answer(self.sources[-1])
             case ["GET", "sources", source, "items", *id] if int(source) <= len(self.sources):
+                visible = [each for each in self.versions if self._may_read(role, each)]
                 own = [each for each in visible if each["source"]["id"] == int(source)]
                 found = [each for each in own if not id or id[0] in each["sourceItemId"]]
                 brief = [
@@ -125,35 +172,129 @@ class StandIn:
                 ]
                 return Answer(page("items", brief))
             case ["GET", kind, id] if kind in CATEGORIES:
-                found = [each for each in visible if each["persistentId"] == id]
-                return Answer(found[-1]) if found else Answer(status=404)
+                found = self._read(role, id, approved=request.query.get("approved") != "false")
+                return Answer(self._shown(role, found)) if found else Answer(status=404)
             case ["POST", kind] if kind in CATEGORIES:
-                return self._store(kind, f"p{len(self.writes)}", body)
-            case ["PUT", kind, id] if kind in CATEGORIES:
-                return self._store(kind, id, body)
+                return self._store(kind, f"p{len(self.writes)}", body, approved=True)
+            case ["PUT", kind, id] if kind in CATEGORIES and id not in self.deleted:
+                return self._store(kind, id, body, approved=request.query.get("approved") != "false")
         return Answer(status=404)
 
     def _type(self, code):
-        allowed = [self.vocabularies[each] for each in self.allowed[code]]
-        return {"code": code, "type": "concept" if allowed else "int", "allowedVocabularies": allowed}
+        allowed = [self.vocabularies[each] for each in self.allowed.get(code, ())]
+        return {"code": code, "type": self.value_types.get(code, "concept"), "allowedVocabularies": allowed}
 
-    def _store(self, kind, id, body):
-        if not body["description"].strip() or len(body["label"]) > 40:
-            error = {"field": "label", "code": "field.invalid", "message": "Label is too long."}
-            return Answer({"status": 400, "errors": [error]}, 400)
-        for each in body["properties"]:
+    def _history(self, persistent_id):
+        return [each for each in reversed(self.versions) if each["persistentId"] == persistent_id]
+
+    def _latest(self, persistent_id):
+        return next(iter(self._history(persistent_id)), None)
+
+    def _may_read(self, role, version):
+        own = role and version["by"] == "importer" and version["status"] != "deprecated"
+        return version["status"] == "approved" or role == "moderator" or own
+
+    def _read(self, role, persistent_id, approved):
+        for version in [] if persistent_id in self.deleted else self._history(persistent_id):
+            if version["status"] == "approved" if approved else self._may_read(role, version):
+                return version
+            if version["status"] == "deprecated":
+                break
+        return None
+
+    def _shown(self, role, version):
+        shown = {name: value for name, value in version.items() if name not in ("by", "role")}
+        return shown | {"relatedItems": self._related(role, version)}
+
+    def _related(self, role, version):
+        ends = [(code, b) for a, code, b in self.relations if a == version["id"]]
+        ends += [(INVERSES[code], a) for a, code, b in self.relations if b == version["id"]]
+        by_id = {each["id"]: each for each in self.versions}
+        return [
+            {key: by_id[id][key] for key in ("id", "persistentId", "category", "label")}
+            | {"relation": {"code": code, "inverseOf": INVERSES[code]}}
+            for code, id in ends
+            if self._shows_as_related(role, by_id[id])
+        ]
+
+    def _shows_as_related(self, role, version):
+        if version["status"] == "deprecated" or version["persistentId"] in self.deleted:
+            return False
+        latest, approved = version is self._latest(version["persistentId"]), version["status"] == "approved"
+        return {
+            None: latest and approved,
+            "contributor": latest if version["by"] == "importer" else approved,
+            "system-contributor": False,
+            "moderator": latest,
+        }[role]
+
+    def _append(self, version):
+        version["id"] = max((each["id"] for each in self.versions), default=0) + 1
+        for earlier in self._history(version["persistentId"]) if version["status"] == "approved" else ():
+            if earlier["status"] == "approved":
+                earlier["status"] = "deprecated"
+        self.versions.append(version)
+        return version
+
+    def _copy(self, version, **changes):
+        new = self._append(deepcopy(version) | changes)
+        self.relations += [(new["id"], code, b) for a, code, b in self.relations if a == version["id"]]
+        self.relations += [(a, code, new["id"]) for a, code, b in self.relations if b == version["id"]]
+        return new
+
+    def _refusal(self, body):
+        problems = [(name, "field.required") for name in ("label", "description") if not body[name].strip()]
+        if not all(re.fullmatch(JAVA_URL, each) for each in body["accessibleAt"]):
+            problems.append(("accessibleAt", "field.invalid"))
+        for number, each in enumerate(body["properties"]):
             code = each["type"]["code"]
             each["type"] = self._type(code)
             if "concept" in each:
                 known = {c["uri"]: c for name in self.allowed[code] for c in self.concepts[name].values()}
-                if each["concept"]["uri"] not in known:
-                    return refusal("Concept does not exist.")
-                each["concept"] = known[each["concept"]["uri"]]
-        own = {
-            "id": len(self.versions) + 1,
-            "persistentId": id,
-            "category": CATEGORIES[kind],
-            "status": "ingested",
-        }
-        self.versions.append(body | own | {"description": re.sub("</?b>", "**", body["description"])})
-        return Answer(self.versions[-1])
+                if not (concept := known.get(each["concept"]["uri"])):
+                    problems.append((f"properties[{number}].concept.uri", "field.notExist"))
+                each["concept"] = concept
+            elif not re.fullmatch(VALUES[each["type"]["type"]], each["value"]):
+                problems.append((f"properties[{number}].value", "field.invalid"))
+        if problems:
+            errors = [
+                {"field": field, "code": code, "message": "It is not valid."} for field, code in problems
+            ]
+            return Answer({"status": 400, "errors": errors}, 400)
+        # No validator checks lengths, so the database does.
+        sizes = [(body["label"], 1024), (body["description"], 4096), (body["sourceItemId"], 255)]
+        values = [*body["accessibleAt"], *(each.get("value", "") for each in body["properties"])]
+        if any(len(text) > size for text, size in [*sizes, *((each, 2048) for each in values)]):
+            return Answer({"status": 500, "error": "could not execute statement"}, 500)
+        return None
+
+    def _is_conflict(self, persistent_id, body):
+        """Whether an update differs in two ways from the latest version and from its source's last."""
+        history = self._history(persistent_id)
+        from_source = next((each for each in history if each["role"] == "system-contributor"), None)
+        if not (self.compares_with_source and from_source):
+            return False
+        one, other = history[0], from_source
+        texts = any(len({body[name], one[name], other[name]}) == 3 for name in ("label", "description"))
+        return texts or len(one["properties"]) != len(other["properties"])
+
+    def _store(self, kind, id, body, approved):
+        body["description"] = re.sub("</?b>", "**", body["description"])
+        if refused := self._refusal(body):
+            return refused
+        if self._is_conflict(id, body):
+            body["properties"].append({"type": self._type(FLAG), "value": "TRUE"})
+        status = {"system-contributor": "ingested", "moderator": "approved" if approved else "suggested"}
+        own = {"persistentId": id, "category": CATEGORIES[kind], "by": "importer", "role": self.role}
+        before = self._latest(id)
+        seen = {each["persistentId"] for each in self._related(self.role, before)} if before else set()
+        related = body.pop("relatedItems", [])
+        new = self._append(body | own | {"status": status.get(self.role, "suggested")})
+        for each in related:
+            other = self._latest(each["persistentId"])
+            # A relation that the account could not see counts as new, and gives its other end a version.
+            other = (
+                other if each["persistentId"] in seen else self._copy(other, by="importer", role=self.role)
+            )
+            self.relations.append((new["id"], each["relation"]["code"], other["id"]))
+        return Answer(self._shown(self.role, new))

@@ -5,34 +5,13 @@ import pytest
 from ingest.marketplace.pushing import targets, transfers
 from ingest.models.pushes import Delivery, Transfer
 from kgportal.errors import ConflictError, PortalError
-from mappings.decisions.candidates import reject
 from tests.fixtures.catalogue import KEYWORDS
+from tests.fixtures.decisions import reject
 from tests.fixtures.web import Answer
 from tests.ingest.marketplace.standin import PASSWORD
+from tests.ingest.marketplace.support import change, dry_run, push
 
 HANG_UP = Answer(raw=lambda socket: None)
-
-
-@pytest.fixture
-def courses(catalogue):
-    catalogue.edit("sources/courses.yaml", "year: year", "year: year\n      summary: title")
-    catalogue.load()
-    catalogue.ingest()
-    return catalogue
-
-
-def dry_run(target):
-    started = transfers.start_dry_run(None, target, "courses", "training-material", "", "summary", here=True)
-    return transfers.carry_out(started.pk)
-
-
-def push(target, after=None):
-    return transfers.carry_out(transfers.start_push(None, after or dry_run(target), here=True).pk)
-
-
-def change(courses, old, new):
-    courses.edit("courses.csv", old, new)
-    courses.ingest()
 
 
 def test_a_dry_run_writes_nothing_and_foretells_the_push(courses, market, target):
@@ -110,14 +89,19 @@ def test_edits_made_there_stay_while_ours_arrive(courses, market, target):
 
 def test_what_moderators_deleted_does_not_come_back(courses, market, target):
     push(target)
-    market.versions = [each for each in market.versions if each["sourceItemId"] != "c3"]
+    market.edit("c3")
+    market.delete("c3")
     del market.concepts["sshoc-keyword"]["maps"]
     change(courses, "Old maps online", "Older maps")
     change(courses, "c4,First scripts,2023,studying,python", "c5,Fifth,2023,publishing,maps")
     done = push(target)
     assert done.counts == {"unchanged": 2, "gone": 1, "created": 1, "omitted": 2, "withdrawn": 1}
     assert {line.label for line in done.lines.filter(outcome="omitted")} == {"maps", "Publishing"}
-    assert (set(market.items), market.labels("c5")) == ({"c1", "c2", "c4", "c5"}, set())
+    assert (len(market.items), market.items["c3"]["label"], market.labels("c5")) == (
+        5,
+        "Old maps online",
+        set(),
+    )
 
 
 def test_an_item_with_a_similar_id_is_another_item(courses, market, target):
@@ -132,10 +116,17 @@ def test_an_item_with_a_similar_id_is_another_item(courses, market, target):
 
 
 def test_a_refused_item_is_named_and_the_rest_go(courses, market, target):
-    change(courses, "Finding names", "Finding names" * 4)
-    done = push(target)
+    def meddle(request, answer):
+        # Between the portal's reading of the vocabulary and its write.
+        if "/vocabularies/tasks" in request.target:
+            market.concepts["tasks"].pop("ner", None)
+        return answer
+
+    dry = dry_run(target)
+    market.meddle = meddle
+    done = push(target, dry)
     assert (done.status, set(market.items)) == ("failed", {"c1", "c3", "c4"})
-    assert done.lines.get(outcome="refused").detail == "label: Label is too long."
+    assert done.lines.get(outcome="refused").detail.endswith("concept.uri: It is not valid.")
 
 
 def test_a_fault_on_one_item_holds_up_no_other(courses, market, target):
@@ -172,7 +163,7 @@ def test_a_bad_remote_gives_a_clear_error_and_changes_nothing(
 ):
     dry = dry_run(target)
     settings.KGPORTAL_HTTP_TIMEOUT = 0.2 if answer.raw else 10
-    market.meddle = lambda request, usual: answer if request.method == "GET" else usual
+    market.meddle = lambda request, usual: answer if "property-types" in request.target else usual
     done = push(target, dry)
     assert done.status == "failed"
     assert any(part in done.message for part in message.split("|")), done.message
