@@ -9,8 +9,8 @@ from django.urls import resolve
 from lxml import html
 from playwright.sync_api import expect
 
-from mappings.decisions.candidates import reject
 from tests.fixtures.accounts import client_of
+from tests.fixtures.decisions import reject
 from vocabularies.models import Concept
 
 

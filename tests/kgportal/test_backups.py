@@ -9,7 +9,8 @@ from tests.fixtures.catalogue import KEYWORDS, Catalogue
 from tests.fixtures.portal import Portal, wait_for
 
 DECIDE = f"""
-from mappings.decisions.candidates import approve, reject
+from mappings.decisions.candidates import approve
+from tests.fixtures.decisions import reject
 from kgportal.models import User
 approve(User.objects.get(), ["{KEYWORDS}python"], 'a "language"\\n\\\\N')
 reject(User.objects.get(), ["{KEYWORDS}maps"])
