@@ -11,6 +11,7 @@ pytest_plugins = [
     "tests.fixtures.catalogue",
     "tests.fixtures.portal",
     "tests.fixtures.suggestions",
+    "tests.fixtures.templates",
     "tests.fixtures.web",
 ]
 
