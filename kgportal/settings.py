@@ -242,6 +242,10 @@ if env.url("CELERY_BROKER_URL", ["redis", "rediss", "amqp", "amqps", "sqla+sqlit
 ):
     # Redis and SQLite answer each write; RabbitMQ does only when it is asked to.
     CELERY_BROKER_TRANSPORT_OPTIONS = {"confirm_publish": True}
+    # RabbitMQ closes a channel that holds a message past its `consumer_timeout`, as a worker does while
+    # all its processes are busy. The worker then connects again, and its running tasks go on.
+    CELERY_BROKER_CHANNEL_ERROR_RETRY = True
+    CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 CELERY_BROKER_URL = env.text("CELERY_BROKER_URL", _default_broker)
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
