@@ -32,6 +32,8 @@ class Fetched:
     """Reading options that the protocol implies. The source's own take precedence."""
     separate: bool = False
     """Whether the files stand apart, as in a folder, rather than being the pages of one list."""
+    notes: list[str] = field(default_factory=list)
+    """Doubts that did not fail the fetch, as sentences. The run shows them as warnings."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from ingest import landing
 from ingest.fetchers.base import FetchContext, Fetched
+from ingest.fetchers.envelopes import sign_of_more
 from ingest.readers.registry import format_of
 from kgportal.outbound import OutboundError
 from kgportal.outbound.addresses import parameters
@@ -47,7 +48,8 @@ MEDIA_TYPES = {
 CONDITIONS = {"etag": "If-None-Match", "last_modified": "If-Modified-Since"}
 
 
-def download(client: Client, url: str, context: FetchContext) -> Fetched:
+def download(client: Client, url: str, context: FetchContext, *, single_page: bool = False) -> Fetched:
+    """`single_page` says that the reply is all that is wanted, even if it announces more."""
     previous = context.previous
     known = previous.state if previous and landing.retain(previous.files) else {}
     conditions = {header: known[key] for key, header in CONDITIONS.items() if key in known}
@@ -58,6 +60,12 @@ def download(client: Client, url: str, context: FetchContext) -> Fetched:
             return previous
         reply.raise_for_status()
         _check_whole(reply)
+        if not single_page and (sign := sign_of_more(reply)):
+            raise OutboundError(
+                f"{reply.server} sent only a part of a list: {sign}. Set 'paging' to fetch the rest. "
+                "If this reply is all that you want, give 'paging' the style 'single'."
+            )
+        body.seek(0)
         landed = landing.keep(_name(url, reply, context), body)
     return Fetched([landed], state=_validators(reply, context))
 
@@ -70,10 +78,6 @@ def _check_whole(reply: Reply) -> None:
         raise OutboundError(
             f"{reply.server} sent a web page, such as a sign-in form or a preview, instead of data. "
             "Use the address of the file itself."
-        )
-    if reply.link("next"):
-        raise OutboundError(
-            f"{reply.server} sent only the first page of a list. Set 'paging' to the style 'link_header'."
         )
 
 

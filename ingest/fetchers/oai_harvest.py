@@ -8,13 +8,12 @@ from django.utils import timezone
 from ingest import landing
 from ingest.fetchers.base import Fetched, Landed
 from ingest.fetchers.oai_replies import Page, Record, Repository, moment, read_identify, read_page
-from ingest.fetchers.remote import Pages
+from ingest.fetchers.remote import LostPageError, Pages, with_restarts
 from ingest.fetchers.spec import OaiPmh
 from kgportal.outbound import OutboundError
 from kgportal.outbound.client import Client
 
 READ = {"format": "oai-pmh"}
-RESTARTS = 2
 MAX_INCREMENTS = 100
 MAX_REMEMBERED = 5000
 """How many records of the overlap between two harvests the state may list."""
@@ -26,6 +25,7 @@ class Listing:
     started: datetime | None = None
     records: dict[str, Record] = field(default_factory=dict)
     announced: int | None = None
+    notes: list[str] = field(default_factory=list)
 
     def add(self, page: Page) -> None:
         self.records.update((record.identifier, record) for record in page.records)
@@ -84,7 +84,7 @@ class Harvest:
 
     def _result(self, files: list[Landed], listing: Listing, *, increments: int, full_at: str) -> Fetched:
         if listing.started is None:
-            return Fetched(files, read=READ)
+            return Fetched(files, read=READ, notes=listing.notes)
         overlap = [
             record.digest for record in listing.records.values() if _comes_again(record, listing.started)
         ]
@@ -94,19 +94,15 @@ class Harvest:
             "increments": increments,
             "overlap": overlap if len(overlap) <= MAX_REMEMBERED else [],
         }
-        return Fetched(files, state=state, read=READ)
+        return Fetched(files, state=state, read=READ, notes=listing.notes)
 
     def _list(self, increment: int, bounds: dict[str, str]) -> Listing:
         arguments = {"metadataPrefix": self.options.metadata_prefix, **bounds}
         if self.options.set:
             arguments["set"] = self.options.set
-        restarts = 0
-        while (listing := self._try_list(increment, arguments, last=restarts == RESTARTS)) is None:
-            restarts += 1
-        return listing
+        return with_restarts(lambda: self._one_pass(increment, arguments))
 
-    def _try_list(self, increment: int, arguments: dict[str, str], *, last: bool) -> Listing | None:
-        """The whole list, or None if a token expired and it has to start again."""
+    def _one_pass(self, increment: int, arguments: dict[str, str]) -> Listing:
         pages = Pages(self.client, self.options.max_pages)
         listing = Listing(pages.files)
         seen: dict[tuple[str, int], int] = {}
@@ -115,21 +111,20 @@ class Harvest:
                 reply = self.client.get(self.url, query={"verb": "ListRecords", **arguments}, check=False)
                 page = read_page(reply)
                 if page.error == "badResumptionToken":
-                    if last:
-                        raise OutboundError(
-                            f"{reply.server} refused its own token (badResumptionToken), "
-                            f"also after {RESTARTS} fresh starts."
-                        )
-                    return None
+                    raise LostPageError(f"{reply.server} refused its own token (badResumptionToken).")
                 if pages.number == 1:
                     listing.started = page.sent
-                elif page.error and not listing.has_all_announced():
-                    raise OutboundError(
-                        f"{reply.server} answered {page.error} in mid-list, so records may be missing."
-                    )
+                else:
+                    pages.note_token_use(reply, size_known=bool(page.size or listing.announced))
+                    if page.error and not listing.has_all_announced():
+                        raise (LostPageError if pages.retried else OutboundError)(
+                            f"{reply.server} answered {page.error} in mid-list, so records may be missing."
+                        )
                 if page.records or (not page.token and not pages.files and not increment):
                     pages.keep(f"harvest-{increment:03}-page-{pages.number:06}.xml", reply)
                 listing.add(page)
+                if not page.token:
+                    _check_size(listing, pages)
                 if not page.token or len(pages.files) == self.first_pages:
                     return listing
                 # Some repositories keep one token for a whole list: a repeat alone is not a loop.
@@ -139,6 +134,17 @@ class Harvest:
                         f"It repeats the token of page {earlier} with no new record, in a loop."
                     )
                 arguments = {"resumptionToken": page.token}
+
+
+def _check_size(listing: Listing, pages: Pages) -> None:
+    """The protocol lets the size be an estimate, so a shortfall alone fails nothing."""
+    count, size = len(listing.records), listing.announced or 0
+    pages.refuse_gap(count, size)
+    if count < size:
+        listing.notes.append(
+            f"The repository announced {size:,} records, and its list ended after {count:,}. "
+            "Its figure may be an estimate."
+        )
 
 
 def _comes_again(record: Record, mark: datetime) -> bool:

@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
-from itertools import islice
+import re
 from typing import Any
 
 import jmespath
 
+from ingest.fetchers import envelopes
 from ingest.fetchers.base import Fetched
-from ingest.fetchers.remote import Pages
+from ingest.fetchers.remote import LostPageError, Pages
 from ingest.fetchers.spec import Paging
 from kgportal.outbound import OutboundError
 from kgportal.outbound.addresses import parameters, with_query
@@ -17,22 +17,34 @@ from kgportal.outbound.client import Client, resolve
 from kgportal.outbound.replies import Reply
 
 FIRST = {"page": "1", "offset": "0"}
-USUAL_LISTS = {"results", "items", "data", "records", "hits"}
+MOST_EMPTY_PAGES = 5
+"""In a row. Servers that filter late send a few, but CKAN's DataStore links to further ones for ever."""
+POSITION = re.compile(r"p|page(.?(number|num|no|index).?)?|.*offset.?|start.*|.?skip|from", re.IGNORECASE)
+TOKEN = re.compile(r"cursor|scroll|after|(page|next|resumption|continuation).?token|^token$", re.IGNORECASE)
 
 
 class PagedList:
+    """One pass over a list."""
+
     def __init__(self, client: Client, url: str, paging: Paging) -> None:
         self.client = client
         self.url = url
         self.paging = paging
         self.pages = Pages(client, paging.max_pages)
         self.parameter = paging.parameter or str(paging.style)
-        self.position = paging.start or parameters(url).get(self.parameter) or FIRST.get(str(paging.style))
+        start = paging.start or parameters(url).get(self.parameter)
+        self.position = start or FIRST.get(str(paging.style))
         """The page number, offset or cursor."""
+        self.may_have_page_zero = paging.style == "page" and not start
         self.items = paging.items
         self.count = 0
+        self.total_at = paging.total
+        """Where pages give the number of all records: as set, or else as the first page suggests."""
         self.total: int | None = None
+        self.empty_pages = 0
+        self.first_items: list[Any] = []
         self.seen: dict[bytes | str, int] = {}
+        self.notes: list[str] = []
 
     def harvest(self, first_pages: int | None = None) -> Fetched:
         if self.paging.style in FIRST and not str(self.position).isdecimal():
@@ -42,44 +54,114 @@ class PagedList:
         while url and len(self.pages.files) != first_pages:
             with self.pages.turn():
                 url = self._take(url)
-                if url is None and self.total is not None and self.count < self.total:
-                    raise OutboundError(f"The list ends after {self.count:,} of its {self.total:,} records.")
+                if url is None or len(self.pages.files) == first_pages:
+                    self._take_page_zero()
+                if url is None:
+                    self._check_total()
+                elif first_pages and len(self.pages.files) > first_pages:
+                    break
         # The reading options are stored with the run, so a path that came from a variable stays out.
         known = self.items not in (None, "@", *self.client.secrets)
         records = {"records": self.items} if known else {}
-        return Fetched(self.pages.files, read={"format": "json", **records})
+        return Fetched(self.pages.files, read={"format": "json", **records}, notes=self.notes)
+
+    def _get(self, url: str) -> Reply:
+        return self.client.get(url, headers={"Accept": "application/json, */*;q=0.5"}, check=False)
 
     def _take(self, url: str) -> str | None:
         """Land one page, and give the address of the next."""
-        reply = self.client.get(url, headers={"Accept": "application/json, */*;q=0.5"}, check=False)
-        if reply.status == 404 and self.count and self.paging.style in FIRST and not self.paging.total:
-            raise OutboundError(
-                f"{reply.summary()}. If that is how this API ends a list, set 'total' to where a page gives "
-                "the number of records, so that an end can be told from a failure."
-            )
+        reply = self._get(url)
+        if reply.status == 404 and self.paging.style in FIRST and self._ends_with_404(reply):
+            return None
         reply.raise_for_status()
         document = reply.json()
         items = self._items(document)
-        if self.paging.total:
-            self._note_total(document)
+        if envelopes.is_incomplete(document):
+            raise LostPageError("The server says that its results are incomplete.")
+        by_position = self.paging.style in FIRST or (self.paging.style != "cursor" and _is_position(url))
+        self._note_total(document, items, by_position)
+        if self.pages.number == 1:
+            self.first_items = items or []
+        elif not by_position:
+            self.pages.note_token_use(reply, size_known=self.total is not None)
         if items:
             self.count += len(items)
-            self._refuse_repeat(
-                hashlib.blake2b(json.dumps(items).encode()).digest(), "It repeats the records of"
-            )
+            self._refuse_repeat(_digest(items), "It repeats the records of")
         if items != [] or not self.pages.files:
             self.pages.keep(f"page-{self.pages.number:06}.json", reply)
 
         if self.paging.style in FIRST:
             return self._next_by_count(items or [])
+        if items == [] and self._has_all():
+            return None
         if self.paging.style == "cursor":
-            return self._next_by_cursor(document, items)
-        link = reply.link("next") if self.paging.style == "link_header" else self._pointer(document)
-        return self._follow(url, reply, link) if link else None
+            following = self._next_by_cursor(document, items)
+        else:
+            link = reply.link("next") if self.paging.style == "link_header" else self._pointer(document)
+            following = self._follow(url, reply, link) if link else None
+        self.empty_pages = self.empty_pages + 1 if items == [] else 0
+        if following and self.empty_pages > MOST_EMPTY_PAGES:
+            raise OutboundError(
+                f"The last {self.empty_pages} pages are empty, and each leads to another. If this API never "
+                "ends its list, set 'total' to where a page gives the number of records, or page by offset."
+            )
+        return following
+
+    def _has_all(self) -> bool:
+        return self.total is not None and self.count >= self.total
+
+    def _ends_with_404(self, reply: Reply) -> bool:
+        self._take_page_zero()
+        if self.count and not self.paging.total and not self._has_all():
+            raise OutboundError(
+                f"{reply.summary()}. If that is how this API ends a list, set 'total' to where a page gives "
+                "the number of records, so that an end can be told from a failure."
+            )
+        return self._has_all()
+
+    def _take_page_zero(self) -> None:
+        """Some APIs count pages from 0. Those that count from 1 refuse that page, or send another for it."""
+        if not self.may_have_page_zero or self._has_all():
+            return
+        self.may_have_page_zero = False
+        reply = self._get(with_query(self.url, {self.parameter: "0"}))
+        if reply.status > 500 or reply.is_rate_limit():
+            raise OutboundError(f"{reply.summary()} for page 0. Set 'start' to the number of the first page.")
+        if reply.status == 500:
+            self.notes.append(
+                f"{reply.summary()} for page 0, so the list is taken to begin at page 1. "
+                "Set 'start' to the number of its first page."
+            )
+        try:
+            reply.raise_for_status()
+            document = reply.json()
+            items = self._items(document)
+        except OutboundError:
+            return
+        if items and _digest(items) not in self.seen and not self._overlaps_first_page(items):
+            if self.total is None:
+                self._note_total(document, items, by_position=True)
+            self.count += len(items)
+            self.pages.keep("page-000000.json", reply)
+            self.pages.files.insert(0, self.pages.files.pop())
+
+    def _overlaps_first_page(self, items: list[Any]) -> bool:
+        return bool(self.first_items) and set(map(_digest, items)) >= set(map(_digest, self.first_items))
+
+    def _check_total(self) -> None:
+        if self.total is None or self.count >= self.total:
+            return
+        self.pages.refuse_gap(self.count, self.total)
+        if self.paging.total:
+            raise OutboundError(f"The list ends after {self.count:,} of its {self.total:,} records.")
+        self.notes.append(
+            f"The list ended after {self.count:,} records, though its pages give {self.total:,} at "
+            f"'{self.total_at}'. If that is the number of records, set 'total' to make this a failure."
+        )
 
     def _next_by_count(self, items: list[Any]) -> str | None:
         # A short page is no sign of the end: servers cap the size, and drop records that they filter late.
-        if not items or (self.total is not None and self.count >= self.total):
+        if not items or (self.paging.total and self._has_all()):
             return None
         self.position = str(int(self.position or 0) + (1 if self.paging.style == "page" else len(items)))
         return self._address()
@@ -112,7 +194,7 @@ class PagedList:
     def _items(self, document: Any) -> list[Any] | None:
         """A page's records; None if their place is not known, and the style does not depend on it."""
         if self.pages.number == 1 and self.items is None:
-            self.items = _find_list(document)
+            self.items = envelopes.find_list(document)
         if self.items is None:
             if self.paging.style in FIRST or self.paging.total:
                 raise OutboundError("It is not clear where the page lists its records. Set 'items'.")
@@ -124,12 +206,28 @@ class PagedList:
             raise OutboundError(f"The page has no list of records at '{self.items}'.")
         return items
 
-    def _note_total(self, document: Any) -> None:
-        total = _search(str(self.paging.total), document)
-        if str(total).isdecimal():
-            self.total = int(total)
-        elif self.pages.number == 1:
-            raise OutboundError(f"The page has no number at '{self.paging.total}', which 'total' names.")
+    def _note_total(self, document: Any, items: list[Any] | None, by_position: bool) -> None:
+        if self.pages.number == 1 and not self.total_at and self.items and items is not None:
+            self.total_at = envelopes.find_total(document, self.items, len(items))
+        if not self.total_at:
+            return
+        found = _search(self.total_at, document)
+        if not str(found).isdecimal():
+            if self.pages.number == 1:
+                raise OutboundError(f"The page has no number at '{self.total_at}', which 'total' names.")
+            return
+        total = int(found)
+        if self.total is None or total > self.total:
+            self.total = total
+        elif total < self.total and not (items == [] and self._has_all()):
+            if by_position:
+                raise LostPageError(
+                    f"The list shrank from {self.total:,} to {total:,} records while it was read, "
+                    "so one may have moved to a page that was already fetched."
+                )
+            # A cursor keeps its place in a list that shrinks. After a retry, the higher figure is safer.
+            if not self.pages.retried:
+                self.total = total
 
     def _pointer(self, document: Any) -> str | None:
         """The next link or cursor."""
@@ -140,7 +238,7 @@ class PagedList:
             return str(found)
         # A misspelt path would otherwise pass the first page off as the whole list.
         if self.pages.number == 1:
-            for path, value in _members(document):
+            for path, value in envelopes.members(document):
                 if "next" in path.lower() and isinstance(value, str) and value:
                     raise OutboundError(
                         f"The page has nothing at '{self.paging.next}'. Did you mean '{path}'?"
@@ -155,19 +253,12 @@ def _search(path: str, document: Any) -> Any:
         raise OutboundError(f"The JMESPath '{path}' does not fit the page.") from None
 
 
-def _members(value: Any, prefix: str = "", depth: int = 3) -> Iterator[tuple[str, Any]]:
-    """What nested objects hold, each with its JMESPath."""
-    if isinstance(value, dict) and depth:
-        for key, member in islice(value.items(), 100):
-            path = prefix + (key if key.isascii() and key.isidentifier() else json.dumps(key))
-            yield path, member
-            yield from _members(member, f"{path}.", depth - 1)
+def _digest(value: Any) -> bytes:
+    return hashlib.blake2b(json.dumps(value).encode()).digest()
 
 
-def _find_list(document: Any) -> str | None:
-    if isinstance(document, list):
-        return "@"
-    paths = [path for path, value in _members(document) if isinstance(value, list) and path != "errors"]
-    if len(paths) > 1:
-        paths = [path for path in paths if USUAL_LISTS.issuperset(path.split("."))]
-    return paths[0] if len(paths) == 1 else None
+def _is_position(link: str) -> bool:
+    """Whether a next link counts pages or records, rather than holding a token that only the server knows."""
+    query = parameters(link)
+    counted = any(POSITION.fullmatch(name) and value.isdecimal() for name, value in query.items())
+    return counted and not any(TOKEN.search(name) for name in query)

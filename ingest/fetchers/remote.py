@@ -1,7 +1,8 @@
 """What the fetchers of remote sources share."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
 from urllib.parse import unquote, urlsplit
 
 from django.template.defaultfilters import filesizeformat
@@ -11,8 +12,18 @@ from ingest.fetchers.base import FetchContext, Landed
 from ingest.fetchers.spec import FetchSpec
 from kgportal.outbound import OutboundError
 from kgportal.outbound.addresses import with_query
-from kgportal.outbound.client import Client, Credentials, basic, resolve
+from kgportal.outbound.client import Client, Credentials, Limits, basic, resolve
 from kgportal.outbound.replies import Reply
+
+RESTARTS = 2
+PREVIEW_PATIENCE = 20
+"""Seconds. Somebody is waiting for the page that shows a preview."""
+
+T = TypeVar("T")
+
+
+class LostPageError(OutboundError):
+    """Records may be missing from this pass over a list, for a reason that need not recur."""
 
 
 def first_address(url: str, spec: FetchSpec) -> str:
@@ -31,7 +42,19 @@ def client_for(url: str, spec: FetchSpec, context: FetchContext) -> Client:
     # Added to each request, since an API's next links may leave its key out.
     keys = {name: value for name, value in spec.query.items() if isinstance(value, str) and value in secrets}
     credentials = Credentials(resolve(url, ""), headers, keys, secrets)
-    return Client(trusted=context.trusted, credentials=credentials, tick=context.tick)
+    limits = Limits() if context.first_pages is None else Limits(patience=PREVIEW_PATIENCE)
+    return Client(trusted=context.trusted, credentials=credentials, limits=limits, tick=context.tick)
+
+
+def with_restarts(harvest: Callable[[], T]) -> T:
+    """The result of the first pass over a list that lost no page."""
+    for _ in range(RESTARTS):
+        with suppress(LostPageError):
+            return harvest()
+    try:
+        return harvest()
+    except LostPageError as error:
+        raise OutboundError(f"{error} The list was started {RESTARTS + 1} times.") from None
 
 
 class Pages:
@@ -43,6 +66,8 @@ class Pages:
         self.files: list[Landed] = []
         self.number = 0
         self.size = 0
+        self.retried: int | None = None
+        """The latest page that a token was sent for more than once."""
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -54,7 +79,26 @@ class Pages:
                 raise OutboundError(f"The list goes on beyond 'max_pages', which is {self.max_pages:,}.")
             yield
         except OutboundError as error:
-            raise OutboundError(f"The harvest stopped at page {self.number}: {error}") from None
+            raise type(error)(f"The harvest stopped at page {self.number}: {error}") from None
+
+    def note_token_use(self, reply: Reply, *, size_known: bool) -> None:
+        """Take note of a page that was asked for by a token or cursor.
+
+        A token may stand for a search engine's scroll, which moves on with every request. A retry then
+        gets the page after the one that it asks for, and only the list's size can show that.
+        """
+        if reply.lost_reply and not size_known and reply.status < 400:
+            raise LostPageError("Its reply was lost, and the retry may have been given a later page.")
+        if reply.retried:
+            self.retried = self.number
+
+    def refuse_gap(self, count: int, size: int) -> None:
+        """At the end of a list: a retry explains a shortfall as a lost page."""
+        if self.retried and count < size:
+            raise LostPageError(
+                f"The list ends after {count:,} of its {size:,} records, and page {self.retried} had to be "
+                "asked for again, so a page may be lost."
+            )
 
     def keep(self, name: str, reply: Reply) -> None:
         reply.body.seek(0)

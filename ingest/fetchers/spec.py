@@ -136,7 +136,7 @@ class Auth(Part):
 class Paging(Part):
     required = ("style",)
 
-    style: Literal["next_link", "link_header", "page", "offset", "cursor"] | None = Field(
+    style: Literal["next_link", "link_header", "page", "offset", "cursor", "single"] | None = Field(
         None, description="How the API leads from one page to the next."
     )
     next: JmesPath | None = Field(
@@ -146,7 +146,8 @@ class Paging(Part):
         None, description="The query parameter for the page number, offset or cursor, if not named so."
     )
     start: Text | None = Field(
-        None, description="The first page number (default 1), offset (default 0) or cursor (default none)."
+        None,
+        description="The first page number (default: 0 if there is such a page, else 1), offset or cursor.",
     )
     items: JmesPath | None = Field(
         None, description="Where a page lists its records (JMESPath), if it holds more than one list."
@@ -164,6 +165,8 @@ class Paging(Part):
             raise ValueError(f"The style '{self.style}' takes no 'next'.")
         if self.style in ("next_link", "link_header") and (self.has("parameter") or self.has("start")):
             raise ValueError(f"The style '{self.style}' takes no 'parameter' or 'start'.")
+        if self.style == "single" and any(map(self.has, ("next", "parameter", "start", "items", "total"))):
+            raise ValueError("The style 'single' takes no other setting.")
         if self.style in ("page", "offset") and self.start and not self.start.isdecimal():
             raise ValueError(f"For the style '{self.style}', 'start' is a whole number.")
         return self

@@ -11,10 +11,11 @@ class UrlFetcher(Fetcher):
     def fetch(self, spec: FetchSpec, context: FetchContext) -> Fetched:
         from ingest.fetchers.downloads import download
         from ingest.fetchers.paging import PagedList
-        from ingest.fetchers.remote import client_for, first_address
+        from ingest.fetchers.remote import client_for, first_address, with_restarts
 
         with client_for(spec.options, spec, context) as client:
             url = first_address(spec.options, spec)
-            if spec.paging:
-                return PagedList(client, url, spec.paging).harvest(context.first_pages)
-            return download(client, url, context)
+            paging = spec.paging
+            if paging and paging.style != "single":
+                return with_restarts(lambda: PagedList(client, url, paging).harvest(context.first_pages))
+            return download(client, url, context, single_page=paging is not None)

@@ -7,6 +7,7 @@ It drives httpcore itself: httpx's client would log each address, and cannot vet
 """
 
 import io
+import math
 import time
 from base64 import b64encode
 from collections.abc import Callable, Mapping
@@ -34,6 +35,9 @@ PORTABLE_HEADERS = {"accept", "accept-language", "user-agent", "if-none-match", 
 """The headers that follow a request to another origin."""
 MEMORY_LIMIT = 128 << 20
 TICK_SECONDS = 2
+RATE_LIMIT_WAITS = 60
+"""A rate limit that names no time is waited out for this many times `first_wait`: a minute, by default."""
+SHORTEST_ASKED_WAIT = 0.1
 
 
 @dataclass(frozen=True)
@@ -44,9 +48,11 @@ class Limits:
     """Seconds for a whole request, with its redirects and retries."""
     max_bytes: int = field(default_factory=lambda: settings.KGPORTAL_HTTP_MAX_MB << 20)
     attempts: int = 4
+    """Of a request that fails. With more than one, waits that the server asks for use up none."""
     first_wait: float = field(default_factory=lambda: settings.KGPORTAL_HTTP_RETRY_WAIT)
     """Seconds before the first retry, doubled for each further one, unless the server says otherwise."""
-    longest_wait: float = 300
+    patience: float = math.inf
+    """Seconds that one request may spend waiting to try again, where that is less than the deadline."""
     redirects: int = 10
 
 
@@ -120,12 +126,15 @@ class Client:
         url = with_query(start, query or {})
         if self.credentials and shares_credentials(self.credentials.home, url):
             url = with_query(url, self.credentials.query)
+        retried = lost_reply = False
         for _ in range(self.limits.redirects + 1):
             url = self._without_secrets(url)
             request = httpx.Request(
                 method, url, headers=self._headers(start, url, headers or {}), content=content, json=json
             )
             reply = self._with_retries(request, into)
+            reply.retried = retried = retried or reply.retried
+            reply.lost_reply = lost_reply = lost_reply or reply.lost_reply
             if reply.status not in REDIRECTS or "Location" not in reply.headers:
                 if check:
                     reply.raise_for_status()
@@ -169,9 +178,8 @@ class Client:
             server += request.url.raw_path.decode().partition("?")[0].rstrip("/")
         server = redact(server, self.secrets)
 
-        attempt = 0
+        attempt, waited, retried, lost_reply = 1, 0.0, False, False
         while True:
-            attempt += 1
             last = attempt >= self.limits.attempts
             wait = self.limits.first_wait * 2 ** (attempt - 1)
             try:
@@ -189,17 +197,29 @@ class Client:
                 problem = redact(f"{server} {_describe(error, self.limits)}", self.secrets)
                 if last or not (repeatable or isinstance(error, NEVER_SENT)):
                     raise OutboundError(f"{problem}.") from None
+                lost_reply |= not isinstance(error, NEVER_SENT)
+                attempt += 1
             else:
-                if last or reply.status not in (PASSING if repeatable else BUSY):
+                limited, asked = reply.is_rate_limit(), reply.retry_after()
+                if limited and asked is not None and self.limits.attempts > 1:
+                    wait = max(asked, self.limits.first_wait, SHORTEST_ASKED_WAIT)
+                elif last or not (limited or reply.status in (PASSING if repeatable else BUSY)):
+                    reply.retried, reply.lost_reply = retried, lost_reply
                     return reply
-                problem, wait = reply.summary(), reply.retry_after() or wait
-            self._wait(wait, problem)
+                else:
+                    wait = self.limits.first_wait * RATE_LIMIT_WAITS if limited else asked or wait
+                    lost_reply |= not limited
+                    attempt += 1
+                problem = reply.summary()
+            waited, retried = waited + wait, True
+            self._wait(wait, problem, patient=waited <= self.limits.patience)
 
-    def _wait(self, seconds: float, problem: str) -> None:
+    def _wait(self, seconds: float, problem: str, *, patient: bool) -> None:
         until = time.monotonic() + seconds
-        if seconds > self.limits.longest_wait or until >= self._network.deadline:
+        if not patient or until >= self._network.deadline:
             raise OutboundError(
-                f"{problem}, and a retry would have to wait {seconds:,.0f} seconds. Try later."
+                f"{problem}, and a retry would have to wait {seconds:,.0f} seconds, "
+                "which is beyond the time that the request has. Try later."
             )
         while (left := until - time.monotonic()) > 0:
             self.tick(f"Waiting to try again: {problem}")

@@ -34,6 +34,7 @@ STYLES = {
     "page": "By page number",
     "offset": "By offset",
     "cursor": "By cursor",
+    "single": "Only this page, even if it announces more",
 }
 
 Places = dict[str, tuple[str, ...]]

@@ -71,7 +71,7 @@ def test_gzip_files(web_server):
         (Answer(status=204), "instead of sending the file"),
         (Answer("id\n1", headers={"Content-Length": 99}), "cut off"),
         (Answer("<!DOCTYPE html><p>Sign in", headers={"Content-Type": "text/html"}), "a web page"),
-        (Answer([1], headers={"Link": '</p2>; rel="next"'}), "only the first page"),
+        (Answer([1], headers={"Link": '</p2>; rel="next"'}), "only a part of a list: .*'link_header'"),
     ],
 )
 def test_what_is_not_the_file_fails(web_server, answer, message):

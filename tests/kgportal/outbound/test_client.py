@@ -154,11 +154,70 @@ def test_retry_after(web_server, waits, headers, seconds):
     assert sum(waits) == pytest.approx(seconds, abs=0.5)
 
 
-def test_retry_after_is_capped_and_ignored_on_success(web_server, waits):
+def test_retry_after_is_bounded_by_the_deadline_and_ignored_on_success(web_server, waits):
     with pytest.raises(OutboundError, match=r"429 Too Many Requests, .* 600 seconds"):
-        get(web_server, Answer(status=429, headers={"Retry-After": "600"}))
+        get(web_server, Answer(status=429, headers={"Retry-After": "600"}), deadline=500)
     get(web_server, Answer("ok", headers={"Retry-After": "60"}))
     assert waits == []
+
+
+NOON = {"Date": "Sun, 01 Mar 2020 12:00:00 GMT"}
+NOON_UNIX = 1583064000
+
+
+@pytest.mark.parametrize(
+    ("refusal", "seconds"),
+    [
+        (Answer(status=403, headers={"Retry-After": "3"}), 3),
+        (
+            Answer(status=403, headers={"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": NOON_UNIX + 900}),
+            900,
+        ),
+        (Answer(status=429, headers={"X-RateLimit-Reset": (NOON_UNIX + 20) * 1000}), 20),
+        (Answer(status=429, headers={"RateLimit-Remaining": "0", "RateLimit-Reset": "12"}), 12),
+        (Answer(status=429), 60),
+        (Answer({"message": "You have exceeded a secondary rate limit."}, 403), 60),
+        (
+            Answer(status=429, headers={"X-RateLimit-Remaining": "9", "X-RateLimit-Reset": NOON_UNIX + 900}),
+            60,
+        ),
+    ],
+)
+def test_a_rate_limit_is_waited_out(web_server, waits, refusal, seconds):
+    refusal.headers |= NOON
+    reply = get(web_server, [refusal, Answer("ok")], first_wait=1)
+    assert (reply.content, reply.retried, reply.lost_reply) == (b"ok", True, False)
+    assert sum(waits) == pytest.approx(seconds, abs=0.5)
+
+
+def test_a_real_403_is_no_rate_limit_though_it_carries_the_headers(web_server, waits):
+    headers = {"Retry-After": "60", "X-RateLimit-Remaining": "29", "X-RateLimit-Reset": NOON_UNIX}
+    with pytest.raises(OutboundError, match="403 Forbidden"):
+        get(web_server, Answer(status=403, headers=headers))
+    assert waits == []
+
+
+def test_flow_control_uses_up_time_and_not_attempts(web_server, waits):
+    busy = Answer(status=503, headers={"Retry-After": "10"})
+    assert get(web_server, [busy] * 9 + [Answer("ok")]).content == b"ok"
+    for limit in ("deadline", "patience"):
+        web_server.requests.clear()
+        with pytest.raises(OutboundError, match="beyond the time"):
+            get(web_server, busy, **{limit: 25})
+        assert len(web_server.requests) == 3
+
+
+@pytest.mark.parametrize(
+    ("header", "target"),
+    [
+        ('</a?ids=1;2,3&p=2>; rel="next"', "/a?ids=1;2,3&p=2"),
+        ('</a;v=1>; rel=prev, </b;v=2>; title="x, <y>; rel=last"; REL="last Next"', "/b;v=2"),
+        ('</a>; title="; rel=next"; rel=last', None),
+        ("</a>; rel=next-archive", None),
+    ],
+)
+def test_the_link_header(web_server, header, target):
+    assert get(web_server, Answer(headers={"Link": header})).link("next") == target
 
 
 @pytest.mark.parametrize(("status", "requests"), [(500, 4), (503, 4), (403, 1), (404, 1), (206, 1)])
