@@ -10,6 +10,7 @@ from django.utils import timezone
 from ingest.liveness import beating, is_gone, is_silent
 from ingest.models.exports import Work, WorkStatus
 from ingest.runs.attempts import explain, this_worker
+from kgportal.cancellation import cancellable
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ def carry_out(model: type[W], pk: int, action: Callable[[W, Hold], None]) -> W |
     work = rows.get()
     hold = Hold(work)
     try:
-        with beating(hold.beat, BEAT_SECONDS):
+        with beating(hold.beat, BEAT_SECONDS), cancellable(lambda: hold.tick(hold.doing)):
             action(work, hold)
     except StoppedError:
         hold.end(WorkStatus.CANCELLED, "Cancelled.")

@@ -8,13 +8,11 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
-import jmespath
-from jmespath.exceptions import JMESPathError
-
-from ingest.readers.elements import evaluate
 from ingest.readers.json import parse_json
 from ingest.readers.xml import parse_xml
+from ingest.readers.xpaths import evaluate
 from kgportal.errors import PortalError
+from kgportal.formats.json_paths import JsonPath
 from kgportal.formats.text import decode
 
 _PROJECTION = re.compile(r"\[\*?\]|\[\?[^\]]*\]|\[-?\d*:[-\d:]*\]|(?:^|(?<=\.))\*")
@@ -36,19 +34,17 @@ Results = dict[str, list[str]]
 def json_shape(data: bytes, queries: list[str]) -> Records | Results:
     document = parse_json(decode(data))
     try:
-        results = {query: jmespath.search(query, document) for query in queries}
-    except (JMESPathError, TypeError) as error:
+        results = {query: _search(query, document) for query in queries}
+    except (ValueError, PortalError) as error:
         raise PortalError(f"A column is not a JMESPath query that fits it: {str(error)[:300]}") from None
     shared = "".join(_shared_start(queries))
     ends = [found.end() for found in _PROJECTION.finditer(shared)]
     if ends and all(query[ends[-1] :][:1] in ("", ".", "[") and "|" not in query for query in queries):
         records = shared[: ends[-1]] + "[]" * (len(ends) - 1)
         columns = {each: each[ends[-1] :].removeprefix(".") or "@" for each in queries}
-        items = jmespath.search(records, document) or []
+        items = _search(records, document) or []
         lists = (
-            each
-            for each in columns.values()
-            if any(isinstance(jmespath.search(each, item), list) for item in items)
+            each for each in columns.values() if any(isinstance(_search(each, item), list) for item in items)
         )
         return Records({"records": records}, columns, frozenset(lists))
     if odd := [query for query, found in results.items() if not isinstance(found, list)]:
@@ -79,6 +75,10 @@ def xml_shape(data: bytes, queries: list[str]) -> Records | Results:
         query: [_text(getattr(node, "text", node)) for node in evaluate(path, namespaces, [root])[0]]
         for query, path in paths.items()
     }
+
+
+def _search(query: str, document: Any) -> Any:
+    return JsonPath(query, standard=True).search(document)
 
 
 def _shared_start(sequences: Iterable[Sequence[str]]) -> list[str]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from pyoxigraph import NamedNode
 
-from ingest.readers.rdf import local_name
+from ingest.readers.individuals import local_name
 from kgportal.formats.rdf.parser import read_statements
 
 _LABEL = "http://www.w3.org/2000/01/rdf-schema#label"

@@ -12,34 +12,15 @@ import pandas as pd
 from lxml import etree
 
 from ingest.readers.base import Positions, Records, texts_at
+from ingest.readers.xpaths import evaluate, reaches_outside
 from kgportal.errors import PortalError
-from kgportal.tabular.workbooks import cell_text
+from kgportal.formats.xml_text import text_of
 
 MAX_DEPTH = 6
 """How far into a record `columns` looks."""
 
-_OUTWARD = re.compile(
-    r"\.\.|\b(ancestor|parent|preceding|following)[a-z-]*\s*::|\b(id|lang)\s*\(|(^|[^\w.*\])/])/"
-)
-
-
-def reaches_outside(column: str) -> bool:
-    """Whether the expression may look beyond its record. It errs towards yes."""
-    return bool(_OUTWARD.search(column))
-
-
-def evaluate(expression: str, namespaces: Mapping[str, str], nodes: Sequence[Any]) -> list[list[Any]]:
-    """What the expression gives from each node."""
-    try:
-        path = etree.XPath(expression, namespaces=dict(namespaces), regexp=False, smart_strings=False)
-        found = [path(node) for node in nodes]
-    except (etree.XPathError, TypeError, ValueError) as error:
-        if "prefix" in str(error):
-            raise PortalError(
-                f"'{expression}' uses a prefix that read.namespaces does not declare."
-            ) from error
-        raise PortalError(f"'{expression}' is not an XPath 1.0 expression ({error}).") from error
-    return [each if isinstance(each, list) else [] if _is_nothing(each) else [each] for each in found]
+_STRING_OF = re.compile(r"\s*(string|normalize-space)\(((?:[^()]|\(\))*)\)\s*")
+_XML_SPACE = re.compile(r"[ \t\r\n]+")
 
 
 def lineage(element: Any) -> tuple[str, ...]:
@@ -75,6 +56,7 @@ class Elements(Records):
         self._surroundings = surroundings
         self._are_parts = are_parts
         self._detached = detached
+        self._found: dict[str, tuple[list[int], list[Any]]] = {}
 
     def __len__(self) -> int:
         return len(self._elements)
@@ -82,6 +64,15 @@ class Elements(Records):
     def values(self, column: str) -> "pd.Series[str] | None":
         positions, nodes = self._find(column)
         return texts_at(positions, [_text(node) for node in nodes]) if nodes else None
+
+    def numbers(self, column: str) -> "pd.Series[str] | None":
+        """Those that an expression computes. The file itself holds only text."""
+        _, nodes = self._find(column)
+        return (
+            self.values(column)
+            if nodes and isinstance(nodes[0], float) and all(map(math.isfinite, nodes))
+            else None
+        )
 
     def parts(self, column: str) -> "tuple[Positions, Records] | None":
         positions, nodes = self._find(column)
@@ -98,8 +89,21 @@ class Elements(Records):
             raise PortalError(
                 f"'{column}' may look beyond its record, but the file was read record by record."
             )
-        found = evaluate(column, self._namespaces, self._elements)
-        return [at for at, nodes in enumerate(found) for _ in nodes], [n for nodes in found for n in nodes]
+        if column not in self._found:
+            found = self._evaluate(column)
+            positions = [position for position, nodes in enumerate(found) for _ in nodes]
+            self._found[column] = positions, [node for nodes in found for node in nodes]
+        return self._found[column]
+
+    def _evaluate(self, column: str) -> list[list[Any]]:
+        if not (call := _STRING_OF.fullmatch(column)):
+            return evaluate(column, self._namespaces, self._elements)
+        # XPath's own text of an element runs its paragraphs together.
+        found = evaluate(call[2].strip() or ".", self._namespaces, self._elements, most=1)
+        texts = [_text(nodes[0]) if nodes else "" for nodes in found]
+        if call[1] == "normalize-space":
+            texts = [_XML_SPACE.sub(" ", text).strip(" ") for text in texts]
+        return [[text] if text else [] for text in texts]
 
     def columns(self) -> list[str]:
         start = "/" if self._are_parts else ""
@@ -156,15 +160,16 @@ class Elements(Records):
         )
 
 
-def _is_nothing(result: object) -> bool:
-    return result == "" or (isinstance(result, float) and math.isnan(result))
-
-
 def _text(node: Any) -> str:
     if etree.iselement(node):
-        return "".join(node.itertext()) if len(node) else node.text or ""
+        return text_of(node)
+    if isinstance(node, bool):
+        return str(node).lower()
+    if isinstance(node, float):
+        # Fifteen digits hide the noise in sums such as 0.1 + 0.2.
+        return str(int(node)) if node.is_integer() and abs(node) < 1e18 else f"{node:.15g}"
     # A namespace node is a pair of prefix and URI.
-    return cell_text(node[1] if isinstance(node, tuple) else node)
+    return node[1] if isinstance(node, tuple) else node
 
 
 def _holding(text: str) -> Any:

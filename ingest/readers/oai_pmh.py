@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, BinaryIO
 
 from ingest.readers.base import BadRecord, InputFile, Reader, Reading, batch_of
-from ingest.readers.elements import Elements, reaches_outside
+from ingest.readers.elements import Elements
 from ingest.readers.spec import ReadSpec
 from ingest.readers.xml import digest, parse_xml
+from ingest.readers.xpaths import reaches_outside
 from kgportal.errors import PortalError
 from kgportal.tabular.errors import naming
 

@@ -4,18 +4,16 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, Self
 
-import jmespath
 import numpy as np
 import pandas as pd
-from jmespath.exceptions import JMESPathError, JMESPathTypeError, UnknownFunctionError
-from jmespath.parser import ParsedResult
 
 from ingest.readers.base import BATCH_SIZE, Batch, Positions, Records, batch_of, texts_at
 from kgportal.errors import PortalError, did_you_mean
+from kgportal.formats.json_paths import JsonPath, Reference, flatten, spelling_of, value_of
 from kgportal.formats.text import storable
 
 MAX_DEPTH = 5
@@ -24,10 +22,24 @@ MAX_DEPTH = 5
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
+class Numeral(str):
+    """A number of a format whose values are all read as text. No decimal mark applies to it."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+# JMESPath's functions tell a value's type by the name of its class.
+Numeral.__name__ = "str"
+
+
 class Objects(Records):
     def __init__(self, items: Sequence[Any], *, are_parts: bool = False) -> None:
         self._items = items
         self._are_parts = are_parts
+        self._found: dict[str, tuple[list[int], list[Any]] | None] = {}
 
     def __len__(self) -> int:
         return len(self._items)
@@ -36,34 +48,70 @@ class Objects(Records):
         found = self._find(column)
         return None if found is None else texts_at(found[0], [_text(value) for value in found[1]])
 
+    def numbers(self, column: str) -> "pd.Series[str] | None":
+        positions, values = self._find(column) or ([], [])
+        kinds = {kind for kind in set(map(type, values)) if issubclass(kind, Numeral | int | float)} - {bool}
+        if not kinds:
+            return None
+        numbers: list[Any] = [repr(value) if type(value) in kinds else None for value in values]
+        return texts_at(positions, numbers)
+
     def parts(self, column: str) -> "tuple[Positions, Records] | None":
         positions, values = self._find(column) or ([], [])
-        if not any(isinstance(value, dict) for value in values):
+        if not any(isinstance(value, dict | Reference) for value in values):
             return None
         return np.asarray(positions, dtype=np.int64), Objects(values, are_parts=True)
 
     def _find(self, column: str) -> tuple[list[int], list[Any]] | None:
-        if self._are_parts:
-            column = column.removeprefix(".") or "@"
-        # A plain name is only ever a key, which spares most columns the slower search.
-        expression = None if _IDENTIFIER.fullmatch(column) else _compiled(column)
-        positions, values, known = [], [], False
-        for position, item in enumerate(self._items):
-            if isinstance(item, dict) and column in item:
-                found = item[column]
-            elif expression is None or (found := _search(expression, item)) is None:
-                continue
-            known = True
-            for value in flatten(found):
-                positions.append(position)
-                values.append(value)
-        return (positions, values) if known else None
+        """The positions and the values, or None if no record has the column."""
+        if column not in self._found:
+            found = self._search((column.removeprefix(".") or "@") if self._are_parts else column)
+            positions, values = [], []
+            for position in sorted(found):
+                for value in flatten(found[position]):
+                    positions.append(position)
+                    values.append(value)
+            self._found[column] = (positions, values) if found else None
+        return self._found[column]
+
+    def _search(self, column: str) -> dict[int, Any]:
+        """By position: the key's value, else that of a key spelled alike, else what the path finds."""
+        objects = self._objects
+        found = {position: item[column] for position, item in enumerate(objects) if column in item}
+        if len(found) < len(objects) and (
+            alike := self._spellings.get(spelling_of(column), set()) - {column}
+        ):
+            for position, item in enumerate(objects):
+                if position not in found and not alike.isdisjoint(item):
+                    found[position] = value_of(item, column)
+        if path := _compiled(column):
+            # A plain name can be more than a key only in a list, which spares most columns the slower search.
+            is_name = _IDENTIFIER.fullmatch(column)
+            rest = [
+                position
+                for position, item in enumerate(self._items)
+                if position not in found and (not is_name or isinstance(item, list))
+            ]
+            results = zip(rest, path.search_each([self._items[position] for position in rest]), strict=True)
+            found |= {position: value for position, value in results if value is not None}
+        return found
+
+    @cached_property
+    def _objects(self) -> list[dict[str, Any]]:
+        return [item if isinstance(item, dict) else _properties(item) for item in self._items]
+
+    @cached_property
+    def _spellings(self) -> dict[str, set[str]]:
+        spellings = defaultdict(set)
+        for key in set().union(*self._objects):
+            spellings[spelling_of(key)].add(key)
+        return spellings
 
     def columns(self) -> list[str]:
         paths: dict[str, None] = {}
-        for item in self._items:
-            if isinstance(item, dict):
-                for key, value in item.items():
+        for item, keyed in zip(self._items, self._objects, strict=True):
+            if isinstance(item, dict | Reference):
+                for key, value in keyed.items():
                     paths[key] = None
                     if isinstance(value, dict | list):
                         paths.update(dict.fromkeys(_paths_in(value, path_step(key), MAX_DEPTH)))
@@ -102,9 +150,9 @@ def select(document: Any, records: str | None) -> list[Any]:
     if records and isinstance(document, dict) and records in document:
         found = document[records]
     elif records and document:
-        if (expression := _compiled(records)) is None:
+        if (path := _compiled(records)) is None:
             raise PortalError(f"read.records: '{records}' is not a JMESPath expression.")
-        if (found := _search(expression, document)) is None:
+        if (found := path.search(document)) is None:
             keys = list(document) if isinstance(document, dict) else []
             raise PortalError(f"read.records: '{records}' finds nothing here.{did_you_mean(records, keys)}")
     if isinstance(found, list):
@@ -129,12 +177,8 @@ def gather(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
     return {key: values[0] if len(values) == 1 else list(flatten(values)) for key, values in lists.items()}
 
 
-def flatten(value: Any) -> Iterator[Any]:
-    if isinstance(value, list):
-        for item in value:
-            yield from flatten(item)
-    elif value is not None:
-        yield value
+def _properties(item: Any) -> dict[str, Any]:
+    return item.properties() if isinstance(item, Reference) else {}
 
 
 def path_step(key: str) -> str:
@@ -189,23 +233,11 @@ def _note_filled(
 
 
 @lru_cache(maxsize=512)
-def _compiled(expression: str) -> ParsedResult | None:
+def _compiled(expression: str) -> JsonPath | None:
     try:
-        return jmespath.compile(expression)
-    except JMESPathError:
+        return JsonPath(expression)
+    except ValueError:
         return None
-
-
-def _search(expression: ParsedResult, item: Any) -> Any:
-    try:
-        return expression.search(item)
-    except UnknownFunctionError:
-        # A key such as `size(mb)` that this record lacks.
-        return None
-    except (JMESPathError, TypeError, ValueError) as error:
-        if isinstance(error, JMESPathTypeError) and error.current_value is None:
-            return None
-        raise PortalError(f"'{expression.expression}' cannot be worked out: {str(error)[:300]}") from error
 
 
 def _text(value: Any) -> str:

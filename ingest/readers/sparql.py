@@ -32,11 +32,13 @@ def query_batches(
         rows = [[storable(str(row.get(name, ""))) for name in variables] for row in result.bindings]
         return [str(name) for name in variables], rows
 
-    # rdflib reports most faults of a query as a bare Exception.
     try:
         query, chosen, ordered = _prepare(text, namespaces)
+    except Exception as error:  # rdflib reports most faults of a query as a bare Exception.
+        raise PortalError(f"read.query: {error}") from error
+    try:
         variables, rows = apart(evaluate, seconds=SECONDS, megabytes=MEGABYTES)
-    except Exception as error:
+    except PortalError as error:
         raise PortalError(f"read.query: {error}") from error
     if not ordered:
         rows.sort()

@@ -10,7 +10,8 @@ from typing import Any, BinaryIO
 from lxml import etree
 
 from ingest.readers.base import BATCH_SIZE, Reader, Reading, Remark, batch_of
-from ingest.readers.elements import Elements, evaluate, lineage, reaches_outside
+from ingest.readers.elements import Elements, lineage
+from ingest.readers.xpaths import evaluate, reaches_outside
 from kgportal.errors import PortalError
 from kgportal.formats.xml import XmlFile
 

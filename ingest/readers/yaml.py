@@ -7,8 +7,9 @@ from typing import Any, BinaryIO
 import yaml
 
 from ingest.readers.base import Reader, Reading, Remark
-from ingest.readers.objects import flatten, gather, object_batches, select
+from ingest.readers.objects import Numeral, gather, object_batches, select
 from kgportal.errors import PortalError
+from kgportal.formats.json_paths import flatten
 from kgportal.formats.text import decode, storable
 from kgportal.tabular.errors import PlaceError
 
@@ -17,6 +18,8 @@ MAX_ALIAS_GROWTH = 100
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = ("", "~", "null", "Null", "NULL")
+_NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_NUMBER_TAGS = ("tag:yaml.org,2002:float", "tag:yaml.org,2002:int")
 _FRONT_MATTER = re.compile(r"(\s*---[ \t]*\n.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 
 
@@ -42,7 +45,7 @@ class FrontMatterReader(Reader):
 
 
 def parse_yaml(text: str) -> list[Any]:
-    """The documents, with scalars as text and tags ignored."""
+    """The documents, with scalars as text. Those that YAML takes for decimal numbers are `Numeral`s."""
     try:
         return _Builder(storable(text)).documents()
     except yaml.MarkedYAMLError as error:
@@ -74,7 +77,7 @@ class _Builder:
         value: Any
         if isinstance(event, yaml.ScalarEvent):
             self._size += len(event.value)
-            value = None if not event.style and not event.tag and event.value in _NULLS else event.value
+            value = _scalar(event)
         else:
             items = []
             while not isinstance(inner := next(self._events), yaml.CollectionEndEvent):
@@ -94,6 +97,16 @@ class _Builder:
         return value
 
 
+def _scalar(event: Any) -> str | None:
+    if event.style or event.tag:
+        is_number = event.tag in _NUMBER_TAGS and _NUMBER.fullmatch(event.value)
+    elif event.value in _NULLS:
+        return None
+    else:
+        is_number = _NUMBER.fullmatch(event.value)
+    return Numeral(event.value) if is_number else event.value
+
+
 def _mapping(items: list[Any], event: Any) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     pairs = []
@@ -106,7 +119,7 @@ def _mapping(items: list[Any], event: Any) -> dict[str, Any]:
             for base in flatten(value):
                 merged = base | merged
         else:
-            pairs.append(("null" if key is None else key, value))
+            pairs.append(("null" if key is None else str(key), value))
     return merged | gather(pairs)
 
 

@@ -22,7 +22,7 @@ def test_individuals(extension):
     data = serialize(parse(TURTLE[1:], RdfFormat.TURTLE), format=RdfFormat.from_extension(extension))
     result = read_file(f"a.{extension}", data, namespaces=EX)
     assert result.column("iri") == ["https://example.org/saw", "https://example.org/blade"]
-    assert result.column("type_name") == ["Tool", "Part"]
+    assert result.column("type_name") == ["Tool", "Firm", "Part"]
     assert result.column("label") == result.column("ex:label") == ["Saw", "Scie"]
     assert [result.column(name) for name in ("label@fr", "size", "uses", "maker.name", "steps")] == [
         ["Scie"],

@@ -116,3 +116,19 @@ def test_an_unannounced_column_cannot_silently_miss_what_was_dropped(monkeypatch
     monkeypatch.setattr(xml, "STREAM_FROM_BYTES", 0)
     with pytest.raises(PortalError, match="beyond its record"):
         books().records.values("../@name")
+
+
+def test_a_named_dtd_brings_the_standard_entities(mode):
+    text = '<!DOCTYPE dblp SYSTEM "dblp.dtd"><dblp><book id="J&ouml;rg">&alpha;&ndash;&LT;&amp;</book></dblp>'
+    assert books(text).column("@id") + books(text).column(".") == ["Jörg", "α–<&"]
+
+
+@pytest.mark.parametrize("column", ["text", "string(text)", "normalize-space(text)"])
+def test_paragraphs_part_words(mode, column):
+    text = "<a><book><text><head>Tides</head><p>H<sub>2</sub>O<lb/>rises</p></text></book></a>"
+    assert books(text).column(column) == ["Tides H2O rises"]
+
+
+def test_only_computed_numbers_are_typed():
+    assert pairs(books().records.numbers("@id div 8")) == [(0, "0.125"), (1, "0.25"), (2, "0.375")]
+    assert books().records.numbers("@id") is None
