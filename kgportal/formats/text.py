@@ -9,7 +9,7 @@ import io
 import math
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import BinaryIO, TextIO
 
@@ -161,17 +161,17 @@ def _lines(stream: BinaryIO, encoding: str, errors: str) -> Iterator[TextIO]:
 
 
 def _bad_byte(stream: BinaryIO, encoding: str, setting: str | None) -> PortalError:
+    # Here, since the package of tables imports this module.
+    from kgportal.tabular.errors import PlaceError
+
     name = codecs.lookup(encoding).name.upper().replace("CP125", "Windows-125")
-    cause = f"The file is not {name} text."
-    try:
-        with _lines(stream, encoding, "kgportal.mark") as text:
-            for number, line in enumerate(text, 1):
-                if found := _MARKED_BYTE.search(line):
-                    column, byte = found.start(), ord(found[0]) - 0xDC00
-                    after = f" after {line[max(column - 30, 0) : column]!r}" if column else ""
-                    cause = f"Line {number}, column {column + 1}: The byte {byte:#04x}{after} is not {name}."
-                    break
-    except UnicodeError:
-        # Such as UTF-16 without a byte order mark, where no one byte is at fault.
-        pass
-    return PortalError(f"{cause} {encoding_advice(setting)}")
+    advice = encoding_advice(setting)
+    # In UTF-16 without a byte order mark, for one, no single byte is at fault.
+    with suppress(UnicodeError), _lines(stream, encoding, "kgportal.mark") as text:
+        for number, line in enumerate(text, 1):
+            if found := _MARKED_BYTE.search(line):
+                column, byte = found.start(), ord(found[0]) - 0xDC00
+                after = f" after {line[max(column - 30, 0) : column]!r}" if column else ""
+                cause = f"The byte {byte:#04x}{after} is not {name}. {advice}"
+                return PlaceError(f"line {number}, column {column + 1}", cause)
+    return PortalError(f"The file is not {name} text. {advice}")
