@@ -4,10 +4,26 @@ import re
 import unicodedata
 
 _JOINER = re.compile(r"(?<=[^\W_])[-_\u2010\u2011](?=[^\W_])")
+_INVISIBLE = (
+    "\u00ad\u200b\u200c\u200d\u2060\ufeff"  # Where a word may or may not break or join
+    "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"  # The direction of writing
+)
+_TYPOGRAPHY = str.maketrans(
+    dict.fromkeys("\u2018\u2019\u201a\u201b\u2039\u203a\u02bb\u02bc\u00b4`", "'")
+    | dict.fromkeys("\u201c\u201d\u201e\u201f\u00ab\u00bb", '"')
+    | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-")
+    | dict.fromkeys(_INVISIBLE, "")
+    | {"\u2026": "..."}
+)
 
 
 def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text).strip()
+
+
+def plain(text: str) -> str:
+    """As a keyboard types it: straight quotes, hyphens for dashes, single spaces, and no invisible marks."""
+    return " ".join(clean(text.translate(_TYPOGRAPHY)).split())
 
 
 def key_of(text: str) -> str:

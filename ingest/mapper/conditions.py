@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ingest.mapper.output import Mapped
-from ingest.mapper.rules import comparison
+from ingest.mapper.rules import compared
 from ingest.mapper.scope import Scope
 from ingest.mapper.series import Mask, counts, each, rows_of
 from ingest.mapper.settings import Settings
@@ -53,7 +53,7 @@ def _tests(
     if bounds := {word: bound for word in ORDERINGS if (bound := getattr(condition, word))}:
         unfit = np.zeros(len(values), dtype=bool)
         for word, bound in bounds.items():
-            hits = each(values, comparison(ORDERINGS[word], bound, settings))
+            hits = compared(scope.cells(column), ORDERINGS[word], bound, (column,), settings)
             unfit |= pd.isna(hits)
             yield any_value(hits)
         operands = " and ".join(bounds.values())

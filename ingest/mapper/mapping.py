@@ -7,9 +7,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ingest.mapper.conditions import passing
+from ingest.mapper.ids import PLACEHOLDER_REASON, placeholder_ids
 from ingest.mapper.output import EdgeRows, FieldValues, Mapped, NodeRows
-from ingest.mapper.scope import BatchColumns, Columns, Scope
-from ingest.mapper.series import Mask, Texts, arrow, counts, each, in_row_order, joined, pairs, rows_of, texts
+from ingest.mapper.scope import BatchColumns, Scope
+from ingest.mapper.series import (
+    Mask,
+    Texts,
+    arrow,
+    counts,
+    distinct,
+    each,
+    in_row_order,
+    joined,
+    pairs,
+    rows_of,
+    texts,
+)
 from ingest.mapper.values import ID, Evaluator, Settings
 from ingest.readers.base import Positions
 from kgportal.text import clean, key_of
@@ -61,9 +74,8 @@ class _Mapper:
             having = np.concatenate([self.made[other].scope.records for other in node.needs])
             scope = scope.keep(np.isin(scope.records, having))
         scope = scope.keep(self._passing(scope, node.where, name))
-        ids = self._on(scope, f"{name}.id").all(node.id, ID)
+        ids = self._ids(name, node, scope)
         many = counts(ids, len(scope))
-        self._note_missing_ids(name, node, scope.keep(many == 0))
         if (several := many > 1).any():
             shown = ids[several[rows_of(ids)]].groupby(level=0).agg(", ".join)
             reason = f"'{name}' has several ids, so gives no node. For one node per value, use for_each."
@@ -86,12 +98,29 @@ class _Mapper:
             chosen = ids.iloc[rows].reset_index(drop=True)
             self.out.nodes.append(NodeRows(name, type, scope.records[rows], chosen, own))
 
+    def _ids(self, name: str, node: NodeSpec, scope: Scope) -> Texts:
+        found = [self._on(scope, f"{name}.id").field(value, ID) for value in node.id]
+        lacking = sum(counts(each.values, len(scope)) for each in found) == 0
+        self._note_missing_ids(name, node, scope.keep(np.asarray(lacking)))
+        ids = [each.values for each in found]
+        columns = {column for value in node.id for column in value.columns()}
+        # An entry that has nothing but its id is a category, and `-` or `n/a` may well be one.
+        if any(set(field.value.columns()) - columns for field in self.field_specs if field.entry == name):
+            for place, value in enumerate(node.id):
+                if (void := placeholder_ids(found[place], value, scope)).any():
+                    records = scope.records[rows_of(ids[place])[void]]
+                    self.out.lose(records, f"{name}.id", ids[place][void].tolist(), PLACEHOLDER_REASON)
+                    self.lacks.append((records, f"'{name}' has a placeholder for an id"))
+                    ids[place] = ids[place][~void]
+        return distinct(in_row_order(ids))
+
     def _types(self, name: str, default: str, choice: TypeChoice, scope: Scope) -> np.ndarray:
         """Each row's type: that of its first value which stands for one."""
         cases = {key_of(text): type for text, type in choice.cases.items()}
+        patterns = [(compiled(pattern), type) for pattern, type in choice.patterns.items()]
 
         def type_of(text: str) -> str | None:
-            matching = (type for pattern, type in choice.patterns.items() if compiled(pattern).found_in(text))
+            matching = (type for pattern, type in patterns if pattern.found_in(text))
             return cases.get(key_of(text)) or next(matching, None)
 
         values = self._on(scope, f"{name}.type_by").field(choice, "text").values
@@ -116,10 +145,7 @@ class _Mapper:
         return complete
 
     def _looped(self, name: str, loop: ForEach) -> Scope:
-        if loop.untouched and (parts := self.root.columns.batch.records.parts(loop.column or "")):
-            return self.root.looped(loop, parts[0], Columns(parts[1]))
-        values = self._on(self.root, f"{name}.for_each").field(loop, "text").values
-        return self.root.looped(loop, rows_of(values), Columns(None, {"": values.reset_index(drop=True)}))
+        return self._on(self.root, f"{name}.for_each").looped(loop)
 
     def _passing(self, scope: Scope, where: dict[str, Condition], name: str) -> Mask:
         passes = passing(scope, where, name, self.settings, self.out)

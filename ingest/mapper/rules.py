@@ -3,11 +3,14 @@
 import operator
 from collections.abc import Callable
 from datetime import date
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
-from ingest.mapper.series import Texts, each
+from ingest.mapper.cells import Cells
+from ingest.mapper.notation import Key
+from ingest.mapper.series import each
 from ingest.mapper.settings import Settings
 from kgportal.errors import did_you_mean
 from kgportal.text import clean
@@ -23,29 +26,24 @@ _RANGE = {
 }
 
 
-def comparison(
-    relation: Callable[[Any, Any], bool], bound: str, settings: Settings
-) -> Callable[[str], bool | None]:
-    """Whether a text stands in that relation to the bound; None if it is not of the bound's kind."""
+def compared(
+    cells: Cells, relation: Callable[[Any, Any], bool], bound: str, key: Key, settings: Settings
+) -> np.ndarray:
+    """Whether each cell stands in that relation to the bound; None if it is not of the bound's kind."""
     limit = orderable(bound)
 
-    def compare(text: str) -> bool | None:
-        by_day = isinstance(limit, date)
-        amount = as_day(text, settings.date_order) if by_day else as_number(text, settings.decimal)
+    def holds(amount: date | Decimal | None) -> bool | None:
         return None if amount is None else relation(amount, limit)
 
-    return compare
+    if isinstance(limit, date):
+        return each(cells.values, lambda text: holds(as_day(text, settings.date_order)))
+    return cells.each_number(key, settings, lambda text, mark: holds(as_number(text, mark)))
 
 
-def breaches(values: Texts, rules: Rules, settings: Settings) -> np.ndarray:
+def breaches(cells: Cells, rules: Rules, key: Key, settings: Settings) -> np.ndarray:
     """For each value, the reason why it breaks a rule, or empty text."""
     allowed = None if rules.one_of is None else dict.fromkeys(map(clean, rules.one_of))
     refused = set(map(clean, rules.none_of or ()))
-    bounds = [
-        (comparison(relation, bound, settings), f"It must be {words} {bound}.")
-        for name, (relation, words) in _RANGE.items()
-        if (bound := getattr(rules, name)) is not None
-    ]
 
     def breach(text: str) -> str:
         if rules.pattern is not None and not compiled(rules.pattern).covers(text):
@@ -56,6 +54,11 @@ def breaches(values: Texts, rules: Rules, settings: Settings) -> np.ndarray:
             return f"It is not one of {', '.join(allowed)}.{did_you_mean(text[:100], allowed)}"
         if text in refused:
             return "It is one of the values that none_of refuses."
-        return next((reason for holds, reason in bounds if not holds(text)), "")
+        return ""
 
-    return each(values, breach)
+    reasons = each(cells.values, breach)
+    for name, (relation, words) in _RANGE.items():
+        if (bound := getattr(rules, name)) is not None:
+            holds = compared(cells, relation, bound, key, settings).astype(bool)
+            reasons[~holds & ~reasons.astype(bool)] = f"It must be {words} {bound}."
+    return reasons

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from ingest.mapper.series import Mask, Texts, cleaned, pairs, spread, texts
+from ingest.mapper.cells import Cells
+from ingest.mapper.series import Mask, Texts, cleaned, numbered, pairs, rows_of, spread, texts
 from ingest.readers.base import Batch, Positions, Records
 from mappings.language.spec import ForEach
 from mappings.language.values import POSITION
@@ -18,9 +19,10 @@ PLACE_COLUMNS = ("_path", "_stem", "_row")
 class Columns:
     """The clean values of some records, each column read once."""
 
-    def __init__(self, records: Records | None, known: dict[str, Texts] | None = None) -> None:
+    def __init__(self, records: Records | None, known: dict[str, Cells] | None = None) -> None:
         self.records = records
-        self._read: dict[str, Texts | None] = dict(known or {})
+        self._read: dict[str, Texts | None] = {name: each.values for name, each in (known or {}).items()}
+        self._numbers = {name: each.numbers for name, each in (known or {}).items()}
 
     def find(self, column: str) -> Texts | None:
         """None if no record has the column."""
@@ -31,10 +33,23 @@ class Columns:
 
     def add(self, columns: dict[str, Texts]) -> None:
         self._read |= columns
+        self._numbers |= dict.fromkeys(columns)
 
     def get(self, column: str) -> Texts:
         values = self.find(column)
         return texts() if values is None else values
+
+    def numbers(self, column: str) -> Texts | None:
+        """Beside each of the column's values its typed number, or empty text; None if it has none."""
+        if column not in self._numbers:
+            found = (
+                self.records.numbers(column) if self.records and column.strip() not in PLACE_COLUMNS else None
+            )
+            if found is not None and len(found) != len(self.get(column)):
+                written = self._fetch(column)
+                found = None if written is None else found.iloc[rows_of(cleaned(numbered(written)))]
+            self._numbers[column] = None if found is None else found.fillna("")
+        return self._numbers[column]
 
     def _fetch(self, column: str) -> Texts | None:
         return None if self.records is None else self.records.values(column)
@@ -85,16 +100,25 @@ class Scope:
         return len(self.records)
 
     def values(self, column: str) -> Texts:
+        return self.cells(column, numeric=False).values
+
+    def cells(self, column: str, *, numeric: bool = True) -> Cells:
+        """Typed numbers are looked for only if the column is to be read as `numeric`."""
+        columns: Columns = self.columns
+        rows, made = None if self.whole else self.records, False
         for binding in self.bindings:
             if (rest := binding.loop.reach(column)) is not None:
-                values = binding.items.get(rest)
+                columns, column, rows = binding.items, rest, binding.positions
                 made = binding.items.records is None or rest[1:] == POSITION
-                return spread(values if made else self._present(values), binding.positions)
-        values = self._present(self.columns.get(column))
-        return values if self.whole else spread(values, self.records)
-
-    def _present(self, values: Texts) -> Texts:
-        return values[~values.isin(self.missing).to_numpy()] if self.missing else values
+                break
+        cells = Cells(columns.get(column), columns.numbers(column) if numeric else None)
+        if self.missing and not made:
+            cells = cells.take(~cells.values.isin(self.missing).to_numpy())
+        if rows is None:
+            return cells
+        return Cells(
+            spread(cells.values, rows), None if cells.numbers is None else spread(cells.numbers, rows)
+        )
 
     def looped(self, loop: ForEach, records: Positions, items: Columns) -> "Scope":
         """A row for each item, given with its record."""

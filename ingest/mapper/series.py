@@ -58,6 +58,11 @@ def cleaned(values: Texts) -> Texts:
     )
 
 
+def numbered(values: Texts) -> Texts:
+    """Indexed by place instead of by row, so that what is made of each value can be traced to it."""
+    return texts(arrow(values), np.arange(len(values)))
+
+
 def split(values: Texts, separator: str) -> Texts:
     pieces = pc.split_pattern(arrow(values), separator)
     return cleaned(texts(pieces.flatten(), rows_of(values)[pc.list_parent_indices(pieces).to_numpy()]))

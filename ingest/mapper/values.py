@@ -1,13 +1,15 @@
 """Evaluating the values of a mapping on the rows of a scope."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow.compute as pc
 
+from ingest.mapper.cells import Cells
 from ingest.mapper.output import FieldValues, Mapped
 from ingest.mapper.rules import breaches
-from ingest.mapper.scope import Scope
+from ingest.mapper.scope import Columns, Scope
 from ingest.mapper.series import (
     Mask,
     Texts,
@@ -26,9 +28,10 @@ from ingest.mapper.settings import CONCEPT, ID, Settings
 from ingest.mapper.steps import run_steps
 from ingest.readers.base import Positions
 from kgportal.errors import PortalError
-from mappings.language.conversion import convert
 from mappings.language.formulas import parse_formula
-from mappings.language.spec import Value
+from mappings.language.numbers import to_number
+from mappings.language.spec import ForEach, Value
+from mappings.language.steps.registry import read_step
 from mappings.language.templates import parse_template
 
 __all__ = ["CONCEPT", "ID", "Evaluator", "Settings"]
@@ -44,21 +47,33 @@ class Evaluator:
     out: Mapped
 
     def field(self, value: Value, kind: str) -> FieldValues:
-        values, raw = self._texts(value)
+        cells, raw = self.cells(value, kind)
+        return FieldValues(self.name, cells.values, raw)
+
+    def cells(self, value: Value, kind: str, *, numeric: bool = False) -> tuple[Cells, Texts]:
+        """The results, and what each was in the file. `numeric` asks for their typed numbers too."""
+        converting = kind not in (CONCEPT, ID, "text")
+        cells, raw = self._texts(value, numeric or (converting and kind != "url"))
         if kind in self.settings.longest:
-            values, raw = _without(self.too_long(values, kind), values, raw)
-        if kind not in (CONCEPT, ID, "text") and len(values):
-            values, reasons = convert(
-                values, kind, date_order=self.settings.date_order, decimal=self.settings.decimal
-            )
+            cells, raw = _without(self.too_long(cells.values, kind), cells, raw)
+        if converting and len(raw):
+            values, reasons = cells.converted(kind, value.columns(), self.settings)
             wrong = reasons.notna().to_numpy()
             self._lose(raw[wrong], reasons[wrong].tolist())
-            values, raw = _without(wrong, values, raw)
+            cells, raw = _without(wrong, Cells(values), raw)
         if value.required:
-            lacking = np.flatnonzero(counts(values, len(self.scope)) == 0)
+            lacking = np.flatnonzero(counts(cells.values, len(self.scope)) == 0)
             reason = f"A value from {value.in_words()} is required, so its node or edge is dropped."
             self._lose(texts([""] * len(lacking), lacking), reason)
-        return FieldValues(self.name, values, raw)
+        return cells, raw
+
+    def looped(self, loop: ForEach) -> Scope:
+        """A row for each item of a `for_each`. The scope must be that of the records."""
+        if loop.untouched and (parts := self.scope.columns.batch.records.parts(loop.column or "")):
+            return self.scope.looped(loop, parts[0], Columns(parts[1]))
+        cells = self.cells(loop, "text", numeric=True)[0]
+        items = Columns(None, {"": cells.at(np.arange(len(cells.values)))})
+        return self.scope.looped(loop, rows_of(cells.values), items)
 
     def all(self, values: list[Value], kind: str) -> Texts:
         """The distinct results of a list of values."""
@@ -71,75 +86,86 @@ class Evaluator:
             self._lose(values[long], f"It is longer than {limit:,} bytes, the most for one {kind}.")
         return long
 
-    def _texts(self, value: Value) -> tuple[Texts, Texts]:
-        values = raw = split(self._origin(value), value.split) if value.split else self._origin(value)
-        if value.steps:
+    def _texts(self, value: Value, numeric: bool) -> tuple[Cells, Texts]:
+        steps = [read_step(each) for each in value.steps]
+        cells = self._origin(value, numeric or value.bounded or any(step.reads_number for step in steps))
+        if value.split:
+            cells = cells.through(partial(split, separator=value.split))
+        raw = cells.values
+        if steps:
             try:
-                values, origins, dropped, reasons = run_steps(raw, value.steps, self.settings)
+                cells, origins, dropped, reasons = run_steps(cells, steps, value.columns(), self.settings)
             except PortalError as error:
                 raise PortalError(f"{self.name}: {error}") from None
             self._lose(raw.iloc[dropped], reasons)
             raw = raw.iloc[origins]
         if value.prefix:
-            values = cleaned(value.prefix + values)
-        if value.rules and len(values):
-            why = breaches(values, value.rules, self.settings)
+            cells = cells.rewritten(cleaned(value.prefix + cells.values))
+        if value.rules and len(raw):
+            why = breaches(cells, value.rules, value.columns(), self.settings)
             wrong = why.astype(bool)
-            self._lose(values[wrong], why[wrong].tolist())
-            values, raw = _without(wrong, values, raw)
-        return values, raw
+            self._lose(cells.values[wrong], why[wrong].tolist())
+            cells, raw = _without(wrong, cells, raw)
+        return cells, raw
 
-    def _origin(self, value: Value) -> Texts:
+    def _origin(self, value: Value, numeric: bool) -> Cells:
         if value.column is not None:
-            return self.scope.values(value.column)
+            return self.scope.cells(value.column, numeric=numeric)
         if value.template is not None:
-            return self._filled(value.template)
+            return self._filled(value.template, numeric)
         if value.compute is not None:
             return self._computed(value.compute)
         if value.first is not None:
-            return self._first(value.first)
+            return self._first(value.first, numeric)
         if value.join is not None:
-            parts = [self.field(each, "text").values for each in value.join]
-            return cleaned(joined(in_row_order(parts), value.joiner))
-        return cleaned(texts([value.constant] * len(self.scope), np.arange(len(self.scope))))
+            parts = Cells.in_row_order([self.cells(each, "text", numeric=numeric)[0] for each in value.join])
+            leading = parts.take(~parts.values.index.duplicated())
+            return leading.rewritten(cleaned(joined(parts.values, value.joiner)))
+        return Cells(cleaned(texts([value.constant] * len(self.scope), np.arange(len(self.scope)))))
 
-    def _first(self, choices: list[Value]) -> Texts:
+    def _first(self, choices: list[Value], numeric: bool) -> Cells:
         found, rows = [], np.arange(len(self.scope))
         for choice in choices:
             # Only on the rows still in want, so that a fallback which is not needed logs nothing.
-            values = replace(self, scope=self.scope.take(rows)).field(choice, "text").values
-            found.append(texts(arrow(values), rows[rows_of(values)]))
-            rows = rows[counts(values, len(rows)) == 0]
-        return in_row_order(found)
+            cells = replace(self, scope=self.scope.take(rows)).cells(choice, "text", numeric=numeric)[0]
+            found.append(cells.at(rows[rows_of(cells.values)]))
+            rows = rows[counts(cells.values, len(rows)) == 0]
+        return Cells.in_row_order(found)
 
-    def _filled(self, text: str) -> Texts:
+    def _filled(self, text: str, numeric: bool) -> Cells:
         template = parse_template(text)
-        rows, cells = self._cells(text)
+        rows, columns = self._operands(text, numeric)
         filled = texts([template.texts[0]] * len(rows), rows)
-        for column, after in zip(cells, template.texts[1:], strict=True):
-            filled = filled + texts(arrow(column), rows) + after
-        return cleaned(filled)
+        for column, after in zip(columns, template.texts[1:], strict=True):
+            filled = filled + column.values + after
+        return columns[0].rewritten(cleaned(filled)) if columns else Cells(cleaned(filled))
 
-    def _computed(self, text: str) -> Texts:
+    def _computed(self, text: str) -> Cells:
         formula = parse_formula(text)
-        rows, cells = self._cells(text)
-        operands = list(zip(*(column.tolist() for column in cells), strict=True)) or [()] * len(rows)
+        rows, columns = self._operands(text, numeric=True)
+        numerals = [
+            column.each_number((name,), self.settings, lambda text, mark: (text, mark))
+            for name, column in zip(formula.columns, columns, strict=True)
+        ]
+        operands = list(zip(*numerals, strict=True)) or [()] * len(rows)
         results, reasons = {}, {}
         for each in dict.fromkeys(operands):
             try:
-                results[each] = formula.result(each, self.settings.decimal)
+                results[each] = formula.result([to_number(text, mark) for text, mark in each])
             except ValueError as error:
                 reasons[each] = str(error)
         failed = [place for place, each in enumerate(operands) if each in reasons]
-        shown = texts([", ".join(operands[place]) for place in failed], rows[failed])
+        shown = texts([", ".join(text for text, _ in operands[place]) for place in failed], rows[failed])
         self._lose(shown, [reasons[operands[place]] for place in failed])
-        return cleaned(texts([results.get(each, "") for each in operands], rows))
+        values = cleaned(texts([results.get(each, "") for each in operands], rows))
+        return Cells(values, values)
 
-    def _cells(self, text: str) -> tuple[Positions, list[Texts]]:
+    def _operands(self, text: str, numeric: bool) -> tuple[Positions, list[Cells]]:
         """The row of each result of a template or formula, and what stands in each of its braces there."""
         names = parse_template(text).columns
         size = len(self.scope)
-        columns = {column: self.scope.values(column) for column in names}
+        cells = {column: self.scope.cells(column, numeric=numeric) for column in names}
+        columns = {column: each.values for column, each in cells.items()}
         lists, complete = np.zeros(size, dtype=int), np.ones(size, dtype=bool)
         for values in columns.values():
             many = counts(values, size)
@@ -156,12 +182,12 @@ class Evaluator:
         for column, values in columns.items():
             kept, picked = pairs(rows, rows_of(values))
             rows, picks = rows[kept], {other: pick[kept] for other, pick in picks.items()} | {column: picked}
-        return rows, [columns[name].iloc[picks[name]] for name in names]
+        return rows, [cells[name].take(picks[name]) for name in names]
 
     def _lose(self, values: Texts, reasons: list[str] | str) -> None:
         if len(values):
             self.out.lose(self.scope.records[rows_of(values)], self.name, values.tolist(), reasons)
 
 
-def _without(mask: Mask, values: Texts, raw: Texts) -> tuple[Texts, Texts]:
-    return (values[~mask], raw[~mask]) if mask.any() else (values, raw)
+def _without(mask: Mask, cells: Cells, raw: Texts) -> tuple[Cells, Texts]:
+    return (cells.take(~mask), raw[~mask]) if mask.any() else (cells, raw)

@@ -5,8 +5,17 @@ from collections.abc import Collection
 from ingest.graph.rulings import Correction
 from kgportal.errors import PortalError
 from kgportal.text import clean
+from mappings.language.errors import ConversionError
 from mappings.models import Property
 from vocabularies.lookup import find_concepts
+
+_HOW_TO_WRITE = {
+    "integer": "Write a whole number with digits only, such as 1234.",
+    "number": "Write a number without marks between thousands, such as 1234 or 1.5.",
+    "boolean": "Write true or false.",
+    "date": "Write a date as 2020-12-31, 2020-12 or 2020.",
+    "url": "Write one address, such as https://example.org/.",
+}
 
 
 def typed(text: str) -> str:
@@ -25,14 +34,16 @@ def canonical(property: Property, texts: list[str], stated: Collection[str]) -> 
     new = [text for text in texts if text not in stated]
     if property.kind == Property.Kind.TEXT or not new:
         return texts
-    import pandas as pd
+    from mappings.language.conversion import converter
 
-    from mappings.language.conversion import convert
-
-    converted, reasons = convert(pd.Series(new, dtype="str"), property.kind)
-    if problems := reasons.dropna().tolist():
-        raise PortalError(" ".join(problems))
-    canonical = dict(zip(new, converted.tolist(), strict=True))
+    canonical, problems = {}, []
+    for text in new:
+        try:
+            canonical[text] = converter(property.kind)(text)
+        except ConversionError as error:
+            problems.append(error.cause)
+    if problems:
+        raise PortalError(" ".join([*problems, _HOW_TO_WRITE[property.kind]]))
     return list(dict.fromkeys(canonical.get(text, text) for text in texts))
 
 

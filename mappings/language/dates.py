@@ -1,4 +1,4 @@
-"""Dates as people write them. A ValueError carries the reason for refusing one.
+"""Dates as people write them. A ConversionError carries the reason for refusing one.
 
 General parsers fill in a missing day and settle 03/04 by a default, and either would be a silent guess here.
 """
@@ -7,6 +7,8 @@ import re
 import unicodedata
 from contextlib import suppress
 from datetime import date
+
+from mappings.language.errors import ConversionError
 
 # English, French, German, Spanish, Portuguese, Italian and Dutch, without accents.
 _MONTH_NAMES = (
@@ -31,35 +33,67 @@ _FILLER = re.compile(
     r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b|(?<=\d)(?:st|nd|rd|th|er|o)\b|\b(?:of|the|de|del)\b"
 )
 _DOTTED = re.compile(r"\d\d?\. ?\d\d?\. ?\d{4}\.?")
+_DASH = "[\u2012-\u2015\u2212]"
+_SPAN = re.compile(
+    rf"\d{{4}}(?: ?(?:{_DASH}|--) ?| - )\d{{1,4}}"  # 1824--7, or with a dash
+    r"|\d{4}[-/]\d{4}"
+    rf"|.*\d ?(?:[-/]+|{_DASH}|\.\.+)"  # It has no end.
+    rf"|\d{{4}}(?:[/., ]+\d\d?-|-\d\d?[/,] ?)\d\d?"  # 1824/5-6
+    rf"|[^\u2012-\u2015\u2212]*\d ?{_DASH} ?\d[^\u2012-\u2015\u2212]*"  # One dash among other marks
+    r"|[a-z]+\.? \d\d?-\d\d?"  # May 10-12
+)
+_YEAR_AND_NUMBER = re.compile(r"\d\d(?P<year>\d\d)(?P<mark>[-/., ]+)(?P<number>\d\d?)\.?")
 _FIRST_SHORT_YEAR = 1930
 """As spreadsheets read a two-digit year."""
 
 
 def to_date(text: str, order: str | None) -> str:
     plain = "".join(c for c in unicodedata.normalize("NFKD", text.lower()) if not unicodedata.combining(c))
-    plain = _FILLER.sub(" ", _TIME.sub("", " ".join(plain.split())))
+    plain = _FILLER.sub(" ", _TIME.sub("", " ".join(plain.split()))).replace("\u2010", "-")
     if short := re.fullmatch(r"(\d{4})(?:[.,]0|(\d\d)(\d\d))", plain):
         plain = "-".join(filter(None, short.groups()))
     if re.fullmatch(r"[1-6]\d{4}(\.\d+)?", plain):
-        raise ValueError(f"'{text}' may be a spreadsheet's number for a day. Format its column as dates.")
+        raise ConversionError(
+            f"'{text}' may be a spreadsheet's number for a day.", "Format its column as dates."
+        )
+    _refuse_span(text, plain.strip(), order)
     parts = re.findall(r"[0-9]+|[a-z]+", plain)
-    if not re.fullmatch(r"[ ,]*[0-9a-z][0-9a-z ,./\u2010-\u2013年月日-]*", plain) or len(parts) > 3:
-        raise ValueError(f"'{text}' is not a date.")
+    if not re.fullmatch(r"[ ,]*[0-9a-z][0-9a-z ,./\u2012\u2013年月日-]*", plain) or len(parts) > 3:
+        raise ConversionError(f"'{text}' is not a date.")
     # Wherever dates are written with dots, the day comes first.
     readings = _readings(parts, order or ("dmy" if _DOTTED.fullmatch(plain) else None))
     if not readings:
         setting = f" with {order} as read.date_order" if order and _readings(parts, None) else ""
-        raise ValueError(f"'{text}' is not a date{setting}.")
+        raise ConversionError(f"'{text}' is not a date{setting}.")
     if not order and not any(len(part) == 4 and part.isdigit() for part in parts):
-        raise ValueError(
-            f"'{text}' is ambiguous: its year has two digits. Write four, or set read.date_order, "
-            f"which reads such years as {_FIRST_SHORT_YEAR} to {_FIRST_SHORT_YEAR + 99}."
+        raise ConversionError(
+            f"'{text}' is ambiguous: its year has two digits.",
+            "Write four, or set read.date_order, "
+            f"which reads such years as {_FIRST_SHORT_YEAR} to {_FIRST_SHORT_YEAR + 99}.",
         )
     if len(readings) > 1:
-        raise ValueError(
-            f"'{text}' is ambiguous: it may be {' or '.join(readings)}. Set read.date_order to dmy or mdy."
+        raise ConversionError(
+            f"'{text}' is ambiguous: it may be {' or '.join(readings)}.", "Set read.date_order to dmy or mdy."
         )
     return readings[0]
+
+
+def _refuse_span(text: str, plain: str, order: str | None) -> None:
+    advice = "Use the step extract to take one year from it, or make the property text."
+    span = ConversionError(f"'{text}' is not a date but a span of time.", advice)
+    if _SPAN.fullmatch(plain):
+        raise span
+    if not (found := _YEAR_AND_NUMBER.fullmatch(plain)):
+        return
+    year, number = int(found["year"]), int(found["number"])
+    cause = f"'{text}' is ambiguous: it may be a month or a span of years."
+    if len(found["number"]) == 1:
+        raise ConversionError(cause, f"Write a month with two digits. {advice}")
+    if not 1 <= number <= 12 and (number > year or (year, number) == (99, 0)):
+        raise span
+    # ISO 8601 writes a month with a hyphen; `2011/12` is how a season or an academic year is written.
+    if "/" in found["mark"] and number == year + 1 and order != "ymd":
+        raise ConversionError(cause, "If it is a month, set read.date_order to ymd.")
 
 
 def _readings(parts: list[str], order: str | None) -> list[str]:

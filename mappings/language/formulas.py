@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from mappings.language.numbers import to_number
 from mappings.language.templates import parse_template
 
 LONGEST = 1000
@@ -42,9 +41,9 @@ class Formula:
     columns: tuple[str, ...]
     _root: Part
 
-    def result(self, cells: Sequence[str], decimal: str | None = None) -> str:
-        """`cells` has a text for each of `columns`. A ValueError says why there is no result."""
-        numbers = [float(to_number(cell, decimal)) for cell in cells]
+    def result(self, cells: Sequence[str]) -> str:
+        """`cells` has a number's canonical text for each column. A ValueError says why there is no result."""
+        numbers = [float(cell) for cell in cells]
         try:
             number = self._root(numbers)
         except ZeroDivisionError:

@@ -1,18 +1,15 @@
 """What `lt`, `le`, `gt`, `ge` and the rules on ranges can compare."""
 
-import re
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 
 from mappings.language.dates import to_date
-from mappings.language.numbers import to_number
-
-_PLAIN_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,4})?")
+from mappings.language.numbers import PLAIN_NUMBER, to_number
 
 
 def as_number(text: str, decimal: str | None = None) -> Decimal | None:
-    if decimal != "," and _PLAIN_NUMBER.fullmatch(text):
+    if decimal in (None, ".") and PLAIN_NUMBER.fullmatch(text):
         return Decimal(text)
     with suppress(ValueError):
         return Decimal(to_number(text, decimal))

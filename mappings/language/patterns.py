@@ -1,6 +1,6 @@
 """Regular expressions that users write. Each use has a time limit, so none can hang a worker."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from math import prod
@@ -8,6 +8,7 @@ from math import prod
 import regex
 
 from kgportal.errors import PortalError
+from kgportal.text import plain
 
 SECONDS = 1.0
 MOST_REPEATS = 100_000
@@ -98,3 +99,23 @@ def compiled(text: str) -> Pattern:
 def rule_pattern(text: str) -> Pattern:
     """A table's pattern, which must cover a whole value, in any letter case."""
     return Pattern(text, ignore_case=True)
+
+
+class RulePatterns:
+    """A table's patterns in order. It holds them compiled, since a large table would overflow the cache."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._patterns = [rule_pattern(each) for each in patterns]
+
+    def first(self, text: str) -> str | None:
+        """The first that covers the text, as it is written or with plain spaces, quotes and dashes."""
+        simple = plain(text)
+        for pattern in self._patterns:
+            if pattern.covers(text) or (simple != text and pattern.covers(simple)):
+                return pattern.text
+        return None
+
+
+@lru_cache(maxsize=32)
+def rule_patterns(patterns: tuple[str, ...]) -> RulePatterns:
+    return RulePatterns(patterns)

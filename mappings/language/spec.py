@@ -106,6 +106,11 @@ class Placed:
     """`id`, `for_each`, `type_by`, `match`, `key`, or `field` where it fills a property."""
     loops: Sequence[ForEach]
 
+    @property
+    def property(self) -> str | None:
+        """The property that it fills or matches."""
+        return str(self.path[-2]) if self.role in ("field", "match") else None
+
 
 class MappingSpec(Section):
     nodes: dict[Name, NodeSpec] = {}
@@ -178,6 +183,11 @@ class MappingSpec(Section):
         for path, part, loops in self._parts():
             uses += (_use(column, (*path, "where", column), loops, False) for column in part.where)
         return uses
+
+    def conditions(self) -> Iterator[tuple[str, Condition, list[ForEach]]]:
+        """Each column of each `where`, with its condition and the loops whose aliases it can use."""
+        for _, part, loops in self._parts():
+            yield from ((column, condition, loops) for column, condition in part.where.items())
 
     def lookups(self) -> set[str]:
         """The tables that steps name."""

@@ -88,6 +88,12 @@ class Value(Section):
         return self.rules is not None and self.rules.required
 
     @property
+    def bounded(self) -> bool:
+        """Whether a rule compares it with a number or a date."""
+        rules = self.rules
+        return rules is not None and any((rules.min, rules.max, rules.above, rules.below))
+
+    @property
     def untouched(self) -> bool:
         """Whether it is a column just as the record has it."""
         return self.column is not None and not (self.split or self.prefix or self.steps or self.rules)

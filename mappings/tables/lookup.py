@@ -2,7 +2,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from kgportal.bulk import batched
-from mappings.language.patterns import rule_pattern
+from mappings.language.patterns import rule_patterns
 from mappings.models import Rule
 
 
@@ -26,9 +26,9 @@ def answers(table: int, keys: Mapping[str, str]) -> dict[str, list[Rule]]:
     exact = groups(Rule.Match.EXACT, keys)
     by_key = groups(Rule.Match.KEY, set(keys.values()))
     patterns = groups(Rule.Match.PATTERN)
+    compiled = rule_patterns(tuple(patterns))
     found = {}
     for text, key in keys.items():
-        covering = (rows for pattern, rows in patterns.items() if rule_pattern(pattern).covers(text))
-        if rows := exact.get(text) or by_key.get(key) or next(covering, None):
+        if rows := exact.get(text) or by_key.get(key) or patterns.get(compiled.first(text) or ""):
             found[text] = rows
     return found

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from kgportal.text import key_of
-from mappings.language.patterns import rule_pattern
+from mappings.language.patterns import RulePatterns
 from mappings.models import Rule, Table, Term
 from mappings.tables.entries import Entry
 from mappings.tables.scope import rank, terms_of
@@ -60,5 +60,5 @@ def preview(table: Table, entry: Entry, instead_of: Entry | None = None) -> Prev
 
 def _fits(entry: Entry, text: str) -> bool:
     if entry.match == Rule.Match.PATTERN:
-        return rule_pattern(entry.value).covers(text)
+        return RulePatterns([entry.value]).first(text) is not None
     return entry.match == Rule.Match.KEY or text == entry.value

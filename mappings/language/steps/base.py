@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar
 
 from kgportal.documents import Section
 from kgportal.text import key_of
-from mappings.language.patterns import rule_pattern
+from mappings.language.patterns import RulePatterns, rule_patterns
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,12 @@ class Replacements:
             return self.exact[text]
         if self.key and (key := key_of(text)) in self.key:
             return self.key[key]
-        return next((new for each, new in self.pattern.items() if rule_pattern(each).covers(text)), None)
+        pattern = self._patterns.first(text) if self.pattern else None
+        return None if pattern is None else self.pattern[pattern]
+
+    @cached_property
+    def _patterns(self) -> RulePatterns:
+        return rule_patterns(tuple(self.pattern))
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class Step(Section):
 
     main: ClassVar[str | None] = None
     """The option that `{name: TEXT}` sets."""
+    reads_number: ClassVar[bool] = False
+    """Whether it reads its text as a number, and so is given the true value of a spreadsheet's cell."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:

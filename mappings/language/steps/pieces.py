@@ -8,6 +8,7 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 from pydantic import field_validator, model_validator
 
+from mappings.language.numbers import NumberText
 from mappings.language.patterns import compiled
 from mappings.language.scalars import PatternText, Text, TextList
 from mappings.language.steps.base import Context, Step
@@ -108,5 +109,7 @@ def _texts(found: Any) -> Iterator[str]:
     if isinstance(found, list):
         for item in found:
             yield from _texts(item)
+    elif type(found) in (int, float):
+        yield NumberText(json.dumps(found))
     elif found is not None:
         yield found if isinstance(found, str) else json.dumps(found, ensure_ascii=False)

@@ -1,19 +1,17 @@
 """Steps that rewrite a text."""
 
-import warnings
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from kgportal.errors import PortalError
 from mappings.language.formulas import parse_formula
-from mappings.language.numbers import to_number
+from mappings.language.html import plain_text
+from mappings.language.numbers import NumberText, to_number
 from mappings.language.patterns import compiled
 from mappings.language.scalars import FormulaText, PatternText, TemplateText, Text
 from mappings.language.steps.base import Context, Step
 from mappings.language.templates import parse_template
-
-_BLOCKS = "p div br hr li dt dd tr td th h1 h2 h3 h4 h5 h6 blockquote pre section article table ul ol"
 
 
 class Lower(Step):
@@ -38,17 +36,7 @@ class Squeeze(Step):
 
 class StripHtml(Step):
     def apply(self, text: str, context: Context) -> str:
-        if "<" in text or "&" in text:
-            from bs4 import BeautifulSoup, UnusualUsageWarning
-
-            with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
-                # The line break keeps the parser from taking the end of `R&D` for an unfinished entity.
-                page = BeautifulSoup(f"<div>{text}\n</div>", "lxml")
-            for block in page.find_all(_BLOCKS.split()):
-                block.insert(0, " ")
-                block.append(" ")
-            text = page.get_text()
-        return " ".join(text.split())
+        return plain_text(text)
 
 
 class Replace(Step):
@@ -94,6 +82,7 @@ class Format(Step):
 
 class Compute(Step):
     main = "formula"
+    reads_number = True
     formula: FormulaText
 
     @model_validator(mode="after")
@@ -103,9 +92,11 @@ class Compute(Step):
 
     def apply(self, text: str, context: Context) -> str:
         formula = parse_formula(self.formula)
-        return formula.result([text] * len(formula.columns), context.decimal)
+        return NumberText(formula.result([to_number(text, context.decimal) for _ in formula.columns]))
 
 
 class Float(Step):
+    reads_number = True
+
     def apply(self, text: str, context: Context) -> str:
-        return repr(float(to_number(text, context.decimal)))
+        return NumberText(float(to_number(text, context.decimal)))

@@ -53,12 +53,31 @@ RIGHT = {
             "4/23/2020 9:30 PM",
             "2020-04-23Z",
             "2020年4月23日",
+            "2020–04–23",
+            "2020. 04. 23.",
+            "23/4-2020",
         ],
         *["Thu, 23 Apr 2020 10:00:00 GMT", "23 de abril de 2020", "23. April 2020", "23 avr. 2020"],
     ],
     ("date", "2020-04-03"): ["03.04.2020", "2020-4-3", "3 April 2020", "Apr 3, 2020"],
     ("date", "2020-04-04"): ["04/04/2020"],
-    ("date", "2019-05"): ["2019-05", "5/2019", "May 2019", "2019/05"],
+    ("date", "2019-05"): ["2019-05", "5/2019", "May 2019", "2019/05", "2019\u201105", "2019年5月"],
+    ("date", "1901-02"): ["1901-02"],
+    ("url", "https://doi.org/10.1002/(A)1:2%3C3::B%3E4;2-%23"): [
+        "10.1002/(A)1:2<3::B>4;2-#",
+        "https://doi.org/10.1002/(A)1:2<3::B>4;2-#",
+        "doi:10.1002/(A)1:2%3C3::B%3E4;2-%23",
+    ],
+    ("url", "https://doi.org/10.1002/a%3Fb%25%5B1%5D"): ["10.1002/a?b%[1]"],
+    ("url", "https://tate.org.uk"): ["tate.org.uk"],
+    **{
+        ("url", text): [text]
+        for text in (
+            "https://web.archive.org/web/2019/https://a.example/x;v=1,2",
+            "https://a.example/login?next=https://b.example/",
+            "https://doi.org/10.1000/x#part",
+        )
+    },
     ("date", "2019"): ["2019", "2019.0"],
     ("url", "https://www.example.org/a%20b"): ["HTTPS://www.example.org/a b", "www.example.org/a%20b"],
     ("url", "https://doi.org/10.1000/x"): ["doi:10.1000/x", "10.1000/x", "<https://doi.org/10.1000/x>"],
@@ -91,15 +110,50 @@ def test_spellings(kind, text, canonical):
         ("date", "03/04/2020", "2020-04-03 or 2020-03-04. Set read.date_order"),
         ("date", "23/04/20", "two digits"),
         ("date", "43831", "spreadsheet"),
-        *[
-            ("date", text, "not a date")
-            for text in ("2021-02-29", "2020-13-01", "2019-2020", "c. 1900", "May", "-", "1")
-        ],
+        *[("date", text, "not a date") for text in ("2021-02-29", "2020-13-01", "c. 1900", "May", "-", "1")],
         *[
             ("url", text, "not a web address")
             for text in ("javascript:alert(1)", "see site", "a.pdf", "http://", "a@b.org")
         ],
-        ("url", "https://a.example https://b.example", "split"),
+        *[
+            ("date", text, "span of time")
+            for text in (
+                *[
+                    "1761–3",
+                    "1803–11",
+                    "1803 — 11",
+                    "1803--11",
+                    "1803 - 11",
+                    "1761-62",
+                    "1999/00",
+                    "2019-2020",
+                ],
+                *["1761–", "1761-", "1761/2-3", "3–4/2020", "1761-05–06", "May 10-12"],
+            )
+        ],
+        *[
+            ("date", text, "a month or a span")
+            for text in ("1761-3", "1761/3", "1761.3", "1761 3", "2009/10")
+        ],
+        *[
+            ("url", text, "file's name")
+            for text in ("scan.tif", "README.md", "a.tar.gz", "my_map.de", "a.php?b=1")
+        ],
+        *[
+            ("url", text, "more than one .*split")
+            for text in (
+                *[
+                    f"https://a.example/x{mark}https://b.example"
+                    for mark in (" ", ";", ",", ", ", "|", "\n", "")
+                ],
+                *[
+                    "https://a.example;www.b.example",
+                    "http://a.example/ ftp://b.example",
+                    "10.1000/a;10.1000/b",
+                ],
+                "https://a.example/x; example.org",
+            )
+        ],
     ],
 )
 def test_reasons(kind, text, cause):
@@ -113,6 +167,7 @@ def test_reasons(kind, text, cause):
         ("date", "03.04.2020", {"date_order": "mdy"}, "2020-03-04"),
         ("date", "2020-04-03", {"date_order": "dmy"}, "2020-04-03"),
         ("date", "3-Apr-85", {"date_order": "mdy"}, "1985-04-03"),
+        ("date", "2009/10", {"date_order": "ymd"}, "2009-10"),
         ("date", "20/04/03", {"date_order": "ymd"}, "2020-04-03"),
         (
             "date",

@@ -92,3 +92,77 @@ def test_another_package_adds_a_step(tmp_path, monkeypatch):
         assert read_step({"pad": "3"}).apply("7", Context()) == "007"
     finally:
         registry.added.cache_clear()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Where p<q the series ends. Else it does not.",
+        "If a<b and c>d then x<y=z, or n<max and m>2",
+        "List<String>, vector<int> and Map<K, V>",
+        "Ada <ada@example.org>, <https://example.org/>",
+        "https://example.org/?a=1&copy=2&region=3&notes; x <!-- y",
+    ],
+)
+def test_text_that_is_no_markup_stays(text):
+    assert read_step("strip_html").apply(text, Context()) == text
+    assert read_step("strip_html").apply(f"<P>{text}</P>", Context()) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        (
+            "<jats:sec><jats:title>Goal</jats:title><jats:p>CO<jats:sub>2</jats:sub></jats:p></jats:sec>",
+            "Goal CO2",
+        ),
+        ("<header>a</header><figure>b<figcaption>c</figcaption></figure>d<br/>e<li>f", "a b c d e f"),
+        (
+            "un<a href=x title='a > b'>tie</a>d<img src=\"a.png\"><td nowrap>&lt;p&gt; &#233;</td>",
+            "untied <p> é",
+        ),
+        ("<!DOCTYPE html><style>p > a {}</style><![CDATA[kept]]> <b>open", "kept open"),
+    ],
+)
+def test_paragraphs_part_words_and_inline_markup_does_not(text, plain):
+    assert read_step("strip_html").apply(text, Context()) == plain
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("Mbeki TK", "Mbeki, TK"),
+        ("Mbeki, TK", "Mbeki, TK"),
+        ("MBEKI TK", "Mbeki, TK"),
+        ("TK Mbeki", "Mbeki, TK"),
+        ("Holm S", "Holm, S"),
+        ("Holm I", "Holm, I"),
+        ("Holm JR", "Holm, JR"),
+        ("Holm J-P", "Holm, J-P"),
+        ("Holm Th.", "Holm, Th."),
+        ("Holm JRR Jr", "Holm, JRR Jr"),
+        ("van den Holm SK", "van den Holm, SK"),
+        ("De Vries S", "De Vries, S"),
+        ("Ruiz Soto MA", "Ruiz Soto, MA"),
+        ("Sara K Holm", "Holm, Sara K"),
+        ("Prof. Dr. Sara Van Holm, PhD", "Van Holm, Sara"),
+        ("José Ortega y Gasset", "Ortega y Gasset, José"),
+        ("LI Wei", "Li, Wei"),
+        ("Ann LEE", "Lee, Ann"),
+        ("SARA HOLM", "Holm, Sara"),
+    ],
+)
+def test_a_name_s_parts(text, name):
+    assert read_step("person_name").apply(text, Context()) == name
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *["Holm SAK", "Petrov LI", "Ruiz Soto M", "S. K.", "Holm Jr."],
+        *["Holm S, Mbeki TK", "Sara Holm and Tom Berg", "Holm et al.", "Tate Research Group"],
+    ],
+)
+def test_an_unclear_name_is_dropped(text):
+    with pytest.raises(ValueError, match=r"may be|not recognised"):
+        read_step("person_name").apply(text, Context())
