@@ -9,10 +9,12 @@ class MappingsConfig(AppConfig):
         from mappings.builtins import create_builtins
         from mappings.history import kinds
         from mappings.resolution.refreshing import on_concepts_changed
-        from vocabularies.signals import concepts_changed
+        from mappings.updates.receivers import protect_vocabulary
+        from vocabularies.signals import concepts_changed, vocabulary_deleting
 
         post_migrate.connect(create_builtins, sender=self)
         concepts_changed.connect(on_concepts_changed)
+        vocabulary_deleting.connect(protect_vocabulary)
         kinds.register("concept", "mappings.history.concepts.Concepts")
         kinds.register("rule", "mappings.tables.entries.Entries")
         kinds.register("nomination", "mappings.decisions.nominations.Nominations")
@@ -22,3 +24,4 @@ class MappingsConfig(AppConfig):
         kinds.register("project", "mappings.schema.settings.Settings")
         kinds.register("approval", "mappings.history.proposals.Approval")
         kinds.register("attribution", "mappings.sssom.attribution.Attributions")
+        kinds.register("deletion", "mappings.history.deletions.Deletions")

@@ -2,11 +2,12 @@
 
 import json
 
-from kgportal.documents import Document
+from kgportal.documents import Document, ProblemsError
 from kgportal.models import Project, User
 from mappings.checks import check_mapping
 from mappings.language.spec import FieldSpec, MappingSpec
 from mappings.models import Field, Mapping, MappingVersion, Property, Table, Term
+from mappings.renaming import follow_fields
 from mappings.resolution.refreshing import refresh, together
 from vocabularies.models import Vocabulary
 
@@ -22,6 +23,7 @@ def save_mapping(user: User | None, mapping: Mapping, document: Document) -> Map
         document.refuse(check_mapping(spec))
         version = mapping.versions.order_by("-number").first()
         if version is None or version.text != text:
+            follow_fields(mapping, _readable_spec(version), spec)
             version = mapping.versions.create(
                 number=version.number + 1 if version else 1, text=text, user=user
             )
@@ -32,6 +34,14 @@ def save_mapping(user: User | None, mapping: Mapping, document: Document) -> Map
 
 def spec_of(version: MappingVersion) -> MappingSpec:
     return Document(version.definition).read_as(MappingSpec)
+
+
+def _readable_spec(version: MappingVersion | None) -> MappingSpec:
+    """A version that today's checks refuse must not stand in the way of the one that mends it."""
+    try:
+        return spec_of(version) if version else MappingSpec()
+    except ProblemsError:
+        return MappingSpec()
 
 
 def unsaved_field(spec: FieldSpec) -> Field:

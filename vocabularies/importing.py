@@ -1,5 +1,7 @@
 """Importing a vocabulary, or a new version of one."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
@@ -65,8 +67,25 @@ def import_scheme(vocabulary: Vocabulary, name: str, scheme: Scheme, checksum: s
 
 
 def read_version(vocabulary: Vocabulary, name: str, data: bytes) -> Scheme:
-    read = read_spreadsheet if name.lower().endswith(SUFFIXES) else read_skos
-    return read(name, data, vocabulary.own_namespace())
+    """A file without full URIs keeps those that it was given before, whatever the namespace is by now."""
+    is_sheet = name.lower().endswith(SUFFIXES)
+    read = read_spreadsheet if is_sheet else read_skos
+    scheme = read(name, data, vocabulary.own_namespace())
+    stored = Concept.objects.filter(vocabulary=vocabulary.pk or 0, imported=True, key="")
+    known = set(stored.exclude(status=Concept.Status.REMOVED).values_list("uri", flat=True))
+    if former := _former_namespace(vocabulary, known - scheme.concepts.keys(), is_sheet):
+        other = read(name, data, former)
+        if len(known & other.concepts.keys()) > len(known & scheme.concepts.keys()):
+            return other
+    return scheme
+
+
+def _former_namespace(vocabulary: Vocabulary, uris: set[str], is_sheet: bool) -> str:
+    """The namespace in which the portal may have made most of these URIs, if it is not the present one."""
+    made = r"(.*)concept/[^/]*" if is_sheet else rf"(.*vocabularies/{re.escape(vocabulary.code)}/).*"
+    namespaces = Counter(found[1] for uri in sorted(uris) if (found := re.fullmatch(made, uri)))
+    namespaces.pop(vocabulary.own_namespace(), None)
+    return max(namespaces, key=namespaces.__getitem__, default="")
 
 
 def report_of(plan: Plan, warnings: list[str]) -> ImportReport:

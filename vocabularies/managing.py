@@ -6,11 +6,12 @@ from typing import Any
 from django.db.models import PROTECT, ForeignObjectRel, Model, QuerySet
 
 from kgportal.errors import ConflictError, PortalError
-from kgportal.models import Project
+from kgportal.models import Project, User
 from kgportal.text import clean
 from vocabularies import storage
 from vocabularies.importing import ImportReport, import_skos
 from vocabularies.models import KEYWORD_VOCABULARY, Concept, Vocabulary
+from vocabularies.signals import vocabulary_deleting
 from vocabularies.skos.data import is_uri
 
 _CODE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
@@ -52,10 +53,11 @@ def create_vocabulary(
     return vocabulary, import_skos(vocabulary, *file)
 
 
-def delete_vocabulary(vocabulary: Vocabulary) -> None:
+def delete_vocabulary(vocabulary: Vocabulary, user: User | None = None) -> None:
     if vocabulary.code == KEYWORD_VOCABULARY:
         raise PortalError(f"'{KEYWORD_VOCABULARY}' cannot be deleted: unmatched values go there.")
     with Project.lock():
+        vocabulary_deleting.send(Vocabulary, vocabulary=vocabulary, user=user)
         if users := " and ".join(sorted(_users_of(vocabulary))):
             raise ConflictError(
                 f"'{vocabulary.code}' cannot be deleted while {users} use it. Change those first."
@@ -65,7 +67,7 @@ def delete_vocabulary(vocabulary: Vocabulary) -> None:
 
 
 def _users_of(vocabulary: Vocabulary) -> set[str]:
-    """The kinds of thing in other apps that point at it or its concepts, and might silently go with it."""
+    """The stored data in other apps that points at it or its concepts, and might silently go with it."""
     users = {"records"} if vocabulary.concepts.filter(uses__gt=0).exists() else set()
     for target, path in ((Vocabulary, ""), (Concept, "__vocabulary")):
         for relation in _relations_to(target):

@@ -6,3 +6,6 @@ concepts_changed = Signal()
 `concepts` lists the ids of the concepts that were added, changed or removed, and `keys` the match keys
 that they had before or have now. Both are None when anything in the vocabulary may have changed.
 """
+
+vocabulary_deleting = Signal()
+"""Sent under `Project.lock()` before `vocabulary` is deleted by `user`. A receiver refuses by raising."""

@@ -1,8 +1,10 @@
 """Rulings on nodes as a kind of change, which gives them history, undo, dump and load."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 
+from ingest.graph.corrections import misfit, redirected_corrections
 from ingest.graph.index.upkeep import mark_stale
 from ingest.graph.part import Part
 from ingest.graph.rulings import Aspect
@@ -10,8 +12,8 @@ from ingest.graph.signals import nodes_changed
 from ingest.models.curation import Ruling
 from kgportal.bulk import batched
 from mappings.decisions.wording import listing
-from mappings.history.kinds import Kind, State
-from mappings.models import Decision
+from mappings.history.kinds import Kind, Moves, Reference, Sort, State, names_of
+from mappings.models import Change, Decision, Property
 
 KIND = "record"
 
@@ -23,6 +25,8 @@ _NAMES = {
     Aspect.APART: "whether the record {id} is kept apart",
     Aspect.DISTINCT: "whether the record {id} is distinct from its namesakes",
 }
+_ON_WHOLE_NODES = (Aspect.VALUE, Aspect.TYPE, Aspect.HIDDEN)
+"""A ruling on a merged node is stored for each of its ids, so it would stay with each if they parted."""
 
 
 def subject_of(id: str, aspect: str, property: str = "") -> str:
@@ -50,6 +54,8 @@ def _fits(aspect: Aspect, state: State) -> bool:
 
 class RecordRulings(Kind):
     """The subject is a JSON list: the id, the aspect and, for a value, the property."""
+
+    depends_on = frozenset({Sort.CONCEPT, Sort.PROPERTY, Sort.TYPE, Sort.RECORD, Sort.MERGE})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
         rulings = Ruling.objects.values_list("node", "aspect", "property", "state")
@@ -95,3 +101,59 @@ class RecordRulings(Kind):
             case [_, *_]:
                 return listing(state)
         raise ValueError(f"{state!r} is no state of a record")
+
+    def references(self, states: Mapping[str, State]) -> Iterator[tuple[str, Reference]]:
+        of_concepts = set(Property.objects.filter(kind="concept").values_list("name", flat=True))
+        # A decision that gives several ids the same ruling was taken on a merged node.
+        ids_ruled = Counter((*_parts(each)[1:], json.dumps(states[each], sort_keys=True)) for each in states)
+        for subject, state in states.items():
+            id, aspect, property = _parts(subject)
+            named = [(Sort.RECORD, id)]
+            if (
+                aspect in _ON_WHOLE_NODES
+                and ids_ruled[aspect, property, json.dumps(state, sort_keys=True)] > 1
+            ):
+                named.append((Sort.MERGE, id))
+            if aspect == Aspect.VALUE:
+                uris = (*state.get("add", ()), *state.get("remove", ())) if property in of_concepts else ()
+                named += [(Sort.PROPERTY, property), *((Sort.CONCEPT, uri) for uri in uris)]
+            elif aspect == Aspect.TYPE:
+                named.append((Sort.TYPE, state))
+            elif aspect == Aspect.SAME:
+                named += [(Sort.RECORD, other) for other in state]
+            yield from ((subject, Reference(*each)) for each in named)
+
+    def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
+        rulings = Ruling.objects.order_by("node").values_list("node", "aspect", "property", "state")
+        return {subject_of(*key): state for *key, state in rulings}
+
+    def introduces(self, change: Change) -> list[Reference]:
+        id, aspect, _ = _parts(change.subject)
+        joined = aspect == Aspect.SAME and set(change.after or ()) - set(change.before or ())
+        return [Reference(Sort.MERGE, id)] if joined else []
+
+    def gone(self, references: Collection[Reference]) -> Iterator[str]:
+        if not (ids := names_of(Sort.RECORD, references)):
+            return
+        part, merged = Part(ids), names_of(Sort.MERGE, references)
+        for id in sorted(ids):
+            if not (node := part.node(id)):
+                yield f"No source states the record {id} any more."
+            elif id in merged and not merged <= set(node.ids):
+                yield f"The records {listing(sorted(merged))} are no longer one."
+
+    def misfits(self, states: Mapping[str, State]) -> Iterator[str]:
+        for subject, state in states.items():
+            _, aspect, property = _parts(subject)
+            if aspect == Aspect.VALUE and (reason := misfit(property, state)):
+                yield reason
+
+    def redirect(self, states: Mapping[str, State], moves: Moves, note: str) -> dict[str, State]:
+        corrections = {(id, name): states[each] for each in states for id, _, name in [_parts(each)]}
+        return {
+            subject_of(id, Aspect.VALUE, property): state
+            for (id, property), state in redirected_corrections(corrections, moves).items()
+        }
+
+    def example(self, subject: str, state: State) -> tuple[str, str]:
+        return "corrections", self.name(subject)

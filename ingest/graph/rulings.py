@@ -59,5 +59,11 @@ class Rulings:
                 found[property] = state
         return found
 
+    def rival_values(self, ids: Iterable[str], property: str) -> list[str]:
+        """What curators gave the other ids of a merged node, where that differs from the value that holds."""
+        states = [self.values[id][property] for id in sorted(ids) if property in self.values.get(id, ())]
+        values = dict.fromkeys(state["value"] for state in states if "value" in state)
+        return [value for value in list(values)[1:] if value is not None]
+
     def type(self, ids: Iterable[str]) -> str | None:
         return next((self.types[id] for id in sorted(ids) if id in self.types), None)

@@ -9,6 +9,7 @@ from ingest.sources.editing import current
 from kgportal.bulk import batched
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
+from mappings.history.deletions import record_deletion
 
 
 def delete(user: User | None, source: Source) -> None:
@@ -16,6 +17,8 @@ def delete(user: User | None, source: Source) -> None:
         source = current(source)
         if run := source.runs.filter(status__in=[*Run.ACTIVE, Run.Status.HELD]).first():
             raise ConflictError(f"{run} of {source} is {run.status}. Cancel it, or let it end.")
+        records = source.published.records if source.published else 0
+        record_deletion(user, "source", source.name, f"rows: {records:,}; runs: {source.runs.count():,}")
         if first := source.runs.filter(status=Run.Status.SUCCEEDED, rolled_back=None).order_by("id").first():
             roll_back(user, first)
         runs, mapping = list(source.runs.values_list("id", flat=True)), source.mapping

@@ -18,7 +18,7 @@ from kgportal.errors import PortalError
 from kgportal.models import Role
 from kgportal.paging import page_of
 from mappings.models import Field
-from mappings.resolution.usage import coverage
+from mappings.resolution.usage import coverage, shown_fields
 
 LAST_RUNS = 5
 
@@ -29,7 +29,7 @@ def source_list(request: HttpRequest) -> HttpResponse:
     sources = Source.objects.select_related("published").annotate(last_run=Max("runs")).order_by("name")
     page = page_of(request, sources)
     runs = Run.objects.defer("landing").in_bulk([source.last_run for source in page if source.last_run])
-    fields = coverage(Field.objects.filter(mapping__in=[source.mapping_id for source in page], active=True))
+    fields = coverage(Field.objects.filter(mapping__in=[source.mapping_id for source in page]))
     rows = []
     for source in page:
         own = [each for field, each in fields.items() if field.mapping_id == source.mapping_id]
@@ -50,7 +50,7 @@ def source_list(request: HttpRequest) -> HttpResponse:
 @requires(Role.VIEWER)
 def overview(request: HttpRequest, name: str) -> HttpResponse:
     source = _named(name)
-    fields = source.mapping.fields.filter(active=True).select_related("property", "table")
+    fields = shown_fields(source.mapping.fields.all()).select_related("property", "table")
     covered = coverage(fields)
     return _page(
         request,
@@ -60,6 +60,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         candidates=sum(each["candidates"] for each in covered.values()),
         matched=sum(each["matched"] for each in covered.values()),
         values=sum(each["values"] for each in covered.values()),
+        behind=source.published and source.published.version_id != source.mapping.current().pk,
         runs=source.runs.select_related("user").defer("landing")[:LAST_RUNS],
     )
 

@@ -48,10 +48,17 @@ class FlaggedRuleSerializer(serializers.Serializer):
     value = serializers.CharField()
 
 
+class FlaggedUseSerializer(serializers.Serializer):
+    kind = serializers.CharField()
+    subject = serializers.CharField()
+    proposal = serializers.IntegerField(source="decision", allow_null=True)
+
+
 class RepairSerializer(serializers.Serializer):
     concept = serializers.CharField()
     removed = serializers.BooleanField(help_text="If not, it is deprecated.")
     rules = FlaggedRuleSerializer(many=True)
+    others = FlaggedUseSerializer(many=True, help_text="Corrections, own concepts and waiting proposals.")
     proposals = ProposedReplacementSerializer(many=True)
 
 
@@ -111,12 +118,13 @@ class RepairsView(GenericAPIView):
 
     @extend_schema(responses=RepairSerializer(many=True))
     def get(self, request: Request, code: str) -> Response:
-        """The removed and deprecated concepts that rules name, with proposed replacements, best first."""
+        """The removed and deprecated concepts that decisions name, with replacements, best first."""
         rows = [
             {
                 "concept": each.concept.uri,
                 "removed": each.concept.status == each.concept.Status.REMOVED,
                 "rules": each.rules,
+                "others": each.others,
                 "proposals": [
                     {"concepts": [concept.uri for concept in option.concepts], "reason": option.reason}
                     for option in each.proposals
@@ -128,7 +136,7 @@ class RepairsView(GenericAPIView):
 
     @extend_schema(request=ReplacementSerializer, responses={201: ReplacementSerializer})
     def post(self, request: Request, code: str) -> Response:
-        """Point all the rules that name `concept` at `concepts`, as a decision that can be undone."""
+        """Point all that names `concept` at `concepts`, as a decision that can be undone."""
         _vocabulary(code)
         data = validated(ReplacementSerializer, request.data)
         decision = replace_concept(user_of(request), data["concept"], data["concepts"], data["note"])

@@ -9,6 +9,7 @@ from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, User
 from kgportal.text import clean, key_of
 from mappings.decisions.wording import listing
+from mappings.history import references
 from mappings.history.recording import decide, record
 from mappings.history.versions import as_seen
 from mappings.models import Decision
@@ -64,7 +65,17 @@ def edit_concept(
             else "Restore"
         )
         summary = f"{verb} {listing([concept])} in {concept.vocabulary.code}"
-        return record(user, "concept", summary, {"concept": {concept.uri: state}}, note)
+        edits: dict[str, dict[str, editing.State]] = {}
+        if (goals := _replacements(state)) and goals != _replacements(old):
+            edits = references.redirected({concept.uri: [goal.uri for goal in goals]})
+            summary += f", replaced by {listing(goals)}"
+        edits.setdefault("concept", {})[concept.uri] = state
+        return record(user, "concept", summary, edits, note)
+
+
+def _replacements(state: editing.State) -> list[Concept]:
+    uris = state["details"].get("isReplacedBy", ()) if state["deprecated"] else ()
+    return list(Concept.objects.active().filter(uri__in=uris, deprecated=False).order_by("uri"))
 
 
 def _changed(state: editing.State, uri: str, parts: Mapping[str, Any], language: str) -> editing.State:

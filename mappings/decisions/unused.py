@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Mapping
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 
 from kgportal.bulk import batched
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
 from mappings.decisions.wording import listing
+from mappings.history import references
 from mappings.history.kinds import Kind, State
 from mappings.history.recording import decide
 from mappings.models import KEYWORD, Decision, Rule, Term
@@ -15,10 +16,12 @@ from vocabularies.models import Concept, Vocabulary
 
 
 def unused_candidates() -> QuerySet[Concept]:
-    """Those that were mapped or rejected, or that a rule names, are part of a decision and stay."""
+    """Those that were mapped or rejected, or that a decision or proposal names, stay."""
     decided = Rule.objects.filter(table__property__name=KEYWORD, match=Rule.Match.KEY).values("lookup")
     idle = Concept.objects.filter(status=Concept.Status.CANDIDATE, uses=0, posted=False, narrower=None)
-    return idle.exclude(key__in=decided).exclude(Exists(Rule.objects.filter(concept=OuterRef("pk"))))
+    idle = idle.exclude(key__in=decided)
+    named = references.uses(references.concepts(idle.values_list("uri", flat=True)))
+    return idle.exclude(uri__in={use.reference.name for use in named})
 
 
 def clear_unused(user: User | None, note: str = "") -> Decision:

@@ -1,11 +1,11 @@
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from kgportal.bulk import batched
-from mappings.history.kinds import Kind, State
-from mappings.models import Decision
+from mappings.history.kinds import Kind, Moves, Reference, Sort, State, names_of
+from mappings.models import Change, Decision
 from vocabularies import storage
-from vocabularies.editing import put_state, state_of
+from vocabularies.editing import put_state, state_of, with_broader, with_list
 from vocabularies.models import Concept, Vocabulary
 
 
@@ -13,6 +13,7 @@ class Concepts(Kind):
     """The subject is a concept's URI."""
 
     dumped_elsewhere = True
+    depends_on = frozenset({Sort.CONCEPT, Sort.VOCABULARY})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
         present = Concept.objects.exclude(status=Concept.Status.REMOVED).select_related("vocabulary")
@@ -38,6 +39,52 @@ class Concepts(Kind):
         if state is None:
             return "no concept"
         return f"“{state['label']}”, {state['status']} in {state['vocabulary']}"
+
+    def references(self, states: Mapping[str, State]) -> Iterator[tuple[str, Reference]]:
+        for subject, state in states.items():
+            yield subject, Reference(Sort.VOCABULARY, state["vocabulary"])
+            for uri in (*state["broader"], *_successors(state)):
+                yield subject, Reference(Sort.CONCEPT, uri)
+
+    def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
+        """Only concepts that a decision has shaped count. The links of others are their file's business."""
+        if not (uris := names_of(Sort.CONCEPT, references)):
+            return {}
+        linked = set(Concept.objects.filter(deprecated=True).values_list("uri", flat=True))
+        for some in batched(uris):
+            linked.update(Concept.objects.filter(broader__uri__in=some).values_list("uri", flat=True))
+        decided = Change.objects.standing().filter(kind="concept").values_list("subject", flat=True)
+        return self.read({uri for some in batched(linked) for uri in decided.filter(subject__in=some)})
+
+    def introduces(self, change: Change) -> list[Reference]:
+        return [Reference(Sort.CONCEPT, change.subject)] if change.before is None else []
+
+    def gone(self, references: Collection[Reference]) -> Iterator[str]:
+        removed = Concept.objects.filter(status=Concept.Status.REMOVED).select_related("vocabulary")
+        for some in batched(names_of(Sort.CONCEPT, references)):
+            for concept in removed.filter(uri__in=some):
+                yield f"'{concept}' is no longer in {concept.vocabulary.code}."
+
+    def redirect(self, states: Mapping[str, State], moves: Moves, note: str) -> dict[str, State]:
+        def moved(uris: list[str], own: str) -> set[str]:
+            return {new for old in uris for new in moves.get(old, [old])} - {own}
+
+        redirected = {}
+        for uri, state in states.items():
+            if successors := _successors(state):
+                state = with_list(state, "isReplacedBy", moved(successors, uri))
+            redirected[uri] = with_broader(state, moved(state["broader"], uri), uri=uri)
+        return redirected
+
+    def example(self, subject: str, state: State) -> tuple[str, str]:
+        return "concepts", state["label"]
+
+    def usage(self, subject: str, state: State, thing: str) -> str:
+        return f"links “{state['label']}” to {thing}"
+
+
+def _successors(state: State) -> list[str]:
+    return state["details"].get("isReplacedBy", []) if state["deprecated"] else []
 
 
 def _only_status_differs(old: State, new: State) -> bool:

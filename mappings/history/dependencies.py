@@ -1,13 +1,19 @@
 """How entries of the history bear on each other."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from django.db.models import Min, QuerySet
 
 from kgportal.bulk import batched
-from mappings.history import kinds
+from kgportal.errors import ConflictError
+from kgportal.models import User
+from mappings.history import kinds, references
+from mappings.history.kinds import Reference, Sort
+from mappings.history.references import Use
 from mappings.models import KEYWORD, Change, Decision, Rule
 from mappings.tables.entries import subject_of
 from vocabularies.models import Concept
@@ -22,19 +28,94 @@ class Dependent(NamedTuple):
 
 
 def dependents(decision: Decision) -> list[Dependent]:
-    """Later decisions that must be undone before this one can be, the latest first."""
-    added = [change.subject for change in decision.changes.filter(kind="concept") if change.before is None]
-    return _listed(dict(_building_on(decision, added)) | dict(_overwriting(decision)))
+    """Later decisions and waiting proposals that must go before this one can be undone, the latest first."""
+    introduced = {
+        reference
+        for name, changes in _by_kind(decision.changes.all())
+        for each in map(kinds.kind(name).introduces, changes)
+        for reference in each
+    }
+    later = Change.objects.standing().filter(decision__gt=decision.pk)
+    found = [*references.uses_in(later, introduced), *references.uses_in_proposals(introduced)]
+    return _listed(_explained(found) | dict(_overwriting(decision)))
 
 
 def followers(decision: Decision) -> list[Dependent]:
     """Later decisions that use a candidate which this one approved. They outlast its undoing."""
-    approved = [
+    approved = references.concepts(
         change.subject
         for change in decision.changes.filter(kind="concept")
         if change.before and _is_active(change.after) and not _is_active(change.before)
-    ]
-    return _listed(dict(_building_on(decision, approved)))
+    )
+    in_force = {(use.kind, use.subject): use.state for use in references.uses_in_force(approved)}
+    later = Change.objects.standing().filter(decision__gt=decision.pk)
+    found = references.uses_in(later, approved) if in_force else ()
+    return _listed(_explained(use for use in found if in_force.get((use.kind, use.subject)) == use.state))
+
+
+def require_undoable(decision: Decision) -> None:
+    """Refuse to undo what cannot be, what others rely on, or what would bring back an invalid state."""
+    grouped = _by_kind(decision.changes.all())
+    if not all(kinds.kind(name).reversible for name, _ in grouped):
+        raise ConflictError(f"Decision {decision.pk} ({decision}) cannot be undone.")
+    for later, how in dependents(decision):
+        when = f"{f' by {later.author}' if later.author else ''} on {later.created:%Y-%m-%d at %H:%M %Z}"
+        if later.proposed:
+            raise ConflictError(
+                f"Proposal {later.pk} ({later}), made{when}, {how}. Have it withdrawn or declined first."
+            )
+        raise ConflictError(f"Decision {later.pk} ({later}), taken{when}, {how}. Undo that one first.")
+    for name, changes in grouped:
+        earlier = {change.subject: change.before for change in changes if change.before is not None}
+        for reason in kinds.kind(name).misfits(earlier):
+            raise ConflictError(f"Decision {decision.pk} ({decision}) can no longer be undone. {reason}")
+
+
+def undoable_by(user: User, decisions: Iterable[Decision]) -> set[int]:
+    """The ids of those that stand, and whose changes this user's role may take back."""
+    ids = {decision.pk for decision in decisions if decision.stands}
+    rows = Change.objects.filter(decision__in=ids).order_by().values_list("decision", "kind").distinct()
+    for pk, name in rows:
+        if not ((kind := kinds.kind(name)).reversible and user.has_role(kind.role)):
+            ids.discard(pk)
+    return ids
+
+
+def lost_reference(changes: Sequence[Change]) -> str:
+    """What a proposal's changes rely on that has gone since it was made; or nothing."""
+    needed: set[Reference] = set()
+    for name, some in _by_kind(changes):
+        kind = kinds.kind(name)
+        after = {change.subject: change.after for change in some if change.after is not None}
+        for reason in kind.misfits(after):
+            return reason
+        # What the subjects refer to already is as lost or as safe whatever the answer.
+        before = {change.subject: change.before for change in some if change.before is not None}
+        needed |= {reference for _, reference in set(kind.references(after)) - set(kind.references(before))}
+    for name, some in _by_kind(changes):
+        needed -= {reference for each in map(kinds.kind(name).introduces, some) for reference in each}
+    return next((reason for name in kinds.names() for reason in kinds.kind(name).gone(needed)), "")
+
+
+def _by_kind(changes: Iterable[Change]) -> list[tuple[str, list[Change]]]:
+    ordered = sorted(changes, key=attrgetter("kind"))
+    return [(name, list(some)) for name, some in groupby(ordered, attrgetter("kind"))]
+
+
+def _explained(found: Iterable[Use]) -> dict[int, str]:
+    """By the id of each of the latest decisions among them, what it did with the thing that it names."""
+    latest = sorted({use.decision: use for use in found if use.decision}.items())[-MOST_SHOWN:]
+    uris = kinds.names_of(Sort.CONCEPT, (use.reference for _, use in latest))
+    labels = dict(Concept.objects.filter(uri__in=uris).values_list("uri", "label"))
+
+    def thing(sort: Sort, name: str) -> str:
+        if sort == Sort.CONCEPT:
+            return f"“{labels.get(name, name)}”"
+        return f"the merge of {name}" if sort == Sort.MERGE else f"the {sort} {name}"
+
+    return {
+        pk: kinds.kind(use.kind).usage(use.subject, use.state, thing(*use.reference)) for pk, use in latest
+    }
 
 
 def _listed(found: dict[int, str]) -> list[Dependent]:
@@ -56,22 +137,11 @@ def first_about(changes: Sequence[Change], among: QuerySet[Change]) -> Decision 
 def _overwriting(decision: Decision) -> Iterator[tuple[int, str]]:
     later = Change.objects.standing().filter(decision__gt=decision.pk).order_by()
     for name in decision.changes.order_by().values_list("kind", flat=True).distinct():
-        kind = kinds.kind(name)
+        if not (kind := kinds.kind(name)).reversible:
+            continue
         again = later.filter(kind=name, subject__in=decision.changes.filter(kind=name).values("subject"))
         for pk, subject in again.values_list("decision").annotate(Min("subject")):
             yield pk, f"changed {kind.name(subject)} again"
-
-
-def _building_on(decision: Decision, concepts: list[str]) -> Iterator[tuple[int, str]]:
-    later = Change.objects.standing().filter(decision__gt=decision.pk, kind="concept")
-    for some in batched(concepts):
-        rules = Rule.objects.filter(concept__uri__in=some, decision__gt=decision.pk)
-        for pk, label in rules.values_list("decision").annotate(Min("concept__label")):
-            yield pk, f"maps values to “{label}”"
-        below = Concept.objects.active().filter(broader__uri__in=some).values("uri")
-        for change in later.filter(subject__in=below):
-            if change.after and (parents := set(change.after["broader"]).intersection(some)):
-                yield change.decision_id, f"puts “{change.after['label']}” under {min(parents)}"
 
 
 def _is_active(state: kinds.State) -> bool:

@@ -1,26 +1,62 @@
 """The kinds of thing that decisions change. Undo, dump and load work on any kind alike."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
-from typing import Any, ClassVar
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from enum import StrEnum
+from typing import Any, ClassVar, NamedTuple
 
 from django.utils.module_loading import import_string
 
 from kgportal.errors import PortalError
 from kgportal.models import Role
-from mappings.models import Decision
+from mappings.models import Change, Decision
 
 State = Any
 """JSON that describes a subject completely; None if there is no such thing."""
 
+Moves = Mapping[str, Sequence[str]]
+"""By a concept's URI, the URIs of the concepts that take its place."""
+
+
+class Sort(StrEnum):
+    """What a state can refer to."""
+
+    CONCEPT = "concept"
+    """Named by its URI."""
+    VOCABULARY = "vocabulary"
+    """Named by its code."""
+    FIELD = "field"
+    """Named as its own table is: `@SOURCE:FIELD`."""
+    PROPERTY = "property"
+    TYPE = "type"
+    RECORD = "record"
+    """Named by an id."""
+    MERGE = "merge"
+    """That the record with this id is merged with others."""
+
+
+class Reference(NamedTuple):
+    sort: Sort
+    name: str
+
+
+def names_of(sort: Sort, references: Iterable[Reference]) -> set[str]:
+    return {reference.name for reference in references if reference.sort == sort}
+
 
 class Kind(ABC):
+    """A kind reads, writes and describes states. If those refer to other things, it declares that too."""
+
     dumped_elsewhere: ClassVar[bool] = False
     """Whether other files of a project folder hold the subjects too, and so may have a later state."""
     replayed: ClassVar[bool] = True
     """Whether loading a history writes its states. If not, other files of the folder have the last word."""
     role: ClassVar[Role] = Role.CURATOR
     """Who may change it, by a decision or by undoing one."""
+    reversible: ClassVar[bool] = True
+    """Whether a change of it can be undone."""
+    depends_on: ClassVar[frozenset[Sort]] = frozenset()
+    """The sorts that `references` can give."""
 
     @abstractmethod
     def read(self, subjects: Collection[str]) -> dict[str, State]:
@@ -37,6 +73,42 @@ class Kind(ABC):
     @abstractmethod
     def describe(self, state: State) -> str:
         """A state, for a person to read."""
+
+    def references(self, states: Mapping[str, State]) -> Iterable[tuple[str, Reference]]:
+        """Each subject with each thing that its state needs. None of the states is None."""
+        return ()
+
+    def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
+        """The present states that refer to any of these. It may give others too."""
+        return {}
+
+    def introduces(self, change: Change) -> Iterable[Reference]:
+        """What undoing this change would take away from those who refer to it."""
+        return ()
+
+    def gone(self, references: Collection[Reference]) -> Iterable[str]:
+        """A sentence for each of these that is this kind's to provide, and is no longer there."""
+        return ()
+
+    def misfits(self, states: Mapping[str, State]) -> Iterable[str]:
+        """A sentence for each of these states that was valid once and cannot be written now."""
+        return ()
+
+    def redirect(self, states: Mapping[str, State], moves: Moves, note: str) -> dict[str, State]:
+        """These present states, with other concepts in place of those that move."""
+        return {}
+
+    def with_fields_renamed(self, subject: str, names: Mapping[str, str]) -> str:
+        """The subject, once each field among the keys has the name that goes with it."""
+        return subject
+
+    def example(self, subject: str, state: State) -> tuple[str, str]:
+        """For a list of users: what such things are called, and a short name for this one."""
+        return "decisions", self.name(subject)
+
+    def usage(self, subject: str, state: State, thing: str) -> str:
+        """What a decision did with a thing that it refers to, to follow the decision in a sentence."""
+        return f"relies on {thing} for {self.name(subject)}"
 
 
 _classes: dict[str, str] = {}

@@ -30,6 +30,12 @@ class MappingVersion(models.Model):
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
     )
     created = models.DateTimeField(auto_now_add=True)
+    renamed_fields = models.JSONField(
+        default=dict,
+        db_default={},
+        editable=False,
+        help_text="The ids of the fields that were renamed since, by the name that they had then.",
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["mapping", "number"], name="one_version_per_number")]
@@ -40,6 +46,14 @@ class MappingVersion(models.Model):
     @property
     def definition(self) -> dict[str, Any]:
         return json.loads(self.text)
+
+    def fields_by_name(self) -> dict[tuple[str, str], "Field"]:
+        """The mapping's fields, by the name and the property under which this version knows them."""
+        self.refresh_from_db(fields=["renamed_fields"])
+        fields = self.mapping.fields.select_related("property").in_bulk()
+        named = [(field.name, field) for field in fields.values()]
+        named += [(name, fields[id]) for name, id in self.renamed_fields.items() if id in fields]
+        return {(name, field.property.name): field for name, field in named}
 
 
 class Field(models.Model):

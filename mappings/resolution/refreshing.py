@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 
 from kgportal.bulk import batched
 from mappings.models import KEYWORD, Field, Rule, Table, Term
+from mappings.resolution.replacements import former_keys
 from mappings.resolution.resolver import Resolver, field_tables
 from mappings.resolution.storing import resolve_terms
 from mappings.signals import keyword_rules_changed
@@ -89,7 +90,8 @@ def on_concepts_changed(
         if concepts is None or keys is None:
             refresh(Term.objects.all())
             return
-        for some_keys in batched(keys):
+        concepts = list(concepts)
+        for some_keys in batched({*keys, *former_keys(concepts)}):
             refresh(Term.objects.filter(key__in=some_keys))
         for some in batched(concepts):
             refresh(Term.objects.filter(links__concept__in=some))

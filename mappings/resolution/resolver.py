@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 from kgportal.bulk import batched
 from kgportal.text import key_of
 from mappings.models import KEYWORD, Field, Link, Property, Table, Term
+from mappings.resolution.replacements import Replacements
 from mappings.tables.lookup import answers
 from vocabularies.matching import match
 from vocabularies.models import KEYWORD_VOCABULARY, Concept, Vocabulary, candidate_uri
@@ -78,6 +79,10 @@ class Resolver:
             each for each in dict.fromkeys(searched) if each != own and not self.vocabularies[each].closed
         ]
 
+    @cached_property
+    def _replacements(self) -> Replacements:
+        return Replacements()
+
     def _takes_candidates(self, field: Field) -> int | None:
         if field.unmatched == Field.Unmatched.KEYWORD:
             return self.keywords
@@ -101,6 +106,7 @@ class Resolver:
             steps += [
                 partial(_by_table, self._tables.get(property)),
                 partial(_by_vocabularies, vocabularies, field.language),
+                partial(_by_replacements, self._replacements, vocabularies, field.language),
                 partial(_by_others_candidates, [each for each in vocabularies if each in borrowed]),
             ]
         if own is not None and not self.vocabularies[own].closed:
@@ -122,8 +128,12 @@ def _by_table(table: int | None, keys: Keys) -> dict[str, Outcome]:
         if stale := [rule for rule in rules if rule.stale]:
             outcomes[text] = Outcome(State.STALE, rule=stale[0].pk)
         else:
-            concepts = tuple(rule.concept_id for rule in rules if rule.concept_id)
-            outcomes[text] = Outcome(State.MAPPED if concepts else State.IGNORED, concepts, rules[0].pk)
+            concepts = [rule.concept for rule in rules if rule.concept]
+            if not concepts:
+                state = State.IGNORED
+            else:
+                state = State.CANDIDATE if all(each.candidate for each in concepts) else State.MAPPED
+            outcomes[text] = Outcome(state, tuple(each.pk for each in concepts), rules[0].pk)
     return outcomes
 
 
@@ -136,10 +146,24 @@ def _by_vocabularies(vocabularies: Collection[int], language: str, keys: Keys) -
     }
 
 
+def _by_replacements(
+    replacements: Replacements, vocabularies: Collection[int], language: str, keys: Keys
+) -> dict[str, Outcome]:
+    return {
+        text: Outcome(State.MAPPED, hit.concepts, tier=hit.tier)
+        for text, key in keys.items()
+        if (hit := replacements.match(text, key, vocabularies, language))
+    }
+
+
 def _by_others_candidates(vocabularies: Collection[int], keys: Keys) -> dict[str, Outcome]:
     """Match the candidates that a fresh ingestion would have too: those that a published value makes."""
     made = Link.objects.filter(
-        concept__vocabulary__in=vocabularies, term__state=State.CANDIDATE, term__tier=None, term__uses__gt=0
+        concept__vocabulary__in=vocabularies,
+        term__state=State.CANDIDATE,
+        term__tier=None,
+        term__rule=None,
+        term__uses__gt=0,
     )
     found: dict[str, set[int]] = defaultdict(set)
     for some in batched(set(keys.values()) if vocabularies else ()):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, TypedDict
 
-from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
 from kgportal.bulk import batched
@@ -33,6 +33,11 @@ def recount(concepts: Iterable[int]) -> None:
 def recount_all(concepts: QuerySet[Concept]) -> None:
     links = Link.objects.filter(concept=OuterRef("pk")).values("concept")
     concepts.update(uses=Coalesce(Subquery(links.annotate(total=Sum("term__uses")).values("total")), 0))
+
+
+def shown_fields(fields: QuerySet[Field]) -> QuerySet[Field]:
+    """Those of the current mappings, and those of earlier versions whose values the graph still shows."""
+    return fields.filter(Q(active=True) | Exists(Term.objects.used().filter(field=OuterRef("pk"))))
 
 
 def coverage(fields: QuerySet[Field]) -> dict[Field, Coverage]:

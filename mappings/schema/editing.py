@@ -12,16 +12,19 @@ from kgportal.models import Project, Role, User
 from kgportal.text import clean
 from mappings import models
 from mappings.checks import check_mapping
-from mappings.history.kinds import Kind, State
+from mappings.history import references
+from mappings.history.kinds import Kind, Reference, Sort, State
 from mappings.history.recording import decide, record
 from mappings.history.versions import as_seen
-from mappings.models import KEYWORD, NAME, Decision, Field, NodeType, Property, Relation, Rule
+from mappings.models import KEYWORD, NAME, Change, Decision, Field, NodeType, Property, Relation
 from mappings.saving import spec_of
+from mappings.schema.names import check_new_name
 from mappings.schema.saving import declarations, declarations_in, save_schema
 from mappings.schema.spec import SchemaSpec
 
 NOUNS = {"types": "type", "properties": "property", "relations": "relation"}
 MODELS: dict[str, Any] = {"types": NodeType, "properties": Property, "relations": Relation}
+_SORTS = {"types": Sort.TYPE, "properties": Sort.PROPERTY}
 
 
 def save_element(
@@ -32,6 +35,8 @@ def save_element(
         spec = Document({section: {clean(name): declaration}}).read_as(SchemaSpec)
         [(name, state)] = declarations_in(spec)[section].items()
         old = as_seen("schema", f"{section}/{name}", seen)
+        if old is None:
+            check_new_name(NOUNS[section], name, declarations()[section])
         summary = f"{'Add' if old is None else 'Change'} the {NOUNS[section]} {name}"
         return record(user, "schema", summary, {"schema": {f"{section}/{name}": state}}, note)
 
@@ -56,14 +61,10 @@ class Elements(Kind):
 
     replayed = False
     role = Role.ADMIN
+    depends_on = frozenset({Sort.PROPERTY, Sort.TYPE, Sort.VOCABULARY})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
-        return {
-            f"{section}/{name}": state
-            for section, elements in declarations().items()
-            for name, state in elements.items()
-            if f"{section}/{name}" in subjects
-        }
+        return {subject: state for subject, state in _by_subject().items() if subject in subjects}
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
         known = set(_mapping_problems())
@@ -82,6 +83,38 @@ class Elements(Kind):
 
     def describe(self, state: State) -> str:
         return "not declared" if state is None else "declared"
+
+    def references(self, states: Mapping[str, State]) -> Iterator[tuple[str, Reference]]:
+        for subject, state in states.items():
+            types = [*state.get("domain", ()), *filter(None, map(state.get, ("is_a", "from", "to")))]
+            for sort, names in (
+                (Sort.TYPE, types),
+                (Sort.PROPERTY, state.get("merge_on", ())),
+                (Sort.VOCABULARY, state.get("vocabularies", ())),
+            ):
+                yield from ((subject, Reference(sort, name)) for name in names)
+
+    def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
+        return _by_subject()
+
+    def introduces(self, change: Change) -> list[Reference]:
+        section, name = change.subject.split("/", 1)
+        if section not in _SORTS or change.after is None:
+            return []
+        new = change.before is None or _kind(change.before) != _kind(change.after)
+        return [Reference(_SORTS[section], name)] if new else []
+
+    def example(self, subject: str, state: State) -> tuple[str, str]:
+        section, name = subject.split("/", 1)
+        return section, name
+
+
+def _by_subject() -> dict[str, State]:
+    return {
+        f"{section}/{name}": state
+        for section, elements in declarations().items()
+        for name, state in elements.items()
+    }
 
 
 def _put(section: str, name: str, state: State) -> None:
@@ -111,7 +144,6 @@ def _protect_stored(section: str, name: str, old: State, new: State) -> None:
                 f"'{name}' is mapped as {was} in {sources}, whose stored values may not be {_kind(new)}. "
                 "Add another property, and map the column to that."
             )
-        _require_no_rules(name)
 
 
 def _kind(declaration: State) -> str:
@@ -119,14 +151,14 @@ def _kind(declaration: State) -> str:
 
 
 def _delete(section: str, name: str) -> None:
-    if section == "properties":
-        if name in (NAME, KEYWORD):
-            raise PortalError(f"'{name}' is built in.")
-        _require_no_rules(name)
-        if types := [each.name for each in NodeType.objects.all() if name in each.merge_on]:
-            raise ConflictError(f"Nodes of {', '.join(types)} merge on '{name}'.")
-    if section == "types" and (own := [each.name for each in Property.objects.all() if name in each.domain]):
-        raise ConflictError(f"'{name}' cannot be deleted while properties belong to it: {', '.join(own)}.")
+    if section == "properties" and name in (NAME, KEYWORD):
+        raise PortalError(f"'{name}' is built in.")
+    if section in _SORTS and (found := references.uses([Reference(_SORTS[section], name)])):
+        elements = [use for use in found if use.kind == "schema" and not use.decision]
+        decisions = references.in_words(use for use in found if use not in elements)
+        how = " (its nodes merge on it)" if section == "properties" else ""
+        users = ", ".join(filter(None, [*(f"{use}{how}" for use in elements), decisions]))
+        raise ConflictError(f"'{name}' cannot be deleted. It is needed by {users}. It can be made inactive.")
     try:
         MODELS[section].objects.filter(name=name).delete()
     except ProtectedError as error:
@@ -140,12 +172,7 @@ def _delete(section: str, name: str) -> None:
 def _user_of(row: Any) -> str:
     if isinstance(row, Field | models.NodeEntry | models.EdgeEntry):
         return f"the source {row.mapping}"
-    return f"the {row._meta.verbose_name} {row}" if isinstance(row, NodeType | Relation) else "stored data"
-
-
-def _require_no_rules(property: str) -> None:
-    if Rule.objects.filter(table__property__name=property).exists():
-        raise ConflictError(f"The table @{property} holds rules, which would be lost. Remove them first.")
+    return "stored data"
 
 
 def _mapping_problems() -> Iterator[str]:

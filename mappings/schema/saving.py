@@ -6,6 +6,8 @@ from typing import Any
 from kgportal.documents import Document, Path, Problem
 from kgportal.errors import did_you_mean
 from kgportal.models import Project
+from mappings.history import references
+from mappings.history.kinds import Reference, Sort
 from mappings.models import KEYWORD, NAME, NodeType, Property, Relation, Table, Term
 from mappings.resolution.refreshing import refresh, together
 from mappings.schema.reading import Schema
@@ -140,6 +142,7 @@ def _problems(spec: SchemaSpec, prefixes: Collection[str]) -> Iterator[Problem]:
                 ("properties", name), "name is built in, as a single text. Only its iri and fuse can be set."
             )
     yield from _check_merge_on(spec, schema)
+    yield from _check_retyping(spec, schema)
     for name, relation in spec.relations.items():
         yield from _known("type", relation.from_type, parents, ("relations", name, "from"))
         yield from _known("type", relation.to_type, parents, ("relations", name, "to"))
@@ -154,6 +157,24 @@ def _check_merge_on(spec: SchemaSpec, schema: Schema) -> Iterator[Problem]:
             yield from _known("property", property, takes_concepts, path)
             if takes_concepts.get(property):
                 yield Problem(path, f"'{property}' holds concepts, which do not identify a node.")
+
+
+def _check_retyping(spec: SchemaSpec, schema: Schema) -> Iterator[Problem]:
+    """What curators gave a property is stored in the form that its type had then."""
+    for name, new in spec.properties.items():
+        if (old := schema.properties.get(name)) is None:
+            continue
+        kind, many = (new.type, new.many) if _vocabularies(name, new) is None else ("concept", True)
+        # Any single value is valid text.
+        if many == old.many and (kind == old.kind or (kind == "text" and not old.takes_concepts)):
+            continue
+        found = [use for use in references.uses([Reference(Sort.PROPERTY, name)]) if use.kind != "schema"]
+        if found:
+            yield Problem(
+                ("properties", name),
+                f"'{name}' keeps its type and its number of values while {references.in_words(found)} "
+                "use it. Take those back first, or add another property.",
+            )
 
 
 def _known(noun: str, name: str | None, known: Collection[str], path: Path) -> Iterator[Problem]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from hashlib import blake2b
 
 from django.db.models import Max
 
@@ -10,8 +9,9 @@ from kgportal.errors import ConflictError
 from kgportal.models import Project, User
 from mappings.decisions.candidates import targets
 from mappings.decisions.wording import listing
+from mappings.history import versions
 from mappings.history.kinds import State
-from mappings.history.recording import by_whom, record
+from mappings.history.recording import record
 from mappings.models import Change, Decision, Rule, Table
 from mappings.tables.entries import Entries, Entry, entries_in, entries_of
 
@@ -43,9 +43,7 @@ class Difference:
     @property
     def version(self) -> str:
         """Tells whether this is still what a curator was shown."""
-        return _digest(
-            [sorted(self.added.items()), sorted(self.changed.items()), sorted(self.removed.items())]
-        )
+        return versions.version_of(sorted([each.subject, each.before, each.after] for each in self.changes()))
 
 
 def difference(table: Table, entries: Iterable[Entry], *, whole: bool) -> Difference:
@@ -135,7 +133,7 @@ def stored(table: Table, entry: Entry) -> Entry | None:
 
 def version_of(entry: Entry | None) -> str:
     """What an edit sends back to show what it was based on; empty for no entry."""
-    return _digest(replace(entry, position=0)) if entry else ""
+    return versions.version_of(entry and replace(entry, position=0).state())
 
 
 def put_entry(
@@ -166,8 +164,7 @@ def _as_seen(table: Table, entry: Entry, seen: str) -> Entry | None:
     now = stored(table, entry)
     if version_of(now) == seen:
         return now
-    last = Change.objects.filter(kind="rule", subject=entry.subject(table), decision__status="taken").last()
-    how = f" It was changed{by_whom(last.decision)}: {last.decision}." if last else ""
+    how = versions.last_change([entry.subject(table)], "rule")
     what = "no longer has the rule" if now is None else "has another rule" if seen else "already has a rule"
     raise ConflictError(f"The table {table} {what} for '{entry.value}'.{how} Nothing was overwritten.")
 
@@ -179,10 +176,6 @@ def _in_words(entry: Entry) -> str:
     if not entry.concepts:
         return f"Ignore {value}"
     return f"Map {value} to {listing(targets(entry.concepts))}"
-
-
-def _digest(data: object) -> str:
-    return blake2b(repr(data).encode(), digest_size=8).hexdigest()
 
 
 def _placed(table: Table, entries: Iterable[Entry]) -> list[Entry]:

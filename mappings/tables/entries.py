@@ -2,14 +2,14 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Self
 
 from kgportal import bulk
 from kgportal.errors import PortalError
 from kgportal.text import clean, key_of
-from mappings.history.kinds import Kind, State, kind
+from mappings.history.kinds import Kind, Moves, Reference, Sort, State, kind, names_of
 from mappings.language.patterns import rule_pattern
 from mappings.models import Change, Decision, Property, Rule, Table, Term
 from mappings.models.tables import LONGEST_NAME
@@ -121,6 +121,8 @@ def table_named(name: str) -> Table:
 class Entries(Kind):
     """The subject is a JSON list: the table's name, the way of matching, and the lookup."""
 
+    depends_on = frozenset({Sort.CONCEPT, Sort.FIELD, Sort.PROPERTY})
+
     def read(self, subjects: Collection[str]) -> dict[str, State]:
         entries: dict[str, Entry] = {}
         for (table, match), lookups in _grouped(subjects).items():
@@ -178,6 +180,46 @@ class Entries(Kind):
         if "replacement" in state:
             return f"replace by “{state['replacement']}”"
         return ", ".join(row["concept"] or "ignore" for row in state["rows"])
+
+    def references(self, states: Mapping[str, State]) -> Iterator[tuple[str, Reference]]:
+        for subject, state in states.items():
+            if (table := json.loads(subject)[0]).startswith("@"):
+                # A property's name may hold a colon too, so such a table answers to both questions.
+                yield subject, Reference(Sort.PROPERTY, table[1:])
+                if ":" in table:
+                    yield subject, Reference(Sort.FIELD, table)
+            for row in state["rows"]:
+                if row["concept"]:
+                    yield subject, Reference(Sort.CONCEPT, row["concept"])
+
+    def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
+        tables = names_of(Sort.FIELD, references)
+        tables |= {f"@{name}" for name in names_of(Sort.PROPERTY, references)}
+        rows = Rule.objects.values_list("table__name", "match", "lookup")
+        found = set(rows.filter(table__name__in=tables))
+        for some in bulk.batched(names_of(Sort.CONCEPT, references)):
+            found.update(rows.filter(concept__uri__in=some))
+        return self.read([subject_of(*row) for row in sorted(found)])
+
+    def redirect(self, states: Mapping[str, State], moves: Moves, note: str) -> dict[str, State]:
+        moved = {}
+        for subject, state in states.items():
+            entry = Entry.from_state(subject, state)
+            rows: dict[str | None, str] = {}
+            for old, said in entry.targets:
+                rows |= dict.fromkeys(moves.get(old or "", [old]), said)
+            moved[subject] = replace(entry, targets=tuple(rows.items()) or ((None, note),)).state()
+        return moved
+
+    def with_fields_renamed(self, subject: str, names: Mapping[str, str]) -> str:
+        table, match, lookup = json.loads(subject)
+        return subject_of(names[table], match, lookup) if table in names else subject
+
+    def example(self, subject: str, state: State) -> tuple[str, str]:
+        return "rules", state["value"]
+
+    def usage(self, subject: str, state: State, thing: str) -> str:
+        return f"maps values to {thing}"
 
 
 def _grouped(subjects: Iterable[str]) -> dict[tuple[str, str], list[str]]:

@@ -1,11 +1,10 @@
 """What a waiting version would do to the curators' work."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Count
-
 from kgportal.bulk import batched
-from mappings.models import Rule
+from mappings.history import references
 from vocabularies.models import Concept, Version
 
 
@@ -16,19 +15,29 @@ class Loss:
     concept: Concept
     kind: str
     rules: int
+    corrections: int
+    concepts: int
+    proposals: int
 
 
 def losses(version: Version) -> list[Loss]:
     kinds = {each["uri"]: kind for kind in ("removed", "deprecated") for each in version.differences[kind]}
+    naming: dict[str, Counter[str]] = defaultdict(Counter)
+    proposals: dict[str, set[int]] = defaultdict(set)
+    for use in references.uses(references.concepts(kinds)):
+        if use.decision:
+            proposals[use.reference.name].add(use.decision)
+        else:
+            naming[use.reference.name][use.kind] += 1
     found = []
     for some in batched(kinds):
-        naming = Rule.objects.filter(concept__uri__in=some).values_list("concept")
-        rules = dict(naming.annotate(count=Count("pk")))
-        found += [
-            Loss(concept, kinds[concept.uri], rules.get(concept.pk, 0))
-            for concept in Concept.objects.filter(uri__in=some)
-            if concept.uses or concept.pk in rules
-        ]
+        for concept in Concept.objects.filter(uri__in=some):
+            counts, waiting = naming[concept.uri], len(proposals[concept.uri])
+            if concept.uses or counts or waiting:
+                kind = kinds[concept.uri]
+                found.append(
+                    Loss(concept, kind, counts["rule"], counts["record"], counts["concept"], waiting)
+                )
     return sorted(found, key=lambda loss: (-loss.concept.uses, loss.concept.uri))
 
 

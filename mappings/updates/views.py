@@ -31,12 +31,14 @@ def updates(request: HttpRequest, code: str) -> HttpResponse:
     vocabulary = get_object_or_404(Vocabulary, code=code)
     page, candidates = page_of(request, flagged(vocabulary), 25), matching_candidates(vocabulary)
     offered = offers(vocabulary, list(candidates[:_MOST_OFFERS]))
+    found = repairs(list(page))
     context = {
         "vocabulary": vocabulary,
         "origin": Origin.objects.filter(vocabulary=vocabulary).first(),
         "schedules": Origin.Refresh.choices,
         "page": page,
-        "repairs": [(each, ReplacementForm(auto_id=f"%s-{each.concept.pk}")) for each in repairs(list(page))],
+        "repairs": [(each, ReplacementForm(auto_id=f"%s-{each.concept.pk}")) for each in found],
+        "only_rules": not any(each.others for each in found),
         "offers": offered.items(),
         "offer_count": candidates.count(),
         "applied": vocabulary.versions.exclude(applied_at=None)[:10],

@@ -38,9 +38,13 @@ class ConceptForm(EditForm):
     closeMatch = LinesField(label="Close matches")
     deprecated = forms.BooleanField(
         required=False,
-        help_text="No value matches it automatically any more. Rules that name it still apply.",
+        help_text="No value matches it by itself any more. With no replacement, its rules still apply.",
     )
-    isReplacedBy = ConceptsField(label="Replaced by", required=False)
+    isReplacedBy = ConceptsField(
+        label="Replaced by",
+        required=False,
+        help_text="Once it is deprecated, its values, rules and corrections go to these.",
+    )
 
     def __init__(self, vocabulary: Vocabulary, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)

@@ -9,9 +9,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
+from kgportal.accounts.roles import user_of
 from kgportal.paging import page_of
 from mappings.history.comments import about_decision, comment_counts
-from mappings.history.dependencies import dependents, followers
+from mappings.history.dependencies import dependents, followers, undoable_by
 from mappings.history.display import shown
 from mappings.history.finding import mentioning
 from mappings.history.proposals import obstacle
@@ -56,7 +57,8 @@ class FilterForm(forms.Form):
 def history(request: HttpRequest) -> HttpResponse:
     form = FilterForm(request.GET)
     page = page_of(request, form.decisions().select_related("undone_by"))
-    return render(request, "mappings/history/list.html", {"form": form, **listed(page)})
+    context = listed(page) | {"form": form, "undoable": undoable_by(user_of(request), page)}
+    return render(request, "mappings/history/list.html", context)
 
 
 def listed(page: Page) -> dict[str, Any]:
@@ -67,6 +69,7 @@ def listed(page: Page) -> dict[str, Any]:
     sizes = dict(changes.values_list("decision").annotate(Count("id")))
     return {
         "page": page,
+        "undoable": (),
         "rows": [(each, sizes.get(each.pk, 0), comments.get(subjects[each.pk], 0)) for each in page],
         "awaiting": Decision.objects.awaiting().count(),
     }
@@ -77,11 +80,15 @@ def decision(request: HttpRequest, pk: int) -> HttpResponse:
     related = ("undoes", "undone_by", "proposal", "outcome", "would_undo")
     decision = get_object_or_404(Decision.objects.select_related(*related), pk=pk)
     page = page_of(request, decision.changes.all())
+    later = dependents(decision) if decision.stands else []
+    user, chain = user_of(request), [decision, *(each.decision for each in later)]
     context = {
         "decision": decision,
         "page": page,
         "changes": shown(list(page)),
-        "dependents": dependents(decision) if decision.stands else [],
+        "dependents": later,
+        "undoable": {each.pk for each in chain if not each.proposed} == undoable_by(user, chain)
+        and all(user.can_administer or each.user_id == user.pk for each in chain if each.proposed),
         "followers": followers(decision) if decision.stands else [],
         "obstacle": obstacle(decision) if decision.proposed else "",
         "subject": about_decision(decision),

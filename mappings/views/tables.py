@@ -12,7 +12,7 @@ from kgportal.text import clean
 from mappings.history.messages import announce
 from mappings.lookups import mappings_using
 from mappings.models import Field, Table
-from mappings.resolution.usage import coverage
+from mappings.resolution.usage import coverage, shown_fields
 from mappings.tables.listing import entry_keys, listed
 from mappings.tables.managing import create_table, delete_table
 from mappings.tables.scope import fields_of, own_table, rank, terms_of, totals
@@ -28,7 +28,13 @@ def tables(request: HttpRequest) -> HttpResponse:
         "tables": sorted(
             (each for each in found if rank(each) or each.size), key=lambda each: (rank(each) != 1, each.name)
         ),
-        "fields": coverage(fields.order_by("mapping__name", "id")).items(),
+        "in_effect": {
+            Table.name_for_field(*names)
+            for names in shown_fields(Field.objects.all()).values_list("mapping__name", "name")
+        },
+        "fields": coverage(
+            shown_fields(Field.objects.select_related("mapping", "table")).order_by("mapping__name", "id")
+        ).items(),
     }
     return render(request, "mappings/tables/list.html", context)
 
@@ -44,7 +50,7 @@ def table(request: HttpRequest, name: str) -> HttpResponse:
         "table": table,
         "tab": tab,
         "rank": rank(table),
-        "fields": fields_of(table).filter(active=True).select_related("mapping"),
+        "fields": shown_fields(fields_of(table)).select_related("mapping"),
         "lookups": mappings_using(table) if rank(table) == 1 else [],
         "rule_count": entry_keys(table, patterns=False).count(),
         "pattern_count": entry_keys(table, patterns=True).count(),

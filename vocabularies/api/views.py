@@ -11,6 +11,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from kgportal.accounts.roles import user_of
 from kgportal.api.permissions import AdminWrites
 from kgportal.api.validation import validated
 from vocabularies.api import serializers as shapes
@@ -52,7 +53,7 @@ class VocabularyViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet)
         return self.retrieve(request)
 
     def perform_destroy(self, instance: Vocabulary) -> None:
-        delete_vocabulary(instance)
+        delete_vocabulary(instance, user_of(self.request))
 
     @extend_schema(request=shapes.VocabularyVersionSerializer, responses=shapes.VocabularyImportSerializer)
     @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])

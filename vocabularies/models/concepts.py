@@ -122,7 +122,12 @@ class Concept(models.Model):
     objects = ConceptQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["status", "-uses", "id"], name="concept_by_use")]
+        indexes = [
+            models.Index(fields=["status", "-uses", "id"], name="concept_by_use"),
+            models.Index(
+                fields=["vocabulary"], condition=models.Q(deprecated=True), name="concept_deprecated"
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["key", "vocabulary"], condition=models.Q(key__gt=""), name="one_candidate_per_key"

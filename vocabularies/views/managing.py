@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from kgportal.accounts.roles import requires
+from kgportal.accounts.roles import requires, user_of
 from kgportal.error_pages import is_htmx
 from kgportal.errors import PortalError
 from kgportal.models import Role
@@ -76,6 +76,6 @@ def settings(request: HttpRequest, code: str) -> HttpResponse:
 @require_POST
 @requires(Role.ADMIN)
 def delete(request: HttpRequest, code: str) -> HttpResponse:
-    delete_vocabulary(get_object_or_404(Vocabulary, code=code))
+    delete_vocabulary(get_object_or_404(Vocabulary, code=code), user_of(request))
     messages.success(request, f"Deleted the vocabulary '{code}'.")
     return redirect("vocabularies:list")

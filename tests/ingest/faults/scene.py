@@ -7,7 +7,7 @@ from tests.fixtures.portal import wait_for
 
 HEADER = "id,title,year,activities,topics,teams,after\n"
 DECIDE = f"""
-from mappings.decisions.candidates import map_to
+from tests.fixtures.decisions import map_to
 map_to(None, ["{KEYWORDS}python"], ["{ACT}ner"])
 """
 

@@ -1,0 +1,36 @@
+"""The history's record of things that were deleted for good, such as a source."""
+
+from collections.abc import Collection, Mapping
+
+from kgportal.models import User
+from mappings.history.kinds import Kind, State
+from mappings.history.recording import take
+from mappings.models import Change, Decision
+
+KIND = "deletion"
+
+
+def record_deletion(user: User | None, noun: str, name: str, contents: str) -> Decision:
+    """Call it under `Project.lock()`. The deletion has happened, so it never waits for approval."""
+    summary = f"Delete the {noun} {name}"
+    decision = Decision(user=user, author=user.username if user else "", action="delete", summary=summary)
+    return take(decision, [Change(kind=KIND, subject=f"{noun} {name}", before=contents, after=None)])
+
+
+class Deletions(Kind):
+    """The subject is a noun and a name, and the state says in words what the thing held."""
+
+    replayed = False
+    reversible = False
+
+    def read(self, subjects: Collection[str]) -> dict[str, State]:
+        return {}
+
+    def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
+        """The caller has deleted it."""
+
+    def name(self, subject: str) -> str:
+        return f"the {subject}"
+
+    def describe(self, state: State) -> str:
+        return "deleted for good" if state is None else str(state)

@@ -1,0 +1,119 @@
+"""The one answer to "what names this?".
+
+Each kind of change declares what its states refer to (`Kind.references`). Code that renames, retires, retypes
+or deletes something asks here, and then carries the decisions along, lists them for repair, or refuses.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from mappings.history import kinds
+from mappings.history.kinds import Kind, Moves, Reference, Sort, State
+from mappings.models import Change, Decision
+
+_MOST_NAMED = 3
+
+
+class Use(NamedTuple):
+    """A state that refers to something."""
+
+    reference: Reference
+    kind: str
+    subject: str
+    state: State
+    decision: int | None = None
+    """The id of the history's entry, if the state was read from there."""
+
+    def __str__(self) -> str:
+        return kinds.kind(self.kind).name(self.subject)
+
+
+def concepts(uris: Iterable[str]) -> set[Reference]:
+    return {Reference(Sort.CONCEPT, uri) for uri in uris}
+
+
+def uses(references: Collection[Reference]) -> list[Use]:
+    """All that refers to any of these: what is in force, then what waiting proposals would put in force."""
+    return [*uses_in_force(references), *uses_in_proposals(references)]
+
+
+def uses_in_force(references: Collection[Reference]) -> Iterator[Use]:
+    wanted = set(references)
+    for name, kind in _kinds_naming(wanted):
+        states = kind.referring_to(wanted)
+        for subject, reference in dict.fromkeys(kind.references(states)):
+            if reference in wanted:
+                yield Use(reference, name, subject, states[subject])
+
+
+def uses_in_proposals(references: Collection[Reference]) -> Iterator[Use]:
+    return uses_in(Change.objects.filter(decision__status=Decision.Status.PROPOSED), references)
+
+
+def uses_in(changes: QuerySet[Change], references: Collection[Reference]) -> Iterator[Use]:
+    """Where the states that these changes leave refer to any of the references."""
+    wanted = set(references)
+    for name, kind in _kinds_naming(wanted):
+        rows = changes.filter(kind=name).order_by("decision_id").values_list("decision", "subject", "after")
+        for decision, group in groupby(rows.iterator(2000), itemgetter(0)):
+            states = {subject: state for _, subject, state in group if state is not None}
+            for subject, reference in dict.fromkeys(kind.references(states)):
+                if reference in wanted:
+                    yield Use(reference, name, subject, states[subject], decision)
+
+
+def redirected(moves: Moves, note: str = "") -> dict[str, dict[str, State]]:
+    """The edits, by kind, that make all that is in force name other concepts in place of some.
+
+    `moves` gives the URIs that take the place of each URI. A rule that is left with none ignores its value,
+    for the reason in `note`.
+    """
+    naming: dict[str, dict[str, State]] = defaultdict(dict)
+    for use in uses_in_force(concepts(moves)):
+        naming[use.kind][use.subject] = use.state
+    edits = {name: kinds.kind(name).redirect(states, moves, note) for name, states in naming.items()}
+    return {name: states for name, states in edits.items() if states}
+
+
+def rename_fields(names: Mapping[str, str]) -> None:
+    """Have the history, proposals included, call fields by their new names, so that each entry still applies.
+
+    `names` gives the new name for each old one, both as the field's own table has it: `@SOURCE:FIELD`.
+    """
+    for name, kind in _kinds_naming({Reference(Sort.FIELD, old) for old in names}):
+        moved = [
+            Change(pk=pk, subject=new)
+            for pk, subject in Change.objects.filter(kind=name).values_list("id", "subject").iterator(2000)
+            if (new := kind.with_fields_renamed(subject, names)) != subject
+        ]
+        Change.objects.bulk_update(moved, ["subject"], batch_size=500)
+
+
+def in_words(found: Iterable[Use]) -> str:
+    """For a refusal: `proposals (12: Approve “maps”) and rules (ocr, gis)`."""
+    groups: dict[str, dict[str, None]] = defaultdict(dict)
+    proposals = set()
+    for use in found:
+        if use.decision:
+            proposals.add(use.decision)
+        else:
+            plural, example = kinds.kind(use.kind).example(use.subject, use.state)
+            groups[plural][example] = None
+    for proposal in Decision.objects.filter(pk__in=sorted(proposals)[: _MOST_NAMED + 1]).order_by("id"):
+        groups["proposals"][f"{proposal.pk}: {proposal}"] = None
+    return " and ".join(
+        f"{plural} ({', '.join([*examples][:_MOST_NAMED] + ['…'] * (len(examples) > _MOST_NAMED))})"
+        for plural, examples in sorted(groups.items())
+    )
+
+
+def _kinds_naming(references: Collection[Reference]) -> Iterator[tuple[str, Kind]]:
+    sorts = {reference.sort for reference in references}
+    for name in kinds.names():
+        if sorts & (kind := kinds.kind(name)).depends_on:
+            yield name, kind

@@ -1,0 +1,14 @@
+"""What a new type, property or relation may be called. Names that a portal or a folder holds already stay."""
+
+from collections.abc import Iterable
+
+from kgportal.errors import ConflictError, PortalError
+
+
+def check_new_name(noun: str, name: str, taken: Iterable[str]) -> None:
+    """A name becomes part of addresses, and of the file and column names of exports."""
+    if not name.isprintable() or not any(map(str.isalnum, name)) or {"", ".", ".."} & set(name.split("/")):
+        raise PortalError(f"'{name}' cannot name a {noun}. Use words, such as Lesson or taught_by.")
+    for other in taken:
+        if other.casefold() == name.casefold():
+            raise ConflictError(f"There is already a {noun} named '{other}'. Use that, or another name.")
