@@ -133,6 +133,9 @@ Reading = Batch | BadRecord | BrokenFile | Remark
 class Reader(ABC):
     """Reads the files of one format for one run."""
 
+    every_column = False
+    """Whether columns beyond the `expected` ones are wanted, in a format that can leave them unread."""
+
     def __init__(self, spec: ReadSpec, expected: Collection[str]) -> None:
         self.spec = spec
         self.expected = expected

@@ -10,15 +10,19 @@ from itertools import chain
 from typing import BinaryIO, TextIO
 
 import numpy as np
+import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from ingest.readers.base import Batch, Reader, Reading, Remark, batch_of
-from ingest.readers.tables import TEXT, Table, TableBuilder, noting_total
-from kgportal.tabular.decoding import open_text
-from kgportal.tabular.delimited import SAMPLE_CHARACTERS, Dialect, find_dialect, split_rows
-from kgportal.tabular.layout import Layout, Row
+from ingest.readers.base import Reader, Reading, batch_of
+from ingest.readers.tables import TEXT, Table, options_of, readings_of
+from kgportal.errors import PortalError
+from kgportal.tabular.delimited import Dialect, hides_cells, split_rows
+from kgportal.tabular.files import text_table
+from kgportal.tabular.layout import Row, is_blank
+from kgportal.tabular.scanning import Scanner
+from kgportal.tabular.totals import looks_like_total
 
 BLOCK_CHARACTERS = 1 << 20
 _LINES_TO_CLOSE_A_QUOTE = 1000
@@ -26,30 +30,23 @@ _LINES_TO_CLOSE_A_QUOTE = 1000
 
 class DelimitedReader(Reader):
     def read(self, name: str, stream: BinaryIO) -> Iterator[Reading]:
-        return noting_total(self._read(name, stream))
-
-    def _read(self, name: str, stream: BinaryIO) -> Iterator[Reading]:
-        spec = self.spec
-        with open_text(stream, spec.encoding) as text:
-            if text.encoding == "windows-1252" and not spec.encoding:
-                yield Remark(name, None, "Read as Windows-1252. If accents look wrong, set read.encoding.")
-            start = text.tell()
-            dialect = find_dialect(
-                f"{name}.tsv" if spec.format == "tsv" else name,
-                text.read(SAMPLE_CHARACTERS),
-                self.expected,
-                delimiter=spec.delimiter,
-                quote=None if spec.quote == "none" else spec.quote or '"',
-            )
-            text.seek(start)
-            table = TableBuilder(name, split_rows(text, dialect), self.expected, spec.header_row)
-            yield from table.start()
+        with text_table(
+            f"{name}.tsv" if self.spec.format == "tsv" else name, stream, options_of(self)
+        ) as table:
+            text, dialect, scanner = table.text, table.dialect, table.scanner
+            yield from readings_of(name, chain(table.notes, scanner.start(scanner.rows())))
+            if not scanner.layout.cells:
+                raise PortalError("The file is empty: it has not even a header.")
             while block := _next_block(text, dialect):
-                if batch := _parse_regular(block, dialect, table):
-                    table.next_row += len(batch.records)
-                    yield batch
+                names, first = scanner.layout.names, scanner.next_row
+                if cells := _parse_regular(block, dialect, scanner):
+                    scanner.next_row += len(cells[0])
+                    yield batch_of(Table(names, cells), name, np.arange(first, scanner.next_row))
                 else:
-                    yield from table.batches(_split_block(block, text, dialect, table.next_row))
+                    yield from readings_of(
+                        name, scanner.scan(_split_block(block, text, dialect, first)), names
+                    )
+            yield from readings_of(name, scanner.finish(), scanner.layout.names)
 
 
 def _next_block(text: TextIO, dialect: Dialect) -> str:
@@ -72,14 +69,14 @@ def _split_block(block: str, text: TextIO, dialect: Dialect, first: int) -> Iter
             return
 
 
-def _parse_regular(block: str, dialect: Dialect, table: TableBuilder) -> Batch | None:
-    if "\0" in block or "\ufeff" in block or not dialect.delimiter.isascii():
+def _parse_regular(block: str, dialect: Dialect, scanner: Scanner) -> list[pa.Array] | None:
+    """The block's columns, if all its rows are plain records."""
+    if scanner.is_waiting or "\0" in block or "\ufeff" in block or not dialect.delimiter.isascii():
         return None
     data = block.encode(errors="replace")
     if not pc.match_substring_regex(pa.scalar(data, pa.large_binary()), _grammar(dialect)).as_py():
         return None
-    layout = table.layout
-    names = [str(index) for index in range(len(layout.names))]
+    names = [str(index) for index in range(len(scanner.layout.names))]
     try:
         parsed = csv.read_csv(
             pa.BufferReader(data),
@@ -95,9 +92,7 @@ def _parse_regular(block: str, dialect: Dialect, table: TableBuilder) -> Batch |
     except pa.ArrowInvalid:
         return None
     cells = [column.combine_chunks() for column in parsed.columns]
-    if _has_rows_to_skip(cells, layout):
-        return None
-    return batch_of(Table(layout.names, cells), table.file, np.arange(len(parsed)) + table.next_row)
+    return cells if _are_all_records(cells, scanner) else None
 
 
 def _grammar(dialect: Dialect) -> str:
@@ -108,12 +103,29 @@ def _grammar(dialect: Dialect) -> str:
     return f"\\A(?:{cell})?(?:[{d}\\n](?:{cell})?)*\\z"
 
 
-def _has_rows_to_skip(cells: list[pa.Array], layout: Layout) -> bool:
-    """Whether some row may be blank, or the header again."""
-    suspects = pa.array(np.arange(len(cells[0])))
-    for column, name in zip(cells, layout.cells, strict=True):
-        texts = pc.utf8_lower(pc.utf8_trim_whitespace(column.take(suspects)))
-        suspects = suspects.filter(pc.is_in(texts, pa.array(["", name.strip().lower()], TEXT)))
-        if not len(suspects):
-            return False
-    return True
+def _are_all_records(cells: list[pa.Array], scanner: Scanner) -> bool:
+    """Whether the scanner would give every row as it is. Only the few rows that may not be are looked at."""
+    layout, size = scanner.layout, len(cells[0])
+    spellings = pa.array(sorted(layout.spellings), TEXT)
+    names, filled, suspect = np.zeros(size, dtype=int), np.zeros(size, dtype=bool), np.zeros(size, dtype=bool)
+    for column in cells:
+        texts = pc.utf8_trim_whitespace(column)
+        names += _mask(pc.is_in(pc.utf8_lower(texts), spellings))
+        filled |= _mask(pc.not_equal(texts, ""))
+        if scanner.doubted:
+            is_tab = scanner.doubted.delimiter == "\t"
+            suspect |= _mask(pc.match_substring(column, "\t" if is_tab else "\n"))
+    rows = np.flatnonzero(suspect | ~filled | (names >= layout.fewest_echoes))
+    picked = zip(*(column.take(np.append(rows, size - 1)).to_pylist() for column in cells), strict=True)
+    *doubtful, last = picked
+    return not looks_like_total(last) and not any(
+        is_blank(row)
+        or layout.is_repeated_by(row)
+        or layout.is_echoed_by(row)
+        or (scanner.doubted and hides_cells(row, len(cells), scanner.doubted))
+        for row in doubtful
+    )
+
+
+def _mask(flags: pa.Array) -> npt.NDArray[np.bool_]:
+    return flags.to_numpy(zero_copy_only=False)

@@ -34,14 +34,17 @@ def read(
     spec: ReadSpec,
     *,
     expected: Collection[str] = (),
+    every_column: bool = False,
     separate: bool = False,
     exclude: Collection[str] = (),
     max_unpacked_bytes: int = archives.MAX_UNPACKED_BYTES,
 ) -> Iterator[Reading]:
     """Read the files in order.
 
-    `expected` holds every column that the mapping names. A broken file raises PortalError, unless the files
-    are `separate` or it is inside a zip archive: then it gives a BrokenFile, and none of its records.
+    `expected` holds every column that the mapping names. Without `every_column`, others may stay unread.
+
+    A broken file raises PortalError, unless the files are `separate` or it is inside a zip archive: then it
+    gives a BrokenFile, and none of its records.
 
     A gzip file goes by its name without `.gz`. A zip's member goes by its path inside, after the archive's
     name and a slash unless the archive is the whole source.
@@ -57,6 +60,7 @@ def read(
         readers: dict[Format, Reader] = {}
         for known in dict.fromkeys(task.format for task in tasks):
             readers[known] = pkgutil.resolve_name(known.reader)(spec, expected)
+            readers[known].every_column = every_column or not expected
             readers[known].survey([task.file for task in tasks if task.format == known])
         yield from _in_full_batches(
             reading for task in tasks for reading in _read_task(readers[task.format], task)

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from ingest.readers.registry import format_named
 from kgportal.errors import PortalError
+from kgportal.formats.text import check_encoding
 
 _SPELLINGS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "point": "."}
 
@@ -22,8 +23,13 @@ class ReadSpec(BaseModel):
     namespaces: dict[str, str] = Field(
         default_factory=dict, description="The prefixes that records and columns use, each with its URI."
     )
+    base: str | None = Field(
+        None,
+        description="What relative IRIs in RDF are resolved against. By default each belongs to its file.",
+    )
     encoding: str | None = Field(
-        None, description="Such as windows-1250. UTF-8, UTF-16 and Windows-1252 need no setting."
+        None,
+        description="Such as windows-1250. UTF-8 and UTF-16 need no setting, nor Windows-1252 in a table.",
     )
     delimiter: str | None = Field(
         None, description="The character between cells. Commas, semicolons, tabs and bars need no setting."
@@ -32,7 +38,9 @@ class ReadSpec(BaseModel):
         None, description='The character around cells, by default ". Write none if quotes are plain text.'
     )
     sheet: str | None = Field(
-        None, description="A sheet's name, or its number from 1. By default the one with the mapped columns."
+        None,
+        description="A sheet's name, its number from 1, or * for all that have the mapped columns. "
+        "By default the one that has them, and any with the same header.",
     )
     header_row: int | None = Field(
         None,
@@ -76,11 +84,7 @@ class ReadSpec(BaseModel):
     @field_validator("encoding")
     @classmethod
     def _known_encoding(cls, value: str | None) -> str | None:
-        try:
-            "a".encode(value or "utf-8")
-        except LookupError as error:
-            raise ValueError(f"'{value}' is not a known encoding.") from error
-        return value
+        return value and check_encoding(value)
 
     @field_validator("delimiter")
     @classmethod

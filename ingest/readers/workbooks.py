@@ -1,13 +1,18 @@
 """XLSX, XLS and ODS."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import BinaryIO
 
 from ingest.readers.base import Reader, Reading, Remark
 from ingest.readers.delimited import DelimitedReader
-from ingest.readers.tables import TableBuilder, noting_total
+from ingest.readers.tables import options_of, readings_of
 from kgportal.errors import PortalError
+from kgportal.tabular.files import choose_sheets, naming_sheet, sheet_table
 from kgportal.tabular.workbooks import Workbook, is_workbook
+
+SHEET_MARK = "#"
+"""A sheet after the first goes by `FILE#SHEET`, so that a file's name and a row still tell one record."""
 
 
 class WorkbookReader(Reader):
@@ -20,18 +25,15 @@ class WorkbookReader(Reader):
             yield Remark(name, None, "The file is not a workbook, and was read as delimited text.")
             yield from DelimitedReader(self.spec, self.expected).read(name, stream)
             return
-        book = Workbook(stream)
-        sheets = [book.named(self.spec.sheet)] if self.spec.sheet else book.filled(self.expected)
+        book, options = Workbook(stream), options_of(self)
+        sheets, notes = choose_sheets(book, options)
         if not sheets:
             raise PortalError("Every sheet is empty.")
-        sheet, *others = sheets
-        if others:
-            skipped = ", ".join(map(repr, others))
-            yield Remark(
-                name, None, f"Sheet '{sheet}' was read, and not {skipped}. read.sheet chooses another."
-            )
-        if cells := book.valueless:
-            cause = "Cells with an error such as #N/A, or a formula never calculated, read as empty"
-            yield Remark(name, None, f"{cause}: {', '.join(cells[:10])} ({len(cells):,} in the workbook).")
-        rows = book.rows(sheet, decimal=self.spec.decimal)
-        yield from noting_total(TableBuilder(name, rows, self.expected, self.spec.header_row).start(rows))
+        yield from readings_of(name, notes)
+        for sheet in sheets:
+            table = sheet_table(book, sheet, options)
+            file = name if sheet == sheets[0] else f"{name}{SHEET_MARK}{sheet}"
+            with naming_sheet(sheet if len(sheets) > 1 else None):
+                yield from readings_of(file, chain(table.notes, table.scanner.all()))
+            if not table.scanner.layout.cells:
+                raise PortalError(f"Sheet '{sheet}' is empty: it has not even a header.")

@@ -3,14 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
 
-from kgportal.errors import PortalError
-from kgportal.tabular.decoding import ENCODING_ADVICE, storable
+from kgportal.formats.text import storable
 from kgportal.tabular.errors import PlaceError
-from kgportal.tabular.layout import SAMPLE_ROWS, Row, count_expected, find_layout, is_blank
+from kgportal.tabular.layout import SAMPLE_ROWS, Headings, Row, find_layout, is_blank
 
 SAMPLE_CHARACTERS = 1 << 18
 _DECLARED = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
@@ -25,41 +24,43 @@ class Dialect:
     quote: str | None = '"'
 
 
+class QuoteError(PlaceError):
+    """Its cause lacks the remedy, which depends on the settings that the caller has."""
+
+
 def find_dialect(
-    name: str,
-    sample: str,
-    expected: Collection[str] = (),
-    *,
-    delimiter: str | None = None,
-    quote: str | None = '"',
+    name: str, sample: str, headings: Headings, *, delimiter: str | None = None, quote: str | None = '"'
 ) -> Dialect:
     """The dialect of a file that starts with `sample`."""
-    if sample[:200].count("\0") * 4 > len(sample[:200]):
-        raise PortalError(f"The file is not text, or is UTF-16 without a byte order mark. {ENCODING_ADVICE}")
     if delimiter:
         return Dialect(delimiter, quote)
     if declared := _DECLARED.match(sample):
         return Dialect(declared[1], quote)
     usual = "\t" if name.lower().endswith((".tsv", ".tab")) else ","
-    # csv.Sniffer is misled by titles and decimal commas, and cannot use the expected names.
+    # csv.Sniffer gives up on a title or a ragged row. CleverCSV splits a lone column of lists, such as `a|b`.
     dialects = [
         Dialect(mark, quote) for mark in dict.fromkeys(usual + "\t;,|") if mark == usual or mark in sample
     ]
-    return max(dialects, key=lambda dialect: _merit(sample, dialect, expected))
+    return max(dialects, key=lambda dialect: _merit(sample, dialect, headings))
 
 
-def _merit(sample: str, dialect: Dialect, expected: Collection[str]) -> tuple[int, int, int, int]:
-    rows = list(enumerate(islice(_reader(io.StringIO(sample), dialect, strict=False), SAMPLE_ROWS), 1))
-    layout = find_layout(rows, expected)
+def _merit(sample: str, dialect: Dialect, headings: Headings) -> tuple[int, float, float, int]:
+    """The expected names in the header, the shares of rows that fit it loosely and exactly, and its width."""
+    split = enumerate(islice(_reader(io.StringIO(sample), dialect, strict=False), SAMPLE_ROWS), 1)
+    rows = [(number, cells) for number, cells in split if not is_blank(cells)]
+    layout = find_layout(rows, headings)
     if layout is None:
         return 0, 0, 0, 0
-    named, width = count_expected(layout.cells, expected), len(layout.cells)
-    sizes = [len(cells) for number, cells in rows if number >= layout.row and not is_blank(cells)]
+    named, width = len(headings.among(layout.cells)), len(layout.cells)
+    sizes = [len(cells) for number, cells in rows if number >= layout.row]
     # Under a lone name, bars more often part the values of one column than the cells of a titled table.
-    lists = layout.row > 1 and dialect.delimiter == "|" and (width < 3 or sizes.count(width) < len(sizes))
+    # So do semicolons before a space.
+    parts_lists = dialect.delimiter == "|" or sample.count(dialect.delimiter) == sample.count("; ")
+    lists = layout.row > 1 and parts_lists and (width < 3 or sizes.count(width) < len(sizes))
     if width == 1 or lists:
         return named, 0, 0, 0
-    return named, sum(1 < size <= width + layout.trailing for size in sizes), sizes.count(width), width
+    fitting = sum(1 < size <= width + layout.trailing for size in sizes)
+    return named, fitting / len(rows), sizes.count(width) / len(rows), width
 
 
 def split_rows(lines: Iterable[str], dialect: Dialect, first: int = 1) -> Iterator[Row]:
@@ -68,7 +69,8 @@ def split_rows(lines: Iterable[str], dialect: Dialect, first: int = 1) -> Iterat
 
     def noted() -> Iterator[str]:
         for line in lines:
-            taken.append(storable(line))
+            # Files that were joined keep their byte order marks.
+            taken.append(storable(line if taken else line.removeprefix("\ufeff")))
             yield taken[-1]
 
     reader = _reader(noted(), dialect, strict=True)
@@ -81,12 +83,35 @@ def split_rows(lines: Iterable[str], dialect: Dialect, first: int = 1) -> Iterat
         except csv.Error as error:
             cells = _split_loosely("".join(taken), dialect)
             if not cells:
-                raise PlaceError(
+                raise QuoteError(
                     f"row {number}",
                     "A quote opens a cell and does not close at its end. Close it, and double each quote "
-                    "inside; or set read.quote to 'none' if quotes are plain text in this file.",
+                    "inside.",
                 ) from error
         yield number, [] if number == 1 and _DECLARED.match(taken[0]) else cells
+
+
+def hides_cells(cells: Sequence[str], width: int, dialect: Dialect) -> bool:
+    """Whether two stray quotes, such as ditto or inch marks, may have made one cell of several.
+
+    That is so if most of the quoted lines would fit the table. In prose, a space follows the delimiter.
+    """
+    for index, cell in enumerate(cells):
+        if dialect.delimiter not in cell or not dialect.quote or dialect.quote in cell:
+            continue
+        if dialect.delimiter == "\t":
+            parts = [line.count("\t") + 1 for line in cell.split("\n")]
+        elif "\n" in cell:
+            tight = re.compile(f"{re.escape(dialect.delimiter)}(?! )")
+            parts = [len(tight.findall(line)) + 1 for line in cell.split("\n")]
+        else:
+            continue
+        parts[0] += index
+        parts[-1] += len(cells) - index - 1
+        sizes = [size for size in parts if size > 1]
+        if sum(size == width for size in sizes) >= max(min(2, len(parts)), len(sizes) / 2):
+            return True
+    return False
 
 
 def _reader(lines: Iterable[str], dialect: Dialect, *, strict: bool) -> Iterator[list[str]]:

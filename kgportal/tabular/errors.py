@@ -12,7 +12,7 @@ class PlaceError(PortalError):
 
     def __str__(self) -> str:
         place, cause = self.args
-        return f"{place.capitalize()}: {cause}"
+        return f"{place[:1].upper()}{place[1:]}: {cause}"
 
 
 @contextmanager

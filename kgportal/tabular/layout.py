@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from kgportal.errors import PortalError
+from kgportal.tabular.errors import PlaceError
 from kgportal.text import clean
 from kgportal.wording import counted
 
@@ -30,6 +31,30 @@ def is_blank(cells: Sequence[str]) -> bool:
 def placeholder(index: int) -> str:
     """The name of a column that has none."""
     return f"column {index + 1}"
+
+
+@dataclass(frozen=True)
+class Headings:
+    """The columns that a caller looks for, by which the header, the delimiter and the sheets are found."""
+
+    names: Collection[str] = ()
+    enough: Callable[[set[Hashable]], bool] | None = None
+    """Whether columns with these meanings make a table, where some are optional. By default, all must be."""
+    meaning: Callable[[str], Hashable] | None = None
+    """What a heading stands for, or None. By default its `column_key`, if that is one of the names'."""
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        return set(map(column_key, self.names))
+
+    def among(self, cells: Sequence[str]) -> set[Hashable]:
+        if self.meaning:
+            return {self.meaning(clean(cell)) for cell in cells} - {None}
+        return {key for key in map(column_key, cells) if key in self._keys} if self._keys else set()
+
+    def suffice(self, cells: Sequence[str]) -> bool:
+        found = self.among(cells)
+        return self.enough(found) if self.enough else bool(found) and found == self._keys
 
 
 class Misfit(NamedTuple):
@@ -55,6 +80,11 @@ class Layout:
         return [column_key(cell) for cell in self.cells]
 
     @cached_property
+    def columns(self) -> frozenset[str]:
+        """The keys of the columns that have a name."""
+        return frozenset(self._keys) - {""}
+
+    @cached_property
     def _named(self) -> int:
         return _extent(self.cells) or len(self.cells)
 
@@ -78,14 +108,32 @@ class Layout:
             and [column_key(cell) for cell in cells] == self._keys
         )
 
+    def is_echoed_by(self, cells: Sequence[str]) -> bool:
+        """Whether the row is made of this header's names, or has most of them: another header, perhaps."""
+        # A cheap test first, since this runs for every row.
+        if sum(cell.strip().lower() in self.spellings for cell in cells) < self.fewest_echoes:
+            return False
+        keys = [key for key in map(column_key, cells) if key]
+        shared = len(self.columns.intersection(keys))
+        is_distinct = len(set(keys)) == len(keys) and not _has_figures(_others(cells, self.columns))
+        return shared > 1 and is_distinct and (shared == len(keys) or shared * 2 > len(self.columns))
+
+    @cached_property
+    def fewest_echoes(self) -> int:
+        """How many of a row's cells must be among the `spellings` for it to be a header."""
+        return 1 if len(self.columns) < 3 else 2
+
+    @cached_property
+    def spellings(self) -> frozenset[str]:
+        """The names, trimmed and in lower case."""
+        return (self.columns | {cell.strip().lower() for cell in self.cells}) - {""}
+
     def repeated_names(self) -> list[str]:
         counts = Counter(self._keys)
         return [key for key, count in counts.items() if key and count > 1]
 
 
-def find_layout(
-    sample: Sequence[Row], expected: Collection[str] = (), header_row: int | None = None
-) -> Layout | None:
+def find_layout(sample: Sequence[Row], headings: Headings, header_row: int | None = None) -> Layout | None:
     """The layout of a table that starts with these rows; None if they are all blank."""
     rows = [row for row in sample if not is_blank(row[1])]
     if not rows:
@@ -93,7 +141,7 @@ def find_layout(
     if header_row == 0:
         return Layout(0, ("",) * _usual([len(cells) for _, cells in rows]))
     if header_row is None:
-        header_row, header = _by_names(rows, expected) or _by_shape(rows)
+        header_row, header = (_by_need if headings.enough else _by_names)(rows, headings) or _by_shape(rows)
     elif not (header := dict(rows).get(header_row, [])):
         raise PortalError(f"Row {header_row} is empty, so it cannot be the header. Check read.header_row.")
     below = [cells for number, cells in rows if number > header_row]
@@ -104,21 +152,49 @@ def find_layout(
     return Layout(header_row, tuple(header), extra if trails else 0)
 
 
-def count_expected(cells: Sequence[str], expected: Collection[str]) -> int:
-    return len({column_key(name) for name in expected}.intersection(map(column_key, cells)))
-
-
-def _by_names(rows: Sequence[Row], expected: Collection[str]) -> Row | None:
+def _by_names(rows: Sequence[Row], headings: Headings) -> Row | None:
     """The first row that has the most expected names, unless one lone name could be a title or a value."""
-    if not expected:
+    counts = [len(headings.among(cells)) for _, cells in rows]
+    if not (most := max(counts)):
         return None
-    keys = {column_key(name) for name in expected}
-    counts = [len(keys.intersection(map(column_key, cells))) for _, cells in rows]
-    most = max(counts)
     best = [row for row, count in zip(rows, counts, strict=True) if count == most]
-    if most == 1 and (shaped := _by_shape(rows)) in best:
-        return shaped
-    return best[0] if most > 1 or most == len(keys) else None
+    if most == 1:
+        shaped = _by_shape(rows)
+        return shaped if shaped in best else best[0] if headings.suffice(best[0][1]) else None
+    # Where a header further down adds a column, the table still starts at the first.
+    columns = Layout(0, tuple(best[0][1])).columns
+    return next(
+        row
+        for row, count in zip(rows, counts, strict=True)
+        if count == most or (count > 1 and Layout(0, tuple(row[1])).columns <= columns)
+    )
+
+
+def _by_need(rows: Sequence[Row], headings: Headings) -> Row | None:
+    """The first row that has enough columns, unless it is a title such as `Name: Places` above a better one.
+
+    A row further down may well be made of words such as `term` and `label`, and is no header for that.
+    """
+    fitting = [index for index, (_, cells) in enumerate(rows) if headings.suffice(cells)]
+    if not fitting:
+        return _by_names(rows, headings)
+    first = rows[fitting[0]]
+    known, filled = len(headings.among(first[1])), _filled(first[1])
+    for index in fitting[1:]:
+        number, cells = rows[index]
+        found = len(headings.among(cells))
+        if found > known and all(_filled(above) < _filled(cells) for _, above in rows[:index]):
+            return rows[index]
+        if known == 1 and filled == 2 and 1 < found == _filled(cells):
+            if rows[index - 1][0] < number - 1:
+                return rows[index]
+            if number == first[0] + 1:
+                raise PlaceError(
+                    f"row {number}",
+                    f"Both this row and row {first[0]} could be the header. Delete any title, or any column "
+                    "that is not to be read.",
+                )
+    return first
 
 
 def _by_shape(rows: Sequence[Row]) -> Row:
@@ -149,6 +225,10 @@ def _filled(cells: Sequence[str]) -> int:
 
 def _extent(cells: Sequence[str]) -> int:
     return max((index for index, cell in enumerate(cells, 1) if cell.strip()), default=0)
+
+
+def _others(cells: Sequence[str], keys: Collection[str]) -> list[str]:
+    return [cell for cell in cells if column_key(cell) not in keys]
 
 
 def _has_figures(cells: Sequence[str]) -> bool:

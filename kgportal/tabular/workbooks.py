@@ -1,25 +1,20 @@
 """The sheets of XLSX, XLS and ODS files, as rows of text."""
 
 import io
-import math
-import re
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date, datetime, time
-from decimal import Decimal
-from typing import BinaryIO
+from itertools import islice
+from typing import BinaryIO, Protocol
 from zipfile import BadZipFile, ZipFile
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
 from kgportal.errors import PortalError, did_you_mean
-from kgportal.tabular.areas import check_ods_content, check_xlsx_sheet
-from kgportal.tabular.decoding import storable
-from kgportal.tabular.layout import SAMPLE_ROWS, Row, column_key, count_expected, find_layout
+from kgportal.tabular.cells import Merge, Number, Sheet, cell_text
+from kgportal.tabular.layout import SAMPLE_ROWS, Headings, Layout, Row, column_key, find_layout, is_blank
+from kgportal.tabular.limits import check_archive
 
-MAX_UNPACKED_BYTES = 1 << 30
-_VALUELESS = re.compile(rb'c r="([A-Z]+\d+)"(?: s="\d+")?(?: t="e"|><f>[^<]*</f>(?:<v ?/>|<v></v>|</c>))')
+__all__ = ["Workbook", "cell_text", "is_workbook"]
+
 _ZIP = b"PK\x03\x04"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
@@ -29,52 +24,27 @@ def is_workbook(start: bytes) -> bool:
     return start.startswith((_ZIP, _COMPOUND_FILE))
 
 
-def cell_text(value: object, decimal: str | None = None, *, digits: int | None = 15) -> str:
-    """A typed cell as a person would write it: `2019`, not `2019.0`, and a date without a midnight.
+class _Book(Protocol):
+    names: list[str]
+    visible: dict[str, bool]
+    """By the name of each sheet that holds cells, which a chart does not."""
+    damage: tuple[type[Exception], ...]
+    """What the format's parser raises for a broken file."""
 
-    A fraction gets the `decimal` mark, to read like the text cells around it. Spreadsheets show 15 `digits`,
-    which hides the noise in sums such as 0.1 + 0.2.
-    """
-    match value:
-        case str():
-            return storable(value).replace("\r\n", "\n")
-        case None:
-            return ""
-        case bool():
-            return str(value).lower()
-        case float() if math.isnan(value):
-            return ""
-        case float() if value.is_integer() and abs(value) < 1e18:
-            return str(int(value))
-        case float():
-            return (f"{value:.{digits}g}" if digits else repr(value)).replace(".", decimal or ".")
-        case Decimal():
-            return f"{value:f}".replace(".", decimal or ".")
-        case datetime() if value.time() == time() and not value.utcoffset():
-            return value.date().isoformat()
-        case date() | time():
-            return value.isoformat()
-    return str(value)
+    def sheet(self, name: str) -> Sheet: ...
 
 
 class Workbook:
     def __init__(self, stream: BinaryIO) -> None:
-        data = stream.read()
-        self.valueless: list[str] = []
-        """The cells of an XLSX file whose emptiness calamine does not explain."""
-        with _explained():
-            for sheet in _xlsx_sheets(data) if data.startswith(_ZIP) else ():
-                self.valueless += [cell.decode() for cell in _VALUELESS.findall(sheet)]
-            self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        self._book = _opened(stream.read())
+        self._last: tuple[str, Sheet] | None = None
 
-    def sheets(self) -> list[str]:
-        """The names of the sheets that hold cells, the hidden ones last."""
-        sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        return [sheet.name for sheet in sorted(sheets, key=lambda s: s.visible != SheetVisibleEnum.Visible)]
+    def is_visible(self, name: str) -> bool:
+        return self._book.visible[name]
 
     def named(self, wanted: str) -> str:
         """The sheet with this name, else with this number from 1."""
-        names = self._book.sheet_names
+        names = self._book.names
         known = {str(number): name for number, name in enumerate(names, 1)}
         known |= {column_key(name): name for name in names}
         if column_key(wanted) not in known:
@@ -84,37 +54,86 @@ class Workbook:
             )
         return known[column_key(wanted)]
 
-    def filled(self, expected: Collection[str] = ()) -> list[str]:
-        """The sheets that are not empty, the likeliest table first: a cover sheet comes after the data."""
-        merits = {}
-        for name in self.sheets():
-            if layout := find_layout(list(self.rows(name, limit=SAMPLE_ROWS)), expected):
-                merits[name] = count_expected(layout.cells, expected), len(layout.cells) > 1
-        return sorted(merits, key=merits.__getitem__, reverse=True)
+    def layouts(self, headings: Headings, header_row: int | None = None) -> dict[str, Layout]:
+        """Of the sheets that are not empty, the likeliest table first: a cover sheet comes after the data."""
+        found = {}
+        for name in self._book.visible:
+            sample = list(islice(self.rows(name), SAMPLE_ROWS + (header_row or 0)))
+            has_header = not header_row or any(number == header_row for number, _ in sample)
+            if layout := find_layout(sample, headings, header_row if has_header else None):
+                found[name] = layout
 
-    def rows(self, sheet: str, *, limit: int | None = None, decimal: str | None = None) -> Iterator[Row]:
-        with _explained():
-            grid = self._book.get_sheet_by_name(sheet).to_python(skip_empty_area=False, nrows=limit)
-        for number, values in enumerate(grid, 1):
-            yield number, [cell_text(value, decimal) for value in values]
+        def merit(name: str) -> tuple[int, bool, bool]:
+            cells = found[name].cells
+            return len(headings.among(cells)), self.is_visible(name), len(cells) > 1
+
+        return {name: found[name] for name in sorted(found, key=merit, reverse=True)}
+
+    def filled(self) -> list[str]:
+        return list(self.layouts(Headings()))
+
+    def sheet(self, name: str) -> Sheet:
+        if self._last is None or self._last[0] != name:
+            self._last = None  # One sheet in memory at a time.
+            with _explained(self._book.damage):
+                self._last = name, self._book.sheet(name)
+        return self._last[1]
+
+    def rows(self, name: str, decimal: str | None = None) -> Iterator[Row]:
+        """The rows that are not blank, all of one length. A merged cell's value is in each of its rows."""
+        sheet = self.sheet(name)
+        waiting = sorted((merge for merge in sheet.merges if merge.bottom > merge.top), reverse=True)
+        merged: dict[int, tuple[Merge, str]] = {}
+        for number, cells in sheet.rows():
+            if is_blank(cells):
+                continue
+            cells += [""] * (sheet.width - len(cells))
+            while waiting and waiting[-1].top <= number:
+                merge = waiting.pop()
+                if merge.top == number and merge.column < len(cells):
+                    merged[merge.column] = merge, cells[merge.column]
+            for column, (merge, value) in merged.items():
+                if number <= merge.bottom:
+                    cells[column] = value
+            if decimal == ",":
+                cells = [cell.with_mark(decimal) if isinstance(cell, Number) else cell for cell in cells]
+            yield number, cells
+
+    def in_file_order(self, names: list[str]) -> list[str]:
+        return sorted(names, key=self._book.names.index)
 
 
-def _xlsx_sheets(data: bytes) -> Iterator[bytes]:
-    """Also refuses a zipped workbook of either kind that is too large to open."""
-    with ZipFile(io.BytesIO(data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise PortalError(f"The workbook unpacks to over {MAX_UNPACKED_BYTES:,} bytes. Save it as CSV.")
-        for name in archive.namelist():
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                check_xlsx_sheet(sheet := archive.read(name))
-                yield sheet
-            elif name == "content.xml":
-                check_ods_content(archive.read(name))
+def _opened(data: bytes) -> _Book:
+    # Each parser is imported when a file needs it, since every command imports this module.
+    if not data.startswith(_ZIP):
+        from kgportal.tabular.xls import XlsBook
+
+        with _explained(XlsBook.damage):
+            return XlsBook(data)
+    with _explained(()):
+        check_archive(archive := ZipFile(io.BytesIO(data)))
+    if "content.xml" in archive.namelist():
+        from kgportal.tabular.ods import OdsBook
+
+        with _explained(OdsBook.damage):
+            return OdsBook(archive)
+    from kgportal.tabular.xlsx import XlsxBook
+
+    with _explained(XlsxBook.damage):
+        return XlsxBook(data, archive)
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _explained(damage: tuple[type[Exception], ...]) -> Iterator[None]:
+    errors: tuple[type[Exception], ...] = (
+        BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+        ValueError,
+        *damage,
+    )
     try:
         yield
-    except (CalamineError, BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+    except errors as error:
         raise PortalError(f"The workbook is damaged, or protected by a password ({error}).") from error

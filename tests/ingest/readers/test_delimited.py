@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ingest.readers import delimited, tables
+from ingest.readers import delimited
 from kgportal.errors import PortalError
+from kgportal.tabular import scanning
 from tests.ingest.readers.support import pairs, read_file
 
 TABLE = [
@@ -49,7 +50,7 @@ WAYS = {
 def position(request, monkeypatch):
     """Put a short file's rows where those of a long file are."""
     if request.param == "in blocks":
-        monkeypatch.setattr(tables, "SAMPLE_ROWS", 1)
+        monkeypatch.setattr(scanning, "SAMPLE_ROWS", 1)
         monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 5)
 
 
@@ -182,7 +183,23 @@ def test_contents_tell_records_apart():
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(
     st.lists(
-        st.sampled_from(["x", "é", ",", '"', '""', "\n", " ", "1,2\n", '"p\nq",r\n', "A,b\n", "\ufeff"]),
+        st.sampled_from(
+            [
+                "x",
+                "é",
+                ",",
+                '"',
+                '""',
+                "\n",
+                " ",
+                "1,2\n",
+                '"p\nq",r\n',
+                "A,b\n",
+                "b,a\n",
+                "Total,1\n",
+                "\ufeff",
+            ]
+        ),
         max_size=25,
     ),
     st.integers(1, 40),
@@ -193,10 +210,11 @@ def test_arrow_and_the_csv_module_agree(pieces, block):
             result = read_file("a.csv", "a,b\n" + "".join(pieces), delimiter=",")
         except PortalError as error:
             return str(error)
-        return result.rows, result.records.contents(), result.bad, result.remarks
+        contents = [each for batch in result.batches for each in batch.records.contents()]
+        return result.rows, contents, result.bad, result.remarks
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tables, "SAMPLE_ROWS", 1)
+        patch.setattr(scanning, "SAMPLE_ROWS", 1)
         patch.setattr(delimited, "BLOCK_CHARACTERS", block)
         with_arrow = outcome()
         patch.setattr(delimited, "_parse_regular", lambda *_: None)

@@ -29,15 +29,25 @@ def test_expected_names_find_the_header_under_a_wide_title():
     ("data", "message"),
     [
         (b"value,concept\na,b\nc,d,e\n", r"^a\.csv, row 3: The row has 3 cells, but the header has 2"),
-        (b"value,concept,note\na,b,c\nd,e\n", r"^a\.csv, row 3: The row has 2 cells"),
         (b'value,concept\n"a,b\nc,d\n', r"^a\.csv, row 2: A quote opens"),
         (b"value,Value\na,b\n", r"^a\.csv, row 1: Several columns are named 'value'"),
-        (b"value\n\x81\n", r"^a\.csv: .*UTF-8"),
+        (b"value\n\x81\n", r"^a\.csv, line 2, column 1: .*UTF-8.*encoding"),
     ],
 )
 def test_errors_name_file_row_and_cause(data, message):
     with pytest.raises(PortalError, match=message):
         read_rows("a.csv", data)
+
+
+def test_a_short_row_is_noted_as_in_a_source_unless_a_program_wrote_the_file():
+    data = b"value,concept,note\na,b,c\nd,e\n"
+    rows = read_rows("a.csv", data)
+    assert rows.rows[1] == (3, {"value": "d", "concept": "e", "note": ""})
+    assert rows.remarks == [
+        "a.csv, row 3: The row has 2 cells, but the header has 3. From 'note' on it is empty."
+    ]
+    with pytest.raises(PortalError, match=r"^a\.csv, row 3: The row has 2 cells"):
+        read_rows("a.csv", data, exact=True)
 
 
 def test_an_empty_file_has_no_header():
