@@ -46,7 +46,7 @@ def import_ontology(
     name: str, data: bytes, *, active: Collection[str] = (), inactive: Collection[str] = (), save: bool = True
 ) -> Imported:
     """Add and update; nothing is removed, and what an ontology cannot say, such as `merge_on`, stays."""
-    ontology = read_ontology(name, data)
+    ontology = read_ontology(name, data, declarations())
     wanted = selected(ontology, active, inactive)
     with Project.lock():
         now = declarations()

@@ -23,9 +23,16 @@ def with_ontology(document: Document, spec: OntologySpec, folder: Path) -> tuple
     """A checked `project.yaml` with the ontology's declarations under its own, and the warnings."""
     from mappings.ontology.importing import overlaid, selected
     from mappings.ontology.reading import read_ontology
+    from mappings.schema.saving import declarations
 
+    stored = declarations()
+    for section, elements in stored.items():
+        for name, own in (document.data.get(section) or {}).items():
+            # What the file gives an IRI of its own did not come from the ontology.
+            if own and "iri" in own:
+                elements.pop(name, None)
     try:
-        ontology = read_ontology(spec.file, (folder / spec.file).read_bytes())
+        ontology = read_ontology(spec.file, (folder / spec.file).read_bytes(), stored)
         sections = selected(ontology, spec.active, spec.inactive)
     except (OSError, PortalError) as error:
         text = f"Cannot read {spec.file}: {error.strerror}." if isinstance(error, OSError) else str(error)

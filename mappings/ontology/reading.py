@@ -1,6 +1,5 @@
 """From an ontology to declarations as `project.yaml` has them."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from pyoxigraph import NamedNode
 
 from kgportal.errors import PortalError
-from kgportal.text import clean
+from mappings.ontology.names import Names
 from mappings.ontology.triples import OWL, RDF, RDFS, XSD, Triples
 
 Declarations = dict[str, dict[str, dict[str, Any]]]
@@ -17,7 +16,21 @@ _INTEGERS = (
     "integer int long short byte nonNegativeInteger positiveInteger nonPositiveInteger negativeInteger "
     "unsignedLong unsignedInt unsignedShort unsignedByte"
 )
-_KINDS = {
+_SCHEMA_ORG = ("http://schema.org/", "https://schema.org/")
+_SCHEMA_ORG_KINDS = {
+    f"{namespace}{name}": kind
+    for kind, names in {
+        "text": "Text DateTime Time",
+        "integer": "Integer",
+        "number": "Number Float",
+        "boolean": "Boolean",
+        "date": "Date",
+        "url": "URL",
+    }.items()
+    for name in names.split()
+    for namespace in _SCHEMA_ORG
+}
+_KINDS = _SCHEMA_ORG_KINDS | {
     f"{XSD}{name}": kind
     for kind, names in {
         "integer": _INTEGERS,
@@ -33,7 +46,8 @@ _RELATIONS = {f"{OWL}{kind}Property" for kind in ("Object", "Symmetric", "Transi
 _PROPERTIES = {f"{OWL}DatatypeProperty", f"{OWL}FunctionalProperty", f"{RDF}Property"}
 _LANGUAGES = (RDF, RDFS, OWL, XSD)
 _TEXTS = (XSD, f"{RDFS}Literal", f"{RDF}langString", f"{RDF}PlainLiteral", f"{RDF}HTML", f"{RDF}XMLLiteral")
-_SERIAL = re.compile(r"[A-Za-z]*_?\d{3,}")
+_DATA_TYPE_CLASSES = {f"{RDFS}Datatype", *(f"{namespace}DataType" for namespace in _SCHEMA_ORG)}
+_ANYTHING = {f"{OWL}Thing", f"{RDFS}Resource"}
 
 
 @dataclass
@@ -43,18 +57,25 @@ class Ontology:
     """What the schema cannot hold."""
 
 
-def read_ontology(name: str, data: bytes) -> Ontology:
-    ontology = _Reading(Triples(name, data)).ontology()
+def read_ontology(name: str, data: bytes, stored: Declarations | None = None) -> Ontology:
+    """What is `stored` in the schema already keeps its name."""
+    ontology = _Reading(Triples(name, data), stored or {}).ontology()
     if not any(ontology.declarations.values()):
         raise PortalError(f"{name} declares no class and no property.")
     return ontology
 
 
 class _Reading:
-    def __init__(self, triples: Triples) -> None:
+    def __init__(self, triples: Triples, stored: Declarations) -> None:
         self.triples = triples
         self.warnings: list[str] = []
         self.kinds = {iri: set(triples.iris(iri, f"{RDF}type")) for iri in triples.having(f"{RDF}type")}
+        self.data_types = self._data_types()
+        self.includes = {
+            side: sorted(each for each in triples.predicates if each.endswith(f"{side}Includes"))
+            for side in ("domain", "range")
+        }
+        """The looser domains and ranges of schema.org, Dublin Core and others."""
         own = [iri for iri in self.kinds if not iri.startswith(_LANGUAGES)]
         predicates = [iri for iri in own if self.kinds[iri] & (_RELATIONS | _PROPERTIES)]
         relations = {iri for iri in predicates if self._is_relation(iri)}
@@ -62,9 +83,12 @@ class _Reading:
         classes |= {above for iri in classes for above in self._above(iri)}
         classes |= {each for iri in predicates for each in self._ends(iri, "domain")}
         classes |= {each for iri in relations for each in self._ends(iri, "range")}
-        self.types = self._names({iri for iri in classes if not iri.startswith(_LANGUAGES)})
-        self.relations = self._names(relations)
-        self.properties = self._names(set(predicates) - relations)
+        classes = {iri for iri in classes - self.data_types if not iri.startswith(_LANGUAGES)}
+        properties = {iri for iri in predicates if iri not in relations or self._takes_values_too(iri)}
+        names = Names(triples, self.warnings)
+        self.types = names.give(classes, stored.get("types", {}))
+        self.relations = names.give(relations, stored.get("relations", {}))
+        self.properties = names.give(properties, stored.get("properties", {}))
         self.parents: dict[str, str] = {}
 
     def ontology(self) -> Ontology:
@@ -89,34 +113,40 @@ class _Reading:
         }
         return Ontology(declarations, self.warnings)
 
+    def _data_types(self) -> set[str]:
+        """schema.org's Text, Number and so on are classes, but their members are values."""
+        found = {iri for iri, kinds in self.kinds.items() if kinds & _DATA_TYPE_CLASSES} | set(
+            _SCHEMA_ORG_KINDS
+        )
+        below = defaultdict(list)
+        for iri in self.triples.having(f"{RDFS}subClassOf"):
+            for above in self.triples.iris(iri, f"{RDFS}subClassOf"):
+                below[above].append(iri)
+        for iri in (waiting := list(found)):
+            waiting += [each for each in below[iri] if each not in found]
+            found.update(below[iri])
+        return found
+
+    def _is_value(self, iri: str) -> bool:
+        return iri.startswith(_TEXTS) or iri in self.data_types
+
     def _is_relation(self, iri: str) -> bool:
         if self.kinds[iri] & _RELATIONS or f"{OWL}DatatypeProperty" in self.kinds[iri]:
             return bool(self.kinds[iri] & _RELATIONS)
-        return any(not each.startswith(_TEXTS) for each in self._ends(iri, "range"))
+        return not all(map(self._is_value, self._ends(iri, "range")))
 
-    def _names(self, iris: set[str]) -> dict[str, str]:
-        """The last segment of each IRI, or the label where that is only a serial number."""
-        names: dict[str, str] = {}
-        taken: dict[str, int] = defaultdict(int)
-        for iri in sorted(iris):
-            name = re.split("[#/:]", iri.rstrip("#/"))[-1]
-            if _SERIAL.fullmatch(name):
-                name = "_".join(self.triples.label(iri).split()) or name
-            name = stem = clean(name)[:190]
-            while taken[name]:
-                taken[stem] += 1
-                name = f"{stem}_{taken[stem]}"
-            if name != stem:
-                self.warnings.append(f"{iri} is called {name}, since another has the name {stem}.")
-            names[iri], taken[name] = name, 1
-        return names
+    def _takes_values_too(self, relation: str) -> bool:
+        """As schema.org's `license` does, which is a work or an address."""
+        return not self.kinds[relation] & _RELATIONS and any(
+            map(self._is_value, self._ends(relation, "range"))
+        )
 
     def _above(self, iri: str) -> list[str]:
         said = [*self.triples.objects(iri, f"{RDFS}subClassOf")]
         for each in said + self.triples.objects(iri, f"{OWL}equivalentClass"):
             said += self.triples.members(each, f"{OWL}intersectionOf")
         named = {each.value for each in said if isinstance(each, NamedNode)} - {iri}
-        return sorted(each for each in named if not each.startswith(_LANGUAGES))
+        return sorted(each for each in named - self.data_types if not each.startswith(_LANGUAGES))
 
     def _place(self, iri: str) -> None:
         """Give a class one parent: the first that is not above another of its parents."""
@@ -141,9 +171,10 @@ class _Reading:
         """The classes of a domain or range. One that a property lacks comes from its parent or inverse."""
         pending, seen = [(iri, side)], {(iri, side)}
         for each, own in pending:
-            said = self.triples.objects(each, f"{RDFS}{own}")
-            said = said + [member for one in said for member in self.triples.members(one, f"{OWL}unionOf")]
-            if named := sorted({one.value for one in said if isinstance(one, NamedNode)}):
+            named = self._named(each, [f"{RDFS}{own}"])
+            if set(named) <= _ANYTHING:
+                named = self._named(each, self.includes[own]) or named
+            if named:
                 return named
             opposite = "range" if own == "domain" else "domain"
             further = [(other, own) for other in self.triples.iris(each, f"{RDFS}subPropertyOf")]
@@ -152,9 +183,14 @@ class _Reading:
             seen.update(further)
         return []
 
+    def _named(self, iri: str, predicates: list[str]) -> list[str]:
+        said = [one for predicate in predicates for one in self.triples.objects(iri, predicate)]
+        said += [member for one in said for member in self.triples.members(one, f"{OWL}unionOf")]
+        return sorted({one.value for one in said if isinstance(one, NamedNode)})
+
     def _classes(self, iri: str, side: str) -> list[str]:
         """Empty where anything goes, as with owl:Thing."""
-        ends = self._ends(iri, side)
+        ends = [each for each in self._ends(iri, side) if not self._is_value(each)]
         return ends if all(each in self.types for each in ends) else []
 
     def _type(self, iri: str) -> dict[str, Any]:
@@ -162,7 +198,9 @@ class _Reading:
         return {"is_a": self.types.get(self.parents.get(iri, "")), "code": code}
 
     def _property(self, iri: str) -> dict[str, Any]:
-        kinds = {_KINDS.get(each, "text") for each in self._ends(iri, "range")}
+        kinds = {_KINDS.get(each, "text") for each in self._ends(iri, "range") if each not in self.types}
+        if kinds == {"integer", "number"}:
+            kinds = {"number"}
         return {
             "type": kinds.pop() if len(kinds) == 1 else "text",
             "many": f"{OWL}FunctionalProperty" not in self.kinds[iri],

@@ -17,8 +17,10 @@ XSD = "http://www.w3.org/2001/XMLSchema#"
 class Triples:
     def __init__(self, name: str, data: bytes) -> None:
         self._about: dict[Any, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+        self.predicates: set[str] = set()
         for quad in read_statements(name, data, "https://example.org/ontology"):
             self._about[quad.subject][quad.predicate.value].append(quad.object)
+            self.predicates.add(quad.predicate.value)
 
     def objects(self, subject: Any, predicate: str) -> list[Any]:
         return self._about.get(NamedNode(subject) if isinstance(subject, str) else subject, {}).get(

@@ -100,6 +100,85 @@ def test_a_broken_file_is_explained(name, text, message):
         read_skos(name, text.encode())
 
 
+def test_a_labelled_term_with_a_place_is_a_concept_whatever_its_types():
+    extra = """ex:s a :ConceptScheme ; :prefLabel "S" ; :inScheme ex:s ; :hasTopConcept ex:a .
+        ex:a a owl:Class ; :prefLabel "A" ; :narrower ex:b .
+        ex:b a owl:NamedIndividual ; rdfs:label "B" ; :broader ex:c, <https://other.example/1> .
+        ex:c a ex:Place ; xl:prefLabel ex:label .
+        ex:d a :concept ; :prefLabel "D" ; :topConceptOf ex:s .
+        ex:label a xl:Label ; xl:literalForm "C" ; rdfs:label "C" ; :inScheme ex:s .
+        <https://other.example/1> :prefLabel "Another's" .
+        ex:publisher a ex:Agent ; :prefLabel "Press" .
+        ex:Facet rdfs:subClassOf :Collection . ex:facet a ex:Facet ; :prefLabel "Facet" ; :inScheme ex:s ."""
+    assert [each.label for each in read_skos("v.ttl", turtle(extra)).concepts.values()] == list("ABCD")
+
+
+def test_subproperties_give_parents_and_labels():
+    iso = "http://purl.org/iso25964/skos-thes#"
+    extra = f"""ex:in rdfs:subPropertyOf :broader . ex:wardOf rdfs:subPropertyOf ex:in .
+        ex:has owl:inverseOf ex:in . ex:kindOf rdfs:subPropertyOf <{iso}broaderGeneric> .
+        :broadMatch rdfs:subPropertyOf :broader . :broader rdfs:subPropertyOf :broaderTransitive .
+        ex:acronym rdfs:subPropertyOf :altLabel ."""
+    data = turtle(
+        extra,
+        top=f"<{iso}narrowerInstantial> ex:a ; ex:has ex:b",
+        a='ex:acronym "A"',
+        b=":broadMatch ex:a ; :broaderTransitive ex:c",
+        c=f"<{iso}broaderPartitive> ex:top",
+        d="ex:wardOf ex:top",
+        e="ex:kindOf ex:top",
+    )
+    concepts = read_skos("v.ttl", data).concepts
+    assert [each.broader for each in concepts.values()] == [[EX + "top"]] * 5 + [[]]
+    assert concepts[EX + "a"].details == {"altLabel": {"": ["A"]}}
+
+
+ADMS = "<http://www.w3.org/ns/adms#status>"
+
+
+@pytest.mark.parametrize(
+    ("said", "retired", "reported"),
+    [
+        (f"{ADMS} <http://purl.org/adms/status/Withdrawn>", True, False),
+        (f"{ADMS} <https://inspire.ec.europa.eu/registry/status/superseded>", True, False),
+        (f"{ADMS} <https://inspire.ec.europa.eu/registry/status/valid>", False, False),
+        (f'{ADMS} ex:s3 . ex:s3 rdfs:label "Retired"', True, False),
+        (f"{ADMS} ex:s4", False, True),
+        ("<http://publications.europa.eu/ontology/euvoc#status> ex:DEPRECATED", True, False),
+        ("<http://purl.org/linked-data/registry#status> ex:statusRetired", True, False),
+        ('<http://www.w3.org/2003/06/sw-vocab-status/ns#term_status> "archaic"', True, False),
+        ("ex:gone true . ex:gone rdfs:subPropertyOf owl:deprecated", True, False),
+        ("ex:isObsolete true", False, True),
+        ("ex:isObsolete false", False, False),
+        ("ex:isObsolete true ; owl:deprecated true", True, False),
+        ("ex:isActive false", False, True),
+        ('ex:termStatus "old"', False, True),
+        ('ex:termStatus "Approved"', False, False),
+        ("a ex:DeprecatedConcept", False, True),
+        (':altLabel "Retired" ; :related ex:obsolete', False, False),
+    ],
+)
+def test_a_status_retires_a_concept_and_a_publisher_s_own_flag_is_reported(said, retired, reported):
+    scheme = read_skos("v.ttl", turtle(a=said))
+    assert scheme.concepts[EX + "a"].deprecated == retired
+    assert [f"1 concept as retired, such as {EX}a" in each for each in scheme.warnings] == [True] * reported
+
+
+def test_markup_in_labels_and_notes_gives_its_text():
+    texts = """<skos:altLabel xml:lang="en" rdf:parseType="Literal">B&amp;<i>B</i></skos:altLabel>
+        <skos:note rdf:datatype="http://www.w3.org/1999/02/22-rdf-syntax-ns#HTML"
+        >&lt;p>Tea&amp;hellip;&lt;p>Cake</skos:note></skos:Concept>"""
+    details = read_skos("v.rdf", XML.replace("</skos:Concept>", texts).encode()).concepts[EX + "a"].details
+    assert (details["altLabel"], details["note"]) == ({"en": ["B&B"]}, {"": ["Tea… Cake"]})
+
+
+def test_another_encoding_is_read_only_when_it_is_named():
+    data = FILES["v.ttl"].encode("cp1252")
+    assert read_skos("v.ttl", data, encoding="cp1252").concepts[EX + "a"].label == "Café"
+    with pytest.raises(PortalError, match=r"(?i)line 4, column \d+: The byte 0xe9"):
+        read_skos("v.ttl", data)
+
+
 def test_faults_are_reported():
     data = turtle(
         '[] a :Concept ; :prefLabel "Nameless" .',

@@ -1,14 +1,11 @@
 """From RDF statements to a scheme and its concepts."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
-
-from pyoxigraph import Literal, NamedNode, Quad
 
 from kgportal.errors import PortalError
 from kgportal.formats.rdf.parser import read_statements
-from kgportal.text import clean
 from vocabularies.skos.data import (
     ACTIVE,
     CANDIDATE,
@@ -30,6 +27,8 @@ from vocabularies.skos.data import (
     code_of,
     indexable,
 )
+from vocabularies.skos.graph import ISO_THES, Graph
+from vocabularies.skos.statuses import STATUS_PROPERTIES, is_retired, unread_flags
 
 _DC = "http://purl.org/dc/elements/1.1/"
 _TITLES = (DCT + "title", _DC + "title", SKOS + "prefLabel", RDFS + "label")
@@ -38,6 +37,16 @@ _LICENCES = (DCT + "license", "http://creativecommons.org/ns#license", DCT + "ri
 _PLACES = tuple(SKOS + name for name in ("inScheme", "topConceptOf", "broader", "narrower"))
 _TEXTS = {SKOS + name: name for name in (*LABELS, *NOTES)} | {SKOS_XL + name: name for name in LABELS}
 _LINK_NAMES = {predicate: name for name, predicate in LINKS.items()}
+_PROPERTIES = {*_PLACES, *_TEXTS, *_LINK_NAMES, *STATUS_PROPERTIES, SKOS + "notation", SKOS + "hasTopConcept"}
+_LABEL_PROPERTIES = (SKOS + "prefLabel", SKOS_XL + "prefLabel", RDFS + "label")
+_OTHER_CLASSES = (
+    *(SKOS + name for name in ("ConceptScheme", "Collection", "OrderedCollection")),
+    *(ISO_THES + name for name in ("ConceptGroup", "ThesaurusArray")),
+    SKOS_XL + "Label",
+    OWL + "Ontology",
+)
+"""What has a label and may be in a scheme, but is no concept."""
+_SAID_OF_OTHERS = (SKOS + "member", SKOS + "memberList", SKOS + "hasTopConcept", SKOS_XL + "literalForm")
 
 
 class NoConceptsError(PortalError):
@@ -46,7 +55,8 @@ class NoConceptsError(PortalError):
 
 def read_skos(name: str, data: bytes, base: str | None = None, *, encoding: str | None = None) -> Scheme:
     """Read a file in the format that its name tells. Relative URIs are resolved against `base`."""
-    graph = _Graph(read_statements(name, data, base, encoding=encoding, setting="encoding"))
+    graph = Graph(read_statements(name, data, base, encoding=encoding, setting="encoding"))
+    graph.fold_subproperties(_PROPERTIES)
     scheme = _scheme(graph)
     for subject in _concept_subjects(graph):
         if subject.startswith("_:"):
@@ -62,57 +72,12 @@ def read_skos(name: str, data: bytes, base: str | None = None, *, encoding: str 
         raise NoConceptsError(f"{name}: the file has no skos:Concept with a URI.")
     _add_inverses(graph, scheme)
     _add_successors(graph, scheme)
+    # First, so that a long list of other warnings does not push them out of the report.
+    scheme.warnings[:0] = unread_flags(graph, scheme.concepts.values())
     return scheme
 
 
-class _Graph:
-    """Objects by subject and predicate. A resource is a string; a literal is a language and a text."""
-
-    def __init__(self, quads: Iterable[Quad]) -> None:
-        self.subjects: dict[str, dict[str, list[Any]]] = defaultdict(dict)
-        predicates: dict[NamedNode, str] = {}
-        for subject, predicate, term, _ in quads:
-            value: str | tuple[str, str]
-            if isinstance(term, Literal):
-                # No database stores NUL.
-                value = (term.language or "", clean(term.value.replace("\0", "")))
-                if not value[1]:
-                    continue
-            else:
-                value = term.value if isinstance(term, NamedNode) else str(term)
-            iri = predicates.get(predicate) or predicates.setdefault(predicate, predicate.value)
-            about = subject.value if isinstance(subject, NamedNode) else str(subject)
-            self.subjects[about].setdefault(iri, []).append(value)
-
-    def objects(self, subject: str, predicate: str) -> list[Any]:
-        return self.subjects.get(subject, {}).get(predicate, [])
-
-    def values(self, subject: str, predicate: str) -> list[str]:
-        """URIs and texts alike, since files often give a link as a literal."""
-        found = {item if isinstance(item, str) else item[1] for item in self.objects(subject, predicate)}
-        return sorted(value for value in found if not value.startswith("_:"))
-
-    def texts(self, subject: str, *predicates: str) -> dict[str, list[str]]:
-        """By language. A SKOS-XL label, or a note given as a resource, stands for its text."""
-        found: dict[str, set[str]] = defaultdict(set)
-        for predicate in predicates:
-            for item in self.objects(subject, predicate):
-                for language, text in self._literals(item) if isinstance(item, str) else [item]:
-                    found[language].add(text)
-        return {language: sorted(found[language]) for language in sorted(found)}
-
-    def _literals(self, resource: str) -> list[tuple[str, str]]:
-        items = self.objects(resource, SKOS_XL + "literalForm") or self.objects(resource, RDF + "value")
-        return [item for item in items if not isinstance(item, str)]
-
-    def first_text(self, subject: str, predicates: Iterable[str]) -> str:
-        return next(filter(None, (best_text(self.texts(subject, each)) for each in predicates)), "")
-
-    def flag(self, subject: str, predicate: str) -> bool:
-        return any(item[1].lower() in ("true", "1") for item in self.objects(subject, predicate))
-
-
-def _scheme(graph: _Graph) -> Scheme:
+def _scheme(graph: Graph) -> Scheme:
     """Of several schemes, the one that most concepts are in."""
     members = {
         subject: 0
@@ -134,26 +99,37 @@ def _scheme(graph: _Graph) -> Scheme:
     )
 
 
-def _concept_subjects(graph: _Graph) -> Iterator[str]:
-    """Whatever is typed as a concept, and whatever has no type but a label and a place in a scheme."""
-    classes = {SKOS + "Concept"}
-    parents = {
-        s: said[RDFS + "subClassOf"] for s, said in graph.subjects.items() if RDFS + "subClassOf" in said
-    }
-    while subclasses := {s for s in parents if s not in classes and not classes.isdisjoint(parents[s])}:
-        classes |= subclasses
+def _concept_subjects(graph: Graph) -> Iterator[str]:
+    """Whatever is typed as a concept, and any other labelled term with a place in a scheme or hierarchy."""
+    concepts, others = graph.with_subclasses([SKOS + "Concept"]), graph.with_subclasses(_OTHER_CLASSES)
+    placed = _placed_by_others(graph)
     for subject in sorted(graph.subjects):
         said = graph.subjects[subject]
-        if types := said.get(RDF + "type"):
-            if not classes.isdisjoint(types):
-                yield subject
-        elif (SKOS + "prefLabel" in said or SKOS_XL + "prefLabel" in said) and any(
-            p in said for p in _PLACES
-        ):
+        types = said.get(RDF + "type", ())
+        if not concepts.isdisjoint(types):
             yield subject
+        elif others.isdisjoint(types) and said.keys().isdisjoint(_SAID_OF_OTHERS):
+            has_label = not said.keys().isdisjoint(_LABEL_PROPERTIES)
+            if has_label and (subject in placed or not said.keys().isdisjoint(_PLACES)):
+                yield subject
 
 
-def _concept(graph: _Graph, uri: str) -> ConceptData:
+def _placed_by_others(graph: Graph) -> set[str]:
+    """A parent on another site is left out: files often label the concepts of others that they link to."""
+    placed: set[Any] = set()
+    for subject, said in graph.subjects.items():
+        placed.update(said.get(SKOS + "narrower", ()), said.get(SKOS + "hasTopConcept", ()))
+        for parent in said.get(SKOS + "broader", ()):
+            if isinstance(parent, str) and _host(parent) == _host(subject):
+                placed.add(parent)
+    return placed
+
+
+def _host(uri: str) -> str:
+    return uri.partition("//")[2].partition("/")[0]
+
+
+def _concept(graph: Graph, uri: str) -> ConceptData:
     details: dict[str, Any] = {}
     for predicate in graph.subjects[uri]:
         if name := _TEXTS.get(predicate):
@@ -167,7 +143,7 @@ def _concept(graph: _Graph, uri: str) -> ConceptData:
     concept = ConceptData(
         uri=uri,
         label=best_text(details["prefLabel"]) or code_of(uri),
-        deprecated=graph.flag(uri, OWL + "deprecated"),
+        deprecated=is_retired(graph, uri),
         details={name: value for name, value in details.items() if value},
         broader=graph.values(uri, SKOS + "broader"),
         added_in_portal=graph.flag(uri, KGPORTAL + "addedInPortal"),
@@ -184,7 +160,7 @@ def _concept(graph: _Graph, uri: str) -> ConceptData:
     return concept
 
 
-def _add_inverses(graph: _Graph, scheme: Scheme) -> None:
+def _add_inverses(graph: Graph, scheme: Scheme) -> None:
     """A file may state the hierarchy from either end, and skos:related from one end only."""
     for uri, concept in scheme.concepts.items():
         if children := graph.values(uri, SKOS + "narrower"):
@@ -200,7 +176,7 @@ def _add_inverses(graph: _Graph, scheme: Scheme) -> None:
                 other.details["related"] = sorted([*related, uri])
 
 
-def _add_successors(graph: _Graph, scheme: Scheme) -> None:
+def _add_successors(graph: Graph, scheme: Scheme) -> None:
     """A file may state a replacement from either end, and of a concept that it no longer has."""
     found = defaultdict(set)
     for subject, said in graph.subjects.items():

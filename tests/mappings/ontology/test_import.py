@@ -108,6 +108,76 @@ def test_circles_and_shared_names(db):
     assert schema()["types"] == {"X": {"is_a": "X_2"}, "X_2": {}}
 
 
+HEAD = ONTOLOGY[: ONTOLOGY.index(b"<https://example.org/bio> a")].decode()
+BORROWED = "http://a.example/terms/"
+
+
+def iris():
+    return {name: each["iri"] for name, each in declarations()["types"].items()}
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        f":Gene a owl:Class ; rdfs:subClassOf <{BORROWED}Gene> .",
+        f":Gene a owl:Class ; rdfs:subClassOf <{BORROWED}Gene> . <{BORROWED}Gene> a owl:Class .",
+        f""": a owl:Ontology . :Gene a owl:Class .
+        <{BORROWED}Gene> a owl:Class ; rdfs:subClassOf <{BORROWED}Part> . <{BORROWED}Part> a owl:Class .""",
+    ],
+    ids=["mentioned", "declared", "described"],
+)
+def test_the_ontology_s_own_class_has_the_plain_name(db, said):
+    import_ontology("a.ttl", (HEAD + said).encode())
+    assert iris().items() >= {"Gene": f"{NS}Gene", "Gene_2": f"{BORROWED}Gene"}.items()
+
+
+@pytest.mark.parametrize("way", ["upload", "project"])
+def test_stored_names_outlast_a_new_import(catalogue, way):
+    stored = {"Gene": f"{BORROWED}Gene", "Gene_2": f"{NS}Gene", "illness": f"{NS}BIO_0004"}
+    save_schema(Document({"types": {name: {"iri": iri} for name, iri in stored.items()}}))
+    text = f"""{HEAD} :Gene a owl:Class ; rdfs:subClassOf <{BORROWED}Gene>, <http://b.example/Gene> .
+        :BIO_0004 a owl:Class ; rdfs:label "disease" ."""
+    if way == "upload":
+        import_ontology("a.ttl", text.encode())
+    else:
+        catalogue.write("a.ttl", text)
+        catalogue.edit("project.yaml", "types:", "ontology: a.ttl\ntypes:")
+        catalogue.load(force=True)
+    types = declarations()["types"]
+    assert {name: types[name]["iri"] for name in stored} == stored
+    assert (types["Gene_3"]["iri"], "disease" in types) == ("http://b.example/Gene", False)
+
+
+@pytest.mark.parametrize(
+    "namespace", ["http://schema.org/", "https://schema.org/", "http://purl.org/dc/dcam/"]
+)
+def test_included_domains_and_ranges_count(db, namespace):
+    text = f"""{HEAD} @prefix s: <https://schema.org/> . @prefix i: <{namespace}> .
+        @prefix rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> .
+        s:Text a rdfs:Class, s:DataType . :Code a rdfs:Class ; rdfs:subClassOf s:Text .
+        :Lab rdfs:subClassOf :Agent . :Person rdfs:subClassOf :Agent .
+        :maker a rdf:Property ; i:domainIncludes :Drug ; i:rangeIncludes :Lab, :Person .
+        :code a rdf:Property ; i:domainIncludes :Drug, :Lab ; i:rangeIncludes :Code .
+        :dose a rdf:Property ; i:rangeIncludes s:Integer, s:Number .
+        :leaflet a rdf:Property ; i:rangeIncludes :Paper, s:URL ."""
+    import_ontology("a.ttl", text.encode())
+    found = schema()
+    assert set(found["types"]) == {"Agent", "Lab", "Person", "Drug", "Paper"}
+    assert found["relations"] == {"maker": {"from": "Drug", "to": "Agent"}, "leaflet": {"to": "Paper"}}
+    assert [found["properties"].get(name) for name in ("code", "dose", "leaflet", "maker")] == [
+        {"many": True, "domain": ["Drug", "Lab"]},
+        {"many": True, "type": "number"},
+        {"many": True, "type": "url"},
+        None,
+    ]
+
+
+def test_a_label_with_markup_names_a_class(db):
+    label = '"<b>R&amp;D</b> unit"^^<http://www.w3.org/1999/02/22-rdf-syntax-ns#XMLLiteral>'
+    import_ontology("a.ttl", f"{HEAD} :X_0001 a owl:Class ; rdfs:label {label} .".encode())
+    assert list(iris()) == ["R&D_unit"]
+
+
 @pytest.mark.parametrize(
     ("name", "data", "message"),
     [

@@ -1,0 +1,79 @@
+"""What the schema calls an ontology's classes and properties."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from kgportal.text import clean
+from mappings.ontology.triples import OWL, RDF, RDFS, Triples
+
+_SERIAL = re.compile(r"[A-Za-z]*_?\d{3,}")
+_PREFERRED_NAMESPACE = "http://purl.org/vocab/vann/preferredNamespaceUri"
+
+
+class Names:
+    def __init__(self, triples: Triples, warnings: list[str]) -> None:
+        self._triples, self._warnings = triples, warnings
+        self._declared = set(triples.having(f"{RDF}type"))
+        self._sizes = Counter(_split(iri)[0] for iri in self._declared)
+        self._own_namespaces = self._namespaces_of_ontologies()
+
+    def give(self, iris: Collection[str], stored: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
+        """A name for each IRI. One that is `stored` keeps its name, since mappings use that."""
+        stems = {iri: self._stem(iri) for iri in iris}
+        names: dict[str, str] = {}
+        for name, declaration in sorted(stored.items()):
+            iri = declaration.get("iri")
+            if iri in stems and (iri not in names or name == stems[iri]):
+                names[iri] = name
+        taken = set(names.values())
+        numbers: dict[str, int] = defaultdict(lambda: 1)
+        for iri in sorted(stems.keys() - names.keys(), key=self._claim):
+            name = stem = stems[iri]
+            while name in taken or (name != stem and name in stored):
+                numbers[stem] += 1
+                name = f"{stem}_{numbers[stem]}"
+            names[iri] = name
+            taken.add(name)
+        for iri, name in sorted(names.items()):
+            if name != stems[iri] and stems[iri] in taken:
+                self._warnings.append(f"{iri} is called {name}, since another has the name {stems[iri]}.")
+        return dict(sorted(names.items()))
+
+    def _stem(self, iri: str) -> str:
+        """The last segment of the IRI, or the label where that is only a serial number."""
+        name = _split(iri)[1]
+        if _SERIAL.fullmatch(name):
+            name = "_".join(self._triples.label(iri).split()) or name
+        return clean(name)[:190]
+
+    def _claim(self, iri: str) -> tuple[bool, bool, int, bool, str]:
+        """Sorts the ontology's own terms before those that it borrows, even if it has no header."""
+        namespace = _split(iri)[0]
+        is_described = any(
+            self._triples.objects(iri, RDFS + each) for each in ("subClassOf", "subPropertyOf")
+        )
+        return (
+            namespace not in self._own_namespaces,
+            iri not in self._declared,
+            -self._sizes[namespace],
+            not is_described,
+            iri,
+        )
+
+    def _namespaces_of_ontologies(self) -> set[str]:
+        triples = self._triples
+        ontologies = {iri for iri in self._declared if f"{OWL}Ontology" in triples.iris(iri, f"{RDF}type")}
+        ontologies -= {other for iri in ontologies for other in triples.iris(iri, f"{OWL}imports")}
+        preferred = (each for iri in ontologies for each in triples.objects(iri, _PREFERRED_NAMESPACE))
+        return {
+            iri.rstrip("#/:") for iri in (*ontologies, *(getattr(each, "value", "") for each in preferred))
+        }
+
+
+def _split(iri: str) -> tuple[str, str]:
+    """The namespace, without the mark that ends it, and the last segment."""
+    trimmed = iri.rstrip("#/")
+    name = re.split("[#/:]", trimmed)[-1]
+    return trimmed.removesuffix(name).rstrip("#/:"), name
