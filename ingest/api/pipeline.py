@@ -57,6 +57,7 @@ class PipelineSerializer(serializers.Serializer):
 
 class PipelineStepSerializer(serializers.ModelSerializer):
     status = serializers.CharField(help_text=f"One of {', '.join(WorkStatus.values)}.")
+    message = serializers.CharField(source="report")
 
     class Meta:
         model = Step

@@ -9,13 +9,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from ingest.graph.index.totals import totals
+from ingest.graph.disagreements import single_edge_fields
+from ingest.graph.index.totals import count_edges, totals
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part, needs_index
-from ingest.models.search import Conflict, Lookalike
+from ingest.models.search import Conflict, Lookalike, SharedValue
 from ingest.records import deciding
 from ingest.records import serializers as shapes
 from ingest.records.doubts import comparisons, disputes
+from ingest.records.edge_conflicts import pick_edge_value
+from ingest.records.merges import decide_merges, merges
 from ingest.records.neighbours import neighbourhood
 from ingest.records.searching import Search, concepts_named
 from ingest.records.tracing import trace
@@ -99,9 +102,37 @@ class Conflicts(IndexedList):
 
     @extend_schema(responses=shapes.RecordConflictSerializer(many=True))
     def get(self, request: Request) -> Response:
-        """Values and types that differ, and that no curator has picked among."""
+        """Values and types that differ between the rows of a record or an edge, until a curator picks."""
         _require_index()
+        if single_edge_fields().exists():
+            count_edges()
         return self.answer(disputes(self.page(Conflict.objects.all())))
+
+
+class EdgeDecisions(APIView):
+    @extend_schema(request=shapes.EdgeDecisionSerializer, responses={201: DecisionSerializer})
+    def post(self, request: Request) -> Response:
+        """Pick a value in an edge's conflict. Undo it like any decision."""
+        decision = pick_edge_value(user_of(request), **validated(shapes.EdgeDecisionSerializer, request.data))
+        return Response(DecisionSerializer(decision).data, status.HTTP_201_CREATED)
+
+
+class Merges(IndexedList):
+    serializer_class = shapes.MergeSerializer
+
+    @extend_schema(parameters=[shapes.MergeSearchSerializer], responses=shapes.MergeSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The `merge_on` values that several ids share; by default those that wait for a curator."""
+        asked = validated(shapes.MergeSearchSerializer, request.query_params)
+        _require_index()
+        found = SharedValue.objects.filter(state=asked["state"], value__icontains=asked["q"])
+        return self.answer(merges(self.page(found)))
+
+    @extend_schema(request=shapes.MergeDecisionSerializer, responses={201: DecisionSerializer})
+    def post(self, request: Request) -> Response:
+        """Let values merge their records, or dismiss them. Undo it like any decision."""
+        decision = decide_merges(user_of(request), **validated(shapes.MergeDecisionSerializer, request.data))
+        return Response(DecisionSerializer(decision).data, status.HTTP_201_CREATED)
 
 
 class Duplicates(IndexedList):
@@ -130,6 +161,8 @@ urlpatterns = [
     path("records/record/", Record.as_view(), name="record"),
     path("records/decisions/", RecordDecisions.as_view(), name="record-decisions"),
     path("records/conflicts/", Conflicts.as_view(), name="conflicts"),
+    path("records/edge-decisions/", EdgeDecisions.as_view(), name="edge-decisions"),
+    path("records/merges/", Merges.as_view(), name="merges"),
     path("records/duplicates/", Duplicates.as_view(), name="duplicates"),
     path("records/counts/", Counts.as_view(), name="record-counts"),
 ]

@@ -10,8 +10,10 @@ from django.db.models import Q, QuerySet
 
 from ingest.graph.fusion import Fusion, Merges, Node
 from ingest.graph.merging import all_merges
+from ingest.graph.places import locator_of
 from ingest.models import Edge, Run, Statement
 from kgportal.bulk import batched
+from kgportal.placeholders import is_placeholder, may_be_code
 from mappings.models import EdgeEntry
 
 ENTRY, ID, MATCH = (by.value for by in (EdgeEntry.End.ENTRY, EdgeEntry.End.ID, EdgeEntry.End.MATCH))
@@ -104,6 +106,8 @@ class Finder:
                 f"{len(nodes):,} nodes of type {reference.type} match, among them {' and '.join(nodes[:2])}."
             )
         if reference.by == MATCH:
+            if _names_nothing(json.loads(reference.text).values()):
+                return "It gives a placeholder instead of a value, so it matches nothing."
             return f"No {reference.type} matches yet."
         id = self.merges.lead(reference.text)
         if id in self._hidden:
@@ -138,7 +142,8 @@ class Finder:
         sought: dict[tuple[str, tuple[str, ...]], dict[tuple[str, ...], Reference]] = defaultdict(dict)
         for reference in wanted:
             properties = json.loads(reference.text)
-            sought[reference.type, tuple(properties)][tuple(properties.values())] = reference
+            if not _names_nothing(properties.values()):
+                sought[reference.type, tuple(properties)][tuple(properties.values())] = reference
         found = defaultdict(list)
         for node in candidates:
             for (type, names), by_values in sought.items():
@@ -149,8 +154,13 @@ class Finder:
         return found
 
 
+def _names_nothing(values: Iterable[str]) -> bool:
+    """Whether a `match` has only placeholders. A node that has the same ones is not thereby the one meant."""
+    return all(is_placeholder(value) and not may_be_code(value) for value in values)
+
+
 def waiting_edges(run: Run) -> Iterator[WaitingEdge]:
-    """The edges of a staged run's source that would wait for an end."""
+    """The edges that wait for an end, with a run's source as that run leaves it."""
     if not run.source.mapping.edge_entries.exclude(start_by=ENTRY, end_by=ENTRY).exists():
         return
     fusion, statements = Fusion(), Statement.objects.live(run)
@@ -159,9 +169,10 @@ def waiting_edges(run: Run) -> Iterator[WaitingEdge]:
     stored = edges.values_list("entry", "start", "end").iterator(10_000)
     wanted = (each for entry, start, end in stored for each in references(entries[entry], start, end))
     finder = Finder(fusion, statements, all_merges(fusion, statements), wanted)
-    rows = edges.order_by("id").values_list("record__file", "record__row", "entry", "start", "end")
-    for file, row, entry, *ends in rows.iterator(10_000):
+    rows = edges.order_by("id").values_list("record", "record__file", "record__row", "entry", "start", "end")
+    locator = locator_of(run)
+    for record, file, row, entry, *ends in rows.iterator(10_000):
         for end in references(entries[entry], *ends):
             if end.by != ENTRY and (reason := finder.obstacle(end)):
-                yield WaitingEdge(file, row, entries[entry].name, end.text, reason)
+                yield WaitingEdge(*locator.locate(record, file, row), entries[entry].name, end.text, reason)
                 break

@@ -2,11 +2,13 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
 from functools import cached_property
 from itertools import chain, groupby
 from operator import itemgetter
+from typing import Any
 
 from django.db import connection
 from django.db.models import F, QuerySet
@@ -14,9 +16,12 @@ from django.db.models.functions import Collate
 
 from ingest.graph.rulings import Correction, Rulings
 from ingest.graph.spill import sorted_on_disk
-from ingest.models import Source, Statement
+from ingest.models import EdgeRuling, MergeRuling, Source, Statement
 from mappings.models import NAME, EdgeEntry, Field, NodeEntry, Property
 from mappings.schema.reading import Schema
+
+FUSION_REVISION = 2
+"""Raise it when a release fuses or merges the same statements differently, to rebuild both indexes."""
 
 Votes = dict[tuple[str, int], int]
 """How often each value is stated at each priority."""
@@ -94,6 +99,11 @@ class Fusion:
         }
         """Each node entry's type and priority."""
         self._many = {name for name, property in self.schema.properties.items() if property.many}
+        numeric = (Property.Kind.INTEGER, Property.Kind.NUMBER)
+        self._orders = {
+            name: _by_number for name, each in self.schema.properties.items() if each.kind in numeric
+        }
+        """The sort key of each property that needs one. Canonical dates sort by time as they are."""
         self._properties = {id: property for id, (property, _) in self.fields.items()}
 
     @cached_property
@@ -103,6 +113,16 @@ class Fusion:
     @cached_property
     def rulings(self) -> Rulings:
         return Rulings()
+
+    @cached_property
+    def merge_rulings(self) -> dict[tuple[str, str, str], bool]:
+        """By type, property and value: whether a curator lets it merge."""
+        rows = MergeRuling.objects.values_list("type", "property", "value", "merges")
+        return {row[:3]: row[3] for row in rows}
+
+    @cached_property
+    def edge_rulings(self) -> list[EdgeRuling]:
+        return list(EdgeRuling.objects.all())
 
     def nodes(self, statements: QuerySet[Statement], merges: Merges = NO_MERGES) -> Iterator[Node]:
         """The nodes that these statements make, in the order of their ids, without the hidden ones."""
@@ -156,11 +176,15 @@ class Fusion:
             if self.schema.properties[name].takes_concepts:
                 continue
             node.values.outvoted.pop(name, None)
+            if rivals := self.rulings.rival_values(node.ids, name):
+                node.values.outvoted[name] = rivals
             stated = shown.pop(name, [])
             if "value" in correction:
                 texts = [] if correction["value"] is None else [correction["value"]]
             else:
-                texts = sorted({*stated, *correction["add"]} - {*correction["remove"]})
+                texts = sorted(
+                    {*stated, *correction["add"]} - {*correction["remove"]}, key=self._orders.get(name)
+                )
             if texts:
                 shown[name] = texts if name in self._many else texts[:1]
         node.values.shown = dict(sorted(shown.items()))
@@ -199,7 +223,7 @@ class Fusion:
             elif (property := properties[fact[0]]) not in shown:
                 shown[property] = [value]
             elif property in self._many:
-                shown[property] = sorted({value, *shown[property]})
+                shown[property] = sorted({value, *shown[property]}, key=self._orders.get(property))
             else:
                 return self._voted({facts: 1})
         return Values(dict(sorted(shown.items())) if len(shown) > 1 else shown, {}, terms)
@@ -217,9 +241,10 @@ class Fusion:
         shown, outvoted = {}, {}
         for property, cast in sorted(votes.items()):
             if property in self._many:
-                shown[property] = sorted({value for value, _ in cast})
+                shown[property] = sorted({value for value, _ in cast}, key=self._orders.get(property))
                 continue
-            ranked, rule = _ranked(cast), self.schema.properties[property].fuse
+            ranked = _ranked(cast, self._orders.get(property, str))
+            rule = self.schema.properties[property].fuse
             if rule == Property.Fuse.LONGEST:
                 ranked.sort(key=lambda value: -len(value))
             if len(ranked) == 1 or rule != Property.Fuse.AGREE:
@@ -229,7 +254,16 @@ class Fusion:
         return Values(shown, outvoted, terms)
 
 
-def _ranked(votes: Votes) -> list[str]:
-    """Values by their source's priority, then by how often that priority states them, then by code point."""
-    order = sorted(votes, key=lambda vote: (-vote[1], -votes[vote], vote[0]))
+def _ranked(votes: Votes, key: Callable[[str], Any] = str) -> list[str]:
+    """Values by their source's priority, then by how often that priority states them, the lowest first."""
+    order = sorted(votes, key=lambda vote: (-vote[1], -votes[vote], key(vote[0])))
     return list(dict.fromkeys(value for value, _ in order))
+
+
+def _by_number(text: str) -> tuple[Decimal, str]:
+    """A property that was text keeps its texts until its sources run again. Those sort last."""
+    try:
+        number = Decimal(text)
+    except InvalidOperation:
+        return Decimal("Infinity"), text
+    return Decimal("Infinity") if number.is_nan() else number, text

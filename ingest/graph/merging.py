@@ -5,43 +5,58 @@ It depends only on what is stated, never on what fusion shows, and so on no orde
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from hashlib import blake2b
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
 
 from django.db.models import QuerySet
 
 from ingest.graph.fusion import Fusion, Merges
+from ingest.graph.shared_values import Census, MergeValue, Shared, State, abridged, without_prefix
 from ingest.graph.spill import sorted_on_disk
 from ingest.models import Statement
 from ingest.models.search import Bond
 from kgportal.bulk import batched
 
-Bonds = Iterable[tuple[str, str]]
-"""Pairs of a key and an id that shares it with another."""
+Bonds = Iterable[tuple[Hashable, str]]
+"""Pairs of a value that merges, or its key, and an id that has it."""
 
 
 def merge_rules(fusion: Fusion) -> dict[int, set[tuple[str, str]]]:
-    """For each entry whose nodes merge by value: the types that say so, each with its property."""
-    schema = fusion.schema
-    rules = {
-        entry: {(above, name) for above in schema.lineage[type] for name in schema.types[above].merge_on}
-        for entry, (type, _) in fusion.entries.items()
-    }
-    return {entry: each for entry, each in rules.items() if each}
+    """For each entry whose nodes merge by value: each property, with the topmost type that lists it."""
+    schema, rules = fusion.schema, {}
+    for entry, (type, _) in fusion.entries.items():
+        if topmost := {
+            name: above for above in schema.lineage[type] for name in schema.types[above].merge_on
+        }:
+            rules[entry] = {(above, name) for name, above in topmost.items()}
+    return rules
 
 
-def find_bonds(fusion: Fusion, statements: QuerySet[Statement]) -> Iterator[tuple[str, str]]:
-    """Reads all the statements, if any type has `merge_on`."""
-    for key, group in groupby(sorted_on_disk(_keys(fusion, statements)), itemgetter(0)):
-        ids = {id for _, id in group}
+def shared_values(fusion: Fusion, statements: QuerySet[Statement]) -> list[Shared]:
+    """Each `merge_on` value that several ids have. Reads all the statements, if any type has `merge_on`."""
+    censuses: dict[tuple[str, str], Census] = defaultdict(Census)
+    found = []
+    for value, group in groupby(sorted_on_disk(_values(fusion, statements)), itemgetter(0, 1, 2)):
+        ids, spellings = set(), set()
+        for *_, id, spelling in group:
+            ids.add(id)
+            spellings.add(spelling)
+        censuses[value[:2]].add(spellings, len(ids))
         if len(ids) > 1:
-            digest = blake2b(key.encode(), digest_size=16).hexdigest()
-            yield from ((digest, id) for id in ids)
+            found.append((MergeValue(*value), sorted(ids), spellings))
+    shared = []
+    for value, sharing, spellings in found:
+        if (merges := fusion.merge_rulings.get(value)) is None:
+            state = censuses[value.type, value.property].judge(spellings, len(sharing))
+        else:
+            state = State.CONFIRMED if merges else State.DISMISSED
+        shared.append(Shared(value, sharing, state))
+    return shared
 
 
-def _keys(fusion: Fusion, statements: QuerySet[Statement]) -> Iterator[tuple[str, str]]:
+def _values(fusion: Fusion, statements: QuerySet[Statement]) -> Iterator[tuple[str, str, str, str, str]]:
+    """The type, property, value, id and spelling of each statement of a `merge_on` value."""
     rules = merge_rules(fusion)
     if not rules:
         return
@@ -53,13 +68,16 @@ def _keys(fusion: Fusion, statements: QuerySet[Statement]) -> Iterator[tuple[str
         stated = set(group)
         if own := {rule for _, entry, _ in stated for rule in rules.get(entry, ())}:
             for fact in (fact for *_, facts in stated for fact in json.loads(facts) if fact[0] in fields):
+                value = abridged(str(fact[1]))
+                spelling = without_prefix(value, fact[2]) if len(fact) > 2 else value
                 yield from (
-                    (f"{type}\n{name}\n{fact[1]}", id) for type, name in own if name == fields[fact[0]]
+                    (type, name, value, id, spelling) for type, name in own if name == fields[fact[0]]
                 )
 
 
 def all_merges(fusion: Fusion, statements: QuerySet[Statement]) -> Merges:
-    return _grouped(fusion, statements, find_bonds(fusion, statements), fusion.rulings.same)
+    bonds = ((each.value, id) for each in shared_values(fusion, statements) if each.joins for id in each.ids)
+    return _grouped(fusion, statements, bonds, fusion.rulings.same)
 
 
 def merges_around(fusion: Fusion, ids: Iterable[str]) -> Merges:
@@ -72,7 +90,7 @@ def merges_around(fusion: Fusion, ids: Iterable[str]) -> Merges:
     while due:
         reached = {other for id in due for other in same.get(id, ())}
         for some in batched(due - fusion.rulings.apart if by_value else ()):
-            new = set(Bond.objects.filter(node__in=some).values_list("key", flat=True)) - keys
+            new = set(Bond.objects.filter(node__in=some, joins=True).values_list("key", flat=True)) - keys
             keys |= new
             for few in batched(new):
                 found = list(Bond.objects.filter(key__in=few).values_list("key", "node"))
@@ -93,7 +111,7 @@ def _grouped(fusion: Fusion, statements: QuerySet[Statement], bonds: Bonds, rule
             id = parents[id]
         return id
 
-    firsts: dict[str, str] = {}
+    firsts: dict[Hashable, str] = {}
     for key, id in bonds:
         if id not in fusion.rulings.apart:
             parents[root(id)] = root(firsts.setdefault(key, id))

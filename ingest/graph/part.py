@@ -15,10 +15,10 @@ from ingest.graph.index import fulltext, tokens
 from ingest.graph.index.stamps import has_present_stamp, is_current
 from ingest.graph.matching import match_shapes, match_texts
 from ingest.graph.merging import all_merges, merge_rules, merges_around
-from ingest.graph.whole import FusedEdge, fuse_edges
+from ingest.graph.whole import FusedEdge, Picks, fuse_edges, picks_of
 from ingest.models import Edge, Statement
 from ingest.models.search import Listing
-from kgportal.bulk import batched
+from kgportal.bulk import batched, each_of
 from mappings.models import EdgeEntry, Link, NodeType
 
 
@@ -77,16 +77,27 @@ class Part:
 
     def fused(self, stated: Iterable[StatedEdge]) -> list[FusedEdge]:
         rows = ((*each.ends, each.entry.relation.name, each.key, each.facts) for each in stated if each.ends)
-        return list(fuse_edges(self.fusion, sorted(rows)))
+        return list(fuse_edges(self.fusion, sorted(rows), self.picks))
 
-    def stated_edges(self, limit: int | None = None) -> tuple[list[StatedEdge], bool]:
-        """What records state of its edges, up to `limit` in each direction; and whether that is all."""
+    @cached_property
+    def picks(self) -> Picks:
+        """What curators picked in the conflicts of its edges."""
+        own = [each for each in self.fusion.edge_rulings if each.start in self.ids or each.end in self.ids]
+        ends = {id for each in own for id in (each.start, each.end)}
+        return picks_of(self.fusion, own, self._merges(ends)) if own else {}
+
+    def stated_edges(self, limit: int | None = None, *, inner: bool = False) -> tuple[list[StatedEdge], bool]:
+        """What records state of its edges, up to `limit` in each direction; and whether that is all.
+
+        With `inner`, it reads only the edges that may have both ends in the part.
+        """
         entries, shapes = self.fusion.edge_entries, match_shapes()
         texts = self.ids.union(*(match_texts(node, shapes) for node in self.nodes()))
         stored: dict[int, tuple[int, int, str, str, str, str]] = {}
         complete = True
         for some in batched(sorted(texts)):
-            for edges in (Edge.objects.starting_at(some), Edge.objects.ending_at(some)):
+            starting, ending = Edge.objects.starting_at(some), Edge.objects.ending_at(some)
+            for edges in [starting.filter(end__in=each_of(texts))] if inner else [starting, ending]:
                 rows = edges.live().values_list("id", "entry", "record", "key", "facts", "start", "end")
                 found = {row[0]: row[1:] for row in rows[:limit]}
                 complete &= len(found) != limit

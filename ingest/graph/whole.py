@@ -8,7 +8,7 @@ import heapq
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, groupby
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -18,7 +18,7 @@ from ingest.graph.ends import Finder, references, referring
 from ingest.graph.fusion import Fusion, Merges, Node, Values, by_code_point
 from ingest.graph.merging import all_merges
 from ingest.graph.spill import sorted_on_disk
-from ingest.models import Edge, Statement
+from ingest.models import Edge, EdgeRuling, Statement
 from mappings.models import Link, Relation
 
 EdgeRow = tuple[str, str, str, str, str]
@@ -33,7 +33,23 @@ class FusedEdge(NamedTuple):
     key: str = ""
 
 
-def fuse_edges(fusion: Fusion, ordered: Iterable[EdgeRow]) -> Iterator[FusedEdge]:
+Picks = dict[tuple[str, str, str, str], dict[str, EdgeRuling]]
+"""By an edge's start, end, relation and key, and then by property."""
+
+
+def picks_of(fusion: Fusion, rulings: Iterable[EdgeRuling], merges: Merges) -> Picks:
+    """Picks follow their edges through merges. Where two then meet, that on the lowest ids holds."""
+    picks: Picks = {}
+    for ruling in sorted(rulings, key=attrgetter("start", "end")):
+        if relation := fusion.schema.relations.get(ruling.relation):
+            start, end = merges.lead(ruling.start), merges.lead(ruling.end)
+            if relation.undirected and end < start:
+                start, end = end, start
+            picks.setdefault((start, end, relation.name, ruling.key), {}).setdefault(ruling.property, ruling)
+    return picks
+
+
+def fuse_edges(fusion: Fusion, ordered: Iterable[EdgeRow], picks: Picks) -> Iterator[FusedEdge]:
     relations = fusion.schema.relations
     for (start, end, relation, key), grouped in groupby(ordered, itemgetter(0, 1, 2, 3)):
         group = iter(grouped)
@@ -42,7 +58,17 @@ def fuse_edges(fusion: Fusion, ordered: Iterable[EdgeRow]) -> Iterator[FusedEdge
             values = fusion.single(first[4])
         else:
             values = fusion.values(row[4] for row in chain((first, second), group))
+        if values.outvoted:
+            _apply(picks.get((start, end, relation, key), {}), values)
         yield FusedEdge(start, end, relations[relation], values, key)
+
+
+def _apply(picks: dict[str, EdgeRuling], values: Values) -> None:
+    """A pick ends a conflict for as long as some row states the picked value."""
+    for name, pick in picks.items():
+        if name in values.outvoted and pick.value in (*values.shown.get(name, ()), *values.outvoted[name]):
+            del values.outvoted[name]
+            values.shown = dict(sorted((values.shown | {name: [pick.value]}).items()))
 
 
 class Graph:
@@ -65,8 +91,9 @@ class Graph:
     def edges(self) -> Iterator[FusedEdge]:
         """By start, end, relation and key. The database sorts those whose ends are final as stored."""
         entries = self.fusion.edge_entries
+        picks = picks_of(self.fusion, self.fusion.edge_rulings, self.merges)
         if self.merges.leads:
-            return fuse_edges(self.fusion, sorted_on_disk(self._settled(Q())))
+            return fuse_edges(self.fusion, sorted_on_disk(self._settled(Q())), picks)
         undirected = [id for id, entry in entries.items() if entry.relation.undirected]
         unsettled = referring(entries) | Q(entry__in=undirected)
         columns = ("start", "end", "entry__relation__name", "key")
@@ -75,7 +102,7 @@ class Graph:
         if hidden := self.fusion.rulings.hidden:
             rows = (row for row in rows if row[0] not in hidden and row[1] not in hidden)
         # A merge costs next to nothing once its second stream has ended.
-        return fuse_edges(self.fusion, heapq.merge(rows, sorted_on_disk(self._settled(unsettled))))
+        return fuse_edges(self.fusion, heapq.merge(rows, sorted_on_disk(self._settled(unsettled))), picks)
 
     def _settled(self, which: Q) -> Iterator[EdgeRow]:
         entries, edges = self.fusion.edge_entries, Edge.objects.live()

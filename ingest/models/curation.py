@@ -1,4 +1,4 @@
-"""What curators decided about single nodes. It names nodes by id, so it outlasts runs."""
+"""What curators decided about single nodes, edges and merges. It names nodes by id, so it outlasts runs."""
 
 from django.db import models
 
@@ -25,3 +25,37 @@ class Ruling(models.Model):
 
     def __str__(self) -> str:
         return f"{self.node}: {self.aspect} {self.property}"
+
+
+class MergeRuling(models.Model):
+    """Whether the ids that share a `merge_on` value are one node, however many they are."""
+
+    type = models.CharField(max_length=200)
+    property = models.CharField(max_length=200)
+    value = models.TextField()
+    merges = models.BooleanField()
+    decision = models.ForeignKey(Decision, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["value", "type", "property"], name="one_merge_ruling")]
+
+    def __str__(self) -> str:
+        return f"{self.type}.{self.property}: {self.value}"
+
+
+class EdgeRuling(models.Model):
+    """The value that a curator picked among those that rows give a property of an edge."""
+
+    start = models.TextField()
+    relation = models.CharField(max_length=200)
+    end = models.TextField()
+    key = models.TextField(blank=True)
+    property = models.CharField(max_length=200)
+    value = models.TextField()
+    decision = models.ForeignKey(Decision, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    class Meta:
+        indexes = [models.Index(fields=["start"], name="edge_ruling_by_start")]
+
+    def __str__(self) -> str:
+        return f"{self.start} {self.relation} {self.end}: {self.property}"

@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from ingest.exports.registry import FORMATS
 from ingest.models.runs import Run
+from kgportal.wording import counted
 
 
 class WorkStatus(models.TextChoices):
@@ -126,3 +127,13 @@ class Step(Work):
     @property
     def subject(self) -> str:
         return self.name.partition(".")[2]
+
+    @property
+    def waiting_edges(self) -> int:
+        """Of its run. It is not part of `message`, since a later step may bring the edges' ends."""
+        return self.run.waiting_edges if self.run and self.status == WorkStatus.SUCCEEDED else 0
+
+    @property
+    def report(self) -> str:
+        count = self.waiting_edges
+        return f"{self.message}, {counted(count, 'edge')} waiting" if count else self.message

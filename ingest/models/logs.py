@@ -16,7 +16,7 @@ def _mentioning(text: str, *fields: str) -> Q:
 class NoteQuerySet(models.QuerySet["Note"]):
     def of(self, run: Run) -> Self:
         """A run that skipped unchanged files has the notes of the run that read them."""
-        inherited = Q(run=run.same_as_id) & ~Q(kind__in=[Note.Kind.WAITING, Note.Kind.COLUMN])
+        inherited = Q(run=run.same_as_id) & ~Q(kind__in=Note.NOT_INHERITED)
         return self.filter(Q(run=run) | inherited if run.same_as_id else Q(run=run))
 
     def mentioning(self, text: str) -> Self:
@@ -24,6 +24,10 @@ class NoteQuerySet(models.QuerySet["Note"]):
 
 
 class LogQuerySet(models.QuerySet["LogEntry"]):
+    def standing(self) -> Self:
+        """Without those of runs that were rolled back, whose candidates are news again when they return."""
+        return self.filter(run__rolled_back=None)
+
     def mentioning(self, text: str) -> Self:
         return self.filter(_mentioning(text, "value", "file"))
 
@@ -39,6 +43,12 @@ class Note(models.Model):
         SKIPPED = "skipped", "Skipped file"
         COLUMN = "column", "Changed column"
         WARNING = "warning", "Warning"
+        FETCH = "fetch", "Fetch warning"
+        UNMERGED = "unmerged", "Withheld merge"
+        MERGED = "merged", "Merge"
+
+    NOT_INHERITED = (Kind.WAITING, Kind.COLUMN, Kind.FETCH, Kind.UNMERGED, Kind.MERGED)
+    """They depend on more than the files and the mapping, so each run finds its own."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="notes")
     kind = models.CharField(max_length=10, choices=Kind)
@@ -77,7 +87,7 @@ class LogEntry(models.Model):
     class Meta:
         ordering = ["id"]
         verbose_name_plural = "log entries"
-        constraints = [models.UniqueConstraint(fields=["concept", "field"], name="logged_once")]
+        constraints = [models.UniqueConstraint(fields=["concept", "field", "run"], name="logged_once")]
 
     def __str__(self) -> str:
         return self.value
@@ -128,3 +138,18 @@ class Revision(models.Model):
 
     def __str__(self) -> str:
         return f"{self.before} → {self.after}"
+
+
+class Placement(models.Model):
+    """Where a run found the records of one block that earlier runs had stored. See ingest.graph.places."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="placements", db_index=False)
+    block = models.IntegerField()
+    files = models.JSONField(help_text="The names that `spans` refer to by position.")
+    spans = models.JSONField(help_text="Records in consecutive rows: first id, last id, file and first row.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "block"], name="one_placement_per_block")]
+
+    def __str__(self) -> str:
+        return f"Block {self.block} in run {self.run_id}"

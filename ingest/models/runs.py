@@ -56,6 +56,9 @@ class Run(models.Model):
 
     version = models.ForeignKey(MappingVersion, models.RESTRICT, null=True, blank=True, related_name="+")
     fetch = models.JSONField(default=dict, blank=True, help_text="The source's `fetch` at the time.")
+    trusted = models.BooleanField(
+        default=False, db_default=False, help_text="Whether that `fetch` was as the operator loaded it."
+    )
     read = models.JSONField(default=dict, blank=True, help_text="The reading options that it used.")
     landing = models.JSONField(
         null=True, blank=True, help_text="The files that it read, and the fetcher's state."
@@ -81,6 +84,12 @@ class Run(models.Model):
     dropped = models.PositiveIntegerField(default=0, help_text="Values dropped from records.")
     without_id = models.JSONField(default=dict, blank=True, help_text="How often each entry had no id.")
     waiting_edges = models.PositiveIntegerField(default=0)
+    merges = models.PositiveIntegerField(
+        default=0, db_default=0, help_text="The `merge_on` values by which its new records merge with others."
+    )
+    waiting_merges = models.PositiveIntegerField(
+        default=0, db_default=0, help_text="The source's `merge_on` values that it left for a curator."
+    )
     records_added = models.PositiveIntegerField(default=0)
     records_withdrawn = models.PositiveIntegerField(default=0)
     records_changed = models.PositiveIntegerField(
@@ -92,6 +101,9 @@ class Run(models.Model):
     new_candidates = models.PositiveIntegerField(default=0)
     coverage = models.JSONField(default=list, blank=True, help_text="Of each field, when it was published.")
     columns = models.JSONField(default=list, blank=True, help_text="The input's columns, and their fill.")
+    fill = models.JSONField(
+        null=True, blank=True, help_text="See ingest.runs.fill. Null if release 0.1.0 read the files."
+    )
 
     class Meta:
         ordering = ["-id"]

@@ -38,6 +38,7 @@ class Bond(models.Model):
 
     node = models.TextField()
     key = models.CharField(max_length=32, help_text="A digest of the type, the property and the value.")
+    joins = models.BooleanField(default=True, db_default=True, help_text="Whether the value merges its ids.")
 
     class Meta:
         indexes = [
@@ -47,6 +48,33 @@ class Bond(models.Model):
 
     def __str__(self) -> str:
         return self.node
+
+
+class SharedValue(models.Model):
+    """A `merge_on` value that several ids have, and what comes of that. Its bonds name the ids."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting", "Waiting"
+        PLACEHOLDER = "placeholder", "Placeholder"
+        DISMISSED = "dismissed", "Dismissed"
+        CONFIRMED = "confirmed", "Merged by a curator"
+        MERGED = "merged", "Merged automatically"
+
+    JOINING = (State.CONFIRMED, State.MERGED)
+
+    key = models.CharField(max_length=32, primary_key=True)
+    type = models.CharField(max_length=200)
+    property = models.CharField(max_length=200)
+    value = models.TextField()
+    size = models.PositiveIntegerField(help_text="How many ids have it.")
+    state = models.CharField(max_length=12, choices=State)
+
+    class Meta:
+        ordering = ["-size", "key"]
+        indexes = [models.Index(fields=["state", "-size", "key"], name="shared_value_in_order")]
+
+    def __str__(self) -> str:
+        return f"{self.property}: {self.value}"
 
 
 class Listing(models.Model):
@@ -78,14 +106,17 @@ class Listing(models.Model):
 
 
 class Conflict(models.Model):
-    """Statements about a node differ, and no curator has picked."""
+    """Statements about a node or an edge differ, and no curator has picked."""
 
-    node = models.TextField()
+    node = models.TextField(help_text="The node, or the edge's start.")
+    relation = models.CharField(max_length=200, blank=True, db_default="", help_text="Empty for a node.")
+    end = models.TextField(blank=True, db_default="")
+    key = models.TextField(blank=True, db_default="")
     property = models.CharField(max_length=200, blank=True, help_text="Empty if the types differ.")
     urgent = models.BooleanField(help_text="No rule of the schema settles it.")
 
     class Meta:
-        ordering = ["-urgent", "node", "property"]
+        ordering = ["-urgent", "node", "property", "relation", "end", "key"]
         indexes = [
             models.Index(fields=["node"], name="conflict_by_node"),
             models.Index(fields=["-urgent", "node", "property"], name="conflict_in_order"),

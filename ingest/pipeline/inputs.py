@@ -17,13 +17,17 @@ from mappings.saving import spec_of
 
 
 def latest_landing(source: Source) -> Fetched | None:
-    """Of the landing step or of the published run, whichever fetched last with today's settings."""
+    """Of the landing step or of the published run, whichever fetched last with today's settings.
+
+    A rollback takes back what has landed before it too.
+    """
     run = source.published if source.published and source.published.fetch == source.fetch else None
     step = Step.objects.filter(name=f"landing.{source.name}", status__in=DONE).order_by("finished").last()
     if (
         step
         and step.result["fetch"] == source.fetch
         and not (run and step.finished and run.created > step.finished)
+        and not source.runs.filter(rolled_back__gt=step.finished).exists()
     ):
         return Run(landing=step.result["landing"]).fetched
     return run.fetched if run else None

@@ -10,6 +10,7 @@ from ingest.exports import work
 from ingest.liveness import is_gone
 from ingest.models import Source
 from ingest.models.exports import ACTIVE, DONE, Export, PipelineRun, Step, WorkStatus
+from ingest.pipeline.failures import record_failure
 from ingest.pipeline.plan import Plan, Selection
 from ingest.runs import queueing
 from ingest.runs.attempts import this_worker
@@ -45,6 +46,7 @@ def execute(step_id: int) -> None:
     from ingest.pipeline.steps import perform
 
     if step := work.carry_out(Step, step_id, perform):
+        record_failure(step.pk)
         advance(step.pipeline_run)
 
 
@@ -84,7 +86,10 @@ def cancel(user: User | None, run: PipelineRun) -> None:
 def recover() -> None:
     """End what has lost its worker or its command. It writes only if it finds any."""
     work.fail_abandoned(Export)
+    under_way = list(Step.objects.filter(status=WorkStatus.RUNNING).values_list("pk", flat=True))
     work.fail_abandoned(Step)
+    for pk in under_way:
+        record_failure(pk)
     for run in PipelineRun.objects.filter(steps__status__in=ACTIVE).distinct().prefetch_related("steps"):
         if run.command and is_gone(run.command):
             _stop(run, None, "The command that ran the pipeline has gone.")

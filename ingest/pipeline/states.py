@@ -41,12 +41,12 @@ def state_of(step: Step) -> State:
         url = reverse("ingest:export-download", args=[step.export_id])
     elif "file" in step.result:
         url = reverse("ingest:pipeline-table", args=[step.pk])
-    return State(step.status, step.message, step.finished or step.started, url)
+    return State(step.status, step.report, step.finished or step.started, url)
 
 
 def current_states(plan: Plan) -> dict[str, State]:
     latest = Step.objects.filter(id__in=Step.objects.values("name").annotate(last=Max("id")).values("last"))
-    steps = {step.name: step for step in latest}
+    steps = {step.name: step for step in latest.select_related("run").defer("run__landing")}
     states = {name: state_of(steps[name]) if name in steps else State(NEVER) for name in plan.steps}
     own = {step.run_id for step in steps.values() if step.run_id}
     for name, state in _outside(own):

@@ -16,8 +16,8 @@ from ingest.models.exports import Export, Step, WorkStatus
 from ingest.pipeline import bronze_drafts
 from ingest.pipeline.inputs import Inputs, latest_landing
 from ingest.runs import queueing
-from ingest.runs.execution import see_through
-from ingest.runs.summary import in_words
+from ingest.runs.execution import inputs_of, see_through
+from ingest.runs.summary import outcome
 from ingest.sources.saving import fetch_context
 from ingest.validation.sources import check_settings
 from kgportal.documents import ProblemsError
@@ -63,7 +63,9 @@ def _bronze(step: Step, hold: Hold) -> Outcome:
 def _silver(step: Step, hold: Hold) -> Outcome:
     source = _source(step)
     inputs = Inputs.of(source)
-    if source.published and inputs.are_published and not step.pipeline_run.force:
+    # Only a new run clears the banner of one that failed or is held.
+    troubled = source.runs.values_list("status", flat=True).first() in (Run.Status.FAILED, Run.Status.HELD)
+    if source.published and inputs.are_published and not (step.pipeline_run.force or troubled):
         _link(step, run=source.published)
         return Outcome(False, f"As run {source.published.pk} left it")
 
@@ -71,7 +73,7 @@ def _silver(step: Step, hold: Hold) -> Outcome:
         # Not `tick`, which raises: a cancelled step has its run cancelled, and that ends by itself.
         hold.doing = f"{run.doing}, {counted(run.records, 'record')}"
 
-    given = {"landing": asdict(inputs.fetched), "fetch": source.fetch, "read": inputs.read}
+    given = inputs_of(source, inputs.fetched)
     with Project.lock():
         # A run that waits already will fetch for itself, and so read nothing older.
         queued, _ = source.runs.get_or_create(
@@ -83,7 +85,7 @@ def _silver(step: Step, hold: Hold) -> Outcome:
     if run.status != Run.Status.SUCCEEDED:
         raise PortalError(f"{run} is held. {run.error}" if run.status == Run.Status.HELD else run.error)
     bronze_drafts.hand_over(inputs, run)
-    return Outcome(True, in_words(run).partition(" succeeded: ")[2].removesuffix("."))
+    return Outcome(True, outcome(run, with_waiting_edges=False))
 
 
 def _gold(step: Step, hold: Hold) -> Outcome:

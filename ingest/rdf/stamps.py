@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ingest.graph.fusion import FUSION_REVISION
 from ingest.models import Source
 from kgportal.models import Project
 from mappings.models import NodeType, Property, Relation
@@ -18,6 +19,7 @@ def present_stamp() -> Stamp:
 
     return {
         "base": project.base_iri,
+        "fusion": FUSION_REVISION,
         "rules": {
             "prefixes": {"all": project.prefixes},
             "types": by_id(NodeType.objects, "name", "iri", "is_a", "merge_on"),
@@ -40,6 +42,8 @@ def present_stamp() -> Stamp:
 
 def rules_changed(old: Stamp, new: Stamp) -> bool:
     """Whether any node could have other triples. A new type, property or source alone changes none."""
-    return "rules" not in old or any(
+    if "rules" not in old or old.get("fusion") != new["fusion"]:
+        return True
+    return any(
         new["rules"][part].get(id) != was for part, rows in old["rules"].items() for id, was in rows.items()
     )

@@ -11,6 +11,7 @@ from ingest.graph.fusion import Node
 from ingest.graph.part import Part
 from ingest.models.search import Conflict, Listing, Lookalike
 from ingest.records.deciding import version_of
+from ingest.records.edge_conflicts import DisputedEdge, disputed_edges
 from ingest.records.tracing import Traced, trace
 from mappings.models import NAME, NodeEntry
 
@@ -26,6 +27,8 @@ class Dispute(NamedTuple):
     types: list[tuple[str, list[str]]]
     """Each of those, with the sources that give it."""
     version: str
+    edge: DisputedEdge | None = None
+    """Set if it is an edge's rows that differ. `node` is then its start."""
 
 
 class Lookalikes(NamedTuple):
@@ -52,21 +55,23 @@ def node_entries() -> dict[int, tuple[str, str]]:
 
 def disputes(conflicts: Iterable[Conflict]) -> list[Dispute]:
     conflicts = list(conflicts)
-    part, entries = Part(each.node for each in conflicts), node_entries()
+    part, entries = Part(each.node for each in conflicts if not each.relation), node_entries()
     traced = {
         (id, each.property.name): each for id, some in trace(part, part.nodes()).items() for each in some
     }
-    return [
-        Dispute(
-            node,
-            conflict.urgent,
-            traced.get((node.id, conflict.property)),
-            [] if conflict.property else stated_types(node, entries),
-            version_of(part, node, conflict.property),
-        )
-        for conflict in conflicts
-        if (node := part.node(conflict.node))
-    ]
+    edges = disputed_edges([each for each in conflicts if each.relation])
+    found = []
+    for conflict in conflicts:
+        if edge := edges.get(conflict.pk):
+            found.append(Dispute(edge.start, conflict.urgent, edge.traced, [], "", edge))
+        elif not conflict.relation and (node := part.node(conflict.node)):
+            types = [] if conflict.property else stated_types(node, entries)
+            values, version = (
+                traced.get((node.id, conflict.property)),
+                version_of(part, node, conflict.property),
+            )
+            found.append(Dispute(node, conflict.urgent, values, types, version))
+    return found
 
 
 def comparisons(groups: Iterable[Lookalike]) -> list[Lookalikes]:

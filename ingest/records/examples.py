@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from ingest.graph.fusion import Fusion
 from ingest.graph.links import record_url
+from ingest.graph.places import places
 from ingest.models import Statement, Use
 from ingest.models.graph import parse_facts
 from mappings.models import NAME, Term
@@ -31,12 +32,12 @@ def examples(terms: Collection[int | Term] | QuerySet[Any], limit: int = 5) -> l
     # Several rows can speak of one node.
     records = list(Use.objects.of(wanted).live().values_list("record", flat=True)[: limit * 10])
     stated = Statement.objects.filter(record__in=records).order_by("id")
-    places: dict[str, tuple[str, str, int]] = {}
-    for node, facts, source, file, row in stated.values_list(
-        "node", "facts", "record__source__name", "record__file", "record__row"
-    ):
-        if len(places) < limit and any(fact.value in wanted for fact in parse_facts(facts)):
-            places.setdefault(node, (source, file, row))
-    nodes = Fusion().nodes(Statement.objects.about(places).live())
+    holders: dict[str, int] = {}
+    for node, facts, record in stated.values_list("node", "facts", "record"):
+        if len(holders) < limit and any(fact.value in wanted for fact in parse_facts(facts)):
+            holders.setdefault(node, record)
+    nodes = Fusion().nodes(Statement.objects.about(holders).live())
     names = {node.id: node.values.shown.get(NAME, [node.id])[0] for node in nodes}
-    return [Example(id, names.get(id, id), *place) for id, place in places.items()]
+    located = places(holders.values())
+    found = ((id, located[record]) for id, record in holders.items())
+    return [Example(id, names.get(id, id), place.source, place.file, place.row) for id, place in found]

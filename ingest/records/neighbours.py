@@ -8,8 +8,8 @@ from ingest.graph.fusion import Node
 from ingest.graph.index.stamps import is_current
 from ingest.graph.links import record_url
 from ingest.graph.part import Part
+from ingest.graph.places import Place, places
 from ingest.models.search import Listing
-from ingest.records.tracing import Place, places
 from kgportal.bulk import batched
 from mappings.models import Relation
 

@@ -5,6 +5,8 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.serializers import BooleanField, CharField, IntegerField, ListField, Serializer
 
+from ingest.models import SharedValue
+from ingest.records import merges
 from ingest.records.deciding import ACTIONS
 from ingest.records.doubts import COMPARED, Dispute
 from ingest.records.neighbours import Neighbour
@@ -49,7 +51,7 @@ class PlaceSerializer(Serializer):
 
 
 class ValueOriginSerializer(Serializer):
-    place = PlaceSerializer(help_text="The first row that states it.")
+    place = PlaceSerializer(help_text="A row that states it, in the files that the source shows.")
     rows = IntegerField()
     field = CharField(source="field.name")
     raw = CharField()
@@ -116,9 +118,27 @@ class RecordDecisionSerializer(Serializer):
     seen = CharField(default="", help_text="The property's `version`: 409 if another curator was quicker.")
 
 
+class DisputedEdgeSerializer(Serializer):
+    start = CharField(source="start.id")
+    relation = CharField()
+    end = CharField(source="end.id")
+    key = CharField()
+
+
+class EdgeDecisionSerializer(Serializer):
+    start = CharField()
+    relation = CharField()
+    end = CharField()
+    key = CharField(default="", allow_blank=True)
+    property = CharField()
+    value = CharField(help_text="One of those that the edge's rows state.")
+    note = CharField(default="", allow_blank=True, help_text="Why.")
+
+
 class RecordConflictSerializer(Serializer):
-    id = CharField(source="node.id")
+    id = CharField(source="node.id", help_text="The record, or the edge's start.")
     name = CharField(source="node.name")
+    edge = DisputedEdgeSerializer(allow_null=True, help_text="Null unless the property is an edge's.")
     urgent = BooleanField(help_text="No rule of the schema settles it.")
     property = RecordPropertySerializer(
         source="traced", allow_null=True, help_text="Null if the types differ."
@@ -132,6 +152,31 @@ class RecordConflictSerializer(Serializer):
 class DuplicatesSerializer(Serializer):
     size = IntegerField()
     ids = _texts(help_text=f"Up to {COMPARED} of them.")
+
+
+class MergeSearchSerializer(Serializer):
+    state = serializers.ChoiceField(SharedValue.State.choices, default=SharedValue.State.WAITING)
+    q = CharField(default="", allow_blank=True, help_text="Text that the value holds.")
+
+
+class MergeSerializer(Serializer):
+    key = CharField(source="shared.key", help_text="To name it in a decision.")
+    type = CharField(source="shared.type")
+    property = CharField(source="shared.property")
+    value = CharField(source="shared.value")
+    state = CharField(source="shared.state", help_text=", ".join(SharedValue.State.values))
+    size = IntegerField(source="shared.size", help_text="How many ids have it.")
+    ids = serializers.SerializerMethodField(help_text=f"Up to {merges.SAMPLE} of them.")
+    decision = IntegerField(source="decision.pk", allow_null=True)
+
+    def get_ids(self, merge: merges.Merge) -> list[str]:
+        return [node.id for node in merge.nodes]
+
+
+class MergeDecisionSerializer(Serializer):
+    action = CharField(help_text=f"One of: {', '.join(merges.ACTIONS)}.")
+    keys = _texts(max_length=1000)
+    note = CharField(default="", allow_blank=True, help_text="Why.")
 
 
 class EdgeCountSerializer(Serializer):

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from django.db.models import Count, Min
 
 from ingest.graph.concepts import corrected_concepts
 from ingest.graph.fusion import Node
 from ingest.graph.part import Part
+from ingest.graph.places import Place, places
 from ingest.graph.rulings import Aspect
-from ingest.models import Record, Statement
+from ingest.models import Statement
 from ingest.models.curation import Ruling
 from ingest.models.graph import parse_facts
 from ingest.records.deciding import version_of
@@ -20,18 +20,6 @@ from mappings.models import NAME, Decision, Field, Link, Property, Term
 from vocabularies.models import Concept
 
 SHOWN, OUTVOTED, DISPUTED, CORRECTED, REMOVED = "shown", "outvoted", "disputed", "corrected", "removed"
-
-
-class Place(NamedTuple):
-    source: str
-    run: int
-    file: str
-    row: int
-
-
-def places(records: Iterable[int]) -> dict[int, Place]:
-    rows = Record.objects.values_list("id", "source__name", "run", "file", "row")
-    return {row[0]: Place(*row[1:]) for some in batched(set(records)) for row in rows.filter(id__in=some)}
 
 
 @dataclass

@@ -4,7 +4,7 @@ import logging
 import os
 import socket
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from ingest import liveness
 from ingest.models import Run
+from kgportal.cancellation import cancellable
 from kgportal.errors import PortalError
 from kgportal.models import Project
 
@@ -80,10 +81,20 @@ class Attempt:
             self.save()
             yield
 
-    def beating(self, rows: QuerySet[Any] | None = None) -> AbstractContextManager[None]:
-        """Show that the worker lives, also while it waits for a server or parses a large file."""
+    @contextmanager
+    def beating(self, rows: QuerySet[Any] | None = None) -> Iterator[None]:
+        """Show that the worker lives, also while it waits for a server or parses a large file.
+
+        A long computation inside the block stops once the run is no longer this attempt's.
+        """
         own = self._own() if rows is None else rows
-        return liveness.beating(lambda: own.update(heartbeat=timezone.now()), HEARTBEAT_SECONDS)
+        beat = liveness.beating(lambda: own.update(heartbeat=timezone.now()), HEARTBEAT_SECONDS)
+        with beat, cancellable(self._check):
+            yield
+
+    def _check(self) -> None:
+        if not self._own().exists():
+            raise StoppedError
 
     def _own(self) -> QuerySet[Run]:
         run = self.run

@@ -1,4 +1,4 @@
-"""A run's candidate log: a row for each pair of candidate and field that no earlier log names."""
+"""A run's candidate log: a row for each pair of candidate and field that no standing log names."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +9,8 @@ from django.core.files.storage import default_storage
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponseBase
 
-from ingest.models import LogEntry, Record, Run, Use
+from ingest.graph.places import file_ranks, first_places
+from ingest.models import LogEntry, Run, Use
 from kgportal.bulk import batched
 from kgportal.downloads import csv_download, csv_text, download
 from mappings.models import Link
@@ -33,14 +34,16 @@ class NewEntry(NamedTuple):
 
 
 class _Usage(NamedTuple):
-    first_record: int
-    text: str
+    spellings: dict[str, set[int]]
+    """Each with the records that may be the first to hold it."""
     records: int
 
 
 def new_entries(run: Run) -> list[NewEntry]:
     """The log of a staged run, in the order of the source."""
-    logged = LogEntry.objects.filter(concept=OuterRef("concept__uri"), field=OuterRef("term__field"))
+    logged = LogEntry.objects.standing().filter(
+        concept=OuterRef("concept__uri"), field=OuterRef("term__field")
+    )
     links = Link.objects.filter(
         ~Exists(logged), term__field__mapping=run.source.mapping_id, concept__status=Concept.Status.CANDIDATE
     ).values_list(
@@ -60,28 +63,26 @@ def new_entries(run: Run) -> list[NewEntry]:
     usages = {}
     for pair, terms in spellings.items():
         if (term := next(iter(terms))) in holders:
-            first, text = min((min(holders[each]), text) for each, text in terms.items())
-            usages[pair] = _Usage(first, text, len(set().union(*(holders[each] for each in terms))))
+            held = {text: holders[each] for each, text in terms.items()}
+            usages[pair] = _Usage(held, len(set().union(*held.values())))
         else:
             change, first_record = tallies[term]
             assert first_record is not None
-            usages[pair] = _Usage(first_record, terms[term], change)
-    places = {
-        id: (file, row)
-        for some in batched({usage.first_record for usage in usages.values()})
-        for id, file, row in Record.objects.filter(id__in=some).values_list("id", "file", "row")
-    }
-    return [
-        NewEntry(run.pk, *pair, usage.text, *places[usage.first_record], usage.records)
-        for pair, usage in sorted(usages.items(), key=lambda item: (item[1].first_record, item[0]))
-    ]
+            usages[pair] = _Usage({terms[term]: {first_record}}, change)
+    firsts = first_places(run, [set().union(*usage.spellings.values()) for usage in usages.values()])
+    entries = []
+    for (pair, usage), (record, file, row) in zip(usages.items(), firsts, strict=True):
+        text = min(text for text, records in usage.spellings.items() if record in records)
+        entries.append(NewEntry(run.pk, *pair, text, file, row, usage.records))
+    rank = file_ranks(run)
+    return sorted(entries, key=lambda entry: (rank[entry.file], entry.row, entry))
 
 
 def never_logged(entries: list[NewEntry]) -> int:
-    """How many of these entries' candidates no log names yet."""
+    """How many of these entries' candidates no standing log names yet."""
     uris = {entry.concept for entry in entries}
-    known = (LogEntry.objects.filter(concept__in=some).values("concept").distinct() for some in batched(uris))
-    return len(uris) - sum(each.count() for each in known)
+    logged = LogEntry.objects.standing().values("concept").distinct()
+    return len(uris) - sum(logged.filter(concept__in=some).count() for some in batched(uris))
 
 
 def log_rows(run: Run, entries: QuerySet[LogEntry]) -> Iterator[tuple[object, ...]]:

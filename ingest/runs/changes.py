@@ -13,6 +13,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from ingest.graph.links import record_url
+from ingest.graph.places import places_in
 from ingest.models import Edge, Record, Run, Statement
 from ingest.models.graph import BLOCK_BITS, Fact, parse_facts
 from ingest.models.logs import Revision
@@ -86,7 +87,10 @@ def changes(run: Run, kind: str, start: int, stop: int) -> list[Change]:
         pairs = [(0, id) for id in _unpaired(run, Record.objects.filter(run=run), "after")[start:stop]]
     else:
         pairs = [(id, 0) for id in _unpaired(run, Record.objects.filter(withdrawn=run), "before")[start:stop]]
-    contents = _contents([id for both in pairs for id in both if id])
+    places = places_in(run, (after for _, after in pairs if after))
+    if run.previous:
+        places |= places_in(run.previous, (before for before, _ in pairs if before))
+    contents = _contents(places)
     nothing = _Content("")
     return [_change(contents.get(before, nothing), contents.get(after, nothing)) for before, after in pairs]
 
@@ -116,10 +120,9 @@ def _change(before: _Content, after: _Content) -> Change:
     return Change(shown.node, shown.name or shown.node, shown.place, lines)
 
 
-def _contents(ids: list[int]) -> dict[int, _Content]:
-    contents = {
-        each.pk: _Content(f"{each.file}, row {each.row}") for each in Record.objects.filter(id__in=ids)
-    }
+def _contents(places: dict[int, tuple[str, int]]) -> dict[int, _Content]:
+    ids = list(places)
+    contents = {id: _Content(f"{file}, row {row}") for id, (file, row) in places.items()}
     facts: list[tuple[_Content, Fact, bool]] = []
     stated = Statement.objects.filter(record__in=ids).order_by("id")
     for record, entry, node, text in stated.values_list("record", "entry__name", "node", "facts"):

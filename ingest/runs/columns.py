@@ -102,7 +102,7 @@ def _usage(spec: MappingSpec) -> Callable[[str, bool], bool]:
             if steps := [_steps(part) for part in path.split("//")]:
                 pattern = "(/.*)?".join(map(re.escape, steps)).replace(r"\*", "[^/]+")
                 patterns += [pattern + below] if any(steps) else []
-    paths = re.compile("|".join(patterns) or "(?!)")
+    paths = re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
     return lambda name, tabular: (
         column_key(name) in named
         or (not tabular and bool(paths.fullmatch(_steps(_without_predicates(name)))))

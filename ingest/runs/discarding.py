@@ -3,7 +3,7 @@ from contextlib import AbstractContextManager
 
 from django.db.models import QuerySet
 
-from ingest.models import Edge, Record, Statement, Tally, Use
+from ingest.models import Edge, Placement, Record, Statement, Tally, Use
 from ingest.models.chunks import Chunk
 from ingest.models.graph import BLOCK_BITS
 from ingest.runs.attempts import Attempt
@@ -20,6 +20,7 @@ def discard_unpublished(attempt: Attempt) -> None:
             Record.objects.filter(id__in=ids).update(withdrawn=None)
     with attempt.writing():
         Tally.objects.filter(run__in=unpublished).delete()
+        Placement.objects.filter(run__in=unpublished).delete()
         Chunk.objects.filter(run__source=run.source_id).delete()
         run.notes.all().delete()
 

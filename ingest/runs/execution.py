@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from tempfile import TemporaryFile
+from typing import Any
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
@@ -14,15 +15,17 @@ from django.utils import timezone
 from ingest.fetchers.base import Fetched
 from ingest.fetchers.fetching import fetch
 from ingest.fetchers.spec import FetchSpec
-from ingest.graph.ends import waiting_edges
 from ingest.models import Note, Run, Source
 from ingest.runs import queueing
 from ingest.runs.attempts import Attempt, StoppedError, Watcher, explain
 from ingest.runs.discarding import discard_unpublished
+from ingest.runs.holding import reason_to_hold
+from ingest.runs.merges import note_merges
 from ingest.runs.notes import NoteRow, save_notes
 from ingest.runs.publishing import publish
 from ingest.runs.recipe import Recipe
 from ingest.runs.resolving import resolve_staged
+from ingest.runs.waiting import note_waiting_edges
 from ingest.signals import run_ended
 from ingest.sources.saving import fetch_context
 from ingest.validation.sources import check_settings
@@ -32,11 +35,10 @@ from kgportal.errors import PortalError
 from mappings.checks import check_mapping
 from mappings.saving import spec_of
 
-HOLD_FROM_NODES = 100
 OUTAGE_SECONDS = 30
 """How long a failed run waits for the database to take its reason. After that it is left to the sweep."""
 SPARE_BYTES = 256 << 10
-INHERITED = ("records", "rejected", "left_out", "dropped", "without_id", "nodes")
+INHERITED = ("records", "rejected", "left_out", "dropped", "without_id", "nodes", "fill")
 
 
 def run_here(source: Source, watcher: Watcher | None = None) -> Run:
@@ -105,6 +107,7 @@ def _ingest(attempt: Attempt) -> None:
     recipe = Recipe.of(spec, run.read, run.fetch)
     attempt.save(version=version, recipe=recipe.digest)
     discard_unpublished(attempt)
+    save_notes(attempt, [NoteRow(Note.Kind.FETCH, "", None, "", "", text) for text in fetched.notes])
 
     previous, before = run.previous, run.previous and run.previous.fetched
     if previous and before and previous.recipe == run.recipe and before.files == fetched.files:
@@ -118,17 +121,20 @@ def _ingest(attempt: Attempt) -> None:
             stage(attempt, recipe, fetched)
     with unhurried_commits():
         resolve_staged(attempt)
-    _note_waiting_edges(attempt)
+    note_waiting_edges(attempt)
+    note_merges(attempt)
 
-    if previous and previous.nodes >= HOLD_FROM_NODES and run.nodes_withdrawn > previous.nodes / 2:
-        reason = (
-            f"It would remove {run.nodes_withdrawn:,} of the source's {previous.nodes:,} nodes, "
-            "so it waits for a curator to confirm it."
-        )
+    if reason := reason_to_hold(run):
         attempt.save(status=Run.Status.HELD, error=reason, doing="")
     else:
         attempt.report("Publishing")
         publish(run, attempt.ending())
+
+
+def inputs_of(source: Source, fetched: Fetched) -> dict[str, Any]:
+    """The fields in which a run keeps what was fetched, and with which settings."""
+    used = {"fetch": source.fetch, "trusted": source.trusted, "read": fetched.read | source.read}
+    return {"landing": asdict(fetched), **used}
 
 
 def _fetch(attempt: Attempt) -> Fetched:
@@ -137,17 +143,8 @@ def _fetch(attempt: Attempt) -> Fetched:
     known = previous.fetched if previous and previous.fetch == source.fetch else None
     context = replace(fetch_context(source), previous=known, tick=attempt.report)
     fetched = fetch(FetchSpec.model_validate(source.fetch), context)
-    attempt.save(landing=asdict(fetched), fetch=source.fetch, read=fetched.read | source.read)
+    attempt.save(**inputs_of(source, fetched))
     return fetched
-
-
-def _note_waiting_edges(attempt: Attempt) -> None:
-    notes = [
-        NoteRow(Note.Kind.WAITING, edge.file, edge.row, edge.entry, edge.end, edge.reason)
-        for edge in waiting_edges(attempt.run)
-    ]
-    save_notes(attempt, notes)
-    attempt.save(waiting_edges=len(notes))
 
 
 def _fail(attempt: Attempt, error: Exception) -> None:

@@ -1,16 +1,18 @@
-"""Telling the records that a source already has from those that are new."""
+"""Telling the records that a source already has from those that are new, and noting where they are now."""
 
-from collections.abc import Collection
+import json
+from collections.abc import Collection, Iterator
 from hashlib import blake2b
 
 import numpy as np
 import pandas as pd
 
+from ingest.graph.places import places_in
 from ingest.mapper.series import Mask
 from ingest.models import Record, Run
+from ingest.models.graph import BLOCK_BITS
 from ingest.readers.base import Batch, Positions
 from ingest.runs.recipe import Recipe
-from kgportal.bulk import batched
 
 _STORED = np.dtype([("digest", np.int64), ("id", np.int64), ("flawed", bool)])
 
@@ -19,12 +21,16 @@ class KnownRecords:
     """The records of the published run, compared in memory: an index on digests would slow every write."""
 
     def __init__(self, previous: Run | None, recipe: Recipe, *, by_file: bool) -> None:
-        self._stored = Record.objects.after(previous) if previous else Record.objects.none()
-        rows = np.fromiter(self._stored.values_list(*_STORED.names or ()).iterator(10_000), _STORED)
+        self._previous = previous
+        stored = Record.objects.after(previous) if previous else Record.objects.none()
+        rows = np.fromiter(stored.values_list(*_STORED.names or ()).iterator(10_000), _STORED)
         rows = rows[np.lexsort((rows["id"], rows["digest"]))]
         self._digests, self._ids, self._flawed = (rows[name].copy() for name in ("digest", "id", "flawed"))
         self._met = np.zeros(len(rows), dtype=bool)
         self._times_met = np.zeros(len(rows) + 1, dtype=np.int64)
+        self._names: dict[str, int] = {}
+        self._files, self._rows = (np.zeros(len(rows), dtype=np.int64) for _ in range(2))
+        """Where each record was met: its file's number in `_names`, and its row."""
         self._key = bytes.fromhex(recipe.digest)
         columns = {use.column.strip() for use in recipe.spec.column_uses()}
         self._by_file = by_file or bool(columns & {"_path", "_stem"})
@@ -41,27 +47,54 @@ class KnownRecords:
         digests = [blake2b(content, digest_size=8, salt=self._key).digest() for content in contents]
         return np.frombuffer(b"".join(digests), dtype="<i8")
 
-    def meet(self, digests: Positions) -> tuple[Mask, Mask]:
+    def meet(self, batch: Batch, digests: Positions) -> tuple[Mask, Mask]:
         """Which records are known, and which of those flawed. Identical records pair off one by one."""
         first = np.searchsorted(self._digests, digests, "left")
         rank = pd.Series(digests).groupby(digests).cumcount().to_numpy()
         slots = first + self._times_met[first] + rank
         known = slots < np.searchsorted(self._digests, digests, "right")
         np.add.at(self._times_met, first[known], 1)
-        self._met[slots[known]] = True
+        if known.any():
+            codes, names = pd.factorize(np.asarray(batch.files, dtype=object))
+            files = np.array([self._number(name) for name in names])[codes]
+            self._keep(slots[known], files[known], batch.rows[known])
         flawed = np.zeros(len(digests), dtype=bool)
         flawed[known] = self._flawed[slots[known]]
         return known, flawed
 
-    def gone(self, unread: Collection[str]) -> list[int]:
-        """The ids of the records that were not met, apart from those of files that could not be read."""
-        ids = np.sort(self._ids[~self._met]).tolist()
-        if not unread:
-            return ids
-        inside = tuple(f"{file}/" for file in unread)
-        return [
-            id
-            for some in batched(ids)
-            for id, file in Record.objects.filter(id__in=some).values_list("id", "file")
-            if not f"{file}/".startswith(inside)
-        ]
+    def keep_unread(self, unread: Collection[str]) -> None:
+        """The records of files that could not be read stay, at the places that they had."""
+        if not unread or self._previous is None:
+            return
+        inside, slots = tuple(f"{file}/" for file in unread), np.flatnonzero(~self._met)
+        ids = self._ids[slots].tolist()
+        places = places_in(self._previous, ids)
+        for slot, (file, row) in zip(slots, map(places.__getitem__, ids), strict=True):
+            if f"{file}/".startswith(inside):
+                self._keep(slot, self._number(file), row)
+
+    def gone(self) -> list[int]:
+        """The ids of the records that the source no longer has."""
+        return np.sort(self._ids[~self._met]).tolist()
+
+    def placements(self) -> Iterator[tuple[int, str, str]]:
+        """The block, files and spans of each `Placement` of the records that stay."""
+        slots = np.flatnonzero(self._met)
+        if not len(slots):
+            return
+        slots = slots[np.argsort(self._ids[slots])]
+        ids, files, rows = self._ids[slots], self._files[slots], self._rows[slots]
+        blocks, names = ids >> BLOCK_BITS, list(self._names)
+        breaks = (np.diff(ids) != 1) | (np.diff(rows) != 1) | (np.diff(files) != 0) | (np.diff(blocks) != 0)
+        starts, ends = np.flatnonzero(np.append(True, breaks)), np.flatnonzero(np.append(breaks, True))
+        for own in np.split(np.arange(len(starts)), np.flatnonzero(np.diff(blocks[starts])) + 1):
+            first, last = starts[own], ends[own]
+            used, positions = np.unique(files[first], return_inverse=True)
+            spans = np.column_stack([ids[first], ids[last], positions, rows[first]]).tolist()
+            yield int(blocks[first[0]]), json.dumps([names[each] for each in used]), json.dumps(spans)
+
+    def _number(self, file: str) -> int:
+        return self._names.setdefault(file, len(self._names))
+
+    def _keep(self, slots: Positions | int, files: Positions | int, rows: Positions | int) -> None:
+        self._met[slots], self._files[slots], self._rows[slots] = True, files, rows

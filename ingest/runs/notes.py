@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ingest.models import Note
+from ingest.models import Note, Run
 from ingest.runs.attempts import Attempt
 from kgportal import bulk
 
@@ -19,9 +19,13 @@ class NoteRow(NamedTuple):
 
 def save_notes(attempt: Attempt, notes: Iterable[NoteRow]) -> None:
     for some in bulk.batched(notes, 20_000):
-        rows = (
-            (attempt.run.pk, str(kind), file, row, field, value[:LONGEST_VALUE], reason)
-            for kind, file, row, field, value, reason in some
-        )
         with attempt.writing():
-            bulk.insert(Note, ("run", *NoteRow._fields), rows)
+            insert_notes(attempt.run, some)
+
+
+def insert_notes(run: Run, notes: Iterable[NoteRow]) -> None:
+    rows = (
+        (run.pk, str(kind), file, row, field, value[:LONGEST_VALUE], reason)
+        for kind, file, row, field, value, reason in notes
+    )
+    bulk.insert(Note, ("run", *NoteRow._fields), rows)

@@ -7,7 +7,9 @@ from django.db.models import F, OuterRef, Subquery
 from django.utils import timezone
 
 from ingest.models import LogEntry, Run, Source
+from ingest.runs import waiting
 from ingest.runs.candidate_log import NewEntry, never_logged, new_entries
+from ingest.runs.uploads import bring_back_upload, take_back_upload
 from ingest.signals import published, run_ended
 from kgportal import bulk
 from kgportal.errors import ConflictError
@@ -26,6 +28,8 @@ def publish(run: Run, transaction: AbstractContextManager[object]) -> None:
     with transaction:
         _count(run, +1)
         _point(run.source, run)
+        if run.replay_of_id:
+            bring_back_upload(_current(run.source), run)
         bulk.insert(LogEntry, NewEntry._fields, entries)
         run.coverage = list(coverage(run.source.mapping.fields.filter(active=True)).values())
         run.new_candidates = new_candidates
@@ -58,6 +62,12 @@ def roll_back(user: User | None, run: Run) -> None:
     """Show the source as it was before a run, which takes back its later runs too. Decisions stay."""
     if run.submitted:
         raise ConflictError(f"{run} belongs to a named graph. Withdraw the submission on the graph's page.")
+    take_back(user, run)
+    waiting.review(withdrawn=True)
+
+
+def take_back(user: User | None, run: Run) -> None:
+    """The part of a rollback that is in the database. A named graph's triples are in the store too."""
     with Project.lock():
         run.refresh_from_db()
         runs = run.source.runs
@@ -68,9 +78,14 @@ def roll_back(user: User | None, run: Run) -> None:
         undone = runs.filter(status=Run.Status.SUCCEEDED, rolled_back=None, pk__gte=run.pk)
         for each in undone.order_by("-id"):
             _count(each, -1)
+        take_back_upload(_current(run.source), undone, run.previous)
         undone.update(rolled_back=timezone.now(), rolled_back_by=user.username if user else "")
         _point(run.source, run.previous)
         run.refresh_from_db()
+
+
+def _current(source: Source) -> Source:
+    return Source.objects.get(pk=source.pk)
 
 
 def _count(run: Run, sign: int) -> None:

@@ -28,6 +28,21 @@ def pair_records(run: Run, **signal: Any) -> None:
 
 
 @receiver(run_ended)
+def review_waiting_edges(run: Run, **signal: Any) -> None:
+    from ingest.runs.waiting import review_after
+
+    if run.status == Run.Status.SUCCEEDED and not run.submitted:
+        review_after(run)
+
+
+@receiver(post_delete, sender=Source)
+def review_edges_to_deleted_source(**signal: Any) -> None:
+    from ingest.runs.waiting import review
+
+    transaction.on_commit(lambda: review(withdrawn=True), robust=True)
+
+
+@receiver(run_ended)
 def send_notices(run: Run, **signal: Any) -> None:
     from ingest.notices.sending import announce
 

@@ -28,6 +28,7 @@ def enqueue_replay(user: User | None, run: Run, *, original_mapping: bool = Fals
             replay_of=run,
             landing=run.landing,
             fetch=run.fetch,
+            trusted=run.trusted,
             version=run.version if original_mapping else None,
             read=run.read if original_mapping else fetched.read | source.read,
         )

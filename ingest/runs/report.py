@@ -18,6 +18,8 @@ PROBLEMS = {
     Note.Kind.WAITING: "The record refers to one that cannot be found",
     Note.Kind.COLUMN: "The columns have changed",
     Note.Kind.WARNING: "Worth a look",
+    Note.Kind.FETCH: "Worth a look",
+    Note.Kind.UNMERGED: "The value does not identify one record",
 }
 
 

@@ -3,7 +3,8 @@
 from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from ingest.models import Note, Record, Run, Use
+from ingest.graph.places import first_places
+from ingest.models import Note, Run, Use
 from ingest.runs.attempts import Attempt
 from ingest.runs.notes import NoteRow, save_notes
 from kgportal.bulk import IN_SIZE, analyse, batched
@@ -44,17 +45,22 @@ def _resolve(attempt: Attempt, terms: QuerySet[Term]) -> None:
 
 
 def _require_matches(attempt: Attempt, unmatched: QuerySet[Term]) -> None:
-    notes = []
-    for term in unmatched.select_related("field").order_by("id")[:MOST_NAMED]:
-        holders = Use.objects.of([term.pk]).after(attempt.run).order_by("record")
-        record = Record.objects.get(pk=holders.values_list("record", flat=True)[0])
-        reason = "It matches nothing, and the field says `unmatched: fail`."
-        notes.append(NoteRow(Note.Kind.VALUE, record.file, record.row, term.field.name, term.text, reason))
-    if notes:
-        save_notes(attempt, notes)
-        first, others = notes[0], unmatched.count() - 1
-        more = f" So it is with {others:,} more; the run's notes list them." if others else ""
-        raise PortalError(
-            f"{first.file}, row {first.row}: '{first.value}' in {first.field} matches nothing, and the field "
-            f"says `unmatched: fail`.{more}"
-        )
+    terms = list(unmatched.select_related("field").order_by("id")[:MOST_NAMED])
+    if not terms:
+        return
+    holders = (
+        Use.objects.of([term.pk]).after(attempt.run).values_list("record", flat=True) for term in terms
+    )
+    firsts = first_places(attempt.run, list(map(set, holders)))
+    reason = "It matches nothing, and the field says `unmatched: fail`."
+    notes = [
+        NoteRow(Note.Kind.VALUE, file, row, term.field.name, term.text, reason)
+        for term, (_, file, row) in zip(terms, firsts, strict=True)
+    ]
+    save_notes(attempt, notes)
+    first, others = notes[0], unmatched.count() - 1
+    more = f" So it is with {others:,} more; the run's notes list them." if others else ""
+    raise PortalError(
+        f"{first.file}, row {first.row}: '{first.value}' in {first.field} matches nothing, and the field "
+        f"says `unmatched: fail`.{more}"
+    )

@@ -1,13 +1,15 @@
 """The end of staging: marking what the source no longer has, and counting how the graph would change."""
 
+from collections import Counter
 from collections.abc import Set
 
 from django.db.models import F, Max, Min
 
-from ingest.graph.disagreements import disagreements
+from ingest.graph.disagreements import Comparison
 from ingest.models import Edge, Note, Record, Run, Statement, Tally, Use
 from ingest.models.graph import BLOCK_BITS, parse_facts
 from ingest.runs.attempts import Attempt
+from ingest.runs.fill import FillCounter, fill_of
 from ingest.runs.notes import NoteRow, save_notes
 from ingest.runs.totals import Totals
 from kgportal import bulk
@@ -28,8 +30,9 @@ def settle(attempt: Attempt, totals: Totals, gone: list[int]) -> None:
             bulk.insert(Tally, ("run", "term", "change", "first_record"), some)
     if totals.counts["records_added"] >= MANY_RECORDS:
         bulk.analyse(Record, Statement, Edge, Use, Term, Tally)
-    if _may_disagree(attempt.run, totals):
-        save_notes(attempt, [NoteRow(Note.Kind.WARNING, *each) for each in disagreements(attempt.run)])
+    comparison = Comparison(attempt.run)
+    found = [*(comparison.of_nodes() if _may_disagree(attempt.run, totals) else ()), *comparison.of_edges()]
+    save_notes(attempt, [NoteRow(Note.Kind.WARNING, *each) for each in found])
 
 
 def _may_disagree(run: Run, totals: Totals) -> bool:
@@ -45,17 +48,21 @@ def _may_disagree(run: Run, totals: Totals) -> bool:
 
 def _withdraw(attempt: Attempt, totals: Totals, gone: list[int]) -> set[str]:
     """Gives the nodes that the records spoke of."""
-    nodes = set()
+    nodes, lost, previous = set(), FillCounter(attempt.run), attempt.run.previous
     for ids in bulk.batched(gone):
         held: set[tuple[int, int]] = set()
         statements = Statement.objects.filter(record__in=ids)
-        for record, node, facts in statements.values_list("record", "node", "facts"):
+        for record, entry, node, text in statements.values_list("record", "entry", "node", "facts"):
+            facts = parse_facts(text)
             nodes.add(node)
-            held.update((record, fact.value) for fact in parse_facts(facts) if isinstance(fact.value, int))
+            held.update((record, fact.value) for fact in facts if isinstance(fact.value, int))
+            lost.add_node(entry, (fact.field for fact in facts))
+        lost.add_edges(Edge.objects.filter(block__in={id >> BLOCK_BITS for id in ids}, record__in=ids))
         totals.uses.subtract(term for _, term in held)
         with attempt.writing():
             Record.objects.filter(id__in=ids).update(withdrawn=attempt.run)
-    attempt.save(records_withdrawn=len(gone))
+    fill = (fill_of(previous) if previous else Counter()) + totals.fill - lost.counts()
+    attempt.save(records_withdrawn=len(gone), fill=dict(fill))
     return nodes
 
 

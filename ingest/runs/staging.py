@@ -12,8 +12,9 @@ from ingest.mapper.mapping import map_batch
 from ingest.mapper.output import Mapped
 from ingest.mapper.presence import Presence
 from ingest.mapper.scope import BatchColumns
+from ingest.mapper.survey import notation_digests, with_survey
 from ingest.mapper.values import CONCEPT, ID, Settings
-from ingest.models import Edge, Note, Record, Statement, Use
+from ingest.models import Edge, Note, Placement, Record, Statement, Use
 from ingest.models.graph import LONGEST_ID
 from ingest.readers.base import BadRecord, Batch, BrokenFile, InputFile, Reading, Remark, SkippedFile
 from ingest.readers.reading import read
@@ -49,14 +50,16 @@ def readings(recipe: Recipe, fetched: Fetched) -> Iterator[Reading]:
     yield from read(files, recipe.read, expected=expected, separate=fetched.separate, exclude=recipe.exclude)
 
 
-def mapper_settings(recipe: Recipe) -> Settings:
-    return Settings(
+def mapper_settings(recipe: Recipe, fetched: Fetched | None = None) -> Settings:
+    """Made once for an input: they keep what its columns show of their notation, such as a decimal mark."""
+    settings = Settings(
         recipe.kinds,
         {CONCEPT: LONGEST_TERM, ID: LONGEST_ID},
         recipe.read.date_order,
         recipe.read.decimal,
         recipe.tables,
     )
+    return with_survey(settings, recipe.spec, partial(readings, recipe, fetched)) if fetched else settings
 
 
 def notes_on(batch: Batch, mapped: Mapped) -> list[NoteRow]:
@@ -73,14 +76,15 @@ class Stager:
 
     def __init__(self, attempt: Attempt, recipe: Recipe, fetched: Fetched) -> None:
         self.attempt, self.recipe = attempt, recipe
+        self.settings = mapper_settings(recipe, fetched)
         self.known = KnownRecords(attempt.run.previous, recipe, by_file=fetched.separate)
         self.writer = Writer(attempt, recipe.spec)
 
     def stage(self, columns: BatchColumns, reserve: Callable[[int], Sequence[int] | None]) -> Totals | None:
         """`reserve` gives ids for so many records. None if the batch needs no work, or it gives none."""
         batch = columns.batch
-        digests = self.known.digests(batch)
-        known, flawed = self.known.meet(digests)
+        digests = self.known.digests(batch) ^ notation_digests(self.recipe.spec, self.settings, columns)
+        known, flawed = self.known.meet(batch, digests)
         due = np.flatnonzero(~known | flawed)
         if not len(due) or (reserved := reserve(int((~known).sum()))) is None:
             return None
@@ -88,7 +92,7 @@ class Stager:
             files = [batch.files[each] for each in due.tolist()]
             batch = Batch(batch.records.take(due), files, batch.rows[due])
             columns = BatchColumns(batch)
-        mapped = map_batch(self.recipe.spec, mapper_settings(self.recipe), columns)
+        mapped = map_batch(self.recipe.spec, self.settings, columns)
         fruitful = mapped.fruitful()
         ids = np.zeros(len(due), dtype=np.int64)
         ids[~known[due]] = reserved
@@ -132,7 +136,9 @@ class _Staging:
         document.refuse(self.presence.errors())
         self._flush()
         self.profile.save(self.attempt)
-        settle(self.attempt, self.totals, self.stager.known.gone(self.unread))
+        self.stager.known.keep_unread(self.unread)
+        self._save_placements()
+        settle(self.attempt, self.totals, self.stager.known.gone())
         doubts = [
             document.located(each)
             for each in (*self.presence.warnings(), *idle_entries(run, self.recipe.spec))
@@ -180,6 +186,13 @@ class _Staging:
         if (ids := sharing.take(self.attempt, self.batches, count)) is not None:
             self.own_chunks.add(self.batches)
         return ids
+
+    def _save_placements(self) -> None:
+        for placement in self.stager.known.placements():
+            with self.attempt.writing():
+                bulk.insert(
+                    Placement, ("run", "block", "files", "spans"), [(self.attempt.run.pk, *placement)]
+                )
 
     def _flush(self) -> None:
         save_notes(self.attempt, self.notes)

@@ -7,7 +7,7 @@ from kgportal.wording import counted
 
 FIELDS = (
     *("id", "status", "error", "records", "rejected", "new_candidates", "coverage"),
-    *("left_out", "dropped", "without_id", "waiting_edges"),
+    *("left_out", "dropped", "without_id", "waiting_edges", "merges", "waiting_merges"),
     *("records_added", "records_withdrawn", "nodes", "nodes_added", "nodes_withdrawn"),
     *("records_changed", "columns"),
 )
@@ -21,15 +21,22 @@ def summary(run: Run) -> dict[str, Any]:
 def in_words(run: Run) -> str:
     if run.status != Run.Status.SUCCEEDED:
         return f"{run.source.name}: run {run.pk} {run.status}. {run.error}"
+    return f"{run.source.name}: run {run.pk} succeeded: {outcome(run)}."
+
+
+def outcome(run: Run, *, with_waiting_edges: bool = True) -> str:
+    """The counts of a run that has succeeded. That of waiting edges changes as other sources run."""
     counts = {
         "rejected": run.rejected,
         "left out": run.left_out,
         f"value{pluralize(run.dropped)} dropped": run.dropped,
-        f"edge{pluralize(run.waiting_edges)} waiting": run.waiting_edges,
+        f"edge{pluralize(run.waiting_edges)} waiting": run.waiting_edges if with_waiting_edges else 0,
+        f"merge{pluralize(run.merges)}": run.merges,
+        f"merge{pluralize(run.waiting_merges)} waiting for a curator": run.waiting_merges,
         f"new candidate{pluralize(run.new_candidates)}": run.new_candidates,
     }
     parts = [counted(run.records, "record")]
     parts += (f"{count:,} {what}" for what, count in counts.items() if count)
     if not (run.records_added or run.records_withdrawn):
         parts.append("nothing changed")
-    return f"{run.source.name}: run {run.pk} succeeded: {', '.join(parts)}."
+    return ", ".join(parts)

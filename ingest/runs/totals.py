@@ -18,10 +18,13 @@ class Totals:
     uses: Counter[int] = field(default_factory=Counter)
     first_records: dict[int, int] = field(default_factory=dict)
     """By term."""
+    fill: Counter[str] = field(default_factory=Counter)
+    """Of the new records: see `ingest.runs.fill`."""
 
     def add(self, other: "Totals") -> None:
         self.counts.update(other.counts)
         self.without_id.update(other.without_id)
+        self.fill.update(other.fill)
         if self.uneven or other.uneven:
             self.uneven = True
             self.nodes |= other.nodes
@@ -36,11 +39,11 @@ class Totals:
 
     def to_json(self) -> str:
         terms = [(term, uses, self.first_records[term]) for term, uses in self.uses.items()]
-        return json.dumps([self.counts, self.without_id, self.nodes, self.uneven, terms])
+        return json.dumps([self.counts, self.without_id, self.nodes, self.uneven, terms, self.fill])
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        counts, without_id, nodes, uneven, terms = json.loads(text)
+        counts, without_id, nodes, uneven, terms, fill = json.loads(text)
         uses = Counter({term: uses for term, uses, _ in terms})
         first = {term: record for term, _, record in terms}
-        return cls(Counter(counts), Counter(without_id), nodes, uneven, uses, first)
+        return cls(Counter(counts), Counter(without_id), nodes, uneven, uses, first, Counter(fill))

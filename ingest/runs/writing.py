@@ -11,17 +11,18 @@ import pandas as pd
 import pyarrow as pa
 
 from ingest.mapper.output import EdgeRows, FieldValues, Mapped, NodeRows
-from ingest.mapper.series import arrow, rows_of
+from ingest.mapper.series import arrow, counts, rows_of
 from ingest.models import Edge, Record, Statement, Use
 from ingest.models.graph import BLOCK_BITS
 from ingest.readers.base import Batch, Positions
 from ingest.runs.attempts import Attempt
 from ingest.runs.background import Background
 from ingest.runs.facts import TEXT, facts, piece
+from ingest.runs.fill import field_key
 from ingest.runs.totals import Totals
 from kgportal import bulk
 from mappings.language.spec import MappingSpec
-from mappings.models import EdgeEntry, NodeEntry, NodeType, Relation
+from mappings.models import EdgeEntry, Field, NodeEntry, NodeType, Relation
 from mappings.resolution.storing import term_ids
 
 RECORDS_PER_TRANSACTION = 2500
@@ -32,9 +33,8 @@ class Writer:
     def __init__(self, attempt: Attempt, spec: MappingSpec) -> None:
         self.attempt, self.background = attempt, Background()
         self.mapping = attempt.run.source.mapping
-        stored = {
-            (each.name, each.property.name): each for each in self.mapping.fields.select_related("property")
-        }
+        assert attempt.run.version is not None
+        stored = attempt.run.version.fields_by_name()
         self.fields = {field.name: stored[field.name, field.property] for field in spec.field_specs()}
         self.edges = spec.named_edges()
         self._terms: dict[str, dict[str, int]] = defaultdict(dict)
@@ -85,6 +85,7 @@ class Writer:
             uneven=uneven,
             uses=Counter(dict(zip(distinct.tolist(), many.tolist(), strict=True))),
             first_records=dict(zip(distinct.tolist(), holders[first].tolist(), strict=True)),
+            fill=_fill(mapped, ids, self.fields),
         )
 
     def _statements(
@@ -150,6 +151,19 @@ def _table(ids: Positions, parts: Sequence[tuple[Positions, dict[str, pa.Array]]
     names = parts[0][1] if parts else ()
     columns = {name: pa.concat_arrays([part[name] for _, part in parts]).take(order) for name in names}
     return pa.table({"record": records[order], "block": records[order] >> BLOCK_BITS, **columns})
+
+
+def _fill(mapped: Mapped, ids: Positions, fields: dict[str, Field]) -> Counter[str]:
+    """How many nodes or edges the records that have an id give for each entry, and with each field."""
+    fill: Counter[str] = Counter()
+    parts: list[NodeRows | EdgeRows] = [*mapped.nodes, *mapped.edges]
+    for part in parts:
+        stored = ids[part.records] > 0
+        fill[part.entry] += int(stored.sum())
+        for field in part.fields:
+            filled = counts(field.values, len(stored))[stored]
+            fill[field_key(fields[field.field].pk)] += int(np.count_nonzero(filled))
+    return fill
 
 
 def _checksums(statements: pa.Table) -> tuple[dict[str, int], bool]:

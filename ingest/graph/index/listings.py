@@ -106,7 +106,7 @@ class Lister:
                 counts.subtract(_counted(row[:3] for row in found))
                 likenesses.update(row[3] for row in found)
                 old.delete()
-                Conflict.objects.filter(node__in=some).delete()
+                Conflict.objects.filter(node__in=some, relation="").delete()
         counts.update(_counted((row.type, row.hidden, row.marks) for row in self.rows))
         state.counts = dict(+counts)
         bulk.insert(Listing, Row._fields, self.rows)

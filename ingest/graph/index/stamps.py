@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from django.db.models import Count, Max
+
+from ingest.graph.fusion import FUSION_REVISION
 from ingest.graph.matching import match_shapes
-from ingest.models import Source
+from ingest.models import MergeRuling, Source
 from ingest.models.search import IndexState, Stale
 from mappings.models import NodeType, Property, Relation
 
@@ -11,7 +14,7 @@ Stamp = dict[str, Any]
 
 
 def present_stamp() -> Stamp:
-    """All that the index depends on, except rulings, which mark their nodes as stale themselves."""
+    """All that the index depends on, except rulings on nodes and edges, which mark what is stale."""
     sections = {
         "sources": Source.with_graphs.exclude(published=None).values_list("id", "published", "priority"),
         "types": NodeType.objects.values_list("id", "name", "is_a", "merge_on"),
@@ -19,13 +22,20 @@ def present_stamp() -> Stamp:
         "relations": Relation.objects.values_list("id", "name", "undirected"),
     }
     stamp: Stamp = {name: {str(id): rest for id, *rest in rows} for name, rows in sections.items()}
-    return stamp | {"matches": sorted(map(list, match_shapes()))}
+    # A changed ruling is a new row, so these two figures tell any change.
+    rulings = MergeRuling.objects.aggregate(count=Count("id"), last=Max("id"))
+    return stamp | {
+        "matches": sorted(map(list, match_shapes())),
+        "merges": rulings,
+        "fusion": FUSION_REVISION,
+    }
 
 
 def rules_changed(old: Stamp, new: Stamp) -> bool:
     """Whether any node could be listed differently. A new type or property alone changes none."""
     return (
-        any(shape not in old["matches"] for shape in new["matches"])
+        old.get("fusion") != new["fusion"]
+        or any(shape not in old["matches"] for shape in new["matches"])
         or any(id not in new["sources"] for id in old["sources"])
         or any(new[part].get(id) != was for part in ("types", "properties") for id, was in old[part].items())
     )

@@ -1,14 +1,20 @@
-"""Counts of the fused graph. Those of nodes follow each step of the index; edges are counted in one pass."""
+"""Counts of the fused graph. Those of nodes follow each step of the index; edges are counted in one pass.
+
+The same pass lists the edges whose rows disagree.
+"""
 
 import sys
 from collections import Counter
 from typing import NamedTuple
 
+from django.db import transaction
+
 from ingest.graph.index import tokens
 from ingest.graph.index.stamps import is_current
 from ingest.graph.whole import Graph
 from ingest.models import Edge
-from ingest.models.search import IndexState, Listing
+from ingest.models.search import Conflict, IndexState, Listing
+from kgportal import bulk
 from kgportal.snapshots import snapshot
 
 FEW_EDGES = 30_000
@@ -34,11 +40,17 @@ def nodes_by_type(state: IndexState) -> dict[str, int]:
     return {name[1:]: count for name, count in Counter(state.counts).most_common() if name.startswith("=")}
 
 
-def totals() -> Totals:
+def with_few_edges_counted() -> IndexState:
+    """The index's state, after a pass over the edges if one is due and a request can afford it."""
     state = IndexState.get()
     if state.edges_step != state.step and not Edge.objects.all()[FEW_EDGES:].exists():
         count_edges()
-        state = IndexState.get()
+        return IndexState.get()
+    return state
+
+
+def totals() -> Totals:
+    state = with_few_edges_counted()
     edges = [EdgeCount(*each) for each in state.edge_counts]
     return Totals(
         nodes_by_type(state), state.counts.get(tokens.HIDDEN, 0), edges, state.edges_step == state.step
@@ -46,13 +58,29 @@ def totals() -> Totals:
 
 
 def count_edges() -> None:
-    """Does nothing unless the index is current, and the counts are not."""
+    """Count the edges and list their conflicts, if the index is current and those are not."""
+    counts: Counter[tuple[str, str, str]] = Counter()
+    conflicts: set[tuple[str, str, str, str, str, bool]] = set()
     with snapshot():
         state = IndexState.get()
         if state.edges_step == state.step or not is_current():
             return
         listed = Listing.objects.values_list("node", "type").iterator(20_000)
         types = {node: sys.intern(type) for node, type in listed}
-        counts = Counter((edge.relation.name, types[edge.start], types[edge.end]) for edge in Graph().edges())
+        for start, end, relation, values, key in Graph().edges():
+            counts[relation.name, types[start], types[end]] += 1
+            for name in values.outvoted:
+                conflicts.add((start, relation.name, end, key, name, name not in values.shown))
     rows = [[*key, count] for key, count in counts.most_common()]
-    IndexState.objects.filter(edges_step__lt=state.step).update(edge_counts=rows, edges_step=state.step)
+    with transaction.atomic():
+        behind = IndexState.objects.filter(edges_step__lt=state.step)
+        if behind.update(edge_counts=rows, edges_step=state.step):
+            _store(conflicts)
+
+
+def _store(conflicts: set[tuple[str, str, str, str, str, bool]]) -> None:
+    columns = ("node", "relation", "end", "key", "property", "urgent")
+    stored = {row[1:]: row[0] for row in Conflict.objects.exclude(relation="").values_list("id", *columns)}
+    for some in bulk.batched(stored[each] for each in stored.keys() - conflicts):
+        Conflict.objects.filter(id__in=some).delete()
+    bulk.insert(Conflict, columns, sorted(conflicts - stored.keys()))

@@ -14,10 +14,10 @@ from django.db.models import Q, QuerySet
 from ingest.graph.fusion import Fusion
 from ingest.graph.index.listings import Lister
 from ingest.graph.index.stamps import Stamp, is_current, present_stamp, rules_changed
-from ingest.graph.merging import find_bonds, merges_around
+from ingest.graph.merging import merges_around, shared_values
 from ingest.models import Record, Run, Statement
 from ingest.models.graph import BLOCK_BITS, every_block
-from ingest.models.search import Bond, IndexState, Listing, Stale
+from ingest.models.search import Bond, IndexState, Listing, SharedValue, Stale
 from ingest.turns import BusyError, give_up, turn
 from kgportal import bulk
 from kgportal.models import Project
@@ -29,6 +29,8 @@ DENSE = 50_000
 """With more stale nodes than this, reading a range of ids is quicker than looking each up."""
 MOST_KEPT = 256 << 20
 """Bytes of SQLite's log that wait for a reader, beyond which a large build waits too."""
+_BOND = ("key", "node", "joins")
+_VALUE = ("key", "type", "property", "value", "size", "state")
 
 
 class _OvertakenError(Exception):
@@ -103,14 +105,20 @@ def _follow(state: IndexState, stamp: Stamp) -> None:
     with snapshot():
         if present_stamp() != stamp:
             raise _OvertakenError
-        bonds = set(find_bonds(Fusion(), Statement.objects.live()))
-        stored = set(Bond.objects.values_list("key", "node"))
-    keys = {key for key, _ in bonds ^ stored}
+        shared = {each.value.key(): each for each in shared_values(Fusion(), Statement.objects.live())}
+        stored_bonds = {row[1:]: row[0] for row in Bond.objects.values_list("id", *_BOND)}
+        stored_values = set(SharedValue.objects.values_list(*_VALUE))
+    bonds = {(key, id, each.joins) for key, each in shared.items() for id in each.ids}
+    values = {(key, *each.value, len(each.ids), each.state.value) for key, each in shared.items()}
+    keys = {key for key, _, joins in bonds ^ stored_bonds.keys() if joins}
     with _writing(state, stamp):
-        mark_stale({id for key, id in bonds | stored if key in keys})
-        for some in bulk.batched(keys & {key for key, _ in stored}):
-            Bond.objects.filter(key__in=some).delete()
-        bulk.insert(Bond, ("key", "node"), sorted(bond for bond in bonds if bond[0] in keys))
+        mark_stale({id for key, id, _ in bonds | stored_bonds.keys() if key in keys})
+        for some in bulk.batched(stored_bonds[bond] for bond in stored_bonds.keys() - bonds):
+            Bond.objects.filter(id__in=some).delete()
+        bulk.insert(Bond, _BOND, sorted(bonds - stored_bonds.keys()))
+        for few in bulk.batched(value[0] for value in stored_values - values):
+            SharedValue.objects.filter(key__in=few).delete()
+        bulk.insert(SharedValue, _VALUE, sorted(values - stored_values))
         state.stamp = stamp
 
 

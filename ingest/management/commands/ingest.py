@@ -24,15 +24,22 @@ class Command(BaseCommand):
         from ingest.runs.candidate_log import log_file
         from ingest.runs.execution import run_here
 
-        runs = []
+        runs: list[tuple[Run, str]] = []
+        told = 0
         for source in _sources(names):
             with status_line() as show:
                 run = run_here(
                     source, lambda run: show(f"{run.source.name}: {run.doing}, {run.records:,} records")
                 )
             runs.append((run, place_of(log_file(run))))
-            if not as_json:
-                self._tell(*runs[-1])
+            # A later source may bring the ends that a run's edges wait for, so its account waits too.
+            for untold, _ in runs[told:]:
+                untold.refresh_from_db(fields=["waiting_edges"])
+            while not as_json and told < len(runs) and not runs[told][0].waiting_edges:
+                self._tell(*runs[told])
+                told += 1
+        for run, log in () if as_json else runs[told:]:
+            self._tell(run, log)
         if as_json:
             self.stdout.write(json.dumps([summary(run) | {"log": log} for run, log in runs], indent=2))
         if failed := [in_words(run) for run, _ in runs if run.status != Run.Status.SUCCEEDED]:

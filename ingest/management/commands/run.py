@@ -11,6 +11,7 @@ from ingest.pipeline.plan import Plan, Selection
 from kgportal.errors import PortalError
 from kgportal.files import place_of
 from kgportal.progress import status_line
+from kgportal.wording import counted
 
 SELECTORS = {
     "--nodes": ("STEP", "only these, such as silver.courses,gold.csv"),
@@ -59,9 +60,13 @@ class Command(BaseCommand):
                 show(" | ".join(busy) or "Waiting for a worker")
 
             local.see_through(run, settings.KGPORTAL_WORKERS, watch)
-        steps = list(run.steps.select_related("export"))
+        steps = list(run.steps.select_related("export", "run"))
         if as_json:
             self.stdout.write(json.dumps([_summary(step) for step in steps], indent=2))
+        else:
+            for step in steps:
+                if step.waiting_edges:
+                    self.stdout.write(f"{step.name}: {counted(step.waiting_edges, 'edge')} waiting.")
         if failed := [step for step in steps if step.status not in (*DONE, WorkStatus.BLOCKED)]:
             raise PortalError("\n".join(f"{step} {step.status}. {step.message}" for step in failed))
 
@@ -77,5 +82,5 @@ def _line(step: Step) -> str:
 
 
 def _summary(step: Step) -> dict[str, Any]:
-    fields = {name: getattr(step, name) for name in ("name", "status", "message", "needs")}
+    fields = {"name": step.name, "status": step.status, "message": step.report, "needs": step.needs}
     return fields | {"run": step.run_id, "export": step.export_id, "file": _file(step)}

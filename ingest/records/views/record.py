@@ -3,6 +3,7 @@ from django.shortcuts import render
 
 from ingest.graph.fusion import Node
 from ingest.graph.part import Part, needs_index
+from ingest.graph.places import places
 from ingest.graph.rulings import Aspect
 from ingest.models import Statement
 from ingest.models.curation import Ruling
@@ -34,7 +35,9 @@ def record(request: HttpRequest) -> HttpResponse:
     limit = MOST_EDGES if request.GET.get("edges") == "all" else EDGES
     traced = trace(part, [node])[node.id]
     rows = Statement.objects.about(node.ids).live().order_by("record", "id")
-    columns = ("record__source__name", "record__run", "record__file", "record__row", "node")
+    page = page_of(request, rows.values_list("record", "node"), 10)
+    located = places(record for record, _ in page)
+    page.object_list = [(*located[record], id) for record, id in page]
     rulings = Ruling.objects.filter(node__in=node.ids)
     stated = {each.property.name for each in traced}
     context = {
@@ -45,7 +48,7 @@ def record(request: HttpRequest) -> HttpResponse:
         "around": neighbourhood(part, node, limit),
         "limit": limit,
         "more_edges": limit < MOST_EDGES,
-        "page": page_of(request, rows.values_list(*columns), 10),
+        "page": page,
         "decisions": Decision.objects.filter(pk__in=rulings.values("decision"))[:20],
         "hiding": rulings.filter(aspect=Aspect.HIDDEN).select_related("decision").first()
         if node.hidden

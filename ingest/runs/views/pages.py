@@ -50,8 +50,7 @@ def _tab(request: HttpRequest, run: Run, tab: str, **context: Any) -> HttpRespon
 @requires(Role.VIEWER)
 def overview(request: HttpRequest, pk: int) -> HttpResponse:
     run = _run(pk)
-    fields = run.source.mapping.fields.values_list("name", "property__name", "id")
-    ids = {(name, property): id for name, property, id in fields}
+    ids = {key: field.pk for key, field in run.version.fields_by_name().items()} if run.version else {}
     return _tab(
         request,
         run,

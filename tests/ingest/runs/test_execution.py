@@ -94,8 +94,9 @@ def test_a_missing_column_fails_the_run_and_leaves_the_graph(ingested):
     assert ingested.graph() == before
 
 
-def test_a_source_with_no_rows_is_valid(ingested):
+def test_a_source_with_no_rows_is_valid(ingested, curator):
     ingested.write("courses.csv", HEADER)
+    confirm(curator, ingested.ingest(status="held"))
     assert ingested.ingest().records == 0
     assert (ingested.graph().nodes, ingested.awaiting()) == ({}, {})
 

@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ingest.models import Note, Source, Statement
+from ingest.runs.execution import run_here
+from ingest.runs.publishing import confirm
 from mappings.models import Term
 
 HEADER = "id,title,year,activities,topics,teams,after\n"
@@ -34,13 +36,16 @@ def state(catalogue):
         catalogue.graph(),
         catalogue.awaiting(),
         set(Term.objects.used().values_list("field__mapping__name", "field__name", "text", "uses")),
-        [(run.records, run.rejected, run.dropped, run.nodes) for run in runs],
+        [(run.records, run.rejected, run.dropped, run.nodes, run.fill) for run in runs],
     )
 
 
 def ingest(catalogue, name, rows):
     catalogue.write(f"{name}.csv", HEADER + "".join(f"{row}\n" for row in rows))
-    run = catalogue.ingest(name)
+    run = run_here(Source.objects.get(name=name))
+    if run.status == "held":
+        confirm(None, run)
+    assert run.status == "succeeded"
     notes = Note.objects.of(run)
     assert notes.filter(kind="record").count() == run.rejected
     assert notes.filter(kind="value").count() == run.dropped

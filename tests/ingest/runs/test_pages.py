@@ -55,10 +55,14 @@ def test_a_viewer_reads_every_tab_and_changes_nothing(revised, viewer_client):
     assert viewer_client.post("/sources/courses/run/").status_code == 403
 
 
-def test_queries_do_not_grow_with_the_run(ingested, viewer_client):
+def test_queries_do_not_grow_with_the_run(catalogue, viewer_client):
+    catalogue.write("courses.csv", courses(4, "At first"))
+    catalogue.load()
+    catalogue.ingest()
+
     def queries(size):
-        ingested.write("courses.csv", courses(size, f"Of {size}"))
-        run = ingested.ingest()
+        catalogue.write("courses.csv", courses(size, f"Of {size}"))
+        run = catalogue.ingest()
         with CaptureQueriesContext(connection) as captured:
             for tab in [*TABS, "changes/?kind=changed"]:
                 assert viewer_client.get(run.get_absolute_url() + tab).status_code == 200

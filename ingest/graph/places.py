@@ -1,0 +1,90 @@
+"""The file and row at which a run found a record.
+
+A record is stored once, with its place in the run that brought it. A later run that meets it again, perhaps
+further down or in a file of another name, stores `Placement`s rather than rewriting every record. So they
+show when that run is published, and go when it is rolled back.
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+from operator import itemgetter
+from typing import NamedTuple
+
+from django.db.models.functions import Coalesce
+
+from ingest.models import Placement, Record, Run
+from ingest.models.graph import BLOCK_BITS
+from kgportal.bulk import batched
+
+
+class Place(NamedTuple):
+    source: str
+    run: int
+    """A run that read the record in this file and row."""
+    file: str
+    row: int
+
+
+class Locator:
+    """Finds records in the files of the run that read them."""
+
+    def __init__(self, placements: Iterable[Placement]) -> None:
+        self._blocks = {placement.block: placement for placement in placements}
+
+    def locate(self, record: int, file: str, row: int) -> tuple[str, int]:
+        """The place of a record that is stored with this file and row."""
+        if placement := self._blocks.get(record >> BLOCK_BITS):
+            first, last, name, first_row = placement.spans[
+                bisect_right(placement.spans, record, key=itemgetter(0)) - 1
+            ]
+            if first <= record <= last:
+                return placement.files[name], first_row + record - first
+        return file, row
+
+
+def locator_of(run: Run) -> Locator:
+    return Locator(Placement.objects.filter(run=run.same_as_id or run.pk))
+
+
+def places_in(run: Run, records: Iterable[int]) -> dict[int, tuple[str, int]]:
+    """The file and row of each of these records in what a run read."""
+    ids = set(records)
+    locator = Locator(_placements([run.same_as_id or run.pk], ids))
+    rows = Record.objects.values_list("id", "file", "row")
+    return {row[0]: locator.locate(*row) for some in batched(ids) for row in rows.filter(id__in=some)}
+
+
+def file_ranks(run: Run) -> dict[str, int]:
+    """The order in which a run read its files. Any other file comes after them."""
+    files = list(run.reading.profiles.values_list("file", flat=True))
+    return defaultdict(lambda: len(files), {file: rank for rank, file in enumerate(files)})
+
+
+def first_places(run: Run, groups: list[set[int]]) -> list[tuple[int, str, int]]:
+    """Of each group of records, the one that a run read first, with its file and row."""
+    if not run.reading.placements.exists():
+        groups = [{min(group)} for group in groups]  # Ids follow the order of the run that brought them.
+    found = places_in(run, set().union(*groups))
+    rank = file_ranks(run)
+    firsts = (min(group, key=lambda id: (rank[found[id][0]], found[id][1], id)) for group in groups)
+    return [(id, *found[id]) for id in firsts]
+
+
+def places(records: Iterable[int]) -> dict[int, Place]:
+    """Where each of these records is in the files that its source's published run read."""
+    reading = Coalesce("source__published__same_as", "source__published")
+    columns = Record.objects.values_list("id", reading, "source__name", "run", "file", "row")
+    rows = [row for some in batched(set(records)) for row in columns.filter(id__in=some)]
+    runs = {row[1] for row in rows}
+    placements = _placements(runs, (row[0] for row in rows))
+    locators = {run: Locator(each for each in placements if each.run_id == run) for run in runs}
+    found = {}
+    for id, latest, source, first, file, row in rows:
+        now = locators[latest].locate(id, file, row)
+        found[id] = Place(source, first if now == (file, row) else latest, *now)
+    return found
+
+
+def _placements(runs: Iterable[int], records: Iterable[int]) -> list[Placement]:
+    return list(Placement.objects.filter(run__in=runs, block__in={id >> BLOCK_BITS for id in records}))

@@ -1,0 +1,87 @@
+"""Whether a `merge_on` value that several ids share identifies one thing.
+
+The answer depends on all the values that the sources state and on curators' decisions, and so on no order.
+"""
+
+from collections import Counter
+from collections.abc import Collection
+from hashlib import blake2b
+from typing import NamedTuple
+
+from ingest.models import SharedValue
+from kgportal.placeholders import is_placeholder, may_be_code
+
+State = SharedValue.State
+
+MOST_IDS = 10
+"""A value waits for a curator if it has over this many times the ids of its property's median value."""
+FEWEST_FOR_MEDIAN = 20
+"""Fewer distinct values do not show what is usual, so one id for each is assumed."""
+LONGEST_VALUE = 500
+
+
+class MergeValue(NamedTuple):
+    type: str
+    """The one whose `merge_on` lists the property."""
+    property: str
+    value: str
+    """As `abridged` gives it."""
+
+    def key(self) -> str:
+        return blake2b("\n".join(self).encode(), digest_size=16).hexdigest()
+
+
+class Shared(NamedTuple):
+    value: MergeValue
+    ids: list[str]
+    """Sorted."""
+    state: State
+
+    @property
+    def joins(self) -> bool:
+        return self.state in SharedValue.JOINING
+
+
+def abridged(value: str) -> str:
+    """A long value ends in its digest, so that a decision on it fits an index entry."""
+    if len(value) <= LONGEST_VALUE:
+        return value
+    return f"{value[:LONGEST_VALUE]}…{blake2b(value.encode(), digest_size=16).hexdigest()}"
+
+
+def without_prefix(value: str, raw: str | None) -> str:
+    """What the file had, if the mapping only put something before it: `n/a` for `doi:n/a`."""
+    return raw if raw and value.casefold().endswith(raw.casefold()) else value
+
+
+class Census:
+    """What is usual among the values of one property."""
+
+    def __init__(self) -> None:
+        self._sizes: Counter[int] = Counter()
+        self._codes = 0
+
+    def add(self, spellings: Collection[str], ids: int) -> None:
+        """Count a value. `spellings` are what the files had, without prefixes."""
+        code = all(map(may_be_code, spellings))
+        # Telling a placeholder takes time, and a value with one id cannot raise the median.
+        if (code or ids > 1) and any(map(is_placeholder, spellings)):
+            return
+        self._sizes[ids] += 1
+        self._codes += code
+
+    def judge(self, spellings: Collection[str], ids: int) -> State:
+        """What comes of a value on which no curator has decided. Call it once all are counted."""
+        among_codes = self._codes > self._sizes.total() / 2
+        if any(is_placeholder(each) and not (among_codes and may_be_code(each)) for each in spellings):
+            return State.PLACEHOLDER
+        return State.WAITING if ids > MOST_IDS and ids > MOST_IDS * self._median() else State.MERGED
+
+    def _median(self) -> int:
+        total = left = self._sizes.total()
+        if total >= FEWEST_FOR_MEDIAN:
+            for size, count in sorted(self._sizes.items()):
+                left -= count
+                if left <= total / 2:
+                    return size
+        return 1

@@ -1,0 +1,86 @@
+"""What a staged run tells of `merge_on`: which of its records merge, and which values merge nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ingest.graph.fusion import Fusion
+from ingest.graph.merging import merge_rules, shared_values
+from ingest.graph.places import first_places
+from ingest.graph.shared_values import MergeValue, Shared, State, abridged
+from ingest.models import Note, Run, Statement
+from ingest.models.graph import parse_facts
+from ingest.runs.attempts import Attempt
+from ingest.runs.notes import NoteRow, save_notes
+from kgportal.bulk import IN_SIZE
+from mappings.decisions.wording import listing
+from mappings.models import NodeType
+
+MOST_MERGES_NOTED = 1000
+"""The count is exact, and the Merges page lists them all."""
+
+
+def note_merges(attempt: Attempt) -> None:
+    run = attempt.run
+    # Without a new record nothing merges, but what was withheld before is still worth telling.
+    withheld = run.previous and run.previous.notes.filter(kind=Note.Kind.UNMERGED).exists()
+    if not (run.records_added or withheld) or not NodeType.objects.exclude(merge_on=[]).exists():
+        return
+    found = list(_stated(run))
+    merged = [each for each in found if each[0].joins]
+    noted = [each for each in found if not each[0].joins] + merged[:MOST_MERGES_NOTED]
+    places = first_places(run, [records for *_, records in noted])
+    notes = [
+        NoteRow(
+            Note.Kind.MERGED if shared.joins else Note.Kind.UNMERGED,
+            file,
+            row,
+            field,
+            shared.value.value,
+            _reason(shared),
+        )
+        for (shared, field, _), (_, file, row) in zip(noted, places, strict=True)
+    ]
+    save_notes(attempt, notes)
+    attempt.save(merges=len(merged), waiting_merges=sum(each.state == State.WAITING for each, *_ in found))
+
+
+def _stated(run: Run) -> Iterator[tuple[Shared, str, set[int]]]:
+    """The shared values to tell of, each with a field and the records of the source that state it."""
+    fusion = Fusion()
+    properties = {name for rules in merge_rules(fusion).values() for _, name in rules}
+    own = run.source.mapping.fields.filter(property__name__in=properties)
+    fields = {id: rest for id, *rest in own.values_list("id", "name", "property__name")}
+    if not fields:
+        return
+    by_holder: dict[tuple[str, str, str], list[Shared]] = defaultdict(list)
+    for shared in shared_values(fusion, Statement.objects.live(run)):
+        if shared.state != State.DISMISSED and len({*shared.ids} - fusion.rulings.apart) > 1:
+            for id in {*shared.ids} - fusion.rulings.apart:
+                by_holder[id, shared.value.property, shared.value.value].append(shared)
+    ids = {id for id, _, _ in by_holder}
+    statements = Statement.objects.after(run)
+    statements = statements.about(ids) if len(ids) <= IN_SIZE else statements
+    found: dict[MergeValue, tuple[Shared, str, set[int]]] = {}
+    rows = statements.order_by("record").values_list("node", "record", "record__run", "facts")
+    for id, record, brought_by, facts in rows.iterator(10_000):
+        for fact in parse_facts(facts) if id in ids else ():
+            if fact.field in fields:
+                field, property = fields[fact.field]
+                for shared in by_holder.get((id, property, abridged(str(fact.value))), ()):
+                    if brought_by == run.pk or not shared.joins:
+                        found.setdefault(shared.value, (shared, field, set()))[2].add(record)
+    for shared, field, records in found.values():
+        ids_left = [id for id in shared.ids if id not in fusion.rulings.apart]
+        yield shared._replace(ids=ids_left), field, records
+
+
+def _reason(shared: Shared) -> str:
+    ids, property = listing(shared.ids), shared.value.property
+    if shared.joins:
+        return f"{ids} have this {property}, so they are merged."
+    if shared.state == State.PLACEHOLDER:
+        return f"{ids} have this {property}, but it is a placeholder, so they are not merged."
+    return (
+        f"{ids} have this {property}. That is unusually many, so the run did not merge them: "
+        "a curator decides that under Review → Merges."
+    )
