@@ -53,7 +53,7 @@ _BUILT_IN = (
         "RDF or OWL",
         "ingest.readers.rdf:RdfReader",
         (".ttl", ".turtle", ".nt", ".nq", ".trig", ".n3", ".rdf", ".rdfxml", ".owl", ".skos", ".jsonld"),
-        ("query", "namespaces", *_FOR_DOCUMENTS),
+        ("query", "namespaces", "base", *_FOR_DOCUMENTS),
     ),
 )
 

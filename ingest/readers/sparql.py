@@ -14,10 +14,12 @@ from rdflib.plugins.sparql.parserutils import CompValue
 from rdflib.plugins.sparql.sparql import Query
 
 from ingest.readers.base import BATCH_SIZE, Batch, batch_of
+from ingest.readers.individuals import is_number
 from ingest.readers.tables import Table
 from kgportal.apart import apart
 from kgportal.errors import PortalError
 from kgportal.formats.text import storable
+from kgportal.tabular.cells import Number
 
 SECONDS = 300
 MEGABYTES = 4096
@@ -29,7 +31,7 @@ def query_batches(
     def evaluate() -> tuple[list[str], list[list[str]]]:
         result = _graph(quads).query(query)
         variables = list(result.vars or ()) if chosen else sorted(result.vars or ())
-        rows = [[storable(str(row.get(name, ""))) for name in variables] for row in result.bindings]
+        rows = [[_cell(row.get(name, "")) for name in variables] for row in result.bindings]
         return [str(name) for name in variables], rows
 
     try:
@@ -45,6 +47,15 @@ def query_batches(
     for start in range(0, max(len(rows), 1), BATCH_SIZE):
         table = Table.from_rows(variables, rows[start : start + BATCH_SIZE])
         yield batch_of(table, file, range(start + 1, start + 1 + len(table)))
+
+
+def _cell(term: Any) -> str:
+    text = storable(str(term))
+    if not isinstance(term, Literal) or not is_number(text, str(term.datatype)):
+        return text
+    number = Number(text)
+    number.value = text
+    return number
 
 
 def _prepare(text: str, namespaces: Mapping[str, str]) -> tuple[Query, bool, bool]:

@@ -24,6 +24,7 @@ class ReadForm(forms.Form):
     date_order = choice("Order in dates", _ORDERS.items())
     decimal = choice("Decimal mark", [("", "Not set"), (".", "Point: 1.5"), (",", "Comma: 1,5")])
     namespaces = PairsField(label="Namespaces")
+    base = text("Base IRI")
     query = forms.CharField(required=False, widget=forms.Textarea({"rows": 3, "class": "mono"}))
 
     def __init__(self, data: Any, before: dict[str, Any], found: str | None) -> None:

@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 import yaml
 
+from kgportal.errors import PortalError
 from tests.ingest.readers.support import pairs, read_file, read_files, zipped
 
 WORKS = [
@@ -106,6 +107,20 @@ def test_a_relative_iri_belongs_to_its_file():
 
 
 @pytest.mark.parametrize(
+    ("base", "iris"),
+    [
+        ("file:///", ["file:///#one", "file:///#one"]),
+        ("https://example.org/{file}", ["https://example.org/a.ttl#one", "https://example.org/b.ttl#one"]),
+    ],
+)
+def test_a_source_may_set_the_base(base, iris):
+    files = dict.fromkeys(["a.ttl", "b.ttl"], f"{PREFIXES} <#one> a :Work .")
+    assert read_files(files, spec={"base": base}).column("iri") == iris
+    with pytest.raises(PortalError, match=r"read\.base: 'here' is not an absolute IRI"):
+        read_files(files, spec={"base": "here"})
+
+
+@pytest.mark.parametrize(
     ("name", "text"),
     [
         ("a.json", '{"o": {"n": [1.250, "1.250", 7, true]}}'),
@@ -121,6 +136,13 @@ def test_typed_numbers_are_told_from_text(name, text):
     for numbers in (records.numbers("o.n"), records.parts("o")[1].numbers(".n")):
         assert pairs(numbers.fillna("")) == [(0, "1.250"), (0, ""), (0, "7"), (0, "")]
     assert records.numbers("o") is None
+
+
+def test_so_they_are_in_the_rows_of_a_query():
+    query = "SELECT ?n { ?s ?p ?n } ORDER BY ?s"
+    records = read_file("a.ttl", f'{PREFIXES} :a :n 1.250 . :b :n "1.250" .', query=query).records
+    assert records.values("n").tolist() == ["1.250", "1.250"]
+    assert records.numbers("n").fillna("").tolist() == ["1.250", ""]
 
 
 def test_quoting_a_number_changes_the_record():
