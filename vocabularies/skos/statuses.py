@@ -49,7 +49,7 @@ def unread_flags(graph: Graph, concepts: Iterable[ConceptData]) -> list[str]:
         for predicate in () if concept.deprecated else graph.subjects[concept.uri]:
             if not predicate.startswith(_WELL_KNOWN):
                 for text in _texts(graph, concept.uri, predicate):
-                    if _may_retire(predicate, text):
+                    if may_retire(predicate, text):
                         flagged[predicate][concept.uri] = text
     warnings = []
     for predicate, texts in sorted(flagged.items()):
@@ -61,7 +61,8 @@ def unread_flags(graph: Graph, concepts: Iterable[ConceptData]) -> list[str]:
     return warnings
 
 
-def _may_retire(predicate: str, text: str) -> bool:
+def may_retire(predicate: str, text: str) -> bool:
+    """Whether a value may say that a concept is retired. A column's heading serves as a predicate too."""
     name, value = _words(code_of(predicate)), _words(text[:80])
     if predicate == RDF + "type":
         return bool(_RETIRED.search(value))
