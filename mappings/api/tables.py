@@ -20,9 +20,10 @@ from mappings.models import Decision, Rule, Table
 from mappings.tables import editing
 from mappings.tables.downloads import XLSX, table_download
 from mappings.tables.entries import Entry
-from mappings.tables.files import read_table, vocabularies_of
+from mappings.tables.files import read_table_file, vocabularies_of
 from mappings.tables.listing import entry_keys, listed
 from mappings.tables.managing import create_table, delete_table
+from mappings.tables.merging import merged
 from vocabularies.lookup import find_concept
 
 
@@ -65,8 +66,15 @@ class TableEditedSerializer(serializers.Serializer):
     decision = DecisionSerializer(allow_null=True, help_text="Null if nothing changed.")
 
 
+class TableDownloadOptionsSerializer(serializers.Serializer):
+    versioned = serializers.BooleanField(
+        default=False, help_text="Add the column `version`, for a later import."
+    )
+
+
 class TableImportOptionsSerializer(serializers.Serializer):
     whole = serializers.BooleanField(default=False, help_text="Remove the rules that the file lacks.")
+    overwrite = serializers.BooleanField(default=False, help_text="Overwrite edits made since the download.")
     dry_run = serializers.BooleanField(default=False, help_text="Only count.")
     version = serializers.CharField(
         required=False, help_text="From a dry run: 409 if its result has changed."
@@ -147,11 +155,15 @@ class File(TableView):
         return super().perform_content_negotiation(request, force=True)
 
     @extend_schema(
-        parameters=[OpenApiParameter("type", enum=["csv", "xlsx"], default="csv")],
+        parameters=[
+            OpenApiParameter("type", enum=["csv", "xlsx"], default="csv"),
+            TableDownloadOptionsSerializer,
+        ],
         responses={(200, "text/csv"): OpenApiTypes.STR, (200, XLSX): OpenApiTypes.BINARY},
     )
     def get(self, request: Request, name: str) -> HttpResponseBase:
-        return table_download(self.get_object(), request.query_params.get("type", "csv"))
+        options = validated(TableDownloadOptionsSerializer, request.query_params)
+        return table_download(self.get_object(), request.query_params.get("type", "csv"), **options)
 
     @extend_schema(
         parameters=[TableImportOptionsSerializer],
@@ -167,7 +179,10 @@ class File(TableView):
             file, data = str(upload.name), upload.read()
         else:
             raise PortalError("Send the file as the body, or as the multipart field `file`.")
-        entries = editing.keeping_places(table, read_table(file, data, vocabularies_of(table)))
+        content = read_table_file(file, data, vocabularies_of(table))
+        entries = merged(
+            user_of(request), table, content, whole=options["whole"], overwrite=options["overwrite"]
+        ).entries
         found = editing.difference(table, entries, whole=options["whole"])
         decision = None
         if not options["dry_run"]:

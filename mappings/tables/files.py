@@ -2,8 +2,10 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from kgportal.documents import Problem, ProblemsError
 from kgportal.downloads import restore
@@ -18,11 +20,20 @@ from vocabularies.lookup import find_concepts
 from vocabularies.models import Concept, Vocabulary
 
 COLUMNS = ("value", "concept", "action", "note", "match", "replacement")
+VERSION = "version"
+"""A further column of a download, which says what version of the table it shows."""
+VERSION_PATTERN = re.compile(r"v(\d{1,9})-[0-9a-f]{8}")
 
 _SHEET_COLUMNS = {"keyword to map": "value", "map to": "concept", "comment": "note"}
 """As the SSH Open Marketplace's curators head their sheet, in which the concept `delete` means ignore."""
 
 Row = tuple[int, dict[str, str]]
+
+
+class TableFile(NamedTuple):
+    entries: list[Entry]
+    versions: set[str]
+    """What its column `version` holds."""
 
 
 def vocabularies_of(table: Table) -> list[int]:
@@ -38,24 +49,35 @@ def vocabularies_of(table: Table) -> list[int]:
 
 def read_table(name: str, data: bytes, vocabularies: Collection[int], *, pasted: bool = False) -> list[Entry]:
     """The entries in a file. Raises with every wrong row at once. Pasted cells need no header."""
+    return read_table_file(name, data, vocabularies, pasted=pasted).entries
+
+
+def read_table_file(
+    name: str, data: bytes, vocabularies: Collection[int], *, pasted: bool = False
+) -> TableFile:
+    rows = list(_rows(name, data, pasted))
+    return TableFile(parse_rows(name, rows, vocabularies), {clean(row.get(VERSION) or "") for _, row in rows})
+
+
+def _rows(name: str, data: bytes, pasted: bool) -> Iterable[Row]:
     if pasted and (cells := _headless(name, data)) is not None:
-        return parse_rows(name, cells, vocabularies)
+        return cells
     rows = read_rows(name, data, expected=(*COLUMNS, *_SHEET_COLUMNS))
     header = [column_key(column) for column in rows.header]
     if {"keyword to map", "map to"} <= set(header):
-        return parse_rows(name, ((number, _from_sheet(row)) for number, row in rows), vocabularies)
+        return ((number, _from_sheet(row)) for number, row in rows)
     required = ("value", "replacement" if "replacement" in header else "concept")
     problems = [f"The column '{column}' is missing." for column in required if column not in header]
     problems += [
         f"Unknown column '{column}'.{did_you_mean(column, COLUMNS)}"
         for column in header
-        if column and column not in COLUMNS
+        if column and column not in (*COLUMNS, VERSION)
     ]
     if problems:
         raise ProblemsError(
             Problem((), f"{each} A table has {', '.join(COLUMNS[:5])}.", name) for each in problems
         )
-    return parse_rows(name, rows, vocabularies)
+    return rows
 
 
 def parse_rows(name: str, rows: Iterable[Row], vocabularies: Collection[int]) -> list[Entry]:
@@ -102,10 +124,14 @@ def _headless(name: str, data: bytes) -> list[Row] | None:
     if any(len({*map(column_key, cells)} & {*COLUMNS, *_SHEET_COLUMNS}) > 1 for cells in rows[:10]):
         return None
     filled = [(number, cells) for number, cells in enumerate(rows, 1) if "".join(cells).strip()]
+    named = []
     for number, cells in filled:
+        # Rows that were copied from a download end in its version, with or without a replacement before it.
+        version = cells.pop() if len(cells) > 5 and VERSION_PATTERN.fullmatch(cells[-1].strip()) else ""
         if "".join(cells[len(COLUMNS) :]).strip():
             raise PortalError(f"{name}, row {number}: There are more cells than {', '.join(COLUMNS)}.")
-    return [(number, dict(zip(COLUMNS, cells, strict=False))) for number, cells in filled]
+        named.append((number, dict(zip(COLUMNS, cells, strict=False)) | {VERSION: version}))
+    return named
 
 
 def _from_sheet(row: dict[str, str]) -> dict[str, str]:

@@ -17,9 +17,9 @@ from mappings.history.messages import announce
 from mappings.models import Table
 from mappings.tables import drafts
 from mappings.tables.downloads import table_download
-from mappings.tables.editing import difference, import_entries, keeping_places
-from mappings.tables.entries import Entry
-from mappings.tables.files import read_table, vocabularies_of
+from mappings.tables.editing import difference, import_entries
+from mappings.tables.files import read_table_file, vocabularies_of
+from mappings.tables.merging import Merged, merged
 
 PASTED = "Pasted cells"
 _MOST_SHOWN = 200
@@ -38,6 +38,11 @@ class ImportForm(forms.Form):
         help_text="In that order, or with a header. A concept is a code, VOCABULARY:code or a URI.",
     )
     whole = forms.BooleanField(label="Remove the rules that are not listed", required=False)
+    overwrite = forms.BooleanField(
+        label="Overwrite later edits",
+        required=False,
+        help_text="Otherwise, what was edited here since the file was downloaded stays as it is.",
+    )
 
     def content(self) -> tuple[str, bytes]:
         file, pasted = self.cleaned_data["file"], self.cleaned_data["pasted"]
@@ -48,7 +53,9 @@ class ImportForm(forms.Form):
 
 @require_safe
 def export(request: HttpRequest, name: str) -> HttpResponseBase:
-    return table_download(get_object_or_404(Table, name=name), request.GET.get("format", "csv"))
+    return table_download(
+        get_object_or_404(Table, name=name), request.GET.get("format", "csv"), versioned=True
+    )
 
 
 @require_http_methods(["GET", "POST"])
@@ -61,47 +68,54 @@ def import_table(request: HttpRequest, name: str) -> HttpResponse:
     if form.is_valid():
         try:
             file, data = form.content()
-            entries = _entries(table, file, data)
+            content = _content(request, table, file, data)
         except PortalError as error:
             lines = str(error).splitlines()
             more = [f"And {len(lines) - _MOST_SHOWN:,} more."] if len(lines) > _MOST_SHOWN else []
             form.add_error(None, "\n".join(lines[:_MOST_SHOWN] + more))
         else:
-            return _summary(request, table, entries, file, drafts.keep(data), form.cleaned_data["whole"])
+            return _summary(request, table, content, file, drafts.keep(data), form.cleaned_data["whole"])
     return render(request, "mappings/tables/import.html", {"table": table, "form": form})
 
 
 def _apply(request: HttpRequest, table: Table) -> HttpResponse:
     file, draft, whole = request.POST.get("name", ""), request.POST["draft"], "whole" in request.POST
-    entries = _entries(table, file, drafts.read(draft))
+    content = _content(request, table, file, drafts.read(draft))
     note, seen = request.POST.get("note", "").strip() or f"From {file}.", request.POST.get("seen", "")
     try:
-        announce(request, import_entries(user_of(request), table, entries, whole=whole, note=note, seen=seen))
+        announce(
+            request,
+            import_entries(user_of(request), table, content.entries, whole=whole, note=note, seen=seen),
+        )
     except ConflictError as error:
-        return _summary(request, table, entries, file, draft, whole, error)
+        return _summary(request, table, content, file, draft, whole, error)
     drafts.discard(draft)
     return redirect(reverse("mappings:table", args=[table.name], query={"tab": "rules"}))
 
 
-def _entries(table: Table, file: str, data: bytes) -> list[Entry]:
-    return keeping_places(table, read_table(file, data, vocabularies_of(table), pasted=file == PASTED))
+def _content(request: HttpRequest, table: Table, name: str, data: bytes) -> Merged:
+    file = read_table_file(name, data, vocabularies_of(table), pasted=name == PASTED)
+    whole, overwrite = "whole" in request.POST, "overwrite" in request.POST
+    return merged(user_of(request), table, file, whole=whole, overwrite=overwrite)
 
 
 def _summary(
     request: HttpRequest,
     table: Table,
-    entries: list[Entry],
+    content: Merged,
     file: str,
     draft: str,
     whole: bool,
     conflict: ConflictError | None = None,
 ) -> HttpResponse:
-    found = difference(table, entries, whole=whole)
+    found = difference(table, content.entries, whole=whole)
     context: dict[str, Any] = {
         "table": table,
         "file": file,
         "draft": draft,
         "whole": whole,
+        "overwrite": "overwrite" in request.POST,
+        "kept": content.kept,
         "conflict": conflict,
     }
     context |= {
