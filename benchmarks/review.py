@@ -87,7 +87,7 @@ def bulk(page: Page) -> None:
     for key, title in (("R", "Rejecting"), ("A", "Approving")):
         page.goto("/review/")
         page.keyboard.press(key)
-        page.wait_for_selector("#preview dialog[open]")
+        page.wait_for_selector("#preview dialog[open] .primary:not([aria-disabled])")
         for press, name, until in (
             ("Enter", f"{title} all", "[data-undo]"),
             ("u", "Undo", ":text('Undone')"),

@@ -13,8 +13,17 @@ function toast(text, level) {
   const element = document.createElement("div");
   element.className = `toast ${level}`;
   element.textContent = text;
-  document.getElementById("toasts").append(element);
+  for (const same of document.querySelectorAll(".toast")) if (same.textContent === text) same.remove();
+  // A modal dialog would cover it.
+  const dialog = document.querySelector("dialog:modal");
+  if (dialog) dialog.prepend(element);
+  else document.getElementById("toasts").append(element);
   setTimeout(() => element.remove(), TOAST_MS);
+}
+
+function sessionEnded() {
+  if (document.querySelector("[data-unsaved]")) return;
+  toast("Your session has ended. Sign in, in a new tab, then go on here.", "error");
 }
 
 async function copy(source) {
@@ -86,6 +95,22 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
     detail.shouldSwap = true;
     detail.isError = false;
   }
+});
+
+// Each try after a session has ended brings the same message, and any success outdates it.
+document.addEventListener("htmx:load", ({ target }) => {
+  const UNSAVED = ".toast:has([data-unsaved])";
+  if (!target.matches(`${UNSAVED}, .toast.success`)) return;
+  for (const earlier of document.querySelectorAll(UNSAVED)) if (earlier !== target) earlier.remove();
+});
+
+// Leaving for the sign-in page would lose a decision that is being made, or that was not saved.
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  const { xhr } = event.detail;
+  if (xhr.status !== 401 || !xhr.getResponseHeader("HX-Redirect")) return;
+  if (!document.querySelector("dialog:modal, [data-unsaved], [data-follows-history]")) return;
+  event.preventDefault();
+  sessionEnded();
 });
 
 // A modal dialog would cover a toast and make it inert, so an error shows inside the dialog.

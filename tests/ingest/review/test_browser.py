@@ -9,14 +9,7 @@ from kgportal.models import Project
 from mappings.decisions.candidates import approve
 from mappings.models import Decision
 from tests.fixtures.catalogue import KEYWORDS
-
-
-def showing(page, label):
-    expect(page.locator("#item:not([inert]) h2")).to_have_text(label)
-
-
-def told(page, text):
-    expect(page.locator("#toasts")).to_contain_text(text)
+from tests.ingest.review.pane import showing, told
 
 
 def search(page, text, label):

@@ -2,6 +2,7 @@
 
 import * as queue from "./queue.js";
 import { request, showMessages, tell } from "./server.js";
+import * as typing from "./typing.js";
 
 const { preview } = document.getElementById("workbench").dataset;
 const STORED = "kgportal-review-undo";
@@ -12,19 +13,21 @@ let lastConcepts = [];
 let chain = Promise.resolve();
 let unfinished = 0;
 
-/** `work` may give options for the reload that follows the last of a burst. */
+/** `work` may give options for the reload that follows the last of a burst. Resolves when both are done. */
 function inTurn(work) {
   unfinished += 1;
   queue.abandonReload();
+  let reloaded;
   chain = chain.then(async () => {
     let options;
     try {
       options = await work();
     } finally {
       unfinished -= 1;
-      if (!unfinished) queue.reload(options);
+      if (!unfinished) reloaded = queue.reload(options);
     }
   }).catch(reportError);
+  return chain.then(() => reloaded);
 }
 
 async function post(form, data, where) {
@@ -40,13 +43,16 @@ async function post(form, data, where) {
 
 const here = () => ({ key: queue.currentKey(), page: queue.pageNumber() });
 
+export const tooSoon = () => tell("That came before you could see what it would decide, so it was not applied.", "warning");
+
 /** Moves on at once. A refusal brings the item back as it was left; a conflict is only shown. */
-export function decideItem(form, data) {
+export function decideItem(form, data, unseenMs) {
+  if (!queue.seen()) return tooSoon();
   const searching = form.querySelector("[role=combobox]");
   if (data.get("action") === "map" && !data.has("concepts") && !searching.value.trim()) return searching.focus();
   const where = here();
   if (data.has("concepts")) lastConcepts = data.getAll("concepts");
-  const back = queue.leave(data.getAll("item"));
+  const back = queue.leave(data.getAll("item"), unseenMs);
   inTurn(async () => {
     const status = await post(form, data, where);
     queue.outdate();
@@ -55,7 +61,7 @@ export function decideItem(form, data) {
 }
 
 export function repeatMapping() {
-  const form = queue.pane.inert ? null : queue.pane.querySelector("form:has([name=concepts_text])");
+  const form = queue.pane.querySelector("form:has([name=concepts_text])");
   if (!form) return;
   if (!lastConcepts.length) return tell("Nothing has been mapped yet.");
   const data = new FormData(form);
@@ -63,20 +69,36 @@ export function repeatMapping() {
   decideItem(form, data);
 }
 
+/** Opens a dialog. What is typed meanwhile goes into it, and Escape calls it off. */
 export async function ask(query) {
+  const opener = typing.collecting() ? document.body : document.activeElement;
+  typing.collect();
   await chain;
   const { text } = await request(`${preview}?${query}`);
-  if (text === undefined) return;
+  if (!typing.collecting()) return;
+  if (text === undefined) return typing.discard();
   const holder = document.getElementById("preview");
   holder.innerHTML = text;
+  // A dialog gives the focus back to where it was.
+  document.activeElement.blur();
+  opener.focus({ preventScroll: true });
   holder.querySelector("dialog").showModal();
   holder.querySelector("input[autofocus]")?.select();
+  if (query.has("filter")) {
+    // Only this dialog tells what a filter covers.
+    const button = holder.querySelector(".primary");
+    button.ariaDisabled = "true";
+    setTimeout(() => (button.ariaDisabled = null), queue.UNSEEN_AFTER_CLICK_MS);
+  }
+  typing.deliver((control) => (control.matches("[role=combobox]") ? tooSoon() : control.form.requestSubmit()));
 }
 
 export function decideDialog(form) {
   const [dialog, data, where] = [form.closest("dialog"), new FormData(form), here()];
   const button = form.querySelector(".primary");
   if (button.disabled) return;
+  const aboutCurrent = data.has("merge") && !form.querySelector("[type=checkbox][name=merge]");
+  if (button.ariaDisabled || (aboutCurrent && !queue.seen())) return tooSoon();
   button.disabled = true;
   inTurn(async () => {
     const status = await post(form, data, where);
@@ -93,7 +115,7 @@ export function decideDialog(form) {
 }
 
 export function undo() {
-  inTurn(async () => {
+  const undoing = inTurn(async () => {
     const last = taken.at(-1);
     if (!last) return tell("Nothing here is left to undo. The history has every decision.");
     const { status, text } = await request(last.url, { body: new URLSearchParams() });
@@ -101,6 +123,7 @@ export function undo() {
     // After a conflict it cannot be undone from here, and must not block those before it.
     if (text !== undefined || status === 409 || status === 404) return forget(last.id);
   });
+  queue.suspended(undoing);
 }
 
 function forget(id) {
@@ -111,5 +134,7 @@ function forget(id) {
   return where && { key: where.key, page: where.page };
 }
 
-document.body.addEventListener("history-changed", ({ detail }) => inTurn(() => forget(detail.decision)));
+document.body.addEventListener("history-changed", ({ detail }) => {
+  queue.suspended(inTurn(() => forget(detail.decision)));
+});
 addEventListener("beforeunload", (event) => unfinished && event.preventDefault());

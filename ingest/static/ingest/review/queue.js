@@ -1,8 +1,13 @@
 // The list, the current item, and the next few, which are fetched ahead so that moving on needs no request.
 
 import { request } from "./server.js";
+import * as typing from "./typing.js";
 
 const AHEAD = 3;
+/** Nobody reads an item and answers it sooner, so an earlier key was meant for the one before. */
+export const UNSEEN_MS = 250;
+/** After a click, the usual limit of a double click. */
+export const UNSEEN_AFTER_CLICK_MS = 500;
 const COMMENTS_AFTER_MS = 200;
 const FACETS_AFTER_MS = 1500;
 const list = document.getElementById("queue");
@@ -19,6 +24,11 @@ let current = list.querySelector("[aria-current][data-item]")?.dataset.item;
 let place = 0;
 let version = 0;
 let facetsTimer;
+/** When the item in the pane can first be decided. */
+let seenAt = 0;
+let unseenTimer;
+let showing = Promise.resolve();
+const suspensions = new Set();
 
 const rows = () => [...list.querySelectorAll("li[data-item]:not([hidden])")];
 const rowOf = (key) => rows().find((row) => row.dataset.item === key);
@@ -62,13 +72,47 @@ async function fetchAhead() {
   fetchingAhead = false;
 }
 
-export async function show(row) {
+/** Whether the pane has shown the current item for long enough, at the time of a key or click. */
+export const seen = (time = performance.now()) => !suspensions.size && !pane.ariaBusy && time >= seenAt;
+
+/** The current item once it has arrived, open to typing and ticking even if it is too new to be decided. */
+export async function arrived() {
+  while (suspensions.size || pane.ariaBusy) await Promise.all([...suspensions, showing]);
+  pane.inert = false;
+  return pane;
+}
+
+function countAsNew(unseenMs) {
+  seenAt = performance.now() + unseenMs;
+  pane.inert = true;
+  clearTimeout(unseenTimer);
+  unseenTimer = setTimeout(() => {
+    seenAt = Math.min(seenAt, performance.now());
+    pane.inert = Boolean(pane.ariaBusy);
+  }, unseenMs);
+}
+
+/** Lets nothing be decided until `work` is done, because that may replace the current item. */
+export function suspended(work) {
+  const done = work.finally(() => suspensions.delete(done));
+  suspensions.add(done);
+}
+
+export function show(row, unseenMs = UNSEEN_MS) {
+  // A refusal, an undo or a colleague's decision may take an item away while the curator types in it.
+  const typingInPane = pane.querySelector(":is(textarea, input:not([type=checkbox])):focus");
+  if (typingInPane && !articles.get(row?.dataset.item)?.article.isConnected) typing.discard();
+  return (showing = draw(row, unseenMs));
+}
+
+async function draw(row, unseenMs) {
   list.querySelector("li[aria-current]")?.removeAttribute("aria-current");
   current = row?.dataset.item;
   const query = filterQuery();
   if (pageNumber() > 1) query.set("page", pageNumber());
   if (current) query.set("at", current);
   history.replaceState(null, "", `${location.pathname}?${query}`);
+  pane.ariaBusy = null;
   if (!row) return pane.replaceChildren();
   place = rows().indexOf(row);
   row.ariaCurrent = "true";
@@ -81,10 +125,12 @@ export async function show(row) {
     article = await fetchArticle(row);
     if (current !== row.dataset.item) return;
   }
-  pane.ariaBusy = pane.inert = false;
+  pane.ariaBusy = null;
+  pane.inert = !article?.isConnected || performance.now() < seenAt;
   if (!article) return pane.replaceChildren();
   if (!article.isConnected) {
     pane.replaceChildren(article);
+    countAsNew(unseenMs);
     requestAnimationFrame(() => (pane.scrollTop = 0));
     // Comments are fetched for an item that the curator stays on.
     setTimeout(() => article.isConnected && htmx.process(article), COMMENTS_AFTER_MS);
@@ -104,7 +150,7 @@ export function move(step) {
   const row = rows()[place + step];
   if (row) show(row);
   else if (list.querySelector(step > 0 ? "[rel=next]" : "[rel=prev]")) {
-    reload({ page: pageNumber() + step, at: step > 0 ? 0 : Infinity });
+    suspended(reload({ page: pageNumber() + step, at: step > 0 ? 0 : Infinity }));
   }
 }
 
@@ -133,7 +179,8 @@ function mark() {
 }
 
 /** Takes items off the list before the server has answered, and shows the next. Gives a way back to them. */
-export function leave(keys) {
+export function leave(keys, unseenMs) {
+  if (pane.contains(document.activeElement)) document.activeElement.blur();
   const left = articles.get(current);
   const from = current;
   const next = rows().slice(place).find((row) => !keys.includes(row.dataset.item));
@@ -144,7 +191,7 @@ export function leave(keys) {
   }
   for (const [key, { article }] of articles) if (mentions(article, leaving)) articles.delete(key);
   mark();
-  show(next);
+  show(next, unseenMs);
   return () => {
     for (const key of keys) leaving.delete(key);
     mark();
@@ -178,7 +225,7 @@ export async function reload({ page = pageNumber(), key, at } = {}) {
   leaving.clear();
   mark();
   const kept = rowOf(key) ?? (at === undefined ? rowOf(current) : undefined);
-  show(kept ?? rows()[Math.min(at ?? place, rows().length - 1)]);
+  await show(kept ?? rows()[Math.min(at ?? place, rows().length - 1)]);
   if (at !== undefined) return;
   clearTimeout(facetsTimer);
   facetsTimer = setTimeout(loadFacets, FACETS_AFTER_MS);
@@ -196,7 +243,7 @@ list.addEventListener("click", (event) => {
   if (!link || link.matches(".button") || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   if (link.closest("[data-item]")) show(link.closest("[data-item]"));
-  else reload({ page: new URL(link.href).searchParams.get("page"), at: 0 });
+  else suspended(reload({ page: new URL(link.href).searchParams.get("page"), at: 0 }));
 });
 
 list.addEventListener("change", ({ target }) => {

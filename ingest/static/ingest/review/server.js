@@ -1,18 +1,14 @@
 // Talking to the portal as htmx does, so that its errors and messages arrive as toasts.
+// `toast`, `sessionEnded` and `csrfToken` come from the scripts of every page.
 
-const headers = { "HX-Request": "true", ...JSON.parse(document.body.getAttribute("hx-headers")) };
+const headers = { "HX-Request": "true", "HX-Current-URL": location.href };
 
-export function tell(text, level = "info") {
-  const toast = Object.assign(document.createElement("div"), { className: `toast ${level}`, textContent: text });
-  document.querySelector("#toasts > [data-passing]")?.remove();
-  toast.dataset.passing = "";
-  document.getElementById("toasts").append(toast);
-  setTimeout(() => toast.remove(), 6000);
-}
+export const tell = (text, level = "info") => toast(text, level);
 
 /** Gives `{status, text}`; `text` only on success. A failure is shown, unless it is `quiet`. */
 export async function request(url, { body, quiet } = {}) {
   let response, text;
+  body?.set("csrfmiddlewaretoken", csrfToken() ?? document.querySelector("[name=csrfmiddlewaretoken]").value);
   try {
     response = await fetch(url, { headers, method: body ? "POST" : "GET", body });
     text = await response.text();
@@ -21,8 +17,8 @@ export async function request(url, { body, quiet } = {}) {
     return { status: 0 };
   }
   if (response.redirected || response.headers.has("HX-Redirect")) {
-    // The session has ended.
-    location.reload();
+    // Leaving for the sign-in page would lose what has been entered.
+    if (!quiet) sessionEnded();
     return { status: 401 };
   }
   if (response.ok) return { status: response.status, text };
@@ -32,11 +28,7 @@ export async function request(url, { body, quiet } = {}) {
   return { status: response.status };
 }
 
-function fail(text) {
-  tell(text, "error");
-  // A modal dialog would cover it.
-  document.querySelector("dialog:modal")?.prepend(document.querySelector("[data-passing]"));
-}
+const fail = (text) => tell(text, "error");
 
 /** Shows the messages in an answer in place of earlier good news, which would pile up. */
 export function showMessages(text) {

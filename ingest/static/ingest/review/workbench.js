@@ -1,19 +1,29 @@
 // Keys and clicks of the review workbench. A control with data-key="K" is pressed or focused by that key.
 
-import { ask, decideDialog, decideItem, repeatMapping, undo } from "./deciding.js";
+import { ask, decideDialog, decideItem, repeatMapping, tooSoon, undo } from "./deciding.js";
 import * as queue from "./queue.js";
+import { tell } from "./server.js";
+import * as typing from "./typing.js";
 
 const { pane } = queue;
 const TEXT = "textarea, select, input:not([type=checkbox])";
-const inItem = (selector) => (pane.inert ? [] : [...pane.querySelectorAll(selector)]);
+const inItem = (selector) => [...pane.querySelectorAll(selector)];
 
 const MOVES = { j: 1, ArrowDown: 1, k: -1, ArrowUp: -1 };
+/** These decide at one stroke, and so only an item that has been seen. */
+const DECIDING = /^[ar1-9m.]$/;
+/** These lead to a box of the current item, or to a dialog about it, which need not have arrived yet. */
+const BOXES = {
+  "/": "[role=combobox]",
+  c: ".comments textarea",
+  ...Object.fromEntries([..."wielo"].map((key) => [key, `[data-key=${key}]`])),
+};
 const KEYS = {
-  "/": () => inItem("[role=combobox]")[0]?.focus(),
   ".": repeatMapping,
-  c: () => inItem(".comments textarea")[0]?.focus(),
+  s: () => queue.currentKey() && queue.skip(),
   u: undo,
-  v() {
+  async v() {
+    await queue.arrived();
     const boxes = inItem(".variants input");
     const checked = !boxes.some((box) => box.checked);
     for (const box of boxes) box.checked = checked;
@@ -25,12 +35,40 @@ const KEYS = {
   },
 };
 
-function actionFor({ key, code, shiftKey }) {
+async function typeInto(selector) {
+  typing.collect();
+  await queue.arrived();
+  // Comments are fetched after their item.
+  for (let tries = 0; selector === BOXES.c && !inItem(selector).length && tries < 100; tries += 1) {
+    await new Promise((resolve) => setTimeout(resolve, 30));
+  }
+  if (!typing.collecting()) return;
+  const [control] = inItem(selector);
+  if (!control) {
+    tell("That key does not apply to this item.");
+    return typing.discard();
+  }
+  if (control.matches("button")) return control.click();
+  control.focus();
+  typing.deliver((box) => {
+    if (box.matches("textarea")) box.form.requestSubmit();
+    else if (box.matches("[role=combobox]")) tooSoon();
+    else box.blur();
+  });
+}
+
+function actionFor({ key, code, shiftKey, timeStamp }) {
+  const canDecide = document.querySelector("[data-bulk]");
+  if (canDecide && DECIDING.test(key) && !queue.seen(timeStamp)) return tooSoon;
   if (key in KEYS) return KEYS[key];
-  const control = document.querySelector(`[data-key="${CSS.escape(key)}"]:not([inert] *, [hidden])`);
+  if (canDecide && key in BOXES) return () => typeInto(BOXES[key]);
+  const control = document.querySelector(`[data-key="${CSS.escape(key)}"]:not([aria-busy] *, [hidden])`);
   if (control) return () => (control.matches("a, button") ? control.click() : control.focus());
   // By its place, since what Shift makes of a digit differs between keyboards.
-  if (shiftKey && /^Digit[1-9]$/.test(code)) return () => inItem(".suggestions input")[code.at(-1) - 1]?.click();
+  if (shiftKey && /^Digit[1-9]$/.test(code)) {
+    return queue.seen(timeStamp) ? () => inItem(".suggestions input")[code.at(-1) - 1]?.click() : tooSoon;
+  }
+  if (canDecide && DECIDING.test(key)) return () => tell("That key does not apply to this item.");
 }
 
 function whileTyping(event) {
@@ -59,14 +97,18 @@ document.addEventListener("keydown", (event) => {
   action();
 });
 
-document.addEventListener("click", ({ target }) => {
+let byPointer = false;
+
+document.addEventListener("click", ({ target, detail }) => {
+  byPointer = detail > 0;
   const button = target.closest("button");
-  if (!button) return;
+  // The second click of a double click would be about the next item.
+  if (!button || detail > 1) return;
   if ("skip" in button.dataset) queue.skip();
   if (button.dataset.ask) {
     const query = new URLSearchParams({ action: button.dataset.ask });
     for (const [name, value] of new FormData(button.form)) {
-      if (["item", "merge", "aim", "note"].includes(name)) query.append(name, value);
+      if (["item", "merge", "note", "field", "concepts"].includes(name)) query.append(name, value);
     }
     ask(query);
   }
@@ -80,7 +122,8 @@ document.addEventListener("click", ({ target }) => {
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
   if (form.matches("#preview form")) decideDialog(form);
-  else if (form.matches("#item article > form")) decideItem(form, new FormData(form, submitter));
-  else return;
+  else if (form.matches("#item article > form")) {
+    decideItem(form, new FormData(form, submitter), byPointer ? queue.UNSEEN_AFTER_CLICK_MS : queue.UNSEEN_MS);
+  } else return;
   event.preventDefault();
 });
