@@ -13,7 +13,8 @@ from kgportal.accounts.roles import has_role, user_of
 from kgportal.admin import ReadOnlyAdmin
 from kgportal.errors import PortalError
 from kgportal.models import Role
-from mappings.decisions import candidates
+from mappings.decisions.choice import Choice
+from mappings.decisions.verdicts import Action, Verdict, take
 from mappings.history import recording
 from mappings.models import Candidate, Decision
 from vocabularies.lookup import find_concept
@@ -69,24 +70,24 @@ class CandidateAdmin(DecidingAdmin):
 
     @admin.action(description="Approve", permissions=["decide"])
     def approve(self, request: HttpRequest, chosen: QuerySet[Candidate]) -> None:
-        self.report(
-            request, lambda: [candidates.approve(user_of(request), _uris(request, chosen), _note(request))]
-        )
+        self.decide(request, chosen, Action.APPROVE)
 
     @admin.action(description="Map to the concepts given", permissions=["decide"])
     def map_to(self, request: HttpRequest, chosen: QuerySet[Candidate]) -> None:
-        def act() -> list[Decision]:
-            anywhere = list(Vocabulary.objects.values_list("id", flat=True))
-            goals = [find_concept(each, anywhere).uri for each in request.POST.get("concepts", "").split()]
-            return [candidates.map_to(user_of(request), _uris(request, chosen), goals, _note(request))]
-
-        self.report(request, act)
+        self.decide(request, chosen, Action.MAP)
 
     @admin.action(description="Reject", permissions=["decide"])
     def reject(self, request: HttpRequest, chosen: QuerySet[Candidate]) -> None:
-        self.report(
-            request, lambda: [candidates.reject(user_of(request), _uris(request, chosen), _note(request))]
-        )
+        self.decide(request, chosen, Action.REJECT)
+
+    def decide(self, request: HttpRequest, chosen: QuerySet[Candidate], action: Action) -> None:
+        def act() -> list[Decision]:
+            anywhere = list(Vocabulary.objects.values_list("id", flat=True))
+            goals = [find_concept(each, anywhere).uri for each in request.POST.get("concepts", "").split()]
+            verdict = Verdict(action, _note(request), goals)
+            return [take(user_of(request), Choice(_uris(request, chosen)), verdict)]
+
+        self.report(request, act)
 
 
 @admin.register(Decision)

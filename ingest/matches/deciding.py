@@ -5,9 +5,10 @@ from collections.abc import Collection, Sequence
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, User
 from mappings.decisions.candidates import targets
+from mappings.decisions.values import changed_since_shown
 from mappings.decisions.wording import listing
 from mappings.history.kinds import State
-from mappings.history.recording import by_whom, decide
+from mappings.history.recording import decide
 from mappings.models import Decision, Rule, Table, Term
 from mappings.tables.entries import Entry, subject_of
 
@@ -43,19 +44,13 @@ def override(
 def _undecided(matches: Collection[tuple[int, int]]) -> list[Term]:
     if not (seen := dict(matches)):
         raise PortalError("Tick at least one match.")
-    found = Term.objects.filter(pk__in=seen).select_related(
-        "field__mapping", "field__property", "rule__decision"
-    )
+    found = Term.objects.filter(pk__in=seen).select_related("field__mapping", "field__property")
     terms = list(found.prefetch_related("links__concept").order_by("-uses", "id"))
     if len(terms) < len(seen):
         raise ConflictError("One of those values is no longer in any record.")
     for term in terms:
-        if term.rule or [link.concept_id for link in term.links.all()] != [seen[term.pk]]:
-            last = term.rule and term.rule.decision
-            how = f" It was decided{by_whom(last)}: {last}." if last else ""
-            raise ConflictError(
-                f"'{term}' has changed since this page was shown.{how} Nothing was overwritten."
-            )
+        if term.rule_id or [link.concept_id for link in term.links.all()] != [seen[term.pk]]:
+            raise changed_since_shown(term)
     return terms
 
 

@@ -1,6 +1,5 @@
 """What a curator can decide about records. Each decision lasts through runs, and can be undone."""
 
-import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -8,7 +7,6 @@ from django.utils.text import Truncator
 
 from ingest.graph.fusion import Node
 from ingest.graph.history import KIND, subject_of
-from ingest.graph.index import tokens
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.merging import merge_rules
 from ingest.graph.part import Part
@@ -18,17 +16,45 @@ from kgportal.errors import ConflictError, PortalError, did_you_mean
 from kgportal.models import Project, User
 from kgportal.text import clean
 from mappings.decisions.wording import listing
+from mappings.history import versions
 from mappings.history.kinds import State
-from mappings.history.recording import decide
+from mappings.history.recording import decide, repetition
 from mappings.models import Decision, Property
 
 ACTIONS = ("correct", "restore", "retype", "hide", "show", "merge", "separate", "distinguish")
+ALIKE = "alike"
+"""The `seen` of a merge that is asked for from the list of likely duplicates."""
 
 
 def version_of(part: Part, node: Node, property: str) -> str:
     """Changes with each correction. Given as `seen`, it keeps one curator from overwriting another."""
     correction = (node.corrections or {}).get(property) if property else part.fusion.rulings.type(node.ids)
-    return tokens.digest(json.dumps(correction, sort_keys=True)).hex()
+    # An empty `seen` asks for no check, so having no correction needs a version too.
+    return versions.version_of([correction])
+
+
+def addable(part: Part, node: Node) -> list[str]:
+    """The names of the properties that a curator can give a record: the active ones of its type."""
+    schema = part.fusion.schema
+    lineage = set(schema.lineage[node.type])
+    return [
+        name
+        for name, each in schema.properties.items()
+        if each.active and (not each.domain or lineage.intersection(each.domain))
+    ]
+
+
+def require_correctable(part: Part, node: Node, property: Property) -> None:
+    """What a record already has stays correctable, though the schema would not offer it."""
+    name = property.name
+    has = node.values.shown.keys() | node.values.outvoted.keys() | (node.corrections or {}).keys()
+    if name in addable(part, node) or name in has or name in dict(part.concepts_of(node)):
+        return
+    if not property.active:
+        raise PortalError(f"{name} is not active in the schema.")
+    raise PortalError(
+        f"{name} belongs to {' or '.join(property.domain)}, and {listing([node.name])} is a {node.type}."
+    )
 
 
 def take(
@@ -55,7 +81,7 @@ def take(
         case "separate", [id]:
             return separate(user, id, note)
         case "merge", _:
-            return merge(user, ids, note)
+            return merge(user, ids, note, seen)
         case "distinguish", _:
             return tell_apart(user, ids, note)
     if action in ACTIONS:
@@ -69,6 +95,7 @@ def correct(
     """Make a property show just these values: texts, or references to concepts. It also ends a conflict."""
     with _deciding([id]) as (part, [node]):
         target = _property(part, property)
+        require_correctable(part, node, target)
         _require_seen(part, node, property, seen)
         stated = [*node.values.shown.get(property, ()), *node.values.outvoted.get(property, ())]
         spelled = {typed(text): text for text in stated}
@@ -90,7 +117,7 @@ def correct(
                 raise PortalError(f"{property} holds one value, not {len(texts)}.")
             texts = canonical(target, texts, stated)
             if texts == stated:
-                raise ConflictError("That is already so; nothing was changed.")
+                raise repetition({KIND: _each(node, Aspect.VALUE, None, property)})
             state = {"value": texts[0] if texts else None}
         summary = f"Set {property} of {listing([node.name])} to {listing(texts) if texts else 'nothing'}"
         action = "pick" if property in node.values.outvoted else "correct"
@@ -131,13 +158,16 @@ def show(user: User | None, id: str, note: str = "") -> Decision:
         return _decide(user, "show", summary, _each(node, Aspect.HIDDEN, None), note)
 
 
-def merge(user: User | None, ids: Collection[str], note: str = "") -> Decision:
+def merge(user: User | None, ids: Collection[str], note: str = "", seen: str = "") -> Decision:
     """Make records one, under the lowest of their ids."""
     with _deciding(ids) as (part, nodes):
         if len(set(ids)) < 2:
             raise PortalError("Choose at least two records to merge.")
         if len(nodes) < 2:
-            raise ConflictError("These are already one record.")
+            raise _already_one(nodes[0])
+        if seen == ALIKE and all(part.fusion.rulings.distinct.issuperset(node.ids) for node in nodes):
+            told = [subject for node in nodes for subject in _each(node, Aspect.DISTINCT, True)]
+            raise repetition({KIND: told}, "These were told apart. To merge them still, open one of them.")
         if hidden := [node.name for node in nodes if node.hidden]:
             raise PortalError(f"{listing(hidden)} is hidden. Show it again before you merge it.")
         lead, *others = nodes
@@ -153,7 +183,8 @@ def separate(user: User | None, id: str, note: str = "") -> Decision:
     with _deciding([id]) as (part, [node]):
         id = id if id in node.ids else clean(id)
         if not node.merged:
-            raise ConflictError(f"{id} is not merged with another record.")
+            told = [subject_of(id, aspect) for aspect in (Aspect.SAME, Aspect.APART, Aspect.DISTINCT)]
+            raise repetition({KIND: told}, f"{id} is not merged with another record.")
         rulings = part.fusion.rulings
         states = _each(node, Aspect.DISTINCT, True)
         if merge_rules(part.fusion):
@@ -171,8 +202,10 @@ def separate(user: User | None, id: str, note: str = "") -> Decision:
 def tell_apart(user: User | None, ids: Collection[str], note: str = "") -> Decision:
     """Say that records which are named alike are no duplicates."""
     with _deciding(ids) as (_, nodes):
-        if len(nodes) < 2:
+        if len(set(ids)) < 2:
             raise PortalError("Choose at least two records to tell apart.")
+        if len(nodes) < 2:
+            raise _already_one(nodes[0])
         states = {subject_of(id, Aspect.DISTINCT): True for node in nodes for id in node.ids}
         return _decide(user, "distinguish", f"Keep {_names(nodes)} apart", states, note)
 
@@ -199,6 +232,10 @@ def _each(node: Node, aspect: str, state: State, property: str = "") -> dict[str
     return {subject_of(id, aspect, property): state for id in node.ids}
 
 
+def _already_one(node: Node) -> ConflictError:
+    return repetition({KIND: _each(node, Aspect.SAME, None)}, "These are already one record.")
+
+
 def _names(nodes: list[Node]) -> str:
     return listing([_name(node) for node in nodes])
 
@@ -217,4 +254,6 @@ def _property(part: Part, name: str) -> Property:
 def _require_seen(part: Part, node: Node, property: str, seen: str) -> None:
     if seen and seen != version_of(part, node, property):
         what = f"{property or 'the type'} of {listing([node.name])}"
-        raise ConflictError(f"Someone has decided on {what} meanwhile. Reload to see how, then decide again.")
+        subjects = _each(node, Aspect.VALUE if property else Aspect.TYPE, None, property)
+        how = versions.last_change(subjects, KIND)
+        raise ConflictError(f"Someone has decided on {what} meanwhile.{how} Reload, then decide again.")

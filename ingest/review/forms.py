@@ -42,10 +42,11 @@ class VerdictForm(forms.Form):
         self.fields = {name: self.fields[name] for name in names if name not in without}
         if "vocabulary" in self.fields and not self.is_bound:
             closed = action == Action.NOMINATE
-            own = [] if closed else [("", "The one that it is in")]
+            own = [("", "Choose one" if closed else "The one that it is in")]
             offered = Vocabulary.objects.filter(closed=closed)
             self.fields["vocabulary"].widget.choices = own + [(each.code, str(each)) for each in offered]
         if action == Action.NOMINATE:
+            self.fields["vocabulary"].required = True
             self.fields["note"].label = "Note for the owner"
 
     def verdict(self) -> Verdict:

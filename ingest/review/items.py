@@ -1,6 +1,7 @@
 """The queue's items: candidates, and values that wait without one."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,10 +10,11 @@ from django.db.models import Count, F, Q, QuerySet, Value
 from django.db.models.functions import Coalesce
 
 from ingest.review.filters import Filter
+from kgportal.bulk import batched
 from kgportal.errors import ConflictError, PortalError
 from mappings.history.comments import about_concept, about_value, comment_counts
-from mappings.models import KEYWORD, Assessment, Change, Decision, Nomination, Rule, Term
-from mappings.tables.entries import subject_of
+from mappings.history.conflicts import candidate_subject, rule_subjects, with_tables
+from mappings.models import Assessment, Change, Decision, Nomination, Term
 from vocabularies.models import Concept
 from vocabularies.similarity.entries import LIKELY
 
@@ -59,16 +61,6 @@ class Item:
         if isinstance(self.thing, Concept):
             return about_concept(self.thing.uri)
         return about_value(self.thing.field.property.name, self.thing.text)
-
-    @property
-    def change_subjects(self) -> list[str]:
-        """What a decision on it changes."""
-        thing = self.thing
-        if isinstance(thing, Concept):
-            return [thing.uri, subject_of(f"@{KEYWORD}", Rule.Match.KEY, thing.key)]
-        if thing.rule:
-            return [subject_of(thing.rule.table.name, thing.rule.match, thing.rule.lookup)]
-        return [subject_of(f"@{thing.field.property.name}", Rule.Match.EXACT, thing.text)]
 
 
 def ordered(chosen: Filter) -> QuerySet[Any, Any]:
@@ -132,16 +124,40 @@ def described(items: list[Item]) -> list[Item]:
     members = in_clusters(item.cluster for item in items)
     sizes = dict(members.values_list("assessment__cluster").annotate(Count("id")))
     comments = comment_counts(item.comment_subject for item in items)
-    changes = Change.objects.filter(
-        subject__in=[subject for item in items for subject in item.change_subjects],
-        decision__status=Decision.Status.PROPOSED,
-    )
-    proposals = {change.subject: change.decision for change in changes.select_related("decision")}
+    proposals = _proposals_on(items)
     nominations = Nomination.objects.filter(key__in=[item.thing.key for item in items])
     nominated = dict(nominations.values_list("key", "vocabulary__code"))
     for item in items:
         item.variants = sizes.get(item.cluster, 1) - 1
         item.comments = comments.get(item.comment_subject, 0)
-        item.proposal = next(filter(None, map(proposals.get, item.change_subjects)), None)
+        item.proposal = proposals.get(item.key)
         item.nominated = nominated.get(item.thing.key, "")
     return items
+
+
+def _proposals_on(items: list[Item]) -> dict[str, Decision]:
+    """By the item's key: a proposal that would decide it, or any of its values in any table."""
+    proposed = Change.objects.filter(decision__status=Decision.Status.PROPOSED).select_related("decision")
+    if not proposed.exists():
+        return {}
+    concerned = defaultdict(set)
+    terms = with_tables(Term.objects.used())
+    candidates = {item.thing.pk: item for item in items if isinstance(item.thing, Concept)}
+    for term in terms.filter(links__concept__in=candidates).annotate(candidate=F("links__concept")):
+        concerned[candidates[term.candidate].key] |= rule_subjects(term)
+    for item in items:
+        if isinstance(thing := item.thing, Concept):
+            concerned[item.key] |= {thing.uri, candidate_subject(thing.key)}
+        else:
+            same = terms.filter(key=thing.key, text=thing.text, field__property=thing.field.property_id)
+            concerned[item.key].update(*map(rule_subjects, same.filter(state__in=Term.WAITING)))
+    by_subject = {
+        change.subject: change.decision
+        for some in batched(set().union(*concerned.values()))
+        for change in proposed.filter(subject__in=some)
+    }
+    return {
+        key: by_subject[min(found)]
+        for key, subjects in concerned.items()
+        if (found := subjects & by_subject.keys())
+    }

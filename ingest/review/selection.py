@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from hashlib import blake2b
 from typing import NamedTuple, Self
 
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Sum
@@ -17,6 +16,7 @@ from mappings.decisions.candidates import undecided
 from mappings.decisions.choice import Choice
 from mappings.decisions.exact import exact_matches
 from mappings.decisions.verdicts import Action
+from mappings.history.versions import version_of
 from mappings.models import Link, Term
 from vocabularies.models import Concept
 
@@ -77,8 +77,7 @@ class Selection:
 
     def seal(self) -> str:
         """Tells whether a decision covers what its preview did."""
-        names = repr((sorted(self.choice.candidates), self.choice.values))
-        return blake2b(names.encode(), digest_size=16).hexdigest()
+        return version_of([sorted(self.choice.candidates), self.choice.values])
 
     def reach(self) -> Reach:
         terms = Link.objects.filter(concept__in=self.candidates).values("term")

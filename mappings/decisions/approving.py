@@ -13,7 +13,7 @@ from mappings.decisions.candidates import (
     vocabulary_coded,
 )
 from mappings.decisions.wording import listing
-from mappings.history.recording import decide
+from mappings.history.recording import combined, decide
 from mappings.models import Decision
 from vocabularies import editing
 from vocabularies.matching import hits_by_key
@@ -49,7 +49,7 @@ def approve_as_one(
             synonyms = {*known, *(variant.label for variant in variants)} - {state["label"]}
             state = editing.with_synonyms(state, synonyms)
             summary += f", merged with {listing(variants)}"
-        edits = {"concept": {head.uri: state}, "rule": redirections(variants, [head], note)}
+        edits = combined(redirections(variants, [head], note), {"concept": {head.uri: state}})
         return decide(user, "approve", summary, edits, note)
 
 

@@ -1,17 +1,20 @@
-"""Approving, mapping and rejecting candidates."""
+"""Approving candidates, and what every decision on candidates needs. `choice.settle` maps and rejects."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+
+from django.db.models import F, QuerySet
 
 from kgportal.bulk import batched
-from kgportal.errors import ConflictError, PortalError, did_you_mean
+from kgportal.errors import PortalError, did_you_mean
 from kgportal.models import Project, User
 from mappings.decisions.wording import listing
 from mappings.history.concepts import Concepts
+from mappings.history.conflicts import Conflict, decided_by_rule, revival_of, settling_rules
 from mappings.history.kinds import State
-from mappings.history.recording import by_whom, decide, last_decisions
-from mappings.models import KEYWORD, Decision, Rule, Table
-from mappings.tables.entries import Entry, entries_of, subject_of
+from mappings.history.recording import Edits, combined, decide, last_decisions, refusal
+from mappings.history.references import redirected
+from mappings.models import KEYWORD, Decision, Rule, Table, Term
+from mappings.tables.entries import Entry
 from vocabularies.editing import with_broader
 from vocabularies.models import Concept, Vocabulary
 
@@ -52,16 +55,14 @@ def map_to(user: User | None, candidates: Sequence[str], concepts: Sequence[str]
         found, goals = undecided(candidates), targets(concepts)
         require_others(found, goals)
         summary = f"Map {listing(found)} to {listing(goals)}"
-        return decide(user, "map", summary, {"rule": redirections(found, goals, note)}, note)
+        return decide(user, "map", summary, redirections(found, goals, note), note)
 
 
 def reject(user: User | None, candidates: Sequence[str], note: str = "") -> Decision:
     """Have the values of candidates link to nothing, now and in later runs."""
     with Project.lock():
         found = undecided(candidates)
-        return decide(
-            user, "reject", f"Reject {listing(found)}", {"rule": redirections(found, [], note)}, note
-        )
+        return decide(user, "reject", f"Reject {listing(found)}", redirections(found, [], note), note)
 
 
 def vocabulary_coded(code: str) -> Vocabulary:
@@ -79,59 +80,59 @@ def require_others(candidates: Collection[Concept], goals: Collection[Concept]) 
 
 
 def undecided(uris: Sequence[str]) -> list[Concept]:
-    """The candidates with these URIs; a conflict if somebody has decided one."""
+    """The candidates with these URIs; a conflict if somebody has decided one, or all of its values."""
     found = _concepts(uris, "candidate")
-    settled = _settled(found)
+    settled = settling_rules(found)
     for concept in found:
-        if concept.uri in settled:
-            last = last_decisions("rule", [settled[concept.uri]]).get(settled[concept.uri])
+        if concept in settled:
+            last = settled[concept].decision
         elif not concept.candidate:
             if not concept.key:
                 raise PortalError(f"'{concept}' is a concept of {concept.vocabulary.code}, not a candidate.")
             last = last_decisions("concept", [concept.uri]).get(concept.uri)
         else:
             continue
-        how = f"{by_whom(last)}: {last.summary}" if last else ""
-        raise ConflictError(f"'{concept}' was already decided{how}.")
+        raise refusal(Conflict(f"'{concept}' was already decided", last))
+    for some in batched(each.key for each in found if not (each.uses or each.posted)):
+        require_no_rule(Term.objects.filter(key__in=some))
     return found
+
+
+def require_no_rule(terms: QuerySet[Term]) -> None:
+    """A conflict if a rule answers for one of these values. It names the latest decision."""
+    ruled = terms.filter(uses__gt=0).exclude(rule=None).select_related("rule__decision")
+    if term := ruled.order_by(F("rule__decision").desc(nulls_last=True)).first():
+        raise refusal(decided_by_rule(term))
 
 
 def targets(uris: Sequence[str]) -> list[Concept]:
     """The concepts with these URIs, which values can be mapped to."""
     found = _concepts(uris, "concept")
-    settled = _settled(found)
+    settled = settling_rules(found)
     for concept in found:
         if concept.status == Concept.Status.REMOVED:
             raise PortalError(f"'{concept}' is no longer in {concept.vocabulary.code}.")
-        if concept.uri in settled:
-            raise ConflictError(f"The candidate '{concept}' was itself mapped or rejected.")
+        if concept in settled:
+            raise refusal(revival_of(concept, settled[concept]))
     return found
 
 
-def redirections(candidates: Collection[Concept], goals: Sequence[Concept], note: str) -> dict[str, State]:
-    """The rules that take every value away from candidates, to the goals or to nothing."""
-    return each_redirected(dict.fromkeys(candidates, tuple(goal.uri for goal in goals)), note)
+def redirections(candidates: Collection[Concept], goals: Sequence[Concept], note: str) -> Edits:
+    """The edits that take every value away from candidates, to the goals or to nothing."""
+    return redirections_each(dict.fromkeys(candidates, tuple(goal.uri for goal in goals)), note)
+
+
+def redirections_each(candidates: Mapping[Concept, Sequence[str]], note: str) -> Edits:
+    """Like `redirections`, with the URIs of each candidate's own goals."""
+    table = Table.objects.get(property__name=KEYWORD)
+    entries = [Entry.of(concept.key, Rule.Match.KEY, uris, note) for concept, uris in candidates.items()]
+    # Earlier decisions may name these candidates. They move on too.
+    following = redirected({concept.uri: uris for concept, uris in candidates.items()}, note)
+    return combined(following, {"rule": {entry.subject(table): entry.state() for entry in entries}})
 
 
 def each_redirected(candidates: Mapping[Concept, Sequence[str]], note: str) -> dict[str, State]:
-    """Like `redirections`, with the URIs of each candidate's own goals."""
-    leaving = {concept.uri: uris for concept, uris in candidates.items()}
-    entries: dict[str, Entry] = {}
-    for some in batched(candidates):
-        # Earlier decisions may have sent other values to these candidates. They move on too.
-        naming = Rule.objects.filter(concept__in=some)
-        siblings = Rule.objects.filter(table__in=naming.values("table"), lookup__in=naming.values("lookup"))
-        for subject, entry in entries_of(siblings.select_related("table", "concept").order_by("id")).items():
-            if any(uri in leaving for uri in entry.concepts):
-                rows: dict[str | None, str] = {}
-                for old, said in entry.targets:
-                    rows |= dict.fromkeys(leaving.get(old or "", [old]), said)
-                entries[subject] = replace(entry, targets=tuple(rows.items()) or ((None, note),))
-    table = Table.objects.get(property__name=KEYWORD)
-    for concept, uris in candidates.items():
-        entry = Entry.of(concept.key, Rule.Match.KEY, uris, note)
-        entries[entry.subject(table)] = entry
-    return {subject: entry.state() for subject, entry in entries.items()}
+    return dict(redirections_each(candidates, note).get("rule", {}))
 
 
 def _concepts(uris: Sequence[str], noun: str) -> list[Concept]:
@@ -146,17 +147,3 @@ def _concepts(uris: Sequence[str], noun: str) -> list[Concept]:
         if uri not in found:
             raise PortalError(f"There is no {noun} {uri}.")
     return [found[uri] for uri in dict.fromkeys(uris)]
-
-
-def _settled(concepts: Collection[Concept]) -> dict[str, str]:
-    """The URIs of candidates that were mapped or rejected, each with the subject of the rule that says so."""
-    idle = [concept for concept in concepts if concept.candidate and not concept.uses]
-    rules = Rule.objects.filter(table__property__name=KEYWORD, match=Rule.Match.KEY)
-    ruled = {
-        key
-        for some in batched(idle)
-        for key in rules.filter(lookup__in=[concept.key for concept in some]).values_list("lookup", flat=True)
-    }
-    return {
-        each.uri: subject_of(f"@{KEYWORD}", Rule.Match.KEY, each.key) for each in idle if each.key in ruled
-    }

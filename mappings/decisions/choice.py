@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from kgportal.bulk import batched
 from kgportal.errors import PortalError
 from kgportal.models import Project, User
-from mappings.decisions.candidates import redirections, require_others, targets, undecided
+from kgportal.text import clean
+from mappings.decisions.candidates import redirections, require_no_rule, require_others, targets, undecided
 from mappings.decisions.values import WaitingValue, settlements, waiting_terms
 from mappings.decisions.wording import listing
 from mappings.history.kinds import State
-from mappings.history.recording import decide
+from mappings.history.recording import Edits, combined, decide
 from mappings.models import Decision, Field, Rule, Table, Term
 from mappings.tables.entries import Entry, subject_of
 from vocabularies.models import Concept
@@ -35,10 +36,10 @@ class Choice:
     def names(self, found: Sequence[Concept]) -> list[str]:
         return [*(concept.label for concept in found), *(text for _, text in self.values)]
 
-    def rules(self, found: Sequence[Concept], goals: Sequence[Concept], note: str) -> dict[str, State]:
+    def edits(self, found: Sequence[Concept], goals: Sequence[Concept], note: str) -> Edits:
         require_others(found, goals)
         waiting = settlements(self.values, [goal.uri for goal in goals], note) if self.values else {}
-        return redirections(found, goals, note) | waiting
+        return combined(redirections(found, goals, note), {"rule": waiting})
 
 
 def settle(
@@ -50,12 +51,12 @@ def settle(
         names = listing(choice.names(found))
         summary = f"Map {names} to {listing(goals)}" if goals else f"Reject {names}"
         if field is None:
-            rules = choice.rules(found, goals, note)
+            edits = choice.edits(found, goals, note)
         else:
             require_others(found, goals)
-            rules = _field_rules(field, found, choice.values, [goal.uri for goal in goals], note)
+            edits = {"rule": _field_rules(field, found, choice.values, [goal.uri for goal in goals], note)}
             summary += f" in {field.mapping}: {field} only"
-        return decide(user, "map" if goals else "reject", summary, {"rule": rules}, note)
+        return decide(user, "map" if goals else "reject", summary, edits, note)
 
 
 def _field_rules(
@@ -65,6 +66,8 @@ def _field_rules(
     entries = []
     for some in batched(candidates):
         holding = Term.objects.used().filter(field=field, links__concept__in=some)
+        gone = {concept.key for concept in some} - set(holding.values_list("links__concept__key", flat=True))
+        require_no_rule(field.terms.filter(key__in=gone))
         for term in holding.select_related("rule").prefetch_related("links__concept"):
             # An earlier decision may have sent the value to other concepts too.
             kept = [link.concept.uri for link in term.links.all() if link.concept.uri not in leaving]
@@ -74,6 +77,8 @@ def _field_rules(
             )
     for value in values:
         terms = [term for term in waiting_terms(*value) if term.field_id == field.pk]
+        if not terms:
+            require_no_rule(field.terms.filter(text=clean(value[1])))
         entries += [Entry.of(term.text, Rule.Match.EXACT, uris, note) for term in terms]
     if not entries:
         raise PortalError(f"No record of {field.mapping} has that undecided in {field}.")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from kgportal.bulk import batched
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
-from mappings.decisions.candidates import each_redirected, undecided
+from mappings.decisions.candidates import redirections_each, undecided
 from mappings.decisions.wording import listing
 from mappings.history.recording import decide
 from mappings.models import Decision
@@ -44,5 +44,5 @@ def accept_exact(user: User | None, candidates: Sequence[str], note: str = "") -
         matches = exact_matches(found)
         if others := [concept for concept in found if concept not in matches]:
             raise ConflictError(f"No single concept of another vocabulary matches {listing(others)} exactly.")
-        rules = each_redirected({concept: [goal.uri] for concept, goal in matches.items()}, note)
-        return decide(user, "map", f"Accept the exact match of {listing(found)}", {"rule": rules}, note)
+        edits = redirections_each({concept: [goal.uri] for concept, goal in matches.items()}, note)
+        return decide(user, "map", f"Accept the exact match of {listing(found)}", edits, note)

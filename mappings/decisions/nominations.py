@@ -13,8 +13,8 @@ from mappings.decisions.candidates import vocabulary_coded
 from mappings.decisions.choice import Choice
 from mappings.decisions.values import waiting_terms
 from mappings.decisions.wording import listing
-from mappings.history.kinds import Kind, State
-from mappings.history.recording import decide
+from mappings.history.kinds import Kind, Reference, Sort, State
+from mappings.history.recording import decide, repetition
 from mappings.models import Decision, Nomination, Term
 from vocabularies.models import Vocabulary
 
@@ -29,6 +29,9 @@ def nominate(user: User | None, choice: Choice, vocabulary: str, note: str = "")
         for value in choice.values:
             waiting_terms(*value)
         states = {_subject(vocabulary, key_of(name)): {"value": clean(name), "note": note} for name in names}
+        if noted := Nominations().read(states):
+            what = f"{listing([each['value'] for each in noted.values()])} is already noted for that owner."
+            raise repetition({"nomination": noted}, what)
         summary = f"Note {listing(names)} for the owner of {vocabulary}"
         return decide(user, "nominate", summary, {"nomination": states}, note)
 
@@ -60,6 +63,11 @@ def _subject(vocabulary: str, key: str) -> str:
 
 class Nominations(Kind):
     """The subject is a JSON list: the vocabulary's code and the value's key."""
+
+    depends_on = frozenset({Sort.VOCABULARY})
+
+    def references(self, states: Mapping[str, State]) -> Iterator[tuple[str, Reference]]:
+        return ((subject, Reference(Sort.VOCABULARY, json.loads(subject)[0])) for subject in states)
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
         return {

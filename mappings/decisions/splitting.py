@@ -54,11 +54,11 @@ def split(user: User | None, choice: Choice, parts: Sequence[str], note: str = "
                 )
         ids = dict.fromkeys(id for part in parts for id in outcomes[part].concepts)
         concepts = Concept.objects.in_bulk(ids)
-        rules = choice.rules(found, [concepts[id] for id in ids], note)
+        edits = choice.edits(found, [concepts[id] for id in ids], note)
         summary = f"Split {listing(names)} into {listing(parts)}"
         if waiting := [part for part in parts if outcomes[part].state == Term.State.CANDIDATE]:
             summary += f", leaving {listing(waiting)} to review"
-        return decide(user, "split", summary, {"rule": rules}, note)
+        return decide(user, "split", summary, edits, note)
 
 
 def _main_field(choice: Choice, found: Sequence[Concept]) -> Field:

@@ -5,10 +5,13 @@ from dataclasses import replace
 
 from kgportal.errors import ConflictError, PortalError, did_you_mean
 from kgportal.text import clean, key_of
+from mappings.decisions.candidates import require_no_rule
+from mappings.history.conflicts import rule_subjects, with_tables
 from mappings.history.kinds import State
-from mappings.history.recording import by_whom
+from mappings.history.versions import last_change
 from mappings.models import Property, Rule, Table, Term
 from mappings.tables.entries import Entry, entries_of
+from vocabularies.models import Concept
 
 WaitingValue = tuple[str, str]
 """The name of the property that a value aimed at, and its text."""
@@ -46,14 +49,22 @@ def waiting_terms(property: str, text: str) -> list[Term]:
     if property not in names:
         raise PortalError(f"There is no property '{property}'.{did_you_mean(property, names)}")
     terms = Term.objects.used().filter(key=key_of(text), text=text, field__property__name=property)
-    found = list(terms.select_related("field__property", "rule__table", "rule__decision"))
+    found = list(terms.select_related("field__property", "rule__table"))
     if waiting := [term for term in found if term.state in Term.WAITING]:
         return waiting
     if not found:
         raise PortalError(f"No record has the value '{text}' for {property}.")
-    last = next((term.rule.decision for term in found if term.rule and term.rule.decision), None)
-    raise ConflictError(
-        f"'{text}' was already decided{by_whom(last)}: {last.summary}."
-        if last
-        else f"'{text}' is not waiting."
-    )
+    require_no_rule(terms)
+    raise ConflictError(f"'{text}' is not waiting.")
+
+
+def changed_since_shown(term: Term) -> ConflictError:
+    """The refusal of a decision on a value that resolves otherwise than its page showed."""
+    term = with_tables(Term.objects.all()).get(pk=term.pk)
+    uris = [
+        *term.links.values_list("concept__uri", flat=True),
+        *Concept.objects.keyed([term.key]).values_list("uri", flat=True),
+    ]
+    how = last_change([*rule_subjects(term), *uris], "rule", "concept")
+    how = how or " A run or a vocabulary's import changed it."
+    return ConflictError(f"'{term}' has changed since this page was shown.{how} Nothing was overwritten.")

@@ -1,6 +1,6 @@
 """Any decision of the review queue, as the plain values that a form or a request gives."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 
 from django.db.models import TextChoices
@@ -33,6 +33,10 @@ _OPTIONS: dict[str, set[str]] = {
     Action.EXACT: set(),
     Action.NOMINATE: {"vocabulary"},
 }
+_ADVICE = {
+    "concepts": " Map to the concepts that you chose, or clear them.",
+    "field": " Only mapping and rejecting can be limited to one field.",
+}
 
 
 @dataclass(frozen=True)
@@ -53,9 +57,16 @@ class Verdict:
         return {each.name for each in fields(self) if getattr(self, each.name)} - {"action", "note"}
 
 
+def require_applicable(action: str, options: Collection[str]) -> None:
+    """Refuse what an action would have to ignore: the curator meant something by it."""
+    if stray := set(options) - _OPTIONS[action]:
+        advice = "".join(_ADVICE.get(name, "") for name in sorted(stray))
+        raise PortalError(f"The action '{action}' takes no {' or '.join(sorted(stray))}.{advice}")
+
+
 def take(user: User | None, choice: Choice, verdict: Verdict) -> Decision:
-    if stray := verdict.options - _OPTIONS[verdict.action]:
-        raise PortalError(f"The action '{verdict.action}' takes no {' or '.join(sorted(stray))}.")
+    """The one entry for the queue, Django admin, the API and the Marketplace's routes."""
+    require_applicable(verdict.action, verdict.options)
     if choice.values and verdict.action in (Action.APPROVE, Action.EXACT):
         raise PortalError(f"'{choice.values[0][1]}' is not a candidate. Map it to a concept, or reject it.")
     match verdict.action:

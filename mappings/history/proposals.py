@@ -7,9 +7,19 @@ from kgportal.errors import ConflictError
 from kgportal.models import Project, Role, User
 from mappings.history import kinds
 from mappings.history.comments import about_decision, add_comment
-from mappings.history.dependencies import first_about
+from mappings.history.conflicts import first_rival, later_naming
+from mappings.history.dependencies import lost_reference
 from mappings.history.kinds import Kind, State
-from mappings.history.recording import by_kind, by_whom, close, record, take, take_back
+from mappings.history.recording import (
+    by_kind,
+    by_whom,
+    close,
+    conflict_with_standing,
+    record,
+    refusal,
+    take,
+    take_back,
+)
 from mappings.models import Change, Decision
 from mappings.resolution.refreshing import together
 from vocabularies.models import Concept, Vocabulary
@@ -71,8 +81,12 @@ def answer_all(
 def obstacle(proposal: Decision) -> str:
     """What has happened since a proposal that approving it would overwrite; or nothing."""
     changes = list(proposal.changes.all())
-    if later := first_about(changes, Change.objects.standing().filter(decision__gt=proposal.pk)):
+    since = Change.objects.standing().filter(decision__gt=proposal.pk)
+    if later := first_rival(changes, since) or later_naming(proposal, changes):
         return f"Decision {later.pk} ({later.summary}), taken{by_whom(later)}, has overtaken it."
+    # An undo is checked when it is taken.
+    if not proposal.would_undo_id and (conflict := conflict_with_standing(changes)):
+        return str(refusal(conflict))
     grouped = by_kind(changes)
     for name, some in grouped.items():
         kind = kinds.kind(name)
@@ -87,7 +101,7 @@ def obstacle(proposal: Decision) -> str:
     }
     if closed := Vocabulary.objects.filter(code__in=gaining, closed=True).first():
         return f"Since it was made, {closed.code} has been closed."
-    return ""
+    return lost_reference(changes)
 
 
 def _answer(admin: User, proposal: Decision, status: Decision.Status, comment: str) -> Decision:

@@ -8,14 +8,24 @@ from kgportal.accounts.roles import check_role
 from kgportal.bulk import batched
 from kgportal.errors import ConflictError
 from kgportal.models import Project, Role, User
-from mappings.history import kinds
-from mappings.history.dependencies import dependents, first_about
+from mappings.history import conflicts, kinds
+from mappings.history.conflicts import Conflict
+from mappings.history.dependencies import require_undoable
 from mappings.history.kinds import State
 from mappings.models import Change, Decision
 from mappings.resolution.refreshing import together
 
 Edits = Mapping[str, Mapping[str, State]]
 """The state that each subject is to have, by kind."""
+
+
+def combined(*edits: Edits) -> Edits:
+    """Where several have a subject, the last one's state holds."""
+    found: dict[str, dict[str, State]] = {}
+    for each in edits:
+        for name, states in each.items():
+            found.setdefault(name, {}).update(states)
+    return found
 
 
 def record(
@@ -38,6 +48,9 @@ def record(
             ]
         if not changes:
             return None
+        # The command loads whole files, in which a rule may stand behind another on purpose.
+        if conflict := conflict_with_standing(changes, must_have_effect=user is not None):
+            raise refusal(conflict)
         decision = _by(user, action=action, summary=summary, note=note)
         if only_proposes(user, project) and not at_once:
             return _propose(decision, changes)
@@ -48,7 +61,28 @@ def decide(user: User | None, action: str, summary: str, edits: Edits, note: str
     """Like `record`, for a decision that must change something."""
     if decision := record(user, action, summary, edits, note):
         return decision
-    raise ConflictError("That is already so; nothing was changed.")
+    raise repetition(edits)
+
+
+def conflict_with_standing(changes: list[Change], *, must_have_effect: bool = True) -> Conflict | None:
+    """The one check of a decision, whether it is being taken, proposed or approved."""
+    revival = next(conflicts.revivals(changes), None)
+    return revival or (conflicts.overriding(changes) if must_have_effect else None)
+
+
+def refusal(conflict: Conflict) -> ConflictError:
+    what, decision = conflict
+    return ConflictError(f"{what}{by_whom(decision)}: {decision}." if decision else f"{what}.")
+
+
+def repetition(
+    subjects: Mapping[str, Iterable[str]], what: str = "That is already so; nothing was changed."
+) -> ConflictError:
+    """The refusal of a decision that repeats a standing one on these subjects, which are given by kind."""
+    standing = [each for name, some in subjects.items() for each in last_decisions(name, some).values()]
+    if not standing:
+        return ConflictError(what)
+    return refusal(Conflict(f"{what} It was decided", max(standing, key=lambda each: each.pk)))
 
 
 def undo(user: User | None, decision: Decision, note: str = "") -> Decision:
@@ -146,10 +180,7 @@ def _reversal(decision: Decision) -> list[Change]:
         raise ConflictError("This is an undo. To have the decision back, take it again.")
     if earlier := Decision.objects.filter(undoes=decision).first():
         raise ConflictError(f"Decision {decision.pk} was already undone{by_whom(earlier)}.")
-    for later, how in dependents(decision):
-        raise ConflictError(
-            f"Decision {later.pk} ({later.summary}), taken{by_whom(later)}, {how}. Undo that one first."
-        )
+    require_undoable(decision)
     changes = list(decision.changes.all())
     for name, some in by_kind(changes).items():
         kind = kinds.kind(name)
@@ -159,13 +190,18 @@ def _reversal(decision: Decision) -> list[Change]:
                 raise ConflictError(
                     f"An import has changed {kind.name(change.subject)} since; undoing would overwrite that."
                 )
-    return [
+    reversal = [
         Change(kind=each.kind, subject=each.subject, before=each.after, after=each.before) for each in changes
     ]
+    for conflict in conflicts.revivals(reversal):
+        if conflict.decision and conflict.decision.pk > decision.pk:
+            raise ConflictError(f"{refusal(conflict)} Undo that one first.")
+    return reversal
 
 
 def _propose(proposal: Decision, changes: list[Change]) -> Decision:
-    if rival := first_about(changes, Change.objects.filter(decision__status=Decision.Status.PROPOSED)):
+    awaiting = Change.objects.filter(decision__status=Decision.Status.PROPOSED)
+    if rival := conflicts.first_rival(changes, awaiting):
         raise ConflictError(
             f"Proposal {rival.pk} ({rival.summary}), made{by_whom(rival)}, is about the same thing and "
             "awaits an admin. Comment on it, or have it withdrawn."

@@ -15,8 +15,8 @@ from kgportal.error_pages import error_response
 from kgportal.errors import ConflictError, PortalError
 from kgportal.middleware import status_of
 from kgportal.models import Project, Role
+from mappings.decisions.values import changed_since_shown
 from mappings.history.messages import CHANGED, announce
-from mappings.history.recording import by_whom
 from mappings.lookups import mappings_using
 from mappings.models import Decision, Rule, Table, Term
 from mappings.tables import editing
@@ -138,9 +138,7 @@ def _require_as_shown(request: HttpRequest) -> None:
     """A value may have been decided meanwhile in another table, which this rule would then override."""
     term = _term(request)
     if term and _standing(term) != request.GET.get("was"):
-        last = term.rule and term.rule.decision
-        how = f" It was decided{by_whom(last)}: {last}." if last else ""
-        raise ConflictError(f"'{term}' has changed since this page was shown.{how} Nothing was overwritten.")
+        raise changed_since_shown(term)
 
 
 def _dialog(

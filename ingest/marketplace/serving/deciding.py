@@ -9,10 +9,12 @@ from ingest.marketplace.codes import LINKS, Codes, encoded
 from kgportal.errors import PortalError
 from kgportal.models import Project, User
 from kgportal.text import key_of
-from mappings.decisions.candidates import approve, approved_states, redirections
+from mappings.decisions.candidates import approved_states, redirections, targets, undecided
+from mappings.decisions.choice import Choice
+from mappings.decisions.verdicts import Action, Verdict, take
 from mappings.decisions.wording import listing
 from mappings.history.kinds import State
-from mappings.history.recording import Edits, decide, record
+from mappings.history.recording import Edits, combined, decide, record
 from mappings.models import KEYWORD, Decision, Rule, Table, Term
 from mappings.tables.entries import Entry
 from vocabularies import editing
@@ -89,7 +91,7 @@ def update(user: User, concept: Concept, content: Content) -> Decision | None:
 
 
 def commit(user: User, concept: Concept) -> Decision | None:
-    return approve(user, [concept.uri], NOTE) if concept.candidate else None
+    return take(user, Choice([concept.uri]), Verdict(Action.APPROVE, NOTE)) if concept.candidate else None
 
 
 def delete(user: User, concept: Concept, *, force: bool) -> Decision:
@@ -114,16 +116,18 @@ def merge(user: User, concept: Concept, others: Sequence[Concept]) -> Decision |
 
 def _dissolved(concepts: Sequence[Concept], heir: Concept | None) -> Edits:
     """The edits that give the values and relations of concepts to an heir, or to nothing."""
-    goals = [heir] if heir else []
+    if candidates := [each.uri for each in concepts if each.candidate]:
+        undecided(candidates)
+    goals = targets([heir.uri]) if heir else []
     keyed = [copy(each) for each in concepts]
     for each in keyed:
         each.key = each.key or key_of(each.label)
-    rules = redirections(keyed, goals, NOTE)
+    rules: dict[str, State] = {}
     table = Table.objects.get(property__name=KEYWORD)
     # These reached a concept by a synonym, a code or a later label.
     for key in Term.objects.filter(links__concept__in=concepts, rule=None).values_list("key", flat=True):
         entry = Entry.of(key, Rule.Match.KEY, [goal.uri for goal in goals], NOTE)
-        rules.setdefault(entry.subject(table), entry.state())
+        rules[entry.subject(table)] = entry.state()
 
     old = {each: _editable(each) for each in concepts}
     leaving, heirs = {each.uri for each in concepts}, {goal.uri for goal in goals}
@@ -142,7 +146,7 @@ def _dissolved(concepts: Sequence[Concept], heir: Concept | None) -> Edits:
             state = editing.with_list(state, name, linked - leaving - heirs)
         parents = {uri for each in all_states for uri in each["broader"]} - away
         states[heir.uri] = editing.with_broader(state, parents, uri=heir.uri)
-    return {"concept": states, "rule": rules}
+    return combined({"rule": rules}, redirections(keyed, goals, NOTE), {"concept": states})
 
 
 def _editable(concept: Concept) -> State:

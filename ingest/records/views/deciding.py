@@ -19,6 +19,7 @@ def correct(request: HttpRequest) -> HttpResponse:
     part, node = find_record(request.GET.get("id", ""))
     if not (property := part.fusion.schema.properties.get(request.GET.get("property", ""))):
         raise Http404("There is no such property.")
+    deciding.require_correctable(part, node, property)
     values = [
         value for each in trace(part, [node])[node.id] if each.property == property for value in each.values
     ]

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 from ingest.models import Run
 from ingest.review.filters import Filter
 from ingest.review.forms import VerdictForm
+from ingest.review.owners import likely_vocabulary
 from ingest.review.selection import Selection
 from kgportal.accounts.roles import requires, user_of
 from kgportal.error_pages import is_htmx
@@ -17,7 +18,7 @@ from kgportal.returning import go_back
 from mappings.decisions.exact import exact_matches
 from mappings.decisions.splitting import parts_of
 from mappings.decisions.unused import clear_unused
-from mappings.decisions.verdicts import Action, take
+from mappings.decisions.verdicts import Action, require_applicable, take
 from mappings.history.messages import announce
 from mappings.models import Decision
 from vocabularies.models import Concept, Vocabulary
@@ -30,6 +31,7 @@ MOST_LISTED = 100
 def preview(request: HttpRequest) -> HttpResponse:
     """A dialog. With `merge`, it is about one item and its variants."""
     action, whole = _action(request.GET), _selection(request.GET)
+    _require_applicable(action, request.GET)
     selection = whole.open_to(action)
     if not (choice := selection.choice):
         what = "matches exactly in another vocabulary" if action == Action.EXACT else "can be decided so"
@@ -41,13 +43,13 @@ def preview(request: HttpRequest) -> HttpResponse:
     candidates = [by_uri[uri] for uri in listed]
     names = choice.names(candidates)[:MOST_LISTED]
     one = len(choice) == 1 or "merge" in request.GET
-    aimed_at = Vocabulary.objects.filter(closed=True, properties__name=request.GET.get("aim")).first()
     initial = {"label": names[0], "parts": "\n".join(parts_of(names[0])), "note": request.GET.get("note")}
-    if action == Action.NOMINATE and aimed_at:
-        initial["vocabulary"] = aimed_at.code
+    if action == Action.NOMINATE and (likely := likely_vocabulary(selection)):
+        initial["vocabulary"] = likely.code
     without = ["field", "merge"] if one else ["field", "label", "definition"]
     form = VerdictForm(action, without=without, initial=initial, auto_id="preview-%s")
-    next(iter(form.fields.values())).widget.attrs["autofocus"] = True
+    # What is typed at once must not change the vocabulary, as letters do in a list.
+    next(each for name, each in form.fields.items() if name != "vocabulary").widget.attrs["autofocus"] = True
     context = {
         "action": action,
         "form": form,
@@ -70,6 +72,7 @@ def preview(request: HttpRequest) -> HttpResponse:
 @requires(Role.CURATOR)
 def decide(request: HttpRequest) -> HttpResponse:
     action = _action(request.POST)
+    _require_applicable(action, request.POST)
     verdict = VerdictForm(action, request.POST).verdict()
     with Project.lock():
         selection = _selection(request.POST)
@@ -105,6 +108,11 @@ def _action(said: QueryDict) -> str:
     if action not in Action.values:
         raise PortalError(f"The action '{action}' is none of {', '.join(Action.values)}.")
     return action
+
+
+def _require_applicable(action: str, said: QueryDict) -> None:
+    """An item's form has one field to limit a decision to, and one set of concepts, for all its buttons."""
+    require_applicable(action, [name for name in ("field", "concepts") if any(said.getlist(name))])
 
 
 def _selection(said: QueryDict) -> Selection:
