@@ -43,7 +43,9 @@ class FieldCoverageSerializer(serializers.Serializer):
 
 class RunColumnSerializer(serializers.Serializer):
     name = serializers.CharField()
-    filled = serializers.IntegerField(help_text="Records that have a value in it.")
+    filled = serializers.IntegerField(
+        allow_null=True, help_text="Records that have a value in it. Null if it was not read."
+    )
     mapped = serializers.BooleanField()
     change = serializers.CharField(help_text="`appeared` or `vanished` since the run before, or empty.")
 

@@ -8,14 +8,16 @@ from django.db.models import F, Window
 from django.db.models.functions import RowNumber
 
 from ingest.graph.fusion import NO_MERGES, Fusion, Node
-from ingest.graph.merge_rulings import DISMISS, KIND, MERGE, subject_of
+from ingest.graph.index.upkeep import catch_up
+from ingest.graph.merge_rulings import DISMISS, KIND, MERGE, merges_by, subject_of
 from ingest.graph.shared_values import MergeValue
 from ingest.models import Bond, SharedValue, Statement
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, User
 from mappings.decisions.wording import listing
+from mappings.history import references
 from mappings.history.recording import by_whom, decide, last_decisions
-from mappings.models import Decision
+from mappings.models import Change, Decision
 
 ACTIONS = (MERGE, DISMISS)
 SAMPLE = 20
@@ -51,6 +53,7 @@ def decide_merges(user: User | None, action: str, keys: Collection[str], note: s
         raise PortalError(f"'{action}' is no decision on a merge. They are: {', '.join(ACTIONS)}.")
     if not keys:
         raise PortalError("Choose at least one value.")
+    catch_up(seconds=2)
     with Project.lock():
         values = list(SharedValue.objects.filter(key__in=keys))
         if len(values) < len(set(keys)):
@@ -60,11 +63,28 @@ def decide_merges(user: User | None, action: str, keys: Collection[str], note: s
             raise ConflictError(
                 f"Already decided{by_whom(earlier)}: {earlier.summary}. Undo decision {earlier.pk} first."
             )
+        if action == DISMISS:
+            _require_separable([each for each in values if each.state in SharedValue.JOINING])
         properties = " or ".join(sorted({each.property for each in values}))
         records = f"the records whose {properties} is {listing([each.value for each in values])}"
         summary = f"Merge {records}" if action == MERGE else f"Do not merge {records}"
         return decide(user, action, summary, {KIND: dict.fromkeys(subjects, action)}, note)
 
 
+def _require_separable(values: list[SharedValue]) -> None:
+    """A decision on a merged record is stored for each of its ids, and would outlast the merge."""
+    merged = [reference for each in values for reference in merges_by(_value(each))]
+    for use in references.uses_in(Change.objects.standing(), merged):
+        earlier = Decision.objects.get(pk=use.decision or 0)
+        raise ConflictError(
+            f"Decision {earlier.pk} ({earlier}), taken{by_whom(earlier)}, is about the merged record. "
+            "Undo that one first, or separate the ids on the record's page."
+        )
+
+
+def _value(shared: SharedValue) -> MergeValue:
+    return MergeValue(shared.type, shared.property, shared.value)
+
+
 def _subject(shared: SharedValue) -> str:
-    return subject_of(MergeValue(shared.type, shared.property, shared.value))
+    return subject_of(_value(shared))

@@ -31,6 +31,8 @@ class Profile:
     def __init__(self, spec: MappingSpec) -> None:
         self._spec = spec
         self._tabular: dict[str, bool] = {}
+        self._unread: dict[str, None] = {}
+        """The columns that a reader passed over because the mapping does not use them."""
         self._records: Counter[str] = Counter()
         self._filled: dict[str, Counter[str]] = defaultdict(Counter)
 
@@ -39,7 +41,10 @@ class Profile:
         starts = np.cumsum([size for _, size in files])
         for file, size in files:
             self._records[file] += size
-        for column, positions in batch.records.filled().items():
+        filled = batch.records.filled()
+        if batch.records.tabular:
+            self._unread |= dict.fromkeys(name for name in batch.records.columns() if name not in filled)
+        for column, positions in filled.items():
             if column not in self._tabular and len(self._tabular) >= MOST_COLUMNS:
                 continue
             self._tabular[column] = batch.records.tabular
@@ -55,11 +60,13 @@ class Profile:
         is_used = _usage(self._spec)
         # A key that is null in one batch may hold an object in another.
         parents = {column[: step.start()] for column in totals for step in re.finditer(r"[./\[]", column)}
-        columns = [
+        columns: list[dict[str, Any]] = [
             {"name": name, "filled": totals[name], "mapped": is_used(name, tabular), "change": ""}
             for name, tabular in self._tabular.items()
             if tabular or totals[name] or name not in parents
         ]
+        unread = [name for name in self._unread if name not in self._tabular][:MOST_COLUMNS]
+        columns += [{"name": name, "filled": None, "mapped": False, "change": ""} for name in unread]
         if columns and run.previous and run.previous.reading.columns:
             columns = _compared(columns, run.previous.reading.columns)
         rows = ((run.pk, file, size, json.dumps(self._filled[file])) for file, size in self._records.items())

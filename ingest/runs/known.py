@@ -66,7 +66,9 @@ class KnownRecords:
         """The records of files that could not be read stay, at the places that they had."""
         if not unread or self._previous is None:
             return
-        inside, slots = tuple(f"{file}/" for file in unread), np.flatnonzero(~self._met)
+        # An archive's members go by FILE/MEMBER, and a workbook's further sheets by FILE#SHEET.
+        inside = tuple(f"{file}{mark}" for file in unread for mark in "/#")
+        slots = np.flatnonzero(~self._met)
         ids = self._ids[slots].tolist()
         places = places_in(self._previous, ids)
         for slot, (file, row) in zip(slots, map(places.__getitem__, ids), strict=True):

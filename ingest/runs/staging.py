@@ -41,13 +41,20 @@ def stage(attempt: Attempt, recipe: Recipe, fetched: Fetched) -> None:
     _Staging(attempt, recipe, fetched).run()
 
 
-def readings(recipe: Recipe, fetched: Fetched) -> Iterator[Reading]:
+def readings(recipe: Recipe, fetched: Fetched, *, every_column: bool = False) -> Iterator[Reading]:
     files = [InputFile(file.name, partial(landing.open_landed, file.checksum)) for file in fetched.files]
     yield from (
         SkippedFile(name, None, "Skipped: an `exclude` pattern names it.") for name in fetched.skipped
     )
     expected = list(Presence(recipe.spec).headers)
-    yield from read(files, recipe.read, expected=expected, separate=fetched.separate, exclude=recipe.exclude)
+    yield from read(
+        files,
+        recipe.read,
+        expected=expected,
+        separate=fetched.separate,
+        exclude=recipe.exclude,
+        every_column=every_column,
+    )
 
 
 def mapper_settings(recipe: Recipe, fetched: Fetched | None = None) -> Settings:

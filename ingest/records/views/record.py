@@ -7,7 +7,7 @@ from ingest.graph.places import places
 from ingest.graph.rulings import Aspect
 from ingest.models import Statement
 from ingest.models.curation import Ruling
-from ingest.records.deciding import version_of
+from ingest.records.deciding import addable, version_of
 from ingest.records.doubts import node_entries, stated_types
 from ingest.records.neighbours import neighbourhood
 from ingest.records.tracing import trace
@@ -53,8 +53,6 @@ def record(request: HttpRequest) -> HttpResponse:
         "hiding": rulings.filter(aspect=Aspect.HIDDEN).select_related("decision").first()
         if node.hidden
         else None,
-        "unstated": [
-            name for name, each in part.fusion.schema.properties.items() if each.active and name not in stated
-        ],
+        "unstated": [name for name in addable(part, node) if name not in stated],
     }
     return render(request, "ingest/records/record.html", context)

@@ -3,10 +3,15 @@
 import pytest
 
 from ingest.graph.signals import nodes_changed
-from ingest.models import Note
+from ingest.models import Note, SharedValue
+from ingest.projects.dumping import dump_project
+from ingest.records import deciding
+from ingest.records.merges import decide_merges
 from ingest.runs.summary import in_words
+from kgportal.errors import ConflictError
 from mappings.history.recording import undo
 from mappings.models import Decision
+from tests.fixtures.catalogue import Exported
 from tests.ingest.graph.library import read
 
 MERGES = "/api/v1/records/merges/"
@@ -126,3 +131,29 @@ def test_the_page_lists_and_decides(library, curator_client):
         [merge] = curator_client.get(f"/review/merges/?state={state}").context["merges"]
         curator_client.post("/review/merges/decide/", {"key": merge.shared.key, "action": action})
         assert len(read()[0]) == nodes
+
+
+def key_of(value):
+    read()
+    return [SharedValue.objects.get(value=value).key]
+
+
+def test_a_merge_stays_while_a_decision_on_the_merged_record_stands(library, curator):
+    library.run("press", *works("p", 11, "10.5/many"), *works("q", 2, "10.5/few"))
+    merging = decide_merges(curator, "merge", key_of("10.5/many"))
+    picks = [deciding.correct(curator, id, "name", ["Picked"]) for id in ("p00", "q00")]
+    with pytest.raises(ConflictError, match=f"Decision {picks[0].pk} "):
+        undo(curator, merging)
+    with pytest.raises(ConflictError, match=f"Decision {picks[1].pk} "):
+        decide_merges(curator, "dismiss", key_of("10.5/few"))
+
+
+def test_decisions_on_values_travel_in_a_dump(library, curator, portal, tmp_path):
+    library.run("press", *works("p", 11, "10.5/many"), *works("q", 2, "10.5/few"))
+    decide_merges(curator, "merge", key_of("10.5/many"))
+    decide_merges(curator, "dismiss", key_of("10.5/few"))
+    dump_project(tmp_path / "dump")
+    portal.run("load", tmp_path / "dump")
+    portal.run("ingest", "press")
+    portal.run("export", "csv", tmp_path / "out")
+    assert Exported.read(tmp_path / "out").records() == {"p00", "q00", "q01"}

@@ -1,5 +1,7 @@
 import json
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from ingest.models import Note
@@ -74,3 +76,19 @@ def test_nested_records(catalogue, name, text, mapping, expected):
     catalogue.write("sources/courses.yaml", f"fetch: {{file: {name}}}\n{mapping}")
     catalogue.load()
     assert told(catalogue.ingest()) == expected
+
+
+def test_an_unread_column_is_listed_and_neither_appears_nor_vanishes_with_the_mapping(
+    catalogue, viewer_client
+):
+    pq.write_table(
+        pa.table({"id": ["a"], "label": ["A"], "extra": ["x"]}), catalogue.folder / "teams.parquet"
+    )
+    for name in ("label", "extra"):
+        entry = f"{{type: Team, id: id, name: {name}}}"
+        catalogue.write("sources/teams.yaml", f"fetch: {{file: teams.parquet}}\nnodes: {{team: {entry}}}")
+        catalogue.load()
+        run = catalogue.ingest("teams")
+    found = {each["name"]: (each["filled"], each["change"]) for each in run.columns}
+    assert found == {"id": (1, ""), "extra": (1, ""), "label": (None, "")}
+    assert "Not read" in viewer_client.get(f"/runs/{run.pk}/columns/").text
