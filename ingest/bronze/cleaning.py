@@ -1,20 +1,22 @@
 """From batches of records to the cleaned table."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ingest.fetchers.base import Fetched
 from ingest.mapper.mapping import map_batch
 from ingest.mapper.scope import BatchColumns
 from ingest.mapper.series import Texts, arrow, counts, texts
-from ingest.readers.base import BadRecord, Batch, Reading
+from ingest.mapper.settings import Settings
+from ingest.readers.base import BadRecord, Batch
 from ingest.runs.columns import MOST_COLUMNS
 from ingest.runs.recipe import Recipe
-from ingest.runs.staging import mapper_settings
+from ingest.runs.staging import mapper_settings, readings
 from kgportal.errors import PortalError
 from kgportal.tabular.layout import column_key
 
@@ -29,16 +31,18 @@ class Cleaned:
     duplicates: int
 
 
-def clean(recipe: Recipe, readings: Iterable[Reading]) -> Cleaned:
+def clean(recipe: Recipe, fetched: Fetched, tick: Callable[[], None] = lambda: None) -> Cleaned:
     """Rows are the records that give a node or an edge. They begin with the ids that the mapping makes."""
     entries = [name for name, node in recipe.spec.nodes.items() if not node.for_each]
     # Keyed so that one column is one, however the files of a table spell its header.
     titles = {f"id:{name}": f"{name} id" for name in entries}
     parts, read = [pa.table({key: pa.array([], TEXT) for key in titles})], 0
-    for reading in readings:
+    settings = mapper_settings(recipe, fetched)
+    for reading in readings(recipe, fetched):
+        tick()
         if isinstance(reading, Batch):
             read += len(reading.records)
-            parts.append(_rows(recipe, reading, titles))
+            parts.append(_rows(recipe, settings, reading, titles))
         elif isinstance(reading, BadRecord):
             read += 1
     whole = pa.concat_tables(parts, promote_options="default")
@@ -60,9 +64,9 @@ def snake_case(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name).strip("_").lower() or "value"
 
 
-def _rows(recipe: Recipe, batch: Batch, titles: dict[str, str]) -> pa.Table:
+def _rows(recipe: Recipe, settings: Settings, batch: Batch, titles: dict[str, str]) -> pa.Table:
     columns, size = BatchColumns(batch), len(batch.records)
-    mapped = map_batch(recipe.spec, mapper_settings(recipe), columns)
+    mapped = map_batch(recipe.spec, settings, columns)
     cells = {
         key: _cells(texts(arrow(part.ids), part.records), size)
         for part in mapped.nodes

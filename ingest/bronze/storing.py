@@ -91,13 +91,12 @@ def _make(bronze: Bronze, run: Run) -> None:
 
     from ingest.bronze.cleaning import clean
     from ingest.runs.recipe import Recipe
-    from ingest.runs.staging import readings
     from mappings.saving import spec_of
 
     assert run.version is not None
     assert run.fetched is not None
-    recipe = Recipe.of(spec_of(run.version), run.read, run.fetch)
-    cleaned = clean(recipe, readings(recipe, run.fetched))
+    recipe = Recipe.of(spec_of(run.version), run.read, run.fetch, run.source.name)
+    cleaned = clean(recipe, run.fetched)
     with tempfile.TemporaryFile() as file:
         pq.write_table(cleaned.table, file, row_group_size=20_000, compression="zstd")
         bronze.file = default_storage.save(f"{ROOT}/run-{run.pk}.parquet", File(file))

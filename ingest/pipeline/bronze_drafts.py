@@ -1,7 +1,7 @@
 """A cleaned table belongs to a run. The bronze step makes it ahead of that run, which then takes it over."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from django.core.files import File
@@ -32,14 +32,8 @@ def make(inputs: Inputs, tick: Callable[[str], None]) -> Table:
 
     from ingest.bronze.cleaning import clean
     from ingest.bronze.storing import ROOT
-    from ingest.runs.staging import readings
 
-    def watched() -> Iterator[Any]:
-        for reading in readings(inputs.recipe, inputs.fetched):
-            tick("Cleaning")
-            yield reading
-
-    cleaned = clean(inputs.recipe, watched())
+    cleaned = clean(inputs.recipe, inputs.fetched, lambda: tick("Cleaning"))
     drafts = {table["file"] for table in _drafts(inputs)}
     for unclaimed in drafts - set(Bronze.objects.filter(file__in=drafts).values_list("file", flat=True)):
         default_storage.delete(unclaimed)

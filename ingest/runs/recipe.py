@@ -25,14 +25,16 @@ class Recipe:
     """The type of each property that the mapping uses."""
     tables: dict[str, Replacements] = field(default_factory=dict)
     """The content of each table that a step looks values up in."""
+    source: str = ""
+    """The name of the source, to which the relative IRIs in its files belong. It never changes."""
 
     @classmethod
-    def of(cls, spec: MappingSpec, read: dict[str, Any], fetch: dict[str, Any]) -> Self:
+    def of(cls, spec: MappingSpec, read: dict[str, Any], fetch: dict[str, Any], source: str = "") -> Self:
         names = {each.property for each in spec.field_specs()}
         names.update(name for edge in spec.edges for end in edge.ends().values() for name in end.match)
         kinds = dict(Property.objects.filter(name__in=names).values_list("name", "kind"))
         tables = read_replacements(spec.lookups())
-        return cls(spec, ReadSpec.model_validate(read), fetch.get("exclude", []), kinds, tables)
+        return cls(spec, ReadSpec.model_validate(read), fetch.get("exclude", []), kinds, tables, source)
 
     @cached_property
     def digest(self) -> str:

@@ -8,6 +8,7 @@ from ingest.fetchers.base import Fetched
 from ingest.mapper.mapping import map_batch
 from ingest.mapper.presence import Presence
 from ingest.mapper.scope import BatchColumns
+from ingest.mapper.settings import Settings
 from ingest.readers.base import BadRecord, Batch, BrokenFile, Reading, Remark
 from ingest.runs.recipe import Recipe
 from ingest.runs.staging import mapper_settings, readings
@@ -24,7 +25,7 @@ def check_input(
     document: Document, recipe: Recipe, fetched: Fetched, *, mappable: bool = True, limit: int | None = None
 ) -> Report:
     """`limit` is about how many records to try. Unless it is `mappable`, only its columns are checked."""
-    trial, report, whole = _Trial(recipe, mappable), Report(), True
+    trial, report, whole = _Trial(recipe, mapper_settings(recipe, fetched), mappable), Report(), True
     try:
         for reading in readings(recipe, fetched):
             if limit is not None and trial.records >= limit and isinstance(reading, Batch):
@@ -57,6 +58,7 @@ def check_input(
 @dataclass
 class _Trial:
     recipe: Recipe
+    settings: Settings
     mappable: bool
     records: int = 0
     tabular: bool = False
@@ -103,7 +105,7 @@ class _Trial:
         if not self.mappable or not len(batch.records):
             return
         try:
-            mapped = map_batch(self.recipe.spec, mapper_settings(self.recipe), columns)
+            mapped = map_batch(self.recipe.spec, self.settings, columns)
         except PortalError as error:
             self.errors.append(Problem((), str(error)))
             self.mappable = False

@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, Self
 
-import jmespath
-from jmespath.exceptions import JMESPathError
 from pydantic import field_validator, model_validator
 
+from kgportal.errors import PortalError
+from kgportal.formats.json_paths import JsonPath
 from mappings.language.numbers import NumberText
 from mappings.language.patterns import compiled
 from mappings.language.scalars import PatternText, Text, TextList
 from mappings.language.steps.base import Context, Step
 
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
+_json_path = lru_cache(maxsize=512)(JsonPath)
 
 
 class Split(Step):
@@ -87,19 +89,16 @@ class Json(Step):
     @field_validator("path")
     @classmethod
     def _valid_path(cls, path: str) -> str:
-        try:
-            jmespath.compile(path)
-        except JMESPathError:
-            raise ValueError(f"'{path}' is not a JMESPath expression.") from None
+        _json_path(path)
         return path
 
     def apply(self, text: str, context: Context) -> list[str]:
         try:
-            found = jmespath.search(self.path, json.loads(text))
+            found = _json_path(self.path).search(json.loads(text))
         except (json.JSONDecodeError, RecursionError):
             raise ValueError("It is not JSON.") from None
-        except (JMESPathError, TypeError):
-            raise ValueError(f"'{self.path}' cannot be worked out on it.") from None
+        except PortalError as error:
+            raise ValueError(str(error)) from None
         if found is None:
             raise ValueError(f"'{self.path}' finds nothing in it.")
         return list(_texts(found))
