@@ -1,4 +1,4 @@
-"""The two normal forms of a value: its text and its key."""
+"""The normal forms of a value: its text, its spelling and its key."""
 
 import re
 import unicodedata
@@ -9,8 +9,8 @@ _INVISIBLE = (
     "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"  # The direction of writing
 )
 _TYPOGRAPHY = str.maketrans(
-    dict.fromkeys("\u2018\u2019\u201a\u201b\u2039\u203a\u02bb\u02bc\u00b4`", "'")
-    | dict.fromkeys("\u201c\u201d\u201e\u201f\u00ab\u00bb", '"')
+    dict.fromkeys("\u2018\u2019\u201a\u201b\u2039\u203a\u02bb\u02bc\u00b4\u2032`", "'")
+    | dict.fromkeys("\u201c\u201d\u201e\u201f\u00ab\u00bb\u2033", '"')
     | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-")
     | dict.fromkeys(_INVISIBLE, "")
     | {"\u2026": "..."}
@@ -26,8 +26,23 @@ def plain(text: str) -> str:
     return " ".join(clean(text.translate(_TYPOGRAPHY)).split())
 
 
-def key_of(text: str) -> str:
-    """What spellings of one value share: `Topic-Model` and `topic  model` do, `C` and `C++` do not."""
+def spelling_of(text: str) -> str:
+    """A text apart from letter case, white space and joining hyphens. Rules are stored under it.
+
+    `Topic-Model` and `topic  model` have one spelling; `C` and `C++` do not.
+    """
     # Folding can decompose a letter, whose loose accent would then stand between it and a hyphen.
     folded = clean(clean(text).casefold())
     return " ".join(_JOINER.sub(" ", folded).split())
+
+
+def key_of(text: str) -> str:
+    """What values are matched by: their spelling, apart from typography and from `https` for `http`."""
+    key = spelling_of(text)
+    if not key.isascii() or "`" in key:
+        key = spelling_of(plain(key)) or key
+    return without_tls(key)
+
+
+def without_tls(address: str) -> str:
+    return f"http://{address[8:]}" if address.startswith("https://") else address

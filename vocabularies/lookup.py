@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from kgportal.bulk import batched
 from kgportal.errors import PortalError, did_you_mean
-from kgportal.text import clean, key_of
+from kgportal.text import clean, key_of, spelling_of
 from vocabularies.matching import hits_by_key, match
 from vocabularies.models import Concept, MatchKey, Vocabulary
 from vocabularies.skos.data import code_of
@@ -33,6 +33,7 @@ def find_concepts(references: Iterable[str], vocabularies: Collection[int]) -> d
     choices: dict[str, list[Concept]] = {}
     for batch in batched(set(texts.values())):
         choices |= {c.uri: [c] for c in Concept.objects.select_related("vocabulary").filter(uri__in=batch)}
+    choices |= _by_other_scheme(set(texts.values()) - choices.keys())
     if rest := sorted(set(texts.values()) - choices.keys()):
         known = dict(Vocabulary.objects.values_list("code", "id"))
         scopes = {text: _scope(text, known, vocabularies) for text in rest}
@@ -55,6 +56,19 @@ def find_concepts(references: Iterable[str], vocabularies: Collection[int]) -> d
             uris = ", ".join(sorted(concept.uri for concept in choices[text])[:5])
             results[reference] = f"'{text}' is the code of several concepts. Give the URI of one: {uris}."
     return results
+
+
+def _by_other_scheme(uris: set[str]) -> dict[str, list[Concept]]:
+    """Browsers show `https` for many a URI that has `http`, and people copy it from there."""
+    swaps = {"http": "https", "https": "http"}
+    parts = (uri.partition("://") for uri in uris)
+    others = {
+        f"{swaps[scheme]}://{rest}": f"{scheme}://{rest}"
+        for scheme, _, rest in parts
+        if rest and scheme in swaps
+    }
+    concepts = Concept.objects.select_related("vocabulary")
+    return {others[each.uri]: [each] for some in batched(others) for each in concepts.filter(uri__in=some)}
 
 
 def _scope(text: str, known: dict[str, int], default: Collection[int]) -> tuple[frozenset[int], str]:
@@ -96,7 +110,8 @@ def _spellings(codes: set[str], vocabularies: Collection[int]) -> dict[str, list
     ]
     # Candidates and retired concepts have no match keys.
     concepts = Concept.objects.filter(vocabulary__in=vocabularies)
-    for batch in batched({key_of(form) for code in codes for form in (code, unquote_plus(code))}):
+    forms = [form for code in codes for form in (code, unquote_plus(code))]
+    for batch in batched({*map(key_of, forms), *map(spelling_of, forms)}):
         keyed = concepts.keyed([key for key in batch if "\0" not in key])
         for pk, uri, key in keyed.values_list("id", "uri", "key"):
             pairs += [(pk, code_of(uri)), (pk, key)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Case, Q, QuerySet, When
 from django.db.models.functions import Length
 
-from kgportal.text import clean, key_of
+from kgportal.text import clean, key_of, spelling_of
 from vocabularies.models import Concept, MatchKey, Wording
 from vocabularies.skos.data import ConceptData
 from vocabularies.skos.wording import loose, names_of
@@ -52,7 +52,8 @@ def search(
 
     ids = _active_ids(phrase, vocabularies, prefer, deprecated, limit)
     if candidates:
-        ids += _candidate_ids(key_of(query), vocabularies, limit)
+        for key in dict.fromkeys([key_of(query), spelling_of(query)]):
+            ids += _candidate_ids(key, vocabularies, limit)
     found = [
         _fit(concept, phrase) for concept in Concept.objects.select_related("vocabulary").filter(pk__in=ids)
     ]

@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from kgportal.text import key_of
 from mappings.models.schema import Property
 from vocabularies.models import Concept
 
@@ -49,7 +50,12 @@ class Rule(models.Model):
     table = models.ForeignKey(Table, models.CASCADE, related_name="rules", db_index=False)
     value = models.TextField()
     match = models.CharField(max_length=10, choices=Match, default=Match.KEY)
-    lookup = models.TextField(help_text="The value's key if it matches by key, else the value.")
+    lookup = models.TextField(help_text="The value's spelling if it matches by key, else the value.")
+    key = models.TextField(
+        blank=True,
+        db_default="",
+        help_text="If it matches by key, that key where it differs from the lookup.",
+    )
     action = models.CharField(max_length=10, choices=Action, default=Action.MAP)
     concept = models.ForeignKey(Concept, models.PROTECT, null=True, blank=True, related_name="rules")
     replacement = models.TextField(
@@ -62,7 +68,10 @@ class Rule(models.Model):
     )
 
     class Meta:
-        indexes = [models.Index(fields=["table", "match", "lookup"], name="rule_by_lookup")]
+        indexes = [
+            models.Index(fields=["table", "match", "lookup"], name="rule_by_lookup"),
+            models.Index(fields=["table", "key"], condition=models.Q(key__gt=""), name="rule_by_key"),
+        ]
         constraints = [
             models.CheckConstraint(
                 condition=models.Q(action="map", concept__isnull=False)
@@ -73,6 +82,11 @@ class Rule(models.Model):
 
     def __str__(self) -> str:
         return self.value
+
+    @classmethod
+    def key_for(cls, match: str, lookup: str) -> str:
+        key = key_of(lookup) if match == cls.Match.KEY else ""
+        return "" if key == lookup else key
 
     @property
     def stale(self) -> bool:

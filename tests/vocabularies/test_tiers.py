@@ -26,6 +26,19 @@ CONCEPTS = [
     ConceptData("http://v.example/5", "Topic Model", details={"prefLabel": {"en": ["Topic Model"]}}),
     ConceptData("http://v.example/old", "Old", deprecated=True),
     ConceptData("http://v.example/new", "New", key="new", status="candidate"),
+    ConceptData(
+        "http://v.example/1848",
+        "Treaty",
+        details={"prefLabel": {"en": ["Treaty"]}, "altLabel": {"": ["Studying"]}},
+    ),
+    ConceptData("http://v.example/9", "1848", details={"prefLabel": {"en": ["1848"]}}),
+    ConceptData(
+        "http://v.example/Studying",
+        "Studying",
+        details={"prefLabel": {"fr": ["Studying"]}, "notation": ["N’Ko"]},
+    ),
+    ConceptData("https://v.example/11", "Rock ’n’ roll", details={"prefLabel": {"en": ["Rock ’n’ roll"]}}),
+    ConceptData("http://v.example/12", "“Anglo–Saxon”", details={"prefLabel": {"en": ["“Anglo–Saxon”"]}}),
 ]
 
 
@@ -51,6 +64,14 @@ CONCEPTS = [
         ("topic model", "en", Match(3, (4, 5))),
         ("topic+model", "en", None),
         ("old", "en", None),
+        ("1848", "en", Match(2, (8, 9))),
+        ("Studying", "en", Match(2, (10,))),
+        ("n'ko", "en", Match(3, (10,))),
+        ("rock 'n' roll", "en", Match(3, (11,))),
+        ('"Anglo-Saxon"', "en", Match(3, (12,))),
+        ("\u200bEng\u00adlish\ufeff", "en", Match(3, (0,))),
+        ("https://v.example/eng", "en", Match(1, (0,))),
+        ("http://v.example/11", "en", Match(1, (11,))),
         ("new", "en", None),
     ],
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from kgportal.text import clean, key_of
+from kgportal.text import clean, key_of, plain, spelling_of, without_tls
 from vocabularies.skos.data import ACTIVE, ConceptData, code_of, indexable, primary_language
 
 URI, CODE, PREFERRED, ALTERNATIVE, CANDIDATE_KEY = range(1, 6)
@@ -74,15 +74,34 @@ def decide(text: str, hits: Iterable[Hit], language: str) -> Match | None:
     if not tiers:
         return None
     tier = min(tiers)
-    # A key is nobody's spelling.
-    exact = {hit.concept for hit in tiers[tier] if hit.text == text and hit.kind != CANDIDATE_KEY}
-    concepts = exact if len(exact) == 1 else {hit.concept for hit in tiers[tier]}
-    return Match(tier, tuple(sorted(concepts)))
+    if tier == 2 and (rivals := _labelled_otherwise(text, tiers)):
+        return Match(tier, tuple(sorted(rivals | {hit.concept for hit in tiers[tier]})))
+    return Match(tier, tuple(sorted(_closest(text, tiers[tier]))))
+
+
+def _closest(text: str, hits: list[Hit]) -> set[int]:
+    """The single concept that is written most like the text, else all that are as like it."""
+    if len({hit.concept for hit in hits}) > 1:
+        hits = [hit for hit in hits if spelling_of(hit.text) == spelling_of(text)] or hits
+        # A key is nobody's way of writing.
+        same = {hit.concept for hit in hits if hit.kind != CANDIDATE_KEY and plain(hit.text) == plain(text)}
+        exact = {hit.concept for hit in hits if hit.concept in same and hit.text == text} or same
+        if len(exact) == 1:
+            return exact
+    return {hit.concept for hit in hits}
+
+
+def _labelled_otherwise(text: str, tiers: dict[int, list[Hit]]) -> set[int]:
+    """The concepts labelled with a code's text, unless the code's own concept has that label too."""
+    labels = [hit for hits in tiers.values() for hit in hits if hit.kind in (PREFERRED, ALTERNATIVE)]
+    if {hit.concept for hit in tiers[2]} & {hit.concept for hit in labels}:
+        return set()
+    return {hit.concept for hit in labels if hit.text == text}
 
 
 def _tier(text: str, hit: Hit, language: str) -> int | None:
     if hit.kind == URI:
-        return 1 if hit.text == text else None
+        return 1 if without_tls(plain(hit.text)) == without_tls(plain(text)) else None
     if hit.kind == CODE:
         return 2 if hit.text == text else 3
     if hit.kind == ALTERNATIVE:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from kgportal.documents import Section
-from kgportal.text import key_of
+from kgportal.text import key_of, spelling_of
 from mappings.language.patterns import RulePatterns, rule_patterns
 
 
@@ -21,10 +21,16 @@ class Replacements:
     def find(self, text: str) -> list[str] | None:
         if text in self.exact:
             return self.exact[text]
-        if self.key and (key := key_of(text)) in self.key:
-            return self.key[key]
+        if self.key and (key := key_of(text)) in self._by_key:
+            return self.key.get(spelling_of(text), self._by_key[key])
         pattern = self._patterns.first(text) if self.pattern else None
         return None if pattern is None else self.pattern[pattern]
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[str]]:
+        """Where several lookups have one key, that of the plainest."""
+        order = sorted(self.key, key=lambda lookup: (lookup != key_of(lookup), lookup), reverse=True)
+        return {key_of(lookup): self.key[lookup] for lookup in order}
 
     @cached_property
     def _patterns(self) -> RulePatterns:
