@@ -3,15 +3,18 @@
 import importlib.util
 from collections.abc import Iterator
 from contextlib import contextmanager
+from tempfile import TemporaryFile
 from types import SimpleNamespace
-from typing import Any
+from typing import IO, Any
 from urllib.parse import quote, urlsplit
 
 from kgportal.errors import PortalError
 from kgportal.outbound import OutboundError
 from kgportal.outbound.client import Client, resolve
 from kgportal.outbound.replies import Reply
+from vocabularies.skosmos.dumps import unpacked
 
+RDF_TYPES = {"text/turtle": ".ttl", "application/rdf+xml": ".rdf"}
 _ABSENT = (404, 406)
 _PAGE = 1000
 
@@ -78,19 +81,28 @@ class Server:
                     offset, last = offset + _PAGE, page
         return uris
 
-    def rdf(self, id: str, uri: str | None = None) -> tuple[str, bytes] | None:
-        """A concept or else the dump, as a file's name and content. The library's `data` cannot parse it."""
-        for media_type, suffix in (("text/turtle", ".ttl"), ("application/rdf+xml", ".rdf")):
-            if reply := self._optional(id, "data", format=media_type, **({"uri": uri} if uri else {})):
-                if reply.is_web_page():
-                    raise OutboundError(f"{reply.server} sent a web page in place of RDF.")
-                is_xml = reply.head(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"<?xml", b"<rdf:RDF"))
-                return id + (".rdf" if is_xml else suffix), reply.content
+    def concept(self, id: str, uri: str) -> tuple[str, bytes] | None:
+        """As a file's name and content. The library's `data` cannot parse it."""
+        for media_type, suffix in RDF_TYPES.items():
+            if reply := self._optional(id, "data", format=media_type, uri=uri):
+                return id + suffix, _rdf(reply).content
         return None
 
-    def _optional(self, id: str, route: str, **query: object) -> Reply | None:
-        url = f"{self.base}{quote(id, safe='')}/{route}"
-        reply = self._http.get(url, query={name: str(value) for name, value in query.items()}, check=False)
+    def dump(self, id: str, media_type: str) -> tuple[str, bytes] | None:
+        """As a file's name and content. The server redirects to it, on any host, and does not check it."""
+        with TemporaryFile() as file:
+            if (reply := self._optional(id, "data", file, format=media_type)) is None:
+                return None
+            return unpacked(id + RDF_TYPES[media_type], _rdf(reply).body, self._http.limits.max_bytes)
+
+    def _optional(
+        self, id: str, route: str, into: IO[bytes] | None = None, /, **given: object
+    ) -> Reply | None:
+        url, query = (
+            f"{self.base}{quote(id, safe='')}/{route}",
+            {name: str(each) for name, each in given.items()},
+        )
+        reply = self._http.get(url, query=query, into=into, check=False)
         if reply.status in _ABSENT:
             return None
         reply.raise_for_status()
@@ -108,6 +120,12 @@ class Server:
             yield
         except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
             raise OutboundError(f"{self.base} did not give its {what} as a Skosmos server does.") from None
+
+
+def _rdf(reply: Reply) -> Reply:
+    if reply.is_web_page():
+        raise OutboundError(f"{reply.server} sent a web page in place of RDF.")
+    return reply
 
 
 def _text(value: object) -> str:

@@ -4,9 +4,10 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase, JsonResponse
 
 from kgportal.bulk import batched
+from kgportal.negotiation import preferred_type
 from vocabularies import storage
 from vocabularies.exporting import FORMATS, skos_download
 from vocabularies.models import Concept
@@ -77,10 +78,13 @@ def reach(
 
 @route
 def data(call: Call) -> HttpResponseBase:
+    from pyoxigraph import RdfFormat, parse
+
     from vocabularies.skos.writing import write_concept
+    from vocabularies.skosmos.json_ld import compacted
 
     # An unescaped plus sign arrives as a space.
-    asked = call.text("format").replace(" ", "+") or call.request.get_preferred_type(list(_MEDIA_TYPES))
+    asked = call.text("format").replace(" ", "+") or preferred_type(call.request, _MEDIA_TYPES)
     if asked not in _MEDIA_TYPES:
         return failure(406, f"Unsupported format. Supported MIME types are: {' '.join(_MEDIA_TYPES)}")
     format = _MEDIA_TYPES[asked]
@@ -94,5 +98,8 @@ def data(call: Call) -> HttpResponseBase:
     subject = concepts[concept.uri]
     concepts[concept.uri] = replace(subject, broader=[uri for uri in subject.broader if uri in concepts])
     scheme = Scheme(own.scheme or own.own_namespace(), own.title, own.description, own.licence, concepts)
+    if format == "jsonld":
+        quads = parse(write_concept(scheme, concept.uri, RdfFormat.N_TRIPLES.media_type), RdfFormat.N_TRIPLES)
+        return JsonResponse(compacted(quads), content_type=f"{asked}; charset=utf-8")
     body = write_concept(scheme, concept.uri, FORMATS[format].media_type)
     return HttpResponse(body, content_type=f"{asked}; charset=utf-8")

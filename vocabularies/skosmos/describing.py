@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db.models import Count, Q
+from django.http import Http404
 
 from vocabularies.hierarchy import top_concepts
 from vocabularies.models import MatchKey, Vocabulary
@@ -60,6 +61,11 @@ def types(call: Call) -> dict[str, Any]:
 def groups(call: Call) -> dict[str, Any]:
     """The portal keeps no collections."""
     return {"groups": []}
+
+
+@route
+def unserved(call: Call, name: str) -> dict[str, Any]:
+    raise Http404(f"The route '{name}' is not served.")
 
 
 @route

@@ -41,11 +41,12 @@ class Label(NamedTuple):
 
 @route
 def search(call: Call) -> dict[str, Any]:
-    query = (
-        (call.text("query") or "*") if call.text("parent") or call.text("group") else call.required("query")
-    )
+    narrowed = call.text("parent") or call.text("group")
+    query = (call.text("query") or "*") if narrowed else call.required("query")
     offset, most = call.number("offset"), call.number("maxhits") or None
     within = [call.within] if call.within else [vocabulary_coded(code) for code in call.text("vocab").split()]
+    if not (narrowed or query.strip("*")):
+        return {"results": []}  # As in Skosmos, which leaves listing everything to the index.
     types = set(call.text("type").split()) or _CONCEPT
     labels = _labels(
         query,
@@ -79,19 +80,34 @@ def lookup(call: Call) -> dict[str, Any]:
 
 @route
 def letters(call: Call) -> dict[str, Any]:
-    initials = {_initial(label.text) for label in _indexed(call)}
+    initials = {_initial(label.text) for label in _indexed(call) if label.preferred}
     return {"indexLetters": sorted(initials, key=lambda initial: (not initial.isalpha(), initial))}
 
 
 @route
 def index(call: Call, letter: str) -> dict[str, Any]:
     labels = [label for label in _indexed(call) if letter.upper() in ("*", _initial(label.text))]
+    labels = _without_hidden(labels)
     return {"indexConcepts": _hits(call, labels[call.number("offset") :][: call.number("limit") or None])}
 
 
 def _indexed(call: Call) -> list[Label]:
     labels = _labels("*", [call.vocabulary.pk], candidates=call.candidates)
-    return [label for label in labels if label.preferred and label.is_in(call.language)]
+    return [label for label in labels if label.is_in(call.language)]
+
+
+def _without_hidden(labels: list[Label]) -> list[Label]:
+    """Match keys do not tell hidden labels from alternative ones, but their concepts do."""
+    alternative = {
+        (pk, language, text)
+        for some in batched({label.concept for label in labels if not label.preferred})
+        for pk, details in Concept.objects.filter(pk__in=some).values_list("pk", "details")
+        for language, texts in details.get("altLabel", {}).items()
+        for text in texts
+    }
+    return [
+        each for each in labels if each.preferred or (each.concept, each.language, each.text) in alternative
+    ]
 
 
 def _initial(text: str) -> str:

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
 
 from vocabularies.skosmos import concepts, describing, searching, views
 
@@ -19,6 +19,8 @@ in_vocabulary = [
     path("index/<str:letter>", searching.index),
     *(path(name, concepts.neighbours, {"relation": name}) for name in ("broader", "narrower", "related")),
     *(path(f"{name}Transitive", concepts.transitive, {"relation": name}) for name in ("broader", "narrower")),
+    # `index` is left to the redirect that adds its slash.
+    re_path(r"^(?!index$)(?P<name>\w+)$", describing.unserved),
 ]
 
 app_name = "skosmos"

@@ -1,5 +1,8 @@
+import gzip
+import io
 import time
 from datetime import timedelta
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 from django.http import HttpResponseNotFound
@@ -97,6 +100,63 @@ def test_a_walk_finds_cycles_indexed_and_known_concepts(remote):
     assert "counts 5 concepts and gave 4" in scheme.warnings[0]
 
 
+def zipped(**members):
+    with ZipFile(file := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name.replace("_", "."), data)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "pack", [gzip.compress, lambda data: zipped(README_txt="Hello", letters_ttl=data)], ids=["gzip", "zip"]
+)
+def test_a_compressed_dump_is_read(remote, pack):
+    remote.routes["/v.ttl"] = Answer(pack(turtle(a=A, b=B)))
+    scheme = download(remote.url(), "v")
+    assert (len(scheme.concepts), scheme.warnings) == (2, [])
+
+
+def test_a_dump_may_be_larger_than_a_reply_that_is_held_in_memory(remote, monkeypatch):
+    monkeypatch.setattr("kgportal.outbound.client.MEMORY_LIMIT", 1000)
+    remote.routes["/v.ttl"] = Answer(turtle(a=A, b=B) + b" " * 2000)
+    assert download(remote.url(), "v").warnings == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (Answer(status=403), "answered 403"),
+        (Answer("<!doctype html><p>Accept the licence"), "a web page"),
+        (Answer(turtle(a=A)[:-9]), "cannot be read"),
+        (redirect("ftp://127.0.0.1/v.ttl"), "not a valid http"),
+        (Answer(gzip.compress(turtle(a=A))[:-12]), "cannot be unpacked"),
+        (Answer(gzip.compress(b" " * (2 << 20))), "KGPORTAL_HTTP_MAX_MB"),
+        (Answer(zipped(a_ttl=turtle(a=A), b_ttl=turtle(b=B))), "2 RDF files"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_a_bad_dump_gives_way_to_a_walk(remote, settings, answer, cause):
+    settings.KGPORTAL_HTTP_MAX_MB = 1
+    publish(remote, a=f"{A} ; :narrower ex:b", b=B)
+    remote.routes["/v.ttl"] = answer
+    scheme = download(remote.url(), "v")
+    assert (len(scheme.concepts), cause in scheme.warnings[0]) == (2, True), scheme.warnings
+
+
+def test_a_walk_follows_links_that_lead_to_a_concept(remote):
+    publish(remote, a=f"{A} . ex:b :broader ex:a", b=':prefLabel "Beeta"@fi ; :broader ex:a')
+    del remote.routes["/v.ttl"]
+    assert download(remote.url(), "v").concepts[EX + "b"].broader == [EX + "a"]
+
+
+@pytest.mark.parametrize("name", ["größe", "r&d"])
+def test_a_walk_names_a_uri_that_skosmos_cannot_be_asked_for(remote, name):
+    publish(remote, 2, a=f"{A} ; :narrower <{EX}{name}>")
+    del remote.routes["/v.ttl"]
+    with pytest.raises(PortalError, match=f"gave only 1. Skosmos cannot be asked .*{name}.*from a file"):
+        download(remote.url(), "v")
+
+
 def test_a_short_dump_gives_way_to_a_walk(remote):
     publish(remote, a=f"{A} ; :narrower ex:b", b=B)
     remote.routes["/v.ttl"] = Answer(turtle(a=A))
@@ -113,9 +173,9 @@ def test_a_short_dump_gives_way_to_a_walk(remote):
         ("/rest/v1/v/", Answer([1]), "as a Skosmos server does"),
         ("/rest/v1/v/vocabularyStatistics", Answer({"concepts": {"count": "many"}}), "its count of 'v'"),
         ("/rest/v1/v/vocabularyStatistics", Answer({"concepts": {"count": 9}}), "but gave only 2"),
-        ("/v.ttl", Answer(turtle(a=A)[:-9]), "RDF that cannot be read: v.ttl, line"),
-        ("/v.ttl", Answer("<!doctype html>"), "a web page in place of RDF"),
-        ("/v.ttl", Answer(status=500), "answered 500"),
+        ("/rest/v1/v/data", Answer(turtle(a=A)[:-9]), "RDF that cannot be read: v.ttl, line"),
+        ("/rest/v1/v/data", Answer("<!doctype html>"), "a web page in place of RDF"),
+        ("/rest/v1/v/data", Answer(status=500), "answered 500"),
     ],
 )
 def test_a_faulty_server_is_explained_and_changes_nothing(remote, settings, route, answer, message):

@@ -54,6 +54,8 @@ def test_every_method_of_the_real_client(live_server, transactional_db, settings
     [
         ({"query": " TEXT MINING "}, ["text"]),
         ({"query": "text"}, []),
+        ({"query": "*"}, []),
+        ({"query": "**", "candidates": "true"}, []),
         ({"query": "text-mining"}, []),
         ({"query": "*mining"}, ["text"]),
         ({"query": "cafe\u0301 [*]?"}, ["cafe"]),
@@ -111,6 +113,9 @@ def test_a_cycle_is_reported_and_every_query_finishes(viewer_client):
         ("search?query=a&maxhits=-1", 400),
         ("search?query=a&vocab=no", 404),
         ("v/broader", 400),
+        ("v/hierarchy?uri=a", 404),
+        ("v/children?uri=a", 404),
+        ("v/mappings?uri=a", 404),
         ("data", 400),
         ("v/data?format=text/csv", 406),
     ],
@@ -131,3 +136,30 @@ def test_reading_needs_a_token_unless_the_portal_is_public(client, viewer_api, s
     assert client.options(url)["Access-Control-Allow-Headers"] == "Authorization"
     settings.KGPORTAL_PUBLIC = True
     assert (client.get(url).status_code, client.post(url).status_code) == (200, 405)
+
+
+@pytest.mark.parametrize("accept", ["application/json", "application/ld+json; charset=utf-8"])
+def test_data_as_json_is_compacted_and_says_what_turtle_says(viewer_client, accept):
+    load(**CONCEPTS)
+
+    def data(name, accept):
+        return viewer_client.get("/rest/v1/v/data", {"uri": EX + name}, HTTP_ACCEPT=accept)
+
+    nodes = {each["uri"]: each for each in data("text", accept).json()["graph"]}
+    text = nodes[EX + "text"]
+    assert (text["type"], text["altLabel"]) == ("skos:Concept", {"lang": "en", "value": "TM"})
+    assert (text["broader"], nodes[EX + "cafe"]["prefLabel"]) == ({"uri": EX + "top"}, "Café [talk]?")
+    assert [each["value"] for each in nodes[EX + "top"]["prefLabel"]] == ["Methoden", "Methods"]
+    for name in CONCEPTS:
+        as_json = rdflib.Graph().parse(data=data(name, accept).content, format="json-ld")
+        assert set(as_json) == set(rdflib.Graph().parse(data=data(name, "text/turtle").content))
+
+
+def test_the_index_has_alternative_labels_and_no_hidden_ones(viewer_client):
+    load(**CONCEPTS)
+    hits = viewer_client.get("/rest/v1/v/index/T").json()["indexConcepts"]
+    assert [(hit["prefLabel"], hit.get("altLabel")) for hit in hits] == [
+        ("Text mining", None),
+        ("Text mining", "TM"),
+    ]
+    assert viewer_client.get("/rest/v1/v/index/T?offset=1&limit=1").json()["indexConcepts"] == hits[1:]

@@ -1,0 +1,14 @@
+"""Choosing a reply's media type by the request's `Accept` header."""
+
+from collections.abc import Iterable
+
+from django.http import HttpRequest
+
+
+def preferred_type(request: HttpRequest, offered: Iterable[str]) -> str | None:
+    """Django's choice, but blind to parameters such as `charset`, which Django requires an offer to repeat."""
+    bare = HttpRequest()
+    bare.META["HTTP_ACCEPT"] = ",".join(
+        f"{each.main_type}/{each.sub_type};q={each.quality}" for each in request.accepted_types
+    )
+    return bare.get_preferred_type(list(offered))
