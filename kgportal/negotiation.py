@@ -6,7 +6,7 @@ from django.http import HttpRequest
 
 
 def preferred_type(request: HttpRequest, offered: Iterable[str]) -> str | None:
-    """Django's choice, but blind to parameters such as `charset`, which Django requires an offer to repeat."""
+    """Parameters are ignored. Django alone would let a `charset` rule out each offer that lacks it."""
     bare = HttpRequest()
     bare.META["HTTP_ACCEPT"] = ",".join(
         f"{each.main_type}/{each.sub_type};q={each.quality}" for each in request.accepted_types

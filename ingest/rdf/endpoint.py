@@ -9,9 +9,11 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from ingest.rdf import lag, querying
+from ingest.rdf.service_description import service_description
 from ingest.rdf.store import StoreDownError
 from kgportal.accounts.middleware import refuse_reading
 from kgportal.errors import PortalError
+from kgportal.negotiation import preferred_type
 
 LAG_HEADER = "X-Index-Lag"
 
@@ -33,8 +35,12 @@ def sparql(request: HttpRequest) -> HttpResponseBase:
 
 
 def _respond(request: HttpRequest) -> HttpResponseBase:
-    if request.method == "GET" and not request.GET and "text/html" in request.headers.get("Accept", ""):
-        return redirect("ingest:query")
+    if request.method != "POST" and not request.GET:
+        if "text/html" in request.headers.get("Accept", ""):
+            return redirect("ingest:query")
+        if media_type := preferred_type(request, querying.GRAPH_TYPES):
+            endpoint = request.build_absolute_uri("/sparql")
+            return _typed(service_description(endpoint, querying.GRAPH_TYPES[media_type]), media_type)
     dataset = [
         (name, iri) for name in ("default-graph-uri", "named-graph-uri") for iri in _given(request, name)
     ]
@@ -48,13 +54,15 @@ def _respond(request: HttpRequest) -> HttpResponseBase:
         return _plain(503, str(error))
     except PortalError as error:
         return _plain(400, str(error))
-    media_type = request.get_preferred_type(answer.media_types)
+    media_type = preferred_type(request, answer.media_types)
     if media_type is None:
         return _plain(406, f"These results can be had as {', '.join(answer.media_types)}.")
+    return _typed(answer.serialised(media_type), media_type, {LAG_HEADER: behind})
+
+
+def _typed(body: bytes, media_type: str, headers: dict[str, int] | None = None) -> HttpResponse:
     content_type = f"{media_type}; charset=utf-8" if media_type.startswith("text/") else media_type
-    return HttpResponse(
-        answer.serialised(media_type), content_type=content_type, headers={LAG_HEADER: behind}
-    )
+    return HttpResponse(body, content_type=content_type, headers=headers)
 
 
 def _query(request: HttpRequest) -> str:

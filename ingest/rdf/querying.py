@@ -9,12 +9,17 @@ from string import ascii_lowercase
 
 import httpx
 from django.conf import settings
-from pyoxigraph import QueryResultsFormat, RdfFormat, parse, parse_query_results, serialize
+from pyoxigraph import NamedNode, QueryResultsFormat, RdfFormat, parse, parse_query_results, serialize
 
+from ingest.exports.iris import Iris
+from ingest.exports.triples import Translator
 from ingest.rdf import store
 from ingest.rdf.names import OWN
+from ingest.rdf.syntax_errors import reworded, undeclared_prefix
 from kgportal.errors import PortalError
+from kgportal.models import Project
 from kgportal.serving import oxigraph
+from mappings.schema.reading import Schema
 
 MOST_BYTES = 256 << 20
 TABLE_TYPES = {
@@ -98,12 +103,13 @@ def answer(query: str, dataset: Dataset = ()) -> Answer:
 
 
 def first_results(query: str, limit: int, dataset: Dataset = ()) -> Answer:
-    _refuse_service(query)
     try:
+        _refuse_service(query)
         return _run(query, limit, dataset)
     except QuerySyntaxError as error:
         hint = " This endpoint is read-only, and takes no updates." if _UPDATE.search(query) else ""
-        raise QuerySyntaxError(f"This is not a SPARQL query.{hint} {error}") from None
+        cause = undeclared_prefix(query, Translator(Schema.read()).prefixes()) or error
+        raise QuerySyntaxError(f"This is not a SPARQL query.{hint} {cause}") from None
 
 
 def _refuse_service(query: str) -> None:
@@ -120,10 +126,7 @@ def _refuse_service(query: str) -> None:
     except QuerySyntaxError:
         # GRAPH has the same grammar, so what fails now is wrong for another reason.
         with_graph = re.sub(rf"{_SERVICE.pattern}(\s*silent)?", "GRAPH", query, flags=re.IGNORECASE)
-        try:
-            _run(with_graph, 0, _NOTHING)
-        except QuerySyntaxError as error:
-            raise QuerySyntaxError(f"This is not a SPARQL query. {error}") from None
+        _run(with_graph, 0, _NOTHING)
         raise PortalError("SERVICE is not allowed: this endpoint does not query other servers.") from None
 
 
@@ -133,6 +136,8 @@ def _run(query: str, limit: int, dataset: Dataset) -> Answer:
         "Content-Type": "application/sparql-query",
         "Accept": f"text/tab-separated-values, {store.N_TRIPLES}",
     }
+    # The store would resolve relative IRIs against its own address. A BASE in the query still wins.
+    query = f"BASE {NamedNode(Iris(Project.get().base_iri, {}).base)}\n{query}"
     deadline = time.monotonic() + seconds
     try:
         with store.exchange(
@@ -140,14 +145,14 @@ def _run(query: str, limit: int, dataset: Dataset) -> Answer:
         ) as reply:
             if reply.is_success:
                 return _read(reply, limit, deadline)
-            message = " ".join(reply.read().decode(errors="replace").split())[:300]
+            message = " ".join(reply.read().decode(errors="replace").split())
     except store.StoreTimeoutError:
         # Oxigraph looks at its clock only when it reads, so a product that it has in memory would never end.
         oxigraph.restart()
         raise TimeLimitError from None
     if reply.status_code == 400:
-        raise QuerySyntaxError(re.sub(r"^error at (\d+):(\d+)", r"Line \1, column \2", message))
-    raise _failure(message)
+        raise QuerySyntaxError(reworded(message, lines_added=1))
+    raise _failure(message[:300])
 
 
 def _read(reply: httpx.Response, limit: int, deadline: float) -> Answer:

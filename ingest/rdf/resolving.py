@@ -19,6 +19,7 @@ from ingest.rdf import store
 from ingest.rdf.cells import Cells
 from ingest.rdf.querying import GRAPH_TYPES
 from kgportal.accounts.middleware import refuse_reading
+from kgportal.negotiation import preferred_type
 from kgportal.snapshots import snapshot
 from mappings.schema.reading import Schema
 from vocabularies.models import Concept
@@ -98,7 +99,7 @@ def _respond(
 ) -> HttpResponseBase:
     offered = ["text/html", *GRAPH_TYPES]
     asked = {"turtle": "text/turtle", "jsonld": "application/ld+json"}.get(request.GET.get("format", ""))
-    media_type = asked or request.get_preferred_type(offered)
+    media_type = asked or preferred_type(request, offered)
     if media_type is None:
         return HttpResponse(f"It can be had as {', '.join(offered)}.\n", "text/plain", 406)
     if media_type != "text/html":

@@ -106,3 +106,47 @@ def test_a_nodes_iri_resolves(index, catalogue, viewer_api, client, settings, ba
     assert client.get(iri).status_code == client.get(f"{base}nobody").status_code == 401
     settings.KGPORTAL_PUBLIC = True
     assert client.get(iri).status_code == 200
+
+
+def test_a_media_type_may_have_parameters(ask):
+    everything = "CONSTRUCT WHERE { ?s ?p ?o }"
+    for query, accept, sent in (
+        (NAMES, "application/sparql-results+json; charset=utf-8", "application/sparql-results+json"),
+        (NAMES, "application/json;q=0.1, text/csv;header=present;q=0.9", "text/csv; charset=utf-8"),
+        (everything, "text/turtle;charset=UTF-8", "text/turtle; charset=utf-8"),
+        (everything, 'application/ld+json;profile="urn:a"', "application/ld+json"),
+    ):
+        assert ask(query, accept)["Content-Type"] == sent
+    assert ask(NAMES, "text/csv;charset=utf-8;q=0").status_code == 406
+
+
+def test_relative_iris_resolve_against_the_projects_base(ask):
+    def resolved(start):
+        [row] = ask(f'{start} SELECT (<c1> AS ?a) (IRI("c2") AS ?b) {{}}').json()["results"]["bindings"]
+        return [row[name]["value"] for name in "ab"]
+
+    assert resolved("") == [Project.get().base_iri + id for id in ("c1", "c2")]
+    assert resolved("BASE <https://example.com/>") == ["https://example.com/c1", "https://example.com/c2"]
+
+
+def test_without_a_query_the_endpoint_describes_itself(viewer_api):
+    said = {
+        (quad.predicate.value.rpartition("#")[2], quad.object.value)
+        for quad in parse(viewer_api.get("/sparql").content, RdfFormat.TURTLE)
+    }
+    assert {("endpoint", "http://testserver/sparql"), ("resultFormat", RdfFormat.TURTLE.iri)} <= said
+    assert viewer_api.get("/sparql", HTTP_ACCEPT="text/csv").status_code == 400
+
+
+def test_a_syntax_error_is_told_in_words(ask):
+    for query, said in (
+        ("SELECT * {\n  ?s skos:prefLabel ?o }", "Line 2, column 6: The prefix 'skos:' is not declared."),
+        ("ASK { ?s ?p ?o FILTER (xsd:int(?o) > 1) }", "PREFIX xsd: <http://www.w3.org/2001/XMLSchema#>"),
+        ("prefix a: <urn:b:> # c:d\nASK { _:e a:f:g 'h:i', '''j\nk:l''', :m. }", "prefix ':' is not"),
+        ("ASK { ?s service:name ?o }", "The prefix 'service:' is not declared."),
+        ("PREFIX a: <urn:a:> SELECT ?s { ?s a:b ?o } GROUP BY ?o", "a variable that is unbound"),
+        ("SELEC", "Line 1, column 6: It cannot be read"),
+    ):
+        response = ask(query)
+        assert (response.status_code, said in response.text) == (400, True), response.text
+        assert "u{" not in response.text

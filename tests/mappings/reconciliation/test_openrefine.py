@@ -29,7 +29,9 @@ class OpenRefine:
         return self.http.get(command, params=query).raise_for_status().json()
 
     def post(self, command, project="", files=None, **form):
-        query = {"csrf_token": self.get("get-csrf-token")["token"]} | ({"project": project} if project else {})
+        query = {"csrf_token": self.get("get-csrf-token")["token"]} | (
+            {"project": project} if project else {}
+        )
         return self.http.post(command, params=query, data=form, files=files)
 
     def create_project(self, text):
@@ -108,12 +110,22 @@ def openrefine(tmp_path_factory):
 
 
 @pytest.mark.parametrize("access", ["public", "private"])
-def test_a_column_is_reconciled(openrefine, live_server, transactional_db, ingested, viewer_client, settings, access):
+def test_a_column_is_reconciled(
+    openrefine, live_server, transactional_db, ingested, viewer_client, settings, access
+):
     settings.KGPORTAL_PUBLIC = access == "public"
     page = viewer_client.get("/vocabularies/activities/").text
     path = re.search(r"http://testserver(/reconcile/[^<]+)", page)[1]
     assert ("/key/" in path) == (access == "private")
-    cells = ["PUBLISHING", "Analysieren", "entity-tagging", "studying", "Mapping", "misc", 'Café & "100%" + ?']
+    cells = [
+        "PUBLISHING",
+        "Analysieren",
+        "entity-tagging",
+        "studying",
+        "Mapping",
+        "misc",
+        'Café & "100%" + ?',
+    ]
     quoted = ['"{}"'.format(cell.replace('"', '""')) for cell in cells]
     project = openrefine.create_project("\n".join(["activity", *quoted]))
 
