@@ -13,12 +13,12 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from ingest.dashboard.charts import Chart, count_chart, share_chart
 from ingest.dashboard.measuring import Standing, history
-from ingest.graph.index.totals import nodes_by_type
+from ingest.graph.index.totals import nodes_by_type, with_few_edges_counted
 from ingest.graph.index.upkeep import catch_up
 from ingest.models import Run, Source
 from ingest.models.notices import Notice
 from ingest.models.runs import Measurement
-from ingest.models.search import Conflict, IndexState, Lookalike
+from ingest.models.search import Conflict, Lookalike, SharedValue
 from ingest.rdf import lag
 from ingest.records.views.indexing import PATIENCE
 from ingest.schedules.beat import next_runs
@@ -36,7 +36,7 @@ BULKY = ("landing", "columns", "coverage")
 @dataclass(frozen=True)
 class SourceRow:
     source: Source
-    records: int
+    rows: int
     last_run: Run | None
     next_run: datetime | None
     coverage: Counter[str]
@@ -66,7 +66,7 @@ def dashboard(request: HttpRequest) -> HttpResponse:
     top = list(Concept.objects.awaiting().order_by("-uses", "id").only("label", "uses")[:LISTED])
     context = {
         "rows": rows,
-        "records": sum(row.records for row in rows),
+        "rows_read": sum(row.rows for row in rows),
         "standing": standing,
         "backlog": measurements[-1].backlog,
         "coverage": standing.overall(),
@@ -100,7 +100,8 @@ def graph_state(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"lag": lag.measure(), "current": catch_up(PATIENCE)}
     if context["current"]:
         context |= {
-            "records": sum(nodes_by_type(IndexState.get()).values()),
+            "records": sum(nodes_by_type(with_few_edges_counted()).values()),
+            "merges": SharedValue.objects.filter(state=SharedValue.State.WAITING).count(),
             "conflicts": Conflict.objects.count(),
             "duplicates": Lookalike.objects.count(),
         }
@@ -120,7 +121,7 @@ def _row(source: Source, last: Run | None, standing: Standing, measurements: lis
     shown = source.published
     return SourceRow(
         source,
-        records=shown.records - shown.rejected - shown.left_out if shown else 0,
+        rows=shown.records if shown else 0,
         last_run=last,
         next_run=next(iter(next_runs(source)), None),
         coverage=standing.of_source(source.pk),

@@ -114,8 +114,9 @@ class DryRun:
         with supposing(draft):
             recipe = Recipe.of(self.spec, options, draft.definition["fetch"])
         # Outside the block, so that no other writer waits for the mapping.
+        settings = mapper_settings(recipe, sampling.fetched_for(draft))
         for batch in self.sample.batches:
-            self._take(batch, map_batch(self.spec, mapper_settings(recipe), BatchColumns(batch)))
+            self._take(batch, map_batch(self.spec, settings, BatchColumns(batch)))
         with supposing(draft):
             self._resolve()
         self._count_waiting(draft)

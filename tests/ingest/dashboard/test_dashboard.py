@@ -27,7 +27,7 @@ def test_a_decision_shows_at_once(catalogue, viewer_client, django_capture_on_co
     map_to(None, [f"{KEYWORDS}presenting"], [f"{ACT}publishing"])
 
     shown = viewer_client.get("/").context
-    assert (shown["records"], shown["backlog"], shown["decisions"]) == (4, 4, 1)
+    assert (shown["rows_read"], shown["backlog"], shown["decisions"]) == (4, 4, 1)
     assert [point.text for point in shown["backlog_chart"].points] == ["5", "4"]
     assert [point.text for point in shown["coverage_chart"].points] == ["21.4%", "42.9%"]
     assert {field.name: counts for field, counts in shown["rows"][0].fields} == {
@@ -66,7 +66,7 @@ def test_the_graph_is_summed_up_beside_what_was_read(catalogue, viewer_client):
     catalogue.edit("courses.csv", "c4,", "c3,Old maps online,2024,,,,\nc5,Names finding,,,,,\nc4,")
     catalogue.load()
     catalogue.ingest()
-    assert viewer_client.get("/").context["records"] == 6
+    assert viewer_client.get("/").context["rows_read"] == 6
     response = viewer_client.get("/dashboard/graph/")
     assert [response.context[name] for name in ("records", "conflicts", "duplicates")] == [7, 1, 1]
     assert 'id="index-lag"' in response.text
