@@ -9,10 +9,12 @@ class MappingsConfig(AppConfig):
         from mappings.builtins import create_builtins
         from mappings.history import kinds
         from mappings.resolution.refreshing import on_concepts_changed
+        from mappings.resolution.upgrading import resolve_pending
         from mappings.updates.receivers import protect_vocabulary
         from vocabularies.signals import concepts_changed, vocabulary_deleting
 
         post_migrate.connect(create_builtins, sender=self)
+        post_migrate.connect(resolve_pending, sender=self)
         concepts_changed.connect(on_concepts_changed)
         vocabulary_deleting.connect(protect_vocabulary)
         kinds.register("concept", "mappings.history.concepts.Concepts")

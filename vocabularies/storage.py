@@ -9,6 +9,7 @@ from django.db import connection
 from django.db.models import F, QuerySet
 
 from kgportal import bulk
+from kgportal.text import key_of
 from vocabularies.models import Concept, MatchKey, Vocabulary, Wording
 from vocabularies.signals import concepts_changed
 from vocabularies.skos.data import ACTIVE, ConceptData
@@ -90,7 +91,7 @@ def keys_of(concepts: Iterable[ConceptData]) -> set[str]:
     """The keys of all the values that these concepts could stand for."""
     keys = set()
     for concept in concepts:
-        keys |= {concept.key, *(entry.key for entry in entries_of(concept))}
+        keys |= {key_of(concept.key), *(entry.key for entry in entries_of(concept))}
     return keys - {""}
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from django.utils.text import Truncator
 
+from ingest.graph.corrections import foreign_picks
 from ingest.graph.fusion import Node
 from ingest.graph.history import KIND, subject_of
 from ingest.graph.index.upkeep import catch_up
@@ -195,6 +196,7 @@ def separate(user: User | None, id: str, note: str = "") -> Decision:
             kept = ({*rulings.merged_into.get(other, ()), partners[0]}) - {id, other}
             states[subject_of(other, Aspect.SAME)] = sorted(kept) or None
         states[subject_of(id, Aspect.SAME)] = None
+        states |= {subject_of(each, Aspect.VALUE, name): None for each, name in foreign_picks(part, node, id)}
         rest = [other for other in node.ids if other != id]
         return _decide(user, "separate", f"Separate {listing([id])} from {listing(rest)}", states, note)
 

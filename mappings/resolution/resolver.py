@@ -9,6 +9,7 @@ from kgportal.bulk import batched
 from kgportal.text import key_of
 from mappings.models import KEYWORD, Field, Link, Property, Table, Term
 from mappings.resolution.replacements import Replacements
+from mappings.resolution.spellings import keyed_concepts
 from mappings.tables.lookup import answers
 from vocabularies.matching import match
 from vocabularies.models import KEYWORD_VOCABULARY, Concept, Vocabulary, candidate_uri
@@ -189,13 +190,13 @@ def _as_candidates(vocabulary: Vocabulary, keys: Keys) -> dict[str, Outcome]:
             return Outcome(State.CANDIDATE, (concept,))
         return Outcome(State.MAPPED, (concept,), tier=Term.Tier.URI)
 
-    columns = ("id", "status", "deprecated")
-    for some in batched(set(keys.values())):
-        by_key = Concept.objects.filter(vocabulary=vocabulary, key__gt="", key__in=some)
-        existing |= {key: outcome(*rest) for key, *rest in by_key.values_list("key", *columns)}
+    keyed = keyed_concepts(vocabulary, keys)
+    for some in batched({key for text, key in keys.items() if text not in keyed}):
         # An imported concept may already have the URI that the candidate would get.
-        uris = {candidate_uri(namespace, key): key for key in some if key not in existing}
-        by_uri = Concept.objects.filter(uri__in=uris)
-        existing |= {uris[uri]: outcome(*rest) for uri, *rest in by_uri.values_list("uri", *columns)}
+        uris = {candidate_uri(namespace, key): key for key in some}
+        by_uri = Concept.objects.filter(uri__in=uris).values_list("uri", "id", "status", "deprecated")
+        existing |= {uris[uri]: outcome(*rest) for uri, *rest in by_uri}
     new = Outcome(State.CANDIDATE, new_in=vocabulary.pk)
-    return {text: existing.get(key, new) for text, key in keys.items()}
+    return {
+        text: outcome(*keyed[text]) if text in keyed else existing.get(key, new) for text, key in keys.items()
+    }

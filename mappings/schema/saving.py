@@ -6,7 +6,7 @@ from typing import Any
 from kgportal.documents import Document, Path, Problem
 from kgportal.errors import did_you_mean
 from kgportal.models import Project
-from mappings.history import references
+from mappings.history import kinds, references
 from mappings.history.kinds import Reference, Sort
 from mappings.models import KEYWORD, NAME, NodeType, Property, Relation, Table, Term
 from mappings.resolution.refreshing import refresh, together
@@ -22,7 +22,8 @@ def save_schema(document: Document) -> None:
     """Create or update each type, property and relation that a document declares. Others stay."""
     spec = document.read_as(SchemaSpec)
     with Project.lock() as project, together():
-        document.refuse(_problems(spec, project.prefixes))
+        schema = Schema.read()
+        document.refuse(_problems(spec, schema, project.prefixes))
         for name, type in spec.types.items():
             NodeType.objects.update_or_create(name=name, defaults=type.model_dump(exclude={"is_a"}))
         types = NodeType.objects.in_bulk(field_name="name")
@@ -33,6 +34,7 @@ def save_schema(document: Document) -> None:
         for name, relation in spec.relations.items():
             ends = {"from_type": types.get(relation.from_type), "to_type": types.get(relation.to_type)}
             Relation.objects.update_or_create(name=name, defaults=relation.model_dump() | ends)
+        document.refuse(_check_retyping(schema))
 
 
 def declarations() -> dict[str, dict[str, dict[str, Any]]]:
@@ -107,8 +109,7 @@ def _save_property(name: str, spec: PropertySpec) -> None:
         refresh(Term.objects.all())
 
 
-def _problems(spec: SchemaSpec, prefixes: Collection[str]) -> Iterator[Problem]:
-    schema = Schema.read()
+def _problems(spec: SchemaSpec, schema: Schema, prefixes: Collection[str]) -> Iterator[Problem]:
     parents = {name: line[1] if len(line) > 1 else None for name, line in schema.lineage.items()}
     parents |= {name: type.is_a for name, type in spec.types.items()}
     codes = set(Vocabulary.objects.values_list("code", flat=True))
@@ -142,7 +143,6 @@ def _problems(spec: SchemaSpec, prefixes: Collection[str]) -> Iterator[Problem]:
                 ("properties", name), "name is built in, as a single text. Only its iri and fuse can be set."
             )
     yield from _check_merge_on(spec, schema)
-    yield from _check_retyping(spec, schema)
     for name, relation in spec.relations.items():
         yield from _known("type", relation.from_type, parents, ("relations", name, "from"))
         yield from _known("type", relation.to_type, parents, ("relations", name, "to"))
@@ -159,16 +159,15 @@ def _check_merge_on(spec: SchemaSpec, schema: Schema) -> Iterator[Problem]:
                 yield Problem(path, f"'{property}' holds concepts, which do not identify a node.")
 
 
-def _check_retyping(spec: SchemaSpec, schema: Schema) -> Iterator[Problem]:
-    """What curators gave a property is stored in the form that its type had then."""
-    for name, new in spec.properties.items():
-        if (old := schema.properties.get(name)) is None:
-            continue
-        kind, many = (new.type, new.many) if _vocabularies(name, new) is None else ("concept", True)
-        # Any single value is valid text.
-        if many == old.many and (kind == old.kind or (kind == "text" and not old.takes_concepts)):
+def _check_retyping(before: Schema) -> Iterator[Problem]:
+    """What curators gave a property is stored as its earlier type had it, and must suit the saved one."""
+    for name, new in Property.objects.in_bulk(field_name="name").items():
+        old = before.properties.get(name, new)
+        if (old.kind, old.many) == (new.kind, new.many):
             continue
         found = [use for use in references.uses([Reference(Sort.PROPERTY, name)]) if use.kind != "schema"]
+        if old.many == new.many and not (old.takes_concepts or new.takes_concepts):
+            found = [use for use in found if any(kinds.kind(use.kind).misfits({use.subject: use.state}))]
         if found:
             yield Problem(
                 ("properties", name),

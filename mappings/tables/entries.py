@@ -8,7 +8,7 @@ from typing import Self
 
 from kgportal import bulk
 from kgportal.errors import PortalError
-from kgportal.text import clean, key_of
+from kgportal.text import clean, key_of, spelling_of
 from mappings.history.kinds import Kind, Moves, Reference, Sort, State, kind, names_of
 from mappings.language.patterns import rule_pattern
 from mappings.models import Change, Decision, Property, Rule, Table, Term
@@ -58,7 +58,7 @@ class Entry:
 
     @property
     def lookup(self) -> str:
-        return key_of(self.value) if self.match == Rule.Match.KEY else self.value
+        return spelling_of(self.value) if self.match == Rule.Match.KEY else self.value
 
     @property
     def concepts(self) -> list[str]:
@@ -151,6 +151,7 @@ class Entries(Kind):
                     note,
                     entry.position,
                     entry.replacement,
+                    Rule.key_for(match, lookup),
                 )
                 for lookup in lookups
                 if (entry := entries.get(subject_of(name, match, lookup)))
@@ -166,6 +167,7 @@ class Entries(Kind):
                 "note",
                 "position",
                 "replacement",
+                "key",
             )
             bulk.insert_with_defaults(Rule, fields, rows, decision=decision)
             refresh_table(table, None if match == Rule.Match.PATTERN else {key_of(each) for each in lookups})

@@ -69,7 +69,10 @@ class Model:
     runs: dict[str, dict[int, list[Row]]] = field(default_factory=lambda: {"one": {}, "two": {}})
     """What each source's standing runs read, by their id."""
     decisions: dict[int, dict] = field(default_factory=dict)
-    """What each standing one set: `(table, match, lookup)` to an entry or None, a URI to `approved`."""
+    """What each standing one set: `(table, match, lookup)` to an entry or None, a URI to `approved`.
+
+    A field's own table is called `@SOURCE:PROPERTY`, whatever the name of the entry.
+    """
 
     def rows(self, source):
         return next(reversed(self.runs[source].values()), [])
@@ -131,19 +134,26 @@ class Model:
         return totals
 
     def candidates(self):
-        decided = self.decided()
-        return sorted(uri for uri in self.concept_uses() if uri.startswith(OPEN) and uri not in decided)
+        return sorted(filter(self.is_candidate, self.concept_uses()))
+
+    def is_candidate(self, uri):
+        return uri.startswith(OPEN) and uri not in self.decided()
 
     def vanished(self, uri):
         return uri.startswith(ACTIVITIES) and uri.removeprefix(ACTIVITIES) not in self.activities
 
-    def redirection(self, candidates, goals):
-        """The entries by which every value leaves the candidates, for the goals or for nothing."""
+    def moved(self, concepts, goals):
+        """The edits by which all that names these concepts names the goals instead."""
         edits = {}
         for subject, entry in self.decided().items():
             if isinstance(entry, Entry):
-                moved = [new for old in entry.concepts for new in (goals if old in candidates else [old])]
+                moved = [new for old in entry.concepts for new in (goals if old in concepts else [old])]
                 edits[subject] = entry._replace(concepts=tuple(dict.fromkeys(moved)))
+        return edits
+
+    def redirection(self, candidates, goals):
+        """The edits by which every value leaves the candidates, for the goals or for nothing."""
+        edits = self.moved(candidates, goals)
         for each in map(key_of_candidate, candidates):
             edits["@keyword", "key", each] = Entry(each, tuple(goals))
         return edits
@@ -163,7 +173,8 @@ class Model:
     def _resolve(self, source, property, text, made):
         policy = POLICIES.get((source, property), KEYWORDS)
         answer = (
-            self._by_table(FIELD_TABLES.get((source, property)), text)
+            self._by_table(f"@{source}:{property}", text)
+            or self._by_table(FIELD_TABLES.get((source, property)), text)
             or self._by_table(f"@{property}", text)
             or self._by_vocabulary(VOCABULARY_OF[property], text, made)
         )
@@ -184,6 +195,8 @@ class Model:
             if entry := decided.get(subject):
                 if any(map(self.vanished, entry.concepts)):
                     return Answer("stale", rule=subject)
+                if entry.concepts and all(map(self.is_candidate, entry.concepts)):
+                    return Answer("candidate", entry.concepts, subject)
                 return Answer("mapped" if entry.concepts else "ignored", entry.concepts, subject)
         return None
 

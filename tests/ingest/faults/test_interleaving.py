@@ -1,9 +1,14 @@
-"""Runs, edits, decisions, undos and vocabulary updates in any order leave what `model` says.
+"""Runs, rollbacks, decisions, proposals, undos, renames, schema changes and new versions, in any order.
+
+After each step the portal shows what the model says, so each standing decision has its effect or is listed
+for repair. At the end everything is undone, which must leave the graph of a fresh ingestion.
 
 KGPORTAL_TEST_EXAMPLES=500 makes a longer search, from a random seed.
 """
 
 import os
+import re
+import sys
 from collections import Counter
 from contextlib import ExitStack, suppress
 
@@ -22,16 +27,21 @@ from hypothesis.stateful import (
 
 from ingest.graph.index.upkeep import catch_up
 from ingest.models import Note, Run, Source, Statement
-from ingest.models.search import Listing
-from ingest.runs import execution, publishing, queueing
-from kgportal.errors import ConflictError
+from ingest.models.search import Conflict, Listing
+from ingest.runs import execution, holding, publishing, queueing
+from kgportal.errors import ConflictError, PortalError
+from kgportal.models import Project, Role
 from mappings.decisions.candidates import approve
 from mappings.decisions.choice import Choice, settle
 from mappings.decisions.unused import clear_unused
-from mappings.history.recording import undo
-from mappings.models import Decision, Term
+from mappings.history.recording import undo, undo_all
+from mappings.models import Decision, Field, Term
 from mappings.tables import editing, entries
-from tests.ingest.faults.model import ACTIVITIES, Activity, Entry, Model, Row, key, key_of_candidate
+from mappings.updates.repairs import flagged
+from tests.fixtures.accounts import account
+from tests.ingest.faults.curating import Curating
+from tests.ingest.faults.model import ACTIVITIES, Activity, Entry, Row, key, key_of_candidate
+from tests.ingest.faults.records import RecordModel
 from vocabularies.importing import import_skos
 from vocabularies.models import Concept, Vocabulary
 
@@ -91,24 +101,58 @@ VERSION = st.dictionaries(
     st.sampled_from(CODES), st.builds(Activity, LABEL, LABEL, LABEL, st.sampled_from([0, 0, 1])), min_size=1
 )
 STAGES = st.sampled_from(["Reading", "Counting", "Resolving values", "Publishing"])
+COLLISION = re.compile("was already decided|was itself (mapped|rejected)")
+"""The refusals of a rule that an earlier table overrides, or that names a candidate which was decided."""
 
 
 class Killed(BaseException):
     """Passes every handler, and so leaves a run as the death of its worker would."""
 
 
-class Interleaving(RuleBasedStateMachine):
+class Interleaving(Curating, RuleBasedStateMachine):
     def __init__(self, catalogue):
         super().__init__()
-        self.catalogue, self.model = catalogue, Model()
+        self.catalogue, self.model = catalogue, RecordModel()
+        self.entries = dict.fromkeys(self.model.runs, "course")
+        """What each source's node entry is called now."""
         self.unfinished = {}
         """By source: a run that is held or has lost its worker, and what it read."""
+        self.begin_transaction()
+        self.curator, self.admin = account(Role.CURATOR), account(Role.ADMIN)
+        # Only the curator's decisions wait; those of the command, with no user, apply at once.
+        Project.objects.update(needs_approval=True)
+
+    def begin_transaction(self):
         self.stack = ExitStack()
         self.stack.enter_context(transaction.atomic())
         self.stack.callback(transaction.set_rollback, True)
 
     def teardown(self):
+        try:
+            if sys.exception() is None and self.model.activities:
+                self.undoing_everything_gives_a_fresh_ingestion()
+        finally:
+            self.stack.close()
+
+    def undoing_everything_gives_a_fresh_ingestion(self):
+        undo_all(None, Decision.objects.awaiting())
+        undo_all(None, Decision.objects.standing())
+        undone, model = self.unlabelled_graph(), self.model
         self.stack.close()
+        self.begin_transaction()
+        self.model, self.unfinished = RecordModel(), {}
+        self.update_vocabulary(model.activities)
+        for name in model.runs:
+            self.run(name, model.rows(name))
+        assert undone == self.unlabelled_graph()
+
+    def unlabelled_graph(self):
+        """The spelling that labels a candidate is the one thing that depends on the order of runs."""
+        graph = self.catalogue.graph()
+        for node in graph.nodes.values():
+            if node.get("candidate"):
+                node["name"] = key(node["name"])
+        return graph
 
     @initialize(version=VERSION, one=st.lists(ROW, min_size=2, max_size=3), two=st.lists(ROW, max_size=3))
     def begin(self, version, one, two):
@@ -142,7 +186,7 @@ class Interleaving(RuleBasedStateMachine):
         self.run(name, rows, interrupt, lambda: None if stages else stopped)
 
     def run(self, name, rows, watcher=None, stopped=lambda: None):
-        lines = [",".join(["Title", row.id, row.year, *map("|".join, row[2:])]) for row in rows]
+        lines = [",".join([f"Title {row.id}", row.id, row.year, *map("|".join, row[2:])]) for row in rows]
         self.catalogue.write(f"{name}.csv", "\n".join([HEADER, *lines, ""]))
         run = queueing.enqueue(None, Source.objects.get(name=name))
         with suppress(Killed):
@@ -153,6 +197,8 @@ class Interleaving(RuleBasedStateMachine):
         old = self.model.ids(name)
         held = len(old) >= HOLD_FROM_NODES and len(old - {row.id for row in rows}) > len(old) / 2
         run.refresh_from_db()
+        # Which fields count as emptied has tests of its own.
+        held = held or (old and not any(row.id for row in rows)) or "has emptied" in run.error
         assert run.status == (status or ("held" if held else "succeeded")), run.error
         self.unfinished.pop(name, None)
         if run.status == "succeeded":
@@ -198,7 +244,7 @@ class Interleaving(RuleBasedStateMachine):
             for code, each in version.items()
         )
         import_skos(Vocabulary.objects.get(code="activities"), "a.ttl", (PREFIXES + concepts).encode())
-        self.model.activities = version
+        self.model.apply(version)
 
     def goals(self, data, besides=()):
         """None, which means ignoring or rejecting, or some concepts of any vocabulary."""
@@ -212,39 +258,81 @@ class Interleaving(RuleBasedStateMachine):
         changes = self.model.changes(edits)
         assert bool(decision) == bool(changes)
         if decision:
-            self.model.decisions[decision.pk] = changes
+            (self.model.proposals if decision.proposed else self.model.decisions)[decision.pk] = changes
+
+    def attempt(self, data, decide, edits):
+        """Decide or propose. The invariants show that a refusal has changed nothing."""
+        user = data.draw(st.sampled_from([None, None, None, self.curator]), "who")
+        try:
+            self.note_decision(decide(user), edits)
+        except ConflictError as refusal:
+            rival = self.model.proposals and re.search("[Pp]roposal", str(refusal))
+            if self.model.changes(edits) and not rival and not COLLISION.search(str(refusal)):
+                raise
 
     @rule(
-        table=st.sampled_from(["own", "@activity", "@keyword", "@place"]),
+        table=st.sampled_from(["own", "@activity", "@keyword", "@place", "@one:activity", "@two:place"]),
         match=st.sampled_from(["key", "exact", "pattern"]),
         value=st.sampled_from(WORDS),
         data=st.data(),
     )
     def put_entry(self, table, match, value, data):
         value, goals = "[mo].*" if match == "pattern" else value, self.goals(data)
-        decision = editing.edit(None, entries.table_named(table), put=[entries.Entry.of(value, match, goals)])
-        lookup = key(value) if match == "key" else value
-        self.note_decision(decision, {(table, match, lookup): Entry(value, tuple(goals))})
+        put, lookup = [entries.Entry.of(value, match, goals)], key(value) if match == "key" else value
+        edits = {(table, match, lookup): Entry(value, tuple(goals))}
+        self.attempt(data, lambda user: editing.edit(user, self.table(table), put=put), edits)
+
+    def table(self, name):
+        return entries.table_named(self.stored_name(name))
+
+    def stored_name(self, table):
+        source, limited, property = table.partition(":")
+        return f"{source}:{self.entries[source[1:]]}.{property}" if limited else table
 
     def subjects(self):
-        return [subject for subject, state in self.model.decided().items() if state != "approved"]
+        return [subject for subject, state in self.model.decided().items() if isinstance(state, Entry)]
 
     @precondition(subjects)
     @rule(data=st.data())
     def remove_entry(self, data):
         table, match, lookup = subject = data.draw(st.sampled_from(self.subjects()))
         gone = entries.Entry.of(lookup, match, [])
-        self.note_decision(editing.edit(None, entries.table_named(table), remove=[gone]), {subject: None})
+        self.attempt(data, lambda user: editing.edit(user, self.table(table), remove=[gone]), {subject: None})
 
     @precondition(lambda self: self.model.candidates())
     @rule(data=st.data())
     def decide_candidates(self, data):
         chosen = data.draw(some(self.model.candidates(), least=1), "candidates")
         if data.draw(st.booleans(), "approve"):
-            self.note_decision(approve(None, chosen), dict.fromkeys(chosen, "approved"))
+            self.attempt(data, lambda user: approve(user, chosen), dict.fromkeys(chosen, "approved"))
         else:
             goals = self.goals(data, besides=chosen)
-            self.note_decision(settle(None, Choice(chosen), goals), self.model.redirection(chosen, goals))
+            edits = self.model.redirection(chosen, goals)
+            self.attempt(data, lambda user: settle(user, Choice(chosen), goals), edits)
+
+    def plain_candidates(self):
+        """The values that are candidates, in fields where no rule answers for any spelling of them."""
+        answers = self.model.answers()
+        ruled = {(*term[:2], key(term[2])) for term, answer in answers.items() if answer.rule}
+        named = {uri for answer in answers.values() if answer.rule for uri in answer.concepts}
+        return sorted(
+            (term, answer.concepts[0])
+            for term, answer in answers.items()
+            if answer.state == "candidate" and (*term[:2], key(term[2])) not in ruled
+            if answer.concepts[0] not in named
+        )
+
+    @precondition(plain_candidates)
+    @rule(data=st.data())
+    def decide_in_one_field(self, data):
+        (source, property, text), uri = data.draw(st.sampled_from(self.plain_candidates()))
+        goals = self.goals(data, besides=[uri])
+        field = Field.objects.get(mapping__name=source, property__name=property)
+        # Any of the field's spellings may stand for the rule.
+        spelled = field.terms.used().filter(links__concept__uri=uri).values_list("text", flat=True)
+        subject, value = (f"@{source}:{property}", "key", key(text)), list(spelled)[-1]
+        edits = {subject: Entry(value, tuple(goals))}
+        self.attempt(data, lambda user: settle(user, Choice([uri]), goals, field=field), edits)
 
     def waiting(self):
         answers = self.model.answers()
@@ -256,40 +344,57 @@ class Interleaving(RuleBasedStateMachine):
         chosen, goals, edits = data.draw(some(self.waiting(), least=1)), self.goals(data), {}
         for property, text in chosen:
             edits |= self.model.settlement(property, text, goals)
-        self.note_decision(settle(None, Choice(values=chosen), goals), edits)
+        self.attempt(data, lambda user: settle(user, Choice(values=chosen), goals), edits)
 
     @precondition(lambda self: self.model.decisions)
     @rule(data=st.data())
     def undo(self, data):
         decision = Decision.objects.get(pk=data.draw(st.sampled_from(list(self.model.decisions))))
-        if self.model.can_undo(decision.pk):
-            undo(None, decision)
-            del self.model.decisions[decision.pk]
-        else:
-            with pytest.raises(ConflictError, match="Undo that one first"):
+        if not self.model.can_undo(decision.pk):
+            with pytest.raises(PortalError, match=r"Undo that one first|withdrawn|remark"):
                 undo(None, decision)
+            return
+        try:
+            undo(None, decision)
+        except ConflictError as refusal:
+            if not COLLISION.search(str(refusal)):
+                raise
+        else:
+            del self.model.decisions[decision.pk]
 
     @rule()
     def tidy_up(self):
         with suppress(ConflictError):
             clear_unused(None)
         catch_up()
-        assert set(Listing.objects.values_list("node", flat=True)) == self.ids()
+        assert set(Listing.objects.values_list("node", flat=True)) == self.model.nodes().keys()
+        assert set(Conflict.objects.filter(property="name").values_list("node", flat=True)) == {
+            id
+            for id, ids in self.model.nodes().items()
+            if self.model.disputed(ids) and not self.model.hidden(ids)
+        }
 
     # What always holds
-
-    def ids(self):
-        return self.model.ids("one") | self.model.ids("two")
 
     @invariant()
     def the_graph_is_the_models(self):
         """So it depends on no order, and shows no part of a run that has not succeeded."""
-        graph = self.catalogue.graph()
-        assert graph.records() == self.ids()
-        assert set(graph.edges) == self.model.links()
-        assert (
-            sorted(id for id, node in graph.nodes.items() if node.get("candidate")) == self.model.candidates()
-        )
+        graph, model = self.catalogue.graph(), self.model
+        shown = {id: ids for id, ids in model.nodes().items() if not model.hidden(ids)}
+        links = {(id, *link) for id, ids in shown.items() for link in model.concepts(ids)}
+        assert graph.records() == shown.keys()
+        assert set(graph.edges) == links
+        assert {id for id, node in graph.nodes.items() if node.get("candidate")} == {
+            uri for *_, uri in links if model.is_candidate(uri)
+        }
+        for id, ids in shown.items():
+            assert graph.nodes[id]["name"] in model.names(ids)
+            assert str(graph.nodes[id].get("remark", "")) == (model.corrected(ids, "remark") or [""])[0]
+
+    @invariant()
+    def decisions_that_name_a_retired_concept_are_listed_for_repair(self):
+        listed = flagged(Vocabulary.objects.get(code="activities")).values_list("uri", flat=True)
+        assert sorted(listed) == self.model.to_repair()
 
     @invariant()
     def statements_trace_to_their_source_run_and_row(self):
@@ -308,7 +413,12 @@ class Interleaving(RuleBasedStateMachine):
         terms = Term.objects.used().values_list(*columns, "rule__table__name", "rule__match", "rule__lookup")
         uses = self.model.uses()
         assert set(terms) == {
-            (*term, uses[term], answer.state, *(answer.rule or [None] * 3))
+            (
+                *term,
+                uses[term],
+                answer.state,
+                *([self.stored_name(answer.rule[0]), *answer.rule[1:]] if answer.rule else [None] * 3),
+            )
             for term, answer in self.model.answers().items()
         }
         assert dict(Concept.objects.exclude(uses=0).values_list("uri", "uses")) == self.model.concept_uses()
@@ -328,7 +438,7 @@ class Interleaving(RuleBasedStateMachine):
 
 @pytest.fixture
 def project(catalogue, monkeypatch):
-    monkeypatch.setattr(execution, "HOLD_FROM_NODES", HOLD_FROM_NODES)
+    monkeypatch.setattr(holding, "HOLD_FROM_NODES", HOLD_FROM_NODES)
     (catalogue.folder / "sources/courses.yaml").unlink()
     (catalogue.folder / "tables/activities.csv").unlink()
     catalogue.write("project.yaml", PROJECT)
@@ -381,7 +491,7 @@ def test_any_order_of_events_leaves_what_the_model_says(project):
         lambda: Interleaving(project),
         settings=settings(
             max_examples=EXAMPLES or 15,
-            stateful_step_count=25,
+            stateful_step_count=30,
             derandomize=not EXAMPLES,
             database=None,
             deadline=None,

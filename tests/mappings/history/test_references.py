@@ -227,7 +227,7 @@ def test_a_deleted_source_is_in_the_history_for_good(ingested, needs_approval, c
     deleting.delete(curator, Source.objects.get())
     entry = Decision.objects.first()
     assert (entry.summary, entry.author, entry.status) == ("Delete the source courses", "curator", "taken")
-    assert "rows: 4; runs: 1" in admin_client.get(entry.get_absolute_url()).text
+    assert "Rows: 4; runs: 1" in admin_client.get(entry.get_absolute_url()).text
     assert entry.pk not in admin_client.get("/history/").context["undoable"]
     with pytest.raises(ConflictError, match="cannot be undone"):
         undo(admin, entry)
