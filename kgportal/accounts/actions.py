@@ -1,13 +1,17 @@
 """Creating and changing accounts."""
 
 from axes.models import AccessAttempt
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.password_validation import validate_password
+from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from kgportal.accounts.roles import check_role
+from kgportal.bulk import batched
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.models import Role, User
+from kgportal.models.accounts import Identity
 
 
 def find_account(name: str) -> User | None:
@@ -33,7 +37,7 @@ def save_account(
     if actor:
         check_role(actor, Role.ADMIN)
     user = find_account(name) or User(username=name.strip())
-    created = user.pk is None
+    created, was_active = user.pk is None, user.is_active
     user.role = role or user.role
     user.is_active = user.is_active if active is None else active
     if user == actor and not user.can_administer:
@@ -50,4 +54,17 @@ def save_account(
     elif created:
         user.set_unusable_password()
     user.save()
+    if not created and user.is_active != was_active:
+        # On reactivation too, for an account that an earlier release deactivated and left signed in.
+        _end_access(user)
+        user.identities.filter(consent=Identity.Consent.AWAITED).update(consent=Identity.Consent.GIVEN)
     return user, created
+
+
+def _end_access(user: User) -> None:
+    """Whoever holds a session or a token of a deactivated account must not get back in with its owner."""
+    user.tokens.all().delete()
+    sessions = Session.objects.iterator()
+    own = [session.pk for session in sessions if session.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    for some in batched(own):
+        Session.objects.filter(pk__in=some).delete()

@@ -1,4 +1,5 @@
 from typing import Any
+from uuid import uuid4
 
 from django import forms
 from django.contrib.auth import forms as auth_forms
@@ -58,7 +59,7 @@ class AccountForm(forms.Form):
     role = forms.ChoiceField(choices=ROLES, widget=forms.RadioSelect)
     active = forms.BooleanField(
         required=False,
-        help_text="A deactivated account cannot sign in or use its tokens. Its decisions stay.",
+        help_text="Deactivating ends its sessions and revokes its tokens. Its decisions stay.",
     )
     password = password_field(label="New password", help_text="Leave it empty to keep the present one.")
 
@@ -73,8 +74,10 @@ class TokenForm(forms.Form):
         required=False,
     )
     runs_only = forms.BooleanField(label="Only for starting runs and reading their status", required=False)
+    # The key is shown in the answer to the post, so as never to be stored. A reload therefore posts again.
+    form_id = forms.UUIDField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, owner: User, *args: Any) -> None:
-        super().__init__(*args)
+        super().__init__(*args, initial={"form_id": uuid4()})
         if not owner.can_curate:
             del self.fields["runs_only"]

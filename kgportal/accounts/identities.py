@@ -15,21 +15,47 @@ from kgportal.models import Role, User
 from kgportal.models.accounts import Identity
 
 Claims = Mapping[str, Any]
+EVERYONE = "everyone"
+"""Among the viewers' values, it stands for all whom the provider lets in."""
+
+
+def account_for(claims: Claims) -> User:
+    """The person's account, made at their first visit. A name or an e-mail address never finds one."""
+    # Raised after the transaction, so that an account which waits for consent is kept.
+    user = _update_account(claims)
+    if user.awaits_consent:
+        raise PermissionDenied(f"Your account '{user}' is waiting for an admin of this portal to let it in.")
+    if not user.is_active:
+        raise PermissionDenied("Your account is deactivated. An admin can reactivate it.")
+    return user
+
+
+def provider_sets_roles() -> bool:
+    granting = settings.KGPORTAL_OIDC_ROLES
+    return bool(granting[Role.CURATOR] or granting[Role.ADMIN] or set(granting[Role.VIEWER]) - {EVERYONE})
 
 
 @transaction.atomic
-def account_for(claims: Claims) -> User:
-    """The person's account, made at their first visit. A name or an e-mail address never finds one."""
-    identity = Identity.objects.filter(**_key(claims)).first()
+def _update_account(claims: Claims) -> User:
+    role, identity = _role_in(claims), Identity.objects.filter(**_key(claims)).first()
     if identity is None:
-        user, _ = save_account(None, _free_name(claims), role=_role_in(claims))
-        user.identities.create(**_key(claims), sets_role=True)
+        if role is None and settings.KGPORTAL_OIDC_ROLES[Role.VIEWER]:
+            raise PermissionDenied("You are in none of the groups that may use this portal.")
+        user, _ = save_account(None, _free_name(claims))
+        identity = user.identities.create(**_key(claims), sets_role=True)
+    user = identity.user
+    if not identity.sets_role or not (user.is_active or user.awaits_consent):
         return user
-    if not identity.user.is_active:
-        raise PermissionDenied("Your account is deactivated. An admin can reactivate it.")
-    if identity.sets_role:
-        return save_account(None, identity.user.username, role=_role_in(claims))[0]
-    return identity.user
+
+    given = identity.consent == Identity.Consent.GIVEN
+    promoted = user.is_active and user.role != Role.VIEWER and not provider_sets_roles()
+    admitted = role is not None or given or promoted
+    new_role = (role or Role.VIEWER) if provider_sets_roles() else None
+    user, _ = save_account(None, user.username, role=new_role, active=admitted)
+    if not given:
+        identity.consent = "" if admitted else Identity.Consent.AWAITED
+        identity.save(update_fields=["consent"])
+    return user
 
 
 def connect(user: User, claims: Claims) -> None:
@@ -44,17 +70,13 @@ def _key(claims: Claims) -> dict[str, str]:
 
 
 def _role_in(claims: Claims) -> str | None:
-    """None where roles are left to the portal's admins."""
+    """The highest role that the operator's settings give the person, if any."""
     granting = settings.KGPORTAL_OIDC_ROLES
-    if not any(granting.values()):
-        return None
     held = _values(claims, settings.KGPORTAL_OIDC_ROLE_CLAIM)
     for role in reversed(Role.values):
         if any(value in held for value in granting[role]):
             return role
-    if granting[Role.VIEWER]:
-        raise PermissionDenied("You are in none of the groups that may use this portal.")
-    return Role.VIEWER
+    return Role.VIEWER if EVERYONE in granting[Role.VIEWER] else None
 
 
 def _values(claims: Claims, name: str) -> list[Any]:

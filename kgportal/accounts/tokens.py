@@ -4,12 +4,14 @@ import re
 from datetime import timedelta
 from hashlib import sha256
 from secrets import token_urlsafe
+from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
+from django.db import IntegrityError, transaction
 from django.http import HttpRequest
 from django.utils import timezone
 
-from kgportal.errors import PortalError
+from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Token, User
 
 MAX_DAYS = 3650
@@ -26,7 +28,9 @@ def _digest(key: str) -> str:
     return sha256(key.encode()).hexdigest()
 
 
-def issue_token(user: User, name: str, *, days: int | None = None, runs_only: bool = False) -> str:
+def issue_token(
+    user: User, name: str, *, days: int | None = None, runs_only: bool = False, form_id: UUID | None = None
+) -> str:
     """Returns the new token's key, which cannot be read again."""
     if not user.is_active:
         raise PortalError(f"The account '{user}' is deactivated.")
@@ -36,9 +40,15 @@ def issue_token(user: User, name: str, *, days: int | None = None, runs_only: bo
         raise PortalError(f"'{user}' is a viewer, and only curators and admins can start runs.")
     key = f"kgp_{token_urlsafe(30)}"
     expires = timezone.now() + timedelta(days=days) if days else None
-    user.tokens.create(
-        name=name[:100], digest=_digest(key), prefix=key[:10], expires=expires, runs_only=runs_only
-    )
+    fields = {"digest": _digest(key), "prefix": key[:10], "expires": expires, "runs_only": runs_only}
+    try:
+        with transaction.atomic():
+            user.tokens.create(name=name[:100], form_id=form_id, **fields)
+    except IntegrityError:
+        raise ConflictError(
+            "This form has made its token already, and a key is shown only once. "
+            "If you did not copy it, revoke the token and create another."
+        ) from None
     return key
 
 

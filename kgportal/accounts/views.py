@@ -1,9 +1,8 @@
-from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.views import PasswordChangeView
 from django.contrib.messages.views import SuccessMessageMixin
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -13,10 +12,13 @@ from django.views.decorators.http import require_POST
 
 from kgportal.accounts.actions import save_account
 from kgportal.accounts.forms import AccountForm, NewAccountForm, PasswordForm, TokenForm
+from kgportal.accounts.identities import provider_sets_roles
 from kgportal.accounts.roles import requires, user_of
 from kgportal.accounts.signing_in import provider_name
 from kgportal.accounts.tokens import issue_token
+from kgportal.errors import ConflictError
 from kgportal.models import Role, Token, User
+from kgportal.models.accounts import Identity
 from kgportal.paging import page_of
 
 
@@ -31,7 +33,10 @@ def _token_page(request: HttpRequest, owner: User, template: str, **context: obj
     """A page that lists an account's tokens, and shows a new one's key this once."""
     form = TokenForm(owner, request.POST if "issue" in request.POST else None)
     if form.is_valid():
-        context["key"] = issue_token(owner, **form.cleaned_data)
+        try:
+            context["key"] = issue_token(owner, **form.cleaned_data)
+        except ConflictError as error:
+            messages.info(request, str(error))
         form = TokenForm(owner)
     return render(request, template, {"token_form": form, "tokens": owner.tokens.all(), **context})
 
@@ -52,7 +57,10 @@ def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
 
 @requires(Role.ADMIN)
 def account_list(request: HttpRequest) -> HttpResponse:
-    accounts = User.objects.annotate(token_count=Count("tokens")).order_by("-is_active", Lower("username"))
+    waiting = Identity.objects.filter(user=OuterRef("pk"), consent=Identity.Consent.AWAITED)
+    accounts = User.objects.annotate(token_count=Count("tokens"), waiting=Exists(waiting)).order_by(
+        "-waiting", "-is_active", Lower("username")
+    )
     return render(request, "accounts/list.html", {"page": page_of(request, accounts)})
 
 
@@ -72,8 +80,10 @@ def edit_account(request: HttpRequest, pk: int) -> HttpResponse:
     account = get_object_or_404(User, pk=pk)
     posted = request.POST if request.method == "POST" and "issue" not in request.POST else None
     form = AccountForm(posted, initial={"role": account.role, "active": account.is_active})
-    if any(settings.KGPORTAL_OIDC_ROLES.values()) and account.identities.filter(sets_role=True).exists():
+    if provider_sets_roles() and account.identities.filter(sets_role=True).exists():
         form.fields["role"].help_text = f"Each sign-in with {provider_name()} sets the role anew."
+    if account.awaits_consent:
+        form.fields["active"].help_text = f"This person came through {provider_name()}. Tick to let them in."
     if form.is_valid():
         account, _ = save_account(user_of(request), account.username, **form.cleaned_data)
         if account == request.user:

@@ -37,6 +37,10 @@ class User(AbstractUser):
     def can_administer(self) -> bool:
         return self.has_role(Role.ADMIN)
 
+    @property
+    def awaits_consent(self) -> bool:
+        return not self.is_active and self.identities.filter(consent=Identity.Consent.AWAITED).exists()
+
 
 class Token(models.Model):
     """An API token. Only a digest of its key is kept."""
@@ -49,6 +53,9 @@ class Token(models.Model):
     created = models.DateTimeField(default=timezone.now, editable=False)
     expires = models.DateTimeField(null=True, blank=True)
     last_used = models.DateTimeField(null=True, editable=False)
+    form_id = models.UUIDField(
+        null=True, unique=True, editable=False, help_text="Of the form that made it, which makes no second."
+    )
 
     class Meta:
         ordering = ["-created"]
@@ -64,10 +71,17 @@ class Token(models.Model):
 class Identity(models.Model):
     """Who an account is at an OpenID Connect provider. Names and addresses can change hands; this cannot."""
 
+    class Consent(models.TextChoices):
+        """An admin's consent lets in a person to whom the provider's claim gives no role."""
+
+        AWAITED = "awaited"
+        GIVEN = "given"
+
     user = models.ForeignKey(User, models.CASCADE, related_name="identities")
     issuer = models.CharField(max_length=500)
     subject = models.CharField(max_length=255)
     sets_role = models.BooleanField(help_text="Whether the account was made for it, and follows its claim.")
+    consent = models.CharField(max_length=10, choices=Consent, blank=True, default="", db_default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_account_per_identity")]

@@ -12,10 +12,12 @@ from joserfc import jwt
 from joserfc.jwk import ECKey
 
 from kgportal.accounts.actions import save_account
+from kgportal.accounts.tokens import issue_token
 from kgportal.models import User
 from tests.fixtures.web import Answer, redirect
 
 KEY = ECKey.generate_key("P-256", {"kid": "one"})
+NO_LISTS = {"viewer": [], "curator": [], "admin": []}
 
 
 class Provider:
@@ -67,6 +69,7 @@ def provider(web_server, settings, db):
     settings.KGPORTAL_OIDC_ISSUER = web_server.url("")
     settings.KGPORTAL_OIDC_CLIENT_ID, settings.KGPORTAL_OIDC_CLIENT_SECRET = "portal", "secret"
     settings.KGPORTAL_OIDC_NAME = "Example University"
+    settings.KGPORTAL_OIDC_ROLES = NO_LISTS | {"viewer": ["everyone"]}
     return Provider(web_server)
 
 
@@ -104,7 +107,7 @@ def test_a_name_or_an_address_takes_over_no_account(provider):
 )
 def test_the_role_follows_the_claim_up_and_down(provider, settings, claim, holding):
     settings.KGPORTAL_OIDC_ROLE_CLAIM = claim
-    settings.KGPORTAL_OIDC_ROLES = {"viewer": [], "curator": ["editors"], "admin": ["kg admins"]}
+    settings.KGPORTAL_OIDC_ROLES = {"viewer": ["everyone"], "curator": ["editors"], "admin": ["kg admins"]}
     for values, role in [
         (["editors"], "curator"),
         (["editors", "kg admins"], "admin"),
@@ -121,6 +124,44 @@ def test_naming_the_viewers_shuts_out_everyone_else(provider, settings):
     assert "none of the groups" in response.text
     provider.person["groups"] = ["staff"]
     assert provider.sign_in()[0].role == "viewer"
+
+
+@pytest.mark.parametrize("lists", [{}, {"curator": ["editors"], "admin": ["kg admins"]}])
+def test_a_person_without_a_role_waits_for_an_admin(provider, settings, admin_client, lists):
+    settings.KGPORTAL_OIDC_ROLES = NO_LISTS | lists
+    provider.person["groups"] = ["students", "everyone"]
+    for _ in range(2):
+        user, response = provider.sign_in()
+        assert user is None
+        assert "is waiting for an admin" in response.text
+    assert "waiting to be let in" in admin_client.get("/accounts/users/").text
+
+    ann = User.objects.get(username="ann")
+    admin_client.post(f"/accounts/users/{ann.pk}/", {"role": "viewer", "active": "on"})
+    assert [provider.sign_in()[0] for _ in range(2)] == [ann, ann]
+    admin_client.post(f"/accounts/users/{ann.pk}/", {"role": "viewer"})
+    assert "is deactivated" in provider.sign_in()[1].text
+
+
+def test_access_lasts_only_while_the_claim_gives_a_role(provider, settings, client):
+    settings.KGPORTAL_OIDC_ROLES = NO_LISTS | {"curator": ["editors"]}
+    assert provider.sign_in()[0] is None
+    provider.person["groups"] = ["editors"]
+    ann, _ = provider.sign_in(client)
+    assert ann.role == "curator"
+    issue_token(ann, "script")
+
+    provider.person["groups"] = []
+    assert provider.sign_in()[0] is None
+    assert (client.get("/accounts/me/").status_code, ann.tokens.count()) == (302, 0)
+
+
+@pytest.mark.parametrize(("role", "gets_in"), [("viewer", False), ("curator", True)])
+def test_when_everyone_is_no_longer_welcome_those_promoted_stay(provider, settings, role, gets_in):
+    provider.sign_in()
+    save_account(None, "ann", role=role)
+    settings.KGPORTAL_OIDC_ROLES = NO_LISTS
+    assert bool(provider.sign_in()[0]) == gets_in
 
 
 def test_a_deactivated_account_stays_out(provider):
