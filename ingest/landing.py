@@ -18,6 +18,7 @@ from django.utils import timezone
 from ingest.fetchers.base import Landed
 from kgportal.errors import PortalError
 from kgportal.files import are_local
+from kgportal.privacy import PRIVATE_FILE, PRIVATE_FOLDER
 
 ROOT = "landing"
 GRACE = timedelta(days=1)
@@ -37,7 +38,8 @@ def keep(name: str, stream: IO[bytes]) -> Landed:
 
     root = _on_disk(ROOT)
     if root:
-        root.mkdir(parents=True, exist_ok=True)
+        root.parent.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+        root.mkdir(PRIVATE_FOLDER, exist_ok=True)
     with (
         tempfile.TemporaryDirectory(dir=root, prefix="part-") as folder,
         Path(folder, "copy").open("w+b") as copy,
@@ -150,7 +152,8 @@ def _publish(copy: IO[bytes], key: str) -> None:
         return
     # Django writes a local file in place, where a reader or a crash could catch it half done.
     os.fsync(copy.fileno())
-    path.parent.mkdir(exist_ok=True)
+    os.fchmod(copy.fileno(), PRIVATE_FILE)
+    path.parent.mkdir(PRIVATE_FOLDER, exist_ok=True)
     Path(copy.name).replace(path)
 
 

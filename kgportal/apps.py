@@ -2,13 +2,14 @@ from django.apps import AppConfig
 from django.contrib.admin import apps
 from django.db.backends.signals import connection_created
 
-from kgportal import bulk, turnstile
+from kgportal import bulk, privacy, turnstile
 
 
 class PortalConfig(AppConfig):
     name = "kgportal"
 
     def ready(self) -> None:
+        privacy.protect_home()
         connection_created.connect(turnstile.install)
         connection_created.connect(bulk.without_jit)
 
