@@ -4,21 +4,30 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kgportal.errors import PortalError
+from kgportal.privacy import PRIVATE_FILE, PRIVATE_FOLDER
 
 
 @contextmanager
-def filling(folder: Path, *, force: bool) -> Iterator[Path]:
-    """A draft folder whose files move into `folder` once all are written, so a failure leaves no half."""
+def filling(folder: Path, *, force: bool, private: bool = False) -> Iterator[Path]:
+    """A draft folder whose files move into `folder` once all are written, so a failure leaves no half.
+
+    With `private`, only their owner can read the files, and the folders that are made for them.
+    """
     if folder.exists() and not folder.is_dir():
         raise PortalError(f"{folder} is a file, not a folder.")
     if not force and folder.exists() and any(folder.iterdir()):
         raise PortalError(f"{folder} is not empty. To write into it all the same, use --force.")
-    folder.mkdir(parents=True, exist_ok=True)
+    mode = PRIVATE_FOLDER if private else 0o777
+    folder.mkdir(mode, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as name:
         draft = Path(name)
         yield draft
         for path in sorted(draft.rglob("*")):
-            if path.is_file():
-                target = folder / path.relative_to(draft)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                path.replace(target)
+            target = folder / path.relative_to(draft)
+            if path.is_dir():
+                if any(each.is_file() for each in path.rglob("*")):
+                    target.mkdir(mode, exist_ok=True)
+                continue
+            if private:
+                path.chmod(PRIVATE_FILE)
+            path.replace(target)

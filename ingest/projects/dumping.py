@@ -1,15 +1,20 @@
 """Writing the portal's configuration and decisions as a project folder that stands on its own."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ingest import landing
+from ingest.fetchers import written_keys
+from ingest.fetchers.base import FetchContext, Fetched
 from ingest.fetchers.fetching import fetch
+from ingest.fetchers.files import Search
 from ingest.fetchers.spec import FetchSpec
 from ingest.models import Source
 from ingest.projects.origins import declaration_of
+from ingest.projects.spec import SOURCE_SUFFIXES, TABLE_SUFFIXES, listed_in
 from ingest.sources.saving import definition_of, fetch_context
 from kgportal.documents import to_yaml
 from kgportal.downloads import csv_text
@@ -24,24 +29,110 @@ from mappings.tables import files as tables
 from vocabularies.exporting import export_skos
 from vocabularies.models import Vocabulary
 
+LOCAL = {"file", "upload"}
+
 
 def dump_project(folder: Path, *, force: bool = False) -> list[str]:
-    """Gives warnings about the sources whose files could not be copied."""
-    warnings: list[str] = []
-    with filling(folder, force=force) as draft, snapshot():
-        project = Project.get()
+    """Gives warnings: of files that were not copied or were removed, and of variables to set."""
+    Project.get()  # A new portal has no such row yet, and a snapshot cannot write it.
+    with filling(folder, force=force, private=True) as draft, snapshot():
+        project, dump = Project.get(), _Dump(folder, draft)
         settings = {"name": project.name, "base_iri": project.base_iri, "prefixes": project.prefixes}
         vocabularies = {each.code: _vocabulary(each, draft) for each in Vocabulary.objects.all()}
         sections = settings | {"vocabularies": vocabularies} | declarations()
         _write(draft / "project.yaml", [to_yaml({key: value for key, value in sections.items() if value})])
         for source in Source.objects.all():
-            definition = definition_of(source)
-            definition["fetch"] = _local_fetch(source, folder, draft, warnings)
-            _write(draft / "sources" / f"{source.name}.yaml", [to_yaml(definition)])
+            dump.write_source(source)
         for table in Table.objects.exclude(name__startswith="@"):
             _write(draft / "tables" / f"{table.name}.csv", csv_text(tables.COLUMNS, tables.table_rows(table)))
         _write(draft / "decisions.csv", csv_text(history.COLUMNS, history.history_rows()))
-    return warnings
+        outdated = [path for path in dump.read_before() if not (draft / path).exists()]
+        for path in outdated:
+            (folder / path).unlink()
+    return dump.warnings + [f"Removed {path}, which is no part of the project any more." for path in outdated]
+
+
+@dataclass
+class _Dump:
+    folder: Path
+    draft: Path
+    warnings: list[str] = field(default_factory=list)
+    copied: list[dict[str, Any]] = field(default_factory=list)
+    """The `fetch` of each source that reads a whole folder of copies."""
+
+    def write_source(self, source: Source) -> None:
+        copies = self._copy_files(source)
+        settings, variables = written_keys.with_variables(copies or self._original(source), source.name)
+        definition = definition_of(source) | {"fetch": settings}
+        # Copies are the dump's own files. Anything else reaches no further than it does in this portal.
+        if not (source.trusted or copies):
+            definition = {"trusted": False} | definition
+        if variables:
+            listed = "" if source.trusted else ", and listed in KGPORTAL_SOURCE_VARIABLES"
+            self.warnings.append(
+                f"The keys of the source {source.name} are left out. "
+                f"Where it is loaded, {' and '.join(variables)} must be set{listed}."
+            )
+        _write(self.draft / "sources" / f"{source.name}.yaml", [to_yaml(definition)])
+
+    def read_before(self) -> Iterator[Path]:
+        """The files already in the folder that the new project would read without naming them."""
+        for subfolder, suffixes in (("sources", SOURCE_SUFFIXES), ("tables", TABLE_SUFFIXES)):
+            for path in listed_in(self.folder / subfolder):
+                if path.suffix.lower() in suffixes and not path.is_dir():
+                    yield path.relative_to(self.folder)
+        context = FetchContext(folder=self.folder, trusted=True)
+        for settings in self.copied:
+            for name in Search(FetchSpec.model_validate(settings), context).run().files:
+                path = Path(settings["file"], name)
+                if not (self.folder / path).parent.resolve().is_relative_to(self.folder.resolve()):
+                    raise PortalError(
+                        f"{self.folder / path.parent} links out of the folder. Move it away first."
+                    )
+                yield path
+
+    def _original(self, source: Source) -> dict[str, Any]:
+        if "file" in source.fetch and not self._is_home_of(source):
+            return source.fetch | {"file": str(Path(source.folder, source.fetch["file"]))}
+        return source.fetch
+
+    def _is_home_of(self, source: Source) -> bool:
+        return Path(source.folder) == self.folder.resolve()
+
+    def _copy_files(self, source: Source) -> dict[str, Any] | None:
+        """Copy uploads, and files from elsewhere, to `files/`. Gives the `fetch` that reads the copies."""
+        if "upload" not in source.fetch and ("file" not in source.fetch or self._is_home_of(source)):
+            return None
+        try:
+            settings, fetched = self._input(source)
+        except PortalError as error:
+            self.warnings.append(f"The files of the source {source.name} are not copied: {error}")
+            return None
+        home = Path("files", source.name)
+        paths = [
+            home.joinpath(*(part for part in file.name.split("/") if part != "..")) for file in fetched.files
+        ]
+        for file, path in zip(fetched.files, paths, strict=True):
+            (self.draft / path).parent.mkdir(parents=True, exist_ok=True)
+            with landing.open_landed(file.checksum) as original, (self.draft / path).open("wb") as copy:
+                shutil.copyfileobj(original, copy)
+        rest = {key: value for key, value in settings.items() if key not in LOCAL}
+        if len(paths) == 1 and not fetched.separate:
+            return {"file": paths[0].as_posix()} | rest
+        self.copied.append({"file": home.as_posix()} | rest)
+        return self.copied[-1]
+
+    def _input(self, source: Source) -> tuple[dict[str, Any], Fetched]:
+        """What the published run read, and its `fetch`; for a source that has not run, what it would read."""
+        run = source.published
+        if not (run and run.fetched and run.fetch.keys() & LOCAL):
+            return source.fetch, fetch(FetchSpec.model_validate(source.fetch), fetch_context(source))
+        if run.fetch != source.fetch:
+            self.warnings.append(
+                f"The source {source.name} was given another input after run {run.pk}. The dump has the "
+                "files of that run, as the graph has. Run the source first, to dump the new ones."
+            )
+        return run.fetch, run.fetched
 
 
 def _vocabulary(vocabulary: Vocabulary, draft: Path) -> dict[str, Any]:
@@ -56,28 +147,6 @@ def _vocabulary(vocabulary: Vocabulary, draft: Path) -> dict[str, Any]:
     if origin := declaration_of(vocabulary.code):
         declaration["skosmos"] = origin
     return declaration
-
-
-def _local_fetch(source: Source, folder: Path, draft: Path, warnings: list[str]) -> dict[str, Any]:
-    """A source's `fetch`, pointing at copies in `files/` if it reads uploads or files from elsewhere."""
-    spec = FetchSpec.model_validate(source.fetch)
-    if not spec.upload and (not spec.file or Path(source.folder) == folder.resolve()):
-        return source.fetch
-    rest = {key: value for key, value in source.fetch.items() if key not in ("file", "upload")}
-    try:
-        fetched = fetch(spec, fetch_context(source))
-    except PortalError as error:
-        warnings.append(f"The files of the source {source.name} are not copied: {error}")
-        return rest | {"file": str(Path(source.folder, spec.file))} if spec.file else source.fetch
-    home = Path("files", source.name)
-    paths = [
-        home.joinpath(*(part for part in file.name.split("/") if part != "..")) for file in fetched.files
-    ]
-    for file, path in zip(fetched.files, paths, strict=True):
-        (draft / path).parent.mkdir(parents=True, exist_ok=True)
-        with landing.open_landed(file.checksum) as original, (draft / path).open("wb") as copy:
-            shutil.copyfileobj(original, copy)
-    return {"file": (home if fetched.separate or len(paths) != 1 else paths[0]).as_posix()} | rest
 
 
 def _write(path: Path, pieces: Iterable[str]) -> None:

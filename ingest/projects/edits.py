@@ -36,6 +36,9 @@ class Guard:
         self.loaded[part] = folder
         return True
 
+    def was_edited(self, part: str, in_portal: Any) -> bool:
+        return _digest(in_portal) != self.loaded[part]
+
     def require_no_clash(self) -> None:
         if self.clashes:
             raise ConflictError(

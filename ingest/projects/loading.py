@@ -1,21 +1,24 @@
 """Importing a project folder, all or nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from pathlib import Path
 
+from ingest.fetchers import written_keys
 from ingest.models import Source
+from ingest.projects import pruning
 from ingest.projects.edits import Guard
 from ingest.projects.origins import download_all, load_origin
-from ingest.projects.spec import ProjectSpec, VocabularySpec
+from ingest.projects.spec import SOURCE_SUFFIXES, TABLE_SUFFIXES, ProjectSpec, VocabularySpec, listed_in
 from ingest.sources.saving import definition_in, definition_of, save_source
+from ingest.sources.spec import SourceSpec
 from kgportal.documents import Document, Problem, ProblemsError
 from kgportal.errors import ConflictError, PortalError
+from kgportal.formats.text import decode
 from kgportal.models import Project
 from kgportal.names import check_name
-from kgportal.tabular.decoding import decode
 from kgportal.text import clean
 from mappings.checks import check_mapping
 from mappings.history.files import import_history
@@ -25,7 +28,6 @@ from mappings.resolution.refreshing import together
 from mappings.saving import spec_of
 from mappings.schema.saving import declarations, declarations_in, save_schema
 from mappings.tables.editing import difference, import_entries
-from mappings.tables.entries import entries_in
 from mappings.tables.files import read_table, vocabularies_of
 from vocabularies.importing import import_skos
 from vocabularies.managing import save_vocabulary
@@ -48,10 +50,17 @@ class Loaded:
     decisions: int = 0
     warnings: dict[str, list[str]] = field(default_factory=dict)
     """By the part that they concern."""
+    removed: list[str] = field(default_factory=list)
+    leftovers: dict[str, str] = field(default_factory=dict)
+    """The parts that the portal keeps though the folder has lost them, each with the reason."""
 
 
 def load_project(
-    folder: Path, *, force: bool = False, tick: Callable[[str], None] = lambda doing: None
+    folder: Path,
+    *,
+    force: bool = False,
+    prune: bool = False,
+    tick: Callable[[str], None] = lambda doing: None,
 ) -> Loaded:
     folder = folder.resolve()
     if not (folder / "project.yaml").is_file():
@@ -60,13 +69,13 @@ def load_project(
     # Before the lock, so that nobody else waits for a slow server.
     schemes = download_all(document, tick)
     with Project.lock() as project, together():
-        return _Loader(folder, document, project, force, tick).load(schemes)
+        return _Loader(folder, document, project, force, tick).load(schemes, prune=prune)
 
 
 def _document(folder: Path, path: Path) -> Document:
     name = path.relative_to(folder).as_posix()
     try:
-        text = decode(path.read_bytes())
+        text = decode(path.read_bytes(), setting=None)
     except PortalError as error:
         raise PortalError(f"{name}: {error}") from None
     return Document.parse(text, name)
@@ -90,8 +99,11 @@ class _Loader:
             if warnings:
                 self.result.warnings["Ontology"] = warnings
 
-    def load(self, schemes: dict[str, Scheme]) -> Loaded:
+    def load(self, schemes: dict[str, Scheme], *, prune: bool) -> Loaded:
         self._project()
+        sources = self._files("sources", SOURCE_SUFFIXES)
+        # First, since a source that goes need not fit the new schema.
+        self._settle(pruning.sources(self.guard, sources), prune)
         for code, vocabulary in self.spec.vocabularies.items():
             with self._collecting():
                 self._vocabulary(code, vocabulary)
@@ -101,12 +113,12 @@ class _Loader:
         self._stop_on_problems()
         self._schema()
 
-        files = self._files("tables", (".csv", ".tsv", ".xlsx", ".xls", ".ods"))
-        existing = {table.name: _states(table) for table in Table.objects.filter(name__in=files)}
+        files = self._files("tables", TABLE_SUFFIXES)
+        existing = {table.name: pruning.rule_states(table) for table in Table.objects.filter(name__in=files)}
         for name in files.keys() - existing.keys():
             check_name("table", name, Table.objects.values_list("name", flat=True))
             Table.objects.create(name=name)
-        self._sources()
+        self._sources(sources)
         self._stop_on_problems()
         if (history := self.folder / "decisions.csv").is_file():
             self.result.decisions = import_history(history.name, history.read_bytes(), force=self.guard.force)
@@ -114,8 +126,17 @@ class _Loader:
             with self._collecting():
                 self._table(Table.objects.get(name=name), path, existing.get(name))
         self._stop_on_problems()
+        self._settle(pruning.tables(self.guard, files), prune)
+        self._settle(pruning.vocabularies(self.guard, self.spec.vocabularies), prune)
         self.project.save(update_fields=["loaded"])
         return self.result
+
+    def _settle(self, leftovers: Iterable[pruning.Leftover], prune: bool) -> None:
+        for leftover in leftovers:
+            if reason := leftover.remove(self.guard) if prune else "--prune would remove it.":
+                self.result.leftovers[leftover.part] = reason
+            else:
+                self.result.removed.append(leftover.part)
 
     def _project(self) -> None:
         project, keys = self.project, ("name", "base_iri", "prefixes")
@@ -176,9 +197,9 @@ class _Loader:
         }
         save_schema(replace(self.document, data=data))
 
-    def _sources(self) -> None:
+    def _sources(self, files: dict[str, Path]) -> None:
         saved = set()
-        for name, path in self._files("sources", (".yaml", ".yml")).items():
+        for name, path in files.items():
             with self._collecting():
                 saved.add(name)
                 document = _document(self.folder, path)
@@ -186,7 +207,7 @@ class _Loader:
                 now = old and definition_of(old)
                 # An unchanged source is saved too, since its folder may have moved.
                 if self.guard.admits(f"source {name}", wanted, now) or wanted == now:
-                    save_source(None, name, document, folder=self.folder)
+                    self._source(name, document)
                 else:
                     saved.remove(name)
         for source in Source.objects.exclude(name__in=saved):
@@ -195,6 +216,16 @@ class _Loader:
                 Document(version.definition, f"Source {source.name}, in the portal").refuse(
                     check_mapping(spec_of(version))
                 )
+
+    def _source(self, name: str, document: Document) -> None:
+        source = save_source(None, name, document, folder=self.folder)
+        if not document.read_as(SourceSpec).trusted:
+            source.trusted = False
+            source.save(update_fields=["trusted"])
+        for key in sorted(set(written_keys.find(source.fetch).values())):
+            self.result.warnings.setdefault(f"Source {name}", []).append(
+                f"The key '{key}' is written out, and so is stored. Name a variable with '{key}_env'."
+            )
 
     def _table(self, table: Table, path: Path, before: dict[str, object] | None) -> None:
         name = self._relative(path)
@@ -214,7 +245,7 @@ class _Loader:
 
     def _files(self, subfolder: str, suffixes: tuple[str, ...]) -> dict[str, Path]:
         files: dict[str, Path] = {}
-        for path in sorted((self.folder / subfolder).glob("[!.~]*")):
+        for path in listed_in(self.folder / subfolder):
             if path.suffix.lower() not in suffixes:
                 self.result.warnings.setdefault(f"Folder {subfolder}", []).append(
                     f"{self._relative(path)} is skipped: it is no {' or '.join(suffixes)} file."
@@ -239,7 +270,3 @@ class _Loader:
         self.guard.require_no_clash()
         if self.problems:
             raise ProblemsError(self.problems)
-
-
-def _states(table: Table) -> dict[str, object]:
-    return {subject: entry.state() for subject, entry in entries_in(table).items()}

@@ -19,7 +19,9 @@ def download_all(document: Document, tick: Callable[[str], None]) -> dict[str, S
             from vocabularies.skosmos.origins import fetch
 
             try:
-                schemes[code] = fetch(code, spec.skosmos.url, spec.skosmos.id, trusted=True, tick=tick)
+                schemes[code] = fetch(
+                    code, spec.skosmos.url, spec.skosmos.id, trusted=spec.skosmos.trusted, tick=tick
+                )
             except PortalError as error:
                 document.refuse([Problem(("vocabularies", code, "skosmos"), str(error))])
     return schemes
@@ -30,9 +32,9 @@ def load_origin(code: str, spec: SkosmosSpec, scheme: Scheme | None, guard: Guar
     from vocabularies.importing import import_scheme
     from vocabularies.skosmos.origins import save_origin
 
-    wanted, now = spec.model_dump(), declaration_of(code)
+    wanted, now = spec.model_dump(exclude={"trusted"}), _settings(Origin.objects.filter(code=code).first())
     if guard.admits(f"Skosmos server of {code}", wanted, now) or wanted == now:
-        save_origin(code, spec.url, spec.id, spec.refresh, trusted=True)
+        save_origin(code, spec.url, spec.id, spec.refresh, trusted=spec.trusted)
     origin = Origin.objects.get(code=code)
     if not (scheme and origin.vocabulary) or (origin.url, origin.remote_id) != (spec.url, spec.id):
         return []
@@ -42,4 +44,9 @@ def load_origin(code: str, spec: SkosmosSpec, scheme: Scheme | None, guard: Guar
 
 def declaration_of(code: str) -> dict[str, Any] | None:
     origin = Origin.objects.filter(code=code).first()
+    settings = _settings(origin)
+    return settings | {"trusted": False} if origin and settings and not origin.trusted else settings
+
+
+def _settings(origin: Origin | None) -> dict[str, Any] | None:
     return {"url": origin.url, "id": origin.remote_id, "refresh": origin.refresh} if origin else None

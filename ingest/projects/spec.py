@@ -1,5 +1,6 @@
-"""The shape of `project.yaml`."""
+"""The shape of a project folder, and of its `project.yaml`."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
@@ -10,6 +11,14 @@ from mappings.language.spec import Name, Text
 from mappings.ontology.projects import OntologySpec
 from mappings.schema.spec import SchemaSpec
 from vocabularies.skos.data import is_uri
+
+SOURCE_SUFFIXES = (".yaml", ".yml")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+
+
+def listed_in(subfolder: Path) -> list[Path]:
+    """What `sources/` or `tables/` holds, apart from hidden files and editors' lock files."""
+    return sorted(subfolder.glob("[!.~]*"))
 
 
 def _iri(text: str) -> str:
@@ -36,6 +45,8 @@ class SkosmosSpec(Section):
     url: Annotated[Text, AfterValidator(_server)]
     id: Text
     refresh: Literal["never", "daily", "weekly", "monthly"] = "never"
+    trusted: bool = True
+    """`dump` writes false for a server that was entered in the portal."""
 
 
 class VocabularySpec(Section):

@@ -18,4 +18,6 @@ class SourceSpec(MappingSpec):
     enabled: bool = True
     schedule: Annotated[str, Field(max_length=200), AfterValidator(checked_line)] = ""
     fetch: FetchSpec
+    trusted: bool = True
+    """Only `load` reads it. `dump` writes false for a `fetch` that was entered in the portal."""
     read: ReadSpec = Field(default_factory=lambda: ReadSpec.model_validate({}))

@@ -12,7 +12,9 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folder", metavar="DIR", type=Path)
-        parser.add_argument("--force", action="store_true", help="write into a folder that is not empty")
+        parser.add_argument(
+            "--force", action="store_true", help="replace the project in a folder that is not empty"
+        )
 
     def handle(self, *, folder: Path, force: bool, **options: Any) -> None:
         from ingest.projects.dumping import dump_project
