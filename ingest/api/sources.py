@@ -14,6 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
+from ingest.fetchers.written_keys import masked
 from ingest.models import Source
 from ingest.sources import deleting, editing
 from ingest.sources.saving import DEFAULTS, revision_of
@@ -72,7 +73,9 @@ class SourceInputSerializer(serializers.Serializer):
 
 
 class SourceSerializer(serializers.ModelSerializer):
-    fetch = SectionField()
+    fetch = serializers.SerializerMethodField(
+        help_text="A key shows as ***, which can be sent back as it is."
+    )
     read = SectionField()
     mapping = serializers.SerializerMethodField()
     version = serializers.SerializerMethodField(help_text="The number of the mapping's current version.")
@@ -81,6 +84,9 @@ class SourceSerializer(serializers.ModelSerializer):
     class Meta:
         model = Source
         fields = ["name", *DEFAULTS, "mapping", "version", "revision", "trusted", "published"]
+
+    def get_fetch(self, source: Any) -> dict[str, Any]:
+        return masked(source.fetch)
 
     def get_mapping(self, source: Any) -> dict[str, Any]:
         return source.mapping.latest[0].definition

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Landed:
-    """A file in the landing layer, byte for byte as it was fetched."""
+    """A file in the landing layer."""
 
     name: str
     checksum: str
@@ -49,7 +49,7 @@ class FetchContext:
     tick: Callable[[str], None] = lambda doing: None
     """Called for each file or page. It raises if the run was cancelled."""
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """The values that `_env` keys brought in, each with its variable's name. `fetch` fills this in."""
+    """Variables' values and written-out keys, each with a name to show instead. `fetch` fills this in."""
 
 
 class Fetcher(ABC):

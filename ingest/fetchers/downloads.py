@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 from ingest import landing
 from ingest.fetchers.base import FetchContext, Fetched
 from ingest.fetchers.envelopes import sign_of_more
+from ingest.fetchers.remote import land
 from ingest.readers.registry import format_of
 from kgportal.outbound import OutboundError
 from kgportal.outbound.addresses import parameters
@@ -65,8 +66,7 @@ def download(client: Client, url: str, context: FetchContext, *, single_page: bo
                 f"{reply.server} sent only a part of a list: {sign}. Set 'paging' to fetch the rest. "
                 "If this reply is all that you want, give 'paging' the style 'single'."
             )
-        body.seek(0)
-        landed = landing.keep(_name(url, reply, context), body)
+        landed = land(client, _name(url, reply, context), reply)
     return Fetched([landed], state=_validators(reply, context))
 
 

@@ -7,7 +7,7 @@ from django.utils.crypto import salted_hmac
 from pydantic import ValidationError
 
 from ingest import landing
-from ingest.fetchers import registry
+from ingest.fetchers import registry, written_keys
 from ingest.fetchers.base import FetchContext, Fetched, Fetcher
 from ingest.fetchers.spec import RESOLVED, FetchSpec
 from ingest.fetchers.variables import Variables
@@ -76,10 +76,11 @@ class Job:
 
 def _prepare(spec: FetchSpec, context: FetchContext) -> Job:
     variables = Variables(context.trusted)
-    settings = variables.substitute(spec.model_dump(exclude_defaults=True))
+    written = spec.model_dump(exclude_defaults=True)
+    settings = variables.substitute(written)
     if variables.problems:
         raise NotReadyError(*variables.problems)
-    secrets = secrets_in(variables.values)
+    secrets = written_keys.find(written) | secrets_in(variables.values)
     try:
         spec = FetchSpec.model_validate(settings, context=RESOLVED)
     except ValidationError as error:

@@ -1,5 +1,6 @@
 """What the fetchers of remote sources share."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
@@ -8,12 +9,14 @@ from urllib.parse import unquote, urlsplit
 from django.template.defaultfilters import filesizeformat
 
 from ingest import landing
+from ingest.fetchers import written_keys
 from ingest.fetchers.base import FetchContext, Landed
 from ingest.fetchers.spec import FetchSpec
 from kgportal.outbound import OutboundError
 from kgportal.outbound.addresses import with_query
 from kgportal.outbound.client import Client, Credentials, Limits, basic, resolve
 from kgportal.outbound.replies import Reply
+from kgportal.outbound.secrets import blank_out
 
 RESTARTS = 2
 PREVIEW_PATIENCE = 20
@@ -41,9 +44,17 @@ def client_for(url: str, spec: FetchSpec, context: FetchContext) -> Client:
         headers["Authorization"] = basic(unquote(address.username), unquote(address.password or ""))
     # Added to each request, since an API's next links may leave its key out.
     keys = {name: value for name, value in spec.query.items() if isinstance(value, str) and value in secrets}
-    credentials = Credentials(resolve(url, ""), headers, keys, secrets)
+    sent = written_keys.find(spec.model_dump(exclude_defaults=True) | {"headers": headers})
+    granting = {re.sub(r"(?i)^(Bearer|Token|Basic) +", "", key): name for key, name in sent.items()}
+    credentials = Credentials(resolve(url, ""), headers, keys, secrets, granting)
     limits = Limits() if context.first_pages is None else Limits(patience=PREVIEW_PATIENCE)
     return Client(trusted=context.trusted, credentials=credentials, limits=limits, tick=context.tick)
+
+
+def land(client: Client, name: str, reply: Reply) -> Landed:
+    """Keep a reply's body, without the keys that were sent for it."""
+    blank_out(reply.body, client.credentials.keys if client.credentials else {})
+    return landing.keep(name, reply.body)
 
 
 def with_restarts(harvest: Callable[[], T]) -> T:
@@ -101,8 +112,7 @@ class Pages:
             )
 
     def keep(self, name: str, reply: Reply) -> None:
-        reply.body.seek(0)
-        self.files.append(landing.keep(name, reply.body))
+        self.files.append(land(self.client, name, reply))
         self.size += self.files[-1].size
         if self.size > (limit := self.client.limits.max_bytes):
             raise OutboundError(f"Together the pages are over the limit of {filesizeformat(limit)}.")

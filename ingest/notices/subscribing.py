@@ -9,6 +9,7 @@ from django.utils import timezone
 from ingest.models import Source
 from ingest.models.notices import Subscription
 from kgportal.errors import PortalError
+from kgportal.outbound import keys
 
 Channel = Subscription.Channel
 
@@ -16,6 +17,10 @@ Channel = Subscription.Channel
 def subscribe(source: Source, address: str, events: Collection[str]) -> Subscription:
     """Send these events of a source to an address, in place of those that it was getting."""
     settings = {"channel": _channel_of(address), "events": list(events), "since": timezone.now()}
+    if keys.in_address(address) and not source.subscriptions.filter(address=address).exists():
+        raise PortalError(
+            "A key in the address would be stored. Name a variable that holds the address: $NAME."
+        )
     return source.subscriptions.update_or_create(address=address, defaults=settings)[0]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from django.core.files.uploadedfile import UploadedFile
 
 from ingest import landing
+from ingest.fetchers import written_keys
 from ingest.models import Source
 from ingest.sources.checking import require_valid
 from ingest.sources.saving import DEFAULTS, definition_of, revision_of, save_source, settings_in
@@ -25,6 +26,7 @@ PLAIN_SETTINGS = DEFAULTS.keys() - {"fetch", "read"}
 def create(user: User | None, name: str, definition: Definition, *, checked: bool = False) -> Source:
     """`checked` says that the caller has tried the definition on its input."""
     check_new_name(name)
+    definition = with_accepted_keys(definition, {})
     if not checked:
         require_valid(Document(definition), None)
     with Project.lock():
@@ -40,6 +42,7 @@ def change(
     user: User | None, source: Source, changes: Definition, revision: str = "", *, checked: bool = False
 ) -> Source:
     """Replace some keys of the definition; None removes one. `revision` is what the editor saw."""
+    changes = with_accepted_keys(changes, source.fetch)
     if not (checked or changes.keys() <= PLAIN_SETTINGS):
         require_valid(_changed(source, changes), source)
     with Project.lock():
@@ -54,6 +57,13 @@ def change(
             setattr(source, key, settings[key])
         source.save()
         return source
+
+
+def with_accepted_keys(definition: Definition, stored: dict[str, Any]) -> Definition:
+    """Refuse a new key in `fetch`, and put back those of `stored` that the editor was shown as masks."""
+    if not definition.get("fetch"):
+        return definition
+    return definition | {"fetch": written_keys.accept(definition["fetch"], stored)}
 
 
 def current(source: Source) -> Source:

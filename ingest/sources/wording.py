@@ -3,6 +3,7 @@
 from difflib import unified_diff
 from typing import Any, NamedTuple
 
+from ingest.fetchers.written_keys import masked
 from kgportal.documents import to_yaml
 
 
@@ -18,6 +19,7 @@ class Line(NamedTuple):
 
 
 def input_of(fetch: dict[str, Any]) -> Input:
+    fetch = masked(fetch)
     if uploads := fetch.get("upload"):
         more = f" and {len(uploads) - 3} more" if len(uploads) > 3 else ""
         return Input("Upload", ", ".join(each["name"] for each in uploads[:3]) + more)
@@ -31,7 +33,8 @@ def input_of(fetch: dict[str, Any]) -> Input:
 
 
 def as_yaml(definition: dict[str, Any]) -> str:
-    return to_yaml(_without_nulls(definition))
+    shown = {key: masked(value) if key == "fetch" else value for key, value in definition.items()}
+    return to_yaml(_without_nulls(shown))
 
 
 def difference(old: dict[str, Any], new: dict[str, Any]) -> list[Line]:

@@ -15,7 +15,7 @@ from ingest.sources.spec import SourceSpec
 from ingest.validation.report import Report
 from kgportal.documents import Document, Problem, ProblemsError
 from kgportal.errors import PortalError
-from kgportal.tabular.decoding import decode
+from kgportal.formats.text import decode
 from mappings.checks import check_mapping
 
 

@@ -17,7 +17,7 @@ from ingest.sources.saving import definition_in, definition_of, revision_of
 from ingest.sources.spec import MAPPING_KEYS
 from ingest.wizard import additions
 from ingest.wizard.naming import unused
-from kgportal.documents import Document
+from kgportal.documents import Document, ProblemsError
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
 
@@ -71,7 +71,11 @@ def revise(draft: Draft, definition: Definition) -> None:
 
 def take_document(draft: Draft, document: Document) -> None:
     """Store what was typed as YAML. It may be wrong, but must have the shape that the forms rely on."""
-    revise(draft, definition_in(document))
+    try:
+        definition = editing.with_accepted_keys(definition_in(document), draft.definition.get("fetch", {}))
+    except ProblemsError as error:
+        raise ProblemsError(map(document.located, error.problems)) from None
+    revise(draft, definition)
     store(draft)
 
 

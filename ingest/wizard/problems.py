@@ -19,6 +19,8 @@ def report_on(draft: Draft, document: Document | None = None) -> Report:
     document, report, fetched = document or Document(draft.definition), Report(), None
     try:
         spec = document.read_as(SourceSpec)
+        # The YAML has a mask where the draft has a key.
+        spec = spec.model_copy(update={"fetch": Document(draft.definition).read_as(SourceSpec).fetch})
     except ProblemsError as error:
         return Report(error.problems)
     obstacles = fetching.check(spec.fetch, context_for(spec.fetch, draft.source))

@@ -13,7 +13,6 @@ from celery import current_task
 from django.conf import settings
 
 SECRET_NAME = re.compile("SECRET|PASSWORD|TOKEN|_KEY$")
-PASSWORD_IN_ADDRESS = re.compile(r"(://[^\s/:@]*:)([^\s/]+)@")
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
 ORDINARY = 8
 """A password this short, such as `postgres`, is hidden only in addresses: elsewhere it may be a word."""
@@ -50,20 +49,22 @@ class Json(logging.Formatter):
 
 
 def without_secrets(text: str) -> str:
+    from kgportal.outbound.keys import mask
     from kgportal.outbound.secrets import redact
 
-    return redact(PASSWORD_IN_ADDRESS.sub(r"\1***@", text), _secrets())
+    return mask(redact(text, _secrets()))
 
 
 @cache
 def _secrets() -> dict[str, str]:
+    from kgportal.outbound.keys import PASSWORD
     from kgportal.outbound.secrets import secrets_in
 
     found = {settings.SECRET_KEY: "KGPORTAL_SECRET_KEY"}
     for name, value in os.environ.items():
         if SECRET_NAME.search(name):
             found[value] = name
-        elif address := PASSWORD_IN_ADDRESS.search(value):
+        elif address := PASSWORD.search(value):
             found[unquote(address[2])] = name
     of_sources = {name: os.environ.get(name, "").strip() for name in settings.KGPORTAL_SOURCE_VARIABLES}
     return {secret: name for secret, name in found.items() if len(secret) > ORDINARY} | secrets_in(of_sources)

@@ -65,6 +65,8 @@ class Credentials:
     query: Mapping[str, str | list[str]] = field(default_factory=dict)
     secrets: Mapping[str, str] = field(default_factory=dict)
     """Texts to keep out of messages and of other origins' addresses, each with a name to show instead."""
+    keys: Mapping[str, str] = field(default_factory=dict)
+    """The secrets that grant access, with their parameters' names. Others, such as a set, may be data."""
 
 
 def basic(username: str, password: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from ingest.fetchers import registry
+from ingest.fetchers import registry, written_keys
 from ingest.fetchers.spec import Auth, FetchSpec, OaiPmh, Paging
 from ingest.readers.registry import formats
 from ingest.sources.editing import land
@@ -94,8 +94,8 @@ class FetchForm(forms.Form):
         self.plug_ins = registry.plug_ins()
         self.kinds = KINDS | {name: (name, "A plug-in") for name in self.plug_ins}
         self.formats = ", ".join(each.label for each in formats() if each.extensions)
-        kind = _kind_of(before)
-        initial = {name: _at(before, path) for name, path in _paths(kind).items()} | {"kind": kind}
+        kind, shown = _kind_of(before), written_keys.masked(before)
+        initial = {name: _at(shown, path) for name, path in _paths(kind).items()} | {"kind": kind}
         super().__init__(data, files, initial=initial)
         self.fields["kind"].choices = [(name, name) for name in self.kinds]  # type: ignore[attr-defined]
 
@@ -114,7 +114,8 @@ class FetchForm(forms.Form):
         if kind not in KINDS:
             fetch.setdefault(kind, {})
         try:
-            self.fetch = Document(fetch).read_as(FetchSpec).model_dump(exclude_defaults=True)
+            entered = Document(fetch).read_as(FetchSpec).model_dump(exclude_defaults=True)
+            self.fetch = written_keys.accept(entered, self.before, at=())
         except ProblemsError as error:
             self._refuse(kind, fetch, error)
 
