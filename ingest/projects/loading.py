@@ -24,6 +24,7 @@ from mappings.checks import check_mapping
 from mappings.history.files import import_history
 from mappings.history.recording import restore
 from mappings.models import KEYWORD, NAME, Table
+from mappings.renaming import adopt_tables
 from mappings.resolution.refreshing import together
 from mappings.saving import spec_of
 from mappings.schema.saving import declarations, declarations_in, save_schema
@@ -122,6 +123,7 @@ class _Loader:
         self._stop_on_problems()
         if (history := self.folder / "decisions.csv").is_file():
             self.result.decisions = import_history(history.name, history.read_bytes(), force=self.guard.force)
+            self._adopt_tables()
         for name, path in files.items():
             with self._collecting():
                 self._table(Table.objects.get(name=name), path, existing.get(name))
@@ -226,6 +228,12 @@ class _Loader:
             self.result.warnings.setdefault(f"Source {name}", []).append(
                 f"The key '{key}' is written out, and so is stored. Name a variable with '{key}_env'."
             )
+
+    def _adopt_tables(self) -> None:
+        """The decisions may name an entry that was since renamed in the folder."""
+        for source in Source.objects.select_related("mapping"):
+            if said := adopt_tables(source.mapping, spec_of(source.mapping.current())):
+                self.result.warnings.setdefault(f"Source {source.name}", []).extend(said)
 
     def _table(self, table: Table, path: Path, before: dict[str, object] | None) -> None:
         name = self._relative(path)

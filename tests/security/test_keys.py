@@ -138,7 +138,6 @@ def test_the_wizard_refuses_a_new_key_and_keeps_a_stored_one(keyed, curator, cur
     field.fill(shown.replace("***", "another"))
     field.press("Enter")
     page.get_by_text("in the address would be stored").wait_for()
-    page.screenshot(path="/tmp/fetch_wizard.png")
     field.fill(shown)
     field.press("Enter")
     page.wait_for_url(lambda url: not url.endswith(address))
@@ -170,7 +169,7 @@ def test_errors_that_an_earlier_release_stored_lose_their_keys(keyed):
     run = Source.objects.get(name="teams").runs.create(
         status="failed", error="It said: K3Y-two-2 has expired"
     )
-    import_module("ingest.migrations.MIGRATION").mask_keys(apps, None)
+    import_module("ingest.migrations.0017_keys_out_of_errors").mask_keys(apps, None)
     assert Run.objects.get(pk=run.pk).error == "It said: $access_token has expired"
 
 

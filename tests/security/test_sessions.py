@@ -34,7 +34,6 @@ def test_a_reload_makes_no_second_token(page_as, curator):
     create()
     page.reload()
     page.get_by_text("has made its token already").wait_for()
-    page.screenshot(path="/tmp/fetch_token.png")
     assert curator.tokens.count() == 1
     create()
     assert curator.tokens.count() == 2
