@@ -5,12 +5,12 @@ import json
 import re
 from typing import Any
 
-import jmespath
-
 from ingest.fetchers import envelopes
 from ingest.fetchers.base import Fetched
 from ingest.fetchers.remote import LostPageError, Pages
 from ingest.fetchers.spec import Paging
+from kgportal.errors import PortalError
+from kgportal.formats.json_paths import JsonPath
 from kgportal.outbound import OutboundError
 from kgportal.outbound.addresses import parameters, with_query
 from kgportal.outbound.client import Client, resolve
@@ -248,9 +248,9 @@ class PagedList:
 
 def _search(path: str, document: Any) -> Any:
     try:
-        return jmespath.search(path, document)
-    except (ValueError, TypeError):
-        raise OutboundError(f"The JMESPath '{path}' does not fit the page.") from None
+        return JsonPath(path, standard=True).search(document)
+    except PortalError as error:
+        raise OutboundError(str(error)) from None
 
 
 def _digest(value: Any) -> bytes:

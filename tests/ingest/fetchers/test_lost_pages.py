@@ -1,7 +1,9 @@
 """A harvest gives every record, or fails: whatever happens to the list or to a reply on the way."""
 
 import pytest
+import yaml
 
+from ingest.models import Note
 from kgportal.errors import PortalError
 from tests.fixtures.web import Answer
 from tests.ingest.fetchers.helpers import column, fetch, names
@@ -62,6 +64,24 @@ def test_an_estimate_that_is_too_high_is_noted(web_server):
     fetched = harvest(web_server, lambda request: Answer(scroll(request).body.replace('"5"', '"900"')), None)
     assert ids(fetched) == scroll.records
     assert "announced 900 records, and its list ended after 5" in fetched.notes[0]
+
+
+def test_a_run_withdraws_nothing_for_a_lost_page_and_shows_a_shortfall(catalogue, web_server):
+    source = {
+        "fetch": {"oai_pmh": {"url": web_server.url("/oai")}},
+        "nodes": {"team": {"type": "Team", "id": "oai:header/oai:identifier"}},
+    }
+    catalogue.write("sources/teams.yaml", yaml.safe_dump(source))
+    catalogue.load()
+    exact = Invenio(7)
+    web_server.routes["/oai"] = lambda request: Answer(exact(request).body.replace('"7"', '"9"'))
+    for _ in ("read", "unchanged"):
+        [note] = Note.objects.of(catalogue.ingest("teams")).filter(kind=Note.Kind.FETCH)
+        assert "announced 9 records" in note.reason
+
+    web_server.routes["/oai"] = Invenio(7, faults={(number, 2): TIMED_OUT for number in (1, 2, 3)})
+    catalogue.ingest("teams", "failed")
+    assert catalogue.graph().records() == set(exact.records)
 
 
 class Numbered:
