@@ -104,17 +104,18 @@ def _sign_in_json(document: dict[str, Any]) -> str | None:
     if not any(not items or isinstance(items[0], dict | list) for items in lists.values()):
         return None
     listed = sum(map(len, lists.values()))
+    complete = False
     for path in lists:
         if total_at := find_total(document, path, listed):
             if (total := int(jmespath.search(total_at, document))) > listed:
                 return f"it holds {listed:,} records, and gives {total:,} at '{total_at}'"
-            return None  # CKAN and Solr point to a next page even from the last.
+            complete = True  # CKAN and Solr point to a next page even from the last.
     for path, name, value in _envelope(document, list(lists)):
         if (
-            (NEXT.fullmatch(name) and _is_pointer(value))
+            (NEXT.fullmatch(name) and _is_pointer(value) and not complete)
             or (MORE.fullmatch(name) and value is True)
             or (PAGE_COUNT.fullmatch(name) and _is_count(value) and int(value) > 1)
-            or (name in ("link", "links") and _has_next_relation(value))
+            or (name in ("link", "links") and _has_next_relation(value) and not complete)
         ):
             return f"it announces a further page at '{path}'"
     return None

@@ -217,7 +217,9 @@ class PagedList:
                 raise OutboundError(f"The page has no number at '{self.total_at}', which 'total' names.")
             return
         total = int(found)
-        if self.total is None or total > self.total:
+        if not self.paging.total and self.count and items and total == len(items):
+            self.total_at = self.total = None  # What looked like a total counts only its own page.
+        elif self.total is None or total > self.total:
             self.total = total
         elif total < self.total and not (items == [] and self._has_all()):
             if by_position:

@@ -16,7 +16,8 @@ POSITION_NAME = re.compile(r".*(page|paging|next|resumption|continuation|sync|cu
 DOUBTFUL_NAME = re.compile(r"x?(key|auth|pass|sig|appid|bearer|sessionid|accesscode|authcode)")
 """`key=title` names a column, and `auth=1` is a switch, so here the value has to look like a key too."""
 
-PARAMETER = re.compile(r"(?<=[?&;])([^\s?&;#=/]+)=([^\s&#]+)")
+PARAMETER = re.compile(r"(?<=[?&;])([^\s?&;#=/]+)=([^\s&#?;]+)")
+"""A value ends at `;` and `?` too, so that the parameters of an address within an address are found."""
 PASSWORD = re.compile(r"(://[^\s/:@]*:)([^\s/]+)@")
 
 

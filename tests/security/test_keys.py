@@ -91,6 +91,10 @@ def test_a_new_key_is_refused(ingested, curator_client, fetch):
     assert "K3Y" not in str(written_keys.with_variables(fetch, "new"))
 
 
+def test_a_key_is_found_in_an_address_within_an_address():
+    assert keys.mask("https://a.example/?from=https://b.example/?token=K3Y").endswith("?token=***")
+
+
 def test_a_new_webhook_with_a_key_is_refused(ingested):
     with pytest.raises(PortalError, match=r"\$NAME"):
         subscribe(Source.objects.get(), "https://chat.example/hook?token=K3Y", ["failed"])

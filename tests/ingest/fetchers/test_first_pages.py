@@ -26,7 +26,7 @@ OAI_PAGE = (
         (Answer({"_embedded": {"items": TWO}, "_links": {"next": {"href": "/2"}}}), "_links.next"),
         (Answer({"features": TWO, "links": [{"rel": "next", "href": "/2"}]}), "at 'links'"),
         (Answer({"files": TWO, "nextPageToken": "x"}), "nextPageToken"),
-        (Answer({"data": TWO, "has_more": True}), "has_more"),
+        (Answer({"data": TWO, "total": 2, "has_more": True}), "has_more"),
         (Answer({"data": TWO, "pagination": {"total_pages": 4}}), "total_pages"),
         (Answer({"items": TWO, "total_count": 2, "incomplete_results": True}), "incomplete"),
         (Answer(TWO, headers={"X-Total-Count": "12"}), "a header gives 12"),

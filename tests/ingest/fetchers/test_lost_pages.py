@@ -116,6 +116,11 @@ def test_a_list_that_shrinks_starts_again(web_server, paging, total):
     assert ids(harvest(web_server, shrinking, paging | total)) == ["r1", "r2", "r3", "r4", "r5"]
 
 
+def test_a_total_that_counts_only_its_page_is_no_shrinking_list(web_server):
+    pages = [Answer({"data": [{"id": id} for id in page], "total": len(page)}) for page in ("ab", "c", "")]
+    assert ids(harvest(web_server, pages, {"style": "offset"})) == list("abc")
+
+
 def test_a_list_that_keeps_shrinking_fails(web_server):
     api = Numbered(20)
     with pytest.raises(PortalError, match="page 2: The list shrank from 15 to 14"):
