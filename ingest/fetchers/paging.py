@@ -51,15 +51,14 @@ class PagedList:
             raise OutboundError(f"The address's parameter '{self.parameter}' is not a whole number.")
         linked = self.paging.style in ("next_link", "link_header")
         url: str | None = self.url if linked else self._address()
-        while url and len(self.pages.files) != first_pages:
+        while url and (first_pages is None or len(self.pages.files) < first_pages):
             with self.pages.turn():
                 url = self._take(url)
-                if url is None or len(self.pages.files) == first_pages:
+                # A run asks last, since reaching the total spares the request. A preview does not get there.
+                if url is None or first_pages:
                     self._take_page_zero()
                 if url is None:
                     self._check_total()
-                elif first_pages and len(self.pages.files) > first_pages:
-                    break
         # The reading options are stored with the run, so a path that came from a variable stays out.
         known = self.items not in (None, "@", *self.client.secrets)
         records = {"records": self.items} if known else {}

@@ -138,11 +138,8 @@ def test_pages_are_read_from_the_first_whatever_its_number(web_server, size, fir
 
 
 def test_a_preview_begins_with_page_zero_too(web_server):
-    assert ids(harvest(web_server, Numbered(20, 0), {"style": "page"}, first_pages=1))[:3] == [
-        "r0",
-        "r1",
-        "r2",
-    ]
+    api = Numbered(20, first=0)
+    assert ids(harvest(web_server, api, {"style": "page"}, first_pages=3)) == api.records[:6]
 
 
 @pytest.mark.parametrize(
