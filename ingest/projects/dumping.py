@@ -9,7 +9,7 @@ from typing import Any
 from ingest import landing
 from ingest.fetchers import written_keys
 from ingest.fetchers.base import FetchContext, Fetched
-from ingest.fetchers.fetching import fetch
+from ingest.fetchers.fetching import check, fetch
 from ingest.fetchers.files import Search
 from ingest.fetchers.spec import FetchSpec
 from ingest.models import Source
@@ -101,8 +101,13 @@ class _Dump:
 
     def _copy_files(self, source: Source) -> dict[str, Any] | None:
         """Copy uploads, and files from elsewhere, to `files/`. Gives the `fetch` that reads the copies."""
-        if "upload" not in source.fetch and ("file" not in source.fetch or self._is_home_of(source)):
+        if not source.fetch.keys() & LOCAL:
             return None
+        if "file" in source.fetch and self._is_home_of(source):
+            # The folder that it was loaded from goes on reading the live files, while there are any.
+            if not check(FetchSpec.model_validate(source.fetch), fetch_context(source)):
+                return None
+            self.warnings.append(f"The source {source.name} cannot read '{source.fetch['file']}' any more.")
         try:
             settings, fetched = self._input(source)
         except PortalError as error:

@@ -49,6 +49,21 @@ def test_it_copies_what_the_published_run_read(ingested, curator, tmp_path, chan
     assert ["another input" in each for each in warnings] == [True] * (change == "uploaded")
 
 
+def test_its_own_folder_reads_the_live_files_until_they_are_gone(ingested):
+    def dumped_path():
+        warnings = dump_project(ingested.folder, force=True)
+        return yaml.safe_load((ingested.folder / "sources/courses.yaml").read_text())["fetch"][
+            "file"
+        ], warnings
+
+    assert dumped_path() == ("courses.csv", [])
+    (ingested.folder / "courses.csv").unlink()
+    assert dumped_path() == (
+        "files/courses/courses.csv",
+        ["The source courses cannot read 'courses.csv' any more."],
+    )
+
+
 def test_force_removes_what_load_would_bring_back_and_nothing_else(catalogue, tmp_path):
     for name in ("north", "south"):
         catalogue.write(f"teams/{name}/list.csv", f"id,name\n{name},{name}\n")
