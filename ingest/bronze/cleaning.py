@@ -38,7 +38,7 @@ def clean(recipe: Recipe, fetched: Fetched, tick: Callable[[], None] = lambda: N
     titles = {f"id:{name}": f"{name} id" for name in entries}
     parts, read = [pa.table({key: pa.array([], TEXT) for key in titles})], 0
     settings = mapper_settings(recipe, fetched)
-    for reading in readings(recipe, fetched):
+    for reading in readings(recipe, fetched, every_column=True):
         tick()
         if isinstance(reading, Batch):
             read += len(reading.records)

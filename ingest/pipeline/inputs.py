@@ -49,7 +49,7 @@ class Inputs:
         version, read = source.mapping.current(), fetched.read | source.read
         spec = spec_of(version)
         Document(version.definition, f"Source {source.name}").refuse(check_mapping(spec))
-        return cls(source, fetched, read, Recipe.of(spec, read, source.fetch), version.pk)
+        return cls(source, fetched, read, Recipe.of(spec, read, source.fetch, source.name), version.pk)
 
     @property
     def digest(self) -> str:

@@ -104,7 +104,7 @@ def _ingest(attempt: Attempt) -> None:
         raise ProblemsError(errors)
     Document(version.definition, f"Source {source.name}").refuse(check_mapping(spec))
     fetched = run.fetched or _fetch(attempt)
-    recipe = Recipe.of(spec, run.read, run.fetch)
+    recipe = Recipe.of(spec, run.read, run.fetch, run.source.name)
     attempt.save(version=version, recipe=recipe.digest)
     discard_unpublished(attempt)
     save_notes(attempt, [NoteRow(Note.Kind.FETCH, "", None, "", "", text) for text in fetched.notes])

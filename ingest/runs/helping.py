@@ -41,7 +41,7 @@ def _help(attempt: Attempt, first_batch: int) -> None:
     run = attempt.run
     assert run.version is not None
     assert run.fetched is not None
-    recipe = Recipe.of(spec_of(run.version), run.read, run.fetch)
+    recipe = Recipe.of(spec_of(run.version), run.read, run.fetch, run.source.name)
     if recipe.digest != run.recipe:
         return  # The schema or a table has changed since the run began.
     stager = Stager(attempt, recipe, run.fetched)

@@ -18,6 +18,7 @@ from ingest.models import Edge, Note, Placement, Record, Statement, Use
 from ingest.models.graph import LONGEST_ID
 from ingest.readers.base import BadRecord, Batch, BrokenFile, InputFile, Reading, Remark, SkippedFile
 from ingest.readers.reading import read
+from ingest.readers.relative_iris import default_base
 from ingest.runs import sharing
 from ingest.runs.attempts import Attempt
 from ingest.runs.columns import Profile
@@ -47,9 +48,10 @@ def readings(recipe: Recipe, fetched: Fetched, *, every_column: bool = False) ->
         SkippedFile(name, None, "Skipped: an `exclude` pattern names it.") for name in fetched.skipped
     )
     expected = list(Presence(recipe.spec).headers)
+    options = recipe.read.model_copy(update={"base": recipe.read.base or default_base(recipe.source)})
     yield from read(
         files,
-        recipe.read,
+        options,
         expected=expected,
         separate=fetched.separate,
         exclude=recipe.exclude,

@@ -1,6 +1,7 @@
 import csv
 import io
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -71,3 +72,10 @@ def test_pruned_files_are_named(ingested, viewer_client, monkeypatch):
 def test_snake_case():
     names = {"HTTPStatus": "http_status", "Größe (cm)": "größe_cm", "dc:title/@lang": "dc_title_lang"}
     assert {name: snake_case(name) for name in names} == names
+
+
+def test_the_table_has_the_parquet_columns_that_a_run_leaves_unread(catalogue):
+    pq.write_table(pa.table({"id": ["a"], "extra": ["x"]}), catalogue.folder / "teams.parquet")
+    catalogue.write("sources/teams.yaml", "fetch: {file: teams.parquet}\nnodes: {team: {type: Team, id: id}}")
+    catalogue.load()
+    assert storing.preview(ensure(catalogue.ingest("teams")), 5)[0] == ["team_id", "id", "extra"]
