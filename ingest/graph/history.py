@@ -4,6 +4,8 @@ import json
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
+from django.db.models import QuerySet
+
 from ingest.graph.corrections import misfit, redirected_corrections
 from ingest.graph.index.upkeep import mark_stale
 from ingest.graph.part import Part
@@ -14,6 +16,7 @@ from kgportal.bulk import batched
 from mappings.decisions.wording import listing
 from mappings.history.kinds import Kind, Moves, Reference, Sort, State, names_of
 from mappings.models import Change, Decision, Property
+from vocabularies.models import Concept
 
 KIND = "record"
 
@@ -125,7 +128,13 @@ class RecordRulings(Kind):
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
         rulings = Ruling.objects.order_by("node").values_list("node", "aspect", "property", "state")
+        if all(reference.sort == Sort.CONCEPT for reference in references):
+            rulings = rulings.filter(property__in=Property.objects.filter(kind="concept").values("name"))
         return {subject_of(*key): state for *key, state in rulings}
+
+    def without_named(self, concepts: QuerySet[Concept]) -> QuerySet[Concept]:
+        named = (reference for _, reference in self.references(self.referring_to(())))
+        return concepts.exclude(uri__in=names_of(Sort.CONCEPT, named))
 
     def introduces(self, change: Change) -> list[Reference]:
         id, aspect, _ = _parts(change.subject)

@@ -18,10 +18,8 @@ from vocabularies.models import Concept, Vocabulary
 def unused_candidates() -> QuerySet[Concept]:
     """Those that were mapped or rejected, or that a decision or proposal names, stay."""
     decided = Rule.objects.filter(table__property__name=KEYWORD, match=Rule.Match.KEY).values("lookup")
-    idle = Concept.objects.filter(status=Concept.Status.CANDIDATE, uses=0, posted=False, narrower=None)
-    idle = idle.exclude(key__in=decided)
-    named = references.uses(references.concepts(idle.values_list("uri", flat=True)))
-    return idle.exclude(uri__in={use.reference.name for use in named})
+    idle = Concept.objects.filter(status=Concept.Status.CANDIDATE, uses=0, posted=False)
+    return references.without_named(idle.exclude(key__in=decided))
 
 
 def clear_unused(user: User | None, note: str = "") -> Decision:

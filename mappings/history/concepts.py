@@ -1,6 +1,8 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
+from django.db.models import QuerySet
+
 from kgportal.bulk import batched
 from mappings.history.kinds import Kind, Moves, Reference, Sort, State, names_of
 from mappings.models import Change, Decision
@@ -55,6 +57,11 @@ class Concepts(Kind):
             linked.update(Concept.objects.filter(broader__uri__in=some).values_list("uri", flat=True))
         decided = Change.objects.standing().filter(kind="concept").values_list("subject", flat=True)
         return self.read({uri for some in batched(linked) for uri in decided.filter(subject__in=some)})
+
+    def without_named(self, concepts: QuerySet[Concept]) -> QuerySet[Concept]:
+        replaced = Concept.objects.filter(deprecated=True, imported=False).values_list("details", flat=True)
+        successors = {uri for details in replaced for uri in details.get("isReplacedBy", ())}
+        return concepts.filter(narrower=None).exclude(uri__in=successors)
 
     def introduces(self, change: Change) -> list[Reference]:
         return [Reference(Sort.CONCEPT, change.subject)] if change.before is None else []

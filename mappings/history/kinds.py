@@ -5,11 +5,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple
 
+from django.db.models import QuerySet
 from django.utils.module_loading import import_string
 
 from kgportal.errors import PortalError
 from kgportal.models import Role
 from mappings.models import Change, Decision
+from vocabularies.models import Concept
 
 State = Any
 """JSON that describes a subject completely; None if there is no such thing."""
@@ -81,6 +83,10 @@ class Kind(ABC):
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
         """The present states that refer to any of these. It may give others too."""
         return {}
+
+    def without_named(self, concepts: QuerySet[Concept]) -> QuerySet[Concept]:
+        """Leave out those that a present state refers to, in a fixed number of queries."""
+        return concepts
 
     def introduces(self, change: Change) -> Iterable[Reference]:
         """What undoing this change would take away from those who refer to it."""

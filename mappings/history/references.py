@@ -15,6 +15,7 @@ from django.db.models import QuerySet
 from mappings.history import kinds
 from mappings.history.kinds import Kind, Moves, Reference, Sort, State
 from mappings.models import Change, Decision
+from vocabularies.models import Concept
 
 _MOST_NAMED = 3
 
@@ -44,7 +45,7 @@ def uses(references: Collection[Reference]) -> list[Use]:
 
 def uses_in_force(references: Collection[Reference]) -> Iterator[Use]:
     wanted = set(references)
-    for name, kind in _kinds_naming(wanted):
+    for name, kind in _kinds_naming({each.sort for each in wanted}):
         states = kind.referring_to(wanted)
         for subject, reference in dict.fromkeys(kind.references(states)):
             if reference in wanted:
@@ -52,19 +53,21 @@ def uses_in_force(references: Collection[Reference]) -> Iterator[Use]:
 
 
 def uses_in_proposals(references: Collection[Reference]) -> Iterator[Use]:
-    return uses_in(Change.objects.filter(decision__status=Decision.Status.PROPOSED), references)
+    return uses_in(_proposed(), references)
 
 
 def uses_in(changes: QuerySet[Change], references: Collection[Reference]) -> Iterator[Use]:
     """Where the states that these changes leave refer to any of the references."""
     wanted = set(references)
-    for name, kind in _kinds_naming(wanted):
-        rows = changes.filter(kind=name).order_by("decision_id").values_list("decision", "subject", "after")
-        for decision, group in groupby(rows.iterator(2000), itemgetter(0)):
-            states = {subject: state for _, subject, state in group if state is not None}
-            for subject, reference in dict.fromkeys(kind.references(states)):
-                if reference in wanted:
-                    yield Use(reference, name, subject, states[subject], decision)
+    return (use for use in _all_in(changes, {each.sort for each in wanted}) if use.reference in wanted)
+
+
+def without_named(some: QuerySet[Concept]) -> QuerySet[Concept]:
+    """Those of the concepts that `uses` would find nothing for. It suits more than could be asked by URI."""
+    for _, kind in _kinds_naming({Sort.CONCEPT}):
+        some = kind.without_named(some)
+    proposed = (use.reference for use in _all_in(_proposed(), {Sort.CONCEPT}))
+    return some.exclude(uri__in=kinds.names_of(Sort.CONCEPT, proposed))
 
 
 def redirected(moves: Moves, note: str = "") -> dict[str, dict[str, State]]:
@@ -85,7 +88,7 @@ def rename_fields(names: Mapping[str, str]) -> None:
 
     `names` gives the new name for each old one, both as the field's own table has it: `@SOURCE:FIELD`.
     """
-    for name, kind in _kinds_naming({Reference(Sort.FIELD, old) for old in names}):
+    for name, kind in _kinds_naming({Sort.FIELD}):
         moved = [
             Change(pk=pk, subject=new)
             for pk, subject in Change.objects.filter(kind=name).values_list("id", "subject").iterator(2000)
@@ -112,8 +115,20 @@ def in_words(found: Iterable[Use]) -> str:
     )
 
 
-def _kinds_naming(references: Collection[Reference]) -> Iterator[tuple[str, Kind]]:
-    sorts = {reference.sort for reference in references}
+def _proposed() -> QuerySet[Change]:
+    return Change.objects.filter(decision__status=Decision.Status.PROPOSED)
+
+
+def _all_in(changes: QuerySet[Change], sorts: set[Sort]) -> Iterator[Use]:
+    for name, kind in _kinds_naming(sorts):
+        rows = changes.filter(kind=name).order_by("decision_id").values_list("decision", "subject", "after")
+        for decision, group in groupby(rows.iterator(2000), itemgetter(0)):
+            states = {subject: state for _, subject, state in group if state is not None}
+            for subject, reference in dict.fromkeys(kind.references(states)):
+                yield Use(reference, name, subject, states[subject], decision)
+
+
+def _kinds_naming(sorts: set[Sort]) -> Iterator[tuple[str, Kind]]:
     for name in kinds.names():
         if sorts & (kind := kinds.kind(name)).depends_on:
             yield name, kind

@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
+from django.db.models import Exists, OuterRef, QuerySet
+
 from kgportal import bulk
 from kgportal.errors import PortalError
 from kgportal.text import clean, key_of, spelling_of
@@ -202,6 +204,9 @@ class Entries(Kind):
         for some in bulk.batched(names_of(Sort.CONCEPT, references)):
             found.update(rows.filter(concept__uri__in=some))
         return self.read([subject_of(*row) for row in sorted(found)])
+
+    def without_named(self, concepts: QuerySet[Concept]) -> QuerySet[Concept]:
+        return concepts.exclude(Exists(Rule.objects.filter(concept=OuterRef("pk"))))
 
     def redirect(self, states: Mapping[str, State], moves: Moves, note: str) -> dict[str, State]:
         moved = {}

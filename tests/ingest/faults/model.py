@@ -47,7 +47,8 @@ class Answer(NamedTuple):
 
 
 def key(text):
-    return " ".join(re.sub(r"(?<=[^\W_])[-_](?=[^\W_])", " ", text.casefold()).split())
+    text = text.casefold().replace("https://", "http://")
+    return " ".join(re.sub(r"(?<=[^\W_])[-_](?=[^\W_])", " ", text).split())
 
 
 def candidate(vocabulary, text):
