@@ -10,7 +10,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
 
 from ingest.models import LogEntry, Tally
 from kgportal.errors import PortalError
-from kgportal.text import key_of
+from kgportal.text import key_of, spelling_of
 from mappings.models import Assessment, Field, Link, Term
 from vocabularies.models import Concept
 from vocabularies.similarity.entries import LIKELY, POSSIBLE, STRONG
@@ -72,7 +72,12 @@ def cleaned(form: forms.Form) -> dict[str, Any]:
 
 def having(text: str) -> Q:
     """Keys that contain the text, in which a `#` by itself stands for any number."""
-    pieces = re.split(r"(?<!\S)#(?!\S)", key_of(text))
+    # A candidate keeps the key that it was made with, which may have curly quotes or dashes.
+    return Q(*map(_containing, sorted({key_of(text), spelling_of(text)})), _connector=Q.OR)
+
+
+def _containing(key: str) -> Q:
+    pieces = re.split(r"(?<!\S)#(?!\S)", key)
     plain = Q(*(Q(key__contains=piece) for piece in pieces))
     return plain & Q(key__regex=_NUMBER.join(map(re.escape, pieces))) if len(pieces) > 1 else plain
 

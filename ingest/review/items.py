@@ -12,6 +12,7 @@ from django.db.models.functions import Coalesce
 from ingest.review.filters import Filter
 from kgportal.bulk import batched
 from kgportal.errors import ConflictError, PortalError
+from kgportal.text import spelling_of
 from mappings.history.comments import about_concept, about_value, comment_counts
 from mappings.history.conflicts import candidate_subject, rule_subjects, with_tables
 from mappings.models import Assessment, Change, Decision, Nomination, Term
@@ -125,13 +126,13 @@ def described(items: list[Item]) -> list[Item]:
     sizes = dict(members.values_list("assessment__cluster").annotate(Count("id")))
     comments = comment_counts(item.comment_subject for item in items)
     proposals = _proposals_on(items)
-    nominations = Nomination.objects.filter(key__in=[item.thing.key for item in items])
+    nominations = Nomination.objects.filter(key__in=[spelling_of(item.label) for item in items])
     nominated = dict(nominations.values_list("key", "vocabulary__code"))
     for item in items:
         item.variants = sizes.get(item.cluster, 1) - 1
         item.comments = comments.get(item.comment_subject, 0)
         item.proposal = proposals.get(item.key)
-        item.nominated = nominated.get(item.thing.key, "")
+        item.nominated = nominated.get(spelling_of(item.label), "")
     return items
 
 

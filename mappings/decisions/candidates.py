@@ -7,6 +7,7 @@ from django.db.models import F, QuerySet
 from kgportal.bulk import batched
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.models import Project, User
+from kgportal.text import key_of
 from mappings.decisions.wording import listing
 from mappings.history.concepts import Concepts
 from mappings.history.conflicts import Conflict, decided_by_rule, revival_of, settling_rules
@@ -49,22 +50,6 @@ def approved_states(candidates: Sequence[Concept], broader: Sequence[str], code:
     return states
 
 
-def map_to(user: User | None, candidates: Sequence[str], concepts: Sequence[str], note: str = "") -> Decision:
-    """Send the values of candidates to other concepts."""
-    with Project.lock():
-        found, goals = undecided(candidates), targets(concepts)
-        require_others(found, goals)
-        summary = f"Map {listing(found)} to {listing(goals)}"
-        return decide(user, "map", summary, redirections(found, goals, note), note)
-
-
-def reject(user: User | None, candidates: Sequence[str], note: str = "") -> Decision:
-    """Have the values of candidates link to nothing, now and in later runs."""
-    with Project.lock():
-        found = undecided(candidates)
-        return decide(user, "reject", f"Reject {listing(found)}", redirections(found, [], note), note)
-
-
 def vocabulary_coded(code: str) -> Vocabulary:
     known = Vocabulary.objects.in_bulk(field_name="code")
     if code not in known:
@@ -93,7 +78,7 @@ def undecided(uris: Sequence[str]) -> list[Concept]:
         else:
             continue
         raise refusal(Conflict(f"'{concept}' was already decided", last))
-    for some in batched(each.key for each in found if not (each.uses or each.posted)):
+    for some in batched(key_of(each.key) for each in found if not (each.uses or each.posted)):
         require_no_rule(Term.objects.filter(key__in=some))
     return found
 

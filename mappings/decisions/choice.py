@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from kgportal.bulk import batched
 from kgportal.errors import PortalError
 from kgportal.models import Project, User
-from kgportal.text import clean
+from kgportal.text import clean, key_of
 from mappings.decisions.candidates import redirections, require_no_rule, require_others, targets, undecided
 from mappings.decisions.values import WaitingValue, settlements, waiting_terms
 from mappings.decisions.wording import listing
@@ -67,7 +67,7 @@ def _field_rules(
     for some in batched(candidates):
         holding = Term.objects.used().filter(field=field, links__concept__in=some)
         gone = {concept.key for concept in some} - set(holding.values_list("links__concept__key", flat=True))
-        require_no_rule(field.terms.filter(key__in=gone))
+        require_no_rule(field.terms.filter(key__in=[key_of(key) for key in gone]))
         for term in holding.select_related("rule").prefetch_related("links__concept"):
             # An earlier decision may have sent the value to other concepts too.
             kept = [link.concept.uri for link in term.links.all() if link.concept.uri not in leaving]

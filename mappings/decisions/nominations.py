@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from kgportal.bulk import batched
 from kgportal.errors import PortalError
 from kgportal.models import Project, User
-from kgportal.text import clean, key_of
+from kgportal.text import clean, key_of, spelling_of
 from mappings.decisions.candidates import vocabulary_coded
 from mappings.decisions.choice import Choice
 from mappings.decisions.values import waiting_terms
@@ -28,7 +28,9 @@ def nominate(user: User | None, choice: Choice, vocabulary: str, note: str = "")
         names = choice.names(choice.undecided())
         for value in choice.values:
             waiting_terms(*value)
-        states = {_subject(vocabulary, key_of(name)): {"value": clean(name), "note": note} for name in names}
+        states = {
+            _subject(vocabulary, spelling_of(name)): {"value": clean(name), "note": note} for name in names
+        }
         if noted := Nominations().read(states):
             what = f"{listing([each['value'] for each in noted.values()])} is already noted for that owner."
             raise repetition({"nomination": noted}, what)
@@ -44,15 +46,15 @@ def remove_nomination(user: User | None, nomination: Nomination) -> Decision:
 
 def nomination_rows(nominations: QuerySet[Nomination]) -> Iterator[tuple[object, ...]]:
     for some in batched(nominations.select_related("vocabulary", "decision")):
-        uses: dict[str, list[tuple[int, str]]] = {each.key: [] for each in some}
+        uses: dict[str, list[tuple[int, str]]] = {key_of(each.key): [] for each in some}
         terms = Term.objects.used().filter(key__in=uses)
         for key, count, source in terms.values_list("key", "uses", "field__mapping__name"):
             uses[key].append((count, source))
         for each in some:
             yield (
                 *(each.vocabulary.code, each.value, each.note),
-                sum(count for count, _ in uses[each.key]),
-                ", ".join(sorted({source for _, source in uses[each.key]})),
+                sum(count for count, _ in uses[key_of(each.key)]),
+                ", ".join(sorted({source for _, source in uses[key_of(each.key)]})),
                 *((each.decision.author, each.decision.created.date()) if each.decision else ("", "")),
             )
 

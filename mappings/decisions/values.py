@@ -6,7 +6,7 @@ from dataclasses import replace
 from kgportal.errors import ConflictError, PortalError, did_you_mean
 from kgportal.text import clean, key_of
 from mappings.decisions.candidates import require_no_rule
-from mappings.history.conflicts import rule_subjects, with_tables
+from mappings.history.conflicts import lookups_of, rule_subjects, with_tables
 from mappings.history.kinds import State
 from mappings.history.versions import last_change
 from mappings.models import Property, Rule, Table, Term
@@ -63,7 +63,7 @@ def changed_since_shown(term: Term) -> ConflictError:
     term = with_tables(Term.objects.all()).get(pk=term.pk)
     uris = [
         *term.links.values_list("concept__uri", flat=True),
-        *Concept.objects.keyed([term.key]).values_list("uri", flat=True),
+        *Concept.objects.keyed(lookups_of(term)).values_list("uri", flat=True),
     ]
     how = last_change([*rule_subjects(term), *uris], "rule", "concept")
     how = how or " A run or a vocabulary's import changed it."

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from kgportal.bulk import batched
-from kgportal.text import key_of
+from kgportal.text import key_of, spelling_of
 from mappings.history.dependencies import first_about
 from mappings.history.kinds import State
 from mappings.models import KEYWORD, Change, Decision, Rule, Table, Term
@@ -35,13 +35,18 @@ def candidate_subject(key: str) -> str:
     return subject_of(_KEYWORDS, Rule.Match.KEY, key)
 
 
+def lookups_of(term: Term) -> set[str]:
+    """What a value's rules by key, and its candidate, may be stored under."""
+    return {term.key, spelling_of(term.text)}
+
+
 def rule_subjects(term: Term) -> set[str]:
     """The subjects of all the rules that could answer for a value. Fetch terms `with_tables`."""
     field = term.field
     tables = {Table.name_for_field(field.mapping.name, field.name), f"@{field.property.name}", _KEYWORDS}
     if field.table:
         tables.add(field.table.name)
-    ways = ((Rule.Match.EXACT, term.text), (Rule.Match.KEY, term.key))
+    ways = [(Rule.Match.EXACT, term.text), *((Rule.Match.KEY, each) for each in lookups_of(term))]
     subjects = {subject_of(table, match, lookup) for table in tables for match, lookup in ways}
     if term.rule:
         subjects.add(subject_of(term.rule.table.name, term.rule.match, term.rule.lookup))
@@ -58,6 +63,9 @@ def settling_rules(concepts: Iterable[Concept]) -> dict[Concept, Rule]:
     found = {}
     for some in batched(each for each in concepts if each.candidate):
         by_key = {rule.lookup: rule for rule in rules.filter(lookup__in=[each.key for each in some])}
+        # A rule that differs only in typography takes a candidate's values too.
+        idle = [each.key for each in some if not each.uses]
+        by_key = {rule.key: rule for rule in rules.filter(key__gt="", key__in=idle)} | by_key
         ruled = [each for each in some if each.key in by_key]
         # One that other rules still send values to remains in the queue.
         named = set(Rule.objects.filter(concept__in=ruled).values_list("concept", flat=True))
@@ -71,7 +79,7 @@ def revivals(changes: Sequence[Change]) -> Iterator[Conflict]:
     named = {uri for change in _of_rules(changes) for uri in _targets(change.after) - _targets(change.before)}
     for some in batched(sorted(named - changing)):
         for concept, rule in settling_rules(Concept.objects.filter(uri__in=some)).items():
-            if candidate_subject(concept.key) not in changing:
+            if candidate_subject(rule.lookup) not in changing:
                 yield revival_of(concept, rule)
 
 
@@ -134,7 +142,7 @@ def _overridden(change: Change) -> Term | None:
     if match == Rule.Match.PATTERN or _only_upkeep(change):
         return None
     key = key_of(lookup)
-    if change.subject == candidate_subject(key) and Concept.objects.awaiting().keyed([key]).exists():
+    if change.subject == candidate_subject(lookup) and Concept.objects.awaiting().keyed([lookup]).exists():
         return None
     table = Table.objects.filter(name=name).first() or Table(name=name)
     terms = Term.objects.used().filter(key=key).select_related("rule__table", "rule__decision")
@@ -169,11 +177,11 @@ def _subjects_of_same_values(changes: Sequence[Change]) -> set[str]:
     }
     found: set[str] = set()
     for some in batched({key_of(json.loads(subject)[2]) for subject in own}):
-        keys = set()
+        keys: set[str] = set()
         for term in with_tables(Term.objects.used().filter(key__in=some)):
             if (subjects := rule_subjects(term)) & own:
                 found |= subjects
-                keys.add(term.key)
+                keys |= lookups_of(term)
         found.update(Concept.objects.keyed(keys).values_list("uri", flat=True))
     return found
 

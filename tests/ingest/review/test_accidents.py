@@ -179,3 +179,30 @@ def test_the_next_entry_of_a_page_that_reloads_is_not_decided_unseen(page_as, in
     buttons.first.click()
     told(page, TOO_SOON)
     assert Decision.objects.awaiting().count() == 1
+
+
+def test_a_search_that_is_being_typed_stays_with_its_value_when_the_list_moves_up(page, ingested):
+    held = []
+    page.goto("/tables/activities/")
+    page.route("**/tables/activities/", lambda route: held.append(route))
+    page.get_by_role("button", name="Ignore presenting").click()
+    told(page, "Ignore “presenting”")
+    box = page.get_by_label("Concept for Mapping")
+    box.press_sequentially("publi")
+    held.pop().continue_()
+    expect(page.get_by_label("Concept for presenting")).to_have_count(0)
+    page.keyboard.type("shing")
+    expect(box).to_have_value("publishing")
+
+
+def test_a_double_click_on_likely_duplicates_merges_one_group(page, catalogue):
+    again = "c5,Finding names,2022,,,,\nc6,First scripts,2023,,,,\nc4,"
+    catalogue.edit("courses.csv", "c4,", again)
+    catalogue.load()
+    catalogue.ingest()
+    page.goto("/review/duplicates/")
+    buttons = page.get_by_role("button", name="Merge the ticked")
+    expect(buttons).to_have_count(2)
+    double_click(page, buttons.first, lambda: expect(buttons).to_have_count(1))
+    page.reload()
+    assert len(decided()) == 1

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ingest.marketplace.serving import deciding as marketplace
 from kgportal.errors import ConflictError
 from kgportal.models import Role, User
 from mappings.decisions.candidates import approve
@@ -16,7 +17,7 @@ from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to, reject
 from vocabularies.models import Concept, Vocabulary
 
-PRESENTING, PYTHON, MAPS = (KEYWORDS + key for key in ("presenting", "python", "maps"))
+PRESENTING, MAPS = KEYWORDS + "presenting", KEYWORDS + "maps"
 BY_ADMIN = r"by admin on \d{4}-\d\d-\d\d at \d\d:\d\d"
 
 
@@ -64,6 +65,17 @@ def test_a_value_settled_in_a_table_or_field_is_decided_on_no_other_route(
     assert Decision.objects.first() == settled_locally
 
 
+def test_the_marketplace_does_not_decide_it_again_either(settled_locally, curator):
+    presenting, maps = (Concept.objects.get(uri=uri) for uri in (PRESENTING, MAPS))
+    for act in (
+        lambda: marketplace.commit(curator, presenting),
+        lambda: marketplace.delete(curator, presenting, force=True),
+        lambda: marketplace.merge(curator, maps, [presenting]),
+    ):
+        with pytest.raises(ConflictError, match=f"already decided {BY_ADMIN}"):
+            act()
+
+
 def test_a_second_decision_for_one_field_names_the_first(ingested, admin, curator):
     ingested.edit("courses.csv", ",maps,", ",maps|presenting,")
     ingested.ingest()
@@ -83,6 +95,16 @@ def test_a_rule_behind_another_is_refused_unless_something_else_has_effect(inges
         edit(curator, table, [Entry.of("presenting", "key", [ACT + "ner"])])
     entries = [Entry.of(value, "key", [ACT + "ner"]) for value in ("presenting", "not seen yet")]
     assert import_entries(curator, table, entries, whole=False).changes.count() == 2
+
+
+def test_typography_hides_no_conflict(ingested, admin, curator):
+    ingested.edit("courses.csv", ",maps,", ",Editor’s pick,")
+    ingested.ingest()
+    pick = Concept.objects.get(label="Editor’s pick").uri
+    edit(admin, table_named("@keyword"), [ignoring("editor’s pick")])
+    for act in (lambda: approve(curator, [pick]), lambda: map_to(curator, [PRESENTING], [pick])):
+        with pytest.raises(ConflictError, match=BY_ADMIN):
+            act()
 
 
 def test_a_note_is_not_overwritten_by_a_second(ingested, admin, curator):
