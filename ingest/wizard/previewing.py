@@ -41,7 +41,7 @@ def take_options(draft: Draft, read: dict[str, Any]) -> None:
 def look(draft: Draft) -> Profile:
     """The profile of the input. The draft keeps it, but its revision stays: no form depends on it."""
     if draft.profile is None:
-        sample = sampling.sample_of(draft, [] if draft.proposed else headers_of(draft))
+        sample = sampling.sample_of(draft, [] if draft.proposed else headers_of(draft), every_column=True)
         options = sampling.reading_options(draft, sampling.fetched_for(draft))
         draft.profile = profile_of(sample, options).model_dump()
         same = Draft.objects.filter(pk=draft.pk, revision=draft.revision, text=draft.text)

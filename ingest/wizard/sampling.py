@@ -16,6 +16,7 @@ from ingest.readers.proposals import Proposal, propose
 from ingest.readers.reading import read, reason_to_skip
 from ingest.readers.registry import format_of
 from ingest.readers.spec import ReadSpec
+from ingest.readers.workbooks import SHEET_MARK
 from ingest.sources.checking import context_for
 from kgportal.documents import Document
 
@@ -30,6 +31,8 @@ class Sample:
     """Bad records, broken files and remarks."""
     whole: bool = True
     """Whether the input has no more."""
+    several_files: bool = False
+    """Whether the input is a folder, an archive or several files, other than the pages of one list."""
 
     @property
     def size(self) -> int:
@@ -62,9 +65,14 @@ def reading_options(draft: Draft, fetched: Fetched) -> ReadSpec:
 
 
 def proposal_for(fetched: Fetched, spec: ReadSpec) -> Proposal:
+    return propose(_first_usable(fetched), spec) if fetched.files else Proposal()
+
+
+def _first_usable(fetched: Fetched) -> InputFile:
     files = _files(fetched)
-    usable = (file for file in files if format_of(file.name) and not reason_to_skip(file.name, ()))
-    return propose(next(usable, files[0]), spec) if files else Proposal()
+    return next(
+        (file for file in files if format_of(file.name) and not reason_to_skip(file.name, ())), files[0]
+    )
 
 
 def proposed_options(fetched: Fetched) -> dict[str, Any]:
@@ -84,19 +92,31 @@ def proposed_options(fetched: Fetched) -> dict[str, Any]:
         "format": None if named else proposal.format or "csv",
         "records": proposal.records[0][0] if proposal.records and not few else None,
         "namespaces": proposal.namespaces,
-        "sheet": proposal.sheets[0] if len(proposal.sheets) > 1 else None,
+        "sheet": proposal.sheets[0] if len(proposal.sheets) > 1 and not _spans_sheets(fetched) else None,
     }
     return {key: value for key, value in options.items() if value}
 
 
-def sample_of(draft: Draft, expected: list[str] | None = None) -> Sample:
+def _spans_sheets(fetched: Fetched) -> bool:
+    """Whether a workbook's likeliest table goes on in other sheets, which naming one would leave out."""
+    readings = read([_first_usable(fetched)], ReadSpec(format="xlsx"), separate=True)
+    names = {name for reading in readings if isinstance(reading, Batch) for name in reading.files}
+    return any(name.rpartition(SHEET_MARK)[0] in names for name in names)
+
+
+def sample_of(draft: Draft, expected: list[str] | None = None, *, every_column: bool = False) -> Sample:
     fetched, fetch = fetched_for(draft), FetchSpec.model_validate(draft.definition["fetch"])
     paged = fetch.paging is not None or fetch.oai_pmh is not None
-    sample = Sample(whole=not (paged and len(fetched.files) == FIRST_PAGES))
+    is_archive = any(file.name.lower().endswith(".zip") for file in fetched.files)
+    several = fetched.separate or len(fetched.files) > 1 or is_archive
+    sample = Sample(
+        whole=not (paged and len(fetched.files) == FIRST_PAGES), several_files=several and not paged
+    )
     readings = read(
         _files(fetched),
         reading_options(draft, fetched),
         expected=expected or (),
+        every_column=every_column,
         separate=fetched.separate,
         exclude=fetch.exclude,
     )

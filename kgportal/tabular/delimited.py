@@ -13,6 +13,7 @@ from kgportal.tabular.layout import SAMPLE_ROWS, Headings, Row, find_layout, is_
 
 SAMPLE_CHARACTERS = 1 << 18
 _DECLARED = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
+_COMMENTS = re.compile(r"\A(?:#+ .*\n)+")
 
 # The default, 128 KiB, is less than a full text. Some limit must stay, to stop at an unclosed quote.
 csv.field_size_limit(max(csv.field_size_limit(), 1 << 26))
@@ -41,16 +42,17 @@ def find_dialect(
     dialects = [
         Dialect(mark, quote) for mark in dict.fromkeys(usual + "\t;,|") if mark == usual or mark in sample
     ]
+    sample = _COMMENTS.sub("", sample) or sample
     return max(dialects, key=lambda dialect: _merit(sample, dialect, headings))
 
 
-def _merit(sample: str, dialect: Dialect, headings: Headings) -> tuple[int, float, float, int]:
+def _merit(sample: str, dialect: Dialect, headings: Headings) -> tuple[float, ...]:
     """The expected names in the header, the shares of rows that fit it loosely and exactly, and its width."""
     split = enumerate(islice(_reader(io.StringIO(sample), dialect, strict=False), SAMPLE_ROWS), 1)
     rows = [(number, cells) for number, cells in split if not is_blank(cells)]
     layout = find_layout(rows, headings)
     if layout is None:
-        return 0, 0, 0, 0
+        return (0,)
     named, width = len(headings.among(layout.cells)), len(layout.cells)
     sizes = [len(cells) for number, cells in rows if number >= layout.row]
     # Under a lone name, bars more often part the values of one column than the cells of a titled table.
@@ -58,9 +60,10 @@ def _merit(sample: str, dialect: Dialect, headings: Headings) -> tuple[int, floa
     parts_lists = dialect.delimiter == "|" or sample.count(dialect.delimiter) == sample.count("; ")
     lists = layout.row > 1 and parts_lists and (width < 3 or sizes.count(width) < len(sizes))
     if width == 1 or lists:
-        return named, 0, 0, 0
+        return (named,)
     fitting = sum(1 < size <= width + layout.trailing for size in sizes)
-    return named, fitting / len(rows), sizes.count(width) / len(rows), width
+    # If all else is equal: a column's name has a comma more often than a semicolon or a tab.
+    return named, fitting / len(rows), sizes.count(width) / len(rows), width, dialect.delimiter in "\t;"
 
 
 def split_rows(lines: Iterable[str], dialect: Dialect, first: int = 1) -> Iterator[Row]:
@@ -108,8 +111,8 @@ def hides_cells(cells: Sequence[str], width: int, dialect: Dialect) -> bool:
             continue
         parts[0] += index
         parts[-1] += len(cells) - index - 1
-        sizes = [size for size in parts if size > 1]
-        if sum(size == width for size in sizes) >= max(min(2, len(parts)), len(sizes) / 2):
+        lines = len(parts) - cell.count("\n\n")
+        if parts[-1] > 1 and parts.count(width) >= max(min(2, lines), lines / 2):
             return True
     return False
 

@@ -123,10 +123,15 @@ def _sheets_with_columns(book: Workbook, layouts: dict[str, Layout], options: Op
     headings = options.headings
     fitting = [name for name, layout in layouts.items() if headings.suffice(layout.cells)]
     fitting = [name for name in fitting if book.is_visible(name)] or fitting[:1]
-    if fitting and (headings.enough or options.sheet == EVERY_SHEET):
+    if fitting and options.sheet == EVERY_SHEET:
         return fitting
     best = (fitting or list(layouts))[0]
     columns = layouts[best].columns
+    if fitting and headings.enough:
+        # A list of contributors has the column Name too, but beside columns that are unknown here.
+        return [
+            name for name in fitting if layouts[name].columns & columns or headings.cover(layouts[name].cells)
+        ]
     alike = [
         name
         for name, layout in layouts.items()

@@ -52,6 +52,10 @@ class Headings:
             return {self.meaning(clean(cell)) for cell in cells} - {None}
         return {key for key in map(column_key, cells) if key in self._keys} if self._keys else set()
 
+    def cover(self, cells: Sequence[str]) -> bool:
+        """Whether each cell is blank, or a known heading."""
+        return all(self.among([cell]) for cell in cells if cell.strip())
+
     def suffice(self, cells: Sequence[str]) -> bool:
         found = self.among(cells)
         return self.enough(found) if self.enough else bool(found) and found == self._keys
@@ -141,7 +145,8 @@ def find_layout(sample: Sequence[Row], headings: Headings, header_row: int | Non
     if header_row == 0:
         return Layout(0, ("",) * _usual([len(cells) for _, cells in rows]))
     if header_row is None:
-        header_row, header = (_by_need if headings.enough else _by_names)(rows, headings) or _by_shape(rows)
+        found = (_by_need if headings.enough else _by_names)(rows, headings) or _by_shape(rows)
+        header_row, header = _first_header(rows, found)
     elif not (header := dict(rows).get(header_row, [])):
         raise PortalError(f"Row {header_row} is empty, so it cannot be the header. Check read.header_row.")
     below = [cells for number, cells in rows if number > header_row]
@@ -161,13 +166,14 @@ def _by_names(rows: Sequence[Row], headings: Headings) -> Row | None:
     if most == 1:
         shaped = _by_shape(rows)
         return shaped if shaped in best else best[0] if headings.suffice(best[0][1]) else None
-    # Where a header further down adds a column, the table still starts at the first.
-    columns = Layout(0, tuple(best[0][1])).columns
-    return next(
-        row
-        for row, count in zip(rows, counts, strict=True)
-        if count == most or (count > 1 and Layout(0, tuple(row[1])).columns <= columns)
-    )
+    return best[0]
+
+
+def _first_header(rows: Sequence[Row], found: Row) -> Row:
+    """Where a header further down only adds columns, the table starts at the first."""
+    columns = Layout(0, tuple(found[1])).columns
+    above = (row for row in rows if row[0] < found[0] and _filled(row[1]) > 1)
+    return next((row for row in above if Layout(0, tuple(row[1])).columns <= columns), found)
 
 
 def _by_need(rows: Sequence[Row], headings: Headings) -> Row | None:

@@ -68,7 +68,7 @@ def read_rows(
         encoding,
         quote='"' if exact else None,
         header_row=header_row,
-        encoding_setting=ENCODING_SETTING,
+        encoding_setting=None if exact else ENCODING_SETTING,
     )
     collector = _Collector(name, exact)
     with naming(name):

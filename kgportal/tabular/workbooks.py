@@ -63,9 +63,9 @@ class Workbook:
             if layout := find_layout(sample, headings, header_row if has_header else None):
                 found[name] = layout
 
-        def merit(name: str) -> tuple[int, bool, bool]:
+        def merit(name: str) -> tuple[int, bool, bool, bool]:
             cells = found[name].cells
-            return len(headings.among(cells)), self.is_visible(name), len(cells) > 1
+            return len(headings.among(cells)), self.is_visible(name), headings.cover(cells), len(cells) > 1
 
         return {name: found[name] for name in sorted(found, key=merit, reverse=True)}
 
