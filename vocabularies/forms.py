@@ -5,6 +5,7 @@ from django import forms
 from django.utils.text import slugify
 
 from kgportal.errors import PortalError
+from kgportal.forms import EncodingField
 from vocabularies.managing import check_settings
 from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
 
@@ -32,6 +33,7 @@ class LinesField(forms.CharField):
 
 class VersionForm(forms.Form):
     file = forms.FileField(help_text=_FILE_HELP)
+    encoding = EncodingField()
 
 
 class NewVocabularyForm(forms.Form):
@@ -49,6 +51,7 @@ class NewVocabularyForm(forms.Form):
         initial=True,
         widget=forms.RadioSelect,
     )
+    encoding = EncodingField()
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data

@@ -17,6 +17,9 @@ from vocabularies.skos.reading import read_skos
 from vocabularies.skos.spreadsheets import SUFFIXES, read_spreadsheet
 from vocabularies.versions import Plan, plan_version
 
+READER_REVISION = "2"
+"""Raised when a release reads the same file differently, so that `load` imports each vocabulary again."""
+
 _MOST_NAMED_IN_SIGNAL = 2000
 
 
@@ -35,21 +38,27 @@ class ImportReport:
         return f"Concepts: {self.added:,} added, {self.changed:,} changed, {self.removed:,} removed."
 
 
-def checksum_of(data: bytes) -> str:
-    return blake2b(data, digest_size=16).hexdigest()
+def checksum_of(data: bytes, encoding: str | None = None) -> str:
+    """The same bytes in another encoding are another version."""
+    return blake2b(data, digest_size=16, key=(encoding or "").encode()[:64]).hexdigest()
 
 
-def import_skos(vocabulary: Vocabulary, name: str, data: bytes) -> ImportReport:
-    """Make the file the vocabulary's current version, all or nothing. A new vocabulary is saved too."""
-    checksum = checksum_of(data)
-    if Vocabulary.objects.filter(pk=vocabulary.pk, checksum=checksum).exists():
+def import_skos(
+    vocabulary: Vocabulary, name: str, data: bytes, encoding: str | None = None, *, again: bool = False
+) -> ImportReport:
+    """Make the file the vocabulary's current version, all or nothing. A new vocabulary is saved too.
+
+    The file of the current version is not read a second time, unless `again`.
+    """
+    checksum = checksum_of(data, encoding)
+    if not again and Vocabulary.objects.filter(pk=vocabulary.pk, checksum=checksum).exists():
         return ImportReport()
-    return import_scheme(vocabulary, name, read_version(vocabulary, name, data), checksum)
+    return import_scheme(vocabulary, name, read_version(vocabulary, name, data, encoding), checksum)
 
 
-def preview_skos(vocabulary: Vocabulary, name: str, data: bytes) -> ImportReport:
+def preview_skos(vocabulary: Vocabulary, name: str, data: bytes, encoding: str | None = None) -> ImportReport:
     """The report that `import_skos` would give, with nothing stored."""
-    scheme = read_version(vocabulary, name, data)
+    scheme = read_version(vocabulary, name, data, encoding)
     return report_of(plan_version(vocabulary, name, scheme), check(scheme))
 
 
@@ -66,15 +75,15 @@ def import_scheme(vocabulary: Vocabulary, name: str, scheme: Scheme, checksum: s
     return report_of(plan, warnings)
 
 
-def read_version(vocabulary: Vocabulary, name: str, data: bytes) -> Scheme:
+def read_version(vocabulary: Vocabulary, name: str, data: bytes, encoding: str | None = None) -> Scheme:
     """A file without full URIs keeps those that it was given before, whatever the namespace is by now."""
     is_sheet = name.lower().endswith(SUFFIXES)
     read = read_spreadsheet if is_sheet else read_skos
-    scheme = read(name, data, vocabulary.own_namespace())
+    scheme = read(name, data, vocabulary.own_namespace(), encoding=encoding)
     stored = Concept.objects.filter(vocabulary=vocabulary.pk or 0, imported=True, key="")
     known = set(stored.exclude(status=Concept.Status.REMOVED).values_list("uri", flat=True))
     if former := _former_namespace(vocabulary, known - scheme.concepts.keys(), is_sheet):
-        other = read(name, data, former)
+        other = read(name, data, former, encoding=encoding)
         if len(known & other.concepts.keys()) > len(known & scheme.concepts.keys()):
             return other
     return scheme

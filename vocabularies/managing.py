@@ -41,7 +41,7 @@ def save_vocabulary(
 
 
 def create_vocabulary(
-    code: str, file: tuple[str, bytes] | None = None, **settings: Any
+    code: str, file: tuple[str, bytes] | None = None, *, encoding: str | None = None, **settings: Any
 ) -> tuple[Vocabulary, ImportReport]:
     """A new vocabulary, empty or from a file's name and content, with the settings of `save_vocabulary`."""
     if Vocabulary.objects.filter(code__iexact=code).exists():
@@ -50,7 +50,7 @@ def create_vocabulary(
         return save_vocabulary(code, **settings), ImportReport()
     vocabulary = Vocabulary(code=code, closed=code != KEYWORD_VOCABULARY)
     _configure(vocabulary, **settings)
-    return vocabulary, import_skos(vocabulary, *file)
+    return vocabulary, import_skos(vocabulary, *file, encoding)
 
 
 def delete_vocabulary(vocabulary: Vocabulary, user: User | None = None) -> None:

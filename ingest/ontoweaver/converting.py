@@ -16,7 +16,7 @@ from ingest.ontoweaver.translations import Tables
 from kgportal.documents import Document, to_yaml
 from kgportal.errors import PortalError
 from kgportal.folders import filling
-from kgportal.tabular.decoding import decode
+from kgportal.formats.text import decode
 from kgportal.tabular.errors import naming
 from mappings.language.spec import MappingSpec
 
@@ -45,9 +45,13 @@ def convert(
     *,
     affix: str = "none",
     separator: str = ":",
+    encoding: str | None = None,
     files: Mapping[str, bytes] | Callable[[str], bytes | None] | None = None,
 ) -> Conversion:
-    """`files` gives the translation files: a map from their names, or a function of the path as written."""
+    """`files` gives the translation files: a map from their names, or a function of the path as written.
+
+    `encoding` is that of those of the data and the translation files that are not Unicode.
+    """
     if affix not in AFFIXES:
         raise PortalError(f"The affix '{affix}' is none of {', '.join(AFFIXES)}.")
 
@@ -56,10 +60,11 @@ def convert(
             return files(path)
         return (files or {}).get(path) or (files or {}).get(PurePosixPath(path).name)
 
-    findings, tables = Findings(), Tables(read_file)
+    findings = Findings()
+    tables = Tables(read_file, findings, encoding)
     weaving = read_mapping(mapping, findings)
     columns = list(dict.fromkeys(column for each in weaving.transformers() for column in columns_read(each)))
-    input = open_input(data_name, data, columns, findings)
+    input = open_input(data_name, data, columns, findings, encoding)
     builder = Builder(weaving, input, Affix(affix, separator), tables, findings)
     # Through JSON, so that no two places share a list, which YAML would write as an alias.
     definition = json.loads(json.dumps(builder.mapping()))
@@ -75,7 +80,9 @@ def convert(
     )
 
 
-def convert_files(mapping: Path, data: Path, *, affix: str = "none", separator: str = ":") -> Conversion:
+def convert_files(
+    mapping: Path, data: Path, *, affix: str = "none", separator: str = ":", encoding: str | None = None
+) -> Conversion:
     """A translation file is sought in the working directory, as OntoWeaver does, then beside these two."""
 
     def beside(path: str) -> bytes | None:
@@ -89,8 +96,10 @@ def convert_files(mapping: Path, data: Path, *, affix: str = "none", separator: 
         )
     written = _read(mapping)
     with naming(mapping.name):
-        text = decode(written)
-    return convert(text, data.name, _read(data), affix=affix, separator=separator, files=beside)
+        text = decode(written, setting=None)
+    return convert(
+        text, data.name, _read(data), affix=affix, separator=separator, encoding=encoding, files=beside
+    )
 
 
 def write_project(conversion: Conversion, folder: Path, *, force: bool = False) -> None:

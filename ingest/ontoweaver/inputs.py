@@ -11,13 +11,14 @@ import pyarrow.parquet as pq
 
 from ingest.ontoweaver import documents, individuals
 from ingest.ontoweaver.findings import Findings
-from ingest.readers.base import Batch, InputFile
+from ingest.readers.base import Batch, InputFile, Remark
 from ingest.readers.reading import read
 from ingest.readers.registry import format_of
 from ingest.readers.spec import ReadSpec
 from kgportal.downloads import csv_text
 from kgportal.errors import PortalError, did_you_mean
-from kgportal.tabular.decoding import decode
+from kgportal.formats.text import check_encoding, decode
+from kgportal.tabular import read_text
 from kgportal.tabular.errors import naming
 from kgportal.tabular.layout import column_key, placeholder
 
@@ -53,7 +54,7 @@ class Input:
         """The row of the first record or, where blank lines interrupt them, of each."""
         if self.format not in ("csv", "tsv"):
             return 2 if self.format in _WORKBOOKS else 1
-        lines = io.StringIO(decode(self.data), newline="")
+        lines = io.StringIO(read_text(self.name, self.data, self.read.get("encoding"))[0], newline="")
         try:
             rows = enumerate(csv.reader(lines, delimiter="\t" if self.format == "tsv" else ","), 1)
             _, *filled = [number for number, cells in rows if len(cells) > 1 or "".join(cells).strip()]
@@ -64,7 +65,23 @@ class Input:
         return filled[0] if filled else 2
 
 
-def open_input(name: str, data: bytes, columns: list[str], findings: Findings) -> Input:
+def unless_unicode(data: bytes, encoding: str | None) -> str | None:
+    """One encoding is named for several files, of which some may not need it."""
+    if not encoding:
+        return None
+    try:
+        check_encoding(encoding)
+        decode(data)
+    except ValueError as error:
+        raise PortalError(str(error)) from error
+    except PortalError:
+        return encoding
+    return None
+
+
+def open_input(
+    name: str, data: bytes, columns: list[str], findings: Findings, encoding: str | None = None
+) -> Input:
     known = format_of(name)
     format = known.name if known else _FURTHER_ENDINGS.get(PurePosixPath(name).suffix.lower())
     if format is None:
@@ -86,6 +103,8 @@ def open_input(name: str, data: bytes, columns: list[str], findings: Findings) -
                 f"and saved as {found.name}, which the source reads.",
             )
     else:
+        if format in ("csv", "tsv") and unless_unicode(data, encoding):
+            found.read["encoding"] = encoding
         _table(found, columns, findings)
     return found
 
@@ -110,8 +129,14 @@ def _table(found: Input, columns: list[str], findings: Findings) -> None:
     if found.format in _WORKBOOKS:
         found.read["sheet"] = "1"
     file = InputFile(found.name, lambda: io.BytesIO(found.data))
-    readings = read([file], ReadSpec.model_validate(found.read), expected=columns)
-    batch = next((each for each in readings if isinstance(each, Batch)), None)
+    readings = read([file], ReadSpec.model_validate(found.read), expected=columns, every_column=True)
+    batch = None
+    for reading in readings:
+        if isinstance(reading, Batch):
+            batch = reading
+            break
+        if isinstance(reading, Remark) and reading.row is None:
+            findings.note(found.name, reading.reason)
     found.known = batch.records.columns() if batch else []
     if found.format == "parquet":
         fields = pq.read_schema(io.BytesIO(found.data))

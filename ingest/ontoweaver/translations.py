@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ingest.ontoweaver.dialect import one
-from ingest.ontoweaver.inputs import TABLE_NULL_WORDS
+from ingest.ontoweaver.findings import Findings
+from ingest.ontoweaver.inputs import TABLE_NULL_WORDS, unless_unicode
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.tabular import read_rows
 from kgportal.tabular.layout import column_key
@@ -17,6 +18,8 @@ from kgportal.text import clean
 @dataclass
 class Tables:
     read_file: Callable[[str], bytes | None]
+    findings: Findings
+    encoding: str | None = None
     rows: dict[str, dict[str, str]] = field(default_factory=dict)
     """By each table's name: its texts, with their replacements."""
 
@@ -35,7 +38,9 @@ class Tables:
             raise PortalError("translations_file needs translate_from and translate_to.")
         if (data := self.read_file(path)) is None:
             raise PortalError(f"The translations file {path} is not there.")
-        table = read_rows(PurePosixPath(path).name, data, expected=columns)
+        encoding = unless_unicode(data, self.encoding)
+        table = read_rows(PurePosixPath(path).name, data, expected=columns, encoding=encoding)
+        self.findings.notes += [each for each in table.remarks if each not in self.findings.notes]
         for column in columns:
             if column_key(column) not in map(column_key, table.header):
                 raise PortalError(f"{path} has no column '{column}'.{did_you_mean(column, table.header)}")

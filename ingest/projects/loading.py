@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from hashlib import blake2b
+from functools import partial
 from pathlib import Path
 
 from ingest.fetchers import written_keys
@@ -11,11 +11,18 @@ from ingest.models import Source
 from ingest.projects import pruning
 from ingest.projects.edits import Guard
 from ingest.projects.origins import download_all, load_origin
-from ingest.projects.spec import SOURCE_SUFFIXES, TABLE_SUFFIXES, ProjectSpec, VocabularySpec, listed_in
+from ingest.projects.spec import (
+    SOURCE_SUFFIXES,
+    TABLE_SUFFIXES,
+    ProjectSpec,
+    TableSpec,
+    VocabularySpec,
+    listed_in,
+)
 from ingest.sources.saving import definition_in, definition_of, save_source
 from ingest.sources.spec import SourceSpec
 from kgportal.documents import Document, Problem, ProblemsError
-from kgportal.errors import ConflictError, PortalError
+from kgportal.errors import ConflictError, PortalError, did_you_mean
 from kgportal.formats.text import decode
 from kgportal.models import Project
 from kgportal.names import check_name
@@ -29,13 +36,15 @@ from mappings.resolution.refreshing import together
 from mappings.saving import spec_of
 from mappings.schema.saving import declarations, declarations_in, save_schema
 from mappings.tables.editing import difference, import_entries
-from mappings.tables.files import read_table, vocabularies_of
-from vocabularies.importing import import_skos
+from mappings.tables.files import read_table_file, vocabularies_of
+from vocabularies.importing import READER_REVISION, checksum_of, import_skos
 from vocabularies.managing import save_vocabulary
 from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
 from vocabularies.skos.data import Scheme
 
 NOUNS = {"types": "type", "properties": "property", "relations": "relation"}
+READER = "reader of vocabularies"
+"""Kept among the loaded parts, with the revision that read them."""
 BUILT_IN = {
     f"property {NAME}": {},
     f"property {KEYWORD}": {"vocabularies": [KEYWORD_VOCABULARY]},
@@ -112,9 +121,15 @@ class _Loader:
                 if server and (warnings := load_origin(code, server, schemes.get(code), self.guard)):
                     self.result.warnings[f"Vocabulary {code}"] = warnings
         self._stop_on_problems()
+        self.guard.loaded[READER] = READER_REVISION
         self._schema()
 
         files = self._files("tables", TABLE_SUFFIXES)
+        self.document.refuse(
+            Problem(("tables", name), f"The folder tables has no file for it.{did_you_mean(name, files)}")
+            for name in self.spec.tables
+            if name not in files
+        )
         existing = {table.name: pruning.rule_states(table) for table in Table.objects.filter(name__in=files)}
         for name in files.keys() - existing.keys():
             check_name("table", name, Table.objects.values_list("name", flat=True))
@@ -122,7 +137,12 @@ class _Loader:
         self._sources(sources)
         self._stop_on_problems()
         if (history := self.folder / "decisions.csv").is_file():
-            self.result.decisions = import_history(history.name, history.read_bytes(), force=self.guard.force)
+            self.result.decisions = import_history(
+                history.name,
+                history.read_bytes(),
+                force=self.guard.force,
+                remark=partial(self._warn, "Decisions"),
+            )
             self._adopt_tables()
         for name, path in files.items():
             with self._collecting():
@@ -163,9 +183,13 @@ class _Loader:
                 else bool(spec.file or spec.skosmos) and code != KEYWORD_VOCABULARY
             )
             old = Vocabulary.objects.filter(code=code).first()
-            checksum = blake2b(data, digest_size=16).hexdigest() if data is not None else ""
+            checksum = checksum_of(data, spec.encoding) if data is not None else ""
             now = old and [old.closed, old.namespace, old.checksum if spec.file else ""]
-            if not self._admits(f"vocabulary {code}", [closed, spec.namespace or "", checksum], now):
+            wanted = [closed, spec.namespace or "", checksum]
+            is_read_anew = (
+                bool(spec.file) and wanted == now and self.guard.loaded.get(READER) != READER_REVISION
+            )
+            if not (self._admits(f"vocabulary {code}", wanted, now) or is_read_anew):
                 return
             vocabulary = save_vocabulary(
                 code, closed=closed, namespace=spec.namespace or "", title=spec.title
@@ -177,8 +201,13 @@ class _Loader:
             raise ProblemsError(
                 [self.document.located(Problem(("vocabularies", code), str(error)))]
             ) from None
-        if spec.file and (warnings := import_skos(vocabulary, spec.file, data or b"").warnings):
-            self.result.warnings[f"Vocabulary {code}"] = warnings
+        if spec.file:
+            report = import_skos(vocabulary, spec.file, data or b"", spec.encoding, again=is_read_anew)
+            self._warn(f"Vocabulary {code}", report.warnings)
+
+    def _warn(self, part: str, warnings: list[str]) -> None:
+        if warnings:
+            self.result.warnings.setdefault(part, []).extend(warnings)
 
     def _schema(self) -> None:
         now = declarations()
@@ -238,7 +267,11 @@ class _Loader:
     def _table(self, table: Table, path: Path, before: dict[str, object] | None) -> None:
         name = self._relative(path)
         self.tick(f"Table {table}")
-        entries = read_table(name, path.read_bytes(), vocabularies_of(table))
+        encoding = self.spec.tables.get(table.name, TableSpec()).encoding
+        entries, _, remarks = read_table_file(
+            name, path.read_bytes(), vocabularies_of(table), encoding=encoding
+        )
+        self._warn(f"Table {table}", remarks)
         wanted = {entry.subject(table): entry.state() for entry in entries}
         if not self.guard.admits(f"table {table}", wanted, before):
             return

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 
 from kgportal.documents import Section
 from kgportal.errors import PortalError
+from kgportal.formats.text import check_encoding
 from mappings.language.spec import Name, Text
 from mappings.ontology.projects import OntologySpec
 from mappings.schema.spec import SchemaSpec
@@ -30,6 +31,7 @@ def _iri(text: str) -> str:
 
 
 Iri = Annotated[str, AfterValidator(_iri)]
+Encoding = Annotated[Text, AfterValidator(check_encoding)]
 
 
 def _server(url: str) -> str:
@@ -51,10 +53,17 @@ class SkosmosSpec(Section):
 
 class VocabularySpec(Section):
     file: Text | None = None
+    encoding: Encoding | None = None
     skosmos: SkosmosSpec | None = None
     closed: bool | None = None
     namespace: Iri | None = None
     title: str | None = None
+
+
+class TableSpec(Section):
+    """How a file in the folder `tables` is read."""
+
+    encoding: Encoding | None = None
 
 
 class ProjectSpec(SchemaSpec):
@@ -63,3 +72,4 @@ class ProjectSpec(SchemaSpec):
     prefixes: dict[Name, Iri] = {}
     ontology: OntologySpec | None = None
     vocabularies: dict[Name, VocabularySpec] = {}
+    tables: dict[Text, TableSpec] = {}

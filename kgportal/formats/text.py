@@ -22,6 +22,7 @@ LONGEST_LINE = 1 << 26
 
 SOURCE_SETTING = "read.encoding"
 WINDOWS_1252 = "cp1252"
+ENCODING_HELP = "Only if accented letters come out wrong: the file's encoding, such as windows-1250."
 
 _UNICODE = ["utf_8", "utf_16"]
 _BLOCK_BYTES = 1 << 20

@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from kgportal.accounts.roles import user_of
-from kgportal.api.validation import validated
+from kgportal.api.validation import EncodingField, validated
 from kgportal.errors import PortalError
 from mappings.api.decisions import DecisionSerializer
 from mappings.models import Decision, Rule, Table
@@ -75,6 +75,7 @@ class TableDownloadOptionsSerializer(serializers.Serializer):
 class TableImportOptionsSerializer(serializers.Serializer):
     whole = serializers.BooleanField(default=False, help_text="Remove the rules that the file lacks.")
     overwrite = serializers.BooleanField(default=False, help_text="Overwrite edits made since the download.")
+    encoding = EncodingField()
     dry_run = serializers.BooleanField(default=False, help_text="Only count.")
     version = serializers.CharField(
         required=False, help_text="From a dry run: 409 if its result has changed."
@@ -88,6 +89,9 @@ class TableImportedSerializer(TableEditedSerializer):
     removed = serializers.IntegerField()
     unchanged = serializers.IntegerField()
     version = serializers.CharField()
+    warnings = serializers.ListField(
+        child=serializers.CharField(), default=list, help_text="Of how the file was read."
+    )
 
 
 class FileParser(BaseParser):
@@ -179,7 +183,7 @@ class File(TableView):
             file, data = str(upload.name), upload.read()
         else:
             raise PortalError("Send the file as the body, or as the multipart field `file`.")
-        content = read_table_file(file, data, vocabularies_of(table))
+        content = read_table_file(file, data, vocabularies_of(table), encoding=options.get("encoding"))
         entries = merged(
             user_of(request), table, content, whole=options["whole"], overwrite=options["overwrite"]
         ).entries
@@ -192,7 +196,7 @@ class File(TableView):
             )
         counts = {part: len(getattr(found, part)) for part in ("added", "changed", "removed")}
         result = {**counts, "unchanged": found.unchanged, "version": found.version, "decision": decision}
-        return Response(TableImportedSerializer(result).data)
+        return Response(TableImportedSerializer(result | {"warnings": content.remarks}).data)
 
 
 urlpatterns = [

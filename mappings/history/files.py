@@ -1,7 +1,7 @@
 """`decisions.csv`: the whole history, a row for each change or comment, for another portal to take over."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from uuid import UUID
 
@@ -68,14 +68,25 @@ def _uuid(decision: Decision | None) -> str:
     return str(decision.uuid) if decision else ""
 
 
-def import_history(name: str, data: bytes, *, force: bool = False) -> int:
-    """Take over the decisions that this portal lacks, with their effect. Gives their number."""
+def import_history(
+    name: str,
+    data: bytes,
+    *,
+    force: bool = False,
+    remark: Callable[[list[str]], None] = lambda remarks: None,
+) -> int:
+    """Take over the decisions that this portal lacks, with their effect. Gives their number.
+
+    `remark` is told what the table reader has to say of the file.
+    """
     with Project.lock(), together():
         known = Decision.objects.in_bulk(field_name="uuid")
         listed: set[UUID] = set()
         changes, linked, comments = [], [], []
         new: dict[UUID, Decision] = {}
-        for number, row in read_rows(name, data, expected=COLUMNS):
+        rows = read_rows(name, data, expected=COLUMNS, exact=True)
+        remark(rows.remarks)
+        for number, row in rows:
             try:
                 cells = {column: restore_cell((_OPTIONAL | row)[column]) for column in COLUMNS}
                 if cells["kind"] == _COMMENT:

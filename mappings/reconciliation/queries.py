@@ -4,7 +4,7 @@ import json
 from typing import Any, NamedTuple
 
 from kgportal.errors import PortalError
-from kgportal.tabular.decoding import storable
+from kgportal.formats.text import storable
 from kgportal.text import clean
 
 DEFAULT_LIMIT = 5

@@ -3,15 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from kgportal.documents import Problem, ProblemsError
 from kgportal.downloads import restore
 from kgportal.errors import PortalError, did_you_mean
-from kgportal.tabular import column_key, read_rows
-from kgportal.tabular.decoding import decode
+from kgportal.formats.text import decode
+from kgportal.tabular import Headings, column_key, read_rows
 from kgportal.text import clean
 from mappings.models import Rule, Table
 from mappings.tables.entries import Entry
@@ -34,6 +34,8 @@ class TableFile(NamedTuple):
     entries: list[Entry]
     versions: set[str]
     """What its column `version` holds."""
+    remarks: list[str]
+    """What the table reader has to say of it, to be shown before it applies."""
 
 
 def vocabularies_of(table: Table) -> list[int]:
@@ -53,19 +55,34 @@ def read_table(name: str, data: bytes, vocabularies: Collection[int], *, pasted:
 
 
 def read_table_file(
-    name: str, data: bytes, vocabularies: Collection[int], *, pasted: bool = False
+    name: str,
+    data: bytes,
+    vocabularies: Collection[int],
+    *,
+    pasted: bool = False,
+    encoding: str | None = None,
 ) -> TableFile:
-    rows = list(_rows(name, data, pasted))
-    return TableFile(parse_rows(name, rows, vocabularies), {clean(row.get(VERSION) or "") for _, row in rows})
+    remarks: list[str] = []
+    if not pasted or (rows := _headless(name, data)) is None:
+        rows, remarks = _headed(name, data, None if pasted else encoding)
+    versions = {clean(row.get(VERSION) or "") for _, row in rows}
+    return TableFile(parse_rows(name, rows, vocabularies), versions, remarks)
 
 
-def _rows(name: str, data: bytes, pasted: bool) -> Iterable[Row]:
-    if pasted and (cells := _headless(name, data)) is not None:
-        return cells
-    rows = read_rows(name, data, expected=(*COLUMNS, *_SHEET_COLUMNS))
+def _is_table(columns: set[Hashable]) -> bool:
+    usual = "value" in columns and bool(columns & {"concept", "replacement"})
+    return usual or {"keyword to map", "map to"} <= columns
+
+
+def _headed(name: str, data: bytes, encoding: str | None) -> tuple[list[Row], list[str]]:
+    headings = Headings((*COLUMNS, VERSION, *_SHEET_COLUMNS), enough=_is_table)
+    rows = read_rows(name, data, expected=headings, encoding=encoding)
     header = [column_key(column) for column in rows.header]
     if {"keyword to map", "map to"} <= set(header):
-        return ((number, _from_sheet(row)) for number, row in rows)
+        return [
+            (number, _from_sheet(row) if row["keyword to map"] or not row.get("value") else row)
+            for number, row in rows
+        ], rows.remarks
     required = ("value", "replacement" if "replacement" in header else "concept")
     problems = [f"The column '{column}' is missing." for column in required if column not in header]
     problems += [
@@ -77,7 +94,7 @@ def _rows(name: str, data: bytes, pasted: bool) -> Iterable[Row]:
         raise ProblemsError(
             Problem((), f"{each} A table has {', '.join(COLUMNS[:5])}.", name) for each in problems
         )
-    return rows
+    return rows.rows, rows.remarks
 
 
 def parse_rows(name: str, rows: Iterable[Row], vocabularies: Collection[int]) -> list[Entry]:
@@ -114,7 +131,7 @@ def table_rows(table: Table) -> Iterator[tuple[str, ...]]:
 
 def _headless(name: str, data: bytes) -> list[Row] | None:
     """Rows whose cells are in the order of the columns; None if there is a header."""
-    text = decode(data)
+    text = decode(data, setting=None)
     # Spreadsheets put tabs between cells; people who type use the others.
     delimiter = next((each for each in "\t;" if each in text), ",")
     try:

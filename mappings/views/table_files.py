@@ -1,7 +1,7 @@
 """Tables in and out. What comes in is summarised first, and applies only as summarised."""
 
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -11,6 +11,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from kgportal.accounts.roles import requires, user_of
 from kgportal.errors import ConflictError, PortalError
+from kgportal.forms import EncodingField
 from kgportal.models import Role
 from mappings.history.display import shown
 from mappings.history.messages import announce
@@ -18,11 +19,18 @@ from mappings.models import Table
 from mappings.tables import drafts
 from mappings.tables.downloads import table_download
 from mappings.tables.editing import difference, import_entries
+from mappings.tables.entries import Entry
 from mappings.tables.files import read_table_file, vocabularies_of
-from mappings.tables.merging import Merged, merged
+from mappings.tables.merging import merged
 
 PASTED = "Pasted cells"
 _MOST_SHOWN = 200
+
+
+class _Content(NamedTuple):
+    entries: list[Entry]
+    kept: int
+    remarks: list[str]
 
 
 class ImportForm(forms.Form):
@@ -37,6 +45,7 @@ class ImportForm(forms.Form):
         widget=forms.Textarea({"rows": 8, "class": "mono", "placeholder": "value\tconcept"}),
         help_text="In that order, or with a header. A concept is a code, VOCABULARY:code or a URI.",
     )
+    encoding = EncodingField()
     whole = forms.BooleanField(label="Remove the rules that are not listed", required=False)
     overwrite = forms.BooleanField(
         label="Overwrite later edits",
@@ -93,16 +102,18 @@ def _apply(request: HttpRequest, table: Table) -> HttpResponse:
     return redirect(reverse("mappings:table", args=[table.name], query={"tab": "rules"}))
 
 
-def _content(request: HttpRequest, table: Table, name: str, data: bytes) -> Merged:
-    file = read_table_file(name, data, vocabularies_of(table), pasted=name == PASTED)
+def _content(request: HttpRequest, table: Table, name: str, data: bytes) -> _Content:
+    encoding = request.POST.get("encoding", "").strip()
+    file = read_table_file(name, data, vocabularies_of(table), pasted=name == PASTED, encoding=encoding)
     whole, overwrite = "whole" in request.POST, "overwrite" in request.POST
-    return merged(user_of(request), table, file, whole=whole, overwrite=overwrite)
+    result = merged(user_of(request), table, file, whole=whole, overwrite=overwrite)
+    return _Content(result.entries, result.kept, file.remarks)
 
 
 def _summary(
     request: HttpRequest,
     table: Table,
-    content: Merged,
+    content: _Content,
     file: str,
     draft: str,
     whole: bool,
@@ -115,7 +126,9 @@ def _summary(
         "draft": draft,
         "whole": whole,
         "overwrite": "overwrite" in request.POST,
+        "encoding": request.POST.get("encoding", ""),
         "kept": content.kept,
+        "remarks": content.remarks,
         "conflict": conflict,
     }
     context |= {

@@ -14,15 +14,23 @@ SHEET = """Code,Label,Label (de),Synonyms,Broader,Definition,Checked by
 
 
 @pytest.mark.parametrize(
-    "data",
+    ("data", "remarks"),
     [
-        SHEET.encode(),
-        SHEET.replace(",", ";").replace("l; s", "l, s").encode("windows-1252"),
-        ("Our methods\n\n" + SHEET.replace("Label (de)", "skos:prefLabel@DE") + ",,,,,,\n").encode("utf-16"),
+        (SHEET.encode(), []),
+        (
+            SHEET.replace(",", ";").replace("l; s", "l, s").encode("windows-1252"),
+            ["v.csv: The file is not Unicode"],
+        ),
+        (
+            ("Our methods\n\n" + SHEET.replace("Label (de)", "skos:prefLabel@DE") + ",,,,,,\n").encode(
+                "utf-16"
+            ),
+            ["v.csv, row 3: This row is the "],
+        ),
     ],
     ids=["clean", "semicolons", "title"],
 )
-def test_a_sheet_gives_concepts(data):
+def test_a_sheet_gives_concepts(data, remarks):
     scheme = read_spreadsheet("v.csv", data, EX)
     top, talk, model = scheme.concepts.values()
     assert (top.uri, model.uri) == (EX + "concept/01", EX + "concept/topic-model")
@@ -30,7 +38,8 @@ def test_a_sheet_gives_concepts(data):
     assert (talk.label, talk.details["altLabel"]) == ("Café talk", {"": ["Chat", "Talk"]})
     assert talk.details["definition"] == {"": ["Informal, short"]}
     assert talk.broader == model.broader == [top.uri]
-    assert scheme.warnings == ["The column 'Checked by' was left out."]
+    assert [warning[:30] for warning in scheme.warnings[:-1]] == remarks
+    assert scheme.warnings[-1] == "The column 'Checked by' was left out."
 
 
 @pytest.mark.parametrize(

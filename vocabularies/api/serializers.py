@@ -1,5 +1,6 @@
 from rest_framework import serializers
 
+from kgportal.api.validation import EncodingField
 from vocabularies.exporting import FORMATS
 from vocabularies.models import Concept, Vocabulary
 
@@ -17,6 +18,7 @@ class VocabularySerializer(serializers.ModelSerializer):
 class NewVocabularySerializer(serializers.Serializer):
     code = serializers.CharField()
     file = serializers.FileField(required=False, help_text="Its name tells its format.")
+    encoding = EncodingField()
     closed = serializers.BooleanField(
         default=None, allow_null=True, help_text="By default, if it has a file."
     )
@@ -27,6 +29,7 @@ class NewVocabularySerializer(serializers.Serializer):
 
 class VocabularyVersionSerializer(serializers.Serializer):
     file = serializers.FileField(help_text="Its name tells its format.")
+    encoding = EncodingField()
     dry_run = serializers.BooleanField(default=False, help_text="Only report what would change.")
 
 

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django.db.models import QuerySet, prefetch_related_objects
@@ -60,8 +61,8 @@ class VocabularyViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet)
     def versions(self, request: Request, code: str) -> Response:
         """Import a new version. Concepts keep their ids, and those that it lacks are marked as removed."""
         vocabulary, data = self.get_object(), validated(shapes.VocabularyVersionSerializer, request.data)
-        read = preview_skos if data["dry_run"] else import_skos
-        report = read(vocabulary, data["file"].name, data["file"].read())
+        read = preview_skos if data["dry_run"] else partial(import_skos, again=True)
+        report = read(vocabulary, data["file"].name, data["file"].read(), data.get("encoding"))
         return Response(shapes.VocabularyImportSerializer(report).data)
 
     @extend_schema(

@@ -2,12 +2,14 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote
 
 from kgportal.errors import PortalError
-from kgportal.tabular import column_key, read_rows
-from kgportal.text import clean, key_of
+from kgportal.tabular import Headings, Rows, column_key, read_rows
+from kgportal.text import clean, key_of, spelling_of
+from kgportal.wording import counted
 from vocabularies.skos.data import (
     LABELS,
     MATCHES,
@@ -20,8 +22,9 @@ from vocabularies.skos.data import (
     is_language,
     is_uri,
 )
+from vocabularies.skos.statuses import may_retire
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
+SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 _HEADINGS = {
     "prefLabel": ("label", "preferred label", "term", "name"),
@@ -31,27 +34,30 @@ _HEADINGS = {
     "notation": ("code", "id"),
     "broader": ("parent",),
     "uri": ("iri",),
+    "deprecated": ("is deprecated", "owl:deprecated"),
 } | dict.fromkeys(("note", *MATCHES), ())
 _PROPERTIES = {
     each.lower().replace(" ", ""): name for name, others in _HEADINGS.items() for each in (name, *others)
 }
-_EXPECTED = [each for name, others in _HEADINGS.items() for each in (name, *others)]
 _HEADING = re.compile(r"(?:skos:)?(?P<name>.*?)\s*(?:[@(]\s*(?P<language>[\w-]+)\s*\)?)?", re.DOTALL)
 _IN_A_LANGUAGE = (*LABELS, "definition", "note")
 _LISTS = ("altLabel", "hiddenLabel", "broader", *MATCHES)
+_YES = re.compile(r"true|yes|y|1|x|ja|oui|s[iíì]|wahr|vrai|deprecated|retired|obsolete|\d{4}(-\d\d){0,2}")
+_NO = re.compile(r"|false|no|n|0|-|nein|nee|non|falsch|faux")
 
 
-def read_spreadsheet(name: str, data: bytes, namespace: str) -> Scheme:
+def read_spreadsheet(name: str, data: bytes, namespace: str, *, encoding: str | None = None) -> Scheme:
     """A row with no URI gets one in `namespace`, from its code or else from its label."""
-    table = read_rows(name, data, expected=_EXPECTED)
-    scheme = Scheme()
+    headings = Headings(meaning=_meaning, enough=_has_labels)
+    table = read_rows(name, data, expected=headings, encoding=encoding)
+    scheme = Scheme(warnings=table.remarks)
     columns = {}
     for heading in table.header:
         if meaning := _meaning(heading):
             columns[column_key(heading)] = meaning
         else:
-            scheme.warnings.append(f"The column '{heading}' was left out.")
-    if all(meaning != "prefLabel" for meaning, _ in columns.values()):
+            scheme.warnings.append(f"The column '{heading}' was left out.{_unread_flag(heading, table)}")
+    if not _has_labels(columns.values()):
         raise PortalError(f"{name}: no column is headed 'label'. Put that word above the labels.")
 
     places: dict[str, int] = {}
@@ -67,6 +73,25 @@ def read_spreadsheet(name: str, data: bytes, namespace: str) -> Scheme:
         raise PortalError(f"{name}: there is no row below the header.")
     _find_parents(name, scheme, places)
     return scheme
+
+
+def _has_labels(meanings: Iterable[Any]) -> bool:
+    return any(name == "prefLabel" for name, _ in meanings)
+
+
+def _unread_flag(heading: str, table: Rows) -> str:
+    """What to add if the publisher may have retired concepts by this column."""
+    key = column_key(heading)
+    flagged = [
+        (number, text) for number, cells in table if (text := clean(cells[key])) and may_retire(key, text)
+    ]
+    if not flagged:
+        return ""
+    number, text = flagged[0]
+    return (
+        f" It may mark {counted(len(flagged), 'concept')} as retired, such as row {number} ('{text[:80]}'). "
+        "Values still match them. To retire a concept, put yes in a column headed 'deprecated'."
+    )
 
 
 def _meaning(heading: str) -> tuple[str, str] | None:
@@ -93,7 +118,7 @@ def _details(cells: dict[str, str], columns: dict[str, tuple[str, str]]) -> dict
 def _concept(place: str, details: dict[str, Any], namespace: str) -> ConceptData:
     if not (label := best_text(details.get("prefLabel", {}))):
         raise PortalError(f"{place}: the label is empty.")
-    code = details["notation"][0] if "notation" in details else key_of(label).replace(" ", "-")
+    code = details["notation"][0] if "notation" in details else spelling_of(label).replace(" ", "-")
     # A candidate's URI has no slash after the namespace, so the two can never collide.
     uri = details.pop("uri", [f"{namespace}concept/{quote(code, safe='')}"])[0]
     if not is_uri(uri):
@@ -101,7 +126,10 @@ def _concept(place: str, details: dict[str, Any], namespace: str) -> ConceptData
     if not indexable(uri):
         raise PortalError(f"{place}: the concept's URI would be longer than {MAX_INDEXED_BYTES:,} bytes.")
     parents = details.pop("broader", [])
-    return ConceptData(uri, label, details=details, broader=parents)
+    flag = details.pop("deprecated", [""])[0]
+    if not (deprecated := bool(_YES.fullmatch(flag.lower()))) and not _NO.fullmatch(flag.lower()):
+        raise PortalError(f"{place}: '{flag}' does not tell whether it is deprecated. Write yes or no.")
+    return ConceptData(uri, label, details=details, broader=parents, deprecated=deprecated)
 
 
 def _find_parents(name: str, scheme: Scheme, places: dict[str, int]) -> None:

@@ -15,8 +15,9 @@ from vocabularies.updates.differences import described, new_labels
 from vocabularies.versions import plan_version
 
 
-def stage_file(vocabulary: Vocabulary, name: str, data: bytes) -> Version | None:
-    return stage_scheme(vocabulary, name, read_version(vocabulary, name, data), checksum_of(data))
+def stage_file(vocabulary: Vocabulary, name: str, data: bytes, encoding: str | None = None) -> Version | None:
+    scheme = read_version(vocabulary, name, data, encoding)
+    return stage_scheme(vocabulary, name, scheme, checksum_of(data, encoding))
 
 
 def stage_scheme(vocabulary: Vocabulary, name: str, scheme: Scheme, checksum: str = "") -> Version | None:

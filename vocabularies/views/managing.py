@@ -23,7 +23,9 @@ def new(request: HttpRequest) -> HttpResponse:
         data = form.cleaned_data
         file = (data["file"].name, data["file"].read()) if data["file"] else None
         try:
-            vocabulary, report = create_vocabulary(data["code"], file, closed=data["closed"])
+            vocabulary, report = create_vocabulary(
+                data["code"], file, encoding=data["encoding"], closed=data["closed"]
+            )
         except PortalError as error:
             form.add_error(None, str(error))
         else:
@@ -41,7 +43,7 @@ def version(request: HttpRequest, code: str) -> HttpResponse:
     if form.is_valid():
         file = form.cleaned_data["file"]
         try:
-            staged = stage_file(vocabulary, file.name, file.read())
+            staged = stage_file(vocabulary, file.name, file.read(), form.cleaned_data["encoding"])
         except PortalError as error:
             form.add_error(None, str(error))
         else:

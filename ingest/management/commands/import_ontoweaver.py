@@ -21,6 +21,7 @@ class Command(BaseCommand):
         parser.add_argument(
             "--separator", metavar="S", default=":", help="between type and value; default ':'"
         )
+        parser.add_argument("--encoding", metavar="NAME", help="of the data and translations, if not Unicode")
         parser.add_argument("--force", action="store_true", help="write into a folder that is not empty")
 
     def handle(
@@ -28,7 +29,9 @@ class Command(BaseCommand):
     ) -> None:
         from ingest.ontoweaver.converting import convert_files, write_project
 
-        conversion = convert_files(mapping, data, affix=affix, separator=separator)
+        conversion = convert_files(
+            mapping, data, affix=affix, separator=separator, encoding=options["encoding"]
+        )
         write_project(conversion, out, force=force)
         for note in conversion.notes:
             self.stdout.write(f"Note: {note}")

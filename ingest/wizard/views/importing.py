@@ -5,8 +5,8 @@ from ingest.wizard.forms.importing import OntoWeaverForm
 from ingest.wizard.views.steps import go, posted, show
 from kgportal.accounts.roles import requires, user_of
 from kgportal.errors import PortalError
+from kgportal.formats.text import decode
 from kgportal.models import Role
-from kgportal.tabular.decoding import decode
 from kgportal.tabular.errors import naming
 
 
@@ -20,13 +20,14 @@ def from_ontoweaver(request: HttpRequest) -> HttpResponse:
         given = form.cleaned_data
         try:
             with naming(given["mapping"].name):
-                mapping = decode(given["mapping"].read())
+                mapping = decode(given["mapping"].read(), setting=None)
             conversion = convert(
                 mapping,
                 given["records"].name,
                 given["records"].read(),
                 affix=given["affix"],
                 separator=given["separator"],
+                encoding=given["encoding"],
                 files={file.name: file.read() for file in given["translations"]},
             )
             return go(request, draft_from(user_of(request), conversion), "try")
