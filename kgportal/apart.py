@@ -1,5 +1,6 @@
 """Running a function in a forked process, with limits on its time and memory."""
 
+import gc
 import os
 import pickle
 import resource
@@ -66,6 +67,8 @@ def _work_and_exit(work: Callable[[], object], writing: int, seconds: int, megab
             end(None, too_large)
 
     try:
+        # A collection would touch, and so copy, all the memory that is shared with the parent.
+        gc.freeze()
         most = _peak_megabytes() + megabytes
         # Python runs this handler only between its own steps. The kernel's limits also hold inside C code.
         signal.signal(signal.SIGALRM, watch_memory)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
@@ -30,6 +31,7 @@ Descriptions = dict[Any, dict[str, dict[Any, None]]]
 """Each subject's predicates, and their objects in the order of the file."""
 
 
+@lru_cache(maxsize=1024)
 def local_name(iri: str) -> str:
     return re.split("[#/:]", iri.rstrip("#/"))[-1]
 

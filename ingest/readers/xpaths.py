@@ -1,11 +1,12 @@
 """Evaluating XPath within limits on time and memory.
 
-libxml2 cannot be interrupted. So an expression is evaluated in this process only if its form shows that its
-work grows in step with the document, as nearly every column's does. Any other gets a process of its own.
+libxml2 cannot be interrupted. So an expression is evaluated in this process only if its form shows that it
+ends soon, as nearly every column's does. Any other gets a process of its own.
 """
 
 import math
 import re
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from kgportal.apart import LimitError, apart
+from kgportal.cancellation import stop_if_cancelled
 from kgportal.errors import PortalError
 
 # The limits are for one column of one batch of records. Each grows with the size of those records.
@@ -22,7 +24,8 @@ MEGABYTES = 512
 MOST_VALUES = 2_000_000
 MOST_CHARACTERS = 100_000_000
 
-_LONGEST_LINEAR = 300
+_LONGEST_SIMPLE = 300
+_SMALL_RECORD_BYTES = 20_000
 _LITERAL = re.compile("'[^']*'|\"[^\"]*\"")
 _OUTWARD = re.compile(
     r"\.\.|\b(ancestor|parent|preceding|following)[a-z-]*\s*::|\b(id|lang)\s*\(|(^|[^\w.*\])/])/"
@@ -36,6 +39,7 @@ _CHEAP = re.compile(
     r"|(?:[!<>]?=|[<>])\s*(?:\d|last\(\))"  # a comparison with a constant
     r"|\b(?:contains|substring-before|substring-after)(?=\([^,]*,\s*0\s*\))"  # a search for a constant
 )
+_MERGE = re.compile(r"//|\|")
 _COSTLY = re.compile(r"//|::|[|=<>]|\b(?:concat|contains|substring-before|substring-after|translate)\s*\(")
 
 
@@ -51,9 +55,11 @@ def evaluate(
     evaluation = _Evaluation(expression, namespaces, nodes, most)
     form = _form_of(expression)
     try:
-        if not form.is_linear:
-            return evaluation.in_subprocess()
-        return list(evaluation.limited_results() if form.way_up else evaluation.results())
+        if form.is_linear:
+            return list(evaluation.limited_results() if form.way_up else evaluation.results())
+        if form.is_quadratic and max(evaluation.sizes, default=0) <= _SMALL_RECORD_BYTES:
+            return list(evaluation.timed_results())
+        return evaluation.in_subprocess()
     except LimitError as error:
         advice = " A path that starts with / or // searches the whole file; .// stays in the record."
         raise PortalError(
@@ -62,16 +68,18 @@ def evaluate(
 
 
 class _Form(NamedTuple):
-    way_up: str
+    way_up: str = ""
     """How a path leaves its record at the start, as in `../title` or `/shelf/@name`."""
-    is_linear: bool
+    is_linear: bool = False
     """Whether it only walks down from there, and meets no node over and over."""
+    is_quadratic: bool = False
+    """Whether it stays in its record, and at worst compares each node with each, as `a//b` and `a | b` do."""
 
 
 @lru_cache(maxsize=512)
 def _form_of(expression: str) -> _Form:
-    if len(expression) > _LONGEST_LINEAR:
-        return _Form("", is_linear=False)
+    if len(expression) > _LONGEST_SIMPLE:
+        return _Form()
     steps = outline = _LITERAL.sub("0", expression.strip())
     while _PREDICATE.search(steps):
         steps = _PREDICATE.sub("", steps)
@@ -80,7 +88,11 @@ def _form_of(expression: str) -> _Form:
     rest = outline.removeprefix(way_up)
     # After a search of the whole file, a second one would meet nodes over and over.
     rest = _CHEAP.sub("x", f"x/{rest}" if way_up else rest)
-    return _Form(way_up, not reaches_outside(rest) and not _COSTLY.search(rest))
+    if reaches_outside(rest):
+        return _Form(way_up)
+    merges_in_predicate = len(_MERGE.findall(outline)) > len(_MERGE.findall(steps))
+    is_quadratic = not (way_up or merges_in_predicate or _COSTLY.search(_MERGE.sub("/", rest)))
+    return _Form(way_up, not _COSTLY.search(rest), is_quadratic)
 
 
 class _Place(NamedTuple):
@@ -130,6 +142,15 @@ class _Evaluation:
                 raise LimitError(f"It gives over {MOST_CHARACTERS:,} characters of text.")
             yield found
 
+    def timed_results(self) -> Iterator[list[Any]]:
+        seconds = SECONDS + (self._bytes >> 20)
+        deadline = time.thread_time() + seconds
+        for found in self.results():
+            stop_if_cancelled()
+            if time.thread_time() > deadline:
+                raise LimitError(f"It takes longer than {seconds:,} s.")
+            yield found
+
     def in_subprocess(self) -> list[list[Any]]:
         size = self._bytes >> 20
         results = apart(self._portable_results, seconds=SECONDS + size, megabytes=MEGABYTES + 20 * size)
@@ -166,8 +187,13 @@ class _Evaluation:
         ]
 
     @cached_property
+    def sizes(self) -> list[int]:
+        """Of the distinct nodes, in bytes."""
+        return [len(etree.tostring(node, encoding="utf-8")) for node in set(self.nodes)]
+
+    @cached_property
     def _bytes(self) -> int:
-        return sum(len(etree.tostring(node, encoding="utf-8")) for node in set(self.nodes))
+        return sum(self.sizes)
 
 
 def _shared(path: Callable[[Any], Any], nodes: Sequence[Any], way_up: str) -> Iterator[list[Any]]:

@@ -22,6 +22,12 @@ def test_a_slow_xpath_is_stopped(monkeypatch):
         rows(500).records.values(CUBIC)
 
 
+def test_so_is_one_that_is_slow_only_over_many_records(monkeypatch):
+    monkeypatch.setattr(xpaths, "SECONDS", -1)
+    with pytest.raises(PortalError, match=r"'a \| b' was stopped\. It takes longer"):
+        rows(2).records.values("a | b")
+
+
 @pytest.mark.parametrize("column", ["//a", "../row/a", "following-sibling::row/a", "//a | //b"])
 def test_an_xpath_may_not_give_every_record_the_whole_file(monkeypatch, column):
     monkeypatch.setattr(xpaths, "MOST_VALUES", 1000)
@@ -56,6 +62,7 @@ def test_ordinary_columns_need_no_process_of_their_own(monkeypatch):
         ".//b": ["b0", "b1"],
         "count(.//b)": ["1", "1"],
         "*[local-name()='a'][contains(., '1')]": ["a1"],
+        "b | .//a": ["a0", "b0", "a1", "b1"],
         "../@n": ["top", "top"],
         "/all/t": ["T", "T"],
         "normalize-space(.)": ["a0b0", "a1b1"],
@@ -66,7 +73,7 @@ def test_ordinary_columns_need_no_process_of_their_own(monkeypatch):
 
 def test_other_columns_give_the_same_elements():
     records = rows(3, records="/all/row[a != b][position() > 1]").records
-    assert pairs(records.values("b | a")) == [(0, "a1"), (0, "b1"), (1, "a2"), (1, "b2")]
+    assert pairs(records.values("child::b | a")) == [(0, "a1"), (0, "b1"), (1, "a2"), (1, "b2")]
     assert pairs(records.parts("preceding-sibling::*[1]")[1].values("/@n")) == [(0, "0"), (1, "1")]
 
 
