@@ -23,6 +23,7 @@ STEPS_PER_VALUE = 20
 SPARE_STEPS = 10_000
 SPARE_STEPS_OF_A_BATCH = 2_000_000
 _CHARACTERS_PER_VALUE = 32
+_ORDINARY_LENGTH = 40
 _STEPS_BETWEEN_CHECKS = 10_000
 
 Node = dict[str, Any]
@@ -109,10 +110,12 @@ def _sizes(values: Iterable[Any]) -> Iterator[int]:
 
 class _Budget:
     def __init__(self, expression: str, documents: Sequence[Any], spare: int) -> None:
-        self._expression, self._limit, self._spent, self._next_check = expression, spare, 0, 0
-        self._unmeasured = documents
+        self._expression, self._unmeasured, self._limit = expression, documents, spare
+        self._spent = self._next_check = 0.0
+        self.cost_of_a_part = min(1, _ORDINARY_LENGTH / len(expression))
+        """A long expression, such as a filter with many alternatives, may apply each part to each value."""
 
-    def spend(self, steps: int) -> None:
+    def spend(self, steps: float) -> None:
         self._spent += steps
         if self._spent > self._next_check:
             self._check()
@@ -148,10 +151,10 @@ class _LimitedInterpreter(TreeInterpreter):
         return found
 
     def visit(self, node: Node, value: Any) -> Any:
-        self._budget.spend(1)
+        self._budget.spend(self._budget.cost_of_a_part)
         found = getattr(self, f"visit_{node['type']}")(node, value)
         # Only these can give more than they were given, and so double it again and again.
-        if node["type"] in ("multi_select_list", "multi_select_dict", "function_expression", "literal"):
+        if node["type"] in ("multi_select_list", "multi_select_dict", "function_expression"):
             self._budget.spend_on(found)
         return found
 
@@ -223,7 +226,7 @@ class _LenientInterpreter(_LimitedInterpreter):
     def _arguments(self, node: Node, value: Any) -> list[Any]:
         """A function that takes only a list, such as `join`, takes one value too."""
         arguments = super()._arguments(node, value)
-        signature = Functions.FUNCTION_TABLE.get(node["value"], {}).get("signature", ())  # type: ignore[attr-defined]
+        signature = Functions.FUNCTION_TABLE.get(node["value"], {}).get("signature", ())
         for position, parameter in enumerate(signature[: len(arguments)]):
             if parameter["types"] and all(each.startswith("array") for each in parameter["types"]):
                 arguments[position] = self._as_list(arguments[position])

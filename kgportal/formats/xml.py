@@ -14,7 +14,11 @@ from kgportal.formats.text import SOURCE_SETTING, encoding_advice
 from kgportal.tabular.errors import PlaceError
 
 _BLOCK_BYTES = 1 << 18
+_LOG_LENGTH = 100
 _LATE_DECLARATION = re.compile(rb"\A(\xef\xbb\xbf|)(\s+)(<\?xml\s[^>]*>)")
+_FALSE_UTF_16 = re.compile(rb"""\A([^>]*<\?xml\s[^>]*encoding=["'])utf-16""", re.IGNORECASE)
+_HARMLESS = (etree.ErrorTypes.WAR_NS_URI, etree.ErrorTypes.DTD_ID_REDEFINED, etree.ErrorTypes.DTD_XMLID_VALUE)
+"""A namespace with letters beyond ASCII, which RDF allows, and faults in `xml:id`. They lose nothing."""
 _UNDEFINED_ENTITY = re.compile(r"Entity '(.*)' not defined")
 
 
@@ -36,12 +40,16 @@ class XmlFile:
         self._stream.seek(0)
         # Pasted and templated XML often has blank lines before its declaration.
         block = _LATE_DECLARATION.sub(rb"\1\3\2", self._stream.read(_BLOCK_BYTES))
-        while self.root is None:
+        # .NET declares UTF-16 in what is then saved as UTF-8. In real UTF-16 these bytes would not match.
+        block = _FALSE_UTF_16.sub(rb"\1utf-8", block)
+        while True:
             with self._explained(parser):
                 parser.feed(block)
                 if not (block := self._stream.read(_BLOCK_BYTES)):
                     self.root = parser.close()
             yield [element for _, element in parser.read_events()]
+            if not block:
+                return
 
     def parse(self) -> Any:
         """The root element."""
@@ -59,6 +67,8 @@ class XmlFile:
                 resolve_entities="internal",
                 load_dtd=True,
                 no_network=True,
+                # Which errors refuse the file is decided from the log.
+                recover=True,
                 remove_comments=True,
                 remove_pis=True,
             )
@@ -71,13 +81,16 @@ class XmlFile:
 
     @contextmanager
     def _explained(self, parser: Any) -> Iterator[None]:
-        """libxml2 goes on after some errors, and leaves out what it could not read. Its log has them."""
+        """libxml2 goes on after an error, and leaves out what it could not read. Its log has them."""
         raised = []
         try:
             yield
         except etree.XMLSyntaxError as error:
             raised.append((error.lineno, error.msg or ""))
-        logged = [(each.line, each.message) for each in parser.feed_error_log.filter_from_errors()]
+        errors = parser.feed_error_log.filter_from_errors()
+        # Once the log is full, a harmful error would go unseen.
+        ignored = _HARMLESS if len(errors) < _LOG_LENGTH else ()
+        logged = [(each.line, each.message) for each in errors if each.type not in ignored]
         for line, message in [*logged, *raised]:
             raise PlaceError(f"line {line or 1}", self._cause(message))
 

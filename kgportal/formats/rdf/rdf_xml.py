@@ -6,6 +6,7 @@ UTF-8, and refuses some valid spellings. So libxml2 reads the file first, a few 
 
 import re
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any
 from urllib.parse import urljoin
 
@@ -60,12 +61,14 @@ class RdfXml:
 
     def _trees(self) -> Iterator[Any]:
         """Copies of `rdf:RDF`, each with the descriptions that are complete by then. Else the one root."""
-        root, given = None, False
+        root: Any = None
+        empty, given = None, False
         for started in self._file.blocks("start", f"{{{_RDF}}}RDF"):
             if root is None and started and started[0].getparent() is None:
-                root = started[0]
+                root, empty = started[0], deepcopy(started[0])
+                del empty[:]
             if root is not None and (complete := root[:-1] if self._file.root is None else root[:]):
-                tree = root.makeelement(root.tag, root.attrib, root.nsmap)
+                tree: Any = deepcopy(empty)
                 tree.extend(complete)
                 given = True
                 yield tree

@@ -101,6 +101,12 @@ def test_so_is_a_column_that_goes_round_links():
         read_file("a.ttl", turtle).records.values("knows.knows.knows")
 
 
+def test_a_long_filter_is_within_the_limit():
+    records = "[?" + " || ".join(f"id == 'x{n}'" for n in range(50)) + "]"
+    text = json.dumps([{"id": f"x{n}"} for n in range(300)])
+    assert len(read_file("a.json", text, records=records).records) == 50
+
+
 def test_the_limit_grows_with_the_file():
     text = json.dumps([{"id": n, "kind": "x"} for n in range(5000)])
     assert len(read_file("a.json", text, records="[?kind == 'x' && id >= `0`].{n: id}").records) == 5000

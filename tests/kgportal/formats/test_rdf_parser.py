@@ -65,6 +65,8 @@ FILES = {
     "dtd.rdf": concept("<prefLabel>Gr&uuml;&szlig;e</prefLabel>", start='<!DOCTYPE rdf:RDF SYSTEM "a.dtd">'),
     "entity.rdf": concept("<prefLabel>&g;</prefLabel>", start="<!DOCTYPE rdf:RDF [<!ENTITY g 'Grüße'>]>"),
     "late.rdf": concept("<prefLabel>Grüße</prefLabel>", start='\n\n<?xml version="1.0"?>'),
+    "dotnet.rdf": concept("<prefLabel>Grüße</prefLabel>", start='<?xml version="1.0" encoding="utf-16"?>'),
+    "iri.rdf": concept("<prefLabel>Grüße</prefLabel><e:p>a</e:p>", attributes=f'xmlns:e="{EX}größe#"'),
     "early.rdf": rdf_xml(f'<Concept about="{EX}a"><prefLabel>Grüße</prefLabel></Concept>'),
     "bare.rdf": f'<Concept xmlns="{SKOS}" about="{EX}a"><prefLabel>Grüße</prefLabel></Concept>'.encode(),
     "base.rdf": rdf_xml(
