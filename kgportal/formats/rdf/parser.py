@@ -74,16 +74,15 @@ class RdfParser:
     @cached_property
     def format(self) -> Format:
         """The announced format, unless another is the one that gets as far as a statement."""
-        errors = []
+        errors = {}
         for format in dict.fromkeys([self.announced or RDF_XML, RDF_XML, TURTLE, N_QUADS, JSON_LD]):
             try:
                 next(self._quads(format), None)
             except PortalError as error:
-                errors.append(error)
+                errors[format] = error
             else:
                 return format
-        # The format that got furthest is likeliest to be the one that was meant.
-        raise errors[0] if self.announced else max(errors, key=_line_number)
+        raise errors[self.announced] if self.announced else _likeliest(errors)
 
     def quads(self) -> Iterator[Quad]:
         """In the order of the file. No two calls share a blank node."""
@@ -192,6 +191,17 @@ class _Feed:
             self._piece = io.BytesIO(next(self._pieces, b""))
             data = self._piece.read(size)
         return data
+
+
+def _likeliest(errors: dict[Format, PortalError]) -> PortalError:
+    """The error of the format that got furthest. Where several got as far, each is told."""
+    lines = {errors[format]: _line_number(errors[format]) for format in (RDF_XML, TURTLE, JSON_LD)}
+    furthest = [error for error, line in lines.items() if line == max(lines.values())]
+    first = furthest[0]
+    if not isinstance(first, PlaceError):
+        return first
+    causes = dict.fromkeys(error.args[-1] for error in furthest)
+    return PlaceError(first.args[0], " ".join(causes))
 
 
 def _line_number(error: PortalError) -> float:

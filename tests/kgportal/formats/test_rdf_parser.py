@@ -87,6 +87,7 @@ BROKEN = [
     ("a.rdf", concept("<prefLabel>ü</prefLabel>").decode().encode("cp1252"), "line 3: This is not valid XML"),
     ("a.ttl", f"{TURTLE}no:such a 1 .".encode(), "line 3: This is not valid Turtle"),
     ("a.owl", b"@prefix a: <urn:a> .\n\nno:such a 1 .", "line 3: This is not valid Turtle"),
+    ("a.owl", b"no:such a 1 .", "line 1: This is not valid XML.* This is not valid Turtle: .*prefix no:"),
     ("a.owl", concept("")[:-5], "line 4: This is not valid XML"),
     ("a.rdf", concept('\n\n<related rdf:resource="urn:a b"/>\n<note/>'), "line 5: This is not valid RDF/XML"),
     (
