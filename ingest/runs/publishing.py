@@ -85,7 +85,7 @@ def take_back(user: User | None, run: Run) -> None:
 
 
 def _current(source: Source) -> Source:
-    return Source.objects.get(pk=source.pk)
+    return Source.with_graphs.get(pk=source.pk)
 
 
 def _count(run: Run, sign: int) -> None:

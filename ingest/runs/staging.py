@@ -59,7 +59,7 @@ def readings(recipe: Recipe, fetched: Fetched, *, every_column: bool = False) ->
     )
 
 
-def mapper_settings(recipe: Recipe, fetched: Fetched | None = None) -> Settings:
+def mapper_settings(recipe: Recipe, fetched: Fetched) -> Settings:
     """Made once for an input: they keep what its columns show of their notation, such as a decimal mark."""
     settings = Settings(
         recipe.kinds,
@@ -68,7 +68,7 @@ def mapper_settings(recipe: Recipe, fetched: Fetched | None = None) -> Settings:
         recipe.read.decimal,
         recipe.tables,
     )
-    return with_survey(settings, recipe.spec, partial(readings, recipe, fetched)) if fetched else settings
+    return with_survey(settings, recipe.spec, partial(readings, recipe, fetched))
 
 
 def notes_on(batch: Batch, mapped: Mapped) -> list[NoteRow]:
