@@ -12,7 +12,7 @@ from ingest.mapper.series import Texts, pairs, per_distinct, rows_of, texts
 from ingest.mapper.settings import Settings
 from ingest.readers.base import Positions
 from kgportal.errors import PortalError
-from kgportal.tabular.decoding import storable
+from kgportal.formats.text import storable
 from kgportal.text import clean
 from mappings.language.numbers import PLAIN_NUMBER, NumberText
 from mappings.language.steps.base import Context, Step

@@ -25,7 +25,8 @@ def typed(text: str) -> str:
 
 def difference(shown: set[str], wanted: set[str], earlier: Correction) -> Correction | None:
     added, removed = set(earlier.get("add", ())), set(earlier.get("remove", ()))
-    add = (added & wanted) | (wanted - shown)
+    # An added concept that its vocabulary has lost is not shown, and stays until it is repaired.
+    add = (added & wanted) | (wanted - shown) | (added - shown)
     remove = (removed - wanted) | (shown - wanted)
     return {"add": sorted(add), "remove": sorted(remove)} if add or remove else None
 

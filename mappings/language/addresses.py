@@ -13,9 +13,9 @@ _PATH_MARKS = "/:@!$&'()*+,;="
 
 _START = r"(?:(?:https?|ftps?)://|www\.|doi:|10\.\d{4,9}/)"
 # After a slash or an equals sign, an address is part of the first, as in a web archive or a redirection.
-_ANOTHER = re.compile(rf"[\s|;,][\s<\"'(\[]*{_START}", re.IGNORECASE)
+_ANOTHER = re.compile(rf"[\s|;,][<\"'(\[]?{_START}", re.IGNORECASE)
 _GLUED = re.compile(r"(?<=[^\W_])https?://", re.IGNORECASE)
-_ANOTHER_HOST = re.compile(r"(?:[;,|]?\s+|[;,|])((?:[^\W_][\w-]*\.)+[^\W\d_]{2,})(?=[/\s;,|]|$)")
+_ANOTHER_HOST = re.compile(r"[\s;,|]((?:[^\W_][\w-]*\.)+[^\W\d_]{2,})(?=[/\s;,|]|$)")
 
 _GENERIC_ENDINGS = (
     "academy aero agency app art asia bayern berlin bio biz blog bzh cat center city cloud club college com",
