@@ -1,17 +1,20 @@
 """The types, properties, relations and tables that a draft brings. A curator adds these, and changes none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
+from rapidfuzz.distance import OSA
 
 from ingest.models.sources import Draft
+from ingest.wizard.naming import steps_of, unnumbered
 from kgportal.documents import Document
 from kgportal.errors import did_you_mean
 from kgportal.models import Project, User
 from kgportal.names import check_name
 from mappings.models import Table
+from mappings.schema.names import check_new_name
 from mappings.schema.reading import Schema
 from mappings.schema.saving import save_schema
 from mappings.tables.editing import import_entries
@@ -21,6 +24,7 @@ Additions = dict[str, dict[str, dict[str, Any]]]
 """As `types`, `properties` and `relations` of `project.yaml`; `tables` may each have `rows`, as CSV."""
 
 SECTIONS = ("types", "properties", "relations")
+NOUNS = {"types": "type", "properties": "property", "relations": "relation", "tables": "table"}
 
 
 def pending(draft: Draft, schema: Schema | None = None) -> Additions:
@@ -52,6 +56,12 @@ def pending(draft: Draft, schema: Schema | None = None) -> Additions:
 
 def add(user: User | None, additions: Additions) -> None:
     if declarations := {section: additions[section] for section in SECTIONS if additions[section]}:
+        schema = Schema.read()
+        for section, elements in declarations.items():
+            taken = list(getattr(schema, section))
+            for name in elements:
+                check_new_name(NOUNS[section], name, taken)
+                taken.append(name)
         save_schema(Document(declarations, "Additions to the schema"))
     for name, declaration in additions["tables"].items():
         check_name("table", name, Table.objects.values_list("name", flat=True))
@@ -71,17 +81,27 @@ def supposing(draft: Draft) -> Iterator[None]:
 
 
 def in_words(draft: Draft, schema: Schema) -> list[dict[str, str]]:
-    nouns = {"types": "type", "properties": "property", "relations": "relation", "tables": "table"}
+    columns = {steps_of(each["name"])[-1] for each in (draft.profile or {}).get("columns", ())}
     return [
         {
-            "noun": nouns[section],
+            "noun": NOUNS[section],
             "name": name,
             "detail": _detail(section, declaration),
-            "hint": did_you_mean(name, getattr(schema, section, ())),
+            "hint": "" if steps_of(name)[-1] in columns else _hint(name, getattr(schema, section, ())),
         }
         for section, declarations in pending(draft, schema).items()
         for name, declaration in declarations.items()
     ]
+
+
+def _hint(name: str, known: Iterable[str]) -> str:
+    """For a slip of the hand only: `city` is no misspelling of `activity`, nor `year_2` of `year`."""
+    near = (
+        each
+        for each in known
+        if each != unnumbered(name) and OSA.distance(name.casefold(), each.casefold()) <= 1 + len(name) // 12
+    )
+    return did_you_mean(name, near) if len(name) > 4 else ""
 
 
 def _detail(section: str, declaration: dict[str, Any]) -> str:

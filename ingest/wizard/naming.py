@@ -3,6 +3,23 @@
 import re
 from collections.abc import Collection
 
+AUTHORITIES = ("orcid", "isni", "viaf", "ror")
+"""Registers of people and organisations. Their ids tell namesakes apart, even if few records have one."""
+IDS: tuple[str, ...] = (
+    "id",
+    "identifier",
+    "uuid",
+    "slug",
+    "iri",
+    "uri",
+    "key",
+    "pid",
+    "accession",
+    *AUTHORITIES,
+)
+IDS += ("code", "doi", "isbn")
+NAMES = ("name", "title", "label", "full_name", "display_name", "pref_label", "titel", "titre", "nom")
+
 _WORD = re.compile(r"[^\W_]+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _PREFIX = re.compile(r"(?<![^/@])[\w-]+:(?=\w)")
@@ -33,6 +50,24 @@ def steps_of(column: str) -> list[str]:
     return ["_".join([*words[:-1], singular(words[-1])]) for words in steps if words] or ["value"]
 
 
+def holder_of(column: str) -> str:
+    """The list of objects that a column lies in, unless that is inside another."""
+    holder, found, rest = column.partition("[].")
+    return holder if found and "[]" not in rest else ""
+
+
+def id_word(column: str) -> str | None:
+    """The word of `IDS` by which a column's name says that it holds ids, as `orcid` in `ORCID iD`."""
+    words = steps_of(column)[-1].split("_")
+    return next((word for word in words if word in AUTHORITIES), words[-1] if words[-1] in IDS else None)
+
+
+def name_word(column: str) -> str | None:
+    """The same for `NAMES`."""
+    last = steps_of(column)[-1]
+    return next((word for word in (last, last.rpartition("_")[2]) if word in NAMES), None)
+
+
 def singular(word: str) -> str:
     if len(word) < 4 or word.endswith(_UNCHANGED):
         return word
@@ -46,5 +81,11 @@ def same(one: str, other: str) -> bool:
 
 
 def unused(name: str, taken: Collection[str]) -> str:
+    folded = {each.casefold() for each in taken}
     numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
-    return name if name not in taken else next(each for each in numbered if each not in taken)
+    return next(each for each in (name, *numbered) if each.casefold() not in folded)
+
+
+def unnumbered(name: str) -> str:
+    """The name that `unused` was asked for."""
+    return re.sub(r"_[2-9]$", "", name)

@@ -6,6 +6,7 @@ import pytest
 
 from ingest.readers.spec import ReadSpec
 from ingest.wizard.shapes import kind_of, separator_of
+from mappings.models import NodeType, Relation
 from tests.ingest.readers.support import zipped
 from tests.ingest.readers.test_workbooks import xlsx
 from tests.ingest.wizard.support import BOOKS
@@ -141,3 +142,36 @@ def test_numbered_records_stay_apart_from_other_sources_and_shared_ids_are_told(
     wizard.submit()
     catalogue.ingest("old-books")
     assert shared("new books.csv") == [0, 2]
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "kind"),
+    [
+        ("Version", ["1.10", "2.20"], "text"),
+        ("v", ["1.9", "1.10"], "text"),
+        ("price", ["1.90", "1.10"], "number"),
+        ("Postal code", ["80331", "10115"], "text"),
+        ("area", [*map(str, range(10115, 10135)), "01067"], "text"),
+        ("contact", ["+4930123456", "+4940123456"], "text"),
+        ("version_count", ["1", "10"], "integer"),
+        ("pages", ["12", "n/a", "?", "30"], "integer"),
+    ],
+)
+def test_digits_that_name_something_stay_text(column, values, kind):
+    assert kind_of(pd.Series(values, dtype="str"), ReadSpec(), column)[0] == kind
+
+
+def test_a_second_source_uses_what_the_first_added(wizard):
+    Relation.objects.create(name="teacher", from_type=NodeType.objects.get(name="Team"))
+    wizard.start("courses.csv", "id,language,teacher,year\nk1,Dutch,Ada,early\n").step("try").submit()
+    draft = wizard.start("courses.csv", "id,Languages,teacher,year\nk2,Dutch|Latin,Bo,late\n").draft
+    assert list(draft.definition["nodes"]["course"]["properties"]) == ["language", "year_2"]
+    assert draft.definition["edges"][0]["relation"] == "course_teacher"
+    assert not any(draft.additions.values())
+
+
+def test_only_a_misspelled_name_gets_a_hint(wizard):
+    wizard.start("towns.csv", "id,city,summery,notes\nx,Oslo,yes,cold\n").submit(go="mapping")
+    assert "Did you mean" not in wizard.text
+    wizard.submit({f"{wizard.row('note')}-name": "sumary"})
+    assert wizard.text.count("Did you mean") == wizard.text.count("Did you mean 'summary'?") == 1
