@@ -3,9 +3,11 @@
 A file can hold a long text once and name it in every row, so texts are kept packed until their size is known.
 """
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from itertools import islice
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -61,7 +63,10 @@ class ParquetReader(Reader):
         mapped = [name for name in names if any(_reaches(path, name) for path in self.expected)]
         # Some column is needed to count the rows by.
         chosen, room = set(mapped or names[:1]), MAX_UNPACKED_BYTES
-        for name in sorted(names if self.every_column else chosen, key=lambda name: name not in chosen):
+        wanted = [name for name in names if self.every_column or name in chosen]
+        if sum(map(packed.most_of, wanted)) <= room:
+            return wanted
+        for name in sorted(wanted, key=lambda name: name not in chosen):
             if (size := packed.size_of(name, room)) <= room:
                 chosen.add(name)
                 room -= size
@@ -82,46 +87,80 @@ class ParquetReader(Reader):
                 column = column.dictionary_decode()
             texts, kind = _texts(column), column.type
             if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
-                numbers[index] = pc.if_else(pc.match_substring_regex(texts, _FINITE), texts, None)
-                texts = pc.replace_substring(texts, ".", self.spec.decimal or ".")
+                numbers[index] = pc.if_else(pc.is_finite(column.cast(pa.float64(), safe=False)), texts, None)
+                if self.spec.decimal == ",":
+                    texts = pc.replace_substring(texts, ".", ",")
             cells.append(texts)
         return Table([storable(name) for name in batch.schema.names], cells, numbers, unread)
 
 
 class _PackedFile:
     def __init__(self, stream: BinaryIO) -> None:
-        plain = ParquetFile(stream)
-        groups = [plain.metadata.row_group(index) for index in range(plain.metadata.num_row_groups)]
+        self._stream = stream
+        self.file = ParquetFile(stream)
+        groups = map(self.file.metadata.row_group, range(self.file.num_row_groups))
         self._chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
         texts = [chunk for chunk in self._chunks if chunk.physical_type == "BYTE_ARRAY"]
         self._deltas = {c.path_in_schema for c in texts if any("DELTA" in each for each in c.encodings)}
-        self._listed = {c.path_in_schema for c in texts if any("DICTIONARY" in each for each in c.encodings)}
-        self.file = ParquetFile(
-            stream, metadata=plain.metadata, read_dictionary=sorted(self._listed - self._deltas)
-        )
+        listed = {c.path_in_schema for c in texts if any("DICTIONARY" in each for each in c.encodings)}
+        self._listed = listed - self._deltas
+        self._widths = {column.path: column.length for column in self.file.schema}
+        self._short: set[str] = set()
+        """The columns that are read unpacked, which is much faster, since all their texts are short."""
+
+    def most_of(self, name: str) -> float:
+        """The most that a column can unpack to, as far as that is quickly told."""
+        chunks = self._chunks_of(name)
+        if {chunk.path_in_schema for chunk in chunks} & (self._listed - {name} | self._deltas):
+            return math.inf
+        if name not in self._listed:
+            return self._stated(name)
+        longest = 0
+        # The first row of a group comes with all of its dictionary.
+        file = self._opened({name})
+        for group in range(file.num_row_groups):
+            for batch in islice(file.iter_batches(1, [group], [name], use_threads=False), 1):
+                texts = batch.column(0)
+                if not pa.types.is_dictionary(texts.type) or (texts.null_count and not len(texts.dictionary)):
+                    return math.inf
+                longest = max(longest, pc.max(pc.binary_length(texts.dictionary)).as_py() or 0)
+        if longest * BATCH_SIZE <= 2 * BATCH_BYTES:
+            self._short.add(name)
+        return self._stated(name) + longest * self.file.metadata.num_rows
 
     def size_of(self, name: str, limit: int) -> int:
         """What a column unpacks to. It stops counting beyond the limit."""
-        chunks = [chunk for chunk in self._chunks if f"{chunk.path_in_schema}.".startswith(f"{name}.")]
-        size = max(
-            sum(chunk.total_uncompressed_size for chunk in chunks),
-            sum(chunk.num_values for chunk in chunks) * _BYTES_PER_VALUE,
-        )
-        paths = {chunk.path_in_schema for chunk in chunks}
-        is_fixed = any(chunk.physical_type == "FIXED_LEN_BYTE_ARRAY" for chunk in chunks)
-        if size > limit or not (is_fixed or paths & (self._listed | self._deltas)):
+        size, paths = self._stated(name), {chunk.path_in_schema for chunk in self._chunks_of(name)}
+        if size > limit or not paths & (self._listed | self._deltas):
             return size
         measured = 0
-        for batch in self.batches([name], _ROWS_TO_MEASURE * (1 if paths & self._deltas else 64)):
+        for batch in self.batches([name], _ROWS_TO_MEASURE if paths & self._deltas else BATCH_SIZE):
             measured += sum(map(_size, batch.columns))
             if measured > limit:
                 break
         return max(size, measured)
 
     def batches(self, columns: list[str], size: int = BATCH_SIZE) -> Iterator[pa.RecordBatch]:
+        file = self._opened(self._listed - self._short)
         # Each group of rows has dictionaries of its own, which Arrow cannot join inside a list.
-        for group in range(self.file.num_row_groups):
-            yield from self.file.iter_batches(size, [group], columns, use_threads=False)
+        for group in range(file.num_row_groups):
+            yield from file.iter_batches(size, [group], columns, use_threads=False)
+
+    def _opened(self, packed: set[str]) -> ParquetFile:
+        return ParquetFile(self._stream, metadata=self.file.metadata, read_dictionary=sorted(packed))
+
+    def _chunks_of(self, name: str) -> list[Any]:
+        return [chunk for chunk in self._chunks if f"{chunk.path_in_schema}.".startswith(f"{name}.")]
+
+    def _stated(self, name: str) -> int:
+        """A column's size by the file's own figures, in which a text that is repeated counts once."""
+        return sum(
+            max(
+                chunk.total_uncompressed_size,
+                chunk.num_values * max(self._widths[chunk.path_in_schema], _BYTES_PER_VALUE),
+            )
+            for chunk in self._chunks_of(name)
+        )
 
 
 def _reaches(path: str, column: str) -> bool:

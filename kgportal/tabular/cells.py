@@ -34,11 +34,12 @@ class Number(str):
 
 
 class Merge(NamedTuple):
-    """A merged cell: its rows, counted from 1, and its first column, counted from 0."""
+    """A merged cell: its rows, counted from 1, its first column, counted from 0, and its width."""
 
     top: int
     bottom: int
     column: int
+    width: int
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,11 @@ class Sheet:
     merges: list[Merge] = field(default_factory=list)
     valueless: list[tuple[int, int]] = field(default_factory=list)
     """The row and column of each cell that holds an error, or a formula that was never calculated."""
+
+    @property
+    def grouping_rows(self) -> set[int]:
+        """Those with a cell that spans columns, as the heading of a group of columns does."""
+        return {merge.top for merge in self.merges if merge.width > 1}
 
 
 def cell_text(value: object, decimal: str | None = None, *, digits: int | None = 15) -> str:

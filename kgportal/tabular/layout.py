@@ -137,7 +137,12 @@ class Layout:
         return [key for key, count in counts.items() if key and count > 1]
 
 
-def find_layout(sample: Sequence[Row], headings: Headings, header_row: int | None = None) -> Layout | None:
+def find_layout(
+    sample: Sequence[Row],
+    headings: Headings,
+    header_row: int | None = None,
+    grouping_rows: Collection[int] = (),
+) -> Layout | None:
     """The layout of a table that starts with these rows; None if they are all blank."""
     rows = [row for row in sample if not is_blank(row[1])]
     if not rows:
@@ -145,8 +150,8 @@ def find_layout(sample: Sequence[Row], headings: Headings, header_row: int | Non
     if header_row == 0:
         return Layout(0, ("",) * _usual([len(cells) for _, cells in rows]))
     if header_row is None:
-        found = (_by_need if headings.enough else _by_names)(rows, headings) or _by_shape(rows)
-        header_row, header = _first_header(rows, found)
+        found = (_by_need if headings.enough else _by_names)(rows, headings)
+        header_row, header = _first_header(rows, found) if found else _by_shape_alone(rows, grouping_rows)
     elif not (header := dict(rows).get(header_row, [])):
         raise PortalError(f"Row {header_row} is empty, so it cannot be the header. Check read.header_row.")
     below = [cells for number, cells in rows if number > header_row]
@@ -167,6 +172,13 @@ def _by_names(rows: Sequence[Row], headings: Headings) -> Row | None:
         shaped = _by_shape(rows)
         return shaped if shaped in best else best[0] if headings.suffice(best[0][1]) else None
     return best[0]
+
+
+def _by_shape_alone(rows: Sequence[Row], grouping_rows: Collection[int]) -> Row:
+    found = _first_header(rows, _by_shape(rows))
+    below = dict(rows).get(found[0] + 1, [])
+    is_grouping = found[0] in grouping_rows and _filled(below) > _filled(found[1]) and not _has_figures(below)
+    return (found[0] + 1, below) if is_grouping else found
 
 
 def _first_header(rows: Sequence[Row], found: Row) -> Row:

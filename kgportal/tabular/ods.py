@@ -83,8 +83,9 @@ class OdsBook:
                 cells += [""] * (column - len(cells)) + [cell or ""] * repeats
                 if cell is None:
                     grid.valueless.append((numbers[0], column))
-                if (spanned := _count(element, "rows-spanned")) > 1:
-                    grid.merges.append(Merge(numbers[0], numbers[0] + spanned - 1, column))
+                height, width = _count(element, "rows-spanned"), _count(element, "columns-spanned")
+                if height * width > 1:
+                    grid.merges.append(Merge(numbers[0], numbers[0] + height - 1, column, width))
             column += repeats
         if cells:
             grid.rows.append((numbers, cells))

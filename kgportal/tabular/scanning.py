@@ -49,7 +49,8 @@ class Scanner:
         """Find the header in the first of the rows, and scan those. Gives nothing if all are blank."""
         filled = (row for row in rows if not is_blank(row[1]))
         sample = list(islice(filled, SAMPLE_ROWS + (self.header_row or 0)))
-        if (layout := find_layout(sample, self.headings, self.header_row)) is None:
+        grouping = self.sheet.grouping_rows if self.sheet else ()
+        if (layout := find_layout(sample, self.headings, self.header_row, grouping)) is None:
             return
         if above := [cells for number, cells in sample if number < layout.row]:
             title = " ".join(" ".join(above[0]).split())[:80]

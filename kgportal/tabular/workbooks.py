@@ -9,11 +9,9 @@ from typing import BinaryIO, Protocol
 from zipfile import BadZipFile, ZipFile
 
 from kgportal.errors import PortalError, did_you_mean
-from kgportal.tabular.cells import Merge, Number, Sheet, cell_text
+from kgportal.tabular.cells import Merge, Number, Sheet
 from kgportal.tabular.layout import SAMPLE_ROWS, Headings, Layout, Row, column_key, find_layout, is_blank
 from kgportal.tabular.limits import check_archive
-
-__all__ = ["Workbook", "cell_text", "is_workbook"]
 
 _ZIP = b"PK\x03\x04"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
@@ -60,7 +58,8 @@ class Workbook:
         for name in self._book.visible:
             sample = list(islice(self.rows(name), SAMPLE_ROWS + (header_row or 0)))
             has_header = not header_row or any(number == header_row for number, _ in sample)
-            if layout := find_layout(sample, headings, header_row if has_header else None):
+            grouping = self.sheet(name).grouping_rows
+            if layout := find_layout(sample, headings, header_row if has_header else None, grouping):
                 found[name] = layout
 
         def merit(name: str) -> tuple[int, bool, bool, bool]:

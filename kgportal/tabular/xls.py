@@ -57,7 +57,9 @@ class XlsBook:
                     valueless.append((row + 1, column))
             limits.check_size(size := size + sum(map(len, cells)))
             grid.append((row + 1, cells))
-        merges = [Merge(top + 1, bottom, column) for top, bottom, column, _ in sheet.merged_cells]
+        merges = [
+            Merge(top + 1, bottom, left, right - left) for top, bottom, left, right in sheet.merged_cells
+        ]
         self._book.unload_sheet(name)
 
         def rows() -> Iterator[tuple[int, list[str]]]:

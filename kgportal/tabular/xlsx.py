@@ -85,7 +85,10 @@ class XlsxBook:
                     cells[column : column + 1] = [cell]
                 yield number, cells
 
-        merges = [Merge(first[0] + 1, last[0] + 1, first[1]) for first, last in grid.merged_cell_ranges or ()]
+        merges = [
+            Merge(first[0] + 1, last[0] + 1, first[1], last[1] - first[1] + 1)
+            for first, last in grid.merged_cell_ranges or ()
+        ]
         return Sheet(rows, left + grid.width, merges, sorted(valueless))
 
     def _check(self, xml: bytes) -> None:

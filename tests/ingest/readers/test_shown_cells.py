@@ -127,7 +127,7 @@ def test_a_header_of_two_rows_is_no_record(write):
             ["a", "Ostia", 1, 2],
         ]
     )
-    for expected in (["id", "site", "size"], ["id", "w", "h"]):
+    for expected in (["id", "site", "size"], ["id", "w", "h"], []):
         assert read_file(f"a.{write.__name__}", data, expected=expected).column("id") == ["a"]
 
 
