@@ -24,7 +24,8 @@ Bonds = Iterable[tuple[Hashable, str]]
 
 def merge_rules(fusion: Fusion) -> dict[int, set[tuple[str, str]]]:
     """For each entry whose nodes merge by value: each property, with the topmost type that lists it."""
-    schema, rules = fusion.schema, {}
+    schema = fusion.schema
+    rules: dict[int, set[tuple[str, str]]] = {}
     for entry, (type, _) in fusion.entries.items():
         if topmost := {
             name: above for above in schema.lineage[type] for name in schema.types[above].merge_on

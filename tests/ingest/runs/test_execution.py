@@ -1,12 +1,13 @@
 import csv
 import io
+from dataclasses import replace
 
 import pytest
 from django.core.files.storage import default_storage
 
 from ingest import landing, liveness
 from ingest.models import Note, Record, Run, Source
-from ingest.runs import queueing
+from ingest.runs import execution, queueing
 from ingest.runs.candidate_log import log_file
 from ingest.runs.execution import execute, run_here
 from ingest.runs.publishing import confirm, roll_back
@@ -200,3 +201,11 @@ def test_rows_that_share_an_id_and_disagree_are_pointed_out_by_every_run(catalog
         append(catalogue, row)
         warnings = Note.objects.of(catalogue.ingest()).filter(kind="warning", field="course.name")
         assert [(note.row, note.value) for note in warnings] == [(52, "m1")]
+
+
+def test_a_fetchers_remark_is_noted_once_by_each_run(catalogue, monkeypatch):
+    fetch = execution.fetch
+    monkeypatch.setattr(execution, "fetch", lambda *given: replace(fetch(*given), notes=["It fell short."]))
+    catalogue.load()
+    for _ in range(2):
+        assert [note.reason for note in Note.objects.of(catalogue.ingest())] == ["It fell short."]
