@@ -116,10 +116,6 @@ def redirections_each(candidates: Mapping[Concept, Sequence[str]], note: str) ->
     return combined(following, {"rule": {entry.subject(table): entry.state() for entry in entries}})
 
 
-def each_redirected(candidates: Mapping[Concept, Sequence[str]], note: str) -> dict[str, State]:
-    return dict(redirections_each(candidates, note).get("rule", {}))
-
-
 def _concepts(uris: Sequence[str], noun: str) -> list[Concept]:
     if not uris:
         raise PortalError(f"Choose at least one {noun}.")

@@ -60,7 +60,10 @@ class MappingSetView(APIView):
         responses=MappingsImportedSerializer,
     )
     def post(self, request: Request) -> Response:
-        """Import SSSOM or a keyword sheet, sent as the body or as the multipart field `file`."""
+        """Import SSSOM or a keyword sheet, sent as the body or as the multipart field `file`.
+
+        A mapping set's external metadata goes in the further field `metadata`.
+        """
         given = validated(MappingsOptionsSerializer, request.query_params)
         if isinstance(request.data, bytes):
             name, data = "a file", request.data
@@ -68,7 +71,8 @@ class MappingSetView(APIView):
             name, data = str(file.name), file.read()
         else:
             raise PortalError("Send the file as the body, or as the multipart field `file`.")
-        upload = Upload(name, data, given["table"], given["subjects"])
+        metadata = request.FILES["metadata"].read() if "metadata" in request.FILES else b""
+        upload = Upload(name, data, given["table"], given["subjects"], metadata)
         if given["dry_run"]:
             plan, decision = preview(upload), None
         else:

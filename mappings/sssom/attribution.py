@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping
 
 from kgportal.bulk import batched
 from mappings.history import kinds
-from mappings.history.kinds import Kind, State
+from mappings.history.kinds import Kind, Sort, State
 from mappings.history.versions import version_of
 from mappings.models import Change, Decision
+from mappings.sssom.multivalued import split_values
 
 KIND = "attribution"
 
@@ -38,6 +39,7 @@ class Attributions(Kind):
     """It is kept in the history alone, and so is undone, dumped and loaded with its decision."""
 
     replayed = False
+    depends_on = frozenset({Sort.FIELD})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
         changes = Change.objects.standing().filter(kind=KIND).order_by("id")
@@ -50,6 +52,10 @@ class Attributions(Kind):
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
         """Saving the decision has stored them."""
 
+    def with_fields_renamed(self, subject: str, names: Mapping[str, str]) -> str:
+        kind, credited = json.loads(subject)
+        return subject_for(kind, kinds.kind(kind).with_fields_renamed(credited, names))
+
     def name(self, subject: str) -> str:
         kind, credited = json.loads(subject)
         return f"the origin of {kinds.kind(kind).name(credited)}"
@@ -61,6 +67,6 @@ class Attributions(Kind):
 
 
 def _in_words(credit: Credit) -> str:
-    author = credit.get("author_label") or credit.get("author_id") or "no author"
+    authors = split_values(credit.get("author_label") or credit.get("author_id") or "no author")
     rest = (credit.get(column) for column in ("mapping_date", "mapping_justification"))
-    return ", ".join([author, *filter(None, rest)])
+    return ", ".join([" and ".join(authors), *filter(None, rest)])

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from kgportal.bulk import batched
 from kgportal.errors import PortalError
-from kgportal.text import key_of
+from kgportal.text import key_of, spelling_of
 from mappings.history.kinds import State
 from vocabularies.editing import why_fixed
 from vocabularies.models import Concept, Vocabulary, candidate_uri
@@ -52,7 +52,7 @@ def _is_sound(uri: str, state: State) -> bool:
             (uris if name in LINKS else labels).extend(_LIST.validate_python(value))
         else:
             return False
-    keyed = key_of(state["key"]) == state["key"] and (state["key"] or state["status"] == "active")
+    keyed = spelling_of(state["key"]) == state["key"] and (state["key"] or state["status"] == "active")
     indexed = all(map(indexable, [*uris, *labels, state["key"]]))
     return bool(keyed and indexed and all(labels) and all(map(is_uri, uris)))
 
@@ -95,7 +95,7 @@ class Arrivals:
             vocabulary=next(homes, self._vocabularies[state["vocabulary"]]),
             uri=uri,
             key=state["key"],
-            label=state["label"] if key_of(state["label"]) == state["key"] else state["key"],
+            label=state["label"] if key_of(state["label"]) == key_of(state["key"]) else state["key"],
             status=Concept.Status.CANDIDATE,
         )
 

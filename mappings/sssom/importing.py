@@ -18,17 +18,19 @@ class Upload(NamedTuple):
     data: bytes
     table: str = KEYWORDS
     subjects: str = "label"
+    metadata: bytes = b""
+    """The content of its external metadata file."""
 
 
 def preview(upload: Upload) -> Plan:
-    return plan_for(read_claims(upload.name, upload.data, upload.subjects), upload.table)
+    return plan_for(read_claims(upload.name, upload.data, upload.subjects, upload.metadata), upload.table)
 
 
 def import_mappings(
     user: User | None, upload: Upload, *, note: str = "", seen: str | None = None
 ) -> tuple[Plan, Decision | None]:
     """Apply the rows that can apply. `seen` is the version of the plan that the user agreed to."""
-    claims = read_claims(upload.name, upload.data, upload.subjects)
+    claims = read_claims(upload.name, upload.data, upload.subjects, upload.metadata)
     with Project.lock():
         plan = plan_for(claims, upload.table)
         if seen is not None and seen != plan.version:
@@ -37,11 +39,9 @@ def import_mappings(
             return plan, None
         Concept.objects.bulk_create(plan.candidates, batch_size=1000)
         edits: dict[str, dict[str, State]] = {
-            "concept": {},
-            "rule": {},
             "table": dict.fromkeys(plan.tables, True),
             attribution.KIND: plan.attributions,
         }
         for change in plan.changes:
-            edits[change.kind][change.subject] = change.after
+            edits.setdefault(change.kind, {})[change.subject] = change.after
         return plan, record(user, "import", f"Import {upload.name}: {plan}", edits, note)

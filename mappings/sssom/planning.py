@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
+from kgportal.bulk import batched
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.names import check_name
-from kgportal.text import key_of
-from mappings.decisions.candidates import each_redirected
+from kgportal.text import key_of, spelling_of
+from mappings.decisions.candidates import redirections_each
 from mappings.history import kinds
 from mappings.history.concepts import Concepts
 from mappings.history.kinds import State
@@ -19,6 +20,7 @@ from mappings.models import KEYWORD, Change, Property, Rule, Table
 from mappings.sssom import attribution
 from mappings.sssom.concepts import Arrivals, parents_first, parse_state
 from mappings.sssom.reading import Claim
+from mappings.sssom.sources import is_source_of
 from mappings.tables.entries import Entries, Entry, subject_of
 from mappings.tables.scope import table_or_own
 from vocabularies.lookup import find_concepts
@@ -41,7 +43,7 @@ class Skipped(NamedTuple):
 @dataclass
 class Plan:
     changes: list[Change] = field(default_factory=list)
-    """Unsaved, of concepts and rules."""
+    """Unsaved: of concepts, rules, and the decisions that follow a candidate."""
     unchanged: int = 0
     skipped: list[Skipped] = field(default_factory=list)
     candidates: list[Concept] = field(default_factory=list)
@@ -51,7 +53,10 @@ class Plan:
 
     @property
     def counts(self) -> dict[str, int]:
-        added = sum(each.before is None or each.before.get("status") == "candidate" for each in self.changes)
+        added = sum(
+            each.before is None or (each.kind == "concept" and each.before["status"] == "candidate")
+            for each in self.changes
+        )
         removed = sum(each.after is None for each in self.changes)
         return {"added": added, "changed": len(self.changes) - added - removed, "removed": removed}
 
@@ -76,8 +81,11 @@ class _Planner:
         self.arriving: dict[str, State] = {}
         self.concepts: dict[str, State] = {}
         self.rules: dict[str, State] = {}
+        self.following: dict[str, dict[str, State]] = {}
+        """By kind: the other decisions that name a candidate which the file maps or rejects."""
         self.credits: dict[tuple[str, str], dict[str, attribution.Credit]] = defaultdict(dict)
         self.is_new_table = cache(_is_new_table)
+        self.is_source_of = cache(is_source_of)
 
     def plan(self, claims: list[Claim]) -> Plan:
         self.is_new_table(self.table)
@@ -85,7 +93,8 @@ class _Planner:
         groups = self._grouped([claim for claim in claims if claim.table or not claim.state or claim.problem])
         self._take_rules(groups)
         self._follow_candidates(groups)
-        for kind, states in (("concept", parents_first(self.concepts)), ("rule", self.rules)):
+        edits = {"concept": parents_first(self.concepts), "rule": self.rules} | self.following
+        for kind, states in edits.items():
             self._compare(kind, states)
         self.result.skipped = sorted(set(self.result.skipped))
         return self.result
@@ -135,6 +144,9 @@ class _Planner:
                 if claim.match not in Rule.Match.values:
                     raise PortalError(f"The ext_match '{claim.match}' is none of exact, key and pattern.")
                 self.is_new_table(table := claim.table or self.table)
+                # An export's row is a rule of the table that it names, wherever that table looks here.
+                if claim.source and not claim.table and not self.is_source_of(table, claim.source):
+                    raise PortalError(f"It has no term in {claim.source}, which is no vocabulary of {table}.")
                 groups[subject_of(table, claim.match, Entry.of(claim.value, claim.match, []).lookup)] += [
                     claim
                 ]
@@ -181,7 +193,7 @@ class _Planner:
             return
         if concept.status == Concept.Status.REMOVED:
             raise PortalError(f"'{concept}' is no longer in {concept.vocabulary.code}.")
-        if concept.candidate and concept.key == key_of(claim.value):
+        if concept.candidate and key_of(concept.key) == key_of(claim.value):
             raise PortalError(f"'{concept}' cannot be mapped to itself. To keep it, approve it.")
         if concept.candidate and _verdict_on(concept.key) in self.decided:
             raise PortalError(f"The candidate '{concept}' is itself mapped or rejected.")
@@ -189,17 +201,20 @@ class _Planner:
     def _follow_candidates(self, groups: dict[str, list[Claim]]) -> None:
         """As in review: what led to a candidate goes where it goes, and approving ends its rejection."""
         leaving = {
-            key_of(claims[0].value): Entry.from_state(subject, state).concepts
+            spelling_of(claims[0].value): Entry.from_state(subject, state).concepts
             for subject, claims in groups.items()
-            if (state := self.rules.get(subject)) and subject == _verdict_on(key_of(claims[0].value))
+            if (state := self.rules.get(subject)) and subject == _verdict_on(spelling_of(claims[0].value))
         }
-        named = Concept.objects.filter(status=Concept.Status.CANDIDATE).exclude(rules=None)
-        moved = each_redirected({each: leaving[each.key] for each in named if each.key in leaving}, "")
+        candidates = Concept.objects.filter(status=Concept.Status.CANDIDATE)
+        named = [each for some in batched(leaving) for each in candidates.keyed(some)]
+        moved = dict(redirections_each({each: leaving[each.key] for each in named}, ""))
+        rules = dict(moved.pop("rule", {}))
+        self.following = {kind: dict(states) for kind, states in moved.items()}
         now = Concepts().read(self.concepts)
         approved = [
             each["key"] for uri, each in self.concepts.items() if each["key"] and each != now.get(uri)
         ]
-        self.rules = dict.fromkeys(Entries().read([*map(_verdict_on, approved)])) | moved | self.rules
+        self.rules = dict.fromkeys(Entries().read([*map(_verdict_on, approved)])) | rules | self.rules
 
     def _compare(self, kind: str, states: dict[str, State]) -> None:
         now = kinds.kind(kind).read(states)

@@ -17,6 +17,8 @@ from kgportal.text import clean
 from mappings.sssom import terms
 from mappings.sssom.attribution import Credit
 from mappings.sssom.curies import expand
+from mappings.sssom.metadata import external_metadata
+from mappings.sssom.multivalued import join_values, split_values
 
 SUBJECTS = {
     "label": "Its label, or else its IRI",
@@ -42,6 +44,8 @@ class Claim:
     concept: str = ""
     """A reference to it. With neither this nor a replacement, the value is rejected."""
     replacement: str = ""
+    source: str = ""
+    """Of a rejection: the vocabulary that has no term for the value, if the row names one."""
     negated: bool = False
     note: str = ""
     credit: Credit | None = None
@@ -59,8 +63,10 @@ class Claim:
         return not (self.concept or self.replacement or self.negated or self.problem)
 
 
-def read_claims(name: str, data: bytes, subjects: str = "label") -> list[Claim]:
+def read_claims(name: str, data: bytes, subjects: str = "label", external: bytes = b"") -> list[Claim]:
+    """`external` is the content of a metadata file, for a mapping set that keeps its header apart."""
     metadata, header, rows = _table(name, data)
+    metadata = external_metadata(external) | metadata
     if {*_SHEET[:2]} <= {*header}:
         return [claim for number, cells in rows for claim in _from_sheet(number, cells)]
     if "predicate_id" not in header:
@@ -143,10 +149,10 @@ def _uncommented(line: str, delimiter: str) -> str:
 
 def _shared_cells(metadata: Mapping[str, Any]) -> Cells:
     """What the header says for every row. The set's creators stand in for a row's authors."""
-    slots = {name: name for name in ("subject_type", "object_type", *terms.CREDITS)}
+    slots = {name: name for name in ("subject_type", "object_type", "object_source", *terms.CREDITS)}
     slots = {"creator_id": "author_id", "creator_label": "author_label"} | slots
     values = {column: metadata[slot] for slot, column in slots.items() if metadata.get(slot)}
-    return {column: "|".join(map(str, v)) if isinstance(v, list) else str(v) for column, v in values.items()}
+    return {column: join_values(map(str, v if isinstance(v, list) else [v])) for column, v in values.items()}
 
 
 def _filled(cells: Cells) -> Cells:
@@ -177,7 +183,7 @@ def _from_sssom(number: int, cells: Cells, declared: Mapping[str, str], subjects
 
     credit = {column: cells[column] for column in terms.CREDITS if column in cells}
     for column in credit.keys() & {"author_id", "reviewer_id"}:
-        credit[column] = "|".join(expand(each.strip(), declared) for each in credit[column].split("|"))
+        credit[column] = join_values(expand(each, declared) for each in split_values(credit[column]))
     subject, literal = named("subject"), cells.get("object_type") == terms.LITERAL
     nothing = iri("object_id") in (expand(terms.NO_TERM, declared), expand(terms.IGNORED, declared))
     predicate = re.split("[/#:]", cells.get("predicate_id", ""))[-1]
@@ -187,6 +193,7 @@ def _from_sssom(number: int, cells: Cells, declared: Mapping[str, str], subjects
         subject["value"],
         concept="" if literal or nothing else iri("object_id"),
         replacement=cells.get("object_label", "") if literal else "",
+        source=iri("object_source") if nothing else "",
         negated=bool(modifier),
         note=cells.get("comment", ""),
         credit=credit,
@@ -195,6 +202,8 @@ def _from_sssom(number: int, cells: Cells, declared: Mapping[str, str], subjects
         position=cells.get("ext_position", ""),
         state=cells.get("ext_concept", ""),
     )
+    if iri("subject_id") == expand(terms.NO_TERM, declared):
+        return replace(claim, value="", problem=f"Its subject is {terms.NO_TERM}, so it has no value to map.")
     if modifier and modifier.casefold() != terms.NOT.casefold():
         return replace(claim, problem=f"The predicate_modifier '{modifier}' is not {terms.NOT}.")
     if not (claim.concept or claim.replacement or nothing):

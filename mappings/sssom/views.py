@@ -46,11 +46,15 @@ class UploadForm(OptionsForm):
     file = forms.FileField(
         help_text="SSSOM/TSV, or a sheet (CSV, XLSX, ODS) headed Keyword to map, Map to and Comment."
     )
-    field_order = ["file"]
+    metadata = forms.FileField(
+        required=False, help_text="Only for SSSOM that has its curie_map in a separate .sssom.yml file."
+    )
+    field_order = ["file", "metadata"]
 
 
 class DraftForm(OptionsForm):
     draft = forms.CharField()
+    metadata_draft = forms.CharField(required=False)
     name = forms.CharField()
     seen = forms.CharField()
     note = forms.CharField(required=False)
@@ -65,7 +69,8 @@ def exchange(request: HttpRequest) -> HttpResponse:
         form = UploadForm(request.POST, request.FILES)
     if form.is_valid():
         file, table, subjects = (form.cleaned_data[name] for name in ("file", "table", "subjects"))
-        upload = Upload(file.name, file.read(), table, subjects)
+        metadata = form.cleaned_data["metadata"]
+        upload = Upload(file.name, file.read(), table, subjects, metadata.read() if metadata else b"")
         try:
             return _summary(request, upload)
         except PortalError as error:
@@ -87,7 +92,8 @@ def apply(request: HttpRequest) -> HttpResponse:
         _, decision = import_mappings(user_of(request), upload, note=given["note"], seen=given["seen"])
     except ConflictError as error:
         return _summary(request, upload, given["draft"], error)
-    drafts.discard(given["draft"])
+    for draft in filter(None, (given["draft"], given["metadata_draft"])):
+        drafts.discard(draft)
     announce(request, decision)
     return redirect(decision or "sssom:exchange")
 
@@ -102,7 +108,10 @@ def _draft(request: HttpRequest) -> tuple[Upload, dict[str, Any]]:
     if not (form := DraftForm(request.POST)).is_valid():
         raise PortalError("This summary is out of date. Give the file again.")
     given = form.cleaned_data
-    return Upload(given["name"], drafts.read(given["draft"]), given["table"], given["subjects"]), given
+    data, metadata = (
+        drafts.read(given[name]) if given[name] else b"" for name in ("draft", "metadata_draft")
+    )
+    return Upload(given["name"], data, given["table"], given["subjects"], metadata), given
 
 
 def _summary(
@@ -114,6 +123,7 @@ def _summary(
     context = {
         "upload": upload,
         "draft": draft or drafts.keep(upload.data),
+        "metadata_draft": drafts.keep(upload.metadata) if upload.metadata else "",
         "conflict": conflict,
         "plan": plan,
         "changes": shown(changes[:_MOST_SHOWN]),

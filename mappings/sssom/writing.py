@@ -22,6 +22,7 @@ from mappings.models import Change, Decision, Rule, Table
 from mappings.sssom import terms
 from mappings.sssom.attribution import Credit, credits_of
 from mappings.sssom.curies import Prefixes
+from mappings.sssom.multivalued import join_values, split_values
 from mappings.tables.entries import Entry, entries_of, subject_of
 from mappings.tables.files import vocabularies_of
 from vocabularies.models import Concept, Vocabulary
@@ -180,8 +181,8 @@ class _Writer:
         by_label = decision.summary.startswith("Accept the exact match")
         return {
             "mapping_justification": terms.LEXICAL if by_label else terms.MANUAL,
-            "author_label": decision.author,
-            "reviewer_label": decision.reviewer,
+            "author_label": join_values([decision.author]),
+            "reviewer_label": join_values([decision.reviewer]),
             "mapping_date": localdate(decision.created).isoformat(),
         }
 
@@ -191,8 +192,8 @@ class _Writer:
         row = {"mapping_justification": how if how in terms.JUSTIFICATIONS else terms.UNSPECIFIED}
         for role in ("author", "reviewer"):
             row[f"{role}_label"] = credit.get(f"{role}_label", "")
-            iris = filter(_IRI.fullmatch, credit.get(f"{role}_id", "").split("|"))
-            row[f"{role}_id"] = "|".join(
+            iris = filter(_IRI.fullmatch, split_values(credit.get(f"{role}_id", "")))
+            row[f"{role}_id"] = join_values(
                 self.prefixes.compact(iri, "orcid" if "//orcid.org/" in iri else "agent") for iri in iris
             )
         with suppress(ValueError):

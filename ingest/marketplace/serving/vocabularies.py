@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404
 from ingest.marketplace.codes import namespace_of
 from ingest.marketplace.serving.protocol import Json, flag, paged
 from ingest.marketplace.serving.shapes import Shapes
+from kgportal.accounts.roles import user_of
 from kgportal.bulk import batched
 from kgportal.downloads import download
 from kgportal.errors import ConflictError, PortalError
@@ -66,7 +67,7 @@ def set_closed(request: HttpRequest, code: str, closed: bool) -> Json:
 
 def delete(request: HttpRequest, code: str) -> HttpResponse:
     try:
-        delete_vocabulary(get_object_or_404(Vocabulary, code=code))
+        delete_vocabulary(get_object_or_404(Vocabulary, code=code), user_of(request))
     except ConflictError as error:
         raise PortalError(str(error)) from None
     return HttpResponse()

@@ -19,19 +19,36 @@ class Command(BaseCommand):
             default="label",
             help="how your sources write a subject that has both an id and a label (default: label)",
         )
+        parser.add_argument(
+            "--metadata",
+            metavar="FILE",
+            type=Path,
+            help="the mapping set's external metadata (default: NAME.sssom.yml, if that is beside the file)",
+        )
         parser.add_argument("--note", default="", help="why, for the history")
         parser.add_argument("--dry-run", action="store_true", help="list the changes, and save nothing")
 
     def handle(
-        self, *, file: Path, table: str, subjects: str, note: str, dry_run: bool, **options: Any
+        self,
+        *,
+        file: Path,
+        metadata: Path | None,
+        table: str,
+        subjects: str,
+        note: str,
+        dry_run: bool,
+        **options: Any,
     ) -> None:
         from mappings.history.kinds import kind
         from mappings.sssom.importing import Upload, import_mappings, preview
 
         try:
-            upload = Upload(file.name, file.read_bytes(), table, subjects)
+            metadata = metadata or _metadata_beside(file)
+            upload = Upload(
+                file.name, file.read_bytes(), table, subjects, metadata.read_bytes() if metadata else b""
+            )
         except OSError as error:
-            raise PortalError(f"Cannot read {file}: {error.strerror}.") from None
+            raise PortalError(f"Cannot read {error.filename}: {error.strerror}.") from None
         plan, decision = (preview(upload), None) if dry_run else import_mappings(None, upload, note=note)
         for change in plan.changes if dry_run else ():
             of = kind(change.kind)
@@ -46,3 +63,9 @@ class Command(BaseCommand):
         self.stdout.write(
             f"{outcome}: {plan}, {plan.unchanged:,} unchanged, {len(plan.skipped):,} cannot apply."
         )
+
+
+def _metadata_beside(file: Path) -> Path | None:
+    stem = file.stem.removesuffix(".sssom")
+    paths = (file.parent / f"{stem}{suffix}" for suffix in (".sssom.yml", ".sssom.yaml"))
+    return next((path for path in paths if path.is_file()), None)
