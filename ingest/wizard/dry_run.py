@@ -1,6 +1,7 @@
 """What a draft would make of the first records of its input. Nothing of it is stored."""
 
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,11 +20,13 @@ from ingest.wizard.drafts import mapping_in
 from ingest.wizard.previewing import headers_of
 from kgportal.bulk import batched
 from kgportal.documents import Document
+from kgportal.errors import PortalError
 from kgportal.text import key_of
-from mappings.language.spec import MappingSpec
-from mappings.models import Field, Term
+from mappings.language.spec import FieldSpec, MappingSpec
+from mappings.models import Field, Mapping, Term
+from mappings.renaming import follow_fields
 from mappings.resolution.resolver import Outcome, Resolver
-from mappings.saving import unsaved_field
+from mappings.saving import spec_of, unsaved_field
 from vocabularies.models import Concept
 
 SHOWN_NODES = 5
@@ -118,7 +121,7 @@ class DryRun:
         for batch in self.sample.batches:
             self._take(batch, map_batch(self.spec, settings, BatchColumns(batch)))
         with supposing(draft):
-            self._resolve()
+            self._resolve(draft)
         self._count_waiting(draft)
         self._count_shared(draft)
 
@@ -175,13 +178,28 @@ class DryRun:
         edges = self.edges.setdefault(rows.entry, Edges(rows.entry))
         edges.pairs |= dict.fromkeys(zip(rows.starts.tolist(), rows.ends.tolist(), strict=True))
 
-    def _resolve(self) -> None:
-        resolver = Resolver()
-        for spec in self.spec.field_specs():
-            field, texts = unsaved_field(spec), self._texts[spec.name]
-            if not field.property.takes_concepts:
+    def _fields(self, draft: Draft) -> list[tuple[FieldSpec, Field]]:
+        """Saved under the names that they will have, by which decisions that are limited to one find it."""
+        fields = [(spec, unsaved_field(spec)) for spec in self.spec.field_specs()]
+        if draft.source:
+            mapping = draft.source.mapping
+            with suppress(PortalError):  # Saving says what is unclear.
+                follow_fields(mapping, spec_of(mapping.current()), self.spec)
+        elif Mapping.objects.filter(name=draft.name).exists():
+            return fields
+        else:
+            mapping = Mapping.objects.create(name=draft.name)
+        for _, each in fields:
+            each.pk = mapping.fields.get_or_create(name=each.name, property=each.property)[0].pk
+        return fields
+
+    def _resolve(self, draft: Draft) -> None:
+        fields, resolver = self._fields(draft), Resolver()
+        for spec, saved in fields:
+            texts = self._texts[spec.name]
+            if not saved.property.takes_concepts:
                 continue
-            outcomes = resolver.resolve(field, texts)
+            outcomes = resolver.resolve(saved, texts)
             states: Counter[str] = Counter()
             for text, count in sorted(texts.items(), key=lambda each: (-each[1], each[0])):
                 states[outcomes[text].state] += count
@@ -190,7 +208,7 @@ class DryRun:
                     candidate = self._candidates.setdefault(key_of(text), Candidate(text, new))
                     candidate.uses += count
                     candidate.fields[spec.name] = None
-            fails = field.unmatched == Field.Unmatched.FAIL and states[State.UNMATCHED] > 0
+            fails = saved.unmatched == Field.Unmatched.FAIL and states[State.UNMATCHED] > 0
             self.fields.append(FieldResult(spec.name, states, fails))
             self._label(spec.name, outcomes)
 
