@@ -49,6 +49,7 @@ def write_manifest(folder: Path, format: str, reading: Reading, origins: Manifes
         "kgportal": __version__,
         "candidates": reading.candidates,
         "counts": dict(sorted(reading.counts.items())),
+        "parts": dict(reading.parts),
         "types": dict(sorted(reading.by_type.items())),
         "relations": dict(sorted(reading.by_relation.items())),
         "notes": sorted(reading.notes),

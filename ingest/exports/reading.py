@@ -24,6 +24,8 @@ class Reading:
     def __init__(self, *, candidates: bool = True, tick: Tick = lambda doing: None) -> None:
         self.candidates, self.tick = candidates, tick
         self.counts: Counter[str] = Counter()
+        self.parts: Counter[str] = Counter()
+        """The nodes as `records` and `concepts`, and the edges as `record_edges` and `concept_links`."""
         self.by_type: Counter[str] = Counter()
         self.by_relation: Counter[str] = Counter()
         self.notes: list[str] = []
@@ -35,8 +37,10 @@ class Reading:
 
     def nodes(self) -> Iterator[list[Node]]:
         self.counts.update(nodes=0, edges=0)
+        self.parts.update(records=0, concepts=0, record_edges=0, concept_links=0)
         for batch in self._batches("nodes", self.graph.nodes()):
             self.by_type.update([node.type for node in batch])
+            self.parts["records"] += len(batch)
             yield batch
 
     def links(self, nodes: list[Node]) -> list[list[tuple[str, str]]]:
@@ -47,6 +51,7 @@ class Reading:
         properties = [property for each in links for property, _ in each]
         self.by_relation.update(properties)
         self.counts["edges"] += len(properties)
+        self.parts["concept_links"] += len(properties)
         return links
 
     def concepts(self, uris: Iterable[str]) -> Iterator[QuerySet[Concept]]:
@@ -54,11 +59,13 @@ class Reading:
         for batch in bulk.batched(sorted(uris)):
             self.counts["nodes"] += len(batch)
             self.by_type["Concept"] += len(batch)
+            self.parts["concepts"] += len(batch)
             yield Concept.objects.filter(uri__in=batch)
 
     def edges(self) -> Iterator[list[FusedEdge]]:
         for batch in self._batches("edges", self.graph.edges()):
             self.by_relation.update([edge.relation.name for edge in batch])
+            self.parts["record_edges"] += len(batch)
             yield batch
 
     def _batches(self, noun: str, items: Iterator[T]) -> Iterator[list[T]]:

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from ingest.exports import keeping, work
 from ingest.exports.registry import FORMATS
-from ingest.exports.state import last_change
+from ingest.exports.state import outline_digest
 from ingest.models import Source
 from ingest.models.exports import Export
 from kgportal.accounts.roles import has_role, requires, user_of
@@ -17,10 +17,11 @@ from kgportal.models import Role
 def exports(request: HttpRequest) -> HttpResponse:
     work.fail_abandoned(Export)
     kept = list(Export.objects.select_related("user"))
+    outline = outline_digest()
     context = {
         "exports": kept,
         "active": any(export.active for export in kept),
-        "changed": last_change(),
+        "outdated": [each for each in kept if each.file and not each.state.startswith(outline)],
         "formats": FORMATS,
         "kept": keeping.KEPT,
         "empty": not Source.objects.exclude(published=None).exists(),

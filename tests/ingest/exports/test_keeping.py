@@ -9,7 +9,10 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from ingest.exports import keeping
+from ingest.models import Run, Source
 from ingest.models.exports import Export
+from ingest.runs.publishing import roll_back
+from ingest.sources.deleting import delete
 
 
 @pytest.fixture(autouse=True)
@@ -90,3 +93,40 @@ def test_an_export_whose_worker_is_silent_fails(viewer_api):
         "failed",
         "running",
     ]
+
+
+def change_a_table_in_the_folder(catalogue):
+    catalogue.edit("tables/activities.csv", "studying,analysing", "studying,publishing")
+    catalogue.load()
+
+
+def change_a_policy(catalogue):
+    catalogue.edit("sources/courses.yaml", "table: activities", "table: activities, unmatched: ignore")
+    catalogue.load()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda catalogue: delete(None, Source.objects.get()),
+        lambda catalogue: Source.objects.update(priority=3),
+        lambda catalogue: roll_back(None, Run.objects.last()),
+        change_a_table_in_the_folder,
+        change_a_policy,
+    ],
+)
+def test_whatever_changes_the_graph_outdates_an_export(ingested, viewer_client, change):
+    keeping.build(keeping.start(None, "csv").pk)
+    ingested.load()
+    ingested.ingest()
+    assert "outdated" not in viewer_client.get("/exports/").text
+    change(ingested)
+    assert "outdated" in viewer_client.get("/exports/").text
+
+
+def test_the_counts_of_an_export_add_up_from_those_of_the_graph(ingested, viewer_client):
+    export = keeping.build(keeping.start(None, "csv").pk)
+    graph = viewer_client.get("/graph/").context
+    assert (graph["nodes"], graph["edges"], export.message) == (6, 6, "12 nodes and 17 edges")
+    page = viewer_client.get("/exports/").text
+    assert "6 records and 6 concepts; 6 edges between records and 11 to concepts" in page
