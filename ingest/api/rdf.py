@@ -18,6 +18,7 @@ from rest_framework.views import APIView
 from ingest.api.runs import RunSerializer, accepted
 from ingest.models.rdf import NamedGraph, Submission
 from ingest.rdf import graphs, lag
+from ingest.rdf.deleting import delete_graph
 from ingest.rdf.downloading import graph_download
 from ingest.rdf.receiving import Upload
 from kgportal.accounts.roles import user_of
@@ -122,6 +123,11 @@ class NamedGraphViewSet(viewsets.ReadOnlyModelViewSet):
         body = validated(GraphSettingsSerializer, request.data, partial=True)
         graphs.configure(user_of(request), graph, **body)
         return Response(NamedGraphSerializer(graph).data)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Delete a graph for good, with its submissions. 409 while one of its runs has not ended."""
+        delete_graph(user_of(request), self.get_object())
+        return Response(status=204)
 
     @extend_schema(
         parameters=[

@@ -140,9 +140,10 @@ class Due(models.Model):
         TERMS = "terms"
         CONCEPTS = "concepts"
         SUBMISSION = "submission"
+        GRAPH = "graph", "Deleted graph"
 
     kind = models.CharField(max_length=10, choices=Kind)
-    owner = models.BigIntegerField(null=True, help_text="The source, vocabulary or submission.")
+    owner = models.BigIntegerField(null=True, help_text="The source, vocabulary, submission or named graph.")
     keys = models.JSONField(null=True, help_text="What changed; null if anything may have.")
     created = models.DateTimeField(auto_now_add=True)
 

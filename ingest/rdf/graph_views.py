@@ -11,6 +11,7 @@ from ingest.exports.triples import Translator
 from ingest.models import Run
 from ingest.models.rdf import NamedGraph, Submission
 from ingest.rdf import graphs, lag
+from ingest.rdf.deleting import delete_graph
 from ingest.rdf.downloading import graph_download
 from ingest.rdf.forms import ACCEPT, RegisterForm, SettingsForm
 from ingest.rdf.literals import ties_of
@@ -83,6 +84,17 @@ def graph_settings(request: HttpRequest, pk: int) -> HttpResponse:
             form.add_error(None, str(error))
     context = {"form": form, "graph": graph}
     return render(request, "ingest/rdf/settings.html", context, status=400 if form.errors else 200)
+
+
+@requires(Role.CURATOR)
+@require_POST
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    graph = get_object_or_404(NamedGraph, pk=pk)
+    if request.POST.get("iri", "").strip() != graph.iri:
+        raise PortalError(f"Nothing was deleted. To delete the graph, type its IRI: {graph.iri}")
+    delete_graph(user_of(request), graph)
+    messages.success(request, f"{graph} is deleted.")
+    return redirect("ingest:graphs")
 
 
 @requires(Role.VIEWER)

@@ -16,7 +16,7 @@ from ingest.models.rdf import Due, NamedGraph, SparqlState, Submission
 from ingest.rdf import curated, linking, schemes, store, submitted, turns, writing
 from ingest.rdf.describing import Describer
 from ingest.rdf.lines import lines_of
-from ingest.rdf.names import SCHEMA, vocabulary_graph
+from ingest.rdf.names import SCHEMA, concepts_graph, vocabulary_graph
 from ingest.rdf.stamps import Stamp, present_stamp, rules_changed
 from kgportal.bulk import batched
 from kgportal.models import Project
@@ -32,6 +32,12 @@ def prepare(state: SparqlState, *, afresh: bool = False) -> None:
     base = Project.get().base_iri
     if afresh or not turns.is_sealed(state) or state.reflects.get("base") != base:
         _start_again(state, base)
+    # Before anything is loaded, since the IRI may have been registered again.
+    for deleted in Due.objects.filter(kind=Kind.GRAPH):
+        writing.drop(concepts_graph(deleted.owner or 0))
+        for iri in deleted.keys:
+            writing.drop(iri)
+        deleted.delete()
     for submission in stray_submissions().select_related("graph__source", "run", "withdrawal"):
         (submitted.reload if submission.stands else submitted.unload)(submission, base_of(state))
         linking.relink(submission.graph, Translator(Schema.read()))
@@ -82,7 +88,7 @@ def _update(state: SparqlState) -> tuple[Stamp, list[Due]] | None:
     old = state.reflects
     with snapshot():
         new, describer = present_stamp(), Describer()
-        due = list(Due.objects.exclude(kind=Kind.SUBMISSION))
+        due = list(Due.objects.exclude(kind__in=[Kind.SUBMISSION, Kind.GRAPH]))
         spans = None if rules_changed(old, new) else _spans(old, describer.sources, due)
         if spans is None and "rules" in old:
             return None

@@ -13,6 +13,7 @@ urlpatterns = [
     path("graphs/new/", graph_views.register, name="named-graph-new"),
     path("graphs/<int:pk>/", graph_views.graph_page, name="named-graph"),
     path("graphs/<int:pk>/settings/", graph_views.graph_settings, name="named-graph-settings"),
+    path("graphs/<int:pk>/delete/", graph_views.delete, name="named-graph-delete"),
     path("graphs/<int:pk>/download/", graph_views.download_graph, name="named-graph-download"),
     path("graphs/<int:pk>/shapes/", graph_views.download_shapes, name="named-graph-shapes"),
     path("graphs/submissions/<int:pk>/withdraw/", graph_views.withdraw, name="submission-withdraw"),
