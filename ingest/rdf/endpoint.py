@@ -48,7 +48,7 @@ def _respond(request: HttpRequest) -> HttpResponseBase:
         query = _query(request)
         behind = lag.after_a_short_wait()
         answer = querying.answer(query, dataset)
-    except StoreDownError as error:
+    except (StoreDownError, lag.RebuildingError) as error:
         return _plain(503, str(error), {"Retry-After": "5"})
     except querying.TimeLimitError as error:
         return _plain(503, str(error))

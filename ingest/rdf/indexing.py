@@ -73,7 +73,8 @@ def update(state: SparqlState) -> None:
 
 
 def _start_again(state: SparqlState, base: str) -> None:
-    state.seal, state.reflects = "", {"base": base}
+    emptied = bool(state.seal or state.reflects.get("emptied"))
+    state.seal, state.reflects = "", {"base": base, "emptied": emptied}
     state.save(update_fields=["seal", "reflects"])
     store.clear()
     Due.objects.filter(kind=Kind.SUBMISSION).delete()

@@ -11,9 +11,17 @@ from ingest.models.rdf import Due, SparqlState
 from ingest.rdf import turns
 from ingest.rdf.stamps import present_stamp
 from ingest.rdf.store import StoreDownError
+from kgportal.errors import PortalError
 
 PATIENCE = 4
 """A query waits for changes that are younger than this many seconds, so that curators see their own."""
+
+
+class RebuildingError(PortalError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The SPARQL index is being built again, so an answer would be incomplete. Try later."
+        )
 
 
 class Lag(NamedTuple):
@@ -44,6 +52,21 @@ def after_a_short_wait() -> int:
         while (timezone.now() - due[0][1]).total_seconds() < PATIENCE and waited_for.exists():
             time.sleep(0.1)
     return _seconds(SparqlState.get())
+
+
+def require_whole() -> None:
+    """An index that is behind shows an earlier state. One that is being rebuilt shows only a part of any."""
+    deadline = time.monotonic() + PATIENCE
+    while _is_partial(SparqlState.get()):
+        if time.monotonic() >= deadline:
+            raise RebuildingError
+        time.sleep(0.2)
+
+
+def _is_partial(state: SparqlState) -> bool:
+    if "rules" not in state.reflects and (state.reflects.get("runs") or state.reflects.get("emptied")):
+        return True
+    return bool(state.seal) and not turns.is_sealed(state)
 
 
 def _changes() -> QuerySet[Due]:

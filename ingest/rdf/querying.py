@@ -13,7 +13,7 @@ from pyoxigraph import NamedNode, QueryResultsFormat, RdfFormat, parse, parse_qu
 
 from ingest.exports.iris import Iris
 from ingest.exports.triples import Translator
-from ingest.rdf import store
+from ingest.rdf import lag, store
 from ingest.rdf.names import OWN
 from ingest.rdf.syntax_errors import reworded, undeclared_prefix
 from kgportal.errors import PortalError
@@ -103,6 +103,7 @@ def answer(query: str, dataset: Dataset = ()) -> Answer:
 
 
 def first_results(query: str, limit: int, dataset: Dataset = ()) -> Answer:
+    lag.require_whole()
     try:
         _refuse_service(query)
         return _run(query, limit, dataset)

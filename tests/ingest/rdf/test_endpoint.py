@@ -1,6 +1,8 @@
 import pytest
 from pyoxigraph import QueryResultsFormat, RdfFormat, parse, parse_query_results
 
+from ingest.models import Source
+from ingest.rdf import curated, lag, store, upkeep
 from ingest.rdf.querying import GRAPH_TYPES, TABLE_TYPES
 from kgportal.models import Project
 from tests.ingest.rdf.support import GRAPH, PREFIXES
@@ -150,3 +152,23 @@ def test_a_syntax_error_is_told_in_words(ask):
         response = ask(query)
         assert (response.status_code, said in response.text) == (400, True), response.text
         assert "u{" not in response.text
+
+
+@pytest.mark.parametrize("cause", ["an emptied store", "a source's priority"])
+def test_a_rebuild_gives_no_incomplete_answer(ingested, ask, monkeypatch, cause):
+    whole, meanwhile, rebuild = ask(NAMES).json(), [], curated.rebuild
+
+    def ask_and_rebuild(describer):
+        meanwhile.append(ask(NAMES))
+        rebuild(describer)
+
+    monkeypatch.setattr(lag, "PATIENCE", 0)
+    monkeypatch.setattr(curated, "rebuild", ask_and_rebuild)
+    if cause == "an emptied store":
+        store.clear()
+        assert ask(NAMES).status_code == 503
+    else:
+        Source.objects.update(priority=7)
+    upkeep.keep_up()
+    assert [(each.status_code, each["Retry-After"]) for each in meanwhile] == [(503, "5")]
+    assert ask(NAMES).json() == whole
