@@ -154,7 +154,7 @@ class _Evaluation:
     def in_subprocess(self) -> list[list[Any]]:
         size = self._bytes >> 20
         results = apart(self._portable_results, seconds=SECONDS + size, megabytes=MEGABYTES + 20 * size)
-        children = cache(list)
+        children: Callable[[Any], list[Any]] = cache(list)
 
         @cache
         def element_at(place: _Place) -> Any:

@@ -141,7 +141,7 @@ def _proposals_on(items: list[Item]) -> dict[str, Decision]:
     proposed = Change.objects.filter(decision__status=Decision.Status.PROPOSED).select_related("decision")
     if not proposed.exists():
         return {}
-    concerned = defaultdict(set)
+    concerned: dict[str, set[str]] = defaultdict(set)
     terms = with_tables(Term.objects.used())
     candidates = {item.thing.pk: item for item in items if isinstance(item.thing, Concept)}
     for term in terms.filter(links__concept__in=candidates).annotate(candidate=F("links__concept")):

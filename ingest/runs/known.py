@@ -73,7 +73,7 @@ class KnownRecords:
         places = places_in(self._previous, ids)
         for slot, (file, row) in zip(slots, map(places.__getitem__, ids), strict=True):
             if f"{file}/".startswith(inside):
-                self._keep(slot, self._number(file), row)
+                self._keep(int(slot), self._number(file), row)
 
     def gone(self) -> list[int]:
         """The ids of the records that the source no longer has."""

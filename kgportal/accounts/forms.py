@@ -78,6 +78,7 @@ class TokenForm(forms.Form):
     form_id = forms.UUIDField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, owner: User, *args: Any) -> None:
-        super().__init__(*args, initial={"form_id": uuid4()})
+        super().__init__(*args)
+        self.initial["form_id"] = uuid4()
         if not owner.can_curate:
             del self.fields["runs_only"]

@@ -63,7 +63,8 @@ def blank_out(body: IO[bytes], keys: Mapping[str, str]) -> None:
             longest = max(longest, len(spelling.encode()))
     body.seek(0)
     if patterns and not BINARY.match(body.read(4)):
-        pattern = re.compile(b"|".join(sorted(patterns, key=len, reverse=True)))
+        patterns.sort(key=len, reverse=True)
+        pattern = re.compile(b"|".join(patterns))
         for start in range(0, body.seek(0, io.SEEK_END), CHUNK):
             body.seek(start)
             # With some overlap, for a key that lies across two chunks.

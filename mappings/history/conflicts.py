@@ -60,7 +60,7 @@ def with_tables(terms: QuerySet[Term]) -> QuerySet[Term]:
 def settling_rules(concepts: Iterable[Concept]) -> dict[Concept, Rule]:
     """The candidates that were mapped or rejected, each with the rule that says so."""
     rules = Rule.objects.filter(table__name=_KEYWORDS, match=Rule.Match.KEY).select_related("decision")
-    found = {}
+    found: dict[Concept, Rule] = {}
     for some in batched(each for each in concepts if each.candidate):
         by_key = {rule.lookup: rule for rule in rules.filter(lookup__in=[each.key for each in some])}
         # A rule that differs only in typography takes a candidate's values too.
@@ -98,7 +98,7 @@ def overriding(changes: Sequence[Change]) -> Conflict | None:
         if not (term := _overridden(change)):
             return None
         first = first or term
-    return first and decided_by_rule(first)
+    return decided_by_rule(first) if first else None
 
 
 def decided_by_rule(term: Term) -> Conflict:

@@ -1,4 +1,5 @@
 from kgportal.models import User
+from mappings.models import NodeType
 from tests.fixtures.accounts import PASSWORD
 from tests.forms.support import submits
 
@@ -22,3 +23,14 @@ def test_accounts(visit, admin):
     tab.press("Change password").sees("New token")
     assert User.objects.get(username="ann").check_password(new)
     tab.press("Sign out").open("/sources/").sees("Sign in", "h1")
+
+
+@submits("unsaved.html")
+def test_a_form_that_outlasted_its_session(visit, admin):
+    tab = visit(admin).open("/schema/new/types/").fill(name="Place")
+    [session] = [each for each in tab.page.context.cookies() if each["name"] == "sessionid"]
+    tab.page.context.clear_cookies(name="sessionid")
+    tab.press("Save").sees("not saved", "h1")
+    tab.page.context.add_cookies([session])
+    tab.press("Send it again").sees("Place", "main")
+    assert NodeType.objects.filter(name="Place").exists()

@@ -45,7 +45,29 @@ def test_automatic_matches(visit, ingested, curator):
     )
 
 
-@submits("ingest/records/*", "ingest/graph/*")
+@submits("ingest/records/merges.html", "ingest/records/conflicts.html", "ingest/records/pick_for_edge.html")
+def test_merges_and_the_conflicts_of_edges(visit, catalogue, curator, monkeypatch):
+    library = Library(catalogue)
+    catalogue.edit("sources/press.yaml", "to: author}", "to: author, properties: {year: year}}")
+    catalogue.load()
+    library.run("press", *(f"p{n:02},Annals,see website,,{2000 + n % 2},,,ada" for n in range(12)))
+    monkeypatch.setattr("ingest.graph.index.totals.FEW_EDGES", 0)
+    tab = visit(curator).open("/review/merges/").fill(q="elsewhere").press("Filter").sees("No value matches")
+    tab.open("/review/merges/").press("Merge all 12").sees("No merge waits")
+    assert catalogue.graph().records() == {"p00", "ada"}
+    tab.open("/review/conflicts/").press("Compare them now")
+    tab.page.locator("section", has_text="by →").get_by_role("button", name="Pick 2001").click()
+    tab.misses("by →")
+    assert catalogue.graph().edges["p00", "by", "ada"]["year"] == 2001
+
+
+@submits(
+    *(
+        f"ingest/records/{name}.html"
+        for name in ("correct", "duplicates", "list", "pick", "record", "values")
+    ),
+    "ingest/graph/*",
+)
 def test_records(visit, catalogue, curator, monkeypatch):
     def node(id):
         return catalogue.graph().nodes.get(id)
@@ -63,13 +85,14 @@ def test_records(visit, catalogue, curator, monkeypatch):
     assert node("p1")["year"] == 1999
     tab.press("Restore year").misses("Restore")
     assert node("p1")["year"] == 2001
-    tab.fill(property="abstract").press("Add a value").fill(values="On maps.").press("Save").sees("On maps.")
+    tab.fill(property="abstract").press("Add a value").fill(value="On maps.").press("Save").sees("On maps.")
     assert node("p1")["abstract"] == "On maps."
     tab.press("Hide…").press("Hide").sees("Show it again")
     assert node("p1") is None
     tab.press("Show it again").sees("Merge with…")
 
-    tab.press("Merge with…").fill(q="charts").tick("New charts").press("Merge").sees("Merged from")
+    tab.press("Merge with…").fill(q="charts").page.keyboard.press("Enter")
+    tab.tick("New charts").press("Merge").sees("Merged from")
     assert node("p3") is None
     tab.press("Separate p3").misses("Merged from")
     assert node("p3")["name"] == "New charts"

@@ -27,8 +27,13 @@ def conflicts(request: HttpRequest) -> HttpResponse:
     facets = (
         Conflict.objects.values_list("property").annotate(count=Count("*")).order_by("-count", "property")
     )
-    context = {"page": page, "disputes": disputes(page), "facets": list(facets), "property": property}
-    context["edges_behind"] = state.edges_step != state.step and single_edge_fields().exists()
+    context = {
+        "page": page,
+        "disputes": disputes(page),
+        "facets": list(facets),
+        "property": property,
+        "edges_behind": state.edges_step != state.step and single_edge_fields().exists(),
+    }
     return render(request, "ingest/records/conflicts.html", context)
 
 
