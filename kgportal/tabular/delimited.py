@@ -12,6 +12,10 @@ from kgportal.tabular.errors import PlaceError
 from kgportal.tabular.layout import SAMPLE_ROWS, Headings, Row, find_layout, is_blank
 
 SAMPLE_CHARACTERS = 1 << 18
+HIDDEN_CELLS = (
+    "A quote opens a cell that seems to take in other cells or rows, up to the next quote. "
+    "If both are plain text, double them and put their cells in quotes."
+)
 _DECLARED = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
 _COMMENTS = re.compile(r"\A(?:#+ .*\n)+")
 

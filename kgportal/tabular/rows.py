@@ -7,10 +7,11 @@ from itertools import chain
 from typing import Self
 
 from kgportal.formats.text import decode
+from kgportal.tabular.delimited import Dialect
 from kgportal.tabular.errors import PlaceError, naming
 from kgportal.tabular.files import Options, choose_sheets, encoding_for, naming_sheet, sheet_table, text_table
-from kgportal.tabular.layout import Headings, Layout, column_key
-from kgportal.tabular.scanning import Found, Note
+from kgportal.tabular.layout import Headings, Layout, Row, column_key
+from kgportal.tabular.scanning import Found, Note, Scanner
 from kgportal.tabular.workbooks import Workbook, is_workbook
 
 ENCODING_SETTING = "the option 'encoding'"
@@ -91,6 +92,14 @@ def read_text(name: str, data: bytes, encoding: str | None = None) -> tuple[str,
     with naming(name):
         encoding, notes = encoding_for(io.BytesIO(data), encoding, ENCODING_SETTING)
         return decode(data, encoding, setting=ENCODING_SETTING), [f"{name}: {note.reason}" for note in notes]
+
+
+def scan_rows(name: str, rows: list[Row], delimiter: str) -> Rows:
+    """`read_rows` for the rows that such a format's reader has split. The first is the header."""
+    collector = _Collector(name, exact=False)
+    with naming(name):
+        collector.add(Scanner(rows.__iter__, Headings(), rows[0][0], doubted=Dialect(delimiter)).all())
+    return collector.rows()
 
 
 class _Collector:

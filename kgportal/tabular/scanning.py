@@ -6,7 +6,7 @@ from itertools import chain, islice, takewhile
 from typing import Literal, NamedTuple
 
 from kgportal.tabular.cells import Sheet
-from kgportal.tabular.delimited import Dialect, QuoteError, hides_cells
+from kgportal.tabular.delimited import HIDDEN_CELLS, Dialect, QuoteError, hides_cells
 from kgportal.tabular.errors import PlaceError
 from kgportal.tabular.layout import SAMPLE_ROWS, Headings, Layout, Row, find_layout, is_blank
 from kgportal.tabular.totals import is_total_of, looks_like_total
@@ -74,11 +74,7 @@ class Scanner:
                 yield from self._record(*self._total)
                 self._total = None
             if self.doubted and hides_cells(cells, len(self.layout.cells), self.doubted):
-                raise QuoteError(
-                    f"row {number}",
-                    "A quote opens a cell that seems to take in other cells or rows, up to the next quote. "
-                    "If both are plain text, double them and put their cells in quotes.",
-                )
+                raise QuoteError(f"row {number}", HIDDEN_CELLS)
             if self.layout.is_repeated_by(cells):
                 yield Note(number, "The row repeats the header, and was skipped.")
             elif self.layout.is_echoed_by(cells) and (layout := self._next_header(number, cells)):

@@ -123,8 +123,8 @@ class XlsxBook:
         return self._archive.read(name) if name else b""
 
     def _tree(self, path: str) -> Any:
-        parser = etree.XMLParser(resolve_entities=False, recover=True)
-        return etree.fromstring(self._part(path) or b"<none/>", parser)
+        parser = etree.XMLParser(resolve_entities=False)
+        return etree.fromstring(self._part(path).lstrip() or b"<none/>", parser)
 
 
 def _formats(styles: Any, from_1904: bool) -> dict[bytes, NumberFormat]:

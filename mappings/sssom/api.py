@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from kgportal.accounts.roles import user_of
-from kgportal.api.validation import validated
+from kgportal.api.validation import EncodingField, validated
 from kgportal.errors import PortalError
 from mappings.api.tables import FileParser, TableImportedSerializer
 from mappings.sssom.importing import Upload, import_mappings, preview
@@ -25,6 +25,7 @@ class MappingsOptionsSerializer(serializers.Serializer):
     subjects = serializers.ChoiceField(
         list(SUBJECTS), default="label", help_text="How sources write a subject."
     )
+    encoding = EncodingField()
     dry_run = serializers.BooleanField(default=False, help_text="Only count.")
     version = serializers.CharField(
         required=False, help_text="From a dry run: 409 if its result has changed."
@@ -72,12 +73,17 @@ class MappingSetView(APIView):
         else:
             raise PortalError("Send the file as the body, or as the multipart field `file`.")
         metadata = request.FILES["metadata"].read() if "metadata" in request.FILES else b""
-        upload = Upload(name, data, given["table"], given["subjects"], metadata)
+        upload = Upload(name, data, given["table"], given["subjects"], metadata, given.get("encoding", ""))
         if given["dry_run"]:
             plan, decision = preview(upload), None
         else:
             plan, decision = import_mappings(
                 user_of(request), upload, note=given["note"], seen=given.get("version")
             )
-        result = {"unchanged": plan.unchanged, "version": plan.version, "skipped": plan.skipped}
+        result = {
+            "unchanged": plan.unchanged,
+            "version": plan.version,
+            "skipped": plan.skipped,
+            "warnings": plan.remarks,
+        }
         return Response(MappingsImportedSerializer(plan.counts | result | {"decision": decision}).data)

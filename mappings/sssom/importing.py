@@ -1,5 +1,6 @@
 """Taking a file's mappings as one decision."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from kgportal.errors import ConflictError
@@ -9,7 +10,7 @@ from mappings.history.recording import record
 from mappings.models import Decision
 from mappings.sssom import attribution
 from mappings.sssom.planning import KEYWORDS, Plan, plan_for
-from mappings.sssom.reading import read_claims
+from mappings.sssom.reading import Claim, read_claims
 from vocabularies.models import Concept
 
 
@@ -20,19 +21,24 @@ class Upload(NamedTuple):
     subjects: str = "label"
     metadata: bytes = b""
     """The content of its external metadata file."""
+    encoding: str = ""
+
+    def read(self) -> tuple[list[Claim], list[str]]:
+        return read_claims(self.name, self.data, self.subjects, self.metadata, self.encoding)
 
 
 def preview(upload: Upload) -> Plan:
-    return plan_for(read_claims(upload.name, upload.data, upload.subjects, upload.metadata), upload.table)
+    claims, remarks = upload.read()
+    return replace(plan_for(claims, upload.table), remarks=remarks)
 
 
 def import_mappings(
     user: User | None, upload: Upload, *, note: str = "", seen: str | None = None
 ) -> tuple[Plan, Decision | None]:
     """Apply the rows that can apply. `seen` is the version of the plan that the user agreed to."""
-    claims = read_claims(upload.name, upload.data, upload.subjects, upload.metadata)
+    claims, remarks = upload.read()
     with Project.lock():
-        plan = plan_for(claims, upload.table)
+        plan = replace(plan_for(claims, upload.table), remarks=remarks)
         if seen is not None and seen != plan.version:
             raise ConflictError("Somebody has decided some of this since the summary was made.")
         if not plan.changes:

@@ -50,6 +50,8 @@ class Plan:
     """Unsaved: those that the changes need and no run has made yet."""
     tables: list[str] = field(default_factory=list)
     attributions: dict[str, State] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+    """Of how the file was read."""
 
     @property
     def counts(self) -> dict[str, int]:

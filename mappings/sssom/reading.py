@@ -3,15 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kgportal.documents import Document
 from kgportal.downloads import restore
 from kgportal.errors import PortalError
-from kgportal.tabular import column_key, read_rows
-from kgportal.tabular.decoding import decode, storable
+from kgportal.formats.text import storable
+from kgportal.tabular import Headings, Rows, column_key, read_rows, read_text, scan_rows
 from kgportal.tabular.workbooks import is_workbook
 from kgportal.text import clean
 from mappings.sssom import terms
@@ -63,10 +63,21 @@ class Claim:
         return not (self.concept or self.replacement or self.negated or self.problem)
 
 
-def read_claims(name: str, data: bytes, subjects: str = "label", external: bytes = b"") -> list[Claim]:
-    """`external` is the content of a metadata file, for a mapping set that keeps its header apart."""
-    metadata, header, rows = _table(name, data)
-    metadata = external_metadata(external) | metadata
+def read_claims(
+    name: str, data: bytes, subjects: str = "label", external: bytes = b"", encoding: str | None = None
+) -> tuple[list[Claim], list[str]]:
+    """The claims, and the table reader's remarks.
+
+    `external` is the content of a metadata file, for a mapping set that keeps its header apart.
+    """
+    metadata, table = _table(name, data, encoding)
+    return _claims(name, external_metadata(external) | metadata, table, subjects), table.remarks
+
+
+def _claims(name: str, metadata: dict[str, Any], table: Rows, subjects: str) -> list[Claim]:
+    slots = {column_key(column): _slot(column) for column in table.header}
+    header = slots.values()
+    rows = [(number, {slots[key]: cell for key, cell in cells.items()}) for number, cells in table]
     if {*_SHEET[:2]} <= {*header}:
         return [claim for number, cells in rows for claim in _from_sheet(number, cells)]
     if "predicate_id" not in header:
@@ -87,28 +98,30 @@ def read_claims(name: str, data: bytes, subjects: str = "label", external: bytes
     return [claim for claim in claims if claim.table or not (claim.rejects and claim.value in mapped)]
 
 
-def _table(name: str, data: bytes) -> tuple[dict[str, Any], list[str], list[tuple[int, Cells]]]:
-    try:
-        lines = [] if is_workbook(data) else io.StringIO(decode(data), newline="").readlines()
-    except PortalError as error:
-        raise PortalError(f"{name}: {error}") from None
+def _table(name: str, data: bytes, encoding: str | None) -> tuple[dict[str, Any], Rows]:
+    text, remarks = ("", []) if is_workbook(data) else read_text(name, data, encoding)
+    lines = io.StringIO(text, newline="").readlines()
     start = _sssom_header(lines)
     if start is None:
-        expected = [each for slot in (*_SHEET, *_SSSOM) for each in (slot, slot.replace("_", " "))]
-        found = read_rows(name, data, expected=expected)
-        slotted = [(number, {_slot(key): cells[key] for key in cells}) for number, cells in found.rows]
-        return {}, [*map(_slot, found.header)], slotted
+        names = [each for slot in (*_SHEET, *_SSSOM) for each in (slot, slot.replace("_", " "))]
+        return {}, read_rows(name, data, expected=Headings(names, enough=_is_mapping_set), encoding=encoding)
     delimiter = max("\t,;", key=lines[start].count)
     # A title becomes an empty line, so that an error in the metadata keeps its line number.
     comments = [_uncommented(line, delimiter) if line.startswith(_COMMENT) else "" for line in lines[:start]]
     metadata = Document.parse("\n".join(comments), name).data
-    (_, header), *rows = _split(name, lines[start:], delimiter, start)
-    header = [*map(_slot, header)]
-    for number, cells in rows:
-        if "".join(cells[len(header) :]).strip():
-            raise PortalError(f"{name}, row {number}: There are more cells than columns.")
-    filled = [(number, dict(zip(header, cells, strict=False))) for number, cells in rows]
-    return metadata if isinstance(metadata, dict) else {}, header, filled
+    rows = list(_split(name, lines[start:], delimiter, start))
+    width = len(rows[0][1])
+    # Tools differ in how many empty cells they end a row with.
+    even = [
+        (n, cells if "".join(cells[width:]).strip() else (cells + [""] * width)[:width]) for n, cells in rows
+    ]
+    table = scan_rows(name, even, delimiter)
+    return metadata if isinstance(metadata, dict) else {}, replace(table, remarks=remarks + table.remarks)
+
+
+def _is_mapping_set(columns: Iterable[Any]) -> bool:
+    slots = set(map(_slot, columns))
+    return "predicate_id" in slots or {*_SHEET[:2]} <= slots
 
 
 def _slot(column: str) -> str:

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from kgportal.accounts.roles import check_role, requires, user_of
 from kgportal.downloads import csv_download
 from kgportal.errors import ConflictError, PortalError
+from kgportal.forms import EncodingField
 from kgportal.models import Role
 from mappings.history.display import shown
 from mappings.history.messages import announce
@@ -40,6 +41,7 @@ class OptionsForm(forms.Form):
         choices=SUBJECTS,
         help_text="For SSSOM from another tool, where a subject has both an id and a label.",
     )
+    encoding = EncodingField()
 
 
 class UploadForm(OptionsForm):
@@ -70,7 +72,14 @@ def exchange(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         file, table, subjects = (form.cleaned_data[name] for name in ("file", "table", "subjects"))
         metadata = form.cleaned_data["metadata"]
-        upload = Upload(file.name, file.read(), table, subjects, metadata.read() if metadata else b"")
+        upload = Upload(
+            file.name,
+            file.read(),
+            table,
+            subjects,
+            metadata.read() if metadata else b"",
+            form.cleaned_data["encoding"],
+        )
         try:
             return _summary(request, upload)
         except PortalError as error:
@@ -111,7 +120,7 @@ def _draft(request: HttpRequest) -> tuple[Upload, dict[str, Any]]:
     data, metadata = (
         drafts.read(given[name]) if given[name] else b"" for name in ("draft", "metadata_draft")
     )
-    return Upload(given["name"], data, given["table"], given["subjects"], metadata), given
+    return Upload(given["name"], data, given["table"], given["subjects"], metadata, given["encoding"]), given
 
 
 def _summary(

@@ -12,6 +12,7 @@ from kgportal.downloads import restore
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.formats.text import decode
 from kgportal.tabular import Headings, column_key, read_rows
+from kgportal.tabular.delimited import HIDDEN_CELLS, Dialect, hides_cells
 from kgportal.text import clean
 from mappings.models import Rule, Table
 from mappings.tables.entries import Entry
@@ -143,6 +144,8 @@ def _headless(name: str, data: bytes) -> list[Row] | None:
     filled = [(number, cells) for number, cells in enumerate(rows, 1) if "".join(cells).strip()]
     named = []
     for number, cells in filled:
+        if hides_cells(cells, len(cells), Dialect(delimiter)):
+            raise PortalError(f"{name}, row {number}: {HIDDEN_CELLS}")
         # Rows that were copied from a download end in its version, with or without a replacement before it.
         version = cells.pop() if len(cells) > 5 and VERSION_PATTERN.fullmatch(cells[-1].strip()) else ""
         if "".join(cells[len(COLUMNS) :]).strip():

@@ -1,13 +1,20 @@
 """Every import of a table says how it read the file, and takes an encoding."""
 
+import io
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
+from django.urls import reverse
+from lxml import html
 
 from ingest.ontoweaver.converting import convert
 from ingest.projects.loading import READER, load_project
 from kgportal.errors import PortalError
 from kgportal.models import Project
 from mappings.models import Rule, Table
+from mappings.sssom.reading import read_claims
+from mappings.tables.files import read_table
 from tests.fixtures.styled_workbooks import WRITERS, xlsx
 from tests.ingest.wizard.support import Wizard
 from vocabularies.models import Concept
@@ -108,6 +115,44 @@ def test_the_api_of_a_table(curator_api):
         curator_api.post(f"{address}?encoding=cp1250", TABLE, content_type="text/csv").data["warnings"] == []
     )
     assert rule_values() == [RIGHT]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Keyword to map,Map to\n{RIGHT},delete\n",
+        f"subject_label\tpredicate_id\tobject_id\n{RIGHT}\tskos:exactMatch\tsssom:NoTermFound\n",
+    ],
+    ids=["keyword sheet", "SSSOM"],
+)
+def test_mapping_sets(curator_client, curator_api, tmp_path, text):
+    Table.objects.create(name="towns")
+    data, options = text.encode("cp1250"), {"table": "towns", "subjects": "label"}
+    assert shows_remark(curator_client.post(reverse("sssom:exchange"), options | {"file": upload(data)}))
+    answer = curator_api.post("/api/v1/sssom/?dry_run=1&table=towns", data, content_type="text/csv")
+    assert REMARK in answer.data["warnings"][0]
+    (path := tmp_path / "t.csv").write_bytes(data)
+    call_command("import_mappings", path, "--dry-run", "--table=towns", stderr=(said := io.StringIO()))
+    assert REMARK in said.getvalue()
+
+    call_command("import_mappings", path, "--dry-run", "--table=towns", "--encoding=cp1250", stdout=said)
+    assert RIGHT.lower() in said.getvalue()
+    summary = curator_client.post(
+        reverse("sssom:exchange"), options | {"file": upload(data), "encoding": "cp1250"}
+    )
+    form = html.fromstring(summary.content).get_element_by_id("import")
+    curator_client.post(form.action, dict(form.form_values()))
+    assert rule_values() == [RIGHT]
+    answer = curator_api.post("/api/v1/sssom/?encoding=cp1250&table=towns", data, content_type="text/csv")
+    assert (answer.data["unchanged"], answer.data["warnings"]) == (1, [])
+
+
+def test_stray_quotes_swallow_no_mappings():
+    text = 'subject_label\tpredicate_id\tobject_id\n"Disc\tskos:exactMatch\ta:1\n12"\tskos:exactMatch\ta:2\n'
+    with pytest.raises(PortalError, match=r"^t\.tsv, row 2: A quote opens"):
+        read_claims("t.tsv", text.encode())
+    with pytest.raises(PortalError, match=r"^Pasted, row 1: A quote opens"):
+        read_table("Pasted", b'"Disc\t\tignore\n12"\t\tignore\n', [], pasted=True)
 
 
 def test_a_project_folder(tmp_path):

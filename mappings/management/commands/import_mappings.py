@@ -25,6 +25,7 @@ class Command(BaseCommand):
             type=Path,
             help="the mapping set's external metadata (default: NAME.sssom.yml, if that is beside the file)",
         )
+        parser.add_argument("--encoding", metavar="NAME", default="", help="if the file is not Unicode")
         parser.add_argument("--note", default="", help="why, for the history")
         parser.add_argument("--dry-run", action="store_true", help="list the changes, and save nothing")
 
@@ -35,6 +36,7 @@ class Command(BaseCommand):
         metadata: Path | None,
         table: str,
         subjects: str,
+        encoding: str,
         note: str,
         dry_run: bool,
         **options: Any,
@@ -45,7 +47,12 @@ class Command(BaseCommand):
         try:
             metadata = metadata or _metadata_beside(file)
             upload = Upload(
-                file.name, file.read_bytes(), table, subjects, metadata.read_bytes() if metadata else b""
+                file.name,
+                file.read_bytes(),
+                table,
+                subjects,
+                metadata.read_bytes() if metadata else b"",
+                encoding,
             )
         except OSError as error:
             raise PortalError(f"Cannot read {error.filename}: {error.strerror}.") from None
@@ -55,8 +62,8 @@ class Command(BaseCommand):
             self.stdout.write(
                 f"{of.name(change.subject)}: {of.describe(change.before)} → {of.describe(change.after)}"
             )
-        for row in plan.skipped:
-            self.stderr.write(str(row))
+        for line in (*plan.remarks, *plan.skipped):
+            self.stderr.write(str(line))
         if plan.skipped and not (plan.changes or plan.unchanged):
             raise PortalError(f"No row of {file.name} can apply.")
         outcome = f"Decision {decision.pk}" if decision else "Nothing is saved"
