@@ -14,6 +14,7 @@ from kgportal.text import key_of, spelling_of
 from mappings.decisions.candidates import redirections_each
 from mappings.history import kinds
 from mappings.history.concepts import Concepts
+from mappings.history.conflicts import settling_rules
 from mappings.history.kinds import State
 from mappings.history.versions import version_of
 from mappings.models import KEYWORD, Change, Property, Rule, Table
@@ -163,9 +164,15 @@ class _Planner:
         verdicts = {_verdict_on(each.key) for each in aims}
         now = Entries().read({*groups, *verdicts})
         self.decided = verdicts & {*now, *groups}
+        self.settled = {
+            each.uri
+            for each, rule in settling_rules(aims).items()
+            if _verdict_on(rule.lookup) not in groups and each.uri not in self.concepts
+        }
+        """The candidates that were mapped or rejected here, and on which the file has no verdict."""
         for subject, claims in groups.items():
             old = Entry.from_state(subject, now[subject]) if subject in now else None
-            usable = self._usable(claims)
+            usable = self._usable(claims, old)
             with self._skipping(*usable):
                 if usable:
                     entry = _entry(usable, old)
@@ -176,11 +183,17 @@ class _Planner:
                     if entry and self.is_new_table(table) and table not in self.result.tables:
                         self.result.tables.append(table)
 
-    def _usable(self, claims: list[Claim]) -> list[Claim]:
+    def _usable(self, claims: list[Claim], old: Entry | None) -> list[Claim]:
         usable = []
         for claim in claims:
             with self._skipping(claim):
                 self._check_concept(claim)
+                if claim.concept in self.settled and not (
+                    claim.negated or (old and claim.concept in old.concepts)
+                ):
+                    raise PortalError(
+                        f"The candidate '{self.found[claim.concept]}' is itself mapped or rejected."
+                    )
                 usable.append(claim)
         return usable
 

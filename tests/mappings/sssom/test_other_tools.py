@@ -118,3 +118,14 @@ def test_a_candidate_taken_out_of_a_record_stays_out_once_a_file_maps_it(ingeste
     import_mappings(None, upload(ROWS))
     links = {(start, end) for start, _, end in ingested.graph().edges}
     assert [(id, f"{ACT}ner") in links for id in ("c1", "c4")] == [True, False]
+
+
+def test_another_portals_rule_that_names_a_candidate_rejected_here_holds_up_no_other(ingested):
+    reject(None, [f"{KEYWORDS}maps"])
+    rows = "subject_label\tpredicate_id\tobject_id\text_table\n"
+    rows += f"charts\tskos:exactMatch\t{KEYWORDS}maps\t@keyword\npython\tskos:exactMatch\tA:ner\t@keyword"
+    plan, _ = import_mappings(None, upload(rows))
+    assert [(row.value, "itself mapped or rejected" in row.reason) for row in plan.skipped] == [
+        ("charts", True)
+    ]
+    assert Rule.objects.get(lookup="python").concept.uri == f"{ACT}ner"
