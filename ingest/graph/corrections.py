@@ -28,8 +28,8 @@ def redirected_corrections(
     part = Part(id for id, _ in corrections)
     taken_out = {uri for each in corrections.values() for uri in each["remove"] if uri in moves}
     keys = {uri: _keys(uri) for uri in taken_out}
-    # A candidate comes back if its rule is removed, so it stays listed beside what it was mapped to.
-    candidates = Concept.objects.filter(uri__in=taken_out, status=Concept.Status.CANDIDATE)
+    # A candidate that is being mapped comes back if its rule is removed, so it stays listed too.
+    candidates = Concept.objects.filter(uri__in=taken_out, status=Concept.Status.CANDIDATE, uses__gt=0)
     replaced = taken_out - set(candidates.values_list("uri", flat=True))
     redirected: dict[tuple[str, str], Correction | None] = {}
     for (id, property), correction in corrections.items():

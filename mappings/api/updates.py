@@ -56,7 +56,7 @@ class FlaggedUseSerializer(serializers.Serializer):
 
 class RepairSerializer(serializers.Serializer):
     concept = serializers.CharField()
-    removed = serializers.BooleanField(help_text="If not, it is deprecated.")
+    removed = serializers.BooleanField(help_text="If not, it is deprecated, or a superseded candidate.")
     rules = FlaggedRuleSerializer(many=True)
     others = FlaggedUseSerializer(many=True, help_text="Corrections, own concepts and waiting proposals.")
     proposals = ProposedReplacementSerializer(many=True)

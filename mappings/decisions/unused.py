@@ -15,11 +15,17 @@ from mappings.models import KEYWORD, Decision, Rule, Term
 from vocabularies.models import Concept, Vocabulary
 
 
-def unused_candidates() -> QuerySet[Concept]:
-    """Those that were mapped or rejected, or that a decision or proposal names, stay."""
+def idle_candidates() -> QuerySet[Concept]:
+    """Those that no value has any more, although nobody mapped or rejected them."""
     decided = Rule.objects.filter(table__property__name=KEYWORD, match=Rule.Match.KEY).values("lookup")
-    idle = Concept.objects.filter(status=Concept.Status.CANDIDATE, uses=0, posted=False)
-    return references.without_named(idle.exclude(key__in=decided))
+    return Concept.objects.filter(status=Concept.Status.CANDIDATE, uses=0, posted=False).exclude(
+        key__in=decided
+    )
+
+
+def unused_candidates() -> QuerySet[Concept]:
+    """Those that a decision or a proposal names stay."""
+    return references.without_named(idle_candidates())
 
 
 def clear_unused(user: User | None, note: str = "") -> Decision:

@@ -10,6 +10,7 @@ from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, User
 from kgportal.text import key_of
 from mappings.decisions.candidates import targets
+from mappings.decisions.unused import idle_candidates
 from mappings.decisions.wording import listing
 from mappings.history import references
 from mappings.history.recording import decide
@@ -44,11 +45,23 @@ class Repair:
 
 
 def flagged(vocabulary: Vocabulary) -> QuerySet[Concept]:
-    """The vocabulary's retired concepts that decisions in force still name."""
+    """The vocabulary's retired concepts that decisions in force still name, and superseded candidates."""
     retired = vocabulary.concepts.filter(Q(deprecated=True) | Q(status=Concept.Status.REMOVED))
     found = references.uses_in_force(references.concepts(retired.values_list("uri", flat=True)))
-    named = retired.filter(uri__in={use.reference.name for use in found})
-    return named.select_related("vocabulary").order_by("-status", "label", "uri")
+    named = {use.reference.name for use in found} | _superseded(vocabulary)
+    listed = Concept.objects.filter(uri__in=named).select_related("vocabulary")
+    return listed.order_by("-status", "label", "uri")
+
+
+def _superseded(vocabulary: Vocabulary) -> set[str]:
+    """Candidates that corrections name, and whose values have moved to a concept by matching it.
+
+    A curator who took such a candidate out of a record would otherwise not learn that the value is back.
+    """
+    keys = MatchKey.objects.filter(concept__vocabulary=vocabulary).values("key")
+    uris = idle_candidates().filter(key__in=keys).values_list("uri", flat=True)
+    found = references.uses_in_force(references.concepts(uris))
+    return {use.reference.name for use in found if use.kind == "record"}
 
 
 def repairs(concepts: Sequence[Concept]) -> list[Repair]:
@@ -84,7 +97,7 @@ def replace_concept(user: User | None, uri: str, replacements: Sequence[str], no
     """Point all that names a retired concept at others. The rest of each rule or correction stays."""
     with Project.lock():
         old = Concept.objects.filter(uri=uri).first()
-        if old is None or not old.retired:
+        if old is None or not (old.retired or idle_candidates().filter(pk=old.pk).exists()):
             raise PortalError(f"{uri} is no removed or deprecated concept.")
         goals = targets(replacements)
         if retired := [goal for goal in goals if goal.retired]:

@@ -25,7 +25,11 @@ def has_records(machine):
 
 class Curating:
     def record(self, data):
-        return data.draw(st.sampled_from(sorted(self.model.nodes().items())), "record")
+        """Those that are merged or corrected already come up more often."""
+        ruled = {each.id for each in self.model.rulings()}
+        nodes = sorted(self.model.nodes().items())
+        busy = [(id, ids) for id, ids in nodes if ruled.intersection(ids)]
+        return data.draw(st.sampled_from(busy * 3 + nodes), "record")
 
     def living(self):
         return [uri for code in self.model.activities if not self.model.retired(uri := ACTIVITIES + code)]
@@ -121,6 +125,34 @@ class Curating:
             data.draw(st.sampled_from(self.living())),
         )
         self.attempt(data, lambda user: replace_concept(user, old, [new]), self.model.moved([old], [new]))
+
+    # Single steps would seldom line up like this.
+
+    @precondition(has_records)
+    @rule(data=st.data())
+    def merge_pick_and_undo(self, data):
+        self.merge_or_hide(data=data)
+        first = next(reversed(self.model.decisions), None)
+        self.correct_a_text(data=data, property="name")
+        if first:
+            self.try_to_undo(Decision.objects.get(pk=first))
+
+    @precondition(has_records)
+    @rule(data=st.data(), removed=st.booleans(), again=st.booleans())
+    def correct_retire_and_repair(self, data, removed, again):
+        self.add_or_take_out_a_concept(data=data, property="activity")
+        named = sorted(named_by(self.model.rulings()).intersection(self.living()))
+        if not named or len(self.living()) < 2:
+            return
+        version = dict(self.model.activities)
+        code = data.draw(st.sampled_from(named), "retired").removeprefix(ACTIVITIES)
+        activity = version.pop(code)
+        self.update_vocabulary(version if removed else version | {code: activity._replace(deprecated=1)})
+        if again:
+            self.add_or_take_out_a_concept(data=data, property="activity")
+        self.decisions_that_name_a_retired_concept_are_listed_for_repair()
+        if self.model.to_repair():
+            self.repair(data=data)
 
     @rule(name=st.sampled_from(["one", "two"]), entry=st.sampled_from(["course", "lesson", "unit"]))
     def rename_an_entry(self, name, entry):

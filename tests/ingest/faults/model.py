@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import quote_plus, unquote_plus
 
-ACTIVITIES = "https://example.org/activities/"
+ACTIVITIES = "http://example.org/activities/"
 OPEN = "https://example.org/test/vocabularies/"
 KEYWORDS, PLACES = "sshoc-keyword", "places"
 VOCABULARY_OF = {"activity": "activities", "place": PLACES, "keyword": KEYWORDS}
@@ -47,8 +47,7 @@ class Answer(NamedTuple):
 
 
 def key(text):
-    text = text.casefold().replace("https://", "http://")
-    return " ".join(re.sub(r"(?<=[^\W_])[-_](?=[^\W_])", " ", text).split())
+    return " ".join(re.sub(r"(?<=[^\W_])[-_](?=[^\W_])", " ", text.casefold()).split())
 
 
 def candidate(vocabulary, text):

@@ -92,7 +92,20 @@ class RecordModel(Model):
         return self.vanished(uri) or bool(activity and activity.deprecated)
 
     def to_repair(self):
-        return sorted(filter(self.retired, named_by(self.decided())))
+        return sorted({*filter(self.retired, named_by(self.decided())), *self._superseded()})
+
+    def _superseded(self):
+        """Candidates that corrections name, which no value has and which spell an activity."""
+        living = {code: each for code, each in self.activities.items() if not each.deprecated}
+        spellings = {
+            key(text) for code, each in living.items() for text in (ACTIVITIES + code, code, *each[:3])
+        }
+        return [
+            uri
+            for uri in filter(self.is_candidate, named_by(self.rulings()))
+            if uri not in self.concept_uses() and key_of_candidate(uri) in spellings
+            if ("@keyword", "key", key_of_candidate(uri)) not in self.decided()
+        ]
 
     def moved(self, concepts, goals):
         edits = super().moved(concepts, goals)
@@ -100,7 +113,7 @@ class RecordModel(Model):
             if isinstance(state, Difference) and (state.added | state.removed) & set(concepts):
                 added = {new for old in state.added for new in (goals if old in concepts else [old])}
                 added -= state.removed - set(concepts)
-                removed = {old for old in state.removed if old not in concepts or self.is_candidate(old)}
+                removed = {old for old in state.removed if old not in concepts or old in self.candidates()}
                 for old in state.removed & set(concepts):
                     removed |= set(goals) - self._left_in(subject, old)
                 edits[subject] = difference(added, removed - added)

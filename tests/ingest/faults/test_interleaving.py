@@ -349,7 +349,9 @@ class Interleaving(Curating, RuleBasedStateMachine):
     @precondition(lambda self: self.model.decisions)
     @rule(data=st.data())
     def undo(self, data):
-        decision = Decision.objects.get(pk=data.draw(st.sampled_from(list(self.model.decisions))))
+        self.try_to_undo(Decision.objects.get(pk=data.draw(st.sampled_from(list(self.model.decisions)))))
+
+    def try_to_undo(self, decision):
         if not self.model.can_undo(decision.pk):
             with pytest.raises(PortalError, match=r"Undo that one first|withdrawn|remark"):
                 undo(None, decision)
@@ -436,6 +438,19 @@ class Interleaving(Curating, RuleBasedStateMachine):
             assert run.nodes == len(self.model.ids(source.name))
 
 
+class OnRecords(Interleaving):
+    """With three records from the start and fewer kinds of step, decisions on them meet more often."""
+
+    put_entry = remove_entry = decide_values = run_source = roll_back = rename_an_entry = None
+
+    @initialize(labels=st.lists(LABEL, min_size=3, max_size=3), rows=st.lists(ROW, min_size=3, max_size=3))
+    def begin(self, labels, rows):
+        self.update_vocabulary(
+            {code: Activity(each, each, each, 0) for code, each in zip(CODES, labels, strict=True)}
+        )
+        self.run("one", [row._replace(id=id) for id, row in zip("abc", rows, strict=True)])
+
+
 @pytest.fixture
 def project(catalogue, monkeypatch):
     monkeypatch.setattr(holding, "HOLD_FROM_NODES", HOLD_FROM_NODES)
@@ -486,11 +501,12 @@ def test_an_undo_brings_back_a_rule_whose_candidate_was_cleared_meanwhile(machin
     assert machine.catalogue.graph().links("a") == {("keyword", "oslo")}
 
 
-def test_any_order_of_events_leaves_what_the_model_says(project):
+@pytest.mark.parametrize(("machine_class", "examples"), [(Interleaving, 12), (OnRecords, 10)])
+def test_any_order_of_events_leaves_what_the_model_says(project, machine_class, examples):
     run_state_machine_as_test(
-        lambda: Interleaving(project),
+        lambda: machine_class(project),
         settings=settings(
-            max_examples=EXAMPLES or 15,
+            max_examples=EXAMPLES or examples,
             stateful_step_count=30,
             derandomize=not EXAMPLES,
             database=None,

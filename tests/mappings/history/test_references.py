@@ -18,7 +18,7 @@ from mappings.schema.editing import delete_element, save_element
 from mappings.schema.saving import declarations
 from mappings.tables.editing import edit
 from mappings.tables.entries import Entry
-from mappings.updates.repairs import flagged, replace_concept
+from mappings.updates.repairs import flagged, repairs, replace_concept
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to
 from tests.vocabularies.helpers import EX, load
@@ -95,6 +95,13 @@ def test_an_added_concept_that_a_version_lacks_is_in_use_and_repaired(ingested, 
     assert ACT + "publication" in concepts_of(ingested, "c3")
 
 
+def test_an_added_concept_awaits_its_repair_through_other_corrections(ingested):
+    deciding.correct(None, "c3", "activity", [ACT + "publishing"])
+    apply_version(None, stage(ingested, ":publishing", ":publication"))
+    deciding.correct(None, "c3", "activity", [ACT + "ner"])
+    assert [each.code for each in flagged(activities())] == ["publishing"]
+
+
 def test_a_proposal_counts_as_a_use_and_never_gives_a_removed_concept(
     ingested, needs_approval, curator, admin, admin_client
 ):
@@ -121,6 +128,15 @@ def test_a_candidate_that_was_taken_out_stays_out_once_it_is_mapped(ingested):
     deciding.correct(None, "c4", "keyword", [])
     map_to(None, [KEYWORDS + "python"], [ACT + "publishing"])
     assert [ACT + "publishing" in concepts_of(ingested, id) for id in ("c1", "c4")] == [True, False]
+
+
+def test_a_candidate_that_was_taken_out_is_listed_when_a_version_matches_its_value(ingested):
+    deciding.correct(None, "c1", "keyword", [KEYWORDS + "python", KEYWORDS + "topic+model"])
+    apply_version(None, stage(ingested, '"Publishing"@en', '"Publishing"@en ; skos:altLabel "presenting"@en'))
+    [repair] = repairs(list(flagged(activities())))
+    replace_concept(None, repair.concept.uri, [each.uri for each in repair.proposals[0].concepts])
+    assert [ACT + "publishing" in concepts_of(ingested, id) for id in ("c1", "c2")] == [False, True]
+    assert not flagged(activities())
 
 
 def test_a_candidate_that_a_correction_names_is_never_cleared(ingested):
