@@ -34,7 +34,7 @@ _EVIDENCE = (
 
 
 @dataclass(frozen=True)
-class _Sighting:
+class _FieldVersion:
     """A field as one version of a mapping has it. What is not known is None."""
 
     name: str
@@ -54,13 +54,12 @@ def follow_fields(mapping: Mapping, old: MappingSpec, new: MappingSpec) -> None:
 
     A field with decisions is refused if it may have become one of the new fields, and it is unclear which.
     """
-    of_concepts = set(Property.objects.filter(kind=Property.Kind.CONCEPT).values_list("name", flat=True))
-    before, after = _sightings(old, of_concepts), _sightings(new, of_concepts)
+    of_concepts = _concept_properties()
+    before, after = _field_versions(old, of_concepts), _field_versions(new, of_concepts)
     current = {(each.name, each.property) for each in before}
-    stored = mapping.fields.filter(property__name__in=of_concepts).values_list(
-        "name", "property__name", "origin"
-    )
-    earlier = [_Sighting(*row) for row in stored if row[:2] not in current]
+    fields = mapping.fields.filter(property__name__in=of_concepts)
+    stored = fields.values_list("name", "property__name", "origin")
+    earlier = [_FieldVersion(*row) for row in stored if row[:2] not in current]
     earlier += _without_field(mapping, of_concepts)
     decided = _decided(mapping, [each.name for each in (*before, *earlier)])
 
@@ -70,19 +69,9 @@ def follow_fields(mapping: Mapping, old: MappingSpec, new: MappingSpec) -> None:
     pairs = _paired([each for each in earlier if each.name in decided], arriving, [("name", "origin")])
     pairs |= _paired(before, [each for each in after if each not in pairs.values()], _EVIDENCE)
     kept = {pairs[each] for each in before if each in pairs}
-    for lost in (each for each in before if each not in pairs and each.name in decided):
-        rivals = [
-            each.name
-            for each in after
-            if each not in kept and (each.property == lost.property or each.origin == lost.origin)
-        ]
-        if rivals:
-            raise ConflictError(
-                f"The field {lost.name} of {mapping} has decisions of its own, in the table "
-                f"{Table.name_for_field(mapping.name, lost.name)}, and it is unclear whether it has become "
-                f"{' or '.join(rivals)}. To keep them, rename the entry first and change the rest in a "
-                "second step. To set them aside, take the field out first."
-            )
+    for each in before:
+        if each not in pairs and each.name in decided:
+            _require_no_successor(mapping, each, [other for other in after if other not in kept])
     unpaired = [each for each in after if each not in pairs.values()]
     pairs |= _paired([each for each in earlier if each not in pairs], unpaired, _EVIDENCE)
 
@@ -100,11 +89,11 @@ def follow_fields(mapping: Mapping, old: MappingSpec, new: MappingSpec) -> None:
 def adopt_tables(mapping: Mapping, spec: MappingSpec) -> list[str]:
     """Find the field of each table that a loaded history names and the mapping lacks. Gives warnings.
 
-    That is what an entry leaves that was renamed in a project folder which this portal never had as it was.
+    Such a table is left when an entry is renamed in a project folder, and a new portal loads that folder.
     """
-    of_concepts = set(Property.objects.filter(kind=Property.Kind.CONCEPT).values_list("name", flat=True))
+    of_concepts = _concept_properties()
     orphans = [each for each in _without_field(mapping, of_concepts) if not _REMOVED.search(each.name)]
-    fields = _sightings(spec, of_concepts)
+    fields = _field_versions(spec, of_concepts)
     decided = _decided(mapping, [each.name for each in (*orphans, *fields)])
     orphans = [each for each in orphans if each.name in decided]
     pairs = _paired(orphans, [each for each in fields if each.name not in decided], [()])
@@ -118,17 +107,32 @@ def adopt_tables(mapping: Mapping, spec: MappingSpec) -> list[str]:
     ]
 
 
-def _sightings(spec: MappingSpec, properties: Collection[str]) -> list[_Sighting]:
+def _require_no_successor(mapping: Mapping, lost: _FieldVersion, new: list[_FieldVersion]) -> None:
+    if rivals := [each.name for each in new if each.property == lost.property or each.origin == lost.origin]:
+        raise ConflictError(
+            f"The field {lost.name} of {mapping} has decisions of its own, in the table "
+            f"{Table.name_for_field(mapping.name, lost.name)}, and it is unclear whether it has become "
+            f"{' or '.join(rivals)}. To keep them, rename the entry first and change the rest in a "
+            "second step. To set them aside, take the field out first."
+        )
+
+
+def _concept_properties() -> set[str]:
+    """Only their fields have values that tables answer for."""
+    return set(Property.objects.filter(kind=Property.Kind.CONCEPT).values_list("name", flat=True))
+
+
+def _field_versions(spec: MappingSpec, properties: Collection[str]) -> list[_FieldVersion]:
     parts: dict[str, NodeSpec | EdgeSpec] = {**spec.nodes, **spec.named_edges()}
 
-    def sighting(field: FieldSpec) -> _Sighting:
+    def version_of(field: FieldSpec) -> _FieldVersion:
         made = parts[field.entry].model_dump_json(include={"type", "id", "relation", "for_each", "where"})
-        return _Sighting(field.name, field.property, field.value.in_words(), field.entry, made)
+        return _FieldVersion(field.name, field.property, field.value.in_words(), field.entry, made)
 
-    return [sighting(field) for field in spec.field_specs() if field.property in properties]
+    return [version_of(field) for field in spec.field_specs() if field.property in properties]
 
 
-def _without_field(mapping: Mapping, properties: Collection[str]) -> list[_Sighting]:
+def _without_field(mapping: Mapping, properties: Collection[str]) -> list[_FieldVersion]:
     """Fields known only by their table: those of a loaded history, or of a deleted source of this name."""
     prefix = Table.name_for_field(mapping.name, "")
     tables = Table.objects.filter(name__startswith=prefix, property=None).values_list("name", flat=True)
@@ -137,7 +141,7 @@ def _without_field(mapping: Mapping, properties: Collection[str]) -> list[_Sight
     for name in sorted(names - set(mapping.fields.values_list("name", flat=True))):
         plain = re.sub(r"#\d+$", "", _REMOVED.sub("", name))
         if endings := [property for property in properties if plain.endswith(f".{property}")]:
-            found.append(_Sighting(name, max(endings, key=len)))
+            found.append(_FieldVersion(name, max(endings, key=len)))
     return found
 
 
@@ -148,12 +152,12 @@ def _decided(mapping: Mapping, names: Collection[str]) -> set[str]:
 
 
 def _paired(
-    old: list[_Sighting], new: list[_Sighting], evidence: Collection[tuple[str, ...]]
-) -> dict[_Sighting, _Sighting]:
+    old: list[_FieldVersion], new: list[_FieldVersion], evidence: Collection[tuple[str, ...]]
+) -> dict[_FieldVersion, _FieldVersion]:
     """Each old field with the new one that alone has something in common with it, and with no other."""
-    pairs: dict[_Sighting, _Sighting] = {}
+    pairs: dict[_FieldVersion, _FieldVersion] = {}
     for parts in evidence:
-        alike: dict[Hashable, tuple[list[_Sighting], list[_Sighting]]] = defaultdict(lambda: ([], []))
+        alike: dict[Hashable, tuple[list[_FieldVersion], list[_FieldVersion]]] = defaultdict(lambda: ([], []))
         for side, (fields, paired) in enumerate(((old, set(pairs)), (new, set(pairs.values())))):
             for each in fields:
                 if each not in paired and (clue := each.clue(parts)):
@@ -167,7 +171,7 @@ def _removed_name(name: str, taken: Collection[str]) -> str:
     return next(each for each in names if each not in taken)
 
 
-def _rename(mapping: Mapping, names: dict[_Sighting, str]) -> None:
+def _rename(mapping: Mapping, names: dict[_FieldVersion, str]) -> None:
     """Rename them all at once, since two may swap their names."""
     if not names:
         return

@@ -51,7 +51,7 @@ def source_list(request: HttpRequest) -> HttpResponse:
 def overview(request: HttpRequest, name: str) -> HttpResponse:
     source = _named(name)
     fields = shown_fields(source.mapping.fields.all()).select_related("property", "table")
-    covered = coverage(fields)
+    covered, applied = coverage(fields), source.published and source.published.version
     return _page(
         request,
         source,
@@ -60,7 +60,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         candidates=sum(each["candidates"] for each in covered.values()),
         matched=sum(each["matched"] for each in covered.values()),
         values=sum(each["values"] for each in covered.values()),
-        behind=source.published and source.published.version_id != source.mapping.current().pk,
+        behind=bool(applied and applied.text != source.mapping.current().text),
         runs=source.runs.select_related("user").defer("landing")[:LAST_RUNS],
     )
 

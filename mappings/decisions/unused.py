@@ -41,6 +41,7 @@ class UnusedCandidates(Kind):
     """The subject is the candidate's URI. One that is in use again is none of this kind's business."""
 
     dumped_elsewhere = True
+    comes_back = True
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
         rows = unused_candidates().values_list("uri", "vocabulary__code", "key", "label")

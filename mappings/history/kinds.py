@@ -57,6 +57,8 @@ class Kind(ABC):
     """Who may change it, by a decision or by undoing one."""
     reversible: ClassVar[bool] = True
     """Whether a change of it can be undone."""
+    comes_back: ClassVar[bool] = False
+    """Whether a subject that a decision took away may return by itself. That is no obstacle to undoing it."""
     depends_on: ClassVar[frozenset[Sort]] = frozenset()
     """The sorts that `references` can give."""
 

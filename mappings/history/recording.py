@@ -186,7 +186,7 @@ def _reversal(decision: Decision) -> list[Change]:
         kind = kinds.kind(name)
         now = kind.read([change.subject for change in some])
         for change in some:
-            if now.get(change.subject) != change.after:
+            if now.get(change.subject) != change.after and not kind.comes_back:
                 raise ConflictError(
                     f"An import has changed {kind.name(change.subject)} since; undoing would overwrite that."
                 )

@@ -501,6 +501,19 @@ def test_an_undo_brings_back_a_rule_whose_candidate_was_cleared_meanwhile(machin
     assert machine.catalogue.graph().links("a") == {("keyword", "oslo")}
 
 
+def test_clearing_is_undone_although_the_candidate_has_come_and_gone_again(machine):
+    def run_with(keyword):
+        machine.run("one", [Row("a", "2020", [], [keyword], [])])
+
+    run_with("oslo")
+    run_with("maps")
+    clearing = clear_unused(None)
+    run_with("oslo")
+    run_with("maps")
+    undo(None, clearing)
+    assert Concept.objects.keyed(["oslo"]).get().uses == 0
+
+
 @pytest.mark.parametrize(("machine_class", "examples"), [(Interleaving, 12), (OnRecords, 10)])
 def test_any_order_of_events_leaves_what_the_model_says(project, machine_class, examples):
     run_state_machine_as_test(
