@@ -94,11 +94,13 @@ class Cells:
             values = self._with_numbers(self.numbers.str.fullmatch(r"[0-9]{1,4}(\.0)?").to_numpy(dtype=bool))
         results, reasons = convert(values, kind, date_order=settings.date_order)
         if kind == "date" and (spans := spans_among(values, key, settings)).any():
-            return results.mask(spans), reasons.mask(spans, ("'" + values + _AMONG_SPANS).array)
+            return results.mask(spans), reasons.mask(spans, ("'" + values + _AMONG_SPANS).array)  # type: ignore[call-overload]
         return results, reasons
 
     def _with_numbers(self, mask: Mask) -> Texts:
-        return self.values if self.numbers is None else self.values.mask(mask, self.numbers.array)
+        if self.numbers is None:
+            return self.values
+        return self.values.mask(mask, self.numbers.array)  # type: ignore[call-overload]
 
 
 def spans_among(values: Texts, key: Key, settings: Settings) -> Mask:

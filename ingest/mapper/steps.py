@@ -65,7 +65,7 @@ def run_steps(cells: Cells, steps: list[Step], key: Key, settings: Settings) -> 
             current = [_Cell(text, each.number) for each in made if (text := clean(storable(each.text)))]
         return current, reasons
 
-    asked = cells.values if cells.numbers is None else cells.numbers + " " + cells.values.array
+    asked = cells.values if cells.numbers is None else cells.numbers + " " + cells.values.array  # type: ignore[operator]
     results, codes = per_distinct(asked, through)
     made, origins = _spread([[cell.text for cell in result[0]] for result in results], codes)
     numbers = [[cell.number for cell in result[0]] for result in results]

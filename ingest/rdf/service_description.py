@@ -9,7 +9,9 @@ _A = NamedNode("http://www.w3.org/1999/02/22-rdf-syntax-ns#type")
 
 
 def service_description(endpoint: str, syntax: RdfFormat) -> bytes:
-    formats = sorted({each.iri for each in (*TABLE_TYPES.values(), *GRAPH_TYPES.values())})
+    formats = sorted(
+        {each.iri for each in TABLE_TYPES.values()} | {each.iri for each in GRAPH_TYPES.values()}
+    )
     said = [("endpoint", endpoint), ("supportedLanguage", f"{SD}SPARQL11Query")]
     said += [("resultFormat", iri) for iri in formats]
     service = BlankNode("service")

@@ -1,7 +1,7 @@
 """CSV and TSV.
 
 Arrow parses each block of the file that is entirely regular. It neither numbers rows nor minds an
-unclosed quote, so any other block goes row by row through `kgportal.tabular`, which defines the result.
+unclosed quote, so any other block goes row by row through the table reader, which defines the result.
 """
 
 import io

@@ -16,6 +16,7 @@ from typing import BinaryIO, TextIO
 from charset_normalizer import from_bytes
 
 from kgportal.errors import PortalError
+from kgportal.tabular.errors import PlaceError
 
 LONGEST_LINE = 1 << 26
 """In characters. A streamed file is held a line at a time."""
@@ -27,7 +28,7 @@ ENCODING_HELP = "Only if accented letters come out wrong: the file's encoding, s
 _UNICODE = ["utf_8", "utf_16"]
 _BLOCK_BYTES = 1 << 20
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_MARKED_BYTE = re.compile("[\udc00-\udcff]")
+_MARKED_BYTE = re.compile("[\udc80-\udcff]")
 _WORD = re.compile(r"[^\x00-\x2f:-@\[-`{-\x7f]+")
 
 _UTF_8_CHARACTER = re.compile(
@@ -36,11 +37,6 @@ _UTF_8_CHARACTER = re.compile(
 # In Windows-1252, a word's accented last letter and the marks after it (Fuß“, été »), spell one by chance.
 _END_OF_A_WORD = re.compile(
     rb"(?<=[A-Za-z])[\xc8-\xdf\xe0\xe1\xe8-\xed][\x85\x91-\x94\x96\x97\x99\xa0\xab\xae\xbb]+"
-)
-
-codecs.register_error(
-    "kgportal.mark",
-    lambda error: (chr(0xDC00 + error.object[error.start]), error.end),  # type: ignore[attr-defined]
 )
 
 
@@ -162,13 +158,10 @@ def _lines(stream: BinaryIO, encoding: str, errors: str) -> Iterator[TextIO]:
 
 
 def _bad_byte(stream: BinaryIO, encoding: str, setting: str | None) -> PortalError:
-    # Here, since the package of tables imports this module.
-    from kgportal.tabular.errors import PlaceError
-
     name = codecs.lookup(encoding).name.upper().replace("CP125", "Windows-125")
     advice = encoding_advice(setting)
-    # In UTF-16 without a byte order mark, for one, no single byte is at fault.
-    with suppress(UnicodeError), _lines(stream, encoding, "kgportal.mark") as text:
+    # In UTF-16, for one, no single byte is at fault.
+    with suppress(UnicodeError), _lines(stream, encoding, "surrogateescape") as text:
         for number, line in enumerate(text, 1):
             if found := _MARKED_BYTE.search(line):
                 column, byte = found.start(), ord(found[0]) - 0xDC00

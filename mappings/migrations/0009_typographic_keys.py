@@ -1,6 +1,10 @@
 """Keys disregard typography. Rules, candidates and the history keep their stored spellings."""
 
+from typing import Any
+
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 from kgportal.bulk import batched
 from kgportal.text import key_of, plain
@@ -10,7 +14,7 @@ from vocabularies.skos.wording import wording_of
 CODE_TIER = 2
 
 
-def update_keys(apps, schema_editor):
+def update_keys(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     Rule, Term = (apps.get_model("mappings", name) for name in ("Rule", "Term"))
     MatchKey, Wording = (apps.get_model("vocabularies", name) for name in ("MatchKey", "Wording"))
     rules = _rekey(Rule.objects.filter(match="key"), "lookup")
@@ -37,7 +41,7 @@ def update_keys(apps, schema_editor):
         schema_editor.connection.check_constraints()
 
 
-def _rekey(rows, origin):
+def _rekey(rows: Any, origin: str) -> dict[int, str]:
     """Stores the keys that differ from what the column `origin` holds, and gives them by id."""
     found = ((id, old, key_of(old)) for id, old in rows.values_list("id", origin).iterator())
     keys = {id: new for id, old, new in found if new != old}

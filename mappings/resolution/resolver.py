@@ -195,7 +195,7 @@ def _as_candidates(vocabulary: Vocabulary, keys: Keys) -> dict[str, Outcome]:
         # An imported concept may already have the URI that the candidate would get.
         uris = {candidate_uri(namespace, key): key for key in some}
         by_uri = Concept.objects.filter(uri__in=uris).values_list("uri", "id", "status", "deprecated")
-        existing |= {uris[uri]: outcome(*rest) for uri, *rest in by_uri}
+        existing |= {uris[uri]: outcome(id, status, deprecated) for uri, id, status, deprecated in by_uri}
     new = Outcome(State.CANDIDATE, new_in=vocabulary.pk)
     return {
         text: outcome(*keyed[text]) if text in keyed else existing.get(key, new) for text, key in keys.items()

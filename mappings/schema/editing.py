@@ -157,8 +157,8 @@ def _delete(section: str, name: str) -> None:
         elements = [use for use in found if use.kind == "schema" and not use.decision]
         decisions = references.in_words(use for use in found if use not in elements)
         how = " (its nodes merge on it)" if section == "properties" else ""
-        users = ", ".join(filter(None, [*(f"{use}{how}" for use in elements), decisions]))
-        raise ConflictError(f"'{name}' cannot be deleted. It is needed by {users}. It can be made inactive.")
+        needs = ", ".join(filter(None, [*(f"{use}{how}" for use in elements), decisions]))
+        raise ConflictError(f"'{name}' cannot be deleted. It is needed by {needs}. It can be made inactive.")
     try:
         MODELS[section].objects.filter(name=name).delete()
     except ProtectedError as error:

@@ -72,7 +72,7 @@ class MappingSetView(APIView):
             name, data = str(file.name), file.read()
         else:
             raise PortalError("Send the file as the body, or as the multipart field `file`.")
-        metadata = request.FILES["metadata"].read() if "metadata" in request.FILES else b""
+        metadata = beside.read() if (beside := request.FILES.get("metadata")) else b""
         upload = Upload(name, data, given["table"], given["subjects"], metadata, given.get("encoding", ""))
         if given["dry_run"]:
             plan, decision = preview(upload), None
