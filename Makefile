@@ -24,7 +24,7 @@ test: install
 
 # NAMES="ingestion review" runs only those.
 bench: install
-	$(BIN)/python -m compileall -q kgportal vocabularies mappings ingest
+	$(BIN)/python -m compileall -q kgportal vocabularies mappings ingest curation exchange projects
 	$(BIN)/python -m benchmarks $(NAMES)
 
 # A scratch home keeps the checks away from any real portal.

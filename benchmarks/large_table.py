@@ -18,12 +18,12 @@ CONCEPTS = 1000
 
 def run(client: Client, size: int) -> None:
     from kgportal.models import User
-    from mappings.history.recording import undo
+    from mappings.history.log import undo
     from mappings.models import Decision, Table
-    from mappings.tables import editing
+    from mappings.tables import edits
     from mappings.tables.entries import Entry
     from mappings.tables.files import read_table
-    from vocabularies.managing import create_vocabulary
+    from vocabularies.actions import create_vocabulary
 
     vocabulary, _ = create_vocabulary("large", ("large.ttl", generate(CONCEPTS)[1]))
     table = Table.objects.create(name="large")
@@ -31,13 +31,11 @@ def run(client: Client, size: int) -> None:
     data = "\n".join(["value,concept", *(f"value {n},c{n % CONCEPTS}" for n in range(size))]).encode()
     measure(
         f"Import {size:,} rules",
-        lambda: editing.import_entries(
-            user, table, read_table("large.csv", data, [vocabulary.pk]), whole=True
-        ),
+        lambda: edits.import_entries(user, table, read_table("large.csv", data, [vocabulary.pk]), whole=True),
     )
     imported = Decision.objects.get()
     entries = [Entry.of(f"new {n}", "key", []) for n in range(5)]
-    measure("Add a rule", *(partial(editing.put_entry, user, table, entry, "") for entry in entries))
+    measure("Add a rule", *(partial(edits.put_entry, user, table, entry, "") for entry in entries))
     pages = {
         "First page": "/tables/large/",
         "Last page": f"/tables/large/?page={size}",

@@ -36,10 +36,10 @@ def generate(size: int) -> tuple[list[str], bytes]:
 
 
 def run(client: Client, size: int) -> None:
-    from vocabularies.editing import put_state, state_of, with_label
-    from vocabularies.exporting import export_skos
-    from vocabularies.importing import import_skos
-    from vocabularies.managing import save_vocabulary
+    from vocabularies.actions import save_vocabulary
+    from vocabularies.concept_states import put_state, state_of, with_label
+    from vocabularies.exports import export_skos
+    from vocabularies.imports import import_skos
     from vocabularies.matching import match
     from vocabularies.search import search
 

@@ -8,12 +8,12 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from ingest.models import Run, Source
-from ingest.runs import queueing
-from ingest.sources import editing
+from ingest.runs import queue
 from kgportal.accounts.roles import user_of
 from kgportal.admin import ReadOnlyAdmin
 from kgportal.errors import PortalError
 from kgportal.models import User
+from projects.sources import edits
 
 
 class ActionsOnly(ReadOnlyAdmin):
@@ -45,15 +45,15 @@ class SourceAdmin(ActionsOnly):
 
     @admin.action(description="Run")
     def run(self, request: HttpRequest, sources: QuerySet[Source]) -> None:
-        self.apply(request, sources, queueing.start)
+        self.apply(request, sources, queue.start)
 
     @admin.action(description="Enable")
     def enable(self, request: HttpRequest, sources: QuerySet[Source]) -> None:
-        self.apply(request, sources, lambda user, source: editing.change(user, source, {"enabled": True}))
+        self.apply(request, sources, lambda user, source: edits.change(user, source, {"enabled": True}))
 
     @admin.action(description="Disable")
     def disable(self, request: HttpRequest, sources: QuerySet[Source]) -> None:
-        self.apply(request, sources, lambda user, source: editing.change(user, source, {"enabled": False}))
+        self.apply(request, sources, lambda user, source: edits.change(user, source, {"enabled": False}))
 
 
 @admin.register(Run)
@@ -66,4 +66,4 @@ class RunAdmin(ActionsOnly):
 
     @admin.action(description="Cancel")
     def cancel(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
-        self.apply(request, runs, queueing.cancel)
+        self.apply(request, runs, queue.cancel)

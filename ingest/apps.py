@@ -9,9 +9,8 @@ class IngestConfig(AppConfig):
     def ready(self) -> None:
         from mappings.history import kinds
 
-        kinds.register("record", "ingest.graph.history.RecordRulings")
-        kinds.register("merge_value", "ingest.graph.merge_rulings.MergeRulings")
-        kinds.register("edge", "ingest.graph.edge_rulings.EdgeRulings")
-        # Every command loads these, so they import what is heavy only when a signal comes.
-        for package in ("marketplace", "rdf", "runs"):
-            import_module(f"ingest.{package}.receivers")
+        kinds.register("record", "curation.records.override_changes.RecordRulings")
+        kinds.register("merge_value", "curation.records.merge_changes.MergeRulings")
+        kinds.register("edge", "curation.records.edge_changes.EdgeRulings")
+        # Every command loads it, so it imports what is heavy only when a signal comes.
+        import_module("ingest.runs.receivers")

@@ -2,4 +2,4 @@
 
 __version__ = "0.2.0"
 
-APPS = ("kgportal", "vocabularies", "mappings", "ingest")
+APPS = ("kgportal", "vocabularies", "mappings", "ingest", "curation", "exchange", "projects")

@@ -2,7 +2,8 @@ from django.apps import AppConfig
 from django.contrib.admin import apps
 from django.db.backends.signals import connection_created
 
-from kgportal import bulk, privacy, turnstile
+from kgportal import privacy
+from kgportal.db import bulk, write_queue
 
 
 class PortalConfig(AppConfig):
@@ -10,7 +11,7 @@ class PortalConfig(AppConfig):
 
     def ready(self) -> None:
         privacy.protect_home()
-        connection_created.connect(turnstile.install)
+        connection_created.connect(write_queue.install)
         connection_created.connect(bulk.without_jit)
 
 

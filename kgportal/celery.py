@@ -5,9 +5,13 @@ quick task never waits behind an ingestion.
 """
 
 import os
+from pathlib import Path
 
 from celery import Celery
+from django.apps import apps
 from kombu.transport import TRANSPORT_ALIASES
+
+from kgportal import APPS
 
 LONG = "long"
 QUICK = "quick"
@@ -20,4 +24,15 @@ TRANSPORT_ALIASES["sqla"] = "kgportal.serving.broker:Transport"
 
 app = Celery("kgportal", task_default_queue=LONG)
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.autodiscover_tasks()
+
+
+def _packages_with_tasks() -> list[str]:
+    folders = [Path(apps.get_app_config(name).path) for name in APPS]
+    return [
+        ".".join(file.relative_to(each.parent).parts[:-1])
+        for each in folders
+        for file in each.rglob("tasks.py")
+    ]
+
+
+app.autodiscover_tasks(_packages_with_tasks)

@@ -21,8 +21,8 @@ from django.core.management import BaseCommand, CommandError, load_command_class
 from django.db import DatabaseError, InterfaceError, OperationalError, connections
 
 from kgportal import APPS, __version__
+from kgportal.db.upgrade import migrate_if_needed
 from kgportal.errors import PortalError, did_you_mean
-from kgportal.upgrade import migrate_if_needed
 
 DJANGO_OPTIONS = {"--version", "--verbosity", "--settings", "--pythonpath", "--no-color", "--force-color"}
 USAGE = "usage: kgportal COMMAND [options]"

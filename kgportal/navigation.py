@@ -22,29 +22,29 @@ class Entry:
 
 SECTIONS = {
     "Curate": [
-        Entry("Dashboard", "ingest:dashboard", "dashboard"),
-        Entry("Review", "ingest:review", "review"),
-        Entry("Records", "ingest:records", "records"),
+        Entry("Dashboard", "projects:dashboard", "dashboard"),
+        Entry("Review", "curation:review", "review"),
+        Entry("Records", "curation:records", "records"),
         Entry("History", "mappings:history", "history"),
     ],
     "Configure": [
-        Entry("Sources", "ingest:sources", "sources", also=("/runs/",)),
+        Entry("Sources", "projects:sources", "sources", also=("/runs/",)),
         Entry("Tables", "mappings:tables", "tables"),
         Entry("Vocabularies", "vocabularies:list", "vocabularies", also=("/concepts/",)),
         Entry("Schema", "mappings:schema", "schema"),
     ],
     "Publish": [
-        Entry("Graph", "ingest:graph", "graph"),
-        Entry("Pipeline", "ingest:pipeline", "play"),
-        Entry("Exports", "ingest:exports", "download"),
+        Entry("Graph", "curation:graph", "graph"),
+        Entry("Pipeline", "projects:pipeline", "play"),
+        Entry("Exports", "exchange:exports", "download"),
         Entry("Marketplace", "marketplace:targets", "external"),
-        Entry("Named graphs", "ingest:graphs", "upload"),
-        Entry("SPARQL", "ingest:query", "search"),
+        Entry("Named graphs", "exchange:graphs", "upload"),
+        Entry("SPARQL", "exchange:query", "search"),
     ],
     "Portal": [
         Entry("API", "api-docs", "api"),
         Entry("Accounts", "accounts:list", "accounts", Role.ADMIN),
-        Entry("Status", "ingest:status", "check", Role.ADMIN),
+        Entry("Status", "projects:status", "check", Role.ADMIN),
         Entry("Django admin", "admin:index", "settings", Role.CURATOR),
     ],
 }

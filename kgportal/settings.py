@@ -62,23 +62,23 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "kgportal.monitoring.requests.Measured",
-    "kgportal.middleware.ContentSecurityPolicy",
-    "kgportal.middleware.LimitedWait",
+    "kgportal.web.middleware.ContentSecurityPolicy",
+    "kgportal.web.middleware.LimitedWait",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "kgportal.middleware.Common",
-    "kgportal.accounts.allowances.SizeLimit",
-    "kgportal.unsaved.UnsavedForms",
+    "kgportal.web.middleware.Common",
+    "kgportal.accounts.limits.SizeLimit",
+    "kgportal.web.unsaved_forms.UnsavedForms",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "kgportal.accounts.allowances.RateLimit",
-    "kgportal.middleware.UserErrors",
-    "kgportal.middleware.HtmxMessages",
+    "kgportal.accounts.limits.RateLimit",
+    "kgportal.web.middleware.UserErrors",
+    "kgportal.web.middleware.HtmxMessages",
     "kgportal.accounts.middleware.LoginRequired",
     "axes.middleware.AxesMiddleware",
-    "ingest.rdf.middleware.OwnIris",
+    "exchange.sparql.middleware.OwnIris",
 ]
 TEMPLATES = [
     {
@@ -96,8 +96,8 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "kgportal.forms.Renderer"
-CSRF_FAILURE_VIEW = "kgportal.error_pages.stale_form"
+FORM_RENDERER = "kgportal.web.forms.Renderer"
+CSRF_FAILURE_VIEW = "kgportal.web.error_pages.stale_form"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
@@ -111,13 +111,13 @@ KGPORTAL_IMPORT_MAX_MB = env.number("KGPORTAL_IMPORT_MAX_MB", 256)
 KGPORTAL_UPLOAD_MAX_MB = env.number("KGPORTAL_UPLOAD_MAX_MB", 2048)
 # These routes write their files straight to disk, so the larger limit holds for them.
 KGPORTAL_STREAMED_UPLOADS = [
-    "ingest:draft-input",
-    "ingest:named-graph",
-    "ingest:source-new",
-    "ingest:source-upload",
-    "ingest-api:source-upload",
-    "ingest-api:submission-list",
-    "ingest-api:upload-list",
+    "projects:draft-input",
+    "exchange:named-graph",
+    "projects:source-new",
+    "projects:source-upload",
+    "projects-api:source-upload",
+    "exchange-api:submission-list",
+    "projects-api:upload-list",
 ]
 # Seconds for SQLite's write lock. With one more attempt, it stays under the minute that proxies allow.
 KGPORTAL_LOCK_WAIT = 45
@@ -190,7 +190,7 @@ AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = False
 AXES_VERBOSE = False
-AXES_CLIENT_IP_CALLABLE = "kgportal.accounts.allowances.client_address"
+AXES_CLIENT_IP_CALLABLE = "kgportal.accounts.limits.client_address"
 
 KGPORTAL_OIDC_ISSUER = env.secure_url("KGPORTAL_OIDC_ISSUER")
 KGPORTAL_OIDC_CLIENT_ID = env.needed_by("KGPORTAL_OIDC_ISSUER", "KGPORTAL_OIDC_CLIENT_ID")

@@ -5,7 +5,8 @@ from django.contrib import admin
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 
-from kgportal import error_pages, views
+from kgportal import views
+from kgportal.web import error_pages
 
 admin.autodiscover()
 # Roles take the place of groups, and schedules are edited with their sources.
@@ -25,15 +26,22 @@ urlpatterns = [
     path("api/v1/docs/", views.api_docs, name="api-docs"),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("api/v1/", include("vocabularies.api.urls")),
-    path("api/v1/", include("mappings.api.urls")),
-    path("api/v1/", include("ingest.api.urls")),
+    path("api/v1/", include("mappings.api_urls")),
+    path("api/v1/", include("ingest.api_urls")),
+    path("api/v1/", include("curation.api_urls")),
+    path("api/v1/", include("exchange.api_urls")),
+    path("api/v1/", include("projects.api_urls")),
     path("", include("vocabularies.skosmos.urls")),
-    path("", include("mappings.reconciliation.urls")),
-    path("", include("mappings.sssom.urls")),
-    path("", include("ingest.marketplace.urls")),
+    path("", include("exchange.reconciliation.urls")),
+    path("", include("exchange.sssom.urls")),
+    path("", include("exchange.marketplace.urls")),
     path("", include("vocabularies.urls")),
     path("", include("mappings.urls")),
+    # `exchange` is before `projects`, whose page of a source would take a named graph's address.
+    path("", include("exchange.urls")),
     path("", include("ingest.urls")),
+    path("", include("curation.urls")),
+    path("", include("projects.urls")),
 ]
 
 handler400 = error_pages.bad_request

@@ -15,7 +15,7 @@ from kgportal.errors import PortalError
 from kgportal.models import Role
 from mappings.decisions.choice import Choice
 from mappings.decisions.verdicts import Action, Verdict, take
-from mappings.history import recording
+from mappings.history import log
 from mappings.models import Candidate, Decision
 from vocabularies.lookup import find_concept
 from vocabularies.models import Vocabulary
@@ -105,7 +105,7 @@ class DecisionAdmin(DecidingAdmin):
 
     @admin.action(description="Undo", permissions=["decide"])
     def undo(self, request: HttpRequest, chosen: QuerySet[Decision]) -> None:
-        self.report(request, lambda: recording.undo_all(user_of(request), chosen, _note(request)))
+        self.report(request, lambda: log.undo_all(user_of(request), chosen, _note(request)))
 
 
 def _uris(request: HttpRequest, chosen: QuerySet[Candidate]) -> list[str]:

@@ -8,8 +8,8 @@ class MappingsConfig(AppConfig):
     def ready(self) -> None:
         from mappings.builtins import create_builtins
         from mappings.history import kinds
-        from mappings.resolution.refreshing import on_concepts_changed
-        from mappings.resolution.upgrading import resolve_pending
+        from mappings.resolution.pending_terms import resolve_pending
+        from mappings.resolution.refresh import on_concepts_changed
         from mappings.updates.receivers import protect_vocabulary
         from vocabularies.signals import concepts_changed, vocabulary_deleting
 
@@ -21,9 +21,9 @@ class MappingsConfig(AppConfig):
         kinds.register("rule", "mappings.tables.entries.Entries")
         kinds.register("nomination", "mappings.decisions.nominations.Nominations")
         kinds.register("unused candidate", "mappings.decisions.unused.UnusedCandidates")
-        kinds.register("table", "mappings.tables.managing.Tables")
-        kinds.register("schema", "mappings.schema.editing.Elements")
+        kinds.register("table", "mappings.tables.named_tables.Tables")
+        kinds.register("schema", "mappings.schema.edits.Elements")
         kinds.register("project", "mappings.schema.settings.Settings")
         kinds.register("approval", "mappings.history.proposals.Approval")
-        kinds.register("attribution", "mappings.sssom.attribution.Attributions")
+        kinds.register("attribution", "exchange.sssom.attribution.Attributions")
         kinds.register("deletion", "mappings.history.deletions.Deletions")

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from itertools import product
 
-from kgportal.documents import Path, Problem
 from kgportal.errors import did_you_mean
+from kgportal.formats.documents import Path, Problem
 from mappings.language.spec import EdgeSpec, End, FieldSpec, MappingSpec, NodeSpec, Placed, Value
 from mappings.models import NodeType, Rule, Table
 from mappings.models.schema import SchemaElement
-from mappings.schema.reading import Schema
+from mappings.schema_cache import Schema
 from vocabularies.models import Vocabulary
 
 CONCEPT_OPTIONS = ("table", "unmatched", "language")

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from mappings.language.steps.base import Replacements
 from mappings.models import Mapping, Rule, Table
-from mappings.saving import spec_of
+from mappings.versions import spec_of
 
 
 def read_replacements(names: Collection[str]) -> dict[str, Replacements]:

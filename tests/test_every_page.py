@@ -44,7 +44,7 @@ def crawl(client, *starts):
 
 def test_no_link_leads_a_role_to_a_refusal(demo, viewer, curator):
     read, curated = crawl(client_of(viewer), "/"), crawl(client_of(curator), "/")
-    assert {"ingest:record", "ingest:run-log", "mappings:decision"} < read.keys() < curated.keys()
+    assert {"curation:record", "ingest:run-log", "mappings:decision"} < read.keys() < curated.keys()
 
 
 def test_each_page_is_accessible_and_fits_a_phone(demo, admin, page_as, axe):
@@ -52,7 +52,7 @@ def test_each_page_is_accessible_and_fits_a_phone(demo, admin, page_as, axe):
     draft = client.post("/sources/courses/edit/", {"step": "mapping"}).url
     steps = [urljoin(draft, f"../{step}/") for step in ("preview", "mapping", "yaml", "try")]
     pages = crawl(client, "/", *steps)
-    assert {"ingest:record", "vocabularies:concept", "api-docs"} < pages.keys()
+    assert {"curation:record", "vocabularies:concept", "api-docs"} < pages.keys()
     page = page_as(admin, viewport={"width": 375, "height": 800}, color_scheme="dark")
     for address in pages.values():
         page.goto(address)

@@ -5,8 +5,8 @@ from django.http import HttpRequest
 
 from kgportal.admin import PortalAdmin
 from kgportal.models import Role
+from vocabularies.actions import save_vocabulary
 from vocabularies.forms import SettingsForm
-from vocabularies.managing import save_vocabulary
 from vocabularies.models import Vocabulary
 
 

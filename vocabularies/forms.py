@@ -5,8 +5,8 @@ from django import forms
 from django.utils.text import slugify
 
 from kgportal.errors import PortalError
-from kgportal.forms import EncodingField
-from vocabularies.managing import check_settings
+from kgportal.web.forms import EncodingField
+from vocabularies.actions import check_settings
 from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
 
 _FILE_HELP = (

@@ -6,7 +6,7 @@ from urllib.parse import unquote_plus
 
 from django.db.models import Q
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.text import clean, key_of, spelling_of
 from vocabularies.matching import hits_by_key, match

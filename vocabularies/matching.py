@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from kgportal.text import clean, key_of
 from vocabularies.models import MatchKey
 from vocabularies.skos.tiers import Hit, Match, decide

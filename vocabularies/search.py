@@ -9,7 +9,7 @@ from django.db.models.functions import Length
 from kgportal.text import clean, key_of, spelling_of
 from vocabularies.models import Concept, MatchKey, Wording
 from vocabularies.skos.data import ConceptData
-from vocabularies.skos.wording import loose, names_of
+from vocabularies.skos.search_keys import loose, names_of
 
 EXACT, PREFIX, WORDS, SUBSTRING = range(4)
 

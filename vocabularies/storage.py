@@ -8,13 +8,13 @@ from typing import Any
 from django.db import connection
 from django.db.models import F, QuerySet
 
-from kgportal import bulk
+from kgportal.db import bulk
 from kgportal.text import key_of
 from vocabularies.models import Concept, MatchKey, Vocabulary, Wording
 from vocabularies.signals import concepts_changed
 from vocabularies.skos.data import ACTIVE, ConceptData
+from vocabularies.skos.search_keys import wording_of
 from vocabularies.skos.tiers import entries_of
-from vocabularies.skos.wording import wording_of
 
 Parent = Concept.broader.through
 

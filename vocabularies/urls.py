@@ -1,17 +1,17 @@
 from django.urls import path
 
-from vocabularies.views import browsing, concepts, managing
+from vocabularies.views import actions, concepts, pages
 
 app_name = "vocabularies"
 urlpatterns = [
-    path("vocabularies/", browsing.vocabularies, name="list"),
+    path("vocabularies/", pages.vocabularies, name="list"),
     # No code starts with a hyphen.
-    path("vocabularies/-/new/", managing.new, name="new"),
-    path("vocabularies/<str:code>/", browsing.vocabulary, name="detail"),
-    path("vocabularies/<str:code>/export/", browsing.export, name="export"),
-    path("vocabularies/<str:code>/version/", managing.version, name="version"),
-    path("vocabularies/<str:code>/settings/", managing.settings, name="settings"),
-    path("vocabularies/<str:code>/delete/", managing.delete, name="delete"),
+    path("vocabularies/-/new/", actions.new, name="new"),
+    path("vocabularies/<str:code>/", pages.vocabulary, name="detail"),
+    path("vocabularies/<str:code>/export/", pages.export, name="export"),
+    path("vocabularies/<str:code>/version/", actions.version, name="version"),
+    path("vocabularies/<str:code>/settings/", actions.settings, name="settings"),
+    path("vocabularies/<str:code>/delete/", actions.delete, name="delete"),
     path("concepts/", concepts.find, name="search"),
     path("concepts/options/", concepts.options, name="options"),
     path("concepts/<int:pk>/", concepts.concept, name="concept"),

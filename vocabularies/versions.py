@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
 from vocabularies import storage
 from vocabularies.models import Concept, Vocabulary

@@ -8,8 +8,8 @@ import numpy as np
 from rapidfuzz import fuzz, process, utils
 
 from vocabularies.similarity.entries import Entry
-from vocabularies.similarity.meanings import Meanings
 from vocabularies.similarity.segment import Segment
+from vocabularies.similarity.vectors import Meanings
 
 Scorer = Callable[[str], np.ndarray]
 

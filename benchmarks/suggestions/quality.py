@@ -22,12 +22,12 @@ from benchmarks.suggestions import baselines
 from kgportal.text import key_of
 from vocabularies.similarity.encoder import Encoder
 from vocabularies.similarity.entries import LIKELY, POSSIBLE, STRONG, Entry, Hit, Kind, entries_of
+from vocabularies.similarity.incremental_index import Shelf
 from vocabularies.similarity.index import ANYWHERE, Aim, Index
-from vocabularies.similarity.meanings import Meanings
-from vocabularies.similarity.shelf import Shelf
 from vocabularies.similarity.variants import variant_key
+from vocabularies.similarity.vectors import Meanings
 from vocabularies.skos.data import code_of
-from vocabularies.skos.reading import read_skos
+from vocabularies.skos.reader import read_skos
 
 AIMS = {"activity": Aim(["tadirah2"]), "language": Aim(["iso-639-3"]), "keyword": ANYWHERE}
 BASELINE_MODEL = "Xenova/all-MiniLM-L6-v2"

@@ -71,7 +71,7 @@ def measure(concepts: int, model: str) -> float:
     from mappings.decisions.choice import Choice, settle
     from mappings.models import Rule, Table
     from mappings.suggestions import Ask, best_scores, notice, suggest, suggest_many
-    from vocabularies.importing import import_skos
+    from vocabularies.imports import import_skos
     from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
     from vocabularies.similarity.variants import clusters
 

@@ -11,8 +11,8 @@ from django.conf import settings
 
 from ingest import landing
 from ingest.fetchers.base import FetchContext, Fetched, Fetcher
-from ingest.fetchers.exclusion import excluded
 from ingest.fetchers.spec import FetchSpec
+from ingest.readers.exclusion import excluded
 from kgportal.errors import PortalError, did_you_mean
 
 WILDCARD = re.compile(r"[*?\[]")

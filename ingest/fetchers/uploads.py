@@ -2,8 +2,8 @@
 
 from ingest import landing
 from ingest.fetchers.base import FetchContext, Fetched, Fetcher, Landed
-from ingest.fetchers.exclusion import excluded
 from ingest.fetchers.spec import FetchSpec
+from ingest.readers.exclusion import excluded
 
 
 class UploadFetcher(Fetcher):

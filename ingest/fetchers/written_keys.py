@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import unquote_plus
 
 from ingest.fetchers.spec import ENV
-from kgportal.documents import Path, Problem, ProblemsError
+from kgportal.formats.documents import Path, Problem, ProblemsError
 from kgportal.outbound import keys
 from kgportal.outbound.addresses import without_parameters
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from django.db.models import QuerySet
 
 from ingest.graph.fusion import Fusion, Node
-from ingest.graph.rulings import Correction
-from kgportal.bulk import batched
+from ingest.graph.overrides import Correction
+from kgportal.db.bulk import batched
 from mappings.models import Link
 from vocabularies.models import Concept
 

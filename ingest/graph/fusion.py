@@ -14,11 +14,11 @@ from django.db import connection
 from django.db.models import F, QuerySet
 from django.db.models.functions import Collate
 
-from ingest.graph.rulings import Correction, Rulings
-from ingest.graph.spill import sorted_on_disk
+from ingest.graph.external_sort import sorted_on_disk
+from ingest.graph.overrides import Correction, Rulings
 from ingest.models import EdgeRuling, MergeRuling, Source, Statement
 from mappings.models import NAME, EdgeEntry, Field, NodeEntry, Property
-from mappings.schema.reading import Schema
+from mappings.schema_cache import Schema
 
 FUSION_REVISION = 2
 """Raise it when a release fuses or merges the same statements differently, to rebuild both indexes."""

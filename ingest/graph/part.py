@@ -9,16 +9,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ingest.graph.concepts import ConceptLinks
-from ingest.graph.ends import MATCH, Finder, Reference, references
+from ingest.graph.edge_ends import MATCH, Finder, Reference, references
+from ingest.graph.edge_matches import match_shapes, match_texts
 from ingest.graph.fusion import Fusion, Merges, Node
 from ingest.graph.index import fulltext, tokens
 from ingest.graph.index.stamps import has_present_stamp, is_current
-from ingest.graph.matching import match_shapes, match_texts
-from ingest.graph.merging import all_merges, merge_rules, merges_around
+from ingest.graph.merges import all_merges, merge_rules, merges_around
 from ingest.graph.whole import FusedEdge, Picks, fuse_edges, picks_of
 from ingest.models import Edge, Statement
 from ingest.models.search import Listing
-from kgportal.bulk import batched, each_of
+from kgportal.db.bulk import batched, each_of
 from mappings.models import EdgeEntry, Link, NodeType
 
 

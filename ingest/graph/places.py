@@ -15,7 +15,7 @@ from django.db.models.functions import Coalesce
 
 from ingest.models import Placement, Record, Run
 from ingest.models.graph import BLOCK_BITS
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 
 
 class Place(NamedTuple):

@@ -14,10 +14,10 @@ from typing import NamedTuple
 from django.db.models import Q
 
 from ingest.graph.concepts import ConceptLinks
-from ingest.graph.ends import Finder, references, referring
+from ingest.graph.edge_ends import Finder, references, referring
+from ingest.graph.external_sort import sorted_on_disk
 from ingest.graph.fusion import Fusion, Merges, Node, Values, by_code_point
-from ingest.graph.merging import all_merges
-from ingest.graph.spill import sorted_on_disk
+from ingest.graph.merges import all_merges
 from ingest.models import Edge, EdgeRuling, Statement
 from mappings.models import Link, Relation
 

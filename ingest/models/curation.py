@@ -17,7 +17,7 @@ class Ruling(models.Model):
     aspect = models.CharField(max_length=10, choices=Aspect)
     node = models.TextField(help_text="An id as sources state it.")
     property = models.CharField(max_length=200, blank=True)
-    state = models.JSONField(help_text="See ingest.graph.rulings.")
+    state = models.JSONField(help_text="See ingest.graph.overrides.")
     decision = models.ForeignKey(Decision, models.SET_NULL, null=True, blank=True, related_name="+")
 
     class Meta:

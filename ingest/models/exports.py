@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from ingest.exports.registry import FORMATS
+from exchange.exports.registry import FORMATS
 from ingest.models.runs import Run
 from kgportal.wording import counted
 
@@ -87,7 +87,7 @@ class PipelineRun(models.Model):
         return f"Pipeline run {self.pk}"
 
     def get_absolute_url(self) -> str:
-        return reverse("ingest:pipeline-run", args=[self.pk])
+        return reverse("projects:pipeline-run", args=[self.pk])
 
     @property
     def active(self) -> bool:

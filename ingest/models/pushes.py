@@ -160,7 +160,7 @@ class Delivery(models.Model):
     remote_source = models.BigIntegerField()
     category = models.CharField(max_length=20, choices=Category)
     persistent_id = models.TextField(blank=True, help_text="Empty until the item is known to exist.")
-    sent = models.JSONField(default=dict, help_text="A `Base` of ingest.marketplace.pushing.merging.")
+    sent = models.JSONField(default=dict, help_text="A `Base` of exchange.marketplace.client.merges.")
     pending = models.JSONField(null=True, blank=True, help_text="The same, of a write with no answer yet.")
 
     class Meta:

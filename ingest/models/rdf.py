@@ -35,7 +35,7 @@ class NamedGraph(models.Model):
         return self.iri
 
     def get_absolute_url(self) -> str:
-        return reverse("ingest:named-graph", args=[self.pk])
+        return reverse("exchange:named-graph", args=[self.pk])
 
 
 class SubmissionQuerySet(models.QuerySet["Submission"]):

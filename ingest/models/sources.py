@@ -52,7 +52,7 @@ class Source(models.Model):
         return self.title or self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("ingest:source", args=[self.name])
+        return reverse("projects:source", args=[self.name])
 
 
 class Draft(models.Model):

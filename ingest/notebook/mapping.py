@@ -44,7 +44,7 @@ def map_frame(
     `mapping` holds `nodes` and `edges`, as a source does. `project` is what `project.yaml` would hold;
     `types`, `properties` or `relations` that it lacks are taken from the mapping.
     """
-    from kgportal.documents import to_yaml
+    from kgportal.formats.documents import to_yaml
 
     if any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
@@ -92,7 +92,7 @@ def _empty_home() -> "tempfile.TemporaryDirectory[str]":
 
 
 def _read(definition: Definition, noun: str) -> dict[str, Any]:
-    from kgportal.documents import Document
+    from kgportal.formats.documents import Document
 
     if isinstance(definition, os.PathLike):
         definition = Path(definition).read_text(encoding="utf-8-sig")
@@ -118,7 +118,7 @@ def _with_full_paths(project: dict[str, Any], given: Definition | None) -> dict[
 
 def _implied(source: dict[str, Any], frame: "pd.DataFrame") -> dict[str, Any]:
     """The schema that a mapping uses. A column taken as it is lends its type; a split one is many-valued."""
-    from kgportal.documents import Document, to_yaml
+    from kgportal.formats.documents import Document, to_yaml
     from mappings.language.spec import MappingSpec
 
     written = {key: source[key] for key in MappingSpec.model_fields if key in source}

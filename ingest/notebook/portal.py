@@ -58,12 +58,12 @@ class Portal:
         return self.call("export", format, _absolute(folder), candidates, force)
 
     def call(self, action: str, *arguments: Any) -> Any:
-        """Run a function of `ingest.notebook.actions` on this portal."""
+        """Run a function of `projects.notebook.actions` on this portal."""
         path = [str(Path(__file__).resolve().parents[2]), self.environment.get("PYTHONPATH")]
         own = {"KGPORTAL_HOME": str(self.home), "PYTHONPATH": os.pathsep.join(filter(None, path))}
         with tempfile.NamedTemporaryFile() as reply:
             ended = subprocess.run(
-                [sys.executable, "-P", "-m", "ingest.notebook.serving", reply.name],
+                [sys.executable, "-P", "-m", "projects.notebook.server", reply.name],
                 input=pickle.dumps((action, arguments)),
                 env=self.environment | own,
                 stderr=subprocess.PIPE,

@@ -18,11 +18,11 @@ from pyarrow import csv
 from ingest.readers.base import Reader, Reading, batch_of
 from ingest.readers.tables import TEXT, Table, options_of, readings_of
 from kgportal.errors import PortalError
-from kgportal.tabular.delimited import Dialect, hides_cells, split_rows
-from kgportal.tabular.files import text_table
-from kgportal.tabular.layout import Row, is_blank
-from kgportal.tabular.scanning import Scanner
-from kgportal.tabular.totals import looks_like_total
+from kgportal.formats.tables.delimited import Dialect, hides_cells, split_rows
+from kgportal.formats.tables.files import text_table
+from kgportal.formats.tables.layout import Row, is_blank
+from kgportal.formats.tables.scanner import Scanner
+from kgportal.formats.tables.totals import looks_like_total
 
 BLOCK_CHARACTERS = 1 << 20
 _LINES_TO_CLOSE_A_QUOTE = 1000

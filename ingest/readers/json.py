@@ -7,8 +7,8 @@ from typing import Any, BinaryIO
 from ingest.readers.base import BATCH_SIZE, BadRecord, Reader, Reading, batch_of
 from ingest.readers.objects import Objects, gather, object_batches, select
 from kgportal.errors import PortalError
+from kgportal.formats.errors import PlaceError
 from kgportal.formats.text import decode, open_text
-from kgportal.tabular.errors import PlaceError
 
 
 class _Written(float):

@@ -9,7 +9,7 @@ from ingest.readers.spec import ReadSpec
 from ingest.readers.xml import digest, parse_xml
 from ingest.readers.xpaths import reaches_outside
 from kgportal.errors import PortalError
-from kgportal.tabular.errors import naming
+from kgportal.formats.errors import naming
 
 NAMESPACES = {
     "oai": "http://www.openarchives.org/OAI/2.0/",

@@ -19,9 +19,9 @@ from ingest.readers.base import BATCH_SIZE, Reader, Reading, Records, Remark, ba
 from ingest.readers.objects import Numeral, Objects
 from ingest.readers.tables import BATCH_BYTES, TEXT, Table
 from kgportal.errors import PortalError
+from kgportal.formats.tables.cells import cell_text
+from kgportal.formats.tables.layout import column_key
 from kgportal.formats.text import storable
-from kgportal.tabular.cells import cell_text
-from kgportal.tabular.layout import column_key
 
 _BYTES_PER_VALUE = 8
 _ROWS_TO_MEASURE = 64

@@ -10,17 +10,17 @@ from lxml import etree
 from ingest.readers.archives import MAX_UNPACKED_BYTES, Unpacker, explained
 from ingest.readers.base import InputFile
 from ingest.readers.elements import lineage, name_in_path
+from ingest.readers.files import reason_to_skip
 from ingest.readers.json import parse_json
 from ingest.readers.objects import MAX_DEPTH, path_step
-from ingest.readers.reading import reason_to_skip
 from ingest.readers.registry import format_named, format_of
 from ingest.readers.spec import ReadSpec
 from ingest.readers.xml import parse_xml
 from ingest.readers.yaml import parse_yaml
 from kgportal.errors import PortalError
+from kgportal.formats.errors import naming
+from kgportal.formats.tables.workbooks import Workbook, is_workbook
 from kgportal.formats.text import decode
-from kgportal.tabular.errors import naming
-from kgportal.tabular.workbooks import Workbook, is_workbook
 
 MAX_PROPOSALS = 8
 

@@ -16,10 +16,10 @@ from rdflib.plugins.sparql.sparql import Query
 from ingest.readers.base import BATCH_SIZE, Batch, batch_of
 from ingest.readers.individuals import is_number
 from ingest.readers.tables import Table
-from kgportal.apart import apart
 from kgportal.errors import PortalError
+from kgportal.formats.tables.cells import Number
 from kgportal.formats.text import storable
-from kgportal.tabular.cells import Number
+from kgportal.subprocess_limits import apart
 
 SECONDS = 300
 MEGABYTES = 4096

@@ -20,10 +20,10 @@ from ingest.readers.base import (
     Remark,
     batch_of,
 )
-from kgportal.tabular.cells import Number
-from kgportal.tabular.files import Options
-from kgportal.tabular.layout import Headings, Layout, Row, column_key, placeholder
-from kgportal.tabular.scanning import Found, Note
+from kgportal.formats.tables.cells import Number
+from kgportal.formats.tables.files import Options
+from kgportal.formats.tables.layout import Headings, Layout, Row, column_key, placeholder
+from kgportal.formats.tables.scanner import Found, Note
 
 TEXT = pa.large_string()
 BATCH_BYTES = 1 << 25

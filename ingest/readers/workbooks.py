@@ -8,8 +8,8 @@ from ingest.readers.base import Reader, Reading, Remark
 from ingest.readers.delimited import DelimitedReader
 from ingest.readers.tables import options_of, readings_of
 from kgportal.errors import PortalError
-from kgportal.tabular.files import choose_sheets, naming_sheet, sheet_table
-from kgportal.tabular.workbooks import Workbook, is_workbook
+from kgportal.formats.tables.files import choose_sheets, naming_sheet, sheet_table
+from kgportal.formats.tables.workbooks import Workbook, is_workbook
 
 SHEET_MARK = "#"
 """A sheet after the first goes by `FILE#SHEET`, so that a file's name and a row still tell one record."""

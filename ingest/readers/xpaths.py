@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 
 from lxml import etree
 
-from kgportal.apart import LimitError, apart
 from kgportal.cancellation import stop_if_cancelled
 from kgportal.errors import PortalError
+from kgportal.subprocess_limits import LimitError, apart
 
 # The limits are for one column of one batch of records. Each grows with the size of those records.
 SECONDS = 10

@@ -9,9 +9,9 @@ import yaml
 from ingest.readers.base import Reader, Reading, Remark
 from ingest.readers.objects import Numeral, gather, object_batches, select
 from kgportal.errors import PortalError
+from kgportal.formats.errors import PlaceError
 from kgportal.formats.json_paths import flatten
 from kgportal.formats.text import decode, storable
-from kgportal.tabular.errors import PlaceError
 
 MAX_ALIAS_GROWTH = 100
 """How many times its own length a file's aliases may add to it."""

@@ -11,8 +11,8 @@ from django.http import HttpResponseBase
 
 from ingest.graph.places import file_ranks, first_places
 from ingest.models import LogEntry, Run, Use
-from kgportal.bulk import batched
-from kgportal.downloads import csv_download, csv_text, download
+from kgportal.db.bulk import batched
+from kgportal.web.downloads import csv_download, csv_text, download
 from mappings.models import Link
 from vocabularies.models import Concept
 

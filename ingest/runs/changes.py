@@ -17,7 +17,7 @@ from ingest.graph.places import places_in
 from ingest.models import Edge, Record, Run, Statement
 from ingest.models.graph import BLOCK_BITS, Fact, parse_facts
 from ingest.models.logs import Revision
-from kgportal import bulk
+from kgportal.db import bulk
 from mappings.models import NAME, Field, Term
 
 KINDS = ("added", "changed", "withdrawn")

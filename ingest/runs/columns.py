@@ -14,8 +14,8 @@ from ingest.models.logs import FileProfile
 from ingest.readers.base import Batch
 from ingest.runs.attempts import Attempt
 from ingest.runs.notes import NoteRow, save_notes
-from kgportal import bulk
-from kgportal.tabular.layout import column_key
+from kgportal.db import bulk
+from kgportal.formats.tables.layout import column_key
 from mappings.language.spec import MappingSpec
 
 MOST_COLUMNS = 2000

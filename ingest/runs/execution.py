@@ -12,28 +12,28 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
+from ingest.definitions.storage import fetch_context
 from ingest.fetchers.base import Fetched
-from ingest.fetchers.fetching import fetch
+from ingest.fetchers.dispatch import fetch
 from ingest.fetchers.spec import FetchSpec
 from ingest.models import Note, Run, Source
-from ingest.runs import queueing
+from ingest.runs import queue
 from ingest.runs.attempts import Attempt, StoppedError, Watcher, explain
-from ingest.runs.discarding import discard_unpublished
-from ingest.runs.holding import reason_to_hold
+from ingest.runs.cleanup import discard_unpublished
+from ingest.runs.holds import reason_to_hold
 from ingest.runs.merges import note_merges
 from ingest.runs.notes import NoteRow, save_notes
-from ingest.runs.publishing import publish
+from ingest.runs.publication import publish
 from ingest.runs.recipe import Recipe
-from ingest.runs.resolving import resolve_staged
-from ingest.runs.waiting import note_waiting_edges
+from ingest.runs.resolution import resolve_staged
+from ingest.runs.waiting_edges import note_waiting_edges
 from ingest.signals import run_ended
-from ingest.sources.saving import fetch_context
-from ingest.validation.sources import check_settings
-from kgportal.bulk import unhurried_commits
-from kgportal.documents import Document, ProblemsError
+from kgportal.db.bulk import unhurried_commits
 from kgportal.errors import PortalError
+from kgportal.formats.documents import Document, ProblemsError
 from mappings.checks import check_mapping
-from mappings.saving import spec_of
+from mappings.versions import spec_of
+from projects.validation.sources import check_settings
 
 OUTAGE_SECONDS = 30
 """How long a failed run waits for the database to take its reason. After that it is left to the sweep."""
@@ -43,8 +43,8 @@ INHERITED = ("records", "rejected", "left_out", "dropped", "without_id", "nodes"
 
 def run_here(source: Source, watcher: Watcher | None = None) -> Run:
     """Run a source in this process and wait for the end, also if a worker should take the run first."""
-    queueing.recover()
-    return see_through(queueing.enqueue(None, source), watcher)
+    queue.recover()
+    return see_through(queue.enqueue(None, source), watcher)
 
 
 def see_through(run: Run, watcher: Watcher | None = None) -> Run:
@@ -56,10 +56,10 @@ def see_through(run: Run, watcher: Watcher | None = None) -> Run:
             if watcher:
                 watcher(run)
             time.sleep(0.5)
-            queueing.recover()
+            queue.recover()
     except KeyboardInterrupt:
         with suppress(PortalError):
-            queueing.cancel(None, run)
+            queue.cancel(None, run)
         raise
     run.refresh_from_db()
     return run
@@ -67,7 +67,7 @@ def see_through(run: Run, watcher: Watcher | None = None) -> Run:
 
 def execute(run_id: int, watcher: Watcher | None = None, *, shared: bool = True) -> Run | None:
     """Carry out a waiting run. None if it cannot be claimed, so a task delivered twice is harmless."""
-    run = queueing.claim(run_id)
+    run = queue.claim(run_id)
     if run is None:
         return None
     attempt = Attempt(run, watcher, shared and connection.vendor == "postgresql")
@@ -93,7 +93,7 @@ def _spare_room() -> Iterator[None]:
 
 def _ingest(attempt: Attempt) -> None:
     if attempt.run.submitted:
-        from ingest.rdf.loading import carry_out
+        from exchange.named_graphs.loader import carry_out
 
         carry_out(attempt)
         return

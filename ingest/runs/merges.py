@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ingest.graph.fusion import Fusion
-from ingest.graph.merging import merge_rules, shared_values
+from ingest.graph.merges import merge_rules, shared_values
 from ingest.graph.places import first_places
 from ingest.graph.shared_values import MergeValue, Shared, State, abridged
 from ingest.models import Note, Run, Statement
 from ingest.models.graph import parse_facts
 from ingest.runs.attempts import Attempt
 from ingest.runs.notes import NoteRow, save_notes
-from kgportal.bulk import IN_SIZE
+from kgportal.db.bulk import IN_SIZE
 from mappings.decisions.wording import listing
 from mappings.models import NodeType
 

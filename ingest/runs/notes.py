@@ -3,7 +3,7 @@ from typing import NamedTuple
 
 from ingest.models import Note, Run
 from ingest.runs.attempts import Attempt
-from kgportal import bulk
+from kgportal.db import bulk
 
 LONGEST_VALUE = 1000
 

@@ -29,7 +29,7 @@ def pair_records(run: Run, **signal: Any) -> None:
 
 @receiver(run_ended)
 def review_waiting_edges(run: Run, **signal: Any) -> None:
-    from ingest.runs.waiting import review_after
+    from ingest.runs.waiting_edges import review_after
 
     if run.status == Run.Status.SUCCEEDED and not run.submitted:
         review_after(run)
@@ -37,21 +37,21 @@ def review_waiting_edges(run: Run, **signal: Any) -> None:
 
 @receiver(post_delete, sender=Source)
 def review_edges_to_deleted_source(**signal: Any) -> None:
-    from ingest.runs.waiting import review
+    from ingest.runs.waiting_edges import review
 
     transaction.on_commit(lambda: review(withdrawn=True), robust=True)
 
 
 @receiver(run_ended)
 def send_notices(run: Run, **signal: Any) -> None:
-    from ingest.notices.sending import announce
+    from projects.notices.outbox import announce
 
     announce(run)
 
 
 @receiver(published)
 def measure(**signal: Any) -> None:
-    from ingest.dashboard.measuring import record_measurement
+    from projects.dashboard.measurements import record_measurement
 
     transaction.on_commit(record_measurement, robust=True)
 
@@ -59,7 +59,7 @@ def measure(**signal: Any) -> None:
 @receiver(restored)
 def release_runs(**signal: Any) -> None:
     """The worker of a run that the backup caught halfway may live, but is ahead of these rows."""
-    from ingest.runs.queueing import release
+    from ingest.runs.queue import release
 
     for run in Run.objects.filter(status=Run.Status.RUNNING):
         release(run)
@@ -67,7 +67,7 @@ def release_runs(**signal: Any) -> None:
 
 @receiver([post_save, post_delete], sender=Source)
 def keep_schedules(update_fields: frozenset[str] | None = None, **signal: Any) -> None:
-    from ingest.schedules.beat import synchronise
+    from projects.schedules.beat import synchronise
 
     if update_fields is None or update_fields & {"schedule", "enabled"}:
         synchronise()

@@ -6,9 +6,9 @@ from django.db.models import F
 from django.http import HttpResponseBase
 
 from ingest.models import Note, Run
-from kgportal.downloads import csv_download
+from kgportal.web.downloads import csv_download
 from mappings.language.spec import MappingSpec
-from mappings.saving import spec_of
+from mappings.versions import spec_of
 
 COLUMNS = ("file", "row", "column", "value", "problem", "explanation")
 PROBLEMS = {

@@ -8,6 +8,7 @@ from django.conf import settings
 
 from ingest import landing
 from ingest.fetchers.base import Fetched
+from ingest.mapper.empty_entries import idle_entries
 from ingest.mapper.mapping import map_batch
 from ingest.mapper.output import Mapped
 from ingest.mapper.presence import Presence
@@ -17,20 +18,19 @@ from ingest.mapper.values import CONCEPT, ID, Settings
 from ingest.models import Edge, Note, Placement, Record, Statement, Use
 from ingest.models.graph import LONGEST_ID
 from ingest.readers.base import BadRecord, Batch, BrokenFile, InputFile, Reading, Remark, SkippedFile
-from ingest.readers.reading import read
+from ingest.readers.files import read
 from ingest.readers.relative_iris import default_base
-from ingest.runs import sharing
+from ingest.runs import chunks
 from ingest.runs.attempts import Attempt
+from ingest.runs.change_detection import KnownRecords
 from ingest.runs.columns import Profile
-from ingest.runs.known import KnownRecords
 from ingest.runs.notes import NoteRow, save_notes
 from ingest.runs.recipe import Recipe
-from ingest.runs.settling import settle
 from ingest.runs.totals import Totals
-from ingest.runs.writing import Writer
-from ingest.validation.yields import idle_entries
-from kgportal import bulk
-from kgportal.documents import Document
+from ingest.runs.withdrawals import settle
+from ingest.runs.writer import Writer
+from kgportal.db import bulk
+from kgportal.formats.documents import Document
 from mappings.models.terms import LONGEST_TERM
 
 Kind = Note.Kind
@@ -137,7 +137,7 @@ class _Staging:
         finally:
             self.stager.writer.background.finish()
         if self.own_chunks is not None:
-            for totals in sharing.collect(self.attempt, self.own_chunks):
+            for totals in chunks.collect(self.attempt, self.own_chunks):
                 self.totals.add(totals)
         run = self.attempt.run
         assert run.version is not None
@@ -184,7 +184,7 @@ class _Staging:
             self.analyse_at = added * 4
         if self.attempt.shared and added >= settings.KGPORTAL_SHARE_FROM and self.own_chunks is None:
             self.own_chunks = set()
-            sharing.invite(self.attempt.run, self.batches)
+            chunks.invite(self.attempt.run, self.batches)
         if totals := self.stager.stage(columns, self._reserve):
             self.totals.add(totals)
         self.batches += 1
@@ -192,7 +192,7 @@ class _Staging:
     def _reserve(self, count: int) -> Sequence[int] | None:
         if self.own_chunks is None:
             return bulk.reserve_ids(Record, count)
-        if (ids := sharing.take(self.attempt, self.batches, count)) is not None:
+        if (ids := chunks.take(self.attempt, self.batches, count)) is not None:
             self.own_chunks.add(self.batches)
         return ids
 

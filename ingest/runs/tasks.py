@@ -3,27 +3,31 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from ingest import bronze
-from ingest.dashboard.measuring import record_measurement
 from ingest.models import Run
-from ingest.notices.sending import announce, send_overdue
-from ingest.runs import queueing, retention
+from ingest.runs import (
+    chunk_worker,  # noqa: F401
+    queue,
+    retention,
+)
 from ingest.runs.execution import execute
-from ingest.schedules import beat
 from kgportal.celery import QUICK, app
 from kgportal.errors import PortalError
+from projects import bronze
+from projects.dashboard.measurements import record_measurement
+from projects.notices.outbox import announce, send_overdue
+from projects.schedules import beat
 
 
 @app.task(name="ingest.tasks.execute_run")
 def execute_run(run_id: int) -> None:
     if run := execute(run_id):
         for waiting in run.source.runs.filter(status=Run.Status.QUEUED):
-            queueing.dispatch(waiting)
+            queue.dispatch(waiting)
 
 
 @app.task(name="ingest.tasks.sweep_runs", queue=QUICK)
 def sweep_runs() -> None:
-    queueing.sweep()
+    queue.sweep()
 
 
 @app.task(name="ingest.tasks.make_bronze")

@@ -1,10 +1,9 @@
-from django.urls import include, path
+from django.urls import path
 
-from ingest.runs.views import acting, downloads, listing, pages
+from ingest.runs.views import actions, downloads, listing, pages
 
 urlpatterns = [
-    path("", include("ingest.schedules.urls")),
-    path("sources/<str:name>/run/", acting.start, name="source-run"),
+    path("sources/<str:name>/run/", actions.start, name="source-run"),
     path("runs/", listing.runs, name="runs"),
     path("runs/<int:pk>/", pages.overview, name="run"),
     path("runs/<int:pk>/progress/", pages.progress, name="run-progress"),
@@ -18,9 +17,9 @@ urlpatterns = [
     path("runs/<int:pk>/report.csv", downloads.report, name="run-report"),
     path("runs/<int:pk>/table.<str:format>", downloads.table, name="run-table-file"),
     path("runs/<int:pk>/files/<str:checksum>/", downloads.landed, name="run-file"),
-    path("runs/<int:pk>/cancel/", acting.cancel, name="run-cancel"),
-    path("runs/<int:pk>/confirm/", acting.confirm, name="run-confirm"),
-    path("runs/<int:pk>/roll-back/", acting.roll_back, name="run-roll-back"),
-    path("runs/<int:pk>/replay/", acting.replay, name="run-replay"),
-    path("runs/<int:pk>/table/again/", acting.make_table, name="run-table-again"),
+    path("runs/<int:pk>/cancel/", actions.cancel, name="run-cancel"),
+    path("runs/<int:pk>/confirm/", actions.confirm, name="run-confirm"),
+    path("runs/<int:pk>/roll-back/", actions.roll_back, name="run-roll-back"),
+    path("runs/<int:pk>/replay/", actions.replay, name="run-replay"),
+    path("runs/<int:pk>/table/again/", actions.make_table, name="run-table-again"),
 ]

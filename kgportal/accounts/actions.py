@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from kgportal.accounts.roles import check_role
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.models import Role, User
 from kgportal.models.accounts import Identity

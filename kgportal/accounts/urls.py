@@ -1,14 +1,14 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from kgportal.accounts import signing_in, views
+from kgportal.accounts import sign_in, views
 
 app_name = "accounts"
 urlpatterns = [
-    path("login/", signing_in.SignIn.as_view(), name="login"),
-    path("oidc/", signing_in.start, name="oidc"),
-    path("oidc/callback/", signing_in.callback, name="oidc-callback"),
-    path("oidc/connect/", signing_in.connect, name="oidc-connect"),
+    path("login/", sign_in.SignIn.as_view(), name="login"),
+    path("oidc/", sign_in.start, name="oidc"),
+    path("oidc/callback/", sign_in.callback, name="oidc-callback"),
+    path("oidc/connect/", sign_in.connect, name="oidc-connect"),
     path("logout/", LogoutView.as_view(), name="logout"),
     path("me/", views.me, name="me"),
     path("me/password/", views.ChangePassword.as_view(), name="password"),

@@ -14,12 +14,12 @@ from kgportal.accounts.actions import save_account
 from kgportal.accounts.forms import AccountForm, NewAccountForm, PasswordForm, TokenForm
 from kgportal.accounts.identities import provider_sets_roles
 from kgportal.accounts.roles import requires, user_of
-from kgportal.accounts.signing_in import provider_name
+from kgportal.accounts.sign_in import provider_name
 from kgportal.accounts.tokens import issue_token
 from kgportal.errors import ConflictError
 from kgportal.models import Role, Token, User
 from kgportal.models.accounts import Identity
-from kgportal.paging import page_of
+from kgportal.web.pagination import page_of
 
 
 class ChangePassword(SuccessMessageMixin, PasswordChangeView):

@@ -4,7 +4,7 @@ from rest_framework import views
 from rest_framework.response import Response
 
 from kgportal.errors import PortalError
-from kgportal.middleware import status_of
+from kgportal.web.middleware import status_of
 
 
 def exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -7,8 +7,8 @@ from django.core.exceptions import RequestDataTooBig
 from rest_framework import parsers
 from rest_framework.exceptions import ParseError
 
+from kgportal.formats.nesting import TOO_DEEP, levels
 from kgportal.formats.text import storable
-from kgportal.nesting import TOO_DEEP, levels
 
 
 class JSONParser(parsers.JSONParser):

@@ -11,7 +11,7 @@ from django.apps.registry import Apps
 from django.db import connection, models
 from django.utils.duration import duration_iso_string
 
-from kgportal import bulk
+from kgportal.db import bulk
 
 LEFT_OUT = {"sessions.session", "kgportal.process"}
 """A session is a secret, and is signed with a key that the backup does not hold. A process has ended."""

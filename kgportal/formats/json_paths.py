@@ -15,7 +15,7 @@ from jmespath.visitor import TreeInterpreter
 
 from kgportal.cancellation import stop_if_cancelled
 from kgportal.errors import PortalError
-from kgportal.tabular.layout import column_key
+from kgportal.formats.tables.layout import column_key
 
 # Work is counted in steps: one for each part of an expression that is applied, and for each value made.
 STEPS_PER_VALUE = 20

@@ -16,7 +16,7 @@ from typing import BinaryIO, TextIO
 from charset_normalizer import from_bytes
 
 from kgportal.errors import PortalError
-from kgportal.tabular.errors import PlaceError
+from kgportal.formats.errors import PlaceError
 
 LONGEST_LINE = 1 << 26
 """In characters. A streamed file is held a line at a time."""

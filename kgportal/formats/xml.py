@@ -10,8 +10,8 @@ from typing import Any, BinaryIO
 from lxml import etree
 
 from kgportal.errors import PortalError
+from kgportal.formats.errors import PlaceError
 from kgportal.formats.text import SOURCE_SETTING, encoding_advice
-from kgportal.tabular.errors import PlaceError
 
 _BLOCK_BYTES = 1 << 18
 _LOG_LENGTH = 100

@@ -6,7 +6,7 @@ from typing import Any
 
 from lxml import etree
 
-from kgportal.markup import is_block
+from kgportal.formats.markup import is_block
 
 _INLINE_NAMES = (
     # HTML

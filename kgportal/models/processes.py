@@ -5,7 +5,7 @@ from django.utils import timezone
 
 
 class Process(models.Model):
-    """A web server, worker or scheduler, on whichever machine. See `kgportal.monitoring.presence`."""
+    """A web server, worker or scheduler, on whichever machine. See `kgportal.monitoring.processes`."""
 
     class Kind(models.TextChoices):
         WEB = "web", "Web server"

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from django.db.models import F, QuerySet
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.models import Project, User
 from kgportal.text import key_of
@@ -12,11 +12,11 @@ from mappings.decisions.wording import listing
 from mappings.history.concepts import Concepts
 from mappings.history.conflicts import Conflict, decided_by_rule, revival_of, settling_rules
 from mappings.history.kinds import State
-from mappings.history.recording import Edits, combined, decide, last_decisions, refusal
+from mappings.history.log import Edits, combined, decide, last_decisions, refusal
 from mappings.history.references import redirected
 from mappings.models import KEYWORD, Decision, Rule, Table, Term
 from mappings.tables.entries import Entry
-from vocabularies.editing import with_broader
+from vocabularies.concept_states import with_broader
 from vocabularies.models import Concept, Vocabulary
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
 from kgportal.models import Project, User
 from kgportal.text import clean, key_of
@@ -11,7 +11,7 @@ from mappings.decisions.candidates import redirections, require_no_rule, require
 from mappings.decisions.values import WaitingValue, settlements, waiting_terms
 from mappings.decisions.wording import listing
 from mappings.history.kinds import State
-from mappings.history.recording import Edits, combined, decide
+from mappings.history.log import Edits, combined, decide
 from mappings.models import Decision, Field, Rule, Table, Term
 from mappings.tables.entries import Entry, subject_of
 from vocabularies.models import Concept

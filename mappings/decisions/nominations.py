@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from django.db.models import QuerySet
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
 from kgportal.models import Project, User
 from kgportal.text import clean, key_of, spelling_of
@@ -14,7 +14,7 @@ from mappings.decisions.choice import Choice
 from mappings.decisions.values import waiting_terms
 from mappings.decisions.wording import listing
 from mappings.history.kinds import Kind, Reference, Sort, State
-from mappings.history.recording import decide, repetition
+from mappings.history.log import decide, repetition
 from mappings.models import Decision, Nomination, Term
 from vocabularies.models import Vocabulary
 

@@ -10,10 +10,10 @@ from kgportal.models import Project, User
 from kgportal.text import clean, key_of
 from mappings.decisions.wording import listing
 from mappings.history import references
-from mappings.history.recording import decide, record
-from mappings.history.versions import as_seen
+from mappings.history.log import decide, record
+from mappings.history.optimistic_lock import as_seen
 from mappings.models import Decision
-from vocabularies import editing
+from vocabularies import concept_states
 from vocabularies.models import Concept, MatchKey, Vocabulary
 from vocabularies.skos.data import LINKS
 
@@ -37,7 +37,7 @@ def add_concept(
         )
         if holder := holders.first():
             raise ConflictError(f"'{holder}' already has the URI {uri}. Choose another code.")
-        state = _changed(editing.new_state(vocabulary, parts["label"], language), uri, parts, language)
+        state = _changed(concept_states.new_state(vocabulary, parts["label"], language), uri, parts, language)
         same = MatchKey.objects.filter(key=key_of(state["label"]), kind=MatchKey.Kind.PREFERRED)
         if not clean(code) and (twin := same.filter(concept__vocabulary=vocabulary).first()):
             raise ConflictError(
@@ -53,7 +53,7 @@ def edit_concept(
     """The parts are any of label, definition, synonyms, broader, notation, deprecated and the links."""
     with Project.lock():
         concept.refresh_from_db()
-        if reason := editing.why_fixed(concept):
+        if reason := concept_states.why_fixed(concept):
             raise PortalError(reason)
         old = as_seen("concept", concept.uri, seen)
         state = _changed(old, concept.uri, parts, language)
@@ -65,7 +65,7 @@ def edit_concept(
             else "Restore"
         )
         summary = f"{verb} {listing([concept])} in {concept.vocabulary.code}"
-        edits: dict[str, dict[str, editing.State]] = {}
+        edits: dict[str, dict[str, concept_states.State]] = {}
         if (goals := _replacements(state)) and goals != _replacements(old):
             edits = references.redirected({concept.uri: [goal.uri for goal in goals]})
             summary += f", replaced by {listing(goals)}"
@@ -73,24 +73,26 @@ def edit_concept(
         return record(user, "concept", summary, edits, note)
 
 
-def _replacements(state: editing.State) -> list[Concept]:
+def _replacements(state: concept_states.State) -> list[Concept]:
     uris = state["details"].get("isReplacedBy", ()) if state["deprecated"] else ()
     return list(Concept.objects.active().filter(uri__in=uris, deprecated=False).order_by("uri"))
 
 
-def _changed(state: editing.State, uri: str, parts: Mapping[str, Any], language: str) -> editing.State:
+def _changed(
+    state: concept_states.State, uri: str, parts: Mapping[str, Any], language: str
+) -> concept_states.State:
     if "label" in parts:
         if "prefLabel" not in state["details"]:  # It began as a candidate, and keeps that label in English.
-            state = editing.with_label(state, state["label"])
-        state = editing.with_label(state, parts["label"], language)
+            state = concept_states.with_label(state, state["label"])
+        state = concept_states.with_label(state, parts["label"], language)
     if "definition" in parts:
-        state = editing.with_definition(state, parts["definition"], language)
+        state = concept_states.with_definition(state, parts["definition"], language)
     if "synonyms" in parts:
-        state = editing.with_synonyms(state, parts["synonyms"], language)
+        state = concept_states.with_synonyms(state, parts["synonyms"], language)
     if "broader" in parts:
-        state = editing.with_broader(state, parts["broader"], uri=uri)
+        state = concept_states.with_broader(state, parts["broader"], uri=uri)
     for name in parts.keys() & {"notation", *LINKS}:
         if uri in parts[name]:
             raise PortalError("A concept cannot link to itself.")
-        state = editing.with_list(state, name, parts[name])
+        state = concept_states.with_list(state, name, parts[name])
     return state | {"deprecated": parts.get("deprecated", state["deprecated"])}

@@ -4,13 +4,13 @@ from collections.abc import Collection, Mapping
 
 from django.db.models import QuerySet
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
 from mappings.decisions.wording import listing
 from mappings.history import references
 from mappings.history.kinds import Kind, State
-from mappings.history.recording import decide
+from mappings.history.log import decide
 from mappings.models import KEYWORD, Decision, Rule, Term
 from vocabularies.models import Concept, Vocabulary
 

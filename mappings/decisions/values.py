@@ -8,7 +8,7 @@ from kgportal.text import clean, key_of
 from mappings.decisions.candidates import require_no_rule
 from mappings.history.conflicts import lookups_of, rule_subjects, with_tables
 from mappings.history.kinds import State
-from mappings.history.versions import last_change
+from mappings.history.optimistic_lock import last_change
 from mappings.models import Property, Rule, Table, Term
 from mappings.tables.entries import Entry, entries_of
 from vocabularies.models import Concept

@@ -7,12 +7,12 @@ from django.db.models import TextChoices
 
 from kgportal.errors import PortalError
 from kgportal.models import User
-from mappings.decisions.approving import approve_as_one
+from mappings.decisions.approvals import approve_as_one
 from mappings.decisions.candidates import approve
 from mappings.decisions.choice import Choice, settle
 from mappings.decisions.exact import accept_exact
 from mappings.decisions.nominations import nominate
-from mappings.decisions.splitting import split
+from mappings.decisions.splits import split
 from mappings.models import Decision, Field
 
 

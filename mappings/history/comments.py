@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from django.db.models import Count
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
 from kgportal.models import User
 from kgportal.text import clean

@@ -3,11 +3,11 @@ from dataclasses import replace
 
 from django.db.models import QuerySet
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from mappings.history.kinds import Kind, Moves, Reference, Sort, State, names_of
 from mappings.models import Change, Decision
 from vocabularies import storage
-from vocabularies.editing import put_state, state_of, with_broader, with_list
+from vocabularies.concept_states import put_state, state_of, with_broader, with_list
 from vocabularies.models import Concept, Vocabulary
 
 

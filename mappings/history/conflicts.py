@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from kgportal.text import key_of, spelling_of
 from mappings.history.dependencies import first_about
 from mappings.history.kinds import State

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from kgportal.models import User
 from mappings.history.kinds import Kind, State
-from mappings.history.recording import take
+from mappings.history.log import take
 from mappings.models import Change, Decision
 
 KIND = "deletion"

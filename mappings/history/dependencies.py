@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.db.models import Min, QuerySet
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from kgportal.errors import ConflictError
 from kgportal.models import User
 from mappings.history import kinds, references

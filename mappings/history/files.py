@@ -7,16 +7,16 @@ from uuid import UUID
 
 from django.utils.timezone import is_aware, make_aware
 
-from kgportal.bulk import batched
-from kgportal.downloads import restore as restore_cell
+from kgportal.db.bulk import batched
 from kgportal.errors import ConflictError, PortalError
+from kgportal.formats.tables import read_rows
 from kgportal.models import Project, User
-from kgportal.tabular import read_rows
+from kgportal.web.downloads import restore as restore_cell
 from mappings.history import kinds
 from mappings.history.comments import check_subject
-from mappings.history.recording import by_whom, last_decisions, restore
+from mappings.history.log import by_whom, last_decisions, restore
 from mappings.models import Change, Comment, Decision
-from mappings.resolution.refreshing import together
+from mappings.resolution.refresh import together
 
 COLUMNS = (
     "decision",

@@ -10,7 +10,7 @@ from mappings.history.comments import about_decision, add_comment
 from mappings.history.conflicts import first_rival, later_naming
 from mappings.history.dependencies import lost_reference
 from mappings.history.kinds import Kind, State
-from mappings.history.recording import (
+from mappings.history.log import (
     by_kind,
     by_whom,
     close,
@@ -21,7 +21,7 @@ from mappings.history.recording import (
     take_back,
 )
 from mappings.models import Change, Decision
-from mappings.resolution.refreshing import together
+from mappings.resolution.refresh import together
 from vocabularies.models import Concept, Vocabulary
 
 _SWITCH = "needs_approval"

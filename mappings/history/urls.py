@@ -1,12 +1,12 @@
 from django.urls import path
 
-from mappings.views import comments, history, proposals, undoing
+from mappings.history.views import comments, decisions, proposals, undo
 
 urlpatterns = [
-    path("", history.history, name="history"),
-    path("<int:pk>/", history.decision, name="decision"),
-    path("<int:pk>/undo/", undoing.undo, name="undo"),
-    path("undo/", undoing.undo_selected, name="undo-selected"),
+    path("", decisions.history, name="history"),
+    path("<int:pk>/", decisions.decision, name="decision"),
+    path("<int:pk>/undo/", undo.undo, name="undo"),
+    path("undo/", undo.undo_selected, name="undo-selected"),
     path("comments/", comments.thread, name="comments"),
     path("proposals/", proposals.proposals, name="proposals"),
     path("proposals/answer/", proposals.answer, name="answer-proposals"),

@@ -4,7 +4,7 @@ import re
 from html import unescape
 from html.entities import html5
 
-from kgportal.markup import is_block
+from kgportal.formats.markup import is_block
 
 _NAME = r"[A-Za-z][\w:-]*+"
 _VALUE = r"""(?:"[^"<]*+"|'[^'<]*+'|"[^"]{0,2000}+"|[^\s"'<>]*+)"""

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from kgportal.documents import Path, Section
+from kgportal.formats.documents import Path, Section
 from mappings.language.scalars import Name, Names, Text, TextList
 from mappings.language.values import Condition, ForEach, TypeChoice, Unmatched, Value, Values
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
-from kgportal.documents import Section
+from kgportal.formats.documents import Section
 from mappings.language.scalars import (
     Bound,
     FormulaText,

@@ -6,10 +6,10 @@ from django.apps.registry import Apps
 from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from kgportal.text import key_of, plain
 from vocabularies.skos.data import ConceptData
-from vocabularies.skos.wording import wording_of
+from vocabularies.skos.search_keys import wording_of
 
 CODE_TIER = 2
 
@@ -30,7 +30,7 @@ def update_keys(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
             )
             wording.save(update_fields=["text"])
 
-    # `mappings.resolution.upgrading` resolves these anew. A code may now be ambiguous, and a pattern may fit.
+    # `mappings.resolution.pending_terms` resolves these anew. A code may now be ambiguous, and a pattern may fit.
     keys = {*rules.values(), *labels.values(), *terms.values()}
     rows = Term.objects.values_list("id", "text", "key", "tier").iterator()
     due = [id for id, text, key, tier in rows if key in keys or tier == CODE_TIER or plain(text) != text]

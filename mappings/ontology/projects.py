@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from kgportal.documents import Document, Problem, ProblemsError, Section
 from kgportal.errors import PortalError
+from kgportal.formats.documents import Document, Problem, ProblemsError, Section
 from mappings.language.scalars import Names, Text
 
 
@@ -21,9 +21,9 @@ class OntologySpec(Section):
 
 def with_ontology(document: Document, spec: OntologySpec, folder: Path) -> tuple[Document, list[str]]:
     """A checked `project.yaml` with the ontology's declarations under its own, and the warnings."""
-    from mappings.ontology.importing import overlaid, selected
-    from mappings.ontology.reading import read_ontology
-    from mappings.schema.saving import declarations
+    from mappings.ontology.imports import overlaid, selected
+    from mappings.ontology.reader import read_ontology
+    from mappings.schema.declarations import declarations
 
     stored = declarations()
     for section, elements in stored.items():

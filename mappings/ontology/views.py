@@ -4,10 +4,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from kgportal.accounts.roles import requires
-from kgportal.error_pages import is_htmx
 from kgportal.errors import PortalError
 from kgportal.models import Role
-from mappings.ontology.importing import import_ontology
+from kgportal.web.error_pages import is_htmx
+from mappings.ontology.imports import import_ontology
 
 ROWS_SHOWN = 300
 

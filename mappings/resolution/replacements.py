@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from django.db.models import QuerySet
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from vocabularies import storage
 from vocabularies.models import Concept
 from vocabularies.skos import tiers

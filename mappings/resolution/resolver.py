@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from kgportal.text import key_of
 from mappings.models import KEYWORD, Field, Link, Property, Table, Term
 from mappings.resolution.replacements import Replacements
+from mappings.resolution.rules import answers
 from mappings.resolution.spellings import keyed_concepts
-from mappings.tables.lookup import answers
 from vocabularies.matching import match
 from vocabularies.models import KEYWORD_VOCABULARY, Concept, Vocabulary, candidate_uri
 

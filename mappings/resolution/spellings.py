@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from kgportal.text import key_of, spelling_of
 from mappings.models import Term
 from vocabularies.models import Vocabulary

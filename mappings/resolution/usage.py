@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from mappings.models import Field, Link, Term
 from vocabularies.models import Concept
 

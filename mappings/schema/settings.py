@@ -7,10 +7,10 @@ from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, Role, User
 from kgportal.text import clean
 from mappings.history.kinds import Kind, State
-from mappings.history.recording import record
-from mappings.history.versions import as_seen
+from mappings.history.log import record
+from mappings.history.optimistic_lock import as_seen
 from mappings.models import Decision
-from mappings.schema.editing import MODELS, NOUNS
+from mappings.schema.edits import MODELS, NOUNS
 from vocabularies.skos.data import is_uri
 
 SUBJECT = "settings"

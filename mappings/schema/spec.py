@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from kgportal.documents import Section
+from kgportal.formats.documents import Section
 from mappings.language.spec import Name, Names
 
 

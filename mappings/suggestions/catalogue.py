@@ -7,12 +7,12 @@ from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from mappings.suggestions.embeddings import Embeddings
-from mappings.suggestions.memory import Memory
+from mappings.suggestions.past_decisions import Memory
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.similarity.entries import Entry, entries_of
+from vocabularies.similarity.incremental_index import Shelf
 from vocabularies.similarity.index import Index
-from vocabularies.similarity.meanings import Meanings
-from vocabularies.similarity.shelf import Shelf
+from vocabularies.similarity.vectors import Meanings
 
 
 class _Stock:

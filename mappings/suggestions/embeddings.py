@@ -18,7 +18,7 @@ from kgportal.errors import PortalError
 from mappings.suggestions.tasks import embed_concepts
 from vocabularies.similarity.encoder import Encoder, ModelError, NotDownloadedError
 from vocabularies.similarity.index import Index
-from vocabularies.similarity.meanings import Meanings
+from vocabularies.similarity.vectors import Meanings
 
 logger = logging.getLogger(__name__)
 

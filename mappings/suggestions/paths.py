@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from django.db import connection
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from vocabularies.models import Concept
 
 _ANCESTRY = """

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.conf import settings
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from kgportal.errors import PortalError, did_you_mean
 from mappings.models import KEYWORD, Property
 from mappings.suggestions.paths import paths_of

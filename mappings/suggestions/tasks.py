@@ -11,7 +11,7 @@ def embed_concepts() -> None:
 @app.task
 def assess_queue() -> None:
     """A slice at a time, so that a run need not wait for a long queue to be scored."""
-    from mappings.suggestions.assessing import assess
+    from mappings.suggestions.queue_scores import assess
 
     if assess():
         assess_queue.delay()

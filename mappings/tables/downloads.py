@@ -7,11 +7,11 @@ from itertools import chain
 
 from django.http import HttpResponseBase
 
-from kgportal.downloads import csv_download, download, neutralise
 from kgportal.errors import PortalError
+from kgportal.web.downloads import csv_download, download, neutralise
 from mappings.models import Rule, Table
 from mappings.tables.files import COLUMNS, VERSION, table_rows
-from mappings.tables.merging import version_of_table
+from mappings.tables.three_way_merge import version_of_table
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")

@@ -8,7 +8,7 @@ from typing import Self
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from kgportal import bulk
+from kgportal.db import bulk
 from kgportal.errors import PortalError
 from kgportal.text import clean, key_of, spelling_of
 from mappings.history.kinds import Kind, Moves, Reference, Sort, State, kind, names_of
@@ -16,7 +16,7 @@ from mappings.language.patterns import rule_pattern
 from mappings.models import Change, Decision, Property, Rule, Table, Term
 from mappings.models.tables import LONGEST_NAME
 from mappings.models.terms import LONGEST_TERM
-from mappings.resolution.refreshing import refresh, refresh_table
+from mappings.resolution.refresh import refresh, refresh_table
 from vocabularies.models import Concept
 
 

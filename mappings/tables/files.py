@@ -7,13 +7,13 @@ from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from kgportal.documents import Problem, ProblemsError
-from kgportal.downloads import restore
 from kgportal.errors import PortalError, did_you_mean
+from kgportal.formats.documents import Problem, ProblemsError
+from kgportal.formats.tables import Headings, column_key, read_rows
+from kgportal.formats.tables.delimited import HIDDEN_CELLS, Dialect, hides_cells
 from kgportal.formats.text import decode
-from kgportal.tabular import Headings, column_key, read_rows
-from kgportal.tabular.delimited import HIDDEN_CELLS, Dialect, hides_cells
 from kgportal.text import clean
+from kgportal.web.downloads import restore
 from mappings.models import Rule, Table
 from mappings.tables.entries import Entry
 from mappings.tables.scope import fields_of

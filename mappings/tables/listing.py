@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet, Sum
 
 from kgportal.text import key_of
 from mappings.models import Decision, Rule, Table, Term
-from mappings.tables.editing import version_of
+from mappings.tables.edits import version_of
 from mappings.tables.entries import Entry, entries_of, subject_of
 from vocabularies.models import Concept
 

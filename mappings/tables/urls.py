@@ -1,6 +1,6 @@
 from django.urls import path
 
-from mappings.views import rules, table_files, tables
+from mappings.tables.views import rules, table_files, tables
 
 urlpatterns = [
     path("tables/", tables.tables, name="tables"),

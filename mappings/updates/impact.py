@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from kgportal.bulk import batched
+from kgportal.db.bulk import batched
 from mappings.history import references
 from vocabularies.models import Concept, Version
 

@@ -8,7 +8,7 @@ from kgportal.errors import ConflictError
 from kgportal.models import Project, User
 from mappings.decisions.candidates import redirections_each, undecided
 from mappings.decisions.wording import listing
-from mappings.history.recording import decide
+from mappings.history.log import decide
 from mappings.models import Decision
 from vocabularies.matching import hits_by_key
 from vocabularies.models import Concept, MatchKey, Vocabulary

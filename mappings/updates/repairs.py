@@ -13,7 +13,7 @@ from mappings.decisions.candidates import targets
 from mappings.decisions.unused import idle_candidates
 from mappings.decisions.wording import listing
 from mappings.history import references
-from mappings.history.recording import decide
+from mappings.history.log import decide
 from mappings.history.references import Use
 from mappings.models import Decision, Rule
 from mappings.resolution.replacements import linked_to, successors

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 from kgportal.accounts.roles import requires, user_of
 from kgportal.errors import PortalError
 from kgportal.models import Role
-from kgportal.paging import page_of
+from kgportal.web.pagination import page_of
 from mappings.history.messages import announce
 from mappings.updates import impact
 from mappings.updates.offers import accept_offers, matching_candidates, offers
@@ -17,7 +17,7 @@ from mappings.updates.repairs import flagged, repairs, replace_concept
 from vocabularies.models import Origin, Version, Vocabulary
 from vocabularies.picker import ConceptsField
 from vocabularies.updates.differences import KINDS
-from vocabularies.updates.staging import apply_version, discard_version, waiting_version
+from vocabularies.updates.waiting_versions import apply_version, discard_version, waiting_version
 
 _MOST_OFFERS = 100
 

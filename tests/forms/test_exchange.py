@@ -1,12 +1,12 @@
 from ingest.models.exports import Export, PipelineRun
 from ingest.models.pushes import Target, Transfer
 from ingest.models.rdf import NamedGraph
+from tests.exchange.marketplace.standin import PASSWORD, StandIn
+from tests.exchange.rdf.conftest import index, oxigraph_url  # noqa: F401
 from tests.forms.support import submits
-from tests.ingest.marketplace.standin import PASSWORD, StandIn
-from tests.ingest.rdf.conftest import index, oxigraph_url  # noqa: F401
 
 
-@submits("ingest/exports/*", "ingest/pipeline/*")
+@submits("exchange/exports/*", "projects/pipeline/*")
 def test_exports_and_the_pipeline(visit, work, ingested, curator):
     tab = visit(curator).open("/exports/").tick("Turtle").press("Export").sees("on its way")
     work()
@@ -20,7 +20,7 @@ def test_exports_and_the_pipeline(visit, work, ingested, curator):
     assert Export.objects.get().format == "csv"
 
 
-@submits("ingest/rdf/*")
+@submits("exchange/named_graphs/*")
 def test_named_graphs_and_queries(visit, index, admin):  # noqa: F811
     tab = visit(admin).open("/graphs/new/").fill(iri="https://example.org/people").press("Register")
     page = tab.page.url
@@ -37,7 +37,7 @@ def test_named_graphs_and_queries(visit, index, admin):  # noqa: F811
     assert not NamedGraph.objects.exists()
 
 
-@submits("ingest/marketplace/*")
+@submits("exchange/marketplace/*")
 def test_a_marketplace(visit, work, ingested, admin, web_server, settings, monkeypatch):
     market = StandIn(web_server)
     monkeypatch.setenv("MARKET_PASSWORD", PASSWORD)

@@ -7,7 +7,7 @@ from tests.ingest.graph.library import Library
 from vocabularies.models import Concept
 
 
-@submits("ingest/review/*")
+@submits("curation/review/*")
 def test_the_queue(visit, ingested, curator):
     def showing(label):
         return tab.sees(label, "#item:not([inert]) h2")
@@ -32,7 +32,7 @@ def test_the_queue(visit, ingested, curator):
     assert not Nomination.objects.exists()
 
 
-@submits("ingest/matches/*")
+@submits("curation/matches/*")
 def test_automatic_matches(visit, ingested, curator):
     tab = visit(curator).open("/review/matches/")
     tab.fill(q="tagging").press("Search").sees("Entity tagging", "tbody").misses("analysing", "tbody")
@@ -45,7 +45,9 @@ def test_automatic_matches(visit, ingested, curator):
     )
 
 
-@submits("ingest/records/merges.html", "ingest/records/conflicts.html", "ingest/records/pick_for_edge.html")
+@submits(
+    "curation/records/merges.html", "curation/records/conflicts.html", "curation/records/pick_for_edge.html"
+)
 def test_merges_and_the_conflicts_of_edges(visit, catalogue, curator, monkeypatch):
     library = Library(catalogue)
     catalogue.edit("sources/press.yaml", "to: author}", "to: author, properties: {year: year}}")
@@ -63,10 +65,10 @@ def test_merges_and_the_conflicts_of_edges(visit, catalogue, curator, monkeypatc
 
 @submits(
     *(
-        f"ingest/records/{name}.html"
+        f"curation/records/{name}.html"
         for name in ("correct", "duplicates", "list", "pick", "record", "values")
     ),
-    "ingest/graph/*",
+    "curation/browser/*",
 )
 def test_records(visit, catalogue, curator, monkeypatch):
     def node(id):

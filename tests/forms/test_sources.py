@@ -10,7 +10,7 @@ def last_run():
     return Run.objects.first()
 
 
-@submits("ingest/sources/*", "ingest/wizard/*")
+@submits("projects/sources/*", "projects/wizard/*")
 def test_a_source(visit, work, curator):
     tab = visit(curator).open("/sources/-/new/")
     tab.fill(files=("books.csv", "id,title\nb1,Maps\n")).press("Next").sees("First")
@@ -43,7 +43,7 @@ def test_a_source(visit, work, curator):
     tab.open("/sources/books/settings/").fill(name="books").press("Delete for good").sees("No sources yet")
 
 
-@submits("ingest/schedules/*", "ingest/runs/partials/*")
+@submits("projects/schedules/*", "ingest/runs/partials/*")
 def test_a_schedule_and_its_notices(visit, catalogue, curator, web_server, settings):
     settings.KGPORTAL_PRIVATE_HOSTS = ["127.0.0.1"]
     web_server.routes["/hook"] = Answer()
@@ -67,7 +67,7 @@ def test_a_schedule_and_its_notices(visit, catalogue, curator, web_server, setti
     assert not Subscription.objects.exists()
 
 
-@submits("ingest/dashboard/*", "ingest/runs/run.html", "ingest/runs/list.html", "ingest/runs/table.html")
+@submits("projects/dashboard/*", "ingest/runs/run.html", "ingest/runs/list.html", "ingest/runs/table.html")
 def test_starting_and_stopping_runs(visit, work, catalogue, curator):
     def worked():
         work()

@@ -39,7 +39,7 @@ def test_a_table(visit, ingested, curator):
     assert not Table.objects.filter(name="spare").exists()
 
 
-@submits("mappings/sssom/*")
+@submits("exchange/sssom/*")
 def test_importing_sssom(visit, ingested, curator):
     tab = visit(curator).open("/tables/-/sssom/")
     tab.fill(file=("m.sssom.tsv", SSSOM)).press("Show the changes").press("Apply 1 change").sees("Undo")

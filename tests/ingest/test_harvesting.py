@@ -9,7 +9,7 @@ from django.apps import apps
 from django.core.files.storage import default_storage
 
 from ingest.models import Source
-from ingest.projects.loading import load_project
+from projects.folders.load import load_project
 from tests.fixtures.web import Answer
 from tests.ingest.fetchers.test_oai_pmh import LATER, error, identify, page, record
 

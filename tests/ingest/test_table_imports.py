@@ -8,15 +8,15 @@ from django.core.management import call_command
 from django.urls import reverse
 from lxml import html
 
-from ingest.ontoweaver.converting import convert
-from ingest.projects.loading import READER, load_project
+from exchange.sssom.reader import read_claims
 from kgportal.errors import PortalError
 from kgportal.models import Project
 from mappings.models import Rule, Table
-from mappings.sssom.reading import read_claims
 from mappings.tables.files import read_table
+from projects.folders.load import READER, load_project
+from projects.ontoweaver.conversion import convert
 from tests.fixtures.styled_workbooks import WRITERS, xlsx
-from tests.ingest.wizard.support import Wizard
+from tests.projects.wizard.support import Wizard
 from vocabularies.models import Concept
 from vocabularies.skos.spreadsheets import read_spreadsheet
 
@@ -173,7 +173,7 @@ def test_load_reads_a_vocabulary_again_once_the_reader_has_changed(tmp_path, mon
     book = xlsx(north=[["label"], ["Oslo"]], south=[["label"], ["Rome"]])
     folder_with(tmp_path, "vocabularies: {towns: {file: v.xlsx}}", v_xlsx=book)
     with monkeypatch.context() as patch:
-        patch.setattr("kgportal.tabular.files._sheets_with_columns", lambda *_: ["north"])
+        patch.setattr("kgportal.formats.tables.files._sheets_with_columns", lambda *_: ["north"])
         load_project(tmp_path)
     load_project(tmp_path)
     assert labels("towns") == ["Oslo"]

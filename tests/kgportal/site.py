@@ -14,8 +14,8 @@ from kgportal.accounts.roles import requires
 from kgportal.api.permissions import AdminWrites
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Role, Token
-from kgportal.paging import page_of
 from kgportal.urls import handler400, handler403, handler404, handler500  # noqa: F401
+from kgportal.web.pagination import page_of
 
 ERRORS = {"plain": PortalError("No <b> column."), "conflict": ConflictError("Taken."), "bug": ValueError("x")}
 

@@ -1,7 +1,7 @@
 import pytest
 from django.db import connection
 
-from kgportal import bulk
+from kgportal.db import bulk
 from kgportal.models import Project
 
 

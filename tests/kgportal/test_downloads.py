@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kgportal.downloads import csv_download, download, neutralise, restore
+from kgportal.web.downloads import csv_download, download, neutralise, restore
 
 
 @settings(derandomize=True, deadline=None)

@@ -31,7 +31,7 @@ print(json.dumps([rows, all(files)]))
 """
 
 UNDO = """
-from mappings.history.recording import undo_all
+from mappings.history.log import undo_all
 from mappings.models import Decision
 
 undo_all(None, Decision.objects.standing().exclude(user=None))

@@ -3,20 +3,20 @@
 import pytest
 from django.db import transaction
 
+from ingest.definitions.storage import definition_of
 from ingest.models import Source
-from ingest.projects.dumping import dump_project
-from ingest.projects.loading import load_project
-from ingest.runs import execution, publishing, replaying
-from ingest.sources import deleting, editing
-from ingest.sources.saving import definition_of
-from ingest.sources.wording import as_yaml
+from ingest.runs import execution, publication, replays, source_deletion
 from kgportal.errors import PortalError
 from mappings.history import proposals
-from mappings.history.recording import undo
+from mappings.history.log import undo
 from mappings.models import Field
+from projects.folders.dump import dump_project
+from projects.folders.load import load_project
+from projects.sources import edits
+from projects.sources.wording import as_yaml
 from tests.fixtures.catalogue import KEYWORDS
 from tests.fixtures.decisions import reject
-from tests.ingest.wizard.support import Wizard
+from tests.projects.wizard.support import Wizard
 
 YAML = "sources/courses.yaml"
 API = "/api/v1/sources/courses/"
@@ -77,16 +77,16 @@ def test_it_follows_a_restored_version_a_rollback_and_a_replay(catalogue):
     second = catalogue.ingest()
     reject_in("lesson.keyword")
     decided = catalogue.graph()
-    publishing.roll_back(None, second)
+    publication.roll_back(None, second)
     assert catalogue.graph() == decided
 
     catalogue.ingest()
-    again = replaying.enqueue_replay(None, first, original_mapping=True)
+    again = replays.enqueue_replay(None, first, original_mapping=True)
     execution.execute(again.pk, shared=False)
     again.refresh_from_db()
     assert (again.status, catalogue.graph()) == ("succeeded", decided)
 
-    editing.restore(None, Source.objects.get(), first.version)
+    edits.restore(None, Source.objects.get(), first.version)
     catalogue.ingest()
     assert catalogue.graph() == decided
 
@@ -158,7 +158,7 @@ def test_decisions_on_a_dropped_field_are_listed_and_return_with_it(ingested, vi
 
 def test_a_source_that_is_deleted_and_added_again_finds_its_decisions(ingested):
     reject_in("course.keyword")
-    deleting.delete(None, Source.objects.get())
+    source_deletion.delete(None, Source.objects.get())
     ingested.load()
     ingested.ingest()
     assert "python" not in ingested.awaiting()
@@ -192,6 +192,6 @@ def test_a_source_gives_the_figures_of_the_graph_until_a_restored_version_runs(c
     catalogue.ingest()
     source = Source.objects.get()
     assert figures() == ([14, 3, 9], 14)
-    editing.restore(None, source, source.mapping.versions.get(number=1))
+    edits.restore(None, source, source.mapping.versions.get(number=1))
     assert figures() == ([14, 3, 9], 14)
     assert "another version of the mapping" in viewer_client.get("/sources/courses/").text

@@ -3,17 +3,17 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
 
 from kgportal.errors import ConflictError
-from mappings.history.recording import undo
+from mappings.history.log import undo
 from mappings.models import Decision, Table, Term
-from mappings.tables.editing import import_entries
+from mappings.tables.edits import import_entries
 from mappings.tables.entries import Entry, entries_in
 from mappings.tables.files import table_rows
 from mappings.updates.repairs import flagged, repairs, replace_concept
 from tests.fixtures.catalogue import ACT
 from tests.vocabularies.helpers import EX, load, turtle
-from vocabularies.managing import delete_vocabulary
+from vocabularies.actions import delete_vocabulary
 from vocabularies.models import Vocabulary
-from vocabularies.updates.staging import apply_version, stage_file
+from vocabularies.updates.waiting_versions import apply_version, stage_file
 
 pytestmark = pytest.mark.django_db
 

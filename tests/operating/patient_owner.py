@@ -2,11 +2,11 @@
 
 import time
 
-from ingest.readers import delimited, reading, tables
-from ingest.runs import sharing
+from ingest.readers import delimited, files, tables
+from ingest.runs import chunks
 from ingest.runs.attempts import this_worker
 
-_take = sharing.take
+_take = chunks.take
 
 
 def take(attempt, number, records):
@@ -19,6 +19,6 @@ def take(attempt, number, records):
     return _take(attempt, number, records)
 
 
-sharing.take = take
+chunks.take = take
 delimited.BLOCK_CHARACTERS = 500
-reading.BATCH_SIZE = tables.BATCH_SIZE = 10
+files.BATCH_SIZE = tables.BATCH_SIZE = 10

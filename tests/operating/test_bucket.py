@@ -14,12 +14,12 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 
 from ingest import landing
-from ingest.status.report import Report
-from kgportal.backups.saving import stored_files
+from kgportal.backups.backup import stored_files
 from kgportal.environment import storage
 from kgportal.files import bucket as buckets
 from mappings.suggestions import embeddings
 from mappings.tables import drafts
+from projects.status.report import Report
 
 pytestmark = pytest.mark.one_database
 

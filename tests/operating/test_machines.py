@@ -137,8 +137,8 @@ def test_machines_that_share_no_disk_make_one_portal(machine, portal, tmp_path):
     assert [metric("processes", kind=kind) for kind in ("web", "scheduler", "long", "quick")] == [1, 1, 2, 2]
     assert metric("store_up") == 4
     # Whichever of the web server's processes answers, it counts the requests of all.
-    before = metric("requests_total", view="ingest:metrics")
-    assert [metric("requests_total", view="ingest:metrics") - before for _ in range(8)] == list(range(1, 9))
+    before = metric("requests_total", view="projects:metrics")
+    assert [metric("requests_total", view="projects:metrics") - before for _ in range(8)] == list(range(1, 9))
     workers[0].servers[0].stop()
     wait_for(lambda: metric("processes", kind="long") == 1, "the worker to sign off")
 

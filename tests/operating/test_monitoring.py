@@ -8,12 +8,12 @@ from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 from kombu import Connection
 
-from ingest.status.report import Report
 from kgportal import __version__, environment
 from kgportal.celery import LONG, app
 from kgportal.models import Process
 from kgportal.monitoring import logs
-from kgportal.monitoring.starting import check_settings
+from kgportal.monitoring.startup_checks import check_settings
+from projects.status.report import Report
 
 
 def process(kind, *, silent=0, version=__version__, pid=1):

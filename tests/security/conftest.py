@@ -8,24 +8,24 @@ import socket
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from ingest.exports import keeping
+from exchange.exports import stored_exports
+from exchange.named_graphs import graphs
+from exchange.named_graphs.tasks import load_submission
+from exchange.named_graphs.uploads import Upload
 from ingest.graph.index.upkeep import catch_up
 from ingest.models import Source
 from ingest.models.pushes import Outcome, Target, Transfer
-from ingest.notices.subscribing import subscribe
-from ingest.pipeline import running
-from ingest.pipeline.plan import Selection
-from ingest.rdf import graphs
-from ingest.rdf.receiving import Upload
-from ingest.rdf.tasks import load_submission
-from ingest.sources import editing
-from ingest.wizard.drafts import open_for
 from kgportal.accounts.tokens import issue_token
 from kgportal.models import Role, User
 from kgportal.outbound.network import Network, PrivateAddressError
 from mappings.history import comments
 from mappings.models import Field, Term
 from mappings.models.review import Nomination
+from projects.notices.subscriptions import subscribe
+from projects.pipeline import runner
+from projects.pipeline.plan import Selection
+from projects.sources import edits
+from projects.wizard.drafts import open_for
 from tests.fixtures.catalogue import ACT
 from tests.fixtures.decisions import map_to
 from tests.security.texts import EVIL, SCRIPT
@@ -109,7 +109,7 @@ def site(catalogue, no_network):
     upload = SimpleUploadedFile(
         "=EVIL()<x-evil>\"' x-evil=.csv", (catalogue.folder / "courses.csv").read_bytes()
     )
-    source = editing.upload(owner, Source.objects.get(name="courses"), [upload])
+    source = edits.upload(owner, Source.objects.get(name="courses"), [upload])
     subscription = subscribe(source, "https://hooks.example.org/<x-evil>", ["failed", "candidates"])
     run = catalogue.ingest()
 
@@ -133,9 +133,9 @@ def site(catalogue, no_network):
     transfer = target.transfers.create(action=Transfer.Action.values[0], status="succeeded", source="courses")
     transfer.lines.create(outcome=Outcome.values[0], node=SCRIPT, label=EVIL, detail=EVIL)
     catch_up(60)
-    export = keeping.start(owner, "turtle")
-    keeping.build(export.pk)
-    pipeline = running.start(owner, Selection(), here=True)
+    export = stored_exports.start(owner, "turtle")
+    stored_exports.build(export.pk)
+    pipeline = runner.start(owner, Selection(), here=True)
     return {
         "account": owner.pk,
         "token": owner.tokens.get().pk,

@@ -8,18 +8,18 @@ from pathlib import Path
 
 import pytest
 
-from ingest.ontoweaver import dialect
-from ingest.rdf.receiving import Upload, received
+from exchange.named_graphs.uploads import Upload, received
 from ingest.readers import sparql
 from ingest.readers.base import Batch, InputFile
-from ingest.readers.reading import read
+from ingest.readers.files import read
 from ingest.readers.spec import ReadSpec
-from kgportal.documents import Document
+from kgportal.formats.documents import Document
 from kgportal.formats.rdf.parser import read_statements
-from kgportal.tabular.rows import read_rows
+from kgportal.formats.tables.rows import read_rows
 from mappings.language.patterns import Pattern
 from mappings.language.templates import parse_template
 from mappings.ontology.triples import Triples
+from projects.ontoweaver import dialect
 from tests.security import hostile
 from tests.security.hostile import capped
 

@@ -12,12 +12,12 @@ from ingest import landing
 from ingest.fetchers import written_keys
 from ingest.models import Run, Source
 from ingest.models.sources import Draft
-from ingest.notices.subscribing import subscribe
-from ingest.projects.dumping import dump_project
-from ingest.projects.loading import load_project
 from kgportal.errors import PortalError
 from kgportal.monitoring.logs import Text
 from kgportal.outbound import keys, secrets
+from projects.folders.dump import dump_project
+from projects.folders.load import load_project
+from projects.notices.subscriptions import subscribe
 from tests.fixtures.web import Answer
 
 MAPPING = {"nodes": {"team": {"type": "Team", "id": "id", "name": "name"}}}

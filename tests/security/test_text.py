@@ -14,8 +14,8 @@ from lxml import html
 from pyoxigraph import RdfFormat, parse
 
 from ingest.graph.links import record_url
-from kgportal.middleware import POLICY
 from kgportal.models import User
+from kgportal.web.middleware import POLICY
 from tests.fixtures.accounts import client_of
 from tests.security.crawling import crawl, forms_in, kind_of
 from tests.security.routes import undone

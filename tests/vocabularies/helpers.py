@@ -1,4 +1,4 @@
-from vocabularies.importing import import_skos
+from vocabularies.imports import import_skos
 from vocabularies.matching import match
 from vocabularies.models import Concept, Vocabulary
 

@@ -4,8 +4,15 @@ import pytest
 
 from kgportal.errors import ConflictError, PortalError
 from tests.vocabularies.helpers import EX, add_candidate, concept, load, matched
-from vocabularies.editing import put_state, state_of, with_broader, with_definition, with_label, with_synonyms
-from vocabularies.managing import save_vocabulary
+from vocabularies.actions import save_vocabulary
+from vocabularies.concept_states import (
+    put_state,
+    state_of,
+    with_broader,
+    with_definition,
+    with_label,
+    with_synonyms,
+)
 
 pytestmark = pytest.mark.django_db
 

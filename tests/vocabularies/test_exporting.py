@@ -2,10 +2,10 @@ import pytest
 import rdflib
 
 from tests.vocabularies.helpers import EX, add_candidate, concept, load
-from vocabularies.editing import new_state, put_state, state_of
-from vocabularies.exporting import FORMATS, export_skos
-from vocabularies.importing import import_skos
-from vocabularies.managing import create_vocabulary, save_vocabulary
+from vocabularies.actions import create_vocabulary, save_vocabulary
+from vocabularies.concept_states import new_state, put_state, state_of
+from vocabularies.exports import FORMATS, export_skos
+from vocabularies.imports import import_skos
 from vocabularies.models import Concept
 from vocabularies.skos.data import KGPORTAL, SKOS
 

@@ -2,9 +2,9 @@ import pytest
 
 from kgportal.errors import PortalError
 from tests.vocabularies.helpers import EX, add_candidate, concept, load, matched, turtle
-from vocabularies.editing import new_state, put_state, state_of, with_label
-from vocabularies.importing import import_skos, preview_skos
-from vocabularies.managing import create_vocabulary, delete_vocabulary, save_vocabulary
+from vocabularies.actions import create_vocabulary, delete_vocabulary, save_vocabulary
+from vocabularies.concept_states import new_state, put_state, state_of, with_label
+from vocabularies.imports import import_skos, preview_skos
 from vocabularies.models import KEYWORD_VOCABULARY, Concept, Vocabulary
 
 pytestmark = pytest.mark.django_db

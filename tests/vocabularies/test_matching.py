@@ -3,7 +3,7 @@ import random
 import pytest
 
 from tests.vocabularies.helpers import concept, load, matched
-from vocabularies.managing import create_vocabulary
+from vocabularies.actions import create_vocabulary
 from vocabularies.matching import match
 
 pytestmark = pytest.mark.django_db

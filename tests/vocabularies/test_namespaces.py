@@ -1,9 +1,9 @@
 import pytest
 
 from kgportal.models import Project
-from vocabularies.importing import import_skos
-from vocabularies.managing import create_vocabulary, save_vocabulary
-from vocabularies.updates.staging import stage_file
+from vocabularies.actions import create_vocabulary, save_vocabulary
+from vocabularies.imports import import_skos
+from vocabularies.updates.waiting_versions import stage_file
 
 pytestmark = pytest.mark.django_db
 

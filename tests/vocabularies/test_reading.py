@@ -6,7 +6,7 @@ from kgportal.errors import PortalError
 from tests.vocabularies.helpers import EX, turtle
 from vocabularies.skos.checks import check
 from vocabularies.skos.data import SKOS, code_of
-from vocabularies.skos.reading import read_skos
+from vocabularies.skos.reader import read_skos
 
 XML = f"""<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE rdf:RDF [<!ENTITY ex "{EX}">]>

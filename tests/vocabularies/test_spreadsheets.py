@@ -3,7 +3,7 @@ import pytest
 from kgportal.errors import PortalError
 from tests.fixtures.workbooks import ods, xlsx
 from tests.vocabularies.helpers import EX, matched
-from vocabularies.managing import create_vocabulary
+from vocabularies.actions import create_vocabulary
 from vocabularies.skos.spreadsheets import read_spreadsheet
 
 SHEET = """Code,Label,Label (de),Synonyms,Broader,Definition,Checked by

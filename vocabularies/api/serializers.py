@@ -1,7 +1,7 @@
 from rest_framework import serializers
 
 from kgportal.api.validation import EncodingField
-from vocabularies.exporting import FORMATS
+from vocabularies.exports import FORMATS
 from vocabularies.models import Concept, Vocabulary
 
 

@@ -8,4 +8,4 @@ router.register("vocabularies", views.VocabularyViewSet)
 router.register("concepts", views.ConceptViewSet)
 
 app_name = "vocabularies-api"
-urlpatterns = [*router.urls, path("skosmos/", include("vocabularies.api.origins"))]
+urlpatterns = [*router.urls, path("skosmos/", include("vocabularies.skosmos.api"))]

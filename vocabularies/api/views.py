@@ -15,10 +15,10 @@ from rest_framework.response import Response
 from kgportal.accounts.roles import user_of
 from kgportal.api.permissions import AdminWrites
 from kgportal.api.validation import validated
+from vocabularies.actions import create_vocabulary, delete_vocabulary, save_vocabulary
 from vocabularies.api import serializers as shapes
-from vocabularies.exporting import FORMATS, skos_download
-from vocabularies.importing import import_skos, preview_skos
-from vocabularies.managing import create_vocabulary, delete_vocabulary, save_vocabulary
+from vocabularies.exports import FORMATS, skos_download
+from vocabularies.imports import import_skos, preview_skos
 from vocabularies.models import Concept, ConceptQuerySet, Vocabulary
 from vocabularies.search import search
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .entries import POSSIBLE, WEAK, Entry
-from .query import Query
-from .words import STOP_WORDS, WORD, fold, stem
+from vocabularies.similarity.entries import POSSIBLE, WEAK, Entry
+from vocabularies.similarity.query import Query
+from vocabularies.similarity.words import STOP_WORDS, WORD, fold, stem
 
 # A word that more definitions use says less about each. At this many, it says half.
 _COMMON = 20

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import reasons
-from .entries import WEAK, Entry, Hit, Kind
-from .query import Query
-from .segment import Segment
-from .shelf import Shelf
-from .words import WORD, fold
+from vocabularies.similarity import reasons
+from vocabularies.similarity.entries import WEAK, Entry, Hit, Kind
+from vocabularies.similarity.incremental_index import Shelf
+from vocabularies.similarity.query import Query
+from vocabularies.similarity.segment import Segment
+from vocabularies.similarity.words import WORD, fold
 
 if TYPE_CHECKING:
-    from .meanings import Meanings
+    from vocabularies.similarity.vectors import Meanings
 
 _LONGEST_VALUE = 400
 _CHUNK = 64

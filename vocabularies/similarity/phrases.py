@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from .words import STOP_WORDS, WORD, fold, stem
+from vocabularies.similarity.words import STOP_WORDS, WORD, fold, stem
 
 # Longer texts are prose, and their beginning says enough.
 MOST_WORDS = 24

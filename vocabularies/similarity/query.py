@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .phrases import Phrase, parts
-from .words import STOP_WORDS, fold, inflection, stem
+from vocabularies.similarity.phrases import Phrase, parts
+from vocabularies.similarity.words import STOP_WORDS, fold, inflection, stem
 
 _FIRST_ITEM = 0.95
 _LATER_ITEM = 0.9

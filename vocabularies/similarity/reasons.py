@@ -1,9 +1,9 @@
 """Why a concept is suggested, in words for a curator."""
 
-from .entries import Entry, Kind
-from .phrases import Phrase
-from .query import Query
-from .words import stem
+from vocabularies.similarity.entries import Entry, Kind
+from vocabularies.similarity.phrases import Phrase
+from vocabularies.similarity.query import Query
+from vocabularies.similarity.words import stem
 
 
 def _named(entry: Entry) -> str:

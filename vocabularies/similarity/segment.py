@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .definitions import Definitions
-from .entries import Entry, Kind
-from .lexicon import Lexicon
-from .phrases import ASIDE, Phrase, parts
-from .query import Query, rarity
-from .trigrams import Trigrams
-from .words import fold, inflection, stem
+from vocabularies.similarity.definitions import Definitions
+from vocabularies.similarity.entries import Entry, Kind
+from vocabularies.similarity.lexicon import Lexicon
+from vocabularies.similarity.phrases import ASIDE, Phrase, parts
+from vocabularies.similarity.query import Query, rarity
+from vocabularies.similarity.trigrams import Trigrams
+from vocabularies.similarity.words import fold, inflection, stem
 
 _PART_OF_LABEL = 0.8
 _SAME_STEMS = 0.93

@@ -9,8 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from kgportal.text import key_of
-
-from .words import WORD, fold, inflection
+from vocabularies.similarity.words import WORD, fold, inflection
 
 _LIST = re.compile(r"(?<!\d)[,/]|[,/](?!\d)|;| & | and ")
 _TOKEN = re.compile(rf"{WORD.pattern}|[^\s()\[\]\"'‘’“”]")

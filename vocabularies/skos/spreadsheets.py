@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from kgportal.errors import PortalError
-from kgportal.tabular import Headings, Rows, column_key, read_rows
+from kgportal.formats.tables import Headings, Rows, column_key, read_rows
 from kgportal.text import clean, key_of, spelling_of
 from kgportal.wording import counted
 from vocabularies.skos.data import (

@@ -10,11 +10,11 @@ from django.utils import timezone
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project
 from kgportal.text import clean
-from vocabularies.managing import check_settings
+from vocabularies.actions import check_settings
 from vocabularies.models import Concept, Origin, Vocabulary
 from vocabularies.skos.data import Scheme
 from vocabularies.skosmos.client import api_base
-from vocabularies.updates.staging import import_first, stage_scheme
+from vocabularies.updates.waiting_versions import import_first, stage_scheme
 
 State = Origin.State
 _ABANDONED_AFTER = timedelta(minutes=30)
@@ -96,7 +96,7 @@ def check(pk: int) -> None:
 
 def fetch(code: str, url: str, remote_id: str, **options: Any) -> Scheme:
     """The server's present version of the vocabulary that has, or will have, this code here."""
-    from vocabularies.skosmos.downloading import download
+    from vocabularies.skosmos.download import download
 
     own = Concept.objects.filter(vocabulary__code=code, imported=True).active()
     return download(url, remote_id, known=list(own.values_list("uri", flat=True)), **options)

@@ -9,9 +9,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
 from kgportal.accounts.roles import check_role, requires
-from kgportal.error_pages import is_htmx
 from kgportal.errors import PortalError
 from kgportal.models import Role
+from kgportal.web.error_pages import is_htmx
 from vocabularies.models import Origin
 from vocabularies.skosmos import origins
 
@@ -42,7 +42,7 @@ class ChoiceForm(forms.Form):
 
 @requires(Role.ADMIN)
 def servers(request: HttpRequest) -> HttpResponse:
-    from vocabularies.skosmos.downloading import list_vocabularies
+    from vocabularies.skosmos.download import list_vocabularies
 
     posted = request.method == "POST"
     server = ServerForm(request.POST if posted else None)

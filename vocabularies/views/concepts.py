@@ -5,9 +5,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from kgportal.error_pages import is_htmx
-from kgportal.paging import page_of
-from vocabularies.editing import why_fixed
+from kgportal.web.error_pages import is_htmx
+from kgportal.web.pagination import page_of
+from vocabularies.concept_states import why_fixed
 from vocabularies.hierarchy import branches, paths_to
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.search import Found, search

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.db.models import Count, Max
 
+from ingest.graph.edge_matches import match_shapes
 from ingest.graph.fusion import FUSION_REVISION
-from ingest.graph.matching import match_shapes
 from ingest.models import MergeRuling, Source
 from ingest.models.search import IndexState, Stale
 from mappings.models import NodeType, Property, Relation

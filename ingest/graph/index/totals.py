@@ -14,7 +14,7 @@ from ingest.graph.index.stamps import is_current
 from ingest.graph.whole import Graph
 from ingest.models import Edge
 from ingest.models.search import Conflict, IndexState, Listing
-from kgportal import bulk
+from kgportal.db import bulk
 from kgportal.snapshots import snapshot
 
 FEW_EDGES = 30_000

@@ -12,14 +12,14 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from ingest.graph.fusion import Fusion
-from ingest.graph.index.listings import Lister
+from ingest.graph.index.entries import Lister
 from ingest.graph.index.stamps import Stamp, is_current, present_stamp, rules_changed
-from ingest.graph.merging import merges_around, shared_values
+from ingest.graph.merges import merges_around, shared_values
 from ingest.models import Record, Run, Statement
 from ingest.models.graph import BLOCK_BITS, every_block
 from ingest.models.search import Bond, IndexState, Listing, SharedValue, Stale
 from ingest.turns import BusyError, give_up, turn
-from kgportal import bulk
+from kgportal.db import bulk
 from kgportal.models import Project
 from kgportal.snapshots import kept_for_readers, snapshot
 

@@ -24,7 +24,7 @@ class Command(BaseCommand):
     def handle(self, *, number: int, original_mapping: bool, as_json: bool, **options: Any) -> None:
         from ingest.runs.candidate_log import log_file
         from ingest.runs.execution import see_through
-        from ingest.runs.replaying import enqueue_replay
+        from ingest.runs.replays import enqueue_replay
 
         earlier = Run.objects.filter(pk=number).first()
         if earlier is None:

@@ -6,14 +6,14 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_safe
 
 from ingest import landing
-from ingest.bronze.storing import FORMATS, ask_for, bronze_download
 from ingest.models import Run
 from ingest.runs.candidate_log import log_download
 from ingest.runs.report import report_download
 from ingest.runs.views.pages import log_entries
 from kgportal.accounts.roles import requires
-from kgportal.downloads import download
 from kgportal.models import Role
+from kgportal.web.downloads import download
+from projects.bronze.tables import FORMATS, ask_for, bronze_download
 
 
 @require_safe

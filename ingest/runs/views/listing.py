@@ -5,7 +5,7 @@ from django.views.decorators.http import require_safe
 from ingest.models import Run, Source
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
-from kgportal.paging import page_of
+from kgportal.web.pagination import page_of
 
 
 @require_safe

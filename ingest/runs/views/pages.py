@@ -9,12 +9,12 @@ from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from ingest import landing
-from ingest.bronze.storing import ask_for, preview
 from ingest.models import LogEntry, Note, Run
 from ingest.runs import changes as differences
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
-from kgportal.paging import page_of
+from kgportal.web.pagination import page_of
+from projects.bronze.tables import ask_for, preview
 from vocabularies.models import Concept
 
 PREVIEW_ROWS = 50

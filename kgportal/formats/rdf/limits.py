@@ -8,8 +8,8 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any, TextIO
 
 from kgportal.errors import PortalError
-from kgportal.nesting import DEEPEST, TOO_DEEP, levels
-from kgportal.tabular.errors import PlaceError
+from kgportal.formats.errors import PlaceError
+from kgportal.formats.nesting import DEEPEST, TOO_DEEP, levels
 
 _BLOCK = 1 << 20
 _TURTLE_TOKEN = re.compile(

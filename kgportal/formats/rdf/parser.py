@@ -15,6 +15,7 @@ from typing import BinaryIO, TextIO
 from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse
 
 from kgportal.errors import PortalError
+from kgportal.formats.errors import PlaceError, naming
 from kgportal.formats.rdf import limits
 from kgportal.formats.rdf.rdf_xml import NO_LANGUAGE, RdfXml
 from kgportal.formats.rdf.syntaxes import (
@@ -30,7 +31,6 @@ from kgportal.formats.rdf.syntaxes import (
 from kgportal.formats.text import open_text
 from kgportal.formats.xml import XmlFile
 from kgportal.formats.xml_text import text_of_html, text_of_xml
-from kgportal.tabular.errors import PlaceError, naming
 
 _BLOCK = 1 << 16
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from kgportal.backups.saving import back_up
+from kgportal.backups.backup import back_up
 from kgportal.progress import status_line
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from kgportal.backups.restoring import restore
+from kgportal.backups.restore import restore
+from kgportal.db.upgrade import exclusively, refuse_newer
 from kgportal.progress import status_line
-from kgportal.upgrade import exclusively, refuse_newer
 
 
 class Command(BaseCommand):

@@ -10,8 +10,8 @@ from django.db import connections
 from kgportal.accounts.actions import save_account
 from kgportal.environment import stored_secret
 from kgportal.models import Process, Role, User
-from kgportal.monitoring.presence import present
-from kgportal.monitoring.starting import check_settings
+from kgportal.monitoring.processes import present
+from kgportal.monitoring.startup_checks import check_settings
 from kgportal.serving import oxigraph, services
 from kgportal.serving.supervisor import Service, supervise
 

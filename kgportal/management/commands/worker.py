@@ -4,8 +4,8 @@ from django.core.management import BaseCommand
 from django.db import connections
 
 from kgportal.models import Process
-from kgportal.monitoring.presence import present
-from kgportal.monitoring.starting import check_settings
+from kgportal.monitoring.processes import present
+from kgportal.monitoring.startup_checks import check_settings
 from kgportal.serving import services
 from kgportal.serving.supervisor import supervise
 

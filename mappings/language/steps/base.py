@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
-from kgportal.documents import Section
+from kgportal.formats.documents import Section
 from kgportal.text import key_of, spelling_of
 from mappings.language.patterns import RulePatterns, rule_patterns
 

@@ -4,8 +4,8 @@ from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
 
-from kgportal.documents import Document, ProblemsError
 from kgportal.errors import did_you_mean
+from kgportal.formats.documents import Document, ProblemsError
 from mappings.language.steps import lookups, people, pieces, text
 from mappings.language.steps.base import Step
 

@@ -22,7 +22,7 @@ class Command(BaseCommand):
     def handle(
         self, *, file: Path, active: list[str], inactive: list[str], dry_run: bool, **options: Any
     ) -> None:
-        from mappings.ontology.importing import import_ontology
+        from mappings.ontology.imports import import_ontology
 
         try:
             data = file.read_bytes()

@@ -4,17 +4,17 @@ import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import precondition, rule
 
+from curation.records import decisions
 from ingest.models import Source
-from ingest.records import deciding
-from ingest.sources import editing
 from kgportal.errors import ConflictError, PortalError
 from mappings.history import proposals
-from mappings.history.recording import undo
-from mappings.history.versions import version_of
+from mappings.history.log import undo
+from mappings.history.optimistic_lock import version_of
 from mappings.models import Decision
-from mappings.schema.editing import delete_element, save_element
-from mappings.schema.saving import declarations
+from mappings.schema.declarations import declarations
+from mappings.schema.edits import delete_element, save_element
 from mappings.updates.repairs import replace_concept
+from projects.sources import edits as editing
 from tests.ingest.faults.model import ACTIVITIES, VOCABULARY_OF, vocabulary_of
 from tests.ingest.faults.records import REMARK, Ruled, difference, named_by, suits
 
@@ -45,7 +45,7 @@ class Curating:
         text = data.draw(st.sampled_from(texts))
         shown = self.model.corrected(ids, property) or (self.model.titles(ids) if property == "name" else [])
         edits = {} if set(shown) == {text} else {Ruled(each, property): text for each in ids}
-        self.attempt(data, lambda user: deciding.correct(user, id, property, [text]), edits)
+        self.attempt(data, lambda user: decisions.correct(user, id, property, [text]), edits)
 
     @precondition(has_records)
     @rule(data=st.data(), property=st.sampled_from(["activity", "activity", "keyword"]))
@@ -66,7 +66,7 @@ class Curating:
             else difference(added | {uri}, removed - {uri})
         )
         edits = {Ruled(each, property): state for each in ids}
-        self.attempt(data, lambda user: deciding.correct(user, id, property, sorted(shown ^ {uri})), edits)
+        self.attempt(data, lambda user: decisions.correct(user, id, property, sorted(shown ^ {uri})), edits)
 
     def corrections(self):
         stated = self.model.stated()
@@ -78,7 +78,7 @@ class Curating:
         id, aspect = data.draw(st.sampled_from(self.corrections()))
         action, property = ("show", "") if aspect == "hidden" else ("restore", aspect)
         edits = {Ruled(each, aspect): None for each in self.model.group(id)}
-        self.attempt(data, lambda user: deciding.take(user, action, [id], property), edits)
+        self.attempt(data, lambda user: decisions.take(user, action, [id], property), edits)
 
     @precondition(has_records)
     @rule(data=st.data())
@@ -88,12 +88,12 @@ class Curating:
             lead, other = sorted(data.draw(st.permutations(shown))[:2])
             partners = self.model.rulings().get((other, "same"), frozenset()) | {lead}
             self.attempt(
-                data, lambda user: deciding.merge(user, [lead, other]), {Ruled(other, "same"): partners}
+                data, lambda user: decisions.merge(user, [lead, other]), {Ruled(other, "same"): partners}
             )
         else:
             id, ids = self.record(data)
             self.attempt(
-                data, lambda user: deciding.hide(user, id), {Ruled(each, "hidden"): True for each in ids}
+                data, lambda user: decisions.hide(user, id), {Ruled(each, "hidden"): True for each in ids}
             )
 
     @precondition(lambda self: self.model.proposals)

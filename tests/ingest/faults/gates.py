@@ -12,7 +12,7 @@ from django.conf import settings
 from sqlalchemy import Engine, event
 
 from ingest import liveness
-from ingest.runs import attempts, execution, publishing, resolving, settling, writing
+from ingest.runs import attempts, execution, publication, resolution, withdrawals, writer
 
 
 def wait_at(stage):
@@ -36,10 +36,10 @@ def gate_after(owner, name, stage):
 
 gate_after(execution, "spec_of", "starting")
 gate_after(execution, "fetch", "fetching")
-gate_after(writing.Writer, "write", "staging")
-gate_after(settling, "_withdraw", "withdrawing")
-gate_after(resolving, "resolve_terms", "resolving")
-gate_after(publishing, "_point", "publishing")
+gate_after(writer.Writer, "write", "staging")
+gate_after(withdrawals, "_withdraw", "withdrawing")
+gate_after(resolution, "resolve_terms", "resolving")
+gate_after(publication, "_point", "publishing")
 gate_after(execution, "publish", "published")
 
 

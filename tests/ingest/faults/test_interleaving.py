@@ -28,21 +28,22 @@ from hypothesis.stateful import (
 from ingest.graph.index.upkeep import catch_up
 from ingest.models import Note, Run, Source, Statement
 from ingest.models.search import Conflict, Listing
-from ingest.runs import execution, holding, publishing, queueing
+from ingest.runs import execution, holds, publication, queue
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, Role
 from mappings.decisions.candidates import approve
 from mappings.decisions.choice import Choice, settle
 from mappings.decisions.unused import clear_unused
-from mappings.history.recording import undo, undo_all
+from mappings.history.log import undo, undo_all
 from mappings.models import Decision, Field, Term
-from mappings.tables import editing, entries
+from mappings.tables import edits as editing
+from mappings.tables import entries
 from mappings.updates.repairs import flagged
 from tests.fixtures.accounts import account
 from tests.ingest.faults.curating import Curating
 from tests.ingest.faults.model import ACTIVITIES, Activity, Entry, Row, key, key_of_candidate
 from tests.ingest.faults.records import RecordModel
-from vocabularies.importing import import_skos
+from vocabularies.imports import import_skos
 from vocabularies.models import Concept, Vocabulary
 
 EXAMPLES = int(os.environ.get("KGPORTAL_TEST_EXAMPLES", 0))
@@ -176,7 +177,7 @@ class Interleaving(Curating, RuleBasedStateMachine):
             stages.clear()
             self.the_graph_is_the_models()
             if event == "cancel":
-                queueing.cancel(None, Run.objects.get(pk=run.pk))
+                queue.cancel(None, Run.objects.get(pk=run.pk))
             elif event == "decide" and self.model.candidates():
                 self.decide_candidates(data)
             elif event in ("error", "kill"):
@@ -188,7 +189,7 @@ class Interleaving(Curating, RuleBasedStateMachine):
     def run(self, name, rows, watcher=None, stopped=lambda: None):
         lines = [",".join([f"Title {row.id}", row.id, row.year, *map("|".join, row[2:])]) for row in rows]
         self.catalogue.write(f"{name}.csv", "\n".join([HEADER, *lines, ""]))
-        run = queueing.enqueue(None, Source.objects.get(name=name))
+        run = queue.enqueue(None, Source.objects.get(name=name))
         with suppress(Killed):
             execution.execute(run.pk, watcher, shared=False)
         self.note_end(name, run, rows, stopped())
@@ -207,7 +208,7 @@ class Interleaving(Curating, RuleBasedStateMachine):
             self.unfinished[name] = run, rows
 
     def abandon(self, name):
-        queueing.cancel(None, self.unfinished.pop(name)[0])
+        queue.cancel(None, self.unfinished.pop(name)[0])
 
     @precondition(lambda self: self.unfinished)
     @rule(data=st.data())
@@ -215,10 +216,10 @@ class Interleaving(Curating, RuleBasedStateMachine):
         name = data.draw(st.sampled_from(sorted(self.unfinished)))
         run, rows = self.unfinished[name]
         if run.status == "held":
-            publishing.confirm(None, run)
+            publication.confirm(None, run)
             self.note_end(name, run, rows, "succeeded")
         else:
-            queueing.release(run)
+            queue.release(run)
             execution.execute(run.pk, shared=False)
             self.note_end(name, run, rows)
 
@@ -229,9 +230,9 @@ class Interleaving(Curating, RuleBasedStateMachine):
         run = Run.objects.get(pk=data.draw(st.sampled_from(list(runs)[::-1])))
         if name in self.unfinished:
             with pytest.raises(ConflictError):
-                publishing.roll_back(None, run)
+                publication.roll_back(None, run)
             self.abandon(name)
-        publishing.roll_back(None, run)
+        publication.roll_back(None, run)
         self.model.runs[name] = {id: rows for id, rows in runs.items() if id < run.pk}
 
     # Curating
@@ -453,7 +454,7 @@ class OnRecords(Interleaving):
 
 @pytest.fixture
 def project(catalogue, monkeypatch):
-    monkeypatch.setattr(holding, "HOLD_FROM_NODES", HOLD_FROM_NODES)
+    monkeypatch.setattr(holds, "HOLD_FROM_NODES", HOLD_FROM_NODES)
     (catalogue.folder / "sources/courses.yaml").unlink()
     (catalogue.folder / "tables/activities.csv").unlink()
     catalogue.write("project.yaml", PROJECT)

@@ -2,9 +2,9 @@ import json
 
 from ingest.models import Source
 from ingest.models.notices import Event
-from ingest.notices.subscribing import subscribe
 from ingest.runs.tasks import send_overdue_notices
 from ingest.signals import run_ended
+from projects.notices.subscriptions import subscribe
 from tests.fixtures.web import Answer
 
 

@@ -15,7 +15,7 @@ BACK_UP = """
 import time
 from pathlib import Path
 from django.conf import settings
-from kgportal.backups.saving import back_up
+from kgportal.backups.backup import back_up
 
 def pause(doing):
     gate = settings.KGPORTAL_HOME / "gate-backup"

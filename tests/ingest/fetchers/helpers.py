@@ -1,20 +1,20 @@
 from functools import partial
 
 from ingest import landing
-from ingest.fetchers import fetching
+from ingest.fetchers import dispatch
 from ingest.fetchers.base import FetchContext
 from ingest.fetchers.spec import FetchSpec
 from ingest.readers.base import Batch, InputFile
-from ingest.readers.reading import read
+from ingest.readers.files import read
 from ingest.readers.spec import ReadSpec
 
 
 def fetch(written, **context):
-    return fetching.fetch(FetchSpec.model_validate(written), FetchContext(**{"trusted": True, **context}))
+    return dispatch.fetch(FetchSpec.model_validate(written), FetchContext(**{"trusted": True, **context}))
 
 
 def check(written, **context):
-    return fetching.check(FetchSpec.model_validate(written), FetchContext(**{"trusted": True, **context}))
+    return dispatch.check(FetchSpec.model_validate(written), FetchContext(**{"trusted": True, **context}))
 
 
 def names(fetched):

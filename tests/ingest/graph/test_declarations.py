@@ -1,7 +1,7 @@
 import pytest
 
 from kgportal.errors import PortalError
-from mappings.schema.saving import declarations
+from mappings.schema.declarations import declarations
 
 
 def test_fusion_rules_are_stored_and_declared_again(catalogue):

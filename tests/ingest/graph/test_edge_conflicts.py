@@ -2,10 +2,10 @@
 
 import pytest
 
+from curation.records import decisions
 from ingest.graph.index import totals
 from ingest.models import Note
-from ingest.records import deciding
-from mappings.history.recording import undo
+from mappings.history.log import undo
 from mappings.models import Decision
 from tests.ingest.graph.library import read
 
@@ -90,7 +90,7 @@ def test_a_pick_holds_through_runs_and_merges_and_can_be_undone(roads, catalogue
     picked = curator_api.post(PICK, EDGE | {"property": "toll", "value": "6"})
     assert curator_api.post(PICK, EDGE | {"property": "toll", "value": "4"}).status_code == 409
     roads("Ely,Rye,,4", "Ely,Rye,,6", "Ayr,Ely,,2")
-    deciding.merge(curator, ["Ayr", "Rye"])
+    decisions.merge(curator, ["Ayr", "Rye"])
     assert road(catalogue)["toll"] == 6
     assert curator_api.get(CONFLICTS).data["results"] == []
     undo(curator, Decision.objects.get(pk=picked.data["id"]))

@@ -5,19 +5,19 @@ from itertools import permutations
 import pytest
 from django.db import transaction
 
-from ingest.graph import spill
+from curation.records import decisions
+from ingest.graph import external_sort
 from ingest.graph.disagreements import Comparison
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part
 from ingest.graph.whole import Graph
 from ingest.models import Source
 from ingest.models.search import Conflict, IndexState, Listing, Lookalike
-from ingest.projects.loading import load_project
-from ingest.records import deciding
 from ingest.runs.execution import run_here
-from ingest.runs.publishing import roll_back
+from ingest.runs.publication import roll_back
 from kgportal.errors import ConflictError, PortalError
-from mappings.history.recording import undo
+from mappings.history.log import undo
+from projects.folders.load import load_project
 from tests.ingest.graph.library import read
 
 
@@ -50,8 +50,8 @@ def test_each_property_fuses_by_its_rule(library):
     assert values.outvoted == {"abstract": ["Short"], "pages": ["1-9", "1-10"], "year": ["2021"]}
     assert list(Conflict.objects.values_list("property", flat=True)) == ["pages", "abstract", "year"]
 
-    pick = deciding.correct(None, "a", "pages", ["1-10"])
-    deciding.correct(None, "a", "year", ["2020"])
+    pick = decisions.correct(None, "a", "pages", ["1-10"])
+    decisions.correct(None, "a", "year", ["2020"])
     assert read()[0]["a"].values.shown["pages"] == ["1-10"]
     assert Conflict.objects.get().property == "abstract"
     undo(None, pick)
@@ -70,22 +70,22 @@ def test_unrelated_types_conflict_until_one_is_picked(library):
     )
     assert ("a", "cites", "b") not in edges
     with pytest.raises(PortalError, match="Choose among"):
-        deciding.pick_type(None, "b", "Paper")
-    deciding.pick_type(None, "b", "Work")
+        decisions.pick_type(None, "b", "Paper")
+    decisions.pick_type(None, "b", "Work")
     assert ("a", "cites", "b") in read()[1]
     assert not Conflict.objects.exists()
 
 
 def test_separating_and_merging_last_and_can_be_undone(library):
     library.run("press", "a,Ash,d1", "b,Ash,d1", "c,Ash,d1", "e,Elm")
-    apart = deciding.separate(None, "a")
+    apart = decisions.separate(None, "a")
     library.run("press", "a,Ash,d1,,1999", "b,Ash,d1", "c,Ash,d1", "e,Elm")
     assert [node.ids for node in read()[0].values()] == [("a",), ("b", "c"), ("e",)]
     assert not Lookalike.objects.exists()
-    merged = deciding.merge(None, ["e", "c"])
+    merged = decisions.merge(None, ["e", "c"])
     assert read()[0]["b"].merged == ("c", "e")
     with pytest.raises(ConflictError, match="already one"):
-        deciding.merge(None, ["b", "e"])
+        decisions.merge(None, ["b", "e"])
     undo(None, apart)
     undo(None, merged)
     assert [node.ids for node in read()[0].values()] == [("a", "b", "c"), ("e",)]
@@ -94,11 +94,11 @@ def test_separating_and_merging_last_and_can_be_undone(library):
 def test_those_merged_by_hand_stay_together_without_the_one_that_joined_them(library):
     library.run("press", "a,Ash", "b,Beech", "c,Cedar", "e,Elm")
     library.run("links", "e,a")
-    deciding.merge(None, ["a", "b", "c"])
+    decisions.merge(None, ["a", "b", "c"])
     library.run("press", "b,Beech", "c,Cedar", "e,Elm")
     nodes, edges = read()
     assert (list(nodes), edges) == (["b", "e"], [("e", "cites", "b")])
-    deciding.separate(None, "a")
+    decisions.separate(None, "a")
     nodes, edges = read()
     assert (nodes["b"].merged, edges) == (("c",), [])
 
@@ -108,9 +108,9 @@ def test_a_match_follows_corrections_merges_and_hiding(library):
     assert library.run("links", "e,,Ash").waiting_edges == 1
     assert read()[1] == []
     for decide in (
-        lambda: deciding.hide(None, "b"),
-        lambda: deciding.merge(None, ["a", "b"]),
-        lambda: deciding.correct(None, "b", "name", ["Beech"]),
+        lambda: decisions.hide(None, "b"),
+        lambda: decisions.merge(None, ["a", "b"]),
+        lambda: decisions.correct(None, "b", "name", ["Beech"]),
     ):
         decision = decide()
         assert read()[1] == [("a", "resembles", "e")]
@@ -141,7 +141,7 @@ def indexed():
 
 @pytest.mark.parametrize("seed", range(2))
 def test_the_index_and_the_graph_do_not_depend_on_the_way_there(library, seed, monkeypatch):
-    monkeypatch.setattr(spill, "ROWS_IN_MEMORY", 3)
+    monkeypatch.setattr(external_sort, "ROWS_IN_MEMORY", 3)
     monkeypatch.setattr("ingest.graph.index.upkeep.NODES_PER_STEP", 3)
     monkeypatch.setattr("ingest.graph.index.upkeep.DENSE", 4)
     pick = random.Random(seed).choice

@@ -2,15 +2,15 @@
 
 import pytest
 
+from curation.records import decisions
+from curation.records.merges import decide_merges
 from ingest.graph.signals import nodes_changed
 from ingest.models import Note, SharedValue
-from ingest.projects.dumping import dump_project
-from ingest.records import deciding
-from ingest.records.merges import decide_merges
 from ingest.runs.summary import in_words
 from kgportal.errors import ConflictError
-from mappings.history.recording import undo
+from mappings.history.log import undo
 from mappings.models import Decision
+from projects.folders.dump import dump_project
 from tests.fixtures.catalogue import Exported
 from tests.ingest.graph.library import read
 
@@ -141,7 +141,7 @@ def key_of(value):
 def test_a_merge_stays_while_a_decision_on_the_merged_record_stands(library, curator):
     library.run("press", *works("p", 11, "10.5/many"), *works("q", 2, "10.5/few"))
     merging = decide_merges(curator, "merge", key_of("10.5/many"))
-    picks = [deciding.correct(curator, id, "name", ["Picked"]) for id in ("p00", "q00")]
+    picks = [decisions.correct(curator, id, "name", ["Picked"]) for id in ("p00", "q00")]
     with pytest.raises(ConflictError, match=f"Decision {picks[0].pk} "):
         undo(curator, merging)
     with pytest.raises(ConflictError, match=f"Decision {picks[1].pk} "):

@@ -9,9 +9,9 @@ from django.utils import timezone
 from ingest import liveness
 from ingest.graph.index import upkeep
 from ingest.graph.index.stamps import is_current
+from ingest.graph.index.tasks import update_index
 from ingest.graph.index.totals import totals
 from ingest.models import Listing, Turn
-from ingest.records.tasks import update_index
 from ingest.turns import turn
 from kgportal.snapshots import snapshot
 

@@ -3,14 +3,14 @@
 import pytest
 
 from ingest.graph.whole import Graph
-from ingest.projects.dumping import dump_project
-from ingest.projects.loading import load_project
-from kgportal.documents import ProblemsError
-from mappings.history.recording import undo
+from kgportal.formats.documents import ProblemsError
+from mappings.history.log import undo
 from mappings.lookups import mappings_using, read_replacements
 from mappings.models import Table
-from mappings.tables.editing import edit
+from mappings.tables.edits import edit
 from mappings.tables.entries import Entry
+from projects.folders.dump import dump_project
+from projects.folders.load import load_project
 
 TAGS = "nodes: {thing: {type: Thing, id: id, properties: {tags: %s}}}"
 

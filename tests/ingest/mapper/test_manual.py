@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from kgportal.documents import Document
+from kgportal.formats.documents import Document
 from mappings.language.steps.base import Context
 from mappings.language.steps.registry import BUILT_IN, read_step
 from mappings.lookups import read_replacements

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kgportal.documents import ProblemsError
+from kgportal.formats.documents import ProblemsError
 
 THING = "nodes: {thing: {type: Thing, id: id, %s}}"
 

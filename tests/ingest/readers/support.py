@@ -3,7 +3,7 @@ import zipfile
 from dataclasses import dataclass
 
 from ingest.readers.base import BadRecord, Batch, BrokenFile, InputFile, Remark
-from ingest.readers.reading import read
+from ingest.readers.files import read
 from ingest.readers.spec import ReadSpec
 
 

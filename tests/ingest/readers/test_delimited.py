@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ingest.readers import delimited
 from kgportal.errors import PortalError
-from kgportal.tabular import scanning
+from kgportal.formats.tables import scanner
 from tests.ingest.readers.support import pairs, read_file
 
 TABLE = [
@@ -50,7 +50,7 @@ WAYS = {
 def position(request, monkeypatch):
     """Put a short file's rows where those of a long file are."""
     if request.param == "in blocks":
-        monkeypatch.setattr(scanning, "SAMPLE_ROWS", 1)
+        monkeypatch.setattr(scanner, "SAMPLE_ROWS", 1)
         monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 5)
 
 
@@ -214,7 +214,7 @@ def test_arrow_and_the_csv_module_agree(pieces, block):
         return result.rows, contents, result.bad, result.remarks
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(scanning, "SAMPLE_ROWS", 1)
+        patch.setattr(scanner, "SAMPLE_ROWS", 1)
         patch.setattr(delimited, "BLOCK_CHARACTERS", block)
         with_arrow = outcome()
         patch.setattr(delimited, "_parse_regular", lambda *_: None)

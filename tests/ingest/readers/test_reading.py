@@ -5,7 +5,8 @@ import sys
 import pytest
 from pydantic import ValidationError
 
-from ingest.readers import reading, registry
+from ingest.readers import files as reading
+from ingest.readers import registry
 from ingest.readers.spec import ReadSpec
 from kgportal.errors import PortalError
 from tests.ingest.readers.support import read_file, read_files, zipped
@@ -109,7 +110,7 @@ def test_wrong_settings(setting):
 
 def test_light_modules_stay_light():
     code = (
-        "import sys, ingest.readers.spec, kgportal.tabular, mappings.language.literals;"
+        "import sys, ingest.readers.spec, kgportal.formats.tables, mappings.language.literals;"
         "print(*{'pandas', 'pyarrow', 'numpy', 'lxml', 'django'} & set(sys.modules))"
     )
     assert not subprocess.check_output([sys.executable, "-c", code], text=True).strip()

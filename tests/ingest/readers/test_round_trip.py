@@ -14,7 +14,7 @@ from lxml import etree
 from pyarrow import parquet
 
 from kgportal.errors import PortalError
-from kgportal.tabular import read_rows
+from kgportal.formats.tables import read_rows
 from tests.fixtures.styled_workbooks import ods, xls, xlsx
 from tests.ingest.readers.support import read_file
 

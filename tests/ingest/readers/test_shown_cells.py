@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 from kgportal.errors import PortalError
-from kgportal.tabular import limits, read_rows
+from kgportal.formats.tables import limits, read_rows
 from tests.fixtures.styled_workbooks import ERROR, WRITERS, Merged, Styled, ods_of, xls, xlsx
 from tests.ingest.readers.support import pairs, read_file, zipped
 

@@ -4,7 +4,7 @@ import pytest
 
 from ingest.readers import delimited
 from kgportal.errors import PortalError
-from kgportal.tabular import read_rows, scanning
+from kgportal.formats.tables import read_rows, scanner
 from tests.fixtures.styled_workbooks import WRITERS, xlsx
 from tests.ingest.readers.support import read_file
 
@@ -13,7 +13,7 @@ from tests.ingest.readers.support import read_file
 def records(request, monkeypatch):
     """Gives a file's records without their empty cells, and keeps its remarks."""
     if request.param == "source in blocks":
-        monkeypatch.setattr(scanning, "SAMPLE_ROWS", 1)
+        monkeypatch.setattr(scanner, "SAMPLE_ROWS", 1)
         monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 40)
 
     def read(name, data, expected=()):

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from kgportal.errors import PortalError
-from kgportal.tabular import read_rows
+from kgportal.formats.tables import read_rows
 from tests.fixtures.workbooks import ods, xls, xlsx
 from tests.ingest.readers.support import read_file
 

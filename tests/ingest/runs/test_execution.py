@@ -7,10 +7,10 @@ from django.core.files.storage import default_storage
 
 from ingest import landing, liveness
 from ingest.models import Note, Record, Run, Source
-from ingest.runs import execution, queueing
+from ingest.runs import execution, queue
 from ingest.runs.candidate_log import log_file
 from ingest.runs.execution import execute, run_here
-from ingest.runs.publishing import confirm, roll_back
+from ingest.runs.publication import confirm, roll_back
 from kgportal.errors import ConflictError
 from tests.fixtures.catalogue import KEYWORDS
 from tests.fixtures.decisions import reject
@@ -164,7 +164,7 @@ def test_nothing_shows_before_the_end_and_a_cancelled_run_leaves_nothing(ingeste
     def cancel_late(run):
         if run.doing == "Publishing" and run.status == "running":
             assert (ingested.graph(), ingested.awaiting()) == before
-            queueing.cancel(curator, Run.objects.get(pk=run.pk))
+            queue.cancel(curator, Run.objects.get(pk=run.pk))
 
     assert run_here(Source.objects.get(), cancel_late).status == "cancelled"
     assert (ingested.graph(), ingested.awaiting()) == before
@@ -174,18 +174,18 @@ def test_nothing_shows_before_the_end_and_a_cancelled_run_leaves_nothing(ingeste
 
 def test_a_source_started_twice_runs_once_and_a_task_delivered_twice_is_harmless(ingested, curator):
     source = Source.objects.get()
-    run = queueing.enqueue(curator, source)
-    assert queueing.enqueue(curator, source) == run
+    run = queue.enqueue(curator, source)
+    assert queue.enqueue(curator, source) == run
     assert execute(run.pk).status == "succeeded"
     assert execute(run.pk) is None
 
 
 def test_a_run_whose_worker_is_gone_is_tried_again_and_then_fails(ingested):
-    run = queueing.enqueue(None, Source.objects.get())
+    run = queue.enqueue(None, Source.objects.get())
     for expected in ("queued", "queued", "failed"):
-        assert queueing.claim(run.pk)
+        assert queue.claim(run.pk)
         Run.objects.filter(pk=run.pk).update(worker="elsewhere:1", heartbeat=run.created - liveness.SILENCE)
-        queueing.recover()
+        queue.recover()
         run.refresh_from_db()
         assert run.status == expected
     assert "worker stopped" in run.error

@@ -8,7 +8,7 @@ from django.core.management import call_command
 from ingest.models import Run, Source
 from ingest.models.notices import Subscription
 from ingest.runs.fill import field_key, fill_of
-from ingest.runs.publishing import confirm
+from ingest.runs.publication import confirm
 from kgportal.errors import PortalError
 from mappings.models import Field
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ingest.models import Note, Source, Statement
 from ingest.runs.execution import run_here
-from ingest.runs.publishing import confirm
+from ingest.runs.publication import confirm
 from mappings.models import Term
 
 HEADER = "id,title,year,activities,topics,teams,after\n"

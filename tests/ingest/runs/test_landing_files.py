@@ -9,11 +9,12 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.utils import timezone
 
-from ingest import bronze, landing
+from ingest import landing
 from ingest.models import Run, Source
 from ingest.models.sources import Draft
 from ingest.runs.retention import prune
 from kgportal.errors import PortalError
+from projects import bronze
 
 
 @pytest.fixture(autouse=True)

@@ -4,11 +4,11 @@ import psutil
 
 from ingest.models import Run, Source
 from ingest.readers import xpaths
-from ingest.runs import queueing
+from ingest.runs import queue
 from ingest.runs.execution import run_here
-from ingest.validation.project import validate_project
-from kgportal import apart, cancellation
-from tests.ingest.wizard.support import Wizard
+from kgportal import cancellation, subprocess_limits
+from projects.validation.project import validate_project
+from tests.projects.wizard.support import Wizard
 
 SHELF = "<all>" + "".join(f"<r><id>{n}</id><k>k{n}</k></r>" for n in range(300)) + "</all>"
 PREFIX = "@prefix : <https://example.org/> ."
@@ -43,15 +43,15 @@ def test_a_limit_names_the_column_in_runs_validation_and_the_wizard(catalogue, c
 
 def test_cancelling_a_run_ends_the_process_of_its_xpath(catalogue, monkeypatch):
     add_shelf(catalogue, "count(//r[//r[//r[//r[k = //r/id]]]])")
-    before, working, wait = set(psutil.Process().children()), [], apart.wait
+    before, working, wait = set(psutil.Process().children()), [], subprocess_limits.wait
 
     def cancel_while_waiting(*arguments):
         if not working:
             working.extend(set(psutil.Process().children()) - before)
-            queueing.cancel(None, Run.objects.get())
+            queue.cancel(None, Run.objects.get())
         return wait(*arguments)
 
-    monkeypatch.setattr(apart, "wait", cancel_while_waiting)
+    monkeypatch.setattr(subprocess_limits, "wait", cancel_while_waiting)
     monkeypatch.setattr(cancellation, "SECONDS_BETWEEN_CHECKS", 0)
     monkeypatch.setattr(xpaths, "SECONDS", 3600)
     assert run_here(Source.objects.get(name="shelf")).status == "cancelled"

@@ -5,11 +5,11 @@ import zipfile
 
 import pytest
 
+from curation.records.examples import examples
 from ingest.graph.places import places
 from ingest.models import Note, Placement, Record, Statement
-from ingest.records.examples import examples
 from ingest.runs.changes import changes
-from ingest.runs.publishing import roll_back
+from ingest.runs.publication import roll_back
 from ingest.runs.report import report_rows
 from mappings.models import Term
 

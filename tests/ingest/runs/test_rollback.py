@@ -5,25 +5,25 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ingest.models import Source
 from ingest.models.exports import Step
-from ingest.pipeline import running
-from ingest.pipeline.plan import Selection
 from ingest.runs.execution import see_through
-from ingest.runs.publishing import roll_back
-from ingest.runs.replaying import enqueue_replay
-from ingest.sources import editing
+from ingest.runs.publication import roll_back
+from ingest.runs.replays import enqueue_replay
+from projects.pipeline import runner
+from projects.pipeline.plan import Selection
+from projects.sources import edits
 
 HEADER = "id,title,year,activities,topics,teams,after\n"
 
 
 def upload(user, title):
     file = SimpleUploadedFile(f"{title}.csv", f"{HEADER}c1,{title},2021,presenting,maps,Text lab,\n".encode())
-    editing.upload(user, Source.objects.get(), [file])
+    edits.upload(user, Source.objects.get(), [file])
 
 
 def run_steps(*names):
-    started = running.start(None, Selection(nodes=names), force=True)
+    started = runner.start(None, Selection(nodes=names), force=True)
     while step := Step.objects.filter(status="queued").first():
-        running.execute(step.pk)
+        runner.execute(step.pk)
     assert started.status == "succeeded"
 
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from ingest import liveness
 from ingest.models import Note, Run, Source
-from ingest.runs import helping, queueing, sharing
+from ingest.runs import chunk_worker, chunks, queue
 from ingest.runs.execution import execute
 
 pytestmark = [
@@ -24,7 +24,7 @@ ROWS = 40
 def large(catalogue, settings, monkeypatch):
     settings.KGPORTAL_SHARE_FROM = 5
     monkeypatch.setattr("ingest.readers.delimited.BLOCK_CHARACTERS", 100)
-    monkeypatch.setattr("ingest.readers.reading.BATCH_SIZE", 5)
+    monkeypatch.setattr("ingest.readers.files.BATCH_SIZE", 5)
     monkeypatch.setattr("ingest.readers.tables.BATCH_SIZE", 5)
     rows = [f"r{n},Row {n},{2000 + n if n % 10 else 'soon'},,everywhere|t{n // 20},Lab," for n in range(ROWS)]
     catalogue.write("courses.csv", "\n".join(["id,title,year,activities,topics,teams,after", *rows]))
@@ -44,8 +44,8 @@ def run_with(monkeypatch, helper):
         thread.start()
         thread.join()
 
-    monkeypatch.setattr(sharing, "invite", invite)
-    run = queueing.enqueue(None, Source.objects.get())
+    monkeypatch.setattr(chunks, "invite", invite)
+    run = queue.enqueue(None, Source.objects.get())
     execute(run.pk)
     return Run.objects.get(pk=run.pk)
 
@@ -60,8 +60,8 @@ def test_the_planner_learns_of_a_large_runs_rows_before_it_ends(large, monkeypat
 
 
 def test_what_a_helper_stores_counts_as_if_the_owner_had(large, monkeypatch):
-    monkeypatch.setattr(helping, "this_worker", lambda: "helper:1")
-    run = run_with(monkeypatch, lambda run, first: helping.help_with_run(run.pk, run.attempt, first))
+    monkeypatch.setattr(chunk_worker, "this_worker", lambda: "helper:1")
+    run = run_with(monkeypatch, lambda run, first: chunk_worker.help_with_run(run.pk, run.attempt, first))
     assert run.chunks.count() > 1
     assert (run.status, run.records, run.records_added, run.nodes, run.dropped) == (
         "succeeded",
@@ -96,7 +96,7 @@ def test_a_helpers_failure_fails_the_run(large, monkeypatch):
 
 @pytest.mark.parametrize("refused", [False, True])
 def test_batches_stored_in_the_background_count_and_their_errors_fail_the_run(large, monkeypatch, refused):
-    monkeypatch.setattr("ingest.runs.writing.RECORDS_PER_TRANSACTION", 2)
+    monkeypatch.setattr("ingest.runs.writer.RECORDS_PER_TRANSACTION", 2)
     rule = "CHECK (node <> 'r39')" if refused else "CHECK (true)"
     with connection.cursor() as cursor:
         cursor.execute(f"ALTER TABLE ingest_statement ADD CONSTRAINT picky {rule}")

@@ -3,7 +3,7 @@ import io
 import pytest
 from pyoxigraph import RdfFormat, parse, serialize
 
-from ingest.rdf.receiving import Upload, received
+from exchange.named_graphs.uploads import Upload, received
 from kgportal.errors import PortalError
 from kgportal.formats import xml
 from kgportal.formats.rdf import limits
@@ -12,7 +12,7 @@ from kgportal.formats.rdf.syntaxes import N_TRIPLES, RDF_XML
 from mappings.ontology.triples import Triples
 from tests.ingest.readers.support import read_file
 from vocabularies.skos.data import RDF, SKOS
-from vocabularies.skos.reading import read_skos
+from vocabularies.skos.reader import read_skos
 
 EX = "https://example.org/"
 TURTLE = f'<{EX}a> a <{SKOS}Concept> ;\n<{SKOS}prefLabel> "Grüße" .\n'

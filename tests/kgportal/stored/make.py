@@ -42,12 +42,12 @@ for source in Source.objects.all():
 
 CURATE = """
 from ingest.models import Statement
-from ingest.records.deciding import correct
+from curation.records.decisions import correct
 from kgportal.models import User
 from mappings.decisions.candidates import approve
 from tests.fixtures.decisions import map_to, reject
-from mappings.history.recording import undo
-from mappings.tables.editing import edit
+from mappings.history.log import undo
+from mappings.tables.edits import edit
 from mappings.tables.entries import Entry, table_named
 from vocabularies.models import Concept
 

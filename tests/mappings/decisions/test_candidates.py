@@ -3,7 +3,7 @@ import pytest
 from kgportal.errors import ConflictError, PortalError
 from mappings.decisions.candidates import approve
 from mappings.decisions.choice import Choice, settle
-from mappings.history.recording import undo
+from mappings.history.log import undo
 from mappings.models import Rule, Term
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to, reject

@@ -2,16 +2,16 @@
 
 import pytest
 
-from ingest.marketplace.serving import deciding as marketplace
+from exchange.marketplace.server import decisions as marketplace
 from kgportal.errors import ConflictError
 from kgportal.models import Role, User
 from mappings.decisions.candidates import approve
 from mappings.decisions.choice import Choice, settle
 from mappings.decisions.nominations import nominate
 from mappings.history import proposals
-from mappings.history.recording import undo
+from mappings.history.log import undo
 from mappings.models import Decision, Field, Table, Term
-from mappings.tables.editing import edit, import_entries
+from mappings.tables.edits import edit, import_entries
 from mappings.tables.entries import Entry, table_named
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to, reject

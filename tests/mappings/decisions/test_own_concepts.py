@@ -3,7 +3,7 @@ import pytest
 from kgportal.errors import PortalError
 from mappings.decisions.candidates import approve
 from mappings.decisions.own_concepts import add_concept
-from mappings.history.recording import undo
+from mappings.history.log import undo
 from mappings.models import Decision
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to

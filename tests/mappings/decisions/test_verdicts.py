@@ -3,12 +3,12 @@
 import pytest
 from django.core.management import call_command
 
-from ingest.projects.dumping import dump_project
-from ingest.projects.loading import load_project
-from mappings.decisions.splitting import parts_of
+from mappings.decisions.splits import parts_of
 from mappings.decisions.unused import clear_unused, unused_candidates
-from mappings.history.recording import undo
+from mappings.history.log import undo
 from mappings.models import Decision, Nomination
+from projects.folders.dump import dump_project
+from projects.folders.load import load_project
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from vocabularies.models import Concept, Vocabulary
 

@@ -4,9 +4,9 @@ from django.test.utils import CaptureQueriesContext
 
 from kgportal.errors import ConflictError
 from mappings.decisions.candidates import approve
-from mappings.history.recording import undo
+from mappings.history.log import undo
 from mappings.models import Table
-from mappings.tables.editing import edit
+from mappings.tables.edits import edit
 from mappings.tables.entries import Entry
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to, reject

@@ -1,12 +1,12 @@
 import pytest
 from django.core.exceptions import PermissionDenied
 
-from kgportal.downloads import csv_text
 from kgportal.errors import ConflictError
 from kgportal.models import Project, Role, User
+from kgportal.web.downloads import csv_text
 from mappings.decisions import candidates
 from mappings.history import files, proposals
-from mappings.history.recording import last_decisions, undo
+from mappings.history.log import last_decisions, undo
 from mappings.models import Comment, Decision, Rule
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to, reject

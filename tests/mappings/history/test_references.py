@@ -2,30 +2,30 @@
 
 import pytest
 
+from curation.records import decisions
 from ingest.models import Source
-from ingest.records import deciding
-from ingest.sources import deleting
+from ingest.runs import source_deletion
 from kgportal.errors import ConflictError, PortalError
 from mappings.decisions.candidates import approve
 from mappings.decisions.own_concepts import add_concept, edit_concept
 from mappings.decisions.unused import unused_candidates
 from mappings.history import proposals
 from mappings.history.dependencies import followers
-from mappings.history.recording import undo
-from mappings.history.versions import version_of
+from mappings.history.log import undo
+from mappings.history.optimistic_lock import version_of
 from mappings.models import Decision, Table
-from mappings.schema.editing import delete_element, save_element
-from mappings.schema.saving import declarations
-from mappings.tables.editing import edit
+from mappings.schema.declarations import declarations
+from mappings.schema.edits import delete_element, save_element
+from mappings.tables.edits import edit
 from mappings.tables.entries import Entry
 from mappings.updates.repairs import flagged, repairs, replace_concept
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to
 from tests.vocabularies.helpers import EX, load
-from vocabularies.editing import state_of
-from vocabularies.managing import delete_vocabulary
+from vocabularies.actions import delete_vocabulary
+from vocabularies.concept_states import state_of
 from vocabularies.models import Concept, Vocabulary
-from vocabularies.updates.staging import apply_version, stage_file
+from vocabularies.updates.waiting_versions import apply_version, stage_file
 
 UPDATES = "/vocabularies/activities/updates/"
 
@@ -64,7 +64,7 @@ def needs_approval(admin):
 
 @pytest.mark.parametrize("id", ["c1", "c4"], ids=["matched by its label", "mapped by a rule"])
 def test_a_concept_that_was_taken_out_stays_out_under_its_new_uri(ingested, id):
-    deciding.correct(None, id, "activity", [])
+    decisions.correct(None, id, "activity", [])
     apply_version(None, stage(ingested, ":analysing", ":analysis"))
     replacing = replace_concept(None, ACT + "analysing", [ACT + "analysis"])
     having = [each for each in ("c1", "c4") if ACT + "analysis" in concepts_of(ingested, each)]
@@ -77,14 +77,14 @@ def test_a_concept_that_was_taken_out_stays_out_under_its_new_uri(ingested, id):
 def test_a_replacement_that_the_curator_left_in_the_record_stays(ingested):
     ingested.edit("courses.csv", "analysing|presenting", "analysing|Publishing")
     ingested.ingest()
-    deciding.correct(None, "c1", "activity", [ACT + "publishing"])
+    decisions.correct(None, "c1", "activity", [ACT + "publishing"])
     apply_version(None, stage(ingested, ":analysing", ":analysis"))
     replace_concept(None, ACT + "analysing", [ACT + "publishing"])
     assert ACT + "publishing" in concepts_of(ingested, "c1")
 
 
 def test_an_added_concept_that_a_version_lacks_is_in_use_and_repaired(ingested, curator_client, curator_api):
-    deciding.correct(None, "c3", "activity", [ACT + "publishing"])
+    decisions.correct(None, "c3", "activity", [ACT + "publishing"])
     version = stage(ingested, ":publishing", ":publication")
     assert "0 uses, 0 rules, 1 correction" in curator_client.get(UPDATES).text
     apply_version(None, version)
@@ -96,16 +96,16 @@ def test_an_added_concept_that_a_version_lacks_is_in_use_and_repaired(ingested, 
 
 
 def test_an_added_concept_awaits_its_repair_through_other_corrections(ingested):
-    deciding.correct(None, "c3", "activity", [ACT + "publishing"])
+    decisions.correct(None, "c3", "activity", [ACT + "publishing"])
     apply_version(None, stage(ingested, ":publishing", ":publication"))
-    deciding.correct(None, "c3", "activity", [ACT + "ner"])
+    decisions.correct(None, "c3", "activity", [ACT + "ner"])
     assert [each.code for each in flagged(activities())] == ["publishing"]
 
 
 def test_a_proposal_counts_as_a_use_and_never_gives_a_removed_concept(
     ingested, needs_approval, curator, admin, admin_client
 ):
-    proposal = deciding.correct(curator, "c3", "activity", [ACT + "publishing"])
+    proposal = decisions.correct(curator, "c3", "activity", [ACT + "publishing"])
     version = stage(ingested, ":publishing", ":publication")
     assert "1 waiting proposal" in admin_client.get(UPDATES).text
     apply_version(None, version)
@@ -125,13 +125,13 @@ def test_an_own_concept_moves_under_the_replacement_of_its_parent(db):
 
 
 def test_a_candidate_that_was_taken_out_stays_out_once_it_is_mapped(ingested):
-    deciding.correct(None, "c4", "keyword", [])
+    decisions.correct(None, "c4", "keyword", [])
     map_to(None, [KEYWORDS + "python"], [ACT + "publishing"])
     assert [ACT + "publishing" in concepts_of(ingested, id) for id in ("c1", "c4")] == [True, False]
 
 
 def test_a_candidate_that_was_taken_out_is_listed_when_a_version_matches_its_value(ingested):
-    deciding.correct(None, "c1", "keyword", [KEYWORDS + "python", KEYWORDS + "topic+model"])
+    decisions.correct(None, "c1", "keyword", [KEYWORDS + "python", KEYWORDS + "topic+model"])
     apply_version(None, stage(ingested, '"Publishing"@en', '"Publishing"@en ; skos:altLabel "presenting"@en'))
     [repair] = repairs(list(flagged(activities())))
     replace_concept(None, repair.concept.uri, [each.uri for each in repair.proposals[0].concepts])
@@ -141,7 +141,7 @@ def test_a_candidate_that_was_taken_out_is_listed_when_a_version_matches_its_val
 
 def test_a_candidate_that_a_correction_names_is_never_cleared(ingested):
     approval = approve(None, [KEYWORDS + "maps"])
-    correction = deciding.correct(None, "c4", "keyword", [KEYWORDS + "maps"])
+    correction = decisions.correct(None, "c4", "keyword", [KEYWORDS + "maps"])
     assert [each.decision for each in followers(approval)] == [correction]
     undo(None, approval)
     ingested.edit("courses.csv", "misc,maps", "misc,python")
@@ -156,7 +156,7 @@ def test_all_values_of_a_deprecated_own_concept_go_to_its_replacement(ingested):
     maps, before = Concept.objects.get(key="maps"), ingested.graph()
     synonyms = change(maps, synonyms=["Python", "atlases"])
     rule = edit(None, Table.objects.get(name="activities"), [Entry.of("Entity tagging", "key", [maps.uri])])
-    correction = deciding.correct(None, "team:Map room", "keyword", [maps.uri])
+    correction = decisions.correct(None, "team:Map room", "keyword", [maps.uri])
     ids = ("c1", "c2", "c3", "c4", "team:Map room")
     assert all(maps.uri in concepts_of(ingested, id) for id in ids)
 
@@ -193,7 +193,7 @@ def test_a_vocabulary_is_kept_for_a_curators_value(ingested, admin, curator, pro
     vocabulary = load(a=':prefLabel "A"')
     declare("topic", vocabularies=["v"])
     proposals.require_approval(admin, proposed)
-    decision = deciding.correct(curator, "c1", "topic", [EX + "a"])
+    decision = decisions.correct(curator, "c1", "topic", [EX + "a"])
     declare("topic", vocabularies=["activities"])
     with pytest.raises(ConflictError, match=users):
         delete_vocabulary(vocabulary)
@@ -211,7 +211,7 @@ def test_a_property_that_only_curators_filled_is_not_deleted_or_retyped(
 ):
     proposals.require_approval(admin, proposed)
     added = declare("remark")
-    correction = deciding.correct(curator, "c1", "remark", ["Ask the author"])
+    correction = decisions.correct(curator, "c1", "remark", ["Ask the author"])
     for attempt in (
         lambda: delete_element(None, "properties", "remark"),
         lambda: declare("remark", **declaration),
@@ -225,22 +225,22 @@ def test_a_property_that_only_curators_filled_is_not_deleted_or_retyped(
 
 
 def test_a_loaded_folder_does_not_retype_it_either(ingested):
-    deciding.correct(None, "c1", "summary", ["Long"])
+    decisions.correct(None, "c1", "summary", ["Long"])
     ingested.edit("project.yaml", "summary: {}", "summary: {type: date}")
     with pytest.raises(PortalError, match=r"project\.yaml.*summary of the record c1"):
         ingested.load()
 
 
 def test_an_undo_does_not_bring_back_a_value_that_no_longer_fits(ingested):
-    deciding.correct(None, "c1", "summary", ["Long"])
-    restoring = deciding.restore(None, "c1", "summary")
+    decisions.correct(None, "c1", "summary", ["Long"])
+    restoring = decisions.restore(None, "c1", "summary")
     declare("summary", type="integer")
     with pytest.raises(ConflictError, match="another type now"):
         undo(None, restoring)
 
 
 def test_a_deleted_source_is_in_the_history_for_good(ingested, needs_approval, curator, admin, admin_client):
-    deleting.delete(curator, Source.objects.get())
+    source_deletion.delete(curator, Source.objects.get())
     entry = Decision.objects.first()
     assert (entry.summary, entry.author, entry.status) == ("Delete the source courses", "curator", "taken")
     assert "Rows: 4; runs: 1" in admin_client.get(entry.get_absolute_url()).text
@@ -250,7 +250,7 @@ def test_a_deleted_source_is_in_the_history_for_good(ingested, needs_approval, c
 
 
 def test_undo_is_offered_only_to_those_who_may(ingested, curator_client, admin_client):
-    schema, correction = declare("remark"), deciding.hide(None, "c1")
+    schema, correction = declare("remark"), decisions.hide(None, "c1")
     for client, offered in ((curator_client, [False, True]), (admin_client, [True, True])):
         listed = client.get("/history/").text
         assert [f"/{each.pk}/undo/" in listed for each in (schema, correction)] == offered
@@ -265,14 +265,14 @@ def test_undo_is_offered_only_to_those_who_may(ingested, curator_client, admin_c
 @pytest.mark.parametrize(
     "decide",
     [
-        lambda: deciding.correct(None, "c1", "name", ["Finding names"]),
-        lambda: deciding.correct(None, "c2", "activity", []),
-        lambda: deciding.hide(None, "c1"),
+        lambda: decisions.correct(None, "c1", "name", ["Finding names"]),
+        lambda: decisions.correct(None, "c2", "activity", []),
+        lambda: decisions.hide(None, "c1"),
     ],
 )
 def test_a_merge_is_undone_only_with_what_was_decided_on_the_merged_record(ingested, curator_client, decide):
     before = ingested.graph()
-    merge, later = deciding.merge(None, ["c1", "c2"]), decide()
+    merge, later = decisions.merge(None, ["c1", "c2"]), decide()
     with pytest.raises(ConflictError, match=rf"Decision {later.pk} .* relies on the merge"):
         undo(None, merge)
     assert "Undo it and 1 later" in curator_client.get(merge.get_absolute_url()).text
@@ -282,30 +282,30 @@ def test_a_merge_is_undone_only_with_what_was_decided_on_the_merged_record(inges
 
 
 def test_a_merge_is_undone_despite_decisions_on_its_records_before_and_on_others_after(ingested):
-    deciding.correct(None, "c2", "name", ["Mine"])
+    decisions.correct(None, "c2", "name", ["Mine"])
     before = ingested.graph().nodes
-    merge = deciding.merge(None, ["c1", "c2"])
-    deciding.merge(None, ["c3", "c4"])
-    deciding.hide(None, "c3")
+    merge = decisions.merge(None, ["c1", "c2"])
+    decisions.merge(None, ["c3", "c4"])
+    decisions.hide(None, "c3")
     undo(None, merge)
     assert [ingested.graph().nodes[id] for id in ("c1", "c2")] == [before["c1"], before["c2"]]
 
 
 def test_a_proposed_pick_needs_its_merge(ingested, needs_approval, curator, admin):
-    merge = deciding.merge(admin, ["c1", "c2"])
-    pick = deciding.correct(curator, "c1", "name", ["Finding names"])
+    merge = decisions.merge(admin, ["c1", "c2"])
+    pick = decisions.correct(curator, "c1", "name", ["Finding names"])
     with pytest.raises(ConflictError, match=f"Proposal {pick.pk} "):
         undo(admin, merge)
-    deciding.separate(admin, "c2")
+    decisions.separate(admin, "c2")
     with pytest.raises(ConflictError, match="no longer one"):
         proposals.approve(admin, pick)
 
 
 def test_separated_records_do_not_keep_each_others_picked_values(ingested):
-    deciding.merge(None, ["c1", "c2"])
-    deciding.correct(None, "c1", "name", ["Finding names"])
-    deciding.correct(None, "c1", "summary", ["Of both"])
-    deciding.separate(None, "c2")
+    decisions.merge(None, ["c1", "c2"])
+    decisions.correct(None, "c1", "name", ["Finding names"])
+    decisions.correct(None, "c1", "summary", ["Of both"])
+    decisions.separate(None, "c2")
     nodes = ingested.graph().nodes
     assert [(nodes[id]["name"], nodes[id]["summary"]) for id in ("c1", "c2")] == [
         ("Reading at a distance", "Of both"),

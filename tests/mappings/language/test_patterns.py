@@ -3,7 +3,7 @@ import regex
 
 from mappings.language.steps.base import Replacements
 from mappings.models import Rule, Table
-from mappings.tables.lookup import answers
+from mappings.resolution.rules import answers
 
 MANY = [f"shelf {number} .*" for number in range(1200)]
 

@@ -6,11 +6,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.urls import reverse
 
-from kgportal.documents import Document, ProblemsError
 from kgportal.errors import PortalError
+from kgportal.formats.documents import Document, ProblemsError
 from mappings.models import NodeType
-from mappings.ontology.importing import import_ontology
-from mappings.schema.saving import declarations, save_schema
+from mappings.ontology.imports import import_ontology
+from mappings.schema.declarations import declarations, save_schema
 
 NS = "https://example.org/bio#"
 ONTOLOGY = f"""

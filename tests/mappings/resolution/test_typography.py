@@ -9,10 +9,10 @@ from django.db import connection
 
 from kgportal import text
 from mappings.decisions.candidates import approve
-from mappings.history.recording import undo
+from mappings.history.log import undo
 from mappings.language.steps.base import Replacements
 from mappings.models import Term
-from mappings.resolution.upgrading import resolve_pending
+from mappings.resolution.pending_terms import resolve_pending
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to, reject
 from vocabularies.lookup import find_concept

@@ -1,9 +1,9 @@
 import pytest
 
 from kgportal.errors import PortalError
-from mappings.history.versions import version_of
-from mappings.schema.editing import save_element
-from mappings.schema.saving import declarations
+from mappings.history.optimistic_lock import version_of
+from mappings.schema.declarations import declarations
+from mappings.schema.edits import save_element
 
 
 @pytest.mark.parametrize(

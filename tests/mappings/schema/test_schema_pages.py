@@ -1,12 +1,12 @@
 import pytest
 from django.core.exceptions import PermissionDenied
 
-from ingest.projects.dumping import dump_project
-from ingest.projects.loading import load_project
 from kgportal.models import Project
-from mappings.history.recording import undo
+from mappings.history.log import undo
 from mappings.models import Decision, NodeType, Property
-from mappings.schema.saving import declarations
+from mappings.schema.declarations import declarations
+from projects.folders.dump import dump_project
+from projects.folders.load import load_project
 
 
 def submit(client, page, **changes):

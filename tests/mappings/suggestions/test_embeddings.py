@@ -1,10 +1,10 @@
 import pytest
 from django.core.management import call_command
+from mappings.tasks import embed_concepts
 
 from kgportal.errors import PortalError
 from mappings.models import Table
 from mappings.suggestions import embeddings, notice, suggest
-from mappings.tasks import embed_concepts
 from tests.conftest import missing
 from tests.vocabularies.helpers import concept
 from vocabularies.similarity.encoder import Encoder, ModelError

@@ -5,7 +5,7 @@ from django.db import connection
 
 from kgportal.errors import PortalError
 from mappings.decisions.candidates import approve
-from mappings.history.recording import undo
+from mappings.history.log import undo
 from mappings.models import Rule, Table
 from mappings.suggestions import Ask, best_scores, notice, suggest, suggest_many
 from mappings.suggestions.catalogue import CATALOGUE

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vocabularies.similarity import shelf
+from vocabularies.similarity import incremental_index
 from vocabularies.similarity.entries import LIKELY, STRONG, WEAK, Entry, Kind, entries_of
+from vocabularies.similarity.incremental_index import Shelf
 from vocabularies.similarity.index import Aim, Index
-from vocabularies.similarity.shelf import Shelf
 
 CONCEPTS = {
     "Named Entity Recognition": {"altLabel": {"en": ["NER"]}},
@@ -97,7 +97,7 @@ def test_a_shelf_of_codes_alone_can_change():
 
 
 def test_a_small_change_keeps_the_large_segment(monkeypatch):
-    monkeypatch.setattr(shelf, "MOST_RECENT", 1)
+    monkeypatch.setattr(incremental_index, "MOST_RECENT", 1)
     before = Shelf.of(ENTRIES)
     after = before.holding([*ENTRIES, Entry(99, "Parsing")])
     assert next(after.segments())[0] is next(before.segments())[0]

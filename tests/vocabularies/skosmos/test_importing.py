@@ -8,18 +8,18 @@ import pytest
 from django.http import HttpResponseNotFound
 from django.utils import timezone
 
-from ingest.projects.dumping import dump_project
-from ingest.projects.loading import load_project
 from kgportal.errors import PortalError
+from projects.folders.dump import dump_project
+from projects.folders.load import load_project
 from tests.fixtures.portal import wait_for
 from tests.fixtures.web import Answer, redirect
 from tests.vocabularies.helpers import EX, concept, turtle
 from vocabularies import tasks
-from vocabularies.managing import create_vocabulary
+from vocabularies.actions import create_vocabulary
 from vocabularies.models import Concept, Origin, Version, Vocabulary
-from vocabularies.skos.reading import read_skos
+from vocabularies.skos.reader import read_skos
 from vocabularies.skosmos import origins
-from vocabularies.skosmos.downloading import download
+from vocabularies.skosmos.download import download
 
 A, B = ':prefLabel "Alpha"@en', ':prefLabel "Beta"@en'
 API = "/api/v1/skosmos/"
@@ -71,10 +71,10 @@ def test_one_portal_imports_tadirah_from_another(
     # Each way is tested with the other one shut.
     if way == "walk":
         monkeypatch.setattr(
-            "vocabularies.skosmos.concepts.skos_download", lambda *a, **k: HttpResponseNotFound()
+            "vocabularies.skosmos.server.concepts.skos_download", lambda *a, **k: HttpResponseNotFound()
         )
     else:
-        monkeypatch.setattr("vocabularies.skos.writing.write_concept", None)
+        monkeypatch.setattr("vocabularies.skos.writer.write_concept", None)
     (tmp_path / "project.yaml").write_text(
         f"vocabularies: {{t: {{skosmos: {{url: '{live_server.url}', id: tadirah}}}}}}"
     )

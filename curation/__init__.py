@@ -1,0 +1,1 @@
+"""What curators look at and decide: the review queue, automatic matches, and records."""

@@ -1,0 +1,7 @@
+from django.urls import include, path
+
+app_name = "curation-api"
+urlpatterns = [
+    path("", include("curation.review.api")),
+    path("", include("curation.records.api")),
+]

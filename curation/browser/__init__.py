@@ -1,0 +1,1 @@
+"""Pictures of the graph: its schema, and a record's neighbourhood."""

@@ -1,0 +1,170 @@
+"""Records: searching them, tracing their values, and deciding on them."""
+
+from typing import Any
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import exceptions, generics, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from curation.records import decisions
+from curation.records import serializers as shapes
+from curation.records.conflicts import comparisons, disputes
+from curation.records.edge_conflicts import pick_edge_value
+from curation.records.merges import decide_merges, merges
+from curation.records.neighbours import neighbourhood
+from curation.records.provenance import trace
+from curation.records.search import Search, concepts_named
+from ingest.graph.disagreements import single_edge_fields
+from ingest.graph.index.totals import count_edges, totals
+from ingest.graph.index.upkeep import catch_up
+from ingest.graph.part import Part, needs_index
+from ingest.models.search import Conflict, Lookalike, SharedValue
+from kgportal.accounts.roles import user_of
+from kgportal.api.validation import validated
+from mappings.decisions.api import DecisionSerializer
+
+PATIENCE = 20
+
+
+class Indexing(exceptions.APIException):
+    status_code = status.HTTP_503_SERVICE_UNAVAILABLE
+    default_detail = "The latest changes are still being indexed. Ask again: each request carries that on."
+    wait = 1
+
+
+def _require_index() -> None:
+    if not catch_up(PATIENCE):
+        raise Indexing
+
+
+class IndexedList(generics.GenericAPIView):
+    filter_backends = ()
+
+    def page(self, items: Any) -> list[Any]:
+        return list(self.paginate_queryset(items) or ())
+
+    def answer(self, results: Any) -> Response:
+        return self.get_paginated_response(self.get_serializer(results, many=True).data)
+
+
+class Records(IndexedList):
+    serializer_class = shapes.RecordListingSerializer
+
+    @extend_schema(
+        parameters=[shapes.RecordSearchSerializer], responses=shapes.RecordListingSerializer(many=True)
+    )
+    def get(self, request: Request) -> Response:
+        """Search and list the records. 503 while a large change is being indexed."""
+        asked = validated(shapes.RecordSearchSerializer, request.query_params)
+        _require_index()
+        search = Search(
+            asked["q"], asked["source"], asked["type"], concepts_named(asked["concept"]), asked["hidden"]
+        )
+        return self.answer(
+            [
+                {"id": each.node, "name": each.name, "type": each.type, "sources": search.sources_of(each)}
+                for each in self.page(search)
+            ]
+        )
+
+
+class Record(APIView):
+    @extend_schema(parameters=[shapes.RecordRequestSerializer], responses=shapes.RecordSerializer)
+    def get(self, request: Request) -> Response:
+        """One record, by any of its ids: each value with its source, run, row and rule, and its edges."""
+        asked = validated(shapes.RecordRequestSerializer, request.query_params)
+        if needs_index():
+            _require_index()
+        part = Part([asked["id"]])
+        if not (node := part.node(asked["id"])):
+            raise exceptions.NotFound(f"No record has the id '{asked['id']}'.")
+        found = {
+            "node": node,
+            "traced": trace(part, [node])[node.id],
+            "around": neighbourhood(part, node, asked["edges"]),
+        }
+        return Response(shapes.RecordSerializer(found).data)
+
+
+class RecordDecisions(APIView):
+    @extend_schema(request=shapes.RecordDecisionSerializer, responses={201: DecisionSerializer})
+    def post(self, request: Request) -> Response:
+        """Correct, hide, merge or separate. Undo it like any decision."""
+        decision = decisions.take(
+            user_of(request), **validated(shapes.RecordDecisionSerializer, request.data)
+        )
+        return Response(DecisionSerializer(decision).data, status.HTTP_201_CREATED)
+
+
+class Conflicts(IndexedList):
+    serializer_class = shapes.RecordConflictSerializer
+
+    @extend_schema(responses=shapes.RecordConflictSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """Values and types that differ between the rows of a record or an edge, until a curator picks."""
+        _require_index()
+        if single_edge_fields().exists():
+            count_edges()
+        return self.answer(disputes(self.page(Conflict.objects.all())))
+
+
+class EdgeDecisions(APIView):
+    @extend_schema(request=shapes.EdgeDecisionSerializer, responses={201: DecisionSerializer})
+    def post(self, request: Request) -> Response:
+        """Pick a value in an edge's conflict. Undo it like any decision."""
+        decision = pick_edge_value(user_of(request), **validated(shapes.EdgeDecisionSerializer, request.data))
+        return Response(DecisionSerializer(decision).data, status.HTTP_201_CREATED)
+
+
+class Merges(IndexedList):
+    serializer_class = shapes.MergeSerializer
+
+    @extend_schema(parameters=[shapes.MergeSearchSerializer], responses=shapes.MergeSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The `merge_on` values that several ids share; by default those that wait for a curator."""
+        asked = validated(shapes.MergeSearchSerializer, request.query_params)
+        _require_index()
+        found = SharedValue.objects.filter(state=asked["state"], value__icontains=asked["q"])
+        return self.answer(merges(self.page(found)))
+
+    @extend_schema(request=shapes.MergeDecisionSerializer, responses={201: DecisionSerializer})
+    def post(self, request: Request) -> Response:
+        """Let values merge their records, or dismiss them. Undo it like any decision."""
+        decision = decide_merges(user_of(request), **validated(shapes.MergeDecisionSerializer, request.data))
+        return Response(DecisionSerializer(decision).data, status.HTTP_201_CREATED)
+
+
+class Duplicates(IndexedList):
+    serializer_class = shapes.DuplicatesSerializer
+
+    @extend_schema(responses=shapes.DuplicatesSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """Groups of records that are named alike."""
+        _require_index()
+        groups = comparisons(self.page(Lookalike.objects.all()))
+        return self.answer(
+            [{"size": each.size, "ids": [node.id for node, _ in each.nodes]} for each in groups]
+        )
+
+
+class Counts(APIView):
+    @extend_schema(responses=shapes.GraphCountsSerializer)
+    def get(self, request: Request) -> Response:
+        """Records by type, and edges by relation."""
+        _require_index()
+        return Response(shapes.GraphCountsSerializer(totals()).data)
+
+
+urlpatterns = [
+    path("records/", Records.as_view(), name="records"),
+    path("records/record/", Record.as_view(), name="record"),
+    path("records/decisions/", RecordDecisions.as_view(), name="record-decisions"),
+    path("records/conflicts/", Conflicts.as_view(), name="conflicts"),
+    path("records/edge-decisions/", EdgeDecisions.as_view(), name="edge-decisions"),
+    path("records/merges/", Merges.as_view(), name="merges"),
+    path("records/duplicates/", Duplicates.as_view(), name="duplicates"),
+    path("records/counts/", Counts.as_view(), name="record-counts"),
+]

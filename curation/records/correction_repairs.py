@@ -1,0 +1,108 @@
+"""Keeping corrections of values valid when the concepts, properties and merges under them change."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from curation.records.corrections import canonical
+from ingest.graph.fusion import Node
+from ingest.graph.overrides import Correction
+from ingest.graph.part import Part
+from ingest.models import Statement
+from ingest.models.curation import Ruling
+from kgportal.db.bulk import batched
+from kgportal.errors import PortalError
+from mappings.history.kinds import Moves
+from mappings.models import Link, Property
+from vocabularies import storage
+from vocabularies.models import Concept
+from vocabularies.skos.data import ACTIVE
+
+Corrections = Mapping[tuple[str, str], Correction]
+"""By a record's id and a property."""
+
+
+def redirected_corrections(
+    corrections: Corrections, moves: Moves
+) -> dict[tuple[str, str], Correction | None]:
+    """What was added is added under its new URI, and what was taken out stays out."""
+    part = Part(id for id, _ in corrections)
+    taken_out = {uri for each in corrections.values() for uri in each["remove"] if uri in moves}
+    keys = {uri: _keys(uri) for uri in taken_out}
+    # A candidate that is being mapped comes back if its rule is removed, so it stays listed too.
+    candidates = Concept.objects.filter(uri__in=taken_out, status=Concept.Status.CANDIDATE, uses__gt=0)
+    replaced = taken_out - set(candidates.values_list("uri", flat=True))
+    redirected: dict[tuple[str, str], Correction | None] = {}
+    for (id, property), correction in corrections.items():
+        add = {new for old in correction["add"] for new in moves.get(old, [old])}
+        remove = set(correction["remove"]) - replaced
+        for old in taken_out.intersection(correction["remove"]):
+            remove |= set(moves[old]) - _left_in(part, id, property, keys[old])
+        # What the curator took out by name outweighs a replacement of what they added.
+        add -= set(correction["remove"]) - moves.keys()
+        remove -= add
+        redirected[id, property] = {"add": sorted(add), "remove": sorted(remove)} if add or remove else None
+    return redirected
+
+
+def _keys(uri: str) -> set[str]:
+    """The keys of the values that matched a concept while it was in use."""
+    concepts = storage.load(Concept.objects.filter(uri=uri)).values()
+    return storage.keys_of(replace(each, status=ACTIVE, deprecated=False) for each in concepts)
+
+
+def _left_in(part: Part, id: str, property: str, keys: set[str]) -> set[str]:
+    """The concepts that a record has from other values than those with these keys.
+
+    The curator saw them beside the concept that they took out, and kept them. That does not hold for what a
+    later decision brought in.
+    """
+    node = part.node(id)
+    ruling = Ruling.objects.filter(node=id, aspect=Ruling.Aspect.VALUE, property=property)
+    corrected = ruling.values_list("decision", flat=True).first() or 0
+    links = Link.objects.values_list("concept__uri", "term__key", "term__rule", "term__rule__decision")
+    return {
+        uri
+        for some in batched(node.values.terms if node else ())
+        for uri, key, rule, decision in links.filter(term__in=some)
+        if ((decision or 0) < corrected if rule else key not in keys)
+    }
+
+
+def foreign_picks(part: Part, node: Node, leaving: str) -> list[tuple[str, str]]:
+    """The ids and properties that would keep the other side's value if one id left a merged node.
+
+    A pick among the values of a merged node is stored for each of its ids.
+    """
+
+    def stated(ids: list[str]) -> set[tuple[str, str]]:
+        values = part.fusion.values(Statement.objects.about(ids).live().values_list("facts", flat=True))
+        return {
+            (name, text) for each in (values.shown, values.outvoted) for name in each for text in each[name]
+        }
+
+    corrections = part.fusion.rulings.values
+    sides = [[leaving], [id for id in node.ids if id != leaving]]
+    found = []
+    for own, other in (sides, sides[::-1]):
+        for name, text in sorted(stated(other) - stated(own)):
+            picked = [id for id in node.ids if corrections.get(id, {}).get(name) == {"value": text}]
+            if set(picked) & set(other):
+                found += [(id, name) for id in picked if id in own]
+    return found
+
+
+def misfit(name: str, correction: Correction) -> str:
+    """Why a correction does not suit its property as that is now; or nothing."""
+    if not (property := Property.objects.filter(name=name).first()):
+        return f"The property {name} has been deleted."
+    retyped = f"The property {name} has another type now."
+    if ("value" in correction) == property.many:
+        return retyped
+    texts = correction["add"] if property.many else [text for text in [correction["value"]] if text]
+    if property.takes_concepts:
+        known = Concept.objects.filter(uri__in=texts).values_list("uri", flat=True)
+        return f"There is no concept {min(unknown)}." if (unknown := set(texts) - set(known)) else ""
+    try:
+        return "" if canonical(property, texts, ()) == texts else retyped
+    except PortalError:
+        return retyped

@@ -1,0 +1,68 @@
+"""From what a curator typed to the values that a correction stores."""
+
+from collections.abc import Collection
+
+from ingest.graph.overrides import Correction
+from kgportal.errors import PortalError
+from kgportal.text import clean
+from mappings.language.errors import ConversionError
+from mappings.models import Property
+from vocabularies.lookup import find_concepts
+
+_HOW_TO_WRITE = {
+    "integer": "Write a whole number with digits only, such as 1234.",
+    "number": "Write a number without marks between thousands, such as 1234 or 1.5.",
+    "boolean": "Write true or false.",
+    "date": "Write a date as 2020-12-31, 2020-12 or 2020.",
+    "url": "Write one address, such as https://example.org/.",
+}
+
+
+def typed(text: str) -> str:
+    """A browser changes the line breaks of what it posts."""
+    return clean(text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def difference(shown: set[str], wanted: set[str], earlier: Correction) -> Correction | None:
+    added, removed = set(earlier.get("add", ())), set(earlier.get("remove", ()))
+    # An added concept that its vocabulary has lost is not shown, and stays until it is repaired.
+    add = (added & wanted) | (wanted - shown) | (added - shown)
+    remove = (removed - wanted) | (shown - wanted)
+    return {"add": sorted(add), "remove": sorted(remove)} if add or remove else None
+
+
+def canonical(property: Property, texts: list[str], stated: Collection[str]) -> list[str]:
+    new = [text for text in texts if text not in stated]
+    if property.kind == Property.Kind.TEXT or not new:
+        return texts
+    from mappings.language.conversion import converter
+
+    canonical, problems = {}, []
+    for text in new:
+        try:
+            canonical[text] = converter(property.kind)(text)
+        except ConversionError as error:
+            problems.append(error.cause)
+    if problems:
+        raise PortalError(" ".join([*problems, _HOW_TO_WRITE[property.kind]]))
+    return list(dict.fromkeys(canonical.get(text, text) for text in texts))
+
+
+def concept_labels(property: Property, references: list[str], shown: set[str]) -> dict[str, str]:
+    """Labels by URI."""
+    allowed = dict(property.vocabularies.values_list("id", "code"))
+    labels = {}
+    for found in find_concepts(references, list(allowed)).values():
+        if isinstance(found, str):
+            raise PortalError(found)
+        if found.uri not in shown:
+            if found.vocabulary_id not in allowed:
+                raise PortalError(
+                    f"{property} takes concepts of {', '.join(allowed.values())}; '{found}' is none."
+                )
+            if found.candidate:
+                raise PortalError(f"'{found}' is still a candidate. Approve it first.")
+            if found.retired:
+                raise PortalError(f"'{found}' is no longer in use.")
+        labels[found.uri] = found.label
+    return labels

@@ -1,0 +1,261 @@
+"""What a curator can decide about records. Each decision lasts through runs, and can be undone."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from django.utils.text import Truncator
+
+from curation.records.correction_repairs import foreign_picks
+from curation.records.corrections import canonical, concept_labels, difference, typed
+from curation.records.override_changes import KIND, subject_of
+from ingest.graph.fusion import Node
+from ingest.graph.index.upkeep import catch_up
+from ingest.graph.merges import merge_rules
+from ingest.graph.overrides import Aspect, Correction
+from ingest.graph.part import Part
+from kgportal.errors import ConflictError, PortalError, did_you_mean
+from kgportal.models import Project, User
+from kgportal.text import clean
+from mappings.decisions.wording import listing
+from mappings.history import optimistic_lock
+from mappings.history.kinds import State
+from mappings.history.log import decide, repetition
+from mappings.models import Decision, Property
+
+ACTIONS = ("correct", "restore", "retype", "hide", "show", "merge", "separate", "distinguish")
+ALIKE = "alike"
+"""The `seen` of a merge that is asked for from the list of likely duplicates."""
+
+
+def version_of(part: Part, node: Node, property: str) -> str:
+    """Changes with each correction. Given as `seen`, it keeps one curator from overwriting another."""
+    correction = (node.corrections or {}).get(property) if property else part.fusion.rulings.type(node.ids)
+    # An empty `seen` asks for no check, so having no correction needs a version too.
+    return optimistic_lock.version_of([correction])
+
+
+def addable(part: Part, node: Node) -> list[str]:
+    """The names of the properties that a curator can give a record: the active ones of its type."""
+    schema = part.fusion.schema
+    lineage = set(schema.lineage[node.type])
+    return [
+        name
+        for name, each in schema.properties.items()
+        if each.active and (not each.domain or lineage.intersection(each.domain))
+    ]
+
+
+def require_correctable(part: Part, node: Node, property: Property) -> None:
+    """What a record already has stays correctable, though the schema would not offer it."""
+    name = property.name
+    has = node.values.shown.keys() | node.values.outvoted.keys() | (node.corrections or {}).keys()
+    if name in addable(part, node) or name in has or name in dict(part.concepts_of(node)):
+        return
+    if not property.active:
+        raise PortalError(f"{name} is not active in the schema.")
+    raise PortalError(
+        f"{name} belongs to {' or '.join(property.domain)}, and {listing([node.name])} is a {node.type}."
+    )
+
+
+def take(
+    user: User | None,
+    action: str,
+    ids: Sequence[str],
+    property: str = "",
+    values: Sequence[str] = (),
+    note: str = "",
+    seen: str = "",
+) -> Decision:
+    """Any of `ACTIONS`, as a form or the API gives it."""
+    match action, ids:
+        case "correct", [id]:
+            return correct(user, id, property, values, note, seen)
+        case "restore", [id]:
+            return restore(user, id, property, note, seen)
+        case "retype", [id]:
+            return pick_type(user, id, values[0] if len(values) == 1 else "", note, seen)
+        case "hide", [id]:
+            return hide(user, id, note)
+        case "show", [id]:
+            return show(user, id, note)
+        case "separate", [id]:
+            return separate(user, id, note)
+        case "merge", _:
+            return merge(user, ids, note, seen)
+        case "distinguish", _:
+            return tell_apart(user, ids, note)
+    if action in ACTIONS:
+        raise PortalError(f"'{action}' takes one record, not {len(ids)}.")
+    raise PortalError(f"'{action}' is no decision on records. They are: {', '.join(ACTIONS)}.")
+
+
+def correct(
+    user: User | None, id: str, property: str, values: Iterable[str], note: str = "", seen: str = ""
+) -> Decision:
+    """Make a property show just these values: texts, or references to concepts. It also ends a conflict."""
+    with _deciding([id]) as (part, [node]):
+        target = _property(part, property)
+        require_correctable(part, node, target)
+        _require_seen(part, node, property, seen)
+        stated = [*node.values.shown.get(property, ()), *node.values.outvoted.get(property, ())]
+        spelled = {typed(text): text for text in stated}
+        texts = [spelled.get(text, text) for text in dict.fromkeys(map(typed, values)) if text]
+        if any("\0" in text for text in texts):
+            raise PortalError("A value cannot hold a null character.")
+        earlier = (node.corrections or {}).get(property, {})
+        state: Correction | None
+        if target.takes_concepts:
+            shown = {uri for name, uri in part.concepts_of(node) if name == property}
+            labels = concept_labels(target, texts, shown)
+            state, texts = difference(shown, set(labels), earlier), list(labels.values())
+        elif target.many:
+            shown = set(node.values.shown.get(property, ()))
+            texts = canonical(target, texts, shown)
+            state = difference(shown, set(texts), earlier)
+        else:
+            if len(texts) > 1:
+                raise PortalError(f"{property} holds one value, not {len(texts)}.")
+            texts = canonical(target, texts, stated)
+            if texts == stated:
+                raise repetition({KIND: _each(node, Aspect.VALUE, None, property)})
+            state = {"value": texts[0] if texts else None}
+        summary = f"Set {property} of {listing([node.name])} to {listing(texts) if texts else 'nothing'}"
+        action = "pick" if property in node.values.outvoted else "correct"
+        return _decide(user, action, summary, _each(node, Aspect.VALUE, state, property), note)
+
+
+def restore(user: User | None, id: str, property: str, note: str = "", seen: str = "") -> Decision:
+    """Drop the correction of a property, so that it follows the sources again."""
+    with _deciding([id]) as (part, [node]):
+        _property(part, property)
+        _require_seen(part, node, property, seen)
+        summary = f"Let {property} of {listing([node.name])} follow the sources again"
+        return _decide(user, "restore", summary, _each(node, Aspect.VALUE, None, property), note)
+
+
+def pick_type(user: User | None, id: str, type: str, note: str = "", seen: str = "") -> Decision:
+    """Choose among the unrelated types that sources give a record."""
+    with _deciding([id]) as (part, [node]):
+        _require_seen(part, node, "", seen)
+        stated = part.fusion.types(dict.fromkeys(node.entries, 1))
+        if len(stated) < 2:
+            raise ConflictError(f"The sources agree that {listing([node.name])} is a {node.type}.")
+        if type not in stated:
+            raise PortalError(f"Choose among the types that the sources give it: {', '.join(stated)}.")
+        summary = f"Set the type of {listing([node.name])} to {type}"
+        return _decide(user, "pick", summary, _each(node, Aspect.TYPE, type), note)
+
+
+def hide(user: User | None, id: str, note: str = "") -> Decision:
+    """Leave a record and its edges out of the graph."""
+    with _deciding([id]) as (_, [node]):
+        return _decide(user, "hide", f"Hide {listing([node.name])}", _each(node, Aspect.HIDDEN, True), note)
+
+
+def show(user: User | None, id: str, note: str = "") -> Decision:
+    with _deciding([id]) as (_, [node]):
+        summary = f"Show {listing([node.name])} again"
+        return _decide(user, "show", summary, _each(node, Aspect.HIDDEN, None), note)
+
+
+def merge(user: User | None, ids: Collection[str], note: str = "", seen: str = "") -> Decision:
+    """Make records one, under the lowest of their ids."""
+    with _deciding(ids) as (part, nodes):
+        if len(set(ids)) < 2:
+            raise PortalError("Choose at least two records to merge.")
+        if len(nodes) < 2:
+            raise _already_one(nodes[0])
+        if seen == ALIKE and all(part.fusion.rulings.distinct.issuperset(node.ids) for node in nodes):
+            told = [subject for node in nodes for subject in _each(node, Aspect.DISTINCT, True)]
+            raise repetition({KIND: told}, "These were told apart. To merge them still, open one of them.")
+        if hidden := [node.name for node in nodes if node.hidden]:
+            raise PortalError(f"{listing(hidden)} is hidden. Show it again before you merge it.")
+        lead, *others = nodes
+        same = part.fusion.rulings.merged_into
+        states = {
+            subject_of(node.id, Aspect.SAME): sorted({*same.get(node.id, ()), lead.id}) for node in others
+        }
+        return _decide(user, "merge", f"Merge {_names(nodes)}", states, note)
+
+
+def separate(user: User | None, id: str, note: str = "") -> Decision:
+    """Take one id out of a merged record. From then on, `merge_on` leaves it alone."""
+    with _deciding([id]) as (part, [node]):
+        id = id if id in node.ids else clean(id)
+        if not node.merged:
+            told = [subject_of(id, aspect) for aspect in (Aspect.SAME, Aspect.APART, Aspect.DISTINCT)]
+            raise repetition({KIND: told}, f"{id} is not merged with another record.")
+        rulings = part.fusion.rulings
+        states = _each(node, Aspect.DISTINCT, True)
+        if merge_rules(part.fusion):
+            states[subject_of(id, Aspect.APART)] = True
+        # Those that a curator merged with it stay together.
+        partners = sorted(rulings.same.get(id, ()))
+        for other in partners:
+            kept = ({*rulings.merged_into.get(other, ()), partners[0]}) - {id, other}
+            states[subject_of(other, Aspect.SAME)] = sorted(kept) or None
+        states[subject_of(id, Aspect.SAME)] = None
+        states |= {subject_of(each, Aspect.VALUE, name): None for each, name in foreign_picks(part, node, id)}
+        rest = [other for other in node.ids if other != id]
+        return _decide(user, "separate", f"Separate {listing([id])} from {listing(rest)}", states, note)
+
+
+def tell_apart(user: User | None, ids: Collection[str], note: str = "") -> Decision:
+    """Say that records which are named alike are no duplicates."""
+    with _deciding(ids) as (_, nodes):
+        if len(set(ids)) < 2:
+            raise PortalError("Choose at least two records to tell apart.")
+        if len(nodes) < 2:
+            raise _already_one(nodes[0])
+        states = {subject_of(id, Aspect.DISTINCT): True for node in nodes for id in node.ids}
+        return _decide(user, "distinguish", f"Keep {_names(nodes)} apart", states, note)
+
+
+@contextmanager
+def _deciding(ids: Collection[str]) -> Iterator[tuple[Part, list[Node]]]:
+    # With a current index, the lock is held only for a few look-ups.
+    catch_up(seconds=2)
+    with Project.lock():
+        part, nodes = Part([*ids, *map(clean, ids)]), {}
+        for id in ids:
+            if not (node := part.node(id) or part.node(clean(id))):
+                raise PortalError(f"No record has the id {listing([id])}.")
+            nodes[node.id] = node
+        yield part, [nodes[id] for id in sorted(nodes)]
+
+
+def _decide(user: User | None, action: str, summary: str, states: dict[str, State], note: str) -> Decision:
+    return decide(user, action, summary, {KIND: states}, note)
+
+
+def _each(node: Node, aspect: str, state: State, property: str = "") -> dict[str, State]:
+    """For all of its ids, so that the ruling stays if the source of one of them drops it."""
+    return {subject_of(id, aspect, property): state for id in node.ids}
+
+
+def _already_one(node: Node) -> ConflictError:
+    return repetition({KIND: _each(node, Aspect.SAME, None)}, "These are already one record.")
+
+
+def _names(nodes: list[Node]) -> str:
+    return listing([_name(node) for node in nodes])
+
+
+def _name(node: Node) -> str:
+    return node.id if node.name == node.id else f"{Truncator(node.name).chars(50)} ({node.id})"
+
+
+def _property(part: Part, name: str) -> Property:
+    properties = part.fusion.schema.properties
+    if name not in properties:
+        raise PortalError(f"There is no property '{name}'.{did_you_mean(name, properties)}")
+    return properties[name]
+
+
+def _require_seen(part: Part, node: Node, property: str, seen: str) -> None:
+    if seen and seen != version_of(part, node, property):
+        what = f"{property or 'the type'} of {listing([node.name])}"
+        subjects = _each(node, Aspect.VALUE if property else Aspect.TYPE, None, property)
+        how = optimistic_lock.last_change(subjects, KIND)
+        raise ConflictError(f"Someone has decided on {what} meanwhile.{how} Reload, then decide again.")

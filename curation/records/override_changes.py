@@ -1,0 +1,168 @@
+"""Rulings on nodes as a kind of change, which gives them history, undo, dump and load."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+
+from django.db.models import QuerySet
+
+from curation.records.correction_repairs import misfit, redirected_corrections
+from ingest.graph.index.upkeep import mark_stale
+from ingest.graph.overrides import Aspect
+from ingest.graph.part import Part
+from ingest.graph.signals import nodes_changed
+from ingest.models.curation import Ruling
+from kgportal.db.bulk import batched
+from mappings.decisions.wording import listing
+from mappings.history.kinds import Kind, Moves, Reference, Sort, State, names_of
+from mappings.models import Change, Decision, Property
+from vocabularies.models import Concept
+
+KIND = "record"
+
+_NAMES = {
+    Aspect.VALUE: "{property} of the record {id}",
+    Aspect.TYPE: "the type of the record {id}",
+    Aspect.HIDDEN: "whether the record {id} is hidden",
+    Aspect.SAME: "what the record {id} is merged with",
+    Aspect.APART: "whether the record {id} is kept apart",
+    Aspect.DISTINCT: "whether the record {id} is distinct from its namesakes",
+}
+_ON_WHOLE_NODES = (Aspect.VALUE, Aspect.TYPE, Aspect.HIDDEN)
+"""A ruling on a merged node is stored for each of its ids, so it would stay with each if they parted."""
+
+
+def subject_of(id: str, aspect: str, property: str = "") -> str:
+    return json.dumps([id, aspect, property], ensure_ascii=False)
+
+
+def _parts(subject: str) -> tuple[str, Aspect, str]:
+    id, aspect, property = json.loads(subject)
+    return str(id), Aspect(aspect), str(property)
+
+
+def _fits(aspect: Aspect, state: State) -> bool:
+    def texts(value: object) -> bool:
+        return isinstance(value, list) and all(isinstance(each, str) for each in value)
+
+    match aspect, state:
+        case (Aspect.VALUE, {"value": str() | None}) | (Aspect.TYPE, str()):
+            return True
+        case Aspect.VALUE, {"add": add, "remove": remove}:
+            return "value" not in state and texts(add) and texts(remove)
+        case Aspect.SAME, _:
+            return texts(state)
+    return aspect not in (Aspect.VALUE, Aspect.TYPE) and state is True
+
+
+class RecordRulings(Kind):
+    """The subject is a JSON list: the id, the aspect and, for a value, the property."""
+
+    depends_on = frozenset({Sort.CONCEPT, Sort.PROPERTY, Sort.TYPE, Sort.RECORD, Sort.MERGE})
+
+    def read(self, subjects: Collection[str]) -> dict[str, State]:
+        rulings = Ruling.objects.values_list("node", "aspect", "property", "state")
+        found = {
+            subject_of(*key): state
+            for some in batched({_parts(subject)[0] for subject in subjects})
+            for *key, state in rulings.filter(node__in=some)
+        }
+        return {subject: found[subject] for subject in subjects if subject in found}
+
+    def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
+        before = Part(_parts(subject)[0] for subject in states).ids
+        for subject, state in states.items():
+            id, aspect, property = _parts(subject)
+            Ruling.objects.filter(node=id, aspect=aspect, property=property).delete()
+            if state is not None:
+                if not _fits(aspect, state):
+                    raise ValueError(f"{state!r} is no state of {self.name(subject)}")
+                Ruling.objects.create(
+                    node=id, aspect=aspect, property=property, state=state, decision=decision
+                )
+        ids = Part(before).ids
+        mark_stale(ids)
+        nodes_changed.send(Ruling, ids=ids)
+
+    def name(self, subject: str) -> str:
+        id, aspect, property = _parts(subject)
+        return _NAMES[aspect].format(id=id, property=property)
+
+    def describe(self, state: State) -> str:
+        match state:
+            case None:
+                return "as the sources have it"
+            case True:
+                return "yes"
+            case {"value": None}:
+                return "no value"
+            case {"value": text} | (str() as text):
+                return f"“{text}”"
+            case {"add": add, "remove": remove}:
+                parts = (("with", add), ("without", remove))
+                return "; ".join(f"{word} {listing(texts)}" for word, texts in parts if texts)
+            case [_, *_]:
+                return listing(state)
+        raise ValueError(f"{state!r} is no state of a record")
+
+    def references(self, states: Mapping[str, State]) -> Iterator[tuple[str, Reference]]:
+        of_concepts = set(Property.objects.filter(kind="concept").values_list("name", flat=True))
+        # A decision that gives several ids the same ruling was taken on a merged node.
+        ids_ruled = Counter((*_parts(each)[1:], json.dumps(states[each], sort_keys=True)) for each in states)
+        for subject, state in states.items():
+            id, aspect, property = _parts(subject)
+            named = [(Sort.RECORD, id)]
+            if (
+                aspect in _ON_WHOLE_NODES
+                and ids_ruled[aspect, property, json.dumps(state, sort_keys=True)] > 1
+            ):
+                named.append((Sort.MERGE, id))
+            if aspect == Aspect.VALUE:
+                uris = (*state.get("add", ()), *state.get("remove", ())) if property in of_concepts else ()
+                named += [(Sort.PROPERTY, property), *((Sort.CONCEPT, uri) for uri in uris)]
+            elif aspect == Aspect.TYPE:
+                named.append((Sort.TYPE, state))
+            elif aspect == Aspect.SAME:
+                named += [(Sort.RECORD, other) for other in state]
+            yield from ((subject, Reference(*each)) for each in named)
+
+    def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
+        rulings = Ruling.objects.order_by("node").values_list("node", "aspect", "property", "state")
+        if all(reference.sort == Sort.CONCEPT for reference in references):
+            rulings = rulings.filter(property__in=Property.objects.filter(kind="concept").values("name"))
+        return {subject_of(*key): state for *key, state in rulings}
+
+    def without_named(self, concepts: QuerySet[Concept]) -> QuerySet[Concept]:
+        named = (reference for _, reference in self.references(self.referring_to(())))
+        return concepts.exclude(uri__in=names_of(Sort.CONCEPT, named))
+
+    def introduces(self, change: Change) -> list[Reference]:
+        id, aspect, _ = _parts(change.subject)
+        joined = aspect == Aspect.SAME and set(change.after or ()) - set(change.before or ())
+        return [Reference(Sort.MERGE, id)] if joined else []
+
+    def gone(self, references: Collection[Reference]) -> Iterator[str]:
+        if not (ids := names_of(Sort.RECORD, references)):
+            return
+        part, merged = Part(ids), names_of(Sort.MERGE, references)
+        for id in sorted(ids):
+            if not (node := part.node(id)):
+                yield f"No source states the record {id} any more."
+            elif id in merged and not merged <= set(node.ids):
+                yield f"The records {listing(sorted(merged))} are no longer one."
+
+    def misfits(self, states: Mapping[str, State]) -> Iterator[str]:
+        for subject, state in states.items():
+            _, aspect, property = _parts(subject)
+            if aspect == Aspect.VALUE and (reason := misfit(property, state)):
+                yield reason
+
+    def redirect(self, states: Mapping[str, State], moves: Moves, note: str) -> dict[str, State]:
+        corrections = {(id, name): states[each] for each in states for id, _, name in [_parts(each)]}
+        return {
+            subject_of(id, Aspect.VALUE, property): state
+            for (id, property), state in redirected_corrections(corrections, moves).items()
+        }
+
+    def example(self, subject: str, state: State) -> tuple[str, str]:
+        return "corrections", self.name(subject)

@@ -1,0 +1,157 @@
+"""A record's values, each with the source, run, row and rule behind it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from django.db.models import Count, Min
+
+from curation.records.decisions import version_of
+from ingest.graph.concepts import corrected_concepts
+from ingest.graph.fusion import Node
+from ingest.graph.overrides import Aspect
+from ingest.graph.part import Part
+from ingest.graph.places import Place, places
+from ingest.models import Statement
+from ingest.models.curation import Ruling
+from ingest.models.graph import parse_facts
+from kgportal.db.bulk import batched
+from mappings.models import NAME, Decision, Field, Link, Property, Term
+from vocabularies.models import Concept
+
+SHOWN, OUTVOTED, DISPUTED, CORRECTED, REMOVED = "shown", "outvoted", "disputed", "corrected", "removed"
+
+
+@dataclass
+class Origin:
+    """The rows that state a value in one field, in one spelling."""
+
+    field: Field
+    raw: str
+    term: Term | None
+    place: Place
+    """The first of them."""
+    rows: int
+
+    @property
+    def rule(self) -> str:
+        return self.term.explanation() if self.term else ""
+
+    @property
+    def decision(self) -> int | None:
+        return self.term.rule.decision_id if self.term and self.term.rule else None
+
+
+@dataclass
+class Value:
+    text: str
+    """Canonical text, a concept's URI, or a value that links to nothing."""
+    status: str
+    """One of this module's constants, or the state of a term that links to nothing."""
+    concept: Concept | None = None
+    origins: list[Origin] = field(default_factory=list)
+
+
+@dataclass
+class Traced:
+    property: Property
+    values: list[Value]
+    corrected: bool
+    decision: Decision | None
+    version: str
+    conflict: bool
+
+
+def trace(part: Part, nodes: Iterable[Node]) -> dict[str, list[Traced]]:
+    """The properties of each node, in a fixed number of queries."""
+    nodes = list(nodes)
+    ids = [id for node in nodes for id in node.ids]
+    origins = _origins(part, ids)
+    links: dict[int, list[Link]] = defaultdict(list)
+    for some in batched({term for node in nodes for term in node.values.terms}):
+        for link in Link.objects.filter(term__in=some).select_related("property", "concept__vocabulary"):
+            links[link.term_id].append(link)
+    added = {uri for node in nodes for _, uri in corrected_concepts(part.fusion, node.corrections)[0]}
+    concepts = Concept.objects.select_related("vocabulary").in_bulk(added, field_name="uri")
+    rulings = Ruling.objects.filter(aspect=Aspect.VALUE).select_related("decision").order_by("decision")
+    decisions = {
+        (part.merges.lead(ruling.node), ruling.property): ruling.decision
+        for some in batched(part.fusion.rulings.values.keys() & ids)
+        for ruling in rulings.filter(node__in=some)
+    }
+    traced = {}
+    for node in nodes:
+        values = _values(part, node, origins[node.id], links, concepts)
+        corrections = node.corrections or {}
+        traced[node.id] = [
+            Traced(
+                part.fusion.schema.properties[name],
+                values.get(name, []),
+                name in corrections,
+                decisions.get((node.id, name)),
+                version_of(part, node, name),
+                name in node.values.outvoted,
+            )
+            for name in sorted({*values, *corrections}, key=lambda name: (name != NAME, name))
+        ]
+    return traced
+
+
+def _origins(part: Part, ids: list[str]) -> dict[str, list[tuple[str, Origin]]]:
+    """For each node, each stated text with its origin."""
+    found: dict[tuple[str, int, str | int, str | None], tuple[int, int]] = {}
+    for some in batched(ids):
+        distinct = Statement.objects.about(some).live().values_list("node", "facts")
+        for id, facts, record, rows in distinct.annotate(first=Min("record"), rows=Count("*")):
+            for fact in dict.fromkeys(parse_facts(facts)):
+                first, count = found.get(key := (part.merges.lead(id), *fact), (record, 0))
+                found[key] = min(first, record), count + rows
+    fields = Field.objects.select_related("property").in_bulk({key[1] for key in found})
+    terms = Term.objects.select_related("rule__table").in_bulk({k[2] for k in found if isinstance(k[2], int)})
+    located = places(record for record, _ in found.values())
+    origins = defaultdict(list)
+    for (id, field_id, value, raw), (record, rows) in found.items():
+        term = terms[value] if isinstance(value, int) else None
+        text = term.text if term else str(value)
+        origins[id].append((text, Origin(fields[field_id], raw or text, term, located[record], rows)))
+    return origins
+
+
+def _values(
+    part: Part,
+    node: Node,
+    origins: list[tuple[str, Origin]],
+    links: dict[int, list[Link]],
+    concepts: dict[str, Concept],
+) -> dict[str, list[Value]]:
+    linked = set(part.concepts_of(node))
+    values: dict[str, dict[str, Value]] = defaultdict(dict)
+    for text, origin in sorted(origins, key=lambda each: each[1].place):
+        for name, value in _outcomes(node, linked, text, origin, links):
+            values[name].setdefault(value.text, value).origins.append(origin)
+    for name, texts in node.values.shown.items():
+        for text in texts:
+            values[name].setdefault(text, Value(text, CORRECTED))
+    for name, uri in linked:
+        values[name].setdefault(uri, Value(uri, CORRECTED, concepts.get(uri)))
+
+    def order(value: Value) -> tuple[bool, str]:
+        return value.status not in (SHOWN, CORRECTED), str(value.concept or value.text).casefold()
+
+    return {name: sorted(some.values(), key=order) for name, some in values.items()}
+
+
+def _outcomes(
+    node: Node, linked: set[tuple[str, str]], text: str, origin: Origin, links: dict[int, list[Link]]
+) -> Iterator[tuple[str, Value]]:
+    """What a stated text became, and under which property."""
+    name, shown = origin.field.property.name, node.values.shown
+    if origin.term is None:
+        lost = REMOVED if name not in node.values.outvoted else OUTVOTED if name in shown else DISPUTED
+        yield name, Value(text, SHOWN if text in shown.get(name, ()) else lost)
+    elif origin.term.pk not in links:
+        yield name, Value(text, origin.term.state)
+    else:
+        for link in links[origin.term.pk]:
+            stored, uri = link.property.name, link.concept.uri
+            yield stored, Value(uri, SHOWN if (stored, uri) in linked else REMOVED, link.concept)

@@ -1,0 +1,52 @@
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from curation.records.conflicts import comparisons, disputes
+from curation.records.edge_changes import PARTS
+from curation.records.edge_conflicts import pick_edge_value
+from curation.records.views.index_progress import indexed
+from ingest.graph.disagreements import single_edge_fields
+from ingest.graph.index.totals import with_few_edges_counted
+from ingest.models.search import Conflict, Lookalike
+from kgportal.accounts.roles import requires, user_of
+from kgportal.models import Role
+from kgportal.web.pagination import page_of
+from kgportal.web.redirects import go_back
+from mappings.history.messages import announce
+
+
+@requires(Role.VIEWER)
+@indexed
+def conflicts(request: HttpRequest) -> HttpResponse:
+    """`?property=` with no name gives the conflicts of types."""
+    property, state = request.GET.get("property"), with_few_edges_counted()
+    found = Conflict.objects.all() if property is None else Conflict.objects.filter(property=property)
+    page = page_of(request, found, 20)
+    facets = (
+        Conflict.objects.values_list("property").annotate(count=Count("*")).order_by("-count", "property")
+    )
+    context = {
+        "page": page,
+        "disputes": disputes(page),
+        "facets": list(facets),
+        "property": property,
+        "edges_behind": state.edges_step != state.step and single_edge_fields().exists(),
+    }
+    return render(request, "curation/records/conflicts.html", context)
+
+
+@require_POST
+@requires(Role.CURATOR)
+def pick_for_edge(request: HttpRequest) -> HttpResponse:
+    given = {name: request.POST.get(name, "") for name in (*PARTS, "value")}
+    announce(request, pick_edge_value(user_of(request), **given))
+    return go_back(request)
+
+
+@requires(Role.VIEWER)
+@indexed
+def duplicates(request: HttpRequest) -> HttpResponse:
+    page = page_of(request, Lookalike.objects.all(), 15)
+    return render(request, "curation/records/duplicates.html", {"page": page, "groups": comparisons(page)})

@@ -1,0 +1,58 @@
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from curation.records.conflicts import node_entries, stated_types
+from curation.records.decisions import addable, version_of
+from curation.records.neighbours import neighbourhood
+from curation.records.provenance import trace
+from curation.records.views.index_progress import wait_for_index
+from ingest.graph.fusion import Node
+from ingest.graph.overrides import Aspect
+from ingest.graph.part import Part, needs_index
+from ingest.graph.places import places
+from ingest.models import Statement
+from ingest.models.curation import Ruling
+from kgportal.accounts.roles import requires
+from kgportal.models import Role
+from kgportal.web.pagination import page_of
+from mappings.models import Decision
+
+EDGES, MOST_EDGES = 100, 5000
+
+
+def find_record(id: str) -> tuple[Part, Node]:
+    part = Part([id])
+    if not (node := part.node(id)):
+        raise Http404(f"No record has the id “{id}”. Its source may have withdrawn it.")
+    return part, node
+
+
+@requires(Role.VIEWER)
+def record(request: HttpRequest) -> HttpResponse:
+    if needs_index() and (waiting := wait_for_index(request)):
+        return waiting
+    part, node = find_record(request.GET.get("id", ""))
+    limit = MOST_EDGES if request.GET.get("edges") == "all" else EDGES
+    traced = trace(part, [node])[node.id]
+    rows = Statement.objects.about(node.ids).live().order_by("record", "id")
+    page = page_of(request, rows.values_list("record", "node"), 10)
+    located = places(record for record, _ in page)
+    page.object_list = [(*located[record], id) for record, id in page]
+    rulings = Ruling.objects.filter(node__in=node.ids)
+    stated = {each.property.name for each in traced}
+    context = {
+        "node": node,
+        "traced": traced,
+        "types": stated_types(node, node_entries()) if node.rival_types else (),
+        "type_version": version_of(part, node, ""),
+        "around": neighbourhood(part, node, limit),
+        "limit": limit,
+        "more_edges": limit < MOST_EDGES,
+        "page": page,
+        "decisions": Decision.objects.filter(pk__in=rulings.values("decision"))[:20],
+        "hiding": rulings.filter(aspect=Aspect.HIDDEN).select_related("decision").first()
+        if node.hidden
+        else None,
+        "unstated": [name for name in addable(part, node) if name not in stated],
+    }
+    return render(request, "curation/records/record.html", context)

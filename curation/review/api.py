@@ -1,0 +1,113 @@
+"""What awaits review. `POST /api/v1/decisions/` decides it."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.urls import path
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView
+
+from curation.review.filters import KINDS, SCORES, USES, Filter
+from curation.review.origins import candidate_origins, value_origins
+from mappings.models import Term
+from mappings.suggestions.queue_scores import keep_up
+from vocabularies.models import Concept
+
+FILTERS = [
+    OpenApiParameter("q", description="Part of its text."),
+    OpenApiParameter("source"),
+    OpenApiParameter("property", description="The one that a value aimed at."),
+    OpenApiParameter("run", int, description="A run that brought it."),
+    OpenApiParameter("use", enum=list(USES), description="The lower end of a band of occurrences."),
+    OpenApiParameter("score", enum=list(SCORES), description="How good its best suggestion is."),
+    OpenApiParameter("kind", enum=list(KINDS)),
+]
+
+
+class CandidateOriginSerializer(serializers.Serializer):
+    source = serializers.CharField(source="term.field.mapping.name")  # type: ignore[assignment]
+    field = serializers.CharField(source="term.field.name")
+    property = serializers.CharField(source="term.field.property.name")
+    value = serializers.CharField(source="term.text")
+    occurrences = serializers.IntegerField(source="term.uses", help_text="Records with this spelling there.")
+    run = serializers.IntegerField(source="first_seen.run_id", allow_null=True, help_text="That logged it.")
+    record = serializers.CharField(source="first_seen.record", allow_null=True, help_text="Its first place.")
+
+
+class QueuedSerializer(serializers.Serializer):
+    origins = serializers.SerializerMethodField()
+
+    @extend_schema_field(CandidateOriginSerializer(many=True))
+    def get_origins(self, thing: Concept | Term) -> Any:
+        return CandidateOriginSerializer(self.context["origins"][thing.pk], many=True).data
+
+
+class CandidateSerializer(QueuedSerializer):
+    uri = serializers.CharField()
+    label = serializers.CharField()  # type: ignore[assignment]
+    vocabulary = serializers.CharField(source="vocabulary.code")
+    occurrences = serializers.IntegerField(source="uses", help_text="The sum over its origins.")
+
+
+class WaitingValueSerializer(QueuedSerializer):
+    property = serializers.CharField(source="field.property.name")
+    value = serializers.CharField(source="text")
+    state = serializers.CharField(help_text="`ambiguous`, `stale` or `unmatched`.")
+    occurrences = serializers.IntegerField(source="total", help_text="The sum over its origins.")
+    choices = serializers.SerializerMethodField(help_text="The URIs that an ambiguous value matches.")
+
+    def get_choices(self, term: Term) -> list[str]:
+        return [self.context["uris"][id] for id in term.choices or ()]
+
+
+class QueueView(ListAPIView):
+    filter_backends = []
+
+    def chosen(self) -> Filter:
+        chosen = Filter.read(self.request.query_params)
+        if chosen.score or chosen.kind:
+            keep_up()
+        return chosen
+
+    def get_serializer(self, *args: Any, **kwargs: Any) -> serializers.BaseSerializer:
+        return super().get_serializer(
+            *args, context=self.about(args[0] if args else []), many=kwargs.get("many", False)
+        )
+
+    def about(self, page: list[Any]) -> dict[str, Any]:
+        """What the rows of a page need, read at once."""
+        raise NotImplementedError
+
+
+@extend_schema(parameters=FILTERS)
+class CandidatesView(QueueView):
+    """Undecided candidates in use, the most used first."""
+
+    serializer_class = CandidateSerializer
+
+    def get_queryset(self) -> QuerySet[Concept]:
+        return self.chosen().candidates().select_related("vocabulary").order_by("-uses", "id")
+
+    def about(self, page: list[Concept]) -> dict[str, Any]:
+        return {"origins": candidate_origins(page)}
+
+
+@extend_schema(parameters=FILTERS)
+class WaitingValuesView(QueueView):
+    """Values that link to nothing until somebody decides, the most used first."""
+
+    serializer_class = WaitingValueSerializer
+
+    def get_queryset(self) -> QuerySet[Term]:
+        return self.chosen().values().select_related("field__property").order_by("-total", "id")
+
+    def about(self, page: list[Term]) -> dict[str, Any]:
+        choices = Concept.objects.filter(pk__in={id for term in page for id in term.choices or ()})
+        return {"origins": value_origins(page), "uris": dict(choices.values_list("id", "uri"))}
+
+
+urlpatterns = [
+    path("candidates/", CandidatesView.as_view(), name="candidates"),
+    path("waiting-values/", WaitingValuesView.as_view(), name="waiting-values"),
+]

@@ -1,0 +1,94 @@
+"""What a decision in the workbench covers: some items, or all that a filter finds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Sum
+
+from curation.review.filters import Filter
+from curation.review.items import things_keyed
+from ingest.models import Record, Use
+from ingest.models.graph import BLOCK_BITS
+from kgportal.errors import ConflictError, PortalError
+from mappings.decisions.candidates import undecided
+from mappings.decisions.choice import Choice
+from mappings.decisions.exact import exact_matches
+from mappings.decisions.verdicts import Action
+from mappings.history.optimistic_lock import version_of
+from mappings.models import Link, Term
+from vocabularies.models import Concept
+
+MOST_LOOKUPS = 200_000
+"""What an exact count of records may cost: about half a second."""
+
+
+class Reach(NamedTuple):
+    records: int
+    exact: bool
+    """If not, it is an upper bound."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    candidates: QuerySet[Concept]
+    values: QuerySet[Term]
+    first: int | None = None
+    """The candidate that the others merge into; else, the most used."""
+
+    @classmethod
+    def found_by(cls, chosen: Filter) -> Self:
+        return cls(chosen.candidates(), chosen.values())
+
+    @classmethod
+    def keyed(cls, keys: Sequence[str]) -> Self:
+        if not keys:
+            raise PortalError("Choose at least one candidate or value.")
+        things = things_keyed(keys)
+        concepts = [each for each in things if isinstance(each, Concept)]
+        if idle := [each for each in concepts if not (each.candidate and (each.uses or each.posted))]:
+            undecided([each.uri for each in idle])
+            raise ConflictError(f"'{idle[0]}' no longer awaits a decision: no record has it now.")
+        return cls(
+            Concept.objects.filter(pk__in=[each.pk for each in concepts]),
+            Term.objects.filter(pk__in=[each.pk for each in things if isinstance(each, Term)]),
+            concepts[0].pk if concepts else None,
+        )
+
+    def open_to(self, action: str) -> Self:
+        """Without the items to which the action cannot apply."""
+        if action == Action.EXACT:
+            likely = self.candidates.filter(assessment__exact=True)
+            found = list(likely)
+            matches = exact_matches(found)
+            sure = likely.exclude(pk__in=[each.pk for each in found if each not in matches])
+            return replace(self, candidates=sure, values=self.values.none())
+        return replace(self, values=self.values.none()) if action == Action.APPROVE else self
+
+    def size(self) -> int:
+        return self.candidates.count() + self.values.count()
+
+    @cached_property
+    def choice(self) -> Choice:
+        rows = self.candidates.order_by("-uses", "id").values_list("id", "uri")
+        uris = [uri for _, uri in sorted(rows, key=lambda row: row[0] != self.first)]
+        return Choice(uris, list(self.values.order_by("id").values_list("field__property__name", "text")))
+
+    def seal(self) -> str:
+        """Tells whether a decision covers what its preview did."""
+        return version_of([sorted(self.choice.candidates), self.choice.values])
+
+    def reach(self) -> Reach:
+        terms = Link.objects.filter(concept__in=self.candidates).values("term")
+        if self.choice.values:
+            same = Q(key=OuterRef("key"), text=OuterRef("text"), field__property=OuterRef("field__property"))
+            # Repairing a rule repairs every spelling that it answers for.
+            covered = Q(Exists(self.values.filter(same))) | Q(rule__in=self.values.values("rule"))
+            terms = terms.union(Term.objects.waiting().filter(covered).values("id"))
+        stored = Term.objects.filter(id__in=terms).aggregate(terms=Count("*"), uses=Sum("uses", default=0))
+        blocks = 1 + (Record.objects.aggregate(last=Max("id", default=0))["last"] >> BLOCK_BITS)
+        if stored["terms"] * blocks + stored["uses"] > MOST_LOOKUPS:
+            # Stored uses count a record once for each value that it has.
+            return Reach(min(stored["uses"], Record.objects.count()), exact=False)
+        return Reach(Use.objects.of(terms).live().values("record").distinct().count(), exact=True)

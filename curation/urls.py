@@ -1,0 +1,9 @@
+from django.urls import include, path
+
+app_name = "curation"
+urlpatterns = [
+    path("", include("curation.matches.urls")),
+    path("", include("curation.review.urls")),
+    path("", include("curation.records.urls")),
+    path("", include("curation.browser.urls")),
+]

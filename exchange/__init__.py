@@ -1,0 +1,1 @@
+"""Other systems: exports, named graphs, SPARQL, and the SSH Open Marketplace."""

@@ -1,0 +1,7 @@
+from django.urls import include, path
+
+app_name = "exchange-api"
+urlpatterns = [
+    path("", include("exchange.exports.api")),
+    path("", include("exchange.named_graphs.api")),
+]

@@ -1,0 +1,81 @@
+"""`manifest.json`: what an export was made from, and what it holds."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from exchange.exports.context import Reading
+from ingest.models import Source
+from kgportal import __version__
+from kgportal.models import Project
+from kgportal.wording import counted
+from mappings.models import Decision
+from vocabularies.models import Vocabulary
+
+MANIFEST = "manifest.json"
+
+Manifest = dict[str, Any]
+
+
+def origins() -> Manifest:
+    """Read it in the same snapshot as the graph."""
+    project, decision = Project.get(), Decision.objects.filter(status=Decision.Status.TAKEN).first()
+    sources = Source.with_graphs.select_related("published")
+    return {
+        "project": {"name": project.name, "base_iri": project.base_iri},
+        "sources": [
+            {
+                "name": source.name,
+                "run": run.pk,
+                "finished": run.finished and run.finished.isoformat(),
+                "records": run.records,
+                "files": (run.landing or {}).get("files", []),
+            }
+            for source in sorted(sources, key=lambda source: source.name)
+            if (run := source.published)
+        ],
+        "vocabularies": sorted(
+            Vocabulary.objects.values("code", "revision", "checksum"), key=lambda each: each["code"]
+        ),
+        "latest_decision": decision and str(decision.uuid),
+    }
+
+
+def write_manifest(folder: Path, format: str, reading: Reading, origins: Manifest) -> Manifest:
+    """It holds no time of its own, so that two exports of one state are the same to the byte."""
+    manifest = {
+        "format": format,
+        "kgportal": __version__,
+        "candidates": reading.candidates,
+        "counts": dict(sorted(reading.counts.items())),
+        "parts": dict(reading.parts),
+        "types": dict(sorted(reading.by_type.items())),
+        "relations": dict(sorted(reading.by_relation.items())),
+        "notes": sorted(reading.notes),
+        "files": [
+            {"name": name, "checksum": checksum(folder / name), "size": (folder / name).stat().st_size}
+            for name in files_in(folder)
+        ],
+        **origins,
+    }
+    text = json.dumps(manifest, indent=2, ensure_ascii=False)
+    (folder / MANIFEST).write_text(f"{text}\n", encoding="utf-8")
+    return manifest
+
+
+def files_in(folder: Path) -> list[str]:
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+
+
+def checksum(path: Path) -> str:
+    """As `b2sum -l 128` gives it."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.blake2b(digest_size=16)).hexdigest()
+
+
+def in_words(manifest: Manifest) -> str:
+    """Such as `6 nodes and 17 edges`."""
+    counts = manifest["counts"]
+    nouns = ["nodes", "edges"] if "nodes" in counts else counts
+    return " and ".join(counted(counts[noun], noun.removesuffix("s")) for noun in nouns)

@@ -1,0 +1,42 @@
+"""Parquet: all nodes and all edges with their properties as JSON, and a file for each type with a struct."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+import pyarrow as pa
+from pyarrow.parquet import ParquetWriter
+
+from exchange.exports.context import Reading
+from exchange.exports.tables import EDGES, NODES, batches
+from exchange.exports.typed_buffer import Piece, spooling
+
+
+def write(folder: Path, reading: Reading) -> None:
+    with (
+        spooling(folder, reading) as spool,
+        ParquetWriter(folder / "nodes.parquet", NODES) as nodes,
+        ParquetWriter(folder / "edges.parquet", EDGES) as edges,
+    ):
+        for batch in batches(reading):
+            whole = nodes if batch.kind == "nodes" else edges
+            whole.write_table(batch.rows.select(whole.schema.names))
+            spool.add(batch)
+        for part in spool.parts():
+            _write(folder / part.kind / f"{part.stem}.parquet", map(_with_struct, spool.pieces(part)))
+
+
+def _with_struct(piece: Piece) -> pa.Table:
+    rows = piece.rows
+    fields = {column.name: column.typed(lists) for column, lists in piece.values.items()}
+    # Parquet has no struct without fields.
+    struct = pa.StructArray.from_arrays(fields.values(), list(fields)) if fields else pa.nulls(len(rows))
+    return rows.add_column(rows.num_columns - ("key" in rows.column_names), "properties", struct)
+
+
+def _write(path: Path, tables: Iterator[pa.Table]) -> None:
+    path.parent.mkdir(exist_ok=True)
+    first = next(tables)
+    with ParquetWriter(path, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)

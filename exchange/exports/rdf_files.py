@@ -1,0 +1,144 @@
+"""The graph and its schema in each syntax of RDF."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO
+from urllib.parse import quote
+
+from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, Triple, serialize
+
+from exchange.exports.context import Reading
+from exchange.triples.iris import fits_rdf_xml
+from exchange.triples.translator import RDFS, A, Translator
+from kgportal.errors import PortalError
+from vocabularies.models import Concept, Vocabulary
+from vocabularies.skos.data import KGPORTAL, SKOS
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_CONCEPT, _PREFERRED, _IN_SCHEME = (NamedNode(SKOS + name) for name in ("Concept", "prefLabel", "inScheme"))
+
+
+def turtle(folder: Path, reading: Reading) -> None:
+    rdf = _Rdf(reading)
+    serialize(rdf.triples(), folder / "graph.ttl", RdfFormat.TURTLE, prefixes=rdf.prefixes)
+
+
+def json_ld(folder: Path, reading: Reading) -> None:
+    rdf = _Rdf(reading)
+    serialize(rdf.triples(), folder / "graph.jsonld", RdfFormat.JSON_LD, prefixes=rdf.prefixes)
+
+
+def n_quads(folder: Path, reading: Reading) -> None:
+    serialize(_Rdf(reading).quads(), folder / "graph.nq", RdfFormat.N_QUADS)
+
+
+def rdf_xml(folder: Path, reading: Reading) -> None:
+    rdf = _Rdf(reading)
+    with (folder / "graph.rdf").open("wb") as file:
+        triples = _for_xml(rdf.triples(), reading)
+        serialize(triples, _KeepingReturns(file), RdfFormat.RDF_XML, prefixes=rdf.prefixes)  # type: ignore[arg-type]
+
+
+class _Rdf:
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.translator = Translator(reading.graph.fusion.schema)
+        self.prefixes = self.translator.prefixes()
+
+    def triples(self) -> Iterator[Triple]:
+        for _, triples in self._counted():
+            yield from triples
+
+    def quads(self) -> Iterator[Quad]:
+        graphs: dict[str, NamedNode] = {}
+        for name, triples in self._counted():
+            if name not in graphs:
+                graphs[name] = NamedNode(f"{self.translator.iris.base}graphs/{name}")
+            graph = graphs[name]
+            yield from (Quad(each.subject, each.predicate, each.object, graph) for each in triples)
+
+    def _counted(self) -> Iterator[tuple[str, list[Triple]]]:
+        for name, some in self._sections():
+            triples = list(some)
+            self.reading.counts["triples"] += len(triples)
+            yield name, triples
+
+    def _sections(self) -> Iterator[tuple[str, Iterable[Triple]]]:
+        """Triples, with the name of their graph."""
+        rdf, reading = self.translator, self.reading
+        yield "schema", rdf.ontology()
+        linked: set[str] = set()
+        for nodes in reading.nodes():
+            for node, links in zip(nodes, reading.links(nodes), strict=True):
+                yield "nodes", rdf.node(node)
+                if links:
+                    linked.update(uri for _, uri in links)
+                    yield "links", rdf.links(node.id, links)
+        stated = None
+        for edges in reading.edges():
+            triples = []
+            for edge in edges:
+                itself, *about = rdf.edge(edge)
+                # Edges that only a key keeps apart are one triple.
+                triples += about if itself == stated else [itself, *about]
+                stated = itself
+            yield "edges", triples
+        homes = {
+            each.pk: (f"vocabularies/{quote(each.code, safe='')}", each.scheme or each.own_namespace())
+            for each in Vocabulary.objects.all()
+        }
+        for concepts in reading.concepts(linked):
+            for concept in sorted(concepts, key=lambda concept: concept.uri):
+                name, scheme = homes[concept.vocabulary_id]
+                yield name, self._concept(concept, scheme)
+
+    def _concept(self, concept: Concept, scheme: str) -> Iterator[Triple]:
+        subject = self.translator.concept_iri(concept.uri)
+        yield Triple(subject, A, _CONCEPT)
+        for language, texts in sorted((concept.details.get("prefLabel") or {"": [concept.label]}).items()):
+            yield from (
+                Triple(subject, _PREFERRED, Literal(text, language=language or None)) for text in texts
+            )
+        yield Triple(subject, _IN_SCHEME, self.translator.concept_iri(scheme))
+        if concept.candidate:
+            yield Triple(subject, NamedNode(KGPORTAL + "candidate"), Literal(True))
+
+
+def _for_xml(triples: Iterator[Triple], reading: Reading) -> Iterator[Triple]:
+    checked, altered = set(), 0
+    for triple in triples:
+        predicate, term = triple.predicate, triple.object
+        if predicate not in checked:
+            if not fits_rdf_xml(predicate.value):
+                raise PortalError(
+                    f"RDF/XML cannot write the property {predicate}, whose IRI does not end in a name. "
+                    "Give it another iri, or export Turtle."
+                )
+            checked.add(predicate)
+        if isinstance(term, Literal) and _NOT_IN_XML.search(term.value):
+            text = _NOT_IN_XML.sub("\ufffd", term.value)
+            triple, altered = (
+                Triple(triple.subject, predicate, Literal(text, language=term.language)),
+                altered + 1,
+            )
+        elif predicate == A and isinstance(term, NamedNode) and not fits_rdf_xml(term.value):
+            # The serialiser names a subject's element after its first type, so that has to have a name.
+            yield Triple(triple.subject, A, NamedNode(RDFS + "Resource"))
+            reading.counts["triples"] += 1
+        yield triple
+    if altered:
+        reading.notes.append(
+            f"Values with control characters, which XML cannot hold and U+FFFD replaces: {altered:,}."
+        )
+
+
+class _KeepingReturns:
+    """XML parsers read a bare carriage return as a line feed."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file, self.flush = file, file.flush
+
+    def write(self, data: bytes) -> int:
+        self.file.write(data.replace(b"\r", b"&#13;"))
+        return len(data)

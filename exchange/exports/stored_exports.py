@@ -1,0 +1,133 @@
+"""Exports that the portal builds and keeps in its storage, each as a zip file."""
+
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.http import HttpResponseBase
+
+from exchange.exports.registry import format_named
+from exchange.exports.state import state_digest
+from ingest import work
+from ingest.liveness import is_silent
+from ingest.models.exports import ACTIVE, Export, WorkStatus
+from kgportal.errors import ConflictError
+from kgportal.models import Project, User
+from kgportal.snapshots import snapshot
+from kgportal.web.downloads import download
+
+ROOT = "exports"
+KEPT = 5
+"""For each format, this many of the latest exports, and as many that failed."""
+
+
+def start(user: User | None, format: str, *, candidates: bool = True) -> Export:
+    """Have a worker build an export. One that has not begun yet serves a second request too."""
+    format_named(format)
+    with Project.lock():
+        same = Export.objects.filter(
+            format=format, candidates=candidates, status=WorkStatus.QUEUED, worker=""
+        )
+        export = same.first() or Export.objects.create(user=user, format=format, candidates=candidates)
+        transaction.on_commit(partial(dispatch, export))
+    return export
+
+
+def dispatch(export: Export) -> None:
+    from exchange.exports.tasks import build_export
+
+    work.send(build_export, export)
+
+
+def build(pk: int, tick: Callable[[str], None] = lambda doing: None) -> Export | None:
+    export = work.carry_out(Export, pk, partial(_build, tick=tick))
+    if export:
+        ended = Export.objects.filter(format=export.format).exclude(status__in=ACTIVE)
+        for old in [*ended.exclude(file="")[KEPT:], *ended.filter(file="")[KEPT:]]:
+            delete(old)
+    return export
+
+
+def delete(export: Export) -> None:
+    """Also stops one that is being built."""
+    with transaction.atomic():
+        file = Export.objects.select_for_update().filter(pk=export.pk).values_list("file", flat=True).first()
+        Export.objects.filter(pk=export.pk).delete()
+    if file:
+        default_storage.delete(file)
+
+
+def is_stored(export: Export) -> bool:
+    return bool(export.file) and default_storage.exists(export.file)
+
+
+def zip_download(export: Export) -> HttpResponseBase:
+    if export.status != WorkStatus.SUCCEEDED:
+        raise ConflictError(f"{export} has no file: its status is {export.status}.")
+    if not is_stored(export):
+        raise ConflictError(f"The file of {str(export).lower()} is no longer in the storage. Export again.")
+    name = f"{Project.get()}-{export.format}-{export.pk}.zip".lower()
+    response = download(chunks_of(export.file), name, "application/zip")
+    response["Content-Length"] = export.size
+    return response
+
+
+def chunks_of(stored: str) -> Iterator[bytes]:
+    with default_storage.open(stored) as file:
+        yield from file.chunks()
+
+
+def sweep() -> None:
+    """Fail what has lost its worker, and send again what the broker may have lost."""
+    work.fail_abandoned(Export)
+    for export in Export.objects.filter(status=WorkStatus.QUEUED):
+        if not export.worker or is_silent(export.created):
+            dispatch(export)
+
+
+def _build(export: Export, hold: work.Hold, tick: Callable[[str], None]) -> None:
+    from exchange.exports.context import Reading
+    from exchange.exports.manifest import files_in, in_words
+    from exchange.exports.writer import write_files
+
+    def report(doing: str) -> None:
+        hold.tick(doing)
+        tick(doing)
+
+    with _draft(export) as name, tempfile.TemporaryFile(dir=name) as file:
+        folder = Path(name)
+        with snapshot():
+            state = state_digest()
+            manifest = write_files(export.format, folder, Reading(candidates=export.candidates, tick=report))
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for member in files_in(folder):
+                report(f"Packing {member}")
+                packing = zipfile.ZIP_STORED if member.endswith(".parquet") else None
+                archive.write(folder / member, member, packing)
+        size = file.tell()
+        file.seek(0)
+        stored = default_storage.save(f"{ROOT}/{export.format}-{export.pk}.zip", File(file))
+    outcome = {"file": stored, "size": size, "manifest": manifest, "state": state}
+    if not hold.end(WorkStatus.SUCCEEDED, in_words(manifest), **outcome):
+        default_storage.delete(stored)
+
+
+def _draft(export: Export) -> "tempfile.TemporaryDirectory[str]":
+    """In the home folder, since the system's temporary files may be kept in memory."""
+    drafts = settings.KGPORTAL_HOME / "export-drafts"
+    drafts.mkdir(exist_ok=True)
+    found = list(drafts.iterdir())
+    building = {
+        str(pk) for pk in Export.objects.filter(status=WorkStatus.RUNNING).values_list("pk", flat=True)
+    }
+    for left in found:
+        if left.name.partition("-")[0] not in building:  # By a worker that was killed.
+            shutil.rmtree(left, ignore_errors=True)
+    return tempfile.TemporaryDirectory(prefix=f"{export.pk}-", dir=drafts, ignore_cleanup_errors=True)

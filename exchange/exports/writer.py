@@ -1,0 +1,66 @@
+"""Writing an export into a folder: whole or not at all, and from one state of the graph."""
+
+import gc
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.utils.module_loading import import_string
+
+from exchange.exports.context import Reading, Tick
+from exchange.exports.manifest import MANIFEST, Manifest, checksum, files_in, origins, write_manifest
+from exchange.exports.registry import format_named
+from kgportal.folders import filling
+from kgportal.models import Project
+from kgportal.snapshots import snapshot
+
+
+def export(
+    format: str,
+    folder: Path,
+    *,
+    candidates: bool = True,
+    force: bool = False,
+    tick: Tick = lambda doing: None,
+) -> Manifest:
+    format_named(format)
+    earlier = _earlier_files(folder, format) if force else {}
+    Project.get()  # A new portal makes it now, which it could not in a snapshot.
+    with filling(folder, force=force) as draft, snapshot():
+        manifest = write_files(format, draft, Reading(candidates=candidates, tick=tick))
+    # A type that has gone must not leave its file behind. What was edited since is no longer the export's.
+    if stale := earlier.keys() - {file["name"] for file in manifest["files"]}:
+        for name in stale.intersection(files_in(folder)):
+            if checksum(folder / name) == earlier[name]:
+                (folder / name).unlink()
+    return manifest
+
+
+def write_files(format: str, folder: Path, reading: Reading) -> Manifest:
+    """Into an empty folder, inside `snapshot()`."""
+    made_from = origins()
+    with _seldom_collecting():
+        import_string(format_named(format).writer)(folder, reading)
+    return write_manifest(folder, format, reading, made_from)
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """A batch is many small objects and no cycle. Searching them for garbage would only cost time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+def _earlier_files(folder: Path, format: str) -> dict[str, str]:
+    """The names and checksums of an export in this format that the folder holds."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        files = manifest["files"] if manifest["format"] == format else []
+        return {file["name"]: file["checksum"] for file in files}
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}

@@ -1,0 +1,171 @@
+"""A Marketplace's writes to concepts, each as a decision of the portal."""
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field
+
+from exchange.marketplace import postings
+from exchange.marketplace.codes import LINKS, Codes, encoded
+from kgportal.errors import PortalError
+from kgportal.models import Project, User
+from kgportal.text import key_of
+from mappings.decisions.candidates import approved_states, redirections, targets, undecided
+from mappings.decisions.choice import Choice
+from mappings.decisions.verdicts import Action, Verdict, take
+from mappings.decisions.wording import listing
+from mappings.history.kinds import State
+from mappings.history.log import Edits, combined, decide, record
+from mappings.models import KEYWORD, Decision, Rule, Table, Term
+from mappings.tables.entries import Entry
+from vocabularies import concept_states
+from vocabularies.models import Concept, Vocabulary
+
+NOTE = "Through the Marketplace API."
+
+
+@dataclass(frozen=True)
+class Content:
+    label: str
+    notation: str = ""
+    definition: str = ""
+    related: Mapping[str, Sequence[Concept]] = field(default_factory=dict)
+    """By the relation's code."""
+
+
+def create(
+    user: User, vocabulary: Vocabulary, code: str, content: Content, *, candidate: bool
+) -> tuple[Concept | None, Decision | None]:
+    """There is no concept yet if the decision is only a proposal."""
+    with Project.lock():
+        vocabulary.refresh_from_db()
+        _require_open(vocabulary)
+        taken = f"Concept with code = '{code}' already exists in vocabulary with code = '{vocabulary.code}'"
+        if Codes().find(vocabulary, code):
+            raise PortalError(taken)
+        state = _worded(concept_states.new_state(vocabulary, content.label), content)
+        details = {name: value for name, value in state["details"].items() if name != "prefLabel"}
+        offer = postings.Offer(code, vocabulary.own_namespace() + encoded(code), state["label"], details)
+        admission = postings.admit(vocabulary, [offer], user.username)
+        if admission.settled:
+            raise PortalError(f"{taken}. It was {admission.settled[code]}, and does not come back.")
+        [(subject, posting)] = admission.states.items()
+        names, new = listing([offer.label]), bool(posting["candidate"])
+        if candidate:
+            decision = postings.post(user, f"Post {names} to {vocabulary.code}", admission.states)
+        else:
+            waiting = Concept.objects.filter(uri=posting["uri"], status=Concept.Status.CANDIDATE)
+            edits: Edits = {
+                "concept": {offer.uri: state} if new else approved_states(list(waiting), (), ""),
+                postings.KIND: {subject: posting | {"candidate": None}},
+            }
+            decision = decide(user, "concept", f"Add {names} to {vocabulary.code}", edits, NOTE)
+        concept = Concept.objects.filter(uri=posting["uri"]).first()
+        if concept and new and content.related:
+            decision = update(user, concept, content)
+        return concept, decision
+
+
+def update(user: User, concept: Concept, content: Content) -> Decision | None:
+    with Project.lock():
+        state = _worded(_editable(concept), content)
+        if content.label != concept.label:
+            state = concept_states.with_label(state, content.label)
+        uris = {code: [each.uri for each in content.related.get(code, ())] for code in ("broader", *LINKS)}
+        children = set(content.related.get("narrower", ()))
+        if any(concept in others for others in content.related.values()):
+            raise PortalError("A concept cannot link to itself.")
+        if children.intersection(content.related.get("broader", ())):
+            raise PortalError("A concept cannot be both broader and narrower than another.")
+        state = concept_states.with_broader(state, uris["broader"], uri=concept.uri)
+        for code, name in LINKS.items():
+            # The API can name only the portal's own concepts, so links to others stay.
+            held = state["details"].get(name, [])
+            known = Concept.objects.filter(uri__in=held).values_list("uri", flat=True)
+            state = concept_states.with_list(state, name, {*uris[code], *set(held).difference(known)})
+        states = {concept.uri: state}
+        for child in children ^ set(concept.narrower.listed()):
+            old = _editable(child)
+            states[child.uri] = concept_states.with_broader(
+                old, set(old["broader"]) ^ {concept.uri}, uri=child.uri
+            )
+        summary = f"Edit {listing([concept])} in {concept.vocabulary.code}"
+        return record(user, "concept", summary, {"concept": states}, NOTE)
+
+
+def commit(user: User, concept: Concept) -> Decision | None:
+    return take(user, Choice([concept.uri]), Verdict(Action.APPROVE, NOTE)) if concept.candidate else None
+
+
+def delete(user: User, concept: Concept, *, force: bool) -> Decision:
+    """Its values are rejected, or the next run would make a candidate of them again."""
+    with Project.lock():
+        concept.refresh_from_db()
+        if concept.uses and not force:
+            raise PortalError(f"'{concept}' is in use. With force=true its values will link to nothing.")
+        return decide(user, "reject", f"Reject {listing([concept])}", _dissolved([concept], None), NOTE)
+
+
+def merge(user: User, concept: Concept, others: Sequence[Concept]) -> Decision | None:
+    with Project.lock():
+        concept.refresh_from_db()
+        _require_open(concept.vocabulary)
+        # Two codes may be spellings of one concept already.
+        if not (others := [each for each in dict.fromkeys(others) if each != concept]):
+            return None
+        summary = f"Map {listing(others)} to {listing([concept])}"
+        return decide(user, "map", summary, _dissolved(others, concept), NOTE)
+
+
+def _dissolved(concepts: Sequence[Concept], heir: Concept | None) -> Edits:
+    """The edits that give the values and relations of concepts to an heir, or to nothing."""
+    if candidates := [each.uri for each in concepts if each.candidate]:
+        undecided(candidates)
+    goals = targets([heir.uri]) if heir else []
+    keyed = [copy(each) for each in concepts]
+    for each in keyed:
+        each.key = each.key or key_of(each.label)
+    rules: dict[str, State] = {}
+    table = Table.objects.get(property__name=KEYWORD)
+    # These reached a concept by a synonym, a code or a later label.
+    for key in Term.objects.filter(links__concept__in=concepts, rule=None).values_list("key", flat=True):
+        entry = Entry.of(key, Rule.Match.KEY, [goal.uri for goal in goals], NOTE)
+        rules[entry.subject(table)] = entry.state()
+
+    old = {each: _editable(each) for each in concepts}
+    leaving, heirs = {each.uri for each in concepts}, {goal.uri for goal in goals}
+    states: dict[str, State] = {each.uri: None for each in concepts if not each.candidate}
+    children = Concept.objects.listed().filter(broader__in=concepts).exclude(uri__in=leaving | heirs)
+    for child in set(children):
+        state = _editable(child)
+        states[child.uri] = concept_states.with_broader(
+            state, set(state["broader"]) - leaving | heirs, uri=child.uri
+        )
+    if heir:
+        state, away = _editable(heir), leaving | heirs | states.keys()
+        all_states = [state, *old.values()]
+        for name in LINKS.values():
+            linked = {uri for each in all_states for uri in each["details"].get(name, ())}
+            state = concept_states.with_list(state, name, linked - leaving - heirs)
+        parents = {uri for each in all_states for uri in each["broader"]} - away
+        states[heir.uri] = concept_states.with_broader(state, parents, uri=heir.uri)
+    return combined({"rule": rules}, redirections(keyed, goals, NOTE), {"concept": states})
+
+
+def _editable(concept: Concept) -> State:
+    concept.refresh_from_db()
+    if not concept.candidate and (reason := concept_states.why_fixed(concept)):
+        raise PortalError(reason)
+    return concept_states.state_of(concept)
+
+
+def _worded(state: State, content: Content) -> State:
+    state = concept_states.with_definition(state, content.definition)
+    return concept_states.with_list(state, "notation", [content.notation])
+
+
+def _require_open(vocabulary: Vocabulary) -> None:
+    if vocabulary.closed:
+        raise PortalError(
+            f"Concept cannot be added, because Vocabulary with code = '{vocabulary.code}' "
+            "is closed to changes."
+        )

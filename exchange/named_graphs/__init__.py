@@ -1,0 +1,1 @@
+"""RDF that is submitted as it is, with its provenance."""

@@ -1,0 +1,150 @@
+"""What curators do with named graphs. Whatever changes a graph's content is a run, and waits its turn."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from django.db import transaction
+from pyoxigraph import NamedNode
+
+from exchange.named_graphs import shapes as shacl
+from exchange.named_graphs.uploads import Upload, received
+from exchange.triplestore.names import OWN
+from ingest import landing
+from ingest.fetchers.base import Fetched, Landed
+from ingest.models import Run, Source
+from ingest.models.rdf import NamedGraph, Submission
+from ingest.runs import queue
+from kgportal.errors import ConflictError, PortalError, did_you_mean
+from kgportal.models import Project, User
+from mappings.models import Mapping
+
+LONGEST_IRI = 600
+
+
+def register(
+    iri: str, description: str = "", *, resolves_literals: bool = False, shapes: Upload | None = None
+) -> NamedGraph:
+    iri = iri.strip()
+    try:
+        NamedNode(iri)
+    except ValueError as error:
+        raise PortalError(
+            f"'{iri}' is not an IRI such as https://example.org/graphs/people: {error}."
+        ) from None
+    if len(iri) > LONGEST_IRI:
+        raise PortalError(f"A graph's IRI may have up to {LONGEST_IRI} characters.")
+    if iri.startswith(OWN):
+        raise PortalError(f"IRIs that start with {OWN} name the portal's own graphs.")
+    turtle = _read_shapes(shapes, iri)
+    with Project.lock():
+        if NamedGraph.objects.filter(iri=iri).exists():
+            raise ConflictError(f"The graph {iri} is registered already.")
+        draft = uuid4().hex
+        mapping = Mapping.objects.create(name=draft)
+        mapping.versions.create(number=1, text="{}")
+        source = Source.with_graphs.create(name=draft, title=iri, fetch={}, mapping=mapping, submitted=True)
+        graph = NamedGraph.objects.create(
+            iri=iri,
+            description=description,
+            source=source,
+            resolves_literals=resolves_literals,
+            shapes=turtle,
+        )
+        # No declared source can have a colon in its name.
+        source.name = mapping.name = f"graph:{graph.pk}"
+        source.save()
+        mapping.save()
+        return graph
+
+
+def find(iri: str) -> NamedGraph:
+    if not iri.strip():
+        raise PortalError("Name the graph to write to, as ?graph=IRI.")
+    if graph := NamedGraph.objects.filter(iri=iri.strip()).first():
+        return graph
+    hint = did_you_mean(iri, NamedGraph.objects.values_list("iri", flat=True)[:1000])
+    raise PortalError(f"The graph {iri} is not registered.{hint}")
+
+
+def configure(
+    user: User, graph: NamedGraph, *, description: str | None = None, resolves_literals: bool | None = None
+) -> None:
+    """A setting that is None stays. A change to `resolves_literals` also applies to earlier submissions."""
+    with Project.lock():
+        graph.refresh_from_db()
+        if description is not None:
+            graph.description = description
+        if resolves_literals not in (None, graph.resolves_literals):
+            graph.resolves_literals = bool(resolves_literals)
+            if graph.submissions.exists():
+                queue_run(user, graph)
+        graph.save(update_fields=["description", "resolves_literals"])
+
+
+def set_shapes(graph: NamedGraph, upload: Upload | None) -> None:
+    """Hold later submissions to these shapes, or to none."""
+    graph.shapes = _read_shapes(upload, graph.iri)
+    graph.save(update_fields=["shapes"])
+
+
+def submit(user: User, graph: NamedGraph, uploads: Sequence[Upload]) -> list[Submission]:
+    """Check, keep and queue each file as a submission. If one is invalid, none is queued."""
+    if not uploads:
+        raise PortalError(
+            "There is nothing to submit. Send RDF as the body, or as files in the field 'files'."
+        )
+    with received(uploads, graph.iri) as files:
+        if graph.shapes:
+            shacl.check(graph.shapes, {each.triples: each.file for each in files})
+        landed = [
+            [_land(each.file.name, each.file.path), _land(f"{each.file.name}.nt", each.triples)]
+            for each in files
+        ]
+    with Project.lock():
+        return [
+            graph.submissions.create(
+                name=each.file.name,
+                format=each.file.format.name,
+                checksum=kept[1].checksum,
+                triples=each.file.count,
+                agent=user.username,
+                run=queue_run(user, graph, landing=asdict(Fetched(kept))),
+            )
+            for each, kept in zip(files, landed, strict=True)
+        ]
+
+
+def withdraw(user: User, submission: Submission) -> Run:
+    """Queue the removal of what only this submission states."""
+    with Project.lock():
+        submission.refresh_from_db()
+        if submission.run.active:
+            raise ConflictError(f"{submission} is not loaded yet. Cancel its run, or wait for it to end.")
+        if submission.status != Run.Status.SUCCEEDED:
+            raise ConflictError(f"{submission} cannot be withdrawn: its status is '{submission.status}'.")
+        submission.withdrawal = run = queue_run(user, submission.graph)
+        submission.save(update_fields=["withdrawal"])
+        return run
+
+
+def queue_run(user: User | None, graph: NamedGraph, **values: Any) -> Run:
+    """Call it under `Project.lock()`, so that runs become visible in the order of their ids."""
+    run = graph.source.runs.create(user=user, submitted=True, **values)
+    transaction.on_commit(partial(queue.dispatch, run))
+    return run
+
+
+def _read_shapes(upload: Upload | None, iri: str) -> str:
+    if upload is None:
+        return ""
+    with received([upload], iri) as [shapes]:
+        return shacl.as_shapes(shapes.file.name, shapes.triples)
+
+
+def _land(name: str, path: Path) -> Landed:
+    with path.open("rb") as stream:
+        return landing.keep(name, stream)

@@ -1,0 +1,145 @@
+"""Staging a named graph's literals as values. Each subject of a submission that has some is a record."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from io import BytesIO
+
+from django.db.models import Count
+from pyoxigraph import RdfFormat, parse
+
+from exchange.triples.lines import terms_of
+from exchange.triples.translator import Translator
+from exchange.triplestore import submission_triples
+from ingest.models import Note, Record, Tally, Use
+from ingest.models.graph import BLOCK_BITS
+from ingest.models.rdf import NamedGraph, Submission, TiedLiteral
+from ingest.runs.attempts import Attempt
+from ingest.runs.notes import NoteRow, save_notes
+from kgportal.db import bulk
+from kgportal.text import clean
+from mappings.models import Field
+from mappings.models.terms import LONGEST_TERM
+from mappings.resolution.terms import term_ids
+
+Ties = dict[str, str]
+"""The name of the concept property that each predicate stands for."""
+Spelling = tuple[bytes, bytes]
+"""A predicate and a literal."""
+
+
+def ties_of(graph: NamedGraph, translator: Translator) -> Ties:
+    """Where properties share an IRI, the first by name has it."""
+    properties = sorted(translator.schema.properties.items(), reverse=True) if graph.resolves_literals else []
+    return {
+        str(translator.properties[name]): name
+        for name, each in properties
+        if each.active and each.takes_concepts
+    }
+
+
+class Staging:
+    def __init__(self, attempt: Attempt, graph: NamedGraph, translator: Translator) -> None:
+        self.attempt, self.ties = attempt, ties_of(graph, translator)
+        self.mapping = graph.source.mapping
+        self.uses: Counter[int] = Counter()
+        self.first_records: dict[int, int] = {}
+        self.dropped = 0
+        with attempt.writing():
+            self.fields = {
+                predicate.encode(): Field.objects.update_or_create(
+                    mapping=self.mapping,
+                    name=name,
+                    property=translator.schema.properties[name],
+                    defaults={"origin": predicate[1:-1], "active": True},
+                )[0]
+                for predicate, name in self.ties.items()
+            }
+            self.mapping.fields.exclude(name__in=self.ties.values()).update(active=False)
+
+    def add(self, submission: Submission) -> None:
+        rows: dict[bytes, int] = {}
+        held: dict[bytes, set[Spelling]] = defaultdict(set)
+        places: dict[Spelling, int] = {}
+        for row, subject, spelling in self._tied(submission):
+            rows.setdefault(subject, row)
+            places.setdefault(spelling, row)
+            held[subject].add(spelling)
+        terms, run = self._terms(submission, places), self.attempt.run
+        for subjects in bulk.batched(held, 2500):
+            with self.attempt.writing():
+                ids = dict(zip(subjects, bulk.reserve_ids(Record, len(subjects)), strict=True))
+                records = (
+                    (id, run.source_id, run.pk, submission.pk, submission.name, rows[subject], False)
+                    for subject, id in ids.items()
+                )
+                bulk.insert(Record, ("id", "source", "run", "digest", "file", "row", "flawed"), records)
+                uses = sorted(
+                    {
+                        (id >> BLOCK_BITS, terms[each], id)
+                        for subject, id in ids.items()
+                        for each in held[subject]
+                        if each in terms
+                    }
+                )
+                bulk.insert(Use, ("block", "term", "record"), uses)
+            for _, term, record in uses:
+                self.uses[term] += 1
+                self.first_records.setdefault(term, record)
+
+    def remove(self, submission: Submission) -> None:
+        records = Record.objects.filter(run=submission.tied_by_id, digest=submission.pk)
+        for ids in bulk.batched(list(records.values_list("id", flat=True))):
+            uses = Use.objects.filter(block__in={id >> BLOCK_BITS for id in ids}, record__in=ids)
+            self.uses.subtract(dict(uses.values_list("term").annotate(Count("record"))))
+            with self.attempt.writing():
+                Record.objects.filter(id__in=ids).update(withdrawn=self.attempt.run)
+
+    def finish(self) -> None:
+        run = self.attempt.run
+        tallies = (
+            (run.pk, term, n, self.first_records.get(term)) for term, n in sorted(self.uses.items()) if n
+        )
+        with self.attempt.writing():
+            bulk.insert(Tally, ("run", "term", "change", "first_record"), tallies)
+        self.attempt.save(dropped=self.dropped)
+
+    def _tied(self, submission: Submission) -> Iterator[tuple[int, bytes, Spelling]]:
+        lines = (
+            (line for chunk in submission_triples.stated(submission) for line in BytesIO(chunk))
+            if self.fields
+            else ()
+        )
+        for row, line in enumerate(lines, 1):
+            subject, predicate, object = terms_of(line)
+            if predicate in self.fields and object.startswith(b'"'):
+                yield row, subject, (predicate, object)
+
+    def _terms(self, submission: Submission, places: dict[Spelling, int]) -> dict[Spelling, int]:
+        texts: dict[bytes, dict[bytes, str]] = defaultdict(dict)
+        notes = []
+        parsed = parse(b"".join(b"[] %b %b .\n" % spelling for spelling in places), RdfFormat.TURTLE)
+        for ((predicate, literal), row), quad in zip(places.items(), parsed, strict=True):
+            text = clean(quad.object.value)
+            if len(text.encode()) > LONGEST_TERM or "\0" in text:
+                reason = (
+                    f"A value may have up to {LONGEST_TERM} bytes, and no NUL. The triple itself is kept."
+                )
+                field = self.fields[predicate].name
+                notes.append(
+                    NoteRow(Note.Kind.VALUE, submission.name, row, field, text.replace("\0", ""), reason)
+                )
+            elif text:
+                texts[predicate][literal] = text
+        save_notes(self.attempt, notes)
+        self.dropped += len(notes)
+        terms: dict[Spelling, int] = {}
+        for predicate, spelled in texts.items():
+            for some in bulk.batched(spelled):
+                with self.attempt.writing():
+                    ids = term_ids(self.fields[predicate], dict.fromkeys(spelled[each] for each in some))
+                    rows = {(ids[spelled[each]], predicate.decode(), each.decode()) for each in some}
+                    columns = ("term", "predicate", "literal")
+                    known = TiedLiteral.objects.filter(term__in=ids.values()).values_list(*columns)
+                    bulk.insert(TiedLiteral, columns, sorted(rows - set(known)))
+                terms |= {(predicate, each): ids[spelled[each]] for each in some}
+        return terms

@@ -1,0 +1,132 @@
+"""What values mean in one vocabulary: by the curators' tables, by its labels, and by suggestion."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from enum import IntEnum
+from typing import NamedTuple
+
+from exchange.reconciliation.queries import Query
+from kgportal.text import key_of
+from mappings.models import KEYWORD, Field, Table, Term
+from mappings.resolution.rules import answers
+from vocabularies.matching import match
+from vocabularies.models import Concept, Vocabulary
+
+CERTAIN = 100
+_OVERRULED = 95
+_BEST_SUGGESTION = 90
+
+
+class Step(IntEnum):
+    """The first that answers decides, as in a run."""
+
+    OWN_TABLE = 1
+    LABEL = 2
+    KEYWORD_TABLE = 3
+    OTHER_TABLE = 4
+    FIELD_TABLE = 5
+
+
+class Answer(NamedTuple):
+    step: Step
+    concepts: tuple[int, ...]
+    """Those in the vocabulary."""
+    reason: str
+    rejected: bool = False
+
+
+class Offer(NamedTuple):
+    concept: Concept
+    score: float
+    match: bool
+    reason: str
+
+
+def reconcile(vocabulary: Vocabulary, queries: Mapping[str, Query]) -> dict[str, list[Offer]]:
+    """The concepts for each query, best first."""
+    texts = {query.text for query in queries.values()} - {""}
+    known = known_answers(vocabulary, texts)
+    sought = [text for text in texts if not _rejected(known[text])]
+    suggested = _suggested(vocabulary, sought, max((query.limit for query in queries.values()), default=0))
+    ranked = {text: _ranked(known[text], suggested.get(text, {})) for text in texts}
+    concepts = usable(vocabulary, {concept for scores in ranked.values() for concept in scores})
+    return {
+        key: [
+            Offer(concepts[id], score, id == _sole_match(known[query.text]), reason)
+            for id, (score, reason) in ranked.get(query.text, {}).items()
+            if id in concepts
+        ][: query.limit]
+        for key, query in queries.items()
+    }
+
+
+def usable(vocabulary: Vocabulary, ids: Collection[int]) -> dict[int, Concept]:
+    return vocabulary.concepts.active().filter(deprecated=False).in_bulk(ids)
+
+
+def known_answers(vocabulary: Vocabulary, texts: Collection[str]) -> dict[str, list[Answer]]:
+    """What tables and labels say of each text, in the order of the steps."""
+    keys = {text: key_of(text) for text in texts}
+    found = defaultdict(list)
+    for text, hit in match(texts, [vocabulary.pk], "en").items():
+        found[text].append(Answer(Step.LABEL, hit.concepts, f"Matches the {Term.Tier(hit.tier).label}"))
+    for step, table in _tables(vocabulary):
+        for text, rules in answers(table.pk, keys).items():
+            named = [rule.concept for rule in rules if rule.concept]
+            here = tuple(each.pk for each in named if each.vocabulary_id == vocabulary.pk)
+            if here or (step <= Step.KEYWORD_TABLE and not rules[0].replacement):
+                found[text].append(Answer(step, here, f"Mapped by curators in table {table}", not named))
+    for each in found.values():
+        each.sort()
+    return found
+
+
+def _tables(vocabulary: Vocabulary) -> Iterator[tuple[Step, Table]]:
+    properties = set(vocabulary.properties.values_list("pk", flat=True))
+    consulted = set(
+        Field.objects.filter(property__in=properties, active=True).values_list("table", flat=True)
+    )
+    for table in Table.objects.all():
+        if table.property_id in properties or table.pk in consulted:
+            yield Step.OWN_TABLE, table
+        elif table.name == f"@{KEYWORD}":
+            yield Step.KEYWORD_TABLE, table
+        else:
+            for_a_field = table.name.startswith("@") and not table.property_id
+            yield Step.FIELD_TABLE if for_a_field else Step.OTHER_TABLE, table
+
+
+def _deciding(known: list[Answer]) -> list[Answer]:
+    """A decision for one field says nothing certain about other data."""
+    return [each for each in known if each.step == known[0].step != Step.FIELD_TABLE]
+
+
+def _sole_match(known: list[Answer]) -> int | None:
+    verdicts = {answer.concepts for answer in _deciding(known)}
+    return concepts[0] if len(verdicts) == 1 and len(concepts := verdicts.pop()) == 1 else None
+
+
+def _rejected(known: list[Answer]) -> bool:
+    return {answer.rejected for answer in _deciding(known)} == {True}
+
+
+def _ranked(known: list[Answer], suggested: dict[int, tuple[float, str]]) -> dict[int, tuple[float, str]]:
+    scores: dict[int, tuple[float, str]] = {}
+    for answer in known:
+        for concept in answer.concepts:
+            scores.setdefault(concept, (CERTAIN if answer in _deciding(known) else _OVERRULED, answer.reason))
+    return scores | {concept: rest for concept, rest in suggested.items() if concept not in scores}
+
+
+def _suggested(
+    vocabulary: Vocabulary, texts: list[str], limit: int
+) -> dict[str, dict[int, tuple[float, str]]]:
+    from mappings.suggestions.catalogue import CATALOGUE
+    from vocabularies.similarity.index import Aim
+
+    index, meanings = CATALOGUE.current()
+    found = index.search_many([(text, Aim([vocabulary.pk], elsewhere=0)) for text in texts], limit, meanings)
+    return {
+        text: {hit.concept: (round(hit.score * _BEST_SUGGESTION, 1), hit.reason) for hit in hits if hit.score}
+        for text, hits in zip(texts, found, strict=True)
+    }

@@ -1,0 +1,123 @@
+"""What an IRI under the portal's own address resolves to: HTML, Turtle or JSON-LD."""
+
+from collections import defaultdict
+from contextlib import suppress
+from urllib.parse import quote, unquote, urlsplit
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.urls import is_valid_path
+from django.utils.cache import patch_vary_headers
+from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, parse, serialize
+
+from exchange.sparql.cells import Cells
+from exchange.sparql.queries import GRAPH_TYPES
+from exchange.triples.iris import as_iri
+from exchange.triples.translator import Translator
+from exchange.triplestore import store
+from ingest.graph.links import record_url
+from ingest.graph.part import Part
+from kgportal.accounts.middleware import refuse_reading
+from kgportal.snapshots import snapshot
+from kgportal.web.negotiation import preferred_type
+from mappings.schema_cache import Schema
+from vocabularies.models import Concept
+
+MOST_EDGES = 10_000
+
+
+def resolve(request: HttpRequest) -> HttpResponseBase | None:
+    """None unless the address is an IRI that the portal knows."""
+    translator = Translator(Schema.read())
+    base, own = urlsplit(translator.iris.base), {request.get_host(), urlsplit(settings.KGPORTAL_URL).netloc}
+    # With a path of its own, the base may also be on a host that forwards here.
+    under_base = request.path.startswith(unquote(base.path)) and (base.netloc in own or len(base.path) > 1)
+    declared = any(f"//{host}/" in prefix for prefix in translator.iris.prefixes.values() for host in own)
+    if not (under_base or declared) or is_valid_path(f"{request.path}/"):
+        return None
+    if refusal := refuse_reading(request):
+        return refusal
+    for iri in _spellings(request, translator):
+        triples, name, page = _node(iri, translator) or _indexed(iri)
+        if triples:
+            response = _respond(request, translator, iri, triples, name, page)
+            patch_vary_headers(response, ["Accept"])
+            return response
+    return None
+
+
+def _spellings(request: HttpRequest, translator: Translator) -> list[NamedNode]:
+    """A server decodes the path, so an id's encoded slash arrives as a plain one."""
+    base = urlsplit(translator.iris.base)
+    origins = [
+        f"{base.scheme}://{base.netloc}",
+        settings.KGPORTAL_URL,
+        f"{request.scheme}://{request.get_host()}",
+    ]
+    paths = [quote(request.path, safe="/+"), quote(request.path, safe="/:@!$&'()*+,;="), request.path]
+    texts = [origin + path for origin in origins if origin for path in paths]
+    if request.path.startswith(start := unquote(base.path)):
+        texts.insert(0, translator.iris.base + quote(request.path.removeprefix(start), safe=""))
+    return list(dict.fromkeys(filter(None, map(as_iri, texts))))
+
+
+def _node(iri: NamedNode, rdf: Translator) -> tuple[list[Triple], str, str] | None:
+    """From the database, so it is current and needs no store."""
+    with snapshot():
+        # The base plus an id leads to its node even if the id, being an address or prefixed, is its own IRI.
+        appended = (
+            [unquote(iri.value.removeprefix(rdf.iris.base))] if iri.value.startswith(rdf.iris.base) else []
+        )
+        part = Part([*rdf.iris.ids(iri.value), *appended])
+        if not (nodes := part.nodes()):
+            return None
+        edges = part.fused(part.stated_edges(MOST_EDGES)[0])
+        triples = [
+            each for node in nodes for each in (*rdf.node(node), *rdf.links(node.id, part.concepts_of(node)))
+        ]
+    triples += (each for edge in edges for each in rdf.edge(edge))
+    if (lead := rdf.iris.node(nodes[0].id)) != iri:
+        triples.insert(0, Triple(iri, NamedNode("http://www.w3.org/2002/07/owl#sameAs"), lead))
+    return list(dict.fromkeys(triples)), nodes[0].name, record_url(nodes[0].id)
+
+
+def _indexed(iri: NamedNode) -> tuple[list[Triple], str, str]:
+    """A concept, a part of the schema, provenance, or a subject of a submission."""
+    lines: set[bytes] = set()
+    with suppress(store.StoreDownError):
+        found = f"{{ {iri} ?p ?o }} UNION {{ GRAPH ?g {{ {iri} ?p ?o }} }}"
+        lines = store.construct(f"CONSTRUCT {{ {iri} ?p ?o }} WHERE {{ {found} }} LIMIT {MOST_EDGES}")
+    triples = [quad.triple for quad in parse(b"".join(sorted(lines)), RdfFormat.N_TRIPLES)]
+    if concept := Concept.objects.filter(uri=iri.value).first():
+        return triples, concept.label, concept.get_absolute_url()
+    return triples, unquote(iri.value.rstrip("/").rpartition("/")[2]), ""
+
+
+def _respond(
+    request: HttpRequest, rdf: Translator, iri: NamedNode, triples: list[Triple], name: str, page: str
+) -> HttpResponseBase:
+    offered = ["text/html", *GRAPH_TYPES]
+    asked = {"turtle": "text/turtle", "jsonld": "application/ld+json"}.get(request.GET.get("format", ""))
+    media_type = asked or preferred_type(request, offered)
+    if media_type is None:
+        return HttpResponse(f"It can be had as {', '.join(offered)}.\n", "text/plain", 406)
+    if media_type != "text/html":
+        return HttpResponse(
+            serialize(triples, format=GRAPH_TYPES[media_type], prefixes=rdf.prefixes()), media_type
+        )
+    cells, said, incoming = Cells(rdf), defaultdict(list), defaultdict(list)
+    subjects = {iri, triples[0].object} if triples[0].predicate.value.endswith("#sameAs") else {iri}
+    for triple in triples:
+        if triple.subject in subjects:
+            said[cells.of(triple.predicate)].append(cells.of(triple.object))
+        elif not isinstance(triple.object, Literal) and triple.object in subjects:
+            incoming[cells.of(triple.predicate)].append(cells.of(triple.subject))
+    context = {
+        "iri": iri.value,
+        "name": name,
+        "page": page,
+        "said": said.items(),
+        "incoming": incoming.items(),
+    }
+    return render(request, "exchange/sparql/resource.html", context)

@@ -1,0 +1,1 @@
+"""Keeping Oxigraph's store in step with the database."""

@@ -1,0 +1,54 @@
+"""Merges and matches, by which a change to one node reaches others that no changed record names.
+
+The store keeps them as they last were, so the nodes that they now affect show in a comparison.
+"""
+
+from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, parse
+
+from exchange.triples.lines import lines_of
+from exchange.triplestore import store, updates
+from exchange.triplestore.names import IDENTITIES, OWN
+from exchange.triplestore.node_triples import Describer
+from ingest.graph.edge_ends import MATCH, Finder, Reference, references
+from ingest.graph.merges import all_merges
+from ingest.models import Edge, Statement
+from vocabularies.skos.data import OWL
+
+_SAME, _MATCHES = NamedNode(OWL + "sameAs"), NamedNode(f"{OWN}matches")
+
+
+class Identities:
+    def __init__(self, describer: Describer) -> None:
+        fusion, statements, self._iris = describer.fusion, Statement.objects.live(), describer.translator.iris
+        merges, entries = all_merges(fusion, statements), fusion.edge_entries
+        matching = [id for id, entry in entries.items() if MATCH in (entry.start_by, entry.end_by)]
+        edges = Edge.objects.live().filter(entry__in=matching).values_list("entry", "start", "end")
+        wanted = {
+            end
+            for entry, *ends in edges.iterator()
+            for end in references(entries[entry], *ends)
+            if end.by == MATCH
+        }
+        finder = Finder(fusion, statements, merges, wanted)
+        self.found: dict[Reference, str] = {
+            end: nodes[0] for end in wanted if len(nodes := finder.nodes(end)) == 1
+        }
+        node = self._iris.node
+        triples = [
+            *(Triple(node(id), _SAME, node(lead)) for id, lead in merges.leads.items()),
+            *(
+                Triple(node(id), _MATCHES, Literal(f"{end.type} {end.text}"))
+                for end, id in self.found.items()
+            ),
+        ]
+        self._change = updates.difference(store.content(IDENTITIES), set(lines_of(triples)))
+
+    def affected(self) -> set[str]:
+        quads = parse(b"".join(line for lines in self._change for line in lines), RdfFormat.N_TRIPLES)
+        terms = {
+            term for quad in quads for term in (quad.subject, quad.object) if isinstance(term, NamedNode)
+        }
+        return {id for term in terms for id in self._iris.ids(term.value)}
+
+    def save(self) -> None:
+        updates.change({IDENTITIES: self._change})

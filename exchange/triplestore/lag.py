@@ -1,0 +1,80 @@
+"""How far the SPARQL index is behind the database."""
+
+import time
+from math import ceil
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from exchange.triplestore import generation
+from exchange.triplestore.stamps import present_stamp
+from exchange.triplestore.store import StoreDownError
+from ingest.models.rdf import Due, SparqlState
+from kgportal.errors import PortalError
+
+PATIENCE = 4
+"""A query waits for changes that are younger than this many seconds, so that curators see their own."""
+
+
+class RebuildingError(PortalError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The SPARQL index is being built again, so an answer would be incomplete. Try later."
+        )
+
+
+class Lag(NamedTuple):
+    state: str
+    """`current`, `behind`, `building`, `failing` or `down`."""
+    seconds: int
+    error: str = ""
+
+
+def measure() -> Lag:
+    state = SparqlState.get()
+    behind = _seconds(state)
+    try:
+        sealed = generation.is_sealed(state)
+    except StoreDownError:
+        return Lag("down", behind)
+    if state.error:
+        return Lag("failing", behind, state.error)
+    if not sealed or "rules" not in state.reflects:
+        return Lag("building", max(behind, 1))
+    return Lag("behind" if behind else "current", behind)
+
+
+def after_a_short_wait() -> int:
+    """The lag in seconds, once the changes of the last moments are in."""
+    if due := list(_changes().values_list("id", "created")[:1000]):
+        waited_for = Due.objects.filter(id__in=[id for id, _ in due])
+        while (timezone.now() - due[0][1]).total_seconds() < PATIENCE and waited_for.exists():
+            time.sleep(0.1)
+    return _seconds(SparqlState.get())
+
+
+def require_whole() -> None:
+    """An index that is behind shows an earlier state. One that is being rebuilt shows only a part of any."""
+    deadline = time.monotonic() + PATIENCE
+    while _is_partial(SparqlState.get()):
+        if time.monotonic() >= deadline:
+            raise RebuildingError
+        time.sleep(0.2)
+
+
+def _is_partial(state: SparqlState) -> bool:
+    if "rules" not in state.reflects and (state.reflects.get("runs") or state.reflects.get("emptied")):
+        return True
+    return bool(state.seal) and not generation.is_sealed(state)
+
+
+def _changes() -> QuerySet[Due]:
+    return Due.objects.exclude(kind=Due.Kind.SUBMISSION).order_by("id")
+
+
+def _seconds(state: SparqlState) -> int:
+    """The age of the oldest change that waits. A change of settings has no time, and counts as one second."""
+    if oldest := _changes().values_list("created", flat=True).first():
+        return max(1, ceil((timezone.now() - oldest).total_seconds()))
+    return int(state.reflects != present_stamp())

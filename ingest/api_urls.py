@@ -1,0 +1,6 @@
+from django.urls import include, path
+
+app_name = "ingest-api"
+urlpatterns = [
+    path("", include("ingest.runs.api")),
+]

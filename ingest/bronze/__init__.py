@@ -1,5 +1,0 @@
-"""The bronze layer: a run's records as one cleaned table, made from its landing files when first wanted."""
-
-from ingest.bronze.storing import ensure
-
-__all__ = ["ensure"]

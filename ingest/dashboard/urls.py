@@ -1,9 +1,0 @@
-from django.urls import path
-
-from ingest.dashboard import views
-
-urlpatterns = [
-    path("", views.dashboard, name="dashboard"),
-    path("dashboard/watch/", views.watch, name="dashboard-watch"),
-    path("dashboard/graph/", views.graph_state, name="dashboard-graph"),
-]

@@ -1,0 +1,178 @@
+"""Finding the nodes that edges name by id or by `match`."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import product
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from ingest.graph.fusion import Fusion, Merges, Node
+from ingest.graph.merges import all_merges
+from ingest.graph.places import locator_of
+from ingest.models import Edge, Run, Statement
+from kgportal.db.bulk import batched
+from kgportal.placeholders import is_placeholder, may_be_code
+from mappings.models import EdgeEntry
+
+ENTRY, ID, MATCH = (by.value for by in (EdgeEntry.End.ENTRY, EdgeEntry.End.ID, EdgeEntry.End.MATCH))
+FEW_IDS = 10_000
+"""Up to here, looking ids up is quicker than reading every statement."""
+
+
+class Reference(NamedTuple):
+    by: str
+    type: str
+    text: str
+
+
+class WaitingEdge(NamedTuple):
+    file: str
+    row: int
+    entry: str
+    end: str
+    reason: str
+
+
+def referring(entries: dict[int, EdgeEntry]) -> Q:
+    """The edges that have an end outside their own record."""
+    return Q(entry__in=[id for id, entry in entries.items() if {entry.start_by, entry.end_by} != {ENTRY}])
+
+
+def references(entry: EdgeEntry, start: str, end: str) -> tuple[Reference, Reference]:
+    return (
+        Reference(entry.start_by, entry.start_type.name if entry.start_type else "", start),
+        Reference(entry.end_by, entry.end_type.name if entry.end_type else "", end),
+    )
+
+
+class Finder:
+    """Answers for the `wanted` ends. `merges` must cover their ids.
+
+    `candidates` are all the nodes that a `match` could find; without them, it reads every statement.
+    """
+
+    def __init__(
+        self,
+        fusion: Fusion,
+        statements: QuerySet[Statement],
+        merges: Merges,
+        wanted: Iterable[Reference],
+        candidates: Iterable[Node] | None = None,
+    ) -> None:
+        self.fusion, self.merges = fusion, merges
+        self._hidden = {merges.lead(id) for id in fusion.rulings.hidden}
+        ids, matches = set(), set()
+        for reference in wanted:
+            if reference.by == ID:
+                ids.add(reference.text)
+            elif reference.by == MATCH:
+                matches.add(reference)
+        self._types = self._types_of(ids, statements)
+        if candidates is None:
+            candidates = fusion.nodes(statements, merges) if matches else ()
+        self._matches = self._matching(matches, candidates)
+
+    def nodes(self, reference: Reference) -> list[str]:
+        """The nodes that an end could be. Its edge exists while there is exactly one."""
+        if reference.by == MATCH:
+            return self._matches.get(reference, [])
+        id = self.merges.lead(reference.text)
+        if id in self._hidden:
+            return []
+        if reference.by == ID:
+            type = self._types.get(id)
+            return [id] if type and self.fusion.schema.is_a(type, reference.type) else []
+        return [id]
+
+    def settle(self, entry: EdgeEntry, start: str, end: str) -> tuple[str, str] | None:
+        """The nodes that a stored edge runs between, unless it waits."""
+        first, second = references(entry, start, end)
+        starts, ends = self.nodes(first), self.nodes(second)
+        if len(starts) != 1 or len(ends) != 1:
+            return None
+        if entry.relation.undirected and ends[0] < starts[0]:
+            return ends[0], starts[0]
+        return starts[0], ends[0]
+
+    def obstacle(self, reference: Reference) -> str | None:
+        """Why an end keeps its edge waiting."""
+        nodes = self.nodes(reference)
+        if len(nodes) == 1:
+            return None
+        if nodes:
+            return (
+                f"{len(nodes):,} nodes of type {reference.type} match, among them {' and '.join(nodes[:2])}."
+            )
+        if reference.by == MATCH:
+            if _names_nothing(json.loads(reference.text).values()):
+                return "It gives a placeholder instead of a value, so it matches nothing."
+            return f"No {reference.type} matches yet."
+        id = self.merges.lead(reference.text)
+        if id in self._hidden:
+            return "A curator has hidden the node with this id."
+        if type := self._types.get(id):
+            return f"The node with this id has the type {type}, not {reference.type}."
+        return f"No {reference.type} has this id yet."
+
+    def _types_of(self, ids: set[str], statements: QuerySet[Statement]) -> dict[str, str]:
+        merges = self.merges
+        ids.update([other for id in ids for other in merges.group(id)] if merges.leads else ())
+        parts: Iterable[QuerySet[Statement]] = [statements]
+        if len(ids) <= FEW_IDS:
+            parts = (statements & Statement.objects.about(some) for some in batched(ids))
+        # Most nodes have one statement, which needs no counter.
+        first: dict[str, int] = {}
+        more: dict[str, Counter[int]] = defaultdict(Counter)
+        for part in parts:
+            for node, entry in part.values_list("node", "entry").iterator(20_000):
+                if node in ids:
+                    if (lead := merges.lead(node)) in first:
+                        more[lead][entry] += 1
+                    else:
+                        first[lead] = entry
+        types = {id: self.fusion.entries[entry][0] for id, entry in first.items()}
+        for id, entries in more.items():
+            entries[first[id]] += 1
+            types[id] = self.fusion.type(entries, merges.group(id))
+        return types
+
+    def _matching(self, wanted: set[Reference], candidates: Iterable[Node]) -> dict[Reference, list[str]]:
+        sought: dict[tuple[str, tuple[str, ...]], dict[tuple[str, ...], Reference]] = defaultdict(dict)
+        for reference in wanted:
+            properties = json.loads(reference.text)
+            if not _names_nothing(properties.values()):
+                sought[reference.type, tuple(properties)][tuple(properties.values())] = reference
+        found = defaultdict(list)
+        for node in candidates:
+            for (type, names), by_values in sought.items():
+                if self.fusion.schema.is_a(node.type, type):
+                    for values in product(*(node.values.shown.get(name, ()) for name in names)):
+                        if values in by_values:
+                            found[by_values[values]].append(node.id)
+        return found
+
+
+def _names_nothing(values: Iterable[str]) -> bool:
+    """Whether a `match` has only placeholders. A node that has the same ones is not thereby the one meant."""
+    return all(is_placeholder(value) and not may_be_code(value) for value in values)
+
+
+def waiting_edges(run: Run) -> Iterator[WaitingEdge]:
+    """The edges that wait for an end, with a run's source as that run leaves it."""
+    if not run.source.mapping.edge_entries.exclude(start_by=ENTRY, end_by=ENTRY).exists():
+        return
+    fusion, statements = Fusion(), Statement.objects.live(run)
+    entries = fusion.edge_entries
+    edges = Edge.objects.after(run).filter(referring(entries))
+    stored = edges.values_list("entry", "start", "end").iterator(10_000)
+    wanted = (each for entry, start, end in stored for each in references(entries[entry], start, end))
+    finder = Finder(fusion, statements, all_merges(fusion, statements), wanted)
+    rows = edges.order_by("id").values_list("record", "record__file", "record__row", "entry", "start", "end")
+    locator = locator_of(run)
+    for record, file, row, entry, *ends in rows.iterator(10_000):
+        for end in references(entries[entry], *ends):
+            if end.by != ENTRY and (reason := finder.obstacle(end)):
+                yield WaitingEdge(*locator.locate(record, file, row), entries[entry].name, end.text, reason)
+                break

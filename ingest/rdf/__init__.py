@@ -1,1 +1,0 @@
-"""Named graphs, submissions, and the SPARQL index."""

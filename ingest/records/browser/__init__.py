@@ -1,1 +1,0 @@
-"""The graph browser: counts, and pictures of the schema and of neighbourhoods."""

@@ -1,9 +1,0 @@
-from django.urls import path
-
-from ingest.records.browser import views
-
-urlpatterns = [
-    path("graph/", views.overview, name="graph"),
-    path("graph/count/", views.recount, name="graph-count"),
-    path("graph/node/", views.neighbourhood, name="neighbourhood"),
-]

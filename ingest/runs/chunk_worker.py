@@ -1,0 +1,53 @@
+"""What a worker does when it is invited to help with another's run. See `sharing`."""
+
+from contextlib import suppress
+from functools import partial
+
+from ingest.models import Run
+from ingest.runs import chunks
+from ingest.runs.attempts import Attempt, StoppedError, explain, this_worker
+from kgportal.celery import app
+from kgportal.db.bulk import unhurried_commits
+
+READING = "Reading"
+
+
+@app.task
+def help_with_run(run_id: int, attempt_number: int, first_batch: int) -> None:
+    wanted = Run.objects.filter(pk=run_id, attempt=attempt_number, status=Run.Status.RUNNING, doing=READING)
+    run = wanted.first()
+    if run is None or run.chunks.filter(worker=this_worker()).exists():
+        return
+    attempt = Attempt(run)
+    unfinished = run.chunks.filter(worker=this_worker(), result="")
+    with suppress(StoppedError), attempt.beating(unfinished), unhurried_commits():
+        try:
+            _help(attempt, first_batch)
+        except StoppedError:
+            raise
+        except Exception as error:
+            message = explain(run, error)
+            with attempt.writing():
+                unfinished.update(error=message)
+
+
+def _help(attempt: Attempt, first_batch: int) -> None:
+    from ingest.mapper.scope import BatchColumns
+    from ingest.readers.base import Batch
+    from ingest.runs.recipe import Recipe
+    from ingest.runs.staging import Stager, readings
+    from mappings.versions import spec_of
+
+    run = attempt.run
+    assert run.version is not None
+    assert run.fetched is not None
+    recipe = Recipe.of(spec_of(run.version), run.read, run.fetch, run.source.name)
+    if recipe.digest != run.recipe:
+        return  # The schema or a table has changed since the run began.
+    stager = Stager(attempt, recipe, run.fetched)
+    batches = (reading for reading in readings(recipe, run.fetched) if isinstance(reading, Batch))
+    for number, batch in enumerate(batches):
+        reserve = partial(chunks.take, attempt, number) if number >= first_batch else lambda count: None
+        if totals := stager.stage(BatchColumns(batch), reserve):
+            stager.writer.background.finish()
+            chunks.hand_in(attempt, number, totals)

@@ -1,0 +1,68 @@
+"""Spreading a large run over workers.
+
+Every worker reads the run's landed files from the start, which is the cheap part and needs nothing to be
+passed between them, and maps and stores the batches that nobody has taken. The worker that owns the run
+invites the others, collects what they counted, and alone resolves values and publishes.
+"""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+
+from django.utils import timezone
+
+from ingest.liveness import is_silent
+from ingest.models import Record, Run
+from ingest.models.chunks import Chunk
+from ingest.runs import queue
+from ingest.runs.attempts import Attempt, this_worker
+from ingest.runs.totals import Totals
+from kgportal.db import bulk
+from kgportal.errors import PortalError
+
+logger = logging.getLogger(__name__)
+
+MOST_HELPERS = 8
+"""Each reads all of the input, and all write to one database, so that more would add little."""
+
+
+def invite(run: Run, first_batch: int) -> None:
+    from ingest.runs.chunk_worker import help_with_run
+
+    try:
+        for _ in range(MOST_HELPERS):
+            help_with_run.apply_async([run.pk, run.attempt, first_batch], retry=False)
+    except Exception:  # Each transport has errors of its own.
+        logger.warning("%s goes on alone: the broker cannot be reached.", run, exc_info=True)
+
+
+def take(attempt: Attempt, number: int, records: int) -> Sequence[int] | None:
+    """Claim a batch, with ids for its records; None if it is taken. Ids so follow the source's order."""
+    if attempt.run.chunks.filter(number=number).exists():
+        return None
+    with attempt.writing(lock=True):
+        holder = {"worker": this_worker(), "heartbeat": timezone.now()}
+        _, new = Chunk.objects.get_or_create(run=attempt.run, number=number, defaults=holder)
+        return bulk.reserve_ids(Record, records) if new else None
+
+
+def hand_in(attempt: Attempt, number: int, totals: Totals) -> None:
+    with attempt.writing():
+        attempt.run.chunks.filter(number=number).update(result=totals.to_json())
+
+
+def collect(attempt: Attempt, own: set[int]) -> Iterator[Totals]:
+    """What the others counted, once they have. If one of them has died, the run starts again."""
+    run = attempt.run
+    chunks = run.chunks.exclude(number__in=own)
+    while waiting := list(chunks.filter(result="").values_list("error", "heartbeat")):
+        if error := max(error for error, _ in waiting):
+            raise PortalError(error)
+        attempt.report("Waiting for other workers")
+        if any(is_silent(heartbeat) for _, heartbeat in waiting):
+            queue.release(Run.objects.get(pk=run.pk))
+        time.sleep(0.05)
+    for result in chunks.values_list("result", flat=True).iterator(10):
+        yield Totals.from_json(result)
+    # The rows stay, so that a worker who comes late finds nothing to take.
+    chunks.update(result=Totals().to_json())

@@ -1,0 +1,104 @@
+"""Showing a staged run, or taking a published one back, in one transaction."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from django.db.models import F, OuterRef, Subquery
+from django.utils import timezone
+
+from ingest.models import LogEntry, Run, Source
+from ingest.runs import waiting_edges
+from ingest.runs.candidate_log import NewEntry, never_logged, new_entries
+from ingest.runs.uploads import bring_back_upload, take_back_upload
+from ingest.signals import published, run_ended
+from kgportal.db import bulk
+from kgportal.errors import ConflictError
+from kgportal.models import Project, User
+from mappings.models import Link, Term
+from mappings.resolution.refresh import refresh_borrowers
+from mappings.resolution.terms import resolve_terms
+from mappings.resolution.usage import coverage, recount_all
+from vocabularies.models import Concept
+
+
+def publish(run: Run, transaction: AbstractContextManager[object]) -> None:
+    """`transaction` holds `Project.lock()`, and fails unless the run may be published."""
+    entries = new_entries(run)
+    new_candidates = never_logged(entries)
+    with transaction:
+        _count(run, +1)
+        _point(run.source, run)
+        if run.replay_of_id:
+            bring_back_upload(_current(run.source), run)
+        bulk.insert(LogEntry, NewEntry._fields, entries)
+        run.coverage = list(coverage(run.source.mapping.fields.filter(active=True)).values())
+        run.new_candidates = new_candidates
+        run.status, run.error, run.doing, run.finished = Run.Status.SUCCEEDED, "", "", timezone.now()
+        run.save()
+
+
+def confirm(user: User | None, run: Run) -> None:
+    """Publish a run that is held."""
+
+    def require_held() -> None:
+        run.refresh_from_db()
+        if run.status != Run.Status.HELD:
+            raise ConflictError(f"{run} is {run.status}, not held.")
+
+    @contextmanager
+    def while_held() -> Iterator[None]:
+        with Project.lock():
+            Run.objects.select_for_update().get(pk=run.pk)
+            require_held()
+            run.confirmed_by = user.username if user else ""
+            yield
+
+    require_held()
+    publish(run, while_held())
+    run_ended.send_robust(Run, run=run)
+
+
+def roll_back(user: User | None, run: Run) -> None:
+    """Show the source as it was before a run, which takes back its later runs too. Decisions stay."""
+    if run.submitted:
+        raise ConflictError(f"{run} belongs to a named graph. Withdraw the submission on the graph's page.")
+    take_back(user, run)
+    waiting_edges.review(withdrawn=True)
+
+
+def take_back(user: User | None, run: Run) -> None:
+    """The part of a rollback that is in the database. A named graph's triples are in the store too."""
+    with Project.lock():
+        run.refresh_from_db()
+        runs = run.source.runs
+        if run.status != Run.Status.SUCCEEDED or run.rolled_back:
+            raise ConflictError(f"{run} is not part of the graph, so there is nothing to roll back.")
+        if other := runs.filter(status__in=[Run.Status.RUNNING, Run.Status.HELD]).first():
+            raise ConflictError(f"{other} builds on it and is {other.status}. Cancel that, or let it end.")
+        undone = runs.filter(status=Run.Status.SUCCEEDED, rolled_back=None, pk__gte=run.pk)
+        for each in undone.order_by("-id"):
+            _count(each, -1)
+        take_back_upload(_current(run.source), undone, run.previous)
+        undone.update(rolled_back=timezone.now(), rolled_back_by=user.username if user else "")
+        _point(run.source, run.previous)
+        run.refresh_from_db()
+
+
+def _current(source: Source) -> Source:
+    return Source.with_graphs.get(pk=source.pk)
+
+
+def _count(run: Run, sign: int) -> None:
+    tallied = run.tallies.values("term")
+    change = Subquery(run.tallies.filter(term=OuterRef("pk")).values("change"))
+    terms = Term.objects.filter(id__in=tallied)
+    terms.update(uses=F("uses") + sign * change)
+    resolve_terms(list(terms.used().filter(state=Term.State.PENDING).values_list("id", flat=True)))
+    recount_all(Concept.objects.filter(id__in=Link.objects.filter(term__in=tallied).values("concept")))
+
+
+def _point(source: Source, run: Run | None) -> None:
+    source.published = run
+    source.save(update_fields=["published"])
+    refresh_borrowers()
+    published.send(Source, source=source)

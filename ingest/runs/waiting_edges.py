@@ -1,0 +1,67 @@
+"""The notes on edges that wait for an end. Another source can bring that end, so they are kept current."""
+
+from collections import Counter
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from ingest.graph.edge_ends import waiting_edges
+from ingest.models import Note, Run, Source
+from ingest.runs.attempts import Attempt
+from ingest.runs.notes import NoteRow, insert_notes, save_notes
+from ingest.turns import turn
+from kgportal.db.bulk import batched
+from kgportal.snapshots import snapshot
+
+
+def note_waiting_edges(attempt: Attempt) -> None:
+    notes = _notes(attempt.run)
+    save_notes(attempt, notes)
+    attempt.save(waiting_edges=len(notes))
+
+
+def review_after(run: Run) -> None:
+    """Bring up to date the notes that a run which has just been published could have outdated."""
+    # Runs that go side by side do not see each other's nodes.
+    overtaken = _published().exclude(pk=run.pk).filter(finished__gte=run.started).exists()
+    if run.records_added or run.records_withdrawn or overtaken:
+        review(withdrawn=run.nodes_withdrawn > 0, but=None if overtaken else run)
+        run.refresh_from_db(fields=["waiting_edges"])
+
+
+def review(*, withdrawn: bool, but: Run | None = None) -> None:
+    """Bring published runs' notes up to date. Unless nodes were `withdrawn`, only those that have any."""
+    runs = _published().exclude(source__mapping__edge_entries=None)
+    runs = runs.exclude(pk=but.pk) if but else runs
+    runs = runs if withdrawn else runs.filter(waiting_edges__gt=0)
+    if not runs.exists():
+        return
+    with turn("waiting edges"):
+        for run in runs.select_related("source__mapping"):
+            _replace_notes(run)
+
+
+def _published() -> QuerySet[Run]:
+    return Run.objects.filter(pk__in=Source.objects.exclude(published=None).values("published"))
+
+
+def _replace_notes(run: Run) -> None:
+    with snapshot():
+        notes = _notes(run)
+        stored = list(run.notes.filter(kind=Note.Kind.WAITING).values_list("id", *NoteRow._fields))
+    lacking, outdated = Counter(notes), []
+    for id, *fields in stored:
+        if lacking[note := NoteRow(*fields)]:
+            lacking[note] -= 1
+        else:
+            outdated.append(id)
+    for ids in batched(outdated):
+        Note.objects.filter(id__in=ids).delete()
+    for some in batched(lacking.elements()):
+        with transaction.atomic():
+            insert_notes(run, some)
+    Run.objects.filter(pk=run.pk).update(waiting_edges=len(notes))
+
+
+def _notes(run: Run) -> list[NoteRow]:
+    return [NoteRow(Note.Kind.WAITING, *edge) for edge in waiting_edges(run)]

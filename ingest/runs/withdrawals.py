@@ -1,0 +1,88 @@
+"""The end of staging: marking what the source no longer has, and counting how the graph would change."""
+
+from collections import Counter
+from collections.abc import Set
+
+from django.db.models import F, Max, Min
+
+from ingest.graph.disagreements import Comparison
+from ingest.models import Edge, Note, Record, Run, Statement, Tally, Use
+from ingest.models.graph import BLOCK_BITS, parse_facts
+from ingest.runs.attempts import Attempt
+from ingest.runs.fill import FillCounter, fill_of
+from ingest.runs.notes import NoteRow, save_notes
+from ingest.runs.totals import Totals
+from kgportal.db import bulk
+from mappings.models import Term
+
+MANY_RECORDS = 5000
+PROBES_PER_BLOCK = 20_000
+"""To look for more nodes than this in a block, it is quicker to read all of the block's."""
+
+
+def settle(attempt: Attempt, totals: Totals, gone: list[int]) -> None:
+    attempt.report("Counting")
+    _count_nodes(attempt, totals.nodes.keys(), _withdraw(attempt, totals, gone))
+    first = totals.first_records
+    rows = ((attempt.run.pk, term, n, first.get(term)) for term, n in sorted(totals.uses.items()) if n)
+    for some in bulk.batched(rows, 50_000):
+        with attempt.writing():
+            bulk.insert(Tally, ("run", "term", "change", "first_record"), some)
+    if totals.counts["records_added"] >= MANY_RECORDS:
+        bulk.analyse(Record, Statement, Edge, Use, Term, Tally)
+    comparison = Comparison(attempt.run)
+    found = [*(comparison.of_nodes() if _may_disagree(attempt.run, totals) else ()), *comparison.of_edges()]
+    save_notes(attempt, [NoteRow(Note.Kind.WARNING, *each) for each in found])
+
+
+def _may_disagree(run: Run, totals: Totals) -> bool:
+    """Rules out, without reading the whole source, that rows with one id say different things."""
+    if totals.uneven or run.previous is None:
+        return totals.uneven
+    warned = Note.objects.of(run.previous).filter(kind=Note.Kind.WARNING).exclude(field="")
+    if warned.exists() or len(totals.nodes) > run.nodes / 10:
+        return True
+    stated = Statement.objects.after(run).about(bulk.each_of(totals.nodes))
+    return stated.values("node").annotate(low=Min("facts"), high=Max("facts")).exclude(low=F("high")).exists()
+
+
+def _withdraw(attempt: Attempt, totals: Totals, gone: list[int]) -> set[str]:
+    """Gives the nodes that the records spoke of."""
+    nodes, lost, previous = set(), FillCounter(attempt.run), attempt.run.previous
+    for ids in bulk.batched(gone):
+        held: set[tuple[int, int]] = set()
+        statements = Statement.objects.filter(record__in=ids)
+        for record, entry, node, text in statements.values_list("record", "entry", "node", "facts"):
+            facts = parse_facts(text)
+            nodes.add(node)
+            held.update((record, fact.value) for fact in facts if isinstance(fact.value, int))
+            lost.add_node(entry, (fact.field for fact in facts))
+        lost.add_edges(Edge.objects.filter(block__in={id >> BLOCK_BITS for id in ids}, record__in=ids))
+        totals.uses.subtract(term for _, term in held)
+        with attempt.writing():
+            Record.objects.filter(id__in=ids).update(withdrawn=attempt.run)
+    fill = (fill_of(previous) if previous else Counter()) + totals.fill - lost.counts()
+    attempt.save(records_withdrawn=len(gone), fill=dict(fill))
+    return nodes
+
+
+def _count_nodes(attempt: Attempt, new: Set[str], old: set[str]) -> None:
+    previous = attempt.run.previous
+    if previous is None:
+        attempt.save(nodes=len(new), nodes_added=len(new), nodes_withdrawn=0)
+        return
+    alone = _not_in_kept_records(attempt.run, old.symmetric_difference(new))
+    added, withdrawn = len(alone - old), len(alone & old)
+    attempt.save(nodes=previous.nodes + added - withdrawn, nodes_added=added, nodes_withdrawn=withdrawn)
+
+
+def _not_in_kept_records(run: Run, nodes: set[str]) -> set[str]:
+    first_new = Record.objects.filter(run=run).order_by("id").values_list("id", flat=True).first()
+    last = first_new or Record.objects.order_by("id").values_list("id", flat=True).last() or 0
+    kept = Statement.objects.after(run).exclude(record__run=run).values_list("node", flat=True)
+    for block in range((last >> BLOCK_BITS) + 1):
+        if len(nodes) > PROBES_PER_BLOCK:
+            nodes.difference_update(kept.filter(block=block))
+        elif nodes:
+            nodes.difference_update(kept.filter(block=block, node__in=bulk.each_of(nodes)))
+    return nodes

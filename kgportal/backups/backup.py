@@ -1,0 +1,79 @@
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.apps import apps
+from django.core.files.storage import default_storage
+from django.utils import timezone
+
+from kgportal import __version__
+from kgportal.backups import FILES, FORMAT, MANIFEST, TABLES
+from kgportal.backups.tables import LEFT_OUT, stored_models, write_rows
+from kgportal.db.upgrade import applied_migrations
+from kgportal.errors import PortalError
+from kgportal.snapshots import snapshot
+
+
+def back_up(path: Path, *, force: bool = False, tick: Callable[[str], None] = lambda doing: None) -> None:
+    """Write one consistent state while the portal keeps running. The file appears whole or not at all."""
+    if path.is_dir():
+        raise PortalError(f"{path} is a folder. Name a file, such as {path / 'portal.zip'}.")
+    if path.exists() and not force:
+        raise PortalError(f"{path} exists. To replace it, use --force.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as folder:
+        draft = Path(folder, "backup")
+        draft.touch(mode=0o600)  # It holds the hashes of passwords.
+        with draft.open("wb") as file:
+            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+                _write_database(archive, tick)
+                # A file is stored before any row names it, so these are all that the rows need.
+                _write_files(archive, tick)
+            file.flush()
+            os.fsync(file)
+        draft.replace(path)
+
+
+def stored_files(folder: str = "") -> Iterator[str]:
+    with suppress(FileNotFoundError):
+        folders, files = default_storage.listdir(folder)
+        yield from (f"{folder}{name}" for name in sorted(files))
+        for name in sorted(folders):
+            yield from stored_files(f"{folder}{name}/")
+
+
+def _write_database(archive: ZipFile, tick: Callable[[str], None]) -> None:
+    rows = {}
+    with snapshot():
+        migrations = sorted(applied_migrations())
+        for label, model in stored_models(apps).items():
+            if label not in LEFT_OUT:
+                tick(f"Table {label}")
+                with archive.open(f"{TABLES}{label}.jsonl", "w", force_zip64=True) as file:
+                    rows[label] = write_rows(model, file)
+    made = timezone.now().isoformat(timespec="seconds")
+    manifest = {
+        "format": FORMAT,
+        "version": __version__,
+        "made": made,
+        "migrations": migrations,
+        "rows": rows,
+    }
+    archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
+
+
+def _write_files(archive: ZipFile, tick: Callable[[str], None]) -> None:
+    for name in stored_files():
+        tick(f"File {name}")
+        # Retention may prune a file meanwhile.
+        with (
+            suppress(FileNotFoundError),
+            default_storage.open(name) as stored,
+            archive.open(FILES + name, "w", force_zip64=True) as copy,
+        ):
+            shutil.copyfileobj(stored, copy)

@@ -1,0 +1,1 @@
+"""What every page shares: middleware, error pages, the sidebar, pagination and downloads."""

@@ -1,0 +1,60 @@
+"""Approving a candidate with corrections, and with its variants."""
+
+from collections.abc import Sequence
+
+from kgportal.errors import PortalError
+from kgportal.models import Project, User
+from kgportal.text import clean, key_of
+from mappings.decisions.candidates import (
+    approved_states,
+    redirections,
+    require_others,
+    undecided,
+    vocabulary_coded,
+)
+from mappings.decisions.wording import listing
+from mappings.history.log import combined, decide
+from mappings.models import Decision
+from vocabularies import concept_states
+from vocabularies.matching import hits_by_key
+from vocabularies.models import MatchKey, Vocabulary
+
+
+def approve_as_one(
+    user: User | None,
+    candidates: Sequence[str],
+    *,
+    label: str = "",
+    definition: str = "",
+    broader: Sequence[str] = (),
+    vocabulary: str = "",
+    note: str = "",
+) -> Decision:
+    """Make the first candidate a concept, with the same URI. The others go to it, and become its synonyms."""
+    with Project.lock():
+        head, *variants = undecided(candidates)
+        require_others(variants, [head])
+        state = approved_states([head], broader, vocabulary)[head.uri]
+        summary = f"Approve {listing([head])}"
+        if clean(label) not in ("", head.label):
+            state = concept_states.with_label(state, label)
+            _require_new(state["label"], home=vocabulary_coded(state["vocabulary"]))
+            summary += f" as {listing([state['label']])}"
+        if state["vocabulary"] != head.vocabulary.code:
+            summary += f" into {vocabulary}"
+        if clean(definition):
+            state = concept_states.with_definition(state, definition)
+        if variants:
+            known = state["details"].get("altLabel", {}).get("en", [])
+            synonyms = {*known, *(variant.label for variant in variants)} - {state["label"]}
+            state = concept_states.with_synonyms(state, synonyms)
+            summary += f", merged with {listing(variants)}"
+        edits = combined(redirections(variants, [head], note), {"concept": {head.uri: state}})
+        return decide(user, "approve", summary, edits, note)
+
+
+def _require_new(label: str, home: Vocabulary) -> None:
+    """A second concept with one label would make every value that has it ambiguous."""
+    hits = hits_by_key([key_of(label)], [home.pk])[key_of(label)]
+    if any(hit.kind in (MatchKey.Kind.PREFERRED, MatchKey.Kind.CANDIDATE_KEY) for hit in hits):
+        raise PortalError(f"{home.code} already has '{label}'. Map to it, or choose another label.")

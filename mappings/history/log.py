@@ -1,0 +1,234 @@
+"""Making changes and their history entry in one transaction, and taking them back."""
+
+from collections.abc import Iterable, Mapping
+
+from django.core.exceptions import PermissionDenied
+
+from kgportal.accounts.roles import check_role
+from kgportal.db.bulk import batched
+from kgportal.errors import ConflictError
+from kgportal.models import Project, Role, User
+from mappings.history import conflicts, kinds
+from mappings.history.conflicts import Conflict
+from mappings.history.dependencies import require_undoable
+from mappings.history.kinds import State
+from mappings.models import Change, Decision
+from mappings.resolution.refresh import together
+
+Edits = Mapping[str, Mapping[str, State]]
+"""The state that each subject is to have, by kind."""
+
+
+def combined(*edits: Edits) -> Edits:
+    """Where several have a subject, the last one's state holds."""
+    found: dict[str, dict[str, State]] = {}
+    for each in edits:
+        for name, states in each.items():
+            found.setdefault(name, {}).update(states)
+    return found
+
+
+def record(
+    user: User | None, action: str, summary: str, edits: Edits, note: str = "", *, at_once: bool = False
+) -> Decision | None:
+    """Apply edits as one decision; None if they change nothing. `user` is None for the command.
+
+    Where the user needs an admin's approval, nothing is applied and the decision is a proposal, unless
+    `at_once` says that it decides nothing which an admin should check.
+    """
+    with Project.lock() as project, together():
+        _require_role(user, edits)
+        changes = []
+        for name in sorted(edits, key=kinds.names().index):
+            before = kinds.kind(name).read(edits[name])
+            changes += [
+                Change(kind=name, subject=subject, before=before.get(subject), after=after)
+                for subject, after in edits[name].items()
+                if after != before.get(subject)
+            ]
+        if not changes:
+            return None
+        # The command loads whole files, in which a rule may stand behind another on purpose.
+        if conflict := conflict_with_standing(changes, must_have_effect=user is not None):
+            raise refusal(conflict)
+        decision = _by(user, action=action, summary=summary, note=note)
+        if only_proposes(user, project) and not at_once:
+            return _propose(decision, changes)
+        return take(decision, changes)
+
+
+def decide(user: User | None, action: str, summary: str, edits: Edits, note: str = "") -> Decision:
+    """Like `record`, for a decision that must change something."""
+    if decision := record(user, action, summary, edits, note):
+        return decision
+    raise repetition(edits)
+
+
+def conflict_with_standing(changes: list[Change], *, must_have_effect: bool = True) -> Conflict | None:
+    """The one check of a decision, whether it is being taken, proposed or approved."""
+    revival = next(conflicts.revivals(changes), None)
+    return revival or (conflicts.overriding(changes) if must_have_effect else None)
+
+
+def refusal(conflict: Conflict) -> ConflictError:
+    what, decision = conflict
+    return ConflictError(f"{what}{by_whom(decision)}: {decision}." if decision else f"{what}.")
+
+
+def repetition(
+    subjects: Mapping[str, Iterable[str]], what: str = "That is already so; nothing was changed."
+) -> ConflictError:
+    """The refusal of a decision that repeats a standing one on these subjects, which are given by kind."""
+    standing = [each for name, some in subjects.items() for each in last_decisions(name, some).values()]
+    if not standing:
+        return ConflictError(what)
+    return refusal(Conflict(f"{what} It was decided", max(standing, key=lambda each: each.pk)))
+
+
+def undo(user: User | None, decision: Decision, note: str = "") -> Decision:
+    """Put back what a decision changed, as a new entry. Any decision can go that no later one depends on.
+
+    Where the user needs approval, that entry is a proposal. A proposal itself is withdrawn, and given back.
+    """
+    with Project.lock() as project, together():
+        if decision.status != Decision.Status.TAKEN:
+            return _withdraw(user, decision)
+        _require_role(user, set(decision.changes.values_list("kind", flat=True)))
+        entry = _by(user, action="undo", summary=f"Undo: {decision.summary}", note=note)
+        if only_proposes(user, project):
+            entry.would_undo = decision
+            return _propose(entry, _reversal(decision))
+        return take_back(entry, decision)
+
+
+def undo_all(user: User | None, decisions: Iterable[Decision], note: str = "") -> list[Decision]:
+    """Undo all or none, the latest first, so that they do not stand in each other's way."""
+    with Project.lock(), together():
+        return [undo(user, each, note) for each in sorted(decisions, key=lambda each: -each.pk)]
+
+
+def only_proposes(user: User | None, project: Project) -> bool:
+    return project.needs_approval and user is not None and not user.has_role(Role.ADMIN)
+
+
+def take(decision: Decision, changes: list[Change]) -> Decision:
+    """Save an entry and give it effect. Call it under `Project.lock()`."""
+    _save(decision, changes)
+    for name, some in by_kind(changes).items():
+        kinds.kind(name).write({change.subject: change.after for change in some}, decision)
+    return decision
+
+
+def take_back(entry: Decision, decision: Decision) -> Decision:
+    """Save an entry as the undoing of a decision. Call it under `Project.lock()`."""
+    changes = _reversal(decision)
+    entry.undoes = decision
+    _save(entry, changes)
+    for name, some in by_kind(changes).items():
+        restore(name, {change.subject: change.after for change in some})
+    return entry
+
+
+def close(proposal: Decision, status: Decision.Status, user: User | None) -> Decision:
+    """Give a proposal its one answer. Call it under `Project.lock()`."""
+    proposal.refresh_from_db()
+    if proposal.status == Decision.Status.TAKEN:
+        raise ConflictError(f"Decision {proposal.pk} is no proposal.")
+    if not proposal.proposed:
+        who = f" by {proposal.reviewer}" if proposal.reviewer else ""
+        raise ConflictError(f"Proposal {proposal.pk} was already {proposal.status}{who}.")
+    proposal.status, proposal.reviewer = status, user.username if user else ""
+    proposal.save(update_fields=["status", "reviewer"])
+    return proposal
+
+
+def restore(name: str, states: Mapping[str, State]) -> None:
+    """Write states that are already in the history, each credited to the decision that stands on it."""
+    deciders = last_decisions(name, states)
+    grouped: dict[Decision | None, dict[str, State]] = {}
+    for subject, state in states.items():
+        grouped.setdefault(deciders.get(subject), {})[subject] = state
+    for decision, some in grouped.items():
+        kinds.kind(name).write(some, decision)
+
+
+def last_decisions(name: str, subjects: Iterable[str]) -> dict[str, Decision]:
+    """The latest standing decision on each subject that has one."""
+    changes = Change.objects.standing().filter(kind=name)
+    return {
+        change.subject: change.decision
+        for some in batched(subjects)
+        for change in changes.filter(subject__in=some).select_related("decision").order_by("decision_id")
+    }
+
+
+def by_whom(decision: Decision) -> str:
+    who = f" by {decision.author}" if decision.author else ""
+    return f"{who} on {decision.created:%Y-%m-%d at %H:%M %Z}"
+
+
+def by_kind(changes: Iterable[Change]) -> dict[str, list[Change]]:
+    grouped: dict[str, list[Change]] = {}
+    for change in changes:
+        grouped.setdefault(change.kind, []).append(change)
+    return grouped
+
+
+def _reversal(decision: Decision) -> list[Change]:
+    """The changes that take a decision back; a conflict if something is in the way."""
+    if decision.undoes_id:
+        raise ConflictError("This is an undo. To have the decision back, take it again.")
+    if earlier := Decision.objects.filter(undoes=decision).first():
+        raise ConflictError(f"Decision {decision.pk} was already undone{by_whom(earlier)}.")
+    require_undoable(decision)
+    changes = list(decision.changes.all())
+    for name, some in by_kind(changes).items():
+        kind = kinds.kind(name)
+        now = kind.read([change.subject for change in some])
+        for change in some:
+            if now.get(change.subject) != change.after and not kind.comes_back:
+                raise ConflictError(
+                    f"An import has changed {kind.name(change.subject)} since; undoing would overwrite that."
+                )
+    reversal = [
+        Change(kind=each.kind, subject=each.subject, before=each.after, after=each.before) for each in changes
+    ]
+    for conflict in conflicts.revivals(reversal):
+        if conflict.decision and conflict.decision.pk > decision.pk:
+            raise ConflictError(f"{refusal(conflict)} Undo that one first.")
+    return reversal
+
+
+def _propose(proposal: Decision, changes: list[Change]) -> Decision:
+    awaiting = Change.objects.filter(decision__status=Decision.Status.PROPOSED)
+    if rival := conflicts.first_rival(changes, awaiting):
+        raise ConflictError(
+            f"Proposal {rival.pk} ({rival.summary}), made{by_whom(rival)}, is about the same thing and "
+            "awaits an admin. Comment on it, or have it withdrawn."
+        )
+    proposal.status = Decision.Status.PROPOSED
+    _save(proposal, changes)
+    return proposal
+
+
+def _withdraw(user: User | None, proposal: Decision) -> Decision:
+    if user and user.pk != proposal.user_id and not user.has_role(Role.ADMIN):
+        raise PermissionDenied("Only its author or an admin can withdraw a proposal.")
+    return close(proposal, Decision.Status.WITHDRAWN, user)
+
+
+def _require_role(user: User | None, names: Iterable[str]) -> None:
+    for name in names:
+        if user and (role := kinds.kind(name).role) != Role.CURATOR:
+            check_role(user, role)
+
+
+def _by(user: User | None, **fields: str) -> Decision:
+    return Decision(user=user, author=user.username if user else "", **fields)
+
+
+def _save(decision: Decision, changes: list[Change]) -> None:
+    decision.save()
+    for change in changes:
+        change.decision = decision
+    Change.objects.bulk_create(changes, batch_size=1000)

@@ -1,0 +1,99 @@
+"""Keeping terms right when rules, concepts or fields change. All of it runs under `Project.lock()`."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from kgportal.db.bulk import batched
+from mappings.models import KEYWORD, Field, Rule, Table, Term
+from mappings.resolution.replacements import former_keys
+from mappings.resolution.resolver import Resolver, field_tables
+from mappings.resolution.terms import resolve_terms
+from mappings.signals import keyword_rules_changed
+from vocabularies.models import Concept
+
+_due: ContextVar[set[int] | None] = ContextVar("terms_due", default=None)
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """Resolve each term that the block affects once, at its end."""
+    if _due.get() is not None:
+        yield
+        return
+    due: set[int] = set()
+    token = _due.set(due)
+    try:
+        yield
+    finally:
+        _due.reset(token)
+    if due:
+        resolver = Resolver()
+        resolve_terms(sorted(due), resolver)
+        refresh_borrowers(resolver)
+
+
+def refresh(terms: QuerySet[Term]) -> None:
+    with together():
+        due = _due.get()
+        assert due is not None
+        # A pending term belongs to a run, which resolves it before it publishes.
+        due.update(id for id, state in terms.values_list("id", "state") if state != Term.State.PENDING)
+
+
+def refresh_table(table: Table, keys: Collection[str] | None = None) -> None:
+    """Refresh the terms that consult a table: those with these keys, else all."""
+    fields = Field.objects.filter(table=table)
+    if table.property is not None:
+        fields = (
+            Field.objects.all() if table.property.name == KEYWORD else fields | table.property.fields.all()
+        )
+    elif table.name.startswith("@"):
+        fields = Field.objects.filter(pk__in=[id for id, own in field_tables().items() if own == table.pk])
+    terms = Term.objects.filter(field__in=fields)
+    with together():
+        if keys is None:
+            refresh(terms)
+        for some in batched(keys or ()):
+            # Without the field in it, the query is sure to use the index on keys.
+            refresh(Term.objects.filter(key__in=some))
+    if table.property is not None and table.property.name == KEYWORD:
+        keyword_rules_changed.send(Table, keys=keys)
+
+
+def refresh_borrowers(resolver: Resolver | None = None) -> None:
+    """Follow candidates into and out of use, in the few fields that can match those of other fields."""
+    resolver = resolver or Resolver()
+    fields = [
+        field for field in Field.objects.filter(property__kind="concept") if resolver.borrows_from(field)
+    ]
+    if not fields:
+        return
+    lenders = {vocabulary for field in fields for vocabulary in resolver.borrows_from(field)}
+    lent = Concept.objects.filter(vocabulary__in=lenders, status=Concept.Status.CANDIDATE).values("key")
+    terms = Term.objects.filter(field__in=fields).exclude(state=Term.State.PENDING)
+    # A value that a later step of the rule has answered changes only if an earlier one gains a candidate.
+    terms = terms.filter((Q(rule=None) & ~Q(state=Term.State.MAPPED)) | Q(key__in=lent))
+    # A value that starts to borrow stops making its own candidate, which another field may have borrowed.
+    for _ in fields:
+        if not resolve_terms(list(terms.values_list("id", flat=True)), resolver):
+            break
+
+
+def on_concepts_changed(
+    concepts: Iterable[int] | None = None, keys: Iterable[str] | None = None, **signal: Any
+) -> None:
+    with together():
+        if concepts is None or keys is None:
+            refresh(Term.objects.all())
+            return
+        concepts = list(concepts)
+        for some_keys in batched({*keys, *former_keys(concepts)}):
+            refresh(Term.objects.filter(key__in=some_keys))
+        for some in batched(concepts):
+            refresh(Term.objects.filter(links__concept__in=some))
+            naming = Rule.objects.filter(concept__in=some).values("lookup")
+            refresh(Term.objects.filter(Q(state=Term.State.STALE), Q(rule__lookup__in=naming) | Q(rule=None)))

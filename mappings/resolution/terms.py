@@ -1,0 +1,121 @@
+"""Resolving stored terms, and saving what comes of it: states, links and new candidates."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from kgportal.db import bulk
+from kgportal.text import key_of
+from mappings.models import Field, Link, Term
+from mappings.resolution.resolver import Outcome, Resolver
+from mappings.resolution.usage import recount
+from mappings.signals import links_changed
+from vocabularies.models import Concept, candidate_uri
+
+
+class _Stored(NamedTuple):
+    id: int
+    field: int
+    text: str
+    uses: int
+    state: str
+    rule: int | None
+    tier: int | None
+    choices: list[int] | None
+
+
+def term_ids(field: Field, texts: Iterable[str]) -> dict[str, int]:
+    """The ids of a field's terms, with those that are new stored as pending. Call it in a transaction."""
+    ids: dict[str, int] = {}
+    for some in bulk.batched(texts):
+        ids |= field.terms.filter(text__in=some).values_list("text", "id")
+        new = [text for text in some if text not in ids]
+        added = dict(zip(new, bulk.reserve_ids(Term, len(new)), strict=True))
+        rows = ((id, field.pk, text, key_of(text), 0, Term.State.PENDING.value) for text, id in added.items())
+        bulk.insert(Term, ("id", "field", "text", "key", "uses", "state"), rows)
+        ids |= added
+    return ids
+
+
+def resolve_terms(ids: Iterable[int], resolver: Resolver | None = None) -> bool:
+    """Bring these terms up to date, and say whether the graph changed. Call it under `Project.lock()`."""
+    resolver = resolver or Resolver()
+    fields: dict[int, Field] = {}
+    concepts: set[int] = set()
+    relinked: list[int] = []
+    for some in bulk.batched(ids):
+        by_field = defaultdict(list)
+        for row in Term.objects.filter(id__in=some).order_by("id").values_list(*_Stored._fields):
+            by_field[row[1]].append(_Stored(*row))
+        fields |= Field.objects.in_bulk(by_field.keys() - fields.keys())
+        for field_id, terms in by_field.items():
+            field = fields[field_id]
+            outcomes = with_candidates(resolver, resolver.resolve(field, [term.text for term in terms]))
+            _save_states(terms, outcomes)
+            for term, touched in _save_links(resolver, field, terms, outcomes):
+                if term.uses:
+                    relinked.append(term.id)
+                    concepts |= touched
+    if relinked:
+        recount(concepts)
+        links_changed.send(Term, terms=relinked)
+    return bool(relinked)
+
+
+def with_candidates(resolver: Resolver, outcomes: dict[str, Outcome]) -> dict[str, Outcome]:
+    """Make the candidates that outcomes ask for, one per key, labelled with its first spelling."""
+    spellings: dict[tuple[int, str], list[str]] = defaultdict(list)
+    for text, outcome in outcomes.items():
+        if outcome.new_in is not None:
+            spellings[outcome.new_in, key_of(text)].append(text)
+    namespaces = {
+        each: resolver.vocabularies[each].own_namespace() for each in {each for each, _ in spellings}
+    }
+    rows = []
+    for id, ((vocabulary, key), texts) in zip(
+        bulk.reserve_ids(Concept, len(spellings)), spellings.items(), strict=True
+    ):
+        rows.append(
+            (id, vocabulary, candidate_uri(namespaces[vocabulary], key), key, " ".join(texts[0].split()))
+        )
+        outcomes |= dict.fromkeys(texts, replace(outcomes[texts[0]], concepts=(id,), new_in=None))
+    bulk.insert_with_defaults(
+        Concept, ("id", "vocabulary", "uri", "key", "label"), rows, status=Concept.Status.CANDIDATE
+    )
+    return outcomes
+
+
+def _save_states(terms: list[_Stored], outcomes: dict[str, Outcome]) -> None:
+    alike = defaultdict(list)
+    for term in terms:
+        new = outcomes[term.text]
+        now = (new.state, new.rule, new.tier, new.choices)
+        if now != (term.state, term.rule, term.tier, tuple(term.choices or ())):
+            alike[now].append(term.id)
+    for (state, rule, tier, choices), ids in alike.items():
+        Term.objects.filter(id__in=ids).update(state=state, rule=rule, tier=tier, choices=choices or None)
+
+
+def _save_links(
+    resolver: Resolver, field: Field, terms: list[_Stored], outcomes: dict[str, Outcome]
+) -> list[tuple[_Stored, set[int]]]:
+    """Gives each term whose links changed, with the concepts that it left or joined."""
+    vocabulary_of: dict[int, int] = {}
+    for some in bulk.batched({concept for outcome in outcomes.values() for concept in outcome.concepts}):
+        vocabulary_of |= Concept.objects.filter(id__in=some).values_list("id", "vocabulary")
+    had = defaultdict(set)
+    stored = Link.objects.filter(term__in=[term.id for term in terms])
+    for term_id, concept, property in stored.values_list("term", "concept", "property"):
+        had[term_id].add((concept, property))
+    changed, rows = [], []
+    for term in terms:
+        links = {
+            (each, resolver.stored_under(field, vocabulary_of[each])) for each in outcomes[term.text].concepts
+        }
+        if links != had[term.id]:
+            changed.append((term, {concept for concept, _ in links ^ had[term.id]}))
+            rows += [(term.id, *link) for link in sorted(links)]
+    Link.objects.filter(term__in=[term.id for term, _ in changed if had[term.id]]).delete()
+    bulk.insert(Link, ("term", "concept", "property"), rows)
+    return changed

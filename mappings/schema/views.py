@@ -1,0 +1,77 @@
+"""The schema's page, and the forms for its elements and the project's settings."""
+
+from django.db.models import Count, Q
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_safe
+
+from kgportal.accounts.roles import requires, user_of
+from kgportal.errors import PortalError
+from kgportal.models import Project, Role
+from mappings.history.messages import announce
+from mappings.history.optimistic_lock import version_of
+from mappings.models import KEYWORD, NAME, NodeType, Property, Relation
+from mappings.schema.declarations import declarations
+from mappings.schema.edits import NOUNS, delete_element, save_element
+from mappings.schema.forms import FORMS, SettingsForm
+from mappings.schema.settings import SUBJECT, Settings, save_settings
+
+
+@require_safe
+def schema(request: HttpRequest) -> HttpResponse:
+    sources = Count("fields__mapping", filter=Q(fields__active=True), distinct=True)
+    context = {
+        "project": Project.get(),
+        "types": NodeType.objects.select_related("is_a"),
+        "properties": Property.objects.annotate(sources=sources)
+        .prefetch_related("vocabularies")
+        .order_by("name"),
+        "relations": Relation.objects.select_related("from_type", "to_type"),
+    }
+    return render(request, "mappings/schema/overview.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+@requires(Role.ADMIN)
+def element(request: HttpRequest, section: str, name: str = "") -> HttpResponse:
+    declared = declarations().get(section, {}).get(name)
+    if section not in FORMS or (name and declared is None):
+        raise Http404
+    if "delete" in request.POST:
+        announce(request, delete_element(user_of(request), section, name))
+        return redirect("mappings:schema")
+    initial = {} if declared is None else {"name": name, "seen": version_of(declared), **declared}
+    form = FORMS[section](request.POST or None, initial=initial)
+    if form.is_valid():
+        given = form.cleaned_data
+        try:
+            made = save_element(
+                user_of(request), section, given["name"], form.declaration(), given["seen"], given["note"]
+            )
+        except PortalError as error:
+            form.add_error(None, str(error))
+        else:
+            announce(request, made)
+            return redirect("mappings:schema")
+    context = {
+        "form": form,
+        "title": f"{NOUNS[section].capitalize()} {name}" if name else f"New {NOUNS[section]}",
+        "deletable": name and not (section == "properties" and name in (NAME, KEYWORD)),
+    }
+    return render(request, "mappings/schema/form.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+@requires(Role.ADMIN)
+def settings(request: HttpRequest) -> HttpResponse:
+    state = Settings().read([SUBJECT])[SUBJECT]
+    lines = "\n".join(f"{prefix}: {iri}" for prefix, iri in state["prefixes"].items())
+    form = SettingsForm(request.POST or None, initial=state | {"prefixes": lines, "seen": version_of(state)})
+    if form.is_valid():
+        try:
+            announce(request, save_settings(user_of(request), **form.cleaned_data))
+        except PortalError as error:
+            form.add_error(None, str(error))
+        else:
+            return redirect("mappings:schema")
+    return render(request, "mappings/schema/form.html", {"form": form, "title": "Project settings"})

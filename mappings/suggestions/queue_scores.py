@@ -1,0 +1,115 @@
+"""Scoring and clustering what awaits review, ahead of the pages that filter by it."""
+
+from collections import defaultdict
+from datetime import datetime
+from itertools import groupby
+
+from django.core.cache import cache
+from django.db import transaction
+from django.db.models import Max, Q, QuerySet
+from django.utils import timezone
+from kombu.exceptions import OperationalError
+
+from kgportal.db.bulk import batched
+from mappings.decisions.exact import exact_matches
+from mappings.models import Assessment, Decision, Link, Term
+from mappings.suggestions.ranking import Ask, suggest_many
+from mappings.suggestions.tasks import assess_queue
+from vocabularies.models import Concept, Vocabulary
+from vocabularies.similarity.variants import clusters, variant_key
+
+AT_ONCE = 2000
+"""A queue of this length takes a few seconds: a request may do that, and a task does no more in one go."""
+QUEUE_AGAIN_SECONDS = 600
+
+
+def keep_up() -> str:
+    """Assess a short queue now, and leave a long one to a worker. Gives a notice if the filters lag."""
+    candidates, terms = _due()
+    due = candidates.count() + terms.count()
+    if not due:
+        return ""
+    if Concept.objects.awaiting().count() + Term.objects.waiting().count() <= AT_ONCE:
+        assess()
+        return ""
+    notice = f"{due:,} values have yet to be scored, so scores, variants and exact matches are incomplete."
+    try:
+        if cache.add("assessing", True, QUEUE_AGAIN_SECONDS):
+            assess_queue.apply_async(retry=False)
+    except OperationalError as error:
+        cache.delete("assessing")
+        return f"{notice} The task queue cannot be reached: {error}"
+    return f"{notice} A worker sees to that, the most used first."
+
+
+def assess() -> bool:
+    """Assess the most used of what is due. Says whether more is."""
+    now = timezone.now()
+    due_candidates, due_terms = _due()
+    candidates = list(due_candidates.order_by("-uses", "id").select_related("assessment")[:AT_ONCE])
+    terms = list(due_terms.select_related("field__property").order_by("-uses")[:AT_ONCE])
+    if not candidates and not terms:
+        return False
+    links = Link.objects.filter(concept__in=candidates).order_by("term__uses", "-term")
+    aimed_at = dict(links.values_list("concept", "term__field__property__name"))
+    exact = exact_matches(candidates)
+    asks = [Ask(each.label, aimed_at.get(each.pk)) for each in candidates]
+    asks += [Ask(each.text, each.field.property, each.choices or ()) for each in terms]
+    rows = [
+        Assessment(concept_id=each.pk, exact=each in exact, cluster=cluster_of(each)) for each in candidates
+    ]
+    rows += [Assessment(term_id=each.pk, exact=False) for each in terms]
+    for row, best in zip(rows, suggest_many(asks, 1), strict=True):
+        row.score, row.suggestion = (best[0].score, best[0].concept.label) if best else (0, "")
+        row.assessed = now
+    with transaction.atomic():
+        Assessment.objects.filter(Q(concept__in=candidates) | Q(term__in=terms)).delete()
+        Assessment.objects.bulk_create(rows, batch_size=1000, ignore_conflicts=True)
+    if any(each.exists() for each in _due()):
+        return True
+    _regroup()
+    return False
+
+
+def cluster_of(candidate: Concept) -> str:
+    return candidate.assessment.cluster if hasattr(candidate, "assessment") else ""
+
+
+def _due() -> tuple[QuerySet[Concept], QuerySet[Term]]:
+    due = Q(assessment=None)
+    if since := _last_change():
+        due |= Q(assessment__assessed__lt=since)
+    return Concept.objects.awaiting().filter(due), Term.objects.waiting().filter(due)
+
+
+def _last_change() -> datetime | None:
+    """A new version of a vocabulary counts at once. Decisions move few scores, so they count hourly."""
+    now = timezone.now()
+    earlier = Decision.objects.filter(created__lt=now.replace(minute=0, second=0, microsecond=0))
+    imports = Vocabulary.objects.filter(imported_at__lte=now)
+    times = [
+        earlier.values_list("created", flat=True).first(),
+        imports.aggregate(last=Max("imported_at"))["last"],
+    ]
+    return max(filter(None, times), default=None)
+
+
+def _regroup() -> None:
+    awaiting = Concept.objects.awaiting().order_by("vocabulary", "id")
+    rows = awaiting.values_list("vocabulary", "id", "label", "assessment__cluster")
+    moves = defaultdict(list)
+    for vocabulary, group in groupby(rows, key=lambda row: row[0]):
+        members = list(group)
+        names = {
+            label: f"{vocabulary}:{variant_key(cluster[0])[:500]}"
+            for cluster in clusters(label for _, _, label, _ in members)
+            for label in cluster
+        }
+        for _, id, label, old in members:
+            if names.get(label, "") != old:
+                moves[names.get(label, "")].append(id)
+    for some in batched(moves.items(), 500):
+        with transaction.atomic():
+            for name, ids in some:
+                for part in batched(ids):
+                    Assessment.objects.filter(concept__in=part).update(cluster=name)

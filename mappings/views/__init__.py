@@ -1,1 +1,0 @@
-"""The pages for history, tables and the schema."""

@@ -1,0 +1,8 @@
+from django.urls import include, path
+
+app_name = "projects-api"
+urlpatterns = [
+    path("", include("projects.sources.api")),
+    path("", include("projects.validation.api")),
+    path("", include("projects.pipeline.api")),
+]

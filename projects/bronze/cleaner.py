@@ -1,0 +1,111 @@
+"""From batches of records to the cleaned table."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ingest.fetchers.base import Fetched
+from ingest.mapper.mapping import map_batch
+from ingest.mapper.scope import BatchColumns
+from ingest.mapper.series import Texts, arrow, counts, texts
+from ingest.mapper.settings import Settings
+from ingest.readers.base import BadRecord, Batch
+from ingest.runs.columns import MOST_COLUMNS
+from ingest.runs.recipe import Recipe
+from ingest.runs.staging import mapper_settings, readings
+from kgportal.errors import PortalError
+from kgportal.formats.tables.layout import column_key
+
+TEXT = pa.large_string()
+SEPARATOR = "|"
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    table: pa.Table
+    filtered: int
+    duplicates: int
+
+
+def clean(recipe: Recipe, fetched: Fetched, tick: Callable[[], None] = lambda: None) -> Cleaned:
+    """Rows are the records that give a node or an edge. They begin with the ids that the mapping makes."""
+    entries = [name for name, node in recipe.spec.nodes.items() if not node.for_each]
+    # Keyed so that one column is one, however the files of a table spell its header.
+    titles = {f"id:{name}": f"{name} id" for name in entries}
+    parts, read = [pa.table({key: pa.array([], TEXT) for key in titles})], 0
+    settings = mapper_settings(recipe, fetched)
+    for reading in readings(recipe, fetched, every_column=True):
+        tick()
+        if isinstance(reading, Batch):
+            read += len(reading.records)
+            parts.append(_rows(recipe, settings, reading, titles))
+        elif isinstance(reading, BadRecord):
+            read += 1
+    whole = pa.concat_tables(parts, promote_options="default")
+    parts.clear()
+    size, keys = len(whole), whole.column_names
+    order = _distinct_order(whole)
+    # Column by column, so that memory never holds the table twice.
+    columns = dict(zip(keys, whole.columns, strict=True))
+    del whole
+    for key in keys:
+        columns[key] = columns[key].take(order)
+    table = pa.table(list(columns.values()), _distinct_names([snake_case(titles[key]) for key in keys]))
+    return Cleaned(table, read - size, size - len(order))
+
+
+def snake_case(name: str) -> str:
+    name = re.sub(r"\*\[local-name\(\)='([^']+)'\]", r"\1", name)
+    name = re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", name)
+    return re.sub(r"[\W_]+", "_", name).strip("_").lower() or "value"
+
+
+def _rows(recipe: Recipe, settings: Settings, batch: Batch, titles: dict[str, str]) -> pa.Table:
+    columns, size = BatchColumns(batch), len(batch.records)
+    mapped = map_batch(recipe.spec, settings, columns)
+    cells = {
+        key: _cells(texts(arrow(part.ids), part.records), size)
+        for part in mapped.nodes
+        if (key := f"id:{part.entry}") in titles
+    }
+    for name in batch.records.filled():
+        key = f"column:{column_key(name) if batch.records.tabular else name}"
+        titles.setdefault(key, name)
+        if len(titles) > MOST_COLUMNS:
+            raise PortalError(f"The records have over {MOST_COLUMNS:,} columns, too many for one table.")
+        cells[key] = _cells(columns.get(name), size)
+    return pa.table(cells).filter(mapped.fruitful()) if cells else pa.table({})
+
+
+def _cells(values: Texts, size: int) -> pa.Array:
+    many = counts(values, size)
+    lists = pa.LargeListArray.from_arrays(np.concatenate([[0], np.cumsum(many)]), arrow(values).cast(TEXT))
+    return pc.if_else(many > 0, pc.binary_join(lists, pa.scalar(SEPARATOR, TEXT)), pa.scalar(None, TEXT))
+
+
+def _distinct_order(table: pa.Table) -> pa.Array:
+    """The positions of the distinct rows, sorted."""
+    if not len(table):
+        return pa.array([], pa.uint64())
+    order = pc.sort_indices(table, [(key, "ascending") for key in table.column_names])
+    repeats = np.arange(1, len(order))
+    for column in table.columns:
+        if len(repeats):
+            here, above = (column.take(order.take(each)).fill_null("") for each in (repeats, repeats - 1))
+            repeats = repeats[pc.equal(here, above).to_numpy()]
+    return order.take(np.delete(np.arange(len(order)), repeats))
+
+
+def _distinct_names(names: list[str]) -> list[str]:
+    taken: dict[str, None] = {}
+    for name in names:
+        free, number = name, 1
+        while free in taken:
+            number += 1
+            free = f"{name}_{number}"
+        taken[free] = None
+    return list(taken)

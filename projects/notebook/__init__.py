@@ -1,0 +1,1 @@
+"""The process that serves `ingest.notebook`, the Python API."""

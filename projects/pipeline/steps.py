@@ -1,0 +1,121 @@
+"""What the step of each layer does, and when it has nothing to do."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple
+
+from django.template.defaultfilters import filesizeformat
+
+from exchange.exports import stored_exports
+from exchange.exports.state import state_digest
+from ingest.definitions.storage import fetch_context
+from ingest.fetchers.dispatch import fetch
+from ingest.fetchers.spec import FetchSpec
+from ingest.models import Run, Source
+from ingest.models.exports import Export, Step, WorkStatus
+from ingest.runs import queue
+from ingest.runs.execution import inputs_of, see_through
+from ingest.runs.summary import outcome
+from ingest.work import Hold
+from kgportal.errors import PortalError
+from kgportal.formats.documents import ProblemsError
+from kgportal.models import Project
+from kgportal.wording import counted
+from projects.pipeline import bronze_drafts
+from projects.pipeline.inputs import Inputs, latest_landing
+from projects.validation.sources import check_settings
+
+
+class Outcome(NamedTuple):
+    worked: bool
+    """False if it found nothing to do."""
+    message: str
+    result: dict[str, Any] | None = None
+
+
+def perform(step: Step, hold: Hold) -> None:
+    worked, message, result = _LAYERS[step.layer](step, hold)
+    hold.end(WorkStatus.SUCCEEDED if worked else WorkStatus.SKIPPED, message, result=result or {})
+
+
+def _landing(step: Step, hold: Hold) -> Outcome:
+    """It always asks the source, which alone knows whether it has changed."""
+    source = _source(step)
+    if errors := check_settings(source).errors:
+        raise ProblemsError(errors)
+    published, before = source.published, latest_landing(source)
+    known = published.fetched if published and published.fetch == source.fetch else None
+    context = replace(fetch_context(source), previous=known, tick=hold.tick)
+    fetched = fetch(FetchSpec.model_validate(source.fetch), context)
+    size = filesizeformat(sum(file.size for file in fetched.files))
+    message = f"{counted(len(fetched.files), 'file')}, {size}"
+    changed = before is None or before.files != fetched.files
+    return Outcome(changed, message, {"fetch": source.fetch, "landing": asdict(fetched)})
+
+
+def _bronze(step: Step, hold: Hold) -> Outcome:
+    inputs = Inputs.of(_source(step))
+    table = None if step.pipeline_run.force else bronze_drafts.find(inputs)
+    made = table or bronze_drafts.make(inputs, hold.tick)
+    return Outcome(table is None, counted(made["rows"], "row"), made)
+
+
+def _silver(step: Step, hold: Hold) -> Outcome:
+    source = _source(step)
+    inputs = Inputs.of(source)
+    # Only a new run clears the banner of one that failed or is held.
+    troubled = source.runs.values_list("status", flat=True).first() in (Run.Status.FAILED, Run.Status.HELD)
+    if source.published and inputs.are_published and not (step.pipeline_run.force or troubled):
+        _link(step, run=source.published)
+        return Outcome(False, f"As run {source.published.pk} left it")
+
+    def watch(run: Run) -> None:
+        # Not `tick`, which raises: a cancelled step has its run cancelled, and that ends by itself.
+        hold.doing = f"{run.doing}, {counted(run.records, 'record')}"
+
+    given = inputs_of(source, inputs.fetched)
+    with Project.lock():
+        # A run that waits already will fetch for itself, and so read nothing older.
+        queued, _ = source.runs.get_or_create(
+            status=Run.Status.QUEUED, defaults=given | {"user": step.pipeline_run.user}
+        )
+        _link(step, run=queued)
+    queue.recover()
+    run = see_through(queued, watch)
+    if run.status != Run.Status.SUCCEEDED:
+        raise PortalError(f"{run} is held. {run.error}" if run.status == Run.Status.HELD else run.error)
+    bronze_drafts.hand_over(inputs, run)
+    return Outcome(True, outcome(run, with_waiting_edges=False))
+
+
+def _gold(step: Step, hold: Hold) -> Outcome:
+    same = Export.objects.filter(format=step.subject, candidates=True, status=WorkStatus.SUCCEEDED)
+    earlier = None if step.pipeline_run.force else same.filter(state=state_digest()).first()
+    if earlier and stored_exports.is_stored(earlier):
+        _link(step, export=earlier)
+        return Outcome(False, earlier.message)
+    # Naming its worker keeps the sweep from giving it to another.
+    export = Export.objects.create(format=step.subject, user=step.pipeline_run.user, worker=step.worker)
+    _link(step, export=export)
+    built = stored_exports.build(export.pk, hold.tick)
+    if built is None or built.status != WorkStatus.SUCCEEDED:
+        raise PortalError(built.message if built else f"{export} was deleted before it was finished.")
+    return Outcome(True, built.message)
+
+
+def _source(step: Step) -> Source:
+    if source := Source.objects.select_related("published").filter(name=step.subject).first():
+        return source
+    raise PortalError(f"The source '{step.subject}' no longer exists.")
+
+
+def _link(step: Step, **made: Run | Export) -> None:
+    Step.objects.filter(pk=step.pk).update(**made)
+
+
+_LAYERS: dict[str, Callable[[Step, Hold], Outcome]] = {
+    "landing": _landing,
+    "bronze": _bronze,
+    "silver": _silver,
+    "gold": _gold,
+}

@@ -1,0 +1,1 @@
+"""Managing sources: their pages and API, and what a curator may change."""

@@ -1,0 +1,241 @@
+"""What a draft would make of the first records of its input. Nothing of it is stored."""
+
+from collections import Counter, defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from ingest.mapper.mapping import map_batch
+from ingest.mapper.output import EdgeRows, Mapped, NodeRows
+from ingest.mapper.scope import BatchColumns
+from ingest.models import Statement
+from ingest.models.sources import Draft
+from ingest.readers.base import BadRecord, Batch
+from ingest.runs.notes import NoteRow
+from ingest.runs.recipe import Recipe
+from ingest.runs.staging import mapper_settings, notes_on
+from kgportal.db.bulk import batched
+from kgportal.errors import PortalError
+from kgportal.formats.documents import Document
+from kgportal.text import key_of
+from mappings.field_renames import follow_fields
+from mappings.language.spec import FieldSpec, MappingSpec
+from mappings.models import Field, Mapping, Term
+from mappings.resolution.resolver import Outcome, Resolver
+from mappings.versions import spec_of, unsaved_field
+from projects.wizard import samples
+from projects.wizard.additions import supposing
+from projects.wizard.drafts import mapping_in
+from projects.wizard.previews import headers_of
+from vocabularies.models import Concept
+
+SHOWN_NODES = 5
+SHOWN = 50
+State = Term.State
+
+
+@dataclass
+class Shown:
+    """A value of a node: its text, or the concept that it becomes."""
+
+    text: str
+    state: str = ""
+
+
+@dataclass
+class Entry:
+    name: str
+    type: str
+    ids: set[str] = field(default_factory=set)
+    repeats: int = 0
+    """Records that give an id which an earlier one has given. Not counted with `for_each`."""
+    shared: int = 0
+    """Ids that another source has too."""
+    examples: dict[str, dict[str, list[Shown]]] = field(default_factory=dict)
+    """By id, then by field."""
+
+    @property
+    def shown(self) -> list[tuple[str, list[tuple[str, list[Shown]]]]]:
+        return [
+            (id, [(name.removeprefix(f"{self.name}."), values) for name, values in fields.items()])
+            for id, fields in self.examples.items()
+        ]
+
+
+@dataclass
+class Edges:
+    name: str
+    pairs: dict[tuple[str, str], None] = field(default_factory=dict)
+    waiting: int = 0
+    """Those with an end that neither the sample nor the graph has."""
+
+    @property
+    def examples(self) -> list[tuple[str, str]]:
+        return list(self.pairs)[:3]
+
+
+@dataclass
+class FieldResult:
+    name: str
+    states: Counter[str]
+    fails: bool
+
+    @property
+    def values(self) -> int:
+        return self.states.total()
+
+
+@dataclass
+class Candidate:
+    text: str
+    new: bool
+    uses: int = 0
+    fields: dict[str, None] = field(default_factory=dict)
+
+
+class DryRun:
+    """Of a draft that has no problems."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.spec = Document(mapping_in(draft.definition)).read_as(MappingSpec)
+        self.sample = samples.sample_of(draft, headers_of(draft))
+        self.entries: dict[tuple[str, str], Entry] = {}
+        self.edges: dict[str, Edges] = {}
+        self.fields: list[FieldResult] = []
+        self.notes = [
+            NoteRow("record", note.file, note.row, "", "", note.reason)
+            for note in self.sample.notes
+            if isinstance(note, BadRecord)
+        ]
+        self.left_out = 0
+        self._candidates: dict[str, Candidate] = {}
+        self._texts: dict[str, Counter[str]] = defaultdict(Counter)
+
+        options = samples.reading_options(draft, samples.fetched_for(draft)).model_dump(exclude_defaults=True)
+        with supposing(draft):
+            recipe = Recipe.of(self.spec, options, draft.definition["fetch"])
+        # Outside the block, so that no other writer waits for the mapping.
+        settings = mapper_settings(recipe, samples.fetched_for(draft))
+        for batch in self.sample.batches:
+            self._take(batch, map_batch(self.spec, settings, BatchColumns(batch)))
+        with supposing(draft):
+            self._resolve(draft)
+        self._count_waiting(draft)
+        self._count_shared(draft)
+
+    def summary(self) -> dict[str, Any]:
+        candidates = sorted(self._candidates.values(), key=lambda each: (-each.uses, each.text))
+        rejected = [note for note in self.notes if note.kind == "record"]
+        dropped = [note for note in self.notes if note.kind != "record"]
+        return {
+            "records": self.sample.size + self.sample.unreadable,
+            "whole": self.sample.whole,
+            "left_out": self.left_out,
+            "nodes": len({id for entry in self.entries.values() for id in entry.ids}),
+            "edge_count": sum(len(each.pairs) for each in self.edges.values()),
+            "entries": list(self.entries.values()),
+            "edges": list(self.edges.values()),
+            "fields": self.fields,
+            "candidate_count": len(candidates),
+            "new_candidates": sum(each.new for each in candidates),
+            "candidates": candidates[:SHOWN],
+            "rejected": len(rejected),
+            "dropped": len(dropped),
+            "notes": [*rejected[:SHOWN], *dropped[:SHOWN]],
+        }
+
+    def _take(self, batch: Batch, mapped: Mapped) -> None:
+        self.notes += notes_on(batch, mapped)
+        self.left_out += int((~mapped.fruitful()).sum()) - len(mapped.rejected)
+        for nodes in mapped.nodes:
+            self._take_nodes(nodes)
+        for edges in mapped.edges:
+            self._take_edges(edges)
+
+    def _take_nodes(self, rows: NodeRows) -> None:
+        entry = self.entries.setdefault((rows.entry, rows.type), Entry(rows.entry, rows.type))
+        ids, before = rows.ids.tolist(), len(entry.ids)
+        entry.ids.update(ids)
+        if not self.spec.nodes[rows.entry].for_each:
+            entry.repeats += len(ids) - (len(entry.ids) - before)
+        shown = {}
+        for place, id in enumerate(ids):
+            if len(entry.examples) < SHOWN_NODES and id not in entry.examples:
+                shown[place] = entry.examples[id] = {}
+        records = rows.records.tolist()
+        for each in rows.fields:
+            values = list(dict.fromkeys(zip(each.values.index.tolist(), each.values.tolist(), strict=True)))
+            self._texts[each.field].update(
+                text for _, text in {(records[place], text) for place, text in values}
+            )
+            for place, text in values:
+                if place in shown:
+                    shown[place].setdefault(each.field, []).append(Shown(text))
+
+    def _take_edges(self, rows: EdgeRows) -> None:
+        edges = self.edges.setdefault(rows.entry, Edges(rows.entry))
+        edges.pairs |= dict.fromkeys(zip(rows.starts.tolist(), rows.ends.tolist(), strict=True))
+
+    def _fields(self, draft: Draft) -> list[tuple[FieldSpec, Field]]:
+        """Saved under the names that they will have, by which decisions that are limited to one find it."""
+        fields = [(spec, unsaved_field(spec)) for spec in self.spec.field_specs()]
+        if draft.source:
+            mapping = draft.source.mapping
+            with suppress(PortalError):  # Saving says what is unclear.
+                follow_fields(mapping, spec_of(mapping.current()), self.spec)
+        elif Mapping.objects.filter(name=draft.name).exists():
+            return fields
+        else:
+            mapping = Mapping.objects.create(name=draft.name)
+        for _, each in fields:
+            each.pk = mapping.fields.get_or_create(name=each.name, property=each.property)[0].pk
+        return fields
+
+    def _resolve(self, draft: Draft) -> None:
+        fields, resolver = self._fields(draft), Resolver()
+        for spec, saved in fields:
+            texts = self._texts[spec.name]
+            if not saved.property.takes_concepts:
+                continue
+            outcomes = resolver.resolve(saved, texts)
+            states: Counter[str] = Counter()
+            for text, count in sorted(texts.items(), key=lambda each: (-each[1], each[0])):
+                states[outcomes[text].state] += count
+                if outcomes[text].state == State.CANDIDATE:
+                    new = outcomes[text].new_in is not None
+                    candidate = self._candidates.setdefault(key_of(text), Candidate(text, new))
+                    candidate.uses += count
+                    candidate.fields[spec.name] = None
+            fails = saved.unmatched == Field.Unmatched.FAIL and states[State.UNMATCHED] > 0
+            self.fields.append(FieldResult(spec.name, states, fails))
+            self._label(spec.name, outcomes)
+
+    def _label(self, name: str, outcomes: dict[str, Outcome]) -> None:
+        nodes = [node for entry in self.entries.values() for node in entry.examples.values()]
+        values = [value for node in nodes for value in node.get(name, [])]
+        concepts = Concept.objects.in_bulk([id for value in values for id in outcomes[value.text].concepts])
+        for value in values:
+            outcome = outcomes[value.text]
+            value.state = outcome.state
+            value.text = ", ".join(str(concepts[id]) for id in outcome.concepts) or value.text
+
+    def _count_waiting(self, draft: Draft) -> None:
+        known = {id for entry in self.entries.values() for id in entry.ids}
+        graph = Statement.objects.live()
+        if draft.source and self.sample.whole:
+            graph = graph.exclude(record__source=draft.source)
+        for name, spec in self.spec.named_edges().items():
+            sides = [side for side, end in enumerate(spec.ends().values()) if end.by == "id"]
+            if not (edges := self.edges.get(name)):
+                continue
+            for some in batched({pair[side] for pair in edges.pairs for side in sides} - known):
+                known.update(graph.about(some).values_list("node", flat=True))
+            edges.waiting = sum(any(pair[side] not in known for side in sides) for pair in edges.pairs)
+
+    def _count_shared(self, draft: Draft) -> None:
+        graph = Statement.objects.live()
+        others = graph.exclude(record__source=draft.source) if draft.source else graph
+        for entry in self.entries.values():
+            entry.shared = sum(
+                others.about(some).values("node").distinct().count() for some in batched(entry.ids)
+            )

@@ -1,0 +1,105 @@
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from pydantic import BaseModel
+
+from kgportal.formats.documents import Document, ProblemsError, to_yaml
+
+
+class FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.FileField):
+    widget = FilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+        clean_one = super().clean
+        return [clean_one(file, initial) for file in data or ()]
+
+
+class _Lines(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, widget=forms.Textarea({"rows": 3, "class": "mono"}), **options)
+
+    def clean(self, value: Any) -> Any:
+        return self.parse(super().clean(value))
+
+    def prepare_value(self, value: Any) -> str:
+        return value or "" if isinstance(value, str) or not value else self.show(value)
+
+    def parse(self, text: str) -> Any:
+        raise NotImplementedError
+
+    def show(self, value: Any) -> str:
+        raise NotImplementedError
+
+
+class ListField(_Lines):
+    """One item a line."""
+
+    def parse(self, text: str) -> list[str]:
+        return [line.strip() for line in text.splitlines() if line.strip()]
+
+    def show(self, value: list[str]) -> str:
+        return "\n".join(value)
+
+
+class PairsField(_Lines):
+    """`name: value` a line. A repeated name gives a list."""
+
+    def parse(self, text: str) -> dict[str, Any]:
+        pairs: dict[str, list[str]] = {}
+        for number, line in enumerate(text.splitlines(), 1):
+            name, colon, value = line.partition(":")
+            if line.strip() and not (colon and name.strip()):
+                raise forms.ValidationError(f"Line {number} needs a name, a colon and a value.")
+            if line.strip():
+                pairs.setdefault(name.strip(), []).append(value.strip())
+        return {name: values if len(values) > 1 else values[0] for name, values in pairs.items()}
+
+    def show(self, value: dict[str, Any]) -> str:
+        return "\n".join(f"{name}: {each}" for name, given in value.items() for each in as_list(given))
+
+
+class YamlField(_Lines):
+    def parse(self, text: str) -> Any:
+        try:
+            return Document.parse(text).data
+        except ProblemsError as error:
+            raise forms.ValidationError(str(error)) from None
+
+    def show(self, value: Any) -> str:
+        return to_yaml(value)
+
+
+def text(
+    label: str, help_text: str = "", among: str = "", strip: bool = True, **attrs: str
+) -> forms.CharField:
+    """An optional text. `among` is the id of a datalist."""
+    attrs |= {"list": among, "autocomplete": "off"} if among else {}
+    widget = forms.TextInput(attrs)
+    return forms.CharField(label=label, help_text=help_text, required=False, strip=strip, widget=widget)
+
+
+def choice(label: str, choices: Any = (), help_text: str = "") -> forms.ChoiceField:
+    return forms.ChoiceField(label=label, choices=choices, help_text=help_text, required=False)
+
+
+def help_of(model: type[BaseModel], key: str) -> str:
+    return model.model_fields[key].description or ""
+
+
+def as_list(data: Any) -> list[Any]:
+    if isinstance(data, list):
+        return [item for each in data for item in as_list(each)]
+    return [] if data is None else [data]
+
+
+def put(section: dict[str, Any], key: str, value: Any) -> None:
+    """Set a key in its place, or remove it if the value is empty."""
+    if value in (None, "", [], {}):
+        section.pop(key, None)
+    else:
+        section[key] = value

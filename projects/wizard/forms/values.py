@@ -1,0 +1,213 @@
+"""Values and conditions: the rows that node entries and edges are made of."""
+
+from collections import defaultdict
+from typing import Any
+
+from projects.wizard.forms.context import Context, Part
+from projects.wizard.forms.fields import as_list, choice, put, text
+
+ORIGINS = {"column": "Column", "template": "Template", "constant": "Constant"}
+CONCEPT_OPTIONS = ("table", "unmatched", "language")
+SHOWN = (*ORIGINS, "split", "prefix", "as", *CONCEPT_OPTIONS)
+TESTS = {
+    "eq": "is",
+    "ne": "is not",
+    "in": "is one of (a|b)",
+    "matches": "matches the pattern",
+    "unlike": "does not match the pattern",
+    "lt": "is less than",
+    "le": "is at most",
+    "gt": "is greater than",
+    "ge": "is at least",
+}
+_POLICIES = {"": "Become keyword candidates", "ignore": "Are ignored", "fail": "Fail the run"}
+_ESCAPES = {"\n": "\\n", "\t": "\\t"}
+
+
+class ValueForm(Part):
+    """One value. `property` is the one that it fills: empty for a row to be filled in, None for an id."""
+
+    name = text("Property", among="properties")
+    holds = choice("Holds")
+    origin = choice("From", ORIGINS.items())
+    source = text("Column or text", among="columns", strip=False)
+    split = text("Split at", strip=False)
+    lead = text("Prefix", "Put before each value.", strip=False)
+    table = text("Value table", "Its rules come first. A new name makes an empty table.", among="tables")
+    unmatched = choice("Values that match nothing")
+    language = text("Language", "Labels in it are tried first.", placeholder="en")
+
+    def __init__(self, context: Context, prefix: str, raw: Any, property: str | None = None) -> None:
+        self.raw, self.property = raw, property
+        self.given: dict[str, Any] = dict(raw) if isinstance(raw, dict) else {"column": raw} if raw else {}
+        origin = next((key for key in ORIGINS if self.given.get(key) is not None), None)
+        self.unshown = [key for key in self.given if key not in SHOWN]
+        self.fixed = bool(self.given) and not isinstance(self.given.get(origin or ""), str)
+        """Whether it comes from something that only the YAML view can show."""
+        policy = self.given.get("unmatched")
+        initial = {
+            "name": property,
+            "holds": context.holds(property or ""),
+            "origin": origin or "column",
+            "source": "" if self.fixed else self.given.get(origin or ""),
+            "split": _ESCAPES.get(str(self.given.get("split")), self.given.get("split")),
+            "lead": self.given.get("prefix"),
+            "table": self.given.get("table"),
+            "unmatched": f"vocabulary:{policy.get('vocabulary')}" if isinstance(policy, dict) else policy,
+            "language": self.given.get("language"),
+        }
+        super().__init__(context, prefix, initial | ({"unmatched": ""} if policy == "keyword" else {}))
+        opened = [code for code, closed in context.closed.items() if not closed]
+        self.offer("holds", context.holds_choices())
+        self.offer(
+            "unmatched",
+            [*_POLICIES.items(), *((f"vocabulary:{c}", f"Become candidates in {c}") for c in opened)],
+        )
+        self.known = context.holds_in_words(property) if property in context.schema.properties else ""
+        self.concepts = context.takes_concepts(property or "") or any(map(self.given.get, CONCEPT_OPTIONS))
+        self.column = context.columns.get(str(self.given.get("column")).casefold())
+        absent = {
+            "name": property is None,
+            "holds": property is None or self.known,
+            **dict.fromkeys(("origin", "source"), self.fixed),
+            **dict.fromkeys(CONCEPT_OPTIONS, not self.concepts),
+        }
+        for name in filter(absent.get, absent):
+            del self.fields[name]
+
+    def clean(self) -> None:
+        if (
+            self.property is not None
+            and not self.cleaned_data.get("name")
+            and self.cleaned_data.get("source")
+        ):
+            self.cleaned_data["name"] = self.property or self.cleaned_data["source"].strip()
+
+    def result(self) -> Any:
+        """The value as a mapping spells it; None if it is removed or empty."""
+        data, changed, value = self.cleaned_data, self.changed_data, dict(self.given)
+        if self.removed or not (
+            self.fixed or data["source"].strip() or (self.given and "source" not in changed)
+        ):
+            return None
+        if not set(changed) - {"name", "holds"}:
+            return self.raw
+        if {"origin", "source"} & set(changed):
+            origin = data["origin"] or "column"
+            own = data["source"] if origin == "constant" else data["source"].strip()
+            value = {origin: own} | {key: each for key, each in value.items() if key not in ORIGINS}
+        if "table" in changed:
+            self.context.declare_table(data["table"])
+        policy, _, code = data.get("unmatched", "").partition(":")
+        options = {
+            "split": (
+                "split",
+                {shown: real for real, shown in _ESCAPES.items()}.get(data["split"], data["split"]),
+            ),
+            "lead": ("prefix", data["lead"]),
+            "table": ("table", data.get("table")),
+            "unmatched": ("unmatched", {"vocabulary": code} if code else policy),
+            "language": ("language", data.get("language")),
+        }
+        for name in filter(changed.__contains__, options):
+            put(value, *options[name])
+        return value["column"] if value.keys() == {"column"} else value
+
+    def summary(self) -> str:
+        """What is set among the options that are folded away."""
+        return ", ".join(key for key in self.given if key not in (*ORIGINS, "split", "as"))
+
+
+class Values:
+    """The value or values of an id or a name."""
+
+    def __init__(self, context: Context, prefix: str, raw: Any) -> None:
+        self.raw = raw
+        self.rows = [
+            ValueForm(context, f"{prefix}-{n}", each) for n, each in enumerate(as_list(raw) or [None])
+        ]
+
+    def result(self) -> Any:
+        return _spelled([row.result() for row in self.rows], self.raw)
+
+
+class Properties:
+    """Properties with their values, and an empty row for one more."""
+
+    def __init__(self, context: Context, prefix: str, raw: dict[str, Any] | None) -> None:
+        self.context, self.raw = context, raw or {}
+        pairs = [(name, value) for name, values in self.raw.items() for value in as_list(values)]
+        self.rows = [
+            ValueForm(context, f"{prefix}-{n}", value, name) for n, (name, value) in enumerate(pairs)
+        ]
+        self.blank = ValueForm(context, f"{prefix}-new", None, "")
+
+    def result(self) -> dict[str, Any]:
+        values: dict[str, list[Any]] = defaultdict(list)
+        for row in (*self.rows, self.blank):
+            if (value := row.result()) is None:
+                continue
+            name = row.cleaned_data["name"] or row.property or ""
+            values[name].append(value)
+            if {"name", "holds"} & set(row.changed_data) or row is self.blank:
+                data = row.cleaned_data
+                self.context.declare_property(
+                    name, data.get("holds", ""), data.get("source", ""), bool(data["split"])
+                )
+        return {name: _spelled(each, self.raw.get(name)) for name, each in values.items()}
+
+
+class ConditionForm(Part):
+    column = text("Column", among="columns")
+    test = choice("Test", TESTS.items())
+    operand = text("Text", strip=False)
+
+    def __init__(self, context: Context, prefix: str, column: str, test: str, operand: Any) -> None:
+        self.raw = operand
+        shown = "|".join(map(str, as_list(operand)))
+        super().__init__(context, prefix, {"column": column, "test": test, "operand": shown})
+        self.offer("test", list(TESTS.items()))
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("operand") and not self.cleaned_data.get("column"):
+            self.add_error("column", "Name the column to test.")
+
+    def result(self) -> Any:
+        operand = self.cleaned_data["operand"]
+        if self.initial["column"] and not {"test", "operand"} & set(self.changed_data):
+            return self.raw
+        return [each.strip() for each in operand.split("|")] if self.cleaned_data["test"] == "in" else operand
+
+
+class Conditions:
+    def __init__(self, context: Context, prefix: str, raw: dict[str, Any] | None) -> None:
+        self.raw = raw or {}
+        tests = [(column, *test) for column, given in self.raw.items() for test in _tests(given).items()]
+        self.rows = [ConditionForm(context, f"{prefix}-{n}", *each) for n, each in enumerate(tests)]
+        self.blank = ConditionForm(context, f"{prefix}-new", "", "eq", "")
+        self.every = [*self.rows, self.blank]
+
+    def result(self) -> dict[str, Any]:
+        found: dict[str, dict[str, Any]] = defaultdict(dict)
+        for row in self.every:
+            if row.cleaned_data["column"] and not row.removed:
+                found[row.cleaned_data["column"]][row.cleaned_data["test"] or "eq"] = row.result()
+        return {
+            column: self.raw[column] if column in self.raw and tests == _tests(self.raw[column]) else tests
+            for column, tests in found.items()
+        }
+
+    def repeats(self) -> list[ConditionForm]:
+        """Rows that would silently replace an earlier one."""
+        rows = [row for row in self.every if row.cleaned_data["column"] and not row.removed]
+        keys = [(row.cleaned_data["column"], row.cleaned_data["test"]) for row in rows]
+        return [row for index, row in enumerate(rows) if keys[index] in keys[:index]]
+
+
+def _tests(condition: Any) -> dict[str, Any]:
+    return condition if isinstance(condition, dict) else {"eq": condition}
+
+
+def _spelled(values: list[Any], before: Any) -> Any:
+    values = [value for value in values if value is not None]
+    return before if values == as_list(before) else values[0] if len(values) == 1 else values

@@ -1,0 +1,36 @@
+from django.http import HttpRequest, HttpResponse
+
+from ingest.models.sources import Draft
+from kgportal.accounts.roles import requires, user_of
+from kgportal.errors import PortalError
+from kgportal.formats.errors import naming
+from kgportal.formats.text import decode
+from kgportal.models import Role
+from projects.wizard.forms.ontoweaver import OntoWeaverForm
+from projects.wizard.views.steps import go, posted, show
+
+
+@requires(Role.CURATOR)
+def from_ontoweaver(request: HttpRequest) -> HttpResponse:
+    from projects.ontoweaver.conversion import convert
+    from projects.wizard.ontoweaver import draft_from
+
+    form = OntoWeaverForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        given = form.cleaned_data
+        try:
+            with naming(given["mapping"].name):
+                mapping = decode(given["mapping"].read(), setting=None)
+            conversion = convert(
+                mapping,
+                given["records"].name,
+                given["records"].read(),
+                affix=given["affix"],
+                separator=given["separator"],
+                encoding=given["encoding"],
+                files={file.name: file.read() for file in given["translations"]},
+            )
+            return go(request, draft_from(user_of(request), conversion), "try")
+        except PortalError as error:
+            form.add_error(None, str(error))
+    return show(request, Draft(), "ontoweaver", 422 if form.is_bound else 200, form=form)

@@ -1,0 +1,64 @@
+"""Decisions on records that must have their effect, or be refused."""
+
+import pytest
+from playwright.sync_api import expect
+
+from curation.records import decisions
+from kgportal.errors import ConflictError, PortalError
+from mappings.models import Decision
+
+BY_ADMIN = r"by admin on \d{4}-\d\d-\d\d at"
+
+
+def test_restore_lets_a_value_follow_the_sources_again(page, ingested, curator):
+    decisions.correct(curator, "c1", "year", ["1999"])
+    page.goto("/records/record/?id=c1")
+    page.get_by_role("button", name="Restore year").click()
+    expect(page.locator("#toasts")).to_contain_text("follow the sources again")
+    assert ingested.graph().nodes["c1"]["year"] == 2021
+
+
+def test_enter_in_the_search_for_a_record_to_merge_with_searches(page, ingested):
+    page.goto("/records/record/?id=c1")
+    page.get_by_role("button", name="Merge with").click()
+    dialog = page.get_by_role("dialog")
+    page.keyboard.type("finding")
+    page.keyboard.press("Enter")
+    dialog.get_by_label("Finding names").check()
+    dialog.get_by_label("Find the other record").press("Enter")
+    expect(dialog.get_by_label("Finding names")).not_to_be_checked()
+    assert not Decision.objects.filter(action="merge")
+    dialog.get_by_label("Finding names").check()
+    dialog.get_by_role("button", name="Merge").click()
+    expect(page.locator("#toasts")).to_contain_text("Merge “Reading at a distance")
+    assert "c2" not in ingested.graph().nodes
+
+
+def test_a_property_of_another_type_is_neither_offered_nor_taken(catalogue, curator, curator_client):
+    catalogue.edit("project.yaml", "summary: {}", "summary: {domain: [Item]}\n  room: {domain: [Team]}")
+    catalogue.load()
+    catalogue.ingest()
+    offered = curator_client.get("/records/record/?id=c1").context["unstated"]
+    assert ("summary" in offered, "room" in offered) == (True, False)
+    assert curator_client.get("/records/correct/?id=c1&property=room").status_code == 400
+    with pytest.raises(PortalError, match=r"room belongs to Team, and .* is a Course"):
+        decisions.correct(curator, "c1", "room", ["B12"])
+    decisions.correct(curator, "c1", "summary", ["Short"])
+    assert catalogue.graph().nodes["c1"]["summary"] == "Short"
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (("hide", ["c1"]), ("hide", ["c1"])),
+        (("correct", ["c1"], "year", ["1999"]), ("correct", ["c1"], "year", ["1999"])),
+        (("correct", ["c1"], "year", ["1999"]), ("correct", ["c1"], "year", ["2000"], "", "outdated")),
+        (("merge", ["c1", "c2"]), ("merge", ["c1", "c2"])),
+        (("merge", ["c1", "c2"]), ("distinguish", ["c1", "c2"])),
+        (("distinguish", ["c1", "c2"]), ("merge", ["c1", "c2"], "", [], "", decisions.ALIKE)),
+    ],
+)
+def test_a_second_decision_names_the_first(ingested, admin, curator, first, second):
+    decisions.take(admin, *first)
+    with pytest.raises(ConflictError, match=BY_ADMIN):
+        decisions.take(curator, *second)

@@ -1,0 +1,85 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from hashlib import blake2b
+
+import pytest
+from django.core.management import call_command
+from django.db import connection
+
+from exchange.exports.registry import FORMATS
+from exchange.exports.writer import export
+from kgportal.errors import PortalError
+from tests.fixtures.catalogue import KEYWORDS, Exported
+
+
+def contents(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }
+
+
+def test_two_exports_of_one_state_are_the_same_and_the_manifest_vouches_for_them(ingested, exported):
+    landed = blake2b((ingested.folder / "courses.csv").read_bytes(), digest_size=16).hexdigest()
+    for format in FORMATS:
+        files = contents(exported(format))
+        assert files == contents(exported(format)), format
+        manifest = json.loads(files.pop("manifest.json"))
+        checksums = {name: blake2b(data, digest_size=16).hexdigest() for name, data in files.items()}
+        assert {file["name"]: file["checksum"] for file in manifest["files"]} == checksums
+        assert [(each["name"], each["files"][0]["checksum"]) for each in manifest["sources"]] == [
+            ("courses", landed)
+        ]
+
+
+@pytest.mark.parametrize("format", ["csv", "neo4j", "nquads"])
+def test_candidates_can_be_left_out(ingested, tmp_path, format):
+    graph = ingested.graph()
+    whole = export(format, tmp_path / "with")
+    assert (whole["counts"]["nodes"], whole["counts"]["edges"]) == (len(graph.nodes), len(graph.edges))
+    call_command("export", format, tmp_path / "without", "--no-candidates")
+    files = contents(tmp_path / "without")
+    manifest = json.loads(files.pop("manifest.json"))
+    assert KEYWORDS.encode() not in b"".join(files.values())
+    assert manifest["types"] == {"Concept": 2, "Course": 4, "Team": 2}
+    assert manifest["relations"] == {"activity": 3, "follows": 2, "taught_by": 4}
+
+
+def test_force_replaces_an_export_and_spares_other_files(ingested, tmp_path):
+    folder = tmp_path / "out"
+    export("csv", folder)
+    (folder / "mine.txt").write_text("mine")
+    (folder / "edges" / "Course_taught_by_Team.csv").write_text("edited")
+    with pytest.raises(PortalError, match="not empty"):
+        export("csv", folder)
+    ingested.write("courses.csv", "id,title,year,activities,topics,teams,after\nc9,Alone,,,,,\n")
+    ingested.ingest()
+    export("csv", folder, force=True)
+    own = {"manifest.json", "nodes.csv", "edges.csv", "nodes/Course.csv"}
+    assert contents(folder).keys() == own | {"mine.txt", "edges/Course_taught_by_Team.csv"}
+
+
+def test_a_failure_leaves_the_folder_as_it_was(ingested, exported):
+    def fail(doing):
+        if "edges" in doing:
+            raise OSError("The disk is full.")
+
+    before = contents(folder := exported("csv"))
+    with pytest.raises(OSError, match="full"):
+        export("csv", folder, force=True, candidates=False, tick=fail)
+    assert contents(folder) == before
+
+
+def test_a_run_that_publishes_meanwhile_does_not_show(transactional_db, ingested, exported):
+    def ingest():
+        ingested.ingest()
+        connection.close()
+
+    def publish(doing):
+        if "nodes" in doing:
+            ingested.edit("courses.csv", "Text lab", "Sound lab")
+            with ThreadPoolExecutor() as pool:
+                pool.submit(ingest).result()
+
+    before = ingested.graph()
+    assert Exported.read(exported("csv", tick=publish)) == before
+    assert ingested.graph() != before

@@ -1,0 +1,1 @@
+"""Answering as a Skosmos server does, under /rest/v1."""

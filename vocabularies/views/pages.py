@@ -1,0 +1,48 @@
+from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models.functions import Lower
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+
+from kgportal.web.pagination import page_of
+from vocabularies.exports import FORMATS, skos_download
+from vocabularies.hierarchy import top_concepts
+from vocabularies.models import Concept, Origin, Version, Vocabulary
+
+
+def _with_news() -> QuerySet[Vocabulary]:
+    return Vocabulary.objects.counted().annotate(
+        has_update=Exists(Version.objects.waiting().filter(vocabulary=OuterRef("pk"))),
+        check_failed=Exists(Origin.objects.filter(vocabulary=OuterRef("pk")).exclude(error="")),
+    )
+
+
+@require_safe
+def vocabularies(request: HttpRequest) -> HttpResponse:
+    return render(request, "vocabularies/list.html", {"vocabularies": _with_news()})
+
+
+@require_safe
+def vocabulary(request: HttpRequest, code: str) -> HttpResponse:
+    vocabulary = get_object_or_404(_with_news(), code=code)
+    concepts = Concept.objects.filter(vocabulary=vocabulary)
+    lists = {
+        "used": concepts.active().filter(uses__gt=0).order_by("-uses", "id"),
+        "candidates": concepts.awaiting().order_by("-uses", "id"),
+        "removed": concepts.filter(status=Concept.Status.REMOVED).order_by(Lower("label"), "uri"),
+    }
+    tab = request.GET.get("tab", "")
+    context = {
+        "vocabulary": vocabulary,
+        "tab": tab if tab in lists else "tree",
+        "page": page_of(request, lists[tab] if tab in lists else top_concepts(vocabulary), 100),
+        "formats": FORMATS,
+    }
+    return render(request, "vocabularies/vocabulary.html", context)
+
+
+@require_safe
+def export(request: HttpRequest, code: str) -> HttpResponseBase:
+    vocabulary = get_object_or_404(Vocabulary, code=code)
+    candidates = request.GET.get("candidates") != "false"
+    return skos_download(vocabulary, request.GET.get("format", "turtle"), candidates=candidates)
