@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from ingest.liveness import beating, is_gone, is_silent
-from ingest.models.exports import Work, WorkStatus
 from ingest.runs.attempts import explain, this_worker
 from kgportal.cancellation import cancellable
+from kgportal.models.work import Work, WorkStatus
 
 logger = logging.getLogger(__name__)
 

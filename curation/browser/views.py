@@ -7,7 +7,7 @@ from curation.records import neighbours
 from curation.records.views.index_progress import indexed
 from curation.records.views.record import find_record
 from ingest.graph.index.totals import count_edges, totals
-from ingest.models.search import Conflict, Lookalike
+from ingest.models.search import Conflict, DuplicateGroup
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
 from kgportal.web.redirects import go_back
@@ -25,7 +25,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "nodes": sum(counted.types.values()),
         "edges": sum(each.edges for each in counted.edges),
         "conflicts": Conflict.objects.count(),
-        "duplicates": Lookalike.objects.count(),
+        "duplicates": DuplicateGroup.objects.count(),
         "picture": picture,
         "undrawn": undrawn,
     }

@@ -21,7 +21,7 @@ from ingest.graph.disagreements import single_edge_fields
 from ingest.graph.index.totals import count_edges, totals
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part, needs_index
-from ingest.models.search import Conflict, Lookalike, SharedValue
+from ingest.models.search import Conflict, DuplicateGroup, SharedValue
 from kgportal.accounts.roles import user_of
 from kgportal.api.validation import validated
 from mappings.decisions.api import DecisionSerializer
@@ -144,7 +144,7 @@ class Duplicates(IndexedList):
     def get(self, request: Request) -> Response:
         """Groups of records that are named alike."""
         _require_index()
-        groups = comparisons(self.page(Lookalike.objects.all()))
+        groups = comparisons(self.page(DuplicateGroup.objects.all()))
         return self.answer(
             [{"size": each.size, "ids": [node.id for node, _ in each.nodes]} for each in groups]
         )

@@ -12,7 +12,7 @@ from curation.records.edge_conflicts import DisputedEdge, disputed_edges
 from curation.records.provenance import Traced, trace
 from ingest.graph.fusion import Node
 from ingest.graph.part import Part
-from ingest.models.search import Conflict, Listing, Lookalike
+from ingest.models.search import Conflict, DuplicateGroup, SearchEntry
 from mappings.models import NAME, NodeEntry
 
 COMPARED = 20
@@ -74,11 +74,11 @@ def disputes(conflicts: Iterable[Conflict]) -> list[Dispute]:
     return found
 
 
-def comparisons(groups: Iterable[Lookalike]) -> list[Lookalikes]:
+def comparisons(groups: Iterable[DuplicateGroup]) -> list[Lookalikes]:
     sizes = {group.likeness: group.size for group in groups}
     # Those that no curator has looked at come first, so that a large group can be worked through.
     place = Window(RowNumber(), partition_by=F("likeness"), order_by=["distinct", "id"])
-    listed = Listing.objects.filter(likeness__in=sizes).annotate(place=place).filter(place__lte=COMPARED)
+    listed = SearchEntry.objects.filter(likeness__in=sizes).annotate(place=place).filter(place__lte=COMPARED)
     members = defaultdict(list)
     for likeness, id in listed.values_list("likeness", "node"):
         members[likeness].append(id)

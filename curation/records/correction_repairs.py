@@ -8,7 +8,7 @@ from ingest.graph.fusion import Node
 from ingest.graph.overrides import Correction
 from ingest.graph.part import Part
 from ingest.models import Statement
-from ingest.models.curation import Ruling
+from ingest.models.overrides import NodeOverride
 from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
 from mappings.history.kinds import Moves
@@ -57,7 +57,7 @@ def _left_in(part: Part, id: str, property: str, keys: set[str]) -> set[str]:
     later decision brought in.
     """
     node = part.node(id)
-    ruling = Ruling.objects.filter(node=id, aspect=Ruling.Aspect.VALUE, property=property)
+    ruling = NodeOverride.objects.filter(node=id, aspect=NodeOverride.Aspect.VALUE, property=property)
     corrected = ruling.values_list("decision", flat=True).first() or 0
     links = Link.objects.values_list("concept__uri", "term__key", "term__rule", "term__rule__decision")
     return {

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from ingest.graph.index.upkeep import mark_stale
 from ingest.graph.part import Part
 from ingest.graph.signals import nodes_changed
-from ingest.models import EdgeRuling
+from ingest.models import EdgeOverride
 from mappings.history.kinds import Kind, Reference, Sort, State
 from mappings.models import Decision
 
@@ -28,7 +28,7 @@ class EdgeRulings(Kind):
     depends_on = frozenset({Sort.PROPERTY, Sort.RECORD})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
-        found = {subject: EdgeRuling.objects.filter(**_fields(subject)).first() for subject in subjects}
+        found = {subject: EdgeOverride.objects.filter(**_fields(subject)).first() for subject in subjects}
         return {subject: ruling.value for subject, ruling in found.items() if ruling}
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
@@ -36,13 +36,13 @@ class EdgeRulings(Kind):
         for subject, state in states.items():
             self.describe(state)
             fields = _fields(subject)
-            EdgeRuling.objects.filter(**fields).delete()
+            EdgeOverride.objects.filter(**fields).delete()
             if state is not None:
-                EdgeRuling.objects.create(**fields, value=state, decision=decision)
+                EdgeOverride.objects.create(**fields, value=state, decision=decision)
             ends |= {fields["start"], fields["end"]}
         ids = Part(ends).ids
         mark_stale(ids)
-        nodes_changed.send(EdgeRuling, ids=ids)
+        nodes_changed.send(EdgeOverride, ids=ids)
 
     def name(self, subject: str) -> str:
         fields = _fields(subject)
@@ -64,5 +64,5 @@ class EdgeRulings(Kind):
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
         return {
-            subject_of(*parts): value for *parts, value in EdgeRuling.objects.values_list(*PARTS, "value")
+            subject_of(*parts): value for *parts, value in EdgeOverride.objects.values_list(*PARTS, "value")
         }

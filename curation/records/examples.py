@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from ingest.graph.fusion import Fusion
 from ingest.graph.links import record_url
 from ingest.graph.places import places
-from ingest.models import Statement, Use
+from ingest.models import Statement, TermUse
 from ingest.models.graph import parse_facts
 from mappings.models import NAME, Term
 
@@ -30,7 +30,7 @@ def examples(terms: Collection[int | Term] | QuerySet[Any], limit: int = 5) -> l
     """Live records that hold any of these terms, which may be given by their ids."""
     wanted = {term.pk if isinstance(term, Term) else term for term in terms}
     # Several rows can speak of one node.
-    records = list(Use.objects.of(wanted).live().values_list("record", flat=True)[: limit * 10])
+    records = list(TermUse.objects.of(wanted).live().values_list("record", flat=True)[: limit * 10])
     stated = Statement.objects.filter(record__in=records).order_by("id")
     holders: dict[str, int] = {}
     for node, facts, record in stated.values_list("node", "facts", "record"):

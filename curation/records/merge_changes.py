@@ -7,7 +7,7 @@ from ingest.graph.fusion import Fusion
 from ingest.graph.merges import merges_around
 from ingest.graph.shared_values import MergeValue
 from ingest.graph.signals import nodes_changed
-from ingest.models import Bond, MergeRuling
+from ingest.models import MergeKey, MergeOverride
 from kgportal.db.bulk import batched
 from mappings.decisions.wording import listing
 from mappings.history.kinds import Kind, Reference, Sort, State
@@ -29,7 +29,7 @@ def _value(subject: str) -> MergeValue:
 
 def merges_by(value: MergeValue) -> list[Reference]:
     """What a decision on a record that this value merges depends on."""
-    ids = Bond.objects.filter(key=value.key()).values_list("node", flat=True)
+    ids = MergeKey.objects.filter(key=value.key()).values_list("node", flat=True)
     return [Reference(Sort.MERGE, id) for id in ids]
 
 
@@ -48,18 +48,18 @@ class MergeRulings(Kind):
         }
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
-        holders = Bond.objects.values_list("node", flat=True)
+        holders = MergeKey.objects.values_list("node", flat=True)
         keys = (_value(subject).key() for subject in states)
         ids = {id for some in batched(keys) for id in holders.filter(key__in=some)}
         merges = merges_around(Fusion(), ids)
         for subject, state in states.items():
             self.describe(state)
             fields = _value(subject)._asdict()
-            MergeRuling.objects.filter(**fields).delete()
+            MergeOverride.objects.filter(**fields).delete()
             if state is not None:
-                MergeRuling.objects.create(**fields, merges=state == MERGE, decision=decision)
+                MergeOverride.objects.create(**fields, merges=state == MERGE, decision=decision)
         leads = {merges.lead(id) for id in ids}
-        nodes_changed.send(MergeRuling, ids={id for lead in leads for id in merges.group(lead)})
+        nodes_changed.send(MergeOverride, ids={id for lead in leads for id in merges.group(lead)})
 
     def name(self, subject: str) -> str:
         type, property, value = _value(subject)

@@ -11,7 +11,7 @@ from curation.records.merge_changes import DISMISS, KIND, MERGE, merges_by, subj
 from ingest.graph.fusion import NO_MERGES, Fusion, Node
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.shared_values import MergeValue
-from ingest.models import Bond, SharedValue, Statement
+from ingest.models import MergeKey, SharedValue, Statement
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, User
 from mappings.decisions.wording import listing
@@ -34,7 +34,7 @@ class Merge(NamedTuple):
 def merges(values: Iterable[SharedValue]) -> list[Merge]:
     by_subject = {_subject(each): each for each in values}
     place = Window(RowNumber(), partition_by=F("key"), order_by="node")
-    bonds = Bond.objects.filter(key__in=[each.key for each in by_subject.values()]).annotate(place=place)
+    bonds = MergeKey.objects.filter(key__in=[each.key for each in by_subject.values()]).annotate(place=place)
     holders = defaultdict(list)
     for key, id in bonds.filter(place__lte=SAMPLE).values_list("key", "node"):
         holders[key].append(id)

@@ -9,7 +9,7 @@ from ingest.graph.index.stamps import is_current
 from ingest.graph.links import record_url
 from ingest.graph.part import Part
 from ingest.graph.places import Place, places
-from ingest.models.search import Listing
+from ingest.models.search import SearchEntry
 from kgportal.db.bulk import batched
 from mappings.models import Relation
 
@@ -77,5 +77,5 @@ def neighbourhood(part: Part, node: Node, limit: int) -> Neighbourhood:
 def _named(part: Part, ids: Collection[str]) -> dict[str, Named]:
     if not is_current():
         return {node.id: Named(node.id, node.name, node.type) for node in Part(ids, part.fusion).nodes()}
-    listings = Listing.objects.values_list("node", "name", "type")
+    listings = SearchEntry.objects.values_list("node", "name", "type")
     return {row[0]: Named(*row) for some in batched(ids) for row in listings.filter(node__in=some)}

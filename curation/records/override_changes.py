@@ -11,7 +11,7 @@ from ingest.graph.index.upkeep import mark_stale
 from ingest.graph.overrides import Aspect
 from ingest.graph.part import Part
 from ingest.graph.signals import nodes_changed
-from ingest.models.curation import Ruling
+from ingest.models.overrides import NodeOverride
 from kgportal.db.bulk import batched
 from mappings.decisions.wording import listing
 from mappings.history.kinds import Kind, Moves, Reference, Sort, State, names_of
@@ -61,7 +61,7 @@ class RecordRulings(Kind):
     depends_on = frozenset({Sort.CONCEPT, Sort.PROPERTY, Sort.TYPE, Sort.RECORD, Sort.MERGE})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
-        rulings = Ruling.objects.values_list("node", "aspect", "property", "state")
+        rulings = NodeOverride.objects.values_list("node", "aspect", "property", "state")
         found = {
             subject_of(*key): state
             for some in batched({_parts(subject)[0] for subject in subjects})
@@ -73,16 +73,16 @@ class RecordRulings(Kind):
         before = Part(_parts(subject)[0] for subject in states).ids
         for subject, state in states.items():
             id, aspect, property = _parts(subject)
-            Ruling.objects.filter(node=id, aspect=aspect, property=property).delete()
+            NodeOverride.objects.filter(node=id, aspect=aspect, property=property).delete()
             if state is not None:
                 if not _fits(aspect, state):
                     raise ValueError(f"{state!r} is no state of {self.name(subject)}")
-                Ruling.objects.create(
+                NodeOverride.objects.create(
                     node=id, aspect=aspect, property=property, state=state, decision=decision
                 )
         ids = Part(before).ids
         mark_stale(ids)
-        nodes_changed.send(Ruling, ids=ids)
+        nodes_changed.send(NodeOverride, ids=ids)
 
     def name(self, subject: str) -> str:
         id, aspect, property = _parts(subject)
@@ -127,7 +127,7 @@ class RecordRulings(Kind):
             yield from ((subject, Reference(*each)) for each in named)
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
-        rulings = Ruling.objects.order_by("node").values_list("node", "aspect", "property", "state")
+        rulings = NodeOverride.objects.order_by("node").values_list("node", "aspect", "property", "state")
         if all(reference.sort == Sort.CONCEPT for reference in references):
             rulings = rulings.filter(property__in=Property.objects.filter(kind="concept").values("name"))
         return {subject_of(*key): state for *key, state in rulings}

@@ -13,8 +13,8 @@ from ingest.graph.overrides import Aspect
 from ingest.graph.part import Part
 from ingest.graph.places import Place, places
 from ingest.models import Statement
-from ingest.models.curation import Ruling
 from ingest.models.graph import parse_facts
+from ingest.models.overrides import NodeOverride
 from kgportal.db.bulk import batched
 from mappings.models import NAME, Decision, Field, Link, Property, Term
 from vocabularies.models import Concept
@@ -73,7 +73,7 @@ def trace(part: Part, nodes: Iterable[Node]) -> dict[str, list[Traced]]:
             links[link.term_id].append(link)
     added = {uri for node in nodes for _, uri in corrected_concepts(part.fusion, node.corrections)[0]}
     concepts = Concept.objects.select_related("vocabulary").in_bulk(added, field_name="uri")
-    rulings = Ruling.objects.filter(aspect=Aspect.VALUE).select_related("decision").order_by("decision")
+    rulings = NodeOverride.objects.filter(aspect=Aspect.VALUE).select_related("decision").order_by("decision")
     decisions = {
         (part.merges.lead(ruling.node), ruling.property): ruling.decision
         for some in batched(part.fusion.rulings.values.keys() & ids)

@@ -8,7 +8,7 @@ from ingest.graph.index import fulltext, tokens
 from ingest.graph.index.entries import order_of
 from ingest.graph.index.totals import nodes_by_type
 from ingest.models import Source
-from ingest.models.search import IndexState, Listing
+from ingest.models.search import IndexState, SearchEntry
 from kgportal.db.bulk import batched
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.text import clean
@@ -73,7 +73,7 @@ class Search:
     @cached_property
     def sample(self) -> list[tuple[int, str, str, str]]:
         """The id, node, order and marks of the first hits: of all, if `narrow`."""
-        listings = Listing.objects.values_list("id", "node", "order", "marks")
+        listings = SearchEntry.objects.values_list("id", "node", "order", "marks")
         if self.everything:
             return list(listings.filter(hidden=False).order_by("id")[: RANKED + 1])
         if self.q and not self.words:
@@ -94,8 +94,8 @@ class Search:
                 return self.counts[mark]
         return fulltext.count(self.query)
 
-    def __getitem__(self, part: slice) -> list[Listing]:
-        listings = Listing.objects.defer("words")
+    def __getitem__(self, part: slice) -> list[SearchEntry]:
+        listings = SearchEntry.objects.defer("words")
         if self.everything:
             return list(listings.filter(hidden=False).order_by("order", "id")[part])
         ids = self._ranked()[part] if self.narrow else self._unranked(part.start or 0, part.stop)
@@ -134,7 +134,7 @@ class Search:
         return ids
 
     def _exact(self) -> list[int]:
-        listings = Listing.objects.filter(hidden=False).order_by("id").values_list("id", "marks")
+        listings = SearchEntry.objects.filter(hidden=False).order_by("id").values_list("id", "marks")
         hits = dict([*listings.filter(node=self.q), *listings.filter(order=order_of(self.q))[:100]])
         return [
             id
@@ -143,7 +143,7 @@ class Search:
             and not any(map(marks.isdisjoint, self._marks))
         ]
 
-    def sources_of(self, listing: Listing) -> list[Source]:
+    def sources_of(self, listing: SearchEntry) -> list[Source]:
         ids = tokens.numbers(listing.marks, tokens.SOURCE)
         return sorted((self.sources[id] for id in ids if id in self.sources), key=lambda each: each.name)
 

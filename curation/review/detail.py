@@ -6,7 +6,7 @@ from curation.records.examples import Example, examples
 from curation.review.filters import any_number
 from curation.review.items import Item, described, in_clusters
 from curation.review.origins import Origin, candidate_origins, value_origins
-from ingest.models.pushes import Posting
+from exchange.models.marketplace import Posting
 from mappings.decisions.splits import parts_of
 from mappings.models import KEYWORD, Field, Property, Term
 from mappings.suggestions import Suggestion, notice, suggest

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from curation.review.filters import KINDS, SCORES, USES, Band, Filter
 from curation.review.origins import value_origins
-from ingest.models import LogEntry, Run, Tally
+from ingest.models import LogEntry, Run, TermCountChange
 from kgportal.db.bulk import batched
 from mappings.models import Field, Link
 
@@ -110,7 +110,9 @@ class Census:
                     self.by_field[term.field_id].add(-value.pk)
                     item_of[term.pk] = -value.pk
         for terms in batched(item_of):
-            added = Tally.objects.filter(run__in=Run.objects.values("id"), term__in=terms, change__gt=0)
+            added = TermCountChange.objects.filter(
+                run__in=Run.objects.values("id"), term__in=terms, change__gt=0
+            )
             for run, id in added.values_list("run", "term"):
                 self.members["run"][str(run)].add(item_of[id])
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 from django import forms
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
 
-from ingest.models import LogEntry, Tally
+from ingest.models import LogEntry, TermCountChange
 from kgportal.errors import PortalError
 from kgportal.text import key_of, spelling_of
 from mappings.models import Assessment, Field, Link, Term
@@ -151,7 +151,7 @@ class Filter:
         if self.source or self.property:
             found = found.filter(Exists(twins().filter(field__in=self.fields())))
         if self.run:
-            added = Tally.objects.filter(run=self.run, change__gt=0).values("term")
+            added = TermCountChange.objects.filter(run=self.run, change__gt=0).values("term")
             found = found.filter(Exists(twins().filter(pk__in=added)))
         if self.use:
             found = found.filter(USES[self.use].of("total"))

@@ -9,7 +9,7 @@ from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Sum
 
 from curation.review.filters import Filter
 from curation.review.items import things_keyed
-from ingest.models import Record, Use
+from ingest.models import SourceRow, TermUse
 from ingest.models.graph import BLOCK_BITS
 from kgportal.errors import ConflictError, PortalError
 from mappings.decisions.candidates import undecided
@@ -87,8 +87,8 @@ class Selection:
             covered = Q(Exists(self.values.filter(same))) | Q(rule__in=self.values.values("rule"))
             terms = terms.union(Term.objects.waiting().filter(covered).values("id"))
         stored = Term.objects.filter(id__in=terms).aggregate(terms=Count("*"), uses=Sum("uses", default=0))
-        blocks = 1 + (Record.objects.aggregate(last=Max("id", default=0))["last"] >> BLOCK_BITS)
+        blocks = 1 + (SourceRow.objects.aggregate(last=Max("id", default=0))["last"] >> BLOCK_BITS)
         if stored["terms"] * blocks + stored["uses"] > MOST_LOOKUPS:
             # Stored uses count a record once for each value that it has.
-            return Reach(min(stored["uses"], Record.objects.count()), exact=False)
-        return Reach(Use.objects.of(terms).live().values("record").distinct().count(), exact=True)
+            return Reach(min(stored["uses"], SourceRow.objects.count()), exact=False)
+        return Reach(TermUse.objects.of(terms).live().values("record").distinct().count(), exact=True)

@@ -14,8 +14,8 @@ from rest_framework.routers import SimpleRouter
 
 from exchange.exports import stored_exports
 from exchange.exports.registry import FORMATS
+from exchange.models.exports import Export
 from ingest import work
-from ingest.models.exports import Export
 from kgportal.accounts.roles import user_of
 from kgportal.api.negotiation import AnyAccepted
 from kgportal.api.validation import validated

@@ -15,11 +15,12 @@ from django.http import HttpResponseBase
 
 from exchange.exports.registry import format_named
 from exchange.exports.state import state_digest
+from exchange.models.exports import Export
 from ingest import work
 from ingest.liveness import is_silent
-from ingest.models.exports import ACTIVE, Export, WorkStatus
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
+from kgportal.models.work import ACTIVE, WorkStatus
 from kgportal.snapshots import snapshot
 from kgportal.web.downloads import download
 

@@ -6,9 +6,9 @@ from django.views.decorators.http import require_POST, require_safe
 from exchange.exports import stored_exports
 from exchange.exports.registry import FORMATS
 from exchange.exports.state import outline_digest
+from exchange.models.exports import Export
 from ingest import work
 from ingest.models import Source
-from ingest.models.exports import Export
 from kgportal.accounts.roles import has_role, requires, user_of
 from kgportal.models import Role
 

@@ -10,8 +10,8 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from exchange.marketplace.client import targets, transfers
+from exchange.models.marketplace import Category, Line, Outcome, Target, Transfer
 from ingest import work
-from ingest.models.pushes import Category, Line, Outcome, Target, Transfer
 from kgportal.accounts.roles import user_of
 from kgportal.api.permissions import AdminWrites, CuratorWrites
 from kgportal.api.validation import validated

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 from django.db.models import Max, Min
 from rapidfuzz.distance import Prefix
 
-from ingest.models.pushes import Posting
+from exchange.models.marketplace import Posting
 from vocabularies.models import Concept, Vocabulary
 
 LONGEST = 255

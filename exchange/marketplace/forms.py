@@ -2,8 +2,8 @@ from typing import Any
 
 from django import forms
 
+from exchange.models.marketplace import Category, Target
 from ingest.models import Source
-from ingest.models.pushes import Category, Target
 from mappings.models import NAME, NodeEntry, Property
 
 

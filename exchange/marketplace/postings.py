@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ingest.models.pushes import Posting
+from exchange.models.marketplace import Posting
 from kgportal.db.bulk import batched
 from kgportal.models import User
 from kgportal.text import key_of

@@ -10,10 +10,10 @@ from django.views.decorators.http import require_POST, require_safe
 from exchange.exports.state import last_change
 from exchange.marketplace.client import targets, transfers
 from exchange.marketplace.forms import ImportForm, PushForm, TargetForm
+from exchange.models.marketplace import Outcome, Target, Transfer
 from ingest import work
 from ingest.graph.links import record_url
 from ingest.models import Source
-from ingest.models.pushes import Outcome, Target, Transfer
 from kgportal.accounts.roles import requires, user_of
 from kgportal.errors import PortalError
 from kgportal.models import Role

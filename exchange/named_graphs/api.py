@@ -15,12 +15,12 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 from rest_framework.views import APIView
 
+from exchange.models.rdf import NamedGraph, Submission
 from exchange.named_graphs import graphs
 from exchange.named_graphs.deletion import delete_graph
 from exchange.named_graphs.downloads import graph_download
 from exchange.named_graphs.uploads import Upload
 from exchange.triplestore import lag
-from ingest.models.rdf import NamedGraph, Submission
 from ingest.runs.api import RunSerializer, accepted
 from kgportal.accounts.roles import user_of
 from kgportal.api.negotiation import AnyAccepted

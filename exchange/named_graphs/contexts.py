@@ -8,7 +8,7 @@ from urllib.parse import urljoin
 
 from django.utils import timezone
 
-from ingest.models.rdf import CachedContext
+from exchange.models.rdf import CachedContext
 from kgportal.errors import PortalError
 from kgportal.formats.errors import PlaceError
 from kgportal.outbound import OutboundError

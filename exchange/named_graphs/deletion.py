@@ -2,8 +2,8 @@
 
 from django.db import transaction
 
-from ingest.models import Record, Run
-from ingest.models.rdf import Due, NamedGraph
+from exchange.models.rdf import NamedGraph, SparqlChange
+from ingest.models import Run, SourceRow
 from ingest.runs.cleanup import purge
 from ingest.runs.publication import take_back
 from kgportal.db.bulk import batched
@@ -23,8 +23,10 @@ def delete_graph(user: User | None, graph: NamedGraph) -> None:
         record_deletion(user, "named graph", graph.iri, f"submissions: {submissions.count():,}")
         if first := source.runs.filter(status=Run.Status.SUCCEEDED).order_by("id").first():
             take_back(user, first)
-        Due.objects.filter(kind=Due.Kind.SUBMISSION, owner__in=submissions.values("pk")).delete()
-        Due.objects.create(kind=Due.Kind.GRAPH, owner=graph.pk, keys=[graph.iri])
+        SparqlChange.objects.filter(
+            kind=SparqlChange.Kind.SUBMISSION, owner__in=submissions.values("pk")
+        ).delete()
+        SparqlChange.objects.create(kind=SparqlChange.Kind.GRAPH, owner=graph.pk, keys=[graph.iri])
         runs, mapping = list(source.runs.values_list("id", flat=True)), source.mapping
         submissions.delete()
         NamedGraph.objects.filter(pk=graph.pk).delete()
@@ -32,4 +34,4 @@ def delete_graph(user: User | None, graph: NamedGraph) -> None:
         mapping.delete()
     # A record without a source never shows, so these can go in short transactions.
     for some in batched(runs):
-        purge(Record.objects.filter(run__in=some), transaction.atomic)
+        purge(SourceRow.objects.filter(run__in=some), transaction.atomic)

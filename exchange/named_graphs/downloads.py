@@ -7,12 +7,12 @@ from tempfile import TemporaryFile
 from django.http import FileResponse, HttpResponseBase
 from pyoxigraph import RdfFormat, parse, serialize
 
+from exchange.models.rdf import NamedGraph, Submission
 from exchange.triples.lines import in_graph
 from exchange.triples.translator import Translator
 from exchange.triplestore import submission_triples
 from exchange.triplestore.names import PROV
 from ingest.models import Run
-from ingest.models.rdf import NamedGraph, Submission
 from kgportal.errors import ConflictError
 from kgportal.formats.rdf.syntaxes import Format, format_named
 from mappings.schema_cache import Schema

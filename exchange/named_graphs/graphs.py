@@ -10,13 +10,13 @@ from uuid import uuid4
 from django.db import transaction
 from pyoxigraph import NamedNode
 
+from exchange.models.rdf import NamedGraph, Submission
 from exchange.named_graphs import shapes as shacl
 from exchange.named_graphs.uploads import Upload, received
 from exchange.triplestore.names import OWN
 from ingest import landing
 from ingest.fetchers.base import Fetched, Landed
 from ingest.models import Run, Source
-from ingest.models.rdf import NamedGraph, Submission
 from ingest.runs import queue
 from kgportal.errors import ConflictError, PortalError, did_you_mean
 from kgportal.models import Project, User

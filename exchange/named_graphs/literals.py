@@ -7,12 +7,12 @@ from io import BytesIO
 from django.db.models import Count
 from pyoxigraph import RdfFormat, parse
 
+from exchange.models.rdf import NamedGraph, Submission, TiedLiteral
 from exchange.triples.lines import terms_of
 from exchange.triples.translator import Translator
 from exchange.triplestore import submission_triples
-from ingest.models import Note, Record, Tally, Use
+from ingest.models import Note, SourceRow, TermCountChange, TermUse
 from ingest.models.graph import BLOCK_BITS
-from ingest.models.rdf import NamedGraph, Submission, TiedLiteral
 from ingest.runs.attempts import Attempt
 from ingest.runs.notes import NoteRow, save_notes
 from kgportal.db import bulk
@@ -67,12 +67,12 @@ class Staging:
         terms, run = self._terms(submission, places), self.attempt.run
         for subjects in bulk.batched(held, 2500):
             with self.attempt.writing():
-                ids = dict(zip(subjects, bulk.reserve_ids(Record, len(subjects)), strict=True))
+                ids = dict(zip(subjects, bulk.reserve_ids(SourceRow, len(subjects)), strict=True))
                 records = (
                     (id, run.source_id, run.pk, submission.pk, submission.name, rows[subject], False)
                     for subject, id in ids.items()
                 )
-                bulk.insert(Record, ("id", "source", "run", "digest", "file", "row", "flawed"), records)
+                bulk.insert(SourceRow, ("id", "source", "run", "digest", "file", "row", "flawed"), records)
                 uses = sorted(
                     {
                         (id >> BLOCK_BITS, terms[each], id)
@@ -81,18 +81,18 @@ class Staging:
                         if each in terms
                     }
                 )
-                bulk.insert(Use, ("block", "term", "record"), uses)
+                bulk.insert(TermUse, ("block", "term", "record"), uses)
             for _, term, record in uses:
                 self.uses[term] += 1
                 self.first_records.setdefault(term, record)
 
     def remove(self, submission: Submission) -> None:
-        records = Record.objects.filter(run=submission.tied_by_id, digest=submission.pk)
+        records = SourceRow.objects.filter(run=submission.tied_by_id, digest=submission.pk)
         for ids in bulk.batched(list(records.values_list("id", flat=True))):
-            uses = Use.objects.filter(block__in={id >> BLOCK_BITS for id in ids}, record__in=ids)
+            uses = TermUse.objects.filter(block__in={id >> BLOCK_BITS for id in ids}, record__in=ids)
             self.uses.subtract(dict(uses.values_list("term").annotate(Count("record"))))
             with self.attempt.writing():
-                Record.objects.filter(id__in=ids).update(withdrawn=self.attempt.run)
+                SourceRow.objects.filter(id__in=ids).update(withdrawn=self.attempt.run)
 
     def finish(self) -> None:
         run = self.attempt.run
@@ -100,7 +100,7 @@ class Staging:
             (run.pk, term, n, self.first_records.get(term)) for term, n in sorted(self.uses.items()) if n
         )
         with self.attempt.writing():
-            bulk.insert(Tally, ("run", "term", "change", "first_record"), tallies)
+            bulk.insert(TermCountChange, ("run", "term", "change", "first_record"), tallies)
         self.attempt.save(dropped=self.dropped)
 
     def _tied(self, submission: Submission) -> Iterator[tuple[int, bytes, Spelling]]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from exchange.models.rdf import NamedGraph, SparqlChange, SparqlState, Submission
 from exchange.named_graphs.literals import Staging
 from exchange.triples.translator import Translator
 from exchange.triplestore import concept_links, generation, submitted_graphs, sync
 from exchange.triplestore.store import StoreDownError, StoreError
 from ingest.models import Run
-from ingest.models.rdf import Due, NamedGraph, SparqlState, Submission
 from ingest.runs.attempts import Attempt, StoppedError
 from ingest.runs.cleanup import discard_unpublished
 from ingest.runs.publication import publish
@@ -55,7 +55,9 @@ def _carry_out(attempt: Attempt) -> None:
         base = sync.base_of(state)
         if changed := added or withdrawn:
             # Until the run is published, the store is ahead of the database. The row has that put right.
-            _, first_try = Due.objects.get_or_create(kind=Due.Kind.SUBMISSION, owner=changed.pk)
+            _, first_try = SparqlChange.objects.get_or_create(
+                kind=SparqlChange.Kind.SUBMISSION, owner=changed.pk
+            )
             if withdrawn:
                 submitted_graphs.unload(changed, base)
             else:
@@ -72,7 +74,9 @@ def _carry_out(attempt: Attempt) -> None:
             with attempt.ending():
                 Submission.objects.filter(pk__in=tied).update(ties=ties, tied_by=run)
                 NamedGraph.objects.filter(pk=graph.pk).update(size=size)
-                Due.objects.filter(kind=Due.Kind.SUBMISSION, owner=changed.pk if changed else 0).delete()
+                SparqlChange.objects.filter(
+                    kind=SparqlChange.Kind.SUBMISSION, owner=changed.pk if changed else 0
+                ).delete()
                 state.save(update_fields=["seal"])
                 yield
 

@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from exchange.models.rdf import NamedGraph, Submission
 from exchange.named_graphs import graphs
 from exchange.named_graphs.deletion import delete_graph
 from exchange.named_graphs.downloads import graph_download
@@ -17,7 +18,6 @@ from exchange.triples.translator import Translator
 from exchange.triplestore import lag
 from exchange.triplestore.names import concepts_graph
 from ingest.models import Run
-from ingest.models.rdf import NamedGraph, Submission
 from kgportal.accounts.roles import check_role, requires, user_of
 from kgportal.errors import PortalError
 from kgportal.formats.rdf.syntaxes import FORMATS

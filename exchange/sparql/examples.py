@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from pyoxigraph import NamedNode
 
+from exchange.models.rdf import NamedGraph
 from exchange.triples.translator import Translator
 from exchange.triplestore.names import PROV, SOURCES
-from ingest.models.rdf import NamedGraph
 from mappings.models import NAME, EdgeEntry, Field, NodeEntry
 
 EACH = 3

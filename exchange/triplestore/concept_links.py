@@ -6,10 +6,10 @@ literals to subjects itself, which is the only way to reach a blank node.
 
 from collections.abc import Collection
 
+from exchange.models.rdf import NamedGraph, TiedLiteral
 from exchange.triples.translator import Translator
 from exchange.triplestore import store, updates
 from exchange.triplestore.names import concepts_graph
-from ingest.models.rdf import NamedGraph, TiedLiteral
 
 
 def clear(graph: NamedGraph) -> None:

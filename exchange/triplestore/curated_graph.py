@@ -10,7 +10,7 @@ from exchange.triplestore.names import CURATED, IDENTITIES, PROV, SOURCES, sourc
 from exchange.triplestore.node_triples import Describer, Graphs
 from ingest.graph.edge_ends import MATCH, references
 from ingest.graph.part import Part
-from ingest.models import Edge, Record, Source, Statement, Use
+from ingest.models import Edge, Source, SourceRow, Statement, TermUse
 from ingest.models.graph import BLOCK_BITS
 from kgportal.db.bulk import batched
 from vocabularies.skos.data import RDF
@@ -27,7 +27,7 @@ def rebuild(describer: Describer) -> None:
         graphs = describer.everything(Part(some, describer.fusion), incoming=False)
         updates.change({graph: ((), lines) for graph, lines in graphs.items()})
     for source in describer.sources:
-        records = Record.objects.live().filter(source=source).values_list("id", flat=True)
+        records = SourceRow.objects.live().filter(source=source).values_list("id", flat=True)
         for many in batched(records.iterator(), 10 * NODES_PER_STEP):
             lines = [line for few in batched(many) for line in describer.records(few)]
             updates.change({source_graph(source.name): ((), lines)})
@@ -42,7 +42,9 @@ def follow(describer: Describer, spans: dict[Source, tuple[int, int]], ids: set[
     for source, (first, last) in spans.items():
         graph = source_graph(source.name)
         runs = list(source.runs.filter(pk__gt=first, pk__lte=last).values_list("id", flat=True))
-        changed = Record.objects.filter(Q(run__in=runs) | Q(withdrawn__in=runs)).values_list("id", flat=True)
+        changed = SourceRow.objects.filter(Q(run__in=runs) | Q(withdrawn__in=runs)).values_list(
+            "id", flat=True
+        )
         for records in batched(sorted(changed)):
             ids |= _nodes_of(describer, identities, records)
             held = _held(graph, map(describer.record_iri, records), "?n ?p ?o", "?n ?p ?o")
@@ -56,7 +58,7 @@ def relink(describer: Describer, terms: Collection[int], ids: Iterable[str] = ()
     """Catch up with the links of these nodes, and of those that hold these terms."""
     rdf, ids = describer.translator, set(ids)
     for some in batched(terms):
-        for records in batched(set(Use.objects.of(some).live().values_list("record", flat=True))):
+        for records in batched(set(TermUse.objects.of(some).live().values_list("record", flat=True))):
             stated = Statement.objects.filter(record__in=records).exclude(facts="[]")
             ids.update(stated.values_list("node", flat=True))
     linking = {rdf.properties[name] for name, each in rdf.schema.properties.items() if each.takes_concepts}

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from uuid import uuid4
 
+from exchange.models.rdf import SparqlState
 from exchange.triplestore import store
 from exchange.triplestore.names import OWN
 from ingest import turns
-from ingest.models.rdf import SparqlState
 
 
 @contextmanager

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from exchange.models.rdf import SparqlChange, SparqlState
 from exchange.triplestore import generation
 from exchange.triplestore.stamps import present_stamp
 from exchange.triplestore.store import StoreDownError
-from ingest.models.rdf import Due, SparqlState
 from kgportal.errors import PortalError
 
 PATIENCE = 4
@@ -48,7 +48,7 @@ def measure() -> Lag:
 def after_a_short_wait() -> int:
     """The lag in seconds, once the changes of the last moments are in."""
     if due := list(_changes().values_list("id", "created")[:1000]):
-        waited_for = Due.objects.filter(id__in=[id for id, _ in due])
+        waited_for = SparqlChange.objects.filter(id__in=[id for id, _ in due])
         while (timezone.now() - due[0][1]).total_seconds() < PATIENCE and waited_for.exists():
             time.sleep(0.1)
     return _seconds(SparqlState.get())
@@ -69,8 +69,8 @@ def _is_partial(state: SparqlState) -> bool:
     return bool(state.seal) and not generation.is_sealed(state)
 
 
-def _changes() -> QuerySet[Due]:
-    return Due.objects.exclude(kind=Due.Kind.SUBMISSION).order_by("id")
+def _changes() -> QuerySet[SparqlChange]:
+    return SparqlChange.objects.exclude(kind=SparqlChange.Kind.SUBMISSION).order_by("id")
 
 
 def _seconds(state: SparqlState) -> int:

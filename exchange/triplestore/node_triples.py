@@ -11,7 +11,7 @@ from exchange.triples.translator import LABEL, XSD, A, Translator
 from exchange.triplestore.names import CURATED, PROV, source_graph
 from ingest.graph.fusion import Fusion, Node
 from ingest.graph.part import Part
-from ingest.models import Record, Run, Source, Statement
+from ingest.models import Run, Source, SourceRow, Statement
 from kgportal.db.bulk import batched
 
 Graphs = dict[str, set[bytes]]
@@ -60,7 +60,7 @@ class Describer:
         """Where those of these records that are live came from."""
         triples: list[Triple] = []
         for id, run, file, row in (
-            Record.objects.live().filter(id__in=ids).values_list("id", "run", "file", "row")
+            SourceRow.objects.live().filter(id__in=ids).values_list("id", "run", "file", "row")
         ):
             record = self.record_iri(id)
             triples += (

@@ -5,9 +5,9 @@ from typing import Any
 
 from django.dispatch import receiver
 
+from exchange.models.rdf import SparqlChange
 from ingest.graph.signals import nodes_changed
 from ingest.models import Source
-from ingest.models.rdf import Due
 from ingest.signals import published
 from mappings.signals import links_changed
 from vocabularies.models import Vocabulary
@@ -18,20 +18,22 @@ from vocabularies.signals import concepts_changed
 def note_run(source: Source, **signal: Any) -> None:
     # A named graph's run writes to the store itself, but its literals may bring or take candidates.
     if not source.submitted or source.mapping.fields.exists():
-        Due.objects.create(kind=Due.Kind.RUN, owner=source.pk, keys=[source.published_id or 0])
+        SparqlChange.objects.create(
+            kind=SparqlChange.Kind.RUN, owner=source.pk, keys=[source.published_id or 0]
+        )
 
 
 @receiver(links_changed)
 def note_terms(terms: Collection[int], **signal: Any) -> None:
-    Due.objects.create(kind=Due.Kind.TERMS, keys=list(terms))
+    SparqlChange.objects.create(kind=SparqlChange.Kind.TERMS, keys=list(terms))
 
 
 @receiver(nodes_changed)
 def note_nodes(ids: Collection[str], **signal: Any) -> None:
-    Due.objects.create(kind=Due.Kind.NODES, keys=list(ids))
+    SparqlChange.objects.create(kind=SparqlChange.Kind.NODES, keys=list(ids))
 
 
 @receiver(concepts_changed)
 def note_concepts(vocabulary: Vocabulary, concepts: Collection[int] | None = None, **signal: Any) -> None:
     keys = None if concepts is None else list(concepts)
-    Due.objects.create(kind=Due.Kind.CONCEPTS, owner=vocabulary.pk, keys=keys)
+    SparqlChange.objects.create(kind=SparqlChange.Kind.CONCEPTS, owner=vocabulary.pk, keys=keys)

@@ -8,11 +8,11 @@ from urllib.parse import quote
 
 from pyoxigraph import Literal, NamedNode, Triple
 
+from exchange.models.rdf import Submission
 from exchange.triples.lines import END, is_ground, lines_of
 from exchange.triples.translator import LABEL, XSD, A
 from exchange.triplestore.names import PROV
 from ingest import landing
-from ingest.models.rdf import Submission
 from vocabularies.skos.data import DCT
 
 CHUNK = 1 << 20

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from io import BytesIO
 from itertools import chain
 
+from exchange.models.rdf import NamedGraph, Submission
 from exchange.triples.lines import terms_of
 from exchange.triplestore import concept_links, store, submission_triples, updates
-from ingest.models.rdf import NamedGraph, Submission
 
 _BLANK = "FILTER (isBlank(?s) || isBlank(?o) || isTRIPLE(?o))"
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.db.models import QuerySet
 
+from exchange.models.rdf import NamedGraph, SparqlChange, SparqlState, Submission
 from exchange.triples.iris import Iris
 from exchange.triples.lines import lines_of
 from exchange.triples.translator import Translator
@@ -25,14 +26,13 @@ from exchange.triplestore.node_triples import Describer
 from exchange.triplestore.stamps import Stamp, present_stamp, rules_changed
 from ingest.graph.index.upkeep import catch_up
 from ingest.models import Run, Source
-from ingest.models.rdf import Due, NamedGraph, SparqlState, Submission
 from kgportal.db.bulk import batched
 from kgportal.models import Project
 from kgportal.snapshots import snapshot
 from mappings.schema_cache import Schema
 from vocabularies.models import Vocabulary
 
-Kind = Due.Kind
+Kind = SparqlChange.Kind
 
 
 def prepare(state: SparqlState, *, afresh: bool = False) -> None:
@@ -41,7 +41,7 @@ def prepare(state: SparqlState, *, afresh: bool = False) -> None:
     if afresh or not generation.is_sealed(state) or state.reflects.get("base") != base:
         _start_again(state, base)
     # Before anything is loaded, since the IRI may have been registered again.
-    for deleted in Due.objects.filter(kind=Kind.GRAPH):
+    for deleted in SparqlChange.objects.filter(kind=Kind.GRAPH):
         updates.drop(concepts_graph(deleted.owner or 0))
         for iri in deleted.keys:
             updates.drop(iri)
@@ -51,7 +51,7 @@ def prepare(state: SparqlState, *, afresh: bool = False) -> None:
             submission, base_of(state)
         )
         concept_links.relink(submission.graph, Translator(Schema.read()))
-        Due.objects.filter(kind=Kind.SUBMISSION, owner=submission.pk).delete()
+        SparqlChange.objects.filter(kind=Kind.SUBMISSION, owner=submission.pk).delete()
 
 
 def base_of(state: SparqlState) -> str:
@@ -61,7 +61,9 @@ def base_of(state: SparqlState) -> str:
 
 def stray_submissions() -> QuerySet[Submission]:
     """Those whose run or withdrawal changed the store, and then failed or was cancelled."""
-    begun = Submission.objects.filter(pk__in=Due.objects.filter(kind=Kind.SUBMISSION).values("owner"))
+    begun = Submission.objects.filter(
+        pk__in=SparqlChange.objects.filter(kind=Kind.SUBMISSION).values("owner")
+    )
     return begun.exclude(run__status__in=Run.ACTIVE).exclude(withdrawal__status__in=Run.ACTIVE)
 
 
@@ -79,7 +81,7 @@ def update(state: SparqlState) -> None:
         state.reflects, state.error = stamp | {"base": state.reflects["base"]}, ""
         state.save(update_fields=["seal", "reflects", "error"])
         for some in batched(due):
-            Due.objects.filter(id__in=[each.pk for each in some]).delete()
+            SparqlChange.objects.filter(id__in=[each.pk for each in some]).delete()
 
 
 def _start_again(state: SparqlState, base: str) -> None:
@@ -87,19 +89,19 @@ def _start_again(state: SparqlState, base: str) -> None:
     state.seal, state.reflects = "", {"base": base, "emptied": emptied}
     state.save(update_fields=["seal", "reflects"])
     store.clear()
-    Due.objects.filter(kind=Kind.SUBMISSION).delete()
+    SparqlChange.objects.filter(kind=Kind.SUBMISSION).delete()
     for submission in Submission.objects.standing().select_related("graph").order_by("id"):
         submitted_graphs.load(submission, base_of(state))
     with generation.sealing(state):
         state.save(update_fields=["seal"])
 
 
-def _update(state: SparqlState) -> tuple[Stamp, list[Due]] | None:
+def _update(state: SparqlState) -> tuple[Stamp, list[SparqlChange]] | None:
     """None if the curated graph has to be rebuilt, and `state` does not say so yet."""
     old = state.reflects
     with snapshot():
         new, describer = present_stamp(), Describer()
-        due = list(Due.objects.exclude(kind__in=[Kind.SUBMISSION, Kind.GRAPH]))
+        due = list(SparqlChange.objects.exclude(kind__in=[Kind.SUBMISSION, Kind.GRAPH]))
         spans = None if rules_changed(old, new) else _spans(old, describer.sources, due)
         if spans is None and "rules" in old:
             return None
@@ -126,7 +128,9 @@ def _update(state: SparqlState) -> tuple[Stamp, list[Due]] | None:
     return new, due
 
 
-def _spans(old: Stamp, sources: list[Source], due: list[Due]) -> dict[Source, tuple[int, int]] | None:
+def _spans(
+    old: Stamp, sources: list[Source], due: list[SparqlChange]
+) -> dict[Source, tuple[int, int]] | None:
     """For each source that has moved, the first and last run that it has stood at. None if that won't do."""
     if sources and not old["runs"]:
         return None  # Building is quicker than comparing with nothing.
@@ -143,7 +147,7 @@ def _spans(old: Stamp, sources: list[Source], due: list[Due]) -> dict[Source, tu
     return spans
 
 
-def _update_vocabularies(old: Stamp, new: Stamp, due: list[Due]) -> None:
+def _update_vocabularies(old: Stamp, new: Stamp, due: list[SparqlChange]) -> None:
     before = old.get("vocabularies", {})
     for code in {each[0] for each in before.values()} - {each[0] for each in new["vocabularies"].values()}:
         updates.drop(vocabulary_graph(code))
@@ -156,5 +160,5 @@ def _update_vocabularies(old: Stamp, new: Stamp, due: list[Due]) -> None:
             schemes.follow(vocabulary, _keys(own, Kind.CONCEPTS))
 
 
-def _keys(due: Iterable[Due], kind: str) -> set:
+def _keys(due: Iterable[SparqlChange], kind: str) -> set:
     return {key for each in due if each.kind == kind for key in each.keys or ()}

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from exchange.models.rdf import NamedGraph, SparqlChange, SparqlState
 from exchange.named_graphs import graphs
 from exchange.named_graphs.literals import ties_of
 from exchange.triples.translator import Translator
@@ -13,7 +14,6 @@ from exchange.triplestore import generation, sync
 from exchange.triplestore.stamps import present_stamp
 from exchange.triplestore.store import StoreDownError
 from ingest.models import Run
-from ingest.models.rdf import Due, NamedGraph, SparqlState
 from ingest.runs import queue
 from ingest.turns import BusyError, give_up
 from kgportal.errors import PortalError
@@ -32,7 +32,10 @@ def keep_up() -> None:
         _resume_runs()
         if state.error and state.failed and state.failed > timezone.now() - RETRY_AFTER:
             return
-        due = Due.objects.exclude(kind=Due.Kind.SUBMISSION).exists() or sync.stray_submissions().exists()
+        due = (
+            SparqlChange.objects.exclude(kind=SparqlChange.Kind.SUBMISSION).exists()
+            or sync.stray_submissions().exists()
+        )
         if due or not sealed or state.error or state.reflects != present_stamp():
             with generation.turn(give_up) as state:
                 _update(state)

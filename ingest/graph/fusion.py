@@ -16,7 +16,7 @@ from django.db.models.functions import Collate
 
 from ingest.graph.external_sort import sorted_on_disk
 from ingest.graph.overrides import Correction, Rulings
-from ingest.models import EdgeRuling, MergeRuling, Source, Statement
+from ingest.models import EdgeOverride, MergeOverride, Source, Statement
 from mappings.models import NAME, EdgeEntry, Field, NodeEntry, Property
 from mappings.schema_cache import Schema
 
@@ -117,12 +117,12 @@ class Fusion:
     @cached_property
     def merge_rulings(self) -> dict[tuple[str, str, str], bool]:
         """By type, property and value: whether a curator lets it merge."""
-        rows = MergeRuling.objects.values_list("type", "property", "value", "merges")
+        rows = MergeOverride.objects.values_list("type", "property", "value", "merges")
         return {row[:3]: row[3] for row in rows}
 
     @cached_property
-    def edge_rulings(self) -> list[EdgeRuling]:
-        return list(EdgeRuling.objects.all())
+    def edge_rulings(self) -> list[EdgeOverride]:
+        return list(EdgeOverride.objects.all())
 
     def nodes(self, statements: QuerySet[Statement], merges: Merges = NO_MERGES) -> Iterator[Node]:
         """The nodes that these statements make, in the order of their ids, without the hidden ones."""

@@ -15,7 +15,7 @@ from ingest.graph.external_sort import sorted_on_disk
 from ingest.graph.fusion import Fusion, Merges
 from ingest.graph.shared_values import Census, MergeValue, Shared, State, abridged, without_prefix
 from ingest.models import Statement
-from ingest.models.search import Bond
+from ingest.models.search import MergeKey
 from kgportal.db.bulk import batched
 
 Bonds = Iterable[tuple[Hashable, str]]
@@ -91,10 +91,10 @@ def merges_around(fusion: Fusion, ids: Iterable[str]) -> Merges:
     while due:
         reached = {other for id in due for other in same.get(id, ())}
         for some in batched(due - fusion.rulings.apart if by_value else ()):
-            new = set(Bond.objects.filter(node__in=some, joins=True).values_list("key", flat=True)) - keys
+            new = set(MergeKey.objects.filter(node__in=some, joins=True).values_list("key", flat=True)) - keys
             keys |= new
             for few in batched(new):
-                found = list(Bond.objects.filter(key__in=few).values_list("key", "node"))
+                found = list(MergeKey.objects.filter(key__in=few).values_list("key", "node"))
                 bonds.update(found)
                 reached.update(id for _, id in found if id not in fusion.rulings.apart)
         due = reached - seen

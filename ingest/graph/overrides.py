@@ -15,9 +15,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from ingest.models.curation import Ruling
+from ingest.models.overrides import NodeOverride
 
-Aspect = Ruling.Aspect
+Aspect = NodeOverride.Aspect
 Correction = dict[str, Any]
 
 
@@ -29,7 +29,7 @@ class Rulings:
         self.same: dict[str, set[str]] = {}
         """The same, in both directions."""
         flags: dict[str, set[str]] = defaultdict(set)
-        for aspect, node, property, state in Ruling.objects.values_list(
+        for aspect, node, property, state in NodeOverride.objects.values_list(
             "aspect", "node", "property", "state"
         ):
             if aspect == Aspect.VALUE:

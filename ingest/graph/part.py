@@ -17,7 +17,7 @@ from ingest.graph.index.stamps import has_present_stamp, is_current
 from ingest.graph.merges import all_merges, merge_rules, merges_around
 from ingest.graph.whole import FusedEdge, Picks, fuse_edges, picks_of
 from ingest.models import Edge, Statement
-from ingest.models.search import Listing
+from ingest.models.search import SearchEntry
 from kgportal.db.bulk import batched, each_of
 from mappings.models import EdgeEntry, Link, NodeType
 
@@ -128,7 +128,7 @@ class Part:
 
     def _candidates(self, marks: set[str]) -> Iterator[Node]:
         found = {id for some in batched(marks, 200) for id in fulltext.find(fulltext.Query([some]))}
-        listings = Listing.objects.values_list("node", flat=True)
+        listings = SearchEntry.objects.values_list("node", flat=True)
         if ids := [node for some in batched(found) for node in listings.filter(id__in=some)]:
             yield from Part(ids, self.fusion).nodes()
 

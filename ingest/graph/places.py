@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from django.db.models.functions import Coalesce
 
-from ingest.models import Placement, Record, Run
+from ingest.models import Placement, Run, SourceRow
 from ingest.models.graph import BLOCK_BITS
 from kgportal.db.bulk import batched
 
@@ -51,7 +51,7 @@ def places_in(run: Run, records: Iterable[int]) -> dict[int, tuple[str, int]]:
     """The file and row of each of these records in what a run read."""
     ids = set(records)
     locator = Locator(_placements([run.same_as_id or run.pk], ids))
-    rows = Record.objects.values_list("id", "file", "row")
+    rows = SourceRow.objects.values_list("id", "file", "row")
     return {row[0]: locator.locate(*row) for some in batched(ids) for row in rows.filter(id__in=some)}
 
 
@@ -74,7 +74,7 @@ def first_places(run: Run, groups: list[set[int]]) -> list[tuple[int, str, int]]
 def places(records: Iterable[int]) -> dict[int, Place]:
     """Where each of these records is in the files that its source's published run read."""
     reading = Coalesce("source__published__same_as", "source__published")
-    columns = Record.objects.values_list("id", reading, "source__name", "run", "file", "row")
+    columns = SourceRow.objects.values_list("id", reading, "source__name", "run", "file", "row")
     rows = [row for some in batched(set(records)) for row in columns.filter(id__in=some)]
     runs = {row[1] for row in rows}
     placements = _placements(runs, (row[0] for row in rows))

@@ -18,7 +18,7 @@ from ingest.graph.edge_ends import Finder, references, referring
 from ingest.graph.external_sort import sorted_on_disk
 from ingest.graph.fusion import Fusion, Merges, Node, Values, by_code_point
 from ingest.graph.merges import all_merges
-from ingest.models import Edge, EdgeRuling, Statement
+from ingest.models import Edge, EdgeOverride, Statement
 from mappings.models import Link, Relation
 
 EdgeRow = tuple[str, str, str, str, str]
@@ -33,11 +33,11 @@ class FusedEdge(NamedTuple):
     key: str = ""
 
 
-Picks = dict[tuple[str, str, str, str], dict[str, EdgeRuling]]
+Picks = dict[tuple[str, str, str, str], dict[str, EdgeOverride]]
 """By an edge's start, end, relation and key, and then by property."""
 
 
-def picks_of(fusion: Fusion, rulings: Iterable[EdgeRuling], merges: Merges) -> Picks:
+def picks_of(fusion: Fusion, rulings: Iterable[EdgeOverride], merges: Merges) -> Picks:
     """Picks follow their edges through merges. Where two then meet, that on the lowest ids holds."""
     picks: Picks = {}
     for ruling in sorted(rulings, key=attrgetter("start", "end")):
@@ -63,7 +63,7 @@ def fuse_edges(fusion: Fusion, ordered: Iterable[EdgeRow], picks: Picks) -> Iter
         yield FusedEdge(start, end, relations[relation], values, key)
 
 
-def _apply(picks: dict[str, EdgeRuling], values: Values) -> None:
+def _apply(picks: dict[str, EdgeOverride], values: Values) -> None:
     """A pick ends a conflict for as long as some row states the picked value."""
     for name, pick in picks.items():
         if name in values.outvoted and pick.value in (*values.shown.get(name, ()), *values.outvoted[name]):

@@ -1,59 +1,43 @@
 from ingest.models.chunks import Chunk
-from ingest.models.curation import EdgeRuling, MergeRuling, Ruling
-from ingest.models.exports import Export, PipelineRun, Step
-from ingest.models.graph import Edge, Record, Statement, Use
-from ingest.models.logs import FileProfile, LogEntry, Note, Placement, Revision, Tally
-from ingest.models.notices import Notice, Subscription
-from ingest.models.pushes import Delivery, Line, Posting, SharedKeyword, Target, Transfer
-from ingest.models.rdf import CachedContext, Due, NamedGraph, SparqlState, Submission, TiedLiteral
-from ingest.models.runs import Bronze, Measurement, Run
-from ingest.models.search import Bond, Conflict, IndexState, Listing, Lookalike, SharedValue, Stale
-from ingest.models.sources import Draft, Source
+from ingest.models.graph import Edge, SourceRow, Statement, TermUse
+from ingest.models.logs import FileProfile, LogEntry, Note, Placement, Revision, TermCountChange
+from ingest.models.overrides import EdgeOverride, MergeOverride, NodeOverride
+from ingest.models.runs import Run
+from ingest.models.search import (
+    Conflict,
+    DuplicateGroup,
+    IndexState,
+    MergeKey,
+    SearchEntry,
+    SharedValue,
+    StaleNode,
+)
+from ingest.models.sources import Source
 from ingest.models.turns import Turn
 
 __all__ = [
-    "Bond",
-    "Bronze",
-    "CachedContext",
     "Chunk",
     "Conflict",
-    "Delivery",
-    "Draft",
-    "Due",
+    "DuplicateGroup",
     "Edge",
-    "EdgeRuling",
-    "Export",
+    "EdgeOverride",
     "FileProfile",
     "IndexState",
-    "Line",
-    "Listing",
     "LogEntry",
-    "Lookalike",
-    "Measurement",
-    "MergeRuling",
-    "NamedGraph",
+    "MergeKey",
+    "MergeOverride",
+    "NodeOverride",
     "Note",
-    "Notice",
-    "PipelineRun",
     "Placement",
-    "Posting",
-    "Record",
     "Revision",
-    "Ruling",
     "Run",
-    "SharedKeyword",
+    "SearchEntry",
     "SharedValue",
     "Source",
-    "SparqlState",
-    "Stale",
+    "SourceRow",
+    "StaleNode",
     "Statement",
-    "Step",
-    "Submission",
-    "Subscription",
-    "Tally",
-    "Target",
-    "TiedLiteral",
-    "Transfer",
+    "TermCountChange",
+    "TermUse",
     "Turn",
-    "Use",
 ]

@@ -54,11 +54,11 @@ class Shown(models.QuerySet[M]):
         return Q(**{f"{self.via}run__lte": run}) & standing
 
 
-class RecordQuerySet(Shown["Record"]):
+class SourceRowQuerySet(Shown["SourceRow"]):
     via = ""
 
 
-class Record(models.Model):
+class SourceRow(models.Model):
     """A row of a source, as the run that first met this content found it."""
 
     source = models.ForeignKey(Source, models.DO_NOTHING, **UNCHECKED)
@@ -69,9 +69,10 @@ class Record(models.Model):
     row = models.PositiveIntegerField()
     flawed = models.BooleanField(help_text="It lost something, so each run maps it again to report that.")
 
-    objects = RecordQuerySet.as_manager()
+    objects = SourceRowQuerySet.as_manager()
 
     class Meta:
+        db_table = "ingest_record"
         indexes = [
             models.Index(fields=["run"], name="record_by_run"),
             models.Index(
@@ -103,7 +104,7 @@ class StatementQuerySet(Shown["Statement"]):
 class Statement(models.Model):
     """What one record says of one node."""
 
-    record = models.ForeignKey(Record, models.DO_NOTHING, db_constraint=False, related_name="statements")
+    record = models.ForeignKey(SourceRow, models.DO_NOTHING, db_constraint=False, related_name="statements")
     block = models.IntegerField()
     entry = models.ForeignKey(NodeEntry, models.DO_NOTHING, **UNCHECKED)
     node = models.TextField()
@@ -129,7 +130,7 @@ class EdgeQuerySet(Shown["Edge"]):
 class Edge(models.Model):
     """An edge as one record states it. Whether its ends exist is found out when the graph is read."""
 
-    record = models.ForeignKey(Record, models.DO_NOTHING, **UNCHECKED)
+    record = models.ForeignKey(SourceRow, models.DO_NOTHING, **UNCHECKED)
     block = models.IntegerField()
     entry = models.ForeignKey(EdgeEntry, models.DO_NOTHING, **UNCHECKED)
     start = models.TextField(help_text="A node's id or, if the entry finds this end by `match`, JSON.")
@@ -151,20 +152,23 @@ class Edge(models.Model):
         return f"{self.start} → {self.end}"
 
 
-class UseQuerySet(Shown["Use"]):
+class UseQuerySet(Shown["TermUse"]):
     def of(self, terms: "Collection[int] | models.QuerySet[Any, Any]") -> Self:
         return self.filter(block__in=every_block(), term__in=terms)
 
 
-class Use(models.Model):
+class TermUse(models.Model):
     """That a record holds a term: the way back from concepts to records."""
 
     pk = models.CompositePrimaryKey("block", "term", "record")
     block = models.IntegerField()
     term = models.ForeignKey(Term, models.DO_NOTHING, **UNCHECKED)
-    record = models.ForeignKey(Record, models.DO_NOTHING, **UNCHECKED)
+    record = models.ForeignKey(SourceRow, models.DO_NOTHING, **UNCHECKED)
 
     objects = UseQuerySet.as_manager()
+
+    class Meta:
+        db_table = "ingest_use"
 
     def __str__(self) -> str:
         return f"Term {self.term_id} in record {self.record_id}"

@@ -97,7 +97,7 @@ class LogEntry(models.Model):
         return f"{self.file}:{self.row}"
 
 
-class Tally(models.Model):
+class TermCountChange(models.Model):
     """How a run changes the uses of a term. Publishing adds it, and a rollback takes it off."""
 
     pk = models.CompositePrimaryKey("run", "term")
@@ -105,6 +105,9 @@ class Tally(models.Model):
     term = models.ForeignKey(Term, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
     change = models.IntegerField()
     first_record = models.BigIntegerField(null=True, help_text="The first of the run's records to hold it.")
+
+    class Meta:
+        db_table = "ingest_tally"
 
     def __str__(self) -> str:
         return f"{self.change:+}"

@@ -158,32 +158,3 @@ class Run(models.Model):
         if self.landing is None:
             return None
         return Fetched(**{**self.landing, "files": [Landed(**file) for file in self.landing["files"]]})
-
-
-class Bronze(models.Model):
-    """The cleaned table of a run's files. It is made when somebody first wants it."""
-
-    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
-    asked = models.DateTimeField(default=timezone.now)
-    file = models.TextField(blank=True, help_text="Its Parquet file in the portal's storage, once made.")
-    error = models.TextField(blank=True)
-    rows = models.PositiveIntegerField(default=0)
-    filtered = models.PositiveIntegerField(default=0, help_text="Records that gave nothing.")
-    duplicates = models.PositiveIntegerField(default=0)
-
-    def __str__(self) -> str:
-        return f"Cleaned table of run {self.run_id}"
-
-
-class Measurement(models.Model):
-    """The coverage and the backlog at a moment when they had changed."""
-
-    time = models.DateTimeField(default=timezone.now)
-    backlog = models.PositiveIntegerField(help_text="Candidates in use, and values that link to nothing.")
-    coverage = models.JSONField(help_text="Matched values and all values, by the id of their source.")
-
-    class Meta:
-        ordering = ["id"]
-
-    def __str__(self) -> str:
-        return self.time.isoformat(timespec="seconds")

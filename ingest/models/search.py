@@ -21,19 +21,20 @@ class IndexState(models.Model):
         return cls.objects.filter(pk=1).first() or cls(pk=1)
 
 
-class Stale(models.Model):
+class StaleNode(models.Model):
     """A node to index again. The same id can wait more than once."""
 
     node = models.TextField()
 
     class Meta:
+        db_table = "ingest_stale"
         indexes = [models.Index(fields=["node"], name="stale_by_node")]
 
     def __str__(self) -> str:
         return self.node
 
 
-class Bond(models.Model):
+class MergeKey(models.Model):
     """That an id shares a `merge_on` value with another."""
 
     node = models.TextField()
@@ -41,6 +42,7 @@ class Bond(models.Model):
     joins = models.BooleanField(default=True, db_default=True, help_text="Whether the value merges its ids.")
 
     class Meta:
+        db_table = "ingest_bond"
         indexes = [
             models.Index(fields=["node"], name="bond_by_node"),
             models.Index(fields=["key"], name="bond_by_key"),
@@ -77,7 +79,7 @@ class SharedValue(models.Model):
         return f"{self.property}: {self.value}"
 
 
-class Listing(models.Model):
+class SearchEntry(models.Model):
     """A fused node, as lists show it and search finds it.
 
     Its migration adds the full-text index over `words` and `marks`. On SQLite that hangs on triggers, which a
@@ -95,6 +97,7 @@ class Listing(models.Model):
     words = models.TextField()
 
     class Meta:
+        db_table = "ingest_listing"
         constraints = [models.UniqueConstraint(fields=["node"], name="one_listing")]
         indexes = [
             models.Index(fields=["order", "id"], condition=models.Q(hidden=False), name="listing_by_name"),
@@ -126,13 +129,14 @@ class Conflict(models.Model):
         return f"{self.node}: {self.property or 'type'}"
 
 
-class Lookalike(models.Model):
+class DuplicateGroup(models.Model):
     """Nodes that are named alike, and that no curator has told apart."""
 
     likeness = models.BigIntegerField(primary_key=True)
     size = models.PositiveIntegerField()
 
     class Meta:
+        db_table = "ingest_lookalike"
         ordering = ["size", "likeness"]
         indexes = [models.Index(fields=["size", "likeness"], name="lookalike_in_order")]
 

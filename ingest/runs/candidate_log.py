@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponseBase
 
 from ingest.graph.places import file_ranks, first_places
-from ingest.models import LogEntry, Run, Use
+from ingest.models import LogEntry, Run, TermUse
 from kgportal.db.bulk import batched
 from kgportal.web.downloads import csv_download, csv_text, download
 from mappings.models import Link
@@ -118,6 +118,6 @@ def log_file(run: Run, *, afresh: bool = False) -> str:
 def _holders(run: Run, terms: set[int]) -> dict[int, set[int]]:
     holders = defaultdict(set)
     for some in batched(terms):
-        for term, record in Use.objects.of(some).after(run).values_list("term", "record"):
+        for term, record in TermUse.objects.of(some).after(run).values_list("term", "record"):
             holders[term].add(record)
     return holders

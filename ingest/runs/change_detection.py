@@ -9,7 +9,7 @@ import pandas as pd
 
 from ingest.graph.places import places_in
 from ingest.mapper.series import Mask
-from ingest.models import Record, Run
+from ingest.models import Run, SourceRow
 from ingest.models.graph import BLOCK_BITS
 from ingest.readers.base import Batch, Positions
 from ingest.runs.recipe import Recipe
@@ -22,7 +22,7 @@ class KnownRecords:
 
     def __init__(self, previous: Run | None, recipe: Recipe, *, by_file: bool) -> None:
         self._previous = previous
-        stored = Record.objects.after(previous) if previous else Record.objects.none()
+        stored = SourceRow.objects.after(previous) if previous else SourceRow.objects.none()
         rows = np.fromiter(stored.values_list(*_STORED.names or ()).iterator(10_000), _STORED)
         rows = rows[np.lexsort((rows["id"], rows["digest"]))]
         self._digests, self._ids, self._flawed = (rows[name].copy() for name in ("digest", "id", "flawed"))

@@ -14,7 +14,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from ingest.graph.links import record_url
 from ingest.graph.places import places_in
-from ingest.models import Edge, Record, Run, Statement
+from ingest.models import Edge, Run, SourceRow, Statement
 from ingest.models.graph import BLOCK_BITS, Fact, parse_facts
 from ingest.models.logs import Revision
 from kgportal.db import bulk
@@ -58,11 +58,11 @@ def pair(run: Run) -> None:
     rows = []
     if run.records_added and run.records_withdrawn:
         gone = defaultdict(list)
-        for record, node in _first_nodes(Record.objects.filter(withdrawn=run)):
+        for record, node in _first_nodes(SourceRow.objects.filter(withdrawn=run)):
             gone[node].append(record)
         for records in gone.values():
             records.reverse()
-        added = _first_nodes(Record.objects.filter(run=run))
+        added = _first_nodes(SourceRow.objects.filter(run=run))
         rows = [(run.pk, gone[node].pop(), record) for record, node in added if gone.get(node)]
     with transaction.atomic():
         if Run.objects.filter(pk=run.pk, records_changed=None).update(records_changed=len(rows)):
@@ -84,9 +84,11 @@ def changes(run: Run, kind: str, start: int, stop: int) -> list[Change]:
     if kind == "changed":
         pairs = list(run.revisions.order_by("after").values_list("before", "after")[start:stop])
     elif kind == "added":
-        pairs = [(0, id) for id in _unpaired(run, Record.objects.filter(run=run), "after")[start:stop]]
+        pairs = [(0, id) for id in _unpaired(run, SourceRow.objects.filter(run=run), "after")[start:stop]]
     else:
-        pairs = [(id, 0) for id in _unpaired(run, Record.objects.filter(withdrawn=run), "before")[start:stop]]
+        pairs = [
+            (id, 0) for id in _unpaired(run, SourceRow.objects.filter(withdrawn=run), "before")[start:stop]
+        ]
     places = places_in(run, (after for _, after in pairs if after))
     if run.previous:
         places |= places_in(run.previous, (before for before, _ in pairs if before))
@@ -95,7 +97,7 @@ def changes(run: Run, kind: str, start: int, stop: int) -> list[Change]:
     return [_change(contents.get(before, nothing), contents.get(after, nothing)) for before, after in pairs]
 
 
-def _first_nodes(records: QuerySet[Record]) -> Iterator[tuple[int, str]]:
+def _first_nodes(records: QuerySet[SourceRow]) -> Iterator[tuple[int, str]]:
     stated = Statement.objects.filter(record__in=records).order_by("record_id", "id")
     last = None
     for record, node in stated.values_list("record", "node").iterator(20_000):
@@ -104,7 +106,7 @@ def _first_nodes(records: QuerySet[Record]) -> Iterator[tuple[int, str]]:
         last = record
 
 
-def _unpaired(run: Run, records: QuerySet[Record], side: str) -> Sequence[int]:
+def _unpaired(run: Run, records: QuerySet[SourceRow], side: str) -> Sequence[int]:
     if run.records_changed:
         records = records.exclude(Exists(run.revisions.filter(**{side: OuterRef("pk")})))
     return records.order_by("id").values_list("id", flat=True)  # type: ignore[return-value]

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from django.utils import timezone
 
 from ingest.liveness import is_silent
-from ingest.models import Record, Run
+from ingest.models import Run, SourceRow
 from ingest.models.chunks import Chunk
 from ingest.runs import queue
 from ingest.runs.attempts import Attempt, this_worker
@@ -43,7 +43,7 @@ def take(attempt: Attempt, number: int, records: int) -> Sequence[int] | None:
     with attempt.writing(lock=True):
         holder = {"worker": this_worker(), "heartbeat": timezone.now()}
         _, new = Chunk.objects.get_or_create(run=attempt.run, number=number, defaults=holder)
-        return bulk.reserve_ids(Record, records) if new else None
+        return bulk.reserve_ids(SourceRow, records) if new else None
 
 
 def hand_in(attempt: Attempt, number: int, totals: Totals) -> None:

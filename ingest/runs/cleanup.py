@@ -3,7 +3,7 @@ from contextlib import AbstractContextManager
 
 from django.db.models import QuerySet
 
-from ingest.models import Edge, Placement, Record, Statement, Tally, Use
+from ingest.models import Edge, Placement, SourceRow, Statement, TermCountChange, TermUse
 from ingest.models.chunks import Chunk
 from ingest.models.graph import BLOCK_BITS
 from ingest.runs.attempts import Attempt
@@ -14,23 +14,25 @@ def discard_unpublished(attempt: Attempt) -> None:
     """Clear what failed, cancelled and rolled-back runs staged, which publishing a later run would show."""
     run = attempt.run
     unpublished = run.source.runs.filter(pk__gt=run.previous_id or 0, pk__lte=run.pk)
-    purge(Record.objects.filter(run__in=unpublished), attempt.writing)
-    for ids in batched(list(Record.objects.filter(withdrawn__in=unpublished).values_list("id", flat=True))):
+    purge(SourceRow.objects.filter(run__in=unpublished), attempt.writing)
+    for ids in batched(
+        list(SourceRow.objects.filter(withdrawn__in=unpublished).values_list("id", flat=True))
+    ):
         with attempt.writing():
-            Record.objects.filter(id__in=ids).update(withdrawn=None)
+            SourceRow.objects.filter(id__in=ids).update(withdrawn=None)
     with attempt.writing():
-        Tally.objects.filter(run__in=unpublished).delete()
+        TermCountChange.objects.filter(run__in=unpublished).delete()
         Placement.objects.filter(run__in=unpublished).delete()
         Chunk.objects.filter(run__source=run.source_id).delete()
         run.notes.all().delete()
 
 
-def purge(records: QuerySet[Record], transaction: Callable[[], AbstractContextManager[object]]) -> None:
+def purge(records: QuerySet[SourceRow], transaction: Callable[[], AbstractContextManager[object]]) -> None:
     """Delete records that do not show, with all that they state, in short transactions."""
     for ids in batched(list(records.order_by("id").values_list("id", flat=True))):
         blocks = {id >> BLOCK_BITS for id in ids}
         with transaction():
             Statement.objects.filter(record__in=ids).delete()
             Edge.objects.filter(block__in=blocks, record__in=ids).delete()
-            Use.objects.filter(block__in=blocks, record__in=ids).delete()
-            Record.objects.filter(id__in=ids).delete()
+            TermUse.objects.filter(block__in=blocks, record__in=ids).delete()
+            SourceRow.objects.filter(id__in=ids).delete()

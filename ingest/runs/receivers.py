@@ -7,9 +7,9 @@ from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
 from ingest.models import Run, Source
-from ingest.models.runs import Bronze
 from ingest.signals import published, run_ended
 from kgportal.backups import restored
+from projects.models.bronze import Bronze
 
 
 @receiver(run_ended)

@@ -4,7 +4,7 @@ from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from ingest.graph.places import first_places
-from ingest.models import Note, Run, Use
+from ingest.models import Note, Run, TermUse
 from ingest.runs.attempts import Attempt
 from ingest.runs.notes import NoteRow, save_notes
 from kgportal.db.bulk import IN_SIZE, analyse, batched
@@ -49,7 +49,7 @@ def _require_matches(attempt: Attempt, unmatched: QuerySet[Term]) -> None:
     if not terms:
         return
     holders = (
-        Use.objects.of([term.pk]).after(attempt.run).values_list("record", flat=True) for term in terms
+        TermUse.objects.of([term.pk]).after(attempt.run).values_list("record", flat=True) for term in terms
     )
     firsts = first_places(attempt.run, list(map(set, holders)))
     reason = "It matches nothing, and the field says `unmatched: fail`."

@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from ingest import landing
 from ingest.models import Run, Source
-from ingest.models.runs import Bronze
-from ingest.models.sources import Draft
+from projects.models.bronze import Bronze
+from projects.models.drafts import Draft
 
 
 def prune() -> int:

@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from ingest.models import Record, Run, Source
+from ingest.models import Run, Source, SourceRow
 from ingest.runs.cleanup import purge
 from ingest.runs.publication import roll_back
 from kgportal.db.bulk import batched
@@ -26,4 +26,4 @@ def delete(user: User | None, source: Source) -> None:
         mapping.delete()
     # A record without a source never shows, so these can go in short transactions.
     for some in batched(runs):
-        purge(Record.objects.filter(run__in=some), transaction.atomic)
+        purge(SourceRow.objects.filter(run__in=some), transaction.atomic)

@@ -15,7 +15,7 @@ from ingest.mapper.presence import Presence
 from ingest.mapper.scope import BatchColumns
 from ingest.mapper.survey import notation_digests, with_survey
 from ingest.mapper.values import CONCEPT, ID, Settings
-from ingest.models import Edge, Note, Placement, Record, Statement, Use
+from ingest.models import Edge, Note, Placement, SourceRow, Statement, TermUse
 from ingest.models.graph import LONGEST_ID
 from ingest.readers.base import BadRecord, Batch, BrokenFile, InputFile, Reading, Remark, SkippedFile
 from ingest.readers.files import read
@@ -180,7 +180,7 @@ class _Staging:
         added = self.totals.counts["records_added"]
         # Others read these tables meanwhile, and a plan made for small ones would read all of the new rows.
         if added >= self.analyse_at:
-            bulk.analyse(Record, Statement, Edge, Use)
+            bulk.analyse(SourceRow, Statement, Edge, TermUse)
             self.analyse_at = added * 4
         if self.attempt.shared and added >= settings.KGPORTAL_SHARE_FROM and self.own_chunks is None:
             self.own_chunks = set()
@@ -191,7 +191,7 @@ class _Staging:
 
     def _reserve(self, count: int) -> Sequence[int] | None:
         if self.own_chunks is None:
-            return bulk.reserve_ids(Record, count)
+            return bulk.reserve_ids(SourceRow, count)
         if (ids := chunks.take(self.attempt, self.batches, count)) is not None:
             self.own_chunks.add(self.batches)
         return ids

@@ -6,7 +6,7 @@ from collections.abc import Set
 from django.db.models import F, Max, Min
 
 from ingest.graph.disagreements import Comparison
-from ingest.models import Edge, Note, Record, Run, Statement, Tally, Use
+from ingest.models import Edge, Note, Run, SourceRow, Statement, TermCountChange, TermUse
 from ingest.models.graph import BLOCK_BITS, parse_facts
 from ingest.runs.attempts import Attempt
 from ingest.runs.fill import FillCounter, fill_of
@@ -27,9 +27,9 @@ def settle(attempt: Attempt, totals: Totals, gone: list[int]) -> None:
     rows = ((attempt.run.pk, term, n, first.get(term)) for term, n in sorted(totals.uses.items()) if n)
     for some in bulk.batched(rows, 50_000):
         with attempt.writing():
-            bulk.insert(Tally, ("run", "term", "change", "first_record"), some)
+            bulk.insert(TermCountChange, ("run", "term", "change", "first_record"), some)
     if totals.counts["records_added"] >= MANY_RECORDS:
-        bulk.analyse(Record, Statement, Edge, Use, Term, Tally)
+        bulk.analyse(SourceRow, Statement, Edge, TermUse, Term, TermCountChange)
     comparison = Comparison(attempt.run)
     found = [*(comparison.of_nodes() if _may_disagree(attempt.run, totals) else ()), *comparison.of_edges()]
     save_notes(attempt, [NoteRow(Note.Kind.WARNING, *each) for each in found])
@@ -60,7 +60,7 @@ def _withdraw(attempt: Attempt, totals: Totals, gone: list[int]) -> set[str]:
         lost.add_edges(Edge.objects.filter(block__in={id >> BLOCK_BITS for id in ids}, record__in=ids))
         totals.uses.subtract(term for _, term in held)
         with attempt.writing():
-            Record.objects.filter(id__in=ids).update(withdrawn=attempt.run)
+            SourceRow.objects.filter(id__in=ids).update(withdrawn=attempt.run)
     fill = (fill_of(previous) if previous else Counter()) + totals.fill - lost.counts()
     attempt.save(records_withdrawn=len(gone), fill=dict(fill))
     return nodes
@@ -77,8 +77,8 @@ def _count_nodes(attempt: Attempt, new: Set[str], old: set[str]) -> None:
 
 
 def _not_in_kept_records(run: Run, nodes: set[str]) -> set[str]:
-    first_new = Record.objects.filter(run=run).order_by("id").values_list("id", flat=True).first()
-    last = first_new or Record.objects.order_by("id").values_list("id", flat=True).last() or 0
+    first_new = SourceRow.objects.filter(run=run).order_by("id").values_list("id", flat=True).first()
+    last = first_new or SourceRow.objects.order_by("id").values_list("id", flat=True).last() or 0
     kept = Statement.objects.after(run).exclude(record__run=run).values_list("node", flat=True)
     for block in range((last >> BLOCK_BITS) + 1):
         if len(nodes) > PROBES_PER_BLOCK:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ingest.mapper.output import EdgeRows, FieldValues, Mapped, NodeRows
 from ingest.mapper.series import arrow, counts, rows_of
-from ingest.models import Edge, Record, Statement, Use
+from ingest.models import Edge, SourceRow, Statement, TermUse
 from ingest.models.graph import BLOCK_BITS
 from ingest.readers.base import Batch, Positions
 from ingest.runs.attempts import Attempt
@@ -70,10 +70,10 @@ class Writer:
             own = (holders >= some[0]) & (holders <= some[-1])
             uses = pa.table({"block": holders[own] >> BLOCK_BITS, "term": terms[own], "record": holders[own]})
             with self.attempt.writing():
-                bulk.insert_table(Record, records.slice(start, RECORDS_PER_TRANSACTION))
+                bulk.insert_table(SourceRow, records.slice(start, RECORDS_PER_TRANSACTION))
                 bulk.insert_table(Statement, _between(statements, some[0], some[-1]))
                 bulk.insert_table(Edge, _between(edges, some[0], some[-1]))
-                bulk.insert_table(Use, uses)
+                bulk.insert_table(TermUse, uses)
 
         starts = range(0, len(positions), RECORDS_PER_TRANSACTION)
         self.background.start([partial(store, start) for start in starts])

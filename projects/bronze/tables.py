@@ -17,9 +17,9 @@ from django.http import HttpResponseBase
 from django.utils import timezone
 
 from ingest.models import Run
-from ingest.models.runs import Bronze
 from kgportal.errors import PortalError
 from kgportal.web.downloads import download, neutralise
+from projects.models.bronze import Bronze
 
 logger = logging.getLogger(__name__)
 

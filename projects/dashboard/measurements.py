@@ -6,8 +6,8 @@ from typing import Self
 
 from django.db.models import F, Sum
 
-from ingest.models.runs import Measurement
 from mappings.models import Field, Term
+from projects.models.measurements import Measurement
 from vocabularies.models import Concept
 
 PARTS = {

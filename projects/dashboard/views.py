@@ -16,14 +16,14 @@ from exchange.triplestore import lag
 from ingest.graph.index.totals import nodes_by_type, with_few_edges_counted
 from ingest.graph.index.upkeep import catch_up
 from ingest.models import Run, Source
-from ingest.models.notices import Notice
-from ingest.models.runs import Measurement
-from ingest.models.search import Conflict, Lookalike, SharedValue
+from ingest.models.search import Conflict, DuplicateGroup, SharedValue
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
 from mappings.models import Decision, Field
 from projects.dashboard.charts import Chart, count_chart, share_chart
 from projects.dashboard.measurements import Standing, history
+from projects.models.measurements import Measurement
+from projects.models.notices import Notice
 from projects.schedules.beat import next_runs
 from vocabularies.models import Concept, Vocabulary
 
@@ -103,7 +103,7 @@ def graph_state(request: HttpRequest) -> HttpResponse:
             "records": sum(nodes_by_type(with_few_edges_counted()).values()),
             "merges": SharedValue.objects.filter(state=SharedValue.State.WAITING).count(),
             "conflicts": Conflict.objects.count(),
-            "duplicates": Lookalike.objects.count(),
+            "duplicates": DuplicateGroup.objects.count(),
         }
     return render(request, "projects/dashboard/graph.html", context)
 

@@ -6,10 +6,10 @@ from django.conf import settings
 from django.core.mail import send_mail
 
 from ingest.fetchers.variables import Variables
-from ingest.models.notices import Subscription
 from kgportal.errors import PortalError
 from kgportal.outbound.client import Client, Credentials, Limits
 from kgportal.outbound.secrets import redact, secrets_in
+from projects.models.notices import Subscription
 
 
 def deliver(subscription: Subscription, content: dict[str, Any]) -> None:

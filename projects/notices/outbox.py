@@ -8,10 +8,10 @@ from django.conf import settings
 from django.utils import timezone
 
 from ingest.models import Run
-from ingest.models.notices import Event, Notice, Subscription
 from ingest.runs.summary import in_words
 from kgportal.errors import PortalError
 from kgportal.wording import counted
+from projects.models.notices import Event, Notice, Subscription
 
 logger = logging.getLogger(__name__)
 

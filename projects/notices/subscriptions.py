@@ -7,9 +7,9 @@ from django.core.validators import validate_email
 from django.utils import timezone
 
 from ingest.models import Source
-from ingest.models.notices import Subscription
 from kgportal.errors import PortalError
 from kgportal.outbound import keys
+from projects.models.notices import Subscription
 
 Channel = Subscription.Channel
 

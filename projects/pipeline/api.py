@@ -12,9 +12,10 @@ from rest_framework.routers import SimpleRouter
 from rest_framework.views import APIView
 
 from ingest.models import Source
-from ingest.models.exports import PipelineRun, Step, WorkStatus
 from kgportal.accounts.roles import user_of
 from kgportal.api.validation import validated
+from kgportal.models.work import WorkStatus
+from projects.models.pipeline import PipelineRun, Step
 from projects.pipeline import runner
 from projects.pipeline.plan import Plan, Selection
 from projects.pipeline.states import current_states

@@ -8,8 +8,9 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 
 from ingest.models import Run
-from ingest.models.exports import DONE, Step
-from ingest.models.runs import Bronze
+from kgportal.models.work import DONE
+from projects.models.bronze import Bronze
+from projects.models.pipeline import Step
 from projects.pipeline.inputs import Inputs
 
 FIELDS = ("file", "rows", "filtered", "duplicates")

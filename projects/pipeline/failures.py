@@ -4,10 +4,11 @@ Notices, the dashboard's banner and the source's history all follow runs.
 """
 
 from ingest.models import Run, Source
-from ingest.models.exports import Step, WorkStatus
 from ingest.runs.execution import inputs_of
 from ingest.signals import run_ended
 from kgportal.models import Project
+from kgportal.models.work import WorkStatus
+from projects.models.pipeline import Step
 from projects.pipeline.inputs import latest_landing
 
 

@@ -8,12 +8,13 @@ from typing import Any, Self
 from ingest import landing
 from ingest.fetchers.base import Fetched
 from ingest.models import Run, Source
-from ingest.models.exports import DONE, Step
 from ingest.runs.recipe import Recipe
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document
+from kgportal.models.work import DONE
 from mappings.checks import check_mapping
 from mappings.versions import spec_of
+from projects.models.pipeline import Step
 
 
 def latest_landing(source: Source) -> Fetched | None:

@@ -9,8 +9,9 @@ from multiprocessing.process import BaseProcess
 
 from django.db import connections
 
-from ingest.models.exports import PipelineRun, Step, WorkStatus
 from kgportal.errors import ConflictError
+from kgportal.models.work import WorkStatus
+from projects.models.pipeline import PipelineRun, Step
 from projects.pipeline import runner
 
 PAUSE = 0.5

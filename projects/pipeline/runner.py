@@ -6,14 +6,16 @@ from functools import partial
 from django.db import transaction
 from django.utils import timezone
 
+from exchange.models.exports import Export
 from ingest import work
 from ingest.liveness import is_gone
 from ingest.models import Source
-from ingest.models.exports import ACTIVE, DONE, Export, PipelineRun, Step, WorkStatus
 from ingest.runs import queue
 from ingest.runs.attempts import this_worker
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, User
+from kgportal.models.work import ACTIVE, DONE, WorkStatus
+from projects.models.pipeline import PipelineRun, Step
 from projects.pipeline.failures import record_failure
 from projects.pipeline.plan import Plan, Selection
 

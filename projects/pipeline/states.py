@@ -10,10 +10,12 @@ from django.db.models.functions import Coalesce
 from django.urls import reverse
 
 from exchange.exports.state import last_change
+from exchange.models.exports import Export
 from ingest.models import Run, Source
-from ingest.models.exports import DONE, Export, PipelineRun, Step, WorkStatus
-from ingest.models.runs import Bronze
+from kgportal.models.work import DONE, WorkStatus
 from kgportal.wording import counted
+from projects.models.bronze import Bronze
+from projects.models.pipeline import PipelineRun, Step
 from projects.pipeline.plan import Plan
 
 NEVER, OUTDATED, DISABLED, UNSELECTED = "not run", "outdated", "disabled", "not selected"

@@ -8,11 +8,11 @@ from django.template.defaultfilters import filesizeformat
 
 from exchange.exports import stored_exports
 from exchange.exports.state import state_digest
+from exchange.models.exports import Export
 from ingest.definitions.storage import fetch_context
 from ingest.fetchers.dispatch import fetch
 from ingest.fetchers.spec import FetchSpec
 from ingest.models import Run, Source
-from ingest.models.exports import Export, Step, WorkStatus
 from ingest.runs import queue
 from ingest.runs.execution import inputs_of, see_through
 from ingest.runs.summary import outcome
@@ -20,7 +20,9 @@ from ingest.work import Hold
 from kgportal.errors import PortalError
 from kgportal.formats.documents import ProblemsError
 from kgportal.models import Project
+from kgportal.models.work import WorkStatus
 from kgportal.wording import counted
+from projects.models.pipeline import Step
 from projects.pipeline import bronze_drafts
 from projects.pipeline.inputs import Inputs, latest_landing
 from projects.validation.sources import check_settings

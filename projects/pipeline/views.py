@@ -8,10 +8,11 @@ from django.views.decorators.http import require_POST, require_safe
 
 from exchange.exports.stored_exports import chunks_of
 from ingest.models import Source
-from ingest.models.exports import ACTIVE, PipelineRun, Step
 from kgportal.accounts.roles import has_role, requires, user_of
 from kgportal.models import Role
+from kgportal.models.work import ACTIVE
 from kgportal.web.downloads import download
+from projects.models.pipeline import PipelineRun, Step
 from projects.pipeline import runner
 from projects.pipeline.geometry import draw
 from projects.pipeline.plan import Plan, Selection

@@ -1,7 +1,7 @@
 from django import forms
 
 from ingest.definitions.cron import checked_line
-from ingest.models.notices import Event
+from projects.models.notices import Event
 
 
 class ScheduleForm(forms.Form):

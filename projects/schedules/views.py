@@ -7,11 +7,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from ingest.models import Source
-from ingest.models.notices import Notice, Subscription
 from kgportal.accounts.roles import requires, user_of
 from kgportal.errors import PortalError
 from kgportal.models import Role
 from kgportal.web.redirects import go_back
+from projects.models.notices import Notice, Subscription
 from projects.notices import outbox, subscriptions
 from projects.schedules.beat import next_runs
 from projects.schedules.forms import ScheduleForm, SubscriptionForm

@@ -7,7 +7,6 @@ from typing import Any
 from django.db import transaction
 from rapidfuzz.distance import OSA
 
-from ingest.models.sources import Draft
 from kgportal.errors import did_you_mean
 from kgportal.formats.documents import Document
 from kgportal.models import Project, User
@@ -18,6 +17,7 @@ from mappings.schema.names import check_new_name
 from mappings.schema_cache import Schema
 from mappings.tables.edits import import_entries
 from mappings.tables.files import read_table, vocabularies_of
+from projects.models.drafts import Draft
 from projects.wizard.names import steps_of, unnumbered
 
 Additions = dict[str, dict[str, dict[str, Any]]]

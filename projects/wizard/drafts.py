@@ -12,10 +12,10 @@ from django.utils import timezone
 from ingest.definitions.spec import MAPPING_KEYS
 from ingest.definitions.storage import definition_in, definition_of, revision_of
 from ingest.models import Source
-from ingest.models.sources import Draft
 from kgportal.errors import ConflictError
 from kgportal.formats.documents import Document, ProblemsError
 from kgportal.models import Project, User
+from projects.models.drafts import Draft
 from projects.sources import edits
 from projects.sources.edits import Definition
 from projects.wizard import additions

@@ -9,7 +9,6 @@ from ingest.mapper.mapping import map_batch
 from ingest.mapper.output import EdgeRows, Mapped, NodeRows
 from ingest.mapper.scope import BatchColumns
 from ingest.models import Statement
-from ingest.models.sources import Draft
 from ingest.readers.base import BadRecord, Batch
 from ingest.runs.notes import NoteRow
 from ingest.runs.recipe import Recipe
@@ -23,6 +22,7 @@ from mappings.language.spec import FieldSpec, MappingSpec
 from mappings.models import Field, Mapping, Term
 from mappings.resolution.resolver import Outcome, Resolver
 from mappings.versions import spec_of, unsaved_field
+from projects.models.drafts import Draft
 from projects.wizard import samples
 from projects.wizard.additions import supposing
 from projects.wizard.drafts import mapping_in

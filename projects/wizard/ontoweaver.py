@@ -4,11 +4,11 @@ from io import BytesIO
 from typing import Any
 
 from ingest import landing
-from ingest.models.sources import Draft
 from kgportal.models import User
 from mappings.models import NAME, Table
 from mappings.schema.declarations import declarations, declarations_in
 from mappings.schema.spec import SchemaSpec
+from projects.models.drafts import Draft
 from projects.ontoweaver.conversion import Conversion
 from projects.wizard import drafts
 from projects.wizard.names import unused

@@ -4,10 +4,10 @@ from contextlib import suppress
 from typing import Any
 
 from ingest.mapper.presence import Presence
-from ingest.models.sources import Draft
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document, ProblemsError
 from mappings.language.spec import MappingSpec
+from projects.models.drafts import Draft
 from projects.wizard import drafts, samples
 from projects.wizard.forms.fields import put
 from projects.wizard.profiles import Profile, profile_of

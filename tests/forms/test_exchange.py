@@ -1,6 +1,7 @@
-from ingest.models.exports import Export, PipelineRun
-from ingest.models.pushes import Target, Transfer
-from ingest.models.rdf import NamedGraph
+from exchange.models.exports import Export
+from exchange.models.marketplace import Target, Transfer
+from exchange.models.rdf import NamedGraph
+from projects.models.pipeline import PipelineRun
 from tests.exchange.marketplace.standin import PASSWORD, StandIn
 from tests.exchange.rdf.conftest import index, oxigraph_url  # noqa: F401
 from tests.forms.support import submits

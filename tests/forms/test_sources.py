@@ -1,7 +1,7 @@
 from ingest.models import Run, Source
-from ingest.models.notices import Notice, Subscription
-from ingest.models.runs import Bronze
-from ingest.models.sources import Draft
+from projects.models.bronze import Bronze
+from projects.models.drafts import Draft
+from projects.models.notices import Notice, Subscription
 from tests.fixtures.web import Answer
 from tests.forms.support import submits
 

@@ -18,6 +18,11 @@ KEPT = [
     *("mappings.decision", "mappings.change", "mappings.rule", "mappings.term", "mappings.mappingversion"),
     *("ingest.record", "ingest.logentry", "ingest.namedgraph", "ingest.submission"),
 ]
+RENAMED = {
+    "ingest.record": "ingest.sourcerow",
+    "ingest.namedgraph": "exchange.namedgraph",
+    "ingest.submission": "exchange.submission",
+}
 
 INSPECT = f"""
 import json
@@ -25,7 +30,7 @@ from django.apps import apps
 from ingest import landing
 from ingest.models import Run
 
-rows = {{label: apps.get_model(label)._base_manager.count() for label in {KEPT}}}
+rows = {{label: apps.get_model({RENAMED}.get(label, label))._base_manager.count() for label in {KEPT}}}
 files = [landing.exists(file.checksum) for run in Run.objects.all() for file in run.fetched.files]
 print(json.dumps([rows, all(files)]))
 """

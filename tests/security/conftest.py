@@ -9,12 +9,12 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from exchange.exports import stored_exports
+from exchange.models.marketplace import Outcome, Target, Transfer
 from exchange.named_graphs import graphs
 from exchange.named_graphs.tasks import load_submission
 from exchange.named_graphs.uploads import Upload
 from ingest.graph.index.upkeep import catch_up
 from ingest.models import Source
-from ingest.models.pushes import Outcome, Target, Transfer
 from kgportal.accounts.tokens import issue_token
 from kgportal.models import Role, User
 from kgportal.outbound.network import Network, PrivateAddressError

@@ -11,12 +11,12 @@ from django.apps import apps
 from ingest import landing
 from ingest.fetchers import written_keys
 from ingest.models import Run, Source
-from ingest.models.sources import Draft
 from kgportal.errors import PortalError
 from kgportal.monitoring.logs import Text
 from kgportal.outbound import keys, secrets
 from projects.folders.dump import dump_project
 from projects.folders.load import load_project
+from projects.models.drafts import Draft
 from projects.notices.subscriptions import subscribe
 from tests.fixtures.web import Answer
 

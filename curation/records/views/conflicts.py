@@ -9,7 +9,7 @@ from curation.records.edge_conflicts import pick_edge_value
 from curation.records.views.index_progress import indexed
 from ingest.graph.disagreements import single_edge_fields
 from ingest.graph.index.totals import with_few_edges_counted
-from ingest.models.search import Conflict, Lookalike
+from ingest.models.search import Conflict, DuplicateGroup
 from kgportal.accounts.roles import requires, user_of
 from kgportal.models import Role
 from kgportal.web.pagination import page_of
@@ -48,5 +48,5 @@ def pick_for_edge(request: HttpRequest) -> HttpResponse:
 @requires(Role.VIEWER)
 @indexed
 def duplicates(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, Lookalike.objects.all(), 15)
+    page = page_of(request, DuplicateGroup.objects.all(), 15)
     return render(request, "curation/records/duplicates.html", {"page": page, "groups": comparisons(page)})

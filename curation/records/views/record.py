@@ -11,7 +11,7 @@ from ingest.graph.overrides import Aspect
 from ingest.graph.part import Part, needs_index
 from ingest.graph.places import places
 from ingest.models import Statement
-from ingest.models.curation import Ruling
+from ingest.models.overrides import NodeOverride
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
 from kgportal.web.pagination import page_of
@@ -38,7 +38,7 @@ def record(request: HttpRequest) -> HttpResponse:
     page = page_of(request, rows.values_list("record", "node"), 10)
     located = places(record for record, _ in page)
     page.object_list = [(*located[record], id) for record, id in page]
-    rulings = Ruling.objects.filter(node__in=node.ids)
+    rulings = NodeOverride.objects.filter(node__in=node.ids)
     stated = {each.property.name for each in traced}
     context = {
         "node": node,

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from ingest.models.exports import WorkStatus
-from ingest.models.pushes import Category, Target, Transfer
+from exchange.models.marketplace import Category, Target, Transfer
 from kgportal.errors import PortalError
+from kgportal.models.work import WorkStatus
 from kgportal.progress import status_line
 
 

@@ -7,7 +7,7 @@ from exchange.marketplace.client import replies
 from exchange.marketplace.client.remote import Remote, path_of
 from exchange.marketplace.client.report import Report
 from exchange.marketplace.codes import LINKS
-from ingest.models.pushes import Outcome, Posting, Transfer
+from exchange.models.marketplace import Outcome, Posting, Transfer
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.models import Project
 from kgportal.outbound import OutboundError

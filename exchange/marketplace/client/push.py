@@ -16,9 +16,9 @@ from exchange.marketplace.client.relations import related_items
 from exchange.marketplace.client.remote import PATHS, RefusedError, Remote, StumbledError, path_of
 from exchange.marketplace.client.report import Report
 from exchange.marketplace.client.translator import Translator
+from exchange.models.marketplace import MODERATORS, Delivery, Outcome, Transfer
 from exchange.triples.iris import Iris
 from ingest.models import Source
-from ingest.models.pushes import MODERATORS, Delivery, Outcome, Transfer
 from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
 from kgportal.models import Project

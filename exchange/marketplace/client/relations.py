@@ -12,7 +12,7 @@ from django.db.models import Q
 
 from exchange.marketplace.client import replies
 from exchange.marketplace.client.remote import PATHS, Remote
-from ingest.models.pushes import SeenRelation
+from exchange.models.marketplace import SeenRelation
 
 
 def related_items(remote: Remote, item: replies.Item) -> list[dict[str, Any]]:

@@ -8,8 +8,8 @@ from urllib.parse import quote
 from pydantic import BaseModel, ValidationError
 
 from exchange.marketplace.client import replies
+from exchange.models.marketplace import Category, Target
 from ingest.fetchers.variables import Variables
-from ingest.models.pushes import Category, Target
 from kgportal.errors import PortalError
 from kgportal.outbound import OutboundError
 from kgportal.outbound.client import Client, Credentials, Limits

@@ -1,6 +1,6 @@
 from collections import Counter
 
-from ingest.models.pushes import Line, Outcome, Transfer
+from exchange.models.marketplace import Line, Outcome, Transfer
 
 BATCH = 50
 

@@ -5,12 +5,12 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
 
+from exchange.models.marketplace import Target, Transfer
 from ingest import work
-from ingest.models.exports import ACTIVE
-from ingest.models.pushes import Target, Transfer
 from kgportal.accounts.roles import check_role
 from kgportal.errors import ConflictError, PortalError, did_you_mean
 from kgportal.models import Project, Role, User
+from kgportal.models.work import ACTIVE
 from kgportal.outbound.client import resolve
 
 

@@ -11,15 +11,15 @@ from django.db import transaction
 from django.utils import timezone
 
 from exchange.marketplace.client.targets import require_idle
+from exchange.models.marketplace import Category, Outcome, Target, Transfer
 from ingest import work
 from ingest.liveness import is_gone
 from ingest.models import Source
-from ingest.models.exports import ACTIVE, WorkStatus
-from ingest.models.pushes import Category, Outcome, Target, Transfer
 from ingest.runs.attempts import this_worker
 from kgportal.accounts.roles import check_role
 from kgportal.errors import ConflictError, PortalError, did_you_mean
 from kgportal.models import Project, Role, User
+from kgportal.models.work import ACTIVE, WorkStatus
 from mappings.models import Property
 
 DESCRIPTION = "description"

@@ -10,7 +10,7 @@ from exchange.marketplace.client.merges import TEXTS, Base, Member
 from exchange.marketplace.client.remote import RefusedError, Remote, path_of
 from exchange.marketplace.client.report import Report
 from exchange.marketplace.codes import LONGEST, encoded
-from ingest.models.pushes import Outcome, SharedKeyword
+from exchange.models.marketplace import Outcome, SharedKeyword
 from kgportal.errors import PortalError
 from kgportal.text import key_of
 from mappings.models import Property

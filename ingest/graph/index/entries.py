@@ -12,7 +12,7 @@ from ingest.graph.concepts import corrected_concepts
 from ingest.graph.edge_matches import match_shapes, match_texts
 from ingest.graph.fusion import Fusion, Node
 from ingest.graph.index import tokens
-from ingest.models.search import Conflict, IndexState, Listing, Lookalike
+from ingest.models.search import Conflict, DuplicateGroup, IndexState, SearchEntry
 from kgportal.db import bulk
 from mappings.models import NAME, NodeEntry, Term
 
@@ -101,7 +101,7 @@ class Lister:
         """Store its nodes in place of whatever is listed under these ids, and keep the counts right."""
         counts, likenesses = Counter(state.counts), {row.likeness for row in self.rows}
         for some in bulk.batched(ids):
-            old = Listing.objects.filter(node__in=some)
+            old = SearchEntry.objects.filter(node__in=some)
             if found := list(old.values_list("type", "hidden", "marks", "likeness")):
                 counts.subtract(_counted(row[:3] for row in found))
                 likenesses.update(row[3] for row in found)
@@ -109,14 +109,14 @@ class Lister:
                 Conflict.objects.filter(node__in=some, relation="").delete()
         counts.update(_counted((row.type, row.hidden, row.marks) for row in self.rows))
         state.counts = dict(+counts)
-        bulk.insert(Listing, Row._fields, self.rows)
+        bulk.insert(SearchEntry, Row._fields, self.rows)
         bulk.insert(Conflict, ("node", "property", "urgent"), self.conflicts)
         for keys in bulk.batched(each for each in likenesses if each is not None):
-            Lookalike.objects.filter(likeness__in=keys).delete()
-            groups = Listing.objects.filter(likeness__in=keys).values("likeness")
+            DuplicateGroup.objects.filter(likeness__in=keys).delete()
+            groups = SearchEntry.objects.filter(likeness__in=keys).values("likeness")
             sized = groups.annotate(size=Count("*"), open=Count("likeness", filter=Q(distinct=False)))
             doubtful = sized.filter(size__gt=1, open__gt=0).values_list("likeness", "size")
-            bulk.insert(Lookalike, ("likeness", "size"), list(doubtful))
+            bulk.insert(DuplicateGroup, ("likeness", "size"), list(doubtful))
 
 
 def _counted(rows: Iterable[tuple[str, bool, str]]) -> Counter[str]:

@@ -6,8 +6,8 @@ from django.db.models import Count, Max
 
 from ingest.graph.edge_matches import match_shapes
 from ingest.graph.fusion import FUSION_REVISION
-from ingest.models import MergeRuling, Source
-from ingest.models.search import IndexState, Stale
+from ingest.models import MergeOverride, Source
+from ingest.models.search import IndexState, StaleNode
 from mappings.models import NodeType, Property, Relation
 
 Stamp = dict[str, Any]
@@ -23,7 +23,7 @@ def present_stamp() -> Stamp:
     }
     stamp: Stamp = {name: {str(id): rest for id, *rest in rows} for name, rows in sections.items()}
     # A changed ruling is a new row, so these two figures tell any change.
-    rulings = MergeRuling.objects.aggregate(count=Count("id"), last=Max("id"))
+    rulings = MergeOverride.objects.aggregate(count=Count("id"), last=Max("id"))
     return stamp | {
         "matches": sorted(map(list, match_shapes())),
         "merges": rulings,
@@ -46,4 +46,4 @@ def has_present_stamp() -> bool:
 
 
 def is_current() -> bool:
-    return not Stale.objects.exists() and has_present_stamp()
+    return not StaleNode.objects.exists() and has_present_stamp()

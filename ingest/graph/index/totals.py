@@ -13,7 +13,7 @@ from ingest.graph.index import tokens
 from ingest.graph.index.stamps import is_current
 from ingest.graph.whole import Graph
 from ingest.models import Edge
-from ingest.models.search import Conflict, IndexState, Listing
+from ingest.models.search import Conflict, IndexState, SearchEntry
 from kgportal.db import bulk
 from kgportal.snapshots import snapshot
 
@@ -65,7 +65,7 @@ def count_edges() -> None:
         state = IndexState.get()
         if state.edges_step == state.step or not is_current():
             return
-        listed = Listing.objects.values_list("node", "type").iterator(20_000)
+        listed = SearchEntry.objects.values_list("node", "type").iterator(20_000)
         types = {node: sys.intern(type) for node, type in listed}
         for start, end, relation, values, key in Graph().edges():
             counts[relation.name, types[start], types[end]] += 1

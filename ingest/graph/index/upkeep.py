@@ -15,9 +15,9 @@ from ingest.graph.fusion import Fusion
 from ingest.graph.index.entries import Lister
 from ingest.graph.index.stamps import Stamp, is_current, present_stamp, rules_changed
 from ingest.graph.merges import merges_around, shared_values
-from ingest.models import Record, Run, Statement
+from ingest.models import Run, SourceRow, Statement
 from ingest.models.graph import BLOCK_BITS, every_block
-from ingest.models.search import Bond, IndexState, Listing, SharedValue, Stale
+from ingest.models.search import IndexState, MergeKey, SearchEntry, SharedValue, StaleNode
 from ingest.turns import BusyError, give_up, turn
 from kgportal.db import bulk
 from kgportal.models import Project
@@ -82,7 +82,7 @@ def _step() -> None:
 
 
 def mark_stale(ids: Iterable[str]) -> None:
-    bulk.insert(Stale, ("node",), ((id,) for id in ids))
+    bulk.insert(StaleNode, ("node",), ((id,) for id in ids))
 
 
 @contextmanager
@@ -106,7 +106,7 @@ def _follow(state: IndexState, stamp: Stamp) -> None:
         if present_stamp() != stamp:
             raise _OvertakenError
         shared = {each.value.key(): each for each in shared_values(Fusion(), Statement.objects.live())}
-        stored_bonds = {row[1:]: row[0] for row in Bond.objects.values_list("id", *_BOND)}
+        stored_bonds = {row[1:]: row[0] for row in MergeKey.objects.values_list("id", *_BOND)}
         stored_values = set(SharedValue.objects.values_list(*_VALUE))
     bonds = {(key, id, each.joins) for key, each in shared.items() for id in each.ids}
     values = {(key, *each.value, len(each.ids), each.state.value) for key, each in shared.items()}
@@ -114,8 +114,8 @@ def _follow(state: IndexState, stamp: Stamp) -> None:
     with _writing(state, stamp):
         mark_stale({id for key, id, _ in bonds | stored_bonds.keys() if key in keys})
         for some in bulk.batched(stored_bonds[bond] for bond in stored_bonds.keys() - bonds):
-            Bond.objects.filter(id__in=some).delete()
-        bulk.insert(Bond, _BOND, sorted(bonds - stored_bonds.keys()))
+            MergeKey.objects.filter(id__in=some).delete()
+        bulk.insert(MergeKey, _BOND, sorted(bonds - stored_bonds.keys()))
         for few in bulk.batched(value[0] for value in stored_values - values):
             SharedValue.objects.filter(key__in=few).delete()
         bulk.insert(SharedValue, _VALUE, sorted(values - stored_values))
@@ -130,31 +130,31 @@ def _touched(old: Stamp, new: Stamp) -> Iterator[set[str]]:
         or rules_changed(old, new)
         or Run.objects.filter(pk__in=indexed, rolled_back=None).count() < len(indexed)
     ):
-        last, listings = 0, Listing.objects.order_by("id").values_list("id", "node")
+        last, listings = 0, SearchEntry.objects.order_by("id").values_list("id", "node")
         while rows := list(listings.filter(id__gt=last)[:20_000]):
             last = rows[-1][0]
             yield {node for _, node in rows}
-        yield from _ids_in(Record.objects.live())
+        yield from _ids_in(SourceRow.objects.live())
         return
     for source, (run, priority) in new["sources"].items():
         since, earlier_priority = old["sources"].get(source, (0, priority))
         if priority != earlier_priority:
-            yield from _ids_in(Record.objects.filter(source=source))
+            yield from _ids_in(SourceRow.objects.filter(source=source))
         elif since != run:
             runs = list(
                 Run.objects.filter(source=source, pk__gt=since, pk__lte=run).values_list("id", flat=True)
             )
-            yield from _ids_in(Record.objects.filter(Q(run__in=runs) | Q(withdrawn__in=runs)))
+            yield from _ids_in(SourceRow.objects.filter(Q(run__in=runs) | Q(withdrawn__in=runs)))
 
 
-def _ids_in(records: QuerySet[Record]) -> Iterator[set[str]]:
+def _ids_in(records: QuerySet[SourceRow]) -> Iterator[set[str]]:
     for some in bulk.batched(list(records.values_list("id", flat=True)), 1 << BLOCK_BITS):
         yield set(Statement.objects.filter(record__in=some).values_list("node", flat=True))
 
 
 def _list_some(state: IndexState) -> None:
     with snapshot():
-        due = list(Stale.objects.order_by("node").values_list("id", "node")[:NODES_PER_STEP])
+        due = list(StaleNode.objects.order_by("node").values_list("id", "node")[:NODES_PER_STEP])
         if not due or present_stamp() != state.stamp:
             raise _OvertakenError
         fusion, ids = Fusion(), {node for _, node in due}
@@ -170,8 +170,8 @@ def _list_some(state: IndexState) -> None:
         lister = Lister(fusion, list(fusion.fuse(rows, merges)))
     with _writing(state, state.stamp):
         lister.replace(ids | merged, state)
-        Stale.objects.filter(id__in=[id for id, _ in due]).delete()
+        StaleNode.objects.filter(id__in=[id for id, _ in due]).delete()
 
 
 def _dense() -> bool:
-    return Stale.objects.all()[DENSE:].exists()
+    return StaleNode.objects.all()[DENSE:].exists()

@@ -6,11 +6,12 @@ from django.conf import settings
 from django.core.management import BaseCommand
 
 from ingest.models import Source
-from ingest.models.exports import DONE, Step, WorkStatus
 from kgportal.errors import PortalError
 from kgportal.files import place_of
+from kgportal.models.work import DONE, WorkStatus
 from kgportal.progress import status_line
 from kgportal.wording import counted
+from projects.models.pipeline import Step
 from projects.pipeline.plan import Plan, Selection
 
 SELECTORS = {

@@ -2,8 +2,8 @@ from typing import Any
 
 from django import forms
 
-from ingest.models.sources import Draft
 from kgportal.errors import PortalError
+from projects.models.drafts import Draft
 from projects.sources.edits import check_new_name
 from projects.wizard.forms.fields import put
 

@@ -9,12 +9,12 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from ingest.definitions.storage import definition_of, revision_of
-from ingest.models.sources import Draft
 from kgportal.accounts.roles import requires, user_of
 from kgportal.errors import PortalError
 from kgportal.models import Role
 from kgportal.web.middleware import status_of
 from mappings.schema_cache import Schema
+from projects.models.drafts import Draft
 from projects.sources.views import run_now
 from projects.sources.wording import difference
 from projects.wizard import additions, drafts

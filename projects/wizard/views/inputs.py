@@ -8,10 +8,10 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST
 
 from ingest.models import Source
-from ingest.models.sources import Draft
 from kgportal.accounts.roles import requires, user_of
 from kgportal.errors import PortalError
 from kgportal.models import Role
+from projects.models.drafts import Draft
 from projects.wizard import drafts
 from projects.wizard.forms.fetch import FetchForm
 from projects.wizard.forms.read import ReadForm

@@ -4,12 +4,12 @@ from contextlib import suppress
 
 from django.http import HttpRequest, HttpResponse
 
-from ingest.models.sources import Draft
 from kgportal.accounts.roles import requires
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document, ProblemsError
 from kgportal.models import Role
 from kgportal.web.error_pages import is_htmx
+from projects.models.drafts import Draft
 from projects.sources.wording import as_yaml
 from projects.validation.report import Report
 from projects.wizard import additions, drafts

@@ -1,11 +1,11 @@
 from django.http import HttpRequest, HttpResponse
 
-from ingest.models.sources import Draft
 from kgportal.accounts.roles import requires, user_of
 from kgportal.errors import PortalError
 from kgportal.formats.errors import naming
 from kgportal.formats.text import decode
 from kgportal.models import Role
+from projects.models.drafts import Draft
 from projects.wizard.forms.ontoweaver import OntoWeaverForm
 from projects.wizard.views.steps import go, posted, show
 

@@ -10,9 +10,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
 
-from ingest.models.sources import Draft
 from kgportal.accounts.roles import user_of
 from kgportal.web.error_pages import is_htmx
+from projects.models.drafts import Draft
 from projects.wizard.drafts import require_revision
 
 STEPS = {"input": "Input", "preview": "Preview", "mapping": "Mapping", "try": "Dry run"}

@@ -3,7 +3,7 @@ from django.db import transaction
 
 from curation.records import decisions as deciding
 from ingest.graph.signals import nodes_changed
-from ingest.models.curation import Ruling
+from ingest.models.overrides import NodeOverride
 from kgportal.errors import ConflictError, PortalError
 from mappings.history.files import import_history
 from mappings.history.log import undo
@@ -21,7 +21,7 @@ def test_a_correction_outlasts_runs_until_it_is_undone(ingested, curator):
     deciding.correct(curator, "c1", "year", [])
     assert "year" not in ingested.graph().nodes["c1"]
     deciding.restore(curator, "c1", "year")
-    assert not Ruling.objects.exists()
+    assert not NodeOverride.objects.exists()
 
 
 def test_concepts_are_corrected_by_difference_so_that_new_values_still_arrive(ingested):
@@ -72,7 +72,7 @@ def test_a_hidden_record_takes_its_edges_along(ingested):
 def test_a_wrong_correction_is_refused(ingested, id, property, values, message):
     with pytest.raises(PortalError, match=message):
         deciding.correct(None, id, property, values)
-    assert not Ruling.objects.exists()
+    assert not NodeOverride.objects.exists()
 
 
 def test_two_curators_never_overwrite_each_other(ingested, viewer_api):

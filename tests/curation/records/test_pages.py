@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 
 from curation.records import decisions
 from ingest.graph.index.upkeep import catch_up
-from ingest.models.curation import Ruling
+from ingest.models.overrides import NodeOverride
 from tests.fixtures.catalogue import ACT
 from vocabularies.models import Concept
 
@@ -103,7 +103,7 @@ def test_viewers_cannot_decide(ingested, viewer_client, viewer_api):
     assert viewer_client.post("/records/decide/", {"action": "hide", "id": "c1"}).status_code == 403
     assert viewer_client.post("/records/correct/?id=c1&property=year", {"value": "1"}).status_code == 403
     assert viewer_api.post(API + "decisions/", {"action": "hide", "ids": ["c1"]}).status_code == 403
-    assert not Ruling.objects.exists()
+    assert not NodeOverride.objects.exists()
 
 
 def test_reviewing_through_the_api(doubtful, curator_api):

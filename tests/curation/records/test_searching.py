@@ -7,7 +7,7 @@ from ingest.graph.index import tokens
 from ingest.graph.index.tasks import update_index
 from ingest.graph.index.totals import totals
 from ingest.graph.index.upkeep import catch_up
-from ingest.models.search import IndexState, Listing
+from ingest.models.search import IndexState, SearchEntry
 from ingest.runs.publication import roll_back
 from kgportal.errors import PortalError
 from tests.fixtures.catalogue import ACT, KEYWORDS
@@ -68,7 +68,7 @@ def test_search_follows_decisions_and_rollbacks(ingested):
 
 def test_ingesting_leaves_the_index_to_the_task(ingested, monkeypatch):
     monkeypatch.setattr("ingest.graph.index.totals.FEW_EDGES", 0)
-    assert not Listing.objects.exists()
+    assert not SearchEntry.objects.exists()
     update_index()
     assert (totals().types, totals().edges_current) == ({"Course": 4, "Team": 2}, False)
     update_index()

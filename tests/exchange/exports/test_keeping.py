@@ -9,8 +9,8 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from exchange.exports import stored_exports
+from exchange.models.exports import Export
 from ingest.models import Run, Source
-from ingest.models.exports import Export
 from ingest.runs.publication import roll_back
 from ingest.runs.source_deletion import delete
 

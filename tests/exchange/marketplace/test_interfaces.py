@@ -5,7 +5,7 @@ from django.core.management import call_command
 from playwright.sync_api import expect
 
 from exchange.marketplace.tasks import carry_out_transfer
-from ingest.models.pushes import Transfer
+from exchange.models.marketplace import Transfer
 from kgportal.errors import PortalError
 
 

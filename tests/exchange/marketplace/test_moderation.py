@@ -2,7 +2,7 @@
 
 import pytest
 
-from ingest.models.pushes import Delivery
+from exchange.models.marketplace import Delivery
 from tests.exchange.marketplace.standin import FLAG
 from tests.exchange.marketplace.support import change, dry_run, push
 from tests.fixtures.web import Answer

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from exchange.marketplace.client import targets, transfers
-from ingest.models.pushes import Delivery, Transfer
+from exchange.models.marketplace import Delivery, Transfer
 from kgportal.errors import ConflictError, PortalError
 from tests.exchange.marketplace.standin import PASSWORD
 from tests.exchange.marketplace.support import change, dry_run, push

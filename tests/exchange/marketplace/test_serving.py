@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from rest_framework.test import APIClient
 
-from ingest.models.pushes import Posting
+from exchange.models.marketplace import Posting
 from kgportal.models import Project
 from mappings.decisions.unused import unused_candidates
 from mappings.history.log import undo

@@ -4,11 +4,11 @@ from urllib.parse import urlencode
 
 import pytest
 
+from exchange.models.rdf import SparqlState
 from exchange.named_graphs import graphs
 from exchange.named_graphs.tasks import load_submission
 from exchange.triplestore import lag, store, upkeep
 from ingest.models import Run
-from ingest.models.rdf import SparqlState
 from kgportal.serving import oxigraph
 from tests.exchange.rdf.support import GRAPH, PREFIXES
 from tests.fixtures.portal import wait_for

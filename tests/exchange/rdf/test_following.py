@@ -5,9 +5,9 @@ import random
 import pytest
 
 from curation.records import decisions
+from exchange.models.rdf import SparqlState
 from exchange.triplestore import curated_graph, lag, store, upkeep
 from ingest.models import Source
-from ingest.models.rdf import SparqlState
 from ingest.runs.publication import roll_back
 from mappings.decisions import candidates
 from mappings.history import log

@@ -7,11 +7,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from pyoxigraph import parse
 
+from exchange.models.rdf import CachedContext, Submission
 from exchange.named_graphs import graphs, loader
 from exchange.named_graphs.tasks import load_submission
 from exchange.triplestore import updates, upkeep
 from ingest.models import Run
-from ingest.models.rdf import CachedContext, Submission
 from ingest.runs import queue
 from kgportal.formats.rdf.syntaxes import FORMATS
 from tests.exchange.rdf.support import EX, GRAPH, PREFIXES

@@ -27,7 +27,7 @@ from hypothesis.stateful import (
 
 from ingest.graph.index.upkeep import catch_up
 from ingest.models import Note, Run, Source, Statement
-from ingest.models.search import Conflict, Listing
+from ingest.models.search import Conflict, SearchEntry
 from ingest.runs import execution, holds, publication, queue
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, Role
@@ -370,7 +370,7 @@ class Interleaving(Curating, RuleBasedStateMachine):
         with suppress(ConflictError):
             clear_unused(None)
         catch_up()
-        assert set(Listing.objects.values_list("node", flat=True)) == self.model.nodes().keys()
+        assert set(SearchEntry.objects.values_list("node", flat=True)) == self.model.nodes().keys()
         assert set(Conflict.objects.filter(property="name").values_list("node", flat=True)) == {
             id
             for id, ids in self.model.nodes().items()

@@ -1,9 +1,9 @@
 import json
 
 from ingest.models import Source
-from ingest.models.notices import Event
 from ingest.runs.tasks import send_overdue_notices
 from ingest.signals import run_ended
+from projects.models.notices import Event
 from projects.notices.subscriptions import subscribe
 from tests.fixtures.web import Answer
 

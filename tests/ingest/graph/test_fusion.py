@@ -12,7 +12,7 @@ from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part
 from ingest.graph.whole import Graph
 from ingest.models import Source
-from ingest.models.search import Conflict, IndexState, Listing, Lookalike
+from ingest.models.search import Conflict, DuplicateGroup, IndexState, SearchEntry
 from ingest.runs.execution import run_here
 from ingest.runs.publication import roll_back
 from kgportal.errors import ConflictError, PortalError
@@ -38,7 +38,7 @@ def test_nodes_merge_on_a_property_transitively_and_edges_follow(library):
 
     library.run("web", "w2,,,111|222,,,,ann")
     nodes, edges = read()
-    assert list(nodes) == list(Listing.objects.order_by("node").values_list("node", flat=True))
+    assert list(nodes) == list(SearchEntry.objects.order_by("node").values_list("node", flat=True))
     assert ("w2", "cites", "p9") in edges
 
 
@@ -81,7 +81,7 @@ def test_separating_and_merging_last_and_can_be_undone(library):
     apart = decisions.separate(None, "a")
     library.run("press", "a,Ash,d1,,1999", "b,Ash,d1", "c,Ash,d1", "e,Elm")
     assert [node.ids for node in read()[0].values()] == [("a",), ("b", "c"), ("e",)]
-    assert not Lookalike.objects.exists()
+    assert not DuplicateGroup.objects.exists()
     merged = decisions.merge(None, ["e", "c"])
     assert read()[0]["b"].merged == ("c", "e")
     with pytest.raises(ConflictError, match="already one"):
@@ -132,9 +132,9 @@ def test_a_repeated_node_keeps_every_occurrence_and_every_value_whole(library):
 def indexed():
     catch_up()
     return (
-        sorted(Listing.objects.values_list("node", "name", "type", "hidden", "likeness")),
+        sorted(SearchEntry.objects.values_list("node", "name", "type", "hidden", "likeness")),
         sorted(Conflict.objects.values_list("node", "property")),
-        sorted(Lookalike.objects.values_list("likeness", "size")),
+        sorted(DuplicateGroup.objects.values_list("likeness", "size")),
         IndexState.get().counts,
     )
 

@@ -11,7 +11,7 @@ from ingest.graph.index import upkeep
 from ingest.graph.index.stamps import is_current
 from ingest.graph.index.tasks import update_index
 from ingest.graph.index.totals import totals
-from ingest.models import Listing, Turn
+from ingest.models import SearchEntry, Turn
 from ingest.turns import turn
 from kgportal.snapshots import snapshot
 
@@ -20,7 +20,7 @@ def test_one_process_indexes_at_a_time(ingested):
     with turn(upkeep.JOB):
         update_index()
         assert not upkeep.catch_up(0.1)
-        assert not Listing.objects.exists()
+        assert not SearchEntry.objects.exists()
     assert upkeep.catch_up(60)
 
 
@@ -44,7 +44,7 @@ def long_reader():
 
     def read():
         with snapshot():
-            Listing.objects.count()
+            SearchEntry.objects.count()
             reading.set()
             done.wait()
         connection.close()

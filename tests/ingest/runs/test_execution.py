@@ -6,7 +6,7 @@ import pytest
 from django.core.files.storage import default_storage
 
 from ingest import landing, liveness
-from ingest.models import Note, Record, Run, Source
+from ingest.models import Note, Run, Source, SourceRow
 from ingest.runs import execution, queue
 from ingest.runs.candidate_log import log_file
 from ingest.runs.execution import execute, run_here
@@ -70,7 +70,7 @@ def test_an_unchanged_source_is_skipped(ingested):
 def test_only_changed_records_are_written(ingested):
     ingested.edit("courses.csv", "Old maps online,2023,Mapping|presenting|misc,maps", "Old maps,2023,,gis")
     run = ingested.ingest()
-    assert (run.records_added, run.records_withdrawn, Record.objects.count()) == (1, 1, 5)
+    assert (run.records_added, run.records_withdrawn, SourceRow.objects.count()) == (1, 1, 5)
     assert ingested.awaiting() == {"presenting": 2, "topic model": 3, "python": 2, "gis": 1}
     assert ingested.graph().nodes["c3"]["name"] == "Old maps"
 

@@ -6,11 +6,11 @@ import pytest
 from django.core.management import call_command
 
 from ingest.models import Run, Source
-from ingest.models.notices import Subscription
 from ingest.runs.fill import field_key, fill_of
 from ingest.runs.publication import confirm
 from kgportal.errors import PortalError
 from mappings.models import Field
+from projects.models.notices import Subscription
 
 SOURCE = """
     fetch: {{file: plays.{format}}}

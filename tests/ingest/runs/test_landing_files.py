@@ -11,10 +11,10 @@ from django.utils import timezone
 
 from ingest import landing
 from ingest.models import Run, Source
-from ingest.models.sources import Draft
 from ingest.runs.retention import prune
 from kgportal.errors import PortalError
 from projects import bronze
+from projects.models.drafts import Draft
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ import pytest
 
 from curation.records.examples import examples
 from ingest.graph.places import places
-from ingest.models import Note, Placement, Record, Statement
+from ingest.models import Note, Placement, SourceRow, Statement
 from ingest.runs.changes import changes
 from ingest.runs.publication import roll_back
 from ingest.runs.report import report_rows
@@ -116,5 +116,5 @@ def test_rows_on_top_rewrite_no_record(catalogue):
     rows = [f"r{n},T,,,,," for n in range(50)]
     run_on(catalogue, rows)
     run_on(catalogue, ON_TOP + rows)
-    assert Record.objects.count() == 52
+    assert SourceRow.objects.count() == 52
     assert sum(len(each.spans) for each in Placement.objects.all()) == 1

@@ -4,10 +4,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ingest.models import Source
-from ingest.models.exports import Step
 from ingest.runs.execution import see_through
 from ingest.runs.publication import roll_back
 from ingest.runs.replays import enqueue_replay
+from projects.models.pipeline import Step
 from projects.pipeline import runner
 from projects.pipeline.plan import Selection
 from projects.sources import edits

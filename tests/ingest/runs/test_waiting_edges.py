@@ -4,10 +4,10 @@ import pytest
 from django.core.management import call_command
 
 from ingest.models import Note, Source
-from ingest.models.exports import Step
 from ingest.runs.execution import run_here
 from ingest.runs.publication import roll_back
 from ingest.runs.report import report_rows
+from projects.models.pipeline import Step
 from projects.pipeline import runner
 from projects.pipeline.plan import Selection
 from tests.ingest.graph.library import Library

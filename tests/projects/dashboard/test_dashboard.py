@@ -2,11 +2,11 @@ from django.urls import reverse
 from django.utils.html import strip_tags
 
 from ingest.models import Run
-from ingest.models.runs import Measurement
 from ingest.runs import queue
 from mappings.models import Term
 from projects.dashboard.charts import count_chart
 from projects.dashboard.measurements import Standing, history, record_measurement
+from projects.models.measurements import Measurement
 from tests.fixtures.catalogue import ACT, FILES, KEYWORDS
 from tests.fixtures.decisions import map_to
 

@@ -8,8 +8,8 @@ from aiosmtpd.controller import Controller
 from django.utils import timezone
 
 from ingest.models import Source
-from ingest.models.notices import Event, Notice, Subscription
 from ingest.runs.tasks import send_overdue_notices
+from projects.models.notices import Event, Notice, Subscription
 from projects.notices.outbox import announce, send_overdue
 from projects.notices.subscriptions import subscribe
 from tests.fixtures.web import Answer

@@ -6,8 +6,8 @@ import pytest
 from django.utils import timezone
 
 from ingest.models import Run, Source
-from ingest.models.exports import Step
-from ingest.models.notices import Subscription
+from projects.models.notices import Subscription
+from projects.models.pipeline import Step
 from projects.pipeline import runner
 from projects.pipeline.plan import Selection
 

@@ -9,9 +9,10 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from exchange.models.exports import Export
 from ingest.models import Run, Source
-from ingest.models.exports import Export, Step
 from projects import bronze
+from projects.models.pipeline import Step
 from projects.pipeline import runner
 from projects.pipeline.plan import Selection
 from tests.fixtures.catalogue import KEYWORDS, Catalogue

@@ -3,7 +3,7 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 from lxml import html
 
-from ingest.models.sources import Draft
+from projects.models.drafts import Draft
 
 BOOKS = """\
 code,Title,Authors,Pages,Published,Activities,Tags,Sequel to,In print

@@ -2,8 +2,8 @@ from django.apps import apps
 
 from ingest.definitions.storage import definition_of
 from ingest.models import Source
-from ingest.models.sources import Draft
 from mappings.models import NodeType, Property, Relation, Table
+from projects.models.drafts import Draft
 from projects.sources import edits
 from tests.projects.wizard.support import BOOKS, Wizard
 

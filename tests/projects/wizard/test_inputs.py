@@ -6,7 +6,7 @@ from ingest import landing
 from ingest.fetchers import registry
 from ingest.fetchers.base import Fetched, Fetcher
 from ingest.models import Source
-from ingest.models.sources import Draft
+from projects.models.drafts import Draft
 from tests.fixtures.web import Answer
 from tests.projects.wizard.support import BOOKS, Wizard, file
 

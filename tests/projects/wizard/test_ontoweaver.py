@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ingest.models.sources import Draft
+from projects.models.drafts import Draft
 from tests.projects.wizard.support import file
 
 ADDRESS = "/sources/-/ontoweaver/"

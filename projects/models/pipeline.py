@@ -1,68 +1,13 @@
-"""Exports that the portal keeps, and the runs of its pipeline."""
+"""Runs of the pipeline, and their steps."""
 
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from exchange.exports.registry import FORMATS
+from exchange.models.exports import Export
 from ingest.models.runs import Run
+from kgportal.models.work import ACTIVE, Work, WorkStatus
 from kgportal.wording import counted
-
-
-class WorkStatus(models.TextChoices):
-    WAITING = "waiting", "waiting for other steps"
-    QUEUED = "queued"
-    RUNNING = "running"
-    SUCCEEDED = "succeeded"
-    SKIPPED = "skipped", "skipped, since nothing changed"
-    FAILED = "failed"
-    BLOCKED = "blocked", "not run, since a step before it failed"
-    CANCELLED = "cancelled"
-
-
-ACTIVE = (WorkStatus.WAITING, WorkStatus.QUEUED, WorkStatus.RUNNING)
-DONE = (WorkStatus.SUCCEEDED, WorkStatus.SKIPPED)
-
-
-class Work(models.Model):
-    """Something that one worker claims and carries out. As with runs, the table is the truth."""
-
-    status = models.CharField(max_length=10, choices=WorkStatus, default=WorkStatus.QUEUED, db_index=True)
-    message = models.TextField(blank=True, help_text="What it is doing, what it did, or why it failed.")
-    started = models.DateTimeField(null=True, blank=True)
-    finished = models.DateTimeField(null=True, blank=True)
-    worker = models.CharField(max_length=300, blank=True, help_text="The host and process that has it.")
-    heartbeat = models.DateTimeField(null=True, blank=True)
-
-    class Meta:
-        abstract = True
-
-    @property
-    def active(self) -> bool:
-        return self.status in ACTIVE
-
-
-class Export(Work):
-    format = models.CharField(max_length=20)
-    candidates = models.BooleanField(default=True, help_text="Whether undecided candidates are included.")
-    user = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
-    )
-    created = models.DateTimeField(auto_now_add=True)
-    file = models.TextField(blank=True, help_text="Its zip file in the portal's storage.")
-    size = models.PositiveBigIntegerField(default=0, help_text="Of the zip file, in bytes.")
-    manifest = models.JSONField(null=True, blank=True)
-    state = models.CharField(max_length=32, blank=True, help_text="A digest of all that it was made from.")
-
-    class Meta:
-        ordering = ["-id"]
-
-    def __str__(self) -> str:
-        return f"Export {self.pk}"
-
-    @property
-    def title(self) -> str:
-        return FORMATS[self.format].title
 
 
 class PipelineRun(models.Model):

@@ -131,7 +131,7 @@ class SparqlState(models.Model):
         return cls.objects.filter(pk=1).first() or cls.objects.get_or_create(pk=1)[0]
 
 
-class Due(models.Model):
+class SparqlChange(models.Model):
     """A change that the index does not show yet. It is written in the transaction that makes the change."""
 
     class Kind(models.TextChoices):

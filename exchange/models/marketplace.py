@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from ingest.models.exports import Work, WorkStatus
+from kgportal.models.work import Work, WorkStatus
 from vocabularies.models import Vocabulary
 
 MODERATORS = ("moderator", "administrator")

@@ -5,7 +5,7 @@ from django.db import models
 from mappings.models import Decision
 
 
-class Ruling(models.Model):
+class NodeOverride(models.Model):
     class Aspect(models.TextChoices):
         VALUE = "value", "Its value of a property is corrected"
         TYPE = "type", "Its type is picked"
@@ -21,13 +21,14 @@ class Ruling(models.Model):
     decision = models.ForeignKey(Decision, models.SET_NULL, null=True, blank=True, related_name="+")
 
     class Meta:
+        db_table = "ingest_ruling"
         constraints = [models.UniqueConstraint(fields=["node", "aspect", "property"], name="one_ruling")]
 
     def __str__(self) -> str:
         return f"{self.node}: {self.aspect} {self.property}"
 
 
-class MergeRuling(models.Model):
+class MergeOverride(models.Model):
     """Whether the ids that share a `merge_on` value are one node, however many they are."""
 
     type = models.CharField(max_length=200)
@@ -37,13 +38,14 @@ class MergeRuling(models.Model):
     decision = models.ForeignKey(Decision, models.SET_NULL, null=True, blank=True, related_name="+")
 
     class Meta:
+        db_table = "ingest_mergeruling"
         constraints = [models.UniqueConstraint(fields=["value", "type", "property"], name="one_merge_ruling")]
 
     def __str__(self) -> str:
         return f"{self.type}.{self.property}: {self.value}"
 
 
-class EdgeRuling(models.Model):
+class EdgeOverride(models.Model):
     """The value that a curator picked among those that rows give a property of an edge."""
 
     start = models.TextField()
@@ -55,6 +57,7 @@ class EdgeRuling(models.Model):
     decision = models.ForeignKey(Decision, models.SET_NULL, null=True, blank=True, related_name="+")
 
     class Meta:
+        db_table = "ingest_edgeruling"
         indexes = [models.Index(fields=["start"], name="edge_ruling_by_start")]
 
     def __str__(self) -> str:
