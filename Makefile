@@ -5,30 +5,36 @@ ARGS ?= --numprocesses=auto --maxprocesses=4
 
 BIN := .venv/bin
 
-.PHONY: install demo test bench lint constraints
+.PHONY: install dev demo quick test bench lint constraints
 
+# What running needs; and with it, the tools for tests and checks.
 install: .venv/installed
+dev: .venv/installed-dev
 
-.venv/installed: pyproject.toml constraints.txt
+.venv/installed-dev: EXTRAS = [dev]
+.venv/installed .venv/installed-dev: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("kgportal needs Python 3.11 or later. Name one with: make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	@echo 'Installing the pinned dependencies. The first time takes a minute or two.'
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
-	touch $@
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.$(EXTRAS)'
+	touch .venv/installed $@
 
 demo: install
 	exec $(BIN)/kgportal serve --demo --port $(PORT)
 
-test: install
+quick: dev
+	$(BIN)/pytest -m 'not slow' $(ARGS)
+
+test: dev
 	$(BIN)/pytest $(ARGS)
 
 # NAMES="ingestion review" runs only those.
-bench: install
+bench: dev
 	$(BIN)/python -m compileall -q kgportal vocabularies mappings ingest curation exchange projects
 	$(BIN)/python -m benchmarks $(NAMES)
 
 # A scratch home keeps the checks away from any real portal.
-lint: install
+lint: dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports
