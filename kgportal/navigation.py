@@ -11,52 +11,59 @@ from kgportal.models import Role
 
 
 @dataclass(frozen=True)
-class Entry:
+class Link:
     label: str
     url_name: str
     icon: str
     role: Role = Role.VIEWER
-    # Paths that belong to this entry although they are not below its own.
+    # Paths that belong to this link although they are not below its own.
     also: tuple[str, ...] = ()
 
 
+FOLDED = "More"
+"""The section of what few need. It is closed unless it holds the current page."""
+
 SECTIONS = {
     "Curate": [
-        Entry("Dashboard", "projects:dashboard", "dashboard"),
-        Entry("Review", "curation:review", "review"),
-        Entry("Records", "curation:records", "records"),
-        Entry("History", "mappings:history", "history"),
+        Link("Dashboard", "projects:dashboard", "dashboard"),
+        Link("Review", "curation:review", "review"),
+        Link("Records", "curation:records", "records"),
+        Link("Sources", "projects:sources", "sources", also=("/runs/",)),
+        Link("History", "mappings:history", "history"),
     ],
-    "Configure": [
-        Entry("Sources", "projects:sources", "sources", also=("/runs/",)),
-        Entry("Tables", "mappings:tables", "tables"),
-        Entry("Vocabularies", "vocabularies:list", "vocabularies", also=("/concepts/",)),
-        Entry("Schema", "mappings:schema", "schema"),
+    "Define": [
+        Link("Tables", "mappings:tables", "tables"),
+        Link("Vocabularies", "vocabularies:list", "vocabularies", also=("/concepts/",)),
+        Link("Schema", "mappings:schema", "schema"),
     ],
     "Publish": [
-        Entry("Graph", "curation:graph", "graph"),
-        Entry("Pipeline", "projects:pipeline", "play"),
-        Entry("Exports", "exchange:exports", "download"),
-        Entry("Marketplace", "marketplace:targets", "external"),
-        Entry("Named graphs", "exchange:graphs", "upload"),
-        Entry("SPARQL", "exchange:query", "search"),
+        Link("Graph", "curation:graph", "graph"),
+        Link("Exports", "exchange:exports", "download"),
     ],
-    "Portal": [
-        Entry("API", "api-docs", "api"),
-        Entry("Accounts", "accounts:list", "accounts", Role.ADMIN),
-        Entry("Status", "projects:status", "check", Role.ADMIN),
-        Entry("Django admin", "admin:index", "settings", Role.CURATOR),
+    FOLDED: [
+        Link("Pipeline", "projects:pipeline", "play"),
+        Link("SPARQL", "exchange:query", "search"),
+        Link("Named graphs", "exchange:graphs", "upload"),
+        Link("Marketplace", "marketplace:targets", "external"),
+        Link("API", "api-docs", "api"),
+        Link("Accounts", "accounts:list", "accounts", Role.ADMIN),
+        Link("Status", "projects:status", "check", Role.ADMIN),
+        Link("Django admin", "admin:index", "settings", Role.CURATOR),
     ],
 }
 
 
-def sections_for(request: HttpRequest) -> dict[str, list[dict[str, Any]]]:
+def sections_for(request: HttpRequest) -> list[dict[str, Any]]:
     """The links that this account may follow, with the current one marked."""
-    sections: dict[str, list[dict[str, Any]]] = {}
-    for title, entries in SECTIONS.items():
-        for entry in entries:
-            url = reverse(entry.url_name)
-            if has_role(request.user, entry.role):
-                current = request.path == url if url == "/" else request.path.startswith((url, *entry.also))
-                sections.setdefault(title, []).append({"entry": entry, "url": url, "current": current})
+    sections = []
+    for title, listed in SECTIONS.items():
+        links = [_shown(request, link) for link in listed if has_role(request.user, link.role)]
+        current = any(each["current"] for each in links)
+        sections.append({"title": title, "links": links, "folded": title == FOLDED, "current": current})
     return sections
+
+
+def _shown(request: HttpRequest, link: Link) -> dict[str, Any]:
+    url = reverse(link.url_name)
+    current = request.path == url if url == "/" else request.path.startswith((url, *link.also))
+    return {"label": link.label, "icon": link.icon, "url": url, "current": current}

@@ -20,7 +20,7 @@ from vocabularies.picker import ConceptsField
 
 
 class OverrideForm(forms.Form):
-    concepts = ConceptsField(label="It means", required=False, candidates=True)
+    concepts = ConceptsField(label="Map to", required=False, candidates=True)
     everywhere = forms.BooleanField(required=False)
     note = forms.CharField(label="Why", required=False)
 

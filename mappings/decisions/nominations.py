@@ -32,15 +32,17 @@ def nominate(user: User | None, choice: Choice, vocabulary: str, note: str = "")
             _subject(vocabulary, spelling_of(name)): {"value": clean(name), "note": note} for name in names
         }
         if noted := Nominations().read(states):
-            what = f"{listing([each['value'] for each in noted.values()])} is already noted for that owner."
+            what = (
+                f"{listing([each['value'] for each in noted.values()])} is already requested from that owner."
+            )
             raise repetition({"nomination": noted}, what)
-        summary = f"Note {listing(names)} for the owner of {vocabulary}"
+        summary = f"Request {listing(names)} from the owner of {vocabulary}"
         return decide(user, "nominate", summary, {"nomination": states}, note)
 
 
 def remove_nomination(user: User | None, nomination: Nomination) -> Decision:
     code = nomination.vocabulary.code
-    summary = f"Remove the note on {listing([nomination])} for the owner of {code}"
+    summary = f"Remove the request for {listing([nomination])} from the owner of {code}"
     return decide(user, "nominate", summary, {"nomination": {_subject(code, nomination.key): None}})
 
 
@@ -91,10 +93,10 @@ class Nominations(Kind):
 
     def name(self, subject: str) -> str:
         vocabulary, key = json.loads(subject)
-        return f"the note on “{key}” for the owner of {vocabulary}"
+        return f"the request for “{key}” from the owner of {vocabulary}"
 
     def describe(self, state: State) -> str:
-        return "not noted" if state is None else state["note"] or "noted"
+        return "not requested" if state is None else state["note"] or "requested"
 
     def _stored(self, subjects: Collection[str]) -> dict[str, Nomination]:
         found = {

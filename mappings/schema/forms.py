@@ -74,7 +74,9 @@ class TypeForm(ElementForm):
 
 
 class PropertyForm(ElementForm):
-    type = forms.ChoiceField(label="Holds", choices=Property.Kind.choices, initial=Property.Kind.TEXT.value)
+    type = forms.ChoiceField(
+        label="Type of value", choices=Property.Kind.choices, initial=Property.Kind.TEXT.value
+    )
     vocabularies = forms.MultipleChoiceField(
         required=False,
         widget=forms.CheckboxSelectMultiple,
@@ -86,7 +88,7 @@ class PropertyForm(ElementForm):
     )
 
     domain = forms.MultipleChoiceField(
-        label="Belongs to",
+        label="Types that can have it",
         required=False,
         widget=forms.CheckboxSelectMultiple,
         help_text="The types that can have it, with their kinds. With none ticked, any can.",

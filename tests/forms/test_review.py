@@ -18,9 +18,9 @@ def test_the_queue(visit, ingested, curator):
     tab.press("Clear 1 unused").misses("Clear 1 unused")
     assert not Concept.objects.filter(uri=KEYWORDS + "maps").exists()
     tab.fill(q="pyth").page.keyboard.press("Enter")
-    showing("python").press("For owner").sees("for a vocabulary’s owner").press("Note it").sees(
-        "noted", "#queue"
-    )
+    showing("python").press("Request a concept").sees("from a vocabulary’s owner").press(
+        "Add the request"
+    ).sees("requested", "#queue")
     assert Nomination.objects.get().value == "python"
     tab.open("/review/?q=presenting")
     showing("presenting").page.locator("#item").get_by_role("button", name="Reject").click()
@@ -28,7 +28,7 @@ def test_the_queue(visit, ingested, curator):
     assert "presenting" not in ingested.awaiting()
 
     tab.open("/review/owners/").fill(vocabulary="activities").page.wait_for_url("**vocabulary=activities")
-    tab.press("Remove the note on python").misses("python")
+    tab.press("Remove the request for python").misses("python")
     assert not Nomination.objects.exists()
 
 
@@ -98,5 +98,5 @@ def test_records(visit, catalogue, curator, monkeypatch):
     assert node("p3") is None
     tab.press("Separate p3").misses("Merged from")
     assert node("p3")["name"] == "New charts"
-    tab.open("/review/duplicates/").press("Merge the ticked").misses("They differ")
+    tab.open("/review/duplicates/").press("Merge the ticked").misses("Not duplicates")
     assert node("p2") is None

@@ -38,7 +38,7 @@ class RuleForm(forms.Form):
             (Rule.Match.PATTERN.value, "Values that fit this pattern"),
         ],
     )
-    action = forms.ChoiceField(label="Then", widget=forms.RadioSelect)
+    action = forms.ChoiceField(label="Action", widget=forms.RadioSelect)
     concepts = ConceptsField(required=False, candidates=True)
     replacement = forms.CharField(required=False, help_text="Applies when the source next runs.")
     note = forms.CharField(label="Why", required=False)

@@ -69,7 +69,7 @@ class FetchForm(forms.Form):
     start = text("First value", help_of(Paging, "start"))
     items = text("Records", help_of(Paging, "items"))
     total = text("Total", help_of(Paging, "total"))
-    max_pages = forms.IntegerField(label="Most pages", required=False, help_text=help_of(Paging, "max_pages"))
+    max_pages = forms.IntegerField(label="Page limit", required=False, help_text=help_of(Paging, "max_pages"))
 
     metadata_prefix = text("Metadata format", help_of(OaiPmh, "metadata_prefix"), placeholder="oai_dc")
     set = text("Set", help_of(OaiPmh, "set"))

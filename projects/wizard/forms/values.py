@@ -28,7 +28,7 @@ class ValueForm(Part):
     """One value. `property` is the one that it fills: empty for a row to be filled in, None for an id."""
 
     name = text("Property", among="properties")
-    holds = choice("Holds")
+    holds = choice("Type of value")
     origin = choice("From", ORIGINS.items())
     source = text("Column or text", among="columns", strip=False)
     split = text("Split at", strip=False)

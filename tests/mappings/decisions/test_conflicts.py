@@ -110,7 +110,7 @@ def test_typography_hides_no_conflict(ingested, admin, curator):
 def test_a_note_is_not_overwritten_by_a_second(ingested, admin, curator):
     Vocabulary.objects.filter(code="activities").update(closed=True)
     nominate(admin, Choice([PRESENTING]), "activities", "Often asked for")
-    with pytest.raises(ConflictError, match=f"already noted.*{BY_ADMIN}"):
+    with pytest.raises(ConflictError, match=f"already requested.*{BY_ADMIN}"):
         nominate(curator, Choice([PRESENTING]), "activities", "Another reason")
 
 
