@@ -9,8 +9,8 @@ class IngestConfig(AppConfig):
     def ready(self) -> None:
         from mappings.history import kinds
 
-        kinds.register("record", "curation.records.override_changes.RecordRulings")
-        kinds.register("merge_value", "curation.records.merge_changes.MergeRulings")
-        kinds.register("edge", "curation.records.edge_changes.EdgeRulings")
+        kinds.register("record", "curation.records.override_changes.NodeOverrideKind")
+        kinds.register("merge_value", "curation.records.merge_changes.MergeOverrideKind")
+        kinds.register("edge", "curation.records.edge_changes.EdgeOverrideKind")
         # Every command loads it, so it imports what is heavy only when a signal comes.
         import_module("ingest.runs.receivers")

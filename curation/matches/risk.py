@@ -15,7 +15,7 @@ LONGEST_SHORT = 4
 _MOST_RIVALLED = 1000
 
 RIVALLED, SHORT, INDIRECT, PLAIN = range(4)
-"""The levels of doubt, the greatest first."""
+"""The levels of risk, the greatest first."""
 
 
 def automatic_matches() -> QuerySet[Term]:
@@ -52,14 +52,14 @@ def rivals() -> dict[int, int]:
     return dict(islice(found.items(), _MOST_RIVALLED))
 
 
-def doubtful_first(terms: QuerySet[Term], rivalled: dict[int, int]) -> QuerySet[Term]:
+def riskiest_first(terms: QuerySet[Term], rivalled: dict[int, int]) -> QuerySet[Term]:
     level = Case(
         When(pk__in=list(rivalled), then=RIVALLED),
         When(_short(), then=SHORT),
         When(tier__in=[Term.Tier.OTHER_LANGUAGE, Term.Tier.SYNONYM], then=INDIRECT),
         default=PLAIN,
     )
-    return terms.annotate(doubt=level).order_by("doubt", "-uses", "id")
+    return terms.annotate(risk=level).order_by("risk", "-uses", "id")
 
 
 def _short() -> Q:

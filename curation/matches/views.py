@@ -28,7 +28,7 @@ class OverrideForm(forms.Form):
 @require_safe
 def matches(request: HttpRequest) -> HttpResponse:
     rivals = risk.rivals()
-    terms = risk.doubtful_first(risk.automatic_matches(), rivals)
+    terms = risk.riskiest_first(risk.automatic_matches(), rivals)
     if query := request.GET.get("q", "").strip():
         labelled = Link.objects.filter(concept__label__icontains=query).values("term")
         terms = terms.filter(Q(key__contains=key_of(query)) | Q(pk__in=labelled))
@@ -47,7 +47,7 @@ def matches(request: HttpRequest) -> HttpResponse:
             for link in term.links.all()
         ],
         "fields": Field.objects.filter(property__kind="concept", active=True).select_related("mapping"),
-        "doubts": {"short": risk.SHORT, "indirect": risk.INDIRECT},
+        "risks": {"short": risk.SHORT, "indirect": risk.INDIRECT},
     }
     return render(request, "curation/matches/list.html", context)
 

@@ -50,7 +50,7 @@ class IndexedList(generics.GenericAPIView):
         return self.get_paginated_response(self.get_serializer(results, many=True).data)
 
 
-class Records(IndexedList):
+class RecordsView(IndexedList):
     serializer_class = shapes.RecordListingSerializer
 
     @extend_schema(
@@ -71,7 +71,7 @@ class Records(IndexedList):
         )
 
 
-class Record(APIView):
+class RecordView(APIView):
     @extend_schema(parameters=[shapes.RecordRequestSerializer], responses=shapes.RecordSerializer)
     def get(self, request: Request) -> Response:
         """One record, by any of its ids: each value with its source, run, row and rule, and its edges."""
@@ -89,17 +89,17 @@ class Record(APIView):
         return Response(shapes.RecordSerializer(found).data)
 
 
-class RecordDecisions(APIView):
+class RecordDecisionsView(APIView):
     @extend_schema(request=shapes.RecordDecisionSerializer, responses={201: DecisionSerializer})
     def post(self, request: Request) -> Response:
         """Correct, hide, merge or separate. Undo it like any decision."""
-        decision = decisions.take(
+        decision = decisions.decide_records(
             user_of(request), **validated(shapes.RecordDecisionSerializer, request.data)
         )
         return Response(DecisionSerializer(decision).data, status.HTTP_201_CREATED)
 
 
-class Conflicts(IndexedList):
+class ConflictsView(IndexedList):
     serializer_class = shapes.RecordConflictSerializer
 
     @extend_schema(responses=shapes.RecordConflictSerializer(many=True))
@@ -111,7 +111,7 @@ class Conflicts(IndexedList):
         return self.answer(disputes(self.page(Conflict.objects.all())))
 
 
-class EdgeDecisions(APIView):
+class EdgeDecisionsView(APIView):
     @extend_schema(request=shapes.EdgeDecisionSerializer, responses={201: DecisionSerializer})
     def post(self, request: Request) -> Response:
         """Pick a value in an edge's conflict. Undo it like any decision."""
@@ -119,7 +119,7 @@ class EdgeDecisions(APIView):
         return Response(DecisionSerializer(decision).data, status.HTTP_201_CREATED)
 
 
-class Merges(IndexedList):
+class MergesView(IndexedList):
     serializer_class = shapes.MergeSerializer
 
     @extend_schema(parameters=[shapes.MergeSearchSerializer], responses=shapes.MergeSerializer(many=True))
@@ -137,7 +137,7 @@ class Merges(IndexedList):
         return Response(DecisionSerializer(decision).data, status.HTTP_201_CREATED)
 
 
-class Duplicates(IndexedList):
+class DuplicatesView(IndexedList):
     serializer_class = shapes.DuplicatesSerializer
 
     @extend_schema(responses=shapes.DuplicatesSerializer(many=True))
@@ -150,7 +150,7 @@ class Duplicates(IndexedList):
         )
 
 
-class Counts(APIView):
+class CountsView(APIView):
     @extend_schema(responses=shapes.GraphCountsSerializer)
     def get(self, request: Request) -> Response:
         """Records by type, and edges by relation."""
@@ -159,12 +159,12 @@ class Counts(APIView):
 
 
 urlpatterns = [
-    path("records/", Records.as_view(), name="records"),
-    path("records/record/", Record.as_view(), name="record"),
-    path("records/decisions/", RecordDecisions.as_view(), name="record-decisions"),
-    path("records/conflicts/", Conflicts.as_view(), name="conflicts"),
-    path("records/edge-decisions/", EdgeDecisions.as_view(), name="edge-decisions"),
-    path("records/merges/", Merges.as_view(), name="merges"),
-    path("records/duplicates/", Duplicates.as_view(), name="duplicates"),
-    path("records/counts/", Counts.as_view(), name="record-counts"),
+    path("records/", RecordsView.as_view(), name="records"),
+    path("records/record/", RecordView.as_view(), name="record"),
+    path("records/decisions/", RecordDecisionsView.as_view(), name="record-decisions"),
+    path("records/conflicts/", ConflictsView.as_view(), name="conflicts"),
+    path("records/edge-decisions/", EdgeDecisionsView.as_view(), name="edge-decisions"),
+    path("records/merges/", MergesView.as_view(), name="merges"),
+    path("records/duplicates/", DuplicatesView.as_view(), name="duplicates"),
+    path("records/counts/", CountsView.as_view(), name="record-counts"),
 ]

@@ -31,7 +31,7 @@ class Dispute(NamedTuple):
     """Set if it is an edge's rows that differ. `node` is then its start."""
 
 
-class Lookalikes(NamedTuple):
+class ComparedGroup(NamedTuple):
     size: int
     nodes: list[tuple[Node, list[str]]]
     """Each with its sources."""
@@ -74,7 +74,7 @@ def disputes(conflicts: Iterable[Conflict]) -> list[Dispute]:
     return found
 
 
-def comparisons(groups: Iterable[DuplicateGroup]) -> list[Lookalikes]:
+def comparisons(groups: Iterable[DuplicateGroup]) -> list[ComparedGroup]:
     sizes = {group.likeness: group.size for group in groups}
     # Those that no curator has looked at come first, so that a large group can be worked through.
     place = Window(RowNumber(), partition_by=F("likeness"), order_by=["distinct", "id"])
@@ -90,5 +90,5 @@ def comparisons(groups: Iterable[DuplicateGroup]) -> list[Lookalikes]:
         rows = [(name, [node.values.shown.get(name, []) for node in nodes]) for name in names]
         same = [name for name, values in rows if all(each == values[0] for each in values)]
         sourced = [(node, sorted({entries[entry][1] for entry in node.entries})) for node in nodes]
-        compared.append(Lookalikes(size, sourced, [row for row in rows if row[0] not in same], same))
+        compared.append(ComparedGroup(size, sourced, [row for row in rows if row[0] not in same], same))
     return compared

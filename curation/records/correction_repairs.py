@@ -57,8 +57,8 @@ def _left_in(part: Part, id: str, property: str, keys: set[str]) -> set[str]:
     later decision brought in.
     """
     node = part.node(id)
-    ruling = NodeOverride.objects.filter(node=id, aspect=NodeOverride.Aspect.VALUE, property=property)
-    corrected = ruling.values_list("decision", flat=True).first() or 0
+    override = NodeOverride.objects.filter(node=id, aspect=NodeOverride.Aspect.VALUE, property=property)
+    corrected = override.values_list("decision", flat=True).first() or 0
     links = Link.objects.values_list("concept__uri", "term__key", "term__rule", "term__rule__decision")
     return {
         uri
@@ -80,7 +80,7 @@ def foreign_picks(part: Part, node: Node, leaving: str) -> list[tuple[str, str]]
             (name, text) for each in (values.shown, values.outvoted) for name in each for text in each[name]
         }
 
-    corrections = part.fusion.rulings.values
+    corrections = part.fusion.overrides.values
     sides = [[leaving], [id for id in node.ids if id != leaving]]
     found = []
     for own, other in (sides, sides[::-1]):

@@ -29,7 +29,7 @@ ALIKE = "alike"
 
 def version_of(part: Part, node: Node, property: str) -> str:
     """Changes with each correction. Given as `seen`, it keeps one curator from overwriting another."""
-    correction = (node.corrections or {}).get(property) if property else part.fusion.rulings.type(node.ids)
+    correction = (node.corrections or {}).get(property) if property else part.fusion.overrides.type(node.ids)
     # An empty `seen` asks for no check, so having no correction needs a version too.
     return optimistic_lock.version_of([correction])
 
@@ -58,7 +58,7 @@ def require_correctable(part: Part, node: Node, property: Property) -> None:
     )
 
 
-def take(
+def decide_records(
     user: User | None,
     action: str,
     ids: Sequence[str],
@@ -166,13 +166,13 @@ def merge(user: User | None, ids: Collection[str], note: str = "", seen: str = "
             raise PortalError("Choose at least two records to merge.")
         if len(nodes) < 2:
             raise _already_one(nodes[0])
-        if seen == ALIKE and all(part.fusion.rulings.distinct.issuperset(node.ids) for node in nodes):
+        if seen == ALIKE and all(part.fusion.overrides.distinct.issuperset(node.ids) for node in nodes):
             told = [subject for node in nodes for subject in _each(node, Aspect.DISTINCT, True)]
             raise repetition({KIND: told}, "These were told apart. To merge them still, open one of them.")
         if hidden := [node.name for node in nodes if node.hidden]:
             raise PortalError(f"{listing(hidden)} is hidden. Show it again before you merge it.")
         lead, *others = nodes
-        same = part.fusion.rulings.merged_into
+        same = part.fusion.overrides.merged_into
         states = {
             subject_of(node.id, Aspect.SAME): sorted({*same.get(node.id, ()), lead.id}) for node in others
         }
@@ -186,14 +186,14 @@ def separate(user: User | None, id: str, note: str = "") -> Decision:
         if not node.merged:
             told = [subject_of(id, aspect) for aspect in (Aspect.SAME, Aspect.APART, Aspect.DISTINCT)]
             raise repetition({KIND: told}, f"{id} is not merged with another record.")
-        rulings = part.fusion.rulings
+        overrides = part.fusion.overrides
         states = _each(node, Aspect.DISTINCT, True)
         if merge_rules(part.fusion):
             states[subject_of(id, Aspect.APART)] = True
         # Those that a curator merged with it stay together.
-        partners = sorted(rulings.same.get(id, ()))
+        partners = sorted(overrides.same.get(id, ()))
         for other in partners:
-            kept = ({*rulings.merged_into.get(other, ()), partners[0]}) - {id, other}
+            kept = ({*overrides.merged_into.get(other, ()), partners[0]}) - {id, other}
             states[subject_of(other, Aspect.SAME)] = sorted(kept) or None
         states[subject_of(id, Aspect.SAME)] = None
         states |= {subject_of(each, Aspect.VALUE, name): None for each, name in foreign_picks(part, node, id)}
@@ -230,7 +230,7 @@ def _decide(user: User | None, action: str, summary: str, states: dict[str, Stat
 
 
 def _each(node: Node, aspect: str, state: State, property: str = "") -> dict[str, State]:
-    """For all of its ids, so that the ruling stays if the source of one of them drops it."""
+    """For all of its ids, so that the override stays if the source of one of them drops it."""
     return {subject_of(id, aspect, property): state for id in node.ids}
 
 

@@ -22,14 +22,14 @@ def _fields(subject: str) -> dict[str, str]:
     return dict(zip(PARTS, map(str, json.loads(subject)), strict=True))
 
 
-class EdgeRulings(Kind):
+class EdgeOverrideKind(Kind):
     """The subject is a JSON list of the `PARTS`. The state is the picked value."""
 
     depends_on = frozenset({Sort.PROPERTY, Sort.RECORD})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
         found = {subject: EdgeOverride.objects.filter(**_fields(subject)).first() for subject in subjects}
-        return {subject: ruling.value for subject, ruling in found.items() if ruling}
+        return {subject: override.value for subject, override in found.items() if override}
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
         ends = set()

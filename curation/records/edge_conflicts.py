@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from curation.records.corrections import typed
 from curation.records.edge_changes import KIND, subject_of
-from curation.records.provenance import DISPUTED, OUTVOTED, SHOWN, Origin, Traced, Value
+from curation.records.provenance import DISPUTED, OUTVOTED, SHOWN, Traced, Value, ValueOrigin
 from ingest.graph.fusion import Node
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part, StatedEdge
@@ -101,14 +101,16 @@ def _values(edge: FusedEdge, property: str, rows: list[StatedEdge], fields: dict
     shown = edge.values.shown.get(property, [])
     values = {text: Value(text, SHOWN) for text in shown}
     values |= {text: Value(text, OUTVOTED if shown else DISPUTED) for text in edge.values.outvoted[property]}
-    located = places(each.record for each in rows)
-    origins: dict[tuple[int, str | int, str | None], Origin] = {}
-    for row in sorted(rows, key=lambda each: located[each.record]):
+    located = places(each.row_id for each in rows)
+    origins: dict[tuple[int, str | int, str | None], ValueOrigin] = {}
+    for row in sorted(rows, key=lambda each: located[each.row_id]):
         for fact in dict.fromkeys(parse_facts(row.facts)):
             if fields[fact.field].property.name == property:
                 if fact not in origins:
                     text = str(fact.value)
-                    origins[fact] = Origin(fields[fact.field], fact.raw or text, None, located[row.record], 0)
+                    origins[fact] = ValueOrigin(
+                        fields[fact.field], fact.raw or text, None, located[row.row_id], 0
+                    )
                     values[text].origins.append(origins[fact])
                 origins[fact].rows += 1
     return list(values.values())

@@ -30,14 +30,14 @@ def examples(terms: Collection[int | Term] | QuerySet[Any], limit: int = 5) -> l
     """Live records that hold any of these terms, which may be given by their ids."""
     wanted = {term.pk if isinstance(term, Term) else term for term in terms}
     # Several rows can speak of one node.
-    records = list(TermUse.objects.of(wanted).live().values_list("record", flat=True)[: limit * 10])
-    stated = Statement.objects.filter(record__in=records).order_by("id")
+    row_ids = list(TermUse.objects.of(wanted).live().values_list("source_row", flat=True)[: limit * 10])
+    stated = Statement.objects.filter(source_row__in=row_ids).order_by("id")
     holders: dict[str, int] = {}
-    for node, facts, record in stated.values_list("node", "facts", "record"):
+    for node, facts, row_id in stated.values_list("node", "facts", "source_row"):
         if len(holders) < limit and any(fact.value in wanted for fact in parse_facts(facts)):
-            holders.setdefault(node, record)
+            holders.setdefault(node, row_id)
     nodes = Fusion().nodes(Statement.objects.about(holders).live())
     names = {node.id: node.values.shown.get(NAME, [node.id])[0] for node in nodes}
     located = places(holders.values())
-    found = ((id, located[record]) for id, record in holders.items())
+    found = ((id, located[row_id]) for id, row_id in holders.items())
     return [Example(id, names.get(id, id), place.source, place.file, place.row) for id, place in found]

@@ -33,18 +33,18 @@ def merges_by(value: MergeValue) -> list[Reference]:
     return [Reference(Sort.MERGE, id) for id in ids]
 
 
-class MergeRulings(Kind):
+class MergeOverrideKind(Kind):
     """The subject is a JSON list of type, property and value. The state is `merge` or `dismiss`."""
 
     depends_on = frozenset({Sort.TYPE, Sort.PROPERTY})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
-        rulings = Fusion().merge_rulings
+        overrides = Fusion().merge_overrides
         values = {subject: _value(subject) for subject in subjects}
         return {
-            subject: MERGE if rulings[value] else DISMISS
+            subject: MERGE if overrides[value] else DISMISS
             for subject, value in values.items()
-            if value in rulings
+            if value in overrides
         }
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
@@ -77,7 +77,7 @@ class MergeRulings(Kind):
             yield subject, Reference(Sort.PROPERTY, property)
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
-        return self.read([subject_of(MergeValue(*value)) for value in Fusion().merge_rulings])
+        return self.read([subject_of(MergeValue(*value)) for value in Fusion().merge_overrides])
 
     def introduces(self, change: Change) -> list[Reference]:
         return merges_by(_value(change.subject)) if change.after == MERGE else []

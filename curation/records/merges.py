@@ -34,9 +34,11 @@ class Merge(NamedTuple):
 def merges(values: Iterable[SharedValue]) -> list[Merge]:
     by_subject = {_subject(each): each for each in values}
     place = Window(RowNumber(), partition_by=F("key"), order_by="node")
-    bonds = MergeKey.objects.filter(key__in=[each.key for each in by_subject.values()]).annotate(place=place)
+    merge_keys = MergeKey.objects.filter(key__in=[each.key for each in by_subject.values()]).annotate(
+        place=place
+    )
     holders = defaultdict(list)
-    for key, id in bonds.filter(place__lte=SAMPLE).values_list("key", "node"):
+    for key, id in merge_keys.filter(place__lte=SAMPLE).values_list("key", "node"):
         holders[key].append(id)
     stated = Statement.objects.about({id for ids in holders.values() for id in ids}).live()
     nodes = {node.id: node for node in Fusion().fuse(stated.values_list("node", "entry", "facts"), NO_MERGES)}

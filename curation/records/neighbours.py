@@ -52,10 +52,10 @@ class Neighbourhood(NamedTuple):
 def neighbourhood(part: Part, node: Node, limit: int) -> Neighbourhood:
     """`part` holds this node alone. It reads up to `limit` stated edges in each direction."""
     stated, complete = part.stated_edges(limit)
-    located = places(each.record for each in stated)
+    located = places(each.row_id for each in stated)
     origins, waiting = defaultdict(list), []
     for each in stated:
-        relation, place = each.entry.relation, located[each.record]
+        relation, place = each.entry.relation, located[each.row_id]
         if each.ends:
             origins[*each.ends, relation.name, each.key].append(place)
         else:
@@ -77,5 +77,5 @@ def neighbourhood(part: Part, node: Node, limit: int) -> Neighbourhood:
 def _named(part: Part, ids: Collection[str]) -> dict[str, Named]:
     if not is_current():
         return {node.id: Named(node.id, node.name, node.type) for node in Part(ids, part.fusion).nodes()}
-    listings = SearchEntry.objects.values_list("node", "name", "type")
-    return {row[0]: Named(*row) for some in batched(ids) for row in listings.filter(node__in=some)}
+    entries = SearchEntry.objects.values_list("node", "name", "type")
+    return {row[0]: Named(*row) for some in batched(ids) for row in entries.filter(node__in=some)}

@@ -1,4 +1,4 @@
-"""Rulings on nodes as a kind of change, which gives them history, undo, dump and load."""
+"""NodeOverrides on nodes as a kind of change, which gives them history, undo, dump and load."""
 
 import json
 from collections import Counter
@@ -29,7 +29,7 @@ _NAMES = {
     Aspect.DISTINCT: "whether the record {id} is distinct from its namesakes",
 }
 _ON_WHOLE_NODES = (Aspect.VALUE, Aspect.TYPE, Aspect.HIDDEN)
-"""A ruling on a merged node is stored for each of its ids, so it would stay with each if they parted."""
+"""An override on a merged node is stored for each of its ids, so it would stay with each if they parted."""
 
 
 def subject_of(id: str, aspect: str, property: str = "") -> str:
@@ -55,17 +55,17 @@ def _fits(aspect: Aspect, state: State) -> bool:
     return aspect not in (Aspect.VALUE, Aspect.TYPE) and state is True
 
 
-class RecordRulings(Kind):
+class NodeOverrideKind(Kind):
     """The subject is a JSON list: the id, the aspect and, for a value, the property."""
 
     depends_on = frozenset({Sort.CONCEPT, Sort.PROPERTY, Sort.TYPE, Sort.RECORD, Sort.MERGE})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
-        rulings = NodeOverride.objects.values_list("node", "aspect", "property", "state")
+        overrides = NodeOverride.objects.values_list("node", "aspect", "property", "state")
         found = {
             subject_of(*key): state
             for some in batched({_parts(subject)[0] for subject in subjects})
-            for *key, state in rulings.filter(node__in=some)
+            for *key, state in overrides.filter(node__in=some)
         }
         return {subject: found[subject] for subject in subjects if subject in found}
 
@@ -107,14 +107,14 @@ class RecordRulings(Kind):
 
     def references(self, states: Mapping[str, State]) -> Iterator[tuple[str, Reference]]:
         of_concepts = set(Property.objects.filter(kind="concept").values_list("name", flat=True))
-        # A decision that gives several ids the same ruling was taken on a merged node.
-        ids_ruled = Counter((*_parts(each)[1:], json.dumps(states[each], sort_keys=True)) for each in states)
+        # A decision that gives several ids the same override was taken on a merged node.
+        ids_with = Counter((*_parts(each)[1:], json.dumps(states[each], sort_keys=True)) for each in states)
         for subject, state in states.items():
             id, aspect, property = _parts(subject)
             named = [(Sort.RECORD, id)]
             if (
                 aspect in _ON_WHOLE_NODES
-                and ids_ruled[aspect, property, json.dumps(state, sort_keys=True)] > 1
+                and ids_with[aspect, property, json.dumps(state, sort_keys=True)] > 1
             ):
                 named.append((Sort.MERGE, id))
             if aspect == Aspect.VALUE:
@@ -127,10 +127,10 @@ class RecordRulings(Kind):
             yield from ((subject, Reference(*each)) for each in named)
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
-        rulings = NodeOverride.objects.order_by("node").values_list("node", "aspect", "property", "state")
+        overrides = NodeOverride.objects.order_by("node").values_list("node", "aspect", "property", "state")
         if all(reference.sort == Sort.CONCEPT for reference in references):
-            rulings = rulings.filter(property__in=Property.objects.filter(kind="concept").values("name"))
-        return {subject_of(*key): state for *key, state in rulings}
+            overrides = overrides.filter(property__in=Property.objects.filter(kind="concept").values("name"))
+        return {subject_of(*key): state for *key, state in overrides}
 
     def without_named(self, concepts: QuerySet[Concept]) -> QuerySet[Concept]:
         named = (reference for _, reference in self.references(self.referring_to(())))

@@ -23,7 +23,7 @@ SHOWN, OUTVOTED, DISPUTED, CORRECTED, REMOVED = "shown", "outvoted", "disputed",
 
 
 @dataclass
-class Origin:
+class ValueOrigin:
     """The rows that state a value in one field, in one spelling."""
 
     field: Field
@@ -49,7 +49,7 @@ class Value:
     status: str
     """One of this module's constants, or the state of a term that links to nothing."""
     concept: Concept | None = None
-    origins: list[Origin] = field(default_factory=list)
+    origins: list[ValueOrigin] = field(default_factory=list)
 
 
 @dataclass
@@ -73,11 +73,13 @@ def trace(part: Part, nodes: Iterable[Node]) -> dict[str, list[Traced]]:
             links[link.term_id].append(link)
     added = {uri for node in nodes for _, uri in corrected_concepts(part.fusion, node.corrections)[0]}
     concepts = Concept.objects.select_related("vocabulary").in_bulk(added, field_name="uri")
-    rulings = NodeOverride.objects.filter(aspect=Aspect.VALUE).select_related("decision").order_by("decision")
+    overrides = (
+        NodeOverride.objects.filter(aspect=Aspect.VALUE).select_related("decision").order_by("decision")
+    )
     decisions = {
-        (part.merges.lead(ruling.node), ruling.property): ruling.decision
-        for some in batched(part.fusion.rulings.values.keys() & ids)
-        for ruling in rulings.filter(node__in=some)
+        (part.merges.lead(override.node), override.property): override.decision
+        for some in batched(part.fusion.overrides.values.keys() & ids)
+        for override in overrides.filter(node__in=some)
     }
     traced = {}
     for node in nodes:
@@ -97,30 +99,30 @@ def trace(part: Part, nodes: Iterable[Node]) -> dict[str, list[Traced]]:
     return traced
 
 
-def _origins(part: Part, ids: list[str]) -> dict[str, list[tuple[str, Origin]]]:
+def _origins(part: Part, ids: list[str]) -> dict[str, list[tuple[str, ValueOrigin]]]:
     """For each node, each stated text with its origin."""
     found: dict[tuple[str, int, str | int, str | None], tuple[int, int]] = {}
     for some in batched(ids):
         distinct = Statement.objects.about(some).live().values_list("node", "facts")
-        for id, facts, record, rows in distinct.annotate(first=Min("record"), rows=Count("*")):
+        for id, facts, row_id, rows in distinct.annotate(first=Min("source_row"), rows=Count("*")):
             for fact in dict.fromkeys(parse_facts(facts)):
-                first, count = found.get(key := (part.merges.lead(id), *fact), (record, 0))
-                found[key] = min(first, record), count + rows
+                first, count = found.get(key := (part.merges.lead(id), *fact), (row_id, 0))
+                found[key] = min(first, row_id), count + rows
     fields = Field.objects.select_related("property").in_bulk({key[1] for key in found})
     terms = Term.objects.select_related("rule__table").in_bulk({k[2] for k in found if isinstance(k[2], int)})
-    located = places(record for record, _ in found.values())
+    located = places(row_id for row_id, _ in found.values())
     origins = defaultdict(list)
-    for (id, field_id, value, raw), (record, rows) in found.items():
+    for (id, field_id, value, raw), (row_id, rows) in found.items():
         term = terms[value] if isinstance(value, int) else None
         text = term.text if term else str(value)
-        origins[id].append((text, Origin(fields[field_id], raw or text, term, located[record], rows)))
+        origins[id].append((text, ValueOrigin(fields[field_id], raw or text, term, located[row_id], rows)))
     return origins
 
 
 def _values(
     part: Part,
     node: Node,
-    origins: list[tuple[str, Origin]],
+    origins: list[tuple[str, ValueOrigin]],
     links: dict[int, list[Link]],
     concepts: dict[str, Concept],
 ) -> dict[str, list[Value]]:
@@ -142,7 +144,7 @@ def _values(
 
 
 def _outcomes(
-    node: Node, linked: set[tuple[str, str]], text: str, origin: Origin, links: dict[int, list[Link]]
+    node: Node, linked: set[tuple[str, str]], text: str, origin: ValueOrigin, links: dict[int, list[Link]]
 ) -> Iterator[tuple[str, Value]]:
     """What a stated text became, and under which property."""
     name, shown = origin.field.property.name, node.values.shown

@@ -35,7 +35,7 @@ def concepts_named(references: Iterable[str]) -> list[Concept]:
 
 
 class Search:
-    """The listings that fit, as a paginator wants them. A type includes its subtypes."""
+    """The entries that fit, as a paginator wants them. A type includes its subtypes."""
 
     def __init__(
         self,
@@ -73,12 +73,12 @@ class Search:
     @cached_property
     def sample(self) -> list[tuple[int, str, str, str]]:
         """The id, node, order and marks of the first hits: of all, if `narrow`."""
-        listings = SearchEntry.objects.values_list("id", "node", "order", "marks")
+        entries = SearchEntry.objects.values_list("id", "node", "order", "marks")
         if self.everything:
-            return list(listings.filter(hidden=False).order_by("id")[: RANKED + 1])
+            return list(entries.filter(hidden=False).order_by("id")[: RANKED + 1])
         if self.q and not self.words:
-            return list(listings.filter(node=self.q, hidden=False))
-        return list(listings.filter(id__in=fulltext.find(self.query, RANKED + 1)))
+            return list(entries.filter(node=self.q, hidden=False))
+        return list(entries.filter(id__in=fulltext.find(self.query, RANKED + 1)))
 
     @property
     def narrow(self) -> bool:
@@ -95,11 +95,11 @@ class Search:
         return fulltext.count(self.query)
 
     def __getitem__(self, part: slice) -> list[SearchEntry]:
-        listings = SearchEntry.objects.defer("words")
+        entries = SearchEntry.objects.defer("words")
         if self.everything:
-            return list(listings.filter(hidden=False).order_by("order", "id")[part])
+            return list(entries.filter(hidden=False).order_by("order", "id")[part])
         ids = self._ranked()[part] if self.narrow else self._unranked(part.start or 0, part.stop)
-        found = listings.in_bulk(ids)
+        found = entries.in_bulk(ids)
         return [found[id] for id in ids if id in found]
 
     def _ranked(self) -> list[int]:
@@ -134,8 +134,8 @@ class Search:
         return ids
 
     def _exact(self) -> list[int]:
-        listings = SearchEntry.objects.filter(hidden=False).order_by("id").values_list("id", "marks")
-        hits = dict([*listings.filter(node=self.q), *listings.filter(order=order_of(self.q))[:100]])
+        entries = SearchEntry.objects.filter(hidden=False).order_by("id").values_list("id", "marks")
+        hits = dict([*entries.filter(node=self.q), *entries.filter(order=order_of(self.q))[:100]])
         return [
             id
             for id, text in hits.items()
@@ -143,8 +143,8 @@ class Search:
             and not any(map(marks.isdisjoint, self._marks))
         ]
 
-    def sources_of(self, listing: SearchEntry) -> list[Source]:
-        ids = tokens.numbers(listing.marks, tokens.SOURCE)
+    def sources_of(self, entry: SearchEntry) -> list[Source]:
+        ids = tokens.numbers(entry.marks, tokens.SOURCE)
         return sorted((self.sources[id] for id in ids if id in self.sources), key=lambda each: each.name)
 
     def facet(self, kind: str) -> dict[int, int | None]:

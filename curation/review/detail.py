@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from curation.records.examples import Example, examples
 from curation.review.filters import any_number
-from curation.review.items import Item, described, in_clusters
-from curation.review.origins import Origin, candidate_origins, value_origins
+from curation.review.items import QueueItem, described, in_clusters
+from curation.review.origins import QueueOrigin, candidate_origins, value_origins
 from exchange.models.marketplace import Posting
 from mappings.decisions.splits import parts_of
 from mappings.models import KEYWORD, Field, Property, Term
@@ -17,8 +17,8 @@ MOST_VARIANTS = 50
 
 @dataclass(frozen=True)
 class Detail:
-    item: Item
-    origins: list[Origin]
+    item: QueueItem
+    origins: list[QueueOrigin]
     variants: list[Concept]
     suggestions: list[Suggestion]
     examples: list[Example]
@@ -52,7 +52,7 @@ def detail_of(thing: Concept | Term) -> Detail | None:
         return None
     terms = [origin.term for origin in origins]
     aim = terms[0].field.property if terms else Property.objects.get(name=KEYWORD)
-    (item,) = described([Item(thing, sum(term.uses for term in terms))])
+    (item,) = described([QueueItem(thing, sum(term.uses for term in terms))])
     variants = in_clusters([item.cluster]).exclude(pk=thing.pk).order_by("-uses", "id")
     return Detail(
         item,

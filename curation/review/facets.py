@@ -30,7 +30,7 @@ class Facet(NamedTuple):
     options: list[Option]
 
 
-class Census:
+class FacetCounts:
     def __init__(self, chosen: Filter) -> None:
         self.chosen = chosen
         self.fields = list(Field.objects.values_list("id", "mapping__source__name", "property__name"))

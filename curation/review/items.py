@@ -23,7 +23,7 @@ _KEY = re.compile(r"([cv])([0-9]{1,18})")
 
 
 @dataclass
-class Item:
+class QueueItem:
     thing: Concept | Term
     """A waiting value is known by one of its terms."""
     uses: int
@@ -82,9 +82,9 @@ def ordered(chosen: Filter) -> QuerySet[Any, Any]:
     return both.order_by(*first, "-used", "number")
 
 
-def items_of(rows: Iterable[Sequence[Any]]) -> list[Item]:
+def items_of(rows: Iterable[Sequence[Any]]) -> list[QueueItem]:
     uses = {f"{kind}{id}": used for kind, id, used, _ in rows}
-    return described([Item(thing, uses[key]) for key, thing in _things(uses).items()])
+    return described([QueueItem(thing, uses[key]) for key, thing in _things(uses).items()])
 
 
 def things_keyed(keys: Sequence[str]) -> list[Concept | Term]:
@@ -120,7 +120,7 @@ def in_clusters(clusters: Iterable[str]) -> QuerySet[Concept]:
     return Concept.objects.filter(pk__in=ids)
 
 
-def described(items: list[Item]) -> list[Item]:
+def described(items: list[QueueItem]) -> list[QueueItem]:
     """Adds what other curators have done about them, and the number of their variants."""
     members = in_clusters(item.cluster for item in items)
     sizes = dict(members.values_list("assessment__cluster").annotate(Count("id")))
@@ -136,7 +136,7 @@ def described(items: list[Item]) -> list[Item]:
     return items
 
 
-def _proposals_on(items: list[Item]) -> dict[str, Decision]:
+def _proposals_on(items: list[QueueItem]) -> dict[str, Decision]:
     """By the item's key: a proposal that would decide it, or any of its values in any table."""
     proposed = Change.objects.filter(decision__status=Decision.Status.PROPOSED).select_related("decision")
     if not proposed.exists():

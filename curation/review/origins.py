@@ -9,14 +9,14 @@ from mappings.models import Link, Term
 from vocabularies.models import Concept
 
 
-class Origin(NamedTuple):
+class QueueOrigin(NamedTuple):
     """One spelling in one field."""
 
     term: Term
     first_seen: LogEntry | None = None
 
 
-def candidate_origins(candidates: Collection[Concept]) -> dict[int, list[Origin]]:
+def candidate_origins(candidates: Collection[Concept]) -> dict[int, list[QueueOrigin]]:
     """By the candidate's id, the most used first."""
     uris = {each.pk: each.uri for each in candidates}
     logged = {
@@ -26,15 +26,15 @@ def candidate_origins(candidates: Collection[Concept]) -> dict[int, list[Origin]
     origins = defaultdict(list)
     for link in links.select_related("term__field__property", "term__field__mapping"):
         first_seen = logged.get((uris[link.concept_id], link.term.field_id))
-        origins[link.concept_id].append(Origin(link.term, first_seen))
+        origins[link.concept_id].append(QueueOrigin(link.term, first_seen))
     return origins
 
 
-def value_origins(values: Collection[Term]) -> dict[int, list[Origin]]:
+def value_origins(values: Collection[Term]) -> dict[int, list[QueueOrigin]]:
     """By the id of the term that stands for the value."""
     terms = Term.objects.filter(key__in={each.key for each in values}, uses__gt=0).order_by("-uses", "id")
     origins = defaultdict(list)
     for term in terms.select_related("field__property", "field__mapping"):
         if term.state in Term.WAITING:
-            origins[term.field.property_id, term.text].append(Origin(term))
+            origins[term.field.property_id, term.text].append(QueueOrigin(term))
     return {each.pk: origins[each.field.property_id, each.text] for each in values}

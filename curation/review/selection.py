@@ -75,7 +75,7 @@ class Selection:
         uris = [uri for _, uri in sorted(rows, key=lambda row: row[0] != self.first)]
         return Choice(uris, list(self.values.order_by("id").values_list("field__property__name", "text")))
 
-    def seal(self) -> str:
+    def fingerprint(self) -> str:
         """Tells whether a decision covers what its preview did."""
         return version_of([sorted(self.choice.candidates), self.choice.values])
 
@@ -91,4 +91,4 @@ class Selection:
         if stored["terms"] * blocks + stored["uses"] > MOST_LOOKUPS:
             # Stored uses count a record once for each value that it has.
             return Reach(min(stored["uses"], SourceRow.objects.count()), exact=False)
-        return Reach(TermUse.objects.of(terms).live().values("record").distinct().count(), exact=True)
+        return Reach(TermUse.objects.of(terms).live().values("source_row").distinct().count(), exact=True)

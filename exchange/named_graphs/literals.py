@@ -42,7 +42,7 @@ class Staging:
         self.attempt, self.ties = attempt, ties_of(graph, translator)
         self.mapping = graph.source.mapping
         self.uses: Counter[int] = Counter()
-        self.first_records: dict[int, int] = {}
+        self.first_rows: dict[int, int] = {}
         self.dropped = 0
         with attempt.writing():
             self.fields = {
@@ -81,26 +81,24 @@ class Staging:
                         if each in terms
                     }
                 )
-                bulk.insert(TermUse, ("block", "term", "record"), uses)
+                bulk.insert(TermUse, ("block", "term", "source_row"), uses)
             for _, term, record in uses:
                 self.uses[term] += 1
-                self.first_records.setdefault(term, record)
+                self.first_rows.setdefault(term, record)
 
     def remove(self, submission: Submission) -> None:
         records = SourceRow.objects.filter(run=submission.tied_by_id, digest=submission.pk)
         for ids in bulk.batched(list(records.values_list("id", flat=True))):
-            uses = TermUse.objects.filter(block__in={id >> BLOCK_BITS for id in ids}, record__in=ids)
-            self.uses.subtract(dict(uses.values_list("term").annotate(Count("record"))))
+            uses = TermUse.objects.filter(block__in={id >> BLOCK_BITS for id in ids}, source_row__in=ids)
+            self.uses.subtract(dict(uses.values_list("term").annotate(Count("source_row"))))
             with self.attempt.writing():
                 SourceRow.objects.filter(id__in=ids).update(withdrawn=self.attempt.run)
 
     def finish(self) -> None:
         run = self.attempt.run
-        tallies = (
-            (run.pk, term, n, self.first_records.get(term)) for term, n in sorted(self.uses.items()) if n
-        )
+        tallies = ((run.pk, term, n, self.first_rows.get(term)) for term, n in sorted(self.uses.items()) if n)
         with self.attempt.writing():
-            bulk.insert(TermCountChange, ("run", "term", "change", "first_record"), tallies)
+            bulk.insert(TermCountChange, ("run", "term", "change", "first_row"), tallies)
         self.attempt.save(dropped=self.dropped)
 
     def _tied(self, submission: Submission) -> Iterator[tuple[int, bytes, Spelling]]:

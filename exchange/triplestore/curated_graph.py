@@ -58,8 +58,8 @@ def relink(describer: Describer, terms: Collection[int], ids: Iterable[str] = ()
     """Catch up with the links of these nodes, and of those that hold these terms."""
     rdf, ids = describer.translator, set(ids)
     for some in batched(terms):
-        for records in batched(set(TermUse.objects.of(some).live().values_list("record", flat=True))):
-            stated = Statement.objects.filter(record__in=records).exclude(facts="[]")
+        for records in batched(set(TermUse.objects.of(some).live().values_list("source_row", flat=True))):
+            stated = Statement.objects.filter(source_row__in=records).exclude(facts="[]")
             ids.update(stated.values_list("node", flat=True))
     linking = {rdf.properties[name] for name, each in rdf.schema.properties.items() if each.takes_concepts}
     pattern = f"?n ?p ?o FILTER (isIRI(?o) && ?p IN ({', '.join(map(str, linking))}))"
@@ -80,8 +80,8 @@ def restate_source(describer: Describer, source: Source) -> None:
 
 def _nodes_of(describer: Describer, identities: Identities, records: list[int]) -> set[str]:
     """Those that the records state, and those at which their edges start."""
-    ids = set(Statement.objects.filter(record__in=records).values_list("node", flat=True))
-    edges = Edge.objects.filter(block__in={id >> BLOCK_BITS for id in records}, record__in=records)
+    ids = set(Statement.objects.filter(source_row__in=records).values_list("node", flat=True))
+    edges = Edge.objects.filter(block__in={id >> BLOCK_BITS for id in records}, source_row__in=records)
     for entry, text in set(edges.values_list("entry", "start")):
         start = references(describer.fusion.edge_entries[entry], text, "")[0]
         if id := identities.found.get(start) if start.by == MATCH else text:

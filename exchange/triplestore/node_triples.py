@@ -93,7 +93,7 @@ class Describer:
         shown = {node.id: node for node in part.nodes()}
         yield from ((CURATED, node, []) for node in shown.values())
         records = defaultdict(list)
-        columns = ("node", "entry__mapping", "entry", "facts", "record")
+        columns = ("node", "entry__mapping", "entry", "facts", "source_row")
         for some in batched(part.ids):
             for id, mapping, entry, facts, record in (
                 Statement.objects.about(some).live().values_list(*columns)

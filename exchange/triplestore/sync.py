@@ -119,7 +119,7 @@ def _update(state: SparqlState) -> tuple[Stamp, list[SparqlChange]] | None:
                     curated_graph.restate_source(describer, source)
             # A concept that a curator added to a record shows only while its vocabulary has it.
             corrected = (
-                describer.fusion.rulings.values if any(each.kind == Kind.CONCEPTS for each in due) else ()
+                describer.fusion.overrides.values if any(each.kind == Kind.CONCEPTS for each in due) else ()
             )
             curated_graph.relink(describer, terms, corrected)
         if terms or spans is None:

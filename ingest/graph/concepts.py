@@ -33,7 +33,7 @@ class ConceptLinks:
         for some in links:
             for term, property, uri in some.values_list("term", "property__name", "concept__uri"):
                 self._links[term].append((property, uri))
-        values = fusion.rulings.values
+        values = fusion.overrides.values
         added = {uri for id in ids if id in values for _, uri in corrected_concepts(fusion, values[id])[0]}
         present = Concept.objects.exclude(status=Concept.Status.REMOVED).values_list("uri", flat=True)
         self._present = {uri for uris in batched(added) for uri in present.filter(uri__in=uris)}

@@ -16,7 +16,7 @@ from mappings.models import Field
 
 FEW_IDS = 5000
 """Up to here, looking ids up is quicker than reading all that the source states."""
-_STATED = ("record", "record__file", "record__row", "facts")
+_STATED = ("source_row", "source_row__file", "source_row__row", "facts")
 
 
 class Disagreement(NamedTuple):
@@ -75,7 +75,7 @@ class Comparison:
                 yield from self._among(f"{start} → {end}", claim, (row[4:] for row in group))
 
     def _among(self, id: str, claim: str, rows: Iterable[tuple[Any, ...]]) -> Iterator[Disagreement]:
-        located = [(*self._locator.locate(record, file, row), facts) for record, file, row, facts in rows]
+        located = [(*self._locator.locate(row_id, file, row), facts) for row_id, file, row, facts in rows]
         places: dict[str, dict[str, tuple[str, int, str]]] = defaultdict(dict)
         for file, row, facts in sorted(located, key=lambda each: (self._rank[each[0]], *each)):
             for field, value, *_ in json.loads(facts):

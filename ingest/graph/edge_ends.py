@@ -21,7 +21,7 @@ FEW_IDS = 10_000
 """Up to here, looking ids up is quicker than reading every statement."""
 
 
-class Reference(NamedTuple):
+class EdgeEnd(NamedTuple):
     by: str
     type: str
     text: str
@@ -36,18 +36,18 @@ class WaitingEdge(NamedTuple):
 
 
 def referring(entries: dict[int, EdgeEntry]) -> Q:
-    """The edges that have an end outside their own record."""
+    """The edges that have an end outside their own row."""
     return Q(entry__in=[id for id, entry in entries.items() if {entry.start_by, entry.end_by} != {ENTRY}])
 
 
-def references(entry: EdgeEntry, start: str, end: str) -> tuple[Reference, Reference]:
+def ends_named(entry: EdgeEntry, start: str, end: str) -> tuple[EdgeEnd, EdgeEnd]:
     return (
-        Reference(entry.start_by, entry.start_type.name if entry.start_type else "", start),
-        Reference(entry.end_by, entry.end_type.name if entry.end_type else "", end),
+        EdgeEnd(entry.start_by, entry.start_type.name if entry.start_type else "", start),
+        EdgeEnd(entry.end_by, entry.end_type.name if entry.end_type else "", end),
     )
 
 
-class Finder:
+class EndFinder:
     """Answers for the `wanted` ends. `merges` must cover their ids.
 
     `candidates` are all the nodes that a `match` could find; without them, it reads every statement.
@@ -58,37 +58,37 @@ class Finder:
         fusion: Fusion,
         statements: QuerySet[Statement],
         merges: Merges,
-        wanted: Iterable[Reference],
+        wanted: Iterable[EdgeEnd],
         candidates: Iterable[Node] | None = None,
     ) -> None:
         self.fusion, self.merges = fusion, merges
-        self._hidden = {merges.lead(id) for id in fusion.rulings.hidden}
+        self._hidden = {merges.lead(id) for id in fusion.overrides.hidden}
         ids, matches = set(), set()
-        for reference in wanted:
-            if reference.by == ID:
-                ids.add(reference.text)
-            elif reference.by == MATCH:
-                matches.add(reference)
+        for end in wanted:
+            if end.by == ID:
+                ids.add(end.text)
+            elif end.by == MATCH:
+                matches.add(end)
         self._types = self._types_of(ids, statements)
         if candidates is None:
             candidates = fusion.nodes(statements, merges) if matches else ()
         self._matches = self._matching(matches, candidates)
 
-    def nodes(self, reference: Reference) -> list[str]:
+    def nodes(self, end: EdgeEnd) -> list[str]:
         """The nodes that an end could be. Its edge exists while there is exactly one."""
-        if reference.by == MATCH:
-            return self._matches.get(reference, [])
-        id = self.merges.lead(reference.text)
+        if end.by == MATCH:
+            return self._matches.get(end, [])
+        id = self.merges.lead(end.text)
         if id in self._hidden:
             return []
-        if reference.by == ID:
+        if end.by == ID:
             type = self._types.get(id)
-            return [id] if type and self.fusion.schema.is_a(type, reference.type) else []
+            return [id] if type and self.fusion.schema.is_a(type, end.type) else []
         return [id]
 
-    def settle(self, entry: EdgeEntry, start: str, end: str) -> tuple[str, str] | None:
+    def ends(self, entry: EdgeEntry, start: str, end: str) -> tuple[str, str] | None:
         """The nodes that a stored edge runs between, unless it waits."""
-        first, second = references(entry, start, end)
+        first, second = ends_named(entry, start, end)
         starts, ends = self.nodes(first), self.nodes(second)
         if len(starts) != 1 or len(ends) != 1:
             return None
@@ -96,25 +96,23 @@ class Finder:
             return ends[0], starts[0]
         return starts[0], ends[0]
 
-    def obstacle(self, reference: Reference) -> str | None:
+    def obstacle(self, end: EdgeEnd) -> str | None:
         """Why an end keeps its edge waiting."""
-        nodes = self.nodes(reference)
+        nodes = self.nodes(end)
         if len(nodes) == 1:
             return None
         if nodes:
-            return (
-                f"{len(nodes):,} nodes of type {reference.type} match, among them {' and '.join(nodes[:2])}."
-            )
-        if reference.by == MATCH:
-            if _names_nothing(json.loads(reference.text).values()):
+            return f"{len(nodes):,} nodes of type {end.type} match, among them {' and '.join(nodes[:2])}."
+        if end.by == MATCH:
+            if _names_nothing(json.loads(end.text).values()):
                 return "It gives a placeholder instead of a value, so it matches nothing."
-            return f"No {reference.type} matches yet."
-        id = self.merges.lead(reference.text)
+            return f"No {end.type} matches yet."
+        id = self.merges.lead(end.text)
         if id in self._hidden:
             return "A curator has hidden the node with this id."
         if type := self._types.get(id):
-            return f"The node with this id has the type {type}, not {reference.type}."
-        return f"No {reference.type} has this id yet."
+            return f"The node with this id has the type {type}, not {end.type}."
+        return f"No {end.type} has this id yet."
 
     def _types_of(self, ids: set[str], statements: QuerySet[Statement]) -> dict[str, str]:
         merges = self.merges
@@ -138,12 +136,12 @@ class Finder:
             types[id] = self.fusion.type(entries, merges.group(id))
         return types
 
-    def _matching(self, wanted: set[Reference], candidates: Iterable[Node]) -> dict[Reference, list[str]]:
-        sought: dict[tuple[str, tuple[str, ...]], dict[tuple[str, ...], Reference]] = defaultdict(dict)
-        for reference in wanted:
-            properties = json.loads(reference.text)
+    def _matching(self, wanted: set[EdgeEnd], candidates: Iterable[Node]) -> dict[EdgeEnd, list[str]]:
+        sought: dict[tuple[str, tuple[str, ...]], dict[tuple[str, ...], EdgeEnd]] = defaultdict(dict)
+        for end in wanted:
+            properties = json.loads(end.text)
             if not _names_nothing(properties.values()):
-                sought[reference.type, tuple(properties)][tuple(properties.values())] = reference
+                sought[end.type, tuple(properties)][tuple(properties.values())] = end
         found = defaultdict(list)
         for node in candidates:
             for (type, names), by_values in sought.items():
@@ -167,12 +165,14 @@ def waiting_edges(run: Run) -> Iterator[WaitingEdge]:
     entries = fusion.edge_entries
     edges = Edge.objects.after(run).filter(referring(entries))
     stored = edges.values_list("entry", "start", "end").iterator(10_000)
-    wanted = (each for entry, start, end in stored for each in references(entries[entry], start, end))
-    finder = Finder(fusion, statements, all_merges(fusion, statements), wanted)
-    rows = edges.order_by("id").values_list("record", "record__file", "record__row", "entry", "start", "end")
+    wanted = (each for entry, start, end in stored for each in ends_named(entries[entry], start, end))
+    finder = EndFinder(fusion, statements, all_merges(fusion, statements), wanted)
+    rows = edges.order_by("id").values_list(
+        "source_row", "source_row__file", "source_row__row", "entry", "start", "end"
+    )
     locator = locator_of(run)
-    for record, file, row, entry, *ends in rows.iterator(10_000):
-        for end in references(entries[entry], *ends):
+    for row_id, file, row, entry, *ends in rows.iterator(10_000):
+        for end in ends_named(entries[entry], *ends):
             if end.by != ENTRY and (reason := finder.obstacle(end)):
-                yield WaitingEdge(*locator.locate(record, file, row), entries[entry].name, end.text, reason)
+                yield WaitingEdge(*locator.locate(row_id, file, row), entries[entry].name, end.text, reason)
                 break

@@ -1,4 +1,4 @@
-"""From all that records state of a node or an edge to what the graph shows."""
+"""From all that rows state of a node or an edge to what the graph shows."""
 
 import json
 from collections import Counter, defaultdict
@@ -15,7 +15,7 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Collate
 
 from ingest.graph.external_sort import sorted_on_disk
-from ingest.graph.overrides import Correction, Rulings
+from ingest.graph.overrides import Correction, NodeOverrides
 from ingest.models import EdgeOverride, MergeOverride, Source, Statement
 from mappings.models import NAME, EdgeEntry, Field, NodeEntry, Property
 from mappings.schema_cache import Schema
@@ -83,7 +83,7 @@ def by_code_point(column: str) -> Collate | F:
 
 
 class Fusion:
-    """It keeps what it read of the schema, sources and rulings, so it serves one reading of the graph."""
+    """It keeps what it read of the schema, sources and overrides, so it serves one reading of the graph."""
 
     def __init__(self) -> None:
         self.schema = Schema.read()
@@ -111,17 +111,17 @@ class Fusion:
         return EdgeEntry.objects.select_related("relation", "start_type", "end_type").in_bulk()
 
     @cached_property
-    def rulings(self) -> Rulings:
-        return Rulings()
+    def overrides(self) -> NodeOverrides:
+        return NodeOverrides()
 
     @cached_property
-    def merge_rulings(self) -> dict[tuple[str, str, str], bool]:
+    def merge_overrides(self) -> dict[tuple[str, str, str], bool]:
         """By type, property and value: whether a curator lets it merge."""
         rows = MergeOverride.objects.values_list("type", "property", "value", "merges")
         return {row[:3]: row[3] for row in rows}
 
     @cached_property
-    def edge_rulings(self) -> list[EdgeOverride]:
+    def edge_overrides(self) -> list[EdgeOverride]:
         return list(EdgeOverride.objects.all())
 
     def nodes(self, statements: QuerySet[Statement], merges: Merges = NO_MERGES) -> Iterator[Node]:
@@ -140,7 +140,7 @@ class Fusion:
         return self._fuse_sorted(ordered, merges)
 
     def _fuse_sorted(self, rows: Iterable[tuple[str, int, str]], merges: Merges) -> Iterator[Node]:
-        altered, others = self.rulings.altered, merges.others
+        altered, others = self.overrides.altered, merges.others
         for id, grouped in groupby(rows, itemgetter(0)):
             group = iter(grouped)
             first, second = next(group), next(group, None)
@@ -150,7 +150,7 @@ class Fusion:
                 node = self._of_several(id, Counter(chain((first, second), group)))
             if id in others or id in altered:
                 node.merged = others.get(id, ())
-                self._apply_rulings(node)
+                self._apply_overrides(node)
             yield node
 
     def _of_several(self, id: str, rows: Mapping[tuple[str, int, str], int]) -> Node:
@@ -162,13 +162,13 @@ class Fusion:
         type, *rivals = self.types(entries)
         return Node(id, type, self._voted(facts), (), tuple(sorted(entries)), tuple(rivals))
 
-    def _apply_rulings(self, node: Node) -> None:
-        node.hidden = not self.rulings.hidden.isdisjoint(node.ids)
-        if (type := self.rulings.type(node.ids)) in (node.type, *node.rival_types):
+    def _apply_overrides(self, node: Node) -> None:
+        node.hidden = not self.overrides.hidden.isdisjoint(node.ids)
+        if (type := self.overrides.type(node.ids)) in (node.type, *node.rival_types):
             node.type, node.rival_types = str(type), ()
         node.corrections = {
             name: correction
-            for name, correction in self.rulings.corrections(node.ids).items()
+            for name, correction in self.overrides.corrections(node.ids).items()
             if name in self.schema.properties
         }
         shown = node.values.shown
@@ -176,7 +176,7 @@ class Fusion:
             if self.schema.properties[name].takes_concepts:
                 continue
             node.values.outvoted.pop(name, None)
-            if rivals := self.rulings.rival_values(node.ids, name):
+            if rivals := self.overrides.rival_values(node.ids, name):
                 node.values.outvoted[name] = rivals
             stated = shown.pop(name, [])
             if "value" in correction:
@@ -192,7 +192,7 @@ class Fusion:
     def type(self, entries: Mapping[int, int], ids: Iterable[str]) -> str:
         """The type of a node with these ids, from how often each entry states it."""
         types = self.types(entries)
-        picked = self.rulings.type(ids) if len(types) > 1 else None
+        picked = self.overrides.type(ids) if len(types) > 1 else None
         return picked if picked is not None and picked in types else types[0]
 
     def types(self, entries: Mapping[int, int]) -> list[str]:

@@ -13,12 +13,12 @@ from django.db.models import QuerySet
 
 from ingest.graph.external_sort import sorted_on_disk
 from ingest.graph.fusion import Fusion, Merges
-from ingest.graph.shared_values import Census, MergeValue, Shared, State, abridged, without_prefix
+from ingest.graph.shared_values import MergeValue, Shared, State, ValueDistribution, abridged, without_prefix
 from ingest.models import Statement
 from ingest.models.search import MergeKey
 from kgportal.db.bulk import batched
 
-Bonds = Iterable[tuple[Hashable, str]]
+KeyedIds = Iterable[tuple[Hashable, str]]
 """Pairs of a value that merges, or its key, and an id that has it."""
 
 
@@ -36,20 +36,20 @@ def merge_rules(fusion: Fusion) -> dict[int, set[tuple[str, str]]]:
 
 def shared_values(fusion: Fusion, statements: QuerySet[Statement]) -> list[Shared]:
     """Each `merge_on` value that several ids have. Reads all the statements, if any type has `merge_on`."""
-    censuses: dict[tuple[str, str], Census] = defaultdict(Census)
+    distributions: dict[tuple[str, str], ValueDistribution] = defaultdict(ValueDistribution)
     found = []
     for value, group in groupby(sorted_on_disk(_values(fusion, statements)), itemgetter(0, 1, 2)):
         ids, spellings = set(), set()
         for *_, id, spelling in group:
             ids.add(id)
             spellings.add(spelling)
-        censuses[value[:2]].add(spellings, len(ids))
+        distributions[value[:2]].add(spellings, len(ids))
         if len(ids) > 1:
             found.append((MergeValue(*value), sorted(ids), spellings))
     shared = []
     for value, sharing, spellings in found:
-        if (merges := fusion.merge_rulings.get(value)) is None:
-            state = censuses[value.type, value.property].judge(spellings, len(sharing))
+        if (merges := fusion.merge_overrides.get(value)) is None:
+            state = distributions[value.type, value.property].judge(spellings, len(sharing))
         else:
             state = State.CONFIRMED if merges else State.DISMISSED
         shared.append(Shared(value, sharing, state))
@@ -77,33 +77,37 @@ def _values(fusion: Fusion, statements: QuerySet[Statement]) -> Iterator[tuple[s
 
 
 def all_merges(fusion: Fusion, statements: QuerySet[Statement]) -> Merges:
-    bonds = ((each.value, id) for each in shared_values(fusion, statements) if each.joins for id in each.ids)
-    return _grouped(fusion, statements, bonds, fusion.rulings.same)
+    merge_keys = (
+        (each.value, id) for each in shared_values(fusion, statements) if each.joins for id in each.ids
+    )
+    return _grouped(fusion, statements, merge_keys, fusion.overrides.same)
 
 
 def merges_around(fusion: Fusion, ids: Iterable[str]) -> Merges:
-    """The merges that these ids take part in, from the index's bonds."""
-    same, by_value = fusion.rulings.same, bool(merge_rules(fusion))
+    """The merges that these ids take part in, from the index's merge_keys."""
+    same, by_value = fusion.overrides.same, bool(merge_rules(fusion))
     seen = set(ids)
     keys: set[str] = set()
-    bonds: set[tuple[str, str]] = set()
+    merge_keys: set[tuple[str, str]] = set()
     due = set(seen)
     while due:
         reached = {other for id in due for other in same.get(id, ())}
-        for some in batched(due - fusion.rulings.apart if by_value else ()):
+        for some in batched(due - fusion.overrides.apart if by_value else ()):
             new = set(MergeKey.objects.filter(node__in=some, joins=True).values_list("key", flat=True)) - keys
             keys |= new
             for few in batched(new):
                 found = list(MergeKey.objects.filter(key__in=few).values_list("key", "node"))
-                bonds.update(found)
-                reached.update(id for _, id in found if id not in fusion.rulings.apart)
+                merge_keys.update(found)
+                reached.update(id for _, id in found if id not in fusion.overrides.apart)
         due = reached - seen
         seen |= due
-    return _grouped(fusion, Statement.objects.live(), bonds, seen & same.keys())
+    return _grouped(fusion, Statement.objects.live(), merge_keys, seen & same.keys())
 
 
-def _grouped(fusion: Fusion, statements: QuerySet[Statement], bonds: Bonds, ruled: Collection[str]) -> Merges:
-    """`ruled` are ids that curators merged. Those that no record states now join a node but never lead it."""
+def _grouped(
+    fusion: Fusion, statements: QuerySet[Statement], merge_keys: KeyedIds, curated: Collection[str]
+) -> Merges:
+    """`curated` are ids that curators merged. Those that no row states now join a node but never lead it."""
     parents: dict[str, str] = {}
 
     def root(id: str) -> str:
@@ -113,14 +117,14 @@ def _grouped(fusion: Fusion, statements: QuerySet[Statement], bonds: Bonds, rule
         return id
 
     firsts: dict[Hashable, str] = {}
-    for key, id in bonds:
-        if id not in fusion.rulings.apart:
+    for key, id in merge_keys:
+        if id not in fusion.overrides.apart:
             parents[root(id)] = root(firsts.setdefault(key, id))
-    for id in ruled:
-        for other in fusion.rulings.same[id]:
+    for id in curated:
+        for other in fusion.overrides.same[id]:
             parents[root(other)] = root(id)
-    absent = set(ruled)
-    for some in batched(ruled):
+    absent = set(curated)
+    for some in batched(curated):
         stated = statements & Statement.objects.about(some)
         absent -= set(stated.values_list("node", flat=True).distinct())
 

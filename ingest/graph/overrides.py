@@ -1,4 +1,4 @@
-"""Curators' rulings on nodes, in memory.
+"""Curators' overrides on nodes, in memory.
 
 | Aspect                       | State                                                             |
 |------------------------------|-------------------------------------------------------------------|
@@ -21,7 +21,7 @@ Aspect = NodeOverride.Aspect
 Correction = dict[str, Any]
 
 
-class Rulings:
+class NodeOverrides:
     def __init__(self) -> None:
         self.values: dict[str, dict[str, Correction]] = {}
         self.types: dict[str, str] = {}

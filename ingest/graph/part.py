@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ingest.graph.concepts import ConceptLinks
-from ingest.graph.edge_ends import MATCH, Finder, Reference, references
+from ingest.graph.edge_ends import MATCH, EdgeEnd, EndFinder, ends_named
 from ingest.graph.edge_matches import match_shapes, match_texts
 from ingest.graph.fusion import Fusion, Merges, Node
 from ingest.graph.index import fulltext, tokens
@@ -23,15 +23,15 @@ from mappings.models import EdgeEntry, Link, NodeType
 
 
 class StatedEdge(NamedTuple):
-    """An edge as one record states it, with what became of it."""
+    """An edge as one row states it, with what became of it."""
 
     entry: EdgeEntry
-    record: int
+    row_id: int
     key: str
     facts: str
     outgoing: bool
     """Whether the end that was stored as its start is in the part."""
-    far: Reference
+    far: EdgeEnd
     ends: tuple[str, str] | None
     obstacle: str | None
     """Why it waits, if it has no `ends`."""
@@ -82,12 +82,12 @@ class Part:
     @cached_property
     def picks(self) -> Picks:
         """What curators picked in the conflicts of its edges."""
-        own = [each for each in self.fusion.edge_rulings if each.start in self.ids or each.end in self.ids]
+        own = [each for each in self.fusion.edge_overrides if each.start in self.ids or each.end in self.ids]
         ends = {id for each in own for id in (each.start, each.end)}
         return picks_of(self.fusion, own, self._merges(ends)) if own else {}
 
     def stated_edges(self, limit: int | None = None, *, inner: bool = False) -> tuple[list[StatedEdge], bool]:
-        """What records state of its edges, up to `limit` in each direction; and whether that is all.
+        """What rows state of its edges, up to `limit` in each direction; and whether that is all.
 
         With `inner`, it reads only the edges that may have both ends in the part.
         """
@@ -98,38 +98,38 @@ class Part:
         for some in batched(sorted(texts)):
             starting, ending = Edge.objects.starting_at(some), Edge.objects.ending_at(some)
             for edges in [starting.filter(end__in=each_of(texts))] if inner else [starting, ending]:
-                rows = edges.live().values_list("id", "entry", "record", "key", "facts", "start", "end")
+                rows = edges.live().values_list("id", "entry", "source_row", "key", "facts", "start", "end")
                 found = {row[0]: row[1:] for row in rows[:limit]}
                 complete &= len(found) != limit
                 stored |= found
-        wanted = {end for row in stored.values() for end in references(entries[row[0]], *row[-2:])}
+        wanted = {end for row in stored.values() for end in ends_named(entries[row[0]], *row[-2:])}
         finder = self._finder(wanted)
         stated = []
-        for _, (id, record, key, facts, start, end) in sorted(stored.items()):
-            first, second = references(entries[id], start, end)
+        for _, (id, row_id, key, facts, start, end) in sorted(stored.items()):
+            first, second = ends_named(entries[id], start, end)
             outgoing = self._holds(first, finder)
             if outgoing or self._holds(second, finder):
-                ends = finder.settle(entries[id], start, end)
+                ends = finder.ends(entries[id], start, end)
                 obstacle = finder.obstacle(first) or finder.obstacle(second)
                 far = second if outgoing else first
-                stated.append(StatedEdge(entries[id], record, key, facts, outgoing, far, ends, obstacle))
+                stated.append(StatedEdge(entries[id], row_id, key, facts, outgoing, far, ends, obstacle))
         return stated, complete
 
-    def _holds(self, end: Reference, finder: Finder) -> bool:
+    def _holds(self, end: EdgeEnd, finder: EndFinder) -> bool:
         return not self.ids.isdisjoint(finder.nodes(end) if end.by == MATCH else [end.text])
 
-    def _finder(self, wanted: Collection[Reference]) -> Finder:
+    def _finder(self, wanted: Collection[EdgeEnd]) -> EndFinder:
         statements = Statement.objects.live()
         matches = {tokens.match(end.text) for end in wanted if end.by == MATCH}
         if matches and not is_current():
-            return Finder(self.fusion, statements, self._all_merges, wanted)
+            return EndFinder(self.fusion, statements, self._all_merges, wanted)
         merges = self._merges({end.text for end in wanted if end.by != MATCH})
-        return Finder(self.fusion, statements, merges, wanted, self._candidates(matches))
+        return EndFinder(self.fusion, statements, merges, wanted, self._candidates(matches))
 
     def _candidates(self, marks: set[str]) -> Iterator[Node]:
         found = {id for some in batched(marks, 200) for id in fulltext.find(fulltext.Query([some]))}
-        listings = SearchEntry.objects.values_list("node", flat=True)
-        if ids := [node for some in batched(found) for node in listings.filter(id__in=some)]:
+        entries = SearchEntry.objects.values_list("node", flat=True)
+        if ids := [node for some in batched(found) for node in entries.filter(id__in=some)]:
             yield from Part(ids, self.fusion).nodes()
 
     def _merges(self, ids: set[str]) -> Merges:

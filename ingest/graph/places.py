@@ -1,7 +1,7 @@
-"""The file and row at which a run found a record.
+"""The file and row at which a run found a row.
 
-A record is stored once, with its place in the run that brought it. A later run that meets it again, perhaps
-further down or in a file of another name, stores `Placement`s rather than rewriting every record. So they
+A row is stored once, with its place in the run that brought it. A later run that meets it again, perhaps
+further down or in a file of another name, stores `Placement`s rather than rewriting every row. So they
 show when that run is published, and go when it is rolled back.
 """
 
@@ -21,25 +21,25 @@ from kgportal.db.bulk import batched
 class Place(NamedTuple):
     source: str
     run: int
-    """A run that read the record in this file and row."""
+    """A run that read the row in this file and row."""
     file: str
     row: int
 
 
 class Locator:
-    """Finds records in the files of the run that read them."""
+    """Finds rows in the files of the run that read them."""
 
     def __init__(self, placements: Iterable[Placement]) -> None:
         self._blocks = {placement.block: placement for placement in placements}
 
-    def locate(self, record: int, file: str, row: int) -> tuple[str, int]:
-        """The place of a record that is stored with this file and row."""
-        if placement := self._blocks.get(record >> BLOCK_BITS):
+    def locate(self, row_id: int, file: str, row: int) -> tuple[str, int]:
+        """The place of a row that is stored with this file and row."""
+        if placement := self._blocks.get(row_id >> BLOCK_BITS):
             first, last, name, first_row = placement.spans[
-                bisect_right(placement.spans, record, key=itemgetter(0)) - 1
+                bisect_right(placement.spans, row_id, key=itemgetter(0)) - 1
             ]
-            if first <= record <= last:
-                return placement.files[name], first_row + record - first
+            if first <= row_id <= last:
+                return placement.files[name], first_row + row_id - first
         return file, row
 
 
@@ -47,9 +47,9 @@ def locator_of(run: Run) -> Locator:
     return Locator(Placement.objects.filter(run=run.same_as_id or run.pk))
 
 
-def places_in(run: Run, records: Iterable[int]) -> dict[int, tuple[str, int]]:
-    """The file and row of each of these records in what a run read."""
-    ids = set(records)
+def places_in(run: Run, row_ids: Iterable[int]) -> dict[int, tuple[str, int]]:
+    """The file and row of each of these rows in what a run read."""
+    ids = set(row_ids)
     locator = Locator(_placements([run.same_as_id or run.pk], ids))
     rows = SourceRow.objects.values_list("id", "file", "row")
     return {row[0]: locator.locate(*row) for some in batched(ids) for row in rows.filter(id__in=some)}
@@ -62,7 +62,7 @@ def file_ranks(run: Run) -> dict[str, int]:
 
 
 def first_places(run: Run, groups: list[set[int]]) -> list[tuple[int, str, int]]:
-    """Of each group of records, the one that a run read first, with its file and row."""
+    """Of each group of rows, the one that a run read first, with its file and row."""
     if not run.reading.placements.exists():
         groups = [{min(group)} for group in groups]  # Ids follow the order of the run that brought them.
     found = places_in(run, set().union(*groups))
@@ -71,11 +71,11 @@ def first_places(run: Run, groups: list[set[int]]) -> list[tuple[int, str, int]]
     return [(id, *found[id]) for id in firsts]
 
 
-def places(records: Iterable[int]) -> dict[int, Place]:
-    """Where each of these records is in the files that its source's published run read."""
+def places(row_ids: Iterable[int]) -> dict[int, Place]:
+    """Where each of these rows is in the files that its source's published run read."""
     reading = Coalesce("source__published__same_as", "source__published")
     columns = SourceRow.objects.values_list("id", reading, "source__name", "run", "file", "row")
-    rows = [row for some in batched(set(records)) for row in columns.filter(id__in=some)]
+    rows = [row for some in batched(set(row_ids)) for row in columns.filter(id__in=some)]
     runs = {row[1] for row in rows}
     placements = _placements(runs, (row[0] for row in rows))
     locators = {run: Locator(each for each in placements if each.run_id == run) for run in runs}
@@ -86,5 +86,5 @@ def places(records: Iterable[int]) -> dict[int, Place]:
     return found
 
 
-def _placements(runs: Iterable[int], records: Iterable[int]) -> list[Placement]:
-    return list(Placement.objects.filter(run__in=runs, block__in={id >> BLOCK_BITS for id in records}))
+def _placements(runs: Iterable[int], row_ids: Iterable[int]) -> list[Placement]:
+    return list(Placement.objects.filter(run__in=runs, block__in={id >> BLOCK_BITS for id in row_ids}))

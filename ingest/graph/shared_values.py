@@ -54,7 +54,7 @@ def without_prefix(value: str, raw: str | None) -> str:
     return raw if raw and value.casefold().endswith(raw.casefold()) else value
 
 
-class Census:
+class ValueDistribution:
     """What is usual among the values of one property."""
 
     def __init__(self) -> None:

@@ -1,6 +1,6 @@
 """The whole graph as a stream, in a stable order. Read it inside `snapshot()`.
 
-Memory grows with the terms, the rulings, the merged ids and the ends that edges name by id or `match`, but
+Memory grows with the terms, the overrides, the merged ids and the ends that edges name by id or `match`, but
 not with the number of nodes or edges.
 """
 
@@ -14,7 +14,7 @@ from typing import NamedTuple
 from django.db.models import Q
 
 from ingest.graph.concepts import ConceptLinks
-from ingest.graph.edge_ends import Finder, references, referring
+from ingest.graph.edge_ends import EndFinder, ends_named, referring
 from ingest.graph.external_sort import sorted_on_disk
 from ingest.graph.fusion import Fusion, Merges, Node, Values, by_code_point
 from ingest.graph.merges import all_merges
@@ -37,15 +37,17 @@ Picks = dict[tuple[str, str, str, str], dict[str, EdgeOverride]]
 """By an edge's start, end, relation and key, and then by property."""
 
 
-def picks_of(fusion: Fusion, rulings: Iterable[EdgeOverride], merges: Merges) -> Picks:
+def picks_of(fusion: Fusion, overrides: Iterable[EdgeOverride], merges: Merges) -> Picks:
     """Picks follow their edges through merges. Where two then meet, that on the lowest ids holds."""
     picks: Picks = {}
-    for ruling in sorted(rulings, key=attrgetter("start", "end")):
-        if relation := fusion.schema.relations.get(ruling.relation):
-            start, end = merges.lead(ruling.start), merges.lead(ruling.end)
+    for override in sorted(overrides, key=attrgetter("start", "end")):
+        if relation := fusion.schema.relations.get(override.relation):
+            start, end = merges.lead(override.start), merges.lead(override.end)
             if relation.undirected and end < start:
                 start, end = end, start
-            picks.setdefault((start, end, relation.name, ruling.key), {}).setdefault(ruling.property, ruling)
+            picks.setdefault((start, end, relation.name, override.key), {}).setdefault(
+                override.property, override
+            )
     return picks
 
 
@@ -75,7 +77,7 @@ class Graph:
     def __init__(self) -> None:
         self.fusion = Fusion()
         used = Link.objects.filter(term__uses__gt=0)
-        self._concepts = ConceptLinks(self.fusion, [used], self.fusion.rulings.values)
+        self._concepts = ConceptLinks(self.fusion, [used], self.fusion.overrides.values)
 
     @cached_property
     def merges(self) -> Merges:
@@ -91,25 +93,25 @@ class Graph:
     def edges(self) -> Iterator[FusedEdge]:
         """By start, end, relation and key. The database sorts those whose ends are final as stored."""
         entries = self.fusion.edge_entries
-        picks = picks_of(self.fusion, self.fusion.edge_rulings, self.merges)
+        picks = picks_of(self.fusion, self.fusion.edge_overrides, self.merges)
         if self.merges.leads:
-            return fuse_edges(self.fusion, sorted_on_disk(self._settled(Q())), picks)
+            return fuse_edges(self.fusion, sorted_on_disk(self._resolved(Q())), picks)
         undirected = [id for id, entry in entries.items() if entry.relation.undirected]
-        unsettled = referring(entries) | Q(entry__in=undirected)
+        unresolved = referring(entries) | Q(entry__in=undirected)
         columns = ("start", "end", "entry__relation__name", "key")
-        plain = Edge.objects.live().exclude(unsettled).order_by(*map(by_code_point, columns))
+        plain = Edge.objects.live().exclude(unresolved).order_by(*map(by_code_point, columns))
         rows: Iterable[EdgeRow] = plain.values_list(*columns, "facts").iterator(10_000)
-        if hidden := self.fusion.rulings.hidden:
+        if hidden := self.fusion.overrides.hidden:
             rows = (row for row in rows if row[0] not in hidden and row[1] not in hidden)
         # A merge costs next to nothing once its second stream has ended.
-        return fuse_edges(self.fusion, heapq.merge(rows, sorted_on_disk(self._settled(unsettled))), picks)
+        return fuse_edges(self.fusion, heapq.merge(rows, sorted_on_disk(self._resolved(unresolved))), picks)
 
-    def _settled(self, which: Q) -> Iterator[EdgeRow]:
+    def _resolved(self, which: Q) -> Iterator[EdgeRow]:
         entries, edges = self.fusion.edge_entries, Edge.objects.live()
         named = edges.filter(referring(entries)).values_list("entry", "start", "end").iterator(10_000)
-        wanted = (each for entry, start, end in named for each in references(entries[entry], start, end))
-        finder = Finder(self.fusion, Statement.objects.live(), self.merges, wanted)
+        wanted = (each for entry, start, end in named for each in ends_named(entries[entry], start, end))
+        finder = EndFinder(self.fusion, Statement.objects.live(), self.merges, wanted)
         stored = edges.filter(which).values_list("entry", "start", "end", "key", "facts")
         for id, start, end, key, facts in stored.iterator(10_000):
-            if ends := finder.settle(entries[id], start, end):
+            if ends := finder.ends(entries[id], start, end):
                 yield *ends, entries[id].relation.name, key, facts

@@ -1,8 +1,8 @@
-"""What records state. These tables hold millions of rows, and are laid out to be appended to.
+"""What rows state. These tables hold millions of rows, and are laid out to be appended to.
 
-A row is never rewritten: a record is marked with the run that added it and the run that withdrew it, and
-its source's `published` run decides whether it shows. Indexes that look rows up by anything but their record
-begin with `block`, a run of consecutive records, so that a write touches only the index's end. A look-up
+A row is never rewritten: a row is marked with the run that added it and the run that withdrew it, and
+its source's `published` run decides whether it shows. Indexes that look rows up by anything but their row
+begin with `block`, a run of consecutive rows, so that a write touches only the index's end. A look-up
 probes each block: use the querysets' methods. Foreign keys have neither constraints nor indexes of their own.
 """
 
@@ -34,8 +34,8 @@ def every_block() -> RawSQL:
     )
 
 
-class Shown(models.QuerySet[M]):
-    via = "record__"
+class VersionedQuerySet(models.QuerySet[M]):
+    via = "source_row__"
 
     def live(self, staged: Run | None = None) -> Self:
         """What the graph shows, or would show if the `staged` run were published."""
@@ -54,7 +54,7 @@ class Shown(models.QuerySet[M]):
         return Q(**{f"{self.via}run__lte": run}) & standing
 
 
-class SourceRowQuerySet(Shown["SourceRow"]):
+class SourceRowQuerySet(VersionedQuerySet["SourceRow"]):
     via = ""
 
 
@@ -96,15 +96,17 @@ def parse_facts(text: str) -> list[Fact]:
     return [Fact(*fact) for fact in json.loads(text)]
 
 
-class StatementQuerySet(Shown["Statement"]):
+class StatementQuerySet(VersionedQuerySet["Statement"]):
     def about(self, nodes: Collection[str] | RawSQL) -> Self:
         return self.filter(block__in=every_block(), node__in=nodes)
 
 
 class Statement(models.Model):
-    """What one record says of one node."""
+    """What one row says of one node."""
 
-    record = models.ForeignKey(SourceRow, models.DO_NOTHING, db_constraint=False, related_name="statements")
+    source_row = models.ForeignKey(
+        SourceRow, models.DO_NOTHING, db_column="record_id", db_constraint=False, related_name="statements"
+    )
     block = models.IntegerField()
     entry = models.ForeignKey(NodeEntry, models.DO_NOTHING, **UNCHECKED)
     node = models.TextField()
@@ -119,7 +121,7 @@ class Statement(models.Model):
         return self.node
 
 
-class EdgeQuerySet(Shown["Edge"]):
+class EdgeQuerySet(VersionedQuerySet["Edge"]):
     def starting_at(self, ends: Collection[str]) -> Self:
         return self.filter(block__in=every_block(), start__in=ends)
 
@@ -128,9 +130,9 @@ class EdgeQuerySet(Shown["Edge"]):
 
 
 class Edge(models.Model):
-    """An edge as one record states it. Whether its ends exist is found out when the graph is read."""
+    """An edge as one row states it. Whether its ends exist is found out when the graph is read."""
 
-    record = models.ForeignKey(SourceRow, models.DO_NOTHING, **UNCHECKED)
+    source_row = models.ForeignKey(SourceRow, models.DO_NOTHING, db_column="record_id", **UNCHECKED)
     block = models.IntegerField()
     entry = models.ForeignKey(EdgeEntry, models.DO_NOTHING, **UNCHECKED)
     start = models.TextField(help_text="A node's id or, if the entry finds this end by `match`, JSON.")
@@ -152,23 +154,23 @@ class Edge(models.Model):
         return f"{self.start} → {self.end}"
 
 
-class UseQuerySet(Shown["TermUse"]):
+class TermUseQuerySet(VersionedQuerySet["TermUse"]):
     def of(self, terms: "Collection[int] | models.QuerySet[Any, Any]") -> Self:
         return self.filter(block__in=every_block(), term__in=terms)
 
 
 class TermUse(models.Model):
-    """That a record holds a term: the way back from concepts to records."""
+    """That a row holds a term: the way back from concepts to rows."""
 
-    pk = models.CompositePrimaryKey("block", "term", "record")
+    pk = models.CompositePrimaryKey("block", "term", "source_row")
     block = models.IntegerField()
     term = models.ForeignKey(Term, models.DO_NOTHING, **UNCHECKED)
-    record = models.ForeignKey(SourceRow, models.DO_NOTHING, **UNCHECKED)
+    source_row = models.ForeignKey(SourceRow, models.DO_NOTHING, db_column="record_id", **UNCHECKED)
 
-    objects = UseQuerySet.as_manager()
+    objects = TermUseQuerySet.as_manager()
 
     class Meta:
         db_table = "ingest_use"
 
     def __str__(self) -> str:
-        return f"Term {self.term_id} in record {self.record_id}"
+        return f"Term {self.term_id} in row {self.source_row_id}"

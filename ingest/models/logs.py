@@ -36,7 +36,7 @@ class Note(models.Model):
     """Something that a run dropped or doubts, with its place and the reason."""
 
     class Kind(models.TextChoices):
-        RECORD = "record", "Rejected record"
+        ROW = "record", "Rejected row"
         VALUE = "value", "Dropped value"
         FILE = "file", "Broken file"
         WAITING = "waiting", "Waiting edge"
@@ -80,7 +80,7 @@ class LogEntry(models.Model):
     value = models.TextField()
     file = models.TextField()
     row = models.PositiveIntegerField()
-    occurrences = models.PositiveIntegerField(help_text="Records that held it in that field.")
+    occurrences = models.PositiveIntegerField(help_text="Rows that held it in that field.")
 
     objects = LogQuerySet.as_manager()
 
@@ -93,7 +93,7 @@ class LogEntry(models.Model):
         return self.value
 
     @property
-    def record(self) -> str:
+    def place(self) -> str:
         return f"{self.file}:{self.row}"
 
 
@@ -101,10 +101,12 @@ class TermCountChange(models.Model):
     """How a run changes the uses of a term. Publishing adds it, and a rollback takes it off."""
 
     pk = models.CompositePrimaryKey("run", "term")
-    run = models.ForeignKey(Run, models.CASCADE, related_name="tallies", db_index=False)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="term_count_changes", db_index=False)
     term = models.ForeignKey(Term, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
     change = models.IntegerField()
-    first_record = models.BigIntegerField(null=True, help_text="The first of the run's records to hold it.")
+    first_row = models.BigIntegerField(
+        null=True, db_column="first_record", help_text="The first of the run's rows to hold it."
+    )
 
     class Meta:
         db_table = "ingest_tally"
@@ -119,7 +121,7 @@ class FileProfile(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="profiles")
     file = models.TextField()
     records = models.PositiveIntegerField()
-    filled = models.JSONField(help_text="For each column, the records that have a value in it.")
+    filled = models.JSONField(help_text="For each column, the rows that have a value in it.")
 
     class Meta:
         ordering = ["id"]
@@ -129,7 +131,7 @@ class FileProfile(models.Model):
 
 
 class Revision(models.Model):
-    """That a record which a run added takes the place of one that it withdrew."""
+    """That a row which a run added takes the place of one that it withdrew."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="revisions", db_index=False)
     before = models.BigIntegerField()
@@ -144,12 +146,12 @@ class Revision(models.Model):
 
 
 class Placement(models.Model):
-    """Where a run found the records of one block that earlier runs had stored. See ingest.graph.places."""
+    """Where a run found the rows of one block that earlier runs had stored. See ingest.graph.places."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="placements", db_index=False)
     block = models.IntegerField()
     files = models.JSONField(help_text="The names that `spans` refer to by position.")
-    spans = models.JSONField(help_text="Records in consecutive rows: first id, last id, file and first row.")
+    spans = models.JSONField(help_text="Consecutive rows: first id, last id, file and first row.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "block"], name="one_placement_per_block")]

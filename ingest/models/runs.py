@@ -64,7 +64,7 @@ class Run(models.Model):
         null=True, blank=True, help_text="The files that it read, and the fetcher's state."
     )
     recipe = models.CharField(
-        max_length=32, blank=True, help_text="A digest of all but the input that decides what a record gives."
+        max_length=32, blank=True, help_text="A digest of all but the input that decides what a row gives."
     )
     previous = models.ForeignKey(
         "self", models.SET_NULL, null=True, blank=True, related_name="+", help_text="The run that it follows."
@@ -80,12 +80,12 @@ class Run(models.Model):
 
     records = models.PositiveIntegerField(default=0, help_text="Read, the rejected included.")
     rejected = models.PositiveIntegerField(default=0)
-    left_out = models.PositiveIntegerField(default=0, help_text="Records that `where` left out.")
-    dropped = models.PositiveIntegerField(default=0, help_text="Values dropped from records.")
+    left_out = models.PositiveIntegerField(default=0, help_text="Rows that `where` left out.")
+    dropped = models.PositiveIntegerField(default=0, help_text="Values dropped from rows.")
     without_id = models.JSONField(default=dict, blank=True, help_text="How often each entry had no id.")
     waiting_edges = models.PositiveIntegerField(default=0)
     merges = models.PositiveIntegerField(
-        default=0, db_default=0, help_text="The `merge_on` values by which its new records merge with others."
+        default=0, db_default=0, help_text="The `merge_on` values by which its new rows merge with others."
     )
     waiting_merges = models.PositiveIntegerField(
         default=0, db_default=0, help_text="The source's `merge_on` values that it left for a curator."
@@ -93,7 +93,7 @@ class Run(models.Model):
     records_added = models.PositiveIntegerField(default=0)
     records_withdrawn = models.PositiveIntegerField(default=0)
     records_changed = models.PositiveIntegerField(
-        null=True, blank=True, help_text="Added records that replace a withdrawn one, once that is known."
+        null=True, blank=True, help_text="Added rows that replace a withdrawn one, once that is known."
     )
     nodes = models.PositiveIntegerField(default=0, help_text="All that the source states after this run.")
     nodes_added = models.PositiveIntegerField(default=0)
@@ -145,7 +145,7 @@ class Run(models.Model):
 
     @property
     def difference(self) -> dict[str, int]:
-        """How many records are new, replace an earlier one, or are gone without replacement."""
+        """How many rows are new, replace an earlier one, or are gone without replacement."""
         changed = self.records_changed or 0
         return {
             "added": self.records_added - changed,

@@ -32,7 +32,7 @@ CSV = {(200, "text/csv"): OpenApiTypes.STR}
 class FieldCoverageSerializer(serializers.Serializer):
     field = serializers.CharField()
     property = serializers.CharField()
-    values = serializers.IntegerField(help_text="A value counts once for each record that holds it.")
+    values = serializers.IntegerField(help_text="A value counts once for each row that holds it.")
     matched = serializers.IntegerField()
     candidates = serializers.IntegerField(required=False)
     ignored = serializers.IntegerField(required=False)
@@ -44,7 +44,7 @@ class FieldCoverageSerializer(serializers.Serializer):
 class RunColumnSerializer(serializers.Serializer):
     name = serializers.CharField()
     filled = serializers.IntegerField(
-        allow_null=True, help_text="Records that have a value in it. Null if it was not read."
+        allow_null=True, help_text="Rows that have a value in it. Null if it was not read."
     )
     mapped = serializers.BooleanField()
     change = serializers.CharField(help_text="`appeared` or `vanished` since the run before, or empty.")
@@ -75,7 +75,7 @@ class RunSerializer(serializers.ModelSerializer):
 
 
 class LogEntrySerializer(serializers.ModelSerializer):
-    record = serializers.CharField(help_text="The file and row of the first occurrence.")
+    record = serializers.CharField(source="place", help_text="The file and row of the first occurrence.")
     field = serializers.CharField(source="field.name")
     property = serializers.CharField(source="field.property.name")
 

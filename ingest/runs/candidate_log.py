@@ -35,8 +35,8 @@ class NewEntry(NamedTuple):
 
 class _Usage(NamedTuple):
     spellings: dict[str, set[int]]
-    """Each with the records that may be the first to hold it."""
-    records: int
+    """Each with the rows that may be the first to hold it."""
+    occurrences: int
 
 
 def new_entries(run: Run) -> list[NewEntry]:
@@ -49,16 +49,16 @@ def new_entries(run: Run) -> list[NewEntry]:
     ).values_list(
         "term", "term__text", "term__uses", "term__field", "concept__uri", "concept__vocabulary__code"
     )
-    tallies = {row[0]: row[1:] for row in run.tallies.values_list("term", "change", "first_record")}
+    changes = {row[0]: row[1:] for row in run.term_count_changes.values_list("term", "change", "first_row")}
     spellings: dict[tuple[int, str, str], dict[int, str]] = defaultdict(dict)
     older = set()
     for term, text, uses, field, uri, vocabulary in links:
-        if uses + tallies.get(term, (0,))[0] > 0:
+        if uses + changes.get(term, (0,))[0] > 0:
             spellings[field, uri, vocabulary][term] = text
             if uses:
                 older.add(term)
 
-    # The tally tells all about a new term. Older ones, and spellings that can share a record, are counted.
+    # A new term is counted by its change. Older ones, and spellings that can share a row, are looked up.
     holders = _holders(run, older.union(*(terms for terms in spellings.values() if len(terms) > 1)))
     usages = {}
     for pair, terms in spellings.items():
@@ -66,14 +66,14 @@ def new_entries(run: Run) -> list[NewEntry]:
             held = {text: holders[each] for each, text in terms.items()}
             usages[pair] = _Usage(held, len(set().union(*held.values())))
         else:
-            change, first_record = tallies[term]
-            assert first_record is not None
-            usages[pair] = _Usage({terms[term]: {first_record}}, change)
+            change, first_row = changes[term]
+            assert first_row is not None
+            usages[pair] = _Usage({terms[term]: {first_row}}, change)
     firsts = first_places(run, [set().union(*usage.spellings.values()) for usage in usages.values()])
     entries = []
-    for (pair, usage), (record, file, row) in zip(usages.items(), firsts, strict=True):
-        text = min(text for text, records in usage.spellings.items() if record in records)
-        entries.append(NewEntry(run.pk, *pair, text, file, row, usage.records))
+    for (pair, usage), (row_id, file, row) in zip(usages.items(), firsts, strict=True):
+        text = min(text for text, row_ids in usage.spellings.items() if row_id in row_ids)
+        entries.append(NewEntry(run.pk, *pair, text, file, row, usage.occurrences))
     rank = file_ranks(run)
     return sorted(entries, key=lambda entry: (rank[entry.file], entry.row, entry))
 
@@ -118,6 +118,6 @@ def log_file(run: Run, *, afresh: bool = False) -> str:
 def _holders(run: Run, terms: set[int]) -> dict[int, set[int]]:
     holders = defaultdict(set)
     for some in batched(terms):
-        for term, record in TermUse.objects.of(some).after(run).values_list("term", "record"):
-            holders[term].add(record)
+        for term, row_id in TermUse.objects.of(some).after(run).values_list("term", "source_row"):
+            holders[term].add(row_id)
     return holders

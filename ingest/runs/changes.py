@@ -1,6 +1,6 @@
-"""What a run added, changed and withdrew, record by record.
+"""What a run added, changed and withdrew, row by row.
 
-A run only adds and withdraws. An added record counts as a change of a withdrawn one if both begin with the
+A run only adds and withdraws. An added row counts as a change of a withdrawn one if both begin with the
 same node, which is the one that the mapping's first entry makes.
 """
 
@@ -23,8 +23,8 @@ from mappings.models import NAME, Field, Term
 KINDS = ("added", "changed", "withdrawn")
 
 
-class Line(NamedTuple):
-    """The values of one field, node entry or edge entry in a record."""
+class ValueDiff(NamedTuple):
+    """The values of one field, node entry or edge entry in a row."""
 
     label: str
     before: list[str]
@@ -40,11 +40,11 @@ class _Content:
 
 
 @dataclass(frozen=True)
-class Change:
+class RowChange:
     node: str
     name: str
     place: str
-    lines: list[Line]
+    lines: list[ValueDiff]
 
     @property
     def url(self) -> str:
@@ -52,18 +52,18 @@ class Change:
 
 
 def pair(run: Run) -> None:
-    """Find out, once, which records of a succeeded or held run replace others."""
+    """Find out, once, which rows of a succeeded or held run replace others."""
     if run.records_changed is not None or run.status not in (Run.Status.SUCCEEDED, Run.Status.HELD):
         return
     rows = []
     if run.records_added and run.records_withdrawn:
         gone = defaultdict(list)
-        for record, node in _first_nodes(SourceRow.objects.filter(withdrawn=run)):
-            gone[node].append(record)
-        for records in gone.values():
-            records.reverse()
+        for row_id, node in _first_nodes(SourceRow.objects.filter(withdrawn=run)):
+            gone[node].append(row_id)
+        for row_ids in gone.values():
+            row_ids.reverse()
         added = _first_nodes(SourceRow.objects.filter(run=run))
-        rows = [(run.pk, gone[node].pop(), record) for record, node in added if gone.get(node)]
+        rows = [(run.pk, gone[node].pop(), row_id) for row_id, node in added if gone.get(node)]
     with transaction.atomic():
         if Run.objects.filter(pk=run.pk, records_changed=None).update(records_changed=len(rows)):
             bulk.insert(Revision, ("run", "before", "after"), rows)
@@ -71,15 +71,15 @@ def pair(run: Run) -> None:
 
 
 def are_kept(run: Run) -> bool:
-    """The next run of a source clears away the records of one that is not part of the graph."""
+    """The next run of a source clears away the rows of one that is not part of the graph."""
     if run.standing or run.status == Run.Status.HELD:
         return True
     later = run.source.runs.filter(started__gt=run.rolled_back) if run.rolled_back else None
     return later is not None and not later.exists()
 
 
-def changes(run: Run, kind: str, start: int, stop: int) -> list[Change]:
-    """A slice of the records of one of `KINDS`, in the order of the source."""
+def changes(run: Run, kind: str, start: int, stop: int) -> list[RowChange]:
+    """A slice of the rows of one of `KINDS`, in the order of the source."""
     pairs: list[tuple[int, int]]
     if kind == "changed":
         pairs = list(run.revisions.order_by("after").values_list("before", "after")[start:stop])
@@ -97,46 +97,46 @@ def changes(run: Run, kind: str, start: int, stop: int) -> list[Change]:
     return [_change(contents.get(before, nothing), contents.get(after, nothing)) for before, after in pairs]
 
 
-def _first_nodes(records: QuerySet[SourceRow]) -> Iterator[tuple[int, str]]:
-    stated = Statement.objects.filter(record__in=records).order_by("record_id", "id")
+def _first_nodes(source_rows: QuerySet[SourceRow]) -> Iterator[tuple[int, str]]:
+    stated = Statement.objects.filter(source_row__in=source_rows).order_by("source_row_id", "id")
     last = None
-    for record, node in stated.values_list("record", "node").iterator(20_000):
-        if record != last:
-            yield record, node
-        last = record
+    for row_id, node in stated.values_list("source_row", "node").iterator(20_000):
+        if row_id != last:
+            yield row_id, node
+        last = row_id
 
 
-def _unpaired(run: Run, records: QuerySet[SourceRow], side: str) -> Sequence[int]:
+def _unpaired(run: Run, source_rows: QuerySet[SourceRow], side: str) -> Sequence[int]:
     if run.records_changed:
-        records = records.exclude(Exists(run.revisions.filter(**{side: OuterRef("pk")})))
-    return records.order_by("id").values_list("id", flat=True)  # type: ignore[return-value]
+        source_rows = source_rows.exclude(Exists(run.revisions.filter(**{side: OuterRef("pk")})))
+    return source_rows.order_by("id").values_list("id", flat=True)  # type: ignore[return-value]
 
 
-def _change(before: _Content, after: _Content) -> Change:
+def _change(before: _Content, after: _Content) -> RowChange:
     lines = []
     for label in before.values | after.values:
         old, new = (dict.fromkeys(side.values.get(label, ())) for side in (before, after))
         if old != new:
-            lines.append(Line(label, [v for v in old if v not in new], [v for v in new if v not in old]))
+            lines.append(ValueDiff(label, [v for v in old if v not in new], [v for v in new if v not in old]))
     shown = after if after.place else before
-    return Change(shown.node, shown.name or shown.node, shown.place, lines)
+    return RowChange(shown.node, shown.name or shown.node, shown.place, lines)
 
 
 def _contents(places: dict[int, tuple[str, int]]) -> dict[int, _Content]:
     ids = list(places)
     contents = {id: _Content(f"{file}, row {row}") for id, (file, row) in places.items()}
     facts: list[tuple[_Content, Fact, bool]] = []
-    stated = Statement.objects.filter(record__in=ids).order_by("id")
-    for record, entry, node, text in stated.values_list("record", "entry__name", "node", "facts"):
-        content = contents[record]
+    stated = Statement.objects.filter(source_row__in=ids).order_by("id")
+    for row_id, entry, node, text in stated.values_list("source_row", "entry__name", "node", "facts"):
+        content = contents[row_id]
         facts += ((content, fact, not content.node) for fact in parse_facts(text))
         content.node = content.node or node
         content.values[f"{entry}.id"].append(node)
-    edges = Edge.objects.filter(block__in={id >> BLOCK_BITS for id in ids}, record__in=ids)
-    for record, entry, start, end, text in edges.values_list(
-        "record", "entry__name", "start", "end", "facts"
+    edges = Edge.objects.filter(block__in={id >> BLOCK_BITS for id in ids}, source_row__in=ids)
+    for row_id, entry, start, end, text in edges.values_list(
+        "source_row", "entry__name", "start", "end", "facts"
     ):
-        content = contents[record]
+        content = contents[row_id]
         content.values[entry].append(end if start == content.node else f"{start} → {end}")
         facts += ((content, fact, False) for fact in parse_facts(text))
 

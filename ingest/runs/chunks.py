@@ -36,14 +36,14 @@ def invite(run: Run, first_batch: int) -> None:
         logger.warning("%s goes on alone: the broker cannot be reached.", run, exc_info=True)
 
 
-def take(attempt: Attempt, number: int, records: int) -> Sequence[int] | None:
-    """Claim a batch, with ids for its records; None if it is taken. Ids so follow the source's order."""
+def take(attempt: Attempt, number: int, size: int) -> Sequence[int] | None:
+    """Claim a batch, with ids for its rows; None if it is taken. Ids so follow the source's order."""
     if attempt.run.chunks.filter(number=number).exists():
         return None
     with attempt.writing(lock=True):
         holder = {"worker": this_worker(), "heartbeat": timezone.now()}
         _, new = Chunk.objects.get_or_create(run=attempt.run, number=number, defaults=holder)
-        return bulk.reserve_ids(SourceRow, records) if new else None
+        return bulk.reserve_ids(SourceRow, size) if new else None
 
 
 def hand_in(attempt: Attempt, number: int, totals: Totals) -> None:

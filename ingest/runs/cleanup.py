@@ -27,12 +27,14 @@ def discard_unpublished(attempt: Attempt) -> None:
         run.notes.all().delete()
 
 
-def purge(records: QuerySet[SourceRow], transaction: Callable[[], AbstractContextManager[object]]) -> None:
-    """Delete records that do not show, with all that they state, in short transactions."""
-    for ids in batched(list(records.order_by("id").values_list("id", flat=True))):
+def purge(
+    source_rows: QuerySet[SourceRow], transaction: Callable[[], AbstractContextManager[object]]
+) -> None:
+    """Delete rows that do not show, with all that they state, in short transactions."""
+    for ids in batched(list(source_rows.order_by("id").values_list("id", flat=True))):
         blocks = {id >> BLOCK_BITS for id in ids}
         with transaction():
-            Statement.objects.filter(record__in=ids).delete()
-            Edge.objects.filter(block__in=blocks, record__in=ids).delete()
-            TermUse.objects.filter(block__in=blocks, record__in=ids).delete()
+            Statement.objects.filter(source_row__in=ids).delete()
+            Edge.objects.filter(block__in=blocks, source_row__in=ids).delete()
+            TermUse.objects.filter(block__in=blocks, source_row__in=ids).delete()
             SourceRow.objects.filter(id__in=ids).delete()

@@ -19,13 +19,13 @@ from kgportal.formats.tables.layout import column_key
 from mappings.language.spec import MappingSpec
 
 MOST_COLUMNS = 2000
-"""JSON that uses ids as keys has as many columns as records."""
+"""JSON that uses ids as keys has as many columns as rows."""
 
 _LOCAL_NAME = re.compile(r"\*\[local-name\(\)=['\"]([^'\"]+)['\"]\]")
 _STEP = re.compile(r'"([^"]+)"|(?:[\w-]+:)?([^\W\d][\w-]*|\*)(?![\w-]*[(:])')
 
 
-class Profile:
+class ColumnCounter:
     """Looks at each batch of a run, and stores what it saw at the end."""
 
     def __init__(self, spec: MappingSpec) -> None:
@@ -33,14 +33,14 @@ class Profile:
         self._tabular: dict[str, bool] = {}
         self._unread: dict[str, None] = {}
         """The columns that a reader passed over because the mapping does not use them."""
-        self._records: Counter[str] = Counter()
+        self._sizes: Counter[str] = Counter()
         self._filled: dict[str, Counter[str]] = defaultdict(Counter)
 
     def look(self, batch: Batch) -> None:
         files = [(file, len(list(same))) for file, same in groupby(batch.files)]
         starts = np.cumsum([size for _, size in files])
         for file, size in files:
-            self._records[file] += size
+            self._sizes[file] += size
         filled = batch.records.filled()
         if batch.records.tabular:
             self._unread |= dict.fromkeys(name for name in batch.records.columns() if name not in filled)
@@ -69,7 +69,7 @@ class Profile:
         columns += [{"name": name, "filled": None, "mapped": False, "change": ""} for name in unread]
         if columns and run.previous and run.previous.reading.columns:
             columns = _compared(columns, run.previous.reading.columns)
-        rows = ((run.pk, file, size, json.dumps(self._filled[file])) for file, size in self._records.items())
+        rows = ((run.pk, file, size, json.dumps(self._filled[file])) for file, size in self._sizes.items())
         with attempt.writing():
             run.profiles.all().delete()
             bulk.insert(FileProfile, ("run", "file", "records", "filled"), rows)

@@ -44,10 +44,10 @@ INHERITED = ("records", "rejected", "left_out", "dropped", "without_id", "nodes"
 def run_here(source: Source, watcher: Watcher | None = None) -> Run:
     """Run a source in this process and wait for the end, also if a worker should take the run first."""
     queue.recover()
-    return see_through(queue.enqueue(None, source), watcher)
+    return run_and_wait(queue.enqueue(None, source), watcher)
 
 
-def see_through(run: Run, watcher: Watcher | None = None) -> Run:
+def run_and_wait(run: Run, watcher: Watcher | None = None) -> Run:
     try:
         while execute(run.pk, watcher, shared=False) is None:
             run.refresh_from_db()

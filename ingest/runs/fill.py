@@ -1,7 +1,7 @@
 """How full a source is: the nodes or edges that each entry gives, and how many of them have each field.
 
-A run takes the counts of the run before, adds its new records and takes off those that it withdraws. So they
-cost no reading of the records that stay. Entries are counted by name, and fields by `field_key`.
+A run takes the counts of the run before, adds its new rows and takes off those that it withdraws. So they
+cost no reading of the rows that stay. Entries are counted by name, and fields by `field_key`.
 """
 
 import json
@@ -19,7 +19,7 @@ def field_key(id: int) -> str:
 
 
 class FillCounter:
-    """Counts what stored records state."""
+    """Counts what stored rows state."""
 
     def __init__(self, run: Run) -> None:
         self._mapping = run.source.mapping

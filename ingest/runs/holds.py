@@ -15,7 +15,7 @@ HOLD_FROM_NODES = 100
 MANY_VALUES = 100
 """So many values make a field well filled, whatever their share."""
 FEW_VALUES = 5
-"""Fewer values than this say nothing about a source that has many records."""
+"""Fewer values than this say nothing about a source that has many rows."""
 EMPTIED_BELOW = 0.1
 """Of the share that a field had."""
 MOST_NAMED = 5
@@ -33,9 +33,9 @@ def reason_to_hold(run: Run) -> str | None:
         return None
     if previous.nodes >= HOLD_FROM_NODES and run.nodes_withdrawn > previous.nodes / 2:
         loss = f"It would remove {run.nodes_withdrawn:,} of the source's {previous.nodes:,} nodes"
-        loss += "" if run.fill else ", and no record would be left"
+        loss += "" if run.fill else ", and no row would be left"
     elif not run.fill:
-        loss = f"It would withdraw {counted(run.records_withdrawn, 'record')}, and no record would be left"
+        loss = f"It would withdraw {counted(run.records_withdrawn, 'row')}, and no row would be left"
     elif emptied := list(_emptied(run, previous)):
         more = [f"so have {len(emptied) - MOST_NAMED} more"] if len(emptied) > MOST_NAMED else []
         loss = f"Since run {previous.pk}, {'; '.join(emptied[:MOST_NAMED] + more)}"
@@ -55,11 +55,11 @@ def _emptied(run: Run, previous: Run) -> Iterator[str]:
     if spec.missing != earlier.missing:
         return
     before, after = fill_of(previous), fill_of(run)
-    records, entries, earlier_entries = previous.records, _entries(spec), _entries(earlier)
+    rows, entries, earlier_entries = previous.records, _entries(spec), _entries(earlier)
     alike = {name for name, entry in entries.items() if _selects_alike(entry, earlier_entries.get(name))}
     same = [name for name, entry in entries.items() if alike >= {name, *_builds_on(entry)}]
     for name in same:
-        if _has_emptied(Share(before[name], records), Share(after[name], run.records), records):
+        if _has_emptied(Share(before[name], rows), Share(after[name], run.records), rows):
             things = counted(before[name], "node" if name in spec.nodes else "edge")
             yield f"the entry '{name}' has emptied: it gave {things}, and would give {after[name] or 'none'}"
     values = {field.name: field.value for field in earlier.field_specs()}
@@ -67,7 +67,7 @@ def _emptied(run: Run, previous: Run) -> Iterator[str]:
     for field in spec.field_specs():
         key = field_key(stored[field.name, field.property].pk)
         was, now = (Share(fill[key], fill[field.entry]) for fill in (before, after))
-        if field.entry in same and values.get(field.name) == field.value and _has_emptied(was, now, records):
+        if field.entry in same and values.get(field.name) == field.value and _has_emptied(was, now, rows):
             yield (
                 f"{field.name} (from {field.value.in_words()}) has emptied: {was.filled:,} of {was.of:,} "
                 f"had a value, and {now.filled:,} of {now.of:,} would"
@@ -78,8 +78,8 @@ def _checksums(run: Run) -> list[str]:
     return [file.checksum for file in run.fetched.files] if run.fetched else []
 
 
-def _has_emptied(was: Share, now: Share, records: int) -> bool:
-    telling = was.filled >= FEW_VALUES or was.filled > records / 2
+def _has_emptied(was: Share, now: Share, rows: int) -> bool:
+    telling = was.filled >= FEW_VALUES or was.filled > rows / 2
     well_filled = was.filled >= MANY_VALUES or (was.filled > was.of / 2 and telling)
     if now.of < min(FEW_VALUES, was.of / 2):
         return False  # Most rows have gone, and too few are left to tell.

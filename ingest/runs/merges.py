@@ -1,4 +1,4 @@
-"""What a staged run tells of `merge_on`: which of its records merge, and which values merge nothing."""
+"""What a staged run tells of `merge_on`: which of its rows merge, and which values merge nothing."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -21,14 +21,14 @@ MOST_MERGES_NOTED = 1000
 
 def note_merges(attempt: Attempt) -> None:
     run = attempt.run
-    # Without a new record nothing merges, but what was withheld before is still worth telling.
+    # Without a new row nothing merges, but what was withheld before is still worth telling.
     withheld = run.previous and run.previous.notes.filter(kind=Note.Kind.UNMERGED).exists()
     if not (run.records_added or withheld) or not NodeType.objects.exclude(merge_on=[]).exists():
         return
     found = list(_stated(run))
     merged = [each for each in found if each[0].joins]
     noted = [each for each in found if not each[0].joins] + merged[:MOST_MERGES_NOTED]
-    places = first_places(run, [records for *_, records in noted])
+    places = first_places(run, [row_ids for *_, row_ids in noted])
     notes = [
         NoteRow(
             Note.Kind.MERGED if shared.joins else Note.Kind.UNMERGED,
@@ -45,7 +45,7 @@ def note_merges(attempt: Attempt) -> None:
 
 
 def _stated(run: Run) -> Iterator[tuple[Shared, str, set[int]]]:
-    """The shared values to tell of, each with a field and the records of the source that state it."""
+    """The shared values to tell of, each with a field and the rows of the source that state it."""
     fusion = Fusion()
     properties = {name for rules in merge_rules(fusion).values() for _, name in rules}
     own = run.source.mapping.fields.filter(property__name__in=properties)
@@ -54,24 +54,24 @@ def _stated(run: Run) -> Iterator[tuple[Shared, str, set[int]]]:
         return
     by_holder: dict[tuple[str, str, str], list[Shared]] = defaultdict(list)
     for shared in shared_values(fusion, Statement.objects.live(run)):
-        if shared.state != State.DISMISSED and len({*shared.ids} - fusion.rulings.apart) > 1:
-            for id in {*shared.ids} - fusion.rulings.apart:
+        if shared.state != State.DISMISSED and len({*shared.ids} - fusion.overrides.apart) > 1:
+            for id in {*shared.ids} - fusion.overrides.apart:
                 by_holder[id, shared.value.property, shared.value.value].append(shared)
     ids = {id for id, _, _ in by_holder}
     statements = Statement.objects.after(run)
     statements = statements.about(ids) if len(ids) <= IN_SIZE else statements
     found: dict[MergeValue, tuple[Shared, str, set[int]]] = {}
-    rows = statements.order_by("record").values_list("node", "record", "record__run", "facts")
-    for id, record, brought_by, facts in rows.iterator(10_000):
+    rows = statements.order_by("source_row").values_list("node", "source_row", "source_row__run", "facts")
+    for id, row_id, brought_by, facts in rows.iterator(10_000):
         for fact in parse_facts(facts) if id in ids else ():
             if fact.field in fields:
                 field, property = fields[fact.field]
                 for shared in by_holder.get((id, property, abridged(str(fact.value))), ()):
                     if brought_by == run.pk or not shared.joins:
-                        found.setdefault(shared.value, (shared, field, set()))[2].add(record)
-    for shared, field, records in found.values():
-        ids_left = [id for id in shared.ids if id not in fusion.rulings.apart]
-        yield shared._replace(ids=ids_left), field, records
+                        found.setdefault(shared.value, (shared, field, set()))[2].add(row_id)
+    for shared, field, row_ids in found.values():
+        ids_left = [id for id in shared.ids if id not in fusion.overrides.apart]
+        yield shared._replace(ids=ids_left), field, row_ids
 
 
 def _reason(shared: Shared) -> str:

@@ -89,12 +89,12 @@ def _current(source: Source) -> Source:
 
 
 def _count(run: Run, sign: int) -> None:
-    tallied = run.tallies.values("term")
-    change = Subquery(run.tallies.filter(term=OuterRef("pk")).values("change"))
-    terms = Term.objects.filter(id__in=tallied)
+    changed = run.term_count_changes.values("term")
+    change = Subquery(run.term_count_changes.filter(term=OuterRef("pk")).values("change"))
+    terms = Term.objects.filter(id__in=changed)
     terms.update(uses=F("uses") + sign * change)
     resolve_terms(list(terms.used().filter(state=Term.State.PENDING).values_list("id", flat=True)))
-    recount_all(Concept.objects.filter(id__in=Link.objects.filter(term__in=tallied).values("concept")))
+    recount_all(Concept.objects.filter(id__in=Link.objects.filter(term__in=changed).values("concept")))
 
 
 def _point(source: Source, run: Run | None) -> None:

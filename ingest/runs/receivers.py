@@ -21,7 +21,7 @@ def write_log(run: Run, **signal: Any) -> None:
 
 
 @receiver(run_ended)
-def pair_records(run: Run, **signal: Any) -> None:
+def pair_rows(run: Run, **signal: Any) -> None:
     from ingest.runs.changes import pair
 
     pair(run)

@@ -16,7 +16,7 @@ REVISION = 2
 
 @dataclass(frozen=True)
 class Recipe:
-    """All that decides what a record states, apart from the record. A run maps what it has not seen so."""
+    """All that decides what a row states, apart from the row. A run maps what it has not seen so."""
 
     spec: MappingSpec
     read: ReadSpec

@@ -13,9 +13,9 @@ from mappings.versions import spec_of
 COLUMNS = ("file", "row", "column", "value", "problem", "explanation")
 PROBLEMS = {
     Note.Kind.FILE: "The file cannot be read",
-    Note.Kind.RECORD: "The record cannot be used",
+    Note.Kind.ROW: "The row cannot be used",
     Note.Kind.VALUE: "The value cannot be used",
-    Note.Kind.WAITING: "The record refers to one that cannot be found",
+    Note.Kind.WAITING: "The row refers to a record that cannot be found",
     Note.Kind.COLUMN: "The columns have changed",
     Note.Kind.WARNING: "Worth a look",
     Note.Kind.FETCH: "Worth a look",

@@ -20,7 +20,7 @@ TERMS_PER_TRANSACTION = 2000
 
 def terms_after(run: Run) -> QuerySet[Term]:
     """The terms that a staged run's source would have in use."""
-    change = Subquery(run.tallies.filter(term=OuterRef("pk")).values("change"))
+    change = Subquery(run.term_count_changes.filter(term=OuterRef("pk")).values("change"))
     terms = Term.objects.filter(field__in=run.source.mapping.fields.all())
     return terms.alias(staged=F("uses") + Coalesce(change, 0)).filter(staged__gt=0)
 
@@ -49,7 +49,8 @@ def _require_matches(attempt: Attempt, unmatched: QuerySet[Term]) -> None:
     if not terms:
         return
     holders = (
-        TermUse.objects.of([term.pk]).after(attempt.run).values_list("record", flat=True) for term in terms
+        TermUse.objects.of([term.pk]).after(attempt.run).values_list("source_row", flat=True)
+        for term in terms
     )
     firsts = first_places(attempt.run, list(map(set, holders)))
     reason = "It matches nothing, and the field says `unmatched: fail`."

@@ -17,13 +17,13 @@ def delete(user: User | None, source: Source) -> None:
         source = current(source)
         if run := source.runs.filter(status__in=[*Run.ACTIVE, Run.Status.HELD]).first():
             raise ConflictError(f"{run} of {source} is {run.status}. Cancel it, or let it end.")
-        records = source.published.records if source.published else 0
-        record_deletion(user, "source", source.name, f"rows: {records:,}; runs: {source.runs.count():,}")
+        rows = source.published.records if source.published else 0
+        record_deletion(user, "source", source.name, f"rows: {rows:,}; runs: {source.runs.count():,}")
         if first := source.runs.filter(status=Run.Status.SUCCEEDED, rolled_back=None).order_by("id").first():
             roll_back(user, first)
         runs, mapping = list(source.runs.values_list("id", flat=True)), source.mapping
         source.delete()
         mapping.delete()
-    # A record without a source never shows, so these can go in short transactions.
+    # A row without a source never shows, so these can go in short transactions.
     for some in batched(runs):
         purge(SourceRow.objects.filter(run__in=some), transaction.atomic)

@@ -23,11 +23,11 @@ from ingest.readers.relative_iris import default_base
 from ingest.runs import chunks
 from ingest.runs.attempts import Attempt
 from ingest.runs.change_detection import KnownRecords
-from ingest.runs.columns import Profile
+from ingest.runs.columns import ColumnCounter
 from ingest.runs.notes import NoteRow, save_notes
 from ingest.runs.recipe import Recipe
 from ingest.runs.totals import Totals
-from ingest.runs.withdrawals import settle
+from ingest.runs.withdrawals import finish_staging
 from ingest.runs.writer import Writer
 from kgportal.db import bulk
 from kgportal.formats.documents import Document
@@ -72,7 +72,7 @@ def mapper_settings(recipe: Recipe, fetched: Fetched) -> Settings:
 
 
 def notes_on(batch: Batch, mapped: Mapped) -> list[NoteRow]:
-    found = [(record, Kind.RECORD, "", "", reason) for record, reason in mapped.rejected.items()]
+    found = [(record, Kind.ROW, "", "", reason) for record, reason in mapped.rejected.items()]
     found += [(loss.record, Kind.VALUE, loss.field, loss.value, loss.reason) for loss in mapped.losses]
     return [
         NoteRow(kind, batch.files[record], int(batch.rows[record]), field, value, reason)
@@ -90,7 +90,7 @@ class Stager:
         self.writer = Writer(attempt, recipe.spec)
 
     def stage(self, columns: BatchColumns, reserve: Callable[[int], Sequence[int] | None]) -> Totals | None:
-        """`reserve` gives ids for so many records. None if the batch needs no work, or it gives none."""
+        """`reserve` gives ids for so many rows. None if the batch needs no work, or it gives none."""
         batch = columns.batch
         digests = self.known.digests(batch) ^ notation_digests(self.recipe.spec, self.settings, columns)
         known, flawed = self.known.meet(batch, digests)
@@ -120,7 +120,7 @@ class _Staging:
         self.attempt, self.recipe, self.fetched = attempt, recipe, fetched
         self.stager = Stager(attempt, recipe, fetched)
         self.presence = Presence(recipe.spec)
-        self.profile = Profile(recipe.spec)
+        self.profile = ColumnCounter(recipe.spec)
         self.totals = Totals()
         self.batches = 0
         self.analyse_at = ANALYSE_FROM
@@ -147,7 +147,7 @@ class _Staging:
         self.profile.save(self.attempt)
         self.stager.known.keep_unread(self.unread)
         self._save_placements()
-        settle(self.attempt, self.totals, self.stager.known.gone())
+        finish_staging(self.attempt, self.totals, self.stager.known.gone())
         doubts = [
             document.located(each)
             for each in (*self.presence.warnings(), *idle_entries(run, self.recipe.spec))
@@ -160,12 +160,10 @@ class _Staging:
                 self._map(reading)
             case BadRecord(file, row, reason):
                 self.totals.counts.update(records=1, rejected=1)
-                self.notes.append(NoteRow(Kind.RECORD, file, row, "", "", reason))
+                self.notes.append(NoteRow(Kind.ROW, file, row, "", "", reason))
             case BrokenFile(file, reason):
                 self.unread.append(file)
-                self.notes.append(
-                    NoteRow(Kind.FILE, file, None, "", "", f"{reason} Its earlier records stay.")
-                )
+                self.notes.append(NoteRow(Kind.FILE, file, None, "", "", f"{reason} Its earlier rows stay."))
             case SkippedFile(file, row, reason):
                 self.notes.append(NoteRow(Kind.SKIPPED, file, row, "", "", reason))
             case Remark(file, row, reason):

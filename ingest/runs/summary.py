@@ -35,7 +35,7 @@ def outcome(run: Run, *, with_waiting_edges: bool = True) -> str:
         f"merge{pluralize(run.waiting_merges)} waiting for a curator": run.waiting_merges,
         f"new candidate{pluralize(run.new_candidates)}": run.new_candidates,
     }
-    parts = [counted(run.records, "record")]
+    parts = [counted(run.records, "row")]
     parts += (f"{count:,} {what}" for what, count in counts.items() if count)
     if not (run.records_added or run.records_withdrawn):
         parts.append("nothing changed")

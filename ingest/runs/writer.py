@@ -1,4 +1,4 @@
-"""Storing mapped records, out of sight until their run is published."""
+"""Storing mapped rows, out of sight until their run is published."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ from mappings.language.spec import MappingSpec
 from mappings.models import EdgeEntry, Field, NodeEntry, NodeType, Relation
 from mappings.resolution.terms import term_ids
 
-RECORDS_PER_TRANSACTION = 2500
+ROWS_PER_TRANSACTION = 2500
 """Few enough that a curator's write, waiting for SQLite's one lock, is not noticeably late."""
 
 
@@ -41,7 +41,7 @@ class Writer:
         self._node_entry, self._edge_entry = cache(self._find_node_entry), cache(self._find_edge_entry)
 
     def write(self, batch: Batch, digests: Positions, mapped: Mapped, ids: Positions) -> Totals:
-        """Store the batch's records under these ids, leaving out those whose id is 0.
+        """Store the batch's rows under these ids, leaving out those whose id is 0.
 
         They are all stored once `background.finish()` returns.
         """
@@ -53,7 +53,7 @@ class Writer:
         edges = _table(ids, [self._edges(part) for part in mapped.edges])
         terms, holders = _distinct_uses(held)
         run = self.attempt.run
-        records = pa.table(
+        source_rows = pa.table(
             {
                 "id": ids,
                 "source": pa.repeat(run.source_id, len(ids)),
@@ -66,16 +66,18 @@ class Writer:
         ).take(positions)
 
         def store(start: int) -> None:
-            some = ids[positions[start : start + RECORDS_PER_TRANSACTION]]
+            some = ids[positions[start : start + ROWS_PER_TRANSACTION]]
             own = (holders >= some[0]) & (holders <= some[-1])
-            uses = pa.table({"block": holders[own] >> BLOCK_BITS, "term": terms[own], "record": holders[own]})
+            uses = pa.table(
+                {"block": holders[own] >> BLOCK_BITS, "term": terms[own], "source_row": holders[own]}
+            )
             with self.attempt.writing():
-                bulk.insert_table(SourceRow, records.slice(start, RECORDS_PER_TRANSACTION))
+                bulk.insert_table(SourceRow, source_rows.slice(start, ROWS_PER_TRANSACTION))
                 bulk.insert_table(Statement, _between(statements, some[0], some[-1]))
                 bulk.insert_table(Edge, _between(edges, some[0], some[-1]))
                 bulk.insert_table(TermUse, uses)
 
-        starts = range(0, len(positions), RECORDS_PER_TRANSACTION)
+        starts = range(0, len(positions), ROWS_PER_TRANSACTION)
         self.background.start([partial(store, start) for start in starts])
         distinct, first, many = np.unique(terms, return_index=True, return_counts=True)
         nodes, uneven = _checksums(statements) if len(statements) else ({}, False)
@@ -84,7 +86,7 @@ class Writer:
             nodes=nodes,
             uneven=uneven,
             uses=Counter(dict(zip(distinct.tolist(), many.tolist(), strict=True))),
-            first_records=dict(zip(distinct.tolist(), holders[first].tolist(), strict=True)),
+            first_rows=dict(zip(distinct.tolist(), holders[first].tolist(), strict=True)),
             fill=_fill(mapped, ids, self.fields),
         )
 
@@ -144,17 +146,17 @@ class Writer:
 
 
 def _table(ids: Positions, parts: Sequence[tuple[Positions, dict[str, pa.Array]]]) -> pa.Table:
-    """The rows of the records that have an id, in the order of those ids."""
-    records = ids[np.concatenate([ids[:0], *(positions for positions, _ in parts)])]
-    order = np.argsort(records, kind="stable")
-    order = order[records[order] > 0]
+    """The statements or edges of the rows that have an id, in the order of those ids."""
+    row_ids = ids[np.concatenate([ids[:0], *(positions for positions, _ in parts)])]
+    order = np.argsort(row_ids, kind="stable")
+    order = order[row_ids[order] > 0]
     names = parts[0][1] if parts else ()
     columns = {name: pa.concat_arrays([part[name] for _, part in parts]).take(order) for name in names}
-    return pa.table({"record": records[order], "block": records[order] >> BLOCK_BITS, **columns})
+    return pa.table({"source_row": row_ids[order], "block": row_ids[order] >> BLOCK_BITS, **columns})
 
 
 def _fill(mapped: Mapped, ids: Positions, fields: dict[str, Field]) -> Counter[str]:
-    """How many nodes or edges the records that have an id give for each entry, and with each field."""
+    """How many nodes or edges the rows that have an id give for each entry, and with each field."""
     fill: Counter[str] = Counter()
     parts: list[NodeRows | EdgeRows] = [*mapped.nodes, *mapped.edges]
     for part in parts:
@@ -175,15 +177,15 @@ def _checksums(statements: pa.Table) -> tuple[dict[str, int], bool]:
 
 
 def _between(rows: pa.Table, first: int, last: int) -> pa.Table:
-    start, stop = np.searchsorted(rows["record"].to_numpy(), [first, last + 1])
+    start, stop = np.searchsorted(rows["source_row"].to_numpy(), [first, last + 1])
     return rows.slice(start, stop - start)
 
 
 def _distinct_uses(held: list[tuple[Positions, Positions]]) -> tuple[Positions, Positions]:
-    """Terms and the records that hold them, each pair once, sorted as the index has them."""
+    """Terms and the rows that hold them, each pair once, sorted as the index has them."""
     empty = np.zeros(0, dtype=np.int64)
-    terms, records = (np.concatenate([empty, *(pair[side] for pair in held)]) for side in (0, 1))
-    order = np.lexsort((records, terms))
-    terms, records = terms[order], records[order]
-    keep = (records > 0) & ((np.diff(terms, prepend=-1) != 0) | (np.diff(records, prepend=-1) != 0))
-    return terms[keep], records[keep]
+    terms, row_ids = (np.concatenate([empty, *(pair[side] for pair in held)]) for side in (0, 1))
+    order = np.lexsort((row_ids, terms))
+    terms, row_ids = terms[order], row_ids[order]
+    keep = (row_ids > 0) & ((np.diff(terms, prepend=-1) != 0) | (np.diff(row_ids, prepend=-1) != 0))
+    return terms[keep], row_ids[keep]

@@ -17,7 +17,7 @@ from projects.pipeline import runner
 PAUSE = 0.5
 
 
-def see_through(run: PipelineRun, workers: int, watch: Callable[[list[Step]], None]) -> None:
+def run_and_wait(run: PipelineRun, workers: int, watch: Callable[[list[Step]], None]) -> None:
     """Each step gets a process, as under Celery: they run side by side, and a crash takes only its own."""
     processes: dict[int, BaseProcess] = {}
     try:

@@ -92,7 +92,7 @@ def _outside(own_runs: set[int]) -> Iterator[tuple[str, State]]:
         if run.rolled_back:
             yield f"silver.{name}", State(OUTDATED, f"{run} was rolled back", run.rolled_back, url)
         else:
-            message = run.error or run.doing or counted(run.records, "record")
+            message = run.error or run.doing or counted(run.records, "row")
             yield f"silver.{name}", State(run.status, message, run.finished or run.created, url)
     readings = Source.objects.values(reading=Coalesce("published__same_as", "published"))
     tables = Bronze.objects.filter(run__in=readings).exclude(file="")

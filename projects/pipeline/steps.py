@@ -14,7 +14,7 @@ from ingest.fetchers.dispatch import fetch
 from ingest.fetchers.spec import FetchSpec
 from ingest.models import Run, Source
 from ingest.runs import queue
-from ingest.runs.execution import inputs_of, see_through
+from ingest.runs.execution import inputs_of, run_and_wait
 from ingest.runs.summary import outcome
 from ingest.work import Hold
 from kgportal.errors import PortalError
@@ -83,7 +83,7 @@ def _silver(step: Step, hold: Hold) -> Outcome:
         )
         _link(step, run=queued)
     queue.recover()
-    run = see_through(queued, watch)
+    run = run_and_wait(queued, watch)
     if run.status != Run.Status.SUCCEEDED:
         raise PortalError(f"{run} is held. {run.error}" if run.status == Run.Status.HELD else run.error)
     bronze_drafts.hand_over(inputs, run)

@@ -43,7 +43,7 @@ def correct(request: HttpRequest) -> HttpResponse:
 @requires(Role.CURATOR)
 def decide(request: HttpRequest) -> HttpResponse:
     data = request.POST
-    decision = decisions.take(
+    decision = decisions.decide_records(
         user_of(request),
         data.get("action", ""),
         [id for id in data.getlist("id") if id],

@@ -59,9 +59,9 @@ def concept_records(request: HttpRequest, pk: int) -> HttpResponse:
 def choices(request: HttpRequest) -> HttpResponse:
     """Records to merge another with."""
     q = request.GET.get("q", "").strip()
-    listings = [each for each in Search(q)[0:8] if each.node != request.GET.get("besides")] if q else []
-    return render(request, "curation/records/choices.html", {"q": q, "listings": listings})
+    entries = [each for each in Search(q)[0:8] if each.node != request.GET.get("besides")] if q else []
+    return render(request, "curation/records/choices.html", {"q": q, "entries": entries})
 
 
-def _rows(search: Search, listings: Any) -> list[tuple[Any, ...]]:
-    return [(each, record_url(each.node), search.sources_of(each)) for each in listings]
+def _rows(search: Search, entries: Any) -> list[tuple[Any, ...]]:
+    return [(each, record_url(each.node), search.sources_of(each)) for each in entries]

@@ -34,11 +34,11 @@ def record(request: HttpRequest) -> HttpResponse:
     part, node = find_record(request.GET.get("id", ""))
     limit = MOST_EDGES if request.GET.get("edges") == "all" else EDGES
     traced = trace(part, [node])[node.id]
-    rows = Statement.objects.about(node.ids).live().order_by("record", "id")
-    page = page_of(request, rows.values_list("record", "node"), 10)
-    located = places(record for record, _ in page)
-    page.object_list = [(*located[record], id) for record, id in page]
-    rulings = NodeOverride.objects.filter(node__in=node.ids)
+    rows = Statement.objects.about(node.ids).live().order_by("source_row", "id")
+    page = page_of(request, rows.values_list("source_row", "node"), 10)
+    located = places(row_id for row_id, _ in page)
+    page.object_list = [(*located[row_id], id) for row_id, id in page]
+    overrides = NodeOverride.objects.filter(node__in=node.ids)
     stated = {each.property.name for each in traced}
     context = {
         "node": node,
@@ -49,8 +49,8 @@ def record(request: HttpRequest) -> HttpResponse:
         "limit": limit,
         "more_edges": limit < MOST_EDGES,
         "page": page,
-        "decisions": Decision.objects.filter(pk__in=rulings.values("decision"))[:20],
-        "hiding": rulings.filter(aspect=Aspect.HIDDEN).select_related("decision").first()
+        "decisions": Decision.objects.filter(pk__in=overrides.values("decision"))[:20],
+        "hiding": overrides.filter(aspect=Aspect.HIDDEN).select_related("decision").first()
         if node.hidden
         else None,
         "unstated": [name for name in addable(part, node) if name not in stated],

@@ -60,7 +60,7 @@ def preview(request: HttpRequest) -> HttpResponse:
         "left_out": whole.size() - len(choice),
         "matches": exact_matches(candidates).items() if action == Action.EXACT else None,
         **selection.reach()._asdict(),
-        "seal": selection.seal(),
+        "fingerprint": selection.fingerprint(),
         "passed_on": [
             (name, value) for name in ("item", "filter", "merge") for value in request.GET.getlist(name)
         ],
@@ -76,9 +76,9 @@ def decide(request: HttpRequest) -> HttpResponse:
     verdict = VerdictForm(action, request.POST).verdict()
     with Project.lock():
         selection = _selection(request.POST)
-        if "seal" in request.POST or "filter" in request.POST:
+        if "fingerprint" in request.POST or "filter" in request.POST:
             selection = selection.open_to(action)
-            if request.POST.get("seal") != selection.seal():
+            if request.POST.get("fingerprint") != selection.fingerprint():
                 raise ConflictError(
                     "The queue has changed since this preview, so nothing was decided. Open it again."
                 )

@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from curation.review.detail import detail_of
-from curation.review.facets import Census
+from curation.review.facets import FacetCounts
 from curation.review.filters import ORDERS, Filter, FilterForm
 from curation.review.forms import VerdictForm
 from curation.review.items import items_of, ordered, things_keyed
@@ -72,8 +72,8 @@ def item(request: HttpRequest, key: str) -> HttpResponse:
 def facets(request: HttpRequest) -> HttpResponse:
     """Apart from the page, because these counts read the whole queue."""
     keep_up()  # A split may have made candidates.
-    census = Census(Filter.read(request.GET))
-    context = {"facets": census.facets(), "exact": census.exact_matches()}
+    counts = FacetCounts(Filter.read(request.GET))
+    context = {"facets": counts.facets(), "exact": counts.exact_matches()}
     return render(request, "curation/review/facets.html", context)
 
 

@@ -22,7 +22,7 @@ MOST_WORDS = 4000
 _SIGNS = re.compile(r"(?<=\w)[+#]+")
 
 
-class Row(NamedTuple):
+class EntryRow(NamedTuple):
     node: str
     name: str
     order: str
@@ -38,7 +38,7 @@ def order_of(name: str) -> str:
     return " ".join(tokens.words(name))[:200]
 
 
-class Lister:
+class EntryBuilder:
     def __init__(self, fusion: Fusion, nodes: Collection[Node]) -> None:
         self.fusion, self.shapes = fusion, match_shapes()
         self.sources = dict(NodeEntry.objects.values_list("id", "mapping__source"))
@@ -52,7 +52,7 @@ class Lister:
         self.rows = [self._row(node) for node in nodes]
         self.conflicts = [each for node in nodes if not node.hidden for each in self._conflicts(node)]
 
-    def _row(self, node: Node) -> Row:
+    def _row(self, node: Node) -> EntryRow:
         values, name = node.values, node.name
         texts = [name, *node.ids, *(self.terms.get(term, "") for term in values.terms)]
         texts += [text for each in (values.shown, values.outvoted) for some in each.values() for text in some]
@@ -67,9 +67,9 @@ class Lister:
             marks += [*map(tokens.added, uris), *map(tokens.removed, removed - uris)]
         words = list(dict.fromkeys(tokens.words(" ".join(texts))))[:MOST_WORDS]
         order = order_of(name)
-        distinct = self.fusion.rulings.distinct.issuperset(node.ids)
+        distinct = self.fusion.overrides.distinct.issuperset(node.ids)
         likeness = self._likeness(node) if order and NAME in values.shown and not node.hidden else None
-        return Row(
+        return EntryRow(
             node.id,
             name[:500],
             order,
@@ -109,14 +109,14 @@ class Lister:
                 Conflict.objects.filter(node__in=some, relation="").delete()
         counts.update(_counted((row.type, row.hidden, row.marks) for row in self.rows))
         state.counts = dict(+counts)
-        bulk.insert(SearchEntry, Row._fields, self.rows)
+        bulk.insert(SearchEntry, EntryRow._fields, self.rows)
         bulk.insert(Conflict, ("node", "property", "urgent"), self.conflicts)
         for keys in bulk.batched(each for each in likenesses if each is not None):
             DuplicateGroup.objects.filter(likeness__in=keys).delete()
             groups = SearchEntry.objects.filter(likeness__in=keys).values("likeness")
             sized = groups.annotate(size=Count("*"), open=Count("likeness", filter=Q(distinct=False)))
-            doubtful = sized.filter(size__gt=1, open__gt=0).values_list("likeness", "size")
-            bulk.insert(DuplicateGroup, ("likeness", "size"), list(doubtful))
+            undecided = sized.filter(size__gt=1, open__gt=0).values_list("likeness", "size")
+            bulk.insert(DuplicateGroup, ("likeness", "size"), list(undecided))
 
 
 def _counted(rows: Iterable[tuple[str, bool, str]]) -> Counter[str]:

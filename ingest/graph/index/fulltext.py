@@ -13,7 +13,7 @@ class Query(NamedTuple):
 
 
 def find(query: Query, limit: int | None = None, offset: int = 0) -> list[int]:
-    """The ids of listings, ascending."""
+    """The ids of entries, ascending."""
     source, text = _source(query)
     rows = _ask(f"SELECT {source} ORDER BY 1 LIMIT %s OFFSET %s", [text, limit or 2**62, offset])
     return [id for (id,) in rows]

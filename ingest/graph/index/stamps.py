@@ -14,7 +14,7 @@ Stamp = dict[str, Any]
 
 
 def present_stamp() -> Stamp:
-    """All that the index depends on, except rulings on nodes and edges, which mark what is stale."""
+    """All that the index depends on, except overrides on nodes and edges, which mark what is stale."""
     sections = {
         "sources": Source.with_graphs.exclude(published=None).values_list("id", "published", "priority"),
         "types": NodeType.objects.values_list("id", "name", "is_a", "merge_on"),
@@ -22,11 +22,11 @@ def present_stamp() -> Stamp:
         "relations": Relation.objects.values_list("id", "name", "undirected"),
     }
     stamp: Stamp = {name: {str(id): rest for id, *rest in rows} for name, rows in sections.items()}
-    # A changed ruling is a new row, so these two figures tell any change.
-    rulings = MergeOverride.objects.aggregate(count=Count("id"), last=Max("id"))
+    # A changed override is a new row, so these two figures tell any change.
+    overrides = MergeOverride.objects.aggregate(count=Count("id"), last=Max("id"))
     return stamp | {
         "matches": sorted(map(list, match_shapes())),
-        "merges": rulings,
+        "merges": overrides,
         "fusion": FUSION_REVISION,
     }
 

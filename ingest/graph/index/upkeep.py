@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from ingest.graph.fusion import Fusion
-from ingest.graph.index.entries import Lister
+from ingest.graph.index.entries import EntryBuilder
 from ingest.graph.index.stamps import Stamp, is_current, present_stamp, rules_changed
 from ingest.graph.merges import merges_around, shared_values
 from ingest.models import Run, SourceRow, Statement
@@ -29,7 +29,7 @@ DENSE = 50_000
 """With more stale nodes than this, reading a range of ids is quicker than looking each up."""
 MOST_KEPT = 256 << 20
 """Bytes of SQLite's log that wait for a reader, beyond which a large build waits too."""
-_BOND = ("key", "node", "joins")
+_MERGE_KEY = ("key", "node", "joins")
 _VALUE = ("key", "type", "property", "value", "size", "state")
 
 
@@ -76,7 +76,7 @@ def _step() -> None:
     with suppress(_OvertakenError):
         state, stamp = IndexState.get(), present_stamp()
         if state.stamp == stamp:
-            _list_some(state)
+            _index_some(state)
         else:
             _follow(state, stamp)
 
@@ -106,16 +106,16 @@ def _follow(state: IndexState, stamp: Stamp) -> None:
         if present_stamp() != stamp:
             raise _OvertakenError
         shared = {each.value.key(): each for each in shared_values(Fusion(), Statement.objects.live())}
-        stored_bonds = {row[1:]: row[0] for row in MergeKey.objects.values_list("id", *_BOND)}
+        stored_keys = {row[1:]: row[0] for row in MergeKey.objects.values_list("id", *_MERGE_KEY)}
         stored_values = set(SharedValue.objects.values_list(*_VALUE))
-    bonds = {(key, id, each.joins) for key, each in shared.items() for id in each.ids}
+    merge_keys = {(key, id, each.joins) for key, each in shared.items() for id in each.ids}
     values = {(key, *each.value, len(each.ids), each.state.value) for key, each in shared.items()}
-    keys = {key for key, _, joins in bonds ^ stored_bonds.keys() if joins}
+    keys = {key for key, _, joins in merge_keys ^ stored_keys.keys() if joins}
     with _writing(state, stamp):
-        mark_stale({id for key, id, _ in bonds | stored_bonds.keys() if key in keys})
-        for some in bulk.batched(stored_bonds[bond] for bond in stored_bonds.keys() - bonds):
+        mark_stale({id for key, id, _ in merge_keys | stored_keys.keys() if key in keys})
+        for some in bulk.batched(stored_keys[each] for each in stored_keys.keys() - merge_keys):
             MergeKey.objects.filter(id__in=some).delete()
-        bulk.insert(MergeKey, _BOND, sorted(bonds - stored_bonds.keys()))
+        bulk.insert(MergeKey, _MERGE_KEY, sorted(merge_keys - stored_keys.keys()))
         for few in bulk.batched(value[0] for value in stored_values - values):
             SharedValue.objects.filter(key__in=few).delete()
         bulk.insert(SharedValue, _VALUE, sorted(values - stored_values))
@@ -130,8 +130,8 @@ def _touched(old: Stamp, new: Stamp) -> Iterator[set[str]]:
         or rules_changed(old, new)
         or Run.objects.filter(pk__in=indexed, rolled_back=None).count() < len(indexed)
     ):
-        last, listings = 0, SearchEntry.objects.order_by("id").values_list("id", "node")
-        while rows := list(listings.filter(id__gt=last)[:20_000]):
+        last, entries = 0, SearchEntry.objects.order_by("id").values_list("id", "node")
+        while rows := list(entries.filter(id__gt=last)[:20_000]):
             last = rows[-1][0]
             yield {node for _, node in rows}
         yield from _ids_in(SourceRow.objects.live())
@@ -147,12 +147,12 @@ def _touched(old: Stamp, new: Stamp) -> Iterator[set[str]]:
             yield from _ids_in(SourceRow.objects.filter(Q(run__in=runs) | Q(withdrawn__in=runs)))
 
 
-def _ids_in(records: QuerySet[SourceRow]) -> Iterator[set[str]]:
-    for some in bulk.batched(list(records.values_list("id", flat=True)), 1 << BLOCK_BITS):
-        yield set(Statement.objects.filter(record__in=some).values_list("node", flat=True))
+def _ids_in(source_rows: QuerySet[SourceRow]) -> Iterator[set[str]]:
+    for some in bulk.batched(list(source_rows.values_list("id", flat=True)), 1 << BLOCK_BITS):
+        yield set(Statement.objects.filter(source_row__in=some).values_list("node", flat=True))
 
 
-def _list_some(state: IndexState) -> None:
+def _index_some(state: IndexState) -> None:
     with snapshot():
         due = list(StaleNode.objects.order_by("node").values_list("id", "node")[:NODES_PER_STEP])
         if not due or present_stamp() != state.stamp:
@@ -167,9 +167,9 @@ def _list_some(state: IndexState) -> None:
         else:
             rows = list(statements.about(ids).values_list(*columns))
         rows += [row for some in bulk.batched(merged) for row in statements.about(some).values_list(*columns)]
-        lister = Lister(fusion, list(fusion.fuse(rows, merges)))
+        builder = EntryBuilder(fusion, list(fusion.fuse(rows, merges)))
     with _writing(state, state.stamp):
-        lister.replace(ids | merged, state)
+        builder.replace(ids | merged, state)
         StaleNode.objects.filter(id__in=[id for id, _ in due]).delete()
 
 

@@ -29,7 +29,7 @@ class Command(BaseCommand):
         for source in _sources(names):
             with status_line() as show:
                 run = run_here(
-                    source, lambda run: show(f"{run.source.name}: {run.doing}, {run.records:,} records")
+                    source, lambda run: show(f"{run.source.name}: {run.doing}, {run.records:,} rows")
                 )
             runs.append((run, place_of(log_file(run))))
             # A later source may bring the ends that a run's edges wait for, so its account waits too.

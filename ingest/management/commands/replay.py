@@ -23,16 +23,16 @@ class Command(BaseCommand):
 
     def handle(self, *, number: int, original_mapping: bool, as_json: bool, **options: Any) -> None:
         from ingest.runs.candidate_log import log_file
-        from ingest.runs.execution import see_through
+        from ingest.runs.execution import run_and_wait
         from ingest.runs.replays import enqueue_replay
 
         earlier = Run.objects.filter(pk=number).first()
         if earlier is None:
             raise PortalError(f"There is no run {number}.")
         with status_line() as show:
-            run = see_through(
+            run = run_and_wait(
                 enqueue_replay(None, earlier, original_mapping=original_mapping),
-                lambda run: show(f"{run.source.name}: {run.doing}, {run.records:,} records"),
+                lambda run: show(f"{run.source.name}: {run.doing}, {run.records:,} rows"),
             )
         if as_json:
             log = place_of(log_file(run))

@@ -60,7 +60,7 @@ class Command(BaseCommand):
                 busy = [f"{step}: {step.message}" for step in steps if step.status == WorkStatus.RUNNING]
                 show(" | ".join(busy) or "Waiting for a worker")
 
-            local.see_through(run, settings.KGPORTAL_WORKERS, watch)
+            local.run_and_wait(run, settings.KGPORTAL_WORKERS, watch)
         steps = list(run.steps.select_related("export", "run"))
         if as_json:
             self.stdout.write(json.dumps([_summary(step) for step in steps], indent=2))

@@ -59,6 +59,6 @@ def test_a_property_of_another_type_is_neither_offered_nor_taken(catalogue, cura
     ],
 )
 def test_a_second_decision_names_the_first(ingested, admin, curator, first, second):
-    decisions.take(admin, *first)
+    decisions.decide_records(admin, *first)
     with pytest.raises(ConflictError, match=BY_ADMIN):
-        decisions.take(curator, *second)
+        decisions.decide_records(curator, *second)

@@ -12,7 +12,7 @@ def backlog(catalogue):
         fetch: {file: tools.csv}
         nodes:
           tool:
-            type: Item
+            type: QueueItem
             id: id
             properties: {activity: does, keyword: {column: tags, split: "|"}}
         """,

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from curation.review.facets import Census
+from curation.review.facets import FacetCounts
 from curation.review.filters import Filter
 from ingest.models import Run
 from kgportal.models import Project
@@ -28,7 +28,7 @@ def key(text):
 
 
 def confirm(client, preview, **more):
-    data = {"action": preview["action"], "seal": preview["seal"], **more}
+    data = {"action": preview["action"], "fingerprint": preview["fingerprint"], **more}
     for name, value in preview["passed_on"]:
         data.setdefault(name, []).append(value)
     return client.post("/review/decide/", data, headers=HTMX)
@@ -69,7 +69,9 @@ def test_values_that_differ_by_a_number_are_found_together(backlog, viewer_clien
 @pytest.mark.parametrize("query", [{}, {"source": "tools"}, {"property": "keyword", "use": "2"}, {"q": "p"}])
 def test_each_count_of_a_facet_is_what_choosing_it_finds(backlog, query):
     queue_scores.keep_up()
-    options = [(facet.name, each) for facet in Census(Filter.read(query)).facets() for each in facet.options]
+    options = [
+        (facet.name, each) for facet in FacetCounts(Filter.read(query)).facets() for each in facet.options
+    ]
     assert len(options) > 6
     for name, option in options:
         found = Filter.read(query | {name: option.value})

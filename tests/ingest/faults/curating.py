@@ -78,7 +78,7 @@ class Curating:
         id, aspect = data.draw(st.sampled_from(self.corrections()))
         action, property = ("show", "") if aspect == "hidden" else ("restore", aspect)
         edits = {Ruled(each, aspect): None for each in self.model.group(id)}
-        self.attempt(data, lambda user: decisions.take(user, action, [id], property), edits)
+        self.attempt(data, lambda user: decisions.decide_records(user, action, [id], property), edits)
 
     @precondition(has_records)
     @rule(data=st.data())

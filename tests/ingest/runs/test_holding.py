@@ -65,7 +65,7 @@ class Theatre:
 def test_a_run_that_leaves_no_record_is_held_at_any_size(catalogue, curator, format, count):
     theatre = Theatre(catalogue, format, plays(count))
     run = theatre.run([], "held")
-    assert "no record would be left" in run.error
+    assert "no row would be left" in run.error
     assert len(catalogue.graph().records()) == count + 1
     confirm(curator, run)
     assert not catalogue.graph().records()

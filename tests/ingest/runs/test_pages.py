@@ -91,7 +91,7 @@ def test_the_report_speaks_of_the_provider_s_columns(revised, viewer_client):
     assert {row["file"] for row in rows} == {"courses.csv"}
     told = [(row["row"], row["column"], row["value"]) for row in rows]
     assert told[:2] == [("2", "year", "'=1+1"), ("5", "after", "c9")]
-    assert ("6", "The record cannot be used") in [(row["row"], row["problem"]) for row in rows]
+    assert ("6", "The row cannot be used") in [(row["row"], row["problem"]) for row in rows]
 
 
 def test_a_failed_run_shows_and_reports_why(ingested, viewer_client):

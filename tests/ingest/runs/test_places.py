@@ -25,7 +25,7 @@ def run_on(catalogue, rows, file="courses.csv", status="succeeded"):
 
 
 def rows_by_node():
-    stated = list(Statement.objects.live().values_list("node", "record"))
+    stated = list(Statement.objects.live().values_list("node", "source_row"))
     located = places(record for _, record in stated)
     return sorted((node, *located[record][2:]) for node, record in stated)
 
@@ -103,7 +103,7 @@ def test_records_of_a_broken_file_keep_their_last_places(catalogue):
 
 
 def test_any_order_of_rows_is_followed_across_blocks(catalogue, monkeypatch):
-    for module in ("graph.places", "runs.known"):
+    for module in ("graph.places", "runs.change_detection"):
         monkeypatch.setattr(f"ingest.{module}.BLOCK_BITS", 3)
     chance, ids = random.Random(7), [f"r{n}" for n in range(40)]
     for _ in range(4):

@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ingest.models import Source
-from ingest.runs.execution import see_through
+from ingest.runs.execution import run_and_wait
 from ingest.runs.publication import roll_back
 from ingest.runs.replays import enqueue_replay
 from projects.models.pipeline import Step
@@ -65,7 +65,7 @@ def test_replaying_a_rolled_back_upload_makes_it_the_input_again(ingested, curat
     upload(curator, "Good after all")
     run = ingested.ingest()
     roll_back(curator, run)
-    see_through(enqueue_replay(curator, run))
+    run_and_wait(enqueue_replay(curator, run))
     ingested.ingest()
     assert title(ingested) == "Good after all"
     assert not Source.objects.get().trusted

@@ -96,7 +96,7 @@ def test_a_helpers_failure_fails_the_run(large, monkeypatch):
 
 @pytest.mark.parametrize("refused", [False, True])
 def test_batches_stored_in_the_background_count_and_their_errors_fail_the_run(large, monkeypatch, refused):
-    monkeypatch.setattr("ingest.runs.writer.RECORDS_PER_TRANSACTION", 2)
+    monkeypatch.setattr("ingest.runs.writer.ROWS_PER_TRANSACTION", 2)
     rule = "CHECK (node <> 'r39')" if refused else "CHECK (true)"
     with connection.cursor() as cursor:
         cursor.execute(f"ALTER TABLE ingest_statement ADD CONSTRAINT picky {rule}")

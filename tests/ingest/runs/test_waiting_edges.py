@@ -61,4 +61,4 @@ def test_the_pipeline_tells_only_of_edges_that_still_wait(library, viewer_api):
         runner.execute(step.pk)
     for address in ("pipeline/", f"pipeline/runs/{started.pk}/"):
         steps = {step["name"]: step for step in viewer_api.get(f"/api/v1/{address}").data["steps"]}
-        assert steps["silver.links"]["message"] == "2 records, 1 edge waiting"
+        assert steps["silver.links"]["message"] == "2 rows, 1 edge waiting"
