@@ -1,29 +1,18 @@
-"""The tables in `MOVED` pass to the apps `exchange` and `projects`, whose first migrations declare them."""
+"""Hands models over to the apps `exchange` and `projects`, and renames others."""
+
+from typing import Any
 
 from django.db import migrations
+from django.db.migrations.operations.base import Operation
+from django.db.migrations.state import ProjectState
 
+# Each comes after those that it refers to.
 MOVED = {
-    "Export": "exchange_export",
-    "Posting": "exchange_posting",
-    "Target": "exchange_target",
-    "Transfer": "exchange_transfer",
-    "Line": "exchange_line",
-    "Delivery": "exchange_delivery",
-    "SharedKeyword": "exchange_sharedkeyword",
-    "SeenRelation": "exchange_seenrelation",
-    "NamedGraph": "exchange_namedgraph",
-    "Submission": "exchange_submission",
-    "TiedLiteral": "exchange_tiedliteral",
-    "CachedContext": "exchange_cachedcontext",
-    "SparqlState": "exchange_sparqlstate",
-    "Due": "exchange_sparqlchange",
-    "Bronze": "projects_bronze",
-    "Draft": "projects_draft",
-    "Measurement": "projects_measurement",
-    "Subscription": "projects_subscription",
-    "Notice": "projects_notice",
-    "PipelineRun": "projects_pipelinerun",
-    "Step": "projects_step",
+    **dict.fromkeys(["Export", "Posting", "Target", "Transfer", "Line", "Delivery"], "exchange"),
+    **dict.fromkeys(["SharedKeyword", "SeenRelation", "NamedGraph", "Submission", "TiedLiteral"], "exchange"),
+    **dict.fromkeys(["CachedContext", "SparqlState", "Due"], "exchange"),
+    **dict.fromkeys(["Bronze", "Draft", "Measurement", "Subscription", "Notice"], "projects"),
+    **dict.fromkeys(["PipelineRun", "Step"], "projects"),
 }
 RENAMED = {
     "Record": "SourceRow",
@@ -39,14 +28,34 @@ RENAMED = {
 }
 
 
+class CopyToApps(Operation):
+    """Declares each model of `MOVED` in its new app. It changes the state only."""
+
+    def state_forwards(self, app_label: str, state: ProjectState) -> None:
+        labels = {f"ingest.{name}".lower(): f"{app}.{name}".lower() for name, app in MOVED.items()}
+
+        def moved(field: Any) -> Any:
+            _, _, arguments, options = field.deconstruct()
+            if "to" in options:
+                options["to"] = labels.get(options["to"], options["to"])
+            return type(field)(*arguments, **options)
+
+        for name, app in MOVED.items():
+            model = state.models["ingest", name.lower()]
+            fields = [(key, moved(field)) for key, field in model.fields.items()]
+            options = {key: value for key, value in model.options.items() if key != "db_table"}
+            migrations.CreateModel(name, fields, options).state_forwards(app, state)
+
+
 class Migration(migrations.Migration):
     dependencies = [("ingest", "0018_deleted_graphs")]
 
     operations = [
-        *(migrations.AlterModelTable(name, table) for name, table in MOVED.items()),
+        *(migrations.AlterModelTable(name, f"{app}_{name.lower()}") for name, app in MOVED.items()),
         migrations.SeparateDatabaseAndState(
             state_operations=[
-                *(migrations.DeleteModel(name) for name in MOVED),
+                CopyToApps(),
+                *(migrations.DeleteModel(name) for name in reversed(MOVED)),
                 # These keep their tables, which triggers and raw SQL name.
                 *(migrations.AlterModelTable(name, f"ingest_{name.lower()}") for name in RENAMED),
                 *(migrations.RenameModel(old, new) for old, new in RENAMED.items()),
