@@ -19,9 +19,9 @@ CONCEPTS = 1000
 def run(client: Client, size: int) -> None:
     from kgportal.models import User
     from mappings.history.log import undo
+    from mappings.history.table_entries import TableEntry
     from mappings.models import Decision, Table
     from mappings.tables import edits
-    from mappings.tables.entries import Entry
     from mappings.tables.files import read_table
     from vocabularies.actions import create_vocabulary
 
@@ -34,7 +34,7 @@ def run(client: Client, size: int) -> None:
         lambda: edits.import_entries(user, table, read_table("large.csv", data, [vocabulary.pk]), whole=True),
     )
     imported = Decision.objects.get()
-    entries = [Entry.of(f"new {n}", "key", []) for n in range(5)]
+    entries = [TableEntry.of(f"new {n}", "key", []) for n in range(5)]
     measure("Add a rule", *(partial(edits.put_entry, user, table, entry, "") for entry in entries))
     pages = {
         "First page": "/tables/large/",

@@ -18,7 +18,7 @@ from django.utils import timezone
 from ingest.fetchers.base import Landed
 from kgportal.errors import PortalError
 from kgportal.files import are_local
-from kgportal.privacy import PRIVATE_FILE, PRIVATE_FOLDER
+from kgportal.files.permissions import PRIVATE_FILE, PRIVATE_FOLDER
 
 ROOT = "landing"
 GRACE = timedelta(days=1)

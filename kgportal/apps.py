@@ -2,15 +2,15 @@ from django.apps import AppConfig
 from django.contrib.admin import apps
 from django.db.backends.signals import connection_created
 
-from kgportal import privacy
 from kgportal.db import bulk, write_queue
+from kgportal.files import permissions
 
 
 class PortalConfig(AppConfig):
     name = "kgportal"
 
     def ready(self) -> None:
-        privacy.protect_home()
+        permissions.protect_home()
         connection_created.connect(write_queue.install)
         connection_created.connect(bulk.without_jit)
 

@@ -24,7 +24,7 @@ class LimitError(PortalError):
     """The work needs more than it may have. The message says of what, and the caller adds which work."""
 
 
-def apart(work: Callable[[], T], *, seconds: int, megabytes: int) -> T:
+def run_limited(work: Callable[[], T], *, seconds: int, megabytes: int) -> T:
     """What `work` returns. It must not use the database, whose connection the child process shares.
 
     Cancelling the job that waits for it ends the child.

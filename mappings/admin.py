@@ -14,7 +14,7 @@ from kgportal.admin import ReadOnlyAdmin
 from kgportal.errors import PortalError
 from kgportal.models import Role
 from mappings.decisions.choice import Choice
-from mappings.decisions.verdicts import Action, Verdict, take
+from mappings.decisions.verdicts import Action, Verdict, apply_verdict
 from mappings.history import log
 from mappings.models import Candidate, Decision
 from vocabularies.lookup import find_concept
@@ -85,7 +85,7 @@ class CandidateAdmin(DecidingAdmin):
             anywhere = list(Vocabulary.objects.values_list("id", flat=True))
             goals = [find_concept(each, anywhere).uri for each in request.POST.get("concepts", "").split()]
             verdict = Verdict(action, _note(request), goals)
-            return [take(user_of(request), Choice(_uris(request, chosen)), verdict)]
+            return [apply_verdict(user_of(request), Choice(_uris(request, chosen)), verdict)]
 
         self.report(request, act)
 

@@ -6,10 +6,10 @@ class MappingsConfig(AppConfig):
     name = "mappings"
 
     def ready(self) -> None:
-        from mappings.builtins import create_builtins
         from mappings.history import kinds
         from mappings.resolution.pending_terms import resolve_pending
         from mappings.resolution.refresh import on_concepts_changed
+        from mappings.schema.builtins import create_builtins
         from mappings.updates.receivers import protect_vocabulary
         from vocabularies.signals import concepts_changed, vocabulary_deleting
 
@@ -18,12 +18,12 @@ class MappingsConfig(AppConfig):
         concepts_changed.connect(on_concepts_changed)
         vocabulary_deleting.connect(protect_vocabulary)
         kinds.register("concept", "mappings.history.concepts.Concepts")
-        kinds.register("rule", "mappings.tables.entries.Entries")
+        kinds.register("rule", "mappings.history.table_entries.TableEntries")
         kinds.register("nomination", "mappings.decisions.nominations.Nominations")
         kinds.register("unused candidate", "mappings.decisions.unused.UnusedCandidates")
         kinds.register("table", "mappings.tables.named_tables.Tables")
-        kinds.register("schema", "mappings.schema.edits.Elements")
-        kinds.register("project", "mappings.schema.settings.Settings")
+        kinds.register("schema", "mappings.schema.edits.SchemaElements")
+        kinds.register("project", "mappings.schema.settings.ProjectSettings")
         kinds.register("approval", "mappings.history.proposals.Approval")
         kinds.register("attribution", "exchange.sssom.attribution.Attributions")
         kinds.register("deletion", "mappings.history.deletions.Deletions")

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from mappings.decisions import concept_views
+from mappings.own_concepts import views as concept_views
 from mappings.schema import views
 
 app_name = "mappings"

@@ -11,16 +11,16 @@ from vocabularies.models import Concept, Vocabulary
 from vocabularies.skos.data import Scheme
 
 
-class Format(NamedTuple):
+class SkosFormat(NamedTuple):
     title: str
     media_type: str
     suffix: str
 
 
 FORMATS = {
-    "turtle": Format("Turtle", "text/turtle", ".ttl"),
-    "rdfxml": Format("RDF/XML", "application/rdf+xml", ".rdf"),
-    "jsonld": Format("JSON-LD", "application/ld+json", ".jsonld"),
+    "turtle": SkosFormat("Turtle", "text/turtle", ".ttl"),
+    "rdfxml": SkosFormat("RDF/XML", "application/rdf+xml", ".rdf"),
+    "jsonld": SkosFormat("JSON-LD", "application/ld+json", ".jsonld"),
 }
 
 

@@ -15,7 +15,7 @@ from vocabularies.skos.checks import check
 from vocabularies.skos.data import ConceptData, Scheme
 from vocabularies.skos.reader import read_skos
 from vocabularies.skos.spreadsheets import SUFFIXES, read_spreadsheet
-from vocabularies.versions import Plan, plan_version
+from vocabularies.versions import VersionPlan, plan_version
 
 READER_REVISION = "2"
 """Raised when a release reads the same file differently, so that `load` imports each vocabulary again."""
@@ -97,7 +97,7 @@ def _former_namespace(vocabulary: Vocabulary, uris: set[str], is_sheet: bool) ->
     return max(namespaces, key=namespaces.__getitem__, default="")
 
 
-def report_of(plan: Plan, warnings: list[str]) -> ImportReport:
+def report_of(plan: VersionPlan, warnings: list[str]) -> ImportReport:
     differences = plan.differences()
     added, removed = len(differences["added"]), len(differences["removed"])
     return ImportReport(
@@ -115,7 +115,7 @@ def _describe(vocabulary: Vocabulary, scheme: Scheme) -> None:
     vocabulary.scheme = scheme.uri or vocabulary.scheme
 
 
-def _apply(vocabulary: Vocabulary, plan: Plan) -> None:
+def _apply(vocabulary: Vocabulary, plan: VersionPlan) -> None:
     storage.update(
         ["digest"], ((digest, plan.ids[uri]) for uri, digest in plan.digests.items() if uri in plan.ids)
     )

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from kgportal.db.bulk import batched
 from kgportal.text import clean, key_of
 from vocabularies.models import MatchKey
-from vocabularies.skos.tiers import Hit, Match, decide
+from vocabularies.skos.tiers import Hit, Match, best_match
 
 __all__ = ["Match", "hits_by_key", "match"]
 
@@ -18,7 +18,7 @@ def match(values: Iterable[str], vocabularies: Collection[int], language: str) -
     return {
         value: found
         for value, key in keys.items()
-        if key in hits and (found := decide(clean(value), hits[key], language))
+        if key in hits and (found := best_match(clean(value), hits[key], language))
     }
 
 

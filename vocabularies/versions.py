@@ -13,7 +13,7 @@ from vocabularies.skos.data import CANDIDATE, REMOVED, ConceptData, Scheme
 
 
 @dataclass
-class Plan:
+class VersionPlan:
     ids: dict[str, int]
     """Of the vocabulary's concepts so far, by URI."""
     before: dict[str, ConceptData] = field(default_factory=dict)
@@ -50,14 +50,14 @@ def _digest(concept: ConceptData) -> str:
     return blake2b(json.dumps(content, sort_keys=True).encode(), digest_size=16).hexdigest()
 
 
-def plan_version(vocabulary: Vocabulary, name: str, scheme: Scheme) -> Plan:
+def plan_version(vocabulary: Vocabulary, name: str, scheme: Scheme) -> VersionPlan:
     """A concept that this version gives as the last one did is left alone, so edits made here last."""
     own = Concept.objects.filter(vocabulary=vocabulary.pk) if vocabulary.pk else Concept.objects.none()
     rows = {
         row.uri: row
         for row in own.values_list("uri", "id", "key", "status", "digest", "imported", named=True)
     }
-    plan = Plan({uri: row.id for uri, row in rows.items()})
+    plan = VersionPlan({uri: row.id for uri, row in rows.items()})
     incoming = _admitted(
         vocabulary, name, scheme, plan, {row.key: uri for uri, row in rows.items() if row.key}
     )
@@ -97,7 +97,7 @@ def plan_version(vocabulary: Vocabulary, name: str, scheme: Scheme) -> Plan:
 
 
 def _admitted(
-    vocabulary: Vocabulary, name: str, scheme: Scheme, plan: Plan, holders: dict[str, str]
+    vocabulary: Vocabulary, name: str, scheme: Scheme, plan: VersionPlan, holders: dict[str, str]
 ) -> dict[str, ConceptData]:
     """The file's concepts, without candidates that the vocabulary already has or may not have."""
     admitted, refused = {}, 0

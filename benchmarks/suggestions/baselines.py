@@ -7,9 +7,9 @@ from math import log
 import numpy as np
 from rapidfuzz import fuzz, process, utils
 
-from vocabularies.similarity.entries import Entry
+from vocabularies.similarity.entries import ConceptText
 from vocabularies.similarity.segment import Segment
-from vocabularies.similarity.vectors import Meanings
+from vocabularies.similarity.vectors import VectorStore
 
 Scorer = Callable[[str], np.ndarray]
 
@@ -52,9 +52,9 @@ def trigrams(texts: Sequence[str]) -> Scorer:
     return score
 
 
-def embeddings(texts: Sequence[str], meanings: Meanings) -> Scorer:
+def embeddings(texts: Sequence[str], meanings: VectorStore) -> Scorer:
     """Plain cosine. The segment is only the way to the stored vectors."""
-    segment = Segment([Entry(place, text) for place, text in enumerate(texts)])
+    segment = Segment([ConceptText(place, text) for place, text in enumerate(texts)])
     meanings.compute(meanings.missing([segment]))
 
     def score(value: str) -> np.ndarray:

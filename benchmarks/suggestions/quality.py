@@ -21,21 +21,21 @@ import numpy as np
 from benchmarks.suggestions import baselines
 from kgportal.text import key_of
 from vocabularies.similarity.encoder import Encoder
-from vocabularies.similarity.entries import LIKELY, POSSIBLE, STRONG, Entry, Hit, Kind, entries_of
-from vocabularies.similarity.incremental_index import Shelf
-from vocabularies.similarity.index import ANYWHERE, Aim, Index
+from vocabularies.similarity.entries import LIKELY, POSSIBLE, STRONG, ConceptText, Hit, TextKind, entries_of
+from vocabularies.similarity.incremental_index import IncrementalIndex
+from vocabularies.similarity.index import ANYWHERE, Index, Preference
 from vocabularies.similarity.variants import variant_key
-from vocabularies.similarity.vectors import Meanings
+from vocabularies.similarity.vectors import VectorStore
 from vocabularies.skos.data import code_of
 from vocabularies.skos.reader import read_skos
 
-AIMS = {"activity": Aim(["tadirah2"]), "language": Aim(["iso-639-3"]), "keyword": ANYWHERE}
+AIMS = {"activity": Preference(["tadirah2"]), "language": Preference(["iso-639-3"]), "keyword": ANYWHERE}
 BASELINE_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
 class Case(NamedTuple):
     value: str
-    aim: Aim
+    aim: Preference
     # Any of these is right. None means that the vocabularies have nothing for the value.
     concepts: set[int]
 
@@ -45,7 +45,7 @@ Ranker = Callable[[Case], list[Hit]]
 
 class Catalogue:
     def __init__(self, data: Path) -> None:
-        self.entries: list[Entry] = []
+        self.entries: list[ConceptText] = []
         self.vocabulary_of: list[str] = []
         self.ids: dict[str, int] = {}
         for path in sorted((data / "vocabularies").glob("*.ttl")):
@@ -54,12 +54,13 @@ class Catalogue:
                 self.vocabulary_of.append(path.stem)
                 self.entries += entries_of(id_, uri, concept.label, "", concept.details)
 
-    def index(self, entries: Iterable[Entry], remembered: Iterable[Entry] = ()) -> Index:
+    def index(self, entries: Iterable[ConceptText], remembered: Iterable[ConceptText] = ()) -> Index:
         groups = list(entries), list(remembered)
         return Index(
             {
                 code: [
-                    Shelf.of([e for e in group if self.vocabulary_of[e.concept] == code]) for group in groups
+                    IncrementalIndex.of([e for e in group if self.vocabulary_of[e.concept] == code])
+                    for group in groups
                 ]
                 for code in sorted(set(self.vocabulary_of))
             }
@@ -88,7 +89,7 @@ def paired(catalogue: Catalogue, path: Path) -> list[Case]:
     labels = {
         (entry.concept, entry.text.casefold())
         for entry in catalogue.entries
-        if entry.kind not in (Kind.CODE, Kind.CLOSE_MATCH, Kind.DEFINITION)
+        if entry.kind not in (TextKind.CODE, TextKind.CLOSE_MATCH, TextKind.DEFINITION)
     }
     concepts_of = defaultdict(set)
     for row in rows_of(path):
@@ -103,15 +104,15 @@ def paired(catalogue: Catalogue, path: Path) -> list[Case]:
     ]
 
 
-def ours(index: Index, meanings: Meanings | None = None) -> Ranker:
+def ours(index: Index, meanings: VectorStore | None = None) -> Ranker:
     if meanings:
         meanings.compute(meanings.missing(index.segments))
     return lambda case: index.search_many([(case.value, case.aim)], meanings=meanings)[0]
 
 
-def baseline_rankers(catalogue: Catalogue, meanings: Meanings | None) -> Iterator[tuple[str, Ranker]]:
+def baseline_rankers(catalogue: Catalogue, meanings: VectorStore | None) -> Iterator[tuple[str, Ranker]]:
     # The values are English, and labels in other languages only lower the baselines' figures.
-    entries = [e for e in catalogue.entries if e.kind in (Kind.LABEL, Kind.SYNONYM, Kind.HIDDEN)]
+    entries = [e for e in catalogue.entries if e.kind in (TextKind.LABEL, TextKind.SYNONYM, TextKind.HIDDEN)]
     texts = [entry.text for entry in entries]
     vocabularies = np.array([catalogue.vocabulary_of[entry.concept] for entry in entries])
 
@@ -176,9 +177,9 @@ def main() -> None:
         sets |= {path.stem: paired(catalogue, path) for path in options.pairs}
 
     names = [BASELINE_MODEL, *options.model] if options.model else []
-    models = {name: Meanings(Encoder(name, download=True), options.vectors) for name in names}
+    models = {name: VectorStore(Encoder(name, download=True), options.vectors) for name in names}
     index = catalogue.index(catalogue.entries)
-    unlinked = catalogue.index(e for e in catalogue.entries if e.kind is not Kind.CLOSE_MATCH)
+    unlinked = catalogue.index(e for e in catalogue.entries if e.kind is not TextKind.CLOSE_MATCH)
     rankers = dict(baseline_rankers(catalogue, models.get(BASELINE_MODEL)))
     for name, meanings in {"default": None, **{Path(m).name: models[m] for m in options.model}}.items():
         rankers[f"kgportal, {name}"] = ours(index, meanings)
@@ -190,7 +191,9 @@ def main() -> None:
         print(f"| {name} | " + " | ".join(accuracy(ranker, cases) for cases in sets.values()) + " |")
     if not options.tuning:
         decided = [
-            Entry(id_, key_of(case.value), Kind.REMEMBERED) for case in tuning for id_ in case.concepts
+            ConceptText(id_, key_of(case.value), TextKind.REMEMBERED)
+            for case in tuning
+            for id_ in case.concepts
         ]
         taught = ours(catalogue.index(catalogue.entries, decided))
         figures = " | ".join(accuracy(taught, cases) for cases in list(sets.values())[:2])

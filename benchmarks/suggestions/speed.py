@@ -68,7 +68,7 @@ def measure(concepts: int, model: str) -> float:
     from django.core.management import call_command
 
     from mappings.decisions.candidates import approve
-    from mappings.decisions.choice import Choice, settle
+    from mappings.decisions.choice import Choice, map_or_reject
     from mappings.models import Rule, Table
     from mappings.suggestions import Ask, best_scores, notice, suggest, suggest_many
     from vocabularies.imports import import_skos
@@ -110,7 +110,7 @@ def measure(concepts: int, model: str) -> float:
 
     for name, decide in {
         "an approval": lambda uris: approve(None, uris),
-        "a mapping": lambda uris: settle(None, Choice(uris), ["urn:topic:1"]),
+        "a mapping": lambda uris: map_or_reject(None, Choice(uris), ["urn:topic:1"]),
     }.items():
         report(
             f"One value after {name}, with {concepts:,} keywords and rules more",

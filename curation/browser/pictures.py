@@ -12,7 +12,7 @@ from ingest.graph.fusion import Node
 from ingest.graph.index.totals import Totals
 from ingest.graph.part import Part
 from kgportal.wording import counted
-from mappings.schema_cache import Schema
+from mappings.models.schema import Schema
 from vocabularies.models import Concept
 
 MOST_TYPES = 14

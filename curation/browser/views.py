@@ -11,7 +11,7 @@ from ingest.models.search import Conflict, DuplicateGroup
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
 from kgportal.web.redirects import go_back
-from mappings.schema_cache import Schema
+from mappings.models.schema import Schema
 
 
 @requires(Role.VIEWER)

@@ -9,8 +9,8 @@ from mappings.decisions.values import changed_since_shown
 from mappings.decisions.wording import listing
 from mappings.history.kinds import State
 from mappings.history.log import decide
+from mappings.history.table_entries import TableEntry, subject_of
 from mappings.models import Decision, Rule, Table, Term
-from mappings.tables.entries import Entry, subject_of
 
 
 def confirm(user: User | None, matches: Collection[tuple[int, int]], note: str = "") -> Decision:
@@ -59,5 +59,5 @@ def _rule(term: Term, uris: list[str], note: str, *, everywhere: bool) -> dict[s
     table = (
         Table.of(field.property).name if everywhere else Table.name_for_field(field.mapping.name, field.name)
     )
-    entry = Entry.of(term.text, Rule.Match.EXACT, uris, note)
+    entry = TableEntry.of(term.text, Rule.Match.EXACT, uris, note)
     return {subject_of(table, entry.match, entry.lookup): entry.state()}

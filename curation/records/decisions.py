@@ -19,7 +19,7 @@ from kgportal.text import clean
 from mappings.decisions.wording import listing
 from mappings.history import optimistic_lock
 from mappings.history.kinds import State
-from mappings.history.log import decide, repetition
+from mappings.history.log import already_decided_error, decide
 from mappings.models import Decision, Property
 
 ACTIONS = ("correct", "restore", "retype", "hide", "show", "merge", "separate", "distinguish")
@@ -118,7 +118,7 @@ def correct(
                 raise PortalError(f"{property} holds one value, not {len(texts)}.")
             texts = canonical(target, texts, stated)
             if texts == stated:
-                raise repetition({KIND: _each(node, Aspect.VALUE, None, property)})
+                raise already_decided_error({KIND: _each(node, Aspect.VALUE, None, property)})
             state = {"value": texts[0] if texts else None}
         summary = f"Set {property} of {listing([node.name])} to {listing(texts) if texts else 'nothing'}"
         action = "pick" if property in node.values.outvoted else "correct"
@@ -168,7 +168,9 @@ def merge(user: User | None, ids: Collection[str], note: str = "", seen: str = "
             raise _already_one(nodes[0])
         if seen == ALIKE and all(part.fusion.overrides.distinct.issuperset(node.ids) for node in nodes):
             told = [subject for node in nodes for subject in _each(node, Aspect.DISTINCT, True)]
-            raise repetition({KIND: told}, "These were told apart. To merge them still, open one of them.")
+            raise already_decided_error(
+                {KIND: told}, "These were told apart. To merge them still, open one of them."
+            )
         if hidden := [node.name for node in nodes if node.hidden]:
             raise PortalError(f"{listing(hidden)} is hidden. Show it again before you merge it.")
         lead, *others = nodes
@@ -185,7 +187,7 @@ def separate(user: User | None, id: str, note: str = "") -> Decision:
         id = id if id in node.ids else clean(id)
         if not node.merged:
             told = [subject_of(id, aspect) for aspect in (Aspect.SAME, Aspect.APART, Aspect.DISTINCT)]
-            raise repetition({KIND: told}, f"{id} is not merged with another record.")
+            raise already_decided_error({KIND: told}, f"{id} is not merged with another record.")
         overrides = part.fusion.overrides
         states = _each(node, Aspect.DISTINCT, True)
         if merge_rules(part.fusion):
@@ -235,7 +237,7 @@ def _each(node: Node, aspect: str, state: State, property: str = "") -> dict[str
 
 
 def _already_one(node: Node) -> ConflictError:
-    return repetition({KIND: _each(node, Aspect.SAME, None)}, "These are already one record.")
+    return already_decided_error({KIND: _each(node, Aspect.SAME, None)}, "These are already one record.")
 
 
 def _names(nodes: list[Node]) -> str:

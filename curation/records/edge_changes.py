@@ -7,7 +7,7 @@ from ingest.graph.index.upkeep import mark_stale
 from ingest.graph.part import Part
 from ingest.graph.signals import nodes_changed
 from ingest.models import EdgeOverride
-from mappings.history.kinds import Kind, Reference, Sort, State
+from mappings.history.kinds import Kind, Reference, RefType, State
 from mappings.models import Decision
 
 KIND = "edge"
@@ -25,7 +25,7 @@ def _fields(subject: str) -> dict[str, str]:
 class EdgeOverrideKind(Kind):
     """The subject is a JSON list of the `PARTS`. The state is the picked value."""
 
-    depends_on = frozenset({Sort.PROPERTY, Sort.RECORD})
+    depends_on = frozenset({RefType.PROPERTY, RefType.RECORD})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
         found = {subject: EdgeOverride.objects.filter(**_fields(subject)).first() for subject in subjects}
@@ -59,8 +59,8 @@ class EdgeOverrideKind(Kind):
     def references(self, states: Mapping[str, State]) -> Iterator[tuple[str, Reference]]:
         for subject in states:
             fields = _fields(subject)
-            yield subject, Reference(Sort.PROPERTY, fields["property"])
-            yield from ((subject, Reference(Sort.RECORD, fields[side])) for side in ("start", "end"))
+            yield subject, Reference(RefType.PROPERTY, fields["property"])
+            yield from ((subject, Reference(RefType.RECORD, fields[side])) for side in ("start", "end"))
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
         return {

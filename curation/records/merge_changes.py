@@ -10,7 +10,7 @@ from ingest.graph.signals import nodes_changed
 from ingest.models import MergeKey, MergeOverride
 from kgportal.db.bulk import batched
 from mappings.decisions.wording import listing
-from mappings.history.kinds import Kind, Reference, Sort, State
+from mappings.history.kinds import Kind, Reference, RefType, State
 from mappings.models import Change, Decision
 
 KIND = "merge_value"
@@ -30,13 +30,13 @@ def _value(subject: str) -> MergeValue:
 def merges_by(value: MergeValue) -> list[Reference]:
     """What a decision on a record that this value merges depends on."""
     ids = MergeKey.objects.filter(key=value.key()).values_list("node", flat=True)
-    return [Reference(Sort.MERGE, id) for id in ids]
+    return [Reference(RefType.MERGE, id) for id in ids]
 
 
 class MergeOverrideKind(Kind):
     """The subject is a JSON list of type, property and value. The state is `merge` or `dismiss`."""
 
-    depends_on = frozenset({Sort.TYPE, Sort.PROPERTY})
+    depends_on = frozenset({RefType.TYPE, RefType.PROPERTY})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
         overrides = Fusion().merge_overrides
@@ -73,8 +73,8 @@ class MergeOverrideKind(Kind):
     def references(self, states: Mapping[str, State]) -> Iterator[tuple[str, Reference]]:
         for subject in states:
             type, property, _ = _value(subject)
-            yield subject, Reference(Sort.TYPE, type)
-            yield subject, Reference(Sort.PROPERTY, property)
+            yield subject, Reference(RefType.TYPE, type)
+            yield subject, Reference(RefType.PROPERTY, property)
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
         return self.read([subject_of(MergeValue(*value)) for value in Fusion().merge_overrides])

@@ -14,7 +14,7 @@ from ingest.graph.signals import nodes_changed
 from ingest.models.overrides import NodeOverride
 from kgportal.db.bulk import batched
 from mappings.decisions.wording import listing
-from mappings.history.kinds import Kind, Moves, Reference, Sort, State, names_of
+from mappings.history.kinds import Kind, Moves, Reference, RefType, State, names_of
 from mappings.models import Change, Decision, Property
 from vocabularies.models import Concept
 
@@ -58,7 +58,7 @@ def _fits(aspect: Aspect, state: State) -> bool:
 class NodeOverrideKind(Kind):
     """The subject is a JSON list: the id, the aspect and, for a value, the property."""
 
-    depends_on = frozenset({Sort.CONCEPT, Sort.PROPERTY, Sort.TYPE, Sort.RECORD, Sort.MERGE})
+    depends_on = frozenset({RefType.CONCEPT, RefType.PROPERTY, RefType.TYPE, RefType.RECORD, RefType.MERGE})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
         overrides = NodeOverride.objects.values_list("node", "aspect", "property", "state")
@@ -111,40 +111,40 @@ class NodeOverrideKind(Kind):
         ids_with = Counter((*_parts(each)[1:], json.dumps(states[each], sort_keys=True)) for each in states)
         for subject, state in states.items():
             id, aspect, property = _parts(subject)
-            named = [(Sort.RECORD, id)]
+            named = [(RefType.RECORD, id)]
             if (
                 aspect in _ON_WHOLE_NODES
                 and ids_with[aspect, property, json.dumps(state, sort_keys=True)] > 1
             ):
-                named.append((Sort.MERGE, id))
+                named.append((RefType.MERGE, id))
             if aspect == Aspect.VALUE:
                 uris = (*state.get("add", ()), *state.get("remove", ())) if property in of_concepts else ()
-                named += [(Sort.PROPERTY, property), *((Sort.CONCEPT, uri) for uri in uris)]
+                named += [(RefType.PROPERTY, property), *((RefType.CONCEPT, uri) for uri in uris)]
             elif aspect == Aspect.TYPE:
-                named.append((Sort.TYPE, state))
+                named.append((RefType.TYPE, state))
             elif aspect == Aspect.SAME:
-                named += [(Sort.RECORD, other) for other in state]
+                named += [(RefType.RECORD, other) for other in state]
             yield from ((subject, Reference(*each)) for each in named)
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
         overrides = NodeOverride.objects.order_by("node").values_list("node", "aspect", "property", "state")
-        if all(reference.sort == Sort.CONCEPT for reference in references):
+        if all(reference.sort == RefType.CONCEPT for reference in references):
             overrides = overrides.filter(property__in=Property.objects.filter(kind="concept").values("name"))
         return {subject_of(*key): state for *key, state in overrides}
 
     def without_named(self, concepts: QuerySet[Concept]) -> QuerySet[Concept]:
         named = (reference for _, reference in self.references(self.referring_to(())))
-        return concepts.exclude(uri__in=names_of(Sort.CONCEPT, named))
+        return concepts.exclude(uri__in=names_of(RefType.CONCEPT, named))
 
     def introduces(self, change: Change) -> list[Reference]:
         id, aspect, _ = _parts(change.subject)
         joined = aspect == Aspect.SAME and set(change.after or ()) - set(change.before or ())
-        return [Reference(Sort.MERGE, id)] if joined else []
+        return [Reference(RefType.MERGE, id)] if joined else []
 
     def gone(self, references: Collection[Reference]) -> Iterator[str]:
-        if not (ids := names_of(Sort.RECORD, references)):
+        if not (ids := names_of(RefType.RECORD, references)):
             return
-        part, merged = Part(ids), names_of(Sort.MERGE, references)
+        part, merged = Part(ids), names_of(RefType.MERGE, references)
         for id in sorted(ids):
             if not (node := part.node(id)):
                 yield f"No source states the record {id} any more."

@@ -11,7 +11,7 @@ from django.utils.module_loading import import_string
 from exchange.exports.context import Reading, Tick
 from exchange.exports.manifest import MANIFEST, Manifest, checksum, files_in, origins, write_manifest
 from exchange.exports.registry import format_named
-from kgportal.folders import filling
+from kgportal.files.draft_folders import filling
 from kgportal.models import Project
 from kgportal.snapshots import snapshot
 

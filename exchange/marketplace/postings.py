@@ -11,7 +11,7 @@ from kgportal.models import User
 from kgportal.text import key_of
 from mappings.decisions.unused import UnusedCandidates
 from mappings.history.kinds import Kind, State
-from mappings.history.log import record
+from mappings.history.log import decide_if_changed
 from mappings.models import KEYWORD, Decision, Table
 from mappings.resolution.rules import answers
 from vocabularies.matching import match
@@ -81,7 +81,7 @@ def admit(vocabulary: Vocabulary, offers: Sequence[Offer], origin: str) -> Admis
 
 def post(user: User | None, summary: str, states: Mapping[str, State]) -> Decision | None:
     """Under `Project.lock()`. Like a run's candidates, these await review without an admin's approval."""
-    return record(user, "post", summary, {KIND: states}, at_once=True)
+    return decide_if_changed(user, "post", summary, {KIND: states}, at_once=True)
 
 
 def mark_awaiting(uris: Collection[str]) -> None:

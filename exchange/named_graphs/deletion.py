@@ -9,7 +9,7 @@ from ingest.runs.publication import take_back
 from kgportal.db.bulk import batched
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
-from mappings.history.deletions import record_deletion
+from mappings.history.deletions import log_deletion
 
 
 def delete_graph(user: User | None, graph: NamedGraph) -> None:
@@ -20,7 +20,7 @@ def delete_graph(user: User | None, graph: NamedGraph) -> None:
         source, submissions = graph.source, graph.submissions.all()
         if run := source.runs.filter(status__in=Run.ACTIVE).first():
             raise ConflictError(f"{run} of {graph} is {run.status}. Cancel it, or let it end.")
-        record_deletion(user, "named graph", graph.iri, f"submissions: {submissions.count():,}")
+        log_deletion(user, "named graph", graph.iri, f"submissions: {submissions.count():,}")
         if first := source.runs.filter(status=Run.Status.SUCCEEDED).order_by("id").first():
             take_back(user, first)
         SparqlChange.objects.filter(

@@ -15,7 +15,7 @@ from exchange.triplestore.names import PROV
 from ingest.models import Run
 from kgportal.errors import ConflictError
 from kgportal.formats.rdf.syntaxes import Format, format_named
-from mappings.schema_cache import Schema
+from mappings.models.schema import Schema
 
 
 def graph_download(graph: NamedGraph, format_name: str, as_of: Submission | None = None) -> HttpResponseBase:

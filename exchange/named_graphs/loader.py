@@ -14,7 +14,7 @@ from ingest.runs.cleanup import discard_unpublished
 from ingest.runs.publication import publish
 from ingest.runs.queue import MOST_ATTEMPTS
 from ingest.runs.resolution import resolve_staged
-from mappings.schema_cache import Schema
+from mappings.models.schema import Schema
 
 WAITING = "The SPARQL store does not answer. The run goes on once it does."
 

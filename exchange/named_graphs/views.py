@@ -24,7 +24,7 @@ from kgportal.formats.rdf.syntaxes import FORMATS
 from kgportal.models import Role
 from kgportal.web.downloads import download
 from kgportal.web.pagination import page_of
-from mappings.schema_cache import Schema
+from mappings.models.schema import Schema
 
 form_page = require_http_methods(["GET", "HEAD", "POST"])
 

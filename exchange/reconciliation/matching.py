@@ -122,10 +122,12 @@ def _suggested(
     vocabulary: Vocabulary, texts: list[str], limit: int
 ) -> dict[str, dict[int, tuple[float, str]]]:
     from mappings.suggestions.catalogue import CATALOGUE
-    from vocabularies.similarity.index import Aim
+    from vocabularies.similarity.index import Preference
 
     index, meanings = CATALOGUE.current()
-    found = index.search_many([(text, Aim([vocabulary.pk], elsewhere=0)) for text in texts], limit, meanings)
+    found = index.search_many(
+        [(text, Preference([vocabulary.pk], elsewhere=0)) for text in texts], limit, meanings
+    )
     return {
         text: {hit.concept: (round(hit.score * _BEST_SUGGESTION, 1), hit.reason) for hit in hits if hit.score}
         for text, hits in zip(texts, found, strict=True)

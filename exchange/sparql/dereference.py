@@ -21,7 +21,7 @@ from ingest.graph.part import Part
 from kgportal.accounts.middleware import refuse_reading
 from kgportal.snapshots import snapshot
 from kgportal.web.negotiation import preferred_type
-from mappings.schema_cache import Schema
+from mappings.models.schema import Schema
 from vocabularies.models import Concept
 
 MOST_EDGES = 10_000

@@ -19,7 +19,7 @@ from exchange.triplestore.names import OWN
 from kgportal.errors import PortalError
 from kgportal.models import Project
 from kgportal.serving import oxigraph
-from mappings.schema_cache import Schema
+from mappings.models.schema import Schema
 
 MOST_BYTES = 256 << 20
 TABLE_TYPES = {

@@ -18,7 +18,7 @@ from kgportal.accounts.roles import requires
 from kgportal.errors import PortalError
 from kgportal.models import Role
 from kgportal.web.downloads import csv_download, download
-from mappings.schema_cache import Schema
+from mappings.models.schema import Schema
 
 ROWS_SHOWN = 200
 TABLE_DOWNLOADS = {

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from exchange.sssom.multivalued import split_values
 from kgportal.db.bulk import batched
 from mappings.history import kinds
-from mappings.history.kinds import Kind, Sort, State
+from mappings.history.kinds import Kind, RefType, State
 from mappings.history.optimistic_lock import version_of
 from mappings.models import Change, Decision
 
@@ -39,7 +39,7 @@ class Attributions(Kind):
     """It is kept in the history alone, and so is undone, dumped and loaded with its decision."""
 
     replayed = False
-    depends_on = frozenset({Sort.FIELD})
+    depends_on = frozenset({RefType.FIELD})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
         changes = Change.objects.standing().filter(kind=KIND).order_by("id")

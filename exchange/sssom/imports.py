@@ -9,7 +9,7 @@ from exchange.sssom.reader import Claim, read_claims
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
 from mappings.history.kinds import State
-from mappings.history.log import record
+from mappings.history.log import decide_if_changed
 from mappings.models import Decision
 from vocabularies.models import Concept
 
@@ -50,4 +50,4 @@ def import_mappings(
         }
         for change in plan.changes:
             edits.setdefault(change.kind, {})[change.subject] = change.after
-        return plan, record(user, "import", f"Import {upload.name}: {plan}", edits, note)
+        return plan, decide_if_changed(user, "import", f"Import {upload.name}: {plan}", edits, note)

@@ -13,17 +13,17 @@ from exchange.sssom.reader import Claim
 from exchange.sssom.sources import is_source_of
 from kgportal.db.bulk import batched
 from kgportal.errors import PortalError, did_you_mean
-from kgportal.names import check_name
+from kgportal.files.names import check_name
 from kgportal.text import key_of, spelling_of
 from mappings.decisions.candidates import redirections_each
 from mappings.history import kinds
 from mappings.history.concepts import Concepts
-from mappings.history.conflicts import settling_rules
+from mappings.history.conflicts import deciding_rules
 from mappings.history.kinds import State
 from mappings.history.optimistic_lock import version_of
+from mappings.history.table_entries import TableEntries, TableEntry, subject_of
 from mappings.models import KEYWORD, Change, Property, Rule, Table
-from mappings.tables.entries import Entries, Entry, subject_of
-from mappings.tables.scope import table_or_own
+from mappings.resolution.table_scope import table_or_own
 from vocabularies.lookup import find_concepts
 from vocabularies.matching import match
 from vocabularies.models import Concept, Vocabulary
@@ -150,9 +150,9 @@ class _Planner:
                 # An export's row is a rule of the table that it names, wherever that table looks here.
                 if claim.source and not claim.table and not self.is_source_of(table, claim.source):
                     raise PortalError(f"It has no term in {claim.source}, which is no vocabulary of {table}.")
-                groups[subject_of(table, claim.match, Entry.of(claim.value, claim.match, []).lookup)] += [
-                    claim
-                ]
+                groups[
+                    subject_of(table, claim.match, TableEntry.of(claim.value, claim.match, []).lookup)
+                ] += [claim]
         return groups
 
     def _lacks(self, claim: Claim) -> str:
@@ -162,16 +162,16 @@ class _Planner:
     def _take_rules(self, groups: dict[str, list[Claim]]) -> None:
         aims = [each for each in self.found.values() if isinstance(each, Concept) and each.candidate]
         verdicts = {_verdict_on(each.key) for each in aims}
-        now = Entries().read({*groups, *verdicts})
+        now = TableEntries().read({*groups, *verdicts})
         self.decided = verdicts & {*now, *groups}
         self.settled = {
             each.uri
-            for each, rule in settling_rules(aims).items()
+            for each, rule in deciding_rules(aims).items()
             if _verdict_on(rule.lookup) not in groups and each.uri not in self.concepts
         }
         """The candidates that were mapped or rejected here, and on which the file has no verdict."""
         for subject, claims in groups.items():
-            old = Entry.from_state(subject, now[subject]) if subject in now else None
+            old = TableEntry.from_state(subject, now[subject]) if subject in now else None
             usable = self._usable(claims, old)
             with self._skipping(*usable):
                 if usable:
@@ -183,7 +183,7 @@ class _Planner:
                     if entry and self.is_new_table(table) and table not in self.result.tables:
                         self.result.tables.append(table)
 
-    def _usable(self, claims: list[Claim], old: Entry | None) -> list[Claim]:
+    def _usable(self, claims: list[Claim], old: TableEntry | None) -> list[Claim]:
         usable = []
         for claim in claims:
             with self._skipping(claim):
@@ -216,7 +216,7 @@ class _Planner:
     def _follow_candidates(self, groups: dict[str, list[Claim]]) -> None:
         """As in review: what led to a candidate goes where it goes, and approving ends its rejection."""
         leaving = {
-            spelling_of(claims[0].value): Entry.from_state(subject, state).concepts
+            spelling_of(claims[0].value): TableEntry.from_state(subject, state).concepts
             for subject, claims in groups.items()
             if (state := self.rules.get(subject)) and subject == _verdict_on(spelling_of(claims[0].value))
         }
@@ -229,7 +229,7 @@ class _Planner:
         approved = [
             each["key"] for uri, each in self.concepts.items() if each["key"] and each != now.get(uri)
         ]
-        self.rules = dict.fromkeys(Entries().read([*map(_verdict_on, approved)])) | rules | self.rules
+        self.rules = dict.fromkeys(TableEntries().read([*map(_verdict_on, approved)])) | rules | self.rules
 
     def _compare(self, kind: str, states: dict[str, State]) -> None:
         now = kinds.kind(kind).read(states)
@@ -271,7 +271,7 @@ def _is_new_table(name: str) -> bool:
     return True
 
 
-def _entry(claims: list[Claim], old: Entry | None) -> Entry | None:
+def _entry(claims: list[Claim], old: TableEntry | None) -> TableEntry | None:
     """The rule that one value's rows make of the one that is there."""
     denied = {claim.concept for claim in claims if claim.negated}
     stated = [claim for claim in claims if not claim.negated and claim.concept not in denied]
@@ -290,6 +290,6 @@ def _entry(claims: list[Claim], old: Entry | None) -> Entry | None:
     if not position.isdecimal() or len(position) > 9:
         raise PortalError(f"The ext_position '{position}' is not a whole number.")
     notes = {claim.concept or None: claim.note for claim in stated}
-    entry = Entry(first.value, first.match, tuple(notes.items()), int(position), first.replacement)
+    entry = TableEntry(first.value, first.match, tuple(notes.items()), int(position), first.replacement)
     same = old and (set(old.concepts), old.replacement) == (set(entry.concepts), entry.replacement)
     return old if same and not exported else entry

@@ -2,8 +2,8 @@
 
 import re
 
+from mappings.resolution.table_scope import table_or_own
 from mappings.tables.files import vocabularies_of
-from mappings.tables.scope import table_or_own
 from vocabularies.models import Vocabulary
 
 

@@ -22,8 +22,8 @@ from kgportal.snapshots import snapshot
 from kgportal.web.downloads import download
 from mappings.history.concepts import Concepts
 from mappings.history.kinds import State
+from mappings.history.table_entries import TableEntry, entries_of, subject_of
 from mappings.models import Change, Decision, Rule, Table
-from mappings.tables.entries import Entry, entries_of, subject_of
 from mappings.tables.files import vocabularies_of
 from vocabularies.models import Concept, Vocabulary
 
@@ -105,7 +105,10 @@ class _Writer:
             if change.before and change.subject not in entries
         }
         for subject, change in removals.items():
-            entries[subject], deciders[subject] = Entry.from_state(subject, change.before), change.decision_id
+            entries[subject], deciders[subject] = (
+                TableEntry.from_state(subject, change.before),
+                change.decision_id,
+            )
         concepts = _concepts({uri for entry in entries.values() for uri in entry.concepts})
         waiting = Concepts().read([uri for uri, concept in concepts.items() if concept.candidate])
         for subject, entry in sorted(entries.items()):
@@ -140,7 +143,13 @@ class _Writer:
                 }
 
     def _rule_row(
-        self, table: str, entry: Entry, uri: str | None, concepts: Mapping[str, Concept], *, removed: bool
+        self,
+        table: str,
+        entry: TableEntry,
+        uri: str | None,
+        concepts: Mapping[str, Concept],
+        *,
+        removed: bool,
     ) -> Row:
         row = {
             **_subject(entry.value),

@@ -12,8 +12,7 @@ from ingest.graph.fusion import Node, Values
 from ingest.graph.whole import FusedEdge
 from kgportal.models import Project
 from mappings.models import NAME, Property
-from mappings.models.schema import SchemaElement
-from mappings.schema_cache import Schema
+from mappings.models.schema import Schema, SchemaElement
 from vocabularies.skos.data import DCT, KGPORTAL, OWL, RDF, SKOS
 
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"

@@ -29,7 +29,7 @@ from ingest.models import Run, Source
 from kgportal.db.bulk import batched
 from kgportal.models import Project
 from kgportal.snapshots import snapshot
-from mappings.schema_cache import Schema
+from mappings.models.schema import Schema
 from vocabularies.models import Vocabulary
 
 Kind = SparqlChange.Kind

@@ -18,7 +18,7 @@ from ingest.runs import queue
 from ingest.turns import BusyError, give_up
 from kgportal.errors import PortalError
 from kgportal.models import Project
-from mappings.schema_cache import Schema
+from mappings.models.schema import Schema
 
 logger = logging.getLogger(__name__)
 

@@ -9,11 +9,11 @@ from typing import Any
 from ingest.definitions.spec import MAPPING_KEYS, SourceSpec
 from ingest.fetchers.base import FetchContext
 from ingest.models import Source
+from kgportal.files.names import check_name
 from kgportal.formats.documents import Document
 from kgportal.models import Project, User
-from kgportal.names import check_name
+from mappings.definitions.versions import save_mapping
 from mappings.models import Mapping, MappingVersion
-from mappings.versions import save_mapping
 
 DEFAULTS = {"title": "", "priority": 0, "enabled": True, "schedule": "", "fetch": None, "read": {}}
 

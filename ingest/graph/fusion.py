@@ -18,7 +18,7 @@ from ingest.graph.external_sort import sorted_on_disk
 from ingest.graph.overrides import Correction, NodeOverrides
 from ingest.models import EdgeOverride, MergeOverride, Source, Statement
 from mappings.models import NAME, EdgeEntry, Field, NodeEntry, Property
-from mappings.schema_cache import Schema
+from mappings.models.schema import Schema
 
 FUSION_REVISION = 2
 """Raise it when a release fuses or merges the same statements differently, to rebuild both indexes."""

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from ingest.notebook.portal import Frames, Portal
 from kgportal.errors import PortalError
-from kgportal.names import check_name
+from kgportal.files.names import check_name
 
 if TYPE_CHECKING:
     import pandas as pd

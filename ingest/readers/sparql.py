@@ -19,7 +19,7 @@ from ingest.readers.tables import Table
 from kgportal.errors import PortalError
 from kgportal.formats.tables.cells import Number
 from kgportal.formats.text import storable
-from kgportal.subprocess_limits import apart
+from kgportal.subprocess_limits import run_limited
 
 SECONDS = 300
 MEGABYTES = 4096
@@ -39,7 +39,7 @@ def query_batches(
     except Exception as error:  # rdflib reports most faults of a query as a bare Exception.
         raise PortalError(f"read.query: {error}") from error
     try:
-        variables, rows = apart(evaluate, seconds=SECONDS, megabytes=MEGABYTES)
+        variables, rows = run_limited(evaluate, seconds=SECONDS, megabytes=MEGABYTES)
     except PortalError as error:
         raise PortalError(f"read.query: {error}") from error
     if not ordered:

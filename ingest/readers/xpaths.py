@@ -16,7 +16,7 @@ from lxml import etree
 
 from kgportal.cancellation import stop_if_cancelled
 from kgportal.errors import PortalError
-from kgportal.subprocess_limits import LimitError, apart
+from kgportal.subprocess_limits import LimitError, run_limited
 
 # The limits are for one column of one batch of records. Each grows with the size of those records.
 SECONDS = 10
@@ -153,7 +153,7 @@ class _Evaluation:
 
     def in_subprocess(self) -> list[list[Any]]:
         size = self._bytes >> 20
-        results = apart(self._portable_results, seconds=SECONDS + size, megabytes=MEGABYTES + 20 * size)
+        results = run_limited(self._portable_results, seconds=SECONDS + size, megabytes=MEGABYTES + 20 * size)
         children: Callable[[Any], list[Any]] = cache(list)
 
         @cache

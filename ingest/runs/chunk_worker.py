@@ -36,7 +36,7 @@ def _help(attempt: Attempt, first_batch: int) -> None:
     from ingest.readers.base import Batch
     from ingest.runs.recipe import Recipe
     from ingest.runs.staging import Stager, readings
-    from mappings.versions import spec_of
+    from mappings.definitions.versions import spec_of
 
     run = attempt.run
     assert run.version is not None

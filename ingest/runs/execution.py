@@ -31,8 +31,8 @@ from ingest.signals import run_ended
 from kgportal.db.bulk import unhurried_commits
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document, ProblemsError
-from mappings.checks import check_mapping
-from mappings.versions import spec_of
+from mappings.definitions.checks import check_mapping
+from mappings.definitions.versions import spec_of
 from projects.validation.sources import check_settings
 
 OUTAGE_SECONDS = 30

@@ -7,8 +7,8 @@ from ingest.models import Run
 from ingest.runs.fill import field_key, fill_of
 from kgportal.formats.documents import ProblemsError
 from kgportal.wording import counted
+from mappings.definitions.versions import spec_of
 from mappings.language.spec import EdgeSpec, MappingSpec, NodeSpec
-from mappings.versions import spec_of
 
 HOLD_FROM_NODES = 100
 """A smaller source may lose half of its nodes in the ordinary course of things."""

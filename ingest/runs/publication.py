@@ -15,7 +15,7 @@ from kgportal.db import bulk
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
 from mappings.models import Link, Term
-from mappings.resolution.refresh import refresh_borrowers
+from mappings.resolution.refresh import refresh_candidate_matches
 from mappings.resolution.terms import resolve_terms
 from mappings.resolution.usage import coverage, recount_all
 from vocabularies.models import Concept
@@ -100,5 +100,5 @@ def _count(run: Run, sign: int) -> None:
 def _point(source: Source, run: Run | None) -> None:
     source.published = run
     source.save(update_fields=["published"])
-    refresh_borrowers()
+    refresh_candidate_matches()
     published.send(Source, source=source)

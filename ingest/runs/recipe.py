@@ -5,9 +5,9 @@ from hashlib import blake2b
 from typing import Any, Self
 
 from ingest.readers.spec import ReadSpec
+from mappings.definitions.lookup_tables import read_replacements
 from mappings.language.spec import MappingSpec
 from mappings.language.steps.base import Replacements
-from mappings.lookups import read_replacements
 from mappings.models import Property
 
 REVISION = 2

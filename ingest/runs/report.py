@@ -7,8 +7,8 @@ from django.http import HttpResponseBase
 
 from ingest.models import Note, Run
 from kgportal.web.downloads import csv_download
+from mappings.definitions.versions import spec_of
 from mappings.language.spec import MappingSpec
-from mappings.versions import spec_of
 
 COLUMNS = ("file", "row", "column", "value", "problem", "explanation")
 PROBLEMS = {

@@ -8,7 +8,7 @@ from ingest.runs.publication import roll_back
 from kgportal.db.bulk import batched
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
-from mappings.history.deletions import record_deletion
+from mappings.history.deletions import log_deletion
 from projects.sources.edits import current
 
 
@@ -18,7 +18,7 @@ def delete(user: User | None, source: Source) -> None:
         if run := source.runs.filter(status__in=[*Run.ACTIVE, Run.Status.HELD]).first():
             raise ConflictError(f"{run} of {source} is {run.status}. Cancel it, or let it end.")
         rows = source.published.records if source.published else 0
-        record_deletion(user, "source", source.name, f"rows: {rows:,}; runs: {source.runs.count():,}")
+        log_deletion(user, "source", source.name, f"rows: {rows:,}; runs: {source.runs.count():,}")
         if first := source.runs.filter(status=Run.Status.SUCCEEDED, rolled_back=None).order_by("id").first():
             roll_back(user, first)
         runs, mapping = list(source.runs.values_list("id", flat=True)), source.mapping

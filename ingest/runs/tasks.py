@@ -4,11 +4,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from ingest.models import Run
-from ingest.runs import (
-    chunk_worker,  # noqa: F401
-    queue,
-    retention,
-)
+from ingest.runs import queue, retention
 from ingest.runs.execution import execute
 from kgportal.celery import QUICK, app
 from kgportal.errors import PortalError

@@ -19,7 +19,7 @@ from kgportal.api.validation import validated
 from kgportal.errors import PortalError
 from kgportal.models import Project
 from mappings.decisions.choice import Choice
-from mappings.decisions.verdicts import Action, Verdict, take
+from mappings.decisions.verdicts import Action, Verdict, apply_verdict
 from mappings.history import log, proposals
 from mappings.history.search import mentioning
 from mappings.models import Change, Decision, Field
@@ -144,7 +144,7 @@ class DecisionViewSet(viewsets.ReadOnlyModelViewSet):
         values = [(each["property"], each["value"]) for each in said.pop("values", ())]
         choice = Choice(said.pop("candidates", ()), values)
         field = _field(**said.pop("field")) if "field" in said else None
-        decision = take(user_of(request), choice, Verdict(field=field, **said))
+        decision = apply_verdict(user_of(request), choice, Verdict(field=field, **said))
         return Response(DecisionSerializer(decision).data, status.HTTP_201_CREATED)
 
     @extend_schema(request=NoteSerializer, responses=DecisionSerializer)

@@ -1,4 +1,4 @@
-"""Approving candidates, and what every decision on candidates needs. `choice.settle` maps and rejects."""
+"""Approving candidates, and the checks and edits that every decision on a candidate shares."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -10,12 +10,12 @@ from kgportal.models import Project, User
 from kgportal.text import key_of
 from mappings.decisions.wording import listing
 from mappings.history.concepts import Concepts
-from mappings.history.conflicts import Conflict, decided_by_rule, revival_of, settling_rules
+from mappings.history.conflicts import Conflict, decided_by_rule, deciding_rules, revival_of
 from mappings.history.kinds import State
-from mappings.history.log import Edits, combined, decide, last_decisions, refusal
+from mappings.history.log import Edits, combined, conflict_error, decide, last_decisions
 from mappings.history.references import redirected
+from mappings.history.table_entries import TableEntry
 from mappings.models import KEYWORD, Decision, Rule, Table, Term
-from mappings.tables.entries import Entry
 from vocabularies.concept_states import with_broader
 from vocabularies.models import Concept, Vocabulary
 
@@ -67,7 +67,7 @@ def require_others(candidates: Collection[Concept], goals: Collection[Concept]) 
 def undecided(uris: Sequence[str]) -> list[Concept]:
     """The candidates with these URIs; a conflict if somebody has decided one, or all of its values."""
     found = _concepts(uris, "candidate")
-    settled = settling_rules(found)
+    settled = deciding_rules(found)
     for concept in found:
         if concept in settled:
             last = settled[concept].decision
@@ -77,7 +77,7 @@ def undecided(uris: Sequence[str]) -> list[Concept]:
             last = last_decisions("concept", [concept.uri]).get(concept.uri)
         else:
             continue
-        raise refusal(Conflict(f"'{concept}' was already decided", last))
+        raise conflict_error(Conflict(f"'{concept}' was already decided", last))
     for some in batched(key_of(each.key) for each in found if not (each.uses or each.posted)):
         require_no_rule(Term.objects.filter(key__in=some))
     return found
@@ -87,18 +87,18 @@ def require_no_rule(terms: QuerySet[Term]) -> None:
     """A conflict if a rule answers for one of these values. It names the latest decision."""
     ruled = terms.filter(uses__gt=0).exclude(rule=None).select_related("rule__decision")
     if term := ruled.order_by(F("rule__decision").desc(nulls_last=True)).first():
-        raise refusal(decided_by_rule(term))
+        raise conflict_error(decided_by_rule(term))
 
 
 def targets(uris: Sequence[str]) -> list[Concept]:
     """The concepts with these URIs, which values can be mapped to."""
     found = _concepts(uris, "concept")
-    settled = settling_rules(found)
+    settled = deciding_rules(found)
     for concept in found:
         if concept.status == Concept.Status.REMOVED:
             raise PortalError(f"'{concept}' is no longer in {concept.vocabulary.code}.")
         if concept in settled:
-            raise refusal(revival_of(concept, settled[concept]))
+            raise conflict_error(revival_of(concept, settled[concept]))
     return found
 
 
@@ -110,7 +110,7 @@ def redirections(candidates: Collection[Concept], goals: Sequence[Concept], note
 def redirections_each(candidates: Mapping[Concept, Sequence[str]], note: str) -> Edits:
     """Like `redirections`, with the URIs of each candidate's own goals."""
     table = Table.objects.get(property__name=KEYWORD)
-    entries = [Entry.of(concept.key, Rule.Match.KEY, uris, note) for concept, uris in candidates.items()]
+    entries = [TableEntry.of(concept.key, Rule.Match.KEY, uris, note) for concept, uris in candidates.items()]
     # Earlier decisions may name these candidates. They move on too.
     following = redirected({concept.uri: uris for concept, uris in candidates.items()}, note)
     return combined(following, {"rule": {entry.subject(table): entry.state() for entry in entries}})

@@ -8,12 +8,12 @@ from kgportal.errors import PortalError
 from kgportal.models import Project, User
 from kgportal.text import clean, key_of
 from mappings.decisions.candidates import redirections, require_no_rule, require_others, targets, undecided
-from mappings.decisions.values import WaitingValue, settlements, waiting_terms
+from mappings.decisions.values import WaitingValue, rules_for_values, waiting_terms
 from mappings.decisions.wording import listing
 from mappings.history.kinds import State
 from mappings.history.log import Edits, combined, decide
+from mappings.history.table_entries import TableEntry, subject_of
 from mappings.models import Decision, Field, Rule, Table, Term
-from mappings.tables.entries import Entry, subject_of
 from vocabularies.models import Concept
 
 
@@ -38,11 +38,11 @@ class Choice:
 
     def edits(self, found: Sequence[Concept], goals: Sequence[Concept], note: str) -> Edits:
         require_others(found, goals)
-        waiting = settlements(self.values, [goal.uri for goal in goals], note) if self.values else {}
+        waiting = rules_for_values(self.values, [goal.uri for goal in goals], note) if self.values else {}
         return combined(redirections(found, goals, note), {"rule": waiting})
 
 
-def settle(
+def map_or_reject(
     user: User | None, choice: Choice, concepts: Sequence[str], note: str = "", field: Field | None = None
 ) -> Decision:
     """Map what was chosen to concepts or, given none, reject it: everywhere, or in one field only."""
@@ -73,13 +73,13 @@ def _field_rules(
             kept = [link.concept.uri for link in term.links.all() if link.concept.uri not in leaving]
             exact = term.rule is not None and term.rule.match == Rule.Match.EXACT
             entries.append(
-                Entry.of(term.text, Rule.Match.EXACT if exact else Rule.Match.KEY, [*kept, *uris], note)
+                TableEntry.of(term.text, Rule.Match.EXACT if exact else Rule.Match.KEY, [*kept, *uris], note)
             )
     for value in values:
         terms = [term for term in waiting_terms(*value) if term.field_id == field.pk]
         if not terms:
             require_no_rule(field.terms.filter(text=clean(value[1])))
-        entries += [Entry.of(term.text, Rule.Match.EXACT, uris, note) for term in terms]
+        entries += [TableEntry.of(term.text, Rule.Match.EXACT, uris, note) for term in terms]
     if not entries:
         raise PortalError(f"No record of {field.mapping} has that undecided in {field}.")
     table = Table.name_for_field(field.mapping.name, field.name)

@@ -29,7 +29,7 @@ def exact_matches(candidates: Collection[Concept]) -> dict[Concept, Concept]:
         hits = hits_by_key([member.key for member in members], everywhere - {own})
         for member in members:
             named = [hit for hit in hits.get(member.key, ()) if hit.kind != MatchKey.Kind.CODE]
-            if named and (found := tiers.decide(member.label, named, "en")) and len(found.concepts) == 1:
+            if named and (found := tiers.best_match(member.label, named, "en")) and len(found.concepts) == 1:
                 ids[member] = found.concepts[0]
     concepts: dict[int, Concept] = {}
     for some in batched(set(ids.values())):

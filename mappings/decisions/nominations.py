@@ -13,8 +13,8 @@ from mappings.decisions.candidates import vocabulary_coded
 from mappings.decisions.choice import Choice
 from mappings.decisions.values import waiting_terms
 from mappings.decisions.wording import listing
-from mappings.history.kinds import Kind, Reference, Sort, State
-from mappings.history.log import decide, repetition
+from mappings.history.kinds import Kind, Reference, RefType, State
+from mappings.history.log import already_decided_error, decide
 from mappings.models import Decision, Nomination, Term
 from vocabularies.models import Vocabulary
 
@@ -35,7 +35,7 @@ def nominate(user: User | None, choice: Choice, vocabulary: str, note: str = "")
             what = (
                 f"{listing([each['value'] for each in noted.values()])} is already requested from that owner."
             )
-            raise repetition({"nomination": noted}, what)
+            raise already_decided_error({"nomination": noted}, what)
         summary = f"Request {listing(names)} from the owner of {vocabulary}"
         return decide(user, "nominate", summary, {"nomination": states}, note)
 
@@ -68,10 +68,10 @@ def _subject(vocabulary: str, key: str) -> str:
 class Nominations(Kind):
     """The subject is a JSON list: the vocabulary's code and the value's key."""
 
-    depends_on = frozenset({Sort.VOCABULARY})
+    depends_on = frozenset({RefType.VOCABULARY})
 
     def references(self, states: Mapping[str, State]) -> Iterator[tuple[str, Reference]]:
-        return ((subject, Reference(Sort.VOCABULARY, json.loads(subject)[0])) for subject in states)
+        return ((subject, Reference(RefType.VOCABULARY, json.loads(subject)[0])) for subject in states)
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
         return {

@@ -9,35 +9,37 @@ from mappings.decisions.candidates import require_no_rule
 from mappings.history.conflicts import lookups_of, rule_subjects, with_tables
 from mappings.history.kinds import State
 from mappings.history.optimistic_lock import last_change
+from mappings.history.table_entries import TableEntry, entries_of
 from mappings.models import Property, Rule, Table, Term
-from mappings.tables.entries import Entry, entries_of
 from vocabularies.models import Concept
 
 WaitingValue = tuple[str, str]
 """The name of the property that a value aimed at, and its text."""
 
 
-def settlements(values: Sequence[WaitingValue], uris: Sequence[str], note: str) -> dict[str, State]:
+def rules_for_values(values: Sequence[WaitingValue], uris: Sequence[str], note: str) -> dict[str, State]:
     """The rules that send waiting values to concepts, or to nothing."""
     if not values:
         raise PortalError("Choose at least one value.")
-    entries: dict[str, Entry] = {}
+    entries: dict[str, TableEntry] = {}
     for name, text in values:
         for term in waiting_terms(name, text):
             if term.rule is None:
-                entry = Entry.of(term.text, Rule.Match.EXACT, uris, note)
+                entry = TableEntry.of(term.text, Rule.Match.EXACT, uris, note)
                 entries[entry.subject(Table.of(term.field.property))] = entry
             else:
                 entries |= _repaired(term.rule, uris, note)
     return {subject: entry.state() for subject, entry in entries.items()}
 
 
-def _repaired(stale: Rule, uris: Sequence[str], note: str) -> dict[str, Entry]:
+def _repaired(stale: Rule, uris: Sequence[str], note: str) -> dict[str, TableEntry]:
     """A stale rule would answer before any new one, so its vanished concepts are replaced in place."""
     rules = stale.table.rules.filter(match=stale.match, lookup=stale.lookup).select_related("concept")
     kept = [rule.concept.uri for rule in rules if rule.concept and not rule.stale] if uris else []
     return {
-        subject: replace(Entry.of(entry.value, entry.match, [*kept, *uris], note), position=entry.position)
+        subject: replace(
+            TableEntry.of(entry.value, entry.match, [*kept, *uris], note), position=entry.position
+        )
         for subject, entry in entries_of(rules.order_by("id")).items()
     }
 

@@ -9,7 +9,7 @@ from kgportal.errors import PortalError
 from kgportal.models import User
 from mappings.decisions.approvals import approve_as_one
 from mappings.decisions.candidates import approve
-from mappings.decisions.choice import Choice, settle
+from mappings.decisions.choice import Choice, map_or_reject
 from mappings.decisions.exact import accept_exact
 from mappings.decisions.nominations import nominate
 from mappings.decisions.splits import split
@@ -64,7 +64,7 @@ def require_applicable(action: str, options: Collection[str]) -> None:
         raise PortalError(f"The action '{action}' takes no {' or '.join(sorted(stray))}.{advice}")
 
 
-def take(user: User | None, choice: Choice, verdict: Verdict) -> Decision:
+def apply_verdict(user: User | None, choice: Choice, verdict: Verdict) -> Decision:
     """The one entry for the queue, Django admin, the API and the Marketplace's routes."""
     require_applicable(verdict.action, verdict.options)
     if choice.values and verdict.action in (Action.APPROVE, Action.EXACT):
@@ -80,7 +80,7 @@ def take(user: User | None, choice: Choice, verdict: Verdict) -> Decision:
             return nominate(user, choice, verdict.vocabulary, verdict.note)
         case Action.MAP if not verdict.concepts:
             raise PortalError("Choose at least one concept.")
-    return settle(user, choice, verdict.concepts, verdict.note, verdict.field)
+    return map_or_reject(user, choice, verdict.concepts, verdict.note, verdict.field)
 
 
 def _approve(user: User | None, candidates: Sequence[str], verdict: Verdict) -> Decision:

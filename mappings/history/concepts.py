@@ -4,7 +4,7 @@ from dataclasses import replace
 from django.db.models import QuerySet
 
 from kgportal.db.bulk import batched
-from mappings.history.kinds import Kind, Moves, Reference, Sort, State, names_of
+from mappings.history.kinds import Kind, Moves, Reference, RefType, State, names_of
 from mappings.models import Change, Decision
 from vocabularies import storage
 from vocabularies.concept_states import put_state, state_of, with_broader, with_list
@@ -15,7 +15,7 @@ class Concepts(Kind):
     """The subject is a concept's URI."""
 
     dumped_elsewhere = True
-    depends_on = frozenset({Sort.CONCEPT, Sort.VOCABULARY})
+    depends_on = frozenset({RefType.CONCEPT, RefType.VOCABULARY})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
         present = Concept.objects.exclude(status=Concept.Status.REMOVED).select_related("vocabulary")
@@ -44,13 +44,13 @@ class Concepts(Kind):
 
     def references(self, states: Mapping[str, State]) -> Iterator[tuple[str, Reference]]:
         for subject, state in states.items():
-            yield subject, Reference(Sort.VOCABULARY, state["vocabulary"])
+            yield subject, Reference(RefType.VOCABULARY, state["vocabulary"])
             for uri in (*state["broader"], *_successors(state)):
-                yield subject, Reference(Sort.CONCEPT, uri)
+                yield subject, Reference(RefType.CONCEPT, uri)
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
         """Only concepts that a decision has shaped count. The links of others are their file's business."""
-        if not (uris := names_of(Sort.CONCEPT, references)):
+        if not (uris := names_of(RefType.CONCEPT, references)):
             return {}
         linked = set(Concept.objects.filter(deprecated=True).values_list("uri", flat=True))
         for some in batched(uris):
@@ -64,11 +64,11 @@ class Concepts(Kind):
         return concepts.filter(narrower=None).exclude(uri__in=successors)
 
     def introduces(self, change: Change) -> list[Reference]:
-        return [Reference(Sort.CONCEPT, change.subject)] if change.before is None else []
+        return [Reference(RefType.CONCEPT, change.subject)] if change.before is None else []
 
     def gone(self, references: Collection[Reference]) -> Iterator[str]:
         removed = Concept.objects.filter(status=Concept.Status.REMOVED).select_related("vocabulary")
-        for some in batched(names_of(Sort.CONCEPT, references)):
+        for some in batched(names_of(RefType.CONCEPT, references)):
             for concept in removed.filter(uri__in=some):
                 yield f"'{concept}' is no longer in {concept.vocabulary.code}."
 

@@ -15,9 +15,9 @@ from kgportal.db.bulk import batched
 from kgportal.text import key_of, spelling_of
 from mappings.history.dependencies import first_about
 from mappings.history.kinds import State
+from mappings.history.table_entries import subject_of
 from mappings.models import KEYWORD, Change, Decision, Rule, Table, Term
-from mappings.tables.entries import subject_of
-from mappings.tables.scope import fields_of, rank
+from mappings.resolution.table_scope import fields_of, rank
 from vocabularies.models import Concept
 
 _KEYWORDS = f"@{KEYWORD}"
@@ -57,7 +57,7 @@ def with_tables(terms: QuerySet[Term]) -> QuerySet[Term]:
     return terms.select_related("field__mapping", "field__property", "field__table", "rule__table")
 
 
-def settling_rules(concepts: Iterable[Concept]) -> dict[Concept, Rule]:
+def deciding_rules(concepts: Iterable[Concept]) -> dict[Concept, Rule]:
     """The candidates that were mapped or rejected, each with the rule that says so."""
     rules = Rule.objects.filter(table__name=_KEYWORDS, match=Rule.Match.KEY).select_related("decision")
     found: dict[Concept, Rule] = {}
@@ -78,7 +78,7 @@ def revivals(changes: Sequence[Change]) -> Iterator[Conflict]:
     changing = {change.subject for change in changes}
     named = {uri for change in _of_rules(changes) for uri in _targets(change.after) - _targets(change.before)}
     for some in batched(sorted(named - changing)):
-        for concept, rule in settling_rules(Concept.objects.filter(uri__in=some)).items():
+        for concept, rule in deciding_rules(Concept.objects.filter(uri__in=some)).items():
             if candidate_subject(rule.lookup) not in changing:
                 yield revival_of(concept, rule)
 

@@ -4,17 +4,19 @@ from collections.abc import Collection, Mapping
 
 from kgportal.models import User
 from mappings.history.kinds import Kind, State
-from mappings.history.log import take
+from mappings.history.log import commit_decision
 from mappings.models import Change, Decision
 
 KIND = "deletion"
 
 
-def record_deletion(user: User | None, noun: str, name: str, contents: str) -> Decision:
+def log_deletion(user: User | None, noun: str, name: str, contents: str) -> Decision:
     """Call it under `Project.lock()`. The deletion has happened, so it never waits for approval."""
     summary = f"Delete the {noun} {name}"
     decision = Decision(user=user, author=user.username if user else "", action="delete", summary=summary)
-    return take(decision, [Change(kind=KIND, subject=f"{noun} {name}", before=contents, after=None)])
+    return commit_decision(
+        decision, [Change(kind=KIND, subject=f"{noun} {name}", before=contents, after=None)]
+    )
 
 
 class Deletions(Kind):

@@ -12,10 +12,10 @@ from kgportal.db.bulk import batched
 from kgportal.errors import ConflictError
 from kgportal.models import User
 from mappings.history import kinds, references
-from mappings.history.kinds import Reference, Sort
-from mappings.history.references import Use
+from mappings.history.kinds import Reference, RefType
+from mappings.history.references import Mention
+from mappings.history.table_entries import subject_of
 from mappings.models import KEYWORD, Change, Decision, Rule
-from mappings.tables.entries import subject_of
 from vocabularies.models import Concept
 
 MOST_SHOWN = 20
@@ -102,16 +102,16 @@ def _by_kind(changes: Iterable[Change]) -> list[tuple[str, list[Change]]]:
     return [(name, list(some)) for name, some in groupby(ordered, attrgetter("kind"))]
 
 
-def _explained(found: Iterable[Use]) -> dict[int, str]:
+def _explained(found: Iterable[Mention]) -> dict[int, str]:
     """By the id of each of the latest decisions among them, what it did with the thing that it names."""
     latest = sorted({use.decision: use for use in found if use.decision}.items())[-MOST_SHOWN:]
-    uris = kinds.names_of(Sort.CONCEPT, (use.reference for _, use in latest))
+    uris = kinds.names_of(RefType.CONCEPT, (use.reference for _, use in latest))
     labels = dict(Concept.objects.filter(uri__in=uris).values_list("uri", "label"))
 
-    def thing(sort: Sort, name: str) -> str:
-        if sort == Sort.CONCEPT:
+    def thing(sort: RefType, name: str) -> str:
+        if sort == RefType.CONCEPT:
             return f"“{labels.get(name, name)}”"
-        return f"the merge of {name}" if sort == Sort.MERGE else f"the {sort} {name}"
+        return f"the merge of {name}" if sort == RefType.MERGE else f"the {sort} {name}"
 
     return {
         pk: kinds.kind(use.kind).usage(use.subject, use.state, thing(*use.reference)) for pk, use in latest

@@ -21,19 +21,19 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownChange:
     name: str
     before: Side
     after: Side
     concept: Concept | None = None
 
 
-def shown(changes: Sequence[Change]) -> list[Shown]:
+def shown(changes: Sequence[Change]) -> list[ShownChange]:
     uris = {change.subject for change in changes if change.kind == "concept"}
     uris |= {uri for each in changes for state in (each.before, each.after) for uri in _targets(each, state)}
     concepts = Concept.objects.select_related("vocabulary").in_bulk(uris, field_name="uri")
     return [
-        Shown(
+        ShownChange(
             kinds.kind(change.kind).name(change.subject),
             _side(change, change.before, change.after, concepts),
             _side(change, change.after, change.before, concepts),

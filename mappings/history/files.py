@@ -14,9 +14,9 @@ from kgportal.models import Project, User
 from kgportal.web.downloads import restore as restore_cell
 from mappings.history import kinds
 from mappings.history.comments import check_subject
-from mappings.history.log import by_whom, last_decisions, restore
+from mappings.history.log import by_whom, last_decisions, restore_states
 from mappings.models import Change, Comment, Decision
-from mappings.resolution.refresh import together
+from mappings.resolution.refresh import deferred_resolution
 
 COLUMNS = (
     "decision",
@@ -79,7 +79,7 @@ def import_history(
 
     `remark` is told what the table reader has to say of the file.
     """
-    with Project.lock(), together():
+    with Project.lock(), deferred_resolution():
         known = Decision.objects.in_bulk(field_name="uuid")
         listed: set[UUID] = set()
         changes, linked, comments = [], [], []
@@ -117,7 +117,7 @@ def import_history(
         _save_comments(comments)
         try:
             for kind, states in effects.items():
-                restore(kind, states)
+                restore_states(kind, states)
         except PortalError as error:
             raise PortalError(f"{name}: {error}") from None
         except (KeyError, TypeError, ValueError) as error:

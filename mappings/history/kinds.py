@@ -20,7 +20,7 @@ Moves = Mapping[str, Sequence[str]]
 """By a concept's URI, the URIs of the concepts that take its place."""
 
 
-class Sort(StrEnum):
+class RefType(StrEnum):
     """What a state can refer to."""
 
     CONCEPT = "concept"
@@ -38,11 +38,11 @@ class Sort(StrEnum):
 
 
 class Reference(NamedTuple):
-    sort: Sort
+    sort: RefType
     name: str
 
 
-def names_of(sort: Sort, references: Iterable[Reference]) -> set[str]:
+def names_of(sort: RefType, references: Iterable[Reference]) -> set[str]:
     return {reference.name for reference in references if reference.sort == sort}
 
 
@@ -59,7 +59,7 @@ class Kind(ABC):
     """Whether a change of it can be undone."""
     comes_back: ClassVar[bool] = False
     """Whether a subject that a decision took away may return by itself. That is no obstacle to undoing it."""
-    depends_on: ClassVar[frozenset[Sort]] = frozenset()
+    depends_on: ClassVar[frozenset[RefType]] = frozenset()
     """The sorts that `references` can give."""
 
     @abstractmethod

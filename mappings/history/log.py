@@ -13,7 +13,7 @@ from mappings.history.conflicts import Conflict
 from mappings.history.dependencies import require_undoable
 from mappings.history.kinds import State
 from mappings.models import Change, Decision
-from mappings.resolution.refresh import together
+from mappings.resolution.refresh import deferred_resolution
 
 Edits = Mapping[str, Mapping[str, State]]
 """The state that each subject is to have, by kind."""
@@ -28,7 +28,7 @@ def combined(*edits: Edits) -> Edits:
     return found
 
 
-def record(
+def decide_if_changed(
     user: User | None, action: str, summary: str, edits: Edits, note: str = "", *, at_once: bool = False
 ) -> Decision | None:
     """Apply edits as one decision; None if they change nothing. `user` is None for the command.
@@ -36,7 +36,7 @@ def record(
     Where the user needs an admin's approval, nothing is applied and the decision is a proposal, unless
     `at_once` says that it decides nothing which an admin should check.
     """
-    with Project.lock() as project, together():
+    with Project.lock() as project, deferred_resolution():
         _require_role(user, edits)
         changes = []
         for name in sorted(edits, key=kinds.names().index):
@@ -50,18 +50,18 @@ def record(
             return None
         # The command loads whole files, in which a rule may stand behind another on purpose.
         if conflict := conflict_with_standing(changes, must_have_effect=user is not None):
-            raise refusal(conflict)
+            raise conflict_error(conflict)
         decision = _by(user, action=action, summary=summary, note=note)
         if only_proposes(user, project) and not at_once:
             return _propose(decision, changes)
-        return take(decision, changes)
+        return commit_decision(decision, changes)
 
 
 def decide(user: User | None, action: str, summary: str, edits: Edits, note: str = "") -> Decision:
-    """Like `record`, for a decision that must change something."""
-    if decision := record(user, action, summary, edits, note):
+    """Like `decide_if_changed`, for a decision that must change something."""
+    if decision := decide_if_changed(user, action, summary, edits, note):
         return decision
-    raise repetition(edits)
+    raise already_decided_error(edits)
 
 
 def conflict_with_standing(changes: list[Change], *, must_have_effect: bool = True) -> Conflict | None:
@@ -70,19 +70,19 @@ def conflict_with_standing(changes: list[Change], *, must_have_effect: bool = Tr
     return revival or (conflicts.overriding(changes) if must_have_effect else None)
 
 
-def refusal(conflict: Conflict) -> ConflictError:
+def conflict_error(conflict: Conflict) -> ConflictError:
     what, decision = conflict
     return ConflictError(f"{what}{by_whom(decision)}: {decision}." if decision else f"{what}.")
 
 
-def repetition(
+def already_decided_error(
     subjects: Mapping[str, Iterable[str]], what: str = "That is already so; nothing was changed."
 ) -> ConflictError:
     """The refusal of a decision that repeats a standing one on these subjects, which are given by kind."""
     standing = [each for name, some in subjects.items() for each in last_decisions(name, some).values()]
     if not standing:
         return ConflictError(what)
-    return refusal(Conflict(f"{what} It was decided", max(standing, key=lambda each: each.pk)))
+    return conflict_error(Conflict(f"{what} It was decided", max(standing, key=lambda each: each.pk)))
 
 
 def undo(user: User | None, decision: Decision, note: str = "") -> Decision:
@@ -90,7 +90,7 @@ def undo(user: User | None, decision: Decision, note: str = "") -> Decision:
 
     Where the user needs approval, that entry is a proposal. A proposal itself is withdrawn, and given back.
     """
-    with Project.lock() as project, together():
+    with Project.lock() as project, deferred_resolution():
         if decision.status != Decision.Status.TAKEN:
             return _withdraw(user, decision)
         _require_role(user, set(decision.changes.values_list("kind", flat=True)))
@@ -98,12 +98,12 @@ def undo(user: User | None, decision: Decision, note: str = "") -> Decision:
         if only_proposes(user, project):
             entry.would_undo = decision
             return _propose(entry, _reversal(decision))
-        return take_back(entry, decision)
+        return commit_undo(entry, decision)
 
 
 def undo_all(user: User | None, decisions: Iterable[Decision], note: str = "") -> list[Decision]:
     """Undo all or none, the latest first, so that they do not stand in each other's way."""
-    with Project.lock(), together():
+    with Project.lock(), deferred_resolution():
         return [undo(user, each, note) for each in sorted(decisions, key=lambda each: -each.pk)]
 
 
@@ -111,7 +111,7 @@ def only_proposes(user: User | None, project: Project) -> bool:
     return project.needs_approval and user is not None and not user.has_role(Role.ADMIN)
 
 
-def take(decision: Decision, changes: list[Change]) -> Decision:
+def commit_decision(decision: Decision, changes: list[Change]) -> Decision:
     """Save an entry and give it effect. Call it under `Project.lock()`."""
     _save(decision, changes)
     for name, some in by_kind(changes).items():
@@ -119,17 +119,17 @@ def take(decision: Decision, changes: list[Change]) -> Decision:
     return decision
 
 
-def take_back(entry: Decision, decision: Decision) -> Decision:
+def commit_undo(entry: Decision, decision: Decision) -> Decision:
     """Save an entry as the undoing of a decision. Call it under `Project.lock()`."""
     changes = _reversal(decision)
     entry.undoes = decision
     _save(entry, changes)
     for name, some in by_kind(changes).items():
-        restore(name, {change.subject: change.after for change in some})
+        restore_states(name, {change.subject: change.after for change in some})
     return entry
 
 
-def close(proposal: Decision, status: Decision.Status, user: User | None) -> Decision:
+def close_proposal(proposal: Decision, status: Decision.Status, user: User | None) -> Decision:
     """Give a proposal its one answer. Call it under `Project.lock()`."""
     proposal.refresh_from_db()
     if proposal.status == Decision.Status.TAKEN:
@@ -142,7 +142,7 @@ def close(proposal: Decision, status: Decision.Status, user: User | None) -> Dec
     return proposal
 
 
-def restore(name: str, states: Mapping[str, State]) -> None:
+def restore_states(name: str, states: Mapping[str, State]) -> None:
     """Write states that are already in the history, each credited to the decision that stands on it."""
     deciders = last_decisions(name, states)
     grouped: dict[Decision | None, dict[str, State]] = {}
@@ -195,7 +195,7 @@ def _reversal(decision: Decision) -> list[Change]:
     ]
     for conflict in conflicts.revivals(reversal):
         if conflict.decision and conflict.decision.pk > decision.pk:
-            raise ConflictError(f"{refusal(conflict)} Undo that one first.")
+            raise ConflictError(f"{conflict_error(conflict)} Undo that one first.")
     return reversal
 
 
@@ -214,7 +214,7 @@ def _propose(proposal: Decision, changes: list[Change]) -> Decision:
 def _withdraw(user: User | None, proposal: Decision) -> Decision:
     if user and user.pk != proposal.user_id and not user.has_role(Role.ADMIN):
         raise PermissionDenied("Only its author or an admin can withdraw a proposal.")
-    return close(proposal, Decision.Status.WITHDRAWN, user)
+    return close_proposal(proposal, Decision.Status.WITHDRAWN, user)
 
 
 def _require_role(user: User | None, names: Iterable[str]) -> None:

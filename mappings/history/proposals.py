@@ -13,15 +13,15 @@ from mappings.history.kinds import Kind, State
 from mappings.history.log import (
     by_kind,
     by_whom,
-    close,
+    close_proposal,
+    commit_decision,
+    commit_undo,
+    conflict_error,
     conflict_with_standing,
-    record,
-    refusal,
-    take,
-    take_back,
+    decide_if_changed,
 )
 from mappings.models import Change, Decision
-from mappings.resolution.refresh import together
+from mappings.resolution.refresh import deferred_resolution
 from vocabularies.models import Concept, Vocabulary
 
 _SWITCH = "needs_approval"
@@ -47,21 +47,21 @@ class Approval(Kind):
 
 def require_approval(user: User | None, wanted: bool) -> Decision | None:
     summary = "Require approval of curators' decisions" if wanted else "Let curators decide without approval"
-    return record(user, "settings", summary, {"approval": {_SWITCH: wanted}})
+    return decide_if_changed(user, "settings", summary, {"approval": {_SWITCH: wanted}})
 
 
 def approve(admin: User, proposal: Decision, comment: str = "") -> Decision:
     """Take a proposal as a new entry, in its author's name."""
-    with Project.lock(), together():
+    with Project.lock(), deferred_resolution():
         _answer(admin, proposal, Decision.Status.APPROVED, comment)
         if reason := obstacle(proposal):
             raise ConflictError(f"Proposal {proposal.pk} ({proposal}) cannot be approved. {reason}")
         said = {name: getattr(proposal, name) for name in ("action", "summary", "note", "user", "author")}
         entry = Decision(**said, proposal=proposal, reviewer=admin.username)
         if proposal.would_undo:
-            return take_back(entry, proposal.would_undo)
+            return commit_undo(entry, proposal.would_undo)
         changes = proposal.changes.values("kind", "subject", "before", "after")
-        return take(entry, [Change(**each) for each in changes])
+        return commit_decision(entry, [Change(**each) for each in changes])
 
 
 def decline(admin: User, proposal: Decision, comment: str = "") -> Decision:
@@ -74,7 +74,7 @@ def answer_all(
 ) -> list[Decision]:
     """Answer all or none, in the order in which they were made."""
     answer = approve if approved else decline
-    with Project.lock(), together():
+    with Project.lock(), deferred_resolution():
         return [answer(admin, each, comment) for each in sorted(proposals, key=lambda each: each.pk)]
 
 
@@ -86,7 +86,7 @@ def obstacle(proposal: Decision) -> str:
         return f"Decision {later.pk} ({later.summary}), taken{by_whom(later)}, has overtaken it."
     # An undo is checked when it is taken.
     if not proposal.would_undo_id and (conflict := conflict_with_standing(changes)):
-        return str(refusal(conflict))
+        return str(conflict_error(conflict))
     grouped = by_kind(changes)
     for name, some in grouped.items():
         kind = kinds.kind(name)
@@ -106,7 +106,7 @@ def obstacle(proposal: Decision) -> str:
 
 def _answer(admin: User, proposal: Decision, status: Decision.Status, comment: str) -> Decision:
     check_role(admin, Role.ADMIN)
-    close(proposal, status, admin)
+    close_proposal(proposal, status, admin)
     if comment.strip():
         add_comment(admin, about_decision(proposal), comment)
     return proposal

@@ -13,14 +13,14 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from mappings.history import kinds
-from mappings.history.kinds import Kind, Moves, Reference, Sort, State
+from mappings.history.kinds import Kind, Moves, Reference, RefType, State
 from mappings.models import Change, Decision
 from vocabularies.models import Concept
 
 _MOST_NAMED = 3
 
 
-class Use(NamedTuple):
+class Mention(NamedTuple):
     """A state that refers to something."""
 
     reference: Reference
@@ -35,28 +35,28 @@ class Use(NamedTuple):
 
 
 def concepts(uris: Iterable[str]) -> set[Reference]:
-    return {Reference(Sort.CONCEPT, uri) for uri in uris}
+    return {Reference(RefType.CONCEPT, uri) for uri in uris}
 
 
-def uses(references: Collection[Reference]) -> list[Use]:
+def uses(references: Collection[Reference]) -> list[Mention]:
     """All that refers to any of these: what is in force, then what waiting proposals would put in force."""
     return [*uses_in_force(references), *uses_in_proposals(references)]
 
 
-def uses_in_force(references: Collection[Reference]) -> Iterator[Use]:
+def uses_in_force(references: Collection[Reference]) -> Iterator[Mention]:
     wanted = set(references)
     for name, kind in _kinds_naming({each.sort for each in wanted}):
         states = kind.referring_to(wanted)
         for subject, reference in dict.fromkeys(kind.references(states)):
             if reference in wanted:
-                yield Use(reference, name, subject, states[subject])
+                yield Mention(reference, name, subject, states[subject])
 
 
-def uses_in_proposals(references: Collection[Reference]) -> Iterator[Use]:
+def uses_in_proposals(references: Collection[Reference]) -> Iterator[Mention]:
     return uses_in(_proposed(), references)
 
 
-def uses_in(changes: QuerySet[Change], references: Collection[Reference]) -> Iterator[Use]:
+def uses_in(changes: QuerySet[Change], references: Collection[Reference]) -> Iterator[Mention]:
     """Where the states that these changes leave refer to any of the references."""
     wanted = set(references)
     return (use for use in _all_in(changes, {each.sort for each in wanted}) if use.reference in wanted)
@@ -64,10 +64,10 @@ def uses_in(changes: QuerySet[Change], references: Collection[Reference]) -> Ite
 
 def without_named(some: QuerySet[Concept]) -> QuerySet[Concept]:
     """Those of the concepts that `uses` would find nothing for. It suits more than could be asked by URI."""
-    for _, kind in _kinds_naming({Sort.CONCEPT}):
+    for _, kind in _kinds_naming({RefType.CONCEPT}):
         some = kind.without_named(some)
-    proposed = (use.reference for use in _all_in(_proposed(), {Sort.CONCEPT}))
-    return some.exclude(uri__in=kinds.names_of(Sort.CONCEPT, proposed))
+    proposed = (use.reference for use in _all_in(_proposed(), {RefType.CONCEPT}))
+    return some.exclude(uri__in=kinds.names_of(RefType.CONCEPT, proposed))
 
 
 def redirected(moves: Moves, note: str = "") -> dict[str, dict[str, State]]:
@@ -88,7 +88,7 @@ def rename_fields(names: Mapping[str, str]) -> None:
 
     `names` gives the new name for each old one, both as the field's own table has it: `@SOURCE:FIELD`.
     """
-    for name, kind in _kinds_naming({Sort.FIELD}):
+    for name, kind in _kinds_naming({RefType.FIELD}):
         moved = [
             Change(pk=pk, subject=new)
             for pk, subject in Change.objects.filter(kind=name).values_list("id", "subject").iterator(2000)
@@ -97,7 +97,7 @@ def rename_fields(names: Mapping[str, str]) -> None:
         Change.objects.bulk_update(moved, ["subject"], batch_size=500)
 
 
-def in_words(found: Iterable[Use]) -> str:
+def in_words(found: Iterable[Mention]) -> str:
     """For a refusal: `proposals (12: Approve “maps”) and rules (ocr, gis)`."""
     groups: dict[str, dict[str, None]] = defaultdict(dict)
     proposals = set()
@@ -119,16 +119,16 @@ def _proposed() -> QuerySet[Change]:
     return Change.objects.filter(decision__status=Decision.Status.PROPOSED)
 
 
-def _all_in(changes: QuerySet[Change], sorts: set[Sort]) -> Iterator[Use]:
+def _all_in(changes: QuerySet[Change], sorts: set[RefType]) -> Iterator[Mention]:
     for name, kind in _kinds_naming(sorts):
         rows = changes.filter(kind=name).order_by("decision_id").values_list("decision", "subject", "after")
         for decision, group in groupby(rows.iterator(2000), itemgetter(0)):
             states = {subject: state for _, subject, state in group if state is not None}
             for subject, reference in dict.fromkeys(kind.references(states)):
-                yield Use(reference, name, subject, states[subject], decision)
+                yield Mention(reference, name, subject, states[subject], decision)
 
 
-def _kinds_naming(sorts: set[Sort]) -> Iterator[tuple[str, Kind]]:
+def _kinds_naming(sorts: set[RefType]) -> Iterator[tuple[str, Kind]]:
     for name in kinds.names():
         if sorts & (kind := kinds.kind(name)).depends_on:
             yield name, kind

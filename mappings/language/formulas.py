@@ -11,7 +11,7 @@ from mappings.language.templates import parse_template
 
 LONGEST = 1000
 
-Part = Callable[[Sequence[float]], float]
+_Evaluator = Callable[[Sequence[float]], float]
 
 _OPERATORS: dict[type, Callable[..., float]] = {
     ast.Add: operator.add,
@@ -39,7 +39,7 @@ _CONSTANTS = {"pi": math.pi, "e": math.e}
 @dataclass(frozen=True)
 class Formula:
     columns: tuple[str, ...]
-    _root: Part
+    _root: _Evaluator
 
     def result(self, cells: Sequence[str]) -> str:
         """`cells` has a number's canonical text for each column. A ValueError says why there is no result."""
@@ -72,7 +72,7 @@ def parse_formula(text: str) -> Formula:
         ) from None
 
 
-def _part(node: ast.expr, names: list[str]) -> Part:
+def _part(node: ast.expr, names: list[str]) -> _Evaluator:
     function: Callable[..., float]
     match node:
         case ast.Constant(int() | float() as written):

@@ -1,5 +1,8 @@
 """The graph's schema: the types of its nodes, their properties, and the relations between them."""
 
+from dataclasses import dataclass
+from typing import Self
+
 from django.db import models
 
 from vocabularies.models import Vocabulary
@@ -83,3 +86,33 @@ class Relation(SchemaElement):
     from_type = models.ForeignKey(NodeType, models.PROTECT, null=True, blank=True, related_name="+")
     to_type = models.ForeignKey(NodeType, models.PROTECT, null=True, blank=True, related_name="+")
     undirected = models.BooleanField(default=False)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The whole schema, read into memory at once, for code that looks much up in it."""
+
+    types: dict[str, NodeType]
+    properties: dict[str, Property]
+    relations: dict[str, Relation]
+    lineage: dict[str, tuple[str, ...]]
+    """Each type's name, then those of the types above it."""
+
+    @classmethod
+    def read(cls) -> Self:
+        by_id = NodeType.objects.in_bulk()
+        lineage = {}
+        for type in by_id.values():
+            line = [type]
+            while (above := line[-1].is_a_id) and by_id[above] not in line:
+                line.append(by_id[above])
+            lineage[type.name] = tuple(each.name for each in line)
+        return cls(
+            {type.name: type for type in by_id.values()},
+            {property.name: property for property in Property.objects.all()},
+            {each.name: each for each in Relation.objects.select_related("from_type", "to_type")},
+            lineage,
+        )
+
+    def is_a(self, type: str, other: str) -> bool:
+        return other in self.lineage[type]

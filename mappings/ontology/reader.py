@@ -59,13 +59,13 @@ class Ontology:
 
 def read_ontology(name: str, data: bytes, stored: Declarations | None = None) -> Ontology:
     """What is `stored` in the schema already keeps its name."""
-    ontology = _Reading(Triples(name, data), stored or {}).ontology()
+    ontology = _OntologyReader(Triples(name, data), stored or {}).ontology()
     if not any(ontology.declarations.values()):
         raise PortalError(f"{name} declares no class and no property.")
     return ontology
 
 
-class _Reading:
+class _OntologyReader:
     def __init__(self, triples: Triples, stored: Declarations) -> None:
         self.triples = triples
         self.warnings: list[str] = []

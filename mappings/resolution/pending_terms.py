@@ -7,7 +7,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from kgportal.models import Project
 from mappings.models import Term
-from mappings.resolution.refresh import refresh_borrowers
+from mappings.resolution.refresh import refresh_candidate_matches
 from mappings.resolution.terms import resolve_terms
 
 
@@ -19,7 +19,7 @@ def resolve_pending(**signal: Any) -> None:
     if pending.exists() and _is_up_to_date():
         with Project.lock():
             resolve_terms(list(pending))
-            refresh_borrowers()
+            refresh_candidate_matches()
 
 
 def _is_up_to_date() -> bool:

@@ -19,7 +19,7 @@ _due: ContextVar[set[int] | None] = ContextVar("terms_due", default=None)
 
 
 @contextmanager
-def together() -> Iterator[None]:
+def deferred_resolution() -> Iterator[None]:
     """Resolve each term that the block affects once, at its end."""
     if _due.get() is not None:
         yield
@@ -33,11 +33,11 @@ def together() -> Iterator[None]:
     if due:
         resolver = Resolver()
         resolve_terms(sorted(due), resolver)
-        refresh_borrowers(resolver)
+        refresh_candidate_matches(resolver)
 
 
 def refresh(terms: QuerySet[Term]) -> None:
-    with together():
+    with deferred_resolution():
         due = _due.get()
         assert due is not None
         # A pending term belongs to a run, which resolves it before it publishes.
@@ -54,7 +54,7 @@ def refresh_table(table: Table, keys: Collection[str] | None = None) -> None:
     elif table.name.startswith("@"):
         fields = Field.objects.filter(pk__in=[id for id, own in field_tables().items() if own == table.pk])
     terms = Term.objects.filter(field__in=fields)
-    with together():
+    with deferred_resolution():
         if keys is None:
             refresh(terms)
         for some in batched(keys or ()):
@@ -64,15 +64,19 @@ def refresh_table(table: Table, keys: Collection[str] | None = None) -> None:
         keyword_rules_changed.send(Table, keys=keys)
 
 
-def refresh_borrowers(resolver: Resolver | None = None) -> None:
+def refresh_candidate_matches(resolver: Resolver | None = None) -> None:
     """Follow candidates into and out of use, in the few fields that can match those of other fields."""
     resolver = resolver or Resolver()
     fields = [
-        field for field in Field.objects.filter(property__kind="concept") if resolver.borrows_from(field)
+        field
+        for field in Field.objects.filter(property__kind="concept")
+        if resolver.foreign_candidate_vocabularies(field)
     ]
     if not fields:
         return
-    lenders = {vocabulary for field in fields for vocabulary in resolver.borrows_from(field)}
+    lenders = {
+        vocabulary for field in fields for vocabulary in resolver.foreign_candidate_vocabularies(field)
+    }
     lent = Concept.objects.filter(vocabulary__in=lenders, status=Concept.Status.CANDIDATE).values("key")
     terms = Term.objects.filter(field__in=fields).exclude(state=Term.State.PENDING)
     # A value that a later step of the rule has answered changes only if an earlier one gains a candidate.
@@ -86,7 +90,7 @@ def refresh_borrowers(resolver: Resolver | None = None) -> None:
 def on_concepts_changed(
     concepts: Iterable[int] | None = None, keys: Iterable[str] | None = None, **signal: Any
 ) -> None:
-    with together():
+    with deferred_resolution():
         if concepts is None or keys is None:
             refresh(Term.objects.all())
             return

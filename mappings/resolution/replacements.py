@@ -14,7 +14,7 @@ from vocabularies.skos import tiers
 _LONGEST_SUCCESSION = 10
 
 
-class Replacements:
+class ReplacedConcepts:
     """Sends the values that spell a deprecated own concept to what replaces it.
 
     A closed vocabulary's file is not followed by itself: curators confirm its replacements as repairs.
@@ -35,7 +35,7 @@ class Replacements:
         if key not in self._hits:
             return None
         hits = [hit for vocabulary, hit in self._hits[key] if vocabulary in vocabularies]
-        found = tiers.decide(text, hits, language)
+        found = tiers.best_match(text, hits, language)
         if found is None or len(found.concepts) > 1:
             return None
         return replace(found, concepts=tuple(sorted(self._goals[found.concepts[0]])))
@@ -77,7 +77,7 @@ def _deprecated() -> QuerySet[Concept]:
     return Concept.objects.active().filter(deprecated=True).exclude(imported=True, vocabulary__closed=True)
 
 
-def _former_entries(concepts: Iterable[Concept]) -> Iterable[tuple[Concept, list[tiers.Entry]]]:
+def _former_entries(concepts: Iterable[Concept]) -> Iterable[tuple[Concept, list[tiers.MatchText]]]:
     for some in batched(concepts):
         data = storage.load(Concept.objects.filter(pk__in=[each.pk for each in some]))
         yield from ((each, tiers.entries_of(replace(data[each.uri], deprecated=False))) for each in some)

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from kgportal.db.bulk import batched
 from kgportal.text import key_of
 from mappings.models import KEYWORD, Field, Link, Property, Table, Term
-from mappings.resolution.replacements import Replacements
+from mappings.resolution.replacements import ReplacedConcepts
 from mappings.resolution.rules import answers
 from mappings.resolution.spellings import keyed_concepts
 from vocabularies.matching import match
@@ -18,7 +18,7 @@ State = Term.State
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class Resolution:
     state: str
     concepts: tuple[int, ...] = ()
     rule: int | None = None
@@ -30,7 +30,7 @@ class Outcome:
 
 Keys = dict[str, str]
 """The texts that no step has answered for yet, each with its key."""
-Step = Callable[[Keys], dict[str, Outcome]]
+_Stage = Callable[[Keys], dict[str, Resolution]]
 
 
 class Resolver:
@@ -52,16 +52,16 @@ class Resolver:
             self._first_allowing.setdefault(vocabulary, property)
         self._first_allowing[self.keywords] = self.keyword
 
-    def resolve(self, field: Field, texts: Iterable[str]) -> dict[str, Outcome]:
+    def resolve(self, field: Field, texts: Iterable[str]) -> dict[str, Resolution]:
         """How each clean text resolves in a field, which need not be saved."""
         keys = {text: key_of(text) for text in texts}
-        outcomes: dict[str, Outcome] = {}
+        outcomes: dict[str, Resolution] = {}
         for step in self._steps(field):
             if not keys:
                 break
             outcomes |= step(keys)
             keys = {text: key for text, key in keys.items() if text not in outcomes}
-        last = Outcome(State.IGNORED if field.unmatched == Field.Unmatched.IGNORE else State.UNMATCHED)
+        last = Resolution(State.IGNORED if field.unmatched == Field.Unmatched.IGNORE else State.UNMATCHED)
         return outcomes | dict.fromkeys(keys, last)
 
     def stored_under(self, field: Field, vocabulary: int) -> int:
@@ -70,7 +70,7 @@ class Resolver:
             return field.property_id
         return self._first_allowing.get(vocabulary, self.keyword)
 
-    def borrows_from(self, field: Field) -> list[int]:
+    def foreign_candidate_vocabularies(self, field: Field) -> list[int]:
         """Open vocabularies whose candidates a field's values can match, though it makes none there."""
         searched = list(self._allowed[field.property_id])
         if field.unmatched == Field.Unmatched.KEYWORD:
@@ -81,17 +81,17 @@ class Resolver:
         ]
 
     @cached_property
-    def _replacements(self) -> Replacements:
-        return Replacements()
+    def _replacements(self) -> ReplacedConcepts:
+        return ReplacedConcepts()
 
     def _takes_candidates(self, field: Field) -> int | None:
         if field.unmatched == Field.Unmatched.KEYWORD:
             return self.keywords
         return field.vocabulary_id if field.unmatched == Field.Unmatched.VOCABULARY else None
 
-    def _steps(self, field: Field) -> list[Step]:
+    def _steps(self, field: Field) -> list[_Stage]:
         own = self._takes_candidates(field)
-        steps: list[Step] = [
+        steps: list[_Stage] = [
             partial(_by_table, self._field_tables.get(field.pk)),
             partial(_by_table, field.table_id),
         ]
@@ -102,7 +102,7 @@ class Resolver:
         elif own is not None:
             # Decisions on the candidates of every vocabulary are in the table of `keyword`.
             searches.append((self.keyword, [own]))
-        borrowed = self.borrows_from(field)
+        borrowed = self.foreign_candidate_vocabularies(field)
         for property, vocabularies in searches:
             steps += [
                 partial(_by_table, self._tables.get(property)),
@@ -123,41 +123,41 @@ def field_tables() -> dict[int, int]:
     return {id: tables[name] for id, name in names.items() if name in tables}
 
 
-def _by_table(table: int | None, keys: Keys) -> dict[str, Outcome]:
+def _by_table(table: int | None, keys: Keys) -> dict[str, Resolution]:
     outcomes = {}
     for text, rules in (answers(table, keys) if table else {}).items():
         if stale := [rule for rule in rules if rule.stale]:
-            outcomes[text] = Outcome(State.STALE, rule=stale[0].pk)
+            outcomes[text] = Resolution(State.STALE, rule=stale[0].pk)
         else:
             concepts = [rule.concept for rule in rules if rule.concept]
             if not concepts:
                 state = State.IGNORED
             else:
                 state = State.CANDIDATE if all(each.candidate for each in concepts) else State.MAPPED
-            outcomes[text] = Outcome(state, tuple(each.pk for each in concepts), rules[0].pk)
+            outcomes[text] = Resolution(state, tuple(each.pk for each in concepts), rules[0].pk)
     return outcomes
 
 
-def _by_vocabularies(vocabularies: Collection[int], language: str, keys: Keys) -> dict[str, Outcome]:
+def _by_vocabularies(vocabularies: Collection[int], language: str, keys: Keys) -> dict[str, Resolution]:
     return {
-        text: Outcome(State.MAPPED, hit.concepts, tier=hit.tier)
+        text: Resolution(State.MAPPED, hit.concepts, tier=hit.tier)
         if len(hit.concepts) == 1
-        else Outcome(State.AMBIGUOUS, tier=hit.tier, choices=hit.concepts)
+        else Resolution(State.AMBIGUOUS, tier=hit.tier, choices=hit.concepts)
         for text, hit in match(keys, vocabularies, language).items()
     }
 
 
 def _by_replacements(
-    replacements: Replacements, vocabularies: Collection[int], language: str, keys: Keys
-) -> dict[str, Outcome]:
+    replacements: ReplacedConcepts, vocabularies: Collection[int], language: str, keys: Keys
+) -> dict[str, Resolution]:
     return {
-        text: Outcome(State.MAPPED, hit.concepts, tier=hit.tier)
+        text: Resolution(State.MAPPED, hit.concepts, tier=hit.tier)
         for text, key in keys.items()
         if (hit := replacements.match(text, key, vocabularies, language))
     }
 
 
-def _by_others_candidates(vocabularies: Collection[int], keys: Keys) -> dict[str, Outcome]:
+def _by_others_candidates(vocabularies: Collection[int], keys: Keys) -> dict[str, Resolution]:
     """Match the candidates that a fresh ingestion would have too: those that a published value makes."""
     made = Link.objects.filter(
         concept__vocabulary__in=vocabularies,
@@ -173,22 +173,22 @@ def _by_others_candidates(vocabularies: Collection[int], keys: Keys) -> dict[str
     outcomes = {}
     for text, key in keys.items():
         if len(concepts := tuple(sorted(found.get(key, ())))) == 1:
-            outcomes[text] = Outcome(State.CANDIDATE, concepts, tier=Term.Tier.LABEL)
+            outcomes[text] = Resolution(State.CANDIDATE, concepts, tier=Term.Tier.LABEL)
         elif concepts:
-            outcomes[text] = Outcome(State.AMBIGUOUS, tier=Term.Tier.LABEL, choices=concepts)
+            outcomes[text] = Resolution(State.AMBIGUOUS, tier=Term.Tier.LABEL, choices=concepts)
     return outcomes
 
 
-def _as_candidates(vocabulary: Vocabulary, keys: Keys) -> dict[str, Outcome]:
+def _as_candidates(vocabulary: Vocabulary, keys: Keys) -> dict[str, Resolution]:
     namespace = vocabulary.own_namespace()
-    existing: dict[str, Outcome] = {}
+    existing: dict[str, Resolution] = {}
 
-    def outcome(concept: int, status: str, deprecated: bool) -> Outcome:
+    def outcome(concept: int, status: str, deprecated: bool) -> Resolution:
         if status == Concept.Status.REMOVED or deprecated:
-            return Outcome(State.STALE)
+            return Resolution(State.STALE)
         if status == Concept.Status.CANDIDATE:
-            return Outcome(State.CANDIDATE, (concept,))
-        return Outcome(State.MAPPED, (concept,), tier=Term.Tier.URI)
+            return Resolution(State.CANDIDATE, (concept,))
+        return Resolution(State.MAPPED, (concept,), tier=Term.Tier.URI)
 
     keyed = keyed_concepts(vocabulary, keys)
     for some in batched({key for text, key in keys.items() if text not in keyed}):
@@ -196,7 +196,7 @@ def _as_candidates(vocabulary: Vocabulary, keys: Keys) -> dict[str, Outcome]:
         uris = {candidate_uri(namespace, key): key for key in some}
         by_uri = Concept.objects.filter(uri__in=uris).values_list("uri", "id", "status", "deprecated")
         existing |= {uris[uri]: outcome(id, status, deprecated) for uri, id, status, deprecated in by_uri}
-    new = Outcome(State.CANDIDATE, new_in=vocabulary.pk)
+    new = Resolution(State.CANDIDATE, new_in=vocabulary.pk)
     return {
         text: outcome(*keyed[text]) if text in keyed else existing.get(key, new) for text, key in keys.items()
     }

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kgportal.db import bulk
 from kgportal.text import key_of
 from mappings.models import Field, Link, Term
-from mappings.resolution.resolver import Outcome, Resolver
+from mappings.resolution.resolver import Resolution, Resolver
 from mappings.resolution.usage import recount
 from mappings.signals import links_changed
 from vocabularies.models import Concept, candidate_uri
@@ -63,7 +63,7 @@ def resolve_terms(ids: Iterable[int], resolver: Resolver | None = None) -> bool:
     return bool(relinked)
 
 
-def with_candidates(resolver: Resolver, outcomes: dict[str, Outcome]) -> dict[str, Outcome]:
+def with_candidates(resolver: Resolver, outcomes: dict[str, Resolution]) -> dict[str, Resolution]:
     """Make the candidates that outcomes ask for, one per key, labelled with its first spelling."""
     spellings: dict[tuple[int, str], list[str]] = defaultdict(list)
     for text, outcome in outcomes.items():
@@ -86,7 +86,7 @@ def with_candidates(resolver: Resolver, outcomes: dict[str, Outcome]) -> dict[st
     return outcomes
 
 
-def _save_states(terms: list[_Stored], outcomes: dict[str, Outcome]) -> None:
+def _save_states(terms: list[_Stored], outcomes: dict[str, Resolution]) -> None:
     alike = defaultdict(list)
     for term in terms:
         new = outcomes[term.text]
@@ -98,7 +98,7 @@ def _save_states(terms: list[_Stored], outcomes: dict[str, Outcome]) -> None:
 
 
 def _save_links(
-    resolver: Resolver, field: Field, terms: list[_Stored], outcomes: dict[str, Outcome]
+    resolver: Resolver, field: Field, terms: list[_Stored], outcomes: dict[str, Resolution]
 ) -> list[tuple[_Stored, set[int]]]:
     """Gives each term whose links changed, with the concepts that it left or joined."""
     vocabulary_of: dict[int, int] = {}

@@ -5,7 +5,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from mappings.schema.declarations import declarations
-from mappings.schema.settings import SUBJECT, Settings
+from mappings.schema.settings import SUBJECT, ProjectSettings
 
 
 class ProjectSerializer(serializers.Serializer):
@@ -21,4 +21,4 @@ class ProjectView(APIView):
     @extend_schema(responses=ProjectSerializer)
     def get(self, request: Request) -> Response:
         """The project's settings and the graph's schema, as `project.yaml` declares them."""
-        return Response(Settings().read([SUBJECT])[SUBJECT] | declarations())
+        return Response(ProjectSettings().read([SUBJECT])[SUBJECT] | declarations())

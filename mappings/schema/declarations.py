@@ -7,11 +7,11 @@ from kgportal.errors import did_you_mean
 from kgportal.formats.documents import Document, Path, Problem
 from kgportal.models import Project
 from mappings.history import kinds, references
-from mappings.history.kinds import Reference, Sort
+from mappings.history.kinds import Reference, RefType
 from mappings.models import KEYWORD, NAME, NodeType, Property, Relation, Table, Term
-from mappings.resolution.refresh import refresh, together
+from mappings.models.schema import Schema
+from mappings.resolution.refresh import deferred_resolution, refresh
 from mappings.schema.spec import ElementSpec, PropertySpec, SchemaSpec
-from mappings.schema_cache import Schema
 from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
 
 CONCEPT_LABEL = "Concept"
@@ -21,7 +21,7 @@ CONCEPT_LABEL = "Concept"
 def save_schema(document: Document) -> None:
     """Create or update each type, property and relation that a document declares. Others stay."""
     spec = document.read_as(SchemaSpec)
-    with Project.lock() as project, together():
+    with Project.lock() as project, deferred_resolution():
         schema = Schema.read()
         document.refuse(_problems(spec, schema, project.prefixes))
         for name, type in spec.types.items():
@@ -165,7 +165,7 @@ def _check_retyping(before: Schema) -> Iterator[Problem]:
         old = before.properties.get(name, new)
         if (old.kind, old.many) == (new.kind, new.many):
             continue
-        found = [use for use in references.uses([Reference(Sort.PROPERTY, name)]) if use.kind != "schema"]
+        found = [use for use in references.uses([Reference(RefType.PROPERTY, name)]) if use.kind != "schema"]
         if old.many == new.many and not (old.takes_concepts or new.takes_concepts):
             found = [use for use in found if any(kinds.kind(use.kind).misfits({use.subject: use.state}))]
         if found:

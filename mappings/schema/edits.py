@@ -11,20 +11,20 @@ from kgportal.formats.documents import Document, ProblemsError
 from kgportal.models import Project, Role, User
 from kgportal.text import clean
 from mappings import models
-from mappings.checks import check_mapping
+from mappings.definitions.checks import check_mapping
+from mappings.definitions.versions import spec_of
 from mappings.history import references
-from mappings.history.kinds import Kind, Reference, Sort, State
-from mappings.history.log import decide, record
+from mappings.history.kinds import Kind, Reference, RefType, State
+from mappings.history.log import decide, decide_if_changed
 from mappings.history.optimistic_lock import as_seen
 from mappings.models import KEYWORD, NAME, Change, Decision, Field, NodeType, Property, Relation
 from mappings.schema.declarations import declarations, declarations_in, save_schema
 from mappings.schema.names import check_new_name
 from mappings.schema.spec import SchemaSpec
-from mappings.versions import spec_of
 
 NOUNS = {"types": "type", "properties": "property", "relations": "relation"}
 MODELS: dict[str, Any] = {"types": NodeType, "properties": Property, "relations": Relation}
-_SORTS = {"types": Sort.TYPE, "properties": Sort.PROPERTY}
+_SORTS = {"types": RefType.TYPE, "properties": RefType.PROPERTY}
 
 
 def save_element(
@@ -38,7 +38,7 @@ def save_element(
         if old is None:
             check_new_name(NOUNS[section], name, declarations()[section])
         summary = f"{'Add' if old is None else 'Change'} the {NOUNS[section]} {name}"
-        return record(user, "schema", summary, {"schema": {f"{section}/{name}": state}}, note)
+        return decide_if_changed(user, "schema", summary, {"schema": {f"{section}/{name}": state}}, note)
 
 
 def delete_element(user: User | None, section: str, name: str) -> Decision:
@@ -56,12 +56,12 @@ def in_plain_words() -> Iterator[None]:
         raise PortalError("\n".join(problem.message for problem in error.problems)) from None
 
 
-class Elements(Kind):
+class SchemaElements(Kind):
     """The subject is `SECTION/NAME`, and the state its declaration as in `project.yaml`."""
 
     replayed = False
     role = Role.ADMIN
-    depends_on = frozenset({Sort.PROPERTY, Sort.TYPE, Sort.VOCABULARY})
+    depends_on = frozenset({RefType.PROPERTY, RefType.TYPE, RefType.VOCABULARY})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
         return {subject: state for subject, state in _by_subject().items() if subject in subjects}
@@ -88,9 +88,9 @@ class Elements(Kind):
         for subject, state in states.items():
             types = [*state.get("domain", ()), *filter(None, map(state.get, ("is_a", "from", "to")))]
             for sort, names in (
-                (Sort.TYPE, types),
-                (Sort.PROPERTY, state.get("merge_on", ())),
-                (Sort.VOCABULARY, state.get("vocabularies", ())),
+                (RefType.TYPE, types),
+                (RefType.PROPERTY, state.get("merge_on", ())),
+                (RefType.VOCABULARY, state.get("vocabularies", ())),
             ):
                 yield from ((subject, Reference(sort, name)) for name in names)
 

@@ -7,7 +7,7 @@ from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, Role, User
 from kgportal.text import clean
 from mappings.history.kinds import Kind, State
-from mappings.history.log import record
+from mappings.history.log import decide_if_changed
 from mappings.history.optimistic_lock import as_seen
 from mappings.models import Decision
 from mappings.schema.edits import MODELS, NOUNS
@@ -34,10 +34,12 @@ def save_settings(
     state = {"name": name, "base_iri": base_iri, "prefixes": prefixes}
     with Project.lock():
         as_seen("project", SUBJECT, seen)
-        return record(user, "settings", "Change the project's settings", {"project": {SUBJECT: state}}, note)
+        return decide_if_changed(
+            user, "settings", "Change the project's settings", {"project": {SUBJECT: state}}, note
+        )
 
 
-class Settings(Kind):
+class ProjectSettings(Kind):
     replayed = False
     role = Role.ADMIN
 

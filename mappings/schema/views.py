@@ -14,7 +14,7 @@ from mappings.models import KEYWORD, NAME, NodeType, Property, Relation
 from mappings.schema.declarations import declarations
 from mappings.schema.edits import NOUNS, delete_element, save_element
 from mappings.schema.forms import FORMS, SettingsForm
-from mappings.schema.settings import SUBJECT, Settings, save_settings
+from mappings.schema.settings import SUBJECT, ProjectSettings, save_settings
 
 
 @require_safe
@@ -64,7 +64,7 @@ def element(request: HttpRequest, section: str, name: str = "") -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 @requires(Role.ADMIN)
 def settings(request: HttpRequest) -> HttpResponse:
-    state = Settings().read([SUBJECT])[SUBJECT]
+    state = ProjectSettings().read([SUBJECT])[SUBJECT]
     lines = "\n".join(f"{prefix}: {iri}" for prefix, iri in state["prefixes"].items())
     form = SettingsForm(request.POST or None, initial=state | {"prefixes": lines, "seen": version_of(state)})
     if form.is_valid():

@@ -7,12 +7,12 @@ from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from mappings.suggestions.embeddings import Embeddings
-from mappings.suggestions.past_decisions import Memory
+from mappings.suggestions.past_decisions import PastDecisions
 from vocabularies.models import Concept, Vocabulary
-from vocabularies.similarity.entries import Entry, entries_of
-from vocabularies.similarity.incremental_index import Shelf
+from vocabularies.similarity.entries import ConceptText, entries_of
+from vocabularies.similarity.incremental_index import IncrementalIndex
 from vocabularies.similarity.index import Index
-from vocabularies.similarity.vectors import Meanings
+from vocabularies.similarity.vectors import VectorStore
 
 
 class _Stock:
@@ -20,11 +20,11 @@ class _Stock:
 
     def __init__(self) -> None:
         self.version: object = None
-        self.labels = self.remembered = Shelf()
+        self.labels = self.remembered = IncrementalIndex()
         # By the hash of a concept's row, so that a new revision parses only what has changed.
-        self._entries: dict[int, tuple[Entry, ...]] = {}
+        self._entries: dict[int, tuple[ConceptText, ...]] = {}
         self._concepts: set[int] = set()
-        self._decided: list[Entry] = []
+        self._decided: list[ConceptText] = []
 
     def read(self, vocabulary: int) -> None:
         concepts = Concept.objects.active().filter(vocabulary=vocabulary, deprecated=False).order_by("pk")
@@ -38,7 +38,7 @@ class _Stock:
         self._concepts = {of_concept[0].concept for of_concept in entries.values()}
         self.labels = self.labels.holding([entry for of_concept in entries.values() for entry in of_concept])
 
-    def remember(self, memory: Memory) -> None:
+    def remember(self, memory: PastDecisions) -> None:
         decided = [entry for entry in memory.entries if entry.concept in self._concepts]
         if decided != self._decided:
             self.remembered, self._decided = self.remembered.holding(decided), decided
@@ -52,10 +52,10 @@ class Catalogue:
     def forget(self) -> None:
         with self._lock:
             self._stocks: dict[int, _Stock] = {}
-            self._memory = Memory()
+            self._memory = PastDecisions()
             self.embeddings = Embeddings()
 
-    def current(self) -> tuple[Index, Meanings | None]:
+    def current(self) -> tuple[Index, VectorStore | None]:
         """The index as the database now has it, and its vectors if they are ready."""
         with self._lock:
             index = self._refresh()

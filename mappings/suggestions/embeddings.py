@@ -18,7 +18,7 @@ from kgportal.errors import PortalError
 from mappings.suggestions.tasks import embed_concepts
 from vocabularies.similarity.encoder import Encoder, ModelError, NotDownloadedError
 from vocabularies.similarity.index import Index
-from vocabularies.similarity.vectors import Meanings
+from vocabularies.similarity.vectors import VectorStore
 
 logger = logging.getLogger(__name__)
 
@@ -33,10 +33,10 @@ class Embeddings:
 
     def __init__(self) -> None:
         self.notice = ""
-        self._meanings: Meanings | None = None
+        self._meanings: VectorStore | None = None
         self._next_look = self._next_task = 0.0
 
-    def ready_for(self, index: Index) -> Meanings | None:
+    def ready_for(self, index: Index) -> VectorStore | None:
         """The vectors of the whole index, or else a `notice` of why there are none."""
         if not settings.KGPORTAL_EMBEDDING_MODEL or monotonic() < self._next_look:
             return None
@@ -114,10 +114,10 @@ def _compute_here() -> None:
         connection.close()
 
 
-def _open(*, download: bool) -> Meanings:
+def _open(*, download: bool) -> VectorStore:
     encoder = Encoder(settings.KGPORTAL_EMBEDDING_MODEL, download=download)
     encoder.load()
-    return Meanings(encoder, _folder())
+    return VectorStore(encoder, _folder())
 
 
 def _folder() -> Path:

@@ -3,17 +3,17 @@
 from django.db.models import Count, Max
 
 from mappings.models import Rule
-from vocabularies.similarity.entries import Entry, Kind
+from vocabularies.similarity.entries import ConceptText, TextKind
 
 MOST_REMEMBERED = 10_000
 """An undo has the rules read again, and this many still leave the next item its 100 ms."""
 
 
-class Memory:
+class PastDecisions:
     """An edit replaces a rule and never changes it, so a count and the last id tell what is new."""
 
     def __init__(self) -> None:
-        self.entries: list[Entry] = []
+        self.entries: list[ConceptText] = []
         self._count = self._last = 0
 
     def refresh(self) -> bool:
@@ -28,7 +28,7 @@ class Memory:
         kept, since = (self.entries, self._last) if only_added else ([], 0)
         latest = rules.filter(pk__gt=since).exclude(match=Rule.Match.PATTERN).order_by("-pk")
         rows = list(latest.values_list("concept", "value")[:MOST_REMEMBERED])
-        added = [Entry(concept, value, Kind.REMEMBERED) for concept, value in reversed(rows)]
+        added = [ConceptText(concept, value, TextKind.REMEMBERED) for concept, value in reversed(rows)]
         self.entries = (kept + added)[-MOST_REMEMBERED:]
         self._count, self._last = count, last
         return True

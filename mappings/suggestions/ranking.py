@@ -84,11 +84,11 @@ def notice() -> str:
 
 def _hits(asks: list[Ask], limit: int) -> list[list[Hit]]:
     from mappings.suggestions.catalogue import CATALOGUE
-    from vocabularies.similarity.index import ANYWHERE, Aim
+    from vocabularies.similarity.index import ANYWHERE, Preference
 
     names = [str(ask.property or "") for ask in asks]
     aims = {
-        name: Aim(vocabularies, _OUTSIDE_KEYWORDS) if name == KEYWORD else Aim(vocabularies)
+        name: Preference(vocabularies, _OUTSIDE_KEYWORDS) if name == KEYWORD else Preference(vocabularies)
         for name, vocabularies in _vocabularies(set(names) - {""}).items()
     }
     index, meanings = CATALOGUE.current()

@@ -16,10 +16,10 @@ from kgportal.accounts.roles import user_of
 from kgportal.api.validation import EncodingField, validated
 from kgportal.errors import PortalError
 from mappings.decisions.api import DecisionSerializer
+from mappings.history.table_entries import TableEntry
 from mappings.models import Decision, Rule, Table
 from mappings.tables import edits
 from mappings.tables.downloads import XLSX, table_download
-from mappings.tables.entries import Entry
 from mappings.tables.files import read_table_file, vocabularies_of
 from mappings.tables.listing import entry_keys, listed
 from mappings.tables.named_tables import create_table, delete_table
@@ -112,7 +112,7 @@ class TableView(generics.GenericAPIView):
     filter_backends = ()
 
 
-class Tables(TableView, generics.ListAPIView):
+class TableList(TableView, generics.ListAPIView):
     queryset = Table.objects.select_related("property").annotate(rows=Count("rules")).order_by("name")
 
     @extend_schema(responses={201: TableEditedSerializer})
@@ -122,8 +122,8 @@ class Tables(TableView, generics.ListAPIView):
         return _edited(create_table(user_of(request), name), status.HTTP_201_CREATED)
 
 
-class OneTable(TableView, generics.RetrieveAPIView):
-    queryset = Tables.queryset
+class TableDetail(TableView, generics.RetrieveAPIView):
+    queryset = TableList.queryset
 
     @extend_schema(responses={200: TableEditedSerializer})
     def delete(self, request: Request, name: str) -> Response:
@@ -131,7 +131,7 @@ class OneTable(TableView, generics.RetrieveAPIView):
         return _edited(delete_table(user_of(request), self.get_object()))
 
 
-class Rules(TableView):
+class TableRules(TableView):
     @extend_schema(responses=RuleSerializer(many=True), parameters=[OpenApiParameter("q")])
     def get(self, request: Request, name: str) -> Response:
         table = self.get_object()
@@ -144,14 +144,14 @@ class Rules(TableView):
         table, given = self.get_object(), validated(RuleEditSerializer, request.data)
         vocabularies = vocabularies_of(table)
         uris = [find_concept(each, vocabularies).uri for each in given["concepts"]]
-        entry = Entry.of(
+        entry = TableEntry.of(
             given["value"], given["match"], uris, given["note"], replacement=given["replacement"]
         )
         save = edits.remove_entry if given["remove"] else edits.put_entry
         return _edited(save(user_of(request), table, entry, given["version"], given["note"]))
 
 
-class File(TableView):
+class TableFileView(TableView):
     parser_classes = [MultiPartParser, FileParser]
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
@@ -200,8 +200,8 @@ class File(TableView):
 
 
 urlpatterns = [
-    path("", Tables.as_view(), name="tables"),
-    path("<path:name>/rules/", Rules.as_view(), name="table-rules"),
-    path("<path:name>/file/", File.as_view(), name="table-file"),
-    path("<path:name>/", OneTable.as_view(), name="table"),
+    path("", TableList.as_view(), name="tables"),
+    path("<path:name>/rules/", TableRules.as_view(), name="table-rules"),
+    path("<path:name>/file/", TableFileView.as_view(), name="table-file"),
+    path("<path:name>/", TableDetail.as_view(), name="table"),
 ]

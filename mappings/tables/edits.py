@@ -11,18 +11,18 @@ from mappings.decisions.candidates import targets
 from mappings.decisions.wording import listing
 from mappings.history import optimistic_lock
 from mappings.history.kinds import State
-from mappings.history.log import record
+from mappings.history.log import decide_if_changed
+from mappings.history.table_entries import TableEntries, TableEntry, entries_in, entries_of
 from mappings.models import Change, Decision, Rule, Table
-from mappings.tables.entries import Entries, Entry, entries_in, entries_of
 
 
 @dataclass(frozen=True)
 class Difference:
     """What applying entries to a table would do, by subject."""
 
-    added: dict[str, Entry]
-    changed: dict[str, tuple[Entry, Entry]]
-    removed: dict[str, Entry]
+    added: dict[str, TableEntry]
+    changed: dict[str, tuple[TableEntry, TableEntry]]
+    removed: dict[str, TableEntry]
     unchanged: int
 
     def __bool__(self) -> bool:
@@ -48,7 +48,7 @@ class Difference:
         )
 
 
-def difference(table: Table, entries: Iterable[Entry], *, whole: bool) -> Difference:
+def difference(table: Table, entries: Iterable[TableEntry], *, whole: bool) -> Difference:
     """With `whole`, the entries are all that the table is to hold; otherwise they join it."""
     old = entries_in(table)
     new = {entry.subject(table): entry for entry in (entries if whole else _placed(table, entries))}
@@ -64,7 +64,7 @@ def difference(table: Table, entries: Iterable[Entry], *, whole: bool) -> Differ
 def import_entries(
     user: User | None,
     table: Table,
-    entries: Iterable[Entry],
+    entries: Iterable[TableEntry],
     *,
     whole: bool,
     note: str = "",
@@ -78,14 +78,14 @@ def import_entries(
         edits = dict.fromkeys(found.removed)
         edits |= {subject: entry.state() for subject, entry in found.added.items()}
         edits |= {subject: entry.state() for subject, (_, entry) in found.changed.items()}
-        return record(user, "import", f"Import into table {table}: {found}", {"rule": edits}, note)
+        return decide_if_changed(user, "import", f"Import into table {table}: {found}", {"rule": edits}, note)
 
 
 def edit(
     user: User | None,
     table: Table,
-    put: Collection[Entry] = (),
-    remove: Collection[Entry] = (),
+    put: Collection[TableEntry] = (),
+    remove: Collection[TableEntry] = (),
     note: str = "",
 ) -> Decision | None:
     """Add or replace some entries and remove others."""
@@ -94,17 +94,17 @@ def edit(
         edits |= {entry.subject(table): entry.state() for entry in _placed(table, put)}
         values = listing([entry.value for entry in put or remove]) if edits else ""
         summary = f"Set {values} in table {table}" if put else f"Remove {values} from table {table}"
-        return record(user, "edit", summary, {"rule": edits}, note)
+        return decide_if_changed(user, "edit", summary, {"rule": edits}, note)
 
 
-def keeping_places(table: Table, entries: list[Entry]) -> list[Entry]:
+def keeping_places(table: Table, entries: list[TableEntry]) -> list[TableEntry]:
     """A file numbers its patterns afresh. If it keeps their order, that is no change."""
     listed = [entry.value for entry in entries if entry.match == Rule.Match.PATTERN]
     kept = [entry.value for entry in patterns_in(table) if entry.value in listed]
     return _placed(table, entries) if listed[: len(kept)] == kept else entries
 
 
-def patterns_in(table: Table) -> list[Entry]:
+def patterns_in(table: Table) -> list[TableEntry]:
     rules = Rule.objects.filter(table__name=table.name, match=Rule.Match.PATTERN)
     return list(entries_of(rules.select_related("table", "concept").order_by("position", "id")).values())
 
@@ -123,23 +123,28 @@ def move_pattern(user: User | None, table: Table, pattern: str, *, up: bool) -> 
             for entry, neighbour in (pair, pair[::-1])
         }
         summary = f"Try {listing([pattern])} {'before' if up else 'after'} {listing([pair[1].value])}"
-        return record(user, "edit", f"{summary} in table {table}", {"rule": edits})
+        return decide_if_changed(user, "edit", f"{summary} in table {table}", {"rule": edits})
 
 
-def stored(table: Table, entry: Entry) -> Entry | None:
+def stored(table: Table, entry: TableEntry) -> TableEntry | None:
     """What the table holds now in an entry's place."""
     subject = entry.subject(table)
-    state = Entries().read([subject]).get(subject)
-    return Entry.from_state(subject, state) if state else None
+    state = TableEntries().read([subject]).get(subject)
+    return TableEntry.from_state(subject, state) if state else None
 
 
-def version_of(entry: Entry | None) -> str:
+def version_of(entry: TableEntry | None) -> str:
     """What an edit sends back to show what it was based on; empty for no entry."""
     return optimistic_lock.version_of(entry and replace(entry, position=0).state())
 
 
 def put_entry(
-    user: User | None, table: Table, entry: Entry, seen: str, note: str = "", instead_of: Entry | None = None
+    user: User | None,
+    table: Table,
+    entry: TableEntry,
+    seen: str,
+    note: str = "",
+    instead_of: TableEntry | None = None,
 ) -> Decision | None:
     """Save one entry, unless the one that it takes the place of is no longer at the version `seen`."""
     with Project.lock():
@@ -153,16 +158,18 @@ def put_entry(
         else:
             [entry] = _placed(table, [entry])
         edits[entry.subject(table)] = entry.state()
-        return record(user, "edit", f"{_in_words(entry)} in table {table}", {"rule": edits}, note)
+        return decide_if_changed(user, "edit", f"{_in_words(entry)} in table {table}", {"rule": edits}, note)
 
 
-def remove_entry(user: User | None, table: Table, entry: Entry, seen: str, note: str = "") -> Decision | None:
+def remove_entry(
+    user: User | None, table: Table, entry: TableEntry, seen: str, note: str = ""
+) -> Decision | None:
     with Project.lock():
         _as_seen(table, entry, seen)
         return edit(user, table, remove=[entry], note=note)
 
 
-def _as_seen(table: Table, entry: Entry, seen: str) -> Entry | None:
+def _as_seen(table: Table, entry: TableEntry, seen: str) -> TableEntry | None:
     now = stored(table, entry)
     if version_of(now) == seen:
         return now
@@ -171,7 +178,7 @@ def _as_seen(table: Table, entry: Entry, seen: str) -> Entry | None:
     raise ConflictError(f"The table {table} {what} for '{entry.value}'.{how} Nothing was overwritten.")
 
 
-def _in_words(entry: Entry) -> str:
+def _in_words(entry: TableEntry) -> str:
     value = listing([entry.value])
     if entry.replacement:
         return f"Replace {value} by {listing([entry.replacement])}"
@@ -180,7 +187,7 @@ def _in_words(entry: Entry) -> str:
     return f"Map {value} to {listing(targets(entry.concepts))}"
 
 
-def _placed(table: Table, entries: Iterable[Entry]) -> list[Entry]:
+def _placed(table: Table, entries: Iterable[TableEntry]) -> list[TableEntry]:
     """A pattern that the table has keeps its place, and a new one goes last."""
     entries = list(entries)
     patterns = [entry.subject(table) for entry in entries if entry.match == Rule.Match.PATTERN]
@@ -193,5 +200,5 @@ def _placed(table: Table, entries: Iterable[Entry]) -> list[Entry]:
         or 0
     )
     positions = {subject: last + number for number, subject in enumerate(patterns, 1)}
-    positions |= {subject: state["position"] for subject, state in Entries().read(patterns).items()}
+    positions |= {subject: state["position"] for subject, state in TableEntries().read(patterns).items()}
     return [replace(entry, position=positions.get(entry.subject(table), 0)) for entry in entries]

@@ -14,9 +14,9 @@ from kgportal.formats.tables.delimited import HIDDEN_CELLS, Dialect, hides_cells
 from kgportal.formats.text import decode
 from kgportal.text import clean
 from kgportal.web.downloads import restore
+from mappings.history.table_entries import TableEntry
 from mappings.models import Rule, Table
-from mappings.tables.entries import Entry
-from mappings.tables.scope import fields_of
+from mappings.resolution.table_scope import fields_of
 from vocabularies.lookup import find_concepts
 from vocabularies.models import Concept, Vocabulary
 
@@ -32,7 +32,7 @@ Row = tuple[int, dict[str, str]]
 
 
 class TableFile(NamedTuple):
-    entries: list[Entry]
+    entries: list[TableEntry]
     versions: set[str]
     """What its column `version` holds."""
     remarks: list[str]
@@ -50,7 +50,9 @@ def vocabularies_of(table: Table) -> list[int]:
     return list((allowed or Vocabulary.objects.all()).values_list("id", flat=True))
 
 
-def read_table(name: str, data: bytes, vocabularies: Collection[int], *, pasted: bool = False) -> list[Entry]:
+def read_table(
+    name: str, data: bytes, vocabularies: Collection[int], *, pasted: bool = False
+) -> list[TableEntry]:
     """The entries in a file. Raises with every wrong row at once. Pasted cells need no header."""
     return read_table_file(name, data, vocabularies, pasted=pasted).entries
 
@@ -98,13 +100,13 @@ def _headed(name: str, data: bytes, encoding: str | None) -> tuple[list[Row], li
     return rows.rows, rows.remarks
 
 
-def parse_rows(name: str, rows: Iterable[Row], vocabularies: Collection[int]) -> list[Entry]:
+def parse_rows(name: str, rows: Iterable[Row], vocabularies: Collection[int]) -> list[TableEntry]:
     cells = [
         (number, {column: clean(restore(row.get(column) or "")) for column in COLUMNS})
         for number, row in rows
     ]
     concepts = find_concepts({row["concept"] for _, row in cells} - {""}, vocabularies)
-    entries: dict[tuple[str, str], Entry] = {}
+    entries: dict[tuple[str, str], TableEntry] = {}
     problems = []
     patterns = 0
     for number, row in cells:
@@ -159,7 +161,7 @@ def _from_sheet(row: dict[str, str]) -> dict[str, str]:
     return cells | {"concept": "", "action": "ignore"} if column_key(cells["concept"]) == "delete" else cells
 
 
-def _entry(row: dict[str, str], concepts: dict[str, Concept | str]) -> Entry:
+def _entry(row: dict[str, str], concepts: dict[str, Concept | str]) -> TableEntry:
     value, replacement = row["value"], row["replacement"]
     action = _choice(
         row, "action", Rule.Action.values, Rule.Action.REPLACE if replacement else Rule.Action.MAP
@@ -174,13 +176,13 @@ def _entry(row: dict[str, str], concepts: dict[str, Concept | str]) -> Entry:
     if action == Rule.Action.REPLACE and not replacement:
         raise PortalError(f"'{value}' has no replacement. Give one, or set its action to ignore.")
     if action != Rule.Action.MAP:
-        return Entry.of(value, match, [], row["note"], replacement=replacement)
+        return TableEntry.of(value, match, [], row["note"], replacement=replacement)
     if not row["concept"]:
         raise PortalError(f"'{value}' has no concept. Give one, or set its action to ignore.")
     concept = concepts[row["concept"]]
     if isinstance(concept, str):
         raise PortalError(concept)
-    return Entry.of(value, match, [concept.uri], row["note"])
+    return TableEntry.of(value, match, [concept.uri], row["note"])
 
 
 def _choice(row: dict[str, str], column: str, choices: list[str], default: str) -> str:
@@ -190,7 +192,7 @@ def _choice(row: dict[str, str], column: str, choices: list[str], default: str) 
     return chosen
 
 
-def _joined(earlier: Entry, entry: Entry) -> Entry:
+def _joined(earlier: TableEntry, entry: TableEntry) -> TableEntry:
     if earlier.replacement != entry.replacement:
         raise PortalError(f"'{entry.value}' has a replacement, and another row says something else of it.")
     if bool(earlier.concepts) != bool(entry.concepts):

@@ -7,15 +7,15 @@ from typing import Any
 from django.db.models import Q, QuerySet, Sum
 
 from kgportal.text import key_of
+from mappings.history.table_entries import TableEntry, entries_of, subject_of
 from mappings.models import Decision, Rule, Table, Term
 from mappings.tables.edits import version_of
-from mappings.tables.entries import Entry, entries_of, subject_of
 from vocabularies.models import Concept
 
 
 @dataclass(frozen=True)
 class Listed:
-    entry: Entry
+    entry: TableEntry
     concepts: list[Concept]
     decision: Decision | None
     uses: int
@@ -29,7 +29,7 @@ class Listed:
         return note_of(self.entry)
 
 
-def note_of(entry: Entry) -> str:
+def note_of(entry: TableEntry) -> str:
     return "; ".join(dict.fromkeys(note for _, note in entry.targets if note))
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Mapping
 
 from kgportal.errors import ConflictError, PortalError
+from kgportal.files.names import check_name
 from kgportal.models import Project, User
-from kgportal.names import check_name
 from kgportal.text import clean
+from mappings.definitions.lookup_tables import mappings_using
 from mappings.history.kinds import Kind, State
 from mappings.history.log import decide
-from mappings.lookups import mappings_using
+from mappings.history.table_entries import entries_in
 from mappings.models import Decision, Table
-from mappings.tables.entries import entries_in
 
 
 def create_table(user: User | None, name: str, note: str = "") -> Decision:

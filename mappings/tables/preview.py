@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from kgportal.text import key_of
+from mappings.history.table_entries import TableEntry
 from mappings.language.patterns import RulePatterns
 from mappings.models import Rule, Table, Term
-from mappings.tables.entries import Entry
-from mappings.tables.scope import rank, terms_of
+from mappings.resolution.table_scope import rank, terms_of
 
 MOST_TRIED = 50_000
 """A preview follows the keyboard, so it tries a pattern on only this many values, the most used."""
@@ -26,7 +26,7 @@ class Preview:
     partial: bool
 
 
-def preview(table: Table, entry: Entry, instead_of: Entry | None = None) -> Preview:
+def preview(table: Table, entry: TableEntry, instead_of: TableEntry | None = None) -> Preview:
     terms = terms_of(table).order_by("-uses", "id")
     if entry.match != Rule.Match.PATTERN:
         terms = terms.filter(key=key_of(entry.value))
@@ -58,7 +58,7 @@ def preview(table: Table, entry: Entry, instead_of: Entry | None = None) -> Prev
     )
 
 
-def _fits(entry: Entry, text: str) -> bool:
+def _fits(entry: TableEntry, text: str) -> bool:
     if entry.match == Rule.Match.PATTERN:
         return RulePatterns([entry.value]).first(text) is not None
     return entry.match == Rule.Match.KEY or text == entry.value

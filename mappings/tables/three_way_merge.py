@@ -14,16 +14,16 @@ from kgportal.errors import ConflictError
 from kgportal.models import User
 from mappings.history.kinds import State
 from mappings.history.log import by_whom
+from mappings.history.table_entries import TableEntry, entries_in
 from mappings.models import Change, Decision, Rule, Table
 from mappings.tables.edits import keeping_places
-from mappings.tables.entries import Entry, entries_in
 from mappings.tables.files import VERSION_PATTERN, TableFile
 
 _MOST_NAMED = 20
 
 
 class Merged(NamedTuple):
-    entries: list[Entry]
+    entries: list[TableEntry]
     kept: int = 0
     """How many rules stay as the table has them, since they were edited after the download."""
 
@@ -46,7 +46,7 @@ def merged(
     now, edits = entries_in(table), _edits_since(user, table, since)
     clashes, kept = [], 0
     for subject, (before, last) in edits.items():
-        then = Entry.from_state(subject, before) if before else None
+        then = TableEntry.from_state(subject, before) if before else None
         mine, theirs = entries.get(subject), now.get(subject)
         if _same(theirs, then) or _same(theirs, mine) or (mine is None and not whole):
             continue
@@ -99,14 +99,14 @@ def _edits_since(user: User | None, table: Table, since: int) -> dict[str, tuple
     return edits
 
 
-def _reversals(user: User | None, table: Table, entries: dict[str, Entry]) -> Iterator[Change]:
+def _reversals(user: User | None, table: Table, entries: dict[str, TableEntry]) -> Iterator[Change]:
     """Without a version, a row that puts back just what a colleague changed shows that the file is old."""
     latest = {change.subject: change for change in _changes(table) if change.subject in entries}
     for subject, change in latest.items():
         if change.before and change.decision.user_id not in (None, user and user.pk):
-            after = Entry.from_state(subject, change.after) if change.after else None
+            after = TableEntry.from_state(subject, change.after) if change.after else None
             entry = entries[subject]
-            if _same(entry, Entry.from_state(subject, change.before)) and not _same(entry, after):
+            if _same(entry, TableEntry.from_state(subject, change.before)) and not _same(entry, after):
                 yield change
 
 
@@ -128,5 +128,5 @@ def _place(state: State) -> int:
     return state["position"] if state else 0
 
 
-def _same(one: Entry | None, other: Entry | None) -> bool:
+def _same(one: TableEntry | None, other: TableEntry | None) -> bool:
     return (one and replace(one, position=0)) == (other and replace(other, position=0))

@@ -30,7 +30,9 @@ def offers(vocabulary: Vocabulary, candidates: Sequence[Concept]) -> dict[Concep
     hits = hits_by_key([each.key for each in candidates], [vocabulary.pk])
     ids = {}
     for each in candidates:
-        match = tiers.decide(each.label, [hit for hit in hits.get(each.key, ()) if hit.kind in _LABELS], "en")
+        match = tiers.best_match(
+            each.label, [hit for hit in hits.get(each.key, ()) if hit.kind in _LABELS], "en"
+        )
         ids[each] = match.concepts if match else ()
     concepts = Concept.objects.select_related("vocabulary").in_bulk(
         {pk for some in ids.values() for pk in some}

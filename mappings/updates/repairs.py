@@ -14,7 +14,7 @@ from mappings.decisions.unused import idle_candidates
 from mappings.decisions.wording import listing
 from mappings.history import references
 from mappings.history.log import decide
-from mappings.history.references import Use
+from mappings.history.references import Mention
 from mappings.models import Decision, Rule
 from mappings.resolution.replacements import linked_to, successors
 from mappings.suggestions import Ask, suggest_many
@@ -38,7 +38,7 @@ class Replacement:
 class Repair:
     concept: Concept
     rules: list[Rule]
-    others: list[Use]
+    others: list[Mention]
     """What else names it: corrections of records, own concepts, and waiting proposals."""
     proposals: list[Replacement]
     """The best first."""

@@ -90,7 +90,7 @@ def _make(bronze: Bronze, run: Run) -> None:
     import pyarrow.parquet as pq
 
     from ingest.runs.recipe import Recipe
-    from mappings.versions import spec_of
+    from mappings.definitions.versions import spec_of
     from projects.bronze.cleaner import clean
 
     assert run.version is not None

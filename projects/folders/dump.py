@@ -15,7 +15,7 @@ from ingest.fetchers.files import Search
 from ingest.fetchers.spec import FetchSpec
 from ingest.models import Source
 from kgportal.errors import PortalError
-from kgportal.folders import filling
+from kgportal.files.draft_folders import filling
 from kgportal.formats.documents import to_yaml
 from kgportal.models import Project
 from kgportal.snapshots import snapshot

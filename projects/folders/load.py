@@ -11,21 +11,21 @@ from ingest.definitions.storage import definition_in, definition_of, save_source
 from ingest.fetchers import written_keys
 from ingest.models import Source
 from kgportal.errors import ConflictError, PortalError, did_you_mean
+from kgportal.files.names import check_name
 from kgportal.formats.documents import Document, Problem, ProblemsError
 from kgportal.formats.text import decode
 from kgportal.models import Project
-from kgportal.names import check_name
 from kgportal.text import clean
-from mappings.checks import check_mapping
-from mappings.field_renames import adopt_tables
+from mappings.definitions.checks import check_mapping
+from mappings.definitions.field_renames import adopt_tables
+from mappings.definitions.versions import spec_of
 from mappings.history.files import import_history
-from mappings.history.log import restore
+from mappings.history.log import restore_states
 from mappings.models import KEYWORD, NAME, Table
-from mappings.resolution.refresh import together
+from mappings.resolution.refresh import deferred_resolution
 from mappings.schema.declarations import declarations, declarations_in, save_schema
 from mappings.tables.edits import difference, import_entries
 from mappings.tables.files import read_table_file, vocabularies_of
-from mappings.versions import spec_of
 from projects.folders import prune as pruning
 from projects.folders.edits import Guard
 from projects.folders.origins import download_all, load_origin
@@ -78,7 +78,7 @@ def load_project(
     document = _document(folder, folder / "project.yaml")
     # Before the lock, so that nobody else waits for a slow server.
     schemes = download_all(document, tick)
-    with Project.lock() as project, together():
+    with Project.lock() as project, deferred_resolution():
         return _Loader(folder, document, project, force, tick).load(schemes, prune=prune)
 
 
@@ -276,7 +276,7 @@ class _Loader:
         if not self.guard.admits(f"table {table}", wanted, before):
             return
         if before is None:
-            restore("rule", dict.fromkeys(difference(table, entries, whole=True).removed) | wanted)
+            restore_states("rule", dict.fromkeys(difference(table, entries, whole=True).removed) | wanted)
         else:
             import_entries(None, table, entries, whole=True, note=f"Loaded from {name}.")
 

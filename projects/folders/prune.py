@@ -8,8 +8,8 @@ from ingest.definitions.storage import definition_of
 from ingest.models import Source
 from ingest.runs import source_deletion
 from kgportal.errors import PortalError
+from mappings.history.table_entries import entries_in
 from mappings.models import Table
-from mappings.tables.entries import entries_in
 from mappings.tables.named_tables import delete_table
 from projects.folders.edits import Guard
 from vocabularies.actions import delete_vocabulary

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from kgportal.errors import PortalError
-from kgportal.folders import filling
+from kgportal.files.draft_folders import filling
 from kgportal.formats.documents import Document, to_yaml
 from kgportal.formats.errors import naming
 from kgportal.formats.text import decode

@@ -12,8 +12,8 @@ from ingest.runs.recipe import Recipe
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document
 from kgportal.models.work import DONE
-from mappings.checks import check_mapping
-from mappings.versions import spec_of
+from mappings.definitions.checks import check_mapping
+from mappings.definitions.versions import spec_of
 from projects.models.pipeline import Step
 
 

@@ -12,9 +12,9 @@ from ingest.definitions.storage import DEFAULTS, definition_of, revision_of, sav
 from ingest.fetchers import written_keys
 from ingest.models import Source
 from kgportal.errors import ConflictError, PortalError
+from kgportal.files.names import check_name
 from kgportal.formats.documents import Document
 from kgportal.models import Project, User
-from kgportal.names import check_name
 from mappings.models import MappingVersion
 from projects.sources.checks import require_valid
 

@@ -7,10 +7,10 @@ from ingest.models import Source
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.formats.documents import Problem, ProblemsError
 from kgportal.wording import counted
+from mappings.definitions.versions import spec_of
 from mappings.language.spec import MappingSpec
 from mappings.models import Table
-from mappings.schema_cache import Schema
-from mappings.versions import spec_of
+from mappings.models.schema import Schema
 from projects.validation.report import Report
 from projects.validation.sources import check_settings, document_of, validate_source
 

@@ -15,7 +15,7 @@ from ingest.runs.recipe import Recipe
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document, Problem, ProblemsError
 from kgportal.formats.text import decode
-from mappings.checks import check_mapping
+from mappings.definitions.checks import check_mapping
 from projects.validation.report import Report
 
 

@@ -8,13 +8,13 @@ from django.db import transaction
 from rapidfuzz.distance import OSA
 
 from kgportal.errors import did_you_mean
+from kgportal.files.names import check_name
 from kgportal.formats.documents import Document
 from kgportal.models import Project, User
-from kgportal.names import check_name
 from mappings.models import Table
+from mappings.models.schema import Schema
 from mappings.schema.declarations import save_schema
 from mappings.schema.names import check_new_name
-from mappings.schema_cache import Schema
 from mappings.tables.edits import import_entries
 from mappings.tables.files import read_table, vocabularies_of
 from projects.models.drafts import Draft

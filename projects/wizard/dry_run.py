@@ -17,11 +17,11 @@ from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document
 from kgportal.text import key_of
-from mappings.field_renames import follow_fields
+from mappings.definitions.field_renames import follow_fields
+from mappings.definitions.versions import spec_of, unsaved_field
 from mappings.language.spec import FieldSpec, MappingSpec
 from mappings.models import Field, Mapping, Term
-from mappings.resolution.resolver import Outcome, Resolver
-from mappings.versions import spec_of, unsaved_field
+from mappings.resolution.resolver import Resolution, Resolver
 from projects.models.drafts import Draft
 from projects.wizard import samples
 from projects.wizard.additions import supposing
@@ -210,7 +210,7 @@ class DryRun:
             self.fields.append(FieldResult(spec.name, states, fails))
             self._label(spec.name, outcomes)
 
-    def _label(self, name: str, outcomes: dict[str, Outcome]) -> None:
+    def _label(self, name: str, outcomes: dict[str, Resolution]) -> None:
         nodes = [node for entry in self.entries.values() for node in entry.examples.values()]
         values = [value for node in nodes for value in node.get(name, [])]
         concepts = Concept.objects.in_bulk([id for value in values for id in outcomes[value.text].concepts])

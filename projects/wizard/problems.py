@@ -5,7 +5,7 @@ from ingest.fetchers import dispatch
 from ingest.runs.recipe import Recipe
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document, Problem, ProblemsError
-from mappings.checks import check_mapping
+from mappings.definitions.checks import check_mapping
 from projects.models.drafts import Draft
 from projects.sources.checks import RECORDS_TRIED, context_for, is_saved
 from projects.validation.inputs import check_input

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from mappings.models import KEYWORD, NAME, Property
-from mappings.schema_cache import Schema
+from mappings.models.schema import Schema
 from projects.wizard.additions import Additions
 from projects.wizard.names import same, steps_of, unnumbered, unused, words_of
 from projects.wizard.profiles import Column

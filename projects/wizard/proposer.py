@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 from mappings.language.values import POSITION
-from mappings.schema_cache import Schema
+from mappings.models.schema import Schema
 from projects.wizard.additions import Additions
 from projects.wizard.ids import Key, first_of, item_keys, record_keys
 from projects.wizard.names import (

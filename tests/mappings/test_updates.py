@@ -4,9 +4,9 @@ from playwright.sync_api import expect
 
 from kgportal.errors import ConflictError
 from mappings.history.log import undo
+from mappings.history.table_entries import TableEntry, entries_in
 from mappings.models import Decision, Table, Term
 from mappings.tables.edits import import_entries
-from mappings.tables.entries import Entry, entries_in
 from mappings.tables.files import table_rows
 from mappings.updates.repairs import flagged, repairs, replace_concept
 from tests.fixtures.catalogue import ACT
@@ -38,7 +38,9 @@ def staged():
 
 def table_of(**rows):
     table = Table.objects.create(name="t")
-    entries = [Entry.of(value, "key", [EX + code for code in codes], "why") for value, codes in rows.items()]
+    entries = [
+        TableEntry.of(value, "key", [EX + code for code in codes], "why") for value, codes in rows.items()
+    ]
     import_entries(None, table, entries, whole=True)
     return table
 

@@ -2,7 +2,7 @@ import pytest
 
 from kgportal.text import key_of
 from vocabularies.skos.data import ConceptData
-from vocabularies.skos.tiers import Hit, Match, decide, entries_of
+from vocabularies.skos.tiers import Hit, Match, best_match, entries_of
 
 CONCEPTS = [
     ConceptData(
@@ -82,4 +82,4 @@ def test_the_first_tier_with_a_hit_decides(value, language, expected):
         for entry in entries_of(concept)
         if entry.key == key_of(value)
     ]
-    assert decide(value, hits, language) == expected
+    assert best_match(value, hits, language) == expected

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from vocabularies.similarity.entries import POSSIBLE, WEAK, Entry
+from vocabularies.similarity.entries import POSSIBLE, WEAK, ConceptText
 from vocabularies.similarity.query import Query
 from vocabularies.similarity.words import STOP_WORDS, WORD, fold, stem
 
@@ -14,7 +14,7 @@ _COMMON = 20
 
 
 class Definitions:
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[ConceptText]) -> None:
         self._entries = entries
         places = defaultdict(list)
         for place, entry in enumerate(entries):
@@ -22,7 +22,7 @@ class Definitions:
                 places[word_stem].append(place)
         self._places = {word_stem: np.array(found, np.int32) for word_stem, found in places.items()}
 
-    def using(self, query: Query) -> Iterator[tuple[Entry, float]]:
+    def using(self, query: Query) -> Iterator[tuple[ConceptText, float]]:
         """The definitions that use the value's words, best first. None is more than barely possible."""
         shares = np.zeros(len(self._entries))
         for word_stem, share in zip(query.stems, query.readings[0].shares, strict=True):

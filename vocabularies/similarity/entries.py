@@ -17,7 +17,7 @@ WEAK = 0.2
 _LONGEST_DEFINITION = 400
 
 
-class Kind(Enum):
+class TextKind(Enum):
     """Where a text comes from: how a reason names it, and how far it is trusted."""
 
     LABEL = "label", 1.0
@@ -37,12 +37,12 @@ class Kind(Enum):
     __hash__ = object.__hash__
 
 
-class Entry(NamedTuple):
+class ConceptText(NamedTuple):
     """One text that stands for a concept."""
 
     concept: int
     text: str
-    kind: Kind = Kind.LABEL
+    kind: TextKind = TextKind.LABEL
 
 
 class Hit(NamedTuple):
@@ -51,23 +51,33 @@ class Hit(NamedTuple):
     reason: str
 
 
-def entries_of(concept: int, uri: str, label: str, key: str, details: Mapping[str, Any]) -> list[Entry]:
+def entries_of(concept: int, uri: str, label: str, key: str, details: Mapping[str, Any]) -> list[ConceptText]:
     """The texts of a concept, the most trusted first. `key` is that of the candidate that it began as."""
-    entries = [Entry(concept, label)]
-    for name, kind in (("prefLabel", Kind.LABEL), ("altLabel", Kind.SYNONYM), ("hiddenLabel", Kind.HIDDEN)):
+    entries = [ConceptText(concept, label)]
+    for name, kind in (
+        ("prefLabel", TextKind.LABEL),
+        ("altLabel", TextKind.SYNONYM),
+        ("hiddenLabel", TextKind.HIDDEN),
+    ):
         for language, texts in details.get(name, {}).items():
-            foreign = kind is Kind.LABEL and language.partition("-")[0] not in ("en", "")
-            entries += [Entry(concept, text, Kind.TRANSLATION if foreign else kind) for text in texts]
-    entries.append(Entry(concept, key, Kind.REMEMBERED) if key else Entry(concept, code_of(uri), Kind.CODE))
+            foreign = kind is TextKind.LABEL and language.partition("-")[0] not in ("en", "")
+            entries += [
+                ConceptText(concept, text, TextKind.TRANSLATION if foreign else kind) for text in texts
+            ]
+    entries.append(
+        ConceptText(concept, key, TextKind.REMEMBERED)
+        if key
+        else ConceptText(concept, code_of(uri), TextKind.CODE)
+    )
     codes = [*details.get("notation", ()), *map(code_of, details.get("exactMatch", ()))]
-    entries += [Entry(concept, code, Kind.CODE) for code in codes]
+    entries += [ConceptText(concept, code, TextKind.CODE) for code in codes]
     for link in details.get("closeMatch", ()):
         if words := _words_of(link):
-            entries.append(Entry(concept, words, Kind.CLOSE_MATCH))
+            entries.append(ConceptText(concept, words, TextKind.CLOSE_MATCH))
     if said := details.get("definition") or details.get("scopeNote") or details.get("note"):
-        entries.append(Entry(concept, best_text(said)[:_LONGEST_DEFINITION], Kind.DEFINITION))
+        entries.append(ConceptText(concept, best_text(said)[:_LONGEST_DEFINITION], TextKind.DEFINITION))
     return sorted(
-        dict.fromkeys(entries), key=lambda entry: (entry.kind is Kind.REMEMBERED, -entry.kind.trust)
+        dict.fromkeys(entries), key=lambda entry: (entry.kind is TextKind.REMEMBERED, -entry.kind.trust)
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from vocabularies.similarity.entries import Entry
+from vocabularies.similarity.entries import ConceptText
 from vocabularies.similarity.segment import Segment
 
 # Indexing this many entries again takes a few milliseconds.
@@ -11,7 +11,7 @@ MOST_RECENT = 500
 
 
 @dataclass(frozen=True)
-class Shelf:
+class IncrementalIndex:
     """The entries of one vocabulary, or the remembered values.
 
     A change gives a new shelf, so threads share one without locks. It reuses the large segment, skips what
@@ -19,15 +19,15 @@ class Shelf:
     """
 
     _settled: Segment = field(default_factory=lambda: Segment([]))
-    _settled_entries: frozenset[Entry] = frozenset()
+    _settled_entries: frozenset[ConceptText] = frozenset()
     _stale: frozenset[int] = frozenset()
     _recent: Segment | None = None
 
     @classmethod
-    def of(cls, entries: Sequence[Entry]) -> "Shelf":
+    def of(cls, entries: Sequence[ConceptText]) -> "IncrementalIndex":
         return cls(Segment(entries), frozenset(entries))
 
-    def holding(self, entries: Sequence[Entry]) -> "Shelf":
+    def holding(self, entries: Sequence[ConceptText]) -> "IncrementalIndex":
         """A shelf with these entries and no others."""
         stale = frozenset(entry.concept for entry in self._settled_entries.difference(entries))
         recent = [e for e in entries if e.concept in stale or e not in self._settled_entries]

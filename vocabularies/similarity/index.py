@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vocabularies.similarity import reasons
-from vocabularies.similarity.entries import WEAK, Entry, Hit, Kind
-from vocabularies.similarity.incremental_index import Shelf
+from vocabularies.similarity.entries import WEAK, ConceptText, Hit, TextKind
+from vocabularies.similarity.incremental_index import IncrementalIndex
 from vocabularies.similarity.query import Query
 from vocabularies.similarity.segment import Segment
 from vocabularies.similarity.words import WORD, fold
 
 if TYPE_CHECKING:
-    from vocabularies.similarity.vectors import Meanings
+    from vocabularies.similarity.vectors import VectorStore
 
 _LONGEST_VALUE = 400
 _CHUNK = 64
@@ -24,7 +24,7 @@ _MEANING = 0.45
 _UNRELATED = 0.2
 
 
-class Aim(NamedTuple):
+class Preference(NamedTuple):
     """The vocabularies that come first, and what is left of a score outside them."""
 
     vocabularies: Collection[Hashable] = ()
@@ -34,19 +34,19 @@ class Aim(NamedTuple):
         return self.elsewhere if self.vocabularies and vocabulary not in self.vocabularies else 1
 
 
-ANYWHERE = Aim()
+ANYWHERE = Preference()
 
 
 class _Found(NamedTuple):
     score: float
-    entry: Entry
+    entry: ConceptText
     by_meaning: bool = False
 
 
 class Index:
     """A view of some shelves, by vocabulary. Making one costs nothing, and threads may share it."""
 
-    def __init__(self, shelves: Mapping[Any, Sequence[Shelf]]) -> None:
+    def __init__(self, shelves: Mapping[Any, Sequence[IncrementalIndex]]) -> None:
         self._parts = [
             (vocabulary, segment, stale)
             for vocabulary, its_shelves in shelves.items()
@@ -55,14 +55,14 @@ class Index:
         ]
         self.segments = [segment for _, segment, _ in self._parts]
 
-    def search(self, value: str, limit: int = 5, aim: Aim = ANYWHERE) -> list[Hit]:
+    def search(self, value: str, limit: int = 5, aim: Preference = ANYWHERE) -> list[Hit]:
         return self.search_many([(value, aim)], limit)[0]
 
     def search_many(
         self,
-        values: Sequence[tuple[str, Aim]],
+        values: Sequence[tuple[str, Preference]],
         limit: int = 5,
-        meanings: "Meanings | None" = None,
+        meanings: "VectorStore | None" = None,
     ) -> list[list[Hit]]:
         """For each value, the best concepts, leaving out those that score below `WEAK`.
 
@@ -85,7 +85,7 @@ class Index:
         self,
         query: Query,
         closeness: Mapping[Segment, NDArray[np.float32]] | None,
-        aim: Aim,
+        aim: Preference,
         limit: int,
     ) -> list[Hit]:
         everything = []
@@ -110,7 +110,7 @@ class Index:
         everything.sort(
             key=lambda f: (
                 -f.score,
-                f.entry.kind is not Kind.REMEMBERED,
+                f.entry.kind is not TextKind.REMEMBERED,
                 f.entry.text != query.value,
                 f.entry.concept,
             )
@@ -127,7 +127,7 @@ class Index:
 def _code_score(value: str, code: str, preferred: bool) -> float:
     """Nearly half of all three-letter strings are the code of a language, mostly by chance."""
     if preferred or len(code) > 3:
-        return Kind.CODE.trust
+        return TextKind.CODE.trust
     return 0.55 if value == code else 0.4
 
 

@@ -23,7 +23,7 @@ def rarity(counts: ArrayLike) -> NDArray[np.float64]:
     return np.log1p(1000 / (np.asarray(counts) + 20))
 
 
-class Reading(NamedTuple):
+class QueryItem(NamedTuple):
     """The whole value, or one item that it lists."""
 
     words: NDArray[np.intp]
@@ -46,7 +46,7 @@ class Query:
 
         weights = rarity([count(word_stem) for word_stem in self.stems]) * self.phrase.emphasis
         weights *= _roles(self.phrase)
-        self.readings = [Reading(np.arange(len(weights)), weights / weights.sum(), 1)]
+        self.readings = [QueryItem(np.arange(len(weights)), weights / weights.sum(), 1)]
         for place, part in enumerate(parts(value)):
             wanted = set(Phrase.of(part).words)
             words = np.flatnonzero([word in wanted for word in self.phrase.words])
@@ -54,7 +54,7 @@ class Query:
                 break
             trust = (_LATER_ITEM if place else _FIRST_ITEM) * (weights[words].sum() / weights.sum()) ** 0.1
             # An item that is only `a` or `to` does not become the whole of anything.
-            self.readings.append(Reading(words, weights[words] / max(weights[words].sum(), 1), trust))
+            self.readings.append(QueryItem(words, weights[words] / max(weights[words].sum(), 1), trust))
 
 
 def _roles(phrase: Phrase) -> list[float]:

@@ -1,33 +1,33 @@
 """Why a concept is suggested, in words for a curator."""
 
-from vocabularies.similarity.entries import Entry, Kind
+from vocabularies.similarity.entries import ConceptText, TextKind
 from vocabularies.similarity.phrases import Phrase
 from vocabularies.similarity.query import Query
 from vocabularies.similarity.words import stem
 
 
-def _named(entry: Entry) -> str:
-    if entry.kind is Kind.REMEMBERED:
+def _named(entry: ConceptText) -> str:
+    if entry.kind is TextKind.REMEMBERED:
         return f"“{entry.text}”, which was mapped here before"
     return f"{entry.kind.noun} “{entry.text}”"
 
 
-def _same(entry: Entry) -> str:
-    if entry.kind is Kind.REMEMBERED:
+def _same(entry: ConceptText) -> str:
+    if entry.kind is TextKind.REMEMBERED:
         return f"“{entry.text}” was mapped here before"
     return f"{entry.kind.noun.capitalize()} “{entry.text}”"
 
 
-def reason(query: Query, entry: Entry) -> str:
-    if entry.kind is Kind.DEFINITION:
+def reason(query: Query, entry: ConceptText) -> str:
+    if entry.kind is TextKind.DEFINITION:
         return "Shares words with its definition"
     value, label = query.phrase, Phrase.of(entry.text)
-    if value.words == label.words or entry.kind is Kind.CODE:
+    if value.words == label.words or entry.kind is TextKind.CODE:
         return _same(entry)
     return f"{_relation(query, label)} {_named(entry)}"
 
 
-def meaning(entry: Entry) -> str:
+def meaning(entry: ConceptText) -> str:
     return f"Close in meaning to {_named(entry)}"
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vocabularies.similarity.definitions import Definitions
-from vocabularies.similarity.entries import Entry, Kind
+from vocabularies.similarity.entries import ConceptText, TextKind
 from vocabularies.similarity.lexicon import Lexicon
 from vocabularies.similarity.phrases import ASIDE, Phrase, parts
 from vocabularies.similarity.query import Query, rarity
@@ -23,11 +23,11 @@ _INITIALS = 0.7
 # `forms` is further from `forming` than `formed` is.
 _OTHER_FORM = 0.9
 # Where the words differ, a label in another language is more often a chance likeness than a translation.
-_INEXACT = {Kind.TRANSLATION: 0.88, Kind.CLOSE_MATCH: 0.85, Kind.REMEMBERED: 0.95}
+_INEXACT = {TextKind.TRANSLATION: 0.88, TextKind.CLOSE_MATCH: 0.85, TextKind.REMEMBERED: 0.95}
 
 
 class _Row(NamedTuple):
-    entry: Entry
+    entry: ConceptText
     # The entry's text, or one item of it.
     phrase: Phrase
     whole: bool
@@ -36,11 +36,13 @@ class _Row(NamedTuple):
 class Segment:
     """Keeps arrays and tuples, where lists would lengthen every pause of Python's garbage collector."""
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
-        self._codes = [entry for entry in entries if entry.kind is Kind.CODE]
+    def __init__(self, entries: Sequence[ConceptText]) -> None:
+        self._codes = [entry for entry in entries if entry.kind is TextKind.CODE]
         self._by_code = _places(fold(entry.text) for entry in self._codes)
-        self.definitions = Definitions([entry for entry in entries if entry.kind is Kind.DEFINITION])
-        rows = list(_rows(entry for entry in entries if entry.kind not in (Kind.CODE, Kind.DEFINITION)))
+        self.definitions = Definitions([entry for entry in entries if entry.kind is TextKind.DEFINITION])
+        rows = list(
+            _rows(entry for entry in entries if entry.kind not in (TextKind.CODE, TextKind.DEFINITION))
+        )
         self.entries = [row.entry for row in rows]
         self.concepts = np.array([entry.concept for entry in self.entries], np.int64)
         self._trust = np.array([row.entry.kind.trust * (1 if row.whole else _PART_OF_LABEL) for row in rows])
@@ -71,7 +73,7 @@ class Segment:
         weights = emphasis * rarity(self._counts[self._stem_of])
         self._shares = weights / np.bincount(row_of, weights)[row_of]
 
-    def coded(self, value: str) -> list[Entry]:
+    def coded(self, value: str) -> list[ConceptText]:
         return [self._codes[place] for place in self._by_code.get(fold(value), ())]
 
     def count(self, word_stem: str) -> int:
@@ -136,7 +138,7 @@ class Segment:
         return rows, best
 
 
-def _rows(entries: Iterable[Entry]) -> Iterator[_Row]:
+def _rows(entries: Iterable[ConceptText]) -> Iterator[_Row]:
     seen = set()
     for entry in entries:
         key = entry.concept, fold(entry.text)
@@ -144,7 +146,7 @@ def _rows(entries: Iterable[Entry]) -> Iterator[_Row]:
             seen.add(key)
             yield _Row(entry, phrase, whole=True)
             # Which item of a remembered list went to which concept is not known.
-            if entry.kind is not Kind.REMEMBERED:
+            if entry.kind is not TextKind.REMEMBERED:
                 items = map(Phrase.of, parts(entry.text))
                 yield from (_Row(entry, item, whole=False) for item in items if item.words)
 

@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vocabularies.similarity.encoder import Encoder
-from vocabularies.similarity.entries import Kind
+from vocabularies.similarity.entries import TextKind
 from vocabularies.similarity.segment import Segment
 
 # A multilingual model reads a value in any language, so translations would only triple the work.
-EMBEDDED = (Kind.LABEL, Kind.SYNONYM, Kind.REMEMBERED)
+EMBEDDED = (TextKind.LABEL, TextKind.SYNONYM, TextKind.REMEMBERED)
 _BATCH = 500
 
 
-class _Vectors(NamedTuple):
+class _SegmentVectors(NamedTuple):
     matrix: NDArray[np.float32]
     # For each row of the segment, its place in the matrix, or -1.
     places: NDArray[np.intp]
@@ -29,12 +29,12 @@ def texts_of(segment: Segment) -> list[str]:
     return list(dict.fromkeys(entry.text for entry in segment.entries if entry.kind in EMBEDDED))
 
 
-class Meanings:
+class VectorStore:
     def __init__(self, encoder: Encoder, folder: Path) -> None:
         self.encoder = encoder
         folder.mkdir(parents=True, exist_ok=True)
         self._path = folder / f"{encoder.fingerprint}.sqlite3"
-        self._vectors: WeakKeyDictionary[Segment, _Vectors] = WeakKeyDictionary()
+        self._vectors: WeakKeyDictionary[Segment, _SegmentVectors] = WeakKeyDictionary()
 
     def missing(self, segments: Iterable[Segment]) -> list[str]:
         """The texts that have no vector yet."""
@@ -71,7 +71,7 @@ class Meanings:
         # A cased model sets `HUMANITIES` far from `Humanities`.
         return self.encoder.encode([text.lower() for text in texts])
 
-    def _load(self, segment: Segment, width: int) -> _Vectors:
+    def _load(self, segment: Segment, width: int) -> _SegmentVectors:
         stored = dict(self._select("text, vector", texts_of(segment)))
         # Place -1 is a last vector of zeros, which is close to nothing.
         data = b"".join([*stored.values(), bytes(2 * width)])
@@ -84,7 +84,7 @@ class Meanings:
             own = place_of[entry.text] if entry.kind in EMBEDDED else None
             first = of_concept.setdefault(entry.concept, -1 if own is None else own)
             places.append(first if own is None else own)
-        return _Vectors(matrix, np.array(places, np.intp))
+        return _SegmentVectors(matrix, np.array(places, np.intp))
 
     def _select(self, columns: str, texts: Iterable[str]) -> Iterator[tuple]:
         if wanted := list(texts):

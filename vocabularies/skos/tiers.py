@@ -11,7 +11,7 @@ from vocabularies.skos.data import ACTIVE, ConceptData, code_of, indexable, prim
 URI, CODE, PREFERRED, ALTERNATIVE, CANDIDATE_KEY = range(1, 6)
 
 
-class Entry(NamedTuple):
+class MatchText(NamedTuple):
     kind: int
     text: str
     key: str
@@ -34,11 +34,11 @@ class Match:
     """One id, or the choices if the value is ambiguous."""
 
 
-def entries_of(concept: ConceptData) -> list[Entry]:
+def entries_of(concept: ConceptData) -> list[MatchText]:
     if concept.status != ACTIVE or concept.deprecated:
         return []
     entries = (
-        Entry(kind, text, key_of(text), language[:40])
+        MatchText(kind, text, key_of(text), language[:40])
         for kind, text, language in dict.fromkeys(_texts(concept))
     )
     return [entry for entry in entries if entry.key and indexable(entry.key)]
@@ -64,7 +64,7 @@ def _texts(concept: ConceptData) -> Iterator[tuple[int, str, str]]:
                 yield kind, text, language
 
 
-def decide(text: str, hits: Iterable[Hit], language: str) -> Match | None:
+def best_match(text: str, hits: Iterable[Hit], language: str) -> Match | None:
     """The first tier with a hit decides; within it, a single concept that is spelled as the text wins."""
     language = primary_language(language)
     tiers: dict[int, list[Hit]] = defaultdict(list)

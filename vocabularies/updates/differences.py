@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from vocabularies.skos import tiers
 from vocabularies.skos.data import ConceptData
-from vocabularies.versions import Plan
+from vocabularies.versions import VersionPlan
 
 KINDS = ("removed", "deprecated", "relabelled", "moved", "added", "edited")
 
 
-def described(plan: Plan, labels: Mapping[str, str]) -> dict[str, list[dict[str, str]]]:
+def described(plan: VersionPlan, labels: Mapping[str, str]) -> dict[str, list[dict[str, str]]]:
     """`labels` names the concepts that others link to, by URI."""
 
     def named(uris: list[str]) -> str:
@@ -40,7 +40,7 @@ def described(plan: Plan, labels: Mapping[str, str]) -> dict[str, list[dict[str,
     }
 
 
-def new_labels(plan: Plan) -> dict[str, str]:
+def new_labels(plan: VersionPlan) -> dict[str, str]:
     """By the key of each label or synonym that a concept gains, that concept's label."""
     return {
         key: concept.label

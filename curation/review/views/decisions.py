@@ -18,7 +18,7 @@ from kgportal.web.redirects import go_back
 from mappings.decisions.exact import exact_matches
 from mappings.decisions.splits import parts_of
 from mappings.decisions.unused import clear_unused
-from mappings.decisions.verdicts import Action, require_applicable, take
+from mappings.decisions.verdicts import Action, apply_verdict, require_applicable
 from mappings.history.messages import announce
 from mappings.models import Decision
 from vocabularies.models import Concept, Vocabulary
@@ -82,7 +82,7 @@ def decide(request: HttpRequest) -> HttpResponse:
                 raise ConflictError(
                     "The queue has changed since this preview, so nothing was decided. Open it again."
                 )
-        decision = take(user_of(request), selection.choice, verdict)
+        decision = apply_verdict(user_of(request), selection.choice, verdict)
     return _taken(request, decision)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from exchange.exports.registry import FORMATS
-from kgportal.progress import status_line
+from kgportal.management.status_line import status_line
 
 
 class Command(BaseCommand):

@@ -5,8 +5,8 @@ from django.core.management import BaseCommand
 
 from exchange.models.marketplace import Category, Target, Transfer
 from kgportal.errors import PortalError
+from kgportal.management.status_line import status_line
 from kgportal.models.work import WorkStatus
-from kgportal.progress import status_line
 
 
 class Command(BaseCommand):

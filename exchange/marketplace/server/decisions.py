@@ -11,12 +11,12 @@ from kgportal.models import Project, User
 from kgportal.text import key_of
 from mappings.decisions.candidates import approved_states, redirections, targets, undecided
 from mappings.decisions.choice import Choice
-from mappings.decisions.verdicts import Action, Verdict, take
+from mappings.decisions.verdicts import Action, Verdict, apply_verdict
 from mappings.decisions.wording import listing
 from mappings.history.kinds import State
-from mappings.history.log import Edits, combined, decide, record
+from mappings.history.log import Edits, combined, decide, decide_if_changed
+from mappings.history.table_entries import TableEntry
 from mappings.models import KEYWORD, Decision, Rule, Table, Term
-from mappings.tables.entries import Entry
 from vocabularies import concept_states
 from vocabularies.models import Concept, Vocabulary
 
@@ -89,11 +89,15 @@ def update(user: User, concept: Concept, content: Content) -> Decision | None:
                 old, set(old["broader"]) ^ {concept.uri}, uri=child.uri
             )
         summary = f"Edit {listing([concept])} in {concept.vocabulary.code}"
-        return record(user, "concept", summary, {"concept": states}, NOTE)
+        return decide_if_changed(user, "concept", summary, {"concept": states}, NOTE)
 
 
 def commit(user: User, concept: Concept) -> Decision | None:
-    return take(user, Choice([concept.uri]), Verdict(Action.APPROVE, NOTE)) if concept.candidate else None
+    return (
+        apply_verdict(user, Choice([concept.uri]), Verdict(Action.APPROVE, NOTE))
+        if concept.candidate
+        else None
+    )
 
 
 def delete(user: User, concept: Concept, *, force: bool) -> Decision:
@@ -128,7 +132,7 @@ def _dissolved(concepts: Sequence[Concept], heir: Concept | None) -> Edits:
     table = Table.objects.get(property__name=KEYWORD)
     # These reached a concept by a synonym, a code or a later label.
     for key in Term.objects.filter(links__concept__in=concepts, rule=None).values_list("key", flat=True):
-        entry = Entry.of(key, Rule.Match.KEY, [goal.uri for goal in goals], NOTE)
+        entry = TableEntry.of(key, Rule.Match.KEY, [goal.uri for goal in goals], NOTE)
         rules[entry.subject(table)] = entry.state()
 
     old = {each: _editable(each) for each in concepts}

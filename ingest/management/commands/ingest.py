@@ -8,7 +8,7 @@ from ingest.models import Note, Run, Source
 from ingest.runs.summary import in_words, summary
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.files import place_of
-from kgportal.progress import status_line
+from kgportal.management.status_line import status_line
 
 NOTES_SHOWN = 5
 

@@ -8,7 +8,7 @@ from ingest.models import Run
 from ingest.runs.summary import in_words, summary
 from kgportal.errors import PortalError
 from kgportal.files import place_of
-from kgportal.progress import status_line
+from kgportal.management.status_line import status_line
 
 
 class Command(BaseCommand):

@@ -6,7 +6,7 @@ from django.core.management import BaseCommand
 
 from kgportal.backups.restore import restore
 from kgportal.db.upgrade import exclusively, refuse_newer
-from kgportal.progress import status_line
+from kgportal.management.status_line import status_line
 
 
 class Command(BaseCommand):

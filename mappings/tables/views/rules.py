@@ -16,15 +16,15 @@ from kgportal.models import Project, Role
 from kgportal.web.error_pages import error_response
 from kgportal.web.middleware import status_of
 from mappings.decisions.values import changed_since_shown
+from mappings.definitions.lookup_tables import mappings_using
 from mappings.history.messages import CHANGED, announce
-from mappings.lookups import mappings_using
+from mappings.history.table_entries import TableEntry
 from mappings.models import Decision, Rule, Table, Term
+from mappings.resolution.table_scope import rank, table_or_own
 from mappings.tables import edits
-from mappings.tables.entries import Entry
 from mappings.tables.files import vocabularies_of
 from mappings.tables.listing import note_of
 from mappings.tables.preview import preview
-from mappings.tables.scope import rank, table_or_own
 from vocabularies.picker import ConceptsField
 
 
@@ -51,7 +51,7 @@ class RuleForm(forms.Form):
             actions.append(("replace", "Replace it by text, in a lookup step"))
         self.fields["action"].choices = actions  # type: ignore[attr-defined]
 
-    def entry(self) -> Entry:
+    def entry(self) -> TableEntry:
         if not self.is_valid():
             raise PortalError(
                 "\n".join(f"{field.label}: {error}" for field in self for error in field.errors)
@@ -63,10 +63,10 @@ class RuleForm(forms.Form):
             raise PortalError("Choose a concept, or ignore the value.")
         if given["action"] == "replace" and not replacement:
             raise PortalError("Give the text that replaces the value.")
-        return Entry.of(given["value"], given["match"], uris, given["note"], replacement=replacement)
+        return TableEntry.of(given["value"], given["match"], uris, given["note"], replacement=replacement)
 
 
-def rule_url(table: Table, entry: Entry, seen: str, term: Term | None = None) -> str:
+def rule_url(table: Table, entry: TableEntry, seen: str, term: Term | None = None) -> str:
     query = {"value": entry.value, "match": entry.match, "seen": seen}
     if term:
         query |= {"term": str(term.pk), "was": _standing(term)}
@@ -108,7 +108,7 @@ def rule_preview(request: HttpRequest, name: str) -> HttpResponse:
     try:
         if value.strip() and match in Rule.Match.values:
             old = edits.stored(table, _addressed(request))
-            context["preview"] = preview(table, Entry.of(value, match, []), old)
+            context["preview"] = preview(table, TableEntry.of(value, match, []), old)
     except PortalError as error:
         context["error"] = error
     return render(request, "mappings/tables/preview.html", context)
@@ -123,7 +123,7 @@ def move(request: HttpRequest, name: str) -> HttpResponse:
     return changed()
 
 
-def _save(request: HttpRequest, table: Table, addressed: Entry, form: RuleForm) -> Decision | None:
+def _save(request: HttpRequest, table: Table, addressed: TableEntry, form: RuleForm) -> Decision | None:
     user, seen = user_of(request), request.GET.get("seen", "")
     if "remove" in request.POST:
         return edits.remove_entry(user, table, addressed, seen)
@@ -144,7 +144,7 @@ def _require_as_shown(request: HttpRequest) -> None:
 def _dialog(
     request: HttpRequest,
     table: Table,
-    addressed: Entry,
+    addressed: TableEntry,
     form: RuleForm | None = None,
     error: PortalError | None = None,
 ) -> HttpResponse:
@@ -164,7 +164,7 @@ def _dialog(
     return render(request, "mappings/tables/dialog.html", context, status=422 if error else 200)
 
 
-def _initial(table: Table, entry: Entry, exists: bool, term: Term | None) -> dict[str, Any]:
+def _initial(table: Table, entry: TableEntry, exists: bool, term: Term | None) -> dict[str, Any]:
     initial: dict[str, Any] = {"value": entry.value, "match": entry.match, "note": note_of(entry)}
     if exists:
         return initial | {
@@ -184,11 +184,11 @@ def _table(name: str) -> Table:
     raise Http404
 
 
-def _addressed(request: HttpRequest) -> Entry:
+def _addressed(request: HttpRequest) -> TableEntry:
     match = request.GET.get("match", Rule.Match.KEY.value)
     if match not in Rule.Match.values:
         raise PortalError(f"'{match}' is none of {', '.join(Rule.Match.values)}.")
-    return Entry(request.GET.get("value", ""), match)
+    return TableEntry(request.GET.get("value", ""), match)
 
 
 def _term(request: HttpRequest) -> Term | None:

@@ -15,11 +15,11 @@ from kgportal.models import Role
 from kgportal.web.forms import EncodingField
 from mappings.history.display import shown
 from mappings.history.messages import announce
+from mappings.history.table_entries import TableEntry
 from mappings.models import Table
 from mappings.tables import drafts
 from mappings.tables.downloads import table_download
 from mappings.tables.edits import difference, import_entries
-from mappings.tables.entries import Entry
 from mappings.tables.files import read_table_file, vocabularies_of
 from mappings.tables.three_way_merge import merged
 
@@ -28,7 +28,7 @@ _MOST_SHOWN = 200
 
 
 class _Content(NamedTuple):
-    entries: list[Entry]
+    entries: list[TableEntry]
     kept: int
     remarks: list[str]
 

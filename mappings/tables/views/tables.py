@@ -9,13 +9,13 @@ from kgportal.accounts.roles import requires, user_of
 from kgportal.models import Role
 from kgportal.text import clean
 from kgportal.web.pagination import page_of
+from mappings.definitions.lookup_tables import mappings_using
 from mappings.history.messages import announce
-from mappings.lookups import mappings_using
 from mappings.models import Field, Table
+from mappings.resolution.table_scope import fields_of, own_table, rank, terms_of, totals
 from mappings.resolution.usage import coverage, shown_fields
 from mappings.tables.listing import entry_keys, listed
 from mappings.tables.named_tables import create_table, delete_table
-from mappings.tables.scope import fields_of, own_table, rank, terms_of, totals
 from mappings.tables.views.rules import rule_url
 from mappings.tables.views.values import values_context
 

@@ -10,11 +10,11 @@ from kgportal.accounts.roles import has_role
 from kgportal.models import Role
 from kgportal.text import key_of
 from kgportal.web.pagination import page_of
+from mappings.history.table_entries import TableEntries, TableEntry
 from mappings.models import Link, Rule, Table, Term
+from mappings.resolution.table_scope import SETTLED, rank, totals, unmatched_first
 from mappings.suggestions import Ask, Suggestion, suggest_many
 from mappings.tables.edits import version_of
-from mappings.tables.entries import Entries, Entry
-from mappings.tables.scope import SETTLED, rank, totals, unmatched_first
 from mappings.tables.views.rules import rule_url
 from vocabularies.picker import ConceptPicker
 
@@ -26,7 +26,7 @@ STATES: dict[str, tuple[str, list[str]]] = {
 
 
 @dataclass
-class Row:
+class ValueRow:
     term: Term
     url: str
     """Where its rule is edited."""
@@ -51,33 +51,35 @@ def values_context(request: HttpRequest, terms: QuerySet[Term], table: Table) ->
     }
 
 
-def _rows(terms: list[Term], table: Table, editable: bool) -> list[Row]:
+def _rows(terms: list[Term], table: Table, editable: bool) -> list[ValueRow]:
     places = {term: _place(term, table) for term in terms}
-    states = Entries().read([entry.subject(home) for home, entry in places.values()])
+    states = TableEntries().read([entry.subject(home) for home, entry in places.values()])
     unmatched = [term for term in terms if editable and term.state not in SETTLED]
     asks = [Ask(term.text, term.field.property, term.choices or ()) for term in unmatched]
     suggestions = dict(zip(unmatched, suggest_many(asks, 3), strict=True)) if asks else {}
     rows = []
     for index, (term, (home, entry)) in enumerate(places.items()):
         subject = entry.subject(home)
-        seen = version_of(Entry.from_state(subject, states[subject])) if subject in states else ""
+        seen = version_of(TableEntry.from_state(subject, states[subject])) if subject in states else ""
         url = rule_url(home, entry, seen, term)
         rows.append(
-            Row(term, url, suggestions.get(term, []), _picker(term, index) if term in suggestions else "")
+            ValueRow(
+                term, url, suggestions.get(term, []), _picker(term, index) if term in suggestions else ""
+            )
         )
     return rows
 
 
-def _place(term: Term, table: Table) -> tuple[Table, Entry]:
+def _place(term: Term, table: Table) -> tuple[Table, TableEntry]:
     """Where a rule for a value has effect: in this table, unless an earlier one answers for it."""
     rule = term.rule
     if rule and rank(rule.table) <= rank(table):
         if rule.match != Rule.Match.PATTERN:
-            return rule.table, Entry(rule.value, rule.match)
+            return rule.table, TableEntry(rule.value, rule.match)
         table = rule.table
     # Other spellings of an ambiguous value may each match one concept.
     match = Rule.Match.EXACT if term.state == Term.State.AMBIGUOUS else Rule.Match.KEY
-    return table, Entry(term.text, match.value)
+    return table, TableEntry(term.text, match.value)
 
 
 def _picker(term: Term, index: int) -> str:

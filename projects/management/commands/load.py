@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from kgportal.progress import status_line
+from kgportal.management.status_line import status_line
 
 WARNINGS_SHOWN = 2
 

@@ -8,8 +8,8 @@ from django.core.management import BaseCommand
 from ingest.models import Source
 from kgportal.errors import PortalError
 from kgportal.files import place_of
+from kgportal.management.status_line import status_line
 from kgportal.models.work import DONE, WorkStatus
-from kgportal.progress import status_line
 from kgportal.wording import counted
 from projects.models.pipeline import Step
 from projects.pipeline.plan import Plan, Selection

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from kgportal.errors import PortalError
-from kgportal.progress import status_line
+from kgportal.management.status_line import status_line
 from kgportal.wording import counted
 
 

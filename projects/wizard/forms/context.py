@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from django import forms
 
 from mappings.models import Property, Table
-from mappings.schema_cache import Schema
+from mappings.models.schema import Schema
 from projects.wizard.additions import SECTIONS, Additions
 from vocabularies.models import Vocabulary
 

@@ -13,7 +13,7 @@ from kgportal.accounts.roles import requires, user_of
 from kgportal.errors import PortalError
 from kgportal.models import Role
 from kgportal.web.middleware import status_of
-from mappings.schema_cache import Schema
+from mappings.models.schema import Schema
 from projects.models.drafts import Draft
 from projects.sources.views import run_now
 from projects.sources.wording import difference

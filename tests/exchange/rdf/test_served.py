@@ -98,7 +98,7 @@ def test_counts_agree_with_the_export_through_a_decision_and_its_undo(portal, sh
     portal.run("load", shared / "projects/ssh-catalogue")
     portal.run("ingest")
     iris = portal.python(
-        "from exchange.triples.translator import Translator; from mappings.schema_cache import Schema\n"
+        "from exchange.triples.translator import Translator; from mappings.models.schema import Schema\n"
         "rdf = Translator(Schema.read())\n"
         "for name, iri in {**rdf.properties, **rdf.relations}.items(): print(name, iri)\n"
         "for name, iri in rdf.types.items(): print(rdf.schema.types[name].label, iri)"

@@ -10,11 +10,11 @@ from referencing.jsonschema import DRAFT7
 
 from exchange.reconciliation.views import BATCH_SIZE
 from mappings.decisions.approvals import approve_as_one
-from mappings.decisions.choice import Choice, settle
+from mappings.decisions.choice import Choice, map_or_reject
 from mappings.history.log import undo
+from mappings.history.table_entries import TableEntry
 from mappings.models import Field, Table
 from mappings.tables.edits import edit
-from mappings.tables.entries import Entry
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to, reject
 
@@ -83,13 +83,18 @@ def test_tables_and_decisions_answer(ingested, public, client):
 
     map_to(None, [f"{KEYWORDS}topic+model"], [f"{ACT}analysing", f"{ACT}ner"])
     assert offers("Topic-Model") == [("analysing", False), ("ner", False)]
-    settle(None, Choice([f"{KEYWORDS}python"]), [f"{ACT}ner"], field=Field.objects.get(name="course.keyword"))
+    map_or_reject(
+        None, Choice([f"{KEYWORDS}python"]), [f"{ACT}ner"], field=Field.objects.get(name="course.keyword")
+    )
     assert offers("python") == [("ner", False)]
     assert offers("maps")
     reject(None, [f"{KEYWORDS}maps"])
     assert offers("maps") == []
 
-    rules = [Entry.of("Publishing", "key", [f"{ACT}ner"]), Entry.of(r"\d+ names", "pattern", [f"{ACT}ner"])]
+    rules = [
+        TableEntry.of("Publishing", "key", [f"{ACT}ner"]),
+        TableEntry.of(r"\d+ names", "pattern", [f"{ACT}ner"]),
+    ]
     edit(None, Table.objects.get(name="activities"), rules)
     assert offers("Publishing") == [("ner", True), ("publishing", False)]
     assert offers("12 names")[0] == ("ner", True)

@@ -1,12 +1,12 @@
 import pytest
 
 from mappings.decisions.approvals import approve_as_one
-from mappings.decisions.choice import Choice, settle
-from mappings.decisions.own_concepts import add_concept
+from mappings.decisions.choice import Choice, map_or_reject
 from mappings.decisions.splits import split
+from mappings.history.table_entries import TableEntry
 from mappings.models import Field, Table
+from mappings.own_concepts.edits import add_concept
 from mappings.tables.edits import edit
-from mappings.tables.entries import Entry
 from mappings.tables.named_tables import create_table
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to, reject
@@ -33,13 +33,20 @@ def decide_everything(catalogue, curator):
         reject(curator, [f"{KEYWORDS}na", f"{KEYWORDS}null"])
         split(curator, Choice([f"{KEYWORDS}maps+and+globes"]), ["maps", "globes"])
         field = Field.objects.get(name="course.activity")
-        settle(curator, Choice([f"{KEYWORDS}presenting"]), [f"{ACT}publishing"], field=field)
-        settle(curator, Choice(values=[("activity", "Mapping")]), [f"{ACT}cartography"])
-        patterns = [Entry.of(r"\d+ lang.*", "pattern", []), Entry.of(r"\d+ .*", "pattern", [f"{ACT}ner"])]
+        map_or_reject(curator, Choice([f"{KEYWORDS}presenting"]), [f"{ACT}publishing"], field=field)
+        map_or_reject(curator, Choice(values=[("activity", "Mapping")]), [f"{ACT}cartography"])
+        patterns = [
+            TableEntry.of(r"\d+ lang.*", "pattern", []),
+            TableEntry.of(r"\d+ .*", "pattern", [f"{ACT}ner"]),
+        ]
         edit(curator, Table.objects.get(name="@keyword"), patterns)
-        gone = [Entry.of("studying", "key", []), Entry.of("misc", "key", [])]
+        gone = [TableEntry.of("studying", "key", []), TableEntry.of("misc", "key", [])]
         edit(curator, Table.objects.get(name="activities"), remove=gone)
         create_table(curator, "spellings")
-        edit(curator, Table.objects.get(name="spellings"), [Entry.of("n.a.", "exact", [], replacement="N/A")])
+        edit(
+            curator,
+            Table.objects.get(name="spellings"),
+            [TableEntry.of("n.a.", "exact", [], replacement="N/A")],
+        )
 
     return decide

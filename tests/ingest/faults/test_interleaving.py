@@ -32,12 +32,12 @@ from ingest.runs import execution, holds, publication, queue
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, Role
 from mappings.decisions.candidates import approve
-from mappings.decisions.choice import Choice, settle
+from mappings.decisions.choice import Choice, map_or_reject
 from mappings.decisions.unused import clear_unused
+from mappings.history import table_entries
 from mappings.history.log import undo, undo_all
 from mappings.models import Decision, Field, Term
 from mappings.tables import edits as editing
-from mappings.tables import entries
 from mappings.updates.repairs import flagged
 from tests.fixtures.accounts import account
 from tests.ingest.faults.curating import Curating
@@ -279,12 +279,15 @@ class Interleaving(Curating, RuleBasedStateMachine):
     )
     def put_entry(self, table, match, value, data):
         value, goals = "[mo].*" if match == "pattern" else value, self.goals(data)
-        put, lookup = [entries.Entry.of(value, match, goals)], key(value) if match == "key" else value
+        put, lookup = (
+            [table_entries.TableEntry.of(value, match, goals)],
+            key(value) if match == "key" else value,
+        )
         edits = {(table, match, lookup): Entry(value, tuple(goals))}
         self.attempt(data, lambda user: editing.edit(user, self.table(table), put=put), edits)
 
     def table(self, name):
-        return entries.table_named(self.stored_name(name))
+        return table_entries.table_named(self.stored_name(name))
 
     def stored_name(self, table):
         source, limited, property = table.partition(":")
@@ -297,7 +300,7 @@ class Interleaving(Curating, RuleBasedStateMachine):
     @rule(data=st.data())
     def remove_entry(self, data):
         table, match, lookup = subject = data.draw(st.sampled_from(self.subjects()))
-        gone = entries.Entry.of(lookup, match, [])
+        gone = table_entries.TableEntry.of(lookup, match, [])
         self.attempt(data, lambda user: editing.edit(user, self.table(table), remove=[gone]), {subject: None})
 
     @precondition(lambda self: self.model.candidates())
@@ -309,7 +312,7 @@ class Interleaving(Curating, RuleBasedStateMachine):
         else:
             goals = self.goals(data, besides=chosen)
             edits = self.model.redirection(chosen, goals)
-            self.attempt(data, lambda user: settle(user, Choice(chosen), goals), edits)
+            self.attempt(data, lambda user: map_or_reject(user, Choice(chosen), goals), edits)
 
     def plain_candidates(self):
         """The values that are candidates, in fields where no rule answers for any spelling of them."""
@@ -333,7 +336,7 @@ class Interleaving(Curating, RuleBasedStateMachine):
         spelled = field.terms.used().filter(links__concept__uri=uri).values_list("text", flat=True)
         subject, value = (f"@{source}:{property}", "key", key(text)), list(spelled)[-1]
         edits = {subject: Entry(value, tuple(goals))}
-        self.attempt(data, lambda user: settle(user, Choice([uri]), goals, field=field), edits)
+        self.attempt(data, lambda user: map_or_reject(user, Choice([uri]), goals, field=field), edits)
 
     def waiting(self):
         answers = self.model.answers()
@@ -345,7 +348,7 @@ class Interleaving(Curating, RuleBasedStateMachine):
         chosen, goals, edits = data.draw(some(self.waiting(), least=1)), self.goals(data), {}
         for property, text in chosen:
             edits |= self.model.settlement(property, text, goals)
-        self.attempt(data, lambda user: settle(user, Choice(values=chosen), goals), edits)
+        self.attempt(data, lambda user: map_or_reject(user, Choice(values=chosen), goals), edits)
 
     @precondition(lambda self: self.model.decisions)
     @rule(data=st.data())
@@ -492,7 +495,10 @@ def test_a_value_lets_go_of_a_candidate_whose_only_maker_has_found_another(machi
 
 def test_an_undo_brings_back_a_rule_whose_candidate_was_cleared_meanwhile(machine):
     machine.run("one", [Row("a", "2020", [], ["oslo"], [])])
-    table, entry = entries.table_named("own"), entries.Entry.of("maps", "key", machine.model.candidates())
+    table, entry = (
+        table_entries.table_named("own"),
+        table_entries.TableEntry.of("maps", "key", machine.model.candidates()),
+    )
     editing.edit(None, table, put=[entry])
     removal = editing.edit(None, table, remove=[entry])
     machine.run("one", [Row("a", "2020", ["maps"], [], [])])

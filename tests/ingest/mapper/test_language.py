@@ -4,11 +4,11 @@ import pytest
 
 from ingest.graph.whole import Graph
 from kgportal.formats.documents import ProblemsError
+from mappings.definitions.lookup_tables import mappings_using, read_replacements
 from mappings.history.log import undo
-from mappings.lookups import mappings_using, read_replacements
+from mappings.history.table_entries import TableEntry
 from mappings.models import Table
 from mappings.tables.edits import edit
-from mappings.tables.entries import Entry
 from projects.folders.dump import dump_project
 from projects.folders.load import load_project
 
@@ -150,7 +150,7 @@ def test_a_table_replaces_ids_and_an_edit_applies_with_the_next_run(build, curat
     assert set(build(LOOKUP, "id\nold 1\nX\nx\ntmp7\n").nodes) == {"one", "exactly", "x"}
     table = Table.objects.get(name="ids")
     assert [mapping.name for mapping in mappings_using(table)] == ["things"]
-    decision = edit(curator, table, [Entry.of("x", "key", [], replacement="=two")])
+    decision = edit(curator, table, [TableEntry.of("x", "key", [], replacement="=two")])
     assert set(build.again().nodes) == {"one", "exactly", "=two"}
     undo(curator, decision)
     assert set(build.again().nodes) == {"one", "exactly", "x"}

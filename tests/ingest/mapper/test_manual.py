@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from kgportal.formats.documents import Document
+from mappings.definitions.lookup_tables import read_replacements
 from mappings.language.steps.base import Context
 from mappings.language.steps.registry import BUILT_IN, read_step
-from mappings.lookups import read_replacements
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "mapping.md").read_text(encoding="utf-8")
 

@@ -48,7 +48,7 @@ from mappings.decisions.candidates import approve
 from tests.fixtures.decisions import map_to, reject
 from mappings.history.log import undo
 from mappings.tables.edits import edit
-from mappings.tables.entries import Entry, table_named
+from mappings.history.table_entries import Entry, table_named
 from vocabularies.models import Concept
 
 user = User.objects.get(username="curator")

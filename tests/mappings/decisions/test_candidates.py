@@ -2,7 +2,7 @@ import pytest
 
 from kgportal.errors import ConflictError, PortalError
 from mappings.decisions.candidates import approve
-from mappings.decisions.choice import Choice, settle
+from mappings.decisions.choice import Choice, map_or_reject
 from mappings.history.log import undo
 from mappings.models import Rule, Term
 from tests.fixtures.catalogue import ACT, KEYWORDS
@@ -90,11 +90,11 @@ def test_a_senseless_mapping_is_refused(ingested, curator, candidates, concepts,
 def test_a_decision_on_an_ambiguous_value_is_for_that_spelling_only(ingested, curator):
     ingested.edit("courses.csv", "studying", "MAPPING")
     ingested.ingest()
-    settle(curator, Choice(values=[("activity", "Mapping")]), [ACT + "cartography"])
+    map_or_reject(curator, Choice(values=[("activity", "Mapping")]), [ACT + "cartography"])
     assert ("c3", "activity", ACT + "cartography") in ingested.graph().edges
     assert [term.text for term in Term.objects.waiting()] == ["MAPPING"]
     with pytest.raises(ConflictError, match="already decided by curator"):
-        settle(curator, Choice(values=[("activity", "Mapping")]), [])
+        map_or_reject(curator, Choice(values=[("activity", "Mapping")]), [])
 
 
 def test_a_rule_whose_concept_vanished_waits_until_it_is_repaired(ingested, curator):
@@ -103,6 +103,6 @@ def test_a_rule_whose_concept_vanished_waits_until_it_is_repaired(ingested, cura
     assert Rule.objects.get(value="studying").stale
     assert ingested.graph().links("c4") == {("keyword", "python"), ("follows", "Reading at a distance")}
     assert Term.objects.get(text="studying").state == "stale"
-    settle(curator, Choice(values=[("activity", "studying")]), [ACT + "analysis"])
+    map_or_reject(curator, Choice(values=[("activity", "studying")]), [ACT + "analysis"])
     assert ("activity", "Analysing") in ingested.graph().links("c4")
     assert Rule.objects.get(value="studying").table.name == "activities"

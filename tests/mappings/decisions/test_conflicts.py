@@ -6,13 +6,13 @@ from exchange.marketplace.server import decisions as marketplace
 from kgportal.errors import ConflictError
 from kgportal.models import Role, User
 from mappings.decisions.candidates import approve
-from mappings.decisions.choice import Choice, settle
+from mappings.decisions.choice import Choice, map_or_reject
 from mappings.decisions.nominations import nominate
 from mappings.history import proposals
 from mappings.history.log import undo
+from mappings.history.table_entries import TableEntry, table_named
 from mappings.models import Decision, Field, Table, Term
 from mappings.tables.edits import edit, import_entries
-from mappings.tables.entries import Entry, table_named
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to, reject
 from vocabularies.models import Concept, Vocabulary
@@ -26,7 +26,7 @@ def activity():
 
 
 def ignoring(value, match="key"):
-    return Entry.of(value, match, [])
+    return TableEntry.of(value, match, [])
 
 
 @pytest.fixture
@@ -92,8 +92,8 @@ def test_a_rule_behind_another_is_refused_unless_something_else_has_effect(inges
     table = table_named("activities")
     edit(admin, table, [ignoring("presenting", "exact")])
     with pytest.raises(ConflictError, match=f"'presenting' was already decided {BY_ADMIN}"):
-        edit(curator, table, [Entry.of("presenting", "key", [ACT + "ner"])])
-    entries = [Entry.of(value, "key", [ACT + "ner"]) for value in ("presenting", "not seen yet")]
+        edit(curator, table, [TableEntry.of("presenting", "key", [ACT + "ner"])])
+    entries = [TableEntry.of(value, "key", [ACT + "ner"]) for value in ("presenting", "not seen yet")]
     assert import_entries(curator, table, entries, whole=False).changes.count() == 2
 
 
@@ -116,13 +116,13 @@ def test_a_note_is_not_overwritten_by_a_second(ingested, admin, curator):
 
 def test_no_rule_brings_back_a_rejected_candidate(ingested, admin, curator):
     table = table_named("activities")
-    edit(curator, table, [Entry.of("charts", "key", [MAPS])])
+    edit(curator, table, [TableEntry.of("charts", "key", [MAPS])])
     removal = edit(curator, table, remove=[ignoring("charts")])
     reject(admin, [MAPS])
     refused = f"'maps', which was itself rejected {BY_ADMIN}"
     for user in (curator, None):
         with pytest.raises(ConflictError, match=refused):
-            import_entries(user, table, [Entry.of("presenting", "key", [MAPS])], whole=False)
+            import_entries(user, table, [TableEntry.of("presenting", "key", [MAPS])], whole=False)
     with pytest.raises(ConflictError, match=refused):
         map_to(curator, [PRESENTING], [MAPS])
     with pytest.raises(ConflictError, match=refused):
@@ -132,7 +132,9 @@ def test_no_rule_brings_back_a_rejected_candidate(ingested, admin, curator):
 
 def test_an_import_may_name_a_candidate_whose_rejection_it_removes(ingested, admin):
     reject(admin, [MAPS])
-    import_entries(admin, Table.objects.get(name="@keyword"), [Entry.of("python", "key", [MAPS])], whole=True)
+    import_entries(
+        admin, Table.objects.get(name="@keyword"), [TableEntry.of("python", "key", [MAPS])], whole=True
+    )
     assert ingested.awaiting()["maps"] == 3
 
 
@@ -175,14 +177,14 @@ class TestProposals:
 
     def test_one_for_everywhere_excludes_one_for_a_field(self, curator, colleague, curator_client):
         value = Choice(values=[("activity", "Mapping")])
-        settle(curator, value, [], field=activity())
+        map_or_reject(curator, value, [], field=activity())
         assert [item.label for item in curator_client.get("/review/").context["items"] if item.proposal] == [
             "Mapping"
         ]
         approve(curator, [PRESENTING])
         for choice, where in ((value, None), (Choice([PRESENTING]), activity())):
             with pytest.raises(ConflictError, match="awaits an admin"):
-                settle(colleague, choice, [ACT + "ner"], field=where)
+                map_or_reject(colleague, choice, [ACT + "ner"], field=where)
 
     def test_those_for_different_fields_are_no_rivals(self, ingested, admin, curator, colleague):
         ingested.edit("courses.csv", ",maps,", ",maps|presenting,")

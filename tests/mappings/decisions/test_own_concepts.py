@@ -2,9 +2,9 @@ import pytest
 
 from kgportal.errors import PortalError
 from mappings.decisions.candidates import approve
-from mappings.decisions.own_concepts import add_concept
 from mappings.history.log import undo
 from mappings.models import Decision
+from mappings.own_concepts.edits import add_concept
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to
 from vocabularies.models import Concept, Vocabulary

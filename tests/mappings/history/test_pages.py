@@ -5,9 +5,9 @@ from django.test.utils import CaptureQueriesContext
 from kgportal.errors import ConflictError
 from mappings.decisions.candidates import approve
 from mappings.history.log import undo
+from mappings.history.table_entries import TableEntry
 from mappings.models import Table
 from mappings.tables.edits import edit
-from mappings.tables.entries import Entry
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to, reject
 
@@ -38,7 +38,7 @@ def test_an_entry_shows_before_after_and_what_depends_on_it(ingested, curator, c
     assert "maps values to “python”" in curator_client.get(approved.get_absolute_url()).text
     undone = curator_client.post(f"/history/{approved.pk}/undo/", headers={"HX-Request": "true"})
     assert "which is a candidate again" in undone.text
-    again = edit(curator, Table.objects.get(name="@keyword"), [Entry.of("maps", "key", [])])
+    again = edit(curator, Table.objects.get(name="@keyword"), [TableEntry.of("maps", "key", [])])
     assert "Undo it and 1 later" in curator_client.get(mapped.get_absolute_url()).text
     with pytest.raises(ConflictError, match=f"Decision {again.pk} .* Undo that one first"):
         undo(curator, mapped)

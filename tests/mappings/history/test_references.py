@@ -7,17 +7,17 @@ from ingest.models import Source
 from ingest.runs import source_deletion
 from kgportal.errors import ConflictError, PortalError
 from mappings.decisions.candidates import approve
-from mappings.decisions.own_concepts import add_concept, edit_concept
 from mappings.decisions.unused import unused_candidates
 from mappings.history import proposals
 from mappings.history.dependencies import followers
 from mappings.history.log import undo
 from mappings.history.optimistic_lock import version_of
+from mappings.history.table_entries import TableEntry
 from mappings.models import Decision, Table
+from mappings.own_concepts.edits import add_concept, edit_concept
 from mappings.schema.declarations import declarations
 from mappings.schema.edits import delete_element, save_element
 from mappings.tables.edits import edit
-from mappings.tables.entries import Entry
 from mappings.updates.repairs import flagged, repairs, replace_concept
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to
@@ -155,7 +155,9 @@ def test_all_values_of_a_deprecated_own_concept_go_to_its_replacement(ingested):
     approve(None, [KEYWORDS + "maps"])
     maps, before = Concept.objects.get(key="maps"), ingested.graph()
     synonyms = change(maps, synonyms=["Python", "atlases"])
-    rule = edit(None, Table.objects.get(name="activities"), [Entry.of("Entity tagging", "key", [maps.uri])])
+    rule = edit(
+        None, Table.objects.get(name="activities"), [TableEntry.of("Entity tagging", "key", [maps.uri])]
+    )
     correction = decisions.correct(None, "team:Map room", "keyword", [maps.uri])
     ids = ("c1", "c2", "c3", "c4", "team:Map room")
     assert all(maps.uri in concepts_of(ingested, id) for id in ids)

@@ -6,9 +6,9 @@ from django.test.utils import CaptureQueriesContext
 from kgportal.errors import ConflictError
 from mappings.history.log import undo
 from mappings.history.proposals import approve, require_approval
+from mappings.history.table_entries import TableEntry, entries_in
 from mappings.models import Decision, Field, Table
 from mappings.tables import edits
-from mappings.tables.entries import Entry, entries_in
 from mappings.tables.named_tables import create_table, delete_table
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import reject
@@ -81,7 +81,7 @@ def test_pasted_cells_apply_only_as_summarised(table, curator_client, admin):
     pasted = "presenting\tpublishing\r\nstudying\tner\r\nn/a\t\tignore\r\n"
     summary = curator_client.post(f"{PAGE}-/import/", {"pasted": pasted}).context
     assert str(summary["difference"]) == "2 added, 1 changed, 0 removed"
-    edits.edit(admin, table, [Entry.of("presenting", "key", [])])
+    edits.edit(admin, table, [TableEntry.of("presenting", "key", [])])
     again = apply(summary)
     assert (again.status_code, len(entries_in(table))) == (409, 3)
     assert apply(again.context).status_code == 302
@@ -106,9 +106,9 @@ def test_what_is_pasted_is_understood_or_explained(table, curator_client, pasted
 @pytest.mark.parametrize("ending", ["csv", "xlsx"])
 def test_a_download_imports_again_unchanged(table, curator, curator_client, ending):
     odd = ["=1+1", "007", "#N/A", "a\x0bb", "_x0041_", "two\nlines", "'=x"]
-    entries = [Entry.of(value, "exact", [ACT + "ner", ACT + "publishing"], "-note") for value in odd]
-    entries += [Entry.of(value, "pattern", []) for value in ("z.*", "y.*", "x.*")]
-    edits.edit(curator, table, [*entries, Entry.of("UK", "key", [], replacement="GB")])
+    entries = [TableEntry.of(value, "exact", [ACT + "ner", ACT + "publishing"], "-note") for value in odd]
+    entries += [TableEntry.of(value, "pattern", []) for value in ("z.*", "y.*", "x.*")]
+    edits.edit(curator, table, [*entries, TableEntry.of("UK", "key", [], replacement="GB")])
     edits.edit(curator, table, remove=[entries[-3]])
     file = SimpleUploadedFile(
         f"t.{ending}", curator_client.get(f"{PAGE}-/export/?format={ending}").getvalue()
@@ -121,7 +121,7 @@ def test_tables_are_created_and_deleted_as_decisions(table, curator, admin):
     with pytest.raises(ConflictError, match="used by courses"):
         delete_table(curator, table)
     created = create_table(curator, "spare")
-    edits.edit(curator, Table.objects.get(name="spare"), [Entry.of("x", "key", [])])
+    edits.edit(curator, Table.objects.get(name="spare"), [TableEntry.of("x", "key", [])])
     with pytest.raises(ConflictError, match="has gained rules"):
         undo(curator, created)
     require_approval(admin, True)
@@ -142,7 +142,7 @@ def test_pages_use_a_fixed_number_of_queries(ingested, table, curator, curator_c
     few = queries()
     ingested.edit("courses.csv", "studying", "studying|" + "|".join(f"value {n}" for n in range(30)))
     ingested.ingest()
-    edits.edit(curator, table, [Entry.of(f"value {n}", "key", [ACT + "ner"]) for n in range(15)])
+    edits.edit(curator, table, [TableEntry.of(f"value {n}", "key", [ACT + "ner"]) for n in range(15)])
     create_table(curator, "spare")
     assert queries() == few
 

@@ -7,9 +7,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from openpyxl import load_workbook
 
 from mappings.history.log import undo
+from mappings.history.table_entries import TableEntry, entries_in
 from mappings.models import Table
 from mappings.tables import edits
-from mappings.tables.entries import Entry, entries_in
 from tests.fixtures.catalogue import ACT
 
 PAGE = "/tables/activities/-/"
@@ -48,8 +48,8 @@ def apply(client, content, name="t.csv", **options):
 @pytest.mark.parametrize("ending", ["csv", "xlsx"])
 def test_what_a_colleague_changed_added_and_removed_stands(table, curator_client, admin, ending, options):
     content = curator_client.get(f"{PAGE}export/?format={ending}").getvalue()
-    put = [Entry.of("studying", "key", [ACT + "ner"]), Entry.of("theirs", "key", [])]
-    edits.edit(admin, table, put, remove=[Entry.of("misc", "key", [])])
+    put = [TableEntry.of("studying", "key", [ACT + "ner"]), TableEntry.of("theirs", "key", [])]
+    edits.edit(admin, table, put, remove=[TableEntry.of("misc", "key", [])])
     if ending == "csv":
         content += b"mine,publishing,,,,\r\n"
     else:
@@ -63,7 +63,7 @@ def test_what_a_colleague_changed_added_and_removed_stands(table, curator_client
 
 def test_a_rule_that_both_changed_is_a_conflict(table, curator_client, admin):
     mine = download(curator_client).replace("analysing", "publishing")
-    edits.edit(admin, table, [Entry.of("studying", "key", [ACT + "ner"])])
+    edits.edit(admin, table, [TableEntry.of("studying", "key", [ACT + "ner"])])
     assert "was changed by admin" in summary(curator_client, mine).text
     assert rules(table)["studying"] == ["ner"]
     apply(curator_client, mine, overwrite="on")
@@ -71,8 +71,8 @@ def test_a_rule_that_both_changed_is_a_conflict(table, curator_client, admin):
 
 
 def test_a_colleagues_undo_and_order_of_patterns_stand(table, curator_client, admin):
-    edits.edit(admin, table, [Entry.of(each, "pattern", []) for each in ("a.*", "b.*")])
-    mistake = edits.edit(admin, table, [Entry.of("studying", "key", [])])
+    edits.edit(admin, table, [TableEntry.of(each, "pattern", []) for each in ("a.*", "b.*")])
+    mistake = edits.edit(admin, table, [TableEntry.of("studying", "key", [])])
     text = download(curator_client)
     undo(admin, mistake)
     edits.move_pattern(admin, table, "b.*", up=True)
@@ -88,13 +88,13 @@ def test_one_file_can_be_changed_and_imported_again_and_again(table, curator_cli
 
 def test_pasted_rows_of_a_download_say_their_version(table, curator_client, admin):
     cells = download(curator_client).partition("\n")[2].replace(",", "\t")
-    edits.edit(admin, table, [Entry.of("studying", "key", [ACT + "ner"])])
+    edits.edit(admin, table, [TableEntry.of("studying", "key", [ACT + "ner"])])
     assert curator_client.post(PAGE + "import/", {"pasted": cells}).context["kept"] == 1
 
 
 def test_the_api_merges_a_versioned_file_and_refuses_a_plain_one_that_reverts(table, curator_api, admin):
     plain, versioned = (curator_api.get(API + query).getvalue() for query in ("", "?versioned=true"))
-    edits.edit(admin, table, [Entry.of("studying", "key", [ACT + "ner"])])
+    edits.edit(admin, table, [TableEntry.of("studying", "key", [ACT + "ner"])])
 
     def send(content, query=""):
         return curator_api.post(API + query, content, content_type="text/csv")

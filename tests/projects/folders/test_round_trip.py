@@ -5,9 +5,9 @@ from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project
 from mappings.decisions.candidates import approve
 from mappings.history.log import undo
+from mappings.history.table_entries import TableEntry
 from mappings.models import Decision, NodeType, Table
 from mappings.tables.edits import edit
-from mappings.tables.entries import Entry
 from projects.folders.dump import dump_project
 from projects.folders.load import load_project
 from tests.fixtures.catalogue import ACT, KEYWORDS, Exported
@@ -16,7 +16,9 @@ from vocabularies.models import Vocabulary
 
 
 def edit_table(user):
-    edit(user, Table.objects.get(name="activities"), [Entry.of("presenting", "key", [f"{ACT}publishing"])])
+    edit(
+        user, Table.objects.get(name="activities"), [TableEntry.of("presenting", "key", [f"{ACT}publishing"])]
+    )
 
 
 def test_a_dump_gives_another_portal_the_same_graph_and_history(ingested, curator, portal, tmp_path):

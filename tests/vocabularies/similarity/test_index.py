@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vocabularies.similarity import incremental_index
-from vocabularies.similarity.entries import LIKELY, STRONG, WEAK, Entry, Kind, entries_of
-from vocabularies.similarity.incremental_index import Shelf
-from vocabularies.similarity.index import Aim, Index
+from vocabularies.similarity.entries import LIKELY, STRONG, WEAK, ConceptText, TextKind, entries_of
+from vocabularies.similarity.incremental_index import IncrementalIndex
+from vocabularies.similarity.index import Index, Preference
 
 CONCEPTS = {
     "Named Entity Recognition": {"altLabel": {"en": ["NER"]}},
@@ -31,7 +31,7 @@ ENTRIES = [
     for id_, (label, details) in enumerate(CONCEPTS.items())
     for entry in entries_of(id_, f"http://example.org/c{id_}", label, "", details)
 ]
-INDEX = Index({"v": [Shelf.of(ENTRIES)]})
+INDEX = Index({"v": [IncrementalIndex.of(ENTRIES)]})
 
 
 @pytest.mark.parametrize(
@@ -76,46 +76,58 @@ def test_junk_gets_nothing(value):
 
 def test_a_short_code_counts_fully_only_where_it_is_expected():
     assert INDEX.search("uk")[0].score < LIKELY
-    assert INDEX.search("uk", aim=Aim(["v"]))[0].score >= STRONG
+    assert INDEX.search("uk", aim=Preference(["v"]))[0].score >= STRONG
 
 
 def test_the_aim_comes_first_and_the_rest_follows():
-    index = Index({"a": [Shelf.of([Entry(1, "Maps")])], "b": [Shelf.of([Entry(2, "Mapping")])]})
+    index = Index(
+        {
+            "a": [IncrementalIndex.of([ConceptText(1, "Maps")])],
+            "b": [IncrementalIndex.of([ConceptText(2, "Mapping")])],
+        }
+    )
     assert [hit.concept for hit in index.search("maps")] == [1, 2]
-    assert [hit.concept for hit in index.search("maps", aim=Aim(["b"]))] == [2, 1]
+    assert [hit.concept for hit in index.search("maps", aim=Preference(["b"]))] == [2, 1]
 
 
 def test_a_remembered_value_beats_an_equal_label():
-    index = Index({"v": [Shelf.of([Entry(1, "Nepali")]), Shelf.of([Entry(2, "nepali", Kind.REMEMBERED)])]})
+    index = Index(
+        {
+            "v": [
+                IncrementalIndex.of([ConceptText(1, "Nepali")]),
+                IncrementalIndex.of([ConceptText(2, "nepali", TextKind.REMEMBERED)]),
+            ]
+        }
+    )
     assert index.search("Nepali") == [(2, 1, "“nepali” was mapped here before"), (1, 1, "Label “Nepali”")]
 
 
 def test_a_shelf_of_codes_alone_can_change():
-    before = Shelf.of([Entry(1, "1234", Kind.CODE)])
+    before = IncrementalIndex.of([ConceptText(1, "1234", TextKind.CODE)])
     assert [hit.concept for hit in Index({"v": [before]}).search("1234")] == [1]
     assert Index({"v": [before.holding([])]}).search("1234") == []
 
 
 def test_a_small_change_keeps_the_large_segment(monkeypatch):
     monkeypatch.setattr(incremental_index, "MOST_RECENT", 1)
-    before = Shelf.of(ENTRIES)
-    after = before.holding([*ENTRIES, Entry(99, "Parsing")])
+    before = IncrementalIndex.of(ENTRIES)
+    after = before.holding([*ENTRIES, ConceptText(99, "Parsing")])
     assert next(after.segments())[0] is next(before.segments())[0]
     assert Index({"v": [after]}).search("parsed")[0].concept == 99
     assert Index({"v": [before]}).search("parsed") == []
-    assert len(list(after.holding([*ENTRIES, Entry(98, "a"), Entry(99, "b")]).segments())) == 1
+    assert len(list(after.holding([*ENTRIES, ConceptText(98, "a"), ConceptText(99, "b")]).segments())) == 1
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
 @given(st.lists(st.lists(st.sampled_from(ENTRIES), unique=True), min_size=1, max_size=4))
 def test_a_changed_shelf_holds_what_a_fresh_one_would(versions):
-    changed = Shelf()
+    changed = IncrementalIndex()
     for entries in versions:
         changed = changed.holding(entries)
     for entry in ENTRIES:
         ours, fresh = (
             {hit.concept for hit in Index({"v": [s]}).search(entry.text) if hit.score >= 0.9}
-            for s in (changed, Shelf.of(versions[-1]))
+            for s in (changed, IncrementalIndex.of(versions[-1]))
         )
         assert ours == fresh
 
@@ -123,7 +135,9 @@ def test_a_changed_shelf_holds_what_a_fresh_one_would(versions):
 @settings(derandomize=True, deadline=None)
 @given(st.text() | st.text("ab (),/.+ and"), st.text() | st.text("ab (),/.+ and"))
 def test_any_text_gives_falling_scores_within_bounds(value, label):
-    index = Index({"v": [Shelf.of(ENTRIES[:3])], "w": [Shelf.of([Entry(99, label)])]})
+    index = Index(
+        {"v": [IncrementalIndex.of(ENTRIES[:3])], "w": [IncrementalIndex.of([ConceptText(99, label)])]}
+    )
     for text in (value, label):
         scores = [hit.score for hit in index.search(text)]
         assert scores == sorted(scores, reverse=True)
@@ -132,7 +146,7 @@ def test_any_text_gives_falling_scores_within_bounds(value, label):
 
 def test_a_word_of_a_definition_is_a_faint_lead():
     details = {"definition": {"en": ["Making websites."]}}
-    index = Index({"v": [Shelf.of(entries_of(1, "urn:c:1", "Online publishing", "", details))]})
+    index = Index({"v": [IncrementalIndex.of(entries_of(1, "urn:c:1", "Online publishing", "", details))]})
     [hit] = index.search("website")
     assert WEAK <= hit.score < LIKELY
     assert hit.reason == "Shares words with its definition"

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
+from mappings.definitions.versions import spec_of
 from mappings.language.steps.base import Replacements
 from mappings.models import Mapping, Rule, Table
-from mappings.versions import spec_of
 
 
 def read_replacements(names: Collection[str]) -> dict[str, Replacements]:

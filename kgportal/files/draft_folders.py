@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kgportal.errors import PortalError
-from kgportal.privacy import PRIVATE_FILE, PRIVATE_FOLDER
+from kgportal.files.permissions import PRIVATE_FILE, PRIVATE_FOLDER
 
 
 @contextmanager

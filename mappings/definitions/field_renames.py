@@ -14,7 +14,7 @@ from uuid import uuid4
 
 from kgportal.errors import ConflictError, PortalError
 from mappings.history import references
-from mappings.history.kinds import Reference, Sort
+from mappings.history.kinds import Reference, RefType
 from mappings.language.spec import EdgeSpec, FieldSpec, MappingSpec, NodeSpec
 from mappings.models import Field, Mapping, Property, Table, Term
 from mappings.models.tables import LONGEST_NAME
@@ -147,7 +147,7 @@ def _without_field(mapping: Mapping, properties: Collection[str]) -> list[_Field
 
 def _decided(mapping: Mapping, names: Collection[str]) -> set[str]:
     """Those that a rule or a waiting proposal is limited to."""
-    fields = {Reference(Sort.FIELD, Table.name_for_field(mapping.name, name)): name for name in names}
+    fields = {Reference(RefType.FIELD, Table.name_for_field(mapping.name, name)): name for name in names}
     return {fields[use.reference] for use in references.uses(fields)}
 
 

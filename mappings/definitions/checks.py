@@ -7,8 +7,7 @@ from kgportal.errors import did_you_mean
 from kgportal.formats.documents import Path, Problem
 from mappings.language.spec import EdgeSpec, End, FieldSpec, MappingSpec, NodeSpec, Placed, Value
 from mappings.models import NodeType, Rule, Table
-from mappings.models.schema import SchemaElement
-from mappings.schema_cache import Schema
+from mappings.models.schema import Schema, SchemaElement
 from vocabularies.models import Vocabulary
 
 CONCEPT_OPTIONS = ("table", "unmatched", "language")

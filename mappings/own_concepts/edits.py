@@ -10,7 +10,7 @@ from kgportal.models import Project, User
 from kgportal.text import clean, key_of
 from mappings.decisions.wording import listing
 from mappings.history import references
-from mappings.history.log import decide, record
+from mappings.history.log import decide, decide_if_changed
 from mappings.history.optimistic_lock import as_seen
 from mappings.models import Decision
 from vocabularies import concept_states
@@ -70,7 +70,7 @@ def edit_concept(
             edits = references.redirected({concept.uri: [goal.uri for goal in goals]})
             summary += f", replaced by {listing(goals)}"
         edits.setdefault("concept", {})[concept.uri] = state
-        return record(user, "concept", summary, edits, note)
+        return decide_if_changed(user, "concept", summary, edits, note)
 
 
 def _replacements(state: concept_states.State) -> list[Concept]:

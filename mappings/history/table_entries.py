@@ -11,7 +11,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from kgportal.db import bulk
 from kgportal.errors import PortalError
 from kgportal.text import clean, key_of, spelling_of
-from mappings.history.kinds import Kind, Moves, Reference, Sort, State, kind, names_of
+from mappings.history.kinds import Kind, Moves, Reference, RefType, State, kind, names_of
 from mappings.language.patterns import rule_pattern
 from mappings.models import Change, Decision, Property, Rule, Table, Term
 from mappings.models.tables import LONGEST_NAME
@@ -21,7 +21,7 @@ from vocabularies.models import Concept
 
 
 @dataclass(frozen=True)
-class Entry:
+class TableEntry:
     value: str
     match: str = Rule.Match.KEY.value
     targets: tuple[tuple[str | None, str], ...] = ((None, ""),)
@@ -86,13 +86,13 @@ def subject_of(table: str, match: str, lookup: str) -> str:
     return json.dumps([table, match, lookup], ensure_ascii=False)
 
 
-def entries_of(rules: Iterable[Rule]) -> dict[str, Entry]:
+def entries_of(rules: Iterable[Rule]) -> dict[str, TableEntry]:
     """Rules, with their table and concept selected and in the order of their ids, grouped by subject."""
     grouped = defaultdict(list)
     for rule in rules:
         grouped[subject_of(rule.table.name, rule.match, rule.lookup)].append(rule)
     return {
-        subject: Entry(
+        subject: TableEntry(
             rows[0].value,
             rows[0].match,
             tuple((row.concept.uri if row.concept else None, row.note) for row in rows),
@@ -103,7 +103,7 @@ def entries_of(rules: Iterable[Rule]) -> dict[str, Entry]:
     }
 
 
-def entries_in(table: Table) -> dict[str, Entry]:
+def entries_in(table: Table) -> dict[str, TableEntry]:
     return entries_of(table.rules.select_related("concept").order_by("id"))
 
 
@@ -120,13 +120,13 @@ def table_named(name: str) -> Table:
     raise PortalError(f"There is no property '{name[1:]}' for the table '{name}' to belong to.")
 
 
-class Entries(Kind):
+class TableEntries(Kind):
     """The subject is a JSON list: the table's name, the way of matching, and the lookup."""
 
-    depends_on = frozenset({Sort.CONCEPT, Sort.FIELD, Sort.PROPERTY})
+    depends_on = frozenset({RefType.CONCEPT, RefType.FIELD, RefType.PROPERTY})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
-        entries: dict[str, Entry] = {}
+        entries: dict[str, TableEntry] = {}
         for (table, match), lookups in _grouped(subjects).items():
             rules = Rule.objects.filter(table__name=table, match=match).select_related("table", "concept")
             for some in bulk.batched(lookups):
@@ -134,7 +134,9 @@ class Entries(Kind):
         return {subject: entry.state() for subject, entry in entries.items()}
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
-        entries = {subject: Entry.from_state(subject, state) for subject, state in states.items() if state}
+        entries = {
+            subject: TableEntry.from_state(subject, state) for subject, state in states.items() if state
+        }
         concepts = _concept_ids({uri for entry in entries.values() for uri in entry.concepts})
         for (name, match), lookups in _grouped(states).items():
             table = table_named(name)
@@ -189,19 +191,19 @@ class Entries(Kind):
         for subject, state in states.items():
             if (table := json.loads(subject)[0]).startswith("@"):
                 # A property's name may hold a colon too, so such a table answers to both questions.
-                yield subject, Reference(Sort.PROPERTY, table[1:])
+                yield subject, Reference(RefType.PROPERTY, table[1:])
                 if ":" in table:
-                    yield subject, Reference(Sort.FIELD, table)
+                    yield subject, Reference(RefType.FIELD, table)
             for row in state["rows"]:
                 if row["concept"]:
-                    yield subject, Reference(Sort.CONCEPT, row["concept"])
+                    yield subject, Reference(RefType.CONCEPT, row["concept"])
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
-        tables = names_of(Sort.FIELD, references)
-        tables |= {f"@{name}" for name in names_of(Sort.PROPERTY, references)}
+        tables = names_of(RefType.FIELD, references)
+        tables |= {f"@{name}" for name in names_of(RefType.PROPERTY, references)}
         rows = Rule.objects.values_list("table__name", "match", "lookup")
         found = set(rows.filter(table__name__in=tables))
-        for some in bulk.batched(names_of(Sort.CONCEPT, references)):
+        for some in bulk.batched(names_of(RefType.CONCEPT, references)):
             found.update(rows.filter(concept__uri__in=some))
         return self.read([subject_of(*row) for row in sorted(found)])
 
@@ -211,7 +213,7 @@ class Entries(Kind):
     def redirect(self, states: Mapping[str, State], moves: Moves, note: str) -> dict[str, State]:
         moved = {}
         for subject, state in states.items():
-            entry = Entry.from_state(subject, state)
+            entry = TableEntry.from_state(subject, state)
             rows: dict[str | None, str] = {}
             for old, said in entry.targets:
                 rows |= dict.fromkeys(moves.get(old or "", [old]), said)

@@ -10,9 +10,9 @@ from django.views.decorators.http import require_http_methods
 from kgportal.accounts.roles import requires, user_of
 from kgportal.errors import PortalError
 from kgportal.models import Role
-from mappings.decisions.own_concepts import add_concept, edit_concept
 from mappings.history.messages import announce
 from mappings.history.optimistic_lock import version_of
+from mappings.own_concepts.edits import add_concept, edit_concept
 from mappings.schema.forms import EditForm
 from vocabularies.concept_states import state_of, why_fixed
 from vocabularies.forms import LinesField

@@ -4,11 +4,11 @@ import json
 
 from kgportal.formats.documents import Document, ProblemsError
 from kgportal.models import Project, User
-from mappings.checks import check_mapping
-from mappings.field_renames import follow_fields
+from mappings.definitions.checks import check_mapping
+from mappings.definitions.field_renames import follow_fields
 from mappings.language.spec import FieldSpec, MappingSpec
 from mappings.models import Field, Mapping, MappingVersion, Property, Table, Term
-from mappings.resolution.refresh import refresh, together
+from mappings.resolution.refresh import deferred_resolution, refresh
 from vocabularies.models import Vocabulary
 
 
@@ -19,7 +19,7 @@ def save_mapping(user: User | None, mapping: Mapping, document: Document) -> Map
     """
     spec = document.read_as(MappingSpec)
     text = json.dumps(document.data, ensure_ascii=False)
-    with Project.lock(), together():
+    with Project.lock(), deferred_resolution():
         document.refuse(check_mapping(spec))
         version = mapping.versions.order_by("-number").first()
         if version is None or version.text != text:
