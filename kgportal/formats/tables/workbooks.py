@@ -1,4 +1,4 @@
-"""The sheets of XLSX, XLS and ODS files, as rows of text."""
+"""The sheets of XLSX, XLSB, XLS and ODS files, as rows of text."""
 
 import io
 import zlib
@@ -124,6 +124,11 @@ def _opened(data: bytes) -> _Book:
 
         with _explained(OdsBook.damage):
             return OdsBook(archive)
+    if "xl/workbook.bin" in archive.namelist():
+        from kgportal.formats.tables.xlsb import XlsbBook
+
+        with _explained(XlsbBook.damage):
+            return XlsbBook(data, archive)
     from kgportal.formats.tables.xlsx import XlsxBook
 
     with _explained(XlsxBook.damage):

@@ -1,7 +1,7 @@
-"""XLSX and XLSB.
+"""XLSX, and what XLSB shares with it.
 
 calamine reads the values, many times faster than a parser in Python. It tells nothing of number formats and
-errors, so the few cells that have those are looked up in an XLSX sheet's XML.
+errors, so the few cells that have those are looked up in the sheet's own part of the archive.
 """
 
 import io
@@ -10,6 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import reduce
+from itertools import chain
 from typing import Any
 from zipfile import ZipFile
 
@@ -37,7 +38,7 @@ _EMPTY_TEXT = re.compile(rb"""\st=["']str["']""")
 _EARLY_DAY = rb"-[^<]+|\d\d?(?:\.[^<]*)?|\d{7}[^<]*"
 
 
-class XlsxBook:
+class OfficeBook:
     damage: tuple[type[Exception], ...] = (CalamineError, etree.XMLSyntaxError)
 
     def __init__(self, data: bytes, archive: ZipFile) -> None:
@@ -50,10 +51,51 @@ class XlsxBook:
             for sheet in self._book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet
         }
-        workbook = self._tree("xl/workbook.xml")
-        targets = {
-            each.get("Id"): each.get("Target", "") for each in self._tree("xl/_rels/workbook.xml.rels")
-        }
+
+    def _sheet(
+        self, name: str, overrides: Iterable[tuple[tuple[int, int], str | None]], merges: Iterable[Merge] = ()
+    ) -> Sheet:
+        """calamine's values, except at the rows and columns in `overrides`, where None is an error."""
+        shown: dict[int, dict[int, str]] = defaultdict(dict)
+        valueless = []
+        for (row, column), cell in overrides:
+            shown[row][column] = cell or ""
+            if cell is None:
+                valueless.append((row, column))
+        grid = self._book.get_sheet_by_name(name)
+        top, left = grid.start or (0, 0)
+        values = grid.to_python()
+
+        def rows() -> Iterator[tuple[int, list[str]]]:
+            for number, row in enumerate(values, top + 1):
+                cells = [""] * left + [_cell(value) for value in row]
+                for column, cell in shown.get(number, {}).items():
+                    if column < len(cells):
+                        cells[column] = cell
+                yield number, cells
+
+        merged = list(merges) or [
+            Merge(first[0] + 1, last[0] + 1, first[1], last[1] - first[1] + 1)
+            for first, last in grid.merged_cell_ranges or ()
+        ]
+        return Sheet(rows, left + grid.width, merged, sorted(valueless))
+
+    def _targets(self, path: str) -> dict[str, str]:
+        return {each.get("Id"): each.get("Target", "") for each in self._tree(path)}
+
+    def _part(self, path: str) -> bytes:
+        name = self._parts.get(path.lower())
+        return self._archive.read(name) if name else b""
+
+    def _tree(self, path: str) -> Any:
+        parser = etree.XMLParser(resolve_entities=False, recover=True)
+        return etree.fromstring(self._part(path) or b"<none/>", parser)
+
+
+class XlsxBook(OfficeBook):
+    def __init__(self, data: bytes, archive: ZipFile) -> None:
+        super().__init__(data, archive)
+        workbook, targets = self._tree("xl/workbook.xml"), self._targets("xl/_rels/workbook.xml.rels")
         self._paths = {
             sheet.get("name"): posixpath.join("/xl", targets.get(key, "")).lstrip("/")
             for sheet in workbook.iterfind("{*}sheets/{*}sheet")
@@ -68,28 +110,8 @@ class XlsxBook:
         self._check(xml)
         # A formula whose result is empty text has a value.
         tags = (error or formula for error, formula in _VALUELESS.findall(xml))
-        valueless = [_place(tag) for tag in tags if not _EMPTY_TEXT.search(tag)]
-        shown: dict[int, dict[int, str]] = defaultdict(dict)
-        for (row, column), cell in self._formatted(xml):
-            shown[row][column] = cell or ""
-            if cell is None:
-                valueless.append((row, column))
-        grid = self._book.get_sheet_by_name(name)
-        top, left = grid.start or (0, 0)
-        values = grid.to_python()
-
-        def rows() -> Iterator[tuple[int, list[str]]]:
-            for number, row in enumerate(values, top + 1):
-                cells = [""] * left + [_cell(value) for value in row]
-                for column, cell in shown.get(number, {}).items():
-                    cells[column : column + 1] = [cell]
-                yield number, cells
-
-        merges = [
-            Merge(first[0] + 1, last[0] + 1, first[1], last[1] - first[1] + 1)
-            for first, last in grid.merged_cell_ranges or ()
-        ]
-        return Sheet(rows, left + grid.width, merges, sorted(valueless))
+        valueless = [(_place(tag), None) for tag in tags if not _EMPTY_TEXT.search(tag)]
+        return self._sheet(name, chain(valueless, self._formatted(xml)))
 
     def _check(self, xml: bytes) -> None:
         """calamine holds a full grid with a copy of each text, and ends the process if that does not fit."""
@@ -117,14 +139,6 @@ class XlsxBook:
 
     def _shared(self) -> bytes:
         return re.sub(rb"<(?:\w+:)?si\s*/>", b"<si></si>", self._part("xl/sharedStrings.xml"))
-
-    def _part(self, path: str) -> bytes:
-        name = self._parts.get(path.lower())
-        return self._archive.read(name) if name else b""
-
-    def _tree(self, path: str) -> Any:
-        parser = etree.XMLParser(resolve_entities=False)
-        return etree.fromstring(self._part(path).lstrip() or b"<none/>", parser)
 
 
 def _formats(styles: Any, from_1904: bool) -> dict[bytes, NumberFormat]:
