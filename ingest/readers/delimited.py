@@ -18,6 +18,7 @@ from pyarrow import csv
 from ingest.readers.base import Reader, Reading, batch_of
 from ingest.readers.tables import TEXT, Table, options_of, readings_of
 from kgportal.errors import PortalError
+from kgportal.formats.tables.annotations import FOOTNOTE_START, is_footnote
 from kgportal.formats.tables.delimited import Dialect, hides_cells, split_rows
 from kgportal.formats.tables.files import text_table
 from kgportal.formats.tables.layout import Row, is_blank
@@ -115,11 +116,13 @@ def _are_all_records(cells: list[pa.Array], scanner: Scanner) -> bool:
         if scanner.doubted:
             is_tab = scanner.doubted.delimiter == "\t"
             suspect |= _mask(pc.match_substring(column, "\t" if is_tab else "\n"))
+    suspect |= _mask(pc.match_substring_regex(cells[0], FOOTNOTE_START))
     rows = np.flatnonzero(suspect | ~filled | (names >= layout.fewest_echoes))
     picked = zip(*(column.take(np.append(rows, size - 1)).to_pylist() for column in cells), strict=True)
     *doubtful, last = picked
     return not looks_like_total(last) and not any(
         is_blank(row)
+        or is_footnote(row, after_gap=False)
         or layout.is_repeated_by(row)
         or layout.is_echoed_by(row)
         or (scanner.doubted and hides_cells(row, len(cells), scanner.doubted))

@@ -27,6 +27,8 @@ csv.field_size_limit(max(csv.field_size_limit(), 1 << 26))
 class Dialect:
     delimiter: str = ","
     quote: str | None = '"'
+    padded: bool = False
+    """Whether a space follows each delimiter."""
 
 
 class QuoteError(PlaceError):
@@ -38,16 +40,21 @@ def find_dialect(
 ) -> Dialect:
     """The dialect of a file that starts with `sample`."""
     if delimiter:
-        return Dialect(delimiter, quote)
+        return _dialect(sample, delimiter, quote)
     if declared := _DECLARED.match(sample):
-        return Dialect(declared[1], quote)
+        return _dialect(sample[declared.end() :], declared[1], quote)
     usual = "\t" if name.lower().endswith((".tsv", ".tab")) else ","
     # csv.Sniffer gives up on a title or a ragged row. CleverCSV splits a lone column of lists, such as `a|b`.
-    dialects = [
-        Dialect(mark, quote) for mark in dict.fromkeys(usual + "\t;,|") if mark == usual or mark in sample
-    ]
+    marks = [mark for mark in dict.fromkeys(usual + "\t;,|") if mark == usual or mark in sample]
     sample = _COMMENTS.sub("", sample) or sample
+    dialects = [_dialect(sample, mark, quote) for mark in marks]
     return max(dialects, key=lambda dialect: _merit(sample, dialect, headings))
+
+
+def _dialect(sample: str, delimiter: str, quote: str | None) -> Dialect:
+    lines = islice((line for line in io.StringIO(sample) if delimiter in line), 3)
+    start = "".join(lines)
+    return Dialect(delimiter, quote, 0 < start.count(delimiter) == start.count(f"{delimiter} "))
 
 
 def _merit(sample: str, dialect: Dialect, headings: Headings) -> tuple[float, ...]:
@@ -101,13 +108,14 @@ def split_rows(lines: Iterable[str], dialect: Dialect, first: int = 1) -> Iterat
 def hides_cells(cells: Sequence[str], width: int, dialect: Dialect) -> bool:
     """Whether two stray quotes, such as ditto or inch marks, may have made one cell of several.
 
-    That is so if most of the quoted lines would fit the table. In prose, a space follows the delimiter.
+    That is so if most of the quoted lines would fit the table, or all would end equally early. A delimiter
+    before a space is prose, unless the whole file is written so.
     """
     for index, cell in enumerate(cells):
         if dialect.delimiter not in cell or not dialect.quote or dialect.quote in cell:
             continue
-        if dialect.delimiter == "\t":
-            parts = [line.count("\t") + 1 for line in cell.split("\n")]
+        if dialect.delimiter == "\t" or (dialect.padded and "\n" in cell):
+            parts = [line.count(dialect.delimiter) + 1 for line in cell.split("\n")]
         elif "\n" in cell:
             tight = re.compile(f"{re.escape(dialect.delimiter)}(?! )")
             parts = [len(tight.findall(line)) + 1 for line in cell.split("\n")]
@@ -116,7 +124,8 @@ def hides_cells(cells: Sequence[str], width: int, dialect: Dialect) -> bool:
         parts[0] += index
         parts[-1] += len(cells) - index - 1
         lines = len(parts) - cell.count("\n\n")
-        if parts[-1] > 1 and parts.count(width) >= max(min(2, lines), lines / 2):
+        end_early = lines > 2 and len(set(parts)) == 1 and len(cells) < width
+        if parts[-1] > 1 and (end_early or parts.count(width) >= max(min(2, lines), lines / 2)):
             return True
     return False
 

@@ -119,8 +119,18 @@ class Layout:
             return False
         keys = [key for key in map(column_key, cells) if key]
         shared = len(self.columns.intersection(keys))
-        is_distinct = len(set(keys)) == len(keys) and not _has_figures(_others(cells, self.columns))
+        # Other figures mark a record, except under a header that has years or the like beside its words.
+        words = sum(not has_figures([key]) for key in self.columns.intersection(keys))
+        if has_figures(_others(cells, self.columns)) and not (words > 1 and has_figures(self.cells)):
+            return False
+        is_distinct = len(set(keys)) == len(keys)
         return shared > 1 and is_distinct and (shared == len(keys) or shared * 2 > len(self.columns))
+
+    def is_joined_in(self, cells: Sequence[str]) -> bool:
+        """Whether the row is this header written with another delimiter, so that it makes one cell."""
+        if len(cells) != 1 or len(self.columns) < 2:
+            return False
+        return {column_key(name.strip('" ')) for name in re.split("[,;\t|]", cells[0])} == self.columns
 
     @cached_property
     def fewest_echoes(self) -> int:
@@ -177,7 +187,7 @@ def _by_names(rows: Sequence[Row], headings: Headings) -> Row | None:
 def _by_shape_alone(rows: Sequence[Row], grouping_rows: Collection[int]) -> Row:
     found = _first_header(rows, _by_shape(rows))
     below = dict(rows).get(found[0] + 1, [])
-    is_grouping = found[0] in grouping_rows and _filled(below) > _filled(found[1]) and not _has_figures(below)
+    is_grouping = found[0] in grouping_rows and _filled(below) > _filled(found[1]) and not has_figures(below)
     return (found[0] + 1, below) if is_grouping else found
 
 
@@ -227,8 +237,8 @@ def _by_shape(rows: Sequence[Row]) -> Row:
     ]
     spanning = next((row for row in broad if _extent(row[1]) >= extent), broad[0])
     # Rows of figures under a narrower row of words are data with too many cells, not a header.
-    if _has_figures(spanning[1]):
-        return next((row for row in broad if row[0] < spanning[0] and not _has_figures(row[1])), spanning)
+    if has_figures(spanning[1]):
+        return next((row for row in broad if row[0] < spanning[0] and not has_figures(row[1])), spanning)
     return spanning
 
 
@@ -249,5 +259,5 @@ def _others(cells: Sequence[str], keys: Collection[str]) -> list[str]:
     return [cell for cell in cells if column_key(cell) not in keys]
 
 
-def _has_figures(cells: Sequence[str]) -> bool:
+def has_figures(cells: Sequence[str]) -> bool:
     return any(_FIGURE.fullmatch(cell.strip()) for cell in cells)

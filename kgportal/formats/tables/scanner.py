@@ -6,6 +6,7 @@ from itertools import chain, islice, takewhile
 from typing import Literal, NamedTuple
 
 from kgportal.formats.errors import PlaceError
+from kgportal.formats.tables.annotations import gives_units, is_footnote
 from kgportal.formats.tables.cells import Sheet
 from kgportal.formats.tables.delimited import HIDDEN_CELLS, Dialect, QuoteError, hides_cells
 from kgportal.formats.tables.layout import SAMPLE_ROWS, Headings, Layout, Row, find_layout, is_blank
@@ -40,6 +41,10 @@ class Scanner:
         self.next_row = 1
         self._first_row = 1
         self._total: Row | None = None
+        self._after_gap = 0
+        """The row after the latest blank row or footnote."""
+        merges = self.sheet.merges if self.sheet else ()
+        self._merged_widths = {merge.top: merge.width for merge in merges if merge.column == 0}
 
     def all(self) -> Iterator[Found]:
         rows = self.rows()
@@ -56,20 +61,34 @@ class Scanner:
             title = " ".join(" ".join(above[0]).split())[:80]
             yield Note(layout.row, f"This row is the header. The text above it was skipped: {title}")
         self.layout = layout
+        for row in takewhile(lambda row: row[0] < layout.row, sample):
+            self._check_delimiter(*row)
         yield layout
         merges = self.sheet.merges if self.sheet else ()
         last = max((merge.bottom for merge in merges if merge.top == layout.row), default=layout.row)
         if last > layout.row:
             yield Note(last, "The header's merged cells reach this row, so it was skipped.")
-        self._first_row = last + 1
-        yield from self.scan(row for row in sample if row[0] > last)
+        body = [row for row in sample if row[0] > last]
+        if layout.row and body and gives_units(body[0][1], [cells for _, cells in body[1:]]):
+            last = body.pop(0)[0]
+            yield Note(last, "The row gives the units of the columns, and was skipped.")
+        self._first_row = self.next_row = last + 1
+        yield from self.scan(body)
         self.next_row = sample[-1][0] + 1
 
     def scan(self, rows: Iterable[Row]) -> Iterator[Found]:
         for number, cells in rows:
+            after_gap = number > self._first_row and (number > self.next_row or number == self._after_gap)
             self.next_row = number + 1
             if is_blank(cells):
+                self._after_gap = number + 1
                 continue
+            if self._is_annotation(number, cells, after_gap=after_gap):
+                self._after_gap = number + 1
+                text = " ".join(cells[0].split())[:80]
+                yield Note(number, f"The row is a note or a heading, and was skipped: {text}")
+                continue
+            self._check_delimiter(number, cells)
             if self._total:
                 yield from self._record(*self._total)
                 self._total = None
@@ -103,6 +122,23 @@ class Scanner:
         else:
             yield Note(number, "The last row is no total of those above it, so it was read like them.")
             yield from self._record(number, cells)
+
+    def _is_annotation(self, number: int, cells: Sequence[str], *, after_gap: bool) -> bool:
+        """Whether the row is a footnote, or one cell merged across the table as a section's heading is."""
+        width = len(self.layout.columns)
+        if self._merged_widths.get(number, 0) >= width > 2 and is_blank(cells[1:]):
+            return True
+        # A lone cell that does not fit is rejected instead, since it may be a record that was cut off.
+        is_lone = len(cells) == 1 and width > 2
+        return width > 1 and not is_lone and is_footnote(cells, after_gap=after_gap)
+
+    def _check_delimiter(self, number: int, cells: Sequence[str]) -> None:
+        if self.layout.is_joined_in(cells):
+            raise PlaceError(
+                f"row {number}",
+                f"The row is the header of row {self.layout.row} with another delimiter. Give both parts "
+                "of the table the same delimiter, or each a file of its own.",
+            )
 
     def _next_header(self, number: int, cells: Sequence[str]) -> Layout | None:
         """The layout that a row made of the header's names begins. None if the row is a record."""

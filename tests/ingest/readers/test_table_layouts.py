@@ -5,7 +5,7 @@ import pytest
 from ingest.readers import delimited
 from kgportal.errors import PortalError
 from kgportal.formats.tables import read_rows, scanner
-from tests.fixtures.styled_workbooks import WRITERS, xlsx
+from tests.fixtures.styled_workbooks import WRITERS, Merged, xlsx
 from tests.ingest.readers.support import read_file
 
 
@@ -161,3 +161,67 @@ def test_a_preview_which_expects_no_columns_reads_what_the_run_does(text, column
     preview = read_file("a.csv", text)
     assert preview.records.columns() == columns
     assert preview.table() == read_file("a.csv", text, expected=columns).table()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'id, name, shelf\na, Globe, 1\nb, "Atlas, 2\nc, Chart, 3\nd, Ruler 30", 4\n',
+        'id; name; shelf\na; Globe; 1\nb; "Atlas; 2\nc; Chart; 3\nd; Ruler 30"; 4\n',
+        'id,name,shelf,note\na,Globe,1,old\nb,"Atlas,2\nc,Chart,3\nd,Ruler 30",4\n',
+    ],
+)
+def test_stray_quotes_are_noticed_among_padded_or_short_rows(records, text):
+    with pytest.raises(PortalError, match="row 3: A quote opens a cell"):
+        records("a.csv", text)
+
+
+def test_a_further_header_may_have_other_years(records):
+    with pytest.raises(PortalError, match="row 3: The row has names of the header"):
+        records("a.csv", "id,town,2019\na,Oslo,7\nid,2020,town\nb,9,Riga\n", ["id", "town"])
+
+
+@pytest.mark.parametrize(("commas", "semicolons"), [(1, 4), (4, 1)])
+def test_parts_with_different_delimiters_are_refused(commas, semicolons):
+    text = "id,town\n" + "a,Oslo\n" * commas + "id;town\n" + "b;Riga\n" * semicolons
+    with pytest.raises(PortalError, match="with another delimiter"):
+        read_file("a.csv", text, expected=["id", "town"])
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        "Source: Land Registry,,",
+        "* Figures are rounded,,",
+        ",,\nAll areas were measured again.,,\n© The Registry,,",
+    ],
+)
+def test_a_footnote_is_no_record(records, end):
+    found = records("a.csv", "id,town,area\n" + "a,Oslo,454\n" * 9 + f"{end}\n")
+    assert found == [{"id": "a", "town": "Oslo", "area": "454"}] * 9
+    assert "is a note or a heading, and was skipped" in records.remarks
+
+
+def test_a_record_may_have_only_its_first_cell(records):
+    titles = ["*kuningaz", "Notes from a Small Island", "We are all completely beside ourselves."]
+    found = records("a.csv", "title,year\n" + "".join(f"{title},\n" for title in titles))
+    assert found == [{"title": title} for title in titles]
+
+
+@pytest.mark.parametrize("write", WRITERS)
+def test_a_sheets_units_headings_and_footnotes_are_no_records(write):
+    rows = [
+        ["id", "depth", "heat"],
+        ["Unit", "m", "(°C)"],
+        [Merged("Northern wells", 1, 3)],
+        ["a", 12, 8],
+        [],
+        ["The wells were sounded in May."],
+    ]
+    result = read_file(f"a.{write.__name__}", write(data=rows))
+    assert result.table() == [{"id": ["a"], "depth": ["12"], "heat": ["8"]}]
+    assert [remark.row for remark in result.remarks] == [2, 3, 6]
+
+
+def test_a_unit_among_other_words_is_a_value(records):
+    assert records("a.csv", "symbol,base\nkm,m\nkg,g\n")[0] == {"symbol": "km", "base": "m"}
