@@ -19,11 +19,21 @@ _PHRASES = (
     "aucun aucune inconnu inconnue neant nondisponible nonrenseigne sansobjet",
     "desconocido desconocida ninguno ninguna nodisponible noaplica sindatos",
     "desconhecido desconhecida nenhum nenhuma sconosciuto sconosciuta nessuno nessuna nondisponibile",
-    "geen nvt onbekend",
+    "geen nvt onbekend brak ukjent okand ukendt",
+    "notlisted notpresent notdetermined undetermined notregistered notissued noneassigned nonelisted",
+    "tobeadded unpublished notyetpublished withheld ohneangabe",
 )
 _WORDS = frozenset(" ".join(_PHRASES).split())
 _FILLER = re.compile(r"|0{2,}x?|x{2,}")
 _SPREADSHEET_ERROR = re.compile(r"#(value!|ref!|name\?|num!|div/0!)|\\n")
+_KIND_OF_ID = re.compile(
+    r"\b(?:doi|orcid(?: id)?|isbn|issn|identifier)\b(?= \w)|(?<=\w )(?:orcid id|identifier)\b"
+)
+_SCHEME = re.compile(
+    r"https?://(?:(?:dx\.|www\.)?(?:doi\.org|orcid\.org|ror\.org|hdl\.handle\.net)/|.*/(?=n/a$)|$)"
+    r"|[a-z][\w-]*: ?(?!//)",
+    re.IGNORECASE,
+)
 _LONGEST = 40
 
 
@@ -32,8 +42,16 @@ def is_placeholder(text: str) -> bool:
     if len(text) > _LONGEST:
         return False
     folded = unicodedata.normalize("NFKD", text.strip().casefold())
-    letters = "".join(each for each in folded if each.isalnum() or unicodedata.category(each) == "So")
+    words = _KIND_OF_ID.sub("", folded)
+    letters = "".join(each for each in words if each.isalnum() or unicodedata.category(each) == "So")
     return letters in _WORDS or bool(_FILLER.fullmatch(letters) or _SPREADSHEET_ERROR.fullmatch(folded))
+
+
+def without_scheme(text: str) -> str:
+    """An identifier without what all of its kind begin with: `n/a` for `doi:n/a` or `https://doi.org/n/a`."""
+    while found := _SCHEME.match(text):
+        text = text[found.end() :]
+    return text
 
 
 def may_be_code(text: str) -> bool:

@@ -13,7 +13,7 @@ from ingest.graph.merges import all_merges
 from ingest.graph.places import locator_of
 from ingest.models import Edge, Run, Statement
 from kgportal.db.bulk import batched
-from kgportal.placeholders import is_placeholder, may_be_code
+from kgportal.placeholders import is_placeholder, may_be_code, without_scheme
 from mappings.models import EdgeEntry
 
 ENTRY, ID, MATCH = (by.value for by in (EdgeEntry.End.ENTRY, EdgeEntry.End.ID, EdgeEntry.End.MATCH))
@@ -154,7 +154,7 @@ class EndFinder:
 
 def _names_nothing(values: Iterable[str]) -> bool:
     """Whether a `match` has only placeholders. A node that has the same ones is not thereby the one meant."""
-    return all(is_placeholder(value) and not may_be_code(value) for value in values)
+    return all(is_placeholder(value) and not may_be_code(value) for value in map(without_scheme, values))
 
 
 def waiting_edges(run: Run) -> Iterator[WaitingEdge]:

@@ -70,7 +70,7 @@ def _values(fusion: Fusion, statements: QuerySet[Statement]) -> Iterator[tuple[s
         if own := {rule for _, entry, _ in stated for rule in rules.get(entry, ())}:
             for fact in (fact for *_, facts in stated for fact in json.loads(facts) if fact[0] in fields):
                 value = abridged(str(fact[1]))
-                spelling = without_prefix(value, fact[2]) if len(fact) > 2 else value
+                spelling = without_prefix(value, fact[2] if len(fact) > 2 else None)
                 yield from (
                     (type, name, value, id, spelling) for type, name in own if name == fields[fact[0]]
                 )

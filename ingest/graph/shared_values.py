@@ -9,7 +9,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from ingest.models import SharedValue
-from kgportal.placeholders import is_placeholder, may_be_code
+from kgportal.placeholders import is_placeholder, may_be_code, without_scheme
 
 State = SharedValue.State
 
@@ -50,8 +50,13 @@ def abridged(value: str) -> str:
 
 
 def without_prefix(value: str, raw: str | None) -> str:
-    """What the file had, if the mapping only put something before it: `n/a` for `doi:n/a`."""
-    return raw if raw and value.casefold().endswith(raw.casefold()) else value
+    """What the file had, without a mapping's prefix or an identifier's scheme: `n/a` for `doi:n/a`."""
+    return without_scheme(raw if raw and value.casefold().endswith(raw.casefold()) else value)
+
+
+def _is_void(spelling: str) -> bool:
+    """In a column of identifiers, these numbers are what a database holds for none."""
+    return spelling in ("0", "0.0", "-1", "-9", "-99", "-999", "-9999") or is_placeholder(spelling)
 
 
 class ValueDistribution:
@@ -65,7 +70,7 @@ class ValueDistribution:
         """Count a value. `spellings` are what the files had, without prefixes."""
         code = all(map(may_be_code, spellings))
         # Telling a placeholder takes time, and a value with one id cannot raise the median.
-        if (code or ids > 1) and any(map(is_placeholder, spellings)):
+        if (code or ids > 1) and any(map(_is_void, spellings)):
             return
         self._sizes[ids] += 1
         self._codes += code
@@ -73,7 +78,7 @@ class ValueDistribution:
     def judge(self, spellings: Collection[str], ids: int) -> State:
         """What comes of a value on which no curator has decided. Call it once all are counted."""
         among_codes = self._codes > self._sizes.total() / 2
-        if any(is_placeholder(each) and not (among_codes and may_be_code(each)) for each in spellings):
+        if any(_is_void(each) and not (among_codes and may_be_code(each)) for each in spellings):
             return State.PLACEHOLDER
         return State.WAITING if ids > MOST_IDS and ids > MOST_IDS * self._median() else State.MERGED
 

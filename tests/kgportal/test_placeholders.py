@@ -1,6 +1,6 @@
 import pytest
 
-from kgportal.placeholders import is_placeholder
+from kgportal.placeholders import is_placeholder, without_scheme
 
 
 @pytest.mark.parametrize(
@@ -17,3 +17,8 @@ def test_a_placeholder(text):
 @pytest.mark.parametrize("text", ["0", "X", "10.1000/na", "Nancy", "unknown soldier", "007", "東京", "✓"])
 def test_a_value(text):
     assert not is_placeholder(text)
+
+
+@pytest.mark.parametrize("text", ["https://example.org/", "https://example.org/nat", "urn:isbn:123", "ISBN"])
+def test_an_identifier_is_a_value_without_its_scheme_too(text):
+    assert not is_placeholder(without_scheme(text))

@@ -25,7 +25,22 @@ def notes(run, kind):
     return [(note.row, note.field, note.value) for note in Note.objects.of(run).filter(kind=kind)]
 
 
-@pytest.mark.parametrize("placeholder", ["N/A", "-", "Unknown", "NA", "?", "0000-0000"])
+@pytest.mark.parametrize(
+    "placeholder",
+    [
+        "N/A",
+        "-",
+        "Unknown",
+        "NA",
+        "?",
+        "0000-0000",
+        "0",
+        "not listed",
+        "DOI pending",
+        "doi:n/a",
+        "https://doi.org/",
+    ],
+)
 def test_a_placeholder_merges_nothing(library, placeholder):
     library.run("web", f"w1,Third,{placeholder}", "w2,Real,10.5/a")
     run = library.run("press", "p0,Real,10.5/a", f"p1,First,{placeholder}", f"p2,Second,{placeholder}")
@@ -39,8 +54,12 @@ def test_a_placeholder_merges_nothing(library, placeholder):
     assert (run.merges, run.waiting_merges) == (1, 0)
 
 
-def test_a_prefix_does_not_hide_a_placeholder(library):
-    library.catalogue.edit("sources/press.yaml", "doi: doi,", "doi: {column: doi, prefix: 'doi:'},")
+@pytest.mark.parametrize(
+    "value",
+    ["{column: doi, prefix: 'doi:'}", "{template: 'doi:{doi}'}", "{template: 'https://doi.org/{doi}'}"],
+)
+def test_a_prefix_does_not_hide_a_placeholder(library, value):
+    library.catalogue.edit("sources/press.yaml", "doi: doi,", f"doi: {value},")
     library.catalogue.load()
     library.run("press", *works("p", 2, "none"))
     assert len(read()[0]) == 2
