@@ -72,3 +72,18 @@ def test_a_workbook_imports_with_its_numbers_as_codes(write):
     vocabulary, report = create_vocabulary("v", (f"v.{write.__name__}", write(data=rows)))
     assert (report.added, report.warnings, matched("NA", vocabulary)) == (2, [], (5, "20"))
     assert vocabulary.concepts.get(label="Café").broader.get().code == "1"
+
+
+@pytest.mark.parametrize(
+    ("heading", "old", "current"),
+    [
+        ("Deprecated?", "yes", "no"),
+        ("adms:status", "http://purl.org/adms/status/Withdrawn", "not deprecated"),
+    ],
+)
+def test_other_headings_that_retire_a_concept(heading, old, current):
+    scheme = read_spreadsheet("v.csv", f"label,{heading}\nTelex,{old}\nMail,{current}\n".encode(), EX)
+    assert {each.label: each.deprecated for each in scheme.concepts.values()} == {
+        "Telex": True,
+        "Mail": False,
+    }

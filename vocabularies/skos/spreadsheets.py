@@ -22,7 +22,7 @@ from vocabularies.skos.data import (
     is_language,
     is_uri,
 )
-from vocabularies.skos.statuses import may_retire
+from vocabularies.skos.statuses import is_retiring_status, may_retire
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -35,6 +35,7 @@ _HEADINGS = {
     "broader": ("parent",),
     "uri": ("iri",),
     "deprecated": ("is deprecated", "owl:deprecated"),
+    "adms:status": (),
 } | dict.fromkeys(("note", *MATCHES), ())
 _PROPERTIES = {
     each.lower().replace(" ", ""): name for name, others in _HEADINGS.items() for each in (name, *others)
@@ -97,7 +98,7 @@ def _unread_flag(heading: str, table: Rows) -> str:
 def _meaning(heading: str) -> tuple[str, str] | None:
     """The property and the language in a heading such as `Label (de)` or `skos:altLabel@fr`."""
     parts = _HEADING.fullmatch(heading.lower())
-    name = _PROPERTIES.get(re.sub(r"[\s_-]", "", parts["name"])) if parts else None
+    name = _PROPERTIES.get(re.sub(r"[\s_?-]", "", parts["name"])) if parts else None
     language = (parts["language"] or "").replace("_", "-") if parts else ""
     is_tag = not language or (is_language(language) and len(language.partition("-")[0]) <= 3)
     return (name, language) if name and is_tag else None
@@ -129,6 +130,7 @@ def _concept(place: str, details: dict[str, Any], namespace: str) -> ConceptData
     flag = details.pop("deprecated", [""])[0]
     if not (deprecated := bool(_YES.fullmatch(flag.lower()))) and not _NO.fullmatch(flag.lower()):
         raise PortalError(f"{place}: '{flag}' does not tell whether it is deprecated. Write yes or no.")
+    deprecated |= any(map(is_retiring_status, details.pop("adms:status", ())))
     return ConceptData(uri, label, details=details, broader=parents, deprecated=deprecated)
 
 

@@ -20,8 +20,8 @@ STATUS_PROPERTIES = (OWL + "deprecated", *_STATUSES)
 
 _RETIRED_CLASSES = {OWL + "DeprecatedClass", "http://www.loc.gov/mads/rdf/v1#DeprecatedAuthority"}
 _RETIRED = re.compile(
-    r"\b(deprecated|retired|superseded|invalid|withdrawn|obsolete|archaic|inactive|discontinued|rejected"
-    r"|not (accepted|valid))\b"
+    r"(?<!not )(?<!non )\b(deprecated|retired|superseded|invalid|withdrawn|obsolete|archaic|inactive"
+    r"|discontinued|rejected|not (accepted|valid))\b"
 )
 _CURRENT = re.compile(
     r"\b(valid|current|active|stable|accepted|approved|published|released|completed|original|submitted"
@@ -40,6 +40,11 @@ def is_retired(graph: Graph, uri: str) -> bool:
         return True
     predicates = graph.subjects[uri].keys() & _STATUSES
     return any(_RETIRED.search(_words(text)) for each in predicates for text in _texts(graph, uri, each))
+
+
+def is_retiring_status(text: str) -> bool:
+    """For a status that is given as a word, or as the address of one."""
+    return bool(_RETIRED.search(_words(code_of(text) if "://" in text else text)))
 
 
 def unread_flags(graph: Graph, concepts: Iterable[ConceptData]) -> list[str]:
