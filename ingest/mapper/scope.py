@@ -69,7 +69,7 @@ class BatchColumns(Columns):
                 stems = {name: PurePosixPath(name.removesuffix(".gz")).stem for name in set(self.batch.files)}
                 return texts([stems[name] for name in self.batch.files], everyone)
             case "_row":
-                return texts(self.batch.rows.astype(str), everyone)
+                return texts(self.batch.places(), everyone)
         return super()._fetch(column)
 
 

@@ -14,6 +14,8 @@ from ingest.readers.spec import ReadSpec
 Positions = npt.NDArray[np.int64]
 
 BATCH_SIZE = 10_000
+SHEET_MARK = "#"
+"""A sheet after the first goes by `FILE#SHEET`, so that a file's name and a row still tell one record."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,18 @@ class Records(ABC):
         raise NotImplementedError
 
 
+class SheetPath(str):
+    """The name that a workbook's sheet after the first goes by."""
+
+    sheet: str
+
+    @classmethod
+    def of(cls, file: str, sheet: str) -> Self:
+        path = cls(f"{file}{SHEET_MARK}{sheet}")
+        path.sheet = sheet
+        return path
+
+
 @dataclass(frozen=True)
 class Batch:
     records: Records
@@ -94,6 +108,13 @@ class Batch:
     """The name of each record's file."""
     rows: Positions
     """Each record's place in its file: the row that a spreadsheet would show, else its number from 1."""
+
+    def places(self) -> list[str]:
+        """The column `_row`, which differs within a file: in a sheet after the first it is `SHEET!ROW`."""
+        return [
+            f"{file.sheet}!{row}" if isinstance(file, SheetPath) else str(row)
+            for file, row in zip(self.files, self.rows.tolist(), strict=True)
+        ]
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ _NUMERIC = re.compile(
     r"http://www\.w3\.org/2001/XMLSchema#(?i:decimal|double|float|\w*(integer|int|long|short|byte))"
 )
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_MEMBER = re.compile(re.escape(_RDF) + "_([0-9]{1,9})")
 _MOST_LINKS = 20
 
 Descriptions = dict[Any, dict[str, dict[Any, None]]]
@@ -51,6 +52,8 @@ class Individuals:
         self._resources: dict[NamedNode, _Resource] = {}
         self._described: dict[Any, dict[str, Any]] = {}
         self._gathered = 0
+        self._members_by_number = any(re.search(r"\._[0-9]", column) for column in columns)
+        """Whether the mapping names a container's members one by one, as in `authors._1`."""
         self.linked_values = _LinkedValues(columns)
         for quad in quads:
             self._about.setdefault(quad.subject, {}).setdefault(quad.predicate.value, {})[quad.object] = None
@@ -105,6 +108,8 @@ class Individuals:
             return Numeral(term.value) if is_number(term.value, term.datatype.value) else term.value
         if not isinstance(term, BlankNode):
             return str(term)
+        if not self._members_by_number and (members := _members(self._about.get(term, {}))):
+            return [self._value(member, above | {term}) for member in members]
         if _FIRST not in self._about.get(term, {}):
             return self._describe(term, above | {term})
         items, above = [], set(above)
@@ -113,6 +118,14 @@ class Individuals:
             items += [self._value(item, above) for item in cell.get(_FIRST, ())]
             term = next(iter(cell.get(_REST, ())), _NIL)
         return items
+
+
+def _members(properties: Mapping[str, Iterable[Any]]) -> list[Any]:
+    """What an `rdf:Seq`, `rdf:Bag` or `rdf:Alt` holds, in order."""
+    numbered = {
+        int(found[1]): terms for key, terms in properties.items() if (found := _MEMBER.fullmatch(key))
+    }
+    return [term for number in sorted(numbered) for term in numbered[number]]
 
 
 class _Resource(Reference):

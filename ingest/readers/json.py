@@ -5,36 +5,16 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from ingest.readers.base import BATCH_SIZE, BadRecord, Reader, Reading, batch_of
-from ingest.readers.objects import Objects, gather, object_batches, select
+from ingest.readers.objects import Objects, object_batches, select
 from kgportal.errors import PortalError
 from kgportal.formats.errors import PlaceError
+from kgportal.formats.json_text import DECODER
 from kgportal.formats.text import decode, open_text
-
-
-class _Written(float):
-    """A number that compares as one, and shows as the file spelled it: `1.10` may be a version."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-
-    def __repr__(self) -> str:
-        return self.text
-
-
-# JMESPath's functions tell a value's type by the name of its class.
-_Written.__name__ = "float"
-
-_DECODER = json.JSONDecoder(
-    object_pairs_hook=gather,
-    parse_float=_Written,
-    parse_constant=lambda word: None if word == "NaN" else word,
-    strict=False,
-)
 
 
 def parse_json(text: str) -> Any:
     try:
-        return _DECODER.decode(text)
+        return DECODER.decode(text)
     except json.JSONDecodeError as error:
         advice = " If each line is a record, set read.format to jsonl." * (error.msg == "Extra data")
         cause = "It ends too early" if error.pos >= len(text.rstrip()) else error.msg.removesuffix(" at")
@@ -85,7 +65,7 @@ class JsonLinesReader(Reader):
 
     def _records(self, line: str) -> list[Any]:
         try:
-            document = _DECODER.decode(line)
+            document = DECODER.decode(line)
         except (ValueError, RecursionError) as error:
             cause = f"{error.msg}: column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
             raise PortalError(f"The line is not valid JSON ({cause}).") from error

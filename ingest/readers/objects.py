@@ -14,6 +14,7 @@ import pandas as pd
 from ingest.readers.base import BATCH_SIZE, Batch, Positions, Records, batch_of, texts_at
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.formats.json_paths import JsonPath, Reference, flatten, spelling_of, value_of
+from kgportal.formats.json_text import json_text
 from kgportal.formats.text import storable
 
 MAX_DEPTH = 5
@@ -166,17 +167,6 @@ def object_batches(file: str, items: Iterable[Any]) -> Iterator[Batch]:
         yield batch_of(Objects([item for _, item in chunk]), file, [row for row, _ in chunk])
 
 
-def gather(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
-    """An object in which a repeated key keeps all its values, as a repeated column does."""
-    merged = dict(pairs)
-    if len(merged) == len(pairs):
-        return merged
-    lists: dict[str, list[Any]] = {}
-    for key, value in pairs:
-        lists.setdefault(key, []).append(value)
-    return {key: values[0] if len(values) == 1 else list(flatten(values)) for key, values in lists.items()}
-
-
 def _properties(item: Any) -> dict[str, Any]:
     return item.properties() if isinstance(item, Reference) else {}
 
@@ -241,16 +231,4 @@ def _compiled(expression: str) -> JsonPath | None:
 
 
 def _text(value: Any) -> str:
-    return storable(value if isinstance(value, str) else _json_text(value))
-
-
-def _json_text(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_json_text(key)}: {_json_text(v)}" for key, v in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_json_text, value)) + "]"
-    return (
-        repr(value)
-        if type(value) is int or isinstance(value, float)
-        else json.dumps(value, ensure_ascii=False)
-    )
+    return storable(value if isinstance(value, str) else json_text(value))

@@ -1,5 +1,6 @@
 """What a form can propose for `read`, from a sample file."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -20,9 +21,16 @@ from ingest.readers.yaml import parse_yaml
 from kgportal.errors import PortalError
 from kgportal.formats.errors import naming
 from kgportal.formats.tables.workbooks import Workbook, is_workbook
-from kgportal.formats.text import decode
+from kgportal.formats.text import decode, opening
 
 MAX_PROPOSALS = 8
+_OPENINGS = {
+    "PAR1": "parquet",
+    r"(?i:@?(?:prefix \S*:|base) *<)|<https?://[^\s>]*> ": "rdf",
+    r"\{.*\}\s*\n\{": "jsonl",
+    r"[{\[]": "json",
+    "<": "xml",
+}
 
 
 @dataclass(frozen=True)
@@ -68,8 +76,8 @@ def _propose(name: str | None, start: bytes, stream: BinaryIO, spec: ReadSpec) -
 def _format_by_content(start: bytes) -> str | None:
     if is_workbook(start):
         return "xlsx"
-    first = start.lstrip(b"\xef\xbb\xbf \t\r\n")[:1]
-    return "parquet" if start.startswith(b"PAR1") else {b"{": "json", b"[": "json", b"<": "xml"}.get(first)
+    text = opening(start)
+    return next((name for pattern, name in _OPENINGS.items() if re.match(pattern, text)), None)
 
 
 def _object_records(documents: list[Any]) -> list[tuple[str, int]]:

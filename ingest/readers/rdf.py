@@ -32,7 +32,9 @@ class RdfReader(Reader):
             # rdflib is slow to import, and only a query needs it.
             from ingest.readers.sparql import query_batches
 
-            yield from query_batches(name, list(quads), self.spec.query, self.spec.namespaces)
+            # Each file numbers its blank nodes from 0.
+            blank = f"_:{name}#b" if len(self._files) > 1 else "_:b"
+            yield from query_batches(name, list(quads), self.spec.query, self.spec.namespaces, blank)
         else:
             individuals = Individuals(quads, self.spec.namespaces, self.expected).records()
             chosen = select(individuals, self.spec.records)

@@ -26,10 +26,12 @@ MEGABYTES = 4096
 
 
 def query_batches(
-    file: str, quads: Iterable[ox.Quad], text: str, namespaces: Mapping[str, str]
+    file: str, quads: Iterable[ox.Quad], text: str, namespaces: Mapping[str, str], blank: str
 ) -> Iterator[Batch]:
+    """A blank node shows as `blank` and its number."""
+
     def evaluate() -> tuple[list[str], list[list[str]]]:
-        result = _graph(quads).query(query)
+        result = _graph(quads, blank).query(query)
         variables = list(result.vars or ()) if chosen else sorted(result.vars or ())
         rows = [[_cell(row.get(name, "")) for name in variables] for row in result.bindings]
         return [str(name) for name in variables], rows
@@ -73,7 +75,7 @@ def _refuse_outside_data(node: object) -> None:
         raise PortalError("SERVICE and FROM are not allowed: the query reads only the file.")
 
 
-def _graph(quads: Iterable[ox.Quad]) -> Graph:
+def _graph(quads: Iterable[ox.Quad], blank: str) -> Graph:
     graph = Graph()
     blanks: dict[ox.BlankNode, BNode] = {}
 
@@ -82,7 +84,7 @@ def _graph(quads: Iterable[ox.Quad]) -> Graph:
             return URIRef(term.value)
         if isinstance(term, ox.BlankNode):
             # Numbered in order, so that the same file gives the same rows.
-            return blanks.setdefault(term, BNode(f"_:b{len(blanks)}"))
+            return blanks.setdefault(term, BNode(f"{blank}{len(blanks)}"))
         if not isinstance(term, ox.Literal):
             return Literal(str(term))
         if term.language or term.datatype.value == str(XSD.string):

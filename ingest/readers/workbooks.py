@@ -4,22 +4,20 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import BinaryIO
 
-from ingest.readers.base import Reader, Reading, Remark
+from ingest.readers.base import Reader, Reading, Remark, SheetPath
 from ingest.readers.delimited import DelimitedReader
 from ingest.readers.tables import options_of, readings_of
 from kgportal.errors import PortalError
 from kgportal.formats.tables.files import choose_sheets, naming_sheet, sheet_table
 from kgportal.formats.tables.workbooks import Workbook, is_workbook
-
-SHEET_MARK = "#"
-"""A sheet after the first goes by `FILE#SHEET`, so that a file's name and a row still tell one record."""
+from kgportal.formats.text import opening
 
 
 class WorkbookReader(Reader):
     def read(self, name: str, stream: BinaryIO) -> Iterator[Reading]:
         start = stream.read(64)
         stream.seek(0)
-        if start.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"<"):
+        if opening(start).startswith("<"):
             raise PortalError("The file is HTML or XML, not a workbook. Open it and save it as XLSX or CSV.")
         if not is_workbook(start):
             yield Remark(name, None, "The file is not a workbook, and was read as delimited text.")
@@ -32,7 +30,7 @@ class WorkbookReader(Reader):
         yield from readings_of(name, notes)
         for sheet in sheets:
             table = sheet_table(book, sheet, options)
-            file = name if sheet == sheets[0] else f"{name}{SHEET_MARK}{sheet}"
+            file = name if sheet == sheets[0] else SheetPath.of(name, sheet)
             with naming_sheet(sheet if len(sheets) > 1 else None):
                 yield from readings_of(file, chain(table.notes, table.scanner.all()))
             if not table.scanner.layout.cells:

@@ -7,10 +7,11 @@ from typing import Any, BinaryIO
 import yaml
 
 from ingest.readers.base import Reader, Reading, Remark
-from ingest.readers.objects import Numeral, gather, object_batches, select
+from ingest.readers.objects import Numeral, object_batches, select
 from kgportal.errors import PortalError
 from kgportal.formats.errors import PlaceError
 from kgportal.formats.json_paths import flatten
+from kgportal.formats.json_text import gather
 from kgportal.formats.text import decode, storable
 
 MAX_ALIAS_GROWTH = 100

@@ -43,7 +43,9 @@ class KnownRecords:
                 b"%b\0%b" % (file.encode(), each) for file, each in zip(batch.files, contents, strict=True)
             ]
         if self._by_row:
-            contents = [b"%d\0%b" % pair for pair in zip(batch.rows.tolist(), contents, strict=True)]
+            contents = [
+                b"%b\0%b" % pair for pair in zip(map(str.encode, batch.places()), contents, strict=True)
+            ]
         digests = [blake2b(content, digest_size=8, salt=self._key).digest() for content in contents]
         return np.frombuffer(b"".join(digests), dtype="<i8")
 

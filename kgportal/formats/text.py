@@ -66,6 +66,11 @@ def open_text(
         raise _bad_byte(stream, encoding, setting) from error
 
 
+def opening(start: bytes) -> str:
+    """A file's first characters after any white space, as far as they can be read. They tell its syntax."""
+    return start.decode(_encoding_of(start[:4], _UNICODE), "ignore").removeprefix("\ufeff").lstrip()
+
+
 def table_encoding(stream: BinaryIO, *, setting: str | None = SOURCE_SETTING) -> str:
     """The encoding of a table that names none: UTF-8, UTF-16, or `WINDOWS_1252` as Excel saves it.
 

@@ -15,6 +15,8 @@ _INLINE_NAMES = (
     # JATS and Elsevier
     "bold ext-link inf italic monospace named-content overline roman sans-serif sc scp styled-content target",
     "underline xref",
+    # MathML, apart from fractions and tables, whose parts would run together
+    "mi mn mo mrow msub msubsup msup mtext",
     # TEI and EAD
     "add am anchor c choice damage emph ex g gap handshift hi milestone pc ptr seg subst supplied unclear",
     # DocBook and OpenDocument

@@ -10,12 +10,11 @@ from ingest import landing
 from ingest.fetchers import dispatch
 from ingest.fetchers.base import Fetched, Landed
 from ingest.fetchers.spec import FetchSpec
-from ingest.readers.base import BadRecord, Batch, InputFile, Reading
+from ingest.readers.base import SHEET_MARK, BadRecord, Batch, InputFile, Reading
 from ingest.readers.files import read, reason_to_skip
 from ingest.readers.proposals import Proposal, propose
 from ingest.readers.registry import format_of
 from ingest.readers.spec import ReadSpec
-from ingest.readers.workbooks import SHEET_MARK
 from kgportal.formats.documents import Document
 from projects.models.drafts import Draft
 from projects.sources.checks import context_for

@@ -9,6 +9,7 @@ from pydantic import field_validator, model_validator
 
 from kgportal.errors import PortalError
 from kgportal.formats.json_paths import JsonPath
+from kgportal.formats.json_text import DECODER, json_text
 from mappings.language.numbers import NumberText
 from mappings.language.patterns import compiled
 from mappings.language.scalars import PatternText, Text, TextList
@@ -94,7 +95,7 @@ class Json(Step):
 
     def apply(self, text: str, context: Context) -> list[str]:
         try:
-            found = _json_path(self.path).search(json.loads(text))
+            found = _json_path(self.path).search(DECODER.decode(text))
         except (json.JSONDecodeError, RecursionError):
             raise ValueError("It is not JSON.") from None
         except PortalError as error:
@@ -108,7 +109,7 @@ def _texts(found: Any) -> Iterator[str]:
     if isinstance(found, list):
         for item in found:
             yield from _texts(item)
-    elif type(found) in (int, float):
-        yield NumberText(json.dumps(found))
+    elif type(found) is int or isinstance(found, float):
+        yield NumberText(json_text(found))
     elif found is not None:
-        yield found if isinstance(found, str) else json.dumps(found, ensure_ascii=False)
+        yield found if isinstance(found, str) else json_text(found)

@@ -45,3 +45,18 @@ def test_an_oai_pmh_page(shared):
     proposal = propose(input_file("a.xml", (shared / "data/zenodo-oai-pmh/chain-page1.xml").read_bytes()))
     assert proposal.records[0][0] == "/oai:OAI-PMH/oai:ListRecords/oai:record"
     assert proposal.namespaces["dc"] == "http://purl.org/dc/elements/1.1/"
+
+
+@pytest.mark.parametrize(
+    ("data", "format"),
+    [
+        ('[{"id": 1}]'.encode("utf-16"), "json"),
+        ("<?xml version='1.0' encoding='ISO-8859-1'?><a>é</a>".encode("latin-1"), "xml"),
+        ('{"id": 1}\n{"id": 2}\n', "jsonl"),
+        ("@prefix : <urn:a:> . :a :b :c .", "rdf"),
+        ("<https://example.org/a> <https://example.org/b> 1 .", "rdf"),
+        ("prefix,base\nkilo,10\n", None),
+    ],
+)
+def test_a_file_without_an_ending_is_known_by_its_opening(data, format):
+    assert propose(input_file("download", data)).format == format

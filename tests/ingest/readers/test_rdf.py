@@ -5,7 +5,7 @@ import pytest
 from pyoxigraph import RdfFormat, parse, serialize
 
 from kgportal.errors import PortalError
-from tests.ingest.readers.support import read_file
+from tests.ingest.readers.support import read_file, read_files
 
 TURTLE = """\ufeff@prefix : <https://example.org/> .
 @prefix owl: <http://www.w3.org/2002/07/owl#> .
@@ -100,3 +100,18 @@ def test_a_query_reads_only_the_file(address, query):
 def test_a_remote_context_is_not_fetched(address):
     with pytest.raises(PortalError, match="remote JSON-LD context"):
         read_file("a.jsonld", f'{{"@context": "{address}", "@id": "urn:a"}}')
+
+
+def test_a_container_gives_its_members_in_order():
+    text = """@prefix : <https://example.org/> . @prefix rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> .
+        :a a :Book ; :authors [ a rdf:Seq ; rdf:_10 [ :surname "Lund" ] ; rdf:_2 [ :surname "Berg" ] ] ;
+            :tags [ a rdf:Bag ; rdf:_1 "tides" ] ."""
+    result = read_file("a.ttl", text)
+    assert (result.column("authors.surname"), result.column("tags")) == (["Berg", "Lund"], ["tides"])
+    assert read_file("a.ttl", text, expected=["tags._1"]).column("tags._1") == ["tides"]
+
+
+def test_a_query_keeps_the_blank_nodes_of_two_files_apart():
+    files = dict.fromkeys(["a.ttl", "b.ttl"], '[] <https://example.org/name> "Ada" .')
+    result = read_files(files, spec={"query": "SELECT ?s { ?s ?p ?o }"})
+    assert result.column("s") == ["_:a.ttl#b0", "_:b.ttl#b0"]

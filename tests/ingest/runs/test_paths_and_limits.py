@@ -8,6 +8,7 @@ from ingest.runs import queue
 from ingest.runs.execution import run_here
 from kgportal import cancellation, subprocess_limits
 from projects.validation.project import validate_project
+from tests.fixtures.styled_workbooks import xlsx
 from tests.projects.wizard.support import Wizard
 
 SHELF = "<all>" + "".join(f"<r><id>{n}</id><k>k{n}</k></r>" for n in range(300)) + "</all>"
@@ -85,3 +86,12 @@ def test_the_json_step_takes_one_value_or_several(catalogue):
     catalogue.load()
     catalogue.ingest("a")
     assert names(catalogue) == {"a": "Ann", "b": "Bo"}
+
+
+def test_the_rows_of_several_sheets_are_different_nodes(catalogue):
+    sheets = {"North": [["title"], ["Oak"]], "South": [["title"], ["Elm"]]}
+    (catalogue.folder / "trees.xlsx").write_bytes(xlsx(**sheets))
+    add_source(catalogue, "trees", "trees.xlsx", "id: {template: '{_stem}:{_row}'}, name: title")
+    catalogue.load()
+    catalogue.ingest("trees")
+    assert names(catalogue) == {"trees:2": "Oak", "trees:South!2": "Elm"}

@@ -36,3 +36,7 @@ def test_html():
         text_of_html("<ul><li>R&D<li>caf&eacute;<script>x()</script></ul><!-- no -->1 < 2")
         == "R&D café 1 < 2"
     )
+
+
+def test_a_formula_stays_one_word():
+    assert text_of_xml("above <math><msub><mi>T</mi><mi>c</mi></msub></math>") == "above Tc"
