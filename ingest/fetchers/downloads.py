@@ -47,12 +47,16 @@ MEDIA_TYPES = {
     "application/x-gzip": ".gz",
 }
 CONDITIONS = {"etag": "If-None-Match", "last_modified": "If-Modified-Since"}
+CHECKED = "checked"
 
 
 def download(client: Client, url: str, context: FetchContext, *, single_page: bool = False) -> Fetched:
     """`single_page` says that the reply is all that is wanted, even if it announces more."""
     previous = context.previous
-    known = previous.state if previous and landing.retain(previous.files) else {}
+    # A file that was never searched for signs of more may be a first page, whatever a 304 says.
+    known = (
+        previous.state if previous and CHECKED in previous.state and landing.retain(previous.files) else {}
+    )
     conditions = {header: known[key] for key, header in CONDITIONS.items() if key in known}
     context.tick("Downloading")
     with tempfile.TemporaryFile() as body:
@@ -67,7 +71,8 @@ def download(client: Client, url: str, context: FetchContext, *, single_page: bo
                 "If this reply is all that you want, give 'paging' the style 'single'."
             )
         landed = land(client, _name(url, reply, context), reply)
-    return Fetched([landed], state=_validators(reply, context))
+    validators = _validators(reply, context)
+    return Fetched([landed], state=validators | {CHECKED: True} if validators else {})
 
 
 def _check_whole(reply: Reply) -> None:

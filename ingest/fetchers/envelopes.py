@@ -12,6 +12,7 @@ import jmespath
 from lxml import etree
 
 from ingest.fetchers.oai_replies import OAI
+from kgportal.formats.text import opening
 from kgportal.outbound.addresses import parameters
 from kgportal.outbound.replies import Reply
 
@@ -32,9 +33,10 @@ COUNT = re.compile(r"(results?|records?|items?)?count")
 """The number of all records in some APIs, and of those on the page in others."""
 PAGE_COUNT = re.compile(r"(total|nb|num)pages|pagecount|lastpage")
 NEXT = re.compile(
-    r"(odata|hydra)?next(page)?(link|url|uri|token|cursor|cursormark|offset)?|continuationtoken"
+    r"(odata|hydra)?next(page|records)?(link|url|uri|token|cursor|cursormark|offset)?|continuationtoken"
 )
-MORE = re.compile(r"has(more|next)(page|results)?")
+MORE = re.compile(r"has(more|next)(page|results)?|(is)?truncated|exceededtransferlimit")
+END = re.compile(r"endofrecords|islast(page)?")
 
 
 def members(value: Any, prefix: str = "", depth: int = 3) -> Iterator[tuple[str, Any]]:
@@ -80,17 +82,26 @@ def sign_of_more(reply: Reply) -> str | None:
         return "its Link header leads to a next page, as for the style 'link_header'"
     if reply.body.seek(0, io.SEEK_END) > LARGEST_PAGE:
         return None
-    start = reply.head(512).lstrip(b"\xef\xbb\xbf \t\r\n")[:1]
+    start = opening(reply.head(512))[:1]
     totals = [reply.headers.get(header, "") for header in ("X-Total-Count", "X-Total", "X-WP-Total")]
     total = next(filter(_is_count, totals), None)
     # What is malformed is for the reader to report.
     with suppress(ValueError, RecursionError, etree.XMLSyntaxError):
-        if start == b"{":
+        if start == "{":
             return _sign_in_json(json.loads(reply.content))
-        if start == b"[" and total and (listed := len(json.loads(reply.content))) < int(total):
-            return f"it holds {listed:,} records, and a header gives {int(total):,}"
-        if start == b"<":
+        if start == "[":
+            return _sign_in_list(json.loads(reply.content), total)
+        if start == "<":
             return _sign_in_xml(reply)
+    return None
+
+
+def _sign_in_list(document: list[Any], total: str | None) -> str | None:
+    match document:
+        case [dict() as about, list() as records]:  # As the World Bank's API has it.
+            return _sign_in_json(about | {"records": records})
+        case _ if total and len(document) < int(total):
+            return f"it holds {len(document):,} records, and a header gives {int(total):,}"
     return None
 
 
@@ -114,6 +125,10 @@ def _sign_in_json(document: dict[str, Any]) -> str | None:
         if (
             (NEXT.fullmatch(name) and _is_pointer(value) and not complete)
             or (MORE.fullmatch(name) and value is True)
+            or (END.fullmatch(name) and value is False)
+            or (path == "continue" and isinstance(value, dict))  # MediaWiki
+            or (path == "offset" and isinstance(value, str) and value.startswith("itr"))  # Airtable
+            or (name == "pages" and "page" in document and _is_count(value) and int(value) > 1)
             or (PAGE_COUNT.fullmatch(name) and _is_count(value) and int(value) > 1)
             or (name in ("link", "links") and _has_next_relation(value) and not complete)
         ):
@@ -162,7 +177,11 @@ def _is_count(value: Any) -> bool:
 
 
 def _is_pointer(value: Any) -> bool:
-    return any(map(value.get, ("href", "url", "link", "after"))) if isinstance(value, dict) else bool(value)
+    return (
+        any(map(value.get, ("href", "url", "link", "after", "id")))
+        if isinstance(value, dict)
+        else bool(value)
+    )
 
 
 def _has_next_relation(links: Any) -> bool:

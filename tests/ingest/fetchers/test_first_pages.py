@@ -1,5 +1,7 @@
 """Without `paging`, a reply that announces more is not taken for the whole."""
 
+from dataclasses import replace
+
 import pytest
 
 from kgportal.errors import PortalError
@@ -30,6 +32,12 @@ OAI_PAGE = (
         (Answer({"data": TWO, "pagination": {"total_pages": 4}}), "total_pages"),
         (Answer({"items": TWO, "total_count": 2, "incomplete_results": True}), "incomplete"),
         (Answer(TWO, headers={"X-Total-Count": "12"}), "a header gives 12"),
+        (Answer({"features": TWO, "exceededTransferLimit": True}), "exceededTransferLimit"),
+        (Answer({"results": TWO, "endOfRecords": False}), "endOfRecords"),
+        (Answer({"query": {"pages": TWO}, "continue": {"apcontinue": "C"}}), "continue"),
+        (Answer({"records": TWO, "offset": "itr1/rec2"}), "offset"),
+        (Answer({"items": TWO, "page": 1, "pages": 3}), "pages"),
+        (Answer([{"page": 1, "total": 9}, TWO]), "9 at 'total'"),
         (Answer(OAI_PAGE), "oai_pmh"),
         (
             Answer('<feed xmlns="http://www.w3.org/2005/Atom"><link rel="next" href="/2"/></feed>'),
@@ -61,3 +69,12 @@ def test_a_part_of_a_list_is_refused_unless_it_is_what_is_wanted(web_server, ans
 def test_a_whole_file_lands_as_it_is(web_server, body):
     web_server.routes["/saved"] = Answer(body)
     assert contents(fetch({"url": web_server.url("/saved")})) == [body.encode()]
+
+
+def test_a_first_page_that_an_older_release_took_is_not_kept_as_unchanged(web_server):
+    page = Answer({"items": TWO, "total": 9}, headers={"ETag": '"1"'})
+    web_server.routes["/"] = lambda request: Answer(status=304) if request.headers["If-None-Match"] else page
+    source = {"url": web_server.url("/")}
+    older = replace(fetch(source | {"paging": {"style": "single"}}), state={"etag": '"1"'})
+    with pytest.raises(PortalError, match="only a part of a list"):
+        fetch(source, previous=older)
