@@ -52,6 +52,10 @@ class _Seen:
     grouped: bool = False
     """Whether one of those parts its thousands by the other mark."""
     doubtful_comma: bool = False
+    zeros: bool = False
+    """Whether a doubtful text ends in three zeros, as `13.000` does."""
+    whole: bool = False
+    """Whether a number below 1,000 has no decimals. Who writes 13 as `13.000` writes 750 as `750.000`."""
     spans: bool = False
 
 
@@ -64,7 +68,9 @@ class Notation:
     def note_numbers(self, key: Key, values: Texts) -> None:
         seen, unsure = self._seen[key], doubtful(values)
         seen.doubtful_comma |= bool(values[unsure].str.contains(",").any())
+        seen.zeros |= bool(values[unsure].str.endswith("000").any())
         clear = values[~unsure]
+        seen.whole |= bool(_fitting(clear, _SIGN + "[1-9][0-9]{0,2}").any())
         for mark in ".,":
             grouped = bool(_fitting(clear, _GROUPED[mark]).any())
             if grouped or _fitting(clear, _DECIMAL[mark]).any():
@@ -85,7 +91,7 @@ class Notation:
         if not seen.marks:
             elsewhere = {frozenset(other.marks) for other in self._seen.values()}
             commas = frozenset(",") in elsewhere and frozenset(".") not in elsewhere
-            return UNCLEAR if commas or seen.doubtful_comma else None
+            return UNCLEAR if commas or seen.doubtful_comma or (seen.zeros and seen.whole) else None
         if len(seen.marks) > 1:
             return UNCLEAR
         [mark] = seen.marks

@@ -11,10 +11,15 @@ _TITLES = regex.compile(r"(?:^|(?<=, ))(?:(?:Prof|Professor|Dr|Mr|Mrs|Ms|Mx|Sir|
 _DEGREES = regex.compile(r"(?:,? (?:Ph\.? ?D|M\.?Sc|B\.?Sc|D\.?Phil)\.?)+$")
 _NO_PERSON = regex.compile(
     r"(?:^| )(?:and|und|et|with|of|for|(?i:consortium|collaboration|committee|group|team|university|institute"
-    r"|museum|library|society|association|foundation|department|inc|ltd|gmbh))(?=[ .,]|$)"
+    r"|museum|library|society|association|foundation|department|inc|ltd|gmbh"
+    r"|unknown|anonymous|various|authors?|editors?))(?=[ .,]|$)"
 )
 _INITIALS = regex.compile(r"(?:\p{Lu}\p{M}*(?:\.-?|-))*\p{Lu}\p{M}*\.?|\p{Lu}\p{Ll}{1,2}\.")
 _RUN_OF_INITIALS = regex.compile(r"\p{Lu}{2}\.?|(?:(?![AEIOUY])[A-Z]){3,4}\.?")
+_UNSPEAKABLE = regex.compile(
+    r"(?=[A-Z]{4}$)(?:.*[BCDFGJKPVW][BCDFGJMPW](?<!BB|CC|DD|FF|GG|PP)|[AEIOU][^AEIOUYHLNRST]{3})|[IVX]{4}"
+)
+"""Four capitals that no surname has, such as `MAJM`, unlike `HUGO` or `MANN`."""
 _SPELLING = regex.compile(r"[\p{L}\p{M}\s.,'’ʼ-]+")
 _CAPITALS = regex.compile(r"\p{Lu}{2,}")
 _PARTICLES = "da das de del della den der di dos du el la le st. ten ter van von"
@@ -104,7 +109,8 @@ def _shape(word: str) -> str:
     if word.islower():
         return "y" if word in ("y", "i", "e") else "p"
     if word.isupper():
-        return "s" if len(word) == 3 and word not in _SHORT_SURNAMES.split() else "C"
+        is_short = len(word) == 3 and word not in _SHORT_SURNAMES.split()
+        return "s" if is_short or _UNSPEAKABLE.fullmatch(word) else "C"
     return "N"
 
 

@@ -225,3 +225,23 @@ def test_clarin_s_addresses_are_kept(shared):
 )
 def test_typed(text, kind, value):
     assert repr(typed(text, kind)) == repr(value)
+
+
+@pytest.mark.parametrize(
+    ("text", "result"),
+    [
+        ("https://example.org/a; example.de/b", "more than one"),
+        ("https://example.org/a and example.de", "more than one"),
+        ("https://example.org/a, mailto:ada@example.de", "more than one"),
+        ("https://example.org/a、https://example.jp", "more than one"),
+        ("https://example.org/a+https://example.de", "more than one"),
+        ("https://example.org/a (accessed 3 May 2020)", "with a remark"),
+        ("triples.nt", "a file's name"),
+        ("https://example.org/maps, plans.pdf", "https://example.org/maps,%20plans.pdf"),
+        ("https://example.org/scan (2)", "https://example.org/scan%20(2)"),
+        ("DOI 10.1234/abc", "https://doi.org/10.1234/abc"),
+        ("https://doi.org/10.1234/1%3C3%3E3.0.CO;2-#", "https://doi.org/10.1234/1%3C3%3E3.0.CO;2-%23"),
+    ],
+)
+def test_an_address_is_told_from_what_stands_beside_it(text, result):
+    assert result in one(text, "url")

@@ -27,6 +27,9 @@ from mappings.language.steps.registry import read_step
         ({"extract": r"#(\w+)"}, "#a b #c", ["a", "c"]),
         ({"skip": {"pattern": "^n/?a$"}}, "n/a", ""),
         ({"json": "a[].b"}, '{"a": [{"b": 1}, {"b": true}, {"b": "x"}]}', ["1", "true", "x"]),
+        ({"json": "v"}, '{"v": [2.10, NaN, {"w": 1.0}], "v": 3}', ["2.10", '{"w": 1.0}', "3"]),
+        ("person_name", "Victor HUGO", "Hugo, Victor"),
+        ("person_name", "Thomas MANN", "Mann, Thomas"),
         ({"translate": {"a": "b"}}, "A", "A"),
         ({"translate": {"values": "b", "unknown": "c"}}, "values", "b"),
         ({"compute": "-{value} ^ 2 + ROUND(pi)"}, "3", "-6"),
@@ -165,4 +168,10 @@ def test_a_name_s_parts(text, name):
 )
 def test_an_unclear_name_is_dropped(text):
     with pytest.raises(ValueError, match=r"may be|not recognised"):
+        read_step("person_name").apply(text, Context())
+
+
+@pytest.mark.parametrize("text", ["Jansen MAJM", "Henry VIII", "Unknown Author", "Ada Berg, Editor"])
+def test_what_may_be_no_surname_is_not_made_one(text):
+    with pytest.raises(ValueError, match=r"surname or initials|name of one person"):
         read_step("person_name").apply(text, Context())
