@@ -3,6 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
+from kgportal.formats.documents import Document, ProblemsError
+from mappings.language.values import Value
 from projects.wizard.forms.context import Context, Part
 from projects.wizard.forms.fields import as_list, choice, put, text
 
@@ -112,6 +114,13 @@ class ValueForm(Part):
         for name in filter(changed.__contains__, options):
             put(value, *options[name])
         return value["column"] if value.keys() == {"column"} else value
+
+    def in_words(self) -> str:
+        """Where a `fixed` value comes from."""
+        try:
+            return Document(self.given).read_as(Value).in_words()
+        except ProblemsError:
+            return ", ".join(self.unshown)
 
     def summary(self) -> str:
         """What is set among the options that are folded away."""
