@@ -58,10 +58,10 @@ class SourceAdmin(ActionsOnly):
 
 @admin.register(Run)
 class RunAdmin(ActionsOnly):
-    list_display = ["id", "source", "status", "created", "records", "rejected", "new_candidates"]
-    fields = ["source", "status", "error", "created", "finished", "worker", "attempt", "heartbeat"]
-    list_filter = ["status", "source"]
-    list_select_related = ["source"]
+    list_display = ["id", "dataset", "status", "created", "records", "rejected", "new_candidates"]
+    fields = ["dataset", "status", "error", "created", "finished", "worker", "attempt", "heartbeat"]
+    list_filter = ["status", "dataset"]
+    list_select_related = ["dataset"]
     actions = ["cancel"]
 
     @admin.action(description="Cancel")

@@ -7,7 +7,7 @@ from functools import cached_property
 from ingest.graph.index import fulltext, tokens
 from ingest.graph.index.entries import order_of
 from ingest.graph.index.totals import nodes_by_type
-from ingest.models import Source
+from ingest.models import Dataset
 from ingest.models.search import IndexState, SearchEntry
 from kgportal.db.bulk import batched
 from kgportal.errors import PortalError, did_you_mean
@@ -46,7 +46,7 @@ class Search:
         hidden: bool = False,
     ) -> None:
         self.q, self.words = clean(q), tokens.words(q)[:MOST_WORDS]
-        self.sources = {each.pk: each for each in Source.with_graphs.only("name", "title")}
+        self.sources = {each.pk: each for each in Dataset.objects.only("name", "title")}
         self.types = dict(NodeType.objects.values_list("id", "name"))
         self.counts: dict[str, int] = (state := IndexState.get()).counts
         self.total = sum(nodes_by_type(state).values())
@@ -143,7 +143,7 @@ class Search:
             and not any(map(marks.isdisjoint, self._marks))
         ]
 
-    def sources_of(self, entry: SearchEntry) -> list[Source]:
+    def sources_of(self, entry: SearchEntry) -> list[Dataset]:
         ids = tokens.numbers(entry.marks, tokens.SOURCE)
         return sorted((self.sources[id] for id in ids if id in self.sources), key=lambda each: each.name)
 

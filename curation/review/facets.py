@@ -33,7 +33,7 @@ class Facet(NamedTuple):
 class FacetCounts:
     def __init__(self, chosen: Filter) -> None:
         self.chosen = chosen
-        self.fields = list(Field.objects.values_list("id", "mapping__source__name", "property__name"))
+        self.fields = list(Field.objects.values_list("id", "mapping__dataset__name", "property__name"))
         self.by_field: defaultdict[int, set[int]] = defaultdict(set)
         self.members: dict[str, Members] = {
             name: defaultdict(set) for name in ("kind", "run", "use", "score")
@@ -43,7 +43,7 @@ class FacetCounts:
         self._read_values()
 
     def facets(self) -> list[Facet]:
-        runs = Run.objects.filter(pk__in=list(self.members["run"])).values_list("id", "source__name")
+        runs = Run.objects.filter(pk__in=list(self.members["run"])).values_list("id", "dataset__name")
         labels = {
             "kind": KINDS,
             "source": {name: name for name in sorted({source for _, source, _ in self.fields if source})},

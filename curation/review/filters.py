@@ -160,6 +160,6 @@ class Filter:
         return found.filter(state=self.kind) if self.kind else found
 
     def fields(self) -> list[int]:
-        wanted = {"mapping__source__name": self.source, "property__name": self.property}
+        wanted = {"mapping__dataset__name": self.source, "property__name": self.property}
         fields = Field.objects.filter(**{name: value for name, value in wanted.items() if value})
         return list(fields.values_list("id", flat=True))

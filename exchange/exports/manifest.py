@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from exchange.exports.context import Reading
-from ingest.models import Source
+from ingest.models import Dataset
 from kgportal import __version__
 from kgportal.models import Project
 from kgportal.wording import counted
@@ -21,19 +21,19 @@ Manifest = dict[str, Any]
 def origins() -> Manifest:
     """Read it in the same snapshot as the graph."""
     project, decision = Project.get(), Decision.objects.filter(status=Decision.Status.TAKEN).first()
-    sources = Source.with_graphs.select_related("published")
+    datasets = Dataset.objects.select_related("published")
     return {
         "project": {"name": project.name, "base_iri": project.base_iri},
         "sources": [
             {
-                "name": source.name,
+                "name": dataset.name,
                 "run": run.pk,
                 "finished": run.finished and run.finished.isoformat(),
                 "records": run.records,
                 "files": (run.landing or {}).get("files", []),
             }
-            for source in sorted(sources, key=lambda source: source.name)
-            if (run := source.published)
+            for dataset in sorted(datasets, key=lambda each: each.name)
+            if (run := dataset.published)
         ],
         "vocabularies": sorted(
             Vocabulary.objects.values("code", "revision", "checksum"), key=lambda each: each["code"]

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from ingest.models import Run, Source
+from ingest.models import Dataset, Run
 from kgportal import __version__
 from kgportal.models import Project
 from mappings.models import Decision, Field, Link, NodeType, Property, Relation, Rule, Term
@@ -22,7 +22,7 @@ def state_digest() -> str:
     concepts = Concept.objects.filter(Q(uses__gt=0) | Q(key__gt=""))
     links = Link.objects.filter(term__uses__gt=0).order_by("term", "concept")
     return outline_digest() + _digest(
-        Source.with_graphs.order_by("pk").values_list(Coalesce("published__same_as", "published")),
+        Dataset.objects.order_by("pk").values_list(Coalesce("published__same_as", "published")),
         concepts.order_by("pk").values_list("pk", "uri", "label", "status", "vocabulary", "details"),
         links.values_list("term", "concept", "property"),
     )
@@ -30,11 +30,11 @@ def state_digest() -> str:
 
 def outline_digest() -> str:
     """The start of `state_digest`, from small tables: while it is the same, the graph has not changed."""
-    changing = _CHANGING_RUNS & Q(source=OuterRef("pk"), rolled_back=None)
-    sources = Source.with_graphs.annotate(run=Subquery(Run.objects.filter(changing).values("pk")[:1]))
+    changing = _CHANGING_RUNS & Q(dataset=OuterRef("pk"), rolled_back=None)
+    datasets = Dataset.objects.annotate(run=Subquery(Run.objects.filter(changing).values("pk")[:1]))
     parts: list[QuerySet[Any, Any]] = [
         Project.objects.values_list("name", "base_iri", "prefixes"),
-        sources.exclude(run=None).values_list("name", "priority", "run"),
+        datasets.exclude(run=None).values_list("name", "source__priority", "run"),
         *(model.objects.values_list() for model in (NodeType, Property, Relation)),
         Property.vocabularies.through.objects.values_list("property", "vocabulary"),
         Field.objects.filter(Exists(Term.objects.used().filter(field=OuterRef("pk")))).values_list(

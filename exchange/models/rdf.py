@@ -7,8 +7,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
-from ingest.models.runs import Run
-from ingest.models.sources import Source
+from ingest.models import Dataset, Run
 from mappings.models import Term
 
 SUCCEEDED = Run.Status.SUCCEEDED
@@ -17,8 +16,8 @@ SUCCEEDED = Run.Status.SUCCEEDED
 class NamedGraph(models.Model):
     iri = models.CharField("IRI", max_length=600, unique=True)
     description = models.TextField(blank=True)
-    source = models.OneToOneField(
-        Source, models.PROTECT, related_name="named_graph", help_text="It has the graph's runs and fields."
+    dataset = models.OneToOneField(
+        Dataset, models.PROTECT, related_name="named_graph", help_text="It has the graph's runs and fields."
     )
     resolves_literals = models.BooleanField(
         default=False,

@@ -17,7 +17,6 @@ from rest_framework.views import APIView
 
 from exchange.models.rdf import NamedGraph, Submission
 from exchange.named_graphs import graphs
-from exchange.named_graphs.deletion import delete_graph
 from exchange.named_graphs.downloads import graph_download
 from exchange.named_graphs.uploads import Upload
 from exchange.triplestore import lag
@@ -107,7 +106,7 @@ def uploads_in(request: Request) -> list[Upload]:
 class NamedGraphViewSet(viewsets.ReadOnlyModelViewSet):
     """The graphs that take submissions."""
 
-    queryset = NamedGraph.objects.all()
+    queryset = NamedGraph.objects.select_related("dataset")
     serializer_class = NamedGraphSerializer
     filterset_fields = ["iri"]
     content_negotiation_class = AnyAccepted
@@ -127,7 +126,7 @@ class NamedGraphViewSet(viewsets.ReadOnlyModelViewSet):
 
     def destroy(self, request: Request, pk: str) -> Response:
         """Delete a graph for good, with its submissions. 409 while one of its runs has not ended."""
-        delete_graph(user_of(request), self.get_object())
+        graphs.delete(user_of(request), self.get_object())
         return Response(status=204)
 
     @extend_schema(

@@ -1,6 +1,7 @@
 """What curators do with named graphs. Whatever changes a graph's content is a run, and waits its turn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -10,16 +11,19 @@ from uuid import uuid4
 from django.db import transaction
 from pyoxigraph import NamedNode
 
-from exchange.models.rdf import NamedGraph, Submission
+from exchange.models.rdf import NamedGraph, SparqlChange, Submission
 from exchange.named_graphs import shapes as shacl
+from exchange.named_graphs.run_kind import NAMED_GRAPH
 from exchange.named_graphs.uploads import Upload, received
 from exchange.triplestore.names import OWN
 from ingest import landing
 from ingest.fetchers.base import Fetched, Landed
-from ingest.models import Run, Source
+from ingest.models import Dataset, Run
 from ingest.runs import queue
+from ingest.runs.deletion import deleting
 from kgportal.errors import ConflictError, PortalError, did_you_mean
 from kgportal.models import Project, User
+from mappings.history.deletions import log_deletion
 from mappings.models import Mapping
 
 LONGEST_IRI = 600
@@ -46,17 +50,17 @@ def register(
         draft = uuid4().hex
         mapping = Mapping.objects.create(name=draft)
         mapping.versions.create(number=1, text="{}")
-        source = Source.with_graphs.create(name=draft, title=iri, fetch={}, mapping=mapping, submitted=True)
+        dataset = Dataset.objects.create(name=draft, title=iri, mapping=mapping)
         graph = NamedGraph.objects.create(
             iri=iri,
             description=description,
-            source=source,
+            dataset=dataset,
             resolves_literals=resolves_literals,
             shapes=turtle,
         )
-        # No declared source can have a colon in its name.
-        source.name = mapping.name = f"graph:{graph.pk}"
-        source.save()
+        # No source can have a colon in its name.
+        dataset.name = mapping.name = f"graph:{graph.pk}"
+        dataset.save()
         mapping.save()
         return graph
 
@@ -74,8 +78,7 @@ def configure(
     user: User, graph: NamedGraph, *, description: str | None = None, resolves_literals: bool | None = None
 ) -> None:
     """A setting that is None stays. A change to `resolves_literals` also applies to earlier submissions."""
-    with Project.lock():
-        graph.refresh_from_db()
+    with locked(graph):
         if description is not None:
             graph.description = description
         if resolves_literals not in (None, graph.resolves_literals):
@@ -87,8 +90,10 @@ def configure(
 
 def set_shapes(graph: NamedGraph, upload: Upload | None) -> None:
     """Hold later submissions to these shapes, or to none."""
-    graph.shapes = _read_shapes(upload, graph.iri)
-    graph.save(update_fields=["shapes"])
+    shapes = _read_shapes(upload, graph.iri)
+    with locked(graph):
+        graph.shapes = shapes
+        graph.save(update_fields=["shapes"])
 
 
 def submit(user: User, graph: NamedGraph, uploads: Sequence[Upload]) -> list[Submission]:
@@ -104,7 +109,7 @@ def submit(user: User, graph: NamedGraph, uploads: Sequence[Upload]) -> list[Sub
             [_land(each.file.name, each.file.path), _land(f"{each.file.name}.nt", each.triples)]
             for each in files
         ]
-    with Project.lock():
+    with locked(graph):
         return [
             graph.submissions.create(
                 name=each.file.name,
@@ -120,7 +125,7 @@ def submit(user: User, graph: NamedGraph, uploads: Sequence[Upload]) -> list[Sub
 
 def withdraw(user: User, submission: Submission) -> Run:
     """Queue the removal of what only this submission states."""
-    with Project.lock():
+    with locked(submission.graph):
         submission.refresh_from_db()
         if submission.run.active:
             raise ConflictError(f"{submission} is not loaded yet. Cancel its run, or wait for it to end.")
@@ -131,9 +136,31 @@ def withdraw(user: User, submission: Submission) -> Run:
         return run
 
 
+def delete(user: User | None, graph: NamedGraph) -> None:
+    """Delete a graph with its submissions and runs. The store may be down: it drops the triples later."""
+    with deleting(user, graph.dataset):
+        submissions, changes = graph.submissions.all(), SparqlChange.objects
+        log_deletion(user, "named graph", graph.iri, f"submissions: {submissions.count():,}")
+        changes.filter(kind=SparqlChange.Kind.SUBMISSION, owner__in=submissions.values("pk")).delete()
+        changes.create(kind=SparqlChange.Kind.GRAPH, owner=graph.pk, keys=[graph.iri])
+        submissions.delete()
+        NamedGraph.objects.filter(pk=graph.pk).delete()
+
+
+@contextmanager
+def locked(graph: NamedGraph) -> Iterator[None]:
+    """`Project.lock()`, with the graph read again: it may have been deleted since the request began."""
+    with Project.lock():
+        try:
+            graph.refresh_from_db()
+        except NamedGraph.DoesNotExist:
+            raise ConflictError(f"Someone has deleted {graph}.") from None
+        yield
+
+
 def queue_run(user: User | None, graph: NamedGraph, **values: Any) -> Run:
-    """Call it under `Project.lock()`, so that runs become visible in the order of their ids."""
-    run = graph.source.runs.create(user=user, submitted=True, **values)
+    """Call it inside `locked`, so that runs become visible in the order of their ids."""
+    run = graph.dataset.runs.create(user=user, kind=NAMED_GRAPH, **values)
     transaction.on_commit(partial(queue.dispatch, run))
     return run
 

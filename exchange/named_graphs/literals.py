@@ -40,7 +40,7 @@ def ties_of(graph: NamedGraph, translator: Translator) -> Ties:
 class Staging:
     def __init__(self, attempt: Attempt, graph: NamedGraph, translator: Translator) -> None:
         self.attempt, self.ties = attempt, ties_of(graph, translator)
-        self.mapping = graph.source.mapping
+        self.mapping = graph.dataset.mapping
         self.uses: Counter[int] = Counter()
         self.first_rows: dict[int, int] = {}
         self.dropped = 0
@@ -69,10 +69,10 @@ class Staging:
             with self.attempt.writing():
                 ids = dict(zip(subjects, bulk.reserve_ids(SourceRow, len(subjects)), strict=True))
                 records = (
-                    (id, run.source_id, run.pk, submission.pk, submission.name, rows[subject], False)
+                    (id, run.dataset_id, run.pk, submission.pk, submission.name, rows[subject], False)
                     for subject, id in ids.items()
                 )
-                bulk.insert(SourceRow, ("id", "source", "run", "digest", "file", "row", "flawed"), records)
+                bulk.insert(SourceRow, ("id", "dataset", "run", "digest", "file", "row", "flawed"), records)
                 uses = sorted(
                     {
                         (id >> BLOCK_BITS, terms[each], id)

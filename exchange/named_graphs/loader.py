@@ -38,7 +38,7 @@ def carry_out(attempt: Attempt) -> None:
 
 def _carry_out(attempt: Attempt) -> None:
     run, translator = attempt.run, Translator(Schema.read())
-    graph = NamedGraph.objects.select_related("source").get(source=run.source_id)
+    graph = NamedGraph.objects.select_related("dataset").get(dataset=run.dataset_id)
     added, withdrawn = (
         graph.submissions.filter(run=run).first(),
         graph.submissions.filter(withdrawal=run).first(),

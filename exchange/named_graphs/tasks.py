@@ -9,7 +9,7 @@ def load_submission(run_id: int) -> None:
     """Work through the line that a run stands in, oldest first."""
     # A message that comes again may find its run still marked as the dead worker's.
     queue.recover()
-    line = Run.objects.filter(source__runs=run_id, status=Run.Status.QUEUED).order_by("id")
+    line = Run.objects.filter(dataset__runs=run_id, status=Run.Status.QUEUED).order_by("id")
     while (first := line.first()) and (run := execute(first.pk)):
         if run.status == Run.Status.QUEUED:
             return

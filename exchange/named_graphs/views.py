@@ -9,7 +9,6 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from exchange.models.rdf import NamedGraph, Submission
 from exchange.named_graphs import graphs
-from exchange.named_graphs.deletion import delete_graph
 from exchange.named_graphs.downloads import graph_download
 from exchange.named_graphs.forms import ACCEPT, RegisterForm, SettingsForm
 from exchange.named_graphs.literals import ties_of
@@ -92,10 +91,10 @@ def graph_settings(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.CURATOR)
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    graph = get_object_or_404(NamedGraph, pk=pk)
+    graph = get_object_or_404(NamedGraph.objects.select_related("dataset"), pk=pk)
     if request.POST.get("iri", "").strip() != graph.iri:
         raise PortalError(f"Nothing was deleted. To delete the graph, type its IRI: {graph.iri}")
-    delete_graph(user_of(request), graph)
+    graphs.delete(user_of(request), graph)
     messages.success(request, f"{graph} is deleted.")
     return redirect("exchange:graphs")
 
@@ -119,7 +118,7 @@ def graph_page(request: HttpRequest, pk: int) -> HttpResponse:
         "problems": problems,
         "page": page_of(request, graph.submissions.select_related("run", "withdrawal"), 25),
         "standing": graph.submissions.standing().count(),
-        "busy": Run.objects.filter(source=graph.source_id, status__in=Run.ACTIVE).order_by("id").first(),
+        "busy": Run.objects.filter(dataset=graph.dataset_id, status__in=Run.ACTIVE).order_by("id").first(),
         "ties": sorted(ties_of(graph, Translator(Schema.read())).values()),
         "concepts_graph": concepts_graph(graph.pk),
         "formats": FORMATS.values(),
@@ -147,7 +146,7 @@ def download_shapes(request: HttpRequest, pk: int) -> HttpResponseBase:
 @requires(Role.CURATOR)
 @require_POST
 def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
-    submission = get_object_or_404(Submission, pk=pk)
+    submission = get_object_or_404(Submission.objects.select_related("graph"), pk=pk)
     graphs.withdraw(user_of(request), submission)
     messages.success(request, f"{submission.name} is being withdrawn.")
     return redirect(submission.graph)

@@ -9,7 +9,7 @@ from exchange.triples.lines import lines_of
 from exchange.triplestore import store, updates
 from exchange.triplestore.names import IDENTITIES, OWN
 from exchange.triplestore.node_triples import Describer
-from ingest.graph.edge_ends import MATCH, Finder, Reference, references
+from ingest.graph.edge_ends import MATCH, EdgeEnd, EndFinder, ends_named
 from ingest.graph.merges import all_merges
 from ingest.models import Edge, Statement
 from vocabularies.skos.data import OWL
@@ -26,11 +26,11 @@ class Identities:
         wanted = {
             end
             for entry, *ends in edges.iterator()
-            for end in references(entries[entry], *ends)
+            for end in ends_named(entries[entry], *ends)
             if end.by == MATCH
         }
-        finder = Finder(fusion, statements, merges, wanted)
-        self.found: dict[Reference, str] = {
+        finder = EndFinder(fusion, statements, merges, wanted)
+        self.found: dict[EdgeEnd, str] = {
             end: nodes[0] for end in wanted if len(nodes := finder.nodes(end)) == 1
         }
         node = self._iris.node

@@ -18,7 +18,7 @@ def clear(graph: NamedGraph) -> None:
 
 def relink(graph: NamedGraph, translator: Translator, terms: Collection[int] | None = None) -> None:
     """Bring up to date the links of the subjects that hold these terms; by default, of all."""
-    literals = TiedLiteral.objects.filter(term__field__mapping=graph.source.mapping_id)
+    literals = TiedLiteral.objects.filter(term__field__mapping=graph.dataset.mapping_id)
     rows = list(
         literals.filter(term__field__active=True).values_list(
             "term", "predicate", "literal", "term__links__property__name", "term__links__concept__uri"

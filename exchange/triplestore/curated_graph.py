@@ -8,7 +8,7 @@ from exchange.triplestore import store, updates
 from exchange.triplestore.affected_nodes import Identities
 from exchange.triplestore.names import CURATED, IDENTITIES, PROV, SOURCES, source_graph
 from exchange.triplestore.node_triples import Describer, Graphs
-from ingest.graph.edge_ends import MATCH, references
+from ingest.graph.edge_ends import MATCH, ends_named
 from ingest.graph.part import Part
 from ingest.models import Edge, Source, SourceRow, Statement, TermUse
 from ingest.models.graph import BLOCK_BITS
@@ -27,7 +27,7 @@ def rebuild(describer: Describer) -> None:
         graphs = describer.everything(Part(some, describer.fusion), incoming=False)
         updates.change({graph: ((), lines) for graph, lines in graphs.items()})
     for source in describer.sources:
-        records = SourceRow.objects.live().filter(source=source).values_list("id", flat=True)
+        records = SourceRow.objects.live().filter(dataset=source).values_list("id", flat=True)
         for many in batched(records.iterator(), 10 * NODES_PER_STEP):
             lines = [line for few in batched(many) for line in describer.records(few)]
             updates.change({source_graph(source.name): ((), lines)})
@@ -83,7 +83,7 @@ def _nodes_of(describer: Describer, identities: Identities, records: list[int]) 
     ids = set(Statement.objects.filter(source_row__in=records).values_list("node", flat=True))
     edges = Edge.objects.filter(block__in={id >> BLOCK_BITS for id in records}, source_row__in=records)
     for entry, text in set(edges.values_list("entry", "start")):
-        start = references(describer.fusion.edge_entries[entry], text, "")[0]
+        start = ends_named(describer.fusion.edge_entries[entry], text, "")[0]
         if id := identities.found.get(start) if start.by == MATCH else text:
             ids.add(id)
     return ids

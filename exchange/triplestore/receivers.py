@@ -5,9 +5,9 @@ from typing import Any
 
 from django.dispatch import receiver
 
-from exchange.models.rdf import SparqlChange
+from exchange.models.rdf import NamedGraph, SparqlChange
 from ingest.graph.signals import nodes_changed
-from ingest.models import Source
+from ingest.models import Dataset
 from ingest.signals import published
 from mappings.signals import links_changed
 from vocabularies.models import Vocabulary
@@ -15,11 +15,11 @@ from vocabularies.signals import concepts_changed
 
 
 @receiver(published)
-def note_run(source: Source, **signal: Any) -> None:
-    # A named graph's run writes to the store itself, but its literals may bring or take candidates.
-    if not source.submitted or source.mapping.fields.exists():
+def note_run(dataset: Dataset, **signal: Any) -> None:
+    # A named graph's run writes to the store itself, and changes candidates only if it has fields.
+    if not NamedGraph.objects.filter(dataset=dataset, dataset__mapping__fields=None).exists():
         SparqlChange.objects.create(
-            kind=SparqlChange.Kind.RUN, owner=source.pk, keys=[source.published_id or 0]
+            kind=SparqlChange.Kind.RUN, owner=dataset.pk, keys=[dataset.published_id or 0]
         )
 
 

@@ -46,7 +46,7 @@ def prepare(state: SparqlState, *, afresh: bool = False) -> None:
         for iri in deleted.keys:
             updates.drop(iri)
         deleted.delete()
-    for submission in stray_submissions().select_related("graph__source", "run", "withdrawal"):
+    for submission in stray_submissions().select_related("graph__dataset", "run", "withdrawal"):
         (submitted_graphs.reload if submission.stands else submitted_graphs.unload)(
             submission, base_of(state)
         )
@@ -123,7 +123,7 @@ def _update(state: SparqlState) -> tuple[Stamp, list[SparqlChange]] | None:
             )
             curated_graph.relink(describer, terms, corrected)
         if terms or spans is None:
-            for graph in NamedGraph.objects.filter(resolves_literals=True).select_related("source"):
+            for graph in NamedGraph.objects.filter(resolves_literals=True).select_related("dataset"):
                 concept_links.relink(graph, describer.translator, None if spans is None else terms)
     return new, due
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 from exchange.models.rdf import NamedGraph, SparqlChange, SparqlState
 from exchange.named_graphs import graphs
 from exchange.named_graphs.literals import ties_of
+from exchange.named_graphs.run_kind import NAMED_GRAPH
 from exchange.triples.translator import Translator
 from exchange.triplestore import generation, sync
 from exchange.triplestore.stamps import present_stamp
@@ -74,7 +75,7 @@ def _follow_schema() -> None:
 
 def _resume_runs() -> None:
     """Sooner than the sweep would: the runs that waited for the store or the broker, or lost their worker."""
-    runs = Run.objects.filter(submitted=True)
+    runs = Run.objects.filter(kind=NAMED_GRAPH)
     if runs.filter(status=Run.Status.RUNNING).exists():
         queue.recover()
     for run in runs.filter(status=Run.Status.QUEUED).exclude(doing=""):

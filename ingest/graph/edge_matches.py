@@ -14,7 +14,7 @@ from mappings.models import EdgeEntry, MappingVersion
 def match_shapes() -> set[tuple[str, ...]]:
     """Each set of properties by which a published mapping has found ends."""
     matching = EdgeEntry.objects.filter(Q(start_by=EdgeEntry.End.MATCH) | Q(end_by=EdgeEntry.End.MATCH))
-    runs = Run.objects.filter(status=Run.Status.SUCCEEDED, source__mapping__in=matching.values("mapping"))
+    runs = Run.objects.filter(status=Run.Status.SUCCEEDED, dataset__mapping__in=matching.values("mapping"))
     return {
         tuple(sorted(end["match"]))
         for version in MappingVersion.objects.filter(pk__in=runs.values("version"))

@@ -87,7 +87,7 @@ class Fusion:
 
     def __init__(self) -> None:
         self.schema = Schema.read()
-        priorities = dict(Source.with_graphs.values_list("mapping", "priority"))
+        priorities = dict(Source.objects.values_list("mapping", "priority"))
         self.fields = {
             id: (property, priorities.get(mapping, 0))
             for id, property, mapping in Field.objects.values_list("id", "property__name", "mapping")

@@ -73,8 +73,8 @@ def first_places(run: Run, groups: list[set[int]]) -> list[tuple[int, str, int]]
 
 def places(row_ids: Iterable[int]) -> dict[int, Place]:
     """Where each of these rows is in the files that its source's published run read."""
-    reading = Coalesce("source__published__same_as", "source__published")
-    columns = SourceRow.objects.values_list("id", reading, "source__name", "run", "file", "row")
+    reading = Coalesce("dataset__published__same_as", "dataset__published")
+    columns = SourceRow.objects.values_list("id", reading, "dataset__name", "run", "file", "row")
     rows = [row for some in batched(set(row_ids)) for row in columns.filter(id__in=some)]
     runs = {row[1] for row in rows}
     placements = _placements(runs, (row[0] for row in rows))

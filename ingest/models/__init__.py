@@ -1,4 +1,5 @@
 from ingest.models.chunks import Chunk
+from ingest.models.datasets import Dataset
 from ingest.models.graph import Edge, SourceRow, Statement, TermUse
 from ingest.models.logs import FileProfile, LogEntry, Note, Placement, Revision, TermCountChange
 from ingest.models.overrides import EdgeOverride, MergeOverride, NodeOverride
@@ -18,6 +19,7 @@ from ingest.models.turns import Turn
 __all__ = [
     "Chunk",
     "Conflict",
+    "Dataset",
     "DuplicateGroup",
     "Edge",
     "EdgeOverride",

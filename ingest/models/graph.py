@@ -14,8 +14,8 @@ from django.db import models
 from django.db.models import F, Q
 from django.db.models.expressions import RawSQL
 
+from ingest.models.datasets import Dataset
 from ingest.models.runs import Run
-from ingest.models.sources import Source
 from mappings.models import EdgeEntry, NodeEntry, Term
 
 BLOCK_BITS = 14
@@ -39,15 +39,15 @@ class VersionedQuerySet(models.QuerySet[M]):
 
     def live(self, staged: Run | None = None) -> Self:
         """What the graph shows, or would show if the `staged` run were published."""
-        condition = self._after(F(f"{self.via}source__published"))
+        condition = self._after(F(f"{self.via}dataset__published"))
         if staged is not None:
-            own = Q(**{f"{self.via}source": staged.source_id})
+            own = Q(**{f"{self.via}dataset": staged.dataset_id})
             condition = (own & self._after(staged.pk)) | (~own & condition)
         return self.filter(condition)
 
     def after(self, run: Run) -> Self:
         """What a run's source states as that run leaves it."""
-        return self.filter(self._after(run.pk), **{f"{self.via}source": run.source_id})
+        return self.filter(self._after(run.pk), **{f"{self.via}dataset": run.dataset_id})
 
     def _after(self, run: F | int) -> Q:
         standing = Q(**{f"{self.via}withdrawn": None}) | Q(**{f"{self.via}withdrawn__gt": run})
@@ -61,7 +61,7 @@ class SourceRowQuerySet(VersionedQuerySet["SourceRow"]):
 class SourceRow(models.Model):
     """A row of a source, as the run that first met this content found it."""
 
-    source = models.ForeignKey(Source, models.DO_NOTHING, **UNCHECKED)
+    dataset = models.ForeignKey(Dataset, models.DO_NOTHING, **UNCHECKED)
     run = models.ForeignKey(Run, models.DO_NOTHING, **UNCHECKED)
     withdrawn = models.ForeignKey(Run, models.DO_NOTHING, null=True, blank=True, **UNCHECKED)
     digest = models.BigIntegerField(help_text="Of its content and of the run's recipe.")

@@ -7,12 +7,14 @@ from django.urls import reverse
 from django.utils import timezone
 
 from ingest.fetchers.base import Fetched, Landed
+from ingest.models.datasets import Dataset
 from ingest.models.sources import Source
+from ingest.run_kinds import RUN_KINDS, SOURCE, RunKind
 from mappings.models import MappingVersion
 
 
 class Run(models.Model):
-    """One ingestion of a source. This table, not the broker, knows what is to be done."""
+    """One update of a dataset. This table, not the broker, knows what is to be done."""
 
     class Status(models.TextChoices):
         QUEUED = "queued"
@@ -24,14 +26,12 @@ class Run(models.Model):
 
     ACTIVE = (Status.QUEUED, Status.RUNNING)
 
-    source = models.ForeignKey(Source, models.CASCADE, related_name="runs")
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="runs")
+    kind = models.CharField(max_length=20, default=SOURCE, help_text="A key of `RUN_KINDS`.")
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
     )
     scheduled = models.BooleanField(default=False, help_text="Whether the source's schedule started it.")
-    submitted = models.BooleanField(
-        default=False, db_default=False, help_text="It changes a named graph. Such runs wait in line."
-    )
     replay_of = models.ForeignKey(
         "self",
         models.SET_NULL,
@@ -109,9 +109,11 @@ class Run(models.Model):
         ordering = ["-id"]
         constraints = [
             models.UniqueConstraint(
-                fields=["source"], condition=Q(status="queued", submitted=False), name="one_queued_run"
+                fields=["dataset"], condition=Q(status="queued", kind=SOURCE), name="one_queued_run"
             ),
-            models.UniqueConstraint(fields=["source"], condition=Q(status="running"), name="one_running_run"),
+            models.UniqueConstraint(
+                fields=["dataset"], condition=Q(status="running"), name="one_running_run"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -119,6 +121,15 @@ class Run(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("ingest:run", args=[self.pk])
+
+    @property
+    def behaviour(self) -> RunKind:
+        return RUN_KINDS[self.kind]
+
+    @property
+    def source(self) -> Source:
+        """For the settings that only a source has. Raises `Source.DoesNotExist` for another kind of run."""
+        return self.dataset.source
 
     @property
     def active(self) -> bool:

@@ -51,7 +51,7 @@ class RunColumnSerializer(serializers.Serializer):
 
 
 class RunSerializer(serializers.ModelSerializer):
-    source = serializers.CharField(source="source.name")  # type: ignore[assignment]
+    source = serializers.CharField(source="dataset.name")  # type: ignore[assignment]
     status = serializers.CharField(help_text=", ".join(Run.Status.values))
     user = serializers.CharField(source="user.username", allow_null=True)
     coverage = serializers.SerializerMethodField()
@@ -105,7 +105,7 @@ class ReplaySerializer(serializers.Serializer):
 
 
 class RunFilter(filters.FilterSet):
-    source = filters.CharFilter("source__name")
+    source = filters.CharFilter("dataset__name")
     status = filters.ChoiceFilter(choices=Run.Status.choices)
 
 
@@ -134,7 +134,7 @@ def accepted(run: Run, request: Request) -> Response:
 class RunViewSet(viewsets.ReadOnlyModelViewSet):
     """Runs, the latest first."""
 
-    queryset = Run.objects.select_related("source", "user").defer("landing")
+    queryset = Run.objects.select_related("dataset", "user").defer("landing")
     serializer_class = RunSerializer
     filterset_class = RunFilter
     content_negotiation_class = AnyAccepted
@@ -237,7 +237,7 @@ class SourceRuns(generics.ListAPIView):
     serializer_class = RunSerializer
 
     def get_queryset(self) -> QuerySet[Run]:
-        return RunViewSet.queryset.filter(source=get_object_or_404(Source.objects, name=self.kwargs["name"]))
+        return RunViewSet.queryset.filter(dataset=get_object_or_404(Source.objects, name=self.kwargs["name"]))
 
     @extend_schema(request=None, responses={202: RunSerializer})
     def post(self, request: Request, name: str) -> Response:

@@ -45,7 +45,7 @@ def new_entries(run: Run) -> list[NewEntry]:
         concept=OuterRef("concept__uri"), field=OuterRef("term__field")
     )
     links = Link.objects.filter(
-        ~Exists(logged), term__field__mapping=run.source.mapping_id, concept__status=Concept.Status.CANDIDATE
+        ~Exists(logged), term__field__mapping=run.dataset.mapping_id, concept__status=Concept.Status.CANDIDATE
     ).values_list(
         "term", "term__text", "term__uses", "term__field", "concept__uri", "concept__vocabulary__code"
     )
@@ -89,12 +89,12 @@ def log_rows(run: Run, entries: QuerySet[LogEntry]) -> Iterator[tuple[object, ..
     time = (run.finished or run.created).isoformat(timespec="seconds")
     columns = ("field__name", "field__property__name", "value", "vocabulary", "concept", "occurrences")
     for file, row, *rest in entries.values_list("file", "row", *columns).iterator(5000):
-        yield time, run.pk, run.source.name, f"{file}:{row}", *rest
+        yield time, run.pk, run.dataset.name, f"{file}:{row}", *rest
 
 
 def log_download(run: Run, entries: QuerySet[LogEntry], *, for_spreadsheets: bool = True) -> HttpResponseBase:
     """Spreadsheets need a byte order mark, which scripts would take for part of the first column's name."""
-    name, rows = f"{run.source.name}-run-{run.pk}-candidates.csv", log_rows(run, entries)
+    name, rows = f"{run.dataset.name}-run-{run.pk}-candidates.csv", log_rows(run, entries)
     if for_spreadsheets:
         return csv_download(name, COLUMNS, rows)
     return download(csv_text(COLUMNS, rows), name, "text/csv; charset=utf-8")

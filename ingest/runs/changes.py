@@ -74,7 +74,7 @@ def are_kept(run: Run) -> bool:
     """The next run of a source clears away the rows of one that is not part of the graph."""
     if run.standing or run.status == Run.Status.HELD:
         return True
-    later = run.source.runs.filter(started__gt=run.rolled_back) if run.rolled_back else None
+    later = run.dataset.runs.filter(started__gt=run.rolled_back) if run.rolled_back else None
     return later is not None and not later.exists()
 
 

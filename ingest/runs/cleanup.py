@@ -13,7 +13,7 @@ from kgportal.db.bulk import batched
 def discard_unpublished(attempt: Attempt) -> None:
     """Clear what failed, cancelled and rolled-back runs staged, which publishing a later run would show."""
     run = attempt.run
-    unpublished = run.source.runs.filter(pk__gt=run.previous_id or 0, pk__lte=run.pk)
+    unpublished = run.dataset.runs.filter(pk__gt=run.previous_id or 0, pk__lte=run.pk)
     purge(SourceRow.objects.filter(run__in=unpublished), attempt.writing)
     for ids in batched(
         list(SourceRow.objects.filter(withdrawn__in=unpublished).values_list("id", flat=True))
@@ -23,7 +23,7 @@ def discard_unpublished(attempt: Attempt) -> None:
     with attempt.writing():
         TermCountChange.objects.filter(run__in=unpublished).delete()
         Placement.objects.filter(run__in=unpublished).delete()
-        Chunk.objects.filter(run__source=run.source_id).delete()
+        Chunk.objects.filter(run__dataset=run.dataset_id).delete()
         run.notes.all().delete()
 
 

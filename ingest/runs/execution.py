@@ -11,6 +11,7 @@ from typing import Any
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from ingest.definitions.storage import fetch_context
 from ingest.fetchers.base import Fetched
@@ -74,7 +75,7 @@ def execute(run_id: int, watcher: Watcher | None = None, *, shared: bool = True)
     with suppress(StoppedError), attempt.beating():
         try:
             with _spare_room():
-                _ingest(attempt)
+                import_string(run.behaviour.executor)(attempt)
         except StoppedError:
             raise
         except Exception as error:
@@ -91,12 +92,7 @@ def _spare_room() -> Iterator[None]:
         yield
 
 
-def _ingest(attempt: Attempt) -> None:
-    if attempt.run.submitted:
-        from exchange.named_graphs.loader import carry_out
-
-        carry_out(attempt)
-        return
+def ingest_source(attempt: Attempt) -> None:
     run, source = attempt.run, attempt.run.source
     version = run.version or source.mapping.current()
     spec = spec_of(version)

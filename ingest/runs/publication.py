@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from django.db.models import F, OuterRef, Subquery
 from django.utils import timezone
 
-from ingest.models import LogEntry, Run, Source
+from ingest.models import Dataset, LogEntry, Run
 from ingest.runs import waiting_edges
 from ingest.runs.candidate_log import NewEntry, never_logged, new_entries
 from ingest.runs.uploads import bring_back_upload, take_back_upload
@@ -27,11 +27,11 @@ def publish(run: Run, transaction: AbstractContextManager[object]) -> None:
     new_candidates = never_logged(entries)
     with transaction:
         _count(run, +1)
-        _point(run.source, run)
+        _point(run.dataset, run)
         if run.replay_of_id:
-            bring_back_upload(_current(run.source), run)
+            bring_back_upload(run)
         bulk.insert(LogEntry, NewEntry._fields, entries)
-        run.coverage = list(coverage(run.source.mapping.fields.filter(active=True)).values())
+        run.coverage = list(coverage(run.dataset.mapping.fields.filter(active=True)).values())
         run.new_candidates = new_candidates
         run.status, run.error, run.doing, run.finished = Run.Status.SUCCEEDED, "", "", timezone.now()
         run.save()
@@ -60,32 +60,29 @@ def confirm(user: User | None, run: Run) -> None:
 
 def roll_back(user: User | None, run: Run) -> None:
     """Show the source as it was before a run, which takes back its later runs too. Decisions stay."""
-    if run.submitted:
-        raise ConflictError(f"{run} belongs to a named graph. Withdraw the submission on the graph's page.")
-    take_back(user, run)
+    if refusal := run.behaviour.rollback_refusal:
+        raise ConflictError(f"{run} {refusal}")
+    with Project.lock():
+        take_back_upload(run, take_back(user, run))
     waiting_edges.review(withdrawn=True)
 
 
-def take_back(user: User | None, run: Run) -> None:
-    """The part of a rollback that is in the database. A named graph's triples are in the store too."""
+def take_back(user: User | None, run: Run) -> list[Run]:
+    """Unpublish a run of any kind and those after it. Returns them."""
     with Project.lock():
         run.refresh_from_db()
-        runs = run.source.runs
+        runs = run.dataset.runs
         if run.status != Run.Status.SUCCEEDED or run.rolled_back:
             raise ConflictError(f"{run} is not part of the graph, so there is nothing to roll back.")
         if other := runs.filter(status__in=[Run.Status.RUNNING, Run.Status.HELD]).first():
             raise ConflictError(f"{other} builds on it and is {other.status}. Cancel that, or let it end.")
         undone = runs.filter(status=Run.Status.SUCCEEDED, rolled_back=None, pk__gte=run.pk)
-        for each in undone.order_by("-id"):
+        for each in (taken_back := list(undone.order_by("-id"))):
             _count(each, -1)
-        take_back_upload(_current(run.source), undone, run.previous)
         undone.update(rolled_back=timezone.now(), rolled_back_by=user.username if user else "")
-        _point(run.source, run.previous)
+        _point(run.dataset, run.previous)
         run.refresh_from_db()
-
-
-def _current(source: Source) -> Source:
-    return Source.with_graphs.get(pk=source.pk)
+        return taken_back
 
 
 def _count(run: Run, sign: int) -> None:
@@ -97,8 +94,8 @@ def _count(run: Run, sign: int) -> None:
     recount_all(Concept.objects.filter(id__in=Link.objects.filter(term__in=changed).values("concept")))
 
 
-def _point(source: Source, run: Run | None) -> None:
-    source.published = run
-    source.save(update_fields=["published"])
+def _point(dataset: Dataset, run: Run | None) -> None:
+    dataset.published = run
+    dataset.save(update_fields=["published"])
     refresh_candidate_matches()
-    published.send(Source, source=source)
+    published.send(Dataset, dataset=dataset)

@@ -22,8 +22,6 @@ MOST_ATTEMPTS = 3
 
 def enqueue(user: User | None, source: Source) -> Run:
     """The source's waiting run, made if there is none. Nobody is told of it yet."""
-    if source.submitted:
-        raise ConflictError(f"{source} is a named graph: it takes submissions, and is not run.")
     with Project.lock():
         return source.runs.get_or_create(status=Status.QUEUED, defaults={"user": user})[0]
 
@@ -36,9 +34,7 @@ def start(user: User | None, source: Source) -> Run:
 
 
 def dispatch(run: Run) -> None:
-    task = import_string(
-        "exchange.named_graphs.tasks.load_submission" if run.submitted else "ingest.runs.tasks.execute_run"
-    )
+    task = import_string(run.behaviour.task)
     try:
         task.apply_async([run.pk], retry=False)
     except Exception:  # Each transport has errors of its own. The sweep sends the run again.
@@ -48,22 +44,22 @@ def dispatch(run: Run) -> None:
 
 
 def claim(run_id: int) -> Run | None:
-    """Take a waiting run; None if it is no longer waiting, or its source is busy."""
+    """Take a waiting run; None if it is no longer waiting, or it is not its turn."""
     with Project.lock():
         run = Run.objects.select_for_update().filter(pk=run_id, status=Status.QUEUED).first()
-        if run is None or run.source.runs.filter(status=Status.RUNNING).exists():
+        if run is None or run.dataset.runs.filter(status=Status.RUNNING).exists():
             return None
-        if run.submitted and run.source.runs.filter(status=Status.QUEUED, pk__lt=run.pk).exists():
+        if run.dataset.runs.filter(status=Status.QUEUED, pk__lt=run.pk).exists():
             return None
         now = timezone.now()
-        run.source.runs.filter(status=Status.HELD).update(
+        run.dataset.runs.filter(status=Status.HELD).update(
             status=Status.CANCELLED,
             error=f"Run {run.pk} took its place before anyone confirmed it.",
             finished=now,
         )
         run.status, run.attempt, run.worker = Status.RUNNING, run.attempt + 1, this_worker()
         run.started = run.heartbeat = now
-        run.previous, run.doing = run.source.published, "Starting"
+        run.previous, run.doing = run.dataset.published, "Starting"
         run.save()
         return run
 
@@ -88,8 +84,8 @@ def recover() -> None:
 def sweep() -> None:
     """See that every run that should start does, whatever the broker has lost."""
     recover()
-    busy = Run.objects.filter(status=Status.RUNNING).values("source")
-    for run in Run.objects.filter(status=Status.QUEUED).exclude(source__in=busy).order_by("id"):
+    busy = Run.objects.filter(status=Status.RUNNING).values("dataset")
+    for run in Run.objects.filter(status=Status.QUEUED).exclude(dataset__in=busy).order_by("id"):
         dispatch(run)
 
 
@@ -101,7 +97,7 @@ def release(run: Run) -> None:
     """Take a run from a worker that has gone, unless it has shown life since `run` was read."""
     with Project.lock():
         same = Run.objects.filter(pk=run.pk, status=Status.RUNNING, heartbeat=run.heartbeat)
-        replaced = not run.submitted and run.source.runs.filter(status=Status.QUEUED).exists()
+        replaced = not run.behaviour.in_line and run.dataset.runs.filter(status=Status.QUEUED).exists()
         if run.attempt < MOST_ATTEMPTS and not replaced:
             same.update(status=Status.QUEUED, doing="Its worker stopped. Waiting for another.")
             return

@@ -7,6 +7,7 @@ from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
 from ingest.models import Run, Source
+from ingest.run_kinds import SOURCE
 from ingest.signals import published, run_ended
 from kgportal.backups import restored
 from projects.models.bronze import Bronze
@@ -31,7 +32,7 @@ def pair_rows(run: Run, **signal: Any) -> None:
 def review_waiting_edges(run: Run, **signal: Any) -> None:
     from ingest.runs.waiting_edges import review_after
 
-    if run.status == Run.Status.SUCCEEDED and not run.submitted:
+    if run.status == Run.Status.SUCCEEDED and run.kind == SOURCE:
         review_after(run)
 
 

@@ -13,9 +13,9 @@ from kgportal.models import Project, User
 
 def enqueue_replay(user: User | None, run: Run, *, original_mapping: bool = False) -> Run:
     """A waiting run that fetches nothing. It maps as the source does now, or else as `run` did."""
+    if refusal := run.behaviour.replay_refusal:
+        raise ConflictError(f"{run} {refusal}")
     fetched, source = run.fetched, run.source
-    if run.submitted:
-        raise ConflictError(f"{run} belongs to a named graph. Submit its files again instead.")
     if fetched is None:
         raise PortalError(f"{run} did not get as far as fetching, so it has no files to replay.")
     if not landing.retain(fetched.files):

@@ -24,7 +24,7 @@ PROBLEMS = {
 
 
 def report_download(run: Run) -> HttpResponseBase:
-    return csv_download(f"{run.source.name}-run-{run.pk}-faults.csv", COLUMNS, report_rows(run))
+    return csv_download(f"{run.dataset.name}-run-{run.pk}-faults.csv", COLUMNS, report_rows(run))
 
 
 def report_rows(run: Run) -> Iterator[tuple[object, ...]]:

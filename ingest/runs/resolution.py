@@ -21,7 +21,7 @@ TERMS_PER_TRANSACTION = 2000
 def terms_after(run: Run) -> QuerySet[Term]:
     """The terms that a staged run's source would have in use."""
     change = Subquery(run.term_count_changes.filter(term=OuterRef("pk")).values("change"))
-    terms = Term.objects.filter(field__in=run.source.mapping.fields.all())
+    terms = Term.objects.filter(field__in=run.dataset.mapping.fields.all())
     return terms.alias(staged=F("uses") + Coalesce(change, 0)).filter(staged__gt=0)
 
 

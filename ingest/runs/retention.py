@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from ingest import landing
 from ingest.models import Run, Source
+from ingest.run_kinds import RUN_KINDS
 from projects.models.bronze import Bronze
 from projects.models.drafts import Draft
 
@@ -22,8 +23,7 @@ def prune() -> int:
         Q(finished__gte=timezone.now() - timedelta(days=settings.KGPORTAL_LANDING_DAYS))
         | Q(status__in=[*Run.ACTIVE, Run.Status.HELD])
         | Q(pk__in=Source.objects.exclude(published=None).values("published"))
-        # The SPARQL index is rebuilt from these.
-        | Q(submitted=True)
+        | Q(kind__in=[name for name, kind in RUN_KINDS.items() if kind.keeps_files])
     )
     Bronze.objects.exclude(run__in=runs).exclude(
         run__in=runs.exclude(same_as=None).values("same_as")

@@ -15,13 +15,13 @@ FIELDS = (
 
 
 def summary(run: Run) -> dict[str, Any]:
-    return {"id": run.pk, "source": run.source.name} | {name: getattr(run, name) for name in FIELDS}
+    return {"id": run.pk, "source": run.dataset.name} | {name: getattr(run, name) for name in FIELDS}
 
 
 def in_words(run: Run) -> str:
     if run.status != Run.Status.SUCCEEDED:
-        return f"{run.source.name}: run {run.pk} {run.status}. {run.error}"
-    return f"{run.source.name}: run {run.pk} succeeded: {outcome(run)}."
+        return f"{run.dataset.name}: run {run.pk} {run.status}. {run.error}"
+    return f"{run.dataset.name}: run {run.pk} succeeded: {outcome(run)}."
 
 
 def outcome(run: Run, *, with_waiting_edges: bool = True) -> str:

@@ -17,7 +17,7 @@ from projects.schedules import beat
 @app.task(name="ingest.tasks.execute_run")
 def execute_run(run_id: int) -> None:
     if run := execute(run_id):
-        for waiting in run.source.runs.filter(status=Run.Status.QUEUED):
+        for waiting in run.dataset.runs.filter(status=Run.Status.QUEUED):
             queue.dispatch(waiting)
 
 

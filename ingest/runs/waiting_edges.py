@@ -31,13 +31,13 @@ def review_after(run: Run) -> None:
 
 def review(*, withdrawn: bool, but: Run | None = None) -> None:
     """Bring published runs' notes up to date. Unless nodes were `withdrawn`, only those that have any."""
-    runs = _published().exclude(source__mapping__edge_entries=None)
+    runs = _published().exclude(dataset__mapping__edge_entries=None)
     runs = runs.exclude(pk=but.pk) if but else runs
     runs = runs if withdrawn else runs.filter(waiting_edges__gt=0)
     if not runs.exists():
         return
     with turn("waiting edges"):
-        for run in runs.select_related("source__mapping"):
+        for run in runs.select_related("dataset__mapping"):
             _replace_notes(run)
 
 

@@ -56,7 +56,7 @@ class Writer:
         source_rows = pa.table(
             {
                 "id": ids,
-                "source": pa.repeat(run.source_id, len(ids)),
+                "dataset": pa.repeat(run.dataset_id, len(ids)),
                 "run": pa.repeat(run.pk, len(ids)),
                 "digest": digests,
                 "file": pa.array(batch.files, TEXT),

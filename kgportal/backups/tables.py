@@ -33,7 +33,7 @@ def stored_models(apps: Apps) -> dict[str, type[models.Model]]:
 
 
 def write_rows(model: type[models.Model], file: IO[bytes]) -> int:
-    names = [field.name for field in model._meta.concrete_fields]
+    names = [field.name for field in model._meta.local_concrete_fields]
     file.write(_line(names))
     count = 0
     for rows in bulk.batched(model._base_manager.order_by().values_list(*names).iterator(5000)):
@@ -45,7 +45,7 @@ def write_rows(model: type[models.Model], file: IO[bytes]) -> int:
 def read_rows(model: type[models.Model], file: Iterable[bytes]) -> None:
     lines = iter(file)
     names = json.loads(next(lines))
-    fields = {field.name: field for field in model._meta.concrete_fields}
+    fields = {field.name: field for field in model._meta.local_concrete_fields}
     special = [
         (at, fields[name]) for at, name in enumerate(names) if not isinstance(fields[name], _AS_THEY_ARE)
     ]

@@ -32,8 +32,8 @@ class Standing:
         for state, field, uses in Term.objects.used().values_list("state", "field").annotate(Sum("uses")):
             counts[field].update({"values": uses, PARTS.get(state, "pending"): uses})
         fields: dict[int, dict[Field, Counter[str]]] = defaultdict(dict)
-        for each in Field.objects.filter(pk__in=counts, mapping__source__isnull=False).annotate(
-            source_id=F("mapping__source")
+        for each in Field.objects.filter(pk__in=counts, mapping__dataset__isnull=False).annotate(
+            source_id=F("mapping__dataset")
         ):
             fields[each.source_id][each] = counts[each.pk]
         waiting = Term.objects.waiting().values("text", "field__property").distinct().count()

@@ -17,6 +17,7 @@ from ingest.graph.index.totals import nodes_by_type, with_few_edges_counted
 from ingest.graph.index.upkeep import catch_up
 from ingest.models import Run, Source
 from ingest.models.search import Conflict, DuplicateGroup, SharedValue
+from ingest.run_kinds import SOURCE
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
 from mappings.models import Decision, Field
@@ -47,13 +48,13 @@ class SourceRow:
 @require_safe
 @requires(Role.VIEWER)
 def dashboard(request: HttpRequest) -> HttpResponse:
-    latest = Run.objects.filter(source=OuterRef("pk")).values("id")[:1]
+    latest = Run.objects.filter(dataset=OuterRef("pk")).values("id")[:1]
     sources = list(
         Source.objects.select_related("published")
         .defer(*(f"published__{name}" for name in BULKY))
         .annotate(last_run=Subquery(latest))
     )
-    runs = Run.objects.select_related("source").defer(*BULKY)
+    runs = Run.objects.select_related("dataset__source").defer(*BULKY)
     if not runs.exists():
         vocabularies = Vocabulary.objects.filter(pk__in=Concept.objects.active().values("vocabulary"))
         context = {"sources": sources, "has_concepts": vocabularies.exists()}
@@ -113,7 +114,7 @@ def _needs_attention(run: Run) -> bool:
 
 
 def _active() -> str:
-    active = Run.objects.filter(status__in=Run.ACTIVE, submitted=False).values_list("id", "status")
+    active = Run.objects.filter(status__in=Run.ACTIVE, kind=SOURCE).values_list("id", "status")
     return ",".join(f"{id}-{status}" for id, status in active[:100])
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from ingest.definitions.storage import definition_of
 from ingest.models import Source
-from ingest.runs import source_deletion
+from ingest.runs import deletion
 from kgportal.errors import PortalError
 from mappings.history.table_entries import entries_in
 from mappings.models import Table
@@ -40,7 +40,7 @@ def sources(guard: Guard, in_folder: Collection[str]) -> Iterator[Leftover]:
     for source in Source.objects.exclude(name__in=in_folder).exclude(folder=""):
         if (part := f"source {source.name}") in guard.loaded:
             edited = guard.was_edited(part, definition_of(source))
-            yield Leftover(part, edited, partial(source_deletion.delete, None, source))
+            yield Leftover(part, edited, partial(deletion.delete_source, None, source))
 
 
 def tables(guard: Guard, in_folder: Collection[str]) -> Iterator[Leftover]:

@@ -23,7 +23,8 @@ FIRST_WAIT = timedelta(minutes=5)
 def announce(run: Run) -> None:
     """Tell the subscribers of a run that has ended. Nobody is told twice."""
     if event := _event_of(run):
-        for subscription in run.source.subscriptions.filter(since__lte=run.finished or run.heartbeat):
+        ended = run.finished or run.heartbeat
+        for subscription in Subscription.objects.filter(source=run.dataset_id, since__lte=ended):
             if event in subscription.events:
                 notice, new = run.notices.get_or_create(
                     subscription=subscription, event=event, defaults={"content": _content(run, event)}

@@ -76,15 +76,15 @@ def _changes(own_runs: set[int]) -> dict[str, list[datetime | None]]:
         changes[f"bronze.{source}"].append(time)
         changes[f"silver.{source}"].append(time)
     read_anew = Run.objects.filter(status=Run.Status.SUCCEEDED, same_as=None).exclude(pk__in=own_runs)
-    for source, time in read_anew.order_by().values_list("source__name").annotate(Max("created")):
+    for source, time in read_anew.order_by().values_list("dataset__name").annotate(Max("created")):
         changes[f"bronze.{source}"].append(time)
     return changes
 
 
 def _outside(own_runs: set[int]) -> Iterator[tuple[str, State]]:
-    last_runs = Run.objects.values("source").annotate(last=Max("id")).values("last")
-    for run in Run.objects.filter(id__in=last_runs).select_related("source"):
-        url, name = reverse("ingest:run", args=[run.pk]), run.source.name
+    last_runs = Run.objects.values("dataset").annotate(last=Max("id")).values("last")
+    for run in Run.objects.filter(id__in=last_runs).select_related("dataset"):
+        url, name = reverse("ingest:run", args=[run.pk]), run.dataset.name
         if run.landing and run.pk not in own_runs:
             count = len(run.landing["files"])
             message = f"{counted(count, 'file')}, for run {run.pk}"
@@ -96,7 +96,7 @@ def _outside(own_runs: set[int]) -> Iterator[tuple[str, State]]:
             yield f"silver.{name}", State(run.status, message, run.finished or run.created, url)
     readings = Source.objects.values(reading=Coalesce("published__same_as", "published"))
     tables = Bronze.objects.filter(run__in=readings).exclude(file="")
-    for run_id, name, rows, asked in tables.values_list("run", "run__source__name", "rows", "asked"):
+    for run_id, name, rows, asked in tables.values_list("run", "run__dataset__name", "rows", "asked"):
         url = reverse("ingest:run-table", args=[run_id])
         yield f"bronze.{name}", State(WorkStatus.SUCCEEDED, counted(rows, "row"), asked, url)
     last_exports = Export.objects.values("format").annotate(last=Max("id")).values("last")

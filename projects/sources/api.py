@@ -18,7 +18,7 @@ from ingest.definitions.spec import MAPPING_KEYS
 from ingest.definitions.storage import DEFAULTS, revision_of
 from ingest.fetchers.written_keys import masked
 from ingest.models import Source
-from ingest.runs import source_deletion
+from ingest.runs import deletion
 from kgportal.accounts.roles import user_of
 from kgportal.api.validation import validated
 from kgportal.errors import did_you_mean
@@ -150,7 +150,7 @@ class SourceViewSet(viewsets.ReadOnlyModelViewSet):
 
     def destroy(self, request: Request, name: str) -> Response:
         """Delete the source with its records and runs. Decisions and tables stay."""
-        source_deletion.delete(user_of(request), self.get_object())
+        deletion.delete_source(user_of(request), self.get_object())
         return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(request=SourceFilesSerializer)

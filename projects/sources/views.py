@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from ingest.definitions.storage import revision_of
 from ingest.models import Run, Source
-from ingest.runs import source_deletion
+from ingest.runs import deletion
 from kgportal.accounts.roles import requires, user_of
 from kgportal.errors import PortalError
 from kgportal.models import Role
@@ -135,7 +135,7 @@ def delete(request: HttpRequest, name: str) -> HttpResponse:
     source = _named(name)
     if request.POST.get("name", "").strip() != source.name:
         raise PortalError(f"Nothing was deleted. To delete the source, type its name: {source.name}")
-    source_deletion.delete(user_of(request), source)
+    deletion.delete_source(user_of(request), source)
     messages.success(request, f"{source} is deleted.")
     return redirect("projects:sources")
 

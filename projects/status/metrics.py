@@ -44,7 +44,7 @@ def _longest_wait() -> float:
 def _successes() -> dict[str, float]:
     succeeded = Run.objects.filter(status=Run.Status.SUCCEEDED, finished__isnull=False).order_by()
     return {
-        name: at.timestamp() for name, at in succeeded.values_list("source__name").annotate(Max("finished"))
+        name: at.timestamp() for name, at in succeeded.values_list("dataset__name").annotate(Max("finished"))
     }
 
 

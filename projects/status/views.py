@@ -16,7 +16,7 @@ from projects.status.report import Report
 @never_cache
 @requires(Role.ADMIN)
 def status(request: HttpRequest) -> HttpResponse:
-    running = Run.objects.filter(status=Run.Status.RUNNING).select_related("source")
+    running = Run.objects.filter(status=Run.Status.RUNNING).select_related("dataset")
     context = {"report": Report.now(), "running": running, "version": __version__}
     return render(request, "projects/status/status.html", context)
 

@@ -223,7 +223,7 @@ class DryRun:
         known = {id for entry in self.entries.values() for id in entry.ids}
         graph = Statement.objects.live()
         if draft.source and self.sample.whole:
-            graph = graph.exclude(source_row__source=draft.source)
+            graph = graph.exclude(source_row__dataset=draft.source)
         for name, spec in self.spec.named_edges().items():
             sides = [side for side, end in enumerate(spec.ends().values()) if end.by == "id"]
             if not (edges := self.edges.get(name)):
@@ -234,7 +234,7 @@ class DryRun:
 
     def _count_shared(self, draft: Draft) -> None:
         graph = Statement.objects.live()
-        others = graph.exclude(source_row__source=draft.source) if draft.source else graph
+        others = graph.exclude(source_row__dataset=draft.source) if draft.source else graph
         for entry in self.entries.values():
             entry.shared = sum(
                 others.about(some).values("node").distinct().count() for some in batched(entry.ids)

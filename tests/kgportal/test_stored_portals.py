@@ -19,6 +19,7 @@ KEPT = [
     *("ingest.record", "ingest.logentry", "ingest.namedgraph", "ingest.submission"),
 ]
 RENAMED = {
+    "ingest.source": "ingest.dataset",
     "ingest.record": "ingest.sourcerow",
     "ingest.namedgraph": "exchange.namedgraph",
     "ingest.submission": "exchange.submission",

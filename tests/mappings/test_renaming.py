@@ -5,7 +5,7 @@ from django.db import transaction
 
 from ingest.definitions.storage import definition_of
 from ingest.models import Source
-from ingest.runs import execution, publication, replays, source_deletion
+from ingest.runs import deletion, execution, publication, replays
 from kgportal.errors import PortalError
 from mappings.history import proposals
 from mappings.history.log import undo
@@ -158,7 +158,7 @@ def test_decisions_on_a_dropped_field_are_listed_and_return_with_it(ingested, vi
 
 def test_a_source_that_is_deleted_and_added_again_finds_its_decisions(ingested):
     reject_in("course.keyword")
-    source_deletion.delete(None, Source.objects.get())
+    deletion.delete_source(None, Source.objects.get())
     ingested.load()
     ingested.ingest()
     assert "python" not in ingested.awaiting()

@@ -39,7 +39,7 @@ def types_of(source: Source) -> list[str]:
 
 
 def node_ids(source: Source, type: str) -> list[str]:
-    statements = Statement.objects.live().filter(source_row__source=source, entry__type__name=type)
+    statements = Statement.objects.live().filter(source_row__dataset=source, entry__type__name=type)
     return sorted(set(statements.values_list("node", flat=True).iterator(10_000)))
 
 

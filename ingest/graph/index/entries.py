@@ -41,7 +41,7 @@ def order_of(name: str) -> str:
 class EntryBuilder:
     def __init__(self, fusion: Fusion, nodes: Collection[Node]) -> None:
         self.fusion, self.shapes = fusion, match_shapes()
-        self.sources = dict(NodeEntry.objects.values_list("id", "mapping__source"))
+        self.sources = dict(NodeEntry.objects.values_list("id", "mapping__dataset"))
         terms = {term for node in nodes for term in node.values.terms}
         self.terms = {
             id: text

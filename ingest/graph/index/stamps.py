@@ -16,7 +16,7 @@ Stamp = dict[str, Any]
 def present_stamp() -> Stamp:
     """All that the index depends on, except overrides on nodes and edges, which mark what is stale."""
     sections = {
-        "sources": Source.with_graphs.exclude(published=None).values_list("id", "published", "priority"),
+        "sources": Source.objects.exclude(published=None).values_list("id", "published", "priority"),
         "types": NodeType.objects.values_list("id", "name", "is_a", "merge_on"),
         "properties": Property.objects.values_list("id", "name", "kind", "many", "fuse"),
         "relations": Relation.objects.values_list("id", "name", "undirected"),

@@ -139,10 +139,10 @@ def _touched(old: Stamp, new: Stamp) -> Iterator[set[str]]:
     for source, (run, priority) in new["sources"].items():
         since, earlier_priority = old["sources"].get(source, (0, priority))
         if priority != earlier_priority:
-            yield from _ids_in(SourceRow.objects.filter(source=source))
+            yield from _ids_in(SourceRow.objects.filter(dataset=source))
         elif since != run:
             runs = list(
-                Run.objects.filter(source=source, pk__gt=since, pk__lte=run).values_list("id", flat=True)
+                Run.objects.filter(dataset=source, pk__gt=since, pk__lte=run).values_list("id", flat=True)
             )
             yield from _ids_in(SourceRow.objects.filter(Q(run__in=runs) | Q(withdrawn__in=runs)))
 

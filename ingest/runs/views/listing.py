@@ -11,9 +11,9 @@ from kgportal.web.pagination import page_of
 @require_safe
 @requires(Role.VIEWER)
 def runs(request: HttpRequest) -> HttpResponse:
-    found = Run.objects.select_related("source", "user").defer("landing", "columns", "coverage")
+    found = Run.objects.select_related("dataset", "user").defer("landing", "columns", "coverage")
     if source := request.GET.get("source"):
-        found = found.filter(source__name=source)
+        found = found.filter(dataset__name=source)
     if status := request.GET.get("status"):
         found = found.filter(status=status)
     page = page_of(request, found)

@@ -22,7 +22,7 @@ FILES_SIDE_BY_SIDE = 5
 
 
 def _run(pk: int) -> Run:
-    related = ("source", "user", "same_as", "previous", "version")
+    related = ("dataset", "user", "same_as", "previous", "version")
     runs = Run.objects.select_related(*related).defer("same_as__landing", "previous__landing")
     run = get_object_or_404(runs, pk=pk)
     differences.pair(run)
@@ -39,7 +39,7 @@ def _tab(request: HttpRequest, run: Run, tab: str, **context: Any) -> HttpRespon
         "note_count": sum(counts.values()),
         "log_count": run.log.count(),
         "change_count": sum(run.difference.values()),
-        "later_runs": run.source.runs.filter(
+        "later_runs": run.dataset.runs.filter(
             pk__gt=run.pk, status=Run.Status.SUCCEEDED, rolled_back=None
         ).count(),
     }
@@ -99,7 +99,7 @@ def notes(request: HttpRequest, pk: int) -> HttpResponse:
 def log_entries(request: HttpRequest, run: Run) -> QuerySet[LogEntry]:
     entries = LogEntry.objects.filter(run=run)
     if field := request.GET.get("field"):
-        entries = entries.filter(field__in=run.source.mapping.fields.filter(name=field))
+        entries = entries.filter(field__in=run.dataset.mapping.fields.filter(name=field))
     if text := request.GET.get("q"):
         entries = entries.mentioning(text)
     return entries.order_by("-occurrences", "id") if request.GET.get("order") == "used" else entries

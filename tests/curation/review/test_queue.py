@@ -47,7 +47,7 @@ def test_filters(backlog, viewer_client):
         ({"q": "Topic-M"}, {"Topic Model"}),
         ({"source": "tools"}, {"python", "tokenised", "Mapping"}),
         ({"source": "tools", "property": "activity"}, {"Mapping"}),
-        ({"run": Run.objects.get(source__name="tools").pk}, {"python", "tokenised", "Mapping"}),
+        ({"run": Run.objects.get(dataset__name="tools").pk}, {"python", "tokenised", "Mapping"}),
         ({"use": "2", "property": "activity"}, {"presenting", "Mapping"}),
         ({"kind": "variants"}, {"tokenised", "tokenization"}),
         ({"kind": "exact"}, {"publishing"}),
@@ -198,7 +198,7 @@ def test_the_api_lists_candidates_and_waiting_values(backlog, viewer_api):
     found = viewer_api.get("/api/v1/candidates/").json()
     assert [each["occurrences"] for each in found["results"]] == [3, 3, 3, 2, 1, 1, 1, 1]
     origin = {"source": "courses", "field": "course.activity", "property": "activity", "value": "presenting"}
-    place = {"occurrences": 3, "run": Run.objects.get(source__name="courses").pk, "record": "courses.csv:2"}
+    place = {"occurrences": 3, "run": Run.objects.get(dataset__name="courses").pk, "record": "courses.csv:2"}
     assert viewer_api.get("/api/v1/candidates/?q=PRESENT").json()["results"] == [
         {
             "uri": KEYWORDS + "presenting",

@@ -11,8 +11,8 @@ from django.utils import timezone
 from exchange.exports import stored_exports
 from exchange.models.exports import Export
 from ingest.models import Run, Source
+from ingest.runs.deletion import delete_source
 from ingest.runs.publication import roll_back
-from ingest.runs.source_deletion import delete
 
 
 @pytest.fixture(autouse=True)
@@ -111,7 +111,7 @@ def change_a_policy(catalogue):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda catalogue: delete(None, Source.objects.get()),
+        lambda catalogue: delete_source(None, Source.objects.get()),
         lambda catalogue: Source.objects.update(priority=3),
         lambda catalogue: roll_back(None, Run.objects.last()),
         change_a_table_in_the_folder,

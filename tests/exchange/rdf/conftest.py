@@ -40,7 +40,7 @@ class Index:
 
     def work(self):
         for _ in range(2):
-            for run in Run.objects.filter(submitted=True, status="queued").order_by("id"):
+            for run in Run.objects.filter(kind="named_graph", status="queued").order_by("id"):
                 load_submission(run.pk)
             upkeep.keep_up()
         assert not SparqlState.get().error

@@ -1,11 +1,15 @@
 """Deleting a named graph."""
 
+from io import BytesIO
+
 import pytest
 from playwright.sync_api import expect
 
 from exchange.models.rdf import NamedGraph
 from exchange.named_graphs import graphs
+from exchange.named_graphs.uploads import Upload
 from ingest.models import Run, SourceRow
+from kgportal.errors import ConflictError
 from mappings.models import Decision
 from tests.exchange.rdf.support import GRAPH, PREFIXES
 from vocabularies.models import Concept
@@ -35,6 +39,24 @@ def test_its_triples_go_and_those_of_other_graphs_stay(index, graph, curator_api
         f"Delete the named graph {GRAPH}",
         "curator",
     )
+
+
+@pytest.mark.parametrize("change", ["submit", "configure", "set_shapes", "withdraw", "delete"])
+def test_a_change_that_began_before_the_deletion_is_refused(index, graph, curator, change):
+    index.submit(':ann :name "Ann" .')
+    file = Upload("bo.ttl", BytesIO(f'{PREFIXES} :bo :name "Bo" .'.encode()))
+    arguments = {
+        "submit": (curator, graph, [file]),
+        "configure": (curator, graph),
+        "set_shapes": (graph, None),
+        "withdraw": (curator, graph.submissions.get()),
+        "delete": (curator, graph),
+    }
+    graphs.delete(curator, NamedGraph.objects.get())
+
+    with pytest.raises(ConflictError, match="Someone has deleted"):
+        getattr(graphs, change)(*arguments[change])
+    assert not Run.objects.exists()
 
 
 def test_its_values_no_longer_count_or_await_review(index, ingested, curator_api):

@@ -59,12 +59,12 @@ def test_pages_show_a_candidate_that_a_submission_brought(index, graph, catalogu
     catalogue.load()
     resolve(index, graph, True)
     index.submit(DATA)
-    run, field = Run.objects.get(), graph.source.mapping.fields.first()
+    run, field = Run.objects.get(), graph.dataset.mapping.fields.first()
     tabs = [f"/runs/{run.pk}/{tab}" for tab in ("", "log/", "notes/")]
     for address in ("/", "/review/", "/runs/", "/sources/", "/api/v1/candidates/", *tabs):
         assert curator_client.get(address).status_code == 200, address
     assert curator_client.get(reverse("mappings:field-values", args=[field.pk])).status_code == 200
     assert (
-        curator_client.get(reverse("projects:source", args=[graph.source.name])).url
+        curator_client.get(reverse("projects:source", args=[graph.dataset.name])).url
         == graph.get_absolute_url()
     )

@@ -405,7 +405,7 @@ class Interleaving(Curating, RuleBasedStateMachine):
     @invariant()
     def statements_trace_to_their_source_run_and_row(self):
         traces = Statement.objects.live().values_list(
-            "source_row__source__name", "source_row__run", "source_row__row", "node"
+            "source_row__dataset__name", "source_row__run", "source_row__row", "node"
         )
         for source, run, row, node in traces:
             assert self.model.runs[source][run][row - 2].id == node

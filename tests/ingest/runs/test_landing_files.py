@@ -56,7 +56,7 @@ def test_only_what_nothing_needs_is_pruned(ingested, settings, curator):
     Source.objects.update(fetch={"upload": [{"name": "a", "checksum": upload.checksum}]})
     definition = {"fetch": {"upload": [{"name": "b", "checksum": drafted.checksum}]}}
     Draft.objects.create(user=curator, name="new", text=json.dumps(definition))
-    old.source.runs.create(submitted=True, status="succeeded", landing={"files": [vars(submitted)]})
+    old.source.runs.create(kind="named_graph", status="succeeded", landing={"files": [vars(submitted)]})
 
     assert prune() == 0
     settings.KGPORTAL_LANDING_DAYS = 30

@@ -4,7 +4,7 @@ import pytest
 
 from curation.records import decisions
 from ingest.models import Source
-from ingest.runs import source_deletion
+from ingest.runs import deletion
 from kgportal.errors import ConflictError, PortalError
 from mappings.decisions.candidates import approve
 from mappings.decisions.unused import unused_candidates
@@ -242,7 +242,7 @@ def test_an_undo_does_not_bring_back_a_value_that_no_longer_fits(ingested):
 
 
 def test_a_deleted_source_is_in_the_history_for_good(ingested, needs_approval, curator, admin, admin_client):
-    source_deletion.delete(curator, Source.objects.get())
+    deletion.delete_source(curator, Source.objects.get())
     entry = Decision.objects.first()
     assert (entry.summary, entry.author, entry.status) == ("Delete the source courses", "curator", "taken")
     assert "Rows: 4; runs: 1" in admin_client.get(entry.get_absolute_url()).text

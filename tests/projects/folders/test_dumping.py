@@ -5,7 +5,7 @@ import yaml
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ingest.models import Source
-from ingest.runs import source_deletion
+from ingest.runs import deletion
 from kgportal.errors import PortalError
 from mappings.models import Table
 from mappings.tables.named_tables import delete_table
@@ -81,7 +81,7 @@ def test_force_removes_what_load_would_bring_back_and_nothing_else(catalogue, tm
         (dump / name).write_text("mine")
     before = files_in(dump)
 
-    source_deletion.delete(None, Source.objects.get(name="northern"))
+    deletion.delete_source(None, Source.objects.get(name="northern"))
     delete_table(None, Table.objects.get(name="spare"))
     (catalogue.folder / "teams/south/list.csv").unlink()
     warnings = dump_project(dump, force=True)
@@ -123,7 +123,7 @@ def test_what_a_curator_entered_stays_untrusted(ingested, curator, web_server, t
     for forget in (False, True):
         if forget:
             for source in Source.objects.exclude(name="courses"):
-                source_deletion.delete(None, source)
+                deletion.delete_source(None, source)
         load_project(tmp_path / "dump", force=True)
         assert "private address" in ingested.ingest("inside", "failed").error
         assert "not in a folder that sources may read" in ingested.ingest("local", "failed").error

@@ -1,12 +1,12 @@
 from ingest.models import Source
-from ingest.runs.source_deletion import delete
+from ingest.runs.deletion import delete_source
 from tests.projects.wizard.support import Wizard
 
 
 def test_a_draft_outlasts_its_source_and_saves_as_a_new_one(wizard, curator_client, admin):
     wizard.start().step("mapping").step("try").submit()
     editor = Wizard(curator_client).edit("books", "try")
-    delete(admin, Source.objects.get(name="books"))
+    delete_source(admin, Source.objects.get(name="books"))
     editor.submit()
     assert "was deleted while you were editing it" in editor.text
     assert not Source.objects.filter(name="books").exists()

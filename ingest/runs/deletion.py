@@ -1,0 +1,40 @@
+"""Deleting a dataset with all that it states. Decisions and tables belong to the portal, and stay."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from ingest.models import Dataset, Run, Source, SourceRow
+from ingest.runs.cleanup import purge
+from ingest.runs.publication import take_back
+from kgportal.db.bulk import batched
+from kgportal.errors import ConflictError
+from kgportal.models import Project, User
+from mappings.history.deletions import log_deletion
+
+
+def delete_source(user: User | None, source: Source) -> None:
+    with deleting(user, source) as dataset:
+        rows = dataset.published.records if dataset.published else 0
+        log_deletion(user, "source", dataset.name, f"rows: {rows:,}; runs: {dataset.runs.count():,}")
+
+
+@contextmanager
+def deleting(user: User | None, dataset: Dataset) -> Iterator[Dataset]:
+    """Delete a dataset after the block, in one transaction with it. The block removes what refers to it."""
+    with Project.lock():
+        if not (current := Dataset.objects.filter(pk=dataset.pk).first()):
+            raise ConflictError(f"Someone has deleted {dataset}.")
+        runs, mapping = current.runs.order_by("id"), current.mapping
+        if run := runs.filter(status__in=[*Run.ACTIVE, Run.Status.HELD]).last():
+            raise ConflictError(f"{run} of {current} is {run.status}. Cancel it, or let it end.")
+        yield current
+        if first := runs.filter(status=Run.Status.SUCCEEDED, rolled_back=None).first():
+            take_back(user, first)
+        run_ids = list(runs.values_list("id", flat=True))
+        current.delete()
+        mapping.delete()
+    # A row without a dataset never shows, so these can go in short transactions.
+    for some in batched(run_ids):
+        purge(SourceRow.objects.filter(run__in=some), transaction.atomic)
