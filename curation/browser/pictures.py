@@ -10,6 +10,7 @@ from curation.browser.geometry import Box, Picture, Spoke, Tie, ring, star
 from curation.records.neighbours import Neighbourhood
 from ingest.graph.fusion import Node
 from ingest.graph.index.totals import Totals
+from ingest.graph.links import record_url
 from ingest.graph.part import Part
 from kgportal.wording import counted
 from mappings.models.schema import Schema
@@ -48,9 +49,8 @@ def schema_picture(schema: Schema, totals: Totals) -> tuple[Picture | None, int]
         else:
             pairs = [(each.start, each.end) for each in totals.edges if each.relation == name]
         ties += [Tie(start, end, name, not relation.undirected) for start, end in pairs]
-    return ring(boxes, [tie for tie in ties if tie.start in boxes and tie.end in boxes]), len(names) - len(
-        chosen
-    )
+    drawn = [tie for tie in ties if tie.start in boxes and tie.end in boxes]
+    return ring(boxes, drawn), len(names) - len(chosen)
 
 
 def neighbourhood_picture(part: Part, node: Node, around: Neighbourhood) -> tuple[Picture, bool]:
@@ -77,5 +77,5 @@ def neighbourhood_picture(part: Part, node: Node, around: Neighbourhood) -> tupl
     arriving = sum(not spoke.outgoing for spoke in drawn)
     # A long column spills over to the other side, where the arrowheads still tell the direction.
     split = arriving if max(arriving, len(drawn) - arriving) <= 8 else len(drawn) // 2
-    centre = Box(node.name, node.type, f"{reverse('curation:record')}?{urlencode({'id': node.id})}", "centre")
+    centre = Box(node.name, node.type, record_url(node.id), "centre")
     return star(centre, drawn[:split], drawn[split:]), around.complete and len(drawn) == len(spokes)

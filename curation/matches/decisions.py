@@ -14,7 +14,7 @@ from mappings.models import Decision, Rule, Table, Term
 
 
 def confirm(user: User | None, matches: Collection[tuple[int, int]], note: str = "") -> Decision:
-    """Pin terms, each given with the concept that the curator saw, so that no new version moves them."""
+    """Write a rule for each (term, concept) pair, so that no new vocabulary version changes the match."""
     with Project.lock():
         terms = _undecided(matches)
         rules: dict[str, State] = {}
@@ -31,7 +31,7 @@ def override(
     *,
     everywhere: bool = False,
 ) -> Decision:
-    """Send a value to other concepts or, given none, to nothing: in its field, or all its property's."""
+    """Map a value to other concepts, or ignore it if none is given. `everywhere` covers its property."""
     with Project.lock():
         [term] = _undecided([match])
         goals = targets(concepts) if concepts else []

@@ -15,19 +15,19 @@ LONGEST_SHORT = 4
 _MOST_RIVALLED = 1000
 
 RIVALLED, SHORT, INDIRECT, PLAIN = range(4)
-"""The levels of risk, the greatest first."""
+"""The levels of risk, the highest first."""
 
 
 def automatic_matches() -> QuerySet[Term]:
-    """The value of an approved candidate needs no rule, yet a curator has decided it."""
+    """The terms that matched without a rule, except approved candidates, which a curator has seen."""
     approved = Link.objects.filter(term=OuterRef("pk"), concept__key=OuterRef("key"))
     return Term.objects.used().filter(~Exists(approved), state=Term.State.MAPPED, rule=None)
 
 
 def rivals() -> dict[int, int]:
-    """By the id of a short value's term: a concept that it may abbreviate, instead of its match.
+    """For short values, by term id: a concept that the value may abbreviate, instead of its match.
 
-    That is one whose label it begins, and which the field's other values name more often than its match.
+    Its label begins with the value, and the field's other values name it more often than they name the match.
     """
     short = list(
         automatic_matches().filter(_short()).values_list("id", "field", "key", "links__concept", "uses")

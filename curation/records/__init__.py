@@ -1,1 +1,1 @@
-"""Finding records, tracing their values, and correcting them. To a curator, a record is a fused node."""
+"""Finding records, tracing their values to rows, and correcting, hiding and merging them."""

@@ -10,7 +10,7 @@ from ingest.graph.links import record_url
 from ingest.graph.places import places
 from ingest.models import Statement, TermUse
 from ingest.models.graph import parse_facts
-from mappings.models import NAME, Term
+from mappings.models import Term
 
 
 class Example(NamedTuple):
@@ -37,7 +37,7 @@ def examples(terms: Collection[int | Term] | QuerySet[Any], limit: int = 5) -> l
         if len(holders) < limit and any(fact.value in wanted for fact in parse_facts(facts)):
             holders.setdefault(node, row_id)
     nodes = Fusion().nodes(Statement.objects.about(holders).live())
-    names = {node.id: node.values.shown.get(NAME, [node.id])[0] for node in nodes}
+    names = {node.id: node.name for node in nodes}
     located = places(holders.values())
     found = ((id, located[row_id]) for id, row_id in holders.items())
     return [Example(id, names.get(id, id), place.source, place.file, place.row) for id, place in found]

@@ -24,14 +24,14 @@ SAMPLE = 20
 """How many of a value's ids are shown."""
 
 
-class Merge(NamedTuple):
+class MergeDetail(NamedTuple):
     shared: SharedValue
     nodes: list[Node]
     """Some of its ids, each as its own rows describe it."""
     decision: Decision | None
 
 
-def merges(values: Iterable[SharedValue]) -> list[Merge]:
+def merges(values: Iterable[SharedValue]) -> list[MergeDetail]:
     by_subject = {_subject(each): each for each in values}
     place = Window(RowNumber(), partition_by=F("key"), order_by="node")
     merge_keys = MergeKey.objects.filter(key__in=[each.key for each in by_subject.values()]).annotate(
@@ -44,7 +44,9 @@ def merges(values: Iterable[SharedValue]) -> list[Merge]:
     nodes = {node.id: node for node in Fusion().fuse(stated.values_list("node", "entry", "facts"), NO_MERGES)}
     decisions = last_decisions(KIND, by_subject)
     return [
-        Merge(each, [nodes[id] for id in sorted(holders[each.key]) if id in nodes], decisions.get(subject))
+        MergeDetail(
+            each, [nodes[id] for id in sorted(holders[each.key]) if id in nodes], decisions.get(subject)
+        )
         for subject, each in by_subject.items()
     ]
 

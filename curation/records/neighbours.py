@@ -50,7 +50,7 @@ class Neighbourhood(NamedTuple):
 
 
 def neighbourhood(part: Part, node: Node, limit: int) -> Neighbourhood:
-    """`part` holds this node alone. It reads up to `limit` stated edges in each direction."""
+    """The edges of a node, from up to `limit` rows in each direction. `part` must hold only that node."""
     stated, complete = part.stated_edges(limit)
     located = places(each.row_id for each in stated)
     origins, waiting = defaultdict(list), []

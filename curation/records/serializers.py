@@ -169,7 +169,7 @@ class MergeSerializer(Serializer):
     ids = serializers.SerializerMethodField(help_text=f"Up to {merges.SAMPLE} of them.")
     decision = IntegerField(source="decision.pk", allow_null=True)
 
-    def get_ids(self, merge: merges.Merge) -> list[str]:
+    def get_ids(self, merge: merges.MergeDetail) -> list[str]:
         return [node.id for node in merge.nodes]
 
 

@@ -17,7 +17,7 @@ from vocabularies.models import Concept
 FILTERS = [
     OpenApiParameter("q", description="Part of its text."),
     OpenApiParameter("source"),
-    OpenApiParameter("property", description="The one that a value aimed at."),
+    OpenApiParameter("property", description="The property that a value was mapped to."),
     OpenApiParameter("run", int, description="A run that brought it."),
     OpenApiParameter("use", enum=list(USES), description="The lower end of a band of occurrences."),
     OpenApiParameter("score", enum=list(SCORES), description="How good its best suggestion is."),
@@ -30,7 +30,7 @@ class CandidateOriginSerializer(serializers.Serializer):
     field = serializers.CharField(source="term.field.name")
     property = serializers.CharField(source="term.field.property.name")
     value = serializers.CharField(source="term.text")
-    occurrences = serializers.IntegerField(source="term.uses", help_text="Records with this spelling there.")
+    occurrences = serializers.IntegerField(source="term.uses", help_text="Rows with this spelling there.")
     run = serializers.IntegerField(source="first_seen.run_id", allow_null=True, help_text="That logged it.")
     record = serializers.CharField(source="first_seen.place", allow_null=True, help_text="Its first place.")
 

@@ -50,7 +50,7 @@ class VerdictForm(forms.Form):
             self.fields["note"].label = "Note for the owner"
 
     def verdict(self) -> Verdict:
-        said = cleaned(self)
-        for name in said.keys() & {"concepts", "broader"}:
-            said[name] = [concept.uri for concept in said[name]]
-        return Verdict(self.action, **said | {"parts": said.get("parts", "").splitlines()})
+        data = cleaned(self)
+        for name in data.keys() & {"concepts", "broader"}:
+            data[name] = [concept.uri for concept in data[name]]
+        return Verdict(self.action, **data | {"parts": data.get("parts", "").splitlines()})

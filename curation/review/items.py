@@ -25,7 +25,7 @@ _KEY = re.compile(r"([cv])([0-9]{1,18})")
 @dataclass
 class QueueItem:
     thing: Concept | Term
-    """A waiting value is known by one of its terms."""
+    """A candidate, or the first term of a waiting value."""
     uses: int
     variants: int = 0
     comments: int = 0
@@ -65,7 +65,7 @@ class QueueItem:
 
 
 def ordered(chosen: Filter) -> QuerySet[Any, Any]:
-    """Rows for `items_of`, candidates and values in one order."""
+    """The queue as one sorted query over candidates and values. `items_of` loads a page of it."""
     rank = {"score": Coalesce("assessment__score", 0.0), "label": F("key")}.get(chosen.order)
 
     def rows(things: QuerySet[Any], kind: str, uses: str) -> QuerySet[Any, Any]:
@@ -88,7 +88,7 @@ def items_of(rows: Iterable[Sequence[Any]]) -> list[QueueItem]:
 
 
 def things_keyed(keys: Sequence[str]) -> list[Concept | Term]:
-    """In the order given, whether or not they still await a decision."""
+    """The candidates and terms that item keys name, in order, even if they are decided already."""
     things = _things(keys)
     if len(things) < len(set(keys)):
         raise ConflictError("That item is no longer in the portal.")
@@ -121,7 +121,7 @@ def in_clusters(clusters: Iterable[str]) -> QuerySet[Concept]:
 
 
 def described(items: list[QueueItem]) -> list[QueueItem]:
-    """Adds what other curators have done about them, and the number of their variants."""
+    """Fill in the items' comments, proposals, nominations and numbers of variants."""
     members = in_clusters(item.cluster for item in items)
     sizes = dict(members.values_list("assessment__cluster").annotate(Count("id")))
     comments = comment_counts(item.comment_subject for item in items)

@@ -13,9 +13,9 @@ MOST_CONSULTED = 20
 
 
 def likely_vocabulary(selection: Selection) -> Vocabulary | None:
-    """One that the values' properties allow, if there is any; None if nothing speaks for one.
+    """Prefers those that the values' properties allow. None if there is no evidence for any.
 
-    Among several, that of the best suggestions wins, and then the one that their fields use most.
+    Among several, the vocabulary of the best suggestions wins, and then the one that the fields use most.
     """
     terms = [
         *Term.objects.filter(links__concept__in=selection.candidates).order_by("-uses")[:MOST_CONSULTED],

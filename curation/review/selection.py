@@ -21,7 +21,7 @@ from mappings.models import Link, Term
 from vocabularies.models import Concept
 
 MOST_LOOKUPS = 200_000
-"""What an exact count of records may cost: about half a second."""
+"""What an exact count of rows may cost: about half a second."""
 
 
 class Reach(NamedTuple):
@@ -76,19 +76,20 @@ class Selection:
         return Choice(uris, list(self.values.order_by("id").values_list("field__property__name", "text")))
 
     def fingerprint(self) -> str:
-        """Tells whether a decision covers what its preview did."""
+        """An optimistic lock: it differs if the selection has changed since its preview."""
         return version_of([sorted(self.choice.candidates), self.choice.values])
 
     def reach(self) -> Reach:
+        """How many rows hold a selected item."""
         terms = Link.objects.filter(concept__in=self.candidates).values("term")
         if self.choice.values:
             same = Q(key=OuterRef("key"), text=OuterRef("text"), field__property=OuterRef("field__property"))
-            # Repairing a rule repairs every spelling that it answers for.
+            # Repairing a rule repairs every spelling that it covers.
             covered = Q(Exists(self.values.filter(same))) | Q(rule__in=self.values.values("rule"))
             terms = terms.union(Term.objects.waiting().filter(covered).values("id"))
         stored = Term.objects.filter(id__in=terms).aggregate(terms=Count("*"), uses=Sum("uses", default=0))
         blocks = 1 + (SourceRow.objects.aggregate(last=Max("id", default=0))["last"] >> BLOCK_BITS)
         if stored["terms"] * blocks + stored["uses"] > MOST_LOOKUPS:
-            # Stored uses count a record once for each value that it has.
+            # Stored uses count a row once for each value that it has.
             return Reach(min(stored["uses"], SourceRow.objects.count()), exact=False)
         return Reach(TermUse.objects.of(terms).live().values("source_row").distinct().count(), exact=True)

@@ -1,1 +1,1 @@
-"""Reading the graph: statements fused into nodes, and edges with their ends found."""
+"""Reading the fused graph: statements merged into records, and edges with their ends resolved."""

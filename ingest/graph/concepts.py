@@ -1,4 +1,4 @@
-"""From a node's terms, and a curator's corrections, to its concepts."""
+"""The concepts that a record links to: those of its terms, as curators corrected them."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -27,7 +27,7 @@ def corrected_concepts(
 
 class ConceptLinks:
     def __init__(self, fusion: Fusion, links: Iterable[QuerySet[Link]], ids: Iterable[str]) -> None:
-        """It serves the nodes whose terms `links` cover, and whose corrected ids are among `ids`."""
+        """Preloads `links`, and the concepts that corrections add to `ids`. `of` works for those only."""
         self.fusion = fusion
         self._links: dict[int, list[tuple[str, str]]] = defaultdict(list)
         for some in links:

@@ -28,12 +28,12 @@ class Disagreement(NamedTuple):
 
 
 def single_edge_fields() -> QuerySet[Field]:
-    """Those on which the rows of an edge can disagree. An edge entry is named `edge RELATION`."""
+    """The single-valued fields of edges, on which rows can disagree. Their names begin with `edge `."""
     return Field.objects.filter(name__startswith="edge ", property__many=False)
 
 
-class Comparison:
-    """Gives a `Disagreement` for each single property of a staged run, at the first row that differs."""
+class DisagreementFinder:
+    """Finds the single-valued properties on which a staged run's rows disagree, and the first such row."""
 
     def __init__(self, run: Run) -> None:
         self.run = run

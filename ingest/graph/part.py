@@ -1,6 +1,6 @@
 """A few nodes of the graph, exactly as `Graph` gives them, without reading the rest.
 
-It leans on the index where types have `merge_on` or edges have `match`. While the index lags behind, it reads
+It uses the index where types have `merge_on` or edges have `match`. While the index is out of date, it reads
 every statement instead: call `ingest.graph.index.upkeep.catch_up()` first, outside `snapshot()`.
 """
 
@@ -30,7 +30,7 @@ class StatedEdge(NamedTuple):
     key: str
     facts: str
     outgoing: bool
-    """Whether the end that was stored as its start is in the part."""
+    """Whether its stored start is in the part."""
     far: EdgeEnd
     ends: tuple[str, str] | None
     obstacle: str | None
@@ -38,11 +38,13 @@ class StatedEdge(NamedTuple):
 
 
 def needs_index() -> bool:
-    """Whether a part reads every statement while the index lags behind."""
+    """Whether a `Part` uses the index, and so is slow while that is out of date."""
     return NodeType.objects.exclude(merge_on=[]).exists() or bool(match_shapes())
 
 
 class Part:
+    """The subgraph around some ids: their nodes, and the edges that touch them."""
+
     def __init__(self, ids: Iterable[str], fusion: Fusion | None = None) -> None:
         self.fusion = fusion or Fusion()
         asked = set(ids)

@@ -38,7 +38,7 @@ Picks = dict[tuple[str, str, str, str], dict[str, EdgeOverride]]
 
 
 def picks_of(fusion: Fusion, overrides: Iterable[EdgeOverride], merges: Merges) -> Picks:
-    """Picks follow their edges through merges. Where two then meet, that on the lowest ids holds."""
+    """Index edge overrides by their merged ends. If merging makes two clash, the lowest ids' wins."""
     picks: Picks = {}
     for override in sorted(overrides, key=attrgetter("start", "end")):
         if relation := fusion.schema.relations.get(override.relation):
@@ -74,6 +74,8 @@ def _apply(picks: dict[str, EdgeOverride], values: Values) -> None:
 
 
 class Graph:
+    """The whole fused graph."""
+
     def __init__(self) -> None:
         self.fusion = Fusion()
         used = Link.objects.filter(term__uses__gt=0)
@@ -91,7 +93,7 @@ class Graph:
         return self._concepts.of(node)
 
     def edges(self) -> Iterator[FusedEdge]:
-        """By start, end, relation and key. The database sorts those whose ends are final as stored."""
+        """By start, end, relation and key. Those whose ends need no resolving are sorted by the database."""
         entries = self.fusion.edge_entries
         picks = picks_of(self.fusion, self.fusion.edge_overrides, self.merges)
         if self.merges.leads:
@@ -103,7 +105,7 @@ class Graph:
         rows: Iterable[EdgeRow] = plain.values_list(*columns, "facts").iterator(10_000)
         if hidden := self.fusion.overrides.hidden:
             rows = (row for row in rows if row[0] not in hidden and row[1] not in hidden)
-        # A merge costs next to nothing once its second stream has ended.
+        # heapq.merge costs next to nothing once its second stream has ended.
         return fuse_edges(self.fusion, heapq.merge(rows, sorted_on_disk(self._resolved(unresolved))), picks)
 
     def _resolved(self, which: Q) -> Iterator[EdgeRow]:

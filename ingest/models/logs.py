@@ -1,4 +1,4 @@
-"""What a run has to tell, and the counts that it stages."""
+"""What a run reports: notes, its candidate log, column profiles, and changes of counts and positions."""
 
 from typing import Self
 
@@ -25,7 +25,7 @@ class NoteQuerySet(models.QuerySet["Note"]):
 
 class LogQuerySet(models.QuerySet["LogEntry"]):
     def standing(self) -> Self:
-        """Without those of runs that were rolled back, whose candidates are news again when they return."""
+        """Without those of rolled-back runs, whose candidates are logged again when they return."""
         return self.filter(run__rolled_back=None)
 
     def mentioning(self, text: str) -> Self:
@@ -33,7 +33,7 @@ class LogQuerySet(models.QuerySet["LogEntry"]):
 
 
 class Note(models.Model):
-    """Something that a run dropped or doubts, with its place and the reason."""
+    """A problem or a warning from a run, with its position and the reason."""
 
     class Kind(models.TextChoices):
         ROW = "record", "Rejected row"
@@ -71,7 +71,7 @@ class Note(models.Model):
 
 
 class LogEntry(models.Model):
-    """The first time that a field gave a candidate. It names the concept by URI, so as to outlast it."""
+    """The first time that a field gave a candidate. The concept is named by URI, since it may be deleted."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="log")
     field = models.ForeignKey(Field, models.CASCADE, related_name="+", db_index=False)
@@ -98,7 +98,7 @@ class LogEntry(models.Model):
 
 
 class TermCountChange(models.Model):
-    """How a run changes the uses of a term. Publishing adds it, and a rollback takes it off."""
+    """How a run changes `Term.uses`. Publishing adds it, and a rollback subtracts it."""
 
     pk = models.CompositePrimaryKey("run", "term")
     run = models.ForeignKey(Run, models.CASCADE, related_name="term_count_changes", db_index=False)
@@ -131,7 +131,7 @@ class FileProfile(models.Model):
 
 
 class Revision(models.Model):
-    """That a row which a run added takes the place of one that it withdrew."""
+    """Pairs a row that a run added with the withdrawn row that it replaces."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="revisions", db_index=False)
     before = models.BigIntegerField()
@@ -146,7 +146,7 @@ class Revision(models.Model):
 
 
 class Placement(models.Model):
-    """Where a run found the rows of one block that earlier runs had stored. See ingest.graph.places."""
+    """The new positions of one block's unchanged rows in a run. See ingest.graph.places."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="placements", db_index=False)
     block = models.IntegerField()

@@ -1,4 +1,4 @@
-"""What curators decided about single nodes, edges and merges. It names nodes by id, so it outlasts runs."""
+"""Curators' overrides on nodes, edges and merges. They name nodes by id, so they outlast runs."""
 
 from django.db import models
 
@@ -29,7 +29,7 @@ class NodeOverride(models.Model):
 
 
 class MergeOverride(models.Model):
-    """Whether the ids that share a `merge_on` value are one node, however many they are."""
+    """A curator's decision that a shared `merge_on` value does, or does not, merge its ids."""
 
     type = models.CharField(max_length=200)
     property = models.CharField(max_length=200)

@@ -1,4 +1,4 @@
-"""The index of fused nodes. All of it is derived, by ingest.graph.index."""
+"""The search index's tables. ingest.graph.index derives all of them."""
 
 from django.db import models
 
@@ -22,7 +22,7 @@ class IndexState(models.Model):
 
 
 class StaleNode(models.Model):
-    """A node to index again. The same id can wait more than once."""
+    """A node that must be indexed again. An id can be queued more than once."""
 
     node = models.TextField()
 
@@ -35,7 +35,7 @@ class StaleNode(models.Model):
 
 
 class MergeKey(models.Model):
-    """That an id shares a `merge_on` value with another."""
+    """That an id has a `SharedValue`, which `key` names."""
 
     node = models.TextField()
     key = models.CharField(max_length=32, help_text="A digest of the type, the property and the value.")
@@ -53,7 +53,7 @@ class MergeKey(models.Model):
 
 
 class SharedValue(models.Model):
-    """A `merge_on` value that several ids have, and what comes of that. Its bonds name the ids."""
+    """A `merge_on` value that several ids have, and whether it merges them. `MergeKey`s name the ids."""
 
     class State(models.TextChoices):
         WAITING = "waiting", "Waiting"
@@ -80,9 +80,9 @@ class SharedValue(models.Model):
 
 
 class SearchEntry(models.Model):
-    """A fused node, as lists show it and search finds it.
+    """A record, as lists show it and search finds it.
 
-    Its migration adds the full-text index over `words` and `marks`. On SQLite that hangs on triggers, which a
+    Its migration adds the full-text index over `words` and `marks`. On SQLite that needs triggers, which a
     migration that remakes this table must create again.
     """
 

@@ -1,4 +1,4 @@
-"""Mapping a DataFrame, by way of a project and a portal that last for one call."""
+"""Mapping a DataFrame, in a temporary project and portal."""
 
 import json
 import os
@@ -117,7 +117,7 @@ def _with_full_paths(project: dict[str, Any], given: Definition | None) -> dict[
 
 
 def _implied(source: dict[str, Any], frame: "pd.DataFrame") -> dict[str, Any]:
-    """The schema that a mapping uses. A column taken as it is lends its type; a split one is many-valued."""
+    """The schema that a mapping uses. An unchanged column gives its dtype; a split one is many-valued."""
     from kgportal.formats.documents import Document, to_yaml
     from mappings.language.spec import MappingSpec
 

@@ -1,6 +1,6 @@
 """A portal, opened by its home folder.
 
-Each call runs in a process of its own. Django allows a process one portal, and refuses to query from a
+Each call runs in a subprocess. Django allows a process one portal, and refuses to query from a
 thread with an event loop, such as Jupyter's.
 """
 
@@ -44,7 +44,7 @@ class Portal:
         return self.call("ingest", sources)
 
     def notes(self, *sources: str) -> "pd.DataFrame":
-        """What the published runs dropped or doubt, each with its place and reason."""
+        """The notes of the published runs: what they dropped or warn of, with the place and reason."""
         return self.call("notes", sources)
 
     def frames(self, *, candidates: bool = True) -> Frames:

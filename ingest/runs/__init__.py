@@ -1,1 +1,1 @@
-"""The life of a run: queued, claimed, staged out of sight, then published at once."""
+"""The life of a run: it is queued, claimed, staged outside the graph, then published in one transaction."""

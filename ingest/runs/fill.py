@@ -1,7 +1,7 @@
-"""How full a source is: the nodes or edges that each entry gives, and how many of them have each field.
+"""Fill counts: the nodes or edges that each mapping entry gives, and how many of them have each field.
 
-A run takes the counts of the run before, adds its new rows and takes off those that it withdraws. So they
-cost no reading of the rows that stay. Entries are counted by name, and fields by `field_key`.
+They are incremental: a run adds its new rows to the previous run's counts and subtracts the withdrawn ones.
+Entries are counted by name, and fields by `field_key`.
 """
 
 import json
@@ -14,7 +14,7 @@ from ingest.models import Edge, Run, Statement
 
 
 def field_key(id: int) -> str:
-    """Not the name, which changes when the field's entry is renamed."""
+    """A field's key in the counts. Its name would change when its entry is renamed."""
     return f"#{id}"
 
 
@@ -50,7 +50,7 @@ class FillCounter:
 
 
 def fill_of(run: Run) -> Counter[str]:
-    """The counts as a run leaves them. Those of a run that stored none are counted, and kept."""
+    """The counts as of a run. If it has none stored, they are computed and saved."""
     if run.fill is None:
         counter = FillCounter(run)
         for entry, facts in Statement.objects.after(run).values_list("entry", "facts").iterator(10_000):

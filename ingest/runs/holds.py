@@ -1,4 +1,4 @@
-"""Whether a staged run takes so much out of the graph that a curator should see it first."""
+"""Whether a staged run removes so much from the graph that it is held for a curator to confirm."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

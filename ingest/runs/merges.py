@@ -1,4 +1,4 @@
-"""What a staged run tells of `merge_on`: which of its rows merge, and which values merge nothing."""
+"""A run's notes on `merge_on`: which values merge its new rows, and which are kept from merging."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Keeping PostgreSQL busy: it stores one batch over two connections while the run maps the next."""
+"""On PostgreSQL, one batch is stored over two connections while the run maps the next."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor

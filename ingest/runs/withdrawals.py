@@ -1,11 +1,11 @@
-"""The end of staging: marking what the source no longer has, and counting how the graph would change."""
+"""The end of staging: withdrawing the rows that the source has lost, and counting the changes."""
 
 from collections import Counter
 from collections.abc import Set
 
 from django.db.models import F, Max, Min
 
-from ingest.graph.disagreements import Comparison
+from ingest.graph.disagreements import DisagreementFinder
 from ingest.models import Edge, Note, Run, SourceRow, Statement, TermCountChange, TermUse
 from ingest.models.graph import BLOCK_BITS, parse_facts
 from ingest.runs.attempts import Attempt
@@ -30,13 +30,13 @@ def finish_staging(attempt: Attempt, totals: Totals, gone: list[int]) -> None:
             bulk.insert(TermCountChange, ("run", "term", "change", "first_row"), some)
     if totals.counts["records_added"] >= MANY_ROWS:
         bulk.analyse(SourceRow, Statement, Edge, TermUse, Term, TermCountChange)
-    comparison = Comparison(attempt.run)
-    found = [*(comparison.of_nodes() if _may_disagree(attempt.run, totals) else ()), *comparison.of_edges()]
+    finder = DisagreementFinder(attempt.run)
+    found = [*(finder.of_nodes() if _may_disagree(attempt.run, totals) else ()), *finder.of_edges()]
     save_notes(attempt, [NoteRow(Note.Kind.WARNING, *each) for each in found])
 
 
 def _may_disagree(run: Run, totals: Totals) -> bool:
-    """Rules out, without reading the whole source, that rows with one id say different things."""
+    """A cheap test that is false only if no two rows with one id disagree."""
     if totals.uneven or run.previous is None:
         return totals.uneven
     warned = Note.objects.of(run.previous).filter(kind=Note.Kind.WARNING).exclude(field="")

@@ -1,4 +1,4 @@
-"""Writing the portal's configuration and decisions as a project folder that stands on its own."""
+"""Writing the portal's configuration and decisions as a self-contained project folder."""
 
 import shutil
 from collections.abc import Iterable, Iterator
@@ -76,7 +76,7 @@ class _Dump:
         _write(self.draft / "sources" / f"{source.name}.yaml", [to_yaml(definition)])
 
     def read_before(self) -> Iterator[Path]:
-        """The files already in the folder that the new project would read without naming them."""
+        """The files already in the folder that the dump would pick up as sources, tables or inputs."""
         for subfolder, suffixes in (("sources", SOURCE_SUFFIXES), ("tables", TABLE_SUFFIXES)):
             for path in listed_in(self.folder / subfolder):
                 if path.suffix.lower() in suffixes and not path.is_dir():

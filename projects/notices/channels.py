@@ -1,4 +1,4 @@
-"""Handing one notice to a mail server or a webhook."""
+"""Delivering one notice, by e-mail or to a webhook."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from projects.models.notices import Subscription
 
 
 def deliver(subscription: Subscription, content: dict[str, Any]) -> None:
-    """Raises `PortalError` unless the other side took it."""
+    """Raises `PortalError` unless the receiver accepted it."""
     if subscription.channel == Subscription.Channel.EMAIL:
         _mail(subscription.address, content)
     else:

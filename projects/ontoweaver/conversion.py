@@ -18,7 +18,7 @@ from projects.ontoweaver.findings import Findings
 from projects.ontoweaver.graph import Affix, Builder
 from projects.ontoweaver.inputs import open_input, table_text
 from projects.ontoweaver.transformers import columns_read
-from projects.ontoweaver.translations import Tables
+from projects.ontoweaver.translations import TranslationTables
 
 AFFIXES = ("none", "prefix", "suffix")
 
@@ -61,11 +61,11 @@ def convert(
         return (files or {}).get(path) or (files or {}).get(PurePosixPath(path).name)
 
     findings = Findings()
-    tables = Tables(read_file, findings, encoding)
-    weaving = read_mapping(mapping, findings)
-    columns = list(dict.fromkeys(column for each in weaving.transformers() for column in columns_read(each)))
+    tables = TranslationTables(read_file, findings, encoding)
+    parsed = read_mapping(mapping, findings)
+    columns = list(dict.fromkeys(column for each in parsed.transformers() for column in columns_read(each)))
     input = open_input(data_name, data, columns, findings, encoding)
-    builder = Builder(weaving, input, Affix(affix, separator), tables, findings)
+    builder = Builder(parsed, input, Affix(affix, separator), tables, findings)
     # Through JSON, so that no two places share a list, which YAML would write as an alias.
     definition = json.loads(json.dumps(builder.mapping()))
     Document(definition, "The converted mapping").read_as(MappingSpec)

@@ -1,4 +1,4 @@
-"""OntoWeaver's YAML, read with its synonyms settled."""
+"""Parsing OntoWeaver's YAML, in which most keywords have several synonyms."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,21 +25,8 @@ OWNERS = "for_objects for_object for_relation for_relations for_edge for_edges f
 FINAL = "final_type final_object final_node final_subject final_label final_target"
 REVERSE = "reverse_relation reverse_edge reverse_predicate reverse_link"
 MATCHED = "match_type_from_column match_type_from_element"
-KEYWORDS = " ".join(
-    [
-        COLUMNS,
-        SUBJECT,
-        TARGET,
-        RELATION,
-        START,
-        PROPERTIES,
-        OWNERS,
-        FINAL,
-        REVERSE,
-        MATCHED,
-        "match validate_output",
-    ]
-).split()
+_GROUPS = (COLUMNS, SUBJECT, TARGET, RELATION, START, PROPERTIES, OWNERS, FINAL, REVERSE, MATCHED)
+KEYWORDS = [*" ".join(_GROUPS).split(), "match", "validate_output"]
 SOURCE_COLUMNS = "add_source_column_names_as"
 
 
@@ -110,7 +97,7 @@ class Transformer:
 
 
 @dataclass
-class Weaving:
+class ParsedMapping:
     subject: Transformer
     targets: list[Transformer] = field(default_factory=list)
     fillers: list[Transformer] = field(default_factory=list)
@@ -122,25 +109,25 @@ class Weaving:
         return [self.subject, *self.targets, *self.fillers]
 
 
-def read_mapping(text: str, findings: Findings) -> Weaving:
+def read_mapping(text: str, findings: Findings) -> ParsedMapping:
     data = _parse(text)
     key = next((key for key in ROW.split() if key in data), None)
     if key is None:
         raise PortalError("This is not an OntoWeaver mapping: it has no 'row'.")
     try:
-        weaving = Weaving(_subject(key, data[key]))
+        parsed = ParsedMapping(_subject(key, data[key]))
     except PortalError as error:
         raise PortalError(f"{key}: {error}") from None
     for number, written in enumerate(as_list(data.get("transformers") or []), 1):
         for each in [dict([pair]) for pair in written.items()] if isinstance(written, dict) else [written]:
             with findings.converting(f"transformers[{number}]"):
-                _add(weaving, _transformer(f"transformers[{number}]", each))
+                _add(parsed, _transformer(f"transformers[{number}]", each))
     for item in as_list(data.get("metadata") or []):
         with findings.converting("metadata"):
             if not isinstance(item, dict):
                 raise PortalError("Expected a list of names, each with its value.")
-            weaving.metadata |= {str(name): several({"value": item[name]}, "value") for name in item}
-    weaving.source_columns = next(iter(weaving.metadata.pop(SOURCE_COLUMNS, ())), None)
+            parsed.metadata |= {str(name): several({"value": item[name]}, "value") for name in item}
+    parsed.source_columns = next(iter(parsed.metadata.pop(SOURCE_COLUMNS, ())), None)
     if data.get("validate"):
         findings.note(
             "validate",
@@ -150,7 +137,7 @@ def read_mapping(text: str, findings: Findings) -> Weaving:
     for other in data:
         if other not in known:
             findings.note(other, f"OntoWeaver ignores this key.{did_you_mean(str(other), known)}")
-    return weaving
+    return parsed
 
 
 def named(written: Any) -> tuple[str, dict[str, Any]]:
@@ -192,14 +179,14 @@ def _subject(key: str, written: Any) -> Transformer:
     return subject
 
 
-def _add(weaving: Weaving, transformer: Transformer) -> None:
+def _add(parsed: ParsedMapping, transformer: Transformer) -> None:
     own = transformer.options
     transformer.properties = several(own, PROPERTIES)
     if transformer.properties:
         if one(own, TARGET):
             raise PortalError(f"'{transformer.name}' has both to_property and to_object.")
         transformer.owners, transformer.matched = several(own, OWNERS), None
-        weaving.fillers.append(transformer)
+        parsed.fillers.append(transformer)
         return
     starts = set()
     for pattern, options in _cases(transformer):
@@ -214,7 +201,7 @@ def _add(weaving: Weaving, transformer: Transformer) -> None:
     if len(starts) > 1:
         raise PortalError("Its branches name different types under from_subject.")
     transformer.start = one(own, START) or next(iter(starts), None)
-    weaving.targets.append(transformer)
+    parsed.targets.append(transformer)
 
 
 def _cases(transformer: Transformer) -> list[tuple[str | None, dict[str, Any]]]:

@@ -1,4 +1,4 @@
-"""JSON and XML. OntoWeaver runs each query on the whole document; a source names its records once."""
+"""JSON and XML. OntoWeaver runs each query on the whole document; a source names its rows once."""
 
 import io
 import json
@@ -21,17 +21,17 @@ _NAMESPACE = re.compile(r"\{([^{}]+)\}")
 
 
 @dataclass(frozen=True)
-class Records:
+class RowPaths:
     read: dict[str, Any]
     columns: dict[str, str]
     lists: frozenset[str] = frozenset()
 
 
 Results = dict[str, list[str]]
-"""What each query gives, where the queries share no records."""
+"""What each query gives, where the queries share no rows."""
 
 
-def json_shape(data: bytes, queries: list[str]) -> Records | Results:
+def json_shape(data: bytes, queries: list[str]) -> RowPaths | Results:
     document = parse_json(decode(data))
     try:
         results = {query: _search(query, document) for query in queries}
@@ -46,13 +46,13 @@ def json_shape(data: bytes, queries: list[str]) -> Records | Results:
         lists = (
             each for each in columns.values() if any(isinstance(_search(each, item), list) for item in items)
         )
-        return Records({"records": records}, columns, frozenset(lists))
+        return RowPaths({"records": records}, columns, frozenset(lists))
     if odd := [query for query, found in results.items() if not isinstance(found, list)]:
         raise PortalError(f"The query '{odd[0]}' gives no list.")
     return {query: list(map(_text, found)) for query, found in results.items()}
 
 
-def xml_shape(data: bytes, queries: list[str]) -> Records | Results:
+def xml_shape(data: bytes, queries: list[str]) -> RowPaths | Results:
     root = parse_xml(io.BytesIO(data), None)
     uris = dict.fromkeys(uri for query in queries for uri in _NAMESPACE.findall(query))
     prefixes = {uri: f"ns{number}" for number, uri in enumerate(uris, 1)}
@@ -70,7 +70,9 @@ def xml_shape(data: bytes, queries: list[str]) -> Records | Results:
         if all(
             len(found) <= 1 for each in columns.values() for found in evaluate(each, namespaces, elements)
         ):
-            return Records({"records": records} | ({"namespaces": namespaces} if namespaces else {}), columns)
+            return RowPaths(
+                {"records": records} | ({"namespaces": namespaces} if namespaces else {}), columns
+            )
     return {
         query: [_text(getattr(node, "text", node)) for node in evaluate(path, namespaces, [root])[0]]
         for query, path in paths.items()
@@ -86,10 +88,6 @@ def _shared_start(sequences: Iterable[Sequence[str]]) -> list[str]:
 
 
 def _text(value: Any) -> str:
-    return (
-        json.dumps(value, ensure_ascii=False)
-        if isinstance(value, dict)
-        else ""
-        if value is None
-        else str(value)
-    )
+    if isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False)
+    return "" if value is None else str(value)

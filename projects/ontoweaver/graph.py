@@ -7,11 +7,11 @@ from typing import Any
 
 from kgportal.errors import PortalError, did_you_mean
 from mappings.language.patterns import compiled
-from projects.ontoweaver.dialect import Branch, Transformer, Weaving
+from projects.ontoweaver.dialect import Branch, ParsedMapping, Transformer
 from projects.ontoweaver.findings import Findings
-from projects.ontoweaver.inputs import Input
-from projects.ontoweaver.transformers import Made, ValueMaker, literal, shortest
-from projects.ontoweaver.translations import Tables
+from projects.ontoweaver.inputs import DataFile
+from projects.ontoweaver.transformers import BuiltValue, ValueMaker, literal, shortest
+from projects.ontoweaver.translations import TranslationTables
 
 KEYWORD_AS_TEXT = "keyword_text"
 
@@ -31,25 +31,25 @@ class _Entry:
 
 class Builder:
     def __init__(
-        self, weaving: Weaving, input: Input, affix: Affix, tables: Tables, findings: Findings
+        self,
+        parsed: ParsedMapping,
+        input: DataFile,
+        affix: Affix,
+        tables: TranslationTables,
+        findings: Findings,
     ) -> None:
-        self.weaving, self.input, self.affix, self.tables, self.findings = (
-            weaving,
-            input,
-            affix,
-            tables,
-            findings,
-        )
+        self.parsed, self.input, self.affix = parsed, input, affix
+        self.tables, self.findings = tables, findings
         self.nodes: dict[str, dict[str, Any]] = {}
         self.edges: list[dict[str, Any]] = []
         self.entries: list[_Entry] = []
         self.filled: dict[str, dict[str, list[Any]]] = defaultdict(dict)
         """By declared type or relation, then by property: the values."""
-        self.metadata = {self._property(name): texts for name, texts in weaving.metadata.items() if texts}
+        self.metadata = {self._property(name): texts for name, texts in parsed.metadata.items() if texts}
 
     def mapping(self) -> dict[str, Any]:
-        subject = self.weaving.subject
-        for filler in self.weaving.fillers:
+        subject = self.parsed.subject
+        for filler in self.parsed.fillers:
             with self.findings.converting(filler.place):
                 self._fill(filler)
         self._add_source_columns()
@@ -60,7 +60,7 @@ class Builder:
         except PortalError as error:
             raise PortalError(f"{subject.place}: {error}") from None
         subjects = list(self.entries)
-        for target in self.weaving.targets:
+        for target in self.parsed.targets:
             with self.findings.converting(target.place):
                 self._add_nodes(target, [entry.name for entry in subjects])
         for entry in self.entries[len(subjects) :]:
@@ -122,9 +122,9 @@ class Builder:
     def _owners(self, filler: Transformer) -> list[str]:
         """The declared types and the relations whose elements get a transformer's property."""
         if not filler.owners:
-            own = self.weaving.subject.branches
+            own = self.parsed.subject.branches
             return list(dict.fromkeys(name for each in own for name in (each.declared, each.final)))
-        branches = [branch for each in self.weaving.transformers() for branch in each.branches]
+        branches = [branch for each in self.parsed.transformers() for branch in each.branches]
         known = {name for each in branches for name in (each.declared, each.relation, each.reverse) if name}
         owners = []
         for name in filler.owners:
@@ -140,10 +140,10 @@ class Builder:
         return list(dict.fromkeys(owners))
 
     def _add_source_columns(self) -> None:
-        if not self.weaving.source_columns:
+        if not self.parsed.source_columns:
             return
-        name = self._property(self.weaving.source_columns)
-        for transformer in self.weaving.transformers():
+        name = self._property(self.parsed.source_columns)
+        for transformer in self.parsed.transformers():
             for branch in transformer.branches if transformer.columns else ():
                 for type in (branch.declared, branch.final):
                     self.filled[type][name] = [{"constant": ", ".join(transformer.columns)}]
@@ -163,7 +163,7 @@ class Builder:
                 alias, own = f"each {name}", made
                 if made.many or "rules" in made.value or (condition is not None and not matched):
                     node["for_each"] = made.value | {"as": alias}
-                    own = Made({"column": alias}, made.late)
+                    own = BuiltValue({"column": alias}, made.late)
                 if condition is not None:
                     node["where"] = {matched or alias: condition}
                 self.nodes[name] = (
@@ -196,7 +196,7 @@ class Builder:
             name = f"{stem}_{(number := number + 1)}"
         return name
 
-    def _id(self, made: Made, type: str) -> Any:
+    def _id(self, made: BuiltValue, type: str) -> Any:
         if self.affix.side == "none":
             return made.whole()
         before, after = (

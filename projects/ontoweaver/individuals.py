@@ -25,7 +25,7 @@ _COLUMN = """  OPTIONAL {{
 
 
 def query(name: str, data: bytes, columns: list[str]) -> tuple[str, dict[str, str], list[str]]:
-    """A SELECT, its variable for each column that some predicate answers to, and all predicates' names."""
+    """A SELECT query, its variable for each column that names a predicate, and all predicates' names."""
     labels: dict[str, str] = {}
     predicates = set()
     for quad in read_statements(name, data, "file:///"):

@@ -28,14 +28,14 @@ TABLE_NULL_WORDS = [
     *NULL_WORDS, "NA", "N/A", "n/a", "NULL", "null", "<NA>", "#N/A", "#N/A N/A", "#NA", "-NaN", "-nan",
     "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN",
 ]  # fmt: skip
-"""Those, and what pandas does."""
+"""What OntoWeaver or pandas takes for no value in a table."""
 
 _WORKBOOKS = ("xlsx", "xls", "ods")
 _FURTHER_ENDINGS = {".dat": "csv", ".json-ld": "rdf"}
 
 
 @dataclass
-class Input:
+class DataFile:
     name: str
     data: bytes
     read: dict[str, Any] = field(default_factory=dict)
@@ -51,7 +51,7 @@ class Input:
         return f"{self.name} has no column '{column}'.{did_you_mean(column, self.known)}"
 
     def row_numbers(self) -> int | list[int]:
-        """The row of the first record or, where blank lines interrupt them, of each."""
+        """The number of the first data row or, where blank lines interrupt them, of each."""
         if self.format not in ("csv", "tsv"):
             return 2 if self.format in _WORKBOOKS else 1
         lines = io.StringIO(read_text(self.name, self.data, self.read.get("encoding"))[0], newline="")
@@ -66,7 +66,7 @@ class Input:
 
 
 def unless_unicode(data: bytes, encoding: str | None) -> str | None:
-    """One encoding is named for several files, of which some may not need it."""
+    """`encoding`, or None if the data is Unicode: one option covers several files, and not all need it."""
     if not encoding:
         return None
     try:
@@ -81,25 +81,25 @@ def unless_unicode(data: bytes, encoding: str | None) -> str | None:
 
 def open_input(
     name: str, data: bytes, columns: list[str], findings: Findings, encoding: str | None = None
-) -> Input:
+) -> DataFile:
     known = format_of(name)
     format = known.name if known else _FURTHER_ENDINGS.get(PurePosixPath(name).suffix.lower())
     if format is None:
         raise PortalError(f"{name}: The name shows no known format. Save it as CSV, Excel or Parquet.")
-    found = Input(name, data, {} if known else {"format": format}, format=format)
+    found = DataFile(name, data, {} if known else {"format": format}, format=format)
     if format == "rdf":
         found.read["query"], found.columns, found.known = individuals.query(name, data, columns)
         findings.note(name, "Labels keep their first letter, which OntoWeaver puts in lower case.")
     elif format in ("json", "xml"):
         with naming(name):
             shape = (documents.json_shape if format == "json" else documents.xml_shape)(data, columns)
-        if isinstance(shape, documents.Records):
+        if isinstance(shape, documents.RowPaths):
             found.read, found.columns, found.lists = shape.read, shape.columns, shape.lists
         else:
             found = _zipped(found, shape)
             findings.note(
                 name,
-                f"The queries share no path to a list of records, so their results were paired by position "
+                f"The queries share no path to a list of rows, so their results were paired by position "
                 f"and saved as {found.name}, which the source reads.",
             )
     else:
@@ -109,21 +109,21 @@ def open_input(
     return found
 
 
-def _zipped(original: Input, results: dict[str, list[str]]) -> Input:
+def _zipped(original: DataFile, results: dict[str, list[str]]) -> DataFile:
     if len({len(texts) for texts in results.values()}) > 1:
         sizes = ", ".join(f"{query} gives {len(texts):,}" for query, texts in results.items())
         raise PortalError(
-            f"{original.name}: The queries share no path to a list of records, and their results cannot be "
+            f"{original.name}: The queries share no path to a list of rows, and their results cannot be "
             f"paired by position: {sizes}."
         )
     names = {query: f"query {number}" for number, query in enumerate(results, 1)}
     text = io.StringIO()
     csv.writer(text).writerows([names.values(), *zip(*results.values(), strict=True)])
     name = f"{PurePosixPath(original.name).stem}.csv"
-    return Input(name, text.getvalue().encode(), {"delimiter": ",", "header_row": 1}, names, format="csv")
+    return DataFile(name, text.getvalue().encode(), {"delimiter": ",", "header_row": 1}, names, format="csv")
 
 
-def _table(found: Input, columns: list[str], findings: Findings) -> None:
+def _table(found: DataFile, columns: list[str], findings: Findings) -> None:
     if found.format != "parquet":
         found.missing = TABLE_NULL_WORDS
     if found.format in _WORKBOOKS:

@@ -16,8 +16,8 @@ from mappings.language.spec import Value
 from projects.ontoweaver.checks import rules_of
 from projects.ontoweaver.dialect import KEYWORDS, Transformer, named, one, printed, several, text_of
 from projects.ontoweaver.findings import Findings
-from projects.ontoweaver.inputs import NULL_WORDS, Input
-from projects.ontoweaver.translations import Tables
+from projects.ontoweaver.inputs import NULL_WORDS, DataFile
+from projects.ontoweaver.translations import TranslationTables
 
 Options = dict[str, Any]
 
@@ -51,7 +51,7 @@ _UNKNOWN = {"skip": "drop", "keep": "keep", "error": "fail"}
 
 
 @dataclass
-class Made:
+class BuiltValue:
     """One of a transformer's values."""
 
     value: Options
@@ -106,11 +106,11 @@ def _calls(name: str, options: Options) -> list[tuple[str, Options]]:
 @dataclass
 class ValueMaker:
     transformer: Transformer
-    input: Input
-    tables: Tables
+    input: DataFile
+    tables: TranslationTables
     findings: Findings
 
-    def values(self) -> list[Made]:
+    def values(self) -> list[BuiltValue]:
         (name, options), *rest = calls = _calls(self.transformer.name, self.transformer.options)
         self._note_unused([(self.transformer.name, self.transformer.options), *calls])
         origins = self._origins(name, options)
@@ -135,7 +135,7 @@ class ValueMaker:
                 Document(value).read_as(Value)
             except ProblemsError as error:
                 raise PortalError(" ".join(each.message for each in error.problems)) from None
-            made.append(Made(value, late, many))
+            made.append(BuiltValue(value, late, many))
         return made
 
     def column(self, name: str) -> str:
@@ -185,7 +185,7 @@ class ValueMaker:
         return {"column": "_row", "steps": [{"lookup": {"table": table, "unknown": "fail"}}]}
 
     def _passed_on(self, name: str, options: Options) -> list[Any]:
-        """What stands for a transformer's origin where compose hands it the previous one's value."""
+        """The steps that replace a transformer's own input when `compose` feeds it the previous value."""
 
         def column(field: str) -> str:
             if field != _PASSED_ON:

@@ -16,7 +16,7 @@ from projects.ontoweaver.inputs import TABLE_NULL_WORDS, unless_unicode
 
 
 @dataclass
-class Tables:
+class TranslationTables:
     read_file: Callable[[str], bytes | None]
     findings: Findings
     encoding: str | None = None

@@ -7,29 +7,29 @@ from ingest.fetchers.written_keys import masked
 from kgportal.formats.documents import to_yaml
 
 
-class Input(NamedTuple):
+class InputSummary(NamedTuple):
     kind: str
     place: str
 
 
-class Line(NamedTuple):
+class DiffLine(NamedTuple):
     kind: str
     """`added`, `withdrawn`, `same`, or `gap` between two changes."""
     text: str
 
 
-def input_of(fetch: dict[str, Any]) -> Input:
+def input_of(fetch: dict[str, Any]) -> InputSummary:
     fetch = masked(fetch)
     if uploads := fetch.get("upload"):
         more = f" and {len(uploads) - 3} more" if len(uploads) > 3 else ""
-        return Input("Upload", ", ".join(each["name"] for each in uploads[:3]) + more)
+        return InputSummary("Upload", ", ".join(each["name"] for each in uploads[:3]) + more)
     if place := _setting(fetch, "file"):
-        return Input("Server file", place)
+        return InputSummary("Server file", place)
     if place := _setting(fetch, "url"):
-        return Input("Paged API" if fetch.get("paging") else "Address", place)
+        return InputSummary("Paged API" if fetch.get("paging") else "Address", place)
     if repository := fetch.get("oai_pmh"):
-        return Input("OAI-PMH", _setting(repository, "url"))
-    return Input("Plug-in", ", ".join(fetch))
+        return InputSummary("OAI-PMH", _setting(repository, "url"))
+    return InputSummary("Plug-in", ", ".join(fetch))
 
 
 def as_yaml(definition: dict[str, Any]) -> str:
@@ -37,10 +37,10 @@ def as_yaml(definition: dict[str, Any]) -> str:
     return to_yaml(_without_nulls(shown))
 
 
-def difference(old: dict[str, Any], new: dict[str, Any]) -> list[Line]:
+def difference(old: dict[str, Any], new: dict[str, Any]) -> list[DiffLine]:
     kinds = {"+": "added", "-": "withdrawn", " ": "same", "@": "gap"}
     lines = unified_diff(as_yaml(old).splitlines(), as_yaml(new).splitlines(), n=4)
-    return [Line(kinds[line[0]], "…" if line[0] == "@" else line[1:]) for line in list(lines)[3:]]
+    return [DiffLine(kinds[line[0]], "…" if line[0] == "@" else line[1:]) for line in list(lines)[3:]]
 
 
 def _setting(settings: dict[str, Any], key: str) -> str:

@@ -1,5 +1,6 @@
-"""The types, properties, relations and tables that a draft brings. A curator adds these, and changes none."""
+"""The types, properties, relations and tables that saving a draft adds. It never changes existing ones."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,7 +12,7 @@ from kgportal.errors import did_you_mean
 from kgportal.files.names import check_name
 from kgportal.formats.documents import Document
 from kgportal.models import Project, User
-from mappings.models import Table
+from mappings.models import Property, Table
 from mappings.models.schema import Schema
 from mappings.schema.declarations import save_schema
 from mappings.schema.names import check_new_name
@@ -25,6 +26,14 @@ Additions = dict[str, dict[str, dict[str, Any]]]
 
 SECTIONS = ("types", "properties", "relations")
 NOUNS = {"types": "type", "properties": "property", "relations": "relation", "tables": "table"}
+
+
+def allowed_vocabularies() -> dict[str, set[str]]:
+    """The codes of the vocabularies that each property takes."""
+    allowed = defaultdict(set)
+    for name, code in Property.objects.exclude(vocabularies=None).values_list("name", "vocabularies__code"):
+        allowed[name].add(code)
+    return allowed
 
 
 def pending(draft: Draft, schema: Schema | None = None) -> Additions:
@@ -73,7 +82,7 @@ def add(user: User | None, additions: Additions) -> None:
 
 @contextmanager
 def supposing(draft: Draft) -> Iterator[None]:
-    """The schema has the draft's additions inside the block, and whatever is written there is taken back."""
+    """Apply the draft's additions inside a transaction that is rolled back at the end of the block."""
     with Project.lock():
         add(None, pending(draft))
         yield
@@ -95,7 +104,7 @@ def in_words(draft: Draft, schema: Schema) -> list[dict[str, str]]:
 
 
 def _hint(name: str, known: Iterable[str]) -> str:
-    """For a slip of the hand only: `city` is no misspelling of `activity`, nor `year_2` of `year`."""
+    """Suggest a name only for a likely typo: `city` is none of `activity`, nor `year_2` of `year`."""
     near = (
         each
         for each in known

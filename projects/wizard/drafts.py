@@ -1,4 +1,4 @@
-"""A draft from its beginning to its saving."""
+"""A draft's life: opening, revising, resolving clashes with other editors, and saving."""
 
 import json
 import re
@@ -69,7 +69,7 @@ def revise(draft: Draft, definition: Definition) -> None:
     draft.definition = definition
 
 
-def take_document(draft: Draft, document: Document) -> None:
+def store_document(draft: Draft, document: Document) -> None:
     """Store what was typed as YAML. It may be wrong, but must have the shape that the forms rely on."""
     try:
         definition = edits.with_accepted_keys(definition_in(document), draft.definition.get("fetch", {}))
@@ -105,7 +105,7 @@ def clashes(draft: Draft) -> list[str]:
 
 
 def overrule(draft: Draft, revision: str) -> None:
-    """Let the draft replace what clashes, provided the source is still as the user was shown it."""
+    """Let the draft win its clashes, provided that the source is still at the `revision` shown."""
     assert draft.source is not None
     if revision != revision_of(draft.source):
         raise ConflictError(f"Someone changed {draft.source} again. Look at the new differences first.")

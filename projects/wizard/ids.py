@@ -10,7 +10,7 @@ from projects.wizard.profiles import Column, Profile
 
 PATH, STEM, ROW = (Column(name=name) for name in ("_path", "_stem", "_row"))
 ENOUGH = 0.9
-"""The share of records that must have a value in a column for it to be their id."""
+"""The share of rows that must have a value in a column for it to be their id."""
 LONGEST_CODE = 40
 
 
@@ -41,8 +41,8 @@ class Key:
         return {"column": names[0], **value} if value else names[0]
 
 
-def record_keys(profile: Profile, columns: list[Column], title: Column | None) -> list[Key]:
-    """The keys of the records, of which each record takes the first that it has."""
+def row_keys(profile: Profile, columns: list[Column], title: Column | None) -> list[Key]:
+    """The candidate keys of the rows. Each row's id is the first of them that it has a value for."""
     keys = []
     for column in _named_ids(columns):
         authority = id_word(column.name) in AUTHORITIES
@@ -50,7 +50,7 @@ def record_keys(profile: Profile, columns: list[Column], title: Column | None) -
             continue
         if key := _named_key(profile, column, title):
             keys.append(key)
-            # Not everybody has an ORCID, but a record that lacks its id is faulty, and the dry run shows it.
+            # Not everybody has an ORCID, but a row that lacks its id is faulty, and the dry run shows it.
             if column.known == profile.records or not (authority or column.placeholders):
                 return keys
             break
@@ -58,7 +58,7 @@ def record_keys(profile: Profile, columns: list[Column], title: Column | None) -
 
 
 def item_keys(columns: list[Column], title: Column, owner: Key, position: Column | None) -> list[Key]:
-    """The same for the objects in a list. Without a `position`, objects with one name are one thing."""
+    """Like `row_keys`, for the objects in a list. Without a `position`, namesakes are one thing."""
     sound = (each for each in _named_ids(columns) if title.name not in each.varying)
     # The id of an object inside the item, such as its affiliation, is not the item's.
     own = [each for each in sound if len(steps_of(each.name)) == 2 or id_word(each.name) == "orcid"]
@@ -84,7 +84,7 @@ def _named_ids(columns: list[Column]) -> list[Column]:
 
 
 def _named_key(profile: Profile, column: Column, title: Column | None) -> Key | None:
-    """A record may be there twice, as where pages overlap. Records with other names may not share an id."""
+    """A row may be there twice, as where pages overlap. Rows with other names may not share an id."""
     if title and id_word(column.name) == "orcid" and name_word(title.name) != "title":
         return Key((column,))  # One person, however the name is spelled.
     if column.distinct < ENOUGH * column.known and not column.unique_in_file:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 AUTHORITIES = ("orcid", "isni", "viaf", "ror")
-"""Registers of people and organisations. Their ids tell namesakes apart, even if few records have one."""
+"""Registers of people and organisations. Their ids tell namesakes apart, even if few rows have one."""
 IDS: tuple[str, ...] = (
     "id",
     "identifier",
@@ -51,7 +51,7 @@ def steps_of(column: str) -> list[str]:
 
 
 def holder_of(column: str) -> str:
-    """The list of objects that a column lies in, unless that is inside another."""
+    """The path of the list of objects that holds a column. Empty if there is none, or lists are nested."""
     holder, found, rest = column.partition("[].")
     return holder if found and "[]" not in rest else ""
 
@@ -63,7 +63,7 @@ def id_word(column: str) -> str | None:
 
 
 def name_word(column: str) -> str | None:
-    """The same for `NAMES`."""
+    """The word of `NAMES` by which a column's name says that it holds names."""
     last = steps_of(column)[-1]
     return next((word for word in (last, last.rpartition("_")[2]) if word in NAMES), None)
 
@@ -81,11 +81,12 @@ def same(one: str, other: str) -> bool:
 
 
 def unused(name: str, taken: Collection[str]) -> str:
+    """The name, or else the name with the first number that is not taken: `year_2`."""
     folded = {each.casefold() for each in taken}
     numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
     return next(each for each in (name, *numbered) if each.casefold() not in folded)
 
 
 def unnumbered(name: str) -> str:
-    """The name that `unused` was asked for."""
+    """The name without the number that `unused` added."""
     return re.sub(r"_[2-9]$", "", name)

@@ -1,4 +1,4 @@
-"""Taking a draft's input, looking at it, and proposing a mapping for it."""
+"""The wizard's first steps: setting a draft's input, profiling it, and proposing a mapping."""
 
 from contextlib import suppress
 from typing import Any
@@ -14,7 +14,7 @@ from projects.wizard.profiles import Profile, profile_of
 from projects.wizard.proposer import Proposer, propose_mapping
 
 
-def take_input(draft: Draft, fetch: dict[str, Any]) -> None:
+def set_input(draft: Draft, fetch: dict[str, Any]) -> None:
     """Fetch a sample and store the draft. While its mapping is the wizard's own, all is proposed anew."""
     changed = fetch != draft.definition.get("fetch")
     drafts.revise(draft, draft.definition | {"fetch": fetch})
@@ -23,12 +23,12 @@ def take_input(draft: Draft, fetch: dict[str, Any]) -> None:
         draft.name, options = drafts.name_for(fetch), {}
         with suppress(PortalError):  # The preview says what is wrong, beside the options that can mend it.
             options = samples.proposed_options(fetched)
-        take_options(draft, options)
+        set_read_options(draft, options)
     else:
         drafts.store(draft)
 
 
-def take_options(draft: Draft, read: dict[str, Any]) -> None:
+def set_read_options(draft: Draft, read: dict[str, Any]) -> None:
     definition = draft.definition
     put(definition, "read", read)
     drafts.revise(draft, definition)
@@ -59,7 +59,7 @@ def propose(draft: Draft) -> None:
 
 
 def use_column(draft: Draft, name: str) -> None:
-    """Have a column fill the property that suits it, in the first entry that has one node per record."""
+    """Have a column fill the property that suits it, in the first entry that has one node per row."""
     definition, proposer = draft.definition, Proposer(look(draft))
     column = next((each for each in proposer.profile.columns if each.name == name), None)
     node = next((each for each in definition.get("nodes", {}).values() if not each.get("for_each")), None)

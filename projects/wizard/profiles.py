@@ -24,7 +24,7 @@ LONGEST_LABEL = 120
 SHOWN_ROWS = 8
 
 
-class Coverage(BaseModel):
+class VocabularyCoverage(BaseModel):
     vocabulary: str
     matched: int
     values: int
@@ -40,27 +40,27 @@ class Coverage(BaseModel):
 class Column(BaseModel):
     name: str
     filled: int = 0
-    """Records with a value."""
+    """Rows with a value."""
     known: int = 0
-    """Records with a value that is no placeholder."""
+    """Rows with a value that is no placeholder."""
     placeholders: list[str] = []
     values: int = 0
     distinct: int = 0
     many: bool = False
-    """Whether a record holds several values, as a list or with a separator."""
+    """Whether a row holds several values, as a list or with a separator."""
     unique: bool = False
-    """Whether each record has at most one value, which no other has."""
+    """Whether each row has at most one value, which no other has."""
     unique_in_file: bool = False
-    """The same among the records of each file, placeholders aside."""
+    """The same among the rows of each file, placeholders aside."""
     varying: list[str] = []
-    """If it holds ids or names: the columns that differ between records or list items that share one."""
+    """If it holds ids or names: the columns that differ between rows or list items that share one."""
     kind: str = "text"
     separator: str = ""
     length: float = 0
     common: list[tuple[str, int]] = []
-    coverage: list[Coverage] = []
+    coverage: list[VocabularyCoverage] = []
     refers_to: list[str] = []
-    """The unique columns in which its values are found, in other records."""
+    """The unique columns in which its values are found, in other rows."""
     advice: str = ""
 
     @property
@@ -109,11 +109,11 @@ class Profile(BaseModel):
 
 @dataclass
 class _Cells:
-    records: list[int] = field(default_factory=list)
+    rows: list[int] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
 
     def add(self, values: "pd.Series[str]", start: int) -> None:
-        self.records += (np.asarray(values.index, dtype=np.int64) + start).tolist()
+        self.rows += (np.asarray(values.index, dtype=np.int64) + start).tolist()
         self.texts += values.tolist()
 
 
@@ -163,7 +163,7 @@ def _cells(sample: Sample, names: list[str]) -> dict[str, _Cells]:
 def _column(name: str, cells: _Cells, options: ReadSpec, codes: dict[int, str]) -> Column:
     if not cells.texts:
         return Column(name=name)
-    filled, wholes = len(set(cells.records)), Counter(cells.texts)
+    filled, wholes = len(set(cells.rows)), Counter(cells.texts)
     kind, advice = kind_of(pd.Series(cells.texts, dtype="str"), options, name)
     listed = len(cells.texts) > filled
     # Where the format has lists of its own, punctuation belongs to the values.
@@ -175,9 +175,7 @@ def _column(name: str, cells: _Cells, options: ReadSpec, codes: dict[int, str]) 
     return Column(
         name=name,
         filled=filled,
-        known=len(
-            {record for record, text in zip(cells.records, cells.texts, strict=True) if text not in voids}
-        ),
+        known=len({row for row, text in zip(cells.rows, cells.texts, strict=True) if text not in voids}),
         placeholders=sorted(voids),
         values=counts.total(),
         distinct=len(counts),
@@ -192,7 +190,7 @@ def _column(name: str, cells: _Cells, options: ReadSpec, codes: dict[int, str]) 
     )
 
 
-def _coverage(counts: Counter[str], codes: dict[int, str]) -> list[Coverage]:
+def _coverage(counts: Counter[str], codes: dict[int, str]) -> list[VocabularyCoverage]:
     """A value counts if the vocabulary has it as a URI, code or label, also where that is ambiguous."""
     frequent = dict(counts.most_common(MOST_LOOKED_UP))
     short = [text for text in frequent if len(text) <= LONGEST_LABEL]
@@ -201,7 +199,7 @@ def _coverage(counts: Counter[str], codes: dict[int, str]) -> list[Coverage]:
         hits = match(short, [vocabulary], "en")
         if matched := [text for text in short if text in hits]:
             found.append(
-                Coverage(
+                VocabularyCoverage(
                     vocabulary=code,
                     matched=sum(frequent[text] for text in matched),
                     values=sum(frequent.values()),
@@ -214,12 +212,12 @@ def _coverage(counts: Counter[str], codes: dict[int, str]) -> list[Coverage]:
 
 def _find_references(columns: list[Column], cells: dict[str, _Cells]) -> None:
     for key in [column for column in columns if column.unique][:10]:
-        home = dict(zip(cells[key.name].texts, cells[key.name].records, strict=True))
+        home = dict(zip(cells[key.name].texts, cells[key.name].rows, strict=True))
         for column in columns:
             own = cells[column.name]
             found = sum(
-                home.get(part.strip(), record) != record
-                for record, text in zip(own.records, own.texts, strict=True)
+                home.get(part.strip(), row) != row
+                for row, text in zip(own.rows, own.texts, strict=True)
                 for part in (text.split(column.separator) if column.separator else [text])
             )
             if found and found >= 0.7 * column.values:
@@ -234,7 +232,7 @@ def _find_repeats(sample: Sample, columns: list[Column], cells: dict[str, _Cells
         keys = [each for each in group if id_word(each.name) or name_word(each.name)]
         own = _item_cells(sample, holder, group) if holder and keys else cells
         texts = {
-            each.name: dict(zip(own[each.name].records, own[each.name].texts, strict=True)) for each in group
+            each.name: dict(zip(own[each.name].rows, own[each.name].texts, strict=True)) for each in group
         }
         for key in keys:
             known = {place: text for place, text in texts[key.name].items() if text not in key.placeholders}
@@ -253,7 +251,7 @@ def _find_repeats(sample: Sample, columns: list[Column], cells: dict[str, _Cells
 
 
 def _item_cells(sample: Sample, holder: str, columns: list[Column]) -> dict[str, _Cells]:
-    """The cells of a list's columns, each with the number of its object in place of its record's."""
+    """The cells of a list's columns, each with the number of its object in place of its row's."""
     cells, start = {column.name: _Cells() for column in columns}, 0
     for batch in sample.batches:
         if parts := batch.records.parts(holder):
@@ -266,8 +264,8 @@ def _item_cells(sample: Sample, holder: str, columns: list[Column]) -> dict[str,
 def _first_rows(cells: dict[str, _Cells], count: int) -> list[list[str]]:
     shown: dict[tuple[int, str], list[str]] = defaultdict(list)
     for name, each in cells.items():
-        for record, text in zip(each.records, each.texts, strict=True):
-            if record >= count:
+        for row, text in zip(each.rows, each.texts, strict=True):
+            if row >= count:
                 break
-            shown[record, name].append(text)
-    return [[" · ".join(shown[record, name])[:200] for name in cells] for record in range(count)]
+            shown[row, name].append(text)
+    return [[" · ".join(shown[row, name])[:200] for name in cells] for row in range(count)]

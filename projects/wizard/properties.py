@@ -1,12 +1,11 @@
 """Choosing the property that a column fills: one that the schema has if that suits, else a new one."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
-from mappings.models import KEYWORD, NAME, Property
+from mappings.models import KEYWORD, NAME
 from mappings.models.schema import Schema
-from projects.wizard.additions import Additions
+from projects.wizard.additions import Additions, allowed_vocabularies
 from projects.wizard.names import same, steps_of, unnumbered, unused, words_of
 from projects.wizard.profiles import Column
 from vocabularies.models import KEYWORD_VOCABULARY
@@ -30,11 +29,7 @@ class PropertyChooser:
     def __init__(self, schema: Schema, additions: Additions) -> None:
         """What the schema lacks is put into `additions`."""
         self.schema, self.additions = schema, additions
-        self.allowed: dict[str, set[str]] = defaultdict(set)
-        for name, code in Property.objects.exclude(vocabularies=None).values_list(
-            "name", "vocabularies__code"
-        ):
-            self.allowed[name].add(code)
+        self.allowed = allowed_vocabularies()
 
     def fill(self, node: dict[str, Any], column: Column) -> None:
         """Give a node entry the property that suits a column."""

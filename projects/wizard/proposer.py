@@ -7,7 +7,7 @@ from typing import Any
 from mappings.language.values import POSITION
 from mappings.models.schema import Schema
 from projects.wizard.additions import Additions
-from projects.wizard.ids import Key, first_of, item_keys, record_keys
+from projects.wizard.ids import Key, first_of, item_keys, row_keys
 from projects.wizard.names import (
     AUTHORITIES,
     NAMES,
@@ -74,7 +74,7 @@ class Proposer:
         columns = [column for column in columns if column not in agent_ids.values()]
         title = _title(columns) or self._leading_text(columns)
         self.source = "-".join(words_of(name))
-        self.keys = record_keys(self.profile, columns, title)
+        self.keys = row_keys(self.profile, columns, title)
         key = self.keys[0]
         node: dict[str, Any] = {"type": self.type, "id": self._id(self.entry, self.keys)}
         self.nodes[self.entry] = node | ({"name": title.name} if title else {})
@@ -92,7 +92,7 @@ class Proposer:
         return {"nodes": self.nodes} | ({"edges": self.edges} if self.edges else {})
 
     def _leading_text(self, columns: list[Column]) -> Column | None:
-        """Where no column is called a name: one that is called as the records are, else the first."""
+        """Where no column is called a name: one that is called as the rows are, else the first."""
         for column in (*(each for each in columns if same(each.name, self.entry)), *columns[:1]):
             wordy = column.kind == "text" and not (column.digits or id_word(column.name) or _role(column))
             varied = column.distinct >= 0.5 * self.profile.records and column.length <= LONGEST_LABEL
@@ -108,7 +108,7 @@ class Proposer:
         if not key.local:
             return noun
         scope = self.source if noun == self.entry else f"{self.source}-{noun}"
-        # Row 7 is not the record whose id is 7.
+        # Row 7 is not the row whose id is 7.
         return f"{scope}-row" if key is not self.keys[0] and noun == self.entry else scope
 
     def _reference(self, column: Column, key: Key) -> None:
@@ -125,7 +125,7 @@ class Proposer:
         if id:
             node |= {"id": self._id(type.lower(), [Key((id,)), Key((column,))]), "name": column.name}
         else:
-            # Also where the sample has one in each record, since a later record may list several.
+            # Also where the sample has one in each row, since a later row may list several.
             loop: dict[str, Any] = {"column": column.name} | (
                 {"split": column.separator} if column.separator else {}
             )
@@ -169,7 +169,7 @@ class Proposer:
         ]
         title = _title(columns)
         assert title is not None
-        # A person is the same in every record; a file called README is not.
+        # A person is the same in every row; a file called README is not.
         position = None if role in AGENTS else Column(name=f"{role}.{POSITION}")
         keys = item_keys(columns, title, self.keys[-1], position)
         node = {"type": type, "for_each": {"column": holder, "as": role}}

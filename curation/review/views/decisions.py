@@ -1,4 +1,4 @@
-"""Asking about a decision, with what it would change, and taking it."""
+"""Previewing a decision on queue items, and applying it."""
 
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
@@ -48,7 +48,7 @@ def preview(request: HttpRequest) -> HttpResponse:
         initial["vocabulary"] = likely.code
     without = ["field", "merge"] if one else ["field", "label", "definition"]
     form = VerdictForm(action, without=without, initial=initial, auto_id="preview-%s")
-    # What is typed at once must not change the vocabulary, as letters do in a list.
+    # Not the vocabulary: typing in a focused <select> would change it.
     next(each for name, each in form.fields.items() if name != "vocabulary").widget.attrs["autofocus"] = True
     context = {
         "action": action,
@@ -83,7 +83,7 @@ def decide(request: HttpRequest) -> HttpResponse:
                     "The queue has changed since this preview, so nothing was decided. Open it again."
                 )
         decision = apply_verdict(user_of(request), selection.choice, verdict)
-    return _taken(request, decision)
+    return _decided(request, decision)
 
 
 @require_POST
@@ -94,28 +94,28 @@ def clear(request: HttpRequest) -> HttpResponse:
         if run := Run.objects.filter(status__in=[Run.Status.RUNNING, Run.Status.HELD]).first():
             raise ConflictError(f"{run} is {run.status}, and may need some of them. Let it end first.")
         decision = clear_unused(user_of(request), request.POST.get("note", ""))
-    return _taken(request, decision)
+    return _decided(request, decision)
 
 
-def _taken(request: HttpRequest, decision: Decision) -> HttpResponse:
+def _decided(request: HttpRequest, decision: Decision) -> HttpResponse:
     announce(request, decision)
     return HttpResponse() if is_htmx(request) else go_back(request, reverse("curation:review"))
 
 
-def _action(said: QueryDict) -> str:
+def _action(data: QueryDict) -> str:
     """The button of a suggestion sends its concept, and so cannot send an action too."""
-    action = said.get("action", Action.MAP)
+    action = data.get("action", Action.MAP)
     if action not in Action.values:
         raise PortalError(f"The action '{action}' is none of {', '.join(Action.values)}.")
     return action
 
 
-def _require_applicable(action: str, said: QueryDict) -> None:
+def _require_applicable(action: str, data: QueryDict) -> None:
     """An item's form has one field to limit a decision to, and one set of concepts, for all its buttons."""
-    require_applicable(action, [name for name in ("field", "concepts") if any(said.getlist(name))])
+    require_applicable(action, [name for name in ("field", "concepts") if any(data.getlist(name))])
 
 
-def _selection(said: QueryDict) -> Selection:
-    if "filter" in said:
-        return Selection.found_by(Filter.read(QueryDict(said.get("filter", ""))))
-    return Selection.keyed(said.getlist("item"))
+def _selection(data: QueryDict) -> Selection:
+    if "filter" in data:
+        return Selection.found_by(Filter.read(QueryDict(data.get("filter", ""))))
+    return Selection.keyed(data.getlist("item"))

@@ -1,1 +1,1 @@
-"""The index of fused nodes: search, counts, conflicts and likely duplicates. It follows publishing."""
+"""The search index of records, with their counts, conflicts and likely duplicates. It is derived data."""

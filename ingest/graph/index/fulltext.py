@@ -1,4 +1,4 @@
-"""Asking the full-text index: FTS5 on SQLite, tsvector on PostgreSQL. Tokens come from `tokens`."""
+"""Full-text queries: FTS5 on SQLite, tsvector on PostgreSQL. The module `tokens` makes their tokens."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,12 +8,12 @@ from django.db import connection
 
 class Query(NamedTuple):
     required: Sequence[Sequence[str]]
-    """A listing needs one token of each group. A token that ends in * stands for all that it begins."""
+    """A hit has at least one token of each group. A token that ends in * is a prefix."""
     excluded: Sequence[str] = ()
 
 
 def find(query: Query, limit: int | None = None, offset: int = 0) -> list[int]:
-    """The ids of entries, ascending."""
+    """The ids of the matching search entries, ascending."""
     source, text = _source(query)
     rows = _ask(f"SELECT {source} ORDER BY 1 LIMIT %s OFFSET %s", [text, limit or 2**62, offset])
     return [id for (id,) in rows]

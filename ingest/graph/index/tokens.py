@@ -1,6 +1,7 @@
 """What the full-text index holds. Words are made here, so that every database finds the same.
 
-A mark is a token that no text can give. It lets the index answer a filter together with the words.
+A mark is a token beginning with §, which no text can give. Marks stand for a record's types, sources and
+terms, so that one full-text query answers both the words and the filters.
 """
 
 import re
@@ -31,7 +32,7 @@ def digest(text: str) -> bytes:
 
 
 def match(text: str) -> str:
-    """An edge's stored `match` fits the node."""
+    """The mark of a node that an edge's `match` with this text would find."""
     return f"§m{digest(text).hex()}"
 
 
@@ -44,5 +45,5 @@ def removed(uri: str) -> str:
 
 
 def numbers(marks: str, kind: str) -> list[int]:
-    """The ids of the types, sources or terms among a listing's marks."""
+    """The ids of the types, sources or terms among an entry's marks."""
     return [int(mark[2:]) for mark in marks.split() if mark.startswith(kind)]

@@ -1,6 +1,6 @@
-"""Counts of the fused graph. Those of nodes follow each step of the index; edges are counted in one pass.
+"""Counts of the fused graph.
 
-The same pass lists the edges whose rows disagree.
+Node counts are updated with the index. Edges are counted in a separate pass, which also finds conflicts.
 """
 
 import sys
@@ -18,7 +18,7 @@ from kgportal.db import bulk
 from kgportal.snapshots import snapshot
 
 FEW_EDGES = 30_000
-"""Up to here, a request counts them itself."""
+"""Up to this many edges, a web request counts them. Beyond it, a task does."""
 
 
 class EdgeCount(NamedTuple):
@@ -41,7 +41,7 @@ def nodes_by_type(state: IndexState) -> dict[str, int]:
 
 
 def with_few_edges_counted() -> IndexState:
-    """The index's state, after a pass over the edges if one is due and a request can afford it."""
+    """The index's state, after recounting the edges if that is due and they are few."""
     state = IndexState.get()
     if state.edges_step != state.step and not Edge.objects.all()[FEW_EDGES:].exists():
         count_edges()
@@ -58,7 +58,7 @@ def totals() -> Totals:
 
 
 def count_edges() -> None:
-    """Count the edges and list their conflicts, if the index is current and those are not."""
+    """Count the edges and store their conflicts, if the index is current and the counts are not."""
     counts: Counter[tuple[str, str, str]] = Counter()
     conflicts: set[tuple[str, str, str, str, str, bool]] = set()
     with snapshot():

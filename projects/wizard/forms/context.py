@@ -1,5 +1,4 @@
 import re
-from collections import defaultdict
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +6,7 @@ from django import forms
 
 from mappings.models import Property, Table
 from mappings.models.schema import Schema
-from projects.wizard.additions import SECTIONS, Additions
+from projects.wizard.additions import SECTIONS, Additions, allowed_vocabularies
 from vocabularies.models import Vocabulary
 
 if TYPE_CHECKING:
@@ -31,11 +30,7 @@ class Context:
             for elements in (self.schema.types, self.schema.properties, self.schema.relations)
         )
         self.forms: list[forms.Form] = []
-        self._allowed: dict[str, list[str]] = defaultdict(list)
-        for name, code in Property.objects.exclude(vocabularies=None).values_list(
-            "name", "vocabularies__code"
-        ):
-            self._allowed[name].append(code)
+        self._allowed = allowed_vocabularies()
 
     def holds_choices(self) -> list[Any]:
         return [

@@ -1,4 +1,4 @@
-"""How a source's files become records."""
+"""How a source's files become rows."""
 
 from typing import Any
 

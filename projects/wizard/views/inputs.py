@@ -27,13 +27,13 @@ def edit(request: HttpRequest, name: str) -> HttpResponse:
 
 @requires(Role.CURATOR)
 def choose_input(request: HttpRequest, pk: int | None = None) -> HttpResponse:
-    from projects.wizard.previews import take_input
+    from projects.wizard.previews import set_input
 
     draft = Draft(user=user_of(request)) if pk is None else draft_of(request, pk)
     form = FetchForm(posted(request), request.FILES or None, draft.definition.get("fetch", {}))
     try:
         if form.is_valid():
-            take_input(draft, form.fetch)
+            set_input(draft, form.fetch)
             return go(request, draft, request.POST.get("go", "preview"))
     except PortalError as error:
         form.add_error(None, str(error))
@@ -52,7 +52,7 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
         found = samples.proposal_for(fetched, samples.reading_options(draft, fetched))
     form = ReadForm(posted(request), draft.definition.get("read", {}), found.format)
     if form.is_valid():
-        previews.take_options(draft, form.read)
+        previews.set_read_options(draft, form.read)
         return go(request, draft, request.POST.get("go", "preview"))
     try:
         profile = previews.look(draft)

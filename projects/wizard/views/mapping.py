@@ -63,7 +63,7 @@ def in_yaml(request: HttpRequest, pk: int) -> HttpResponse:
     try:
         document = Document.parse(text)
         if request.method == "POST":
-            drafts.take_document(draft, document)
+            drafts.store_document(draft, document)
     except ProblemsError as error:
         return _yaml_page(request, draft, text, Report(error.problems), kept=False)
     if "go" in request.POST:
