@@ -2,10 +2,11 @@
 
 One value can be decided in several places: by a rule in any table that its field consults, or on its
 candidate. Comparing subjects alone misses such collisions, so these checks follow the values.
-`recording` applies them to every decision, whichever page or route it comes from.
+`log` applies them to every decision, whichever page or route it comes from.
 """
 
 import json
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -16,11 +17,13 @@ from kgportal.text import key_of, spelling_of
 from mappings.history.dependencies import first_about
 from mappings.history.kinds import State
 from mappings.history.table_entries import subject_of
+from mappings.language.patterns import RulePatterns
 from mappings.models import KEYWORD, Change, Decision, Rule, Table, Term
-from mappings.resolution.table_scope import fields_of, rank
+from mappings.resolution.table_scope import fields_of, precedence
 from vocabularies.models import Concept
 
 _KEYWORDS = f"@{KEYWORD}"
+_WILDCARD = re.compile(r"(?<!\\)[.*+{\[]|\\[A-Za-z]")
 
 
 class Conflict(NamedTuple):
@@ -139,23 +142,44 @@ def _overridden(change: Change) -> Term | None:
     if change.kind != "rule" or change.after is None:
         return None
     name, match, lookup = json.loads(change.subject)
-    if match == Rule.Match.PATTERN or _only_upkeep(change):
+    if _only_upkeep(change):
         return None
-    key = key_of(lookup)
     if change.subject == candidate_subject(lookup) and Concept.objects.awaiting().keyed([lookup]).exists():
         return None
     table = Table.objects.filter(name=name).first() or Table(name=name)
-    terms = Term.objects.used().filter(key=key).select_related("rule__table", "rule__decision")
+    terms = Term.objects.used().select_related("rule__table", "rule__decision", "rule__concept")
     if name != _KEYWORDS:
         terms = terms.filter(field__in=fields_of(table))
-    covered = list(terms.filter(text=lookup) if match == Rule.Match.EXACT else terms)
+    if match == Rule.Match.PATTERN:
+        pattern = RulePatterns([lookup])
+        covered = (term for term in terms.iterator() if pattern.first(term.text))
+    else:
+        covered = (
+            term
+            for term in terms.filter(key=key_of(lookup))
+            if match == Rule.Match.KEY or term.text == lookup
+        )
+    place = precedence(table, match, change.after["position"])
+    first = None
+    for term in covered:
+        if not (rule := term.rule) or precedence(rule.table, rule.match, rule.position) >= place:
+            return None
+        if match == Rule.Match.PATTERN and _adds_to(rule, table, change.after):
+            return None
+        first = first or term
+    return first
 
-    def answers_first(rule: Rule | None) -> bool:
-        if rule and rule.table == table:
-            return (rule.match, match) == (Rule.Match.EXACT, Rule.Match.KEY)
-        return rule is not None and rank(rule.table) < rank(table)
 
-    return covered[0] if covered and all(answers_first(term.rule) for term in covered) else None
+def _adds_to(earlier: Rule, table: Table, pattern: State) -> bool:
+    """Whether a pattern has a purpose, although an earlier rule answers for a value that it covers.
+
+    It may extend that rule to values yet to come, or be an exception to it that the curator will move up.
+    """
+    targets = _targets(pattern)
+    agrees = earlier.concept.uri in targets if earlier.concept else not targets
+    if earlier.match != Rule.Match.PATTERN:
+        return agrees and bool(_WILDCARD.search(pattern["value"]))
+    return earlier.table == table and not agrees and earlier.value.casefold() != pattern["value"].casefold()
 
 
 def _only_upkeep(change: Change) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from kgportal.text import clean
 from mappings.ontology.triples import OWL, RDF, RDFS, Triples
+from mappings.schema.names import is_usable
 
 _SERIAL = re.compile(r"[A-Za-z]*_?\d{3,}")
 _PREFERRED_NAMESPACE = "http://purl.org/vocab/vann/preferredNamespaceUri"
@@ -27,26 +28,28 @@ class Names:
             iri = declaration.get("iri")
             if iri in stems and (iri not in names or name == stems[iri]):
                 names[iri] = name
-        taken = set(names.values())
+        free = stored.keys() - names.values()  # The ontology may take these over, spelled as they are.
+        taken = {name.casefold() for name in stored}
         numbers: dict[str, int] = defaultdict(lambda: 1)
         for iri in sorted(stems.keys() - names.keys(), key=self._claim):
             name = stem = stems[iri]
-            while name in taken or (name != stem and name in stored):
+            while stem not in free and name.casefold() in taken:
                 numbers[stem] += 1
                 name = f"{stem}_{numbers[stem]}"
             names[iri] = name
-            taken.add(name)
+            free.discard(name)
+            taken.add(name.casefold())
         for iri, name in sorted(names.items()):
-            if name != stems[iri] and stems[iri] in taken:
+            if name != stems[iri] and stems[iri].casefold() in taken and stems[iri] not in free:
                 self._warnings.append(f"{iri} is called {name}, since another has the name {stems[iri]}.")
         return dict(sorted(names.items()))
 
     def _stem(self, iri: str) -> str:
-        """The last segment of the IRI, or the label where that is only a serial number."""
+        """The last segment of the IRI, or the label where that is only a serial number or no word."""
         name = _split(iri)[1]
-        if _SERIAL.fullmatch(name):
-            name = "_".join(self._triples.label(iri).split()) or name
-        return clean(name)[:190]
+        label = "_".join(self._triples.label(iri).split())
+        choices = (label, name) if _SERIAL.fullmatch(name) else (name, label)
+        return next(filter(is_usable, (clean(each)[:190] for each in choices)), "unnamed")
 
     def _claim(self, iri: str) -> tuple[bool, bool, int, bool, str]:
         """Sorts the ontology's own terms before those that it borrows, even if it has no header."""

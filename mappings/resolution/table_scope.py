@@ -2,7 +2,7 @@
 
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Sum, When
 
-from mappings.models import KEYWORD, Field, Link, Table, Term
+from mappings.models import KEYWORD, Field, Link, Rule, Table, Term
 
 SETTLED = (Term.State.MAPPED, Term.State.IGNORED)
 
@@ -12,6 +12,11 @@ def rank(table: Table) -> int:
     if table.property_id is None:
         return 0 if table.name.startswith("@") else 1
     return 3 if table.name == f"@{KEYWORD}" else 2
+
+
+def precedence(table: Table, match: str, position: float) -> tuple[int, int, float]:
+    """Of the rules that cover a value, the lowest answers."""
+    return rank(table), Rule.Match.values.index(match), position
 
 
 def own_table(field: Field) -> Table:

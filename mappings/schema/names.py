@@ -5,9 +5,13 @@ from collections.abc import Iterable
 from kgportal.errors import ConflictError, PortalError
 
 
-def check_new_name(noun: str, name: str, taken: Iterable[str]) -> None:
+def is_usable(name: str) -> bool:
     """A name becomes part of addresses, and of the file and column names of exports."""
-    if not name.isprintable() or not any(map(str.isalnum, name)) or {"", ".", ".."} & set(name.split("/")):
+    return name.isprintable() and any(map(str.isalnum, name)) and not {"", ".", ".."} & set(name.split("/"))
+
+
+def check_new_name(noun: str, name: str, taken: Iterable[str]) -> None:
+    if not is_usable(name):
         raise PortalError(f"'{name}' cannot name a {noun}. Use words, such as Lesson or taught_by.")
     for other in taken:
         if other.casefold() == name.casefold():

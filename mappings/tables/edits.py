@@ -14,6 +14,7 @@ from mappings.history.kinds import State
 from mappings.history.log import decide_if_changed
 from mappings.history.table_entries import TableEntries, TableEntry, entries_in, entries_of
 from mappings.models import Change, Decision, Rule, Table
+from mappings.tables.preview import preview
 
 
 @dataclass(frozen=True)
@@ -158,7 +159,10 @@ def put_entry(
         else:
             [entry] = _placed(table, [entry])
         edits[entry.subject(table)] = entry.state()
-        return decide_if_changed(user, "edit", f"{_in_words(entry)} in table {table}", {"rule": edits}, note)
+        summary = f"{_in_words(entry)} in table {table}"
+        if entry.match == Rule.Match.PATTERN and (reach := preview(table, entry, old)).shadowed:
+            summary += "" if reach.values else ", where earlier rules answer for all that it covers so far"
+        return decide_if_changed(user, "edit", summary, {"rule": edits}, note)
 
 
 def remove_entry(

@@ -6,12 +6,11 @@ from kgportal.text import key_of
 from mappings.history.table_entries import TableEntry
 from mappings.language.patterns import RulePatterns
 from mappings.models import Rule, Table, Term
-from mappings.resolution.table_scope import rank, terms_of
+from mappings.resolution.table_scope import precedence, terms_of
 
 MOST_TRIED = 50_000
 """A preview follows the keyboard, so it tries a pattern on only this many values, the most used."""
 _SHOWN = 12
-_MATCH_ORDER = list(Rule.Match.values)
 
 
 @dataclass(frozen=True)
@@ -32,19 +31,15 @@ def preview(table: Table, entry: TableEntry, instead_of: TableEntry | None = Non
         terms = terms.filter(key=key_of(entry.value))
     columns = ("rule__table", "rule__match", "rule__position", "rule__lookup")
     rows = list(terms.values_list("id", "text", "uses", "state", *columns)[:MOST_TRIED])
-    ranks = {each.pk: rank(each) for each in Table.objects.all()}
+    tables = Table.objects.in_bulk()
     position = instead_of.position if instead_of and instead_of.match == entry.match else float("inf")
-    own = (rank(table), _MATCH_ORDER.index(entry.match), position)
+    own = precedence(table, entry.match, position)
     leaving = instead_of and (table.pk, instead_of.match, instead_of.lookup)
     reached, shadowed = [], 0
     for id, text, uses, state, other, match, place, lookup in rows:
         if not _fits(entry, text):
             continue
-        if (
-            other
-            and (other, match, lookup) != leaving
-            and (ranks[other], _MATCH_ORDER.index(match), place) < own
-        ):
+        if other and (other, match, lookup) != leaving and precedence(tables[other], match, place) < own:
             shadowed += 1
         else:
             reached.append((id, uses, state))

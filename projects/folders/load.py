@@ -19,11 +19,13 @@ from kgportal.text import clean
 from mappings.definitions.checks import check_mapping
 from mappings.definitions.field_renames import adopt_tables
 from mappings.definitions.versions import spec_of
+from mappings.history.conflicts import revivals
 from mappings.history.files import import_history
-from mappings.history.log import restore_states
+from mappings.history.log import conflict_error, restore_states
 from mappings.models import KEYWORD, NAME, Table
 from mappings.resolution.refresh import deferred_resolution
 from mappings.schema.declarations import declarations, declarations_in, save_schema
+from mappings.schema.names import check_new_name
 from mappings.tables.edits import difference, import_entries
 from mappings.tables.files import read_table_file, vocabularies_of
 from projects.folders import prune as pruning
@@ -101,6 +103,8 @@ class _Loader:
         self.guard = Guard(project.loaded, force)
         self.result = Loaded(self.spec.name, self.guard)
         self.problems: list[Problem] = []
+        self.restores_dump = not project.name and (folder / "decisions.csv").is_file()
+        """A dump must load whole into a new portal, even with what is refused elsewhere."""
         if self.spec.ontology:
             from mappings.ontology.projects import with_ontology
 
@@ -209,6 +213,12 @@ class _Loader:
         if warnings:
             self.result.warnings.setdefault(part, []).extend(warnings)
 
+    def _refuse_unless_dump(self, part: str, problem: Problem) -> None:
+        if self.restores_dump:
+            self._warn(part, [problem.message])
+        else:
+            self.problems.append(problem)
+
     def _schema(self) -> None:
         now = declarations()
         admitted = {
@@ -219,6 +229,17 @@ class _Loader:
             }
             for section, elements in declarations_in(self.spec).items()
         }
+        for section, elements in admitted.items():
+            taken = list(now[section])
+            for name in (each for each in elements if each not in now[section]):
+                try:
+                    check_new_name(NOUNS[section], name, taken)
+                except PortalError as error:
+                    self._refuse_unless_dump(
+                        "Schema", self.document.located(Problem((section, name), str(error)))
+                    )
+                taken.append(name)
+        self._stop_on_problems()
         written = {
             section: {name.strip(): each for name, each in (self.document.data.get(section) or {}).items()}
             for section in admitted
@@ -276,7 +297,10 @@ class _Loader:
         if not self.guard.admits(f"table {table}", wanted, before):
             return
         if before is None:
-            restore_states("rule", dict.fromkeys(difference(table, entries, whole=True).removed) | wanted)
+            found = difference(table, entries, whole=True)
+            for conflict in revivals(list(found.changes())):
+                self._refuse_unless_dump(f"Table {table}", Problem((), f"{name}: {conflict_error(conflict)}"))
+            restore_states("rule", dict.fromkeys(found.removed) | wanted)
         else:
             import_entries(None, table, entries, whole=True, note=f"Loaded from {name}.")
 

@@ -3,16 +3,17 @@
 import pytest
 
 from exchange.marketplace.server import decisions as marketplace
-from kgportal.errors import ConflictError
-from kgportal.models import Role, User
+from kgportal.errors import ConflictError, PortalError
+from kgportal.models import Project, Role, User
 from mappings.decisions.candidates import approve
 from mappings.decisions.choice import Choice, map_or_reject
 from mappings.decisions.nominations import nominate
 from mappings.history import proposals
+from mappings.history.files import COLUMNS
 from mappings.history.log import undo
 from mappings.history.table_entries import TableEntry, table_named
 from mappings.models import Decision, Field, Table, Term
-from mappings.tables.edits import edit, import_entries
+from mappings.tables.edits import edit, import_entries, put_entry
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to, reject
 from vocabularies.models import Concept, Vocabulary
@@ -216,3 +217,45 @@ class TestProposals:
         made = [act() for act in acts[::order]]
         with pytest.raises(ConflictError, match="cannot be approved"):
             proposals.answer_all(admin, made, approved=True)
+
+
+@pytest.mark.parametrize(
+    ("standing", "table", "pattern", "goals"),
+    [
+        (ignoring("presenting"), "activities", "pres.*", [ACT + "ner"]),
+        (ignoring("presenting"), "activities", "presenting", []),
+        (ignoring("pres.*", "pattern"), "activities", "presen.+", []),
+        (ignoring("pres.*", "pattern"), "activities", "PRES.*", [ACT + "ner"]),
+        (ignoring("pres.*", "pattern"), "@activity", "presen.+", [ACT + "ner"]),
+    ],
+)
+def test_a_pattern_that_is_overridden_or_repeats_a_rule_is_refused(
+    ingested, admin, curator, standing, table, pattern, goals
+):
+    edit(admin, table_named("activities"), [standing])
+    with pytest.raises(ConflictError, match=f"'presenting' was already decided {BY_ADMIN}"):
+        edit(curator, table_named(table), [TableEntry.of(pattern, "pattern", goals)])
+
+
+@pytest.mark.parametrize(
+    ("standing", "goals"), [(ignoring("presenting"), []), (ignoring("p.*", "pattern"), [ACT + "ner"])]
+)
+def test_a_pattern_for_later_values_or_to_be_moved_up_is_taken_and_says_so(
+    ingested, curator, standing, goals
+):
+    table = table_named("activities")
+    edit(curator, table, [standing])
+    decision = put_entry(curator, table, TableEntry.of("pres.*", "pattern", goals), "")
+    assert "earlier rules answer for all that it covers" in decision.summary
+    assert "earlier" not in put_entry(curator, table, ignoring(".*ing", "pattern"), "").summary
+
+
+def test_a_table_that_is_new_to_the_portal_revives_no_candidate_but_a_dump_loads_whole(ingested, admin):
+    reject(admin, [MAPS])
+    ingested.write("tables/more.csv", f"value,concept\ncharts,{MAPS}\n")
+    with pytest.raises(PortalError, match=rf"more\.csv.*'maps', which was itself rejected {BY_ADMIN}"):
+        ingested.load()
+    ingested.write("decisions.csv", ",".join(COLUMNS))
+    Project.objects.update(name="")
+    assert "rejected" in ingested.load().warnings["Table more"][0]
+    assert Table.objects.get(name="more").rules.get().concept.uri == MAPS
