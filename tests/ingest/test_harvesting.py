@@ -10,8 +10,8 @@ from django.core.files.storage import default_storage
 
 from ingest.models import Source
 from projects.folders.load import load_project
+from tests.fixtures.oai_pmh import LATER, error, identify, page, record
 from tests.fixtures.web import Answer
-from tests.ingest.fetchers.test_oai_pmh import LATER, error, identify, page, record
 
 HARVEST = """
     fetch: {{oai_pmh: {{url: "{url}", metadata_prefix: oai_dc}}}}

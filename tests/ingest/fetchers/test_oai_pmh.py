@@ -6,38 +6,9 @@ from dataclasses import asdict, replace
 import pytest
 
 from kgportal.errors import PortalError
+from tests.fixtures.oai_pmh import LATER, NOON, SECONDS, error, identify, page, record
 from tests.fixtures.web import Answer, redirect
 from tests.ingest.fetchers.helpers import check, column, contents, fetch, names
-
-NOON = "2020-03-01T12:00:00Z"
-LATER = "2020-03-05T12:00:00Z"
-SECONDS = "YYYY-MM-DDThh:mm:ssZ"
-
-
-def reply(inner, date=NOON, status=200):
-    root = '<OAI-PMH xmlns="http://www.openarchives.org/OAI/2.0/">'
-    return Answer(f"{root}<responseDate>{date}</responseDate>{inner}</OAI-PMH>", status)
-
-
-def record(identifier, stamp="2019-01-01", title="Maps", status=""):
-    return (
-        f'<record><header status="{status}"><identifier>{identifier}</identifier>'
-        f"<datestamp>{stamp}</datestamp></header><metadata><title>{title}</title></metadata></record>"
-    )
-
-
-def page(*records, token=None, date=NOON, size=""):
-    end = "" if token is None else f'<resumptionToken completeListSize="{size}">{token}</resumptionToken>'
-    return reply(f"<ListRecords>{''.join(records)}{end}</ListRecords>", date)
-
-
-def error(code, date=NOON, status=200):
-    return reply(f'<error code="{code}">Sorry</error>', date, status)
-
-
-def identify(deletions="persistent", granularity=SECONDS):
-    facts = f"<deletedRecord>{deletions}</deletedRecord><granularity>{granularity}</granularity>"
-    return reply(f"<Identify>{facts}</Identify>")
 
 
 def held(fetched):

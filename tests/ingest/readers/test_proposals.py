@@ -1,8 +1,8 @@
 import pytest
 
 from ingest.readers.proposals import propose
+from tests.fixtures.workbooks import ROWS, xlsx
 from tests.ingest.readers.support import input_file, read_file, zipped
-from tests.ingest.readers.test_workbooks import ROWS, xlsx
 
 AUTHORS = '"by": [{"n": 1}, {"n": 2}, {"n": 3}]'
 

@@ -1,22 +1,12 @@
 import io
-from datetime import date, datetime
 
 import openpyxl
 import pytest
 
 from kgportal.errors import PortalError
 from kgportal.formats.tables import read_rows
-from tests.fixtures.workbooks import ods, xls, xlsx
+from tests.fixtures.workbooks import ROWS, ods, xls, xlsx
 from tests.ingest.readers.support import read_file
-
-ROWS = [
-    [None, "Catalogue"],
-    [],
-    [None, "Code", "Year", "Share", "Issued", "Open"],
-    [None, "007", 2019.0, 0.1 + 0.2, date(2020, 4, 3), True],
-    [],
-    [None, "NA", 2020, 1.234, datetime(2020, 4, 3, 9, 30), False],
-]
 
 
 @pytest.mark.parametrize("write", [xlsx, xls, ods])

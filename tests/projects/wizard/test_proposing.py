@@ -7,8 +7,8 @@ import pytest
 from ingest.readers.spec import ReadSpec
 from mappings.models import NodeType, Relation
 from projects.wizard.shapes import kind_of, separator_of
+from tests.fixtures.workbooks import xlsx
 from tests.ingest.readers.support import zipped
-from tests.ingest.readers.test_workbooks import xlsx
 from tests.projects.wizard.support import BOOKS
 
 
