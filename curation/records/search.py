@@ -20,7 +20,7 @@ RANKED = 2000
 MOST_WORDS = 30
 SHORTEST_PREFIX = 3
 COMMON = 20_000
-"""A word that more records hold is taken as complete."""
+"""A last word that more records hold is not searched as a prefix."""
 
 
 def concepts_named(references: Iterable[str]) -> list[Concept]:
@@ -35,7 +35,7 @@ def concepts_named(references: Iterable[str]) -> list[Concept]:
 
 
 class Search:
-    """The entries that fit, as a paginator wants them. A type includes its subtypes."""
+    """The search entries that match, sliceable for a paginator. A type includes its subtypes."""
 
     def __init__(
         self,
@@ -72,7 +72,7 @@ class Search:
 
     @cached_property
     def sample(self) -> list[tuple[int, str, str, str]]:
-        """The id, node, order and marks of the first hits: of all, if `narrow`."""
+        """The id, node, order and marks of the first hits. If `narrow`, these are all the hits."""
         entries = SearchEntry.objects.values_list("id", "node", "order", "marks")
         if self.everything:
             return list(entries.filter(hidden=False).order_by("id")[: RANKED + 1])
@@ -103,7 +103,7 @@ class Search:
         return [found[id] for id in ids if id in found]
 
     def _ranked(self) -> list[int]:
-        """The id itself, the name itself, names with the most of the words, then by name."""
+        """Order the hits: an equal id, an equal name, names with the most query words, then by name."""
         phrase = order_of(self.q)
 
         def rank(hit: tuple[int, str, str, str]) -> tuple[object, ...]:
@@ -119,7 +119,7 @@ class Search:
         return [hit[0] for hit in sorted(self.sample, key=rank)]
 
     def _unranked(self, start: int, stop: int) -> list[int]:
-        """The id itself and the name itself, then the others in the order of the index."""
+        """A page of many hits: those with an equal id or name first, then the rest in index order."""
         first = self._exact() if self.words else []
         ids = first[start:stop]
         offset, wanted = max(start - len(first), 0), stop - start - len(ids)
@@ -155,7 +155,7 @@ class Search:
         return {id: found[id] if self.narrow or self.everything else None for id in ordered}
 
     def common_concepts(self, limit: int) -> list[tuple[Concept, int | None]]:
-        """Those that most of the hits link to. Of many hits, the first stand for all."""
+        """The concepts that most hits link to, judged by the sample. Counts are None unless `narrow`."""
         terms = [int(mark[2:]) for mark in self._sampled if mark.startswith(tokens.TERM)]
         linked: dict[str, list[int]] = {}
         for some in batched(terms):
@@ -185,7 +185,7 @@ class Search:
 
 
 def _common(word: str) -> bool:
-    """A prefix reads every hit of every word that it begins, where a whole word reads only those it needs."""
+    """Whether a word is too frequent to search as a prefix, which reads every hit of every expansion."""
     return bool(fulltext.find(fulltext.Query([[word]]), 1, COMMON))
 
 

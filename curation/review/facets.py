@@ -15,7 +15,7 @@ from kgportal.db.bulk import batched
 from mappings.models import Field, Link
 
 Members = defaultdict[str, set[int]]
-"""The items that have each value of a facet. A waiting value's number is negative."""
+"""The items that have each value of a facet. Waiting values have negative ids, candidates positive."""
 
 
 class Option(NamedTuple):
@@ -117,7 +117,7 @@ class FacetCounts:
                 self.members["run"][str(run)].add(item_of[id])
 
     def _place(self, rows: list[tuple[int, int, float | None]]) -> None:
-        """Each row is an item, its uses and its score."""
+        """Sort (item, uses, score) triples into the bands of use and score."""
         self.everything.update(id for id, _, _ in rows)
         scored = [(id, score) for id, _, score in rows if score is not None]
         for name, band in USES.items():

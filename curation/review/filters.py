@@ -102,7 +102,7 @@ def _of_kind(kind: str) -> Q:
 
 
 def twins() -> QuerySet[Term]:
-    """For a subquery: the terms with the outer one's text and property, which make one waiting value."""
+    """A subquery for the terms with the outer term's text and property. Together they are one queue item."""
     return Term.objects.filter(
         key=OuterRef("key"), text=OuterRef("text"), field__property=OuterRef("field__property"), uses__gt=0
     ).exclude(state__in=[state for state in Term.State if state not in Term.WAITING])
@@ -110,6 +110,8 @@ def twins() -> QuerySet[Term]:
 
 @dataclass(frozen=True)
 class Filter:
+    """The queue's filters and order, as the query string gives them."""
+
     q: str = ""
     source: str = ""
     property: str = ""

@@ -1,4 +1,4 @@
-"""Finding the nodes that edges name by id or by `match`."""
+"""Resolving the ends of edges, which a mapping names by entry, by id or by `match` on properties."""
 
 import json
 from collections import Counter, defaultdict
@@ -14,7 +14,7 @@ from ingest.graph.places import locator_of
 from ingest.models import Edge, Run, Statement
 from kgportal.db.bulk import batched
 from kgportal.placeholders import is_placeholder, may_be_code, without_scheme
-from mappings.models import EdgeEntry
+from mappings.models import EdgeEntry, MappingVersion
 
 ENTRY, ID, MATCH = (by.value for by in (EdgeEntry.End.ENTRY, EdgeEntry.End.ID, EdgeEntry.End.MATCH))
 FEW_IDS = 10_000
@@ -22,6 +22,8 @@ FEW_IDS = 10_000
 
 
 class EdgeEnd(NamedTuple):
+    """An end as stored. `text` is an id or, if `by` is `match`, the wanted values as JSON."""
+
     by: str
     type: str
     text: str
@@ -47,8 +49,13 @@ def ends_named(entry: EdgeEntry, start: str, end: str) -> tuple[EdgeEnd, EdgeEnd
     )
 
 
+def ends_in(edges: QuerySet[Edge], entries: dict[int, EdgeEntry]) -> Iterator[EdgeEnd]:
+    for entry, start, end in edges.values_list("entry", "start", "end").iterator(10_000):
+        yield from ends_named(entries[entry], start, end)
+
+
 class EndFinder:
-    """Answers for the `wanted` ends. `merges` must cover their ids.
+    """Resolves the `wanted` ends to nodes, in bulk. `merges` must cover their ids.
 
     `candidates` are all the nodes that a `match` could find; without them, it reads every statement.
     """
@@ -87,7 +94,7 @@ class EndFinder:
         return [id]
 
     def ends(self, entry: EdgeEntry, start: str, end: str) -> tuple[str, str] | None:
-        """The nodes that a stored edge runs between, unless it waits."""
+        """The nodes that a stored edge connects. None while an end is missing or ambiguous."""
         first, second = ends_named(entry, start, end)
         starts, ends = self.nodes(first), self.nodes(second)
         if len(starts) != 1 or len(ends) != 1:
@@ -153,20 +160,18 @@ class EndFinder:
 
 
 def _names_nothing(values: Iterable[str]) -> bool:
-    """Whether a `match` has only placeholders. A node that has the same ones is not thereby the one meant."""
+    """Whether a `match` has only placeholders, such as n/a, which identify no node."""
     return all(is_placeholder(value) and not may_be_code(value) for value in map(without_scheme, values))
 
 
 def waiting_edges(run: Run) -> Iterator[WaitingEdge]:
-    """The edges that wait for an end, with a run's source as that run leaves it."""
+    """The edges of a run's source that would wait for an end once the run is published."""
     if not run.source.mapping.edge_entries.exclude(start_by=ENTRY, end_by=ENTRY).exists():
         return
     fusion, statements = Fusion(), Statement.objects.live(run)
     entries = fusion.edge_entries
     edges = Edge.objects.after(run).filter(referring(entries))
-    stored = edges.values_list("entry", "start", "end").iterator(10_000)
-    wanted = (each for entry, start, end in stored for each in ends_named(entries[entry], start, end))
-    finder = EndFinder(fusion, statements, all_merges(fusion, statements), wanted)
+    finder = EndFinder(fusion, statements, all_merges(fusion, statements), ends_in(edges, entries))
     rows = edges.order_by("id").values_list(
         "source_row", "source_row__file", "source_row__row", "entry", "start", "end"
     )
@@ -176,3 +181,25 @@ def waiting_edges(run: Run) -> Iterator[WaitingEdge]:
             if end.by != ENTRY and (reason := finder.obstacle(end)):
                 yield WaitingEdge(*locator.locate(row_id, file, row), entries[entry].name, end.text, reason)
                 break
+
+
+def match_shapes() -> set[tuple[str, ...]]:
+    """The sets of property names that published mappings use in a `match`."""
+    matching = EdgeEntry.objects.filter(Q(start_by=EdgeEntry.End.MATCH) | Q(end_by=EdgeEntry.End.MATCH))
+    runs = Run.objects.filter(status=Run.Status.SUCCEEDED, dataset__mapping__in=matching.values("mapping"))
+    return {
+        tuple(sorted(end["match"]))
+        for version in MappingVersion.objects.filter(pk__in=runs.values("version"))
+        for edge in version.definition.get("edges", ())
+        for end in (edge["from"], edge["to"])
+        if isinstance(end, dict) and end.get("match")
+    }
+
+
+def match_texts(node: Node, shapes: Iterable[tuple[str, ...]]) -> list[str]:
+    """Each `match` that would find this node, as `ingest.mapper.mapping.match_text` stores it."""
+    return [
+        json.dumps(dict(zip(names, values, strict=True)), ensure_ascii=False)
+        for names in shapes
+        for values in product(*(node.values.shown.get(name, ()) for name in names))
+    ]

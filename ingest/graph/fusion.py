@@ -1,4 +1,4 @@
-"""From all that rows state of a node or an edge to what the graph shows."""
+"""Fusion: combining all that rows state of a node or an edge into one set of values."""
 
 import json
 from collections import Counter, defaultdict
@@ -32,7 +32,7 @@ _parse = json.JSONDecoder().raw_decode
 @dataclass(slots=True)
 class Values:
     shown: dict[str, list[str]]
-    """Canonical text by property, sorted. A single-valued property has one."""
+    """The values in the graph, by property, as sorted canonical text."""
     outvoted: dict[str, list[str]]
     """The values that lost a conflict, the strongest first. A curator's pick ends the conflict."""
     terms: set[int]
@@ -40,11 +40,13 @@ class Values:
 
 @dataclass(slots=True)
 class Node:
+    """A record: one node of the fused graph."""
+
     id: str
     type: str
     values: Values
     merged: tuple[str, ...] = ()
-    """Its other ids."""
+    """The other ids that are merged into it."""
     entries: tuple[int, ...] = ()
     """The mapping entries that state it."""
     rival_types: tuple[str, ...] = ()
@@ -63,9 +65,9 @@ class Node:
 @dataclass(frozen=True)
 class Merges:
     leads: dict[str, str]
-    """For each id that is merged into a node with another id, that id."""
+    """From each merged id to its node's own id, the lead."""
     others: dict[str, tuple[str, ...]]
-    """The reverse."""
+    """From each lead to the ids that are merged into it."""
 
     def lead(self, id: str) -> str:
         return self.leads.get(id, id)
@@ -79,11 +81,12 @@ NO_MERGES = Merges({}, {})
 
 
 def by_code_point(column: str) -> Collate | F:
+    """Makes the database sort a column as Python does."""
     return Collate(column, "C") if connection.vendor == "postgresql" else F(column)
 
 
 class Fusion:
-    """It keeps what it read of the schema, sources and overrides, so it serves one reading of the graph."""
+    """Applies the fusion rules. It caches the schema, priorities and overrides: make one for each read."""
 
     def __init__(self) -> None:
         self.schema = Schema.read()
@@ -116,7 +119,7 @@ class Fusion:
 
     @cached_property
     def merge_overrides(self) -> dict[tuple[str, str, str], bool]:
-        """By type, property and value: whether a curator lets it merge."""
+        """By type, property and value: whether a curator confirmed or dismissed merging on it."""
         rows = MergeOverride.objects.values_list("type", "property", "value", "merges")
         return {row[:3]: row[3] for row in rows}
 
@@ -134,7 +137,7 @@ class Fusion:
         return (node for node in fused if not node.hidden)
 
     def fuse(self, rows: Iterable[tuple[str, int, str]], merges: Merges) -> Iterator[Node]:
-        """Every node that rows of id, entry and facts make, in the order of the ids."""
+        """Fuse statements, given as (id, entry, facts), into nodes: in the order of ids, hidden ones too."""
         lead = merges.leads.get
         ordered = sorted_on_disk((lead(id, id), entry, facts) for id, entry, facts in rows)
         return self._fuse_sorted(ordered, merges)
@@ -196,7 +199,7 @@ class Fusion:
         return picked if picked is not None and picked in types else types[0]
 
     def types(self, entries: Mapping[int, int]) -> list[str]:
-        """The most specific types. Among unrelated ones, the rule for single values gives the order."""
+        """The most specific of the stated types. Unrelated ones are ranked as conflicting values are."""
         if len(entries) == 1:
             return [self.entries[next(iter(entries))][0]]
         votes: Counter[tuple[str, int]] = Counter()
@@ -255,7 +258,7 @@ class Fusion:
 
 
 def _ranked(votes: Votes, key: Callable[[str], Any] = str) -> list[str]:
-    """Values by their source's priority, then by how often that priority states them, the lowest first."""
+    """Values from best to worst: by source priority, then by frequency, then in ascending order."""
     order = sorted(votes, key=lambda vote: (-vote[1], -votes[vote], key(vote[0])))
     return list(dict.fromkeys(value for value, _ in order))
 

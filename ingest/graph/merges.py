@@ -1,6 +1,6 @@
-"""Which ids are one node: those that share a `merge_on` value, or that a curator merged, transitively.
+"""Which ids are one record: those that share a `merge_on` value or that a curator merged, transitively.
 
-It depends only on what is stated, never on what fusion shows, and so on no order.
+Merging depends on the stated values, never on fused ones, so the order of runs does not matter.
 """
 
 import json
@@ -84,7 +84,7 @@ def all_merges(fusion: Fusion, statements: QuerySet[Statement]) -> Merges:
 
 
 def merges_around(fusion: Fusion, ids: Iterable[str]) -> Merges:
-    """The merges that these ids take part in, from the index's merge_keys."""
+    """The merges that involve these ids, found through the index's `MergeKey`s."""
     same, by_value = fusion.overrides.same, bool(merge_rules(fusion))
     seen = set(ids)
     keys: set[str] = set()
@@ -107,7 +107,7 @@ def merges_around(fusion: Fusion, ids: Iterable[str]) -> Merges:
 def _grouped(
     fusion: Fusion, statements: QuerySet[Statement], merge_keys: KeyedIds, curated: Collection[str]
 ) -> Merges:
-    """`curated` are ids that curators merged. Those that no row states now join a node but never lead it."""
+    """Union-find over shared keys and the `curated` ids. An id that no row states never becomes the lead."""
     parents: dict[str, str] = {}
 
     def root(id: str) -> str:

@@ -9,8 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ingest.graph.concepts import ConceptLinks
-from ingest.graph.edge_ends import MATCH, EdgeEnd, EndFinder, ends_named
-from ingest.graph.edge_matches import match_shapes, match_texts
+from ingest.graph.edge_ends import MATCH, EdgeEnd, EndFinder, ends_named, match_shapes, match_texts
 from ingest.graph.fusion import Fusion, Merges, Node
 from ingest.graph.index import fulltext, tokens
 from ingest.graph.index.stamps import has_present_stamp, is_current

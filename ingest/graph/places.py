@@ -1,8 +1,7 @@
-"""The file and row at which a run found a row.
+"""The file and row number at which a run found a source row.
 
-A row is stored once, with its place in the run that brought it. A later run that meets it again, perhaps
-further down or in a file of another name, stores `Placement`s rather than rewriting every row. So they
-show when that run is published, and go when it is rolled back.
+A row is stored once, with its position in the run that added it. A later run that finds it elsewhere stores
+`Placement`s instead of rewriting it. They apply while that run is published, and a rollback drops them.
 """
 
 from bisect import bisect_right
@@ -21,19 +20,19 @@ from kgportal.db.bulk import batched
 class Place(NamedTuple):
     source: str
     run: int
-    """A run that read the row in this file and row."""
+    """A run that read it at this position."""
     file: str
     row: int
 
 
 class Locator:
-    """Finds rows in the files of the run that read them."""
+    """Applies one run's placements to the stored positions of rows."""
 
     def __init__(self, placements: Iterable[Placement]) -> None:
         self._blocks = {placement.block: placement for placement in placements}
 
     def locate(self, row_id: int, file: str, row: int) -> tuple[str, int]:
-        """The place of a row that is stored with this file and row."""
+        """The file and row number, in this run, of a row that is stored with the given ones."""
         if placement := self._blocks.get(row_id >> BLOCK_BITS):
             first, last, name, first_row = placement.spans[
                 bisect_right(placement.spans, row_id, key=itemgetter(0)) - 1
@@ -48,7 +47,7 @@ def locator_of(run: Run) -> Locator:
 
 
 def places_in(run: Run, row_ids: Iterable[int]) -> dict[int, tuple[str, int]]:
-    """The file and row of each of these rows in what a run read."""
+    """The file and row number of each of these rows in what a run read."""
     ids = set(row_ids)
     locator = Locator(_placements([run.same_as_id or run.pk], ids))
     rows = SourceRow.objects.values_list("id", "file", "row")
@@ -62,7 +61,7 @@ def file_ranks(run: Run) -> dict[str, int]:
 
 
 def first_places(run: Run, groups: list[set[int]]) -> list[tuple[int, str, int]]:
-    """Of each group of rows, the one that a run read first, with its file and row."""
+    """Of each group of row ids, the one that a run read first, with its file and row number."""
     if not run.reading.placements.exists():
         groups = [{min(group)} for group in groups]  # Ids follow the order of the run that brought them.
     found = places_in(run, set().union(*groups))

@@ -1,6 +1,6 @@
-"""Whether a `merge_on` value that several ids share identifies one thing.
+"""Whether a `merge_on` value that several ids share really identifies one thing.
 
-The answer depends on all the values that the sources state and on curators' decisions, and so on no order.
+It does not if it is a placeholder. One that unusually many ids share waits for a curator.
 """
 
 from collections import Counter
@@ -43,7 +43,7 @@ class Shared(NamedTuple):
 
 
 def abridged(value: str) -> str:
-    """A long value ends in its digest, so that a decision on it fits an index entry."""
+    """A long value, cut and followed by its digest, so that it fits a database index."""
     if len(value) <= LONGEST_VALUE:
         return value
     return f"{value[:LONGEST_VALUE]}…{blake2b(value.encode(), digest_size=16).hexdigest()}"
@@ -60,7 +60,7 @@ def _is_void(spelling: str) -> bool:
 
 
 class ValueDistribution:
-    """What is usual among the values of one property."""
+    """How many ids the values of one property usually have, and whether most of them are codes."""
 
     def __init__(self) -> None:
         self._sizes: Counter[int] = Counter()
@@ -76,7 +76,7 @@ class ValueDistribution:
         self._codes += code
 
     def judge(self, spellings: Collection[str], ids: int) -> State:
-        """What comes of a value on which no curator has decided. Call it once all are counted."""
+        """The state of a value on which no curator has decided. Call it after `add` has seen every value."""
         among_codes = self._codes > self._sizes.total() / 2
         if any(_is_void(each) and not (among_codes and may_be_code(each)) for each in spellings):
             return State.PLACEHOLDER

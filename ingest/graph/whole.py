@@ -14,7 +14,7 @@ from typing import NamedTuple
 from django.db.models import Q
 
 from ingest.graph.concepts import ConceptLinks
-from ingest.graph.edge_ends import EndFinder, ends_named, referring
+from ingest.graph.edge_ends import EndFinder, ends_in, referring
 from ingest.graph.external_sort import sorted_on_disk
 from ingest.graph.fusion import Fusion, Merges, Node, Values, by_code_point
 from ingest.graph.merges import all_merges
@@ -110,8 +110,7 @@ class Graph:
 
     def _resolved(self, which: Q) -> Iterator[EdgeRow]:
         entries, edges = self.fusion.edge_entries, Edge.objects.live()
-        named = edges.filter(referring(entries)).values_list("entry", "start", "end").iterator(10_000)
-        wanted = (each for entry, start, end in named for each in ends_named(entries[entry], start, end))
+        wanted = ends_in(edges.filter(referring(entries)), entries)
         finder = EndFinder(self.fusion, Statement.objects.live(), self.merges, wanted)
         stored = edges.filter(which).values_list("entry", "start", "end", "key", "facts")
         for id, start, end, key, facts in stored.iterator(10_000):

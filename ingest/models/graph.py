@@ -1,9 +1,9 @@
-"""What rows state. These tables hold millions of rows, and are laid out to be appended to.
+"""What source rows state. These tables are very large, and are laid out for appending.
 
-A row is never rewritten: a row is marked with the run that added it and the run that withdrew it, and
-its source's `published` run decides whether it shows. Indexes that look rows up by anything but their row
-begin with `block`, a run of consecutive rows, so that a write touches only the index's end. A look-up
-probes each block: use the querysets' methods. Foreign keys have neither constraints nor indexes of their own.
+Nothing is rewritten: a `SourceRow` names the run that added it and the run that withdrew it, and its source's
+`published` run decides whether it is in the graph. A block is a range of consecutive row ids. Indexes begin
+with it, so that a write touches only their end, and a look-up must probe every block: use the querysets'
+methods. Most foreign keys have neither a constraint nor an index.
 """
 
 import json
@@ -35,6 +35,8 @@ def every_block() -> RawSQL:
 
 
 class VersionedQuerySet(models.QuerySet[M]):
+    """Filters by the runs that added and withdrew each source row."""
+
     via = "source_row__"
 
     def live(self, staged: Run | None = None) -> Self:
@@ -46,7 +48,7 @@ class VersionedQuerySet(models.QuerySet[M]):
         return self.filter(condition)
 
     def after(self, run: Run) -> Self:
-        """What a run's source states as that run leaves it."""
+        """What a run's source states as of that run."""
         return self.filter(self._after(run.pk), **{f"{self.via}dataset": run.dataset_id})
 
     def _after(self, run: F | int) -> Q:
@@ -59,7 +61,7 @@ class SourceRowQuerySet(VersionedQuerySet["SourceRow"]):
 
 
 class SourceRow(models.Model):
-    """A row of a source, as the run that first met this content found it."""
+    """A row of a source, stored once by the first run that read this content."""
 
     dataset = models.ForeignKey(Dataset, models.DO_NOTHING, **UNCHECKED)
     run = models.ForeignKey(Run, models.DO_NOTHING, **UNCHECKED)
@@ -85,6 +87,8 @@ class SourceRow(models.Model):
 
 
 class Fact(NamedTuple):
+    """One value in a statement or an edge."""
+
     field: int
     value: str | int
     """Canonical text, or the id of a term."""
@@ -160,7 +164,7 @@ class TermUseQuerySet(VersionedQuerySet["TermUse"]):
 
 
 class TermUse(models.Model):
-    """That a row holds a term: the way back from concepts to rows."""
+    """That a row holds a term. It is the index from concepts back to rows."""
 
     pk = models.CompositePrimaryKey("block", "term", "source_row")
     block = models.IntegerField()

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any
 from ingest.notebook.portal import Frames, Portal
 from kgportal.errors import PortalError
 from kgportal.files.names import check_name
+from kgportal.formats.documents import Document, to_yaml
+from mappings.language.spec import MappingSpec
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,8 +46,6 @@ def map_frame(
     `mapping` holds `nodes` and `edges`, as a source does. `project` is what `project.yaml` would hold;
     `types`, `properties` or `relations` that it lacks are taken from the mapping.
     """
-    from kgportal.formats.documents import to_yaml
-
     if any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     source: dict[str, Any] = _read(mapping, "mapping") | {
@@ -92,8 +92,6 @@ def _empty_home() -> "tempfile.TemporaryDirectory[str]":
 
 
 def _read(definition: Definition, noun: str) -> dict[str, Any]:
-    from kgportal.formats.documents import Document
-
     if isinstance(definition, os.PathLike):
         definition = Path(definition).read_text(encoding="utf-8-sig")
     if isinstance(definition, str):
@@ -118,9 +116,6 @@ def _with_full_paths(project: dict[str, Any], given: Definition | None) -> dict[
 
 def _implied(source: dict[str, Any], frame: "pd.DataFrame") -> dict[str, Any]:
     """The schema that a mapping uses. An unchanged column gives its dtype; a split one is many-valued."""
-    from kgportal.formats.documents import Document, to_yaml
-    from mappings.language.spec import MappingSpec
-
     written = {key: source[key] for key in MappingSpec.model_fields if key in source}
     spec = Document(Document.parse(to_yaml(written)).data, "The mapping").read_as(MappingSpec)
     columns = {str(name).strip().casefold(): column for name, column in frame.items()}

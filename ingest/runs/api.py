@@ -220,7 +220,7 @@ class RunLog(generics.ListAPIView):
 
 
 class RunNotes(generics.ListAPIView):
-    """What a run rejected, dropped, skipped or doubts, with the place and the reason."""
+    """What a run rejected, dropped, skipped or warns of, with the place and the reason."""
 
     queryset = Note.objects.none()
     serializer_class = RunNoteSerializer

@@ -1,4 +1,4 @@
-"""A run's candidate log: a row for each pair of candidate and field that no standing log names."""
+"""A run's candidate log: an entry for each pair of candidate and field that no earlier log has."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -79,7 +79,7 @@ def new_entries(run: Run) -> list[NewEntry]:
 
 
 def never_logged(entries: list[NewEntry]) -> int:
-    """How many of these entries' candidates no standing log names yet."""
+    """How many of these entries' candidates are in no earlier log."""
     uris = {entry.concept for entry in entries}
     logged = LogEntry.objects.standing().values("concept").distinct()
     return len(uris) - sum(logged.filter(concept__in=some).count() for some in batched(uris))

@@ -1,4 +1,4 @@
-"""Telling the records that a source already has from those that are new, and noting where they are now."""
+"""Change detection: which rows a source has already, by digest, and where they are in its files now."""
 
 import json
 from collections.abc import Collection, Iterator
@@ -17,8 +17,8 @@ from ingest.runs.recipe import Recipe
 _STORED = np.dtype([("digest", np.int64), ("id", np.int64), ("flawed", bool)])
 
 
-class KnownRecords:
-    """The records of the published run, compared in memory: an index on digests would slow every write."""
+class KnownRows:
+    """The rows of the published run, compared in memory: an index on digests would slow every write."""
 
     def __init__(self, previous: Run | None, recipe: Recipe, *, by_file: bool) -> None:
         self._previous = previous
@@ -30,7 +30,7 @@ class KnownRecords:
         self._times_met = np.zeros(len(rows) + 1, dtype=np.int64)
         self._names: dict[str, int] = {}
         self._files, self._rows = (np.zeros(len(rows), dtype=np.int64) for _ in range(2))
-        """Where each record was met: its file's number in `_names`, and its row."""
+        """Where each row was met: its file's number in `_names`, and its row."""
         self._key = bytes.fromhex(recipe.digest)
         columns = {use.column.strip() for use in recipe.spec.column_uses()}
         self._by_file = by_file or bool(columns & {"_path", "_stem"})
@@ -50,7 +50,7 @@ class KnownRecords:
         return np.frombuffer(b"".join(digests), dtype="<i8")
 
     def meet(self, batch: Batch, digests: Positions) -> tuple[Mask, Mask]:
-        """Which records are known, and which of those flawed. Identical records pair off one by one."""
+        """Masks of the known rows, and of the known ones that are flawed. Identical rows match one to one."""
         first = np.searchsorted(self._digests, digests, "left")
         rank = pd.Series(digests).groupby(digests).cumcount().to_numpy()
         slots = first + self._times_met[first] + rank
@@ -65,7 +65,7 @@ class KnownRecords:
         return known, flawed
 
     def keep_unread(self, unread: Collection[str]) -> None:
-        """The records of files that could not be read stay, at the places that they had."""
+        """The rows of files that could not be read stay, at the places that they had."""
         if not unread or self._previous is None:
             return
         # An archive's members go by FILE/MEMBER, and a workbook's further sheets by FILE#SHEET.
@@ -78,11 +78,11 @@ class KnownRecords:
                 self._keep(int(slot), self._number(file), row)
 
     def gone(self) -> list[int]:
-        """The ids of the records that the source no longer has."""
+        """The ids of the rows that the source no longer has."""
         return np.sort(self._ids[~self._met]).tolist()
 
     def placements(self) -> Iterator[tuple[int, str, str]]:
-        """The block, files and spans of each `Placement` of the records that stay."""
+        """The block, files and spans of each `Placement` of the rows that stay."""
         slots = np.flatnonzero(self._met)
         if not len(slots):
             return

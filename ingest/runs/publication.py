@@ -1,4 +1,4 @@
-"""Showing a staged run, or taking a published one back, in one transaction."""
+"""Publishing a staged run, and rolling a published one back. Each is one transaction."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager

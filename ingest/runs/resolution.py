@@ -1,4 +1,4 @@
-"""Resolving the terms that a run brought, and holding it to `unmatched: fail`."""
+"""Resolving a staged run's terms to concepts, and enforcing `unmatched: fail`."""
 
 from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce

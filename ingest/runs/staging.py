@@ -22,7 +22,7 @@ from ingest.readers.files import read
 from ingest.readers.relative_iris import default_base
 from ingest.runs import chunks
 from ingest.runs.attempts import Attempt
-from ingest.runs.change_detection import KnownRecords
+from ingest.runs.change_detection import KnownRows
 from ingest.runs.columns import ColumnCounter
 from ingest.runs.notes import NoteRow, save_notes
 from ingest.runs.recipe import Recipe
@@ -86,7 +86,7 @@ class Stager:
     def __init__(self, attempt: Attempt, recipe: Recipe, fetched: Fetched) -> None:
         self.attempt, self.recipe = attempt, recipe
         self.settings = mapper_settings(recipe, fetched)
-        self.known = KnownRecords(attempt.run.previous, recipe, by_file=fetched.separate)
+        self.known = KnownRows(attempt.run.previous, recipe, by_file=fetched.separate)
         self.writer = Writer(attempt, recipe.spec)
 
     def stage(self, columns: BatchColumns, reserve: Callable[[int], Sequence[int] | None]) -> Totals | None:

@@ -1,7 +1,7 @@
-"""Keeping a source's uploaded files in step with the run that it shows.
+"""Keeping a source's uploaded files in step with its published run.
 
 An upload is the source's input until the next one. If a rollback left it there, the next run would publish
-again what the curator has just taken back.
+again what the curator has just rolled back.
 """
 
 from collections.abc import Iterable

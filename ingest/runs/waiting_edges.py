@@ -1,4 +1,4 @@
-"""The notes on edges that wait for an end. Another source can bring that end, so they are kept current."""
+"""The notes on edges that wait for an end. Another source can add that end, so they are kept current."""
 
 from collections import Counter
 

@@ -1,4 +1,4 @@
-"""Storing mapped rows, out of sight until their run is published."""
+"""Storing mapped rows. They are not in the graph until their run is published."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

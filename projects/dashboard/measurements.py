@@ -1,4 +1,4 @@
-"""Coverage and backlog as they stand, from stored counts, and the record of them over time."""
+"""Coverage and review backlog: the current figures, from stored counts, and their history."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ PARTS = {
 
 
 @dataclass(frozen=True)
-class Standing:
+class CurrentCoverage:
     fields: dict[int, dict[Field, Counter[str]]]
     """By source: how many `values` each field has, and how many of them are in each of `PARTS`."""
     candidates: int
@@ -52,12 +52,12 @@ class Standing:
 
 
 def record_measurement() -> None:
-    now, last = Standing.now().measurement(), Measurement.objects.last()
+    now, last = CurrentCoverage.now().measurement(), Measurement.objects.last()
     if _figures(now) != _figures(last or Measurement(backlog=0, coverage={})):
         now.save()
 
 
-def history(standing: Standing, most: int) -> list[Measurement]:
+def history(standing: CurrentCoverage, most: int) -> list[Measurement]:
     """Measurements picked evenly from the first to the last, which is the present one."""
     ids = list(Measurement.objects.values_list("id", flat=True))
     if len(ids) >= most:

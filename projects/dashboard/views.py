@@ -22,7 +22,7 @@ from kgportal.accounts.roles import requires
 from kgportal.models import Role
 from mappings.models import Decision, Field
 from projects.dashboard.charts import Chart, count_chart, share_chart
-from projects.dashboard.measurements import Standing, history
+from projects.dashboard.measurements import CurrentCoverage, history
 from projects.models.measurements import Measurement
 from projects.models.notices import Notice
 from projects.schedules.beat import next_runs
@@ -35,7 +35,7 @@ BULKY = ("landing", "columns", "coverage")
 
 
 @dataclass(frozen=True)
-class SourceRow:
+class SourceSummary:
     source: Source
     rows: int
     last_run: Run | None
@@ -60,7 +60,7 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         context = {"sources": sources, "has_concepts": vocabularies.exists()}
         return render(request, "projects/dashboard/welcome.html", context)
 
-    standing = Standing.now()
+    standing = CurrentCoverage.now()
     measurements = history(standing, POINTS)
     last_runs = runs.in_bulk([source.last_run for source in sources])
     rows = [_row(source, last_runs.get(source.last_run), standing, measurements) for source in sources]
@@ -118,9 +118,11 @@ def _active() -> str:
     return ",".join(f"{id}-{status}" for id, status in active[:100])
 
 
-def _row(source: Source, last: Run | None, standing: Standing, measurements: list[Measurement]) -> SourceRow:
+def _row(
+    source: Source, last: Run | None, standing: CurrentCoverage, measurements: list[Measurement]
+) -> SourceSummary:
     shown = source.published
-    return SourceRow(
+    return SourceSummary(
         source,
         rows=shown.records if shown else 0,
         last_run=last,

@@ -7,6 +7,7 @@ from kgportal.errors import PortalError
 from kgportal.formats.documents import Document, Problem
 from projects.folders.edits import Guard
 from projects.folders.spec import ProjectSpec, SkosmosSpec
+from vocabularies.imports import import_scheme
 from vocabularies.models import Origin, Version
 from vocabularies.skos.data import Scheme
 
@@ -29,7 +30,6 @@ def download_all(document: Document, tick: Callable[[str], None]) -> dict[str, S
 
 def load_origin(code: str, spec: SkosmosSpec, scheme: Scheme | None, guard: Guard) -> list[str]:
     """Remember the server, and import what it gave. Gives the import's warnings."""
-    from vocabularies.imports import import_scheme
     from vocabularies.skosmos.origins import save_origin
 
     wanted, now = spec.model_dump(exclude={"trusted"}), _settings(Origin.objects.filter(code=code).first())

@@ -1,4 +1,4 @@
-"""The parts that an earlier `load` brought, and that the project folder has since lost."""
+"""The parts that an earlier `load` added, and that are no longer in the project folder."""
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A notice is stored before it is sent, so one that fails stays in view and is tried again."""
+"""The outbox: a notice is stored before it is sent, so a failed one stays visible and is retried."""
 
 import logging
 from datetime import timedelta

@@ -149,7 +149,7 @@ class SourceViewSet(viewsets.ReadOnlyModelViewSet):
         return self._change(self._body(partial=True), {})
 
     def destroy(self, request: Request, name: str) -> Response:
-        """Delete the source with its records and runs. Decisions and tables stay."""
+        """Delete the source with its rows and runs. Decisions and tables stay."""
         deletion.delete_source(user_of(request), self.get_object())
         return Response(status=status.HTTP_204_NO_CONTENT)
 

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 from ingest.definitions.storage import revision_of
 from ingest.models import Run, Source
 from ingest.runs import deletion
+from ingest.runs.queue import start
 from kgportal.accounts.roles import requires, user_of
 from kgportal.errors import PortalError
 from kgportal.models import Role
@@ -141,8 +142,6 @@ def delete(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def run_now(request: HttpRequest, source: Source) -> HttpResponse:
-    from ingest.runs.queue import start
-
     return redirect("ingest:run", start(user_of(request), source).pk)
 
 

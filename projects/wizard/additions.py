@@ -81,7 +81,7 @@ def add(user: User | None, additions: Additions) -> None:
 
 
 @contextmanager
-def supposing(draft: Draft) -> Iterator[None]:
+def with_additions(draft: Draft) -> Iterator[None]:
     """Apply the draft's additions inside a transaction that is rolled back at the end of the block."""
     with Project.lock():
         add(None, pending(draft))

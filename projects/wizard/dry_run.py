@@ -24,7 +24,7 @@ from mappings.models import Field, Mapping, Term
 from mappings.resolution.resolver import Resolution, Resolver
 from projects.models.drafts import Draft
 from projects.wizard import samples
-from projects.wizard.additions import supposing
+from projects.wizard.additions import with_additions
 from projects.wizard.drafts import mapping_in
 from projects.wizard.previews import headers_of
 from vocabularies.models import Concept
@@ -112,13 +112,13 @@ class DryRun:
         self._texts: dict[str, Counter[str]] = defaultdict(Counter)
 
         options = samples.reading_options(draft, samples.fetched_for(draft)).model_dump(exclude_defaults=True)
-        with supposing(draft):
+        with with_additions(draft):
             recipe = Recipe.of(self.spec, options, draft.definition["fetch"])
         # Outside the block, so that no other writer waits for the mapping.
         settings = mapper_settings(recipe, samples.fetched_for(draft))
         for batch in self.sample.batches:
             self._take(batch, map_batch(self.spec, settings, BatchColumns(batch)))
-        with supposing(draft):
+        with with_additions(draft):
             self._resolve(draft)
         self._count_waiting(draft)
         self._count_shared(draft)

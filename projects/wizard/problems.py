@@ -11,7 +11,7 @@ from projects.sources.checks import RECORDS_TRIED, context_for, is_saved
 from projects.validation.inputs import check_input
 from projects.validation.report import Report
 from projects.wizard import samples
-from projects.wizard.additions import supposing
+from projects.wizard.additions import with_additions
 
 
 def report_on(draft: Draft, document: Document | None = None) -> Report:
@@ -33,7 +33,7 @@ def report_on(draft: Draft, document: Document | None = None) -> Report:
     report.add(document, **{kind: [Problem(("fetch",), text) for text in obstacles]})
     read = (fetched.read if fetched else {}) | spec.read.model_dump(exclude_defaults=True)
     try:
-        with supposing(draft):
+        with with_additions(draft):
             mistakes = check_mapping(spec)
             recipe = Recipe.of(spec, read, spec.fetch.model_dump(exclude_defaults=True))
     except PortalError as error:

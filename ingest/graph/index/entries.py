@@ -1,4 +1,4 @@
-"""What the index keeps of fused nodes."""
+"""Building and storing the search entry of each record, with its conflicts and duplicate group."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.db.models import Count, Q
 
 from ingest.graph.concepts import corrected_concepts
-from ingest.graph.edge_matches import match_shapes, match_texts
+from ingest.graph.edge_ends import match_shapes, match_texts
 from ingest.graph.fusion import Fusion, Node
 from ingest.graph.index import tokens
 from ingest.models.search import Conflict, DuplicateGroup, IndexState, SearchEntry
@@ -17,7 +17,7 @@ from kgportal.db import bulk
 from mappings.models import NAME, NodeEntry, Term
 
 MOST_WORDS = 4000
-"""Of one node, which keeps its tsvector under PostgreSQL's limit of a megabyte."""
+"""The words indexed for one node. It keeps the tsvector under PostgreSQL's limit of a megabyte."""
 
 _SIGNS = re.compile(r"(?<=\w)[+#]+")
 
@@ -48,7 +48,7 @@ class EntryBuilder:
             for some in bulk.batched(terms)
             for id, text in Term.objects.filter(id__in=some).values_list("id", "text")
         }
-        self._origin = cache(self._find_origin)
+        self._origin_marks = cache(self._type_and_source_marks)
         self.rows = [self._row(node) for node in nodes]
         self.conflicts = [each for node in nodes if not node.hidden for each in self._conflicts(node)]
 
@@ -56,7 +56,10 @@ class EntryBuilder:
         values, name = node.values, node.name
         texts = [name, *node.ids, *(self.terms.get(term, "") for term in values.terms)]
         texts += [text for each in (values.shown, values.outvoted) for some in each.values() for text in some]
-        marks = [self._origin(node.type, node.entries), *(f"{tokens.TERM}{term}" for term in values.terms)]
+        marks = [
+            self._origin_marks(node.type, node.entries),
+            *(f"{tokens.TERM}{term}" for term in values.terms),
+        ]
         if node.hidden:
             marks.append(tokens.HIDDEN)
         elif self.shapes:
@@ -81,14 +84,17 @@ class EntryBuilder:
             " ".join(words),
         )
 
-    def _find_origin(self, type: str, entries: tuple[int, ...]) -> str:
+    def _type_and_source_marks(self, type: str, entries: tuple[int, ...]) -> str:
         schema = self.fusion.schema
         marks = {f"{tokens.TYPE}{schema.types[above].pk}" for above in schema.lineage[type]}
         marks |= {f"{tokens.SOURCE}{self.sources[entry]}" for entry in entries}
         return " ".join(sorted(marks))
 
     def _likeness(self, node: Node) -> int:
-        """The same for related types whose names have the same words. C, C++ and C# differ."""
+        """A hash that nodes share if their types are related and their names have the same words.
+
+        C, C++ and C# count as different words.
+        """
         family = self.fusion.schema.lineage[node.type][-1]
         words = sorted({*tokens.words(node.name), *_SIGNS.findall(node.name)})
         return int.from_bytes(tokens.digest(" ".join([family, *words])), signed=True)
@@ -98,7 +104,7 @@ class EntryBuilder:
         return [(node.id, "", True), *found] if node.rival_types else found
 
     def replace(self, ids: Iterable[str], state: IndexState) -> None:
-        """Store its nodes in place of whatever is listed under these ids, and keep the counts right."""
+        """Replace the entries of these ids with the built ones, and adjust the counts in `state`."""
         counts, likenesses = Counter(state.counts), {row.likeness for row in self.rows}
         for some in bulk.batched(ids):
             old = SearchEntry.objects.filter(node__in=some)
@@ -120,7 +126,7 @@ class EntryBuilder:
 
 
 def _counted(rows: Iterable[tuple[str, bool, str]]) -> Counter[str]:
-    """Nodes by the marks of their types and sources, and by `=` and the name of their own type."""
+    """Count entries by type mark and source mark, and by exact type under the key `=TYPE`."""
     counts: Counter[str] = Counter()
     origins = Counter((type, hidden, marks.partition(f" {tokens.TERM}")[0]) for type, hidden, marks in rows)
     for (type, hidden, marks), count in origins.items():

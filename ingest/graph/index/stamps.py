@@ -1,10 +1,10 @@
-"""Telling whether the index shows the graph as it is now."""
+"""Whether the index is current. A stamp lists what it was built from, to compare with the present."""
 
 from typing import Any
 
 from django.db.models import Count, Max
 
-from ingest.graph.edge_matches import match_shapes
+from ingest.graph.edge_ends import match_shapes
 from ingest.graph.fusion import FUSION_REVISION
 from ingest.models import MergeOverride, Source
 from ingest.models.search import IndexState, StaleNode
@@ -14,7 +14,7 @@ Stamp = dict[str, Any]
 
 
 def present_stamp() -> Stamp:
-    """All that the index depends on, except overrides on nodes and edges, which mark what is stale."""
+    """All that the index depends on, except node and edge overrides, which mark their nodes stale."""
     sections = {
         "sources": Source.objects.exclude(published=None).values_list("id", "published", "priority"),
         "types": NodeType.objects.values_list("id", "name", "is_a", "merge_on"),
@@ -32,7 +32,7 @@ def present_stamp() -> Stamp:
 
 
 def rules_changed(old: Stamp, new: Stamp) -> bool:
-    """Whether any node could be listed differently. A new type or property alone changes none."""
+    """Whether every node must be indexed again. Adding a type or a property does not require that."""
     return (
         old.get("fusion") != new["fusion"]
         or any(shape not in old["matches"] for shape in new["matches"])

@@ -1,6 +1,7 @@
-"""Bringing the index up to date, in short steps that any process can take in its turn.
+"""Updating the search index in short steps. Any process can do it, under a lease.
 
-A step is worked out in a snapshot, and written only if nobody has published or written a step since.
+A step is computed in a snapshot and written under an optimistic lock: it is discarded if a run was
+published or another step written meanwhile.
 """
 
 import math
@@ -27,18 +28,18 @@ JOB = "search"
 NODES_PER_STEP = 2500
 DENSE = 50_000
 """With more stale nodes than this, reading a range of ids is quicker than looking each up."""
-MOST_KEPT = 256 << 20
-"""Bytes of SQLite's log that wait for a reader, beyond which a large build waits too."""
+MOST_LOG_BYTES = 256 << 20
+"""How much of SQLite's write-ahead log an open reader may pin before a large build pauses."""
 _MERGE_KEY = ("key", "node", "joins")
 _VALUE = ("key", "type", "property", "value", "size", "state")
 
 
-class _OvertakenError(Exception):
+class _OutdatedStepError(Exception):
     pass
 
 
 def catch_up(seconds: float | None = None) -> bool:
-    """Work, or wait for whoever does, until the index is current or for about so long. Says whether it is."""
+    """Update the index, or wait while another process does, for about `seconds`. True if it is current."""
     deadline = math.inf if seconds is None else time.monotonic() + seconds
 
     def waiting() -> None:
@@ -53,32 +54,32 @@ def catch_up(seconds: float | None = None) -> bool:
 
 
 def catch_up_if_free() -> None:
-    """For a worker, which has other things to do than wait."""
+    """Like `catch_up`, for a worker: it returns at once if another process has the lease."""
     with suppress(BusyError), turn(JOB, give_up):
-        while not is_current() and not _held_back():
+        while not is_current() and not _must_pause():
             _step()
 
 
 def _work(deadline: float) -> None:
     while not is_current() and time.monotonic() <= deadline:
-        if _held_back():
+        if _must_pause():
             time.sleep(0.5)
         else:
             _step()
 
 
-def _held_back() -> bool:
-    """A large build rewrites the same pages at every step. Behind a reader, each copy would stay on disk."""
-    return _dense() and kept_for_readers() > MOST_KEPT
+def _must_pause() -> bool:
+    """Whether a large build must pause. While a reader is open, SQLite's log keeps every page written."""
+    return _dense() and kept_for_readers() > MOST_LOG_BYTES
 
 
 def _step() -> None:
-    with suppress(_OvertakenError):
+    with suppress(_OutdatedStepError):
         state, stamp = IndexState.get(), present_stamp()
         if state.stamp == stamp:
             _index_some(state)
         else:
-            _follow(state, stamp)
+            _adopt_stamp(state, stamp)
 
 
 def mark_stale(ids: Iterable[str]) -> None:
@@ -89,22 +90,22 @@ def mark_stale(ids: Iterable[str]) -> None:
 def _writing(state: IndexState, stamp: Stamp) -> Iterator[None]:
     with Project.lock():
         if IndexState.get().step != state.step or present_stamp() != stamp:
-            raise _OvertakenError
+            raise _OutdatedStepError
         yield
         state.step += 1
         state.save(update_fields=None if state._state.adding else ["stamp", "step", "counts"])
 
 
-def _follow(state: IndexState, stamp: Stamp) -> None:
-    """Mark what differs between the index's stamp and the present one as stale, then take that stamp."""
+def _adopt_stamp(state: IndexState, stamp: Stamp) -> None:
+    """Mark the nodes that changed between two stamps as stale, update the merge keys, save the new stamp."""
     for ids in _touched(state.stamp, stamp):
         if IndexState.get().stamp != state.stamp:
-            raise _OvertakenError
+            raise _OutdatedStepError
         with transaction.atomic():
             mark_stale(sorted(ids))
     with snapshot():
         if present_stamp() != stamp:
-            raise _OvertakenError
+            raise _OutdatedStepError
         shared = {each.value.key(): each for each in shared_values(Fusion(), Statement.objects.live())}
         stored_keys = {row[1:]: row[0] for row in MergeKey.objects.values_list("id", *_MERGE_KEY)}
         stored_values = set(SharedValue.objects.values_list(*_VALUE))
@@ -123,6 +124,7 @@ def _follow(state: IndexState, stamp: Stamp) -> None:
 
 
 def _touched(old: Stamp, new: Stamp) -> Iterator[set[str]]:
+    """The ids that may be indexed differently under the new stamp, in batches."""
     indexed = [run for run, _ in old["sources"].values()] if old else []
     # The next run of its source deletes what a rolled-back run stated.
     if (
@@ -156,7 +158,7 @@ def _index_some(state: IndexState) -> None:
     with snapshot():
         due = list(StaleNode.objects.order_by("node").values_list("id", "node")[:NODES_PER_STEP])
         if not due or present_stamp() != state.stamp:
-            raise _OvertakenError
+            raise _OutdatedStepError
         fusion, ids = Fusion(), {node for _, node in due}
         merges = merges_around(fusion, ids)
         merged = {other for id in ids for other in merges.group(id)} - ids if merges.leads else set()

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 KINDS = {kind: label for kind, label in Property.Kind.choices if kind != Property.Kind.CONCEPT}
 
 
-class Context:
+class FormContext:
     """What the forms of one mapping share: the request's data, the portal's choices, and the additions."""
 
     def __init__(self, data: Any, additions: Additions, columns: "list[Column]") -> None:
@@ -79,10 +79,10 @@ class Context:
             self.additions["tables"].setdefault(name, {})
 
 
-class Part(forms.Form):
-    """A form that is one of many on the page of a mapping."""
+class SubForm(forms.Form):
+    """One of the many forms on the mapping page. It registers itself with their shared context."""
 
-    def __init__(self, context: Context, prefix: str, initial: dict[str, Any]) -> None:
+    def __init__(self, context: FormContext, prefix: str, initial: dict[str, Any]) -> None:
         super().__init__(context.data, prefix=prefix, initial=initial)
         for name, text in initial.items():
             # A browser takes the line breaks out of an input's text, which is not the curator's edit.

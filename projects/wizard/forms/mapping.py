@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 from projects.wizard.additions import Additions
-from projects.wizard.forms.context import Context, Part
+from projects.wizard.forms.context import FormContext, SubForm
 from projects.wizard.forms.fields import as_list, choice, put, text
-from projects.wizard.forms.values import Conditions, Properties, ValueForm, Values
+from projects.wizard.forms.values import ConditionForms, PropertyForms, ValueForm, ValueForms
 from projects.wizard.names import steps_of, unused
 
 if TYPE_CHECKING:
@@ -14,21 +14,21 @@ if TYPE_CHECKING:
 BY = {"by:id": "A node with an id…", "by:match": "A node with a property…"}
 
 
-class NodeForm(Part):
+class NodeForm(SubForm):
     entry = text("Entry", "What edges call these nodes.")
     type = text("Type", among="types")
     alias = text("Called", "The column that then holds each one.")
 
-    def __init__(self, context: Context, prefix: str, name: str, raw: dict[str, Any]) -> None:
+    def __init__(self, context: FormContext, prefix: str, name: str, raw: dict[str, Any]) -> None:
         self.name, self.raw = name, raw
         loop = raw.get("for_each") or {}
         super().__init__(context, prefix, {"entry": name, "type": raw.get("type"), "alias": loop.get("as")})
         self.is_new_type = raw.get("type") in context.additions["types"].keys() - context.schema.types
-        self.id = Values(context, f"{prefix}-id", raw.get("id"))
-        self.label = Values(context, f"{prefix}-label", raw.get("name"))
+        self.id = ValueForms(context, f"{prefix}-id", raw.get("id"))
+        self.label = ValueForms(context, f"{prefix}-label", raw.get("name"))
         self.loop = ValueForm(context, f"{prefix}-loop", loop or None)
-        self.properties = Properties(context, f"{prefix}-p", raw.get("properties"))
-        self.where = Conditions(context, f"{prefix}-w", raw.get("where"))
+        self.properties = PropertyForms(context, f"{prefix}-p", raw.get("properties"))
+        self.where = ConditionForms(context, f"{prefix}-w", raw.get("where"))
         shown = ("type", "id", "name", "for_each", "properties", "where")
         self.unshown = [key for key in raw if key not in shown]
 
@@ -48,11 +48,11 @@ class NodeForm(Part):
         return node
 
 
-class EndForm(Part):
+class EndForm(SubForm):
     by = choice("End")
     type = text("Of type", among="types")
 
-    def __init__(self, context: Context, prefix: str, label: str, raw: Any, entries: list[str]) -> None:
+    def __init__(self, context: FormContext, prefix: str, label: str, raw: Any, entries: list[str]) -> None:
         self.raw = raw
         self.given: dict[str, Any] = raw if isinstance(raw, dict) else {"entry": raw} if raw else {}
         entry = self.given.get("entry") if self.given else next(iter(entries), None)
@@ -60,8 +60,8 @@ class EndForm(Part):
         super().__init__(context, prefix, {"by": by, "type": self.given.get("type")})
         self.fields["by"].label = label
         self.offer("by", [*((f"entry:{name}", name) for name in entries), *BY.items()])
-        self.id = Values(context, f"{prefix}-id", self.given.get("id"))
-        self.match = Properties(context, f"{prefix}-m", self.given.get("match"))
+        self.id = ValueForms(context, f"{prefix}-id", self.given.get("id"))
+        self.match = PropertyForms(context, f"{prefix}-m", self.given.get("match"))
 
     def result(self, renamed: dict[str, str]) -> Any:
         way, _, which = self.cleaned_data["by"].partition(":")
@@ -76,17 +76,17 @@ class EndForm(Part):
         return end
 
 
-class EdgeForm(Part):
+class EdgeForm(SubForm):
     relation = text("Relation", among="relations")
 
-    def __init__(self, context: Context, prefix: str, raw: dict[str, Any], entries: list[str]) -> None:
+    def __init__(self, context: FormContext, prefix: str, raw: dict[str, Any], entries: list[str]) -> None:
         self.raw = raw
         super().__init__(context, prefix, {"relation": raw.get("relation")})
         self.start = EndForm(context, f"{prefix}-from", "From", raw.get("from"), entries)
         self.end = EndForm(context, f"{prefix}-to", "To", raw.get("to"), entries)
         self.ends = (self.start, self.end)
-        self.properties = Properties(context, f"{prefix}-p", raw.get("properties"))
-        self.where = Conditions(context, f"{prefix}-w", raw.get("where"))
+        self.properties = PropertyForms(context, f"{prefix}-p", raw.get("properties"))
+        self.where = ConditionForms(context, f"{prefix}-w", raw.get("where"))
         shown = ("from", "relation", "to", "properties", "where")
         self.unshown = [key for key in raw if key not in shown]
 
@@ -113,7 +113,7 @@ class MappingForms:
         self, data: Any, definition: dict[str, Any], additions: Additions, columns: "list[Column]"
     ) -> None:
         self.definition = definition
-        self.context = context = Context(data, additions, columns)
+        self.context = context = FormContext(data, additions, columns)
         nodes, edges = definition.get("nodes") or {}, definition.get("edges") or []
         self.nodes = [NodeForm(context, f"n{n}", *entry) for n, entry in enumerate(nodes.items())]
         self.edges = [EdgeForm(context, f"e{n}", edge, list(nodes)) for n, edge in enumerate(edges)]

@@ -5,7 +5,7 @@ from typing import Any
 
 from kgportal.formats.documents import Document, ProblemsError
 from mappings.language.values import Value
-from projects.wizard.forms.context import Context, Part
+from projects.wizard.forms.context import FormContext, SubForm
 from projects.wizard.forms.fields import as_list, choice, put, text
 
 ORIGINS = {"column": "Column", "template": "Template", "constant": "Constant"}
@@ -26,7 +26,7 @@ _POLICIES = {"": "Become keyword candidates", "ignore": "Are ignored", "fail": "
 _ESCAPES = {"\n": "\\n", "\t": "\\t"}
 
 
-class ValueForm(Part):
+class ValueForm(SubForm):
     """One value. `property` is the one that it fills: empty for a row to be filled in, None for an id."""
 
     name = text("Property", among="properties")
@@ -39,7 +39,7 @@ class ValueForm(Part):
     unmatched = choice("Values that match nothing")
     language = text("Language", "Labels in it are tried first.", placeholder="en")
 
-    def __init__(self, context: Context, prefix: str, raw: Any, property: str | None = None) -> None:
+    def __init__(self, context: FormContext, prefix: str, raw: Any, property: str | None = None) -> None:
         self.raw, self.property = raw, property
         self.given: dict[str, Any] = dict(raw) if isinstance(raw, dict) else {"column": raw} if raw else {}
         origin = next((key for key in ORIGINS if self.given.get(key) is not None), None)
@@ -127,10 +127,10 @@ class ValueForm(Part):
         return ", ".join(key for key in self.given if key not in (*ORIGINS, "split", "as"))
 
 
-class Values:
+class ValueForms:
     """The value or values of an id or a name."""
 
-    def __init__(self, context: Context, prefix: str, raw: Any) -> None:
+    def __init__(self, context: FormContext, prefix: str, raw: Any) -> None:
         self.raw = raw
         self.rows = [
             ValueForm(context, f"{prefix}-{n}", each) for n, each in enumerate(as_list(raw) or [None])
@@ -140,10 +140,10 @@ class Values:
         return _spelled([row.result() for row in self.rows], self.raw)
 
 
-class Properties:
+class PropertyForms:
     """Properties with their values, and an empty row for one more."""
 
-    def __init__(self, context: Context, prefix: str, raw: dict[str, Any] | None) -> None:
+    def __init__(self, context: FormContext, prefix: str, raw: dict[str, Any] | None) -> None:
         self.context, self.raw = context, raw or {}
         pairs = [(name, value) for name, values in self.raw.items() for value in as_list(values)]
         self.rows = [
@@ -166,12 +166,12 @@ class Properties:
         return {name: _spelled(each, self.raw.get(name)) for name, each in values.items()}
 
 
-class ConditionForm(Part):
+class ConditionForm(SubForm):
     column = text("Column", among="columns")
     test = choice("Test", TESTS.items())
     operand = text("Text", strip=False)
 
-    def __init__(self, context: Context, prefix: str, column: str, test: str, operand: Any) -> None:
+    def __init__(self, context: FormContext, prefix: str, column: str, test: str, operand: Any) -> None:
         self.raw = operand
         shown = "|".join(map(str, as_list(operand)))
         super().__init__(context, prefix, {"column": column, "test": test, "operand": shown})
@@ -188,8 +188,8 @@ class ConditionForm(Part):
         return [each.strip() for each in operand.split("|")] if self.cleaned_data["test"] == "in" else operand
 
 
-class Conditions:
-    def __init__(self, context: Context, prefix: str, raw: dict[str, Any] | None) -> None:
+class ConditionForms:
+    def __init__(self, context: FormContext, prefix: str, raw: dict[str, Any] | None) -> None:
         self.raw = raw or {}
         tests = [(column, *test) for column, given in self.raw.items() for test in _tests(given).items()]
         self.rows = [ConditionForm(context, f"{prefix}-{n}", *each) for n, each in enumerate(tests)]

@@ -63,7 +63,7 @@ def long_reader():
 @pytest.mark.parametrize(("large_from", "waits"), [(1, True), (100, False)])
 def test_a_large_build_waits_for_a_long_reader(transactional_db, ingested, monkeypatch, large_from, waits):
     monkeypatch.setattr(upkeep, "DENSE", large_from)
-    monkeypatch.setattr(upkeep, "MOST_KEPT", 0)
+    monkeypatch.setattr(upkeep, "MOST_LOG_BYTES", 0)
     with long_reader():
         update_index()
         assert upkeep.catch_up(0.1) != waits

@@ -5,7 +5,7 @@ from ingest.models import Run
 from ingest.runs import queue
 from mappings.models import Term
 from projects.dashboard.charts import count_chart
-from projects.dashboard.measurements import Standing, history, record_measurement
+from projects.dashboard.measurements import CurrentCoverage, history, record_measurement
 from projects.models.measurements import Measurement
 from tests.fixtures.catalogue import ACT, FILES, KEYWORDS
 from tests.fixtures.decisions import map_to
@@ -55,7 +55,7 @@ def test_it_reloads_when_a_run_moves_on(ingested, viewer_client):
 
 def test_a_long_history_is_thinned_and_keeps_its_ends(db):
     Measurement.objects.bulk_create(Measurement(backlog=900 - n, coverage={}) for n in range(500))
-    points = history(Standing.now(), 10)
+    points = history(CurrentCoverage.now(), 10)
     assert (len(points), [points[index].backlog for index in (0, -2, -1)]) == (10, [900, 401, 0])
     chart = count_chart([(each.time, each.backlog) for each in points])
     assert [level.text for level in chart.levels] == ["0", "500", "1,000"]
