@@ -7,6 +7,7 @@ import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path, PurePosixPath
 from typing import IO, BinaryIO, cast
@@ -15,7 +16,6 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from ingest.fetchers.base import Landed
 from kgportal.errors import PortalError
 from kgportal.files import are_local
 from kgportal.files.permissions import PRIVATE_FILE, PRIVATE_FOLDER
@@ -25,6 +25,15 @@ GRACE = timedelta(days=1)
 """How long a file is spared for the run, or the unsaved form, that is about to refer to it."""
 CHECKSUM = re.compile(r"[0-9a-f]{32}")
 CHUNK = 1 << 20
+
+
+@dataclass(frozen=True)
+class Landed:
+    """A file in the landing layer."""
+
+    name: str
+    checksum: str
+    size: int
 
 
 def keep(name: str, stream: IO[bytes]) -> Landed:

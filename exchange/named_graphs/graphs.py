@@ -17,7 +17,8 @@ from exchange.named_graphs.run_kind import NAMED_GRAPH
 from exchange.named_graphs.uploads import Upload, received
 from exchange.triplestore.names import OWN
 from ingest import landing
-from ingest.fetchers.base import Fetched, Landed
+from ingest.fetchers.base import Fetched
+from ingest.landing import Landed
 from ingest.models import Dataset, Run
 from ingest.runs import queue
 from ingest.runs.deletion import deleting

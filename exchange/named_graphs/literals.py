@@ -13,8 +13,9 @@ from exchange.triples.translator import Translator
 from exchange.triplestore import submission_triples
 from ingest.models import Note, SourceRow, TermCountChange, TermUse
 from ingest.models.graph import BLOCK_BITS
+from ingest.models.logs import NoteData
 from ingest.runs.attempts import Attempt
-from ingest.runs.notes import NoteRow, save_notes
+from ingest.runs.notes import save_notes
 from kgportal.db import bulk
 from kgportal.text import clean
 from mappings.models import Field
@@ -124,7 +125,7 @@ class Staging:
                 )
                 field = self.fields[predicate].name
                 notes.append(
-                    NoteRow(Note.Kind.VALUE, submission.name, row, field, text.replace("\0", ""), reason)
+                    NoteData(Note.Kind.VALUE, submission.name, row, field, text.replace("\0", ""), reason)
                 )
             elif text:
                 texts[predicate][literal] = text

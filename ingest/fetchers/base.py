@@ -4,19 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
-if TYPE_CHECKING:
+from ingest.landing import Landed
+
+if TYPE_CHECKING:  # It brings pydantic, which loading the models does not need.
     from ingest.fetchers.spec import FetchSpec
-
-
-@dataclass(frozen=True)
-class Landed:
-    """A file in the landing layer."""
-
-    name: str
-    checksum: str
-    size: int
 
 
 @dataclass(frozen=True)
@@ -33,7 +26,12 @@ class Fetched:
     separate: bool = False
     """Whether the files stand apart, as in a folder, rather than being the pages of one list."""
     notes: list[str] = field(default_factory=list)
-    """Doubts that did not fail the fetch, as sentences. The run shows them as warnings."""
+    """Problems that did not fail the fetch, as sentences. The run shows them as warnings."""
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        """The reverse of `dataclasses.asdict`."""
+        return cls(**stored | {"files": [Landed(**file) for file in stored["files"]]})
 
 
 @dataclass(frozen=True)

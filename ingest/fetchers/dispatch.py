@@ -106,7 +106,7 @@ def _prepare(spec: FetchSpec, context: FetchContext) -> Job:
         tick=lambda doing: tick(redact(doing, secrets)),
     )
 
-    fetcher = registry.load(spec.kind)
+    fetcher: Fetcher = registry.class_of(spec.kind)()
     variables.check_destination(fetcher.address(spec))
     if problems := variables.problems + [redact(text, secrets) for text in fetcher.check(spec, context)]:
         raise NotReadyError(*problems)

@@ -6,10 +6,11 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from ingest import landing
-from ingest.fetchers.base import Fetched, Landed
+from ingest.fetchers.base import Fetched
 from ingest.fetchers.oai_replies import Page, Record, Repository, moment, read_identify, read_page
 from ingest.fetchers.remote import LostPageError, Pages, with_restarts
 from ingest.fetchers.spec import OaiPmh
+from ingest.landing import Landed
 from kgportal.outbound import OutboundError
 from kgportal.outbound.client import Client
 

@@ -1,10 +1,10 @@
 """The fetchers, by the key of `fetch` that selects each. None is imported until it is used."""
 
 from importlib.metadata import entry_points
+from typing import Any
 
 from django.utils.module_loading import import_string
 
-from ingest.fetchers.base import Fetcher
 from kgportal.errors import PortalError
 
 GROUP = "kgportal.fetchers"
@@ -20,10 +20,11 @@ def plug_ins() -> list[str]:
     return sorted(entry_points(group=GROUP).names - BUILT_IN.keys())
 
 
-def load(kind: str) -> Fetcher:
+def class_of(kind: str) -> Any:
+    """A subclass of `Fetcher`."""
     if kind in BUILT_IN:
-        return import_string(BUILT_IN[kind])()
+        return import_string(BUILT_IN[kind])
     try:
-        return entry_points(group=GROUP)[kind].load()()
+        return entry_points(group=GROUP)[kind].load()
     except (KeyError, ImportError, AttributeError) as error:
         raise PortalError(f"The plug-in that provides the fetcher '{kind}' does not load: {error}") from error

@@ -10,8 +10,9 @@ from django.template.defaultfilters import filesizeformat
 
 from ingest import landing
 from ingest.fetchers import written_keys
-from ingest.fetchers.base import FetchContext, Landed
+from ingest.fetchers.base import FetchContext
 from ingest.fetchers.spec import FetchSpec
+from ingest.landing import Landed
 from kgportal.outbound import OutboundError
 from kgportal.outbound.addresses import with_query
 from kgportal.outbound.client import Client, Credentials, Limits, basic, resolve

@@ -1,8 +1,9 @@
 """Files that were uploaded, and so have landed already."""
 
 from ingest import landing
-from ingest.fetchers.base import FetchContext, Fetched, Fetcher, Landed
+from ingest.fetchers.base import FetchContext, Fetched, Fetcher
 from ingest.fetchers.spec import FetchSpec
+from ingest.landing import Landed
 from ingest.readers.exclusion import excluded
 
 

@@ -23,7 +23,8 @@ from ingest.mapper.series import (
     rows_of,
     texts,
 )
-from ingest.mapper.values import ID, Evaluator, Settings
+from ingest.mapper.settings import ID, Settings
+from ingest.mapper.values import Evaluator
 from ingest.readers.base import Positions
 from kgportal.text import clean, key_of
 from mappings.language.patterns import compiled

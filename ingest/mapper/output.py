@@ -70,10 +70,12 @@ class Mapped:
         self.losses += map(Loss, records.tolist(), [field] * len(values), values, reasons)
         self.flawed[records] = True
 
+    def parts(self) -> list[NodeRows | EdgeRows]:
+        return [*self.nodes, *self.edges]
+
     def fruitful(self) -> Mask:
         """The records that gave a node or an edge."""
         mask = np.zeros(self.size, dtype=bool)
-        parts: list[NodeRows | EdgeRows] = [*self.nodes, *self.edges]
-        for part in parts:
+        for part in self.parts():
             mask[part.records] = True
         return mask

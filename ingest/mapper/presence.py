@@ -15,13 +15,13 @@ class Presence:
         """The columns that readers should expect: in a table's header, or reaching out of an XML record."""
         self._known: dict[str, None] = {}
         self._files: dict[str, None] = {}
-        self._tabular = False
+        self.tabular = False
 
     def look(self, columns: BatchColumns) -> None:
         records = columns.batch.records
         if not len(records) and not records.tabular:
             return
-        self._tabular |= records.tabular
+        self.tabular |= records.tabular
         self.unseen = [use for use in self.unseen if not _found(use, columns)]
         if self.unseen:
             self._known |= dict.fromkeys(records.columns())
@@ -31,13 +31,13 @@ class Presence:
             self._files |= dict.fromkeys(columns.batch.files)
 
     def errors(self) -> list[Problem]:
-        return [self._problem(use) for use in self._missing() if self._tabular or use.for_id]
+        return [self._problem(use) for use in self._missing() if self.tabular or use.for_id]
 
     def warnings(self) -> list[Problem]:
-        return [self._problem(use) for use in self._missing() if not (self._tabular or use.for_id)]
+        return [self._problem(use) for use in self._missing() if not (self.tabular or use.for_id)]
 
     def _missing(self) -> list[ColumnUse]:
-        return self.unseen if self._files or self._tabular else []
+        return self.unseen if self._files or self.tabular else []
 
     def _problem(self, use: ColumnUse) -> Problem:
         where = next(iter(self._files)) if len(self._files) == 1 else "the input"

@@ -34,8 +34,6 @@ from mappings.language.spec import ForEach, Value
 from mappings.language.steps.registry import read_step
 from mappings.language.templates import parse_template
 
-__all__ = ["CONCEPT", "ID", "Evaluator", "Settings"]
-
 
 @dataclass(frozen=True)
 class Evaluator:

@@ -1,6 +1,6 @@
 """What a run reports: notes, its candidate log, column profiles, and changes of counts and positions."""
 
-from typing import Self
+from typing import NamedTuple, Self
 
 from django.db import models
 from django.db.models import Q
@@ -68,6 +68,17 @@ class Note(models.Model):
         place = ", ".join(filter(None, [self.file, f"row {self.row}" if self.row else "", self.field]))
         value = f" ({self.value[:80]!r})" if self.value and self.value not in self.reason else ""
         return f"{place}{value}: {self.reason}" if place else self.reason
+
+
+class NoteData(NamedTuple):
+    """A note that is not stored. Far cheaper to make than a `Note`, and there can be one for each row."""
+
+    kind: str
+    file: str
+    row: int | None
+    field: str
+    value: str
+    reason: str
 
 
 class LogEntry(models.Model):

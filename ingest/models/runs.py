@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from ingest.fetchers.base import Fetched, Landed
+from ingest.fetchers.base import Fetched
 from ingest.models.datasets import Dataset
 from ingest.models.sources import Source
 from ingest.run_kinds import RUN_KINDS, SOURCE, RunKind
@@ -166,6 +166,4 @@ class Run(models.Model):
 
     @property
     def fetched(self) -> Fetched | None:
-        if self.landing is None:
-            return None
-        return Fetched(**{**self.landing, "files": [Landed(**file) for file in self.landing["files"]]})
+        return None if self.landing is None else Fetched.from_json(self.landing)

@@ -116,6 +116,10 @@ class Batch:
             for file, row in zip(self.files, self.rows.tolist(), strict=True)
         ]
 
+    def take(self, positions: Positions) -> "Batch":
+        files = [self.files[each] for each in positions.tolist()]
+        return Batch(self.records.take(positions), files, self.rows[positions])
+
 
 @dataclass(frozen=True)
 class BadRecord:

@@ -6,7 +6,7 @@ from typing import BinaryIO
 from ingest.readers.base import InputFile, Reader, Reading
 from ingest.readers.individuals import Individuals
 from ingest.readers.objects import object_batches, select
-from ingest.readers.relative_iris import RelativeIris, default_base
+from ingest.readers.relative_iris import RelativeIris
 from ingest.readers.spec import ReadSpec
 from kgportal.formats.json_paths import Reference
 from kgportal.formats.rdf.parser import RdfParser
@@ -23,7 +23,7 @@ class RdfReader(Reader):
         self._files = {file.name for file in files}
 
     def read(self, name: str, stream: BinaryIO) -> Iterator[Reading]:
-        iris = RelativeIris(self.spec.base or default_base(), name, self._files)
+        iris = RelativeIris(self.spec.base, name, self._files)
         parser = RdfParser(
             stream, announced_format(name), iris.parser_base, self.spec.encoding, SOURCE_SETTING
         )

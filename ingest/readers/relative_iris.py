@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote
 
 from pyoxigraph import NamedNode, Quad
 
+from ingest.readers.spec import ReadSpec
 from kgportal.errors import PortalError
 
 _FILE = "{file}"
@@ -14,14 +15,16 @@ _RELATIVE = "file://relative.invalid/"
 """What the parser resolves against, so that relative IRIs can be told from all others afterwards."""
 
 
-def default_base(source: str = "") -> str:
-    return f"file:///{quote(source, safe='')}/{_FILE}" if source else f"file:///{_FILE}"
+def with_base(spec: ReadSpec, source: str) -> ReadSpec:
+    """Unless `read.base` is set, relative IRIs belong to the source, so that no two sources share them."""
+    return spec.model_copy(update={"base": spec.base or f"file:///{quote(source, safe='')}/{_FILE}"})
 
 
 class RelativeIris:
     """With a base that ends in `{file}`, each belongs to its file, unless it names another of the `files`."""
 
-    def __init__(self, base: str, file: str, files: Collection[str]) -> None:
+    def __init__(self, base: str | None, file: str, files: Collection[str]) -> None:
+        base = base or f"file:///{_FILE}"
         self._folder, self._file, self._files = base.removesuffix(_FILE), file, files
         try:
             NamedNode(self._folder + "name" * base.endswith(_FILE))

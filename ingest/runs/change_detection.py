@@ -12,7 +12,7 @@ from ingest.mapper.series import Mask
 from ingest.models import Run, SourceRow
 from ingest.models.graph import BLOCK_BITS
 from ingest.readers.base import Batch, Positions
-from ingest.runs.recipe import Recipe
+from ingest.recipe import Recipe
 
 _STORED = np.dtype([("digest", np.int64), ("id", np.int64), ("flawed", bool)])
 

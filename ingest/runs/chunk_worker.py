@@ -4,6 +4,7 @@ from contextlib import suppress
 from functools import partial
 
 from ingest.models import Run
+from ingest.recipe import Recipe
 from ingest.runs import chunks
 from ingest.runs.attempts import Attempt, StoppedError, explain, this_worker
 from kgportal.celery import app
@@ -32,22 +33,17 @@ def help_with_run(run_id: int, attempt_number: int, first_batch: int) -> None:
 
 
 def _help(attempt: Attempt, first_batch: int) -> None:
-    from ingest.mapper.scope import BatchColumns
-    from ingest.readers.base import Batch
-    from ingest.runs.recipe import Recipe
-    from ingest.runs.staging import Stager, readings
-    from mappings.definitions.versions import spec_of
+    from ingest.mapped_input import MappedInput
+    from ingest.runs.staging import Stager
 
     run = attempt.run
-    assert run.version is not None
     assert run.fetched is not None
-    recipe = Recipe.of(spec_of(run.version), run.read, run.fetch, run.source.name)
+    recipe = Recipe.of_run(run)
     if recipe.digest != run.recipe:
         return  # The schema or a table has changed since the run began.
-    stager = Stager(attempt, recipe, run.fetched)
-    batches = (reading for reading in readings(recipe, run.fetched) if isinstance(reading, Batch))
-    for number, batch in enumerate(batches):
+    stager = Stager(attempt, MappedInput(recipe, run.fetched))
+    for number, columns in enumerate(stager.input.batches()):
         reserve = partial(chunks.take, attempt, number) if number >= first_batch else lambda count: None
-        if totals := stager.stage(BatchColumns(batch), reserve):
+        if totals := stager.stage(columns, reserve):
             stager.writer.background.finish()
             chunks.hand_in(attempt, number, totals)

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from ingest.models import Note
-from ingest.models.logs import FileProfile
+from ingest.models.logs import FileProfile, NoteData
 from ingest.readers.base import Batch
 from ingest.runs.attempts import Attempt
-from ingest.runs.notes import NoteRow, save_notes
+from ingest.runs.notes import save_notes
 from kgportal.db import bulk
 from kgportal.formats.tables.layout import column_key
 from mappings.language.spec import MappingSpec
@@ -85,14 +85,14 @@ def _compared(now: list[dict[str, Any]], earlier: list[dict[str, Any]]) -> list[
     ]
 
 
-def _note(column: dict[str, Any], previous: int | None) -> NoteRow:
+def _note(column: dict[str, Any], previous: int | None) -> NoteData:
     name = column["name"]
     if column["change"] == "vanished":
         reason = f"The column '{name}' has vanished since run {previous}."
     else:
         unused = "" if column["mapped"] else " The mapping does not use it."
         reason = f"The column '{name}' has appeared since run {previous}.{unused}"
-    return NoteRow(Note.Kind.COLUMN, "", None, "", name, reason)
+    return NoteData(Note.Kind.COLUMN, "", None, "", name, reason)
 
 
 def _usage(spec: MappingSpec) -> Callable[[str, bool], bool]:

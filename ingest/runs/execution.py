@@ -13,28 +13,29 @@ from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from ingest.definitions.checks import check_definition
 from ingest.definitions.storage import fetch_context
 from ingest.fetchers.base import Fetched
 from ingest.fetchers.dispatch import fetch
 from ingest.fetchers.spec import FetchSpec
 from ingest.models import Note, Run, Source
+from ingest.models.logs import NoteData
+from ingest.recipe import Recipe
 from ingest.runs import queue
 from ingest.runs.attempts import Attempt, StoppedError, Watcher, explain
 from ingest.runs.cleanup import discard_unpublished
 from ingest.runs.holds import reason_to_hold
 from ingest.runs.merges import note_merges
-from ingest.runs.notes import NoteRow, save_notes
+from ingest.runs.notes import save_notes
 from ingest.runs.publication import publish
-from ingest.runs.recipe import Recipe
 from ingest.runs.resolution import resolve_staged
 from ingest.runs.waiting_edges import note_waiting_edges
 from ingest.signals import run_ended
 from kgportal.db.bulk import unhurried_commits
 from kgportal.errors import PortalError
-from kgportal.formats.documents import Document, ProblemsError
+from kgportal.formats.documents import Document
 from mappings.definitions.checks import check_mapping
 from mappings.definitions.versions import spec_of
-from projects.validation.sources import check_settings
 
 OUTAGE_SECONDS = 30
 """How long a failed run waits for the database to take its reason. After that it is left to the sweep."""
@@ -96,14 +97,14 @@ def ingest_source(attempt: Attempt) -> None:
     run, source = attempt.run, attempt.run.source
     version = run.version or source.mapping.current()
     spec = spec_of(version)
-    if run.landing is None and (errors := check_settings(source).errors):
-        raise ProblemsError(errors)
+    if run.landing is None:
+        check_definition(source)
     Document(version.definition, f"Source {source.name}").refuse(check_mapping(spec))
     fetched = run.fetched or _fetch(attempt)
     recipe = Recipe.of(spec, run.read, run.fetch, run.source.name)
     attempt.save(version=version, recipe=recipe.digest)
     discard_unpublished(attempt)
-    save_notes(attempt, [NoteRow(Note.Kind.FETCH, "", None, "", "", text) for text in fetched.notes])
+    save_notes(attempt, [NoteData(Note.Kind.FETCH, "", None, "", "", text) for text in fetched.notes])
 
     previous, before = run.previous, run.previous and run.previous.fetched
     if previous and before and previous.recipe == run.recipe and before.files == fetched.files:

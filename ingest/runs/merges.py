@@ -9,8 +9,9 @@ from ingest.graph.places import first_places
 from ingest.graph.shared_values import MergeValue, Shared, State, abridged
 from ingest.models import Note, Run, Statement
 from ingest.models.graph import parse_facts
+from ingest.models.logs import NoteData
 from ingest.runs.attempts import Attempt
-from ingest.runs.notes import NoteRow, save_notes
+from ingest.runs.notes import save_notes
 from kgportal.db.bulk import IN_SIZE
 from mappings.decisions.wording import listing
 from mappings.models import NodeType
@@ -30,7 +31,7 @@ def note_merges(attempt: Attempt) -> None:
     noted = [each for each in found if not each[0].joins] + merged[:MOST_MERGES_NOTED]
     places = first_places(run, [row_ids for *_, row_ids in noted])
     notes = [
-        NoteRow(
+        NoteData(
             Note.Kind.MERGED if shared.joins else Note.Kind.UNMERGED,
             file,
             row,

@@ -5,8 +5,9 @@ from django.db.models.functions import Coalesce
 
 from ingest.graph.places import first_places
 from ingest.models import Note, Run, TermUse
+from ingest.models.logs import NoteData
 from ingest.runs.attempts import Attempt
-from ingest.runs.notes import NoteRow, save_notes
+from ingest.runs.notes import save_notes
 from kgportal.db.bulk import IN_SIZE, analyse, batched
 from kgportal.errors import PortalError
 from mappings.models import Field, Link, Term
@@ -55,7 +56,7 @@ def _require_matches(attempt: Attempt, unmatched: QuerySet[Term]) -> None:
     firsts = first_places(attempt.run, list(map(set, holders)))
     reason = "It matches nothing, and the field says `unmatched: fail`."
     notes = [
-        NoteRow(Note.Kind.VALUE, file, row, term.field.name, term.text, reason)
+        NoteData(Note.Kind.VALUE, file, row, term.field.name, term.text, reason)
         for term, (_, file, row) in zip(terms, firsts, strict=True)
     ]
     save_notes(attempt, notes)

@@ -1,139 +1,82 @@
 """Reading a run's files, and staging how the source differs from what is published."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from django.conf import settings
 
-from ingest import landing
 from ingest.fetchers.base import Fetched
-from ingest.mapper.empty_entries import idle_entries
-from ingest.mapper.mapping import map_batch
-from ingest.mapper.output import Mapped
-from ingest.mapper.presence import Presence
+from ingest.mapped_input import MappedInput
+from ingest.mapper.empty_entries import empty_entries
 from ingest.mapper.scope import BatchColumns
-from ingest.mapper.survey import notation_digests, with_survey
-from ingest.mapper.values import CONCEPT, ID, Settings
-from ingest.models import Edge, Note, Placement, SourceRow, Statement, TermUse
-from ingest.models.graph import LONGEST_ID
-from ingest.readers.base import BadRecord, Batch, BrokenFile, InputFile, Reading, Remark, SkippedFile
-from ingest.readers.files import read
-from ingest.readers.relative_iris import default_base
+from ingest.mapper.survey import notation_digests
+from ingest.models import Edge, Note, Placement, Run, SourceRow, Statement, TermUse
+from ingest.models.logs import NoteData
+from ingest.recipe import Recipe
 from ingest.runs import chunks
 from ingest.runs.attempts import Attempt
 from ingest.runs.change_detection import KnownRows
 from ingest.runs.columns import ColumnCounter
-from ingest.runs.notes import NoteRow, save_notes
-from ingest.runs.recipe import Recipe
+from ingest.runs.notes import save_notes
 from ingest.runs.totals import Totals
 from ingest.runs.withdrawals import finish_staging
 from ingest.runs.writer import Writer
 from kgportal.db import bulk
-from kgportal.formats.documents import Document
-from mappings.models.terms import LONGEST_TERM
+from kgportal.formats.documents import Document, Problem
+from mappings.language.spec import MappingSpec
 
-Kind = Note.Kind
-COUNTED = ("records", "rejected", "left_out", "dropped", "records_added")
+COUNTED = ("rejected", "left_out", "dropped", "records_added")
 ANALYSE_FROM = 25_000
 
 
 def stage(attempt: Attempt, recipe: Recipe, fetched: Fetched) -> None:
-    _Staging(attempt, recipe, fetched).run()
-
-
-def readings(recipe: Recipe, fetched: Fetched, *, every_column: bool = False) -> Iterator[Reading]:
-    files = [InputFile(file.name, partial(landing.open_landed, file.checksum)) for file in fetched.files]
-    yield from (
-        SkippedFile(name, None, "Skipped: an `exclude` pattern names it.") for name in fetched.skipped
-    )
-    expected = list(Presence(recipe.spec).headers)
-    options = recipe.read.model_copy(update={"base": recipe.read.base or default_base(recipe.source)})
-    yield from read(
-        files,
-        options,
-        expected=expected,
-        separate=fetched.separate,
-        exclude=recipe.exclude,
-        every_column=every_column,
-    )
-
-
-def mapper_settings(recipe: Recipe, fetched: Fetched) -> Settings:
-    """Made once for an input: they keep what its columns show of their notation, such as a decimal mark."""
-    settings = Settings(
-        recipe.kinds,
-        {CONCEPT: LONGEST_TERM, ID: LONGEST_ID},
-        recipe.read.date_order,
-        recipe.read.decimal,
-        recipe.tables,
-    )
-    return with_survey(settings, recipe.spec, partial(readings, recipe, fetched))
-
-
-def notes_on(batch: Batch, mapped: Mapped) -> list[NoteRow]:
-    found = [(record, Kind.ROW, "", "", reason) for record, reason in mapped.rejected.items()]
-    found += [(loss.record, Kind.VALUE, loss.field, loss.value, loss.reason) for loss in mapped.losses]
-    return [
-        NoteRow(kind, batch.files[record], int(batch.rows[record]), field, value, reason)
-        for record, kind, field, value, reason in sorted(found, key=lambda each: each[0])
-    ]
+    _Staging(attempt, MappedInput(recipe, fetched)).run()
 
 
 class Stager:
     """Maps and stores what is new in each batch. It must see every batch of the source, in order."""
 
-    def __init__(self, attempt: Attempt, recipe: Recipe, fetched: Fetched) -> None:
-        self.attempt, self.recipe = attempt, recipe
-        self.settings = mapper_settings(recipe, fetched)
-        self.known = KnownRows(attempt.run.previous, recipe, by_file=fetched.separate)
-        self.writer = Writer(attempt, recipe.spec)
+    def __init__(self, attempt: Attempt, input: MappedInput) -> None:
+        self.attempt, self.input, self.spec = attempt, input, input.recipe.spec
+        self.known = KnownRows(attempt.run.previous, input.recipe, by_file=input.fetched.separate)
+        self.writer = Writer(attempt, self.spec)
 
     def stage(self, columns: BatchColumns, reserve: Callable[[int], Sequence[int] | None]) -> Totals | None:
-        """`reserve` gives ids for so many rows. None if the batch needs no work, or it gives none."""
+        """`reserve` gives ids for so many rows. None if no row is new or flawed, or if it gives no ids."""
         batch = columns.batch
-        digests = self.known.digests(batch) ^ notation_digests(self.recipe.spec, self.settings, columns)
+        digests = self.known.digests(batch) ^ notation_digests(self.spec, self.input.settings, columns)
         known, flawed = self.known.meet(batch, digests)
         due = np.flatnonzero(~known | flawed)
         if not len(due) or (reserved := reserve(int((~known).sum()))) is None:
             return None
-        if len(due) < len(known):
-            files = [batch.files[each] for each in due.tolist()]
-            batch = Batch(batch.records.take(due), files, batch.rows[due])
-            columns = BatchColumns(batch)
-        mapped = map_batch(self.recipe.spec, self.settings, columns)
-        fruitful = mapped.fruitful()
+        result = self.input.map(BatchColumns(batch.take(due)) if len(due) < len(known) else columns)
         ids = np.zeros(len(due), dtype=np.int64)
         ids[~known[due]] = reserved
-        totals = self.writer.write(batch, digests[due], mapped, ids * fruitful)
-        save_notes(self.attempt, notes_on(batch, mapped))
-        rejected = len(mapped.rejected)
-        totals.without_id = mapped.without_id
-        totals.counts.update(
-            rejected=rejected, left_out=int((~fruitful).sum()) - rejected, dropped=len(mapped.losses)
-        )
+        totals = self.writer.write(result.batch, digests[due], result.mapped, ids * result.mapped.fruitful())
+        save_notes(self.attempt, result.notes())
+        totals.without_id = result.mapped.without_id
+        totals.counts.update(result.counts())
         return totals
 
 
 class _Staging:
-    def __init__(self, attempt: Attempt, recipe: Recipe, fetched: Fetched) -> None:
-        self.attempt, self.recipe, self.fetched = attempt, recipe, fetched
-        self.stager = Stager(attempt, recipe, fetched)
-        self.presence = Presence(recipe.spec)
-        self.profile = ColumnCounter(recipe.spec)
+    def __init__(self, attempt: Attempt, input: MappedInput) -> None:
+        self.attempt, self.input = attempt, input
+        self.stager = Stager(attempt, input)
+        self.profile = ColumnCounter(input.recipe.spec)
         self.totals = Totals()
         self.batches = 0
         self.analyse_at = ANALYSE_FROM
         self.own_chunks: set[int] | None = None
         """Once others are invited, the batches that this worker took."""
         self.unread: list[str] = []
-        self.notes: list[NoteRow] = []
+        self.notes: list[NoteData] = []
 
     def run(self) -> None:
         self.attempt.report("Reading")
         try:
-            for reading in readings(self.recipe, self.fetched):
-                self._take(reading)
+            for columns in self.input.batches(self._note):
+                self._map(columns)
         finally:
             self.stager.writer.background.finish()
         if self.own_chunks is not None:
@@ -142,39 +85,27 @@ class _Staging:
         run = self.attempt.run
         assert run.version is not None
         document = Document(run.version.definition, f"Source {run.source.name}")
-        document.refuse(self.presence.errors())
+        document.refuse(self.input.presence.errors())
         self._flush()
         self.profile.save(self.attempt)
         self.stager.known.keep_unread(self.unread)
         self._save_placements()
         finish_staging(self.attempt, self.totals, self.stager.known.gone())
-        doubts = [
-            document.located(each)
-            for each in (*self.presence.warnings(), *idle_entries(run, self.recipe.spec))
-        ]
-        save_notes(self.attempt, [NoteRow(Kind.WARNING, "", None, "", "", str(doubt)) for doubt in doubts])
+        warnings = [*self.input.presence.warnings(), *_empty_entries(run, self.input.recipe.spec)]
+        texts = [str(document.located(each)) for each in warnings]
+        save_notes(self.attempt, [NoteData(Note.Kind.WARNING, "", None, "", "", text) for text in texts])
 
-    def _take(self, reading: Reading) -> None:
-        match reading:
-            case Batch():
-                self._map(reading)
-            case BadRecord(file, row, reason):
-                self.totals.counts.update(records=1, rejected=1)
-                self.notes.append(NoteRow(Kind.ROW, file, row, "", "", reason))
-            case BrokenFile(file, reason):
-                self.unread.append(file)
-                self.notes.append(NoteRow(Kind.FILE, file, None, "", "", f"{reason} Its earlier rows stay."))
-            case SkippedFile(file, row, reason):
-                self.notes.append(NoteRow(Kind.SKIPPED, file, row, "", "", reason))
-            case Remark(file, row, reason):
-                self.notes.append(NoteRow(Kind.WARNING, file, row, "", "", reason))
+    def _note(self, note: NoteData) -> None:
+        if note.kind == Note.Kind.ROW:
+            self.totals.counts["rejected"] += 1
+        elif note.kind == Note.Kind.FILE:
+            self.unread.append(note.file)
+            note = note._replace(reason=f"{note.reason} Its earlier rows stay.")
+        self.notes.append(note)
 
-    def _map(self, batch: Batch) -> None:
-        self.totals.counts["records"] += len(batch.records)
+    def _map(self, columns: BatchColumns) -> None:
         self._flush()
-        columns = BatchColumns(batch)
-        self.presence.look(columns)
-        self.profile.look(batch)
+        self.profile.look(columns.batch)
         added = self.totals.counts["records_added"]
         # Others read these tables meanwhile, and a plan made for small ones would read all of the new rows.
         if added >= self.analyse_at:
@@ -205,4 +136,14 @@ class _Staging:
         save_notes(self.attempt, self.notes)
         self.notes = []
         counts = {name: self.totals.counts[name] for name in COUNTED}
-        self.attempt.save(without_id=dict(self.totals.without_id), **counts)
+        self.attempt.save(records=self.input.rows, without_id=dict(self.totals.without_id), **counts)
+
+
+def _empty_entries(run: Run, spec: MappingSpec) -> list[Problem]:
+    """A run maps only its new rows, so this asks what is stored."""
+    if not run.records:
+        return []
+    nodes, edges = Statement.objects.after(run), Edge.objects.after(run)
+    used = [name for name in spec.nodes if nodes.filter(entry__name=name).exists()]
+    used += [name for name in spec.named_edges() if edges.filter(entry__name=name).exists()]
+    return empty_entries(spec, used, run.records)

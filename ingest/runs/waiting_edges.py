@@ -7,8 +7,9 @@ from django.db.models import QuerySet
 
 from ingest.graph.edge_ends import waiting_edges
 from ingest.models import Note, Run, Source
+from ingest.models.logs import NoteData
 from ingest.runs.attempts import Attempt
-from ingest.runs.notes import NoteRow, insert_notes, save_notes
+from ingest.runs.notes import insert_notes, save_notes
 from ingest.turns import turn
 from kgportal.db.bulk import batched
 from kgportal.snapshots import snapshot
@@ -48,10 +49,10 @@ def _published() -> QuerySet[Run]:
 def _replace_notes(run: Run) -> None:
     with snapshot():
         notes = _notes(run)
-        stored = list(run.notes.filter(kind=Note.Kind.WAITING).values_list("id", *NoteRow._fields))
+        stored = list(run.notes.filter(kind=Note.Kind.WAITING).values_list("id", *NoteData._fields))
     lacking, outdated = Counter(notes), []
     for id, *fields in stored:
-        if lacking[note := NoteRow(*fields)]:
+        if lacking[note := NoteData(*fields)]:
             lacking[note] -= 1
         else:
             outdated.append(id)
@@ -63,5 +64,5 @@ def _replace_notes(run: Run) -> None:
     Run.objects.filter(pk=run.pk).update(waiting_edges=len(notes))
 
 
-def _notes(run: Run) -> list[NoteRow]:
-    return [NoteRow(Note.Kind.WAITING, *edge) for edge in waiting_edges(run)]
+def _notes(run: Run) -> list[NoteData]:
+    return [NoteData(Note.Kind.WAITING, *edge) for edge in waiting_edges(run)]

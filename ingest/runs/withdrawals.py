@@ -8,9 +8,10 @@ from django.db.models import F, Max, Min
 from ingest.graph.disagreements import DisagreementFinder
 from ingest.models import Edge, Note, Run, SourceRow, Statement, TermCountChange, TermUse
 from ingest.models.graph import BLOCK_BITS, parse_facts
+from ingest.models.logs import NoteData
 from ingest.runs.attempts import Attempt
 from ingest.runs.fill import FillCounter, fill_of
-from ingest.runs.notes import NoteRow, save_notes
+from ingest.runs.notes import save_notes
 from ingest.runs.totals import Totals
 from kgportal.db import bulk
 from mappings.models import Term
@@ -32,7 +33,7 @@ def finish_staging(attempt: Attempt, totals: Totals, gone: list[int]) -> None:
         bulk.analyse(SourceRow, Statement, Edge, TermUse, Term, TermCountChange)
     finder = DisagreementFinder(attempt.run)
     found = [*(finder.of_nodes() if _may_disagree(attempt.run, totals) else ()), *finder.of_edges()]
-    save_notes(attempt, [NoteRow(Note.Kind.WARNING, *each) for each in found])
+    save_notes(attempt, [NoteData(Note.Kind.WARNING, *each) for each in found])
 
 
 def _may_disagree(run: Run, totals: Totals) -> bool:

@@ -158,8 +158,7 @@ def _table(ids: Positions, parts: Sequence[tuple[Positions, dict[str, pa.Array]]
 def _fill(mapped: Mapped, ids: Positions, fields: dict[str, Field]) -> Counter[str]:
     """How many nodes or edges the rows that have an id give for each entry, and with each field."""
     fill: Counter[str] = Counter()
-    parts: list[NodeRows | EdgeRows] = [*mapped.nodes, *mapped.edges]
-    for part in parts:
+    for part in mapped.parts():
         stored = ids[part.records] > 0
         fill[part.entry] += int(stored.sum())
         for field in part.fields:

@@ -1,4 +1,4 @@
-"""From batches of records to the cleaned table."""
+"""From batches of rows to the cleaned table."""
 
 import re
 from collections.abc import Callable
@@ -9,14 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ingest.fetchers.base import Fetched
-from ingest.mapper.mapping import map_batch
+from ingest.mapped_input import MappedInput
+from ingest.mapper.output import Mapped
 from ingest.mapper.scope import BatchColumns
 from ingest.mapper.series import Texts, arrow, counts, texts
-from ingest.mapper.settings import Settings
-from ingest.readers.base import BadRecord, Batch
+from ingest.recipe import Recipe
 from ingest.runs.columns import MOST_COLUMNS
-from ingest.runs.recipe import Recipe
-from ingest.runs.staging import mapper_settings, readings
 from kgportal.errors import PortalError
 from kgportal.formats.tables.layout import column_key
 
@@ -32,19 +30,14 @@ class Cleaned:
 
 
 def clean(recipe: Recipe, fetched: Fetched, tick: Callable[[], None] = lambda: None) -> Cleaned:
-    """Rows are the records that give a node or an edge. They begin with the ids that the mapping makes."""
+    """The distinct rows that give a node or an edge, sorted. Each begins with the ids that it gives."""
     entries = [name for name, node in recipe.spec.nodes.items() if not node.for_each]
     # Keyed so that one column is one, however the files of a table spell its header.
     titles = {f"id:{name}": f"{name} id" for name in entries}
-    parts, read = [pa.table({key: pa.array([], TEXT) for key in titles})], 0
-    settings = mapper_settings(recipe, fetched)
-    for reading in readings(recipe, fetched, every_column=True):
+    parts, source = [pa.table({key: pa.array([], TEXT) for key in titles})], MappedInput(recipe, fetched)
+    for batch in source.batches(lambda note: tick(), every_column=True):
         tick()
-        if isinstance(reading, Batch):
-            read += len(reading.records)
-            parts.append(_rows(recipe, settings, reading, titles))
-        elif isinstance(reading, BadRecord):
-            read += 1
+        parts.append(_rows(batch, source.map(batch).mapped, titles))
     whole = pa.concat_tables(parts, promote_options="default")
     parts.clear()
     size, keys = len(whole), whole.column_names
@@ -55,7 +48,7 @@ def clean(recipe: Recipe, fetched: Fetched, tick: Callable[[], None] = lambda: N
     for key in keys:
         columns[key] = columns[key].take(order)
     table = pa.table(list(columns.values()), _distinct_names([snake_case(titles[key]) for key in keys]))
-    return Cleaned(table, read - size, size - len(order))
+    return Cleaned(table, source.rows - size, size - len(order))
 
 
 def snake_case(name: str) -> str:
@@ -64,9 +57,8 @@ def snake_case(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name).strip("_").lower() or "value"
 
 
-def _rows(recipe: Recipe, settings: Settings, batch: Batch, titles: dict[str, str]) -> pa.Table:
-    columns, size = BatchColumns(batch), len(batch.records)
-    mapped = map_batch(recipe.spec, settings, columns)
+def _rows(columns: BatchColumns, mapped: Mapped, titles: dict[str, str]) -> pa.Table:
+    batch, size = columns.batch, mapped.size
     cells = {
         key: _cells(texts(arrow(part.ids), part.records), size)
         for part in mapped.nodes
@@ -76,7 +68,7 @@ def _rows(recipe: Recipe, settings: Settings, batch: Batch, titles: dict[str, st
         key = f"column:{column_key(name) if batch.records.tabular else name}"
         titles.setdefault(key, name)
         if len(titles) > MOST_COLUMNS:
-            raise PortalError(f"The records have over {MOST_COLUMNS:,} columns, too many for one table.")
+            raise PortalError(f"The rows have over {MOST_COLUMNS:,} columns, too many for one table.")
         cells[key] = _cells(columns.get(name), size)
     return pa.table(cells).filter(mapped.fruitful()) if cells else pa.table({})
 

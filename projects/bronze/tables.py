@@ -89,7 +89,7 @@ def _is_stored(bronze: Bronze) -> bool:
 def _make(bronze: Bronze, run: Run) -> None:
     import pyarrow.parquet as pq
 
-    from ingest.runs.recipe import Recipe
+    from ingest.recipe import Recipe
     from mappings.definitions.versions import spec_of
     from projects.bronze.cleaner import clean
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 from ingest import landing
 from ingest.fetchers.base import Fetched
 from ingest.models import Run, Source
-from ingest.runs.recipe import Recipe
+from ingest.recipe import Recipe
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document
 from kgportal.models.work import DONE
@@ -30,7 +30,7 @@ def latest_landing(source: Source) -> Fetched | None:
         and not (run and step.finished and run.created > step.finished)
         and not source.runs.filter(rolled_back__gt=step.finished).exists()
     ):
-        return Run(landing=step.result["landing"]).fetched
+        return Fetched.from_json(step.result["landing"])
     return run.fetched if run else None
 
 

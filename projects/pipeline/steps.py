@@ -9,6 +9,7 @@ from django.template.defaultfilters import filesizeformat
 from exchange.exports import stored_exports
 from exchange.exports.state import state_digest
 from exchange.models.exports import Export
+from ingest.definitions.checks import check_definition
 from ingest.definitions.storage import fetch_context
 from ingest.fetchers.dispatch import fetch
 from ingest.fetchers.spec import FetchSpec
@@ -18,14 +19,12 @@ from ingest.runs.execution import inputs_of, run_and_wait
 from ingest.runs.summary import outcome
 from ingest.work import Hold
 from kgportal.errors import PortalError
-from kgportal.formats.documents import ProblemsError
 from kgportal.models import Project
 from kgportal.models.work import WorkStatus
 from kgportal.wording import counted
 from projects.models.pipeline import Step
 from projects.pipeline import bronze_drafts
 from projects.pipeline.inputs import Inputs, latest_landing
-from projects.validation.sources import check_settings
 
 
 class Outcome(NamedTuple):
@@ -43,8 +42,7 @@ def perform(step: Step, hold: Hold) -> None:
 def _landing(step: Step, hold: Hold) -> Outcome:
     """It always asks the source, which alone knows whether it has changed."""
     source = _source(step)
-    if errors := check_settings(source).errors:
-        raise ProblemsError(errors)
+    check_definition(source)
     published, before = source.published, latest_landing(source)
     known = published.fetched if published and published.fetch == source.fetch else None
     context = replace(fetch_context(source), previous=known, tick=hold.tick)

@@ -28,7 +28,7 @@ def create(user: User | None, name: str, definition: Definition, *, checked: boo
     check_new_name(name)
     definition = with_accepted_keys(definition, {})
     if not checked:
-        require_valid(Document(definition), None)
+        require_valid(name, Document(definition), None)
     with Project.lock():
         check_new_name(name)
         return save_source(user, name, Document(definition))
@@ -44,7 +44,7 @@ def change(
     """Replace some keys of the definition; None removes one. `revision` is what the editor saw."""
     changes = with_accepted_keys(changes, source.fetch)
     if not (checked or changes.keys() <= PLAIN_SETTINGS):
-        require_valid(_changed(source, changes), source)
+        require_valid(source.name, _changed(source, changes), source)
     with Project.lock():
         source = current(source)
         if revision and revision != revision_of(source):

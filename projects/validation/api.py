@@ -7,8 +7,7 @@ from rest_framework.views import APIView
 
 from kgportal.api.validation import validated
 from projects.validation.project import validate_project
-
-RECORDS_TRIED = 10_000
+from projects.validation.report import ROWS_TRIED
 
 
 class ValidationRequestSerializer(serializers.Serializer):
@@ -24,7 +23,7 @@ class ValidationProblemSerializer(serializers.Serializer):
 
 class ValidationReportSerializer(serializers.Serializer):
     valid = serializers.BooleanField()
-    records = serializers.IntegerField(help_text="How many were tried.")
+    records = serializers.IntegerField(help_text="How many rows were tried.")
     errors = ValidationProblemSerializer(many=True)  # type: ignore[assignment]
     warnings = ValidationProblemSerializer(many=True)
 
@@ -32,9 +31,9 @@ class ValidationReportSerializer(serializers.Serializer):
 class ValidationView(APIView):
     @extend_schema(request=ValidationRequestSerializer, responses=ValidationReportSerializer)
     def post(self, request: Request) -> Response:
-        """Check sources on their first 10,000 records. A remote one is tried on what it last fetched."""
+        """Check sources on their first 10,000 rows. A remote one is tried on what it last fetched."""
         asked = validated(ValidationRequestSerializer, request.data)
-        report = validate_project(asked["sources"], download=False, limit=RECORDS_TRIED)
+        report = validate_project(asked["sources"], download=False, limit=ROWS_TRIED)
         return Response(ValidationReportSerializer(vars(report) | {"valid": not report.errors}).data)
 
 

@@ -2,17 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 from ingest.fetchers.base import Fetched
-from ingest.mapper.empty_entries import idle
-from ingest.mapper.mapping import map_batch
-from ingest.mapper.presence import Presence
+from ingest.mapped_input import MappedInput
+from ingest.mapper.empty_entries import empty_entries
 from ingest.mapper.scope import BatchColumns
-from ingest.mapper.settings import Settings
-from ingest.readers.base import BadRecord, Batch, BrokenFile, Reading, Remark
-from ingest.runs.recipe import Recipe
-from ingest.runs.staging import mapper_settings, readings
+from ingest.models.logs import Note, NoteData
+from ingest.recipe import Recipe
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document, Path, Problem
 from kgportal.wording import counted
@@ -24,101 +20,72 @@ REMARKS_SHOWN = 10
 def check_input(
     document: Document, recipe: Recipe, fetched: Fetched, *, mappable: bool = True, limit: int | None = None
 ) -> Report:
-    """`limit` is about how many records to try. Unless it is `mappable`, only its columns are checked."""
-    trial, report, whole = _Trial(recipe, mapper_settings(recipe, fetched), mappable), Report(), True
+    """Try the first `limit` rows, or all. Unless the recipe is `mappable`, only its columns are checked."""
+    source = MappedInput(recipe, fetched)
+    trial, presence = _Trial(source, mappable), source.presence
     try:
-        for reading in readings(recipe, fetched):
-            if limit is not None and trial.records >= limit and isinstance(reading, Batch):
-                whole = False
-                break
-            trial.take(reading)
+        for columns in source.batches(trial.note, limit=limit):
+            trial.map(columns)
     except PortalError as error:
         trial.errors.append(Problem(("read",), str(error)))
-        whole = False
-    missing = trial.presence.errors()
-    if whole or trial.tabular:
-        report.add(document, missing, trial.presence.warnings())
-    elif not trial.errors:  # The records that were not read may have the column.
-        report.add(document, warnings=missing + trial.presence.warnings())
+    report, missing = Report(records=source.rows), presence.errors()
+    if source.whole or presence.tabular:
+        report.add(document, missing, presence.warnings())
+    elif not trial.errors:  # The rows that were not read may have the column.
+        report.add(document, warnings=missing + presence.warnings())
     report.add(document, trial.errors, trial.remarks[:REMARKS_SHOWN])
     if (more := len(trial.remarks) - REMARKS_SHOWN) > 0:
-        report.add(
-            document, warnings=[Problem(("read",), f"A run would list {counted(more, 'more remark')}.")]
-        )
+        unlisted = Problem(("read",), f"A run would list {counted(more, 'more remark')}.")
+        report.add(document, warnings=[unlisted])
     if trial.mappable and not missing:
         report.add(document, warnings=trial.losses())
-        if whole and trial.records:
-            report.add(document, warnings=idle(recipe.spec, +trial.made, trial.records))
-    if whole and not trial.records:
-        report.add(document, warnings=[Problem(("fetch",), "The input has no records.")])
-    report.records = trial.records
+        if source.whole and source.rows:
+            report.add(document, warnings=empty_entries(recipe.spec, trial.used_entries, source.rows))
+    if source.whole and not source.rows:
+        report.add(document, warnings=[Problem(("fetch",), "The input has no rows.")])
     return report
 
 
-@dataclass
 class _Trial:
-    recipe: Recipe
-    settings: Settings
-    mappable: bool
-    records: int = 0
-    tabular: bool = False
-    errors: list[Problem] = field(default_factory=list)
-    remarks: list[Problem] = field(default_factory=list)
-    made: Counter[str] = field(default_factory=Counter)
-    lost: Counter[str] = field(default_factory=Counter)
-    """By field; whole records are under the empty name."""
-    examples: dict[str, str] = field(default_factory=dict)
+    def __init__(self, source: MappedInput, mappable: bool) -> None:
+        self.source, self.mappable = source, mappable
+        self.errors: list[Problem] = []
+        self.remarks: list[Problem] = []
+        self.used_entries: set[str] = set()
+        self.lost: Counter[str] = Counter()
+        """Dropped values by field. Rejected rows are under the empty name."""
+        self.examples: dict[str, str] = {}
 
-    def __post_init__(self) -> None:
-        self.presence = Presence(self.recipe.spec)
+    def note(self, note: NoteData) -> None:
+        place = f"{note.file}, row {note.row}" if note.row else note.file
+        if note.kind == Note.Kind.FILE:
+            self.remarks.append(Problem(("read",), f"{place} cannot be read: {note.reason}"))
+        elif note.kind in (Note.Kind.ROW, Note.Kind.VALUE):
+            shown = f", '{note.value[:80]}'" if note.value else ""
+            self.lost[note.field] += 1
+            self.examples.setdefault(note.field, f"{place}{shown}: {note.reason}")
+        else:
+            self.remarks.append(Problem(("read",), f"{place}: {note.reason}"))
 
-    def take(self, reading: Reading) -> None:
-        match reading:
-            case Batch():
-                self._map(reading)
-            case BadRecord(file, row, reason):
-                self.records += 1
-                self._lose("", f"{file}, row {row}: {reason}")
-            case BrokenFile(file, reason):
-                self.remarks.append(Problem(("read",), f"{file} cannot be read: {reason}"))
-            case Remark(file, row, reason):
-                self.remarks.append(Problem(("read",), f"{file}{f', row {row}' if row else ''}: {reason}"))
-
-    def losses(self) -> Iterator[Problem]:
-        spec = self.recipe.spec
-        entries, fields = spec.entry_paths(), {each.name: each.path for each in spec.field_specs()}
-        for name, number in self.lost.items():
-            entry, _, key = name.rpartition(".")
-            path: Path = fields.get(name) or ((*entries[entry], key) if name else ())
-            what = (
-                f"{counted(number, 'value')} would be dropped"
-                if name
-                else f"{counted(number, 'record')} would be rejected"
-            )
-            yield Problem(path, f"{what}. The first is in {self.examples[name]}")
-
-    def _map(self, batch: Batch) -> None:
-        columns = BatchColumns(batch)
-        self.records += len(batch.records)
-        self.tabular |= batch.records.tabular
-        self.presence.look(columns)
-        if not self.mappable or not len(batch.records):
+    def map(self, columns: BatchColumns) -> None:
+        if not self.mappable or not len(columns.batch.records):
             return
         try:
-            mapped = map_batch(self.recipe.spec, self.settings, columns)
+            result = self.source.map(columns)
         except PortalError as error:
             self.errors.append(Problem((), str(error)))
             self.mappable = False
             return
-        self.made.update({part.entry: len(part.records) for part in mapped.edges})
-        for part in mapped.nodes:
-            self.made[part.entry] += len(part.records)
-        for record, name, value, reason in mapped.losses:
-            shown = f", '{value[:80]}'" if value else ""
-            self._lose(name, f"{batch.files[record]}, row {batch.rows[record]}{shown}: {reason}")
-        for record, reason in mapped.rejected.items():
-            self._lose("", f"{batch.files[record]}, row {batch.rows[record]}: {reason}")
+        self.used_entries.update(part.entry for part in result.mapped.parts() if len(part.records))
+        for note in result.notes():
+            self.note(note)
 
-    def _lose(self, name: str, example: str) -> None:
-        self.lost[name] += 1
-        self.examples.setdefault(name, example)
+    def losses(self) -> Iterator[Problem]:
+        spec = self.source.recipe.spec
+        entries, fields = spec.entry_paths(), {each.name: each.path for each in spec.field_specs()}
+        for name, number in self.lost.items():
+            entry, _, key = name.rpartition(".")
+            path: Path = fields.get(name) or ((*entries[entry], key) if name else ())
+            noun, fate = ("value", "dropped") if name else ("row", "rejected")
+            message = f"{counted(number, noun)} would be {fate}. The first is in {self.examples[name]}"
+            yield Problem(path, message)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
+from ingest.definitions.checks import check_definition, document_of
 from ingest.models import Source
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.formats.documents import Problem, ProblemsError
@@ -12,7 +13,7 @@ from mappings.language.spec import MappingSpec
 from mappings.models import Table
 from mappings.models.schema import Schema
 from projects.validation.report import Report
-from projects.validation.sources import check_settings, document_of, validate_source
+from projects.validation.sources import validate_source
 
 
 def validate_project(
@@ -42,7 +43,10 @@ def validate_project(
         if source.enabled or names:
             report.include(validate_source(source, download=download, limit=limit, tick=tick))
         else:
-            report.warnings += check_settings(source).errors
+            try:
+                check_definition(source)
+            except ProblemsError as error:
+                report.warnings += error.problems
         if name in specs:
             unmade = schema.types.keys() - made
             report.add(document_of(source), warnings=_waiting(source, specs[name], unmade))

@@ -1,7 +1,12 @@
+"""The problems that validation has found."""
+
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from kgportal.formats.documents import Document, Problem
+
+ROWS_TRIED = 10_000
+"""How many rows of a source are checked while a request waits."""
 
 
 @dataclass
@@ -11,7 +16,7 @@ class Report:
     warnings: list[Problem] = field(default_factory=list)
     """What a run would lose or leave unused."""
     records: int = 0
-    """How many were tried."""
+    """How many rows were tried."""
 
     def add(
         self, document: Document, errors: Iterable[Problem] = (), warnings: Iterable[Problem] = ()

@@ -1,32 +1,28 @@
-"""What a draft would make of the first records of its input. Nothing of it is stored."""
+"""What a draft would make of the first rows of its input. Nothing of it is stored."""
 
 from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from ingest.mapper.mapping import map_batch
-from ingest.mapper.output import EdgeRows, Mapped, NodeRows
-from ingest.mapper.scope import BatchColumns
+from ingest.definitions.spec import SourceSpec
+from ingest.mapped_input import MappedBatch, MappedInput
+from ingest.mapper.output import EdgeRows, NodeRows
 from ingest.models import Statement
-from ingest.readers.base import BadRecord, Batch
-from ingest.runs.notes import NoteRow
-from ingest.runs.recipe import Recipe
-from ingest.runs.staging import mapper_settings, notes_on
+from ingest.models.logs import Note, NoteData
+from ingest.recipe import Recipe
 from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document
 from kgportal.text import key_of
 from mappings.definitions.field_renames import follow_fields
 from mappings.definitions.versions import spec_of, unsaved_field
-from mappings.language.spec import FieldSpec, MappingSpec
+from mappings.language.spec import FieldSpec
 from mappings.models import Field, Mapping, Term
 from mappings.resolution.resolver import Resolution, Resolver
 from projects.models.drafts import Draft
 from projects.wizard import samples
 from projects.wizard.additions import with_additions
-from projects.wizard.drafts import mapping_in
-from projects.wizard.previews import headers_of
 from vocabularies.models import Concept
 
 SHOWN_NODES = 5
@@ -48,7 +44,7 @@ class Entry:
     type: str
     ids: set[str] = field(default_factory=set)
     repeats: int = 0
-    """Records that give an id which an earlier one has given. Not counted with `for_each`."""
+    """Rows that give an id which an earlier one has given. Not counted with `for_each`."""
     shared: int = 0
     """Ids that another source has too."""
     examples: dict[str, dict[str, list[Shown]]] = field(default_factory=dict)
@@ -97,27 +93,21 @@ class DryRun:
     """Of a draft that has no problems."""
 
     def __init__(self, draft: Draft) -> None:
-        self.spec = Document(mapping_in(draft.definition)).read_as(MappingSpec)
-        self.sample = samples.sample_of(draft, headers_of(draft))
+        self.spec, fetched = Document(draft.definition).read_as(SourceSpec), samples.fetched_for(draft)
         self.entries: dict[tuple[str, str], Entry] = {}
         self.edges: dict[str, Edges] = {}
         self.fields: list[FieldResult] = []
-        self.notes = [
-            NoteRow("record", note.file, note.row, "", "", note.reason)
-            for note in self.sample.notes
-            if isinstance(note, BadRecord)
-        ]
+        self.notes: list[NoteData] = []
         self.left_out = 0
         self._candidates: dict[str, Candidate] = {}
         self._texts: dict[str, Counter[str]] = defaultdict(Counter)
 
-        options = samples.reading_options(draft, samples.fetched_for(draft)).model_dump(exclude_defaults=True)
         with with_additions(draft):
-            recipe = Recipe.of(self.spec, options, draft.definition["fetch"])
+            source = MappedInput(Recipe.of_definition(self.spec, fetched, draft.name), fetched)
         # Outside the block, so that no other writer waits for the mapping.
-        settings = mapper_settings(recipe, samples.fetched_for(draft))
-        for batch in self.sample.batches:
-            self._take(batch, map_batch(self.spec, settings, BatchColumns(batch)))
+        for columns in source.batches(self.notes.append, limit=samples.MOST_ROWS):
+            self._take(source.map(columns))
+        self.rows, self.whole = source.rows, source.whole and samples.has_every_page(self.spec.fetch, fetched)
         with with_additions(draft):
             self._resolve(draft)
         self._count_waiting(draft)
@@ -125,11 +115,11 @@ class DryRun:
 
     def summary(self) -> dict[str, Any]:
         candidates = sorted(self._candidates.values(), key=lambda each: (-each.uses, each.text))
-        rejected = [note for note in self.notes if note.kind == "record"]
-        dropped = [note for note in self.notes if note.kind != "record"]
+        rejected = [note for note in self.notes if note.kind == Note.Kind.ROW]
+        dropped = [note for note in self.notes if note.kind == Note.Kind.VALUE]
         return {
-            "records": self.sample.size + self.sample.unreadable,
-            "whole": self.sample.whole,
+            "records": self.rows,
+            "whole": self.whole,
             "left_out": self.left_out,
             "nodes": len({id for entry in self.entries.values() for id in entry.ids}),
             "edge_count": sum(len(each.pairs) for each in self.edges.values()),
@@ -144,12 +134,12 @@ class DryRun:
             "notes": [*rejected[:SHOWN], *dropped[:SHOWN]],
         }
 
-    def _take(self, batch: Batch, mapped: Mapped) -> None:
-        self.notes += notes_on(batch, mapped)
-        self.left_out += int((~mapped.fruitful()).sum()) - len(mapped.rejected)
-        for nodes in mapped.nodes:
+    def _take(self, result: MappedBatch) -> None:
+        self.notes += result.notes()
+        self.left_out += result.counts()["left_out"]
+        for nodes in result.mapped.nodes:
             self._take_nodes(nodes)
-        for edges in mapped.edges:
+        for edges in result.mapped.edges:
             self._take_edges(edges)
 
     def _take_nodes(self, rows: NodeRows) -> None:
@@ -222,7 +212,7 @@ class DryRun:
     def _count_waiting(self, draft: Draft) -> None:
         known = {id for entry in self.entries.values() for id in entry.ids}
         graph = Statement.objects.live()
-        if draft.source and self.sample.whole:
+        if draft.source and self.whole:
             graph = graph.exclude(source_row__dataset=draft.source)
         for name, spec in self.spec.named_edges().items():
             sides = [side for side, end in enumerate(spec.ends().values()) if end.by == "id"]

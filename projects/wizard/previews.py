@@ -41,7 +41,7 @@ def set_read_options(draft: Draft, read: dict[str, Any]) -> None:
 def look(draft: Draft) -> Profile:
     """The profile of the input. The draft keeps it, but its revision stays: no form depends on it."""
     if draft.profile is None:
-        sample = samples.sample_of(draft, [] if draft.proposed else headers_of(draft), every_column=True)
+        sample = samples.sample_of(draft, [] if draft.proposed else _headers_of(draft))
         options = samples.reading_options(draft, samples.fetched_for(draft))
         draft.profile = profile_of(sample, options).model_dump()
         same = Draft.objects.filter(pk=draft.pk, revision=draft.revision, text=draft.text)
@@ -71,7 +71,7 @@ def use_column(draft: Draft, name: str) -> None:
     drafts.revise(draft, definition)
 
 
-def headers_of(draft: Draft) -> list[str]:
+def _headers_of(draft: Draft) -> list[str]:
     """The columns that the mapping names, by which a reader finds the header and the sheet."""
     spec = _spec_of(draft)
     return list(Presence(spec).headers) if spec else []

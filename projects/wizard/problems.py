@@ -2,14 +2,14 @@
 
 from ingest.definitions.spec import SourceSpec
 from ingest.fetchers import dispatch
-from ingest.runs.recipe import Recipe
+from ingest.recipe import Recipe
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document, Problem, ProblemsError
 from mappings.definitions.checks import check_mapping
 from projects.models.drafts import Draft
-from projects.sources.checks import RECORDS_TRIED, context_for, is_saved
+from projects.sources.checks import context_for, is_saved
 from projects.validation.inputs import check_input
-from projects.validation.report import Report
+from projects.validation.report import ROWS_TRIED, Report
 from projects.wizard import samples
 from projects.wizard.additions import with_additions
 
@@ -31,15 +31,14 @@ def report_on(draft: Draft, document: Document | None = None) -> Report:
     # A provider that is down must not keep a curator from mending the mapping.
     kind = "warnings" if is_saved(spec.fetch, draft.source) else "errors"
     report.add(document, **{kind: [Problem(("fetch",), text) for text in obstacles]})
-    read = (fetched.read if fetched else {}) | spec.read.model_dump(exclude_defaults=True)
     try:
         with with_additions(draft):
             mistakes = check_mapping(spec)
-            recipe = Recipe.of(spec, read, spec.fetch.model_dump(exclude_defaults=True))
+            recipe = Recipe.of_definition(spec, fetched, draft.name)
     except PortalError as error:
         report.errors += error.problems if isinstance(error, ProblemsError) else [Problem((), str(error))]
         return report
     report.add(document, mistakes)
     if fetched:  # Outside the block, so that no other writer waits for the reading.
-        report.include(check_input(document, recipe, fetched, mappable=not mistakes, limit=RECORDS_TRIED))
+        report.include(check_input(document, recipe, fetched, mappable=not mistakes, limit=ROWS_TRIED))
     return report

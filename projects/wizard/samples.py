@@ -1,25 +1,26 @@
-"""The first records of a draft's input."""
+"""The first rows of a draft's input."""
 
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ingest import landing
 from ingest.fetchers import dispatch
-from ingest.fetchers.base import Fetched, Landed
+from ingest.fetchers.base import Fetched
 from ingest.fetchers.spec import FetchSpec
-from ingest.readers.base import SHEET_MARK, BadRecord, Batch, InputFile, Reading
+from ingest.mapped_input import input_files
+from ingest.readers.base import SHEET_MARK, Batch, InputFile, Reading
 from ingest.readers.files import read, reason_to_skip
 from ingest.readers.proposals import Proposal, propose
 from ingest.readers.registry import format_of
+from ingest.readers.relative_iris import with_base
 from ingest.readers.spec import ReadSpec
 from kgportal.formats.documents import Document
 from projects.models.drafts import Draft
 from projects.sources.checks import context_for
 
-MOST_RECORDS = 5_000
+MOST_ROWS = 5_000
 FIRST_PAGES = 3
 
 
@@ -27,7 +28,7 @@ FIRST_PAGES = 3
 class Sample:
     batches: list[Batch] = field(default_factory=list)
     notes: list[Reading] = field(default_factory=list)
-    """Bad records, broken files and remarks."""
+    """Rejected rows, broken files and remarks."""
     whole: bool = True
     """Whether the input has no more."""
     several_files: bool = False
@@ -36,10 +37,6 @@ class Sample:
     @property
     def size(self) -> int:
         return sum(len(batch.records) for batch in self.batches)
-
-    @property
-    def unreadable(self) -> int:
-        return sum(isinstance(note, BadRecord) for note in self.notes)
 
 
 def fetched_for(draft: Draft) -> Fetched:
@@ -50,7 +47,7 @@ def fetched_for(draft: Draft) -> Fetched:
     # A file on the server is cheap to read again, and is often edited between two tries.
     earlier = published.landing if published and same and spec.kind != "file" else None
     for kept in filter(None, (draft.landing, earlier)):
-        fetched = Fetched(**kept | {"files": [Landed(**file) for file in kept["files"]]})
+        fetched = Fetched.from_json(kept)
         if landing.retain(fetched.files):
             break
     else:
@@ -68,14 +65,14 @@ def proposal_for(fetched: Fetched, spec: ReadSpec) -> Proposal:
 
 
 def _first_usable(fetched: Fetched) -> InputFile:
-    files = _files(fetched)
+    files = input_files(fetched)
     return next(
         (file for file in files if format_of(file.name) and not reason_to_skip(file.name, ())), files[0]
     )
 
 
 def proposed_options(fetched: Fetched) -> dict[str, Any]:
-    """What `read` needs for the files to give their likeliest records."""
+    """What `read` needs for the files to give their likeliest rows."""
     proposal = proposal_for(fetched, ReadSpec())
     if fetched.read:
         return {"namespaces": proposal.namespaces} if proposal.namespaces else {}
@@ -84,7 +81,7 @@ def proposed_options(fetched: Fetched) -> dict[str, Any]:
     named = fetched.separate or all(
         format_of(f.name) or f.name.lower().endswith(".zip") for f in fetched.files
     )
-    # In a folder of documents, each is usually one record, whatever lists it holds.
+    # In a folder of documents, each is usually one row, whatever lists it holds.
     one_each = len(fetched.files) > 1 and proposal.records and proposal.records[-1] == ("", 1)
     few = one_each and proposal.records[0][1] < 20
     options = {
@@ -103,19 +100,24 @@ def _spans_sheets(fetched: Fetched) -> bool:
     return any(name.rpartition(SHEET_MARK)[0] in names for name in names)
 
 
-def sample_of(draft: Draft, expected: list[str] | None = None, *, every_column: bool = False) -> Sample:
+def has_every_page(fetch: FetchSpec, fetched: Fetched) -> bool:
+    return not (_is_paged(fetch) and len(fetched.files) == FIRST_PAGES)
+
+
+def _is_paged(fetch: FetchSpec) -> bool:
+    return fetch.paging is not None or fetch.oai_pmh is not None
+
+
+def sample_of(draft: Draft, expected: list[str]) -> Sample:
     fetched, fetch = fetched_for(draft), FetchSpec.model_validate(draft.definition["fetch"])
-    paged = fetch.paging is not None or fetch.oai_pmh is not None
     is_archive = any(file.name.lower().endswith(".zip") for file in fetched.files)
     several = fetched.separate or len(fetched.files) > 1 or is_archive
-    sample = Sample(
-        whole=not (paged and len(fetched.files) == FIRST_PAGES), several_files=several and not paged
-    )
+    sample = Sample(whole=has_every_page(fetch, fetched), several_files=several and not _is_paged(fetch))
     readings = read(
-        _files(fetched),
-        reading_options(draft, fetched),
-        expected=expected or (),
-        every_column=every_column,
+        input_files(fetched),
+        with_base(reading_options(draft, fetched), draft.name),
+        expected=expected,
+        every_column=True,
         separate=fetched.separate,
         exclude=fetch.exclude,
     )
@@ -123,15 +125,10 @@ def sample_of(draft: Draft, expected: list[str] | None = None, *, every_column: 
         if not isinstance(reading, Batch):
             sample.notes.append(reading)
             continue
-        room = MOST_RECORDS - sample.size
+        room = MOST_ROWS - sample.size
         if len(reading.records) > room:
-            first = reading.records.take(np.arange(room))
-            sample.batches.append(Batch(first, reading.files[:room], reading.rows[:room]))
+            sample.batches.append(reading.take(np.arange(room)))
             sample.whole = False
             break
         sample.batches.append(reading)
     return sample
-
-
-def _files(fetched: Fetched) -> list[InputFile]:
-    return [InputFile(file.name, partial(landing.open_landed, file.checksum)) for file in fetched.files]

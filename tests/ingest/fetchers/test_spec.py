@@ -92,8 +92,8 @@ def test_a_plug_in(tmp_path, monkeypatch):
 def test_checking_imports_nothing_heavy(settings):
     script = (
         "import sys, django; django.setup()\n"
-        "from ingest.fetchers import base, fetching, spec\n"
-        "def check(written): fetching.check(spec.FetchSpec(**written), base.FetchContext(trusted=True))\n"
+        "from ingest.fetchers import base, dispatch, spec\n"
+        "def check(written): dispatch.check(spec.FetchSpec(**written), base.FetchContext(trusted=True))\n"
         f"check({{'file': '.gitignore'}}); check({{'url': '{URL}'}})\n"
         f"check({{'oai_pmh': {{'url': '{URL}'}}}})\n"
         "print({'httpx', 'httpcore', 'lxml', 'pandas'} & set(sys.modules))"

@@ -97,9 +97,7 @@ def test_an_entry_that_yields_nothing_warns_here_and_in_a_run(catalogue):
         "sources/courses.yaml, line 12, nodes.team",
         "sources/courses.yaml, line 19, edges[1]",
     ]
-    assert (
-        sum("gives nothing from 4 records" in str(note) for note in Note.objects.of(catalogue.ingest())) == 2
-    )
+    assert sum("gives nothing from 4 rows" in str(note) for note in Note.objects.of(catalogue.ingest())) == 2
 
 
 def test_losses_are_summed_up_by_field(catalogue):
@@ -137,8 +135,10 @@ def test_a_definition_that_is_not_saved(catalogue):
     catalogue.load()
     context = FetchContext(catalogue.folder, trusted=True)
     text = "fetch: {file: courses.csv}\nnodes: {c: {type: Curse, id: idd}}"
-    assert len(validate_document(Document.parse(text), context).errors) == 2
-    assert [each.message for each in validate_document(Document({})).errors] == ["'fetch' is missing."]
+    assert len(validate_document("new", Document.parse(text), context).errors) == 2
+    assert [each.message for each in validate_document("new", Document({}), context).errors] == [
+        "'fetch' is missing."
+    ]
 
 
 def test_the_api(catalogue, curator_api, viewer_api):

@@ -36,7 +36,7 @@ def test_an_id_is_unique_over_all_files(names, files):
 
 
 def test_ids_may_restart_in_files_that_the_preview_does_not_reach(names, monkeypatch):
-    monkeypatch.setattr(samples, "MOST_RECORDS", 2)
+    monkeypatch.setattr(samples, "MOST_ROWS", 2)
     files = {"a.csv": "id,name\n1,Ada\n2,Bea\n3,Cy\n", "b.csv": "id,name\n1,Di\n"}
     assert names("ships.zip", zipped(files)) == ["Ada", "Bea", "Cy", "Di"]
 
