@@ -49,7 +49,7 @@ def stated_types(node: Node, entries: dict[int, tuple[str, str]]) -> list[tuple[
 
 def node_entries() -> dict[int, tuple[str, str]]:
     """Each entry's type and source."""
-    rows = NodeEntry.objects.values_list("id", "type__name", "mapping__source__name")
+    rows = NodeEntry.objects.values_list("id", "type__name", "mapping__dataset__name")
     return {id: (type, source) for id, type, source in rows}
 
 

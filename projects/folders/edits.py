@@ -9,7 +9,7 @@ from kgportal.errors import ConflictError
 
 
 @dataclass
-class Guard:
+class EditGuard:
     """Compares each part of a project three ways: in the folder, in the portal, and as last loaded."""
 
     loaded: dict[str, str]

@@ -23,13 +23,14 @@ from mappings.history.conflicts import revivals
 from mappings.history.files import import_history
 from mappings.history.log import conflict_error, restore_states
 from mappings.models import KEYWORD, NAME, Table
+from mappings.ontology.projects import with_ontology
 from mappings.resolution.refresh import deferred_resolution
 from mappings.schema.declarations import declarations, declarations_in, save_schema
 from mappings.schema.names import check_new_name
 from mappings.tables.edits import difference, import_entries
 from mappings.tables.files import read_table_file, vocabularies_of
 from projects.folders import prune as pruning
-from projects.folders.edits import Guard
+from projects.folders.edits import EditGuard
 from projects.folders.origins import download_all, load_origin
 from projects.folders.spec import (
     SOURCE_SUFFIXES,
@@ -46,19 +47,19 @@ from vocabularies.skos.data import Scheme
 
 NOUNS = {"types": "type", "properties": "property", "relations": "relation"}
 READER = "reader of vocabularies"
-"""Kept among the loaded parts, with the revision that read them."""
+"""The key in `Project.loaded` under which the SKOS reader's revision is kept."""
 BUILT_IN = {
     f"property {NAME}": {},
     f"property {KEYWORD}": {"vocabularies": [KEYWORD_VOCABULARY]},
     f"vocabulary {KEYWORD_VOCABULARY}": [False, "", ""],
 }
-"""As the first migration makes them, which is no edit."""
+"""The parts as the first migration makes them. In that state they do not count as edited."""
 
 
 @dataclass
 class Loaded:
     name: str
-    parts: Guard
+    parts: EditGuard
     decisions: int = 0
     warnings: dict[str, list[str]] = field(default_factory=dict)
     """By the part that they concern."""
@@ -100,30 +101,26 @@ class _Loader:
         self.folder, self.project, self.tick = folder, project, tick
         self.document = document
         self.spec = self.document.read_as(ProjectSpec)
-        self.guard = Guard(project.loaded, force)
+        self.guard = EditGuard(project.loaded, force)
         self.result = Loaded(self.spec.name, self.guard)
         self.problems: list[Problem] = []
         self.restores_dump = not project.name and (folder / "decisions.csv").is_file()
         """A dump must load whole into a new portal, even with what is refused elsewhere."""
         if self.spec.ontology:
-            from mappings.ontology.projects import with_ontology
-
             self.document, warnings = with_ontology(self.document, self.spec.ontology, folder)
             self.spec = self.document.read_as(ProjectSpec)
-            if warnings:
-                self.result.warnings["Ontology"] = warnings
+            self._warn("Ontology", warnings)
 
     def load(self, schemes: dict[str, Scheme], *, prune: bool) -> Loaded:
         self._project()
         sources = self._files("sources", SOURCE_SUFFIXES)
         # First, since a source that goes need not fit the new schema.
-        self._settle(pruning.sources(self.guard, sources), prune)
+        self._prune(pruning.sources(self.guard, sources), prune)
         for code, vocabulary in self.spec.vocabularies.items():
             with self._collecting():
                 self._vocabulary(code, vocabulary)
-                server = vocabulary.skosmos
-                if server and (warnings := load_origin(code, server, schemes.get(code), self.guard)):
-                    self.result.warnings[f"Vocabulary {code}"] = warnings
+                if server := vocabulary.skosmos:
+                    self._warn(f"Vocabulary {code}", load_origin(code, server, schemes.get(code), self.guard))
         self._stop_on_problems()
         self.guard.loaded[READER] = READER_REVISION
         self._schema()
@@ -152,12 +149,12 @@ class _Loader:
             with self._collecting():
                 self._table(Table.objects.get(name=name), path, existing.get(name))
         self._stop_on_problems()
-        self._settle(pruning.tables(self.guard, files), prune)
-        self._settle(pruning.vocabularies(self.guard, self.spec.vocabularies), prune)
+        self._prune(pruning.tables(self.guard, files), prune)
+        self._prune(pruning.vocabularies(self.guard, self.spec.vocabularies), prune)
         self.project.save(update_fields=["loaded"])
         return self.result
 
-    def _settle(self, leftovers: Iterable[pruning.Leftover], prune: bool) -> None:
+    def _prune(self, leftovers: Iterable[pruning.Leftover], prune: bool) -> None:
         for leftover in leftovers:
             if reason := leftover.remove(self.guard) if prune else "--prune would remove it.":
                 self.result.leftovers[leftover.part] = reason
@@ -275,15 +272,15 @@ class _Loader:
             source.trusted = False
             source.save(update_fields=["trusted"])
         for key in sorted(set(written_keys.find(source.fetch).values())):
-            self.result.warnings.setdefault(f"Source {name}", []).append(
-                f"The key '{key}' is written out, and so is stored. Name a variable with '{key}_env'."
-            )
+            advice = f"The key '{key}' is written out, and so is stored. Name a variable with '{key}_env'."
+            self._warn(f"Source {name}", [advice])
 
     def _adopt_tables(self) -> None:
         """The decisions may name an entry that was since renamed in the folder."""
         for source in Source.objects.select_related("mapping"):
-            if said := adopt_tables(source.mapping, spec_of(source.mapping.current())):
-                self.result.warnings.setdefault(f"Source {source.name}", []).extend(said)
+            self._warn(
+                f"Source {source.name}", adopt_tables(source.mapping, spec_of(source.mapping.current()))
+            )
 
     def _table(self, table: Table, path: Path, before: dict[str, object] | None) -> None:
         name = self._relative(path)
@@ -312,9 +309,8 @@ class _Loader:
         files: dict[str, Path] = {}
         for path in listed_in(self.folder / subfolder):
             if path.suffix.lower() not in suffixes:
-                self.result.warnings.setdefault(f"Folder {subfolder}", []).append(
-                    f"{self._relative(path)} is skipped: it is no {' or '.join(suffixes)} file."
-                )
+                skipped = f"{self._relative(path)} is skipped: it is no {' or '.join(suffixes)} file."
+                self._warn(f"Folder {subfolder}", [skipped])
             elif (other := files.setdefault(clean(path.stem), path)) != path:
                 raise PortalError(f"{self._relative(other)} and {self._relative(path)} give the same name.")
         return files

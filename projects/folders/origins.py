@@ -5,7 +5,7 @@ from typing import Any
 
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document, Problem
-from projects.folders.edits import Guard
+from projects.folders.edits import EditGuard
 from projects.folders.spec import ProjectSpec, SkosmosSpec
 from vocabularies.imports import import_scheme
 from vocabularies.models import Origin, Version
@@ -28,7 +28,7 @@ def download_all(document: Document, tick: Callable[[str], None]) -> dict[str, S
     return schemes
 
 
-def load_origin(code: str, spec: SkosmosSpec, scheme: Scheme | None, guard: Guard) -> list[str]:
+def load_origin(code: str, spec: SkosmosSpec, scheme: Scheme | None, guard: EditGuard) -> list[str]:
     """Remember the server, and import what it gave. Gives the import's warnings."""
     from vocabularies.skosmos.origins import save_origin
 

@@ -11,7 +11,7 @@ from kgportal.errors import PortalError
 from mappings.history.table_entries import entries_in
 from mappings.models import Table
 from mappings.tables.named_tables import delete_table
-from projects.folders.edits import Guard
+from projects.folders.edits import EditGuard
 from vocabularies.actions import delete_vocabulary
 from vocabularies.models import KEYWORD_VOCABULARY, Concept, Vocabulary
 
@@ -23,7 +23,7 @@ class Leftover:
     """Whether it was changed in the portal since it was loaded."""
     delete: Callable[[], object]
 
-    def remove(self, guard: Guard) -> str | None:
+    def remove(self, guard: EditGuard) -> str | None:
         """Delete it, or give the reason why it stays."""
         if self.edited and not guard.force:
             return "It was edited in the portal. --force would remove it."
@@ -35,7 +35,7 @@ class Leftover:
         return None
 
 
-def sources(guard: Guard, in_folder: Collection[str]) -> Iterator[Leftover]:
+def sources(guard: EditGuard, in_folder: Collection[str]) -> Iterator[Leftover]:
     # One with no folder was made in the portal, perhaps under a name that a loaded one once had.
     for source in Source.objects.exclude(name__in=in_folder).exclude(folder=""):
         if (part := f"source {source.name}") in guard.loaded:
@@ -43,7 +43,7 @@ def sources(guard: Guard, in_folder: Collection[str]) -> Iterator[Leftover]:
             yield Leftover(part, edited, partial(deletion.delete_source, None, source))
 
 
-def tables(guard: Guard, in_folder: Collection[str]) -> Iterator[Leftover]:
+def tables(guard: EditGuard, in_folder: Collection[str]) -> Iterator[Leftover]:
     for table in Table.objects.exclude(name__in=in_folder).exclude(name__startswith="@"):
         if (part := f"table {table}") in guard.loaded:
             edited = guard.was_edited(part, rule_states(table))
@@ -52,7 +52,7 @@ def tables(guard: Guard, in_folder: Collection[str]) -> Iterator[Leftover]:
             )
 
 
-def vocabularies(guard: Guard, in_folder: Collection[str]) -> Iterator[Leftover]:
+def vocabularies(guard: EditGuard, in_folder: Collection[str]) -> Iterator[Leftover]:
     for vocabulary in Vocabulary.objects.exclude(code__in=[*in_folder, KEYWORD_VOCABULARY]):
         if (part := f"vocabulary {vocabulary.code}") in guard.loaded:
             edited = (
