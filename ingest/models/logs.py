@@ -131,7 +131,7 @@ class FileProfile(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="profiles")
     file = models.TextField()
-    records = models.PositiveIntegerField()
+    rows = models.PositiveIntegerField(db_column="records")
     filled = models.JSONField(help_text="For each column, the rows that have a value in it.")
 
     class Meta:

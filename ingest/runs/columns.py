@@ -72,7 +72,7 @@ class ColumnCounter:
         rows = ((run.pk, file, size, json.dumps(self._filled[file])) for file, size in self._sizes.items())
         with attempt.writing():
             run.profiles.all().delete()
-            bulk.insert(FileProfile, ("run", "file", "records", "filled"), rows)
+            bulk.insert(FileProfile, ("run", "file", "rows", "filled"), rows)
         attempt.save(columns=columns)
         save_notes(attempt, [_note(column, run.previous_id) for column in columns if column["change"]])
 

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from ingest.models import Dataset, Run, Source, SourceRow
 from ingest.runs.cleanup import purge
-from ingest.runs.publication import take_back
+from ingest.runs.publication import unpublish
 from kgportal.db.bulk import batched
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
@@ -31,7 +31,7 @@ def deleting(user: User | None, dataset: Dataset) -> Iterator[Dataset]:
             raise ConflictError(f"{run} of {current} is {run.status}. Cancel it, or let it end.")
         yield current
         if first := runs.filter(status=Run.Status.SUCCEEDED, rolled_back=None).first():
-            take_back(user, first)
+            unpublish(user, first)
         run_ids = list(runs.values_list("id", flat=True))
         current.delete()
         mapping.delete()

@@ -9,7 +9,7 @@ from django.utils import timezone
 from ingest.models import Dataset, LogEntry, Run
 from ingest.runs import waiting_edges
 from ingest.runs.candidate_log import NewEntry, never_logged, new_entries
-from ingest.runs.uploads import bring_back_upload, take_back_upload
+from ingest.runs.uploads import restore_previous_upload, restore_replayed_upload
 from ingest.signals import published, run_ended
 from kgportal.db import bulk
 from kgportal.errors import ConflictError
@@ -26,10 +26,10 @@ def publish(run: Run, transaction: AbstractContextManager[object]) -> None:
     entries = new_entries(run)
     new_candidates = never_logged(entries)
     with transaction:
-        _count(run, +1)
-        _point(run.dataset, run)
+        _apply_term_counts(run, +1)
+        _set_published(run.dataset, run)
         if run.replay_of_id:
-            bring_back_upload(run)
+            restore_replayed_upload(run)
         bulk.insert(LogEntry, NewEntry._fields, entries)
         run.coverage = list(coverage(run.dataset.mapping.fields.filter(active=True)).values())
         run.new_candidates = new_candidates
@@ -63,11 +63,11 @@ def roll_back(user: User | None, run: Run) -> None:
     if refusal := run.behaviour.rollback_refusal:
         raise ConflictError(f"{run} {refusal}")
     with Project.lock():
-        take_back_upload(run, take_back(user, run))
+        restore_previous_upload(run, unpublish(user, run))
     waiting_edges.review(withdrawn=True)
 
 
-def take_back(user: User | None, run: Run) -> list[Run]:
+def unpublish(user: User | None, run: Run) -> list[Run]:
     """Unpublish a run of any kind and those after it. Returns them."""
     with Project.lock():
         run.refresh_from_db()
@@ -78,14 +78,14 @@ def take_back(user: User | None, run: Run) -> list[Run]:
             raise ConflictError(f"{other} builds on it and is {other.status}. Cancel that, or let it end.")
         undone = runs.filter(status=Run.Status.SUCCEEDED, rolled_back=None, pk__gte=run.pk)
         for each in (taken_back := list(undone.order_by("-id"))):
-            _count(each, -1)
+            _apply_term_counts(each, -1)
         undone.update(rolled_back=timezone.now(), rolled_back_by=user.username if user else "")
-        _point(run.dataset, run.previous)
+        _set_published(run.dataset, run.previous)
         run.refresh_from_db()
         return taken_back
 
 
-def _count(run: Run, sign: int) -> None:
+def _apply_term_counts(run: Run, sign: int) -> None:
     changed = run.term_count_changes.values("term")
     change = Subquery(run.term_count_changes.filter(term=OuterRef("pk")).values("change"))
     terms = Term.objects.filter(id__in=changed)
@@ -94,7 +94,7 @@ def _count(run: Run, sign: int) -> None:
     recount_all(Concept.objects.filter(id__in=Link.objects.filter(term__in=changed).values("concept")))
 
 
-def _point(dataset: Dataset, run: Run | None) -> None:
+def _set_published(dataset: Dataset, run: Run | None) -> None:
     dataset.published = run
     dataset.save(update_fields=["published"])
     refresh_candidate_matches()

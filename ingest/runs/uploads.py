@@ -9,14 +9,14 @@ from collections.abc import Iterable
 from ingest.models import Run, Source
 
 
-def take_back_upload(run: Run, undone: Iterable[Run]) -> None:
+def restore_previous_upload(run: Run, undone: Iterable[Run]) -> None:
     """If the source's input is an upload that only the `undone` runs read, go back to that before `run`."""
     source, shown = Source.objects.get(pk=run.dataset_id), run.previous
     if shown and "upload" in source.fetch and any(each.fetch == source.fetch for each in undone):
         _read_as(source, shown)
 
 
-def bring_back_upload(run: Run) -> None:
+def restore_replayed_upload(run: Run) -> None:
     """Replaying an upload that was rolled back makes it the input again, unless there is a newer one."""
     source, original, previous = Source.objects.get(pk=run.dataset_id), run.replay_of, run.previous
     if (

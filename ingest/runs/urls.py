@@ -1,10 +1,10 @@
 from django.urls import path
 
-from ingest.runs.views import actions, downloads, listing, pages
+from ingest.runs.views import actions, downloads, pages
 
 urlpatterns = [
     path("sources/<str:name>/run/", actions.start, name="source-run"),
-    path("runs/", listing.runs, name="runs"),
+    path("runs/", pages.runs, name="runs"),
     path("runs/<int:pk>/", pages.overview, name="run"),
     path("runs/<int:pk>/progress/", pages.progress, name="run-progress"),
     path("runs/<int:pk>/changes/", pages.changes, name="run-changes"),

@@ -152,11 +152,11 @@ class DryRun:
         for place, id in enumerate(ids):
             if len(entry.examples) < SHOWN_NODES and id not in entry.examples:
                 shown[place] = entry.examples[id] = {}
-        records = rows.records.tolist()
+        positions = rows.records.tolist()
         for each in rows.fields:
             values = list(dict.fromkeys(zip(each.values.index.tolist(), each.values.tolist(), strict=True)))
             self._texts[each.field].update(
-                text for _, text in {(records[place], text) for place, text in values}
+                text for _, text in {(positions[place], text) for place, text in values}
             )
             for place, text in values:
                 if place in shown:

@@ -1,4 +1,4 @@
-"""The tabs of a run's page."""
+"""The list of runs, and the tabs of a run's page."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from ingest import landing
-from ingest.models import LogEntry, Note, Run
+from ingest.models import LogEntry, Note, Run, Source
 from ingest.runs import changes as differences
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
@@ -19,6 +19,24 @@ from vocabularies.models import Concept
 
 PREVIEW_ROWS = 50
 FILES_SIDE_BY_SIDE = 5
+
+
+@require_safe
+@requires(Role.VIEWER)
+def runs(request: HttpRequest) -> HttpResponse:
+    found = Run.objects.select_related("dataset", "user").defer("landing", "columns", "coverage")
+    if source := request.GET.get("source"):
+        found = found.filter(dataset__name=source)
+    if status := request.GET.get("status"):
+        found = found.filter(status=status)
+    page = page_of(request, found)
+    context = {
+        "page": page,
+        "live": any(run.active for run in page),
+        "sources": Source.objects.only("name", "title"),
+        "statuses": Run.Status.values,
+    }
+    return render(request, "ingest/runs/list.html", context)
 
 
 def _run(pk: int) -> Run:
@@ -120,17 +138,17 @@ def log(request: HttpRequest, pk: int) -> HttpResponse:
 def columns(request: HttpRequest, pk: int) -> HttpResponse:
     run = _run(pk)
     profiles = run.reading.profiles.all()
-    sizes = list(profiles.values_list("records", flat=True))
+    sizes = list(profiles.values_list("rows", flat=True))
     if text := request.GET.get("q", "").strip():
         profiles = profiles.filter(file__icontains=text)
     page = page_of(request, profiles, FILES_SIDE_BY_SIDE)
     shown = list(page) if len(sizes) > 1 else []
     rows = [
-        (column, [(each.filled.get(column["name"], 0), each.records) for each in shown])
+        (column, [(each.filled.get(column["name"], 0), each.rows) for each in shown])
         for column in run.reading.columns
         if not (run.same_as and column["change"] == "vanished")
     ]
-    context = {"page": page, "profiles": shown, "rows": rows, "records": sum(sizes), "files": len(sizes)}
+    context = {"page": page, "profiles": shown, "rows": rows, "row_count": sum(sizes), "files": len(sizes)}
     return _tab(request, run, "columns", **context)
 
 

@@ -28,4 +28,4 @@ class Command(BaseCommand):
         summary = f"{counted(len(report.errors), 'error')} and {counted(len(report.warnings), 'warning')}"
         if report.errors or (strict and report.warnings):
             raise PortalError("\n".join([f"The project has {summary}.", *map(str, report.errors)]))
-        self.stdout.write(f"Tried {counted(report.records, 'record')}: {summary}.")
+        self.stdout.write(f"Tried {counted(report.records, 'row')}: {summary}.")

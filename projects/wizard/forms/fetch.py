@@ -67,7 +67,7 @@ class FetchForm(forms.Form):
     next = text("Next link or cursor", help_of(Paging, "next"))
     parameter = text("Parameter", help_of(Paging, "parameter"))
     start = text("First value", help_of(Paging, "start"))
-    items = text("Records", help_of(Paging, "items"))
+    items = text("Rows", help_of(Paging, "items"))
     total = text("Total", help_of(Paging, "total"))
     max_pages = forms.IntegerField(label="Page limit", required=False, help_text=help_of(Paging, "max_pages"))
 

@@ -15,7 +15,7 @@ _ORDERS = {"": "Not set", "dmy": "Day, month, year", "mdy": "Month, day, year", 
 
 class ReadForm(forms.Form):
     format = choice("Format")
-    records = text("Records", among="records")
+    records = text("Rows", among="records")
     sheet = text("Sheet", among="sheets")
     header_row = forms.IntegerField(label="Header row", required=False, min_value=0)
     delimiter = text("Delimiter", strip=False)

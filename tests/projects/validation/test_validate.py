@@ -24,7 +24,7 @@ def found(catalogue, *names, **options):
 def test_a_sound_project_passes_and_nothing_is_stored(catalogue):
     catalogue.load()
     call_command("validate", "--strict", stdout=(out := StringIO()))
-    assert out.getvalue() == "Tried 4 records: 0 errors and 0 warnings.\n"
+    assert out.getvalue() == "Tried 4 rows: 0 errors and 0 warnings.\n"
     assert [model.objects.count() for model in (Run, SourceRow, Term)] == [0, 0, 0]
 
 
