@@ -161,7 +161,7 @@ def database(default_file: Path) -> dict[str, Any]:
     if config["ENGINE"].endswith("sqlite3"):
         # A deferred transaction fails at once, without waiting, if another has written since it read.
         options["transaction_mode"] = "IMMEDIATE"
-        # For one attempt: `turnstile` decides how long a writer keeps trying.
+        # For one attempt: `db.write_queue` decides how long a writer keeps trying.
         options["timeout"] = 10
         options["init_command"] = (
             # The page size counts only before a new file's first write.

@@ -24,7 +24,7 @@ def snapshot() -> Iterator[None]:
 
 
 def kept_for_readers() -> int:
-    """Bytes of SQLite's write-ahead log that cannot be reused before an open snapshot ends."""
+    """Bytes of SQLite's write-ahead log that cannot be checkpointed until open snapshots end."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         return 0
     with connection.cursor() as cursor:

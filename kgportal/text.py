@@ -1,8 +1,9 @@
-"""The normal forms of a value: its text, its spelling and its key."""
+"""The normal forms of a value, from the strictest to the loosest: clean text, spelling and key."""
 
 import re
 import unicodedata
 
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _JOINER = re.compile(r"(?<=[^\W_])[-_\u2010\u2011](?=[^\W_])")
 _INVISIBLE = (
     "\u00ad\u200b\u200c\u200d\u2060\ufeff"  # Where a word may or may not break or join
@@ -46,3 +47,9 @@ def key_of(text: str) -> str:
 
 def without_tls(address: str) -> str:
     return f"http://{address[8:]}" if address.startswith("https://") else address
+
+
+def without_accents(text: str, *, casefold: bool = False) -> str:
+    """Ligatures and the like are spelled out too. Stored search words are made with it."""
+    decomposed = unicodedata.normalize("NFKD", text)
+    return _ACCENTS.sub("", decomposed.casefold() if casefold else decomposed)

@@ -67,7 +67,7 @@ def delete_vocabulary(vocabulary: Vocabulary, user: User | None = None) -> None:
 
 
 def _users_of(vocabulary: Vocabulary) -> set[str]:
-    """The stored data in other apps that points at it or its concepts, and might silently go with it."""
+    """The data in other apps that refers to it or its concepts, and that a deletion might cascade to."""
     users = {"records"} if vocabulary.concepts.filter(uses__gt=0).exists() else set()
     for target, path in ((Vocabulary, ""), (Concept, "__vocabulary")):
         for relation in _relations_to(target):

@@ -1,4 +1,4 @@
-"""Changing one concept, by way of its state: a JSON snapshot that a history can keep and put back."""
+"""A concept as a JSON snapshot, its state, which the history stores; and the functions that edit one."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -37,13 +37,9 @@ def state_of(concept: Concept) -> State:
     }
 
 
+@Project.lock()
 def put_state(uri: str, state: State | None) -> Concept | None:
     """Create or update the concept. None marks it as removed, and gives None if it never existed."""
-    with Project.lock():
-        return _put(uri, state)
-
-
-def _put(uri: str, state: State | None) -> Concept | None:
     concept = Concept.objects.select_related("vocabulary").filter(uri=uri).first()
     old = storage.load(Concept.objects.filter(uri=uri)).get(uri)
     homes = [concept.vocabulary] if concept else []

@@ -1,44 +1,31 @@
 """Exporting a vocabulary as SKOS."""
 
-from typing import NamedTuple
-
 from django.http import HttpResponseBase
 
 from kgportal.errors import PortalError
+from kgportal.formats.rdf.syntaxes import JSON_LD, RDF_XML, TURTLE
 from kgportal.web.downloads import download
 from vocabularies import storage
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.skos.data import Scheme
+from vocabularies.skos.writer import write_skos
 
-
-class SkosFormat(NamedTuple):
-    title: str
-    media_type: str
-    suffix: str
-
-
-FORMATS = {
-    "turtle": SkosFormat("Turtle", "text/turtle", ".ttl"),
-    "rdfxml": SkosFormat("RDF/XML", "application/rdf+xml", ".rdf"),
-    "jsonld": SkosFormat("JSON-LD", "application/ld+json", ".jsonld"),
-}
+FORMATS = {format.name: format for format in (TURTLE, RDF_XML, JSON_LD)}
 
 
 def export_skos(
     vocabulary: Vocabulary, format: str, *, candidates: bool = True, archive: bool = False
 ) -> bytes:
     """The listed concepts. An archive also holds removed concepts and unused candidates."""
-    from vocabularies.skos.writer import write_skos
-
     if format not in FORMATS:
         raise PortalError(f"'{format}' is not a SKOS format. Choose one of {', '.join(FORMATS)}.")
     scheme = scheme_of(vocabulary, candidates=candidates, archive=archive)
-    return write_skos(scheme, FORMATS[format].media_type, archive=archive)
+    return write_skos(scheme, FORMATS[format].media_types[0], archive=archive)
 
 
 def skos_download(vocabulary: Vocabulary, format: str, *, candidates: bool) -> HttpResponseBase:
     data = export_skos(vocabulary, format, candidates=candidates)
-    return download(data, vocabulary.code + FORMATS[format].suffix, FORMATS[format].media_type)
+    return download(data, vocabulary.code + FORMATS[format].suffixes[0], FORMATS[format].media_types[0])
 
 
 def scheme_of(vocabulary: Vocabulary, *, candidates: bool = True, archive: bool = False) -> Scheme:
@@ -50,5 +37,6 @@ def scheme_of(vocabulary: Vocabulary, *, candidates: bool = True, archive: bool 
     concepts = storage.load(rows)
     for concept in concepts.values():
         concept.broader = [uri for uri in concept.broader if uri in concepts]
-    uri = vocabulary.scheme or vocabulary.own_namespace()
-    return Scheme(uri, vocabulary.title, vocabulary.description, vocabulary.licence, concepts)
+    return Scheme(
+        vocabulary.scheme_uri(), vocabulary.title, vocabulary.description, vocabulary.licence, concepts
+    )

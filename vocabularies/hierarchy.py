@@ -14,7 +14,7 @@ _MOST_LEVELS = 50
 
 
 def _active(path: str = "") -> Q:
-    # Asked for by equality, the status tempts SQLite to walk its index once for each row.
+    # With `status = 'active'`, SQLite would scan the index on status once for each row.
     return ~Q(**{f"{path}status__in": [Concept.Status.CANDIDATE, Concept.Status.REMOVED]})
 
 

@@ -106,7 +106,7 @@ def report_of(plan: VersionPlan, warnings: list[str]) -> ImportReport:
 
 
 def _describe(vocabulary: Vocabulary, scheme: Scheme) -> None:
-    """Follow the file, except where someone wrote their own words."""
+    """Take the title, description and licence from the file, unless someone has edited them in the portal."""
     declared = {"title": scheme.title, "description": scheme.description, "licence": scheme.licence}
     for name, text in declared.items():
         if getattr(vocabulary, name) in ("", vocabulary.declared.get(name)):

@@ -30,9 +30,7 @@ def find_concepts(references: Iterable[str], vocabularies: Collection[int]) -> d
     `vocabularies` is where a bare code is looked for; the other two forms reach every vocabulary.
     """
     texts = {reference: clean(reference.replace("\0", "\ufffd")) for reference in references}
-    choices: dict[str, list[Concept]] = {}
-    for batch in batched(set(texts.values())):
-        choices |= {c.uri: [c] for c in Concept.objects.select_related("vocabulary").filter(uri__in=batch)}
+    choices = {uri: [concept] for uri, concept in _by_uri(set(texts.values())).items()}
     choices |= _by_other_scheme(set(texts.values()) - choices.keys())
     if rest := sorted(set(texts.values()) - choices.keys()):
         known = dict(Vocabulary.objects.values_list("code", "id"))
@@ -58,6 +56,10 @@ def find_concepts(references: Iterable[str], vocabularies: Collection[int]) -> d
     return results
 
 
+def _by_uri(uris: Collection[str]) -> dict[str, Concept]:
+    return Concept.objects.select_related("vocabulary").in_bulk(uris, field_name="uri")
+
+
 def _by_other_scheme(uris: set[str]) -> dict[str, list[Concept]]:
     """Browsers show `https` for many a URI that has `http`, and people copy it from there."""
     swaps = {"http": "https", "https": "http"}
@@ -67,8 +69,7 @@ def _by_other_scheme(uris: set[str]) -> dict[str, list[Concept]]:
         for scheme, _, rest in parts
         if rest and scheme in swaps
     }
-    concepts = Concept.objects.select_related("vocabulary")
-    return {others[each.uri]: [each] for some in batched(others) for each in concepts.filter(uri__in=some)}
+    return {others[uri]: [concept] for uri, concept in _by_uri(others).items()}
 
 
 def _scope(text: str, known: dict[str, int], default: Collection[int]) -> tuple[frozenset[int], str]:
@@ -91,7 +92,7 @@ def _by_code(codes: set[str], vocabularies: Collection[int]) -> dict[str, list[C
         ranked: dict[tuple[bool, ...], set[int]] = defaultdict(set)
         for pk, spelling in spellings[code.casefold()]:
             concept = concepts[pk]
-            # As spelled first; then a concept that is still there; then its own code before a borrowed one.
+            # Prefer the exact spelling, then a concept not removed, then its URI's code to any other.
             ranked[spelling != code, concept.status == Concept.Status.REMOVED, spelling != concept.code].add(
                 pk
             )

@@ -8,8 +8,6 @@ from kgportal.text import clean, key_of
 from vocabularies.models import MatchKey
 from vocabularies.skos.tiers import Hit, Match, best_match
 
-__all__ = ["Match", "hits_by_key", "match"]
-
 
 def match(values: Iterable[str], vocabularies: Collection[int], language: str) -> dict[str, Match]:
     """What each value matches among those vocabularies' concepts. A value with no hit is left out."""
@@ -27,7 +25,7 @@ def hits_by_key(keys: Iterable[str], vocabularies: Collection[int]) -> dict[str,
     if not (wanted := set(vocabularies)):
         return hits
     for batch in batched({key for key in keys if "\0" not in key}):
-        # Filtering by vocabulary here would tempt the planner to walk a whole vocabulary.
+        # With a filter on the vocabulary, the planner may scan it whole and ignore the index on keys.
         rows = MatchKey.objects.filter(key__in=batch).values_list(
             "key", "concept__vocabulary", "concept", "kind", "text", "language"
         )

@@ -1,4 +1,4 @@
-"""Between plain concepts and their rows: the concept, its parents, and what finds it."""
+"""Loading and saving concepts in bulk, with what is derived from them: parents, match keys, search text."""
 
 import json
 from collections.abc import Collection, Container, Iterable, Mapping
@@ -33,7 +33,7 @@ def load(concepts: QuerySet[Concept]) -> dict[str, ConceptData]:
 
 
 def placed(concept: ConceptData, members: Container[str]) -> ConceptData:
-    """The hierarchy stays within a vocabulary; a parent elsewhere is kept as a link in the details."""
+    """Split a concept's parents: those among `members` stay in `broader`, and others go into `details`."""
     if "broader" not in concept.details and all(uri in members for uri in concept.broader):
         return concept
     parents = concept.parents
@@ -70,6 +70,7 @@ def unlink(ids: Iterable[int]) -> None:
 
 
 def link(vocabulary: Vocabulary, concepts: Collection[ConceptData], ids: Mapping[str, int]) -> None:
+    """Insert what is derived from these concepts. `ids` has theirs and their parents', by URI."""
     bulk.insert(
         Parent,
         ("from_concept", "to_concept"),
@@ -98,6 +99,7 @@ def keys_of(concepts: Iterable[ConceptData]) -> set[str]:
 def announce(
     vocabulary: Vocabulary, concepts: list[int] | None = None, keys: Collection[str] | None = None
 ) -> None:
+    """Raise the vocabulary's revision, and send `concepts_changed`."""
     Vocabulary.objects.filter(pk=vocabulary.pk).update(revision=F("revision") + 1)
     vocabulary.refresh_from_db(fields=["revision"])
     concepts_changed.send(

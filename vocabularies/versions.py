@@ -14,6 +14,8 @@ from vocabularies.skos.data import CANDIDATE, REMOVED, ConceptData, Scheme
 
 @dataclass
 class VersionPlan:
+    """The changes that importing a version would make, by the concepts' URIs."""
+
     ids: dict[str, int]
     """Of the vocabulary's concepts so far, by URI."""
     before: dict[str, ConceptData] = field(default_factory=dict)
@@ -25,7 +27,7 @@ class VersionPlan:
     warnings: list[str] = field(default_factory=list)
 
     def differences(self) -> dict[str, list[ConceptData]]:
-        """Each concept once, under the weightiest thing that happens to it."""
+        """Each concept once, under the most significant change to it."""
         kinds = ("added", "removed", "deprecated", "relabelled", "moved", "edited")
         found: dict[str, list[ConceptData]] = {kind: [] for kind in kinds}
         for uri, concept in self.after.items():
@@ -51,7 +53,7 @@ def _digest(concept: ConceptData) -> str:
 
 
 def plan_version(vocabulary: Vocabulary, name: str, scheme: Scheme) -> VersionPlan:
-    """A concept that this version gives as the last one did is left alone, so edits made here last."""
+    """Skips concepts that are the same as in the previous file, so that edits made in the portal survive."""
     own = Concept.objects.filter(vocabulary=vocabulary.pk) if vocabulary.pk else Concept.objects.none()
     rows = {
         row.uri: row

@@ -15,7 +15,7 @@ from kgportal.db.bulk import batched
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.files.names import check_name
 from kgportal.text import key_of, spelling_of
-from mappings.decisions.candidates import redirections_each
+from mappings.decisions.candidates import redirections
 from mappings.history import kinds
 from mappings.history.concepts import Concepts
 from mappings.history.conflicts import deciding_rules
@@ -222,7 +222,7 @@ class _Planner:
         }
         candidates = Concept.objects.filter(status=Concept.Status.CANDIDATE)
         named = [each for some in batched(leaving) for each in candidates.keyed(some)]
-        moved = dict(redirections_each({each: leaving[each.key] for each in named}, ""))
+        moved = dict(redirections({each: leaving[each.key] for each in named}, ""))
         rules = dict(moved.pop("rule", {}))
         self.following = {kind: dict(states) for kind, states in moved.items()}
         now = Concepts().read(self.concepts)

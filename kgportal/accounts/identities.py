@@ -1,4 +1,4 @@
-"""From what an OpenID Connect provider says of a person to their account."""
+"""Finding or creating the account for a person's OpenID Connect claims."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""How many requests someone may send, and how large. See docs/security.md."""
+"""Rate limits and request size limits. See docs/security.md."""
 
 from ipaddress import ip_address, ip_network
 from typing import Any
@@ -21,7 +21,7 @@ _SIGNING_IN = {
 
 
 def client_address(request: HttpRequest) -> str:
-    """Each trusted proxy adds one address to X-Forwarded-For. Those before are the client's own word."""
+    """Each trusted proxy adds one address to X-Forwarded-For. Earlier ones may be forged by the client."""
     hops = [*request.headers.get("X-Forwarded-For", "").split(","), request.META.get("REMOTE_ADDR", "")]
     try:
         address = ip_address(hops[-1 - settings.KGPORTAL_PROXIES].strip())

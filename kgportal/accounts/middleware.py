@@ -39,7 +39,7 @@ class LoginRequired(LoginRequiredMiddleware):
 
 
 def refuse_reading(request: HttpRequest) -> HttpResponseBase | None:
-    """For routes that only read, and that KGPORTAL_PUBLIC opens: the answer to someone who may not."""
+    """For the read-only routes that KGPORTAL_PUBLIC opens: a refusal, or None if the request may read."""
     if settings.KGPORTAL_PUBLIC or request.user.is_authenticated:
         return None
     try:

@@ -1,6 +1,6 @@
 """Counts requests by the minute, across web processes, with no lock and no database.
 
-A count is the length of a file. Appending is atomic, and the offset then tells each process its own place.
+A count is the length of a file. Appending a byte is atomic, and the offset after it is the new count.
 """
 
 import os

@@ -42,7 +42,7 @@ def refuse_newer() -> None:
 
 @contextmanager
 def exclusively() -> Iterator[None]:
-    """Keep other commands from changing the tables."""
+    """Hold the lock that keeps other commands from migrating or restoring the database."""
     with (settings.KGPORTAL_HOME / "migrate.lock").open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         if connection.vendor != "postgresql":

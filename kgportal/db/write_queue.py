@@ -1,7 +1,7 @@
-"""Taking turns at SQLite's one write lock.
+"""A fair queue for SQLite's one write lock.
 
-SQLite keeps no line: whoever finds the lock taken sleeps and tries again, so a run that begins each
-transaction as it ends the last can shut curators out for seconds. Here a writer holds a file lock while it
+SQLite keeps no queue: whoever finds the lock taken sleeps and retries, so a run that begins each
+transaction as it ends the last can starve curators for seconds. Here a writer holds a file lock while it
 waits, and the run's next transaction has to wait for that.
 
 Workers and commands wait for as long as it takes. A web request gives up: see `limited_wait`.
@@ -31,9 +31,9 @@ _limit: ContextVar[float | None] = ContextVar("limit", default=None)
 
 
 def install(connection: BaseDatabaseWrapper, **signal: Any) -> None:
-    if connection.vendor == "sqlite" and _in_turn not in connection.execute_wrappers:
+    if connection.vendor == "sqlite" and _queued not in connection.execute_wrappers:
         # First, since an `execute_wrapper` block that is open now removes the last.
-        connection.execute_wrappers.insert(0, _in_turn)
+        connection.execute_wrappers.insert(0, _queued)
 
 
 @contextmanager
@@ -62,13 +62,13 @@ class _Wait:
         time.sleep(0.002 if waited < 1 else 0.05)
 
 
-def _in_turn(execute: Callable[..., Any], sql: str, params: Any, many: bool, context: dict[str, Any]) -> Any:
+def _queued(execute: Callable[..., Any], sql: str, params: Any, many: bool, context: dict[str, Any]) -> Any:
     connection = context["connection"]
     # A transaction has the lock already, and part of a batch may have been written when it fails.
     if many or connection.connection.in_transaction:
         return execute(sql, params, many, context)
     wait = _Wait()
-    with _first_in_line(connection, wait) if sql == "BEGIN IMMEDIATE" else nullcontext():
+    with _front_of_queue(connection, wait) if sql == "BEGIN IMMEDIATE" else nullcontext():
         while True:
             try:
                 return execute(sql, params, many, context)
@@ -79,11 +79,11 @@ def _in_turn(execute: Callable[..., Any], sql: str, params: Any, many: bool, con
 
 
 @contextmanager
-def _first_in_line(connection: BaseDatabaseWrapper, wait: _Wait) -> Iterator[None]:
-    with Path(f"{connection.settings_dict['NAME']}-turn").open("ab") as turnstile:
+def _front_of_queue(connection: BaseDatabaseWrapper, wait: _Wait) -> Iterator[None]:
+    with Path(f"{connection.settings_dict['NAME']}-turn").open("ab") as lock_file:
         while True:
             try:
-                fcntl.flock(turnstile, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 break
             except BlockingIOError:
                 wait.pause()
@@ -91,4 +91,4 @@ def _first_in_line(connection: BaseDatabaseWrapper, wait: _Wait) -> Iterator[Non
             yield
         finally:
             # Closing would not be enough if another thread had forked meanwhile.
-            fcntl.flock(turnstile, fcntl.LOCK_UN)
+            fcntl.flock(lock_file, fcntl.LOCK_UN)

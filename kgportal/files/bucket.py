@@ -32,7 +32,7 @@ def _explained() -> Iterator[None]:
 
 
 class Bucket(S3Storage):
-    """Behaves as a folder does: it never overwrites, reads only what is asked for, and fails in words."""
+    """Like a folder, it never overwrites and reads only what is asked for. Its errors are `PortalError`s."""
 
     file_overwrite = False
     client_config = Config(connect_timeout=5, retries={"mode": "standard", "total_max_attempts": 3})

@@ -1,4 +1,4 @@
-"""Keeping the portal's state from the machine's other users."""
+"""File permissions that keep the portal's state from the machine's other users."""
 
 import os
 import stat
@@ -14,9 +14,9 @@ OWN_ENTRIES = ("files", "sparql", "embeddings", "request-counts", ".env", "last-
 
 
 def protect_home() -> None:
-    """Close the home folder, which the operator may have made, and what earlier releases left open in it.
+    """Make the home folder private, and the portal's files in it, which earlier releases left readable.
 
-    Its content is closed as well, since the folder may be somebody else's, as a mounted volume often is.
+    The files need that too, since the folder may be somebody else's, as a mounted volume often is.
     """
     home: Path = settings.KGPORTAL_HOME
     if not home.stat().st_mode & stat.S_ISVTX:  # A folder such as /tmp is shared on purpose.

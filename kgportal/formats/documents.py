@@ -45,7 +45,7 @@ class ProblemsError(PortalError):
 
 
 class Section(BaseModel):
-    """A map in a document. Unknown keys are errors."""
+    """The base of the pydantic models for a document's maps. Unknown keys are errors."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, coerce_numbers_to_str=True)
 
@@ -68,6 +68,8 @@ class Section(BaseModel):
 
 @dataclass(frozen=True)
 class Document:
+    """Parsed YAML or JSON, with the line of each key, so that a problem can be reported where it is."""
+
     data: Any
     file: str = ""
     lines: dict[Path, int] = field(default_factory=dict)

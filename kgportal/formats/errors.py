@@ -7,6 +7,8 @@ from kgportal.errors import PortalError
 
 
 class PlaceError(PortalError):
+    """An error at a place in a file, such as `line 3` or `row 7`."""
+
     def __init__(self, place: str, cause: str) -> None:
         super().__init__(place, cause)
 
@@ -17,6 +19,7 @@ class PlaceError(PortalError):
 
 @contextmanager
 def naming(file: str) -> Iterator[None]:
+    """Put the file's name before the message of any error from the block."""
     try:
         yield
     except PlaceError as error:

@@ -1,4 +1,4 @@
-"""Which elements of HTML and of the common XML vocabularies for text stand between words."""
+"""The block-level elements of HTML and of common XML formats, which separate words."""
 
 _BLOCK_NAMES = (
     # HTML

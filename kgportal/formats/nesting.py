@@ -1,4 +1,4 @@
-"""A limit on nesting, for what goes on to code that would overflow its stack."""
+"""A limit on the depth of JSON, to protect recursive code from a stack overflow."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""Log lines as text or as JSON. Neither holds a secret, and in neither can a message forge an entry."""
+"""Log lines as text or as JSON, with secrets masked and control characters escaped."""
 
 import json
 import logging
@@ -11,6 +11,9 @@ from urllib.parse import unquote
 
 from celery import current_task
 from django.conf import settings
+
+from kgportal.outbound.keys import PASSWORD, mask
+from kgportal.outbound.secrets import redact, secrets_in
 
 SECRET_NAME = re.compile("SECRET|PASSWORD|TOKEN|_KEY$")
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
@@ -49,17 +52,11 @@ class Json(logging.Formatter):
 
 
 def without_secrets(text: str) -> str:
-    from kgportal.outbound.keys import mask
-    from kgportal.outbound.secrets import redact
-
     return mask(redact(text, _secrets()))
 
 
 @cache
 def _secrets() -> dict[str, str]:
-    from kgportal.outbound.keys import PASSWORD
-    from kgportal.outbound.secrets import secrets_in
-
     found = {settings.SECRET_KEY: "KGPORTAL_SECRET_KEY"}
     for name, value in os.environ.items():
         if SECRET_NAME.search(name):

@@ -37,7 +37,7 @@ class Measured:
         start = perf_counter()
         response = self.get_response(request)
         seconds, status = perf_counter() - start, response.status_code
-        # Labels take only values of ours, or each odd request would add a series for good.
+        # Labels take only known values, or each odd request would add a time series for good.
         view = request.resolver_match.view_name if request.resolver_match else "none"
         method = request.method if request.method in HTTPMethod.__members__ else "other"
         _count.labels(view, method, status).inc()

@@ -1,4 +1,4 @@
-"""What a command that keeps running checks first, beyond each setting's own form."""
+"""Checks that the server and the workers make at start: misspelt settings, and unwritable storage."""
 
 import logging
 import os

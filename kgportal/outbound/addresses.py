@@ -1,4 +1,4 @@
-"""Judges addresses and host names. Nothing here opens a socket or resolves a name."""
+"""Checking and editing URLs, host names and IP addresses. Nothing here opens a socket or resolves a name."""
 
 from collections.abc import Callable, Iterable, Mapping
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network

@@ -1,4 +1,4 @@
-"""The sockets under the client: they reach only permitted addresses, and give up at a deadline."""
+"""The guard against server-side request forgery: sockets that reach only permitted addresses, in time."""
 
 import logging
 import socket

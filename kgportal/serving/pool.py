@@ -1,7 +1,7 @@
-"""Celery's pool of processes, made to outlast one that is killed while it is idle.
+"""Celery's process pool, made to survive the killing of an idle process.
 
-Over the SQLite broker, Celery uses a pool whose processes share a pipe, and an idle one waits with the
-pipe's semaphore in hand. Killed, it would keep the semaphore, and no task would ever start again.
+Over the SQLite broker, Celery uses a pool whose processes share a pipe, and an idle one holds the pipe's
+semaphore while it waits. Killed, it would keep the semaphore, and no task would ever start again.
 """
 
 import fcntl

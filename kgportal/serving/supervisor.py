@@ -25,6 +25,8 @@ NICENESS = 10
 
 @dataclass(frozen=True)
 class Service:
+    """A process for `supervise` to run."""
+
     name: str
     command: list[str]
     environment: dict[str, str] = field(default_factory=dict)

@@ -1,6 +1,10 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django import forms
 from django.forms.renderers import TemplatesSetting
 
+from kgportal.errors import PortalError
 from kgportal.formats.text import ENCODING_HELP, check_encoding
 
 
@@ -22,3 +26,12 @@ class EncodingField(forms.CharField):
             check_encoding(value or "utf-8")
         except ValueError as error:
             raise forms.ValidationError(str(error)) from error
+
+
+@contextmanager
+def errors_shown_on(form: forms.BaseForm) -> Iterator[None]:
+    """A `PortalError` ends the block and becomes the form's error, so that the page keeps what was typed."""
+    try:
+        yield
+    except PortalError as error:
+        form.add_error(None, str(error))

@@ -24,7 +24,7 @@ class UnsavedForms(MiddlewareMixin):
         if request.method != "POST" or not getattr(view, "login_required", True):
             return None
         origin = request.headers.get("Referer", "")
-        # Another site must not have the portal offer a form of that site's making.
+        # Otherwise, another site could have the portal offer to submit a forged form.
         if request.user.is_authenticated or not url_has_allowed_host_and_scheme(origin, request.get_host()):
             return None
         if is_htmx(request):

@@ -1,1 +1,1 @@
-"""What a curator can decide. Each function is one entry in the history."""
+"""The decisions of the review queue. `verdicts.apply_verdict` is the way in; each is one history entry."""

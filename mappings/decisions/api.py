@@ -21,8 +21,8 @@ from kgportal.models import Project
 from mappings.decisions.choice import Choice
 from mappings.decisions.verdicts import Action, Verdict, apply_verdict
 from mappings.history import log, proposals
-from mappings.history.search import mentioning
 from mappings.models import Change, Decision, Field
+from mappings.models.history import DecisionQuerySet
 
 
 class ChangeSerializer(serializers.ModelSerializer):
@@ -62,7 +62,7 @@ def _text(help_text: str) -> serializers.CharField:
 
 
 class ValueNameSerializer(serializers.Serializer):
-    property = serializers.CharField(help_text="The one that the value aimed at.")
+    property = serializers.CharField(help_text="The property that the value's field fills.")
     value = serializers.CharField()
 
 
@@ -115,8 +115,8 @@ class DecisionFilter(filters.FilterSet):
         model = Decision
         fields = ["author", "action", "status"]
 
-    def by_text(self, decisions: QuerySet[Decision], name: str, text: str) -> QuerySet[Decision]:
-        return decisions.filter(mentioning(text))
+    def by_text(self, decisions: DecisionQuerySet, name: str, text: str) -> QuerySet[Decision]:
+        return decisions.mentioning(text)
 
     def by_standing(self, decisions: QuerySet[Decision], name: str, wanted: bool) -> QuerySet[Decision]:
         standing = Decision.objects.standing()

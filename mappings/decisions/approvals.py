@@ -1,4 +1,4 @@
-"""Approving a candidate with corrections, and with its variants."""
+"""Approving one candidate with a corrected label, and with its variants merged in as synonyms."""
 
 from collections.abc import Sequence
 
@@ -49,7 +49,9 @@ def approve_as_one(
             synonyms = {*known, *(variant.label for variant in variants)} - {state["label"]}
             state = concept_states.with_synonyms(state, synonyms)
             summary += f", merged with {listing(variants)}"
-        edits = combined(redirections(variants, [head], note), {"concept": {head.uri: state}})
+        edits = combined(
+            redirections(dict.fromkeys(variants, (head.uri,)), note), {"concept": {head.uri: state}}
+        )
         return decide(user, "approve", summary, edits, note)
 
 

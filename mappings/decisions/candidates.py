@@ -58,6 +58,7 @@ def vocabulary_coded(code: str) -> Vocabulary:
 
 
 def require_others(candidates: Collection[Concept], goals: Collection[Concept]) -> None:
+    """Refuse to map a candidate to itself."""
     keys = {concept.key for concept in candidates}
     for goal in goals:
         if goal.candidate and goal.key in keys:
@@ -102,13 +103,8 @@ def targets(uris: Sequence[str]) -> list[Concept]:
     return found
 
 
-def redirections(candidates: Collection[Concept], goals: Sequence[Concept], note: str) -> Edits:
-    """The edits that take every value away from candidates, to the goals or to nothing."""
-    return redirections_each(dict.fromkeys(candidates, tuple(goal.uri for goal in goals)), note)
-
-
-def redirections_each(candidates: Mapping[Concept, Sequence[str]], note: str) -> Edits:
-    """Like `redirections`, with the URIs of each candidate's own goals."""
+def redirections(candidates: Mapping[Concept, Sequence[str]], note: str) -> Edits:
+    """The edits that map each candidate to the concepts with these URIs or, given none, reject it."""
     table = Table.objects.get(property__name=KEYWORD)
     entries = [TableEntry.of(concept.key, Rule.Match.KEY, uris, note) for concept, uris in candidates.items()]
     # Earlier decisions may name these candidates. They move on too.
@@ -119,11 +115,7 @@ def redirections_each(candidates: Mapping[Concept, Sequence[str]], note: str) ->
 def _concepts(uris: Sequence[str], noun: str) -> list[Concept]:
     if not uris:
         raise PortalError(f"Choose at least one {noun}.")
-    found: dict[str, Concept] = {}
-    for some in batched(uris):
-        found |= {
-            each.uri: each for each in Concept.objects.filter(uri__in=some).select_related("vocabulary")
-        }
+    found = Concept.objects.select_related("vocabulary").in_bulk(uris, field_name="uri")
     for uri in uris:
         if uri not in found:
             raise PortalError(f"There is no {noun} {uri}.")

@@ -1,4 +1,4 @@
-"""Candidates and waiting values, decided together."""
+"""Mapping and rejecting the candidates and waiting values that a curator selected."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from vocabularies.models import Concept
 
 @dataclass(frozen=True)
 class Choice:
-    """What a decision is about."""
+    """The candidates and waiting values that one decision is about."""
 
     candidates: Sequence[str] = ()
     """Their URIs."""
@@ -37,9 +37,11 @@ class Choice:
         return [*(concept.label for concept in found), *(text for _, text in self.values)]
 
     def edits(self, found: Sequence[Concept], goals: Sequence[Concept], note: str) -> Edits:
+        """The edits that map them all to `goals` in every field. `found` is what `undecided` gave."""
         require_others(found, goals)
-        waiting = rules_for_values(self.values, [goal.uri for goal in goals], note) if self.values else {}
-        return combined(redirections(found, goals, note), {"rule": waiting})
+        uris = [goal.uri for goal in goals]
+        waiting = rules_for_values(self.values, uris, note)
+        return combined(redirections(dict.fromkeys(found, uris), note), {"rule": waiting})
 
 
 def map_or_reject(
@@ -62,6 +64,7 @@ def map_or_reject(
 def _field_rules(
     field: Field, candidates: Sequence[Concept], values: Sequence[WaitingValue], uris: list[str], note: str
 ) -> dict[str, State]:
+    """The rules, in the field's own table, that map the selection to `uris` in that field only."""
     leaving = {concept.uri for concept in candidates}
     entries = []
     for some in batched(candidates):
@@ -81,6 +84,6 @@ def _field_rules(
             require_no_rule(field.terms.filter(text=clean(value[1])))
         entries += [TableEntry.of(term.text, Rule.Match.EXACT, uris, note) for term in terms]
     if not entries:
-        raise PortalError(f"No record of {field.mapping} has that undecided in {field}.")
+        raise PortalError(f"No row of {field.mapping} has that undecided in {field}.")
     table = Table.name_for_field(field.mapping.name, field.name)
     return {subject_of(table, entry.match, entry.lookup): entry.state() for entry in entries}

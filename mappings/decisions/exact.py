@@ -1,12 +1,11 @@
-"""Candidates that are, to the letter, a concept of another vocabulary."""
+"""Candidates whose text is exactly the label of a concept in another vocabulary."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from kgportal.db.bulk import batched
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
-from mappings.decisions.candidates import redirections_each, undecided
+from mappings.decisions.candidates import redirections, undecided
 from mappings.decisions.wording import listing
 from mappings.history.log import decide
 from mappings.models import Decision
@@ -31,9 +30,7 @@ def exact_matches(candidates: Collection[Concept]) -> dict[Concept, Concept]:
             named = [hit for hit in hits.get(member.key, ()) if hit.kind != MatchKey.Kind.CODE]
             if named and (found := tiers.best_match(member.label, named, "en")) and len(found.concepts) == 1:
                 ids[member] = found.concepts[0]
-    concepts: dict[int, Concept] = {}
-    for some in batched(set(ids.values())):
-        concepts |= Concept.objects.select_related("vocabulary").in_bulk(some)
+    concepts = Concept.objects.select_related("vocabulary").in_bulk(set(ids.values()))
     return {candidate: concepts[ids[candidate]] for candidate in candidates if candidate in ids}
 
 
@@ -44,5 +41,5 @@ def accept_exact(user: User | None, candidates: Sequence[str], note: str = "") -
         matches = exact_matches(found)
         if others := [concept for concept in found if concept not in matches]:
             raise ConflictError(f"No single concept of another vocabulary matches {listing(others)} exactly.")
-        edits = redirections_each({concept: [goal.uri] for concept, goal in matches.items()}, note)
+        edits = redirections({concept: [goal.uri] for concept, goal in matches.items()}, note)
         return decide(user, "map", f"Accept the exact match of {listing(found)}", edits, note)

@@ -1,4 +1,4 @@
-"""Values to propose to the owner of a closed vocabulary. Noting one changes no record."""
+"""Values to propose to the owner of a closed vocabulary. Noting one leaves the graph as it is."""
 
 import json
 from collections.abc import Collection, Iterator, Mapping

@@ -30,7 +30,7 @@ def parts_of(text: str) -> list[str]:
 
 
 def split(user: User | None, choice: Choice, parts: Sequence[str], note: str = "") -> Decision:
-    """Send a value to what its parts resolve to, in the field that uses it most.
+    """Map a value to the concepts that its parts resolve to, in the field that uses it most.
 
     A part that matches nothing becomes a candidate, and the value follows the decision on that.
     """
@@ -64,5 +64,5 @@ def split(user: User | None, choice: Choice, parts: Sequence[str], note: str = "
 def _main_field(choice: Choice, found: Sequence[Concept]) -> Field:
     terms = list(Term.objects.filter(links__concept=found[0])) if found else waiting_terms(*choice.values[0])
     if not terms:
-        raise PortalError(f"No record has '{found[0]}'.")
+        raise PortalError(f"No source has '{found[0]}'.")
     return max(terms, key=lambda term: (term.uses, -term.pk)).field

@@ -1,4 +1,4 @@
-"""Clearing the candidates that no record has any more. One comes back if its value does."""
+"""Clearing the candidates that no source has any more. One is made again if its value returns."""
 
 from collections.abc import Collection, Mapping
 
@@ -16,7 +16,7 @@ from vocabularies.models import Concept, Vocabulary
 
 
 def idle_candidates() -> QuerySet[Concept]:
-    """Those that no value has any more, although nobody mapped or rejected them."""
+    """Candidates that no value links to any more, although nobody mapped or rejected them."""
     decided = Rule.objects.filter(table__property__name=KEYWORD, match=Rule.Match.KEY).values("lookup")
     return Concept.objects.filter(status=Concept.Status.CANDIDATE, uses=0, posted=False).exclude(
         key__in=decided
@@ -24,7 +24,7 @@ def idle_candidates() -> QuerySet[Concept]:
 
 
 def unused_candidates() -> QuerySet[Concept]:
-    """Those that a decision or a proposal names stay."""
+    """The idle candidates that can be deleted, since no decision or proposal refers to them."""
     return references.without_named(idle_candidates())
 
 
@@ -38,7 +38,7 @@ def clear_unused(user: User | None, note: str = "") -> Decision:
 
 
 class UnusedCandidates(Kind):
-    """The subject is the candidate's URI. One that is in use again is none of this kind's business."""
+    """The subject is the candidate's URI. A candidate that is in use again reads as absent."""
 
     dumped_elsewhere = True
     comes_back = True

@@ -14,13 +14,11 @@ from mappings.models import Property, Rule, Table, Term
 from vocabularies.models import Concept
 
 WaitingValue = tuple[str, str]
-"""The name of the property that a value aimed at, and its text."""
+"""The name of the property that a value's field fills, and the value's text."""
 
 
 def rules_for_values(values: Sequence[WaitingValue], uris: Sequence[str], note: str) -> dict[str, State]:
     """The rules that send waiting values to concepts, or to nothing."""
-    if not values:
-        raise PortalError("Choose at least one value.")
     entries: dict[str, TableEntry] = {}
     for name, text in values:
         for term in waiting_terms(name, text):
@@ -33,7 +31,7 @@ def rules_for_values(values: Sequence[WaitingValue], uris: Sequence[str], note: 
 
 
 def _repaired(stale: Rule, uris: Sequence[str], note: str) -> dict[str, TableEntry]:
-    """A stale rule would answer before any new one, so its vanished concepts are replaced in place."""
+    """A rule whose concept was removed would take precedence over a new one, so it is edited instead."""
     rules = stale.table.rules.filter(match=stale.match, lookup=stale.lookup).select_related("concept")
     kept = [rule.concept.uri for rule in rules if rule.concept and not rule.stale] if uris else []
     return {
@@ -55,13 +53,13 @@ def waiting_terms(property: str, text: str) -> list[Term]:
     if waiting := [term for term in found if term.state in Term.WAITING]:
         return waiting
     if not found:
-        raise PortalError(f"No record has the value '{text}' for {property}.")
+        raise PortalError(f"No source has the value '{text}' for {property}.")
     require_no_rule(terms)
     raise ConflictError(f"'{text}' is not waiting.")
 
 
 def changed_since_shown(term: Term) -> ConflictError:
-    """The refusal of a decision on a value that resolves otherwise than its page showed."""
+    """The conflict for a value whose resolution has changed since the curator's page showed it."""
     term = with_tables(Term.objects.all()).get(pk=term.pk)
     uris = [
         *term.links.values_list("concept__uri", flat=True),

@@ -1,4 +1,4 @@
-"""Any decision of the review queue, as the plain values that a form or a request gives."""
+"""One entry point for every decision of the review queue."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
@@ -41,6 +41,8 @@ _ADVICE = {
 
 @dataclass(frozen=True)
 class Verdict:
+    """A curator's action and its options, as the plain values that a form or a request gives."""
+
     action: str
     note: str = ""
     concepts: Sequence[str] = ()
@@ -65,7 +67,7 @@ def require_applicable(action: str, options: Collection[str]) -> None:
 
 
 def apply_verdict(user: User | None, choice: Choice, verdict: Verdict) -> Decision:
-    """The one entry for the queue, Django admin, the API and the Marketplace's routes."""
+    """The queue, Django admin, the API and the Marketplace's routes all decide through this."""
     require_applicable(verdict.action, verdict.options)
     if choice.values and verdict.action in (Action.APPROVE, Action.EXACT):
         raise PortalError(f"'{choice.values[0][1]}' is not a candidate. Map it to a concept, or reject it.")

@@ -2,7 +2,7 @@
 
 A field's name comes from its entry, its property and its place among that property's values, so renaming an
 entry or reordering values changes it. The stored field is renamed, with its own table and its history.
-Records of earlier runs point at the same field, so a decision holds before the next run and after a rollback.
+Rows of earlier runs point at the same field, so a decision holds before the next run and after a rollback.
 """
 
 import re
@@ -12,12 +12,11 @@ from dataclasses import dataclass
 from itertools import count
 from uuid import uuid4
 
-from kgportal.errors import ConflictError, PortalError
+from kgportal.errors import ConflictError
 from mappings.history import references
 from mappings.history.kinds import Reference, RefType
 from mappings.language.spec import EdgeSpec, FieldSpec, MappingSpec, NodeSpec
 from mappings.models import Field, Mapping, Property, Table, Term
-from mappings.models.tables import LONGEST_NAME
 from mappings.resolution.refresh import refresh
 
 _REMOVED = re.compile(r" \(removed( \d+)?\)$")
@@ -30,7 +29,7 @@ _EVIDENCE = (
     ("name",),
     ("nodes",),
 )
-"""What two versions of a field may have in common, the most telling first."""
+"""Sets of attributes by which an old field is matched to a new one, the most reliable first."""
 
 
 @dataclass(frozen=True)
@@ -42,9 +41,10 @@ class _FieldVersion:
     origin: str | None = None
     entry: str | None = None
     nodes: str | None = None
-    """What its entry makes, whatever that is called."""
+    """Its entry's type, id and conditions, which identify the entry if that is renamed."""
 
     def clue(self, parts: tuple[str, ...]) -> Hashable:
+        """Its property and the named attributes, to compare it by. None if one of them is unknown."""
         values = [_REMOVED.sub("", self.name) if part == "name" else getattr(self, part) for part in parts]
         return None if None in values else (self.property, *values)
 
@@ -63,7 +63,7 @@ def follow_fields(mapping: Mapping, old: MappingSpec, new: MappingSpec) -> None:
     earlier += _without_field(mapping, of_concepts)
     decided = _decided(mapping, [each.name for each in (*before, *earlier)])
 
-    # A field that comes back as it was takes its decisions up again.
+    # A field that was removed and returns unchanged gets its decisions back.
     staying = {(each.name, each.origin) for each in before}
     arriving = [each for each in after if (each.name, each.origin) not in staying]
     pairs = _paired([each for each in earlier if each.name in decided], arriving, [("name", "origin")])
@@ -118,7 +118,7 @@ def _require_no_successor(mapping: Mapping, lost: _FieldVersion, new: list[_Fiel
 
 
 def _concept_properties() -> set[str]:
-    """Only their fields have values that tables answer for."""
+    """The properties that take concepts. Only their fields can have tables."""
     return set(Property.objects.filter(kind=Property.Kind.CONCEPT).values_list("name", flat=True))
 
 
@@ -146,7 +146,7 @@ def _without_field(mapping: Mapping, properties: Collection[str]) -> list[_Field
 
 
 def _decided(mapping: Mapping, names: Collection[str]) -> set[str]:
-    """Those that a rule or a waiting proposal is limited to."""
+    """The names of those fields that a rule or a waiting proposal is limited to."""
     fields = {Reference(RefType.FIELD, Table.name_for_field(mapping.name, name)): name for name in names}
     return {fields[use.reference] for use in references.uses(fields)}
 
@@ -154,7 +154,7 @@ def _decided(mapping: Mapping, names: Collection[str]) -> set[str]:
 def _paired(
     old: list[_FieldVersion], new: list[_FieldVersion], evidence: Collection[tuple[str, ...]]
 ) -> dict[_FieldVersion, _FieldVersion]:
-    """Each old field with the new one that alone has something in common with it, and with no other."""
+    """Match old fields to new ones, trying each set of attributes in turn. Only one-to-one matches count."""
     pairs: dict[_FieldVersion, _FieldVersion] = {}
     for parts in evidence:
         alike: dict[Hashable, tuple[list[_FieldVersion], list[_FieldVersion]]] = defaultdict(lambda: ([], []))
@@ -186,8 +186,8 @@ def _rename(mapping: Mapping, names: dict[_FieldVersion, str]) -> None:
         for was, name in names.items()
     }
     tables = {each: table_names[each.name] for each in Table.objects.filter(name__in=table_names)}
-    if too_long := [name for name in tables.values() if len(name) > LONGEST_NAME]:
-        raise PortalError(f"The table's name '{too_long[0][:40]}…' is longer than {LONGEST_NAME} characters.")
+    for name in tables.values():
+        Table.check_length(name)
     Table.objects.filter(name__in=set(tables.values()) - table_names.keys(), rules=None).delete()
     renamed: list[tuple[Field | Table, str]] = [*fields.items(), *tables.items()]
     for row, name in [*((row, uuid4().hex) for row, _ in renamed), *renamed]:

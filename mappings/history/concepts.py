@@ -1,3 +1,5 @@
+"""Changes to concepts, as a kind of change in the history."""
+
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
@@ -49,7 +51,7 @@ class Concepts(Kind):
                 yield subject, Reference(RefType.CONCEPT, uri)
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
-        """Only concepts that a decision has shaped count. The links of others are their file's business."""
+        """Only concepts that a decision changed count. Other concepts' links are their vocabulary file's."""
         if not (uris := names_of(RefType.CONCEPT, references)):
             return {}
         linked = set(Concept.objects.filter(deprecated=True).values_list("uri", flat=True))

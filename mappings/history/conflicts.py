@@ -1,7 +1,7 @@
-"""When a new decision collides with one that stands, or with a proposal.
+"""Detecting that a new decision conflicts with one that is in effect, or with a proposal.
 
 One value can be decided in several places: by a rule in any table that its field consults, or on its
-candidate. Comparing subjects alone misses such collisions, so these checks follow the values.
+candidate. Comparing subjects alone misses such conflicts, so these checks follow the values.
 `log` applies them to every decision, whichever page or route it comes from.
 """
 
@@ -14,9 +14,8 @@ from django.db.models import QuerySet
 
 from kgportal.db.bulk import batched
 from kgportal.text import key_of, spelling_of
-from mappings.history.dependencies import first_about
 from mappings.history.kinds import State
-from mappings.history.table_entries import subject_of
+from mappings.history.table_entries import concepts_in, subject_of
 from mappings.language.patterns import RulePatterns
 from mappings.models import KEYWORD, Change, Decision, Rule, Table, Term
 from mappings.resolution.table_scope import fields_of, precedence
@@ -39,7 +38,7 @@ def candidate_subject(key: str) -> str:
 
 
 def lookups_of(term: Term) -> set[str]:
-    """What a value's rules by key, and its candidate, may be stored under."""
+    """The keys under which a value's `key` rules and its candidate may be stored."""
     return {term.key, spelling_of(term.text)}
 
 
@@ -77,9 +76,13 @@ def deciding_rules(concepts: Iterable[Concept]) -> dict[Concept, Rule]:
 
 
 def revivals(changes: Sequence[Change]) -> Iterator[Conflict]:
-    """Candidates that were mapped or rejected, and that these rules would bring back."""
+    """A conflict for each mapped or rejected candidate that these rules would map values to again."""
     changing = {change.subject for change in changes}
-    named = {uri for change in _of_rules(changes) for uri in _targets(change.after) - _targets(change.before)}
+    named = {
+        uri
+        for change in _of_rules(changes)
+        for uri in {*concepts_in(change.after)} - {*concepts_in(change.before)}
+    }
     for some in batched(sorted(named - changing)):
         for concept, rule in deciding_rules(Concept.objects.filter(uri__in=some)).items():
             if candidate_subject(rule.lookup) not in changing:
@@ -92,7 +95,7 @@ def revival_of(candidate: Concept, rule: Rule) -> Conflict:
 
 
 def overriding(changes: Sequence[Change]) -> Conflict | None:
-    """The standing rule that would answer first, if for that reason none of the changes would have effect.
+    """A conflict if none of the changes would have effect, because existing rules take precedence.
 
     Some of an import's or a bulk decision's rules may be overridden: they serve fields that come later.
     """
@@ -113,8 +116,15 @@ def first_rival(changes: Sequence[Change], among: QuerySet[Change]) -> Decision 
     """A decision with a change in `among` about the same thing as `changes`, or about the same value."""
     if not among.exists():
         return None
-    if same := first_about(changes, among):
-        return same
+    # Approving a candidate changes a concept and mapping it changes a rule, yet each excludes the other.
+    same = {(change.kind, change.subject) for change in changes}
+    same |= {("rule", subject) for subject in _rule_subjects_of_candidates(changes)}
+    for some in batched(_candidate_keys(changes)):
+        same |= {("concept", uri) for uri in Concept.objects.keyed(some).values_list("uri", flat=True)}
+    for some in batched({subject for _, subject in same}):
+        for other in among.filter(subject__in=some).order_by("id"):
+            if (other.kind, other.subject) in same:
+                return other.decision
     for some in batched(_subjects_of_same_values(changes)):
         for other in among.filter(kind__in=("rule", "concept"), subject__in=some):
             if other.kind == "rule" or _is_candidate(other.before):
@@ -124,13 +134,7 @@ def first_rival(changes: Sequence[Change], among: QuerySet[Change]) -> Decision 
 
 def later_naming(proposal: Decision, changes: Sequence[Change]) -> Decision | None:
     """A later decision that sends values to a candidate which the proposal would map or reject."""
-    keys = [
-        lookup
-        for change in _of_rules(changes)
-        for table, match, lookup in [json.loads(change.subject)]
-        if change.after and (table, match) == (_KEYWORDS, Rule.Match.KEY)
-    ]
-    for some in batched(keys):
+    for some in batched(_candidate_keys([change for change in changes if change.after])):
         leaving = Concept.objects.keyed(some).filter(status=Concept.Status.CANDIDATE)
         if rule := Rule.objects.filter(concept__in=leaving, decision__gt=proposal.pk).first():
             return rule.decision
@@ -175,7 +179,7 @@ def _adds_to(earlier: Rule, table: Table, pattern: State) -> bool:
 
     It may extend that rule to values yet to come, or be an exception to it that the curator will move up.
     """
-    targets = _targets(pattern)
+    targets = concepts_in(pattern)
     agrees = earlier.concept.uri in targets if earlier.concept else not targets
     if earlier.match != Rule.Match.PATTERN:
         return agrees and bool(_WILDCARD.search(pattern["value"]))
@@ -186,19 +190,14 @@ def _only_upkeep(change: Change) -> bool:
     """Whether a rule keeps its meaning: it gains a note or a place, or loses a retired concept."""
     if "replacement" in change.after:
         return True  # A `lookup` step reads it, and no other table comes before that.
-    old, new = _targets(change.before), _targets(change.after)
+    old, new = set(concepts_in(change.before)), set(concepts_in(change.after))
     if change.before and old == new:
         return True
     return any(each.retired for each in Concept.objects.filter(uri__in=old - new))
 
 
 def _subjects_of_same_values(changes: Sequence[Change]) -> set[str]:
-    own = {change.subject for change in _of_rules(changes)}
-    own |= {
-        candidate_subject(change.before["key"])
-        for change in changes
-        if change.kind == "concept" and _is_candidate(change.before)
-    }
+    own = {change.subject for change in _of_rules(changes)} | _rule_subjects_of_candidates(changes)
     found: set[str] = set()
     for some in batched({key_of(json.loads(subject)[2]) for subject in own}):
         keys: set[str] = set()
@@ -210,12 +209,19 @@ def _subjects_of_same_values(changes: Sequence[Change]) -> set[str]:
     return found
 
 
+def _rule_subjects_of_candidates(changes: Sequence[Change]) -> set[str]:
+    candidates = (each.before for each in changes if each.kind == "concept" and _is_candidate(each.before))
+    return {candidate_subject(state["key"]) for state in candidates}
+
+
+def _candidate_keys(changes: Sequence[Change]) -> list[str]:
+    """The keys of the candidates whose portal-wide rules are among the changes."""
+    subjects = (json.loads(change.subject) for change in _of_rules(changes))
+    return [lookup for table, match, lookup in subjects if (table, match) == (_KEYWORDS, Rule.Match.KEY)]
+
+
 def _of_rules(changes: Collection[Change]) -> list[Change]:
     return [change for change in changes if change.kind == "rule"]
-
-
-def _targets(rule: State) -> set[str]:
-    return {row["concept"] for row in rule["rows"] if row["concept"]} if rule else set()
 
 
 def _is_candidate(concept: State) -> bool:

@@ -1,4 +1,4 @@
-"""The history's record of things that were deleted for good, such as a source."""
+"""History entries for things that were deleted for good, such as a source."""
 
 from collections.abc import Collection, Mapping
 

@@ -1,21 +1,16 @@
-"""How entries of the history bear on each other."""
+"""Dependencies between history entries: what blocks an undo, and what a proposal still needs."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
-from operator import attrgetter
 from typing import NamedTuple
 
-from django.db.models import Min, QuerySet
+from django.db.models import Min
 
-from kgportal.db.bulk import batched
 from kgportal.errors import ConflictError
 from kgportal.models import User
 from mappings.history import kinds, references
-from mappings.history.kinds import Reference, RefType
+from mappings.history.kinds import Reference, RefType, by_kind
 from mappings.history.references import Mention
-from mappings.history.table_entries import subject_of
-from mappings.models import KEYWORD, Change, Decision, Rule
+from mappings.models import Change, Decision
 from vocabularies.models import Concept
 
 MOST_SHOWN = 20
@@ -31,7 +26,7 @@ def dependents(decision: Decision) -> list[Dependent]:
     """Later decisions and waiting proposals that must go before this one can be undone, the latest first."""
     introduced = {
         reference
-        for name, changes in _by_kind(decision.changes.all())
+        for name, changes in by_kind(decision.changes.all()).items()
         for each in map(kinds.kind(name).introduces, changes)
         for reference in each
     }
@@ -41,7 +36,7 @@ def dependents(decision: Decision) -> list[Dependent]:
 
 
 def followers(decision: Decision) -> list[Dependent]:
-    """Later decisions that use a candidate which this one approved. They outlast its undoing."""
+    """Later decisions that use a candidate which this one approved. Undoing it leaves them in effect."""
     approved = references.concepts(
         change.subject
         for change in decision.changes.filter(kind="concept")
@@ -55,8 +50,8 @@ def followers(decision: Decision) -> list[Dependent]:
 
 def require_undoable(decision: Decision) -> None:
     """Refuse to undo what cannot be, what others rely on, or what would bring back an invalid state."""
-    grouped = _by_kind(decision.changes.all())
-    if not all(kinds.kind(name).reversible for name, _ in grouped):
+    grouped = by_kind(decision.changes.all())
+    if not all(kinds.kind(name).reversible for name in grouped):
         raise ConflictError(f"Decision {decision.pk} ({decision}) cannot be undone.")
     for later, how in dependents(decision):
         when = f"{f' by {later.author}' if later.author else ''} on {later.created:%Y-%m-%d at %H:%M %Z}"
@@ -65,7 +60,7 @@ def require_undoable(decision: Decision) -> None:
                 f"Proposal {later.pk} ({later}), made{when}, {how}. Have it withdrawn or declined first."
             )
         raise ConflictError(f"Decision {later.pk} ({later}), taken{when}, {how}. Undo that one first.")
-    for name, changes in grouped:
+    for name, changes in grouped.items():
         earlier = {change.subject: change.before for change in changes if change.before is not None}
         for reason in kinds.kind(name).misfits(earlier):
             raise ConflictError(f"Decision {decision.pk} ({decision}) can no longer be undone. {reason}")
@@ -82,28 +77,23 @@ def undoable_by(user: User, decisions: Iterable[Decision]) -> set[int]:
 
 
 def lost_reference(changes: Sequence[Change]) -> str:
-    """What a proposal's changes rely on that has gone since it was made; or nothing."""
+    """A sentence on something that a proposal's changes need and that is gone; empty if nothing is."""
     needed: set[Reference] = set()
-    for name, some in _by_kind(changes):
+    for name, some in by_kind(changes).items():
         kind = kinds.kind(name)
         after = {change.subject: change.after for change in some if change.after is not None}
         for reason in kind.misfits(after):
             return reason
-        # What the subjects refer to already is as lost or as safe whatever the answer.
+        # Only new references count: approving the proposal changes nothing about the others.
         before = {change.subject: change.before for change in some if change.before is not None}
         needed |= {reference for _, reference in set(kind.references(after)) - set(kind.references(before))}
-    for name, some in _by_kind(changes):
+    for name, some in by_kind(changes).items():
         needed -= {reference for each in map(kinds.kind(name).introduces, some) for reference in each}
     return next((reason for name in kinds.names() for reason in kinds.kind(name).gone(needed)), "")
 
 
-def _by_kind(changes: Iterable[Change]) -> list[tuple[str, list[Change]]]:
-    ordered = sorted(changes, key=attrgetter("kind"))
-    return [(name, list(some)) for name, some in groupby(ordered, attrgetter("kind"))]
-
-
 def _explained(found: Iterable[Mention]) -> dict[int, str]:
-    """By the id of each of the latest decisions among them, what it did with the thing that it names."""
+    """For the latest decisions among the mentions, by id: a phrase that says how each uses the thing."""
     latest = sorted({use.decision: use for use in found if use.decision}.items())[-MOST_SHOWN:]
     uris = kinds.names_of(RefType.CONCEPT, (use.reference for _, use in latest))
     labels = dict(Concept.objects.filter(uri__in=uris).values_list("uri", "label"))
@@ -123,17 +113,6 @@ def _listed(found: dict[int, str]) -> list[Dependent]:
     return [Dependent(each, found[each.pk]) for each in later]
 
 
-def first_about(changes: Sequence[Change], among: QuerySet[Change]) -> Decision | None:
-    """The first decision, of those with a change in `among`, that concerns the same thing as `changes`."""
-    concerned = {(change.kind, change.subject) for change in changes} | set(_same_candidates(changes))
-    for some in batched({subject for _, subject in concerned}):
-        rows = among.filter(subject__in=some).order_by("id").values_list("kind", "subject", "decision")
-        for kind, subject, decision in rows:
-            if (kind, subject) in concerned:
-                return Decision.objects.get(pk=decision)
-    return None
-
-
 def _overwriting(decision: Decision) -> Iterator[tuple[int, str]]:
     later = Change.objects.standing().filter(decision__gt=decision.pk).order_by()
     for name in decision.changes.order_by().values_list("kind", flat=True).distinct():
@@ -146,17 +125,3 @@ def _overwriting(decision: Decision) -> Iterator[tuple[int, str]]:
 
 def _is_active(state: kinds.State) -> bool:
     return state is not None and state["status"] == Concept.Status.ACTIVE
-
-
-def _same_candidates(changes: Sequence[Change]) -> Iterator[tuple[str, str]]:
-    """Approving a candidate changes a concept and mapping it changes a rule, yet each excludes the other."""
-    keys = []
-    for change in changes:
-        if change.kind == "concept" and change.before and change.before["status"] == Concept.Status.CANDIDATE:
-            yield "rule", subject_of(f"@{KEYWORD}", Rule.Match.KEY, change.before["key"])
-        elif change.kind == "rule":
-            table, match, lookup = json.loads(change.subject)
-            if (table, match) == (f"@{KEYWORD}", Rule.Match.KEY):
-                keys.append(lookup)
-    for some in batched(keys):
-        yield from (("concept", uri) for uri in Concept.objects.keyed(some).values_list("uri", flat=True))

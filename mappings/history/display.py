@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from mappings.history import kinds
 from mappings.history.kinds import State
+from mappings.history.table_entries import concepts_in
 from mappings.models import Change
 from vocabularies.models import Concept
 
@@ -57,8 +58,7 @@ def _side(change: Change, state: State, other: State, concepts: dict[str, Concep
 
 
 def _targets(change: Change, state: State) -> list[str]:
-    rows = state["rows"] if change.kind == "rule" and state else ()
-    return [row["concept"] for row in rows if row["concept"]]
+    return concepts_in(state) if change.kind == "rule" else []
 
 
 def _parts(change: Change, state: State) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""`decisions.csv`: the whole history, a row for each change or comment, for another portal to take over."""
+"""`decisions.csv`: the whole history, a line for each change or comment, for another portal to import."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -75,9 +75,9 @@ def import_history(
     force: bool = False,
     remark: Callable[[list[str]], None] = lambda remarks: None,
 ) -> int:
-    """Take over the decisions that this portal lacks, with their effect. Gives their number.
+    """Import and apply the decisions that this portal lacks. Returns their number.
 
-    `remark` is told what the table reader has to say of the file.
+    `remark` is called with the table reader's warnings about the file.
     """
     with Project.lock(), deferred_resolution():
         known = Decision.objects.in_bulk(field_name="uuid")

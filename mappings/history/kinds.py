@@ -21,7 +21,7 @@ Moves = Mapping[str, Sequence[str]]
 
 
 class RefType(StrEnum):
-    """What a state can refer to."""
+    """The types of thing that a state can refer to."""
 
     CONCEPT = "concept"
     """Named by its URI."""
@@ -38,6 +38,8 @@ class RefType(StrEnum):
 
 
 class Reference(NamedTuple):
+    """Something that a state depends on, such as a concept or a property."""
+
     sort: RefType
     name: str
 
@@ -47,20 +49,24 @@ def names_of(sort: RefType, references: Iterable[Reference]) -> set[str]:
 
 
 class Kind(ABC):
-    """A kind reads, writes and describes states. If those refer to other things, it declares that too."""
+    """One kind of thing that decisions change, such as rules or concepts.
+
+    A subject is a string that identifies one such thing across portals, and a state is its JSON snapshot.
+    A subclass reads, writes and describes states, and declares what else they refer to.
+    """
 
     dumped_elsewhere: ClassVar[bool] = False
     """Whether other files of a project folder hold the subjects too, and so may have a later state."""
     replayed: ClassVar[bool] = True
-    """Whether loading a history writes its states. If not, other files of the folder have the last word."""
+    """Whether importing a history applies its changes. If not, the folder's other files set the state."""
     role: ClassVar[Role] = Role.CURATOR
     """Who may change it, by a decision or by undoing one."""
     reversible: ClassVar[bool] = True
     """Whether a change of it can be undone."""
     comes_back: ClassVar[bool] = False
-    """Whether a subject that a decision took away may return by itself. That is no obstacle to undoing it."""
+    """Whether a run may recreate a subject that a decision deleted, which then does not block an undo."""
     depends_on: ClassVar[frozenset[RefType]] = frozenset()
-    """The sorts that `references` can give."""
+    """The types that `references` can give."""
 
     @abstractmethod
     def read(self, subjects: Collection[str]) -> dict[str, State]:
@@ -83,39 +89,39 @@ class Kind(ABC):
         return ()
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
-        """The present states that refer to any of these. It may give others too."""
+        """The current states that refer to any of these. Extra states do no harm."""
         return {}
 
     def without_named(self, concepts: QuerySet[Concept]) -> QuerySet[Concept]:
-        """Leave out those that a present state refers to, in a fixed number of queries."""
+        """Exclude the concepts that a current state refers to, in a fixed number of queries."""
         return concepts
 
     def introduces(self, change: Change) -> Iterable[Reference]:
-        """What undoing this change would take away from those who refer to it."""
+        """What this change created, and what undoing it would therefore take from those who refer to it."""
         return ()
 
     def gone(self, references: Collection[Reference]) -> Iterable[str]:
-        """A sentence for each of these that is this kind's to provide, and is no longer there."""
+        """An error message for each of these that is of this kind and no longer exists."""
         return ()
 
     def misfits(self, states: Mapping[str, State]) -> Iterable[str]:
-        """A sentence for each of these states that was valid once and cannot be written now."""
+        """An error message for each of these states that was valid once and cannot be written now."""
         return ()
 
     def redirect(self, states: Mapping[str, State], moves: Moves, note: str) -> dict[str, State]:
-        """These present states, with other concepts in place of those that move."""
+        """These current states, with each concept that `moves` lists replaced by its successors."""
         return {}
 
     def with_fields_renamed(self, subject: str, names: Mapping[str, str]) -> str:
-        """The subject, once each field among the keys has the name that goes with it."""
+        """The subject after fields are renamed. `names` gives the new name for each old one."""
         return subject
 
     def example(self, subject: str, state: State) -> tuple[str, str]:
-        """For a list of users: what such things are called, and a short name for this one."""
+        """For "it is used by rules (ocr, gis)": the plural noun for the kind, and a name for this subject."""
         return "decisions", self.name(subject)
 
     def usage(self, subject: str, state: State, thing: str) -> str:
-        """What a decision did with a thing that it refers to, to follow the decision in a sentence."""
+        """A phrase that follows a decision's name in a message, and says how it uses `thing`."""
         return f"relies on {thing} for {self.name(subject)}"
 
 
@@ -135,3 +141,10 @@ def kind(name: str) -> Kind:
     if name not in _classes:
         raise PortalError(f"'{name}' is no kind of change. The kinds are: {', '.join(_classes)}.")
     return import_string(_classes[name])()
+
+
+def by_kind(changes: Iterable[Change]) -> dict[str, list[Change]]:
+    grouped: dict[str, list[Change]] = {}
+    for change in changes:
+        grouped.setdefault(change.kind, []).append(change)
+    return grouped

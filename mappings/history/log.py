@@ -1,4 +1,4 @@
-"""Making changes and their history entry in one transaction, and taking them back."""
+"""Applying a decision and writing its history entry in one transaction, and undoing it."""
 
 from collections.abc import Iterable, Mapping
 
@@ -11,7 +11,7 @@ from kgportal.models import Project, Role, User
 from mappings.history import conflicts, kinds
 from mappings.history.conflicts import Conflict
 from mappings.history.dependencies import require_undoable
-from mappings.history.kinds import State
+from mappings.history.kinds import State, by_kind
 from mappings.models import Change, Decision
 from mappings.resolution.refresh import deferred_resolution
 
@@ -20,7 +20,7 @@ Edits = Mapping[str, Mapping[str, State]]
 
 
 def combined(*edits: Edits) -> Edits:
-    """Where several have a subject, the last one's state holds."""
+    """Merge edits. Where several change one subject, the last wins."""
     found: dict[str, dict[str, State]] = {}
     for each in edits:
         for name, states in each.items():
@@ -31,10 +31,10 @@ def combined(*edits: Edits) -> Edits:
 def decide_if_changed(
     user: User | None, action: str, summary: str, edits: Edits, note: str = "", *, at_once: bool = False
 ) -> Decision | None:
-    """Apply edits as one decision; None if they change nothing. `user` is None for the command.
+    """Apply edits as one decision; None if they change nothing. `user` is None for the command line.
 
-    Where the user needs an admin's approval, nothing is applied and the decision is a proposal, unless
-    `at_once` says that it decides nothing which an admin should check.
+    Where the user needs an admin's approval, nothing is applied and the decision is saved as a proposal.
+    `at_once` skips that, for edits which decide nothing that an admin should check.
     """
     with Project.lock() as project, deferred_resolution():
         _require_role(user, edits)
@@ -48,7 +48,7 @@ def decide_if_changed(
             ]
         if not changes:
             return None
-        # The command loads whole files, in which a rule may stand behind another on purpose.
+        # The command line loads whole files, in which one rule may be overridden by another on purpose.
         if conflict := conflict_with_standing(changes, must_have_effect=user is not None):
             raise conflict_error(conflict)
         decision = _by(user, action=action, summary=summary, note=note)
@@ -65,7 +65,7 @@ def decide(user: User | None, action: str, summary: str, edits: Edits, note: str
 
 
 def conflict_with_standing(changes: list[Change], *, must_have_effect: bool = True) -> Conflict | None:
-    """The one check of a decision, whether it is being taken, proposed or approved."""
+    """The first conflict with the decisions in effect. Deciding, proposing and approving all check this."""
     revival = next(conflicts.revivals(changes), None)
     return revival or (conflicts.overriding(changes) if must_have_effect else None)
 
@@ -78,7 +78,7 @@ def conflict_error(conflict: Conflict) -> ConflictError:
 def already_decided_error(
     subjects: Mapping[str, Iterable[str]], what: str = "That is already so; nothing was changed."
 ) -> ConflictError:
-    """The refusal of a decision that repeats a standing one on these subjects, which are given by kind."""
+    """The error for a decision that changes nothing. It names the latest decision on these subjects."""
     standing = [each for name, some in subjects.items() for each in last_decisions(name, some).values()]
     if not standing:
         return ConflictError(what)
@@ -86,9 +86,9 @@ def already_decided_error(
 
 
 def undo(user: User | None, decision: Decision, note: str = "") -> Decision:
-    """Put back what a decision changed, as a new entry. Any decision can go that no later one depends on.
+    """Restore what a decision changed, as a new entry. It fails if a later decision depends on this one.
 
-    Where the user needs approval, that entry is a proposal. A proposal itself is withdrawn, and given back.
+    Where the user needs approval, the new entry is a proposal. Undoing a proposal withdraws and returns it.
     """
     with Project.lock() as project, deferred_resolution():
         if decision.status != Decision.Status.TAKEN:
@@ -112,7 +112,7 @@ def only_proposes(user: User | None, project: Project) -> bool:
 
 
 def commit_decision(decision: Decision, changes: list[Change]) -> Decision:
-    """Save an entry and give it effect. Call it under `Project.lock()`."""
+    """Save a history entry and apply its changes, unchecked. Call it under `Project.lock()`."""
     _save(decision, changes)
     for name, some in by_kind(changes).items():
         kinds.kind(name).write({change.subject: change.after for change in some}, decision)
@@ -130,7 +130,7 @@ def commit_undo(entry: Decision, decision: Decision) -> Decision:
 
 
 def close_proposal(proposal: Decision, status: Decision.Status, user: User | None) -> Decision:
-    """Give a proposal its one answer. Call it under `Project.lock()`."""
+    """Mark an open proposal as approved, declined or withdrawn. Call it under `Project.lock()`."""
     proposal.refresh_from_db()
     if proposal.status == Decision.Status.TAKEN:
         raise ConflictError(f"Decision {proposal.pk} is no proposal.")
@@ -143,7 +143,7 @@ def close_proposal(proposal: Decision, status: Decision.Status, user: User | Non
 
 
 def restore_states(name: str, states: Mapping[str, State]) -> None:
-    """Write states that are already in the history, each credited to the decision that stands on it."""
+    """Write states that are already in the history, each credited to the latest decision in effect on it."""
     deciders = last_decisions(name, states)
     grouped: dict[Decision | None, dict[str, State]] = {}
     for subject, state in states.items():
@@ -165,13 +165,6 @@ def last_decisions(name: str, subjects: Iterable[str]) -> dict[str, Decision]:
 def by_whom(decision: Decision) -> str:
     who = f" by {decision.author}" if decision.author else ""
     return f"{who} on {decision.created:%Y-%m-%d at %H:%M %Z}"
-
-
-def by_kind(changes: Iterable[Change]) -> dict[str, list[Change]]:
-    grouped: dict[str, list[Change]] = {}
-    for change in changes:
-        grouped.setdefault(change.kind, []).append(change)
-    return grouped
 
 
 def _reversal(decision: Decision) -> list[Change]:

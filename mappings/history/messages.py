@@ -1,4 +1,4 @@
-"""Telling a curator what was decided, with the way back."""
+"""The toasts that confirm a decision and offer to undo it."""
 
 from django.contrib import messages
 from django.http import HttpRequest

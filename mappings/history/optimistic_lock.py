@@ -1,4 +1,4 @@
-"""Keeping a form that was open for a while from overwriting what somebody did meanwhile."""
+"""Optimistic locking: a form sends back the version of what it showed, and fails if that has changed."""
 
 import json
 from collections.abc import Collection
@@ -11,7 +11,7 @@ from mappings.models import Change, Decision
 
 
 def version_of(state: kinds.State) -> str:
-    """Empty for something that does not exist."""
+    """A digest of a state; empty for something that does not exist."""
     if state is None:
         return ""
     return blake2b(json.dumps(state, sort_keys=True).encode(), digest_size=8).hexdigest()

@@ -1,4 +1,4 @@
-"""The mode in which curators propose and an admin approves. `recording` makes the proposals."""
+"""Approving and declining proposals, and the setting that makes curators' decisions proposals."""
 
 from collections.abc import Collection, Iterable, Mapping
 
@@ -9,9 +9,8 @@ from mappings.history import kinds
 from mappings.history.comments import about_decision, add_comment
 from mappings.history.conflicts import first_rival, later_naming
 from mappings.history.dependencies import lost_reference
-from mappings.history.kinds import Kind, State
+from mappings.history.kinds import Kind, State, by_kind
 from mappings.history.log import (
-    by_kind,
     by_whom,
     close_proposal,
     commit_decision,
@@ -28,7 +27,7 @@ _SWITCH = "needs_approval"
 
 
 class Approval(Kind):
-    """The switch itself, so that it has a history and travels with the decisions."""
+    """The setting `needs_approval` as a kind of change, so that it has a history and is dumped with it."""
 
     role = Role.ADMIN
 
@@ -79,7 +78,7 @@ def answer_all(
 
 
 def obstacle(proposal: Decision) -> str:
-    """What has happened since a proposal that approving it would overwrite; or nothing."""
+    """Why a proposal can no longer be approved; empty if it can."""
     changes = list(proposal.changes.all())
     since = Change.objects.standing().filter(decision__gt=proposal.pk)
     if later := first_rival(changes, since) or later_naming(proposal, changes):

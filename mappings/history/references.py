@@ -1,7 +1,7 @@
-"""The one answer to "what names this?".
+"""Finding the decisions and proposals that refer to a concept, field, property or the like.
 
 Each kind of change declares what its states refer to (`Kind.references`). Code that renames, retires, retypes
-or deletes something asks here, and then carries the decisions along, lists them for repair, or refuses.
+or deletes something asks here, and then updates those decisions, lists them for repair, or refuses.
 """
 
 from collections import defaultdict
@@ -21,7 +21,7 @@ _MOST_NAMED = 3
 
 
 class Mention(NamedTuple):
-    """A state that refers to something."""
+    """One reference, with the state that makes it."""
 
     reference: Reference
     kind: str
@@ -63,7 +63,7 @@ def uses_in(changes: QuerySet[Change], references: Collection[Reference]) -> Ite
 
 
 def without_named(some: QuerySet[Concept]) -> QuerySet[Concept]:
-    """Those of the concepts that `uses` would find nothing for. It suits more than could be asked by URI."""
+    """Exclude the concepts that `uses` would find something for, without listing their URIs."""
     for _, kind in _kinds_naming({RefType.CONCEPT}):
         some = kind.without_named(some)
     proposed = (use.reference for use in _all_in(_proposed(), {RefType.CONCEPT}))

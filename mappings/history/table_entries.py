@@ -1,4 +1,4 @@
-"""The rows of a table that answer together, as one thing that decisions change."""
+"""A table's entries, as a kind of change in the history. An entry is all the rules for one value."""
 
 import json
 from collections import defaultdict
@@ -14,7 +14,6 @@ from kgportal.text import clean, key_of, spelling_of
 from mappings.history.kinds import Kind, Moves, Reference, RefType, State, kind, names_of
 from mappings.language.patterns import rule_pattern
 from mappings.models import Change, Decision, Property, Rule, Table, Term
-from mappings.models.tables import LONGEST_NAME
 from mappings.models.terms import LONGEST_TERM
 from mappings.resolution.refresh import refresh, refresh_table
 from vocabularies.models import Concept
@@ -22,10 +21,12 @@ from vocabularies.models import Concept
 
 @dataclass(frozen=True)
 class TableEntry:
+    """The rules of a table that share `match` and `lookup`: one for each concept that the value maps to."""
+
     value: str
     match: str = Rule.Match.KEY.value
     targets: tuple[tuple[str | None, str], ...] = ((None, ""),)
-    """A concept's URI and a note for each row; the URI is None where the value is ignored."""
+    """A concept's URI and a note for each rule; the URI is None where the value is ignored."""
     position: int = 0
     replacement: str = ""
 
@@ -86,6 +87,11 @@ def subject_of(table: str, match: str, lookup: str) -> str:
     return json.dumps([table, match, lookup], ensure_ascii=False)
 
 
+def concepts_in(state: State) -> list[str]:
+    """The URIs that an entry's state maps to."""
+    return [row["concept"] for row in state["rows"] if row["concept"]] if state else []
+
+
 def entries_of(rules: Iterable[Rule]) -> dict[str, TableEntry]:
     """Rules, with their table and concept selected and in the order of their ids, grouped by subject."""
     grouped = defaultdict(list)
@@ -109,15 +115,13 @@ def entries_in(table: Table) -> dict[str, TableEntry]:
 
 def table_named(name: str) -> Table:
     """The table of that name, made if there is none."""
-    if not name.startswith("@"):
-        return Table.objects.get_or_create(name=name)[0]
-    if property := Property.objects.filter(name=name[1:]).first():
-        return Table.of(property)
-    if ":" in name:  # A single field's.
-        if len(name) > LONGEST_NAME:
-            raise PortalError(f"The table's name '{name[:40]}…' is longer than {LONGEST_NAME} characters.")
-        return Table.objects.get_or_create(name=name)[0]
-    raise PortalError(f"There is no property '{name[1:]}' for the table '{name}' to belong to.")
+    if name.startswith("@"):
+        if property := Property.objects.filter(name=name[1:]).first():
+            return Table.of(property)
+        if ":" not in name:  # Nor is it a single field's.
+            raise PortalError(f"There is no property '{name[1:]}' for the table '{name}' to belong to.")
+        Table.check_length(name)
+    return Table.objects.get_or_create(name=name)[0]
 
 
 class TableEntries(Kind):
@@ -145,35 +149,13 @@ class TableEntries(Kind):
                 refresh(Term.objects.filter(rule__in=old))
                 old.delete()
             rows = (
-                (
-                    table.pk,
-                    entry.value,
-                    match,
-                    lookup,
-                    entry.action if uri or entry.replacement else "ignore",
-                    concepts.get(uri),
-                    note,
-                    entry.position,
-                    entry.replacement,
-                    Rule.key_for(match, lookup),
-                )
+                (entry.value, lookup, Rule.key_for(match, lookup), entry.position, *outcome)
                 for lookup in lookups
                 if (entry := entries.get(subject_of(name, match, lookup)))
-                for uri, note in entry.targets
+                for outcome in _outcomes(entry, concepts)
             )
-            fields = (
-                "table",
-                "value",
-                "match",
-                "lookup",
-                "action",
-                "concept",
-                "note",
-                "position",
-                "replacement",
-                "key",
-            )
-            bulk.insert_with_defaults(Rule, fields, rows, decision=decision)
+            fields = ("value", "lookup", "key", "position", "action", "concept", "replacement", "note")
+            bulk.insert_with_defaults(Rule, fields, rows, table=table, match=match, decision=decision)
             refresh_table(table, None if match == Rule.Match.PATTERN else {key_of(each) for each in lookups})
 
     def name(self, subject: str) -> str:
@@ -190,13 +172,11 @@ class TableEntries(Kind):
     def references(self, states: Mapping[str, State]) -> Iterator[tuple[str, Reference]]:
         for subject, state in states.items():
             if (table := json.loads(subject)[0]).startswith("@"):
-                # A property's name may hold a colon too, so such a table answers to both questions.
+                # A property's name may hold a colon too, so `@a:b` may be a property's table or a field's.
                 yield subject, Reference(RefType.PROPERTY, table[1:])
                 if ":" in table:
                     yield subject, Reference(RefType.FIELD, table)
-            for row in state["rows"]:
-                if row["concept"]:
-                    yield subject, Reference(RefType.CONCEPT, row["concept"])
+            yield from ((subject, Reference(RefType.CONCEPT, uri)) for uri in concepts_in(state))
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
         tables = names_of(RefType.FIELD, references)
@@ -229,6 +209,17 @@ class TableEntries(Kind):
 
     def usage(self, subject: str, state: State, thing: str) -> str:
         return f"maps values to {thing}"
+
+
+def _outcomes(entry: TableEntry, concepts: dict[str | None, int]) -> Iterator[tuple[object, ...]]:
+    """The action, concept id, replacement and note of each of the entry's rules."""
+    for uri, note in entry.targets:
+        yield (
+            entry.action if uri or entry.replacement else "ignore",
+            concepts.get(uri),
+            entry.replacement,
+            note,
+        )
 
 
 def _grouped(subjects: Iterable[str]) -> dict[tuple[str, str], list[str]]:

@@ -1,4 +1,4 @@
-"""Text as a property's type wants it."""
+"""Converting texts to the canonical form of a property's type, a column at a time."""
 
 from collections.abc import Callable
 from functools import partial

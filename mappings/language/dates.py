@@ -4,10 +4,10 @@ General parsers fill in a missing day and settle 03/04 by a default, and either 
 """
 
 import re
-import unicodedata
 from contextlib import suppress
 from datetime import date
 
+from kgportal.text import without_accents
 from mappings.language.errors import ConversionError
 
 # English, French, German, Spanish, Portuguese, Italian and Dutch, without accents.
@@ -48,7 +48,7 @@ _FIRST_SHORT_YEAR = 1930
 
 
 def to_date(text: str, order: str | None) -> str:
-    plain = "".join(c for c in unicodedata.normalize("NFKD", text.lower()) if not unicodedata.combining(c))
+    plain = without_accents(text.lower())
     plain = _FILLER.sub(" ", _TIME.sub("", " ".join(plain.split()))).replace("\u2010", "-")
     if short := re.fullmatch(r"(\d{4})(?:[.,]0|(\d\d)(\d\d))", plain):
         plain = "-".join(filter(None, short.groups()))

@@ -1,4 +1,4 @@
-"""What `lt`, `le`, `gt`, `ge` and the rules on ranges can compare."""
+"""Reading texts as numbers or days, for `lt`, `le`, `gt`, `ge` and the rules on ranges."""
 
 from contextlib import suppress
 from datetime import date

@@ -1,4 +1,4 @@
-"""The kinds of text that a mapping holds, each checked as it is read."""
+"""The validated string types of a mapping: names, templates, formulas, patterns and bounds."""
 
 from typing import Annotated, Any
 

@@ -34,6 +34,8 @@ class NodeSpec(Section):
 
 
 class End(Section):
+    """One end of an edge: a node of the same row, a node with an id, or the node that matches values."""
+
     entry: Name | None = None
     type: Name | None = None
     id: Values | None = None
@@ -87,6 +89,8 @@ class FieldSpec:
 
 @dataclass(frozen=True)
 class ColumnUse:
+    """One place where a mapping reads a column."""
+
     column: str
     path: Path
     within: ForEach | None
@@ -98,7 +102,7 @@ class ColumnUse:
 
 @dataclass(frozen=True)
 class Placed:
-    """A value, and what it is for."""
+    """A value of a mapping, with where it is written and what it is for."""
 
     value: Value
     path: Path

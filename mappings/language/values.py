@@ -43,6 +43,8 @@ class Unmatched(Section):
 
 
 class Rules(Section):
+    """The checks under a value's `rules`. They are unrelated to the rules of a value table."""
+
     required: bool = False
     pattern: PatternText | None = None
     min: Bound | None = None
@@ -54,6 +56,8 @@ class Rules(Section):
 
 
 class Value(Section):
+    """Where a mapping gets texts from, such as a column or a template, and the steps applied to them."""
+
     column: Text | None = None
     template: TemplateText | None = None
     constant: str | None = None
@@ -95,7 +99,7 @@ class Value(Section):
 
     @property
     def untouched(self) -> bool:
-        """Whether it is a column just as the record has it."""
+        """Whether it is a plain column, with no split, prefix, step or rule."""
         return self.column is not None and not (self.split or self.prefix or self.steps or self.rules)
 
     def inner(self) -> "list[Value]":

@@ -1,24 +1,36 @@
-"""Every decision and table edit, with what it found and what it left."""
+"""The history: every decision and table edit, with the states before and after it."""
 
 from uuid import uuid4
 
 from django.conf import settings
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
+
+from kgportal.text import key_of
 
 
 class DecisionQuerySet(models.QuerySet["Decision"]):
     def standing(self) -> "DecisionQuerySet":
-        """Those that still have effect: neither a proposal, nor undone, nor the undoing of another."""
+        """Those in effect: neither a proposal, nor undone, nor the undoing of another."""
         return self.filter(status=Decision.Status.TAKEN, undoes=None, undone_by=None)
 
     def awaiting(self) -> "DecisionQuerySet":
         """The proposals that no admin has answered."""
         return self.filter(status=Decision.Status.PROPOSED)
 
+    def mentioning(self, text: str) -> "DecisionQuerySet":
+        """With the text in their summary or note, or in a subject that the summary leaves out."""
+        changes = Change.objects.filter(Q(subject__icontains=text) | Q(subject__contains=key_of(text)))
+        return self.filter(
+            Q(summary__icontains=text) | Q(note__icontains=text) | Q(pk__in=changes.values("decision"))
+        )
+
 
 class Decision(models.Model):
+    """One entry of the history: a decision, a proposal, or the undoing of a decision."""
+
     class Status(models.TextChoices):
         """All but the first are proposals, which have no effect. Approving one takes it as a new entry."""
 

@@ -12,6 +12,8 @@ from vocabularies.models import Vocabulary
 
 
 class Mapping(models.Model):
+    """A source's `nodes` and `edges`, in numbered versions. It has the source's name."""
+
     name = models.CharField(max_length=200, unique=True)
 
     def __str__(self) -> str:
@@ -91,7 +93,7 @@ class Field(models.Model):
 
 
 class NodeEntry(models.Model):
-    """What the statements that one entry makes of one type have in common. Never changed."""
+    """One entry of a mapping's `nodes`, with one type. Stored statements refer to it, so it never changes."""
 
     mapping = models.ForeignKey(Mapping, models.CASCADE, related_name="node_entries")
     name = models.CharField(max_length=200)
@@ -102,7 +104,7 @@ class NodeEntry(models.Model):
 
 
 class EdgeEntry(models.Model):
-    """What the edges that one item of `edges` makes have in common. Never changed."""
+    """One item of a mapping's `edges`. Stored edges refer to it, so it never changes."""
 
     class End(models.TextChoices):
         ENTRY = "entry", "A node of the same record"

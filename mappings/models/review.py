@@ -1,4 +1,4 @@
-"""What reviewing keeps beside candidates and values."""
+"""What the review queue stores about candidates and waiting values."""
 
 from django.db import models
 

@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from kgportal.errors import PortalError
 from kgportal.text import key_of
 from mappings.models.schema import Property
 from vocabularies.models import Concept
@@ -10,10 +11,10 @@ LONGEST_NAME = 201
 
 
 class Table(models.Model):
-    """A table that fields name, or one that decisions fill.
+    """A value table: one that a mapping names, or one that the portal keeps for decisions.
 
     The latter is a property's portal-wide one, named `@PROPERTY`, or a single field's, named `@SOURCE:FIELD`,
-    which answers before the table that the field's mapping names.
+    which takes precedence over the table that the field's mapping names.
     """
 
     name = models.CharField(max_length=LONGEST_NAME, unique=True)
@@ -33,9 +34,14 @@ class Table(models.Model):
     def name_for_field(mapping: str, field: str) -> str:
         return f"@{mapping}:{field}"
 
+    @staticmethod
+    def check_length(name: str) -> None:
+        if len(name) > LONGEST_NAME:
+            raise PortalError(f"The table's name '{name[:40]}…' is longer than {LONGEST_NAME} characters.")
+
 
 class Rule(models.Model):
-    """A row of a table. Rows that share `match` and `lookup` answer together."""
+    """One line of a value table. A value that maps to several concepts has a rule for each."""
 
     class Match(models.TextChoices):
         EXACT = "exact"

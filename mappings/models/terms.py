@@ -1,4 +1,4 @@
-"""Terms stand between records and concepts, so that a decision rewrites a few rows and no record."""
+"""Sources' rows refer to terms, and terms link to concepts. So a decision changes links, and no row."""
 
 from django.db import models
 

@@ -11,9 +11,7 @@ from kgportal.models import Project
 from mappings.models import KEYWORD, NAME
 from mappings.ontology.reader import Declarations, Ontology, read_ontology
 from mappings.schema.declarations import declarations, declarations_in, save_schema
-from mappings.schema.spec import SchemaSpec
-
-NOUNS = {"types": "type", "properties": "property", "relations": "relation"}
+from mappings.schema.spec import NOUNS, SchemaSpec
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from kgportal.text import clean
-from mappings.ontology.triples import OWL, RDF, RDFS, Triples
+from mappings.ontology.triples import Triples
 from mappings.schema.names import is_usable
+from vocabularies.skos.data import OWL, RDF, RDFS
 
 _SERIAL = re.compile(r"[A-Za-z]*_?\d{3,}")
 _PREFERRED_NAMESPACE = "http://purl.org/vocab/vann/preferredNamespaceUri"
@@ -47,12 +48,12 @@ class Names:
     def _stem(self, iri: str) -> str:
         """The last segment of the IRI, or the label where that is only a serial number or no word."""
         name = _split(iri)[1]
-        label = "_".join(self._triples.label(iri).split())
+        label = "_".join(self._triples.first_text(iri, [f"{RDFS}label"]).split())
         choices = (label, name) if _SERIAL.fullmatch(name) else (name, label)
         return next(filter(is_usable, (clean(each)[:190] for each in choices)), "unnamed")
 
     def _claim(self, iri: str) -> tuple[bool, bool, int, bool, str]:
-        """Sorts the ontology's own terms before those that it borrows, even if it has no header."""
+        """Of IRIs that want one name, the ontology's own come first, even if it has no header."""
         namespace = _split(iri)[0]
         is_described = any(
             self._triples.objects(iri, RDFS + each) for each in ("subClassOf", "subPropertyOf")
@@ -69,10 +70,8 @@ class Names:
         triples = self._triples
         ontologies = {iri for iri in self._declared if f"{OWL}Ontology" in triples.iris(iri, f"{RDF}type")}
         ontologies -= {other for iri in ontologies for other in triples.iris(iri, f"{OWL}imports")}
-        preferred = (each for iri in ontologies for each in triples.objects(iri, _PREFERRED_NAMESPACE))
-        return {
-            iri.rstrip("#/:") for iri in (*ontologies, *(getattr(each, "value", "") for each in preferred))
-        }
+        preferred = (each for iri in ontologies for each in triples.values(iri, _PREFERRED_NAMESPACE))
+        return {iri.rstrip("#/:") for iri in (*ontologies, *preferred)}
 
 
 def _split(iri: str) -> tuple[str, str]:

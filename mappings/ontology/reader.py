@@ -1,14 +1,12 @@
 """From an ontology to declarations as `project.yaml` has them."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from pyoxigraph import NamedNode
-
 from kgportal.errors import PortalError
 from mappings.ontology.names import Names
-from mappings.ontology.triples import OWL, RDF, RDFS, XSD, Triples
+from mappings.ontology.triples import Triples, is_iri
+from vocabularies.skos.data import OWL, RDF, RDFS, XSD
 
 Declarations = dict[str, dict[str, dict[str, Any]]]
 
@@ -71,8 +69,9 @@ class _OntologyReader:
         self.warnings: list[str] = []
         self.kinds = {iri: set(triples.iris(iri, f"{RDF}type")) for iri in triples.having(f"{RDF}type")}
         self.data_types = self._data_types()
+        used = {predicate for said in triples.subjects.values() for predicate in said}
         self.includes = {
-            side: sorted(each for each in triples.predicates if each.endswith(f"{side}Includes"))
+            side: sorted(each for each in used if each.endswith(f"{side}Includes"))
             for side in ("domain", "range")
         }
         """The looser domains and ranges of schema.org, Dublin Core and others."""
@@ -106,7 +105,7 @@ class _OntologyReader:
             section: {
                 name: {"iri": iri}
                 | {key: value for key, value in describe(iri).items() if value}
-                | ({"active": False} if self.triples.is_deprecated(iri) else {})
+                | ({"active": False} if self.triples.flag(iri, f"{OWL}deprecated") else {})
                 for iri, name in names.items()
             }
             for section, names, describe in sections
@@ -115,17 +114,8 @@ class _OntologyReader:
 
     def _data_types(self) -> set[str]:
         """schema.org's Text, Number and so on are classes, but their members are values."""
-        found = {iri for iri, kinds in self.kinds.items() if kinds & _DATA_TYPE_CLASSES} | set(
-            _SCHEMA_ORG_KINDS
-        )
-        below = defaultdict(list)
-        for iri in self.triples.having(f"{RDFS}subClassOf"):
-            for above in self.triples.iris(iri, f"{RDFS}subClassOf"):
-                below[above].append(iri)
-        for iri in (waiting := list(found)):
-            waiting += [each for each in below[iri] if each not in found]
-            found.update(below[iri])
-        return found
+        declared = (iri for iri, kinds in self.kinds.items() if kinds & _DATA_TYPE_CLASSES)
+        return self.triples.with_subclasses([*declared, *_SCHEMA_ORG_KINDS])
 
     def _is_value(self, iri: str) -> bool:
         return iri.startswith(_TEXTS) or iri in self.data_types
@@ -145,7 +135,7 @@ class _OntologyReader:
         said = [*self.triples.objects(iri, f"{RDFS}subClassOf")]
         for each in said + self.triples.objects(iri, f"{OWL}equivalentClass"):
             said += self.triples.members(each, f"{OWL}intersectionOf")
-        named = {each.value for each in said if isinstance(each, NamedNode)} - {iri}
+        named = set(filter(is_iri, said)) - {iri}
         return sorted(each for each in named - self.data_types if not each.startswith(_LANGUAGES))
 
     def _place(self, iri: str) -> None:
@@ -186,7 +176,7 @@ class _OntologyReader:
     def _named(self, iri: str, predicates: list[str]) -> list[str]:
         said = [one for predicate in predicates for one in self.triples.objects(iri, predicate)]
         said += [member for one in said for member in self.triples.members(one, f"{OWL}unionOf")]
-        return sorted({one.value for one in said if isinstance(one, NamedNode)})
+        return sorted(set(filter(is_iri, said)))
 
     def _classes(self, iri: str, side: str) -> list[str]:
         """Empty where anything goes, as with owl:Thing."""

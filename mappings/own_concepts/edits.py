@@ -57,13 +57,9 @@ def edit_concept(
             raise PortalError(reason)
         old = as_seen("concept", concept.uri, seen)
         state = _changed(old, concept.uri, parts, language)
-        verb = (
-            "Edit"
-            if state["deprecated"] == old["deprecated"]
-            else "Deprecate"
-            if state["deprecated"]
-            else "Restore"
-        )
+        verb = "Edit"
+        if state["deprecated"] != old["deprecated"]:
+            verb = "Deprecate" if state["deprecated"] else "Restore"
         summary = f"{verb} {listing([concept])} in {concept.vocabulary.code}"
         edits: dict[str, dict[str, concept_states.State]] = {}
         if (goals := _replacements(state)) and goals != _replacements(old):

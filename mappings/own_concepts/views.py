@@ -10,6 +10,7 @@ from django.views.decorators.http import require_http_methods
 from kgportal.accounts.roles import requires, user_of
 from kgportal.errors import PortalError
 from kgportal.models import Role
+from kgportal.web.forms import errors_shown_on
 from mappings.history.messages import announce
 from mappings.history.optimistic_lock import version_of
 from mappings.own_concepts.edits import add_concept, edit_concept
@@ -69,13 +70,10 @@ def add(request: HttpRequest, code: str) -> HttpResponse:
     form = ConceptForm(vocabulary, request.POST or None, initial={"broader": parents})
     if form.is_valid():
         given = form.cleaned_data
-        try:
+        with errors_shown_on(form):
             made = add_concept(
                 user_of(request), vocabulary, form.parts(given), language, given["code"], given["note"]
             )
-        except PortalError as error:
-            form.add_error(None, str(error))
-        else:
             announce(request, made)
             return redirect(
                 vocabulary if made.proposed else Concept.objects.get(uri=made.changes.get().subject)
@@ -115,14 +113,11 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
         parts, given = form.parts(form.changed_data), form.cleaned_data
         for name in parts.keys() & picked.keys():
             parts[name] += set(linked[name]) - {each.uri for each in picked[name]}
-        try:
+        with errors_shown_on(form):
             announce(
                 request,
                 edit_concept(user_of(request), concept, parts, language, given["seen"], given["note"]),
             )
-        except PortalError as error:
-            form.add_error(None, str(error))
-        else:
             return redirect(concept)
     context = {"form": form, "vocabulary": concept.vocabulary, "concept": concept, "language": language}
     return render(

@@ -1,1 +1,1 @@
-"""From a term to its concepts: the rule, applying it, and the counts that follow."""
+"""Resolving terms to concepts, and keeping their links and usage counts up to date."""

@@ -1,4 +1,4 @@
-"""Resolving the values that a migration left pending, which it cannot do with the models of its own time."""
+"""Resolving the terms that a migration left pending. A migration's historical models cannot do that."""
 
 from typing import Any
 

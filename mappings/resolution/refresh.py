@@ -1,4 +1,4 @@
-"""Keeping terms right when rules, concepts or fields change. All of it runs under `Project.lock()`."""
+"""Resolving terms again when rules, concepts or fields change. All of it runs under `Project.lock()`."""
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -10,7 +10,8 @@ from django.db.models import Q, QuerySet
 from kgportal.db.bulk import batched
 from mappings.models import KEYWORD, Field, Rule, Table, Term
 from mappings.resolution.replacements import former_keys
-from mappings.resolution.resolver import Resolver, field_tables
+from mappings.resolution.resolver import Resolver
+from mappings.resolution.table_scope import fields_of
 from mappings.resolution.terms import resolve_terms
 from mappings.signals import keyword_rules_changed
 from vocabularies.models import Concept
@@ -20,7 +21,7 @@ _due: ContextVar[set[int] | None] = ContextVar("terms_due", default=None)
 
 @contextmanager
 def deferred_resolution() -> Iterator[None]:
-    """Resolve each term that the block affects once, at its end."""
+    """Collect the terms that the block refreshes, and resolve each once when the outermost block ends."""
     if _due.get() is not None:
         yield
         return
@@ -46,26 +47,22 @@ def refresh(terms: QuerySet[Term]) -> None:
 
 def refresh_table(table: Table, keys: Collection[str] | None = None) -> None:
     """Refresh the terms that consult a table: those with these keys, else all."""
-    fields = Field.objects.filter(table=table)
-    if table.property is not None:
-        fields = (
-            Field.objects.all() if table.property.name == KEYWORD else fields | table.property.fields.all()
-        )
-    elif table.name.startswith("@"):
-        fields = Field.objects.filter(pk__in=[id for id, own in field_tables().items() if own == table.pk])
-    terms = Term.objects.filter(field__in=fields)
+    of_keywords = table.property is not None and table.property.name == KEYWORD
     with deferred_resolution():
         if keys is None:
-            refresh(terms)
+            refresh(Term.objects.all() if of_keywords else Term.objects.filter(field__in=fields_of(table)))
         for some in batched(keys or ()):
             # Without the field in it, the query is sure to use the index on keys.
             refresh(Term.objects.filter(key__in=some))
-    if table.property is not None and table.property.name == KEYWORD:
+    if of_keywords:
         keyword_rules_changed.send(Table, keys=keys)
 
 
 def refresh_candidate_matches(resolver: Resolver | None = None) -> None:
-    """Follow candidates into and out of use, in the few fields that can match those of other fields."""
+    """Resolve again the fields whose values can match candidates that other fields made.
+
+    Such a match holds only while the candidate is in use, which any run or decision may change.
+    """
     resolver = resolver or Resolver()
     fields = [
         field
@@ -74,14 +71,16 @@ def refresh_candidate_matches(resolver: Resolver | None = None) -> None:
     ]
     if not fields:
         return
-    lenders = {
+    searched = {
         vocabulary for field in fields for vocabulary in resolver.foreign_candidate_vocabularies(field)
     }
-    lent = Concept.objects.filter(vocabulary__in=lenders, status=Concept.Status.CANDIDATE).values("key")
+    candidates = Concept.objects.filter(vocabulary__in=searched, status=Concept.Status.CANDIDATE).values(
+        "key"
+    )
     terms = Term.objects.filter(field__in=fields).exclude(state=Term.State.PENDING)
-    # A value that a later step of the rule has answered changes only if an earlier one gains a candidate.
-    terms = terms.filter((Q(rule=None) & ~Q(state=Term.State.MAPPED)) | Q(key__in=lent))
-    # A value that starts to borrow stops making its own candidate, which another field may have borrowed.
+    # A value that has a rule or a concept changes only if there is a candidate with its key.
+    terms = terms.filter((Q(rule=None) & ~Q(state=Term.State.MAPPED)) | Q(key__in=candidates))
+    # Repeat until stable: a value that now matches another's candidate drops its own, which a third matched.
     for _ in fields:
         if not resolve_terms(list(terms.values_list("id", flat=True)), resolver):
             break

@@ -55,10 +55,9 @@ def linked_to(concepts: Iterable[Concept], *links: str) -> dict[str, Concept]:
         uri for each in concepts for name in ("isReplacedBy", *links) for uri in each.details.get(name, ())
     }
     for _ in range(_LONGEST_SUCCESSION):
-        stored = Concept.objects.select_related("vocabulary")
-        level = [each for some in batched(uris) for each in stored.filter(uri__in=some)]
-        found |= {each.uri: each for each in level}
-        uris = {uri for each in level for uri in each.details.get("isReplacedBy", ())} - found.keys()
+        level = Concept.objects.select_related("vocabulary").in_bulk(uris, field_name="uri")
+        found |= level
+        uris = {uri for each in level.values() for uri in each.details.get("isReplacedBy", ())} - found.keys()
     return found
 
 

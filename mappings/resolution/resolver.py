@@ -1,4 +1,4 @@
-"""The rule by which a value finds its concepts. It reads the database and writes nothing."""
+"""How a value finds its concepts: by tables, then vocabularies, then as a candidate. It only reads."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
@@ -19,6 +19,8 @@ State = Term.State
 
 @dataclass(frozen=True, slots=True)
 class Resolution:
+    """What one value resolves to. Concepts and the rule are given by id."""
+
     state: str
     concepts: tuple[int, ...] = ()
     rule: int | None = None
@@ -29,12 +31,12 @@ class Resolution:
 
 
 Keys = dict[str, str]
-"""The texts that no step has answered for yet, each with its key."""
+"""The texts that no stage has resolved yet, each with its key."""
 _Stage = Callable[[Keys], dict[str, Resolution]]
 
 
 class Resolver:
-    """It keeps what it read of the schema, so it serves one transaction."""
+    """Resolves values field by field. It caches the schema, so use it within one transaction."""
 
     def __init__(self) -> None:
         self.vocabularies = Vocabulary.objects.in_bulk()
@@ -43,7 +45,7 @@ class Resolver:
         )
         self.keyword = Property.objects.get(name=KEYWORD).pk
         self._tables = dict(Table.objects.exclude(property=None).values_list("property", "id"))
-        self._field_tables = field_tables()
+        self._field_tables = _field_tables()
         self._allowed: dict[int, list[int]] = defaultdict(list)
         self._first_allowing: dict[int, int] = {}
         pairs = Property.objects.exclude(vocabularies=None).values_list("name", "id", "vocabularies")
@@ -102,20 +104,20 @@ class Resolver:
         elif own is not None:
             # Decisions on the candidates of every vocabulary are in the table of `keyword`.
             searches.append((self.keyword, [own]))
-        borrowed = self.foreign_candidate_vocabularies(field)
+        foreign = self.foreign_candidate_vocabularies(field)
         for property, vocabularies in searches:
             steps += [
                 partial(_by_table, self._tables.get(property)),
                 partial(_by_vocabularies, vocabularies, field.language),
                 partial(_by_replacements, self._replacements, vocabularies, field.language),
-                partial(_by_others_candidates, [each for each in vocabularies if each in borrowed]),
+                partial(_by_others_candidates, [each for each in vocabularies if each in foreign]),
             ]
         if own is not None and not self.vocabularies[own].closed:
             steps.append(partial(_as_candidates, self.vocabularies[own]))
         return steps
 
 
-def field_tables() -> dict[int, int]:
+def _field_tables() -> dict[int, int]:
     """The ids of the tables that hold decisions for a single field, by the field's id."""
     tables = dict(Table.objects.filter(property=None, name__startswith="@").values_list("name", "id"))
     fields = Field.objects.values_list("id", "mapping__name", "name") if tables else ()
@@ -158,7 +160,7 @@ def _by_replacements(
 
 
 def _by_others_candidates(vocabularies: Collection[int], keys: Keys) -> dict[str, Resolution]:
-    """Match the candidates that a fresh ingestion would have too: those that a published value makes."""
+    """Match other fields' candidates. Only those in use count, so that the order of runs does not matter."""
     made = Link.objects.filter(
         concept__vocabulary__in=vocabularies,
         term__state=State.CANDIDATE,

@@ -1,3 +1,5 @@
+"""Finding the rules of a value table that apply to values."""
+
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
@@ -11,7 +13,7 @@ from vocabularies.models import MatchKey
 
 
 def answers(table: int, keys: Mapping[str, str]) -> dict[str, list[Rule]]:
-    """The rows of a table that answer for each text (given with its key): exact, then key, then pattern."""
+    """The rules that apply to each text (given with its key): exact ones, else by key, else a pattern."""
     rules = Rule.objects.filter(table=table).select_related("concept").order_by("position", "id")
     if not keys or not rules.exists():
         return {}

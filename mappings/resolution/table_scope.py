@@ -1,4 +1,4 @@
-"""Which values a table answers for, and which tables answer before it."""
+"""Which fields and values a table applies to, and the order of precedence among tables."""
 
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Sum, When
 
@@ -55,7 +55,7 @@ def unmatched_first(terms: QuerySet[Term]) -> QuerySet[Term]:
 
 
 def totals(terms: QuerySet[Term]) -> dict[str, int]:
-    """A value counts once for each record that holds it."""
+    """A value counts once for each row that holds it."""
     uses = dict(terms.order_by().values_list("state").annotate(Sum("uses")))
     matched, ignored = (uses.get(state, 0) for state in SETTLED)
     values = sum(uses.values())

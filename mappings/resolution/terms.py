@@ -1,4 +1,4 @@
-"""Resolving stored terms, and saving what comes of it: states, links and new candidates."""
+"""Resolving stored terms, and saving the results: states, links and new candidates."""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Stored counts of use, which pages read instead of counting records."""
+"""Stored usage counts, which pages read instead of counting rows."""
 
 from collections.abc import Iterable
 from typing import Any, TypedDict
@@ -12,7 +12,7 @@ from vocabularies.models import Concept
 
 
 class Coverage(TypedDict):
-    """How the values of one field resolve. A value counts once for each record that holds it."""
+    """How the values of one field resolve. A value counts once for each row that holds it."""
 
     field: str
     property: str

@@ -1,1 +1,1 @@
-"""The graph's schema: reading it, and changing it."""
+"""Declaring and editing the graph's schema. `mappings.models.schema` has its models."""

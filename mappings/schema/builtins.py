@@ -1,4 +1,4 @@
-"""What every portal has from its first migration."""
+"""The keyword vocabulary, and the properties `name` and `keyword`, which every portal has."""
 
 from typing import Any
 

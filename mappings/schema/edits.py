@@ -20,9 +20,8 @@ from mappings.history.optimistic_lock import as_seen
 from mappings.models import KEYWORD, NAME, Change, Decision, Field, NodeType, Property, Relation
 from mappings.schema.declarations import declarations, declarations_in, save_schema
 from mappings.schema.names import check_new_name
-from mappings.schema.spec import SchemaSpec
+from mappings.schema.spec import NOUNS, SchemaSpec
 
-NOUNS = {"types": "type", "properties": "property", "relations": "relation"}
 MODELS: dict[str, Any] = {"types": NodeType, "properties": Property, "relations": Relation}
 _SORTS = {"types": RefType.TYPE, "properties": RefType.PROPERTY}
 
@@ -49,7 +48,7 @@ def delete_element(user: User | None, section: str, name: str) -> Decision:
 
 @contextmanager
 def in_plain_words() -> Iterator[None]:
-    """A form has no keys and lines to point at."""
+    """Drop the file and line from a document's problems, since a form has neither."""
     try:
         yield
     except ProblemsError as error:

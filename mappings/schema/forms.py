@@ -9,7 +9,7 @@ from vocabularies.models import Vocabulary
 
 
 class EditForm(forms.Form):
-    """For something whose change is a decision."""
+    """A form whose save is a decision: it has a note for the history, and the version that it showed."""
 
     note = forms.CharField(label="Why", required=False, help_text="For the history.")
     seen = forms.CharField(required=False, widget=forms.HiddenInput)

@@ -10,7 +10,8 @@ from mappings.history.kinds import Kind, State
 from mappings.history.log import decide_if_changed
 from mappings.history.optimistic_lock import as_seen
 from mappings.models import Decision
-from mappings.schema.edits import MODELS, NOUNS
+from mappings.schema.edits import MODELS
+from mappings.schema.spec import NOUNS
 from vocabularies.skos.data import is_uri
 
 SUBJECT = "settings"

@@ -5,7 +5,9 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from kgportal.formats.documents import Section
-from mappings.language.spec import Name, Names
+from mappings.language.scalars import Name, Names
+
+NOUNS = {"types": "type", "properties": "property", "relations": "relation"}
 
 
 class ElementSpec(Section):

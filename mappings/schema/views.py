@@ -6,15 +6,16 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from kgportal.accounts.roles import requires, user_of
-from kgportal.errors import PortalError
 from kgportal.models import Project, Role
+from kgportal.web.forms import errors_shown_on
 from mappings.history.messages import announce
 from mappings.history.optimistic_lock import version_of
 from mappings.models import KEYWORD, NAME, NodeType, Property, Relation
 from mappings.schema.declarations import declarations
-from mappings.schema.edits import NOUNS, delete_element, save_element
+from mappings.schema.edits import delete_element, save_element
 from mappings.schema.forms import FORMS, SettingsForm
 from mappings.schema.settings import SUBJECT, ProjectSettings, save_settings
+from mappings.schema.spec import NOUNS
 
 
 @require_safe
@@ -44,13 +45,10 @@ def element(request: HttpRequest, section: str, name: str = "") -> HttpResponse:
     form = FORMS[section](request.POST or None, initial=initial)
     if form.is_valid():
         given = form.cleaned_data
-        try:
+        with errors_shown_on(form):
             made = save_element(
                 user_of(request), section, given["name"], form.declaration(), given["seen"], given["note"]
             )
-        except PortalError as error:
-            form.add_error(None, str(error))
-        else:
             announce(request, made)
             return redirect("mappings:schema")
     context = {
@@ -68,10 +66,7 @@ def settings(request: HttpRequest) -> HttpResponse:
     lines = "\n".join(f"{prefix}: {iri}" for prefix, iri in state["prefixes"].items())
     form = SettingsForm(request.POST or None, initial=state | {"prefixes": lines, "seen": version_of(state)})
     if form.is_valid():
-        try:
+        with errors_shown_on(form):
             announce(request, save_settings(user_of(request), **form.cleaned_data))
-        except PortalError as error:
-            form.add_error(None, str(error))
-        else:
             return redirect("mappings:schema")
     return render(request, "mappings/schema/form.html", {"form": form, "title": "Project settings"})

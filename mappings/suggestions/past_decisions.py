@@ -10,7 +10,7 @@ MOST_REMEMBERED = 10_000
 
 
 class PastDecisions:
-    """An edit replaces a rule and never changes it, so a count and the last id tell what is new."""
+    """The latest rules' values. A rule is never updated, so their count and last id reveal any change."""
 
     def __init__(self) -> None:
         self.entries: list[ConceptText] = []

@@ -1,4 +1,4 @@
-"""Where concepts stand in their hierarchies."""
+"""The broader concepts above each suggestion, in one recursive query."""
 
 from collections.abc import Collection
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from django.conf import settings
 
-from kgportal.db.bulk import batched
 from kgportal.errors import PortalError, did_you_mean
 from mappings.models import KEYWORD, Property
 from mappings.suggestions.paths import paths_of
@@ -54,9 +53,7 @@ def suggest_many(asks: Iterable[Ask], limit: int = 5) -> list[list[Suggestion]]:
     asks = list(asks)
     ranked = [_choices_first(ask, hits, limit) for ask, hits in zip(asks, _hits(asks, limit), strict=True)]
     usable = Concept.objects.active().filter(deprecated=False).select_related("vocabulary")
-    concepts: dict[int, Concept] = {}
-    for ids in batched({hit.concept for hits in ranked for hit in hits}):
-        concepts |= {concept.pk: concept for concept in usable.filter(pk__in=ids)}
+    concepts = usable.in_bulk({hit.concept for hits in ranked for hit in hits})
     paths = paths_of(concepts)
     return [
         [

@@ -1,1 +1,1 @@
-"""Value tables: looking values up, editing rules, and their files."""
+"""Editing value tables, and importing and exporting them. `mappings.resolution` applies them."""

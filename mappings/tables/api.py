@@ -13,6 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from kgportal.accounts.roles import user_of
+from kgportal.api.negotiation import AnyAccepted
 from kgportal.api.validation import EncodingField, validated
 from kgportal.errors import PortalError
 from mappings.decisions.api import DecisionSerializer
@@ -153,10 +154,7 @@ class TableRules(TableView):
 
 class TableFileView(TableView):
     parser_classes = [MultiPartParser, FileParser]
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        # The file's type is in the address, whatever the client accepts.
-        return super().perform_content_negotiation(request, force=True)
+    content_negotiation_class = AnyAccepted
 
     @extend_schema(
         parameters=[

@@ -76,9 +76,7 @@ def import_entries(
         found = difference(table, entries, whole=whole)
         if seen is not None and seen != found.version:
             raise ConflictError(f"Somebody changed the table {table} since this summary was made.")
-        edits = dict.fromkeys(found.removed)
-        edits |= {subject: entry.state() for subject, entry in found.added.items()}
-        edits |= {subject: entry.state() for subject, (_, entry) in found.changed.items()}
+        edits = {change.subject: change.after for change in found.changes()}
         return decide_if_changed(user, "import", f"Import into table {table}: {found}", {"rule": edits}, note)
 
 
@@ -99,7 +97,7 @@ def edit(
 
 
 def keeping_places(table: Table, entries: list[TableEntry]) -> list[TableEntry]:
-    """A file numbers its patterns afresh. If it keeps their order, that is no change."""
+    """Keep the patterns' stored positions if a file lists them in the same order, so that is no change."""
     listed = [entry.value for entry in entries if entry.match == Rule.Match.PATTERN]
     kept = [entry.value for entry in patterns_in(table) if entry.value in listed]
     return _placed(table, entries) if listed[: len(kept)] == kept else entries
@@ -128,14 +126,14 @@ def move_pattern(user: User | None, table: Table, pattern: str, *, up: bool) -> 
 
 
 def stored(table: Table, entry: TableEntry) -> TableEntry | None:
-    """What the table holds now in an entry's place."""
+    """The table's current entry with the same match type and lookup, if any."""
     subject = entry.subject(table)
     state = TableEntries().read([subject]).get(subject)
     return TableEntry.from_state(subject, state) if state else None
 
 
 def version_of(entry: TableEntry | None) -> str:
-    """What an edit sends back to show what it was based on; empty for no entry."""
+    """An entry's version, for optimistic locking; empty for no entry."""
     return optimistic_lock.version_of(entry and replace(entry, position=0).state())
 
 
@@ -197,12 +195,8 @@ def _placed(table: Table, entries: Iterable[TableEntry]) -> list[TableEntry]:
     patterns = [entry.subject(table) for entry in entries if entry.match == Rule.Match.PATTERN]
     if not patterns:
         return entries
-    last = (
-        Rule.objects.filter(table__name=table.name, match=Rule.Match.PATTERN).aggregate(last=Max("position"))[
-            "last"
-        ]
-        or 0
-    )
+    stored = Rule.objects.filter(table__name=table.name, match=Rule.Match.PATTERN)
+    last = stored.aggregate(last=Max("position", default=0))["last"]
     positions = {subject: last + number for number, subject in enumerate(patterns, 1)}
     positions |= {subject: state["position"] for subject, state in TableEntries().read(patterns).items()}
     return [replace(entry, position=positions.get(entry.subject(table), 0)) for entry in entries]

@@ -36,7 +36,7 @@ class TableFile(NamedTuple):
     versions: set[str]
     """What its column `version` holds."""
     remarks: list[str]
-    """What the table reader has to say of it, to be shown before it applies."""
+    """The table reader's warnings, to be shown before the file is applied."""
 
 
 def vocabularies_of(table: Table) -> list[int]:

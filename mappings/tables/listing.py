@@ -34,7 +34,7 @@ def note_of(entry: TableEntry) -> str:
 
 
 def entry_keys(table: Table, query: str = "", *, patterns: bool | None = None) -> QuerySet[Rule, Any]:
-    """The way of matching and the lookup of each entry: rows to page through, and then to give `listed`."""
+    """Each entry's match type and lookup. Paginate these, and pass one page to `listed`."""
     rules = table.rules.all()
     if query:
         texts = Q(value__icontains=query) | Q(note__icontains=query) | Q(replacement__icontains=query)

@@ -58,7 +58,7 @@ class Tables(Kind):
 
 
 def _require_unused(table: Table) -> None:
-    # The records of a field that a mapping has dropped stay until its source runs again.
+    # The values of a field that a mapping has dropped stay until its source runs again.
     fields = table.fields.filter(active=True) | table.fields.filter(terms__uses__gt=0)
     names = {*fields.values_list("mapping__name", flat=True), *(each.name for each in mappings_using(table))}
     if names:

@@ -1,4 +1,4 @@
-"""Which values a rule would answer for, before it is saved."""
+"""Which values a rule would apply to, before it is saved."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from mappings.models import Rule, Table, Term
 from mappings.resolution.table_scope import precedence, terms_of
 
 MOST_TRIED = 50_000
-"""A preview follows the keyboard, so it tries a pattern on only this many values, the most used."""
+"""A preview runs on every key press, so it tries a pattern on only this many values, the most used."""
 _SHOWN = 12
 
 
@@ -21,7 +21,7 @@ class Preview:
     matched: int
     """How many of the values have a concept now, which the rule would replace."""
     shadowed: int
-    """Further values that fit, for which an earlier rule answers."""
+    """Further values that fit, but for which another rule takes precedence."""
     partial: bool
 
 

@@ -24,6 +24,7 @@ _MOST_NAMED = 20
 
 class Merged(NamedTuple):
     entries: list[TableEntry]
+    remarks: list[str]
     kept: int = 0
     """How many rules stay as the table has them, since they were edited after the download."""
 
@@ -41,7 +42,7 @@ def merged(
     since = None if overwrite else _downloaded_after(table, file.versions)
     if since is None:
         _refuse(table, [] if overwrite else list(_reversals(user, table, entries)))
-        return Merged(keeping_places(table, file.entries))
+        return Merged(keeping_places(table, file.entries), file.remarks)
 
     now, edits = entries_in(table), _edits_since(user, table, since)
     clashes, kept = [], 0
@@ -63,7 +64,7 @@ def merged(
     if any(_place(before) != _place(last.after) for before, last in edits.values()):
         places = {subject: each.position for subject, each in now.items() if each.match == Rule.Match.PATTERN}
         result.sort(key=lambda entry: places.get(entry.subject(table), float("inf")))
-    return Merged(keeping_places(table, result), kept)
+    return Merged(keeping_places(table, result), file.remarks, kept)
 
 
 def _version(table: Table, last: Decision | None) -> str:
@@ -100,7 +101,7 @@ def _edits_since(user: User | None, table: Table, since: int) -> dict[str, tuple
 
 
 def _reversals(user: User | None, table: Table, entries: dict[str, TableEntry]) -> Iterator[Change]:
-    """Without a version, a row that puts back just what a colleague changed shows that the file is old."""
+    """For a file with no version: colleagues' changes that it would revert, which show that it is old."""
     latest = {change.subject: change for change in _changes(table) if change.subject in entries}
     for subject, change in latest.items():
         if change.before and change.decision.user_id not in (None, user and user.pk):

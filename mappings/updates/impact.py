@@ -1,4 +1,4 @@
-"""What a waiting version would do to the curators' work."""
+"""The rules, corrections and candidates that a vocabulary's waiting version would affect."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -30,14 +30,12 @@ def losses(version: Version) -> list[Loss]:
         else:
             naming[use.reference.name][use.kind] += 1
     found = []
-    for some in batched(kinds):
-        for concept in Concept.objects.filter(uri__in=some):
-            counts, waiting = naming[concept.uri], len(proposals[concept.uri])
-            if concept.uses or counts or waiting:
-                kind = kinds[concept.uri]
-                found.append(
-                    Loss(concept, kind, counts["rule"], counts["record"], counts["concept"], waiting)
-                )
+    for uri, concept in Concept.objects.in_bulk(kinds, field_name="uri").items():
+        counts, waiting = naming[uri], len(proposals[uri])
+        if concept.uses or counts or waiting:
+            found.append(
+                Loss(concept, kinds[uri], counts["rule"], counts["record"], counts["concept"], waiting)
+            )
     return sorted(found, key=lambda loss: (-loss.concept.uses, loss.concept.uri))
 
 

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
-from mappings.decisions.candidates import redirections_each, undecided
+from mappings.decisions.candidates import redirections, undecided
 from mappings.decisions.wording import listing
 from mappings.history.log import decide
 from mappings.models import Decision
@@ -46,5 +46,5 @@ def accept_offers(user: User | None, vocabulary: Vocabulary, candidates: Sequenc
         found = offers(vocabulary, undecided(candidates))
         if unclear := [candidate for candidate, goals in found.items() if len(goals) != 1]:
             raise ConflictError(f"No single concept of {vocabulary.code} matches {listing(unclear)}.")
-        edits = redirections_each({candidate: [goals[0].uri] for candidate, goals in found.items()}, "")
+        edits = redirections({candidate: [goals[0].uri] for candidate, goals in found.items()}, "")
         return decide(user, "map", f"Map {listing(list(found))} to {vocabulary.code}", edits)

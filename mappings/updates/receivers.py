@@ -9,7 +9,7 @@ from vocabularies.models import Vocabulary
 
 
 def protect_vocabulary(vocabulary: Vocabulary, user: User | None, **signal: Any) -> None:
-    """Refuse to delete a vocabulary that decisions or proposals rely on; otherwise, record its deletion."""
+    """Refuse to delete a vocabulary that decisions or proposals rely on; otherwise, log its deletion."""
     uris = set(vocabulary.concepts.values_list("uri", flat=True))
     found = references.uses({Reference(RefType.VOCABULARY, vocabulary.code), *references.concepts(uris)})
     # Its own concepts go with it, whatever they say of each other.

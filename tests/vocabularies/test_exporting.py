@@ -35,7 +35,7 @@ def states(concepts):
 def restored(data, format="turtle", closed=False):
     Concept.objects.all().delete()
     vocabulary = save_vocabulary("v", closed=closed)
-    return import_skos(vocabulary, "v" + FORMATS[format].suffix, data)
+    return import_skos(vocabulary, "v" + FORMATS[format].suffixes[0], data)
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -89,5 +89,5 @@ def test_another_library_finds_the_candidates_marked(vocabulary, format, parser)
 def test_tadirah_survives_a_round_trip(shared, format):
     data = (shared / "data/vocabularies/tadirah2.ttl").read_bytes()
     tadirah, _ = create_vocabulary("tadirah2", ("tadirah2.ttl", data))
-    report = import_skos(tadirah, "again" + FORMATS[format].suffix, export_skos(tadirah, format))
+    report = import_skos(tadirah, "again" + FORMATS[format].suffixes[0], export_skos(tadirah, format))
     assert str(report) == "No concept changed."

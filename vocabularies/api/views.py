@@ -1,5 +1,4 @@
 from functools import partial
-from typing import Any
 
 from django.db.models import QuerySet, prefetch_related_objects
 from django.http import HttpResponseBase
@@ -13,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from kgportal.accounts.roles import user_of
+from kgportal.api.negotiation import AnyAccepted
 from kgportal.api.permissions import AdminWrites
 from kgportal.api.validation import validated
 from vocabularies.actions import create_vocabulary, delete_vocabulary, save_vocabulary
@@ -67,18 +67,14 @@ class VocabularyViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet)
 
     @extend_schema(
         parameters=[shapes.ExportQuerySerializer],
-        responses={(200, format.media_type): OpenApiTypes.BINARY for format in FORMATS.values()},
+        responses={(200, format.media_types[0]): OpenApiTypes.BINARY for format in FORMATS.values()},
     )
-    @action(detail=True)
+    @action(detail=True, content_negotiation_class=AnyAccepted)
     def export(self, request: Request, code: str) -> HttpResponseBase:
         """The vocabulary as SKOS, with candidates marked."""
         return skos_download(
             self.get_object(), **validated(shapes.ExportQuerySerializer, request.query_params.dict())
         )
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        # A client that accepts only Turtle must get its export, for which no renderer is needed.
-        return super().perform_content_negotiation(request, force or self.action == "export")
 
 
 class ConceptFilter(filters.FilterSet):

@@ -28,6 +28,8 @@ class VocabularyQuerySet(models.QuerySet["Vocabulary"]):
 
 
 class Vocabulary(models.Model):
+    """A SKOS concept scheme. An open one also gains candidates, and concepts that curators add."""
+
     code = models.CharField(max_length=100, unique=True)
     title = models.TextField(blank=True)
     description = models.TextField(blank=True)
@@ -57,6 +59,9 @@ class Vocabulary(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("vocabularies:detail", args=[self.code])
 
+    def scheme_uri(self) -> str:
+        return self.scheme or self.own_namespace()
+
     def own_namespace(self) -> str:
         return self.namespace or f"{Project.get().base_iri}vocabularies/{self.code}/"
 
@@ -83,6 +88,8 @@ class ConceptQuerySet(models.QuerySet["Concept"]):
 
 
 class Concept(models.Model):
+    """A SKOS concept, or a candidate: an unmatched value that awaits a curator's decision."""
+
     class Status(models.TextChoices):
         ACTIVE = "active"
         CANDIDATE = "candidate"
@@ -180,7 +187,7 @@ class MatchKey(models.Model):
 
 
 class Wording(models.Model):
-    """All the names of an active concept in one narrow row, which search can scan quickly. Derived."""
+    """The search text of an active concept: all its labels and codes, in a table that is quick to scan."""
 
     concept = models.OneToOneField(Concept, models.CASCADE, primary_key=True, related_name="+")
     vocabulary = models.ForeignKey(Vocabulary, models.CASCADE, related_name="+")

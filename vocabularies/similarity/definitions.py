@@ -1,4 +1,4 @@
-"""Finding a value's words in what concepts are said to mean, for a value that shares none with a label."""
+"""Matching a value's words against definitions, for a value that shares none with a label."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

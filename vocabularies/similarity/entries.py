@@ -1,4 +1,4 @@
-"""What an index holds, and what it answers."""
+"""The texts that the suggestion index holds for a concept, and the hits that it returns."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""A set of entries that changes a little at a time."""
+"""An index that follows small changes without being rebuilt."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,10 +12,10 @@ MOST_RECENT = 500
 
 @dataclass(frozen=True)
 class IncrementalIndex:
-    """The entries of one vocabulary, or the remembered values.
+    """The texts of one vocabulary, or the past decisions, as a large segment and a small recent one.
 
-    A change gives a new shelf, so threads share one without locks. It reuses the large segment, skips what
-    has left it, and indexes only what is new, until that grows large too.
+    It is immutable, so threads share it without locks. An update reuses the large segment, masks the concepts
+    that changed, and indexes only what is new, until that grows large too.
     """
 
     _settled: Segment = field(default_factory=lambda: Segment([]))
@@ -28,7 +28,7 @@ class IncrementalIndex:
         return cls(Segment(entries), frozenset(entries))
 
     def holding(self, entries: Sequence[ConceptText]) -> "IncrementalIndex":
-        """A shelf with these entries and no others."""
+        """An index of exactly these entries."""
         stale = frozenset(entry.concept for entry in self._settled_entries.difference(entries))
         recent = [e for e in entries if e.concept in stale or e not in self._settled_entries]
         if len(recent) > MOST_RECENT or not self._settled_entries:

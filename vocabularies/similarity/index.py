@@ -25,7 +25,7 @@ _UNRELATED = 0.2
 
 
 class Preference(NamedTuple):
-    """The vocabularies that come first, and what is left of a score outside them."""
+    """The preferred vocabularies, and the factor by which scores outside them are lowered."""
 
     vocabularies: Collection[Hashable] = ()
     elsewhere: float = 0.6
@@ -44,14 +44,14 @@ class _Found(NamedTuple):
 
 
 class Index:
-    """A view of some shelves, by vocabulary. Making one costs nothing, and threads may share it."""
+    """Searches the indexes of several vocabularies. It is cheap to make, and threads may share it."""
 
-    def __init__(self, shelves: Mapping[Any, Sequence[IncrementalIndex]]) -> None:
+    def __init__(self, indexes: Mapping[Any, Sequence[IncrementalIndex]]) -> None:
         self._parts = [
             (vocabulary, segment, stale)
-            for vocabulary, its_shelves in shelves.items()
-            for shelf in its_shelves
-            for segment, stale in shelf.segments()
+            for vocabulary, parts in indexes.items()
+            for index in parts
+            for segment, stale in index.segments()
         ]
         self.segments = [segment for _, segment, _ in self._parts]
 
@@ -132,7 +132,7 @@ def _code_score(value: str, code: str, preferred: bool) -> float:
 
 
 def _blend(spelling: NDArray[np.float64], cosine: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Meaning closes part of the gap to 1. It never lowers a score, as models know little jargon."""
+    """Raise each spelling score towards 1 by the embedding's similarity. Never lower: models lack jargon."""
     meaning = np.clip((cosine - _UNRELATED) / (1 - _UNRELATED), 0, 1)
     return spelling + (1 - spelling) * _MEANING * meaning
 

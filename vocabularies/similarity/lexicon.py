@@ -46,7 +46,7 @@ class Lexicon:
                 yield id_, 0.3 + 0.6 * shared / longer * (shared / shorter) - 0.1 * (shared == _SHORTEST_PART)
 
     def _misspelt(self, stem: str) -> Iterator[tuple[int, float]]:
-        # A slip seldom hits the first letter, and a short word with one is another word.
+        # A typo seldom hits the first letter, and a short word with one is another word.
         span = self._starting_with(stem[0])
         near = process.extract(
             stem,

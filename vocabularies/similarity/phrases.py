@@ -1,4 +1,4 @@
-"""A label or value, taken apart for comparison."""
+"""A label or value, split into weighted words."""
 
 import re
 from typing import NamedTuple

@@ -19,7 +19,7 @@ _ABBREVIATION = re.compile(r"((?:[^\W\d_]\.?){2,6}?)s?")
 
 
 def rarity(counts: ArrayLike) -> NDArray[np.float64]:
-    """A word's weight, given how many labels use it. The total plays no part, to keep scores steady."""
+    """An inverse document frequency. It ignores the index's size, so that scores stay steady."""
     return np.log1p(1000 / (np.asarray(counts) + 20))
 
 

@@ -1,4 +1,4 @@
-"""A fixed set of entries, laid out so that a value is scored against all of them at once."""
+"""An immutable inverted index, in NumPy arrays, which scores a value against all its texts at once."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence

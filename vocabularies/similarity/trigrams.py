@@ -1,4 +1,4 @@
-"""Similarity by runs of three characters, which needs no word to be spelt or divided rightly."""
+"""Trigram similarity, which tolerates misspelt and wrongly divided words."""
 
 import numpy as np
 from numpy.typing import NDArray

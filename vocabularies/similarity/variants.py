@@ -25,7 +25,7 @@ def variant_key(text: str) -> str:
 def clusters(labels: Iterable[str], *, near: bool = True) -> list[list[str]]:
     """The groups of two or more distinct labels that are variants. Groups and members keep the given order.
 
-    With `near`, a label also joins the group that it would be in but for one slip of the keyboard.
+    With `near`, a label also joins the group that it would be in but for one typo.
     """
     items = {label: _items(label) for label in labels}
     keys = {label: _key(parts) or key_of(label) for label, parts in items.items()}
@@ -58,7 +58,7 @@ def _joined(tokens: list[str]) -> str:
 
 
 def _slips(items: dict[str, list[list[str]]], keys: dict[str, str]) -> dict[str, str]:
-    """For each key that looks mistyped, the key that was meant."""
+    """For each key that looks like a typo, the key that was meant."""
     counts = Counter(token for parts in items.values() for part in parts for token in part)
     meant = defaultdict(list)
     for word in counts:
@@ -76,7 +76,7 @@ def _slips(items: dict[str, list[list[str]]], keys: dict[str, str]) -> dict[str,
                 key = _key([[right if token == wrong else token for token in part] for part in parts])
                 if key in known and key != keys[label]:
                     targets[keys[label]].add(key)
-    # A slip with two readings stays alone, and slips do not chain.
+    # A typo with two possible corrections is left alone, and corrections do not chain.
     return {key: min(to) for key, to in targets.items() if len(to) == 1 and min(to) not in targets}
 
 

@@ -1,4 +1,4 @@
-"""The vectors of labels, which take minutes to compute and are therefore kept on disk."""
+"""The embedding vectors of labels, which take minutes to compute and are therefore kept on disk."""
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -77,7 +77,7 @@ class VectorStore:
         data = b"".join([*stored.values(), bytes(2 * width)])
         matrix = np.frombuffer(data, np.float16).reshape(-1, width).astype(np.float32)
         place_of = {text: place for place, text in enumerate(stored)}
-        # A translation or close match borrows the meaning of its concept's label.
+        # A translation or close match uses the vector of its concept's label.
         of_concept: dict[int, int] = {}
         places = []
         for entry in segment.entries:

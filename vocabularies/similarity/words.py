@@ -1,8 +1,9 @@
-"""Texts as words, and words as stems."""
+"""Tokenising and stemming."""
 
 import re
-import unicodedata
 from functools import lru_cache
+
+from kgportal.text import without_accents
 
 STOP_WORDS = frozenset(
     """a an and as at by etc for from in into of on or the to using with
@@ -12,7 +13,6 @@ STOP_WORDS = frozenset(
 # Whatever is not punctuation: `\w` would cut words at the vowel signs of Indic scripts.
 WORD = re.compile(r"[^\s\x00-/:-@\[-`{-~\u00a1-\u00bf\u2010-\u205e\u3000-\u303f]+(?:\++|#)?")
 
-_ACCENT = re.compile("[\u0300-\u036f]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _RESPELLINGS = [
     # British as American.
@@ -38,7 +38,7 @@ def fold(text: str) -> str:
     """Without letter case and accents."""
     if text.isascii():
         return text.lower()
-    return _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_STROKED)
+    return without_accents(text, casefold=True).translate(_STROKED)
 
 
 @lru_cache(maxsize=1 << 17)

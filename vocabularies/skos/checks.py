@@ -1,4 +1,4 @@
-"""Faults in a vocabulary that do not stop its import, but that its keeper would want to know."""
+"""Warnings about a vocabulary, such as cycles and shared labels. They do not stop its import."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -17,6 +17,7 @@ SKOS_XL = "http://www.w3.org/2008/05/skos-xl#"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 OWL = "http://www.w3.org/2002/07/owl#"
+XSD = "http://www.w3.org/2001/XMLSchema#"
 DCT = "http://purl.org/dc/terms/"
 KGPORTAL = "urn:kgportal:skos:"
 
@@ -33,6 +34,8 @@ MAX_INDEXED_BYTES = 2000
 
 @dataclass(slots=True)
 class ConceptData:
+    """A concept as plain data, read from a file or from the database."""
+
     uri: str
     label: str
     status: str = ACTIVE
@@ -93,6 +96,7 @@ def best_text(texts: Mapping[str, Sequence[str]], language: str = "en") -> str:
 
 
 def is_uri(text: str) -> bool:
+    # The models import this module, and most commands never need pyoxigraph.
     from pyoxigraph import NamedNode
 
     try:

@@ -1,19 +1,17 @@
-"""The loose form in which search compares texts: as a key, but without accents or punctuation."""
+"""The normalised texts that concept search compares: match keys without accents or punctuation."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 
-from kgportal.text import key_of
+from kgportal.text import key_of, without_accents
 from vocabularies.skos.data import LABELS, ConceptData, code_of
 
-_ACCENTS = re.compile("[\u0300-\u036f]")
 _PUNCTUATION = re.compile(r"""[-_\0|()\[\]{},;:./\\!?"'“”‘’–—]""")
 
 
 def loose(text: str) -> str:
     key = key_of(text)
-    bare = key if key.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", key))
+    bare = key if key.isascii() else without_accents(key)
     return " ".join(_PUNCTUATION.sub(" ", bare).split())
 
 

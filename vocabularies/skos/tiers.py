@@ -1,4 +1,4 @@
-"""The texts by which a concept can be found, and which of them decides for a value."""
+"""The texts by which a concept matches a value, and their order of precedence (`Term.Tier`)."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -83,7 +83,7 @@ def _closest(text: str, hits: list[Hit]) -> set[int]:
     """The single concept that is written most like the text, else all that are as like it."""
     if len({hit.concept for hit in hits}) > 1:
         hits = [hit for hit in hits if spelling_of(hit.text) == spelling_of(text)] or hits
-        # A key is nobody's way of writing.
+        # A candidate's key is normalised, so its spelling is no evidence.
         same = {hit.concept for hit in hits if hit.kind != CANDIDATE_KEY and plain(hit.text) == plain(text)}
         exact = {hit.concept for hit in hits if hit.concept in same and hit.text == text} or same
         if len(exact) == 1:
@@ -92,7 +92,7 @@ def _closest(text: str, hits: list[Hit]) -> set[int]:
 
 
 def _labelled_otherwise(text: str, tiers: dict[int, list[Hit]]) -> set[int]:
-    """The concepts labelled with a code's text, unless the code's own concept has that label too."""
+    """Concepts whose label is the text, where that is also the code of another concept without that label."""
     labels = [hit for hits in tiers.values() for hit in hits if hit.kind in (PREFERRED, ALTERNATIVE)]
     if {hit.concept for hit in tiers[2]} & {hit.concept for hit in labels}:
         return set()

@@ -1,4 +1,8 @@
-"""skosmos-client, with what it lacks: time-outs, the outbound guard, checked replies, and three routes."""
+"""skosmos-client, with what it lacks: time-outs, the outbound guard, checked replies, and three routes.
+
+The library calls `requests.get` itself and accepts no session. So each `Server` loads its own copy of the
+module, and gives that the guarded client; patching the shared one would affect other threads.
+"""
 
 import importlib.util
 from collections.abc import Iterator
@@ -32,7 +36,6 @@ def api_base(url: str) -> str:
 class Server:
     def __init__(self, url: str, http: Client) -> None:
         self.base, self._http = api_base(url), http
-        # The library calls `requests.get` itself. A private copy of it gets the guarded client instead.
         spec = importlib.util.find_spec("skosmos_client")
         assert spec
         assert spec.loader

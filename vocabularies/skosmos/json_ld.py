@@ -6,13 +6,11 @@ from typing import Any
 
 from pyoxigraph import Literal, Quad
 
-from vocabularies.skos.data import DCT, KGPORTAL, LABELS, OWL, RDF, RDFS, SKOS
+from vocabularies.skos.data import DCT, KGPORTAL, LABELS, MATCHES, OWL, RDF, RDFS, SKOS, XSD
 
 _PREFIXES = {"skos": SKOS, "rdfs": RDFS, "owl": OWL, "dct": DCT, "kgportal": KGPORTAL}
 _KEYWORDS = {"uri": "@id", "type": "@type", "lang": "@language", "value": "@value", "graph": "@graph"}
-_MATCHES = [f"{kind}Match" for kind in ("exact", "close", "broad", "narrow", "related")]
-_TERMS = {SKOS + name: name for name in (*LABELS, "broader", "narrower", "related", "inScheme", *_MATCHES)}
-_STRING = "http://www.w3.org/2001/XMLSchema#string"
+_TERMS = {SKOS + name: name for name in (*LABELS, "broader", "narrower", "related", "inScheme", *MATCHES)}
 
 
 def compacted(quads: Iterable[Quad]) -> dict[str, Any]:
@@ -45,5 +43,7 @@ def _value(term: Any) -> str | dict[str, str]:
     if term.language:
         return {"lang": term.language, "value": term.value}
     return (
-        term.value if term.datatype.value == _STRING else {"type": term.datatype.value, "value": term.value}
+        term.value
+        if term.datatype.value == XSD + "string"
+        else {"type": term.datatype.value, "value": term.value}
     )

@@ -1,4 +1,4 @@
-"""A planned version in the words that a page shows."""
+"""A planned version's differences, as the texts that its page shows."""
 
 from collections.abc import Mapping
 
@@ -31,10 +31,9 @@ def described(plan: VersionPlan, labels: Mapping[str, str]) -> dict[str, list[di
 
     return {
         kind: [
-            dict(
-                zip(("uri", "label", "was", "now"), (each.uri, each.label, *change(kind, each)), strict=True)
-            )
+            {"uri": each.uri, "label": each.label, "was": was, "now": now}
             for each in concepts
+            for was, now in [change(kind, each)]
         ]
         for kind, concepts in plan.differences().items()
     }

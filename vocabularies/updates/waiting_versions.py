@@ -1,4 +1,4 @@
-"""Holding a new version, and applying or discarding it."""
+"""Staging a new version for an admin to review, and applying or discarding it."""
 
 from dataclasses import asdict
 from typing import Any
@@ -30,7 +30,7 @@ def stage_scheme(vocabulary: Vocabulary, name: str, scheme: Scheme, checksum: st
     with Project.lock():
         waiting = Version.objects.waiting().filter(vocabulary=vocabulary)
         if not any(comparison["differences"].values()) and declared == vocabulary.declared:
-            # A server that is back at the present version takes back its own offer, and no other.
+            # A server may be back at the current version. Drop what waits only if it came from there.
             waiting.filter(name=name).delete()
             return None
         waiting.delete()

@@ -6,9 +6,9 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from kgportal.accounts.roles import requires, user_of
-from kgportal.errors import PortalError
 from kgportal.models import Role
 from kgportal.web.error_pages import is_htmx
+from kgportal.web.forms import errors_shown_on
 from vocabularies.actions import create_vocabulary, delete_vocabulary, save_vocabulary
 from vocabularies.forms import NewVocabularyForm, SettingsForm, VersionForm
 from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
@@ -22,13 +22,10 @@ def new(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         data = form.cleaned_data
         file = (data["file"].name, data["file"].read()) if data["file"] else None
-        try:
+        with errors_shown_on(form):
             vocabulary, report = create_vocabulary(
                 data["code"], file, encoding=data["encoding"], closed=data["closed"]
             )
-        except PortalError as error:
-            form.add_error(None, str(error))
-        else:
             if not report.warnings:
                 messages.success(request, f"Added {vocabulary}. {report if file else ''}")
                 return _go_to(request, vocabulary.get_absolute_url())
@@ -42,11 +39,8 @@ def version(request: HttpRequest, code: str) -> HttpResponse:
     form = VersionForm(request.POST, request.FILES) if request.method == "POST" else VersionForm()
     if form.is_valid():
         file = form.cleaned_data["file"]
-        try:
+        with errors_shown_on(form):
             staged = stage_file(vocabulary, file.name, file.read(), form.cleaned_data["encoding"])
-        except PortalError as error:
-            form.add_error(None, str(error))
-        else:
             if staged is None:
                 messages.info(request, f"{file.name} does not differ from the present version.")
             return _go_to(request, reverse("mappings:updates", args=[code]))

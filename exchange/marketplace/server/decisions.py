@@ -152,7 +152,8 @@ def _dissolved(concepts: Sequence[Concept], heir: Concept | None) -> Edits:
             state = concept_states.with_list(state, name, linked - leaving - heirs)
         parents = {uri for each in all_states for uri in each["broader"]} - away
         states[heir.uri] = concept_states.with_broader(state, parents, uri=heir.uri)
-    return combined({"rule": rules}, redirections(keyed, goals, NOTE), {"concept": states})
+    moves = {concept: [goal.uri for goal in goals] for concept in keyed}
+    return combined({"rule": rules}, redirections(moves, NOTE), {"concept": states})
 
 
 def _editable(concept: Concept) -> State:

@@ -5,12 +5,12 @@ terms, so that one full-text query answers both the words and the filters.
 """
 
 import re
-import unicodedata
 from hashlib import blake2b
+
+from kgportal.text import without_accents
 
 LONGEST_WORD = 60
 
-_ACCENTS = re.compile("[\u0300-\u036f]")
 # Chinese and Japanese have no spaces, so each character is a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]{{1,{LONGEST_WORD}}}")
@@ -24,7 +24,7 @@ def words(text: str) -> list[str]:
     """Without case, accents or punctuation."""
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
-    return _WORD.findall(_ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()))
+    return _WORD.findall(without_accents(text, casefold=True))
 
 
 def digest(text: str) -> bytes:

@@ -17,7 +17,7 @@ from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse
 from kgportal.errors import PortalError
 from kgportal.formats.errors import PlaceError, naming
 from kgportal.formats.rdf import limits
-from kgportal.formats.rdf.rdf_xml import NO_LANGUAGE, RdfXml
+from kgportal.formats.rdf.rdf_xml import NO_LANGUAGE, RDF, RdfXml
 from kgportal.formats.rdf.syntaxes import (
     JSON_LD,
     N_QUADS,
@@ -33,8 +33,7 @@ from kgportal.formats.xml import XmlFile
 from kgportal.formats.xml_text import text_of_html, text_of_xml
 
 _BLOCK = 1 << 16
-_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-_MARKUP = {NamedNode(f"{_RDF}XMLLiteral"): text_of_xml, NamedNode(f"{_RDF}HTML"): text_of_html}
+_MARKUP = {NamedNode(f"{RDF}XMLLiteral"): text_of_xml, NamedNode(f"{RDF}HTML"): text_of_html}
 _POSITION = re.compile(r"\AParser error (?:at|between) line [^:]*: ")
 _REMOTE_CONTEXT = re.compile(r'"@(?:context|import)"\s*:\s*[\["]')
 _OTHER_OWL_SYNTAX = re.compile(r"\s*(Prefix|Ontology)[(:]")

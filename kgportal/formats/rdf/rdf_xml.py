@@ -19,7 +19,7 @@ from kgportal.formats.xml_text import text_of
 NO_LANGUAGE = "x-kgportal-none"
 """Stands in for `xml:lang=""`, which Oxigraph refuses. The parser takes it off again."""
 
-_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 _OWL_XML_ROOT = "{http://www.w3.org/2002/07/owl#}Ontology"
 _UNPREFIXED = ("about", "ID", "resource", "parseType", "type")
@@ -63,7 +63,7 @@ class RdfXml:
         """Copies of `rdf:RDF`, each with the descriptions that are complete by then. Else the one root."""
         root: Any = None
         empty, given = None, False
-        for started in self._file.blocks("start", f"{{{_RDF}}}RDF"):
+        for started in self._file.blocks("start", f"{{{RDF}}}RDF"):
             if root is None and started and started[0].getparent() is None:
                 root, empty = started[0], deepcopy(started[0])
                 del empty[:]
@@ -74,19 +74,19 @@ class RdfXml:
                 yield tree
         if not given:
             # RDF/XML may also start with owl:Ontology, and then names it by rdf:about.
-            if self._file.root.tag == _OWL_XML_ROOT and f"{{{_RDF}}}about" not in self._file.root.attrib:
+            if self._file.root.tag == _OWL_XML_ROOT and f"{{{RDF}}}about" not in self._file.root.attrib:
                 raise PortalError("The file is OWL/XML, which is not RDF. Save it as RDF/XML or Turtle.")
             yield self._file.root
 
     def _rewrite(self, tree: Any) -> None:
         def having(attribute: str) -> list[Any]:
             path = f"descendant-or-self::*/{attribute}/parent::*{_OUTSIDE_LITERALS}"
-            return tree.xpath(path, namespaces={"rdf": _RDF})
+            return tree.xpath(path, namespaces={"rdf": RDF})
 
         for element in having("@*[not(namespace-uri())]"):
             for name in _UNPREFIXED:
                 if name in element.attrib:
-                    element.set(f"{{{_RDF}}}{name}", element.attrib.pop(name))
+                    element.set(f"{{{RDF}}}{name}", element.attrib.pop(name))
         for element in having("@xml:lang[. = '']"):
             element.set(f"{_XML}lang", NO_LANGUAGE)
             self.has_no_language = True
@@ -100,11 +100,11 @@ class RdfXml:
         text = text_of(element)
         if self._markup_as_text:
             # As plain text it keeps its xml:lang, which an XML literal cannot have.
-            del element.attrib[f"{{{_RDF}}}parseType"], element[:]
+            del element.attrib[f"{{{RDF}}}parseType"], element[:]
             element.text = text
         elif text or len(element):
             # Oxigraph drops a value whose parseType it does not know. The standard makes it a literal.
-            element.set(f"{{{_RDF}}}parseType", "Literal")
+            element.set(f"{{{RDF}}}parseType", "Literal")
         else:
-            del element.attrib[f"{{{_RDF}}}parseType"]
-            element.set(f"{{{_RDF}}}datatype", f"{_RDF}XMLLiteral")
+            del element.attrib[f"{{{RDF}}}parseType"]
+            element.set(f"{{{RDF}}}datatype", f"{RDF}XMLLiteral")

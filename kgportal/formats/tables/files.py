@@ -1,4 +1,4 @@
-"""The one table reader: from a file's bytes to the tables in it, and to what is worth telling about them."""
+"""The one table reader: from a file's bytes to the tables in it, with warnings about how they were read."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

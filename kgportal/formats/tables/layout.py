@@ -69,6 +69,8 @@ class Misfit(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
+    """A table's header: where it is, and its cells."""
+
     row: int
     """The header's row; 0 if there is none."""
     cells: tuple[str, ...]
@@ -113,7 +115,7 @@ class Layout:
         )
 
     def is_echoed_by(self, cells: Sequence[str]) -> bool:
-        """Whether the row is made of this header's names, or has most of them: another header, perhaps."""
+        """Whether the row may be another header: it consists of this one's names, or has most of them."""
         # A cheap test first, since this runs for every row.
         if sum(cell.strip().lower() in self.spellings for cell in cells) < self.fewest_echoes:
             return False
@@ -201,7 +203,7 @@ def _first_header(rows: Sequence[Row], found: Row) -> Row:
 def _by_need(rows: Sequence[Row], headings: Headings) -> Row | None:
     """The first row that has enough columns, unless it is a title such as `Name: Places` above a better one.
 
-    A row further down may well be made of words such as `term` and `label`, and is no header for that.
+    A data row further down may consist of words such as `term` and `label`, and still is no header.
     """
     fitting = [index for index, (_, cells) in enumerate(rows) if headings.suffice(cells)]
     if not fitting:

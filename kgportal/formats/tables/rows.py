@@ -110,7 +110,7 @@ def scan_rows(name: str, rows: list[Row], delimiter: str) -> Rows:
 
 
 class _Collector:
-    """Such a table is imported whole or not at all, so what would cost a source a row refuses the file."""
+    """Gathers `Rows`. Such a table is imported whole or not at all, so one bad row refuses the file."""
 
     MOST_REMARKS = 50
 

@@ -1,4 +1,4 @@
-"""Sorting a table's rows into records and the rest: titles, headers, totals and rows that do not fit."""
+"""Separating a table's data rows from titles, headers, totals and rows that do not fit."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ class Note(NamedTuple):
 
 
 Found = Row | Layout | Note
-"""A record, with a cell for each name of the latest layout; a layout; or something to tell."""
+"""A data row, with a cell for each name of the latest layout; a layout; or something to tell."""
 
 
 @dataclass
@@ -90,7 +90,7 @@ class Scanner:
                 continue
             self._check_delimiter(number, cells)
             if self._total:
-                yield from self._record(*self._total)
+                yield from self._data_row(*self._total)
                 self._total = None
             if self.doubted and hides_cells(cells, len(self.layout.cells), self.doubted):
                 raise QuoteError(f"row {number}", HIDDEN_CELLS)
@@ -103,7 +103,7 @@ class Scanner:
             elif looks_like_total(cells):
                 self._total = number, cells
             else:
-                yield from self._record(number, cells)
+                yield from self._data_row(number, cells)
 
     @property
     def is_waiting(self) -> bool:
@@ -121,7 +121,7 @@ class Scanner:
             yield Note(number, "The last row is the total of those above it, and was skipped.")
         else:
             yield Note(number, "The last row is no total of those above it, so it was read like them.")
-            yield from self._record(number, cells)
+            yield from self._data_row(number, cells)
 
     def _is_annotation(self, number: int, cells: Sequence[str], *, after_gap: bool) -> bool:
         """Whether the row is a footnote, or one cell merged across the table as a section's heading is."""
@@ -141,9 +141,9 @@ class Scanner:
             )
 
     def _next_header(self, number: int, cells: Sequence[str]) -> Layout | None:
-        """The layout that a row made of the header's names begins. None if the row is a record."""
+        """The layout that a row made of the header's names begins. None if it is a data row."""
         old, new = self.layout, Layout(number, tuple(cells))
-        # A record may lack values, but not cells.
+        # A data row may lack values, but not cells.
         is_narrower = new.columns < old.columns and len(cells) == len(new.columns)
         if new.columns >= old.columns or is_narrower:
             return replace(new, trailing=old.trailing)
@@ -152,11 +152,11 @@ class Scanner:
         raise PlaceError(
             f"row {number}",
             f"The row has names of the header in row {old.row}, but not the same ones. If it begins another "
-            "table, give that the same columns or a file of its own. If it is a record of a source, set "
+            "table, give that the same columns or a file of its own. If it is a data row of a source, set "
             f"read.header_row to {old.row}.",
         )
 
-    def _record(self, number: int, cells: list[str]) -> Iterator[Found]:
+    def _data_row(self, number: int, cells: list[str]) -> Iterator[Found]:
         layout, width = self.layout, len(self.layout.cells)
         if misfit := layout.misfit(cells):
             if not misfit.short:

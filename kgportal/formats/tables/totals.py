@@ -1,4 +1,4 @@
-"""Telling a row of totals from a record, since Total is also a name."""
+"""Telling a row of totals from a data row, since Total is also a name."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -44,7 +44,11 @@ class Command(BaseCommand):
     def handle(self, *, host: str, port: int, demo: bool, only: str | None, **options: Any) -> None:
         check_settings()
         if only == "scheduler":
-            _schedule()
+            services.run_alone(
+                [services.scheduler()],
+                [Process.Kind.SCHEDULER],
+                "The scheduler is starting. Press Ctrl-C to stop it.",
+            )
             return
         hosting: AbstractContextManager[list[Service]] = nullcontext([]) if only else oxigraph.hosting()
         with (
@@ -68,17 +72,6 @@ class Command(BaseCommand):
                     ready=lambda: services.answers(listener),
                     announce=lambda: print("", *lines, sep="\n", flush=True),
                 )
-
-
-def _schedule() -> None:
-    services.prepare_queues()
-    connections.close_all()
-    with present([Process.Kind.SCHEDULER]):
-        supervise(
-            [services.scheduler()],
-            ready=lambda: True,
-            announce=lambda: print("The scheduler is starting. Press Ctrl-C to stop it.", flush=True),
-        )
 
 
 def _first_account_hint() -> list[str]:

@@ -1,13 +1,10 @@
 from typing import Any
 
 from django.core.management import BaseCommand
-from django.db import connections
 
 from kgportal.models import Process
-from kgportal.monitoring.processes import present
 from kgportal.monitoring.startup_checks import check_settings
 from kgportal.serving import services
-from kgportal.serving.supervisor import supervise
 
 
 class Command(BaseCommand):
@@ -15,11 +12,5 @@ class Command(BaseCommand):
 
     def handle(self, **options: Any) -> None:
         check_settings()
-        services.prepare_queues()
-        connections.close_all()
-        with present([Process.Kind.LONG, Process.Kind.QUICK]):
-            supervise(
-                services.workers(),
-                ready=lambda: True,
-                announce=lambda: print("The workers are starting. Press Ctrl-C to stop them.", flush=True),
-            )
+        kinds = [Process.Kind.LONG, Process.Kind.QUICK]
+        services.run_alone(services.workers(), kinds, "The workers are starting. Press Ctrl-C to stop them.")

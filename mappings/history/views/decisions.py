@@ -15,7 +15,6 @@ from mappings.history.comments import about_decision, comment_counts
 from mappings.history.dependencies import dependents, followers, undoable_by
 from mappings.history.display import shown
 from mappings.history.proposals import obstacle
-from mappings.history.search import mentioning
 from mappings.models import Change, Decision
 
 
@@ -50,7 +49,7 @@ class FilterForm(forms.Form):
             "created__date__lte": given["until"],
         }
         found = found.filter(**{lookup: value for lookup, value in lookups.items() if value})
-        return found.filter(mentioning(given["q"])) if given["q"] else found
+        return found.mentioning(given["q"]) if given["q"] else found
 
 
 @require_safe

@@ -12,7 +12,7 @@ from mappings.language.patterns import RulePatterns, rule_patterns
 
 @dataclass(frozen=True)
 class Replacements:
-    """A table's content: by the way of matching, what each lookup becomes. An ignored one becomes nothing."""
+    """A table for `lookup` steps: by match type, each value's replacements. An ignored one has none."""
 
     exact: dict[str, list[str]] = field(default_factory=dict)
     key: dict[str, list[str]] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""Editing one rule. Its address says which, and what the curator saw of it, so no edit overwrites another."""
+"""Editing one rule. The URL holds the rule's key and the version that was shown, as an optimistic lock."""
 
 from typing import Any
 from urllib.parse import urlencode
@@ -74,7 +74,7 @@ def rule_url(table: Table, entry: TableEntry, seen: str, term: Term | None = Non
 
 
 def changed(response: HttpResponse | None = None) -> HttpResponse:
-    """Has the page read its list again."""
+    """Fire the event that makes the page reload its list."""
     return trigger_client_event(response or HttpResponse(), CHANGED, {"target": "body"})
 
 

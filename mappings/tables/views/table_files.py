@@ -1,7 +1,7 @@
-"""Tables in and out. What comes in is summarised first, and applies only as summarised."""
+"""Importing and exporting a table. An import is shown as a summary, and applies only if that still holds."""
 
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -15,22 +15,15 @@ from kgportal.models import Role
 from kgportal.web.forms import EncodingField
 from mappings.history.display import shown
 from mappings.history.messages import announce
-from mappings.history.table_entries import TableEntry
 from mappings.models import Table
 from mappings.tables import drafts
 from mappings.tables.downloads import table_download
 from mappings.tables.edits import difference, import_entries
 from mappings.tables.files import read_table_file, vocabularies_of
-from mappings.tables.three_way_merge import merged
+from mappings.tables.three_way_merge import Merged, merged
 
 PASTED = "Pasted cells"
 _MOST_SHOWN = 200
-
-
-class _Content(NamedTuple):
-    entries: list[TableEntry]
-    kept: int
-    remarks: list[str]
 
 
 class ImportForm(forms.Form):
@@ -102,18 +95,17 @@ def _apply(request: HttpRequest, table: Table) -> HttpResponse:
     return redirect(reverse("mappings:table", args=[table.name], query={"tab": "rules"}))
 
 
-def _content(request: HttpRequest, table: Table, name: str, data: bytes) -> _Content:
+def _content(request: HttpRequest, table: Table, name: str, data: bytes) -> Merged:
     encoding = request.POST.get("encoding", "").strip()
     file = read_table_file(name, data, vocabularies_of(table), pasted=name == PASTED, encoding=encoding)
     whole, overwrite = "whole" in request.POST, "overwrite" in request.POST
-    result = merged(user_of(request), table, file, whole=whole, overwrite=overwrite)
-    return _Content(result.entries, result.kept, file.remarks)
+    return merged(user_of(request), table, file, whole=whole, overwrite=overwrite)
 
 
 def _summary(
     request: HttpRequest,
     table: Table,
-    content: _Content,
+    content: Merged,
     file: str,
     draft: str,
     whole: bool,
@@ -130,8 +122,6 @@ def _summary(
         "kept": content.kept,
         "remarks": content.remarks,
         "conflict": conflict,
-    }
-    context |= {
         "difference": found,
         "changes": shown(list(islice(found.changes(), _MOST_SHOWN))),
         "total": len(found.added) + len(found.changed) + len(found.removed),

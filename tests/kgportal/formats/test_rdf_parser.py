@@ -27,7 +27,7 @@ def vocabulary(name, data):
 
 
 def ontology(name, data):
-    return [term.value for term in Triples(name, data).objects(f"{EX}a", f"{SKOS}prefLabel")]
+    return [text for _, text in Triples(name, data).objects(f"{EX}a", f"{SKOS}prefLabel")]
 
 
 def submission(name, data):

@@ -169,7 +169,7 @@ def test_senseless_requests_change_nothing(ingested, post):
         ("map", one, "at least one concept"),
         ("reject", one | {"concepts": [MAPS]}, "takes no concepts"),
         ("reject", one | {"feild": ACTIVITY}, "no such key"),
-        ("reject", one | {"field": ACTIVITY}, "No record of courses has that"),
+        ("reject", one | {"field": ACTIVITY}, "No row of courses has that"),
         ("reject", one | {"field": ACTIVITY | {"name": "x"}}, "has no field 'x'"),
         ("reject", {"candidates": ["\0"]}, "Null characters"),
         ("approve", {"values": [MAPPING]}, "not a candidate"),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
+from pyoxigraph import RdfFormat, parse
 
 from kgportal.db.bulk import batched
 from kgportal.web.negotiation import preferred_type
@@ -12,11 +13,13 @@ from vocabularies import storage
 from vocabularies.exports import FORMATS, skos_download
 from vocabularies.models import Concept
 from vocabularies.skos.data import Scheme, primary_language
+from vocabularies.skos.writer import write_concept
+from vocabularies.skosmos.json_ld import compacted
 from vocabularies.skosmos.server.protocol import Call, failure, label_of, route
 
 _TRANSITIVE_LIMIT = 1000
 _ENDS = {"broader": ("from_concept", "to_concept"), "narrower": ("to_concept", "from_concept")}
-_MEDIA_TYPES = {each.media_type: name for name, each in FORMATS.items()} | {"application/json": "jsonld"}
+_MEDIA_TYPES = {each.media_types[0]: name for name, each in FORMATS.items()} | {"application/json": "jsonld"}
 
 
 @route
@@ -78,11 +81,6 @@ def reach(
 
 @route
 def data(call: Call) -> HttpResponseBase:
-    from pyoxigraph import RdfFormat, parse
-
-    from vocabularies.skos.writer import write_concept
-    from vocabularies.skosmos.json_ld import compacted
-
     # An unescaped plus sign arrives as a space.
     asked = call.text("format").replace(" ", "+") or preferred_type(call.request, _MEDIA_TYPES)
     if asked not in _MEDIA_TYPES:
@@ -97,9 +95,9 @@ def data(call: Call) -> HttpResponseBase:
     concepts |= storage.load(seen.filter(vocabulary=own, uri__in=concept.details.get("related", ())))
     subject = concepts[concept.uri]
     concepts[concept.uri] = replace(subject, broader=[uri for uri in subject.broader if uri in concepts])
-    scheme = Scheme(own.scheme or own.own_namespace(), own.title, own.description, own.licence, concepts)
+    scheme = Scheme(own.scheme_uri(), own.title, own.description, own.licence, concepts)
     if format == "jsonld":
         quads = parse(write_concept(scheme, concept.uri, RdfFormat.N_TRIPLES.media_type), RdfFormat.N_TRIPLES)
         return JsonResponse(compacted(quads), content_type=f"{asked}; charset=utf-8")
-    body = write_concept(scheme, concept.uri, FORMATS[format].media_type)
+    body = write_concept(scheme, concept.uri, FORMATS[format].media_types[0])
     return HttpResponse(body, content_type=f"{asked}; charset=utf-8")

@@ -43,6 +43,8 @@ _CORS = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "Au
 
 @dataclass(frozen=True)
 class Call:
+    """One request's parameters. `within` is the vocabulary in its path, if any."""
+
     request: HttpRequest
     within: Vocabulary | None
 
@@ -82,7 +84,7 @@ class Call:
         concepts = Concept.objects.filter(vocabulary=self.within) if self.within else Concept.objects.all()
         if self.candidates:
             return concepts.listed()
-        # Asked for by equality, the status tempts SQLite to walk its index.
+        # With `status = 'active'`, SQLite would scan the index on status.
         return concepts.exclude(status__in=[Concept.Status.CANDIDATE, Concept.Status.REMOVED])
 
     def concept(self) -> Concept:

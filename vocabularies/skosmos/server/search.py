@@ -158,9 +158,8 @@ def _labels(
 def _hits(call: Call, labels: Sequence[Label]) -> list[dict[str, Any]]:
     fields = call.text("fields").split()
     hierarchy = [name for name in ("broader", "narrower") if name in fields]
-    concepts: dict[int, Concept] = {}
-    for some in batched({label.concept for label in labels}):
-        concepts |= Concept.objects.select_related("vocabulary").prefetch_related(*hierarchy).in_bulk(some)
+    stored = Concept.objects.select_related("vocabulary").prefetch_related(*hierarchy)
+    concepts = stored.in_bulk({label.concept for label in labels})
     hits = []
     for label in labels:
         concept = concepts[label.concept]

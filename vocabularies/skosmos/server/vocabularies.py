@@ -24,7 +24,7 @@ def vocabulary(call: Call) -> dict[str, Any]:
     labels = MatchKey.objects.filter(concept__vocabulary=own, kind=MatchKey.Kind.PREFERRED)
     tags = labels.exclude(language="").values_list("language", flat=True).distinct()
     languages = sorted({primary_language(tag) for tag in tags}) or [DEFAULT_LANGUAGE]
-    scheme = {"uri": own.scheme or own.own_namespace(), "type": "skos:ConceptScheme"}
+    scheme = {"uri": own.scheme_uri(), "type": "skos:ConceptScheme"}
     return {
         "id": own.code,
         "title": str(own),
@@ -71,7 +71,7 @@ def unserved(call: Call, name: str) -> dict[str, Any]:
 @route
 def top(call: Call) -> dict[str, Any]:
     own = call.vocabulary
-    scheme = own.scheme or own.own_namespace()
+    scheme = own.scheme_uri()
     concepts = list(top_concepts(own)) if call.text("scheme") in ("", scheme) else []
     if call.candidates and call.text("scheme") in ("", scheme):
         concepts += call.concepts().awaiting().order_by("key")
