@@ -29,6 +29,8 @@ _CORS = {
     "Access-Control-Allow-Methods": "GET, POST, OPTIONS",
     "Access-Control-Allow-Headers": "Authorization, Content-Type, X-Requested-With",
 }
+_SALT = "mappings.reconciliation.access"
+"""Changing it would void the keys in the addresses that people have saved."""
 
 ServiceView = Callable[[HttpRequest, Vocabulary, str], HttpResponseBase]
 """Takes the vocabulary, and the service's address as the client knows it."""
@@ -36,7 +38,7 @@ ServiceView = Callable[[HttpRequest, Vocabulary, str], HttpResponseBase]
 
 def key_for(user: User, code: str) -> str:
     """It lasts until the account's password changes."""
-    digest = salted_hmac(__name__, f"{user.pk}:{user.password}:{code}", algorithm="sha256")
+    digest = salted_hmac(_SALT, f"{user.pk}:{user.password}:{code}", algorithm="sha256")
     return f"{user.pk}-{digest.hexdigest()[:32]}"
 
 

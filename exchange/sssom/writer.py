@@ -27,7 +27,7 @@ from mappings.models import Change, Decision, Rule, Table
 from mappings.tables.files import vocabularies_of
 from vocabularies.models import Concept, Vocabulary
 
-FILE_NAME = "exchange.sssom.tsv"
+FILE_NAME = "mappings.sssom.tsv"
 MEDIA_TYPE = "text/tab-separated-values"
 
 COLUMNS = (

@@ -95,7 +95,8 @@ def _prepare(spec: FetchSpec, context: FetchContext) -> Job:
     seal = None
     if variables.values:
         values = json.dumps(variables.values, sort_keys=True)
-        seal = salted_hmac(__name__, values, algorithm="sha256").hexdigest()
+        # Stored runs hold this digest, so the salt must not change.
+        seal = salted_hmac("ingest.fetchers.fetching", values, algorithm="sha256").hexdigest()
     # Another address or account may see other data, so what was fetched before no longer counts.
     same = context.previous is not None and context.previous.state.get("variables") == seal
     tick = context.tick

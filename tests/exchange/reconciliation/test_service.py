@@ -8,7 +8,9 @@ from jsonschema import Draft7Validator
 from referencing import Registry
 from referencing.jsonschema import DRAFT7
 
+from exchange.reconciliation.access import key_for
 from exchange.reconciliation.views import BATCH_SIZE
+from kgportal.models import User
 from mappings.decisions.approvals import approve_as_one
 from mappings.decisions.choice import Choice, map_or_reject
 from mappings.history.log import undo
@@ -180,3 +182,8 @@ def test_another_origin_reads_the_manifest_and_frames_the_preview(
     )
     page.frame_locator("iframe").get_by_role("heading", name="Publishing").wait_for()
     console_errors[:] = [error for error in console_errors if "404" not in error]
+
+
+def test_a_key_is_the_same_as_release_0_1_0_gave(settings):
+    settings.SECRET_KEY = "secret"
+    assert key_for(User(pk=7, password="hash"), "activities") == "7-1f387d569bb7b2b9b55e0aec9e4e0e4e"

@@ -1,12 +1,14 @@
 import csv
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 from django.core.management import call_command
 from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
 
 from exchange.sssom.imports import Upload, import_mappings, preview
@@ -96,3 +98,9 @@ def test_sssom_py_validates_the_export_and_reads_every_row(catalogue, decide_eve
         [Path(python), "-c", VALIDATE, folder / FILE_NAME], capture_output=True, text=True
     )
     assert checked.stdout.split() == [str(written)], checked.stderr
+
+
+def test_the_download_and_the_set_are_named_mappings(viewer_api):
+    response = viewer_api.get(reverse("sssom:export"))
+    assert "mappings.sssom.tsv" in response["Content-Disposition"]
+    assert re.search(r"^#mapping_set_id: \S+/mappings.sssom.tsv$", response.text, re.MULTILINE)
