@@ -19,6 +19,10 @@ IDS: tuple[str, ...] = (
 )
 IDS += ("code", "doi", "isbn")
 NAMES = ("name", "title", "label", "full_name", "display_name", "pref_label", "titel", "titre", "nom")
+AGENTS = dict.fromkeys(
+    ("author", "creator", "contributor", "editor", "reviewer", "translator", "maintainer", "teacher"),
+    "Person",
+) | dict.fromkeys(("publisher", "organisation", "organization", "institution", "funder"), "Organisation")
 
 _WORD = re.compile(r"[^\W_]+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -54,6 +58,13 @@ def holder_of(column: str) -> str:
     """The path of the list of objects that holds a column. Empty if there is none, or lists are nested."""
     holder, found, rest = column.partition("[].")
     return holder if found and "[]" not in rest else ""
+
+
+def agent_element(column: str) -> str:
+    """The path of the XML element for a person or an organisation that holds a column, if one does."""
+    steps = column.split("/")
+    roles = [number for number, step in enumerate(steps, 1) if steps_of(step)[-1] in AGENTS]
+    return "/".join(steps[: roles[-1]]) if roles else ""
 
 
 def id_word(column: str) -> str | None:

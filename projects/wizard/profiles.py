@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from ingest.mapper.scope import BatchColumns, Columns
 from ingest.readers.base import Reading
 from ingest.readers.spec import ReadSpec
-from projects.wizard.names import holder_of, id_word, name_word
+from projects.wizard.names import agent_element, holder_of, id_word, name_word
 from projects.wizard.samples import Sample
 from projects.wizard.shapes import is_void, kind_of, parts_of, separator_of
 from vocabularies.matching import match
@@ -62,6 +62,18 @@ class Column(BaseModel):
     refers_to: list[str] = []
     """The unique columns in which its values are found, in other rows."""
     advice: str = ""
+    element: str = ""
+    """The XML element that it lies in, if that stands for a person or an organisation and has an id."""
+
+    @property
+    def holder(self) -> str:
+        """The list of objects or the element that it lies in, if any."""
+        return self.element or holder_of(self.name)
+
+    @property
+    def inner_path(self) -> str:
+        """The way to it from an item of its `holder`."""
+        return self.name.removeprefix(self.holder).removeprefix("[]")
 
     @property
     def examples(self) -> list[tuple[str, int]]:
@@ -123,6 +135,7 @@ def profile_of(sample: Sample, options: ReadSpec) -> Profile:
     codes = dict(Vocabulary.objects.values_list("id", "code"))
     columns = [_column(name, each, options, codes) for name, each in cells.items()]
     _find_references(columns, cells)
+    _find_elements(sample, columns)
     files = [file for batch in sample.batches for file in batch.files]
     _find_repeats(sample, columns, cells, files)
     return Profile(
@@ -224,10 +237,19 @@ def _find_references(columns: list[Column], cells: dict[str, _Cells]) -> None:
                 column.refers_to.append(key.name)
 
 
+def _find_elements(sample: Sample, columns: list[Column]) -> None:
+    elements = {agent_element(each.name) for each in columns if "/" in each.name and id_word(each.name)}
+    # A table's header may look like a path too.
+    real = {path for path in elements - {""} if any(each.records.parts(path) for each in sample.batches)}
+    for column in columns:
+        if (element := agent_element(column.name)) in real:
+            column.element = element
+
+
 def _find_repeats(sample: Sample, columns: list[Column], cells: dict[str, _Cells], files: list[str]) -> None:
     groups: dict[str, list[Column]] = defaultdict(list)
     for column in columns:
-        groups[holder_of(column.name)].append(column)
+        groups[column.holder].append(column)
     for holder, group in groups.items():
         keys = [each for each in group if id_word(each.name) or name_word(each.name)]
         own = _item_cells(sample, holder, group) if holder and keys else cells
@@ -255,8 +277,8 @@ def _item_cells(sample: Sample, holder: str, columns: list[Column]) -> dict[str,
     cells, start = {column.name: _Cells() for column in columns}, 0
     for batch in sample.batches:
         if parts := batch.records.parts(holder):
-            for name, own in cells.items():
-                own.add(Columns(parts[1]).get(name.removeprefix(f"{holder}[]")), start)
+            for column in columns:
+                cells[column.name].add(Columns(parts[1]).get(column.inner_path), start)
             start += len(parts[1])
     return cells
 

@@ -61,7 +61,7 @@ class PropertyChooser:
         namesakes = [
             name
             for name, each in usable.items()
-            if _means(unnumbered(name), wanted)
+            if (_means(unnumbered(name), wanted) or name == _with_type(wanted, each))
             and _suits(each, column)
             and (name not in taken or _takes_many(each))
         ]
@@ -82,9 +82,17 @@ class PropertyChooser:
         return not domain or bool(set(domain) & set(self.schema.lineage.get(type, ())))
 
     def _add_property(self, wanted: str, declared: Declaration) -> str:
+        namesake = self._declared().get(wanted)
+        if namesake and _with_type(wanted, namesake) != _with_type(wanted, declared):
+            wanted = _with_type(wanted[:90], declared)
         name = unused(wanted[:100], [*self.schema.properties, *self.additions["properties"]])
         self.additions["properties"][name] = declared
         return name
+
+
+def _with_type(name: str, declared: Declaration) -> str:
+    """A name that tells a property from its namesake of another type, as `year_text` beside `year`."""
+    return f"{name}_{declared.get('type', 'concept')}"
 
 
 def _takes_many(declared: Declaration) -> bool:

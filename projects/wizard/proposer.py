@@ -9,9 +9,9 @@ from mappings.models.schema import Schema
 from projects.wizard.additions import Additions
 from projects.wizard.ids import Key, first_of, item_keys, row_keys
 from projects.wizard.names import (
+    AGENTS,
     AUTHORITIES,
     NAMES,
-    holder_of,
     id_word,
     name_word,
     same,
@@ -24,10 +24,6 @@ from projects.wizard.names import (
 from projects.wizard.profiles import LONGEST_LABEL, Column, Profile
 from projects.wizard.properties import KEYWORDS, PropertyChooser, property_name, vocabulary_for
 
-AGENTS = dict.fromkeys(
-    ("author", "creator", "contributor", "editor", "reviewer", "translator", "maintainer", "teacher"),
-    "Person",
-) | dict.fromkeys(("publisher", "organisation", "organization", "institution", "funder"), "Organisation")
 POINTERS = {"id", "parent", "ref", "of", "previous", "next", "after", "related"}
 VAGUE = {"data", "export", "download", "file", "page", "list", "all", "api", "sheet", "table", "final", "new"}
 VAGUE |= {
@@ -69,7 +65,7 @@ class Proposer:
         names = {column.name for column in self.profile.columns}
         columns = [column for column in self.profile.columns if column.filled and not _aside(column, names)]
         lists = self._lists_of_objects(columns)
-        columns = [column for column in columns if holder_of(column.name) not in lists]
+        columns = [column for column in columns if column.holder not in lists]
         agent_ids = _agent_ids(columns)
         columns = [column for column in columns if column not in agent_ids.values()]
         title = _title(columns) or self._leading_text(columns)
@@ -144,12 +140,12 @@ class Proposer:
         """Lists whose objects have a name, and more to them than a label of a concept."""
         lists: dict[str, list[Column]] = defaultdict(list)
         for column in columns:
-            if holder := holder_of(column.name):
-                lists[holder].append(column)
+            if column.holder:
+                lists[column.holder].append(column)
         return {
             holder: inside
             for holder, inside in lists.items()
-            if (title := _title(inside, single=False)) is not None
+            if (title := _item_title(inside, holder)) is not None
             and steps_of(holder)[-1] not in KEYWORDS
             and (steps_of(holder)[-1] in AGENTS or (len(inside) > 1 and not vocabulary_for(title)))
         }
@@ -159,7 +155,7 @@ class Proposer:
         type = self._type(AGENTS.get(role, role.title().replace("_", "")))
 
         def reached(name: str) -> str:
-            return role + name.removeprefix(f"{holder}[]")
+            return role + name.removeprefix(holder).removeprefix("[]")
 
         columns = [
             each.model_copy(
@@ -167,7 +163,7 @@ class Proposer:
             )
             for each in inside
         ]
-        title = _title(columns)
+        title = _item_title(columns, role)
         assert title is not None
         # A person is the same in every row; a file called README is not.
         position = None if role in AGENTS else Column(name=f"{role}.{POSITION}")
@@ -241,6 +237,11 @@ def _title(columns: list[Column], single: bool = True) -> Column | None:
     fullest = max((each.filled for each in columns), default=0)
     named = [each for each in columns if rank(each)[2] >= 0 and each.filled >= fullest / 2]
     return min((each for each in named if not (single and _role(each) and each.many)), key=rank, default=None)
+
+
+def _item_title(columns: list[Column], holder: str) -> Column | None:
+    """An XML element may have its name as its own text."""
+    return _title(columns, single=False) or next((each for each in columns if each.name == holder), None)
 
 
 def _aside(column: Column, names: set[str]) -> bool:

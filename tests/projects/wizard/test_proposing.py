@@ -6,6 +6,7 @@ import pytest
 
 from ingest.readers.spec import ReadSpec
 from mappings.models import NodeType, Relation
+from projects.wizard.samples import sample_of
 from projects.wizard.shapes import kind_of, separator_of
 from tests.fixtures.workbooks import xlsx
 from tests.ingest.readers.support import zipped
@@ -122,7 +123,7 @@ def test_what_the_schema_has_is_used_only_where_it_fits(wizard):
     draft = wizard.start("courses.csv", "id,abstract,year,follows\nk1,One,early,\nk2,Two,late,k1\n").draft
     assert draft.name == "courses_2"
     assert draft.definition["nodes"]["course"]["type"] == "Course"
-    assert list(draft.definition["nodes"]["course"]["properties"]) == ["abstract", "year_2"]
+    assert list(draft.definition["nodes"]["course"]["properties"]) == ["abstract", "year_text"]
     assert draft.definition["edges"][0]["relation"] == "follows"
     assert (draft.additions["types"], draft.additions["relations"]) == ({}, {})
 
@@ -165,7 +166,7 @@ def test_a_second_source_uses_what_the_first_added(wizard):
     Relation.objects.create(name="teacher", from_type=NodeType.objects.get(name="Team"))
     wizard.start("courses.csv", "id,language,teacher,year\nk1,Dutch,Ada,early\n").step("try").submit()
     draft = wizard.start("courses.csv", "id,Languages,teacher,year\nk2,Dutch|Latin,Bo,late\n").draft
-    assert list(draft.definition["nodes"]["course"]["properties"]) == ["language", "year_2"]
+    assert list(draft.definition["nodes"]["course"]["properties"]) == ["language", "year_text"]
     assert draft.definition["edges"][0]["relation"] == "course_teacher"
     assert not any(draft.additions.values())
 
@@ -175,3 +176,29 @@ def test_only_a_misspelled_name_gets_a_hint(wizard):
     assert "Did you mean" not in wizard.text
     wizard.submit({f"{wizard.row('note')}-name": "sumary"})
     assert wizard.text.count("Did you mean") == wizard.text.count("Did you mean 'summary'?") == 1
+
+
+def test_an_id_with_a_fallback_is_put_in_words(wizard):
+    wizard.start("staff.csv", "name,orcid\nAda,0000-0002-1825-0097\nBo,\n").submit(go="mapping")
+    assert "Template “staff:{orcid}” or template “staff:{name}”" in wizard.page.text_content()
+
+
+def test_relative_iris_show_as_the_run_will_have_them(wizard):
+    draft = wizard.start("tools.ttl", '@prefix : <urn:x:> . <#saw> a :Tool ; :name "Saw" .').draft
+    [batch] = sample_of(draft, []).batches
+    assert batch.records.values("iri").tolist() == ["file:///tools/tools.ttl#saw"]
+
+
+@pytest.mark.parametrize(
+    "author",
+    [
+        "<author><name>{}</name><orcid>{}</orcid></author>",
+        '<author orcid="{1}">{0}</author>',
+        "<creators><creator><creatorName>{}</creatorName><nameIdentifier>{}</nameIdentifier></creator></creators>",
+    ],
+)
+def test_namesakes_in_xml_are_told_apart_by_their_ids(wizard, author):
+    one, other = (author.format("Li Wei", f"0000-0002-1825-009{digit}") for digit in "78")
+    papers = f'<p id="a"><title>Tides</title>{one}{other}</p><p id="b"><title>Bridges</title>{one}</p>'
+    wizard.start("papers.xml", f"<all>{papers}</all>").step("try")
+    assert wizard.context["result"]["nodes"] == 4
