@@ -1,4 +1,4 @@
-"""kgportal from a notebook or a script, with no Django to set up. See docs/exports.md."""
+"""kgportal from a notebook or a script, with no Django to set up. See docs/python.md."""
 
 from ingest.notebook.mapping import LossWarning, map_frame
 from ingest.notebook.portal import Frames, Portal

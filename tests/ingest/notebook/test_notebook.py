@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parents[3]
 def test_the_examples_in_the_docs_run_beside_an_event_loop_without_django(portal, tmp_path):
     Catalogue(tmp_path / "my-project")
     (tmp_path / "my-portal").symlink_to(portal.home)
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "exports.md").read_text(), re.DOTALL)
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)
     assert len(examples) == 2
     code = f"import asyncio\nasync def cell(): exec({''.join(examples)!r}, {{}})\nasyncio.run(cell())"
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=portal.env, check=True)
