@@ -13,6 +13,9 @@ class PortalAdmin(admin.ModelAdmin):
 
     write_role = Role.CURATOR
 
+    def may_write(self, request: HttpRequest) -> bool:
+        return has_role(request.user, self.write_role)
+
     def has_module_permission(self, request: HttpRequest) -> bool:
         return has_role(request.user, Role.CURATOR)
 
@@ -20,23 +23,17 @@ class PortalAdmin(admin.ModelAdmin):
         return has_role(request.user, Role.CURATOR)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return has_role(request.user, self.write_role)
+        return self.may_write(request)
 
     def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return has_role(request.user, self.write_role)
+        return self.may_write(request)
 
     def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return has_role(request.user, self.write_role)
+        return self.may_write(request)
 
 
 class ReadOnlyAdmin(PortalAdmin):
-    """Its rows change only through its actions, which call the same functions as the pages."""
+    """Its objects change only through its actions, which call the same functions as the pages."""
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+    def may_write(self, request: HttpRequest) -> bool:
         return False

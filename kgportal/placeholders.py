@@ -1,7 +1,7 @@
 """Texts that providers write where they have no value, such as `n/a` or `-`.
 
 They stay in the graph as written, since only a source's `missing` can tell that `NA` is not Namibia. But
-nothing is inferred from them: they identify no record, and say nothing of a column's type.
+nothing is inferred from them: they identify no node, and say nothing of a column's type.
 """
 
 import re

@@ -36,7 +36,7 @@ def save_vocabulary(
             vocabulary.checksum = ""
         vocabulary.save()
         if toggled:
-            storage.announce(vocabulary)
+            storage.notify_changed(vocabulary)
     return vocabulary
 
 

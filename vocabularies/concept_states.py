@@ -53,18 +53,18 @@ def put_state(uri: str, state: State | None) -> Concept | None:
         return None
 
     ids = dict(vocabulary.concepts.filter(uri__in=new.parents).values_list("uri", "id"))
-    new = storage.placed(new, ids)
+    new = storage.with_parents_split(new, ids)
     concept = concept or Concept(uri=uri)
     concept.vocabulary = vocabulary
     for name in storage.FIELDS:
         setattr(concept, name, getattr(new, name))
     concept.save(update_fields=["vocabulary", *storage.FIELDS] if concept.pk else None)
-    storage.unlink([concept.pk])
-    storage.link(vocabulary, [new], ids | {uri: concept.pk})
+    storage.delete_derived([concept.pk])
+    storage.write_derived(vocabulary, [new], ids | {uri: concept.pk})
 
     keys = storage.keys_of([old, new] if old else [new])
     for home in dict.fromkeys([vocabulary, *homes]):
-        storage.announce(home, [concept.pk], keys)
+        storage.notify_changed(home, [concept.pk], keys)
     return concept
 
 
@@ -79,7 +79,7 @@ def _vocabulary_for(uri: str, state: State) -> Vocabulary:
     return vocabulary
 
 
-def why_fixed(concept: Concept) -> str:
+def why_read_only(concept: Concept) -> str:
     """Why a concept cannot be edited in the portal; or nothing."""
     if concept.candidate:
         return f"'{concept}' is still a candidate. Approve it first."

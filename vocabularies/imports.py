@@ -122,7 +122,7 @@ def _apply(vocabulary: Vocabulary, plan: VersionPlan) -> None:
     if not plan.after:
         return
     storage.update(storage.FIELDS, ((*storage.row_of(plan.after[uri]), plan.ids[uri]) for uri in plan.before))
-    storage.unlink(plan.ids[uri] for uri in plan.before)
+    storage.delete_derived(plan.ids[uri] for uri in plan.before)
     bulk.insert(
         Concept,
         ("vocabulary", "uri", "uses", "imported", "digest", *storage.FIELDS),
@@ -133,9 +133,9 @@ def _apply(vocabulary: Vocabulary, plan: VersionPlan) -> None:
         ),
     )
     ids = dict(vocabulary.concepts.values_list("uri", "id"))
-    storage.link(vocabulary, plan.after.values(), ids)
+    storage.write_derived(vocabulary, plan.after.values(), ids)
     if len(plan.after) > _MOST_NAMED_IN_SIGNAL:
-        storage.announce(vocabulary)
+        storage.notify_changed(vocabulary)
     else:
         keys = storage.keys_of([*plan.before.values(), *plan.after.values()])
-        storage.announce(vocabulary, [ids[uri] for uri in plan.after], keys)
+        storage.notify_changed(vocabulary, [ids[uri] for uri in plan.after], keys)

@@ -9,7 +9,7 @@ from django.db.models.functions import Length
 from kgportal.text import clean, key_of, spelling_of
 from vocabularies.models import Concept, MatchKey, Wording
 from vocabularies.skos.data import ConceptData
-from vocabularies.skos.search_keys import loose, names_of
+from vocabularies.skos.search_keys import names_of, search_form
 
 EXACT, PREFIX, WORDS, SUBSTRING = range(4)
 
@@ -39,7 +39,7 @@ def search(
     Exact hits come first, then those in the vocabularies to `prefer`, then prefixes, words and substrings.
     """
     query = clean(query.replace("\0", " "))[:_MOST_CHARACTERS]
-    if not (phrase := loose(query)):
+    if not (phrase := search_form(query)):
         return []
     concepts = Concept.objects.listed() if candidates else Concept.objects.active()
     if vocabularies is not None:
@@ -117,7 +117,7 @@ def _candidate_ids(key: str, vocabularies: Collection[int] | None, limit: int) -
 
 def _fit(concept: Concept, phrase: str) -> Found:
     def rank(name: str) -> int:
-        text = loose(name)
+        text = search_form(name)
         if text.startswith(phrase):
             return EXACT if text == phrase else PREFIX
         if all(f" {word}" in f" {text}" for word in phrase.split()):

@@ -32,7 +32,7 @@ def load(concepts: QuerySet[Concept]) -> dict[str, ConceptData]:
     return {concept.uri: concept for concept in by_id.values()}
 
 
-def placed(concept: ConceptData, members: Container[str]) -> ConceptData:
+def with_parents_split(concept: ConceptData, members: Container[str]) -> ConceptData:
     """Split a concept's parents: those among `members` stay in `broader`, and others go into `details`."""
     if "broader" not in concept.details and all(uri in members for uri in concept.broader):
         return concept
@@ -61,7 +61,7 @@ def row_of(concept: ConceptData) -> tuple[Any, ...]:
     return concept.label, concept.status, concept.deprecated, concept.key, json.dumps(concept.details)
 
 
-def unlink(ids: Iterable[int]) -> None:
+def delete_derived(ids: Iterable[int]) -> None:
     """Drop what is derived from these concepts."""
     for batch in bulk.batched(ids):
         MatchKey.objects.filter(concept__in=batch).delete()
@@ -69,7 +69,7 @@ def unlink(ids: Iterable[int]) -> None:
         Parent.objects.filter(from_concept__in=batch).delete()
 
 
-def link(vocabulary: Vocabulary, concepts: Collection[ConceptData], ids: Mapping[str, int]) -> None:
+def write_derived(vocabulary: Vocabulary, concepts: Collection[ConceptData], ids: Mapping[str, int]) -> None:
     """Insert what is derived from these concepts. `ids` has theirs and their parents', by URI."""
     bulk.insert(
         Parent,
@@ -96,7 +96,7 @@ def keys_of(concepts: Iterable[ConceptData]) -> set[str]:
     return keys - {""}
 
 
-def announce(
+def notify_changed(
     vocabulary: Vocabulary, concepts: list[int] | None = None, keys: Collection[str] | None = None
 ) -> None:
     """Raise the vocabulary's revision, and send `concepts_changed`."""

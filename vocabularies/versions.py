@@ -67,7 +67,7 @@ def plan_version(vocabulary: Vocabulary, name: str, scheme: Scheme) -> VersionPl
 
     members = incoming.keys() | rows.keys()
     for uri, concept in incoming.items():
-        concept = storage.placed(concept, members)
+        concept = storage.with_parents_split(concept, members)
         digest = _digest(concept)
         if uri not in rows or rows[uri].digest != digest:
             plan.after[uri], plan.digests[uri] = concept, digest

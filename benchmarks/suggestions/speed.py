@@ -70,7 +70,7 @@ def measure(concepts: int, model: str) -> float:
     from mappings.decisions.candidates import approve
     from mappings.decisions.choice import Choice, map_or_reject
     from mappings.models import Rule, Table
-    from mappings.suggestions import Ask, best_scores, notice, suggest, suggest_many
+    from mappings.suggestions import Ask, notice, suggest, suggest_many
     from vocabularies.imports import import_skos
     from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
     from vocabularies.similarity.variants import clusters
@@ -90,7 +90,7 @@ def measure(concepts: int, model: str) -> float:
     pages = [[Ask(labels.mistyped(), "keyword") for _ in range(50)] for _ in range(20)]
     report("A page of 50 values", [timed(suggest_many, page) for page in pages])
     many = [Ask(labels.mistyped()) for _ in range(2000)]
-    print(f"| The best scores of {len(many):,} values | {timed(best_scores, many):,.0f} ms |")
+    print(f"| The best scores of {len(many):,} values | {timed(suggest_many, many, 1):,.0f} ms |")
 
     # A portal that has been curated for years: as many keywords and rules again.
     import_skos(keywords, "keywords.ttl", turtle(labels, "urn:keyword:", concepts, ("en",)))

@@ -11,7 +11,7 @@ from django.utils.module_loading import import_string
 from exchange.exports.context import Reading, Tick
 from exchange.exports.manifest import MANIFEST, Manifest, checksum, files_in, origins, write_manifest
 from exchange.exports.registry import format_named
-from kgportal.files.draft_folders import filling
+from kgportal.files.draft_folders import draft_folder
 from kgportal.models import Project
 from kgportal.snapshots import snapshot
 
@@ -27,7 +27,7 @@ def export(
     format_named(format)
     earlier = _earlier_files(folder, format) if force else {}
     Project.get()  # A new portal makes it now, which it could not in a snapshot.
-    with filling(folder, force=force) as draft, snapshot():
+    with draft_folder(folder, force=force) as draft, snapshot():
         manifest = write_files(format, draft, Reading(candidates=candidates, tick=tick))
     # A type that has gone must not leave its file behind. What was edited since is no longer the export's.
     if stale := earlier.keys() - {file["name"] for file in manifest["files"]}:

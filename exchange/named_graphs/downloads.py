@@ -14,7 +14,7 @@ from exchange.triplestore import submission_triples
 from exchange.triplestore.names import PROV
 from ingest.models import Run
 from kgportal.errors import ConflictError
-from kgportal.formats.rdf.syntaxes import Format, format_named
+from kgportal.formats.rdf.syntaxes import RdfSyntax, format_named
 from mappings.models.schema import Schema
 
 
@@ -36,7 +36,7 @@ def graph_download(graph: NamedGraph, format_name: str, as_of: Submission | None
     return FileResponse(file, as_attachment=True, filename=name, content_type=format.media_types[0])
 
 
-def _names_graph(format: Format) -> bool:
+def _names_graph(format: RdfSyntax) -> bool:
     return format.syntax in (RdfFormat.N_QUADS, RdfFormat.TRIG)
 
 

@@ -10,16 +10,16 @@ from pyoxigraph import DefaultGraph, NamedNode, Quad, RdfFormat, Triple, seriali
 
 from exchange.named_graphs import contexts
 from kgportal.errors import PortalError
-from kgportal.formats.errors import PlaceError, naming
+from kgportal.formats.errors import PlaceError, errors_in_file
 from kgportal.formats.rdf.parser import RdfParser
-from kgportal.formats.rdf.syntaxes import JSON_LD, Format, announced_format, check_is_rdf
+from kgportal.formats.rdf.syntaxes import JSON_LD, RdfSyntax, announced_format, check_is_rdf
 
 
 @dataclass
 class RdfFile:
     name: str
     path: Path
-    format: Format
+    format: RdfSyntax
     graph: str
     """The one graph that it may write to, and the base of its relative IRIs."""
     count: int
@@ -30,7 +30,7 @@ class RdfFile:
         """Write the file at `path` to `target`, as N-Triples whose blank nodes no other file shares."""
         check_is_rdf(name, media_type)
         announced = announced_format(name, media_type)
-        with naming(_with_suffix(name, announced)), _parser(path, announced, graph) as parser:
+        with errors_in_file(_with_suffix(name, announced)), _parser(path, announced, graph) as parser:
             serialize(_own_triples(parser, graph), target, RdfFormat.N_TRIPLES)
         name = _with_suffix(name, parser.format)
         with target.open("rb") as written:
@@ -46,12 +46,12 @@ class RdfFile:
 
 
 @contextmanager
-def _parser(path: Path, format: Format | None, graph: str) -> Iterator[RdfParser]:
+def _parser(path: Path, format: RdfSyntax | None, graph: str) -> Iterator[RdfParser]:
     with path.open("rb") as stream:
         yield RdfParser(stream, format, graph, markup_as_text=False, inline_contexts=contexts.inline)
 
 
-def _with_suffix(name: str, format: Format | None) -> str:
+def _with_suffix(name: str, format: RdfSyntax | None) -> str:
     """A request's body has no name."""
     return name if PurePath(name).suffix else (name or "body") + (format.suffixes[0] if format else "")
 

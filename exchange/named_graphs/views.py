@@ -22,6 +22,7 @@ from kgportal.errors import PortalError
 from kgportal.formats.rdf.syntaxes import FORMATS
 from kgportal.models import Role
 from kgportal.web.downloads import download
+from kgportal.web.forms import errors_shown_on
 from kgportal.web.pagination import page_of
 from mappings.models.schema import Schema
 
@@ -47,7 +48,7 @@ def register(request: HttpRequest) -> HttpResponse:
     form = RegisterForm(request.POST, request.FILES) if request.method == "POST" else RegisterForm()
     if form.is_valid():
         values = form.cleaned_data
-        try:
+        with errors_shown_on(form):
             graph = graphs.register(
                 values["iri"],
                 values["description"],
@@ -55,8 +56,6 @@ def register(request: HttpRequest) -> HttpResponse:
                 shapes=values["shapes"] and Upload.of(values["shapes"]),
             )
             return redirect(graph)
-        except PortalError as error:
-            form.add_error(None, str(error))
     return render(
         request, "exchange/named_graphs/settings.html", {"form": form}, status=400 if form.errors else 200
     )
@@ -76,14 +75,12 @@ def graph_settings(request: HttpRequest, pk: int) -> HttpResponse:
         del form.fields["remove_shapes"]
     if form.is_valid():
         values = form.cleaned_data
-        try:
+        with errors_shown_on(form):
             if values["shapes"] or values.get("remove_shapes"):
                 graphs.set_shapes(graph, values["shapes"] and Upload.of(values["shapes"]))
             graphs.configure(user_of(request), graph, **{name: values[name] for name in initial})
             messages.success(request, "The settings are saved.")
             return redirect(graph)
-        except PortalError as error:
-            form.add_error(None, str(error))
     context = {"form": form, "graph": graph}
     return render(request, "exchange/named_graphs/settings.html", context, status=400 if form.errors else 200)
 

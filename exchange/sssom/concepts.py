@@ -10,7 +10,7 @@ from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
 from kgportal.text import key_of, spelling_of
 from mappings.history.kinds import State
-from vocabularies.concept_states import why_fixed
+from vocabularies.concept_states import why_read_only
 from vocabularies.models import Concept, Vocabulary, candidate_uri
 from vocabularies.skos.data import LABELS, LINKS, NOTES, indexable, is_language, is_uri
 
@@ -79,7 +79,7 @@ class Arrivals:
             raise PortalError(f"{vocabulary.code} is closed: its concepts change only with a new version.")
         here = self.here.get(uri)
         if here and here.vocabulary.closed and not here.candidate:
-            raise PortalError(why_fixed(here) or f"{here.vocabulary.code} is closed.")
+            raise PortalError(why_read_only(here) or f"{here.vocabulary.code} is closed.")
         if here and here.key != state["key"]:
             raise PortalError(f"Another concept, '{here}', has the URI {uri}.")
         for code in {vocabulary.code, self.bare(uri, state).vocabulary.code} if state["key"] else ():

@@ -13,7 +13,7 @@ from ingest.mapper.series import Mask, counts, each, rows_of
 from ingest.mapper.settings import Settings
 from kgportal.text import clean
 from mappings.language.patterns import compiled
-from mappings.language.spec import Condition
+from mappings.language.values import Condition
 
 ORDERINGS = {"lt": operator.lt, "le": operator.le, "gt": operator.gt, "ge": operator.ge}
 

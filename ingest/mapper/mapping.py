@@ -28,8 +28,8 @@ from ingest.mapper.values import Evaluator
 from ingest.readers.base import Positions
 from kgportal.text import clean, key_of
 from mappings.language.patterns import compiled
-from mappings.language.spec import Condition, EdgeSpec, End, ForEach, MappingSpec, NodeSpec, Value
-from mappings.language.values import TypeChoice
+from mappings.language.spec import EdgeSpec, End, MappingSpec, NodeSpec
+from mappings.language.values import Condition, ForEach, TypeChoice, Value
 
 
 def map_batch(spec: MappingSpec, settings: Settings, columns: BatchColumns) -> Mapped:

@@ -4,8 +4,8 @@ from ingest.mapper.scope import PLACE_COLUMNS, BatchColumns
 from ingest.readers.base import Records
 from kgportal.errors import did_you_mean
 from kgportal.formats.documents import Problem
-from mappings.language.spec import ColumnUse, ForEach, MappingSpec
-from mappings.language.values import POSITION
+from mappings.language.spec import ColumnUse, MappingSpec
+from mappings.language.values import POSITION, ForEach
 
 
 class Presence:

@@ -10,8 +10,7 @@ import pyarrow as pa
 from ingest.mapper.cells import Cells
 from ingest.mapper.series import Mask, Texts, cleaned, numbered, pairs, rows_of, spread, texts
 from ingest.readers.base import Batch, Positions, Records
-from mappings.language.spec import ForEach
-from mappings.language.values import POSITION
+from mappings.language.values import POSITION, ForEach
 
 PLACE_COLUMNS = ("_path", "_stem", "_row")
 

@@ -18,8 +18,9 @@ from ingest.mapper.values import Evaluator
 from ingest.readers.base import Batch, Positions, Reading
 from kgportal.errors import PortalError
 from kgportal.text import clean
-from mappings.language.spec import ForEach, MappingSpec, Value
+from mappings.language.spec import MappingSpec
 from mappings.language.steps.registry import read_step
+from mappings.language.values import ForEach, Value
 
 
 @dataclass(frozen=True)

@@ -30,9 +30,9 @@ from ingest.readers.base import Positions
 from kgportal.errors import PortalError
 from mappings.language.formulas import parse_formula
 from mappings.language.numbers import to_number
-from mappings.language.spec import ForEach, Value
 from mappings.language.steps.registry import read_step
 from mappings.language.templates import parse_template
+from mappings.language.values import ForEach, Value
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from ingest.readers.exclusion import excluded
 from ingest.readers.registry import Format, format_named, format_of
 from ingest.readers.spec import ReadSpec
 from kgportal.errors import PortalError
-from kgportal.formats.errors import naming
+from kgportal.formats.errors import errors_in_file
 
 HELD_RECORDS = 5 * BATCH_SIZE
 """One of several files is held in memory until it has proved whole; a longer one is read twice."""
@@ -119,7 +119,7 @@ def reason_to_skip(name: str, exclude: Collection[str]) -> str | None:
 
 def _read_task(reader: Reader, task: _Task) -> Iterator[Reading]:
     if not task.separate:
-        with naming(task.file.name):
+        with errors_in_file(task.file.name):
             yield from _read_file(reader, task.file)
         return
     held, size = [], 0

@@ -9,7 +9,7 @@ from ingest.readers.spec import ReadSpec
 from ingest.readers.xml import digest, parse_xml
 from ingest.readers.xpaths import reaches_outside
 from kgportal.errors import PortalError
-from kgportal.formats.errors import naming
+from kgportal.formats.errors import errors_in_file
 
 NAMESPACES = {
     "oai": "http://www.openarchives.org/OAI/2.0/",
@@ -26,7 +26,7 @@ class OaiPmhReader(Reader):
     def survey(self, files: Sequence[InputFile]) -> None:
         """A broken page always fails the run, since it may have changed or deleted any record."""
         for file in files:
-            with naming(file.name), file.open() as stream:
+            with errors_in_file(file.name), file.open() as stream:
                 for row, identifier, record in _records(parse_xml(stream, self.spec.encoding)):
                     if record.find("oai:header[@status='deleted']", NAMESPACES) is None:
                         self._standing[identifier] = file.name, row

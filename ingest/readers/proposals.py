@@ -19,7 +19,7 @@ from ingest.readers.spec import ReadSpec
 from ingest.readers.xml import parse_xml
 from ingest.readers.yaml import parse_yaml
 from kgportal.errors import PortalError
-from kgportal.formats.errors import naming
+from kgportal.formats.errors import errors_in_file
 from kgportal.formats.tables.workbooks import Workbook, is_workbook
 from kgportal.formats.text import decode, opening
 
@@ -46,7 +46,7 @@ class Proposal:
 def propose(file: InputFile, spec: ReadSpec | None = None) -> Proposal:
     """For a zip archive, the proposal is for its first file of a known format."""
     spec = spec or ReadSpec()
-    with naming(file.name), explained(), Unpacker(MAX_UNPACKED_BYTES) as unpacker:
+    with errors_in_file(file.name), explained(), Unpacker(MAX_UNPACKED_BYTES) as unpacker:
         members = unpacker.members(file, "") or []
         file = next((m for m in members if format_of(m.name) and not reason_to_skip(m.name, ())), file)
         with unpacker.plain(file).open() as stream:

@@ -21,7 +21,7 @@ def migrate_if_needed() -> None:
     """Compares names only: loading the migrations, as `migrate` does, takes far longer."""
     # Outlasts a command that is killed after the last migration, but before the data that follows it.
     unfinished = settings.KGPORTAL_HOME / "migrating"
-    with exclusively():
+    with migration_lock():
         refuse_newer()
         if shipped_migrations() <= applied_migrations() and not unfinished.exists():
             return
@@ -41,7 +41,7 @@ def refuse_newer() -> None:
 
 
 @contextmanager
-def exclusively() -> Iterator[None]:
+def migration_lock() -> Iterator[None]:
     """Hold the lock that keeps other commands from migrating or restoring the database."""
     with (settings.KGPORTAL_HOME / "migrate.lock").open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)

@@ -1,4 +1,4 @@
-"""The portal's files, which Django's `default_storage` keeps in a folder or in a bucket."""
+"""Files: the portal's storage (a folder or a bucket), permissions, safe names and draft folders."""
 
 from uuid import uuid4
 

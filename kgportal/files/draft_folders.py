@@ -8,7 +8,7 @@ from kgportal.files.permissions import PRIVATE_FILE, PRIVATE_FOLDER
 
 
 @contextmanager
-def filling(folder: Path, *, force: bool, private: bool = False) -> Iterator[Path]:
+def draft_folder(folder: Path, *, force: bool, private: bool = False) -> Iterator[Path]:
     """Yields a temporary folder, and moves its files into `folder` only if the block succeeds.
 
     With `private`, only their owner can read the files, and the folders that are made for them.

@@ -18,7 +18,7 @@ class PlaceError(PortalError):
 
 
 @contextmanager
-def naming(file: str) -> Iterator[None]:
+def errors_in_file(file: str) -> Iterator[None]:
     """Put the file's name before the message of any error from the block."""
     try:
         yield

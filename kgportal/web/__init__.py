@@ -1,1 +1,1 @@
-"""What every page shares: middleware, error pages, the sidebar, pagination and downloads."""
+"""What every page shares: middleware, error pages, forms, pagination and downloads."""

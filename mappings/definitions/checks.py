@@ -5,7 +5,8 @@ from itertools import product
 
 from kgportal.errors import did_you_mean
 from kgportal.formats.documents import Path, Problem
-from mappings.language.spec import EdgeSpec, End, FieldSpec, MappingSpec, NodeSpec, Placed, Value
+from mappings.language.spec import EdgeSpec, End, FieldSpec, MappingSpec, NodeSpec, Placed
+from mappings.language.values import Value
 from mappings.models import NodeType, Rule, Table
 from mappings.models.schema import Schema, SchemaElement
 from vocabularies.models import Vocabulary

@@ -109,6 +109,6 @@ def _put_statuses(states: Mapping[str, State]) -> None:
         ids, old = dict(concepts.values_list("uri", "id")), storage.load(concepts).values()
         new = [replace(concept, status=states[concept.uri]["status"]) for concept in old]
         storage.update(["status"], [(concept.status, ids[concept.uri]) for concept in new])
-        storage.unlink(ids.values())
-        storage.link(vocabulary, new, ids)
-        storage.announce(vocabulary, list(ids.values()), storage.keys_of([*old, *new]))
+        storage.delete_derived(ids.values())
+        storage.write_derived(vocabulary, new, ids)
+        storage.notify_changed(vocabulary, list(ids.values()), storage.keys_of([*old, *new]))

@@ -9,12 +9,7 @@ from pydantic import Field, model_validator
 
 from kgportal.formats.documents import Path, Section
 from mappings.language.scalars import Name, Names, Text, TextList
-from mappings.language.values import Condition, ForEach, TypeChoice, Unmatched, Value, Values
-
-__all__ = [
-    "ColumnUse", "Condition", "EdgeSpec", "End", "FieldSpec", "ForEach", "MappingSpec", "Name", "Names",
-    "NodeSpec", "Text", "Unmatched", "Value", "Values",
-]  # fmt: skip
+from mappings.language.values import Condition, ForEach, TypeChoice, Value, Values
 
 
 class NodeSpec(Section):

@@ -2,10 +2,10 @@
 
 from kgportal.formats.rdf.parser import read_statements
 from vocabularies.skos.data import RDF
-from vocabularies.skos.graph import Graph
+from vocabularies.skos.graph import SkosGraph
 
 
-class Triples(Graph):
+class Triples(SkosGraph):
     def __init__(self, name: str, data: bytes) -> None:
         super().__init__(read_statements(name, data, "https://example.org/ontology"))
 

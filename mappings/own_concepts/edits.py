@@ -53,7 +53,7 @@ def edit_concept(
     """The parts are any of label, definition, synonyms, broader, notation, deprecated and the links."""
     with Project.lock():
         concept.refresh_from_db()
-        if reason := concept_states.why_fixed(concept):
+        if reason := concept_states.why_read_only(concept):
             raise PortalError(reason)
         old = as_seen("concept", concept.uri, seen)
         state = _changed(old, concept.uri, parts, language)

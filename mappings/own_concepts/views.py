@@ -1,4 +1,4 @@
-"""The form for a vocabulary's own concepts. It is in this app because each edit is a decision."""
+"""The form that adds or edits a concept."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from mappings.history.messages import announce
 from mappings.history.optimistic_lock import version_of
 from mappings.own_concepts.edits import add_concept, edit_concept
 from mappings.schema.forms import EditForm
-from vocabularies.concept_states import state_of, why_fixed
+from vocabularies.concept_states import state_of, why_read_only
 from vocabularies.forms import LinesField
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.picker import ConceptsField
@@ -86,7 +86,7 @@ def add(request: HttpRequest, code: str) -> HttpResponse:
 @requires(Role.CURATOR)
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
     concept = get_object_or_404(Concept.objects.select_related("vocabulary"), pk=pk)
-    if reason := why_fixed(concept):
+    if reason := why_read_only(concept):
         raise PortalError(reason)
     state = state_of(concept)
     details = state["details"]

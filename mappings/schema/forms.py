@@ -130,7 +130,7 @@ FORMS: dict[str, type[ElementForm]] = {
 }
 
 
-class SettingsForm(EditForm):
+class ProjectSettingsForm(EditForm):
     name = forms.CharField(max_length=200, help_text="Loading a folder with another name then needs --force.")
     base_iri = forms.CharField(
         label="Base IRI",

@@ -13,7 +13,7 @@ from mappings.history.optimistic_lock import version_of
 from mappings.models import KEYWORD, NAME, NodeType, Property, Relation
 from mappings.schema.declarations import declarations
 from mappings.schema.edits import delete_element, save_element
-from mappings.schema.forms import FORMS, SettingsForm
+from mappings.schema.forms import FORMS, ProjectSettingsForm
 from mappings.schema.settings import SUBJECT, ProjectSettings, save_settings
 from mappings.schema.spec import NOUNS
 
@@ -64,7 +64,9 @@ def element(request: HttpRequest, section: str, name: str = "") -> HttpResponse:
 def settings(request: HttpRequest) -> HttpResponse:
     state = ProjectSettings().read([SUBJECT])[SUBJECT]
     lines = "\n".join(f"{prefix}: {iri}" for prefix, iri in state["prefixes"].items())
-    form = SettingsForm(request.POST or None, initial=state | {"prefixes": lines, "seen": version_of(state)})
+    form = ProjectSettingsForm(
+        request.POST or None, initial=state | {"prefixes": lines, "seen": version_of(state)}
+    )
     if form.is_valid():
         with errors_shown_on(form):
             announce(request, save_settings(user_of(request), **form.cleaned_data))

@@ -65,11 +65,6 @@ def suggest_many(asks: Iterable[Ask], limit: int = 5) -> list[list[Suggestion]]:
     ]
 
 
-def best_scores(asks: Iterable[Ask]) -> list[float]:
-    """Each value's best score, or 0, for filtering and sorting thousands of values."""
-    return [hits[0].score if hits else 0 for hits in _hits(list(asks), 1)]
-
-
 def notice() -> str:
     """Why the latest suggestions did without the embedding model, if one is set; else nothing."""
     if not settings.KGPORTAL_EMBEDDING_MODEL:

@@ -22,7 +22,7 @@ from mappings.tables.files import VERSION_PATTERN, TableFile
 _MOST_NAMED = 20
 
 
-class Merged(NamedTuple):
+class MergeResult(NamedTuple):
     entries: list[TableEntry]
     remarks: list[str]
     kept: int = 0
@@ -36,13 +36,13 @@ def version_of_table(table: Table) -> str:
 
 def merged(
     user: User | None, table: Table, file: TableFile, *, whole: bool, overwrite: bool = False
-) -> Merged:
+) -> MergeResult:
     """The entries to import. Unless told to overwrite, it refuses rows that clash with a later edit."""
     entries = {entry.subject(table): entry for entry in file.entries}
     since = None if overwrite else _downloaded_after(table, file.versions)
     if since is None:
         _refuse(table, [] if overwrite else list(_reversals(user, table, entries)))
-        return Merged(keeping_places(table, file.entries), file.remarks)
+        return MergeResult(keeping_places(table, file.entries), file.remarks)
 
     now, edits = entries_in(table), _edits_since(user, table, since)
     clashes, kept = [], 0
@@ -64,7 +64,7 @@ def merged(
     if any(_place(before) != _place(last.after) for before, last in edits.values()):
         places = {subject: each.position for subject, each in now.items() if each.match == Rule.Match.PATTERN}
         result.sort(key=lambda entry: places.get(entry.subject(table), float("inf")))
-    return Merged(keeping_places(table, result), file.remarks, kept)
+    return MergeResult(keeping_places(table, result), file.remarks, kept)
 
 
 def _version(table: Table, last: Decision | None) -> str:

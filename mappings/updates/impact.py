@@ -9,7 +9,7 @@ from vocabularies.models import Concept, Version
 
 
 @dataclass(frozen=True)
-class Loss:
+class LostConcept:
     """A concept in use that the version removes or deprecates."""
 
     concept: Concept
@@ -20,7 +20,7 @@ class Loss:
     proposals: int
 
 
-def losses(version: Version) -> list[Loss]:
+def losses(version: Version) -> list[LostConcept]:
     kinds = {each["uri"]: kind for kind in ("removed", "deprecated") for each in version.differences[kind]}
     naming: dict[str, Counter[str]] = defaultdict(Counter)
     proposals: dict[str, set[int]] = defaultdict(set)
@@ -34,7 +34,7 @@ def losses(version: Version) -> list[Loss]:
         counts, waiting = naming[uri], len(proposals[uri])
         if concept.uses or counts or waiting:
             found.append(
-                Loss(concept, kinds[uri], counts["rule"], counts["record"], counts["concept"], waiting)
+                LostConcept(concept, kinds[uri], counts["rule"], counts["record"], counts["concept"], waiting)
             )
     return sorted(found, key=lambda loss: (-loss.concept.uses, loss.concept.uri))
 

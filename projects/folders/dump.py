@@ -15,7 +15,7 @@ from ingest.fetchers.files import Search
 from ingest.fetchers.spec import FetchSpec
 from ingest.models import Source
 from kgportal.errors import PortalError
-from kgportal.files.draft_folders import filling
+from kgportal.files.draft_folders import draft_folder
 from kgportal.formats.documents import to_yaml
 from kgportal.models import Project
 from kgportal.snapshots import snapshot
@@ -35,7 +35,7 @@ LOCAL = {"file", "upload"}
 def dump_project(folder: Path, *, force: bool = False) -> list[str]:
     """Gives warnings: of files that were not copied or were removed, and of variables to set."""
     Project.get()  # A new portal has no such row yet, and a snapshot cannot write it.
-    with filling(folder, force=force, private=True) as draft, snapshot():
+    with draft_folder(folder, force=force, private=True) as draft, snapshot():
         project, dump = Project.get(), _Dump(folder, draft)
         settings = {"name": project.name, "base_iri": project.base_iri, "prefixes": project.prefixes}
         vocabularies = {each.code: _vocabulary(each, draft) for each in Vocabulary.objects.all()}

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Section
 from kgportal.formats.text import check_encoding
-from mappings.language.spec import Name, Text
+from mappings.language.scalars import Name, Text
 from mappings.ontology.projects import OntologySpec
 from mappings.schema.spec import SchemaSpec
 from vocabularies.skos.data import is_uri

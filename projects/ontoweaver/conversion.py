@@ -8,9 +8,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from kgportal.errors import PortalError
-from kgportal.files.draft_folders import filling
+from kgportal.files.draft_folders import draft_folder
 from kgportal.formats.documents import Document, to_yaml
-from kgportal.formats.errors import naming
+from kgportal.formats.errors import errors_in_file
 from kgportal.formats.text import decode
 from mappings.language.spec import MappingSpec
 from projects.ontoweaver.dialect import read_mapping
@@ -95,7 +95,7 @@ def convert_files(
             "automap is not converted, since it has no mapping. Write a source that reads the file."
         )
     written = _read(mapping)
-    with naming(mapping.name):
+    with errors_in_file(mapping.name):
         text = decode(written, setting=None)
     return convert(
         text, data.name, _read(data), affix=affix, separator=separator, encoding=encoding, files=beside
@@ -113,7 +113,7 @@ def write_project(conversion: Conversion, folder: Path, *, force: bool = False) 
         "project.yaml": to_yaml({"name": name} | schema),
         f"sources/{name}.yaml": comments + to_yaml({"fetch": {"file": file}} | conversion.source),
     } | {f"tables/{table}.csv": text for table, text in conversion.tables.items()}
-    with filling(folder, force=force) as draft:
+    with draft_folder(folder, force=force) as draft:
         for path, content in (
             {path: text.encode() for path, text in texts.items()} | {file: conversion.data}
         ).items():

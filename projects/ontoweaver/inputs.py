@@ -14,7 +14,7 @@ from ingest.readers.files import read
 from ingest.readers.registry import format_of
 from ingest.readers.spec import ReadSpec
 from kgportal.errors import PortalError, did_you_mean
-from kgportal.formats.errors import naming
+from kgportal.formats.errors import errors_in_file
 from kgportal.formats.tables import read_text
 from kgportal.formats.tables.layout import column_key, placeholder
 from kgportal.formats.text import check_encoding, decode
@@ -91,7 +91,7 @@ def open_input(
         found.read["query"], found.columns, found.known = individuals.query(name, data, columns)
         findings.note(name, "Labels keep their first letter, which OntoWeaver puts in lower case.")
     elif format in ("json", "xml"):
-        with naming(name):
+        with errors_in_file(name):
             shape = (documents.json_shape if format == "json" else documents.xml_shape)(data, columns)
         if isinstance(shape, documents.RowPaths):
             found.read, found.columns, found.lists = shape.read, shape.columns, shape.lists

@@ -12,7 +12,7 @@ from kgportal.formats.documents import Document, ProblemsError
 from kgportal.text import clean
 from mappings.language.patterns import Pattern
 from mappings.language.scalars import as_list
-from mappings.language.spec import Value
+from mappings.language.values import Value
 from projects.ontoweaver.checks import rules_of
 from projects.ontoweaver.dialect import KEYWORDS, Transformer, named, one, printed, several, text_of
 from projects.ontoweaver.findings import Findings

@@ -18,7 +18,7 @@ _ISO_SUBPROPERTIES = {
 }
 
 
-class Graph:
+class SkosGraph:
     """Objects by subject and predicate. A resource is a string; a literal is a language and a text."""
 
     def __init__(self, quads: Iterable[Quad]) -> None:

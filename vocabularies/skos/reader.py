@@ -27,7 +27,7 @@ from vocabularies.skos.data import (
     code_of,
     indexable,
 )
-from vocabularies.skos.graph import ISO_THES, Graph
+from vocabularies.skos.graph import ISO_THES, SkosGraph
 from vocabularies.skos.statuses import STATUS_PROPERTIES, is_retired, unread_flags
 
 _DC = "http://purl.org/dc/elements/1.1/"
@@ -55,7 +55,7 @@ class NoConceptsError(PortalError):
 
 def read_skos(name: str, data: bytes, base: str | None = None, *, encoding: str | None = None) -> Scheme:
     """Read a file in the format that its name tells. Relative URIs are resolved against `base`."""
-    graph = Graph(read_statements(name, data, base, encoding=encoding, setting="encoding"))
+    graph = SkosGraph(read_statements(name, data, base, encoding=encoding, setting="encoding"))
     graph.fold_subproperties(_PROPERTIES)
     scheme = _scheme(graph)
     for subject in _concept_subjects(graph):
@@ -77,7 +77,7 @@ def read_skos(name: str, data: bytes, base: str | None = None, *, encoding: str 
     return scheme
 
 
-def _scheme(graph: Graph) -> Scheme:
+def _scheme(graph: SkosGraph) -> Scheme:
     """Of several schemes, the one that most concepts are in."""
     members = {
         subject: 0
@@ -99,7 +99,7 @@ def _scheme(graph: Graph) -> Scheme:
     )
 
 
-def _concept_subjects(graph: Graph) -> Iterator[str]:
+def _concept_subjects(graph: SkosGraph) -> Iterator[str]:
     """Whatever is typed as a concept, and any other labelled term with a place in a scheme or hierarchy."""
     concepts, others = graph.with_subclasses([SKOS + "Concept"]), graph.with_subclasses(_OTHER_CLASSES)
     placed = _placed_by_others(graph)
@@ -114,7 +114,7 @@ def _concept_subjects(graph: Graph) -> Iterator[str]:
                 yield subject
 
 
-def _placed_by_others(graph: Graph) -> set[str]:
+def _placed_by_others(graph: SkosGraph) -> set[str]:
     """A parent on another site is left out: files often label the concepts of others that they link to."""
     placed: set[Any] = set()
     for subject, said in graph.subjects.items():
@@ -129,7 +129,7 @@ def _host(uri: str) -> str:
     return uri.partition("//")[2].partition("/")[0]
 
 
-def _concept(graph: Graph, uri: str) -> ConceptData:
+def _concept(graph: SkosGraph, uri: str) -> ConceptData:
     details: dict[str, Any] = {}
     for predicate in graph.subjects[uri]:
         if name := _TEXTS.get(predicate):
@@ -160,7 +160,7 @@ def _concept(graph: Graph, uri: str) -> ConceptData:
     return concept
 
 
-def _add_inverses(graph: Graph, scheme: Scheme) -> None:
+def _add_inverses(graph: SkosGraph, scheme: Scheme) -> None:
     """A file may state the hierarchy from either end, and skos:related from one end only."""
     for uri, concept in scheme.concepts.items():
         if children := graph.values(uri, SKOS + "narrower"):
@@ -176,7 +176,7 @@ def _add_inverses(graph: Graph, scheme: Scheme) -> None:
                 other.details["related"] = sorted([*related, uri])
 
 
-def _add_successors(graph: Graph, scheme: Scheme) -> None:
+def _add_successors(graph: SkosGraph, scheme: Scheme) -> None:
     """A file may state a replacement from either end, and of a concept that it no longer has."""
     found = defaultdict(set)
     for subject, said in graph.subjects.items():

@@ -9,7 +9,7 @@ from vocabularies.skos.data import LABELS, ConceptData, code_of
 _PUNCTUATION = re.compile(r"""[-_\0|()\[\]{},;:./\\!?"'“”‘’–—]""")
 
 
-def loose(text: str) -> str:
+def search_form(text: str) -> str:
     key = key_of(text)
     bare = key if key.isascii() else without_accents(key)
     return " ".join(_PUNCTUATION.sub(" ", bare).split())
@@ -28,4 +28,7 @@ def names_of(concept: ConceptData) -> Iterator[str]:
 
 def wording_of(concept: ConceptData) -> str:
     """As `| one name| another|`: a space marks where a word starts, and bars where a name starts and ends."""
-    return "".join(f"| {name}" for name in dict.fromkeys(map(loose, dict.fromkeys(names_of(concept))))) + "|"
+    return (
+        "".join(f"| {name}" for name in dict.fromkeys(map(search_form, dict.fromkeys(names_of(concept)))))
+        + "|"
+    )

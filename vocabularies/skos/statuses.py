@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from kgportal.wording import counted
 from vocabularies.skos.data import KGPORTAL, OWL, RDF, RDFS, SKOS, SKOS_XL, ConceptData, best_text, code_of
-from vocabularies.skos.graph import ISO_THES, Graph
+from vocabularies.skos.graph import ISO_THES, SkosGraph
 
 _STATUSES = (
     "http://www.w3.org/ns/adms#status",
@@ -33,7 +33,7 @@ _NO = ("false", "0", "no", "n")
 _WELL_KNOWN = (SKOS, SKOS_XL, RDFS, OWL, KGPORTAL, "http://purl.org/dc/")
 
 
-def is_retired(graph: Graph, uri: str) -> bool:
+def is_retired(graph: SkosGraph, uri: str) -> bool:
     if graph.flag(uri, OWL + "deprecated") or not _RETIRED_CLASSES.isdisjoint(
         graph.objects(uri, RDF + "type")
     ):
@@ -47,7 +47,7 @@ def is_retiring_status(text: str) -> bool:
     return bool(_RETIRED.search(_words(code_of(text) if "://" in text else text)))
 
 
-def unread_flags(graph: Graph, concepts: Iterable[ConceptData]) -> list[str]:
+def unread_flags(graph: SkosGraph, concepts: Iterable[ConceptData]) -> list[str]:
     """A warning for each property by which the publisher may have retired concepts that seem current."""
     flagged: dict[str, dict[str, str]] = defaultdict(dict)
     for concept in concepts:
@@ -80,7 +80,7 @@ def may_retire(predicate: str, text: str) -> bool:
     return bool(_RETIRED.fullmatch(value))
 
 
-def _texts(graph: Graph, uri: str, predicate: str) -> list[str]:
+def _texts(graph: SkosGraph, uri: str, predicate: str) -> list[str]:
     """A value's text, or a resource's last segment. That may be a mere code, so its label goes with it."""
     texts = []
     for item in graph.objects(uri, predicate):

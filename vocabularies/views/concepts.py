@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 
 from kgportal.web.error_pages import is_htmx
 from kgportal.web.pagination import page_of
-from vocabularies.concept_states import why_fixed
+from vocabularies.concept_states import why_read_only
 from vocabularies.hierarchy import branches, paths_to
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.search import Found, search
@@ -70,7 +70,7 @@ def concept(request: HttpRequest, pk: int) -> HttpResponse:
     languages = _in_order({language for name in kinds for language in details[name]})
     context = {
         "concept": concept,
-        "editable": not why_fixed(concept),
+        "editable": not why_read_only(concept),
         "paths": paths_to([concept])[pk],
         "label_titles": [_LABEL_TITLES[name] for name in kinds],
         "labels": [(tag, [details[name].get(tag, ()) for name in kinds]) for tag in languages],

@@ -8,8 +8,8 @@ from curation.records.provenance import trace
 from curation.records.views.record import find_record
 from ingest.graph.links import record_url
 from kgportal.accounts.roles import requires, user_of
-from kgportal.errors import PortalError
 from kgportal.models import Role
+from kgportal.web.forms import errors_shown_on
 from kgportal.web.redirects import go_back
 from mappings.history.messages import announce
 
@@ -27,14 +27,12 @@ def correct(request: HttpRequest) -> HttpResponse:
     form = CorrectionForm(property, values, request.POST or None, initial={"seen": seen})
     if form.is_valid():
         note, seen = form.cleaned_data["note"], form.cleaned_data["seen"]
-        try:
+        with errors_shown_on(form):
             announce(
                 request,
                 decisions.correct(user_of(request), node.id, property.name, form.wanted(), note, seen),
             )
             return HttpResponseRedirect(record_url(node.id))
-        except PortalError as error:
-            form.add_error(None, str(error))
     context = {"node": node, "property": property, "values": values, "form": form}
     return render(request, "curation/records/correct.html", context)
 

@@ -158,7 +158,7 @@ def _dissolved(concepts: Sequence[Concept], heir: Concept | None) -> Edits:
 
 def _editable(concept: Concept) -> State:
     concept.refresh_from_db()
-    if not concept.candidate and (reason := concept_states.why_fixed(concept)):
+    if not concept.candidate and (reason := concept_states.why_read_only(concept)):
         raise PortalError(reason)
     return concept_states.state_of(concept)
 

@@ -13,7 +13,7 @@ from kgportal.errors import PortalError
 from kgportal.text import clean, key_of
 from mappings.models import Property
 from vocabularies.models import Concept, Wording
-from vocabularies.skos.search_keys import loose
+from vocabularies.skos.search_keys import search_form
 
 MOST_WORDS = 12
 
@@ -82,6 +82,6 @@ def _matching(text: str) -> Q:
     found = Q(uri=text) | Q(label__icontains=text) | Q(uri__endswith=f"/{text}")
     found |= Q(details__definition__icontains=text)
     found |= Q(*(Q(key__contains=word) for word in key_of(text).split()[:MOST_WORDS]))
-    if words := loose(text).split()[:MOST_WORDS]:
+    if words := search_form(text).split()[:MOST_WORDS]:
         found |= Q(pk__in=Wording.objects.filter(*(Q(text__contains=word) for word in words)).values("pk"))
     return found

@@ -15,7 +15,7 @@ from typing import BinaryIO, TextIO
 from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse
 
 from kgportal.errors import PortalError
-from kgportal.formats.errors import PlaceError, naming
+from kgportal.formats.errors import PlaceError, errors_in_file
 from kgportal.formats.rdf import limits
 from kgportal.formats.rdf.rdf_xml import NO_LANGUAGE, RDF, RdfXml
 from kgportal.formats.rdf.syntaxes import (
@@ -24,7 +24,7 @@ from kgportal.formats.rdf.syntaxes import (
     N_TRIPLES,
     RDF_XML,
     TURTLE,
-    Format,
+    RdfSyntax,
     announced_format,
     check_is_rdf,
 )
@@ -50,7 +50,7 @@ def read_statements(
     """The statements of a file that is held in memory, with markup as text. Errors name the file."""
     check_is_rdf(name)
     parser = RdfParser(io.BytesIO(data), announced_format(name), base, encoding=encoding, setting=setting)
-    with naming(name):
+    with errors_in_file(name):
         yield from parser.quads()
 
 
@@ -58,7 +58,7 @@ def read_statements(
 class RdfParser:
     stream: BinaryIO
     """It must be seekable. JSON-LD is held in memory, and every other format is streamed."""
-    announced: Format | None
+    announced: RdfSyntax | None
     """What the file's name or media type stands for."""
     base: str | None
     """What relative IRIs are resolved against."""
@@ -71,7 +71,7 @@ class RdfParser:
     """Puts remote JSON-LD contexts into a document, line for line. Without it they are refused."""
 
     @cached_property
-    def format(self) -> Format:
+    def format(self) -> RdfSyntax:
         """The announced format, unless another is the one that gets as far as a statement."""
         errors = {}
         for format in dict.fromkeys([self.announced or RDF_XML, RDF_XML, TURTLE, N_QUADS, JSON_LD]):
@@ -92,7 +92,7 @@ class RdfParser:
         """The line on which the first such statement ends."""
         return self._line_reached(self.format, wanted)
 
-    def _quads(self, format: Format) -> Iterator[Quad]:
+    def _quads(self, format: RdfSyntax) -> Iterator[Quad]:
         try:
             if format == RDF_XML:
                 xml = self._xml()
@@ -104,7 +104,7 @@ class RdfParser:
         except SyntaxError as error:
             raise self._explain(error, format) from None
 
-    def _parse(self, feed: "_Feed", format: Format) -> Iterator[Quad]:
+    def _parse(self, feed: "_Feed", format: RdfSyntax) -> Iterator[Quad]:
         # TriG includes Turtle and N-Triples, and files are often named for less than they use.
         syntax = RdfFormat.TRIG if format in (TURTLE, N_TRIPLES) else format.syntax
         return parse(feed, syntax, base_iri=self.base, rename_blank_nodes=True)  # type: ignore[arg-type]
@@ -113,7 +113,7 @@ class RdfParser:
         file = XmlFile(self.stream, self.encoding, self.setting)
         return RdfXml(file, self.base, markup_as_text=self.markup_as_text)
 
-    def _blocks(self, format: Format) -> Generator[bytes, None, None]:
+    def _blocks(self, format: RdfSyntax) -> Generator[bytes, None, None]:
         if format == JSON_LD:
             yield self._json_ld.encode()
             return
@@ -123,7 +123,7 @@ class RdfParser:
         with self._text() as text:
             yield from map(str.encode, iter(partial(text.read, _BLOCK), ""))
 
-    def _lines(self, format: Format) -> Iterator[tuple[int, bytes]]:
+    def _lines(self, format: RdfSyntax) -> Iterator[tuple[int, bytes]]:
         if format == RDF_XML:
             yield from self._xml().tags()
         elif format == JSON_LD:
@@ -150,7 +150,7 @@ class RdfParser:
             return whole
         return text
 
-    def _line_reached(self, format: Format, wanted: Callable[[Quad], bool] = lambda quad: False) -> int:
+    def _line_reached(self, format: RdfSyntax, wanted: Callable[[Quad], bool] = lambda quad: False) -> int:
         """Many errors and all statements lack a position. A parser fed by the line shows how far it got."""
         reached = 1
 
@@ -164,7 +164,7 @@ class RdfParser:
             any(map(wanted, self._parse(_Feed(lines()), format)))
         return reached
 
-    def _explain(self, error: SyntaxError, format: Format) -> PortalError:
+    def _explain(self, error: SyntaxError, format: RdfSyntax) -> PortalError:
         if format == JSON_LD and "remote context" in error.msg:
             found = _REMOTE_CONTEXT.search(self._json_ld)
             line = self._json_ld.count("\n", 0, found.start() if found else 0) + 1
@@ -192,7 +192,7 @@ class _Feed:
         return data
 
 
-def _likeliest(errors: dict[Format, PortalError]) -> PortalError:
+def _likeliest(errors: dict[RdfSyntax, PortalError]) -> PortalError:
     """The error of the format that got furthest. Where several got as far, each is told."""
     lines = {errors[format]: _line_number(errors[format]) for format in (RDF_XML, TURTLE, JSON_LD)}
     furthest = [error for error, line in lines.items() if line == max(lines.values())]

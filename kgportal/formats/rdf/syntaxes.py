@@ -8,7 +8,7 @@ from pyoxigraph import RdfFormat
 from kgportal.errors import PortalError
 
 
-class Format(NamedTuple):
+class RdfSyntax(NamedTuple):
     name: str
     title: str
     syntax: RdfFormat
@@ -16,23 +16,23 @@ class Format(NamedTuple):
     media_types: tuple[str, ...]
 
 
-TURTLE = Format(
+TURTLE = RdfSyntax(
     "turtle", "Turtle", RdfFormat.TURTLE, (".ttl", ".turtle"), ("text/turtle", "application/x-turtle")
 )
-JSON_LD = Format(
+JSON_LD = RdfSyntax(
     "jsonld", "JSON-LD", RdfFormat.JSON_LD, (".jsonld", ".json"), ("application/ld+json", "application/json")
 )
-N_TRIPLES = Format("ntriples", "N-Triples", RdfFormat.N_TRIPLES, (".nt",), ("application/n-triples",))
-N_QUADS = Format("nquads", "N-Quads", RdfFormat.N_QUADS, (".nq",), ("application/n-quads",))
-TRIG = Format("trig", "TriG", RdfFormat.TRIG, (".trig",), ("application/trig",))
-RDF_XML = Format(
+N_TRIPLES = RdfSyntax("ntriples", "N-Triples", RdfFormat.N_TRIPLES, (".nt",), ("application/n-triples",))
+N_QUADS = RdfSyntax("nquads", "N-Quads", RdfFormat.N_QUADS, (".nq",), ("application/n-quads",))
+TRIG = RdfSyntax("trig", "TriG", RdfFormat.TRIG, (".trig",), ("application/trig",))
+RDF_XML = RdfSyntax(
     "rdfxml",
     "RDF/XML",
     RdfFormat.RDF_XML,
     (".rdf", ".owl", ".xml", ".rdfxml", ".skos"),
     ("application/rdf+xml", "application/xml", "text/xml"),
 )
-N3 = Format("n3", "Notation3", RdfFormat.N3, (".n3",), ("text/n3",))
+N3 = RdfSyntax("n3", "Notation3", RdfFormat.N3, (".n3",), ("text/n3",))
 
 FORMATS = {format.name: format for format in (TURTLE, JSON_LD, N_TRIPLES, N_QUADS, TRIG, RDF_XML)}
 """Those that are written as well as read."""
@@ -45,13 +45,13 @@ _GENERIC_MEDIA_TYPES = ("", "text/plain", "application/octet-stream", "applicati
 """Clients send these when nobody chose one."""
 
 
-def format_named(name: str) -> Format:
+def format_named(name: str) -> RdfSyntax:
     if name not in FORMATS:
         raise PortalError(f"'{name}' is not an RDF format. Choose one of {', '.join(FORMATS)}.")
     return FORMATS[name]
 
 
-def announced_format(name: str, media_type: str = "") -> Format | None:
+def announced_format(name: str, media_type: str = "") -> RdfSyntax | None:
     """What a file's ending stands for, or without an ending its media type. None if they leave it open."""
     suffix = PurePath(name).suffix.lower()
     if not suffix:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Self
 
-from kgportal.formats.errors import PlaceError, naming
+from kgportal.formats.errors import PlaceError, errors_in_file
 from kgportal.formats.tables.delimited import Dialect
 from kgportal.formats.tables.files import (
     Options,
@@ -79,7 +79,7 @@ def read_rows(
         encoding_setting=None if exact else ENCODING_SETTING,
     )
     collector = _Collector(name, exact)
-    with naming(name):
+    with errors_in_file(name):
         if is_workbook(data):
             book = Workbook(io.BytesIO(data))
             sheets, notes = choose_sheets(book, options)
@@ -96,7 +96,7 @@ def read_rows(
 
 def read_text(name: str, data: bytes, encoding: str | None = None) -> tuple[str, list[str]]:
     """A table's text and the remarks on its encoding, for a format that leaves no layout to find."""
-    with naming(name):
+    with errors_in_file(name):
         encoding, notes = encoding_for(io.BytesIO(data), encoding, ENCODING_SETTING)
         return decode(data, encoding, setting=ENCODING_SETTING), [f"{name}: {note.reason}" for note in notes]
 
@@ -104,7 +104,7 @@ def read_text(name: str, data: bytes, encoding: str | None = None) -> tuple[str,
 def scan_rows(name: str, rows: list[Row], delimiter: str) -> Rows:
     """`read_rows` for the rows that such a format's reader has split. The first is the header."""
     collector = _Collector(name, exact=False)
-    with naming(name):
+    with errors_in_file(name):
         collector.add(Scanner(rows.__iter__, Headings(), rows[0][0], doubted=Dialect(delimiter)).all())
     return collector.rows()
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from kgportal.backups.restore import restore
-from kgportal.db.upgrade import exclusively, refuse_newer
+from kgportal.db.upgrade import migration_lock, refuse_newer
 from kgportal.management.status_line import status_line
 
 
@@ -18,7 +18,7 @@ class Command(BaseCommand):
         parser.add_argument("--force", action="store_true", help="replace a portal that is in use")
 
     def handle(self, *, path: Path, force: bool, **options: Any) -> None:
-        with exclusively(), status_line() as show:
+        with migration_lock(), status_line() as show:
             if not force:
                 refuse_newer()
             manifest = restore(path, force=force, tick=show)

@@ -20,7 +20,7 @@ from mappings.tables import drafts
 from mappings.tables.downloads import table_download
 from mappings.tables.edits import difference, import_entries
 from mappings.tables.files import read_table_file, vocabularies_of
-from mappings.tables.three_way_merge import Merged, merged
+from mappings.tables.three_way_merge import MergeResult, merged
 
 PASTED = "Pasted cells"
 _MOST_SHOWN = 200
@@ -95,7 +95,7 @@ def _apply(request: HttpRequest, table: Table) -> HttpResponse:
     return redirect(reverse("mappings:table", args=[table.name], query={"tab": "rules"}))
 
 
-def _content(request: HttpRequest, table: Table, name: str, data: bytes) -> Merged:
+def _content(request: HttpRequest, table: Table, name: str, data: bytes) -> MergeResult:
     encoding = request.POST.get("encoding", "").strip()
     file = read_table_file(name, data, vocabularies_of(table), pasted=name == PASTED, encoding=encoding)
     whole, overwrite = "whole" in request.POST, "overwrite" in request.POST
@@ -105,7 +105,7 @@ def _content(request: HttpRequest, table: Table, name: str, data: bytes) -> Merg
 def _summary(
     request: HttpRequest,
     table: Table,
-    content: Merged,
+    content: MergeResult,
     file: str,
     draft: str,
     whole: bool,

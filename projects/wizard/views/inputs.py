@@ -11,6 +11,7 @@ from ingest.models import Source
 from kgportal.accounts.roles import requires, user_of
 from kgportal.errors import PortalError
 from kgportal.models import Role
+from kgportal.web.forms import errors_shown_on
 from projects.models.drafts import Draft
 from projects.wizard import drafts
 from projects.wizard.forms.fetch import FetchForm
@@ -31,12 +32,10 @@ def choose_input(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 
     draft = Draft(user=user_of(request)) if pk is None else draft_of(request, pk)
     form = FetchForm(posted(request), request.FILES or None, draft.definition.get("fetch", {}))
-    try:
+    with errors_shown_on(form):
         if form.is_valid():
             set_input(draft, form.fetch)
             return go(request, draft, request.POST.get("go", "preview"))
-    except PortalError as error:
-        form.add_error(None, str(error))
     status = 422 if form.is_bound else 200
     return show(request, draft, "input", status, form=form, folders=settings.KGPORTAL_ALLOWED_FOLDERS)
 

@@ -1,10 +1,10 @@
 from django.http import HttpRequest, HttpResponse
 
 from kgportal.accounts.roles import requires, user_of
-from kgportal.errors import PortalError
-from kgportal.formats.errors import naming
+from kgportal.formats.errors import errors_in_file
 from kgportal.formats.text import decode
 from kgportal.models import Role
+from kgportal.web.forms import errors_shown_on
 from projects.models.drafts import Draft
 from projects.wizard.forms.ontoweaver import OntoWeaverForm
 from projects.wizard.views.steps import go, posted, show
@@ -18,8 +18,8 @@ def from_ontoweaver(request: HttpRequest) -> HttpResponse:
     form = OntoWeaverForm(posted(request), request.FILES or None)
     if form.is_valid():
         given = form.cleaned_data
-        try:
-            with naming(given["mapping"].name):
+        with errors_shown_on(form):
+            with errors_in_file(given["mapping"].name):
                 mapping = decode(given["mapping"].read(), setting=None)
             conversion = convert(
                 mapping,
@@ -31,6 +31,4 @@ def from_ontoweaver(request: HttpRequest) -> HttpResponse:
                 files={file.name: file.read() for file in given["translations"]},
             )
             return go(request, draft_from(user_of(request), conversion), "try")
-        except PortalError as error:
-            form.add_error(None, str(error))
     return show(request, Draft(), "ontoweaver", 422 if form.is_bound else 200, form=form)

@@ -7,7 +7,7 @@ from kgportal.errors import PortalError
 from mappings.decisions.candidates import approve
 from mappings.history.log import undo
 from mappings.models import Rule, Table
-from mappings.suggestions import Ask, best_scores, notice, suggest, suggest_many
+from mappings.suggestions import Ask, notice, suggest, suggest_many
 from mappings.suggestions.catalogue import CATALOGUE
 from tests.fixtures.decisions import map_to
 from tests.vocabularies.helpers import EX, add_candidate, concept, load
@@ -89,6 +89,10 @@ def test_a_candidate_is_suggested_while_it_is_approved(curator):
     assert set(settled) < set(CATALOGUE.index().segments)
     undo(curator, decision)
     assert labels("treebanks") == []
+
+
+def best_scores(asks):
+    return [best[0].score if best else 0 for best in suggest_many(asks, 1)]
 
 
 def test_a_new_version_replaces_the_old():
