@@ -40,4 +40,5 @@ def _void(values: Texts) -> Mask:
 def _is_no_code(text: str) -> bool:
     """A word such as `unknown`, `NA` or `not-applicable` is a proper id in many a list of codes."""
     wordy = text.isalnum() or re.search(r"[^\W\d_]{4}", text)
-    return text.lower() == "null" or (not wordy and is_placeholder(text))
+    # In capitals it is what a database writes for none. Other spellings are ordinary text.
+    return text == "NULL" or (not wordy and is_placeholder(text))

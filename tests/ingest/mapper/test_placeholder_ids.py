@@ -23,3 +23,8 @@ def test_a_category_or_a_translated_id_may_look_like_one(build):
           named: {type: Thing, id: {column: sign, steps: [{translate: {'-': minus}}]}, name: title}
         """
     assert set(build(mapping, "sign,title\n-,Reverse\n").nodes) == {"-", "minus"}
+
+
+def test_a_databases_null_is_no_id(build):
+    built = build("nodes: {thing: {type: Thing, id: id, name: title}}", "id,title\nNULL,A\nNULL,B\nnull,C\n")
+    assert set(built.nodes) == {"null"}
