@@ -9,7 +9,7 @@ FOOTNOTE_START = r"(?i)^\s*(?:[*†‡]+\s*\S+\s+\S+\s|©|(?:notes?|sources?|que
 """Both Python and Arrow read this pattern."""
 
 _SENTENCE = re.compile(r"(?:\S+\s+){3,}\S+\.")
-_NO_UNIT = re.compile(r"[-–—]*|(?:units?|einheit|unité|unidad):?", re.IGNORECASE)
+_UNITS_LABEL = re.compile(r"(?:units?|einheit|unité|unidad):?", re.IGNORECASE)
 _UNIT = re.compile(
     r"[(\[][^()\[\]]{1,20}[)\]]|(?:in )?(?:[%‰€$£]|°[CFNE]?|[kcmµμn]?[mgl][23²³]?|ha|min|[km]?Hz|[kM]?Wh?"
     r"|[hk]?Pa|ppm|EUR|USD|GBP|CHF|years|days|hours)(?:/\w{1,4})?"
@@ -25,9 +25,14 @@ def is_footnote(cells: Sequence[str], *, after_gap: bool) -> bool:
 
 
 def gives_units(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether a row has only units, each above a column of figures."""
-    units = {index: text for index, cell in enumerate(cells) if not _NO_UNIT.fullmatch(text := cell.strip())}
-    return bool(units) and all(
+    """Whether a row has only units, each above a column of figures, and dashes for none."""
+    texts = [cell.strip() for cell in cells]
+    if _UNITS_LABEL.fullmatch(texts[0]):
+        texts[0] = ""
+    units = {index: text for index, text in enumerate(texts) if text.strip("-–—")}
+    if not units and any(map(str.isalpha, cells[0])):
+        return False
+    return any(texts[1:]) and all(
         _UNIT.fullmatch(text) and has_figures([row[index] for row in below if index < len(row)])
         for index, text in units.items()
     )

@@ -225,3 +225,8 @@ def test_a_sheets_units_headings_and_footnotes_are_no_records(write):
 
 def test_a_unit_among_other_words_is_a_value(records):
     assert records("a.csv", "symbol,base\nkm,m\nkg,g\n")[0] == {"symbol": "km", "base": "m"}
+
+
+def test_dashes_under_the_header_are_no_record():
+    assert read_file("a.csv", "town,area\n,-\nOslo,454\n").column("area") == ["454"]
+    assert read_file("a.csv", "term,note\nUnit,-\nMetre,454\n").column("term") == ["Unit", "Metre"]
