@@ -4,9 +4,9 @@ from kgportal.errors import PortalError
 from mappings.history.files import COLUMNS
 from mappings.history.optimistic_lock import version_of
 from mappings.ontology.imports import import_ontology
-from mappings.ontology.triples import OWL
 from mappings.schema.declarations import declarations
 from mappings.schema.edits import save_element
+from vocabularies.skos.data import OWL
 
 
 @pytest.mark.parametrize(
