@@ -11,18 +11,19 @@ import numpy as np
 
 from ingest import landing
 from ingest.fetchers.base import Fetched
+from ingest.mapper.columns import BatchColumns
 from ingest.mapper.mapping import map_batch
 from ingest.mapper.output import Mapped
 from ingest.mapper.presence import Presence
-from ingest.mapper.scope import BatchColumns
 from ingest.mapper.settings import CONCEPT, ID, Settings
 from ingest.mapper.survey import with_survey
 from ingest.models.graph import LONGEST_ID
 from ingest.models.logs import Note, NoteData
-from ingest.readers.base import BadRecord, Batch, BrokenFile, InputFile, Reading, Remark, SkippedFile
+from ingest.readers.base import BadRecord, Batch, BrokenFile, Reading, Remark, SkippedFile
 from ingest.readers.files import read
 from ingest.readers.relative_iris import with_base
 from ingest.recipe import Recipe
+from kgportal.formats.archives import InputFile
 from mappings.models.terms import LONGEST_TERM
 
 Kind = Note.Kind
@@ -44,7 +45,7 @@ class MappedBatch:
 
     def counts(self) -> dict[str, int]:
         """By the names of the fields of `Run` that add them up."""
-        rejected, empty = len(self.mapped.rejected), int((~self.mapped.fruitful()).sum())
+        rejected, empty = len(self.mapped.rejected), int((~self.mapped.used_rows()).sum())
         return {"rejected": rejected, "left_out": empty - rejected, "dropped": len(self.mapped.losses)}
 
 

@@ -28,27 +28,27 @@ def check(spec: FetchSpec, context: FetchContext) -> list[str]:
 
 def fetch(spec: FetchSpec, context: FetchContext) -> Fetched:
     """Land everything that the source holds now, or raise `PortalError`."""
-    job = _prepare(spec, context)
+    ready = _prepare(spec, context)
     try:
-        fetched = job.fetcher.fetch(job.spec, job.context)
+        fetched = ready.fetcher.fetch(ready.spec, ready.context)
     except Exception as error:
-        if not job.context.secrets:
+        if not ready.context.secrets:
             raise
         # Changed in place, so that a cancellation keeps its class; a traceback would show the causes too.
-        error.args = tuple(redact(a, job.context.secrets) if isinstance(a, str) else a for a in error.args)
+        error.args = tuple(redact(a, ready.context.secrets) if isinstance(a, str) else a for a in error.args)
         raise error from None
     if (
-        job.spec.checksum
+        ready.spec.checksum
         and context.first_pages is None
-        and (found := checksum_of(fetched)) != job.spec.checksum
+        and (found := checksum_of(fetched)) != ready.spec.checksum
     ):
         pinned = spec.checksum or f"${dict(spec)['checksum_env']}"
         raise PortalError(
             f"The source's checksum is pinned to {pinned}, but what was fetched has {found}. "
             "If the change is expected, update or remove 'checksum'."
         )
-    if job.seal and fetched.state:
-        return replace(fetched, state={**fetched.state, "variables": job.seal})
+    if ready.fingerprint and fetched.state:
+        return replace(fetched, state={**fetched.state, "variables": ready.fingerprint})
     return fetched
 
 
@@ -66,15 +66,15 @@ class NotReadyError(PortalError):
 
 
 @dataclass(frozen=True)
-class Job:
+class _Prepared:
     fetcher: Fetcher
     spec: FetchSpec
     context: FetchContext
-    seal: str | None
+    fingerprint: str | None
     """Changes with the variables' values, without giving them away."""
 
 
-def _prepare(spec: FetchSpec, context: FetchContext) -> Job:
+def _prepare(spec: FetchSpec, context: FetchContext) -> _Prepared:
     variables = Variables(context.trusted)
     written = spec.model_dump(exclude_defaults=True)
     settings = variables.substitute(written)
@@ -92,13 +92,13 @@ def _prepare(spec: FetchSpec, context: FetchContext) -> Job:
         ]
         raise NotReadyError(*(redact(problem, secrets) for problem in problems)) from None
 
-    seal = None
+    fingerprint = None
     if variables.values:
         values = json.dumps(variables.values, sort_keys=True)
         # Stored runs hold this digest, so the salt must not change.
-        seal = salted_hmac("ingest.fetchers.fetching", values, algorithm="sha256").hexdigest()
+        fingerprint = salted_hmac("ingest.fetchers.fetching", values, algorithm="sha256").hexdigest()
     # Another address or account may see other data, so what was fetched before no longer counts.
-    same = context.previous is not None and context.previous.state.get("variables") == seal
+    same = context.previous is not None and context.previous.state.get("variables") == fingerprint
     tick = context.tick
     context = replace(
         context,
@@ -111,4 +111,4 @@ def _prepare(spec: FetchSpec, context: FetchContext) -> Job:
     variables.check_destination(fetcher.address(spec))
     if problems := variables.problems + [redact(text, secrets) for text in fetcher.check(spec, context)]:
         raise NotReadyError(*problems)
-    return Job(fetcher, spec, context, seal)
+    return _Prepared(fetcher, spec, context, fingerprint)

@@ -1,4 +1,4 @@
-"""What a reply says around its records: where they are, how many there are, and whether more follow."""
+"""What a reply says around its rows: where they are, how many there are, and whether more follow."""
 
 import io
 import json
@@ -30,7 +30,7 @@ TOTAL = re.compile(
     r"|hitcount|numfound|n?hits|nbhits|numbermatched|odatacount"
 )
 COUNT = re.compile(r"(results?|records?|items?)?count")
-"""The number of all records in some APIs, and of those on the page in others."""
+"""The number of all rows in some APIs, and of those on the page in others."""
 PAGE_COUNT = re.compile(r"(total|nb|num)pages|pagecount|lastpage")
 NEXT = re.compile(
     r"(odata|hydra)?next(page|records)?(link|url|uri|token|cursor|cursormark|offset)?|continuationtoken"
@@ -49,7 +49,7 @@ def members(value: Any, prefix: str = "", depth: int = 3) -> Iterator[tuple[str,
 
 
 def find_list(document: Any) -> str | None:
-    """The JMESPath of a page's records, unless that is unclear."""
+    """The JMESPath of a page's rows, unless that is unclear."""
     if isinstance(document, list):
         return "@"
     paths = [path for path, value in members(document) if isinstance(value, list) and path != "errors"]
@@ -59,7 +59,7 @@ def find_list(document: Any) -> str | None:
 
 
 def find_total(document: Any, list_at: str, listed: int) -> str | None:
-    """Where a first page with `listed` records seems to give the number of all records."""
+    """Where a first page with `listed` rows seems to give the number of all rows."""
     totals = {
         path: int(value)
         for path, name, value in _envelope(document, [list_at])
@@ -101,7 +101,7 @@ def _sign_in_list(document: list[Any], total: str | None) -> str | None:
         case [dict() as about, list() as records]:  # As the World Bank's API has it.
             return _sign_in_json(about | {"records": records})
         case _ if total and len(document) < int(total):
-            return f"it holds {len(document):,} records, and a header gives {int(total):,}"
+            return f"it holds {len(document):,} rows, and a header gives {int(total):,}"
     return None
 
 
@@ -111,7 +111,7 @@ def _sign_in_json(document: dict[str, Any]) -> str | None:
     lists = {path: value for path, value in members(document) if isinstance(value, list)}
     if list_at := find_list(document):
         lists = {list_at: lists[list_at]}
-    # Beside a list of plain values, such as tags, `count` and `next` are a single record's own fields.
+    # Beside a list of plain values, such as tags, `count` and `next` are a single row's own fields.
     if not any(not items or isinstance(items[0], dict | list) for items in lists.values()):
         return None
     listed = sum(map(len, lists.values()))
@@ -119,7 +119,7 @@ def _sign_in_json(document: dict[str, Any]) -> str | None:
     for path in lists:
         if total_at := find_total(document, path, listed):
             if (total := int(jmespath.search(total_at, document))) > listed:
-                return f"it holds {listed:,} records, and gives {total:,} at '{total_at}'"
+                return f"it holds {listed:,} rows, and gives {total:,} at '{total_at}'"
             complete = True  # CKAN and Solr point to a next page even from the last.
     for path, name, value in _envelope(document, list(lists)):
         if (

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from ingest import landing
 from ingest.fetchers.base import Fetched
+from ingest.fetchers.harvests import LostPageError, Pages, with_restarts
 from ingest.fetchers.oai_replies import Page, Record, Repository, moment, read_identify, read_page
-from ingest.fetchers.remote import LostPageError, Pages, with_restarts
 from ingest.fetchers.spec import OaiPmh
 from ingest.landing import Landed
 from kgportal.outbound import OutboundError
@@ -108,7 +108,7 @@ class Harvest:
         listing = Listing(pages.files)
         seen: dict[tuple[str, int], int] = {}
         while True:
-            with pages.turn():
+            with pages.next_page():
                 reply = self.client.get(self.url, query={"verb": "ListRecords", **arguments}, check=False)
                 page = read_page(reply)
                 if page.error == "badResumptionToken":

@@ -7,7 +7,7 @@ from typing import Any
 
 from ingest.fetchers import envelopes
 from ingest.fetchers.base import Fetched
-from ingest.fetchers.remote import LostPageError, Pages
+from ingest.fetchers.harvests import LostPageError, Pages
 from ingest.fetchers.spec import Paging
 from kgportal.errors import PortalError
 from kgportal.formats.json_paths import JsonPath
@@ -18,7 +18,7 @@ from kgportal.outbound.replies import Reply
 
 FIRST = {"page": "1", "offset": "0"}
 MOST_EMPTY_PAGES = 5
-"""In a row. Servers that filter late send a few, but CKAN's DataStore links to further ones for ever."""
+"""Consecutive ones. Servers that filter late send a few, but CKAN's DataStore links on for ever."""
 POSITION = re.compile(r"p|page(.?(number|num|no|index).?)?|.*offset.?|start.*|.?skip|from", re.IGNORECASE)
 TOKEN = re.compile(r"cursor|scroll|after|(page|next|resumption|continuation).?token|^token$", re.IGNORECASE)
 
@@ -39,7 +39,7 @@ class PagedList:
         self.items = paging.items
         self.count = 0
         self.total_at = paging.total
-        """Where pages give the number of all records: as set, or else as the first page suggests."""
+        """Where pages give the number of all rows: as set, or else as the first page suggests."""
         self.total: int | None = None
         self.empty_pages = 0
         self.first_items: list[Any] = []
@@ -52,7 +52,7 @@ class PagedList:
         linked = self.paging.style in ("next_link", "link_header")
         url: str | None = self.url if linked else self._address()
         while url and (first_pages is None or len(self.pages.files) < first_pages):
-            with self.pages.turn():
+            with self.pages.next_page():
                 url = self._take(url)
                 # A run asks last, since reaching the total spares the request. A preview does not get there.
                 if url is None or first_pages:
@@ -85,7 +85,7 @@ class PagedList:
             self.pages.note_token_use(reply, size_known=self.total is not None)
         if items:
             self.count += len(items)
-            self._refuse_repeat(_digest(items), "It repeats the records of")
+            self._refuse_repeat(_digest(items), "It repeats the rows of")
         if items != [] or not self.pages.files:
             self.pages.keep(f"page-{self.pages.number:06}.json", reply)
 
@@ -102,7 +102,7 @@ class PagedList:
         if following and self.empty_pages > MOST_EMPTY_PAGES:
             raise OutboundError(
                 f"The last {self.empty_pages} pages are empty, and each leads to another. If this API never "
-                "ends its list, set 'total' to where a page gives the number of records, or page by offset."
+                "ends its list, set 'total' to where a page gives the number of rows, or page by offset."
             )
         return following
 
@@ -114,7 +114,7 @@ class PagedList:
         if self.count and not self.paging.total and not self._has_all():
             raise OutboundError(
                 f"{reply.summary()}. If that is how this API ends a list, set 'total' to where a page gives "
-                "the number of records, so that an end can be told from a failure."
+                "the number of rows, so that an end can be told from a failure."
             )
         return self._has_all()
 
@@ -152,14 +152,14 @@ class PagedList:
             return
         self.pages.refuse_gap(self.count, self.total)
         if self.paging.total:
-            raise OutboundError(f"The list ends after {self.count:,} of its {self.total:,} records.")
+            raise OutboundError(f"The list ends after {self.count:,} of its {self.total:,} rows.")
         self.notes.append(
-            f"The list ended after {self.count:,} records, though its pages give {self.total:,} at "
-            f"'{self.total_at}'. If that is the number of records, set 'total' to make this a failure."
+            f"The list ended after {self.count:,} rows, though its pages give {self.total:,} at "
+            f"'{self.total_at}'. If that is the number of rows, set 'total' to make this a failure."
         )
 
     def _next_by_count(self, items: list[Any]) -> str | None:
-        # A short page is no sign of the end: servers cap the size, and drop records that they filter late.
+        # A short page is no sign of the end: servers cap the size, and drop rows that they filter late.
         if not items or (self.paging.total and self._has_all()):
             return None
         self.position = str(int(self.position or 0) + (1 if self.paging.style == "page" else len(items)))
@@ -191,18 +191,18 @@ class PagedList:
             raise OutboundError(f"{complaint} page {earlier}, in a loop. Check the settings under 'paging'.")
 
     def _items(self, document: Any) -> list[Any] | None:
-        """A page's records; None if their place is not known, and the style does not depend on it."""
+        """A page's rows; None if their place is not known, and the style does not depend on it."""
         if self.pages.number == 1 and self.items is None:
             self.items = envelopes.find_list(document)
         if self.items is None:
             if self.paging.style in FIRST or self.paging.total:
-                raise OutboundError("It is not clear where the page lists its records. Set 'items'.")
+                raise OutboundError("It is not clear where the page lists its rows. Set 'items'.")
             if self.pages.number > 1 and isinstance(document, dict) and document.keys() & {"error", "errors"}:
                 raise OutboundError("The page holds an error message.")
             return None
         items = _search(self.items, document)
         if not isinstance(items, list):
-            raise OutboundError(f"The page has no list of records at '{self.items}'.")
+            raise OutboundError(f"The page has no list of rows at '{self.items}'.")
         return items
 
     def _note_total(self, document: Any, items: list[Any] | None, by_position: bool) -> None:
@@ -223,7 +223,7 @@ class PagedList:
         elif total < self.total and not (items == [] and self._has_all()):
             if by_position:
                 raise LostPageError(
-                    f"The list shrank from {self.total:,} to {total:,} records while it was read, "
+                    f"The list shrank from {self.total:,} to {total:,} rows while it was read, "
                     "so one may have moved to a page that was already fetched."
                 )
             # A cursor keeps its place in a list that shrinks. After a retry, the higher figure is safer.
@@ -259,7 +259,7 @@ def _digest(value: Any) -> bytes:
 
 
 def _is_position(link: str) -> bool:
-    """Whether a next link counts pages or records, rather than holding a token that only the server knows."""
+    """Whether a next link counts pages or rows, rather than holding a token that only the server knows."""
     query = parameters(link)
     counted = any(POSITION.fullmatch(name) and value.isdecimal() for name, value in query.items())
     return counted and not any(TOKEN.search(name) for name in query)

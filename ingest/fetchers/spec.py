@@ -150,10 +150,10 @@ class Paging(Part):
         description="The first page number (default: 0 if there is such a page, else 1), offset or cursor.",
     )
     items: JmesPath | None = Field(
-        None, description="Where a page lists its records (JMESPath), if it holds more than one list."
+        None, description="Where a page lists its rows (JMESPath), if it holds more than one list."
     )
     total: JmesPath | None = Field(
-        None, description="Where a page gives the number of all records (JMESPath). Fewer fail the run."
+        None, description="Where a page gives the number of all rows (JMESPath). Fewer fail the run."
     )
     max_pages: int = Field(10_000, ge=1, le=1_000_000, description="More pages than this fail the run.")
 

@@ -10,8 +10,9 @@ class UrlFetcher(Fetcher):
 
     def fetch(self, spec: FetchSpec, context: FetchContext) -> Fetched:
         from ingest.fetchers.downloads import download
+        from ingest.fetchers.harvests import with_restarts
         from ingest.fetchers.paging import PagedList
-        from ingest.fetchers.remote import client_for, first_address, with_restarts
+        from ingest.fetchers.remote import client_for, first_address
 
         with client_for(spec.options, spec, context) as client:
             url = first_address(spec.options, spec)

@@ -1,4 +1,4 @@
-"""Texts on their way through a value, with the true number of each that its file holds as a number."""
+"""A column's texts, each with its exact number if the file stores it as one, as workbooks and JSON can."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ingest.mapper.notation import Key, doubtful, months_or_spans
-from ingest.mapper.series import Mask, Texts, arrow, each, in_row_order, numbered, rows_of, texts
+from ingest.mapper.notation import Key, ambiguous, months_or_spans
+from ingest.mapper.series import Mask, Texts, arrow, each, in_slot_order, numbered, slots_of, texts
 from ingest.mapper.settings import Settings
 from ingest.readers.base import Positions
 from mappings.language.conversion import convert
@@ -28,24 +28,24 @@ class Cells:
     """Beside each value its typed number, or empty text; None if there is none. No decimal mark applies."""
 
     @classmethod
-    def in_row_order(cls, parts: Sequence[Self]) -> Self:
-        values = in_row_order([part.values for part in parts])
+    def in_slot_order(cls, parts: Sequence[Self]) -> Self:
+        values = in_slot_order([part.values for part in parts])
         if all(part.numbers is None for part in parts):
             return cls(values)
-        return cls(values, in_row_order([part.numbers_or_blanks() for part in parts]))
+        return cls(values, in_slot_order([part.numbers_or_blanks() for part in parts]))
 
     def numbers_or_blanks(self) -> Texts:
-        return texts([""] * len(self.values), rows_of(self.values)) if self.numbers is None else self.numbers
+        return texts([""] * len(self.values), slots_of(self.values)) if self.numbers is None else self.numbers
 
     def take(self, places: Positions | Mask) -> Self:
         return type(self)(
             self.values.iloc[places], None if self.numbers is None else self.numbers.iloc[places]
         )
 
-    def at(self, rows: Positions) -> Self:
-        """The same cells, as those of other rows."""
-        numbers = None if self.numbers is None else texts(arrow(self.numbers), rows)
-        return type(self)(texts(arrow(self.values), rows), numbers)
+    def at(self, slots: Positions) -> Self:
+        """The same cells, as those of other slots."""
+        numbers = None if self.numbers is None else texts(arrow(self.numbers), slots)
+        return type(self)(texts(arrow(self.values), slots), numbers)
 
     def rewritten(self, values: Texts) -> Self:
         """With a new text for each. One that is still a plain number, as `-{x}` is, stays typed."""
@@ -54,7 +54,7 @@ class Cells:
         old, new, numbers = (each.to_numpy(dtype=object) for each in (self.values, values, self.numbers))
         plain = (old == numbers) & values.str.fullmatch(PLAIN_NUMBER.pattern).to_numpy(dtype=bool)
         return type(self)(
-            values, texts(np.where(old == new, numbers, np.where(plain, new, "")), rows_of(values))
+            values, texts(np.where(old == new, numbers, np.where(plain, new, "")), slots_of(values))
         )
 
     def through(self, function: Callable[[Texts], Texts]) -> Self:
@@ -62,8 +62,8 @@ class Cells:
         if self.numbers is None:
             return type(self)(function(self.values))
         made = function(numbered(self.values))
-        origins = self.take(rows_of(made))
-        return origins.rewritten(texts(arrow(made), rows_of(origins.values)))
+        origins = self.take(slots_of(made))
+        return origins.rewritten(texts(arrow(made), slots_of(origins.values)))
 
     def typed(self) -> Mask:
         return np.zeros(len(self.values), bool) if self.numbers is None else (self.numbers != "").to_numpy()
@@ -72,7 +72,7 @@ class Cells:
         """The texts to read as numbers, and for each the decimal mark to read it by, or empty text."""
         typed = self.typed()
         marks = np.where(typed, ".", settings.decimal or "")
-        if not settings.decimal and (unsure := doubtful(self.values) & ~typed).any():
+        if not settings.decimal and (unsure := ambiguous(self.values) & ~typed).any():
             marks[unsure] = each(self.values[unsure], lambda text: settings.decimal_mark(key, text) or "")
         return self._with_numbers(typed), marks
 

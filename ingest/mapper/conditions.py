@@ -1,4 +1,4 @@
-"""`where`: which rows an entry or an edge applies to."""
+"""`where`: which slots an entry or an edge applies to."""
 
 import operator
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import pandas as pd
 from ingest.mapper.output import Mapped
 from ingest.mapper.rules import compared
 from ingest.mapper.scope import Scope
-from ingest.mapper.series import Mask, counts, each, rows_of
+from ingest.mapper.series import Mask, counts, each, slots_of
 from ingest.mapper.settings import Settings
 from kgportal.text import clean
 from mappings.language.patterns import compiled
@@ -60,4 +60,4 @@ def _tests(
         reason = (
             f"The value of '{column}' cannot be compared with {operands}, so the condition does not hold."
         )
-        out.lose(scope.records[rows_of(values[unfit])], name, values[unfit].tolist(), reason)
+        out.lose(scope.rows[slots_of(values[unfit])], name, values[unfit].tolist(), reason)

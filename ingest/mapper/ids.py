@@ -1,4 +1,4 @@
-"""Ids that identify nothing. Records whose id is `n/a` would all fuse into one node."""
+"""Ids that identify nothing. Rows whose id is `n/a` would all fuse into one node."""
 
 import re
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from ingest.mapper.output import FieldValues
 from ingest.mapper.scope import Scope
-from ingest.mapper.series import Mask, Texts, each, rows_of
+from ingest.mapper.series import Mask, Texts, each, slots_of
 from kgportal.placeholders import is_placeholder
 from mappings.language.spec import Value
 
@@ -17,20 +17,20 @@ PLACEHOLDER_REASON = (
 
 
 def placeholder_ids(found: FieldValues, value: Value, scope: Scope) -> Mask:
-    """The ids that are made of placeholders and of nothing else from their record."""
-    void = _void(found.raw)
+    """The ids that are made of placeholders and of nothing else from their row."""
+    placeholder = _are_placeholders(found.raw)
     if value.column is None:
         empty, filled = np.zeros(len(scope), dtype=bool), np.zeros(len(scope), dtype=bool)
         for values in map(scope.values, value.columns()):
-            hits = _void(values)
-            empty[rows_of(values)[hits]] = filled[rows_of(values)[~hits]] = True
-        void |= (empty & ~filled)[rows_of(found.values)]
-    pairs = zip(found.raw[void], found.values[void], strict=True)
-    void[void] = [raw.casefold() in id.casefold() for raw, id in pairs]
-    return void
+            hits = _are_placeholders(values)
+            empty[slots_of(values)[hits]] = filled[slots_of(values)[~hits]] = True
+        placeholder |= (empty & ~filled)[slots_of(found.values)]
+    pairs = zip(found.raw[placeholder], found.values[placeholder], strict=True)
+    placeholder[placeholder] = [raw.casefold() in id.casefold() for raw, id in pairs]
+    return placeholder
 
 
-def _void(values: Texts) -> Mask:
+def _are_placeholders(values: Texts) -> Mask:
     # Most ids have a digit, and are ruled out without a call for each.
     mask = ~values.str.contains("[1-9]").to_numpy(dtype=bool)
     mask[mask] = each(values[mask], _is_no_code)

@@ -1,4 +1,4 @@
-"""From a batch of records to the nodes and edges that they state."""
+"""From a batch of rows to the nodes and edges that they state."""
 
 import json
 from collections import defaultdict
@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ingest.mapper.columns import BatchColumns
 from ingest.mapper.conditions import passing
 from ingest.mapper.ids import PLACEHOLDER_REASON, placeholder_ids
-from ingest.mapper.output import EdgeRows, FieldValues, Mapped, NodeRows
-from ingest.mapper.scope import BatchColumns, Scope
+from ingest.mapper.output import FieldValues, Mapped, MappedEdges, MappedNodes
+from ingest.mapper.scope import Scope
 from ingest.mapper.series import (
     Mask,
     Texts,
@@ -17,10 +18,10 @@ from ingest.mapper.series import (
     counts,
     distinct,
     each,
-    in_row_order,
+    in_slot_order,
     joined,
     pairs,
-    rows_of,
+    slots_of,
     texts,
 )
 from ingest.mapper.settings import ID, Settings
@@ -43,7 +44,7 @@ def match_text(properties: dict[str, str]) -> str:
 
 @dataclass(frozen=True)
 class _Made:
-    """The nodes of an entry: the rows that gave one, and each row's id."""
+    """The nodes of an entry: the slots that gave one, and each slot's id."""
 
     scope: Scope
     ids: Texts
@@ -59,7 +60,8 @@ class _Mapper:
         self.made: dict[str, _Made] = {}
         self.tried = np.zeros(len(self.root), dtype=bool)
         self.left_out = np.zeros(len(self.root), dtype=bool)
-        self.lacks: list[tuple[Positions, str]] = []
+        self.shortcomings: list[tuple[Positions, str]] = []
+        """Rows, each time with what they lack. A row that gives nothing is rejected with these reasons."""
 
     def run(self) -> Mapped:
         for name, node in sorted(self.spec.nodes.items(), key=lambda entry: bool(entry[1].needs)):
@@ -72,17 +74,17 @@ class _Mapper:
     def _nodes(self, name: str, node: NodeSpec) -> None:
         scope = self._looped(name, node.for_each) if node.for_each else self.root
         if node.needs:
-            having = np.concatenate([self.made[other].scope.records for other in node.needs])
-            scope = scope.keep(np.isin(scope.records, having))
+            having = np.concatenate([self.made[other].scope.rows for other in node.needs])
+            scope = scope.keep(np.isin(scope.rows, having))
         scope = scope.keep(self._passing(scope, node.where, name))
         ids = self._ids(name, node, scope)
         many = counts(ids, len(scope))
         if (several := many > 1).any():
-            shown = ids[several[rows_of(ids)]].groupby(level=0).agg(", ".join)
+            shown = ids[several[slots_of(ids)]].groupby(level=0).agg(", ".join)
             reason = f"'{name}' has several ids, so gives no node. For one node per value, use for_each."
-            self.out.lose(scope.records[several], f"{name}.id", shown.tolist(), reason)
-            self.lacks.append((scope.records[several], f"'{name}' has several ids"))
-        ids = ids[(many == 1)[rows_of(ids)]].reset_index(drop=True)
+            self.out.lose(scope.rows[several], f"{name}.id", shown.tolist(), reason)
+            self.shortcomings.append((scope.rows[several], f"'{name}' has several ids"))
+        ids = ids[(many == 1)[slots_of(ids)]].reset_index(drop=True)
         scope = scope.keep(many == 1)
         fields = self._fields(name, scope)
         if not (complete := self._complete(name, scope, fields)).all():
@@ -90,14 +92,14 @@ class _Mapper:
             scope, ids = scope.keep(complete), ids[complete].reset_index(drop=True)
         self.made[name] = _Made(scope, ids)
         if node.type_by is None:
-            self.out.nodes.append(NodeRows(name, node.type, scope.records, ids, fields))
+            self.out.nodes.append(MappedNodes(name, node.type, scope.rows, ids, fields))
             return
         types = self._types(name, node.type, node.type_by, scope)
         for type in node.types():
-            rows = np.flatnonzero(types == type)
-            own = [_repeated(field, rows) for field in fields]
-            chosen = ids.iloc[rows].reset_index(drop=True)
-            self.out.nodes.append(NodeRows(name, type, scope.records[rows], chosen, own))
+            slots = np.flatnonzero(types == type)
+            own = [_repeated(field, slots) for field in fields]
+            chosen = ids.iloc[slots].reset_index(drop=True)
+            self.out.nodes.append(MappedNodes(name, type, scope.rows[slots], chosen, own))
 
     def _ids(self, name: str, node: NodeSpec, scope: Scope) -> Texts:
         found = [self._on(scope, f"{name}.id").field(value, ID) for value in node.id]
@@ -108,15 +110,15 @@ class _Mapper:
         # An entry that has nothing but its id is a category, and `-` or `n/a` may well be one.
         if any(set(field.value.columns()) - columns for field in self.field_specs if field.entry == name):
             for place, value in enumerate(node.id):
-                if (void := placeholder_ids(found[place], value, scope)).any():
-                    records = scope.records[rows_of(ids[place])[void]]
-                    self.out.lose(records, f"{name}.id", ids[place][void].tolist(), PLACEHOLDER_REASON)
-                    self.lacks.append((records, f"'{name}' has a placeholder for an id"))
-                    ids[place] = ids[place][~void]
-        return distinct(in_row_order(ids))
+                if (placeholder := placeholder_ids(found[place], value, scope)).any():
+                    rows = scope.rows[slots_of(ids[place])[placeholder]]
+                    self.out.lose(rows, f"{name}.id", ids[place][placeholder].tolist(), PLACEHOLDER_REASON)
+                    self.shortcomings.append((rows, f"'{name}' has a placeholder for an id"))
+                    ids[place] = ids[place][~placeholder]
+        return distinct(in_slot_order(ids))
 
     def _types(self, name: str, default: str, choice: TypeChoice, scope: Scope) -> np.ndarray:
-        """Each row's type: that of its first value which stands for one."""
+        """Each slot's type: that of its first value which stands for one."""
         cases = {key_of(text): type for text, type in choice.cases.items()}
         patterns = [(compiled(pattern), type) for pattern, type in choice.patterns.items()]
 
@@ -127,21 +129,21 @@ class _Mapper:
         values = self._on(scope, f"{name}.type_by").field(choice, "text").values
         found = each(values, type_of)
         known = found.astype(bool)
-        rows, first = np.unique(rows_of(values)[known], return_index=True)
+        slots, first = np.unique(slots_of(values)[known], return_index=True)
         types = np.full(len(scope), default, dtype=object)
-        types[rows] = found[known][first]
-        unknown = values[~np.isin(rows_of(values), rows)]
+        types[slots] = found[known][first]
+        unknown = values[~np.isin(slots_of(values), slots)]
         reason = f"It stands for no type, so the node is a {default}."
-        self.out.lose(scope.records[rows_of(unknown)], f"{name}.type_by", unknown.tolist(), reason)
+        self.out.lose(scope.rows[slots_of(unknown)], f"{name}.type_by", unknown.tolist(), reason)
         return types
 
     def _complete(self, name: str, scope: Scope, fields: list[FieldValues]) -> Mask:
-        """The rows that have every required value."""
+        """The slots that have every required value."""
         complete = np.ones(len(scope), dtype=bool)
         for field in fields:
             if field.field in self.required:
                 has = counts(field.values, len(scope)) > 0
-                self.lacks.append((scope.records[~has], f"'{name}' lacks the required {field.field}"))
+                self.shortcomings.append((scope.rows[~has], f"'{name}' lacks the required {field.field}"))
                 complete &= has
         return complete
 
@@ -150,77 +152,79 @@ class _Mapper:
 
     def _passing(self, scope: Scope, where: dict[str, Condition], name: str) -> Mask:
         passes = passing(scope, where, name, self.settings, self.out)
-        self.left_out[scope.records[~passes]] = True
-        self.tried[scope.records[passes]] = True
+        self.left_out[scope.rows[~passes]] = True
+        self.tried[scope.rows[passes]] = True
         return passes
 
     def _note_missing_ids(self, name: str, node: NodeSpec, scope: Scope) -> None:
         if not len(scope):
             return
         self.out.without_id[name] += len(scope)
-        self.out.flawed[scope.records] = True
+        self.out.flawed[scope.rows] = True
         origin = " or ".join(value.in_words() for value in node.id)
-        self.lacks.append((scope.records, f"'{name}' has no id from {origin}"))
+        self.shortcomings.append((scope.rows, f"'{name}' has no id from {origin}"))
         # An entry that is empty altogether, such as an optional publisher, loses nothing and is only counted.
         filled = np.zeros(len(scope), dtype=bool)
         for field in self.field_specs:
             for column in field.value.columns() if field.entry == name else ():
-                filled[rows_of(scope.values(column))] = True
+                filled[slots_of(scope.values(column))] = True
         reason = f"There is no id from {origin}, so the other values of '{name}' are dropped."
-        self.out.lose(scope.records[filled], f"{name}.id", [""] * int(filled.sum()), reason)
+        self.out.lose(scope.rows[filled], f"{name}.id", [""] * int(filled.sum()), reason)
 
     def _edges(self, name: str, edge: EdgeSpec) -> None:
         left, right = (
             self.made[end.entry].scope if end.entry else self.root for end in (edge.start, edge.end)
         )
-        scope, left_rows, right_rows = left.joined(right)
+        scope, left_slots, right_slots = left.joined(right)
         if edge.for_each:
-            scope, rows, _ = scope.joined(self._looped(name, edge.for_each))
-            left_rows, right_rows = left_rows[rows], right_rows[rows]
+            scope, slots, _ = scope.joined(self._looped(name, edge.for_each))
+            left_slots, right_slots = left_slots[slots], right_slots[slots]
         passes = self._passing(scope, edge.where, name)
         scope = scope.keep(passes)
-        starts = self._end(edge.start, scope, left_rows[passes], f"{name}.from")
-        ends = self._end(edge.end, scope, right_rows[passes], f"{name}.to")
+        starts = self._end(edge.start, scope, left_slots[passes], f"{name}.from")
+        ends = self._end(edge.end, scope, right_slots[passes], f"{name}.to")
         for side, found in (("from", starts), ("to", ends)):
-            self.lacks.append(
-                (scope.records[counts(found, len(scope)) == 0], f"'{name}' has no '{side}' end")
+            self.shortcomings.append(
+                (scope.rows[counts(found, len(scope)) == 0], f"'{name}' has no '{side}' end")
             )
 
-        first, second = pairs(rows_of(starts), rows_of(ends))
-        rows = rows_of(starts)[first]
-        complete = np.bincount(rows, minlength=len(scope)) > 0
-        places = (np.cumsum(complete) - 1)[rows]
-        records, scope = scope.records[rows], scope.keep(complete)
+        first, second = pairs(slots_of(starts), slots_of(ends))
+        slots = slots_of(starts)[first]
+        complete = np.bincount(slots, minlength=len(scope)) > 0
+        places = (np.cumsum(complete) - 1)[slots]
+        rows, scope = scope.rows[slots], scope.keep(complete)
         fields = self._fields(name, scope)
         if not (kept := self._complete(name, scope, fields)[places]).all():
-            records, first, second, places = records[kept], first[kept], second[kept], places[kept]
+            rows, first, second, places = rows[kept], first[kept], second[kept], places[kept]
         fields = [_repeated(field, places) for field in fields]
         keys = self._keys(name, edge.key, scope).iloc[places] if edge.key else None
-        self.out.edges.append(EdgeRows(name, records, starts.iloc[first], ends.iloc[second], fields, keys))
+        self.out.edges.append(MappedEdges(name, rows, starts.iloc[first], ends.iloc[second], fields, keys))
 
     def _keys(self, name: str, key: list[Value], scope: Scope) -> Texts:
-        """A key for each row. Each value keeps its place in it, so `a` and none differs from none and `a`."""
-        evaluator, rows = self._on(scope, f"{name}.key"), np.arange(len(scope))
-        parts = [joined(evaluator.field(value, ID).values, ",").reindex(rows, fill_value="") for value in key]
-        return joined(in_row_order(parts), "|")
+        """A key for each slot. A missing value keeps its place in it, so `a|` differs from `|a`."""
+        evaluator, slots = self._on(scope, f"{name}.key"), np.arange(len(scope))
+        parts = [
+            joined(evaluator.field(value, ID).values, ",").reindex(slots, fill_value="") for value in key
+        ]
+        return joined(in_slot_order(parts), "|")
 
-    def _end(self, end: End, scope: Scope, entry_rows: Positions, name: str) -> Texts:
+    def _end(self, end: End, scope: Scope, entry_slots: Positions, name: str) -> Texts:
         if end.entry:
-            return texts(arrow(self.made[end.entry].ids).take(entry_rows), np.arange(len(scope)))
+            return texts(arrow(self.made[end.entry].ids).take(entry_slots), np.arange(len(scope)))
         evaluator = self._on(scope, name)
         if end.id:
             return evaluator.all(end.id, ID)
-        rows = np.arange(len(scope))
+        slots = np.arange(len(scope))
         chosen: dict[str, np.ndarray] = {}
         for property, values in end.match.items():
             found = evaluator.all(values, self.settings.kinds[property])
-            kept, picked = pairs(rows, rows_of(found))
-            rows, chosen = rows[kept], {other: column[kept] for other, column in chosen.items()}
+            kept, picked = pairs(slots, slots_of(found))
+            slots, chosen = slots[kept], {other: column[kept] for other, column in chosen.items()}
             chosen[property] = found.to_numpy(dtype=object)[picked]
         matches = [
-            match_text(dict(zip(chosen, row, strict=True))) for row in zip(*chosen.values(), strict=True)
+            match_text(dict(zip(chosen, slot, strict=True))) for slot in zip(*chosen.values(), strict=True)
         ]
-        found = texts(matches, rows)
+        found = texts(matches, slots)
         return found[~evaluator.too_long(found, ID)]
 
     def _fields(self, entry: str, scope: Scope) -> list[FieldValues]:
@@ -234,19 +238,19 @@ class _Mapper:
         return Evaluator(scope, name, self.settings, self.out)
 
     def _reject(self) -> None:
-        barren = ~self.out.fruitful() & (self.tried | ~self.left_out)
+        unused = ~self.out.used_rows() & (self.tried | ~self.left_out)
         reasons: dict[int, dict[str, None]] = defaultdict(dict)
-        for records, reason in self.lacks:
-            for record in records[barren[records]].tolist():
-                reasons[record][reason] = None
-        for record in np.flatnonzero(barren).tolist():
-            why = "; ".join(reasons[record]) or "for_each finds no value in it"
-            self.out.rejected[record] = f"The record gives nothing: {why}."
+        for rows, reason in self.shortcomings:
+            for row in rows[unused[rows]].tolist():
+                reasons[row][reason] = None
+        for row in np.flatnonzero(unused).tolist():
+            why = "; ".join(reasons[row]) or "for_each finds no value in it"
+            self.out.rejected[row] = f"The row gives nothing: {why}."
 
 
-def _repeated(field: FieldValues, rows: Positions) -> FieldValues:
-    """A field's values for each place in `rows`."""
-    places, picked = pairs(rows, rows_of(field.values))
+def _repeated(field: FieldValues, slots: Positions) -> FieldValues:
+    """A field's values for each place in `slots`."""
+    places, picked = pairs(slots, slots_of(field.values))
     return replace(
         field,
         values=texts(arrow(field.values).take(picked), places),

@@ -18,7 +18,7 @@ Key = tuple[str, ...]
 
 _SIGN = "[-+\u2212\u2013]? ?"
 _SPACE = "' \u00a0\u2009\u202f\u2019"
-_DOUBTFUL = _SIGN + "[1-9][0-9]{0,2}[.,][0-9]{3}"
+_AMBIGUOUS = _SIGN + "[1-9][0-9]{0,2}[.,][0-9]{3}"
 _FRACTION = "[0-9]+(?:[eE][-+]?[0-9]+)?"
 _DECIMAL = {mark: f"{_SIGN}(?:[0-9][0-9{_SPACE}]*)?[{mark}]{_FRACTION}" for mark in ".,"}
 _GROUPED = {
@@ -29,13 +29,13 @@ _GROUPED = {
 _YEAR_AND_TWO_DIGITS = "[0-9]{4}[-/][0-9]{2}"
 
 
-def is_doubtful(text: str) -> bool:
-    return re.fullmatch(_DOUBTFUL, text) is not None
+def is_ambiguous(text: str) -> bool:
+    return re.fullmatch(_AMBIGUOUS, text) is not None
 
 
-def doubtful(values: Texts) -> Mask:
+def ambiguous(values: Texts) -> Mask:
     """The texts whose one mark may part thousands or decimals."""
-    return _fitting(values, _DOUBTFUL)
+    return _fitting(values, _AMBIGUOUS)
 
 
 def months_or_spans(values: Texts) -> Mask:
@@ -51,9 +51,9 @@ class _Seen:
     """The decimal marks of the numbers that have one reading."""
     grouped: bool = False
     """Whether one of those parts its thousands by the other mark."""
-    doubtful_comma: bool = False
+    ambiguous_comma: bool = False
     zeros: bool = False
-    """Whether a doubtful text ends in three zeros, as `13.000` does."""
+    """Whether an ambiguous text ends in three zeros, as `13.000` does."""
     whole: bool = False
     """Whether a number below 1,000 has no decimals. Who writes 13 as `13.000` writes 750 as `750.000`."""
     spans: bool = False
@@ -66,8 +66,8 @@ class Notation:
         self._seen: dict[Key, _Seen] = defaultdict(_Seen)
 
     def note_numbers(self, key: Key, values: Texts) -> None:
-        seen, unsure = self._seen[key], doubtful(values)
-        seen.doubtful_comma |= bool(values[unsure].str.contains(",").any())
+        seen, unsure = self._seen[key], ambiguous(values)
+        seen.ambiguous_comma |= bool(values[unsure].str.contains(",").any())
         seen.zeros |= bool(values[unsure].str.endswith("000").any())
         clear = values[~unsure]
         seen.whole |= bool(_fitting(clear, _SIGN + "[1-9][0-9]{0,2}").any())
@@ -86,12 +86,12 @@ class Notation:
         return self._seen[key].spans
 
     def decimal_mark(self, key: Key, text: str) -> str | None:
-        """The mark by which to read a doubtful text: `.`, `,`, UNCLEAR, or None if nothing is known."""
+        """The mark by which to read an ambiguous text: `.`, `,`, UNCLEAR, or None if nothing is known."""
         seen = self._seen[key]
         if not seen.marks:
             elsewhere = {frozenset(other.marks) for other in self._seen.values()}
             commas = frozenset(",") in elsewhere and frozenset(".") not in elsewhere
-            return UNCLEAR if commas or seen.doubtful_comma or (seen.zeros and seen.whole) else None
+            return UNCLEAR if commas or seen.ambiguous_comma or (seen.zeros and seen.whole) else None
         if len(seen.marks) > 1:
             return UNCLEAR
         [mark] = seen.marks

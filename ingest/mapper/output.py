@@ -1,4 +1,4 @@
-"""What a mapping makes of a batch of records."""
+"""What a mapping makes of a batch of rows."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -14,24 +14,24 @@ from ingest.readers.base import Positions
 class FieldValues:
     field: str
     values: Texts
-    """Indexed by the place of their node or edge."""
+    """Indexed by the position of their node or edge in its `MappedNodes` or `MappedEdges`."""
     raw: Texts
     """What each value was in the file, before any prefix or conversion."""
 
 
 @dataclass(frozen=True)
-class NodeRows:
+class MappedNodes:
     entry: str
     type: str
-    records: Positions
+    rows: Positions
     ids: Texts
     fields: list[FieldValues]
 
 
 @dataclass(frozen=True)
-class EdgeRows:
+class MappedEdges:
     entry: str
-    records: Positions
+    rows: Positions
     starts: Texts
     """An id or, for an end that is found by `match`, its properties as JSON."""
     ends: Texts
@@ -41,9 +41,9 @@ class EdgeRows:
 
 
 class Loss(NamedTuple):
-    """Something that was dropped from a record."""
+    """Something that was dropped from a row."""
 
-    record: int
+    row: int
     field: str
     value: str
     reason: str
@@ -52,30 +52,30 @@ class Loss(NamedTuple):
 @dataclass
 class Mapped:
     size: int
-    nodes: list[NodeRows] = field(default_factory=list)
-    edges: list[EdgeRows] = field(default_factory=list)
+    nodes: list[MappedNodes] = field(default_factory=list)
+    edges: list[MappedEdges] = field(default_factory=list)
     losses: list[Loss] = field(default_factory=list)
     rejected: dict[int, str] = field(default_factory=dict)
-    """The records that gave nothing although no `where` left them out, each with the reason."""
+    """The rows that gave nothing although no `where` left them out, each with the reason."""
     without_id: Counter[str] = field(default_factory=Counter)
     """How often each entry had no id."""
     flawed: Mask = field(init=False)
-    """The records that have a part in `losses` or `without_id`."""
+    """The rows that count in `losses` or `without_id`. Each run maps them again, to report them."""
 
     def __post_init__(self) -> None:
         self.flawed = np.zeros(self.size, dtype=bool)
 
-    def lose(self, records: Positions, field: str, values: list[str], reasons: list[str] | str) -> None:
+    def lose(self, rows: Positions, field: str, values: list[str], reasons: list[str] | str) -> None:
         reasons = [reasons] * len(values) if isinstance(reasons, str) else reasons
-        self.losses += map(Loss, records.tolist(), [field] * len(values), values, reasons)
-        self.flawed[records] = True
+        self.losses += map(Loss, rows.tolist(), [field] * len(values), values, reasons)
+        self.flawed[rows] = True
 
-    def parts(self) -> list[NodeRows | EdgeRows]:
+    def parts(self) -> list[MappedNodes | MappedEdges]:
         return [*self.nodes, *self.edges]
 
-    def fruitful(self) -> Mask:
-        """The records that gave a node or an edge."""
+    def used_rows(self) -> Mask:
+        """The rows that gave a node or an edge."""
         mask = np.zeros(self.size, dtype=bool)
         for part in self.parts():
-            mask[part.records] = True
+            mask[part.rows] = True
         return mask

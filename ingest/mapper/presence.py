@@ -1,6 +1,6 @@
-"""Noticing the columns that a mapping names and no record has."""
+"""Noticing the columns that a mapping names and no row has."""
 
-from ingest.mapper.scope import PLACE_COLUMNS, BatchColumns
+from ingest.mapper.columns import PLACE_COLUMNS, BatchColumns
 from ingest.readers.base import Records
 from kgportal.errors import did_you_mean
 from kgportal.formats.documents import Problem
@@ -12,7 +12,7 @@ class Presence:
     def __init__(self, spec: MappingSpec) -> None:
         self.unseen = [use for use in spec.column_uses() if not _always_there(use)]
         self.headers = {use.column: None for use in self.unseen}
-        """The columns that readers should expect: in a table's header, or reaching out of an XML record."""
+        """The columns that readers should expect: in a table's header, or reaching out of an XML element."""
         self._known: dict[str, None] = {}
         self._files: dict[str, None] = {}
         self.tabular = False

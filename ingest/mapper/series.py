@@ -1,4 +1,4 @@
-"""Work on a column of values: a Series of text indexed by row, in order, where a list repeats its row."""
+"""Operations on `Texts`: a Series whose sorted index gives each text's slot, which may have several."""
 
 import time
 import unicodedata
@@ -25,8 +25,8 @@ SECONDS_PER_COLUMN = 60
 """For one batch. A pattern can stay just within its own limit on each of thousands of values."""
 
 
-def texts(values: Any = (), rows: Any = ()) -> Texts:
-    return pd.Series(pd.array(values, dtype="str"), index=np.asarray(rows, dtype=np.int64), copy=False)
+def texts(values: Any = (), slots: Any = ()) -> Texts:
+    return pd.Series(pd.array(values, dtype="str"), index=np.asarray(slots, dtype=np.int64), copy=False)
 
 
 def arrow(values: Texts) -> pa.Array:
@@ -34,13 +34,13 @@ def arrow(values: Texts) -> pa.Array:
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 
-def rows_of(values: Texts) -> Positions:
+def slots_of(values: Texts) -> Positions:
     return values.index.to_numpy(dtype=np.int64)
 
 
 def counts(values: Texts, size: int) -> Positions:
-    """How many values each of `size` rows has."""
-    return np.bincount(rows_of(values), minlength=size)
+    """How many values each of `size` slots has."""
+    return np.bincount(slots_of(values), minlength=size)
 
 
 def cleaned(values: Texts) -> Texts:
@@ -52,54 +52,54 @@ def cleaned(values: Texts) -> Texts:
         array = pc.replace_with_mask(array, foreign, pa.array(normal, array.type))
     present = pc.greater(pc.binary_length(array), 0).fill_null(False).to_numpy(zero_copy_only=False)
     return (
-        texts(array, rows_of(values))
+        texts(array, slots_of(values))
         if present.all()
-        else texts(array.filter(present), rows_of(values)[present])
+        else texts(array.filter(present), slots_of(values)[present])
     )
 
 
 def numbered(values: Texts) -> Texts:
-    """Indexed by place instead of by row, so that what is made of each value can be traced to it."""
+    """Indexed by place instead of by slot, so that what is made of each value can be traced to it."""
     return texts(arrow(values), np.arange(len(values)))
 
 
 def split(values: Texts, separator: str) -> Texts:
     pieces = pc.split_pattern(arrow(values), separator)
-    return cleaned(texts(pieces.flatten(), rows_of(values)[pc.list_parent_indices(pieces).to_numpy()]))
+    return cleaned(texts(pieces.flatten(), slots_of(values)[pc.list_parent_indices(pieces).to_numpy()]))
 
 
 def pairs(wanted: Positions, ordered: Positions) -> tuple[Positions, Positions]:
-    """Every pair of places, one in each array, that hold the same number."""
+    """An inner join: every pair of places, one in each array, that hold the same number."""
     first = np.searchsorted(ordered, wanted, "left")
     many = np.searchsorted(ordered, wanted, "right") - first
     left = np.repeat(np.arange(len(wanted)), many)
     return left, np.arange(len(left)) + np.repeat(first - (np.cumsum(many) - many), many)
 
 
-def spread(values: Texts, rows: Positions) -> Texts:
-    """For each place in `rows`, the values of the row that it names."""
-    places, picked = pairs(rows, rows_of(values))
+def spread(values: Texts, slots: Positions) -> Texts:
+    """For each place in `slots`, the values of the slot that it names."""
+    places, picked = pairs(slots, slots_of(values))
     return texts(arrow(values).take(picked), places)
 
 
-def in_row_order(columns: Sequence[Texts]) -> Texts:
-    """Several columns as one, in which a row has the values of the first, then of the second."""
+def in_slot_order(columns: Sequence[Texts]) -> Texts:
+    """Several columns as one, in which a slot has the values of the first, then of the second."""
     return columns[0] if len(columns) == 1 else pd.concat([texts(), *columns]).sort_index(kind="stable")
 
 
 def distinct(values: Texts) -> Texts:
-    """Without the repeats of a value within its row."""
+    """Without the repeats of a value within its slot."""
     if values.index.is_unique:
         return values
-    return values[~pd.DataFrame({"row": rows_of(values), "text": values.array}).duplicated().to_numpy()]
+    return values[~pd.DataFrame({"slot": slots_of(values), "text": values.array}).duplicated().to_numpy()]
 
 
 def joined(values: Texts, separator: str) -> Texts:
-    """One text for each row that has any."""
-    rows, starts = np.unique(rows_of(values), return_index=True)
+    """One text for each slot that has any."""
+    slots, starts = np.unique(slots_of(values), return_index=True)
     array = arrow(values)
     lists = pa.LargeListArray.from_arrays(np.append(starts, len(values)), array)
-    return texts(pc.binary_join(lists, pa.scalar(separator, array.type)), rows)
+    return texts(pc.binary_join(lists, pa.scalar(separator, array.type)), slots)
 
 
 def per_distinct(values: Texts, function: Callable[[str], Any]) -> tuple[list[Any], Positions]:

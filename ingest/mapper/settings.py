@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ingest.mapper.notation import Key, Notation, is_doubtful
+from ingest.mapper.notation import Key, Notation, is_ambiguous
 from mappings.language.steps.base import Replacements
 
 CONCEPT = "concept"
@@ -27,6 +27,6 @@ class Settings:
 
     def decimal_mark(self, key: Key, text: str) -> str | None:
         """The mark by which to read a text of these columns as a number."""
-        if self.decimal or not key or not is_doubtful(text):
+        if self.decimal or not key or not is_ambiguous(text):
             return self.decimal
         return self.notation().decimal_mark(key, text)

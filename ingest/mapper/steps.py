@@ -8,7 +8,7 @@ import numpy as np
 
 from ingest.mapper.cells import Cells
 from ingest.mapper.notation import Key
-from ingest.mapper.series import Texts, pairs, per_distinct, rows_of, texts
+from ingest.mapper.series import Texts, pairs, per_distinct, slots_of, texts
 from ingest.mapper.settings import Settings
 from ingest.readers.base import Positions
 from kgportal.errors import PortalError
@@ -18,7 +18,7 @@ from mappings.language.numbers import PLAIN_NUMBER, NumberText
 from mappings.language.steps.base import Context, Step
 
 MOST_GROWTH = 1_000_000
-"""The characters that steps may add to one text. A few replacements in a row can multiply it without end."""
+"""The characters that steps may add to one text. A few replacements in turn can multiply it without end."""
 
 
 class Stepped(NamedTuple):
@@ -71,7 +71,7 @@ def run_steps(cells: Cells, steps: list[Step], key: Key, settings: Settings) -> 
     numbers = [[cell.number for cell in result[0]] for result in results]
     typed = _spread(numbers, codes)[0] if any(map(any, numbers)) else None
     reasons, dropped = _spread([result[1] for result in results], codes)
-    return Stepped(Cells(made, typed).at(rows_of(cells.values)[origins]), origins, dropped, reasons.tolist())
+    return Stepped(Cells(made, typed).at(slots_of(cells.values)[origins]), origins, dropped, reasons.tolist())
 
 
 def _number_of(text: str, origin: _Cell) -> str:

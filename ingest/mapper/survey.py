@@ -1,4 +1,4 @@
-"""Reading a whole input for its notation, which is done only once a value that depends on it is met."""
+"""A second pass over the input, to learn its `Notation`. It is made only if an ambiguous value is met."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from ingest.mapper.cells import Cells, spans_among
-from ingest.mapper.notation import Notation, doubtful
+from ingest.mapper.columns import BatchColumns
+from ingest.mapper.notation import Notation, ambiguous
 from ingest.mapper.output import Mapped
-from ingest.mapper.scope import BatchColumns, Scope
-from ingest.mapper.series import rows_of
+from ingest.mapper.scope import Scope
+from ingest.mapper.series import slots_of
 from ingest.mapper.settings import Settings
 from ingest.mapper.values import Evaluator
 from ingest.readers.base import Batch, Positions, Reading
@@ -33,33 +34,33 @@ class _Input:
 
 
 def with_survey(settings: Settings, spec: MappingSpec, read: Callable[[], Iterable[Reading]]) -> Settings:
-    """Settings for one input, which `read` gives from its start."""
+    """Settings that survey the input when they first need to. `read` gives it from its start."""
     return replace(settings, notation=cache(partial(_survey, spec, settings, read)))
 
 
 def notation_digests(spec: MappingSpec, settings: Settings, columns: BatchColumns) -> Positions:
-    """For each record, a hash of how its doubtful values are read; 0 if it has none.
+    """For each row, a hash of how its ambiguous values are read; 0 if it has none.
 
-    It belongs in the record's digest: an unchanged record is mapped anew when others change its reading.
+    It belongs in the row's digest: an unchanged row is mapped anew when other rows change its decimal mark.
     """
     digests = np.zeros(len(columns.batch.records), dtype=np.int64)
-    for number, (each, records, cells) in enumerate(_evaluated(spec, settings, columns)):
+    for number, (each, rows, cells) in enumerate(_evaluated(spec, settings, columns)):
         key = each.value.columns()
         if each.dates:
             unsure = spans_among(cells.values, key, settings)
             readings = np.full(int(unsure.sum()), "span")
         else:
-            unsure = doubtful(cells.values)
+            unsure = ambiguous(cells.values)
             readings = cells.take(unsure).numerals(key, settings)[1]
         if unsure.any():
             hashes = pd.util.hash_array(np.char.add(readings, str(number)).astype(object))
-            np.add.at(digests, records[unsure], hashes.view(np.int64))
+            np.add.at(digests, rows[unsure], hashes.view(np.int64))
     return digests
 
 
 def _survey(spec: MappingSpec, settings: Settings, read: Callable[[], Iterable[Reading]]) -> Notation:
     notation = Notation()
-    # Whoever maps the input comes to a fault in it too, and reports it there.
+    # The pass that maps the input meets the same error, and reports it.
     with suppress(PortalError):
         for batch in (reading for reading in read() if isinstance(reading, Batch)):
             for each, _, cells in _evaluated(spec, settings, BatchColumns(batch)):
@@ -71,7 +72,7 @@ def _survey(spec: MappingSpec, settings: Settings, read: Callable[[], Iterable[R
 def _evaluated(
     spec: MappingSpec, settings: Settings, columns: BatchColumns
 ) -> Iterator[tuple[_Input, Positions, Cells]]:
-    """Each input's cells with their records, in all rows: which rows `where` keeps may depend on them."""
+    """Each input's cells with their rows, before `where` applies, since that may compare them."""
     root = Scope.of(columns, tuple(map(clean, spec.missing)))
     evaluator = Evaluator(root, "", replace(settings, lenient=True), Mapped(len(root)))
     for each in _inputs(spec, settings.kinds):
@@ -80,7 +81,7 @@ def _evaluated(
             if any(loop.reach(column) is not None for column in each.value.columns()):
                 scope = scope.joined(evaluator.looped(loop))[0]
         cells = replace(evaluator, scope=scope).cells(each.value, "text", numeric=True)[0]
-        yield each, scope.records[rows_of(cells.values)], cells
+        yield each, scope.rows[slots_of(cells.values)], cells
 
 
 def _inputs(spec: MappingSpec, kinds: dict[str, str]) -> Iterator[_Input]:

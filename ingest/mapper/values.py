@@ -1,4 +1,4 @@
-"""Evaluating the values of a mapping on the rows of a scope."""
+"""Evaluating the values of a mapping on the slots of a scope."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ingest.mapper.cells import Cells
+from ingest.mapper.columns import Columns
 from ingest.mapper.output import FieldValues, Mapped
 from ingest.mapper.rules import breaches
-from ingest.mapper.scope import Columns, Scope
+from ingest.mapper.scope import Scope
 from ingest.mapper.series import (
     Mask,
     Texts,
@@ -17,10 +18,10 @@ from ingest.mapper.series import (
     cleaned,
     counts,
     distinct,
-    in_row_order,
+    in_slot_order,
     joined,
     pairs,
-    rows_of,
+    slots_of,
     split,
     texts,
 )
@@ -37,7 +38,7 @@ from mappings.language.values import ForEach, Value
 
 @dataclass(frozen=True)
 class Evaluator:
-    """Whatever it drops, it notes in `out` under `name`."""
+    """Evaluates one field, id or end. The values that it drops go to `out.losses`, under `name`."""
 
     scope: Scope
     name: str
@@ -66,16 +67,16 @@ class Evaluator:
         return cells, raw
 
     def looped(self, loop: ForEach) -> Scope:
-        """A row for each item of a `for_each`. The scope must be that of the records."""
+        """A slot for each item of a `for_each`. The scope must be that of the rows."""
         if loop.untouched and (parts := self.scope.columns.batch.records.parts(loop.column or "")):
             return self.scope.looped(loop, parts[0], Columns(parts[1]))
         cells = self.cells(loop, "text", numeric=True)[0]
         items = Columns(None, {"": cells.at(np.arange(len(cells.values)))})
-        return self.scope.looped(loop, rows_of(cells.values), items)
+        return self.scope.looped(loop, slots_of(cells.values), items)
 
     def all(self, values: list[Value], kind: str) -> Texts:
         """The distinct results of a list of values."""
-        return distinct(in_row_order([self.field(value, kind).values for value in values]))
+        return distinct(in_slot_order([self.field(value, kind).values for value in values]))
 
     def too_long(self, values: Texts, kind: str) -> Mask:
         limit = self.settings.longest[kind]
@@ -116,36 +117,36 @@ class Evaluator:
         if value.first is not None:
             return self._first(value.first, numeric)
         if value.join is not None:
-            parts = Cells.in_row_order([self.cells(each, "text", numeric=numeric)[0] for each in value.join])
+            parts = Cells.in_slot_order([self.cells(each, "text", numeric=numeric)[0] for each in value.join])
             leading = parts.take(~parts.values.index.duplicated())
             return leading.rewritten(cleaned(joined(parts.values, value.joiner)))
         return Cells(cleaned(texts([value.constant] * len(self.scope), np.arange(len(self.scope)))))
 
     def _first(self, choices: list[Value], numeric: bool) -> Cells:
-        found, rows = [], np.arange(len(self.scope))
+        found, slots = [], np.arange(len(self.scope))
         for choice in choices:
-            # Only on the rows still in want, so that a fallback which is not needed logs nothing.
-            cells = replace(self, scope=self.scope.take(rows)).cells(choice, "text", numeric=numeric)[0]
-            found.append(cells.at(rows[rows_of(cells.values)]))
-            rows = rows[counts(cells.values, len(rows)) == 0]
-        return Cells.in_row_order(found)
+            # Only on the slots that have no value yet, so that a fallback which is not needed logs nothing.
+            cells = replace(self, scope=self.scope.take(slots)).cells(choice, "text", numeric=numeric)[0]
+            found.append(cells.at(slots[slots_of(cells.values)]))
+            slots = slots[counts(cells.values, len(slots)) == 0]
+        return Cells.in_slot_order(found)
 
     def _filled(self, text: str, numeric: bool) -> Cells:
         template = parse_template(text)
-        rows, columns = self._operands(text, numeric)
-        filled = texts([template.texts[0]] * len(rows), rows)
+        slots, columns = self._operands(text, numeric)
+        filled = texts([template.texts[0]] * len(slots), slots)
         for column, after in zip(columns, template.texts[1:], strict=True):
             filled = filled + column.values + after
         return columns[0].rewritten(cleaned(filled)) if columns else Cells(cleaned(filled))
 
     def _computed(self, text: str) -> Cells:
         formula = parse_formula(text)
-        rows, columns = self._operands(text, numeric=True)
+        slots, columns = self._operands(text, numeric=True)
         numerals = [
             column.each_number((name,), self.settings, lambda text, mark: (text, mark))
             for name, column in zip(formula.columns, columns, strict=True)
         ]
-        operands = list(zip(*numerals, strict=True)) or [()] * len(rows)
+        operands = list(zip(*numerals, strict=True)) or [()] * len(slots)
         results, reasons = {}, {}
         for each in dict.fromkeys(operands):
             try:
@@ -153,13 +154,13 @@ class Evaluator:
             except ValueError as error:
                 reasons[each] = str(error)
         failed = [place for place, each in enumerate(operands) if each in reasons]
-        shown = texts([", ".join(text for text, _ in operands[place]) for place in failed], rows[failed])
+        shown = texts([", ".join(text for text, _ in operands[place]) for place in failed], slots[failed])
         self._lose(shown, [reasons[operands[place]] for place in failed])
-        values = cleaned(texts([results.get(each, "") for each in operands], rows))
+        values = cleaned(texts([results.get(each, "") for each in operands], slots))
         return Cells(values, values)
 
     def _operands(self, text: str, numeric: bool) -> tuple[Positions, list[Cells]]:
-        """The row of each result of a template or formula, and what stands in each of its braces there."""
+        """The slot of each result of a template or formula, and what stands in each of its braces there."""
         names = parse_template(text).columns
         size = len(self.scope)
         cells = {column: self.scope.cells(column, numeric=numeric) for column in names}
@@ -175,16 +176,19 @@ class Evaluator:
         )
         self._lose(texts([text] * len(unclear), unclear), reason)
 
-        rows = np.flatnonzero(complete & (lists <= 1))
+        slots = np.flatnonzero(complete & (lists <= 1))
         picks: dict[str, np.ndarray] = {}
         for column, values in columns.items():
-            kept, picked = pairs(rows, rows_of(values))
-            rows, picks = rows[kept], {other: pick[kept] for other, pick in picks.items()} | {column: picked}
-        return rows, [cells[name].take(picks[name]) for name in names]
+            kept, picked = pairs(slots, slots_of(values))
+            slots, picks = (
+                slots[kept],
+                {other: pick[kept] for other, pick in picks.items()} | {column: picked},
+            )
+        return slots, [cells[name].take(picks[name]) for name in names]
 
     def _lose(self, values: Texts, reasons: list[str] | str) -> None:
         if len(values):
-            self.out.lose(self.scope.records[rows_of(values)], self.name, values.tolist(), reasons)
+            self.out.lose(self.scope.rows[slots_of(values)], self.name, values.tolist(), reasons)
 
 
 def _without(mask: Mask, cells: Cells, raw: Texts) -> tuple[Cells, Texts]:

@@ -1,7 +1,7 @@
 """What every reader takes and gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, Self
 
@@ -10,24 +10,17 @@ import numpy.typing as npt
 import pandas as pd
 
 from ingest.readers.spec import ReadSpec
+from kgportal.formats.archives import InputFile
 
 Positions = npt.NDArray[np.int64]
 
 BATCH_SIZE = 10_000
 SHEET_MARK = "#"
-"""A sheet after the first goes by `FILE#SHEET`, so that a file's name and a row still tell one record."""
-
-
-@dataclass(frozen=True)
-class InputFile:
-    name: str
-    """Its path within the source, with forward slashes."""
-    open: Callable[[], BinaryIO]
-    """Opens a seekable stream."""
+"""A sheet after the first goes by `FILE#SHEET`, so that a file's name and a number still tell one row."""
 
 
 class Records(ABC):
-    """Some records of one kind, read column by column. Positions count from 0."""
+    """Some rows of one format, read column by column. Positions count from 0."""
 
     tabular = False
     """Whether a header declares the columns, so that a missing one is an error."""
@@ -37,9 +30,9 @@ class Records(ABC):
 
     @abstractmethod
     def values(self, column: str) -> "pd.Series[str] | None":
-        """A column's texts, untrimmed, indexed by ascending position; None if no record has the column.
+        """A column's texts, untrimmed, indexed by ascending position; None if no row has the column.
 
-        A position repeats where a record holds a list, and is absent where it holds nothing.
+        A position repeats where a row holds a list, and is absent where it holds nothing.
         """
 
     def numbers(self, column: str) -> "pd.Series[str] | None":
@@ -57,11 +50,11 @@ class Records(ABC):
 
     @abstractmethod
     def contents(self) -> Sequence[bytes]:
-        """For each record, bytes that differ whenever any of its values or their column names do."""
+        """For each row, bytes that differ whenever any of its values or their column names do."""
 
     @abstractmethod
     def take(self, positions: Positions) -> "Records":
-        """The records at these positions, which may repeat, numbered from 0 again."""
+        """The rows at these positions, which may repeat, numbered from 0 again."""
 
     def filled(self) -> Mapping[str, Sequence[int] | Positions]:
         """The columns that hold plain values, each with the distinct positions at which it is not blank."""
@@ -73,7 +66,7 @@ class Records(ABC):
         }
 
     def parts(self, column: str) -> "tuple[Positions, Records] | None":
-        """The objects or elements in a column as records of their own, each with its parent's position.
+        """The objects or elements in a column as rows of their own, each with its parent's position.
 
         In the result, the column `""` is a part's own text, `.name` a JSON part's key and `/tei:surname`
         a path from an XML part. None where the column holds nothing but plain text.
@@ -81,11 +74,11 @@ class Records(ABC):
         return None
 
     def kind(self) -> Hashable | None:
-        """What the records of small files must share to be joined in one batch; None keeps them apart."""
+        """What the rows of small files must share to be joined in one batch; None keeps them apart."""
         return None
 
     def join(self, others: Sequence[Self]) -> "Records":
-        """These records, followed by others of the same kind."""
+        """These rows, followed by others of the same kind."""
         raise NotImplementedError
 
 
@@ -105,9 +98,9 @@ class SheetPath(str):
 class Batch:
     records: Records
     files: Sequence[str]
-    """The name of each record's file."""
+    """The name of each row's file."""
     rows: Positions
-    """Each record's place in its file: the row that a spreadsheet would show, else its number from 1."""
+    """Each row's place in its file: its number as a spreadsheet would show it, else counted from 1."""
 
     def places(self) -> list[str]:
         """The column `_row`, which differs within a file: in a sheet after the first it is `SHEET!ROW`."""
@@ -123,7 +116,7 @@ class Batch:
 
 @dataclass(frozen=True)
 class BadRecord:
-    """A record that could not be read. It counts as read and rejected, and the run goes on."""
+    """A row that could not be read. It counts as read and rejected, and the run goes on."""
 
     file: str
     row: int
@@ -132,7 +125,7 @@ class BadRecord:
 
 @dataclass(frozen=True)
 class BrokenFile:
-    """One of several files that could not be read. None of its records was given."""
+    """One of several files that could not be read. None of its rows was given."""
 
     file: str
     reason: str
@@ -140,7 +133,7 @@ class BrokenFile:
 
 @dataclass(frozen=True)
 class Remark:
-    """Something worth telling that costs no record, such as a padded row."""
+    """Something worth telling that loses no row, such as that one was padded."""
 
     file: str
     row: int | None

@@ -71,7 +71,7 @@ def _split_block(block: str, text: TextIO, dialect: Dialect, first: int) -> Iter
 
 
 def _parse_regular(block: str, dialect: Dialect, scanner: Scanner) -> list[pa.Array] | None:
-    """The block's columns, if all its rows are plain records."""
+    """The block's columns, if it holds only data: no blank line, repeated header or total."""
     if scanner.is_waiting or "\0" in block or "\ufeff" in block or not dialect.delimiter.isascii():
         return None
     data = block.encode(errors="replace")
@@ -93,7 +93,7 @@ def _parse_regular(block: str, dialect: Dialect, scanner: Scanner) -> list[pa.Ar
     except pa.ArrowInvalid:
         return None
     cells = [column.combine_chunks() for column in parsed.columns]
-    return cells if _are_all_records(cells, scanner) else None
+    return cells if _is_plain_data(cells, scanner) else None
 
 
 def _grammar(dialect: Dialect) -> str:
@@ -104,7 +104,7 @@ def _grammar(dialect: Dialect) -> str:
     return f"\\A(?:{cell})?(?:[{d}\\n](?:{cell})?)*\\z"
 
 
-def _are_all_records(cells: list[pa.Array], scanner: Scanner) -> bool:
+def _is_plain_data(cells: list[pa.Array], scanner: Scanner) -> bool:
     """Whether the scanner would give every row as it is. Only the few rows that may not be are looked at."""
     layout, size = scanner.layout, len(cells[0])
     spellings = pa.array(sorted(layout.spellings), TEXT)
@@ -119,14 +119,14 @@ def _are_all_records(cells: list[pa.Array], scanner: Scanner) -> bool:
     suspect |= _mask(pc.match_substring_regex(cells[0], FOOTNOTE_START))
     rows = np.flatnonzero(suspect | ~filled | (names >= layout.fewest_echoes))
     picked = zip(*(column.take(np.append(rows, size - 1)).to_pylist() for column in cells), strict=True)
-    *doubtful, last = picked
+    *suspects, last = picked
     return not looks_like_total(last) and not any(
         is_blank(row)
         or is_footnote(row, after_gap=False)
         or layout.is_repeated_by(row)
         or layout.is_echoed_by(row)
         or (scanner.doubted and hides_cells(row, len(cells), scanner.doubted))
-        for row in doubtful
+        for row in suspects
     )
 
 

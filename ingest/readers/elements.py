@@ -1,4 +1,4 @@
-"""Records that are XML elements, whose columns are XPath 1.0 expressions."""
+"""Rows that are XML elements, whose columns are XPath 1.0 expressions."""
 
 import math
 import re
@@ -17,7 +17,7 @@ from kgportal.errors import PortalError
 from kgportal.formats.xml_text import text_of
 
 MAX_DEPTH = 6
-"""How far into a record `columns` looks."""
+"""How far into a row `columns` looks."""
 
 _STRING_OF = re.compile(r"\s*(string|normalize-space)\(((?:[^()]|\(\))*)\)\s*")
 _XML_SPACE = re.compile(r"[ \t\r\n]+")
@@ -47,7 +47,7 @@ class Elements(Records):
         are_parts: bool = False,
         detached: bool = False,
     ) -> None:
-        """`surroundings` identifies the whole document, if columns look beyond their records.
+        """`surroundings` identifies the whole document, if columns look beyond their rows.
 
         `detached` elements were cut out of their document, so no column can look beyond them.
         """
@@ -86,9 +86,7 @@ class Elements(Records):
         if self._are_parts and column[:1] in ("", "/"):
             column = f".{column}"
         if self._detached and reaches_outside(column):
-            raise PortalError(
-                f"'{column}' may look beyond its record, but the file was read record by record."
-            )
+            raise PortalError(f"'{column}' may look beyond its row, but the file was read as a stream.")
         if column not in self._found:
             found = self._evaluate(column)
             positions = [position for position, nodes in enumerate(found) for _ in nodes]

@@ -1,4 +1,4 @@
-"""From a source's files to batches of records."""
+"""From a source's files to batches of rows."""
 
 import pkgutil
 import re
@@ -7,15 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ingest.readers import archives
-from ingest.readers.base import BATCH_SIZE, Batch, BrokenFile, InputFile, Reader, Reading, Remark, SkippedFile
+from ingest.readers.base import BATCH_SIZE, Batch, BrokenFile, Reader, Reading, Remark, SkippedFile
 from ingest.readers.exclusion import excluded
 from ingest.readers.registry import Format, format_named, format_of
 from ingest.readers.spec import ReadSpec
 from kgportal.errors import PortalError
+from kgportal.formats import archives
+from kgportal.formats.archives import InputFile
 from kgportal.formats.errors import errors_in_file
 
-HELD_RECORDS = 5 * BATCH_SIZE
+HELD_ROWS = 5 * BATCH_SIZE
 """One of several files is held in memory until it has proved whole; a longer one is read twice."""
 
 _LITTER = re.compile(r"(^|/)(__MACOSX/|(\._|~\$|\.~lock\.)[^/]*$|\.DS_Store$)")
@@ -44,7 +45,7 @@ def read(
     `expected` holds every column that the mapping names. Without `every_column`, others may stay unread.
 
     A broken file raises PortalError, unless the files are `separate` or it is inside a zip archive: then it
-    gives a BrokenFile, and none of its records.
+    gives a BrokenFile, and none of its rows.
 
     A gzip file goes by its name without `.gz`. A zip's member goes by its path inside, after the archive's
     name and a slash unless the archive is the whole source.
@@ -126,12 +127,12 @@ def _read_task(reader: Reader, task: _Task) -> Iterator[Reading]:
     try:
         for reading in _read_file(reader, task.file):
             size += len(reading.records) if isinstance(reading, Batch) else 1
-            if size <= HELD_RECORDS:
+            if size <= HELD_ROWS:
                 held.append(reading)
     except PortalError as error:
         yield BrokenFile(task.file.name, str(error))
         return
-    yield from held if size <= HELD_RECORDS else _read_file(reader, task.file)
+    yield from held if size <= HELD_ROWS else _read_file(reader, task.file)
 
 
 def _read_file(reader: Reader, file: InputFile) -> Iterator[Reading]:
@@ -146,7 +147,7 @@ def _read_file(reader: Reader, file: InputFile) -> Iterator[Reading]:
 
 
 def _in_full_batches(readings: Iterable[Reading]) -> Iterator[Reading]:
-    """Join small batches, since mapping one costs much the same however few records it has."""
+    """Join small batches, since mapping one costs much the same however few rows it has."""
     waiting: list[Batch] = []
     size = 0
     for reading in readings:

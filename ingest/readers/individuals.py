@@ -58,13 +58,13 @@ class Individuals:
         for quad in quads:
             self._about.setdefault(quad.subject, {}).setdefault(quad.predicate.value, {})[quad.object] = None
 
-    def records(self) -> list[dict[str, Any]]:
-        records = []
+    def rows(self) -> list[dict[str, Any]]:
+        rows = []
         for subject, properties in self._about.items():
             types = [term.value for term in properties.get(_TYPE, ()) if isinstance(term, NamedNode)]
             if any(each in _ANY_INDIVIDUAL or not each.startswith(_SCHEMA_LANGUAGES) for each in types):
-                records.append(self.description(subject))
-        return records
+                rows.append(self.description(subject))
+        return rows
 
     def description(self, subject: Any) -> dict[str, Any]:
         if subject not in self._described:
@@ -73,7 +73,7 @@ class Individuals:
         return self._described[subject]
 
     def _describe(self, subject: Any, above: set[Any]) -> dict[str, Any]:
-        record: dict[str, list[Any]] = {}
+        row: dict[str, list[Any]] = {}
         for predicate, terms in self._about.get(subject, {}).items():
             keys = [local_name(predicate)]
             keys += [f"{p}:{keys[0]}" for p, uri in self._namespaces.items() if predicate == uri + keys[0]]
@@ -81,22 +81,22 @@ class Individuals:
                 if predicate == _TYPE and isinstance(term, NamedNode):
                     if term.value in _ANY_INDIVIDUAL:
                         continue
-                    record.setdefault("type_name", []).append(local_name(term.value))
+                    row.setdefault("type_name", []).append(local_name(term.value))
                 tagged = [f"{key}@{term.language}" for key in keys] if getattr(term, "language", None) else []
                 value = self._value(term, above)
                 for key in keys + tagged:
-                    record.setdefault(key, []).append(value)
+                    row.setdefault(key, []).append(value)
         own = (
             {"iri": subject.value, "local_name": local_name(subject.value)}
             if isinstance(subject, NamedNode)
             else {}
         )
-        return own | {key: v[0] if len(v) == 1 else v for key, v in record.items() if key not in own}
+        return own | {key: v[0] if len(v) == 1 else v for key, v in row.items() if key not in own}
 
     def _value(self, term: Any, above: set[Any]) -> Any:
         self._gathered += len(above) > 1
         if self._gathered > MAX_NESTED_VALUES:
-            raise PortalError("Blank nodes are too entangled to read as records. Use read.query.")
+            raise PortalError("Blank nodes are too entangled to read as rows. Use read.query.")
         if term == _NIL or (isinstance(term, BlankNode) and term in above):
             return None
         if isinstance(term, NamedNode):
@@ -137,7 +137,7 @@ class _Resource(Reference):
         return self.individuals.description(NamedNode(self))
 
     def __repr__(self) -> str:
-        # A run tells by a record's repr whether it has changed.
+        # A run tells by a row's repr whether it has changed.
         return f"<{self}>{self.individuals.linked_values.digest(self)}"
 
 

@@ -16,7 +16,7 @@ def parse_json(text: str) -> Any:
     try:
         return DECODER.decode(text)
     except json.JSONDecodeError as error:
-        advice = " If each line is a record, set read.format to jsonl." * (error.msg == "Extra data")
+        advice = " If each line is a row, set read.format to jsonl." * (error.msg == "Extra data")
         cause = "It ends too early" if error.pos >= len(text.rstrip()) else error.msg.removesuffix(" at")
         if text[error.pos : error.pos + 1] in ("]", "}") and text[: error.pos].rstrip().endswith(","):
             cause = "A comma stands before the closing bracket"
@@ -45,7 +45,7 @@ class JsonLinesReader(Reader):
                 if not (text := line.lstrip("\ufeff").strip()):
                     continue
                 try:
-                    found = self._records(text)
+                    found = self._rows_in(text)
                 except PortalError as error:
                     bad += 1
                     yield BadRecord(name, number, str(error))
@@ -57,13 +57,11 @@ class JsonLinesReader(Reader):
                     yield batch_of(Objects(items), name, rows)
                     items, rows = [], []
         if bad > 1 and not good:
-            raise PortalError(
-                "No line is a JSON record. If the file is one document, set read.format to json."
-            )
+            raise PortalError("No line is a JSON row. If the file is one document, set read.format to json.")
         if items:
             yield batch_of(Objects(items), name, rows)
 
-    def _records(self, line: str) -> list[Any]:
+    def _rows_in(self, line: str) -> list[Any]:
         try:
             document = DECODER.decode(line)
         except (ValueError, RecursionError) as error:

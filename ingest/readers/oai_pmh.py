@@ -1,14 +1,15 @@
-"""The pages of OAI-PMH harvests, oldest first, as the records that stand at the end."""
+"""The pages of OAI-PMH harvests, oldest first, with one row for each OAI record's latest version."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, BinaryIO
 
-from ingest.readers.base import BadRecord, InputFile, Reader, Reading, batch_of
+from ingest.readers.base import BadRecord, Reader, Reading, batch_of
 from ingest.readers.elements import Elements
 from ingest.readers.spec import ReadSpec
 from ingest.readers.xml import digest, parse_xml
 from ingest.readers.xpaths import reaches_outside
 from kgportal.errors import PortalError
+from kgportal.formats.archives import InputFile
 from kgportal.formats.errors import errors_in_file
 
 NAMESPACES = {
@@ -21,7 +22,7 @@ NAMESPACES = {
 class OaiPmhReader(Reader):
     def __init__(self, spec: ReadSpec, expected: Collection[str]) -> None:
         super().__init__(spec, expected)
-        self._standing: dict[str, tuple[str, int]] = {}
+        self._latest: dict[str, tuple[str, int]] = {}
 
     def survey(self, files: Sequence[InputFile]) -> None:
         """A broken page always fails the run, since it may have changed or deleted any record."""
@@ -29,9 +30,9 @@ class OaiPmhReader(Reader):
             with errors_in_file(file.name), file.open() as stream:
                 for row, identifier, record in _records(parse_xml(stream, self.spec.encoding)):
                     if record.find("oai:header[@status='deleted']", NAMESPACES) is None:
-                        self._standing[identifier] = file.name, row
+                        self._latest[identifier] = file.name, row
                     else:
-                        self._standing.pop(identifier, None)
+                        self._latest.pop(identifier, None)
 
     def read(self, name: str, stream: BinaryIO) -> Iterator[Reading]:
         root = parse_xml(stream, self.spec.encoding)
@@ -39,7 +40,7 @@ class OaiPmhReader(Reader):
         for row, identifier, record in _records(root):
             if not identifier:
                 yield BadRecord(name, row, "The record's header has no identifier.")
-            elif self._standing.get(identifier) == (name, row):
+            elif self._latest.get(identifier) == (name, row):
                 kept[row] = record
         if kept:
             surroundings = digest(root) if any(map(reaches_outside, self.expected)) else b""

@@ -1,4 +1,4 @@
-"""Records shaped like JSON, whose columns are keys or JMESPath expressions."""
+"""Rows shaped like JSON, whose columns are keys or JMESPath expressions."""
 
 import json
 import re
@@ -18,7 +18,7 @@ from kgportal.formats.json_text import json_text
 from kgportal.formats.text import storable
 
 MAX_DEPTH = 5
-"""How far into a record `columns` looks."""
+"""How far into a row `columns` looks."""
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
@@ -64,7 +64,7 @@ class Objects(Records):
         return np.asarray(positions, dtype=np.int64), Objects(values, are_parts=True)
 
     def _find(self, column: str) -> tuple[list[int], list[Any]] | None:
-        """The positions and the values, or None if no record has the column."""
+        """The positions and the values, or None if no row has the column."""
         if column not in self._found:
             found = self._search((column.removeprefix(".") or "@") if self._are_parts else column)
             positions, values = [], []
@@ -146,7 +146,7 @@ class Objects(Records):
 
 
 def select(document: Any, records: str | None) -> list[Any]:
-    """The records of one document. A null in their list stays, since it counts towards the others' places."""
+    """The rows of one document. A null in their list stays, since it counts towards the others' places."""
     found = document
     if records and isinstance(document, dict) and records in document:
         found = document[records]

@@ -8,8 +8,6 @@ from typing import Any, BinaryIO
 
 from lxml import etree
 
-from ingest.readers.archives import MAX_UNPACKED_BYTES, Unpacker, explained
-from ingest.readers.base import InputFile
 from ingest.readers.elements import lineage, name_in_path
 from ingest.readers.files import reason_to_skip
 from ingest.readers.json import parse_json
@@ -19,6 +17,7 @@ from ingest.readers.spec import ReadSpec
 from ingest.readers.xml import parse_xml
 from ingest.readers.yaml import parse_yaml
 from kgportal.errors import PortalError
+from kgportal.formats.archives import MAX_UNPACKED_BYTES, InputFile, Unpacker, explained
 from kgportal.formats.errors import errors_in_file
 from kgportal.formats.tables.workbooks import Workbook, is_workbook
 from kgportal.formats.text import decode, opening
@@ -39,7 +38,7 @@ class Proposal:
     sheets: list[str] = field(default_factory=list)
     """Those that are not empty, the likeliest first."""
     records: list[tuple[str, int]] = field(default_factory=list)
-    """Expressions, the likeliest first, each with how many records it finds. `""` stands for no setting."""
+    """Expressions, the likeliest first, each with how many rows it finds. `""` stands for no setting."""
     namespaces: dict[str, str] = field(default_factory=dict)
 
 
@@ -47,7 +46,7 @@ def propose(file: InputFile, spec: ReadSpec | None = None) -> Proposal:
     """For a zip archive, the proposal is for its first file of a known format."""
     spec = spec or ReadSpec()
     with errors_in_file(file.name), explained(), Unpacker(MAX_UNPACKED_BYTES) as unpacker:
-        members = unpacker.members(file, "") or []
+        members = unpacker.members(file) or []
         file = next((m for m in members if format_of(m.name) and not reason_to_skip(m.name, ())), file)
         with unpacker.plain(file).open() as stream:
             known = format_named(spec.format) if spec.format else format_of(file.name)
@@ -65,11 +64,11 @@ def _propose(name: str | None, start: bytes, stream: BinaryIO, spec: ReadSpec) -
     if name in ("json", "yaml"):
         text = decode(stream.read(), spec.encoding)
         documents = [parse_json(text)] if name == "json" else parse_yaml(text)
-        return Proposal(name, records=_object_records(documents))
+        return Proposal(name, records=_object_paths(documents))
     if name in ("xml", "oai-pmh"):
         root = parse_xml(stream, spec.encoding)
         namespaces = _namespaces(root, spec.namespaces)
-        return Proposal(name, records=_element_records(root, namespaces), namespaces=namespaces)
+        return Proposal(name, records=_element_paths(root, namespaces), namespaces=namespaces)
     return Proposal(name)
 
 
@@ -80,7 +79,7 @@ def _format_by_content(start: bytes) -> str | None:
     return next((name for pattern, name in _OPENINGS.items() if re.match(pattern, text)), None)
 
 
-def _object_records(documents: list[Any]) -> list[tuple[str, int]]:
+def _object_paths(documents: list[Any]) -> list[tuple[str, int]]:
     """Lists of objects. One that is not inside another comes first, then the longer."""
     counts = Counter(path for document in documents for path in _lists_in(document, "", MAX_DEPTH))
     inner = {
@@ -119,7 +118,7 @@ def _namespaces(root: Any, declared: dict[str, str]) -> dict[str, str]:
     return found
 
 
-def _element_records(root: Any, namespaces: dict[str, str]) -> list[tuple[str, int]]:
+def _element_paths(root: Any, namespaces: dict[str, str]) -> list[tuple[str, int]]:
     """Elements with something inside. Those that repeat come first, the outermost before the others."""
     counts: Counter[tuple[str, ...]] = Counter()
     repeats = set()

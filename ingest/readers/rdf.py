@@ -1,13 +1,14 @@
-"""RDF and OWL: each individual as a record, or the rows of a SPARQL SELECT."""
+"""RDF and OWL: each individual as a row, or the results of a SPARQL SELECT."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import BinaryIO
 
-from ingest.readers.base import InputFile, Reader, Reading
+from ingest.readers.base import Reader, Reading
 from ingest.readers.individuals import Individuals
 from ingest.readers.objects import object_batches, select
 from ingest.readers.relative_iris import RelativeIris
 from ingest.readers.spec import ReadSpec
+from kgportal.formats.archives import InputFile
 from kgportal.formats.json_paths import Reference
 from kgportal.formats.rdf.parser import RdfParser
 from kgportal.formats.rdf.syntaxes import announced_format
@@ -36,7 +37,7 @@ class RdfReader(Reader):
             blank = f"_:{name}#b" if len(self._files) > 1 else "_:b"
             yield from query_batches(name, list(quads), self.spec.query, self.spec.namespaces, blank)
         else:
-            individuals = Individuals(quads, self.spec.namespaces, self.expected).records()
+            individuals = Individuals(quads, self.spec.namespaces, self.expected).rows()
             chosen = select(individuals, self.spec.records)
             yield from object_batches(
                 name, (each.properties() if isinstance(each, Reference) else each for each in chosen)

@@ -65,7 +65,7 @@ def _prepare(text: str, namespaces: Mapping[str, str]) -> tuple[Query, bool, boo
     parsed = parseQuery(text)
     body = parsed[1]
     if body.name != "SelectQuery":
-        raise PortalError("Only a SELECT gives records.")
+        raise PortalError("Only a SELECT gives rows.")
     traverse(body, visitPre=_refuse_outside_data)
     return translateQuery(parsed, initNs=dict(namespaces)), bool(body.projection), bool(body.orderby)
 

@@ -17,11 +17,11 @@ class ReadSpec(BaseModel):
     format: str | None = Field(None, description="The format of the files. By default their names tell.")
     records: str | None = Field(
         None,
-        description="Where the records are in each file: a JMESPath such as hits.items, or an XPath such as "
+        description="Where the rows are in each file: a JMESPath such as hits.items, or an XPath such as "
         "//item. By default a list's items, else the whole document.",
     )
     namespaces: dict[str, str] = Field(
-        default_factory=dict, description="The prefixes that records and columns use, each with its URI."
+        default_factory=dict, description="The prefixes that the XPaths use, each with its URI."
     )
     base: str | None = Field(
         None,
@@ -55,7 +55,7 @@ class ReadSpec(BaseModel):
         None, description="The decimal mark. Settles numbers such as 1,234."
     )
     query: str | None = Field(
-        None, description="A SPARQL SELECT whose rows are the records. By default each individual is one."
+        None, description="A SPARQL SELECT whose results are the rows. By default each individual is one."
     )
 
     @field_validator("*", mode="before")

@@ -1,4 +1,4 @@
-"""Records under a header, held as Arrow columns."""
+"""Rows under a header, held as Arrow columns."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from hashlib import blake2b
@@ -147,7 +147,7 @@ def options_of(reader: Reader) -> Options:
 
 
 def readings_of(file: str, found: Iterable[Found], names: Sequence[str] = ()) -> Iterator[Reading]:
-    """What a scanner finds, with its records in batches. Each header gives a batch, even an empty one."""
+    """What a scanner finds, with its rows in batches. Each header gives a batch, even an empty one."""
     rows: list[Row] = []
 
     def batch() -> Iterator[Batch]:

@@ -42,7 +42,7 @@ class XmlReader(Reader):
             first += len(chunk)
         if first == 1:
             advice = "If its elements are in a namespace, give that a prefix in read.namespaces and use it."
-            yield Remark(name, None, f"'{records}' finds no record in the file. {advice}")
+            yield Remark(name, None, f"'{records}' finds no row in the file. {advice}")
 
 
 def parse_xml(stream: BinaryIO, encoding: str | None = None) -> Any:
@@ -77,17 +77,17 @@ def _stream(
         tags.append(f"{{{namespaces[prefix]}}}{local}" if prefix in namespaces else local)
     anywhere = path.startswith("//")
 
-    def is_record(element: Any) -> bool:
+    def is_row(element: Any) -> bool:
         return list(lineage(element)[-len(tags) if anywhere else 0 :]) == tags
 
     for number, element in enumerate(chain.from_iterable(XmlFile(stream, encoding).blocks("end", tags[-1]))):
         if not number:
             _refuse_entities(element)
-        # A record inside another waits for the outer one, which must stay whole.
-        if any(map(is_record, element.iterancestors(tags[-1]))):
+        # A row inside another waits for the outer one, which must stay whole.
+        if any(map(is_row, element.iterancestors(tags[-1]))):
             continue
-        if is_record(element):
-            yield from (deepcopy(record) for record in element.iter(tags[-1]) if is_record(record))
+        if is_row(element):
+            yield from (deepcopy(row) for row in element.iter(tags[-1]) if is_row(row))
         element.clear()
         for finished in (element, *element.iterancestors()):
             while finished.getprevious() is not None:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ingest.mapper.output import FieldValues
-from ingest.mapper.series import arrow, rows_of
+from ingest.mapper.series import arrow, slots_of
 from ingest.readers.base import Positions
 
 Piece = tuple[Positions, pa.Array]
@@ -22,7 +22,7 @@ def piece(field_id: int, field: FieldValues, terms: Positions | None) -> Piece:
     stated = _quoted(values) if terms is None else pa.array(terms).cast(TEXT)
     if field.raw is not field.values and pc.any(differs := pc.not_equal(values, raw)).as_py():
         stated = pc.if_else(differs, _joined(stated, ",", _quoted(raw)), stated)
-    return rows_of(field.values), _joined(f"[{field_id},", stated, "]")
+    return slots_of(field.values), _joined(f"[{field_id},", stated, "]")
 
 
 def facts(pieces: Sequence[Piece], size: int) -> pa.Array:

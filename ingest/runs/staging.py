@@ -7,8 +7,8 @@ from django.conf import settings
 
 from ingest.fetchers.base import Fetched
 from ingest.mapped_input import MappedInput
+from ingest.mapper.columns import BatchColumns
 from ingest.mapper.empty_entries import empty_entries
-from ingest.mapper.scope import BatchColumns
 from ingest.mapper.survey import notation_digests
 from ingest.models import Edge, Note, Placement, Run, SourceRow, Statement, TermUse
 from ingest.models.logs import NoteData
@@ -52,7 +52,7 @@ class Stager:
         result = self.input.map(BatchColumns(batch.take(due)) if len(due) < len(known) else columns)
         ids = np.zeros(len(due), dtype=np.int64)
         ids[~known[due]] = reserved
-        totals = self.writer.write(result.batch, digests[due], result.mapped, ids * result.mapped.fruitful())
+        totals = self.writer.write(result.batch, digests[due], result.mapped, ids * result.mapped.used_rows())
         save_notes(self.attempt, result.notes())
         totals.without_id = result.mapped.without_id
         totals.counts.update(result.counts())

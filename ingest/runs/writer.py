@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ingest.mapper.output import EdgeRows, FieldValues, Mapped, NodeRows
-from ingest.mapper.series import arrow, counts, rows_of
+from ingest.mapper.output import FieldValues, Mapped, MappedEdges, MappedNodes
+from ingest.mapper.series import arrow, counts, slots_of
 from ingest.models import Edge, SourceRow, Statement, TermUse
 from ingest.models.graph import BLOCK_BITS
 from ingest.readers.base import Batch, Positions
@@ -91,7 +91,7 @@ class Writer:
         )
 
     def _statements(
-        self, part: NodeRows, ids: Positions, held: list[tuple[Positions, Positions]]
+        self, part: MappedNodes, ids: Positions, held: list[tuple[Positions, Positions]]
     ) -> tuple[Positions, dict[str, pa.Array]]:
         pieces = []
         for values in part.fields:
@@ -99,14 +99,14 @@ class Writer:
             terms = self._term_ids(values) if field.property.takes_concepts else None
             pieces.append(piece(field.pk, values, terms))
             if terms is not None:
-                held.append((terms, ids[part.records[rows_of(values.values)]]))
-        size = len(part.records)
+                held.append((terms, ids[part.rows[slots_of(values.values)]]))
+        size = len(part.rows)
         entry = pa.repeat(self._node_entry(part.entry, part.type), size)
-        return part.records, {"entry": entry, "node": arrow(part.ids), "facts": facts(pieces, size)}
+        return part.rows, {"entry": entry, "node": arrow(part.ids), "facts": facts(pieces, size)}
 
-    def _edges(self, part: EdgeRows) -> tuple[Positions, dict[str, pa.Array]]:
-        size = len(part.records)
-        return part.records, {
+    def _edges(self, part: MappedEdges) -> tuple[Positions, dict[str, pa.Array]]:
+        size = len(part.rows)
+        return part.rows, {
             "entry": pa.repeat(self._edge_entry(part.entry), size),
             "start": arrow(part.starts),
             "end": arrow(part.ends),
@@ -159,7 +159,7 @@ def _fill(mapped: Mapped, ids: Positions, fields: dict[str, Field]) -> Counter[s
     """How many nodes or edges the rows that have an id give for each entry, and with each field."""
     fill: Counter[str] = Counter()
     for part in mapped.parts():
-        stored = ids[part.records] > 0
+        stored = ids[part.rows] > 0
         fill[part.entry] += int(stored.sum())
         for field in part.fields:
             filled = counts(field.values, len(stored))[stored]

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from ingest.fetchers.base import Fetched
 from ingest.mapped_input import MappedInput
+from ingest.mapper.columns import BatchColumns
 from ingest.mapper.output import Mapped
-from ingest.mapper.scope import BatchColumns
 from ingest.mapper.series import Texts, arrow, counts, texts
 from ingest.recipe import Recipe
 from ingest.runs.columns import MOST_COLUMNS
@@ -60,7 +60,7 @@ def snake_case(name: str) -> str:
 def _rows(columns: BatchColumns, mapped: Mapped, titles: dict[str, str]) -> pa.Table:
     batch, size = columns.batch, mapped.size
     cells = {
-        key: _cells(texts(arrow(part.ids), part.records), size)
+        key: _cells(texts(arrow(part.ids), part.rows), size)
         for part in mapped.nodes
         if (key := f"id:{part.entry}") in titles
     }
@@ -70,7 +70,7 @@ def _rows(columns: BatchColumns, mapped: Mapped, titles: dict[str, str]) -> pa.T
         if len(titles) > MOST_COLUMNS:
             raise PortalError(f"The rows have over {MOST_COLUMNS:,} columns, too many for one table.")
         cells[key] = _cells(columns.get(name), size)
-    return pa.table(cells).filter(mapped.fruitful()) if cells else pa.table({})
+    return pa.table(cells).filter(mapped.used_rows()) if cells else pa.table({})
 
 
 def _cells(values: Texts, size: int) -> pa.Array:

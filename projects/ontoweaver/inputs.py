@@ -9,11 +9,12 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from ingest.readers.base import Batch, InputFile, Remark
+from ingest.readers.base import Batch, Remark
 from ingest.readers.files import read
 from ingest.readers.registry import format_of
 from ingest.readers.spec import ReadSpec
 from kgportal.errors import PortalError, did_you_mean
+from kgportal.formats.archives import InputFile
 from kgportal.formats.errors import errors_in_file
 from kgportal.formats.tables import read_text
 from kgportal.formats.tables.layout import column_key, placeholder

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from ingest.fetchers.base import Fetched
 from ingest.mapped_input import MappedInput
+from ingest.mapper.columns import BatchColumns
 from ingest.mapper.empty_entries import empty_entries
-from ingest.mapper.scope import BatchColumns
 from ingest.models.logs import Note, NoteData
 from ingest.recipe import Recipe
 from kgportal.errors import PortalError
@@ -76,7 +76,7 @@ class _Trial:
             self.errors.append(Problem((), str(error)))
             self.mappable = False
             return
-        self.used_entries.update(part.entry for part in result.mapped.parts() if len(part.records))
+        self.used_entries.update(part.entry for part in result.mapped.parts() if len(part.rows))
         for note in result.notes():
             self.note(note)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ingest.definitions.spec import SourceSpec
 from ingest.mapped_input import MappedBatch, MappedInput
-from ingest.mapper.output import EdgeRows, NodeRows
+from ingest.mapper.output import MappedEdges, MappedNodes
 from ingest.models import Statement
 from ingest.models.logs import Note, NoteData
 from ingest.recipe import Recipe
@@ -142,29 +142,29 @@ class DryRun:
         for edges in result.mapped.edges:
             self._take_edges(edges)
 
-    def _take_nodes(self, rows: NodeRows) -> None:
-        entry = self.entries.setdefault((rows.entry, rows.type), Entry(rows.entry, rows.type))
-        ids, before = rows.ids.tolist(), len(entry.ids)
+    def _take_nodes(self, part: MappedNodes) -> None:
+        entry = self.entries.setdefault((part.entry, part.type), Entry(part.entry, part.type))
+        ids, before = part.ids.tolist(), len(entry.ids)
         entry.ids.update(ids)
-        if not self.spec.nodes[rows.entry].for_each:
+        if not self.spec.nodes[part.entry].for_each:
             entry.repeats += len(ids) - (len(entry.ids) - before)
         shown = {}
         for place, id in enumerate(ids):
             if len(entry.examples) < SHOWN_NODES and id not in entry.examples:
                 shown[place] = entry.examples[id] = {}
-        positions = rows.records.tolist()
-        for each in rows.fields:
+        rows = part.rows.tolist()
+        for each in part.fields:
             values = list(dict.fromkeys(zip(each.values.index.tolist(), each.values.tolist(), strict=True)))
             self._texts[each.field].update(
-                text for _, text in {(positions[place], text) for place, text in values}
+                text for _, text in {(rows[place], text) for place, text in values}
             )
             for place, text in values:
                 if place in shown:
                     shown[place].setdefault(each.field, []).append(Shown(text))
 
-    def _take_edges(self, rows: EdgeRows) -> None:
-        edges = self.edges.setdefault(rows.entry, Edges(rows.entry))
-        edges.pairs |= dict.fromkeys(zip(rows.starts.tolist(), rows.ends.tolist(), strict=True))
+    def _take_edges(self, part: MappedEdges) -> None:
+        edges = self.edges.setdefault(part.entry, Edges(part.entry))
+        edges.pairs |= dict.fromkeys(zip(part.starts.tolist(), part.ends.tolist(), strict=True))
 
     def _fields(self, draft: Draft) -> list[tuple[FieldSpec, Field]]:
         """Saved under the names that they will have, by which decisions that are limited to one find it."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from ingest.mapper.scope import BatchColumns, Columns
+from ingest.mapper.columns import BatchColumns, Columns
 from ingest.readers.base import Reading
 from ingest.readers.spec import ReadSpec
 from projects.wizard.names import agent_element, holder_of, id_word, name_word

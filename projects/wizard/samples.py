@@ -10,12 +10,13 @@ from ingest.fetchers import dispatch
 from ingest.fetchers.base import Fetched
 from ingest.fetchers.spec import FetchSpec
 from ingest.mapped_input import input_files
-from ingest.readers.base import SHEET_MARK, Batch, InputFile, Reading
+from ingest.readers.base import SHEET_MARK, Batch, Reading
 from ingest.readers.files import read, reason_to_skip
 from ingest.readers.proposals import Proposal, propose
 from ingest.readers.registry import format_of
 from ingest.readers.relative_iris import with_base
 from ingest.readers.spec import ReadSpec
+from kgportal.formats.archives import InputFile
 from kgportal.formats.documents import Document
 from projects.models.drafts import Draft
 from projects.sources.checks import context_for

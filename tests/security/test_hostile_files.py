@@ -10,9 +10,10 @@ import pytest
 
 from exchange.named_graphs.uploads import Upload, received
 from ingest.readers import sparql
-from ingest.readers.base import Batch, InputFile
+from ingest.readers.base import Batch
 from ingest.readers.files import read
 from ingest.readers.spec import ReadSpec
+from kgportal.formats.archives import InputFile
 from kgportal.formats.documents import Document
 from kgportal.formats.rdf.parser import read_statements
 from kgportal.formats.tables.rows import read_rows

@@ -4,9 +4,10 @@ from ingest import landing
 from ingest.fetchers import dispatch
 from ingest.fetchers.base import FetchContext
 from ingest.fetchers.spec import FetchSpec
-from ingest.readers.base import Batch, InputFile
+from ingest.readers.base import Batch
 from ingest.readers.files import read
 from ingest.readers.spec import ReadSpec
+from kgportal.formats.archives import InputFile
 
 
 def fetch(written, **context):

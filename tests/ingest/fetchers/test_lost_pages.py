@@ -46,7 +46,7 @@ def test_a_scroll_that_lost_a_page_starts_again(web_server, kind, paging, announ
 @pytest.mark.parametrize("fault", [TIMED_OUT, Answer(status=429)])
 def test_a_scroll_that_keeps_losing_a_page_fails(web_server, kind, paging, fault):
     scroll = kind(7, faults={(number, 2): fault for number in (1, 2, 3)})
-    with pytest.raises(PortalError, match=r"5 of its 7 records, and page 2 .* started 3 times"):
+    with pytest.raises(PortalError, match=r"5 of its 7 rows, and page 2 .* started 3 times"):
         harvest(web_server, scroll, paging)
 
 

@@ -2,9 +2,10 @@ import io
 import zipfile
 from dataclasses import dataclass
 
-from ingest.readers.base import BadRecord, Batch, BrokenFile, InputFile, Remark
+from ingest.readers.base import BadRecord, Batch, BrokenFile, Remark
 from ingest.readers.files import read
 from ingest.readers.spec import ReadSpec
+from kgportal.formats.archives import InputFile
 
 
 def input_file(name, data):

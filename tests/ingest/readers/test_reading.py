@@ -33,7 +33,7 @@ def test_a_broken_page_fails_the_whole():
 
 @pytest.mark.parametrize("held", [0, 1000])
 def test_a_broken_separate_file_gives_none_of_its_records(monkeypatch, held):
-    monkeypatch.setattr(reading, "HELD_RECORDS", held)
+    monkeypatch.setattr(reading, "HELD_ROWS", held)
     result = read_files({"a.csv": GOOD, "b.csv": BROKEN_LATE, "c.zip": "junk", "d.csv": GOOD}, separate=True)
     assert result.files == ["a.csv", "d.csv"]
     assert sorted(broken.file for broken in result.broken) == ["b.csv", "c.zip"]

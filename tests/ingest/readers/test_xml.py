@@ -114,7 +114,7 @@ def test_encodings(mode):
 
 def test_an_unannounced_column_cannot_silently_miss_what_was_dropped(monkeypatch):
     monkeypatch.setattr(xml, "STREAM_FROM_BYTES", 0)
-    with pytest.raises(PortalError, match="beyond its record"):
+    with pytest.raises(PortalError, match="beyond its row"):
         books().records.values("../@name")
 
 

@@ -2,33 +2,43 @@
 
 import gzip
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import partial
 from lzma import LZMAError
 from tempfile import TemporaryFile
 from typing import BinaryIO, cast
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
-from ingest.readers.base import InputFile
 from kgportal.errors import PortalError
 
 MAX_UNPACKED_BYTES = 2 << 30
 MAX_MEMBERS = 200_000
+_DAMAGE = (BadZipFile, gzip.BadGzipFile, zlib.error, LZMAError, EOFError)
 _BAD_DIRECTORY = (NotImplementedError, ValueError, OSError)
 _WORKBOOK_PARTS = {"[Content_Types].xml", "META-INF/manifest.xml"}
+
+
+@dataclass(frozen=True)
+class InputFile:
+    name: str
+    """Its path within the source, with forward slashes."""
+    open: Callable[[], BinaryIO]
+    """Opens a seekable stream."""
 
 
 class Unpacker(ExitStack):
     """Keeps archives open while their members are read, and limits what they unpack to in all."""
 
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, setting: str = "") -> None:
+        """`setting` names what changes the limit, for the error."""
         super().__init__()
-        self._limit = limit
+        self._limit, self._hint = limit, f" ({setting})" if setting else ""
         self._sizes: dict[InputFile, int] = {}
         self._total = 0
 
-    def members(self, file: InputFile, prefix: str) -> list[InputFile] | None:
+    def members(self, file: InputFile, prefix: str = "") -> list[InputFile] | None:
         """The files in a zip archive, by name; None if it is not one."""
         with file.open() as stream:
             zipped = stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
@@ -71,7 +81,9 @@ class Unpacker(ExitStack):
     def _count(self, file: InputFile, size: int) -> None:
         others = self._total - self._sizes.get(file, 0)
         if others + size > self._limit:
-            raise PortalError(f"The source unpacks to more than the limit of {self._limit:,} bytes.")
+            raise PortalError(
+                f"The data unpacks to more than the limit of {self._limit:,} bytes{self._hint}."
+            )
         self._sizes[file], self._total = size, others + size
 
 
@@ -84,14 +96,8 @@ def _open(archive: ZipFile, member: ZipInfo) -> BinaryIO:
 
 @contextmanager
 def explained(*others: type[Exception]) -> Iterator[None]:
-    damage: tuple[type[Exception], ...] = (
-        BadZipFile,
-        gzip.BadGzipFile,
-        zlib.error,
-        LZMAError,
-        EOFError,
-        *others,
-    )
+    """Turn the errors of a damaged archive, and any `others`, into a `PortalError`."""
+    damage: tuple[type[Exception], ...] = (*_DAMAGE, *others)
     try:
         yield
     except damage as error:
