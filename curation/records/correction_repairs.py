@@ -3,11 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from curation.records.corrections import canonical
-from ingest.graph.fusion import Node
+from curation.records.corrections import canonical, of_many
 from ingest.graph.overrides import Correction
 from ingest.graph.part import Part
-from ingest.models import Statement
 from ingest.models.overrides import NodeOverride
 from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
@@ -40,7 +38,8 @@ def redirected_corrections(
         # What the curator took out by name outweighs a replacement of what they added.
         add -= set(correction["remove"]) - moves.keys()
         remove -= add
-        redirected[id, property] = {"add": sorted(add), "remove": sorted(remove)} if add or remove else None
+        values = part.fusion.overrides.values_taken_out(id, property)
+        redirected[id, property] = of_many(add, remove, values)
     return redirected
 
 
@@ -66,29 +65,6 @@ def _left_in(part: Part, id: str, property: str, keys: set[str]) -> set[str]:
         for uri, key, rule, decision in links.filter(term__in=some)
         if ((decision or 0) < corrected if rule else key not in keys)
     }
-
-
-def foreign_picks(part: Part, node: Node, leaving: str) -> list[tuple[str, str]]:
-    """The ids and properties that would keep the other side's value if one id left a merged node.
-
-    A pick among the values of a merged node is stored for each of its ids.
-    """
-
-    def stated(ids: list[str]) -> set[tuple[str, str]]:
-        values = part.fusion.values(Statement.objects.about(ids).live().values_list("facts", flat=True))
-        return {
-            (name, text) for each in (values.shown, values.outvoted) for name in each for text in each[name]
-        }
-
-    corrections = part.fusion.overrides.values
-    sides = [[leaving], [id for id in node.ids if id != leaving]]
-    found = []
-    for own, other in (sides, sides[::-1]):
-        for name, text in sorted(stated(other) - stated(own)):
-            picked = [id for id in node.ids if corrections.get(id, {}).get(name) == {"value": text}]
-            if set(picked) & set(other):
-                found += [(id, name) for id in picked if id in own]
-    return found
 
 
 def misfit(name: str, correction: Correction) -> str:

@@ -2,12 +2,18 @@
 
 from collections.abc import Collection
 
+from django.db.models import Count
+
+from ingest.graph.fusion import Node
 from ingest.graph.overrides import Correction
+from ingest.graph.part import Part
+from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
 from kgportal.text import clean
 from mappings.language.errors import ConversionError
-from mappings.models import Property
+from mappings.models import Link, Property, Term
 from vocabularies.lookup import find_concepts
+from vocabularies.models import Concept
 
 _HOW_TO_WRITE = {
     "integer": "Write a whole number with digits only, such as 1234.",
@@ -23,12 +29,29 @@ def typed(text: str) -> str:
     return clean(text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def difference(shown: set[str], wanted: set[str], earlier: Correction) -> Correction | None:
+def difference(shown: set[str], wanted: set[str], earlier: Correction) -> tuple[set[str], set[str]]:
+    """What to add and what to take out."""
     added, removed = set(earlier.get("add", ())), set(earlier.get("remove", ()))
     # An added concept that its vocabulary has lost is not shown, and stays until it is repaired.
     add = (added & wanted) | (wanted - shown) | (added - shown)
-    remove = (removed - wanted) | (shown - wanted)
-    return {"add": sorted(add), "remove": sorted(remove)} if add or remove else None
+    return add, (removed | shown) - wanted
+
+
+def of_many(add: set[str], remove: set[str], values: list[list[str]] | None = None) -> Correction | None:
+    state: Correction = {"add": sorted(add), "remove": sorted(remove)}
+    if remove and values is not None:
+        state["values"] = [list(each) for each in sorted(set(map(tuple, values))) if each[0] in remove]
+    return state if add or remove else None
+
+
+def candidate_values(part: Part, node: Node, property: str) -> list[list[str]]:
+    """The `values` that a correction would have if it took out every candidate of a record."""
+    values = [each for id in node.ids for each in part.fusion.overrides.values_taken_out(id, property)]
+    for some in batched(node.values.terms):
+        terms = Term.objects.filter(id__in=some).annotate(concepts=Count("links")).filter(concepts=1)
+        links = Link.objects.filter(term__in=terms.values("id"), concept__status=Concept.Status.CANDIDATE)
+        values += map(list, links.values_list("concept__uri", "term__field__property__name", "term__key"))
+    return values
 
 
 def canonical(property: Property, texts: list[str], stated: Collection[str]) -> list[str]:

@@ -5,13 +5,19 @@ from contextlib import contextmanager
 
 from django.utils.text import Truncator
 
-from curation.records.correction_repairs import foreign_picks
-from curation.records.corrections import canonical, concept_labels, difference, typed
+from curation.records.corrections import (
+    candidate_values,
+    canonical,
+    concept_labels,
+    difference,
+    of_many,
+    typed,
+)
 from curation.records.override_changes import KIND, subject_of
 from ingest.graph.fusion import Node
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.merges import merge_rules
-from ingest.graph.overrides import Aspect, Correction
+from ingest.graph.overrides import Aspect, Correction, states_value
 from ingest.graph.part import Part
 from kgportal.errors import ConflictError, PortalError, did_you_mean
 from kgportal.models import Project, User
@@ -108,11 +114,14 @@ def correct(
         if target.takes_concepts:
             shown = {uri for name, uri in part.concepts_of(node) if name == property}
             labels = concept_labels(target, texts, shown)
-            state, texts = difference(shown, set(labels), earlier), list(labels.values())
+            state = of_many(*difference(shown, set(labels), earlier), candidate_values(part, node, property))
+            texts = list(labels.values())
+            if shown == labels.keys():
+                raise already_decided_error({KIND: _each(node, Aspect.VALUE, None, property)})
         elif target.many:
             shown = set(node.values.shown.get(property, ()))
             texts = canonical(target, texts, shown)
-            state = difference(shown, set(texts), earlier)
+            state = of_many(*difference(shown, set(texts), earlier))
         else:
             if len(texts) > 1:
                 raise PortalError(f"{property} holds one value, not {len(texts)}.")
@@ -120,6 +129,9 @@ def correct(
             if texts == stated:
                 raise already_decided_error({KIND: _each(node, Aspect.VALUE, None, property)})
             state = {"value": texts[0] if texts else None}
+            stating = states_value(node.ids, property, texts[0]) if texts and node.merged else {}
+            if donors := sorted(filter(stating.get, stating)):
+                state["from"] = donors[0]
         summary = f"Set {property} of {listing([node.name])} to {listing(texts) if texts else 'nothing'}"
         action = "pick" if property in node.values.outvoted else "correct"
         return _decide(user, action, summary, _each(node, Aspect.VALUE, state, property), note)
@@ -198,8 +210,14 @@ def separate(user: User | None, id: str, note: str = "") -> Decision:
             kept = ({*overrides.merged_into.get(other, ()), partners[0]}) - {id, other}
             states[subject_of(other, Aspect.SAME)] = sorted(kept) or None
         states[subject_of(id, Aspect.SAME)] = None
-        states |= {subject_of(each, Aspect.VALUE, name): None for each, name in foreign_picks(part, node, id)}
         rest = [other for other in node.ids if other != id]
+        states |= {
+            subject_of(each, Aspect.VALUE, name): None
+            for side in ([id], rest)
+            for each in side
+            for name in overrides.values.get(each, ())
+            if overrides.is_foreign(each, name, side)
+        }
         return _decide(user, "separate", f"Separate {listing([id])} from {listing(rest)}", states, note)
 
 

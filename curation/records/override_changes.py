@@ -46,10 +46,13 @@ def _fits(aspect: Aspect, state: State) -> bool:
         return isinstance(value, list) and all(isinstance(each, str) for each in value)
 
     match aspect, state:
-        case (Aspect.VALUE, {"value": str() | None}) | (Aspect.TYPE, str()):
+        case Aspect.TYPE, str():
             return True
+        case Aspect.VALUE, {"value": str() | None}:
+            return isinstance(state.get("from", ""), str)
         case Aspect.VALUE, {"add": add, "remove": remove}:
-            return "value" not in state and texts(add) and texts(remove)
+            fit = all(texts(each) and len(each) == 3 for each in state.get("values", ()))
+            return fit and "value" not in state and texts(add) and texts(remove)
         case Aspect.SAME, _:
             return texts(state)
     return aspect not in (Aspect.VALUE, Aspect.TYPE) and state is True
@@ -70,7 +73,8 @@ class NodeOverrideKind(Kind):
         return {subject: found[subject] for subject in subjects if subject in found}
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
-        before = Part(_parts(subject)[0] for subject in states).ids
+        part = Part(_parts(subject)[0] for subject in states)
+        before = part.ids | part.fusion.overrides.picking_from(part.ids)
         for subject, state in states.items():
             id, aspect, property = _parts(subject)
             NodeOverride.objects.filter(node=id, aspect=aspect, property=property).delete()

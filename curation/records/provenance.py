@@ -68,7 +68,7 @@ def trace(part: Part, nodes: Iterable[Node]) -> dict[str, list[Traced]]:
     ids = [id for node in nodes for id in node.ids]
     origins = _origins(part, ids)
     links: dict[int, list[Link]] = defaultdict(list)
-    for some in batched({term for node in nodes for term in node.values.terms}):
+    for some in batched({origin.term.pk for each in origins.values() for _, origin in each if origin.term}):
         for link in Link.objects.filter(term__in=some).select_related("property", "concept__vocabulary"):
             links[link.term_id].append(link)
     added = {uri for node in nodes for _, uri in corrected_concepts(part.fusion, node.corrections)[0]}
@@ -152,7 +152,7 @@ def _outcomes(
         lost = REMOVED if name not in node.values.outvoted else OUTVOTED if name in shown else DISPUTED
         yield name, Value(text, SHOWN if text in shown.get(name, ()) else lost)
     elif origin.term.pk not in links:
-        yield name, Value(text, origin.term.state)
+        yield name, Value(text, origin.term.state if origin.term.pk in node.values.terms else REMOVED)
     else:
         for link in links[origin.term.pk]:
             stored, uri = link.property.name, link.concept.uri

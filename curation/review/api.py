@@ -32,7 +32,7 @@ class CandidateOriginSerializer(serializers.Serializer):
     value = serializers.CharField(source="term.text")
     occurrences = serializers.IntegerField(source="term.uses", help_text="Rows with this spelling there.")
     run = serializers.IntegerField(source="first_seen.run_id", allow_null=True, help_text="That logged it.")
-    record = serializers.CharField(source="first_seen.place", allow_null=True, help_text="Its first place.")
+    record = serializers.CharField(source="place", allow_null=True, help_text="Its place in the log, if any.")
 
 
 class QueuedSerializer(serializers.Serializer):

@@ -14,13 +14,19 @@ class QueueOrigin(NamedTuple):
 
     term: Term
     first_seen: LogEntry | None = None
+    """The field's entry in the log, which has the place of one spelling only."""
+
+    @property
+    def place(self) -> str | None:
+        return self.first_seen.place if self.first_seen and self.first_seen.value == self.term.text else None
 
 
 def candidate_origins(candidates: Collection[Concept]) -> dict[int, list[QueueOrigin]]:
     """By the candidate's id, the most used first."""
     uris = {each.pk: each.uri for each in candidates}
     logged = {
-        (each.concept, each.field_id): each for each in LogEntry.objects.filter(concept__in=uris.values())
+        (each.concept, each.field_id): each
+        for each in LogEntry.objects.standing().filter(concept__in=uris.values())
     }
     links = Link.objects.filter(concept__in=uris, term__uses__gt=0).order_by("-term__uses", "term")
     origins = defaultdict(list)

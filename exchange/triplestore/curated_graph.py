@@ -49,6 +49,7 @@ def follow(describer: Describer, spans: dict[Source, tuple[int, int]], ids: set[
             ids |= _nodes_of(describer, identities, records)
             held = _held(graph, map(describer.record_iri, records), "?n ?p ?o", "?n ?p ?o")
             updates.change({graph: updates.difference(held, describer.records(records))})
+    ids |= describer.fusion.overrides.picking_from(ids)
     for some in batched(sorted(ids), NODES_PER_STEP):
         _restate(describer, _part(describer, some))
     identities.save()

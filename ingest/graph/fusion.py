@@ -174,6 +174,7 @@ class Fusion:
             for name, correction in self.overrides.corrections(node.ids).items()
             if name in self.schema.properties
         }
+        node.values.terms -= self.overrides.terms_taken_out(node.ids)
         shown = node.values.shown
         for name, correction in node.corrections.items():
             if self.schema.properties[name].takes_concepts:

@@ -9,13 +9,25 @@
 | hidden, apart, distinct      | true                                                              |
 
 Many values are corrected by difference, so that later runs and decisions on candidates still reach the node.
+Two further keys keep a correction true when the graph changes under it:
+
+- `from`, in a pick on a merged node: an id whose rows state the value. The pick follows it if the merge ends.
+- `values`, beside `remove`: the URI, the field's property and the key of each value that a removed candidate
+  stood for. Such a value stays out, whatever it resolves to later.
 """
 
+import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from functools import cached_property
 from typing import Any
 
+from ingest.models import Statement
 from ingest.models.overrides import NodeOverride
+from kgportal.db.bulk import batched
+from kgportal.text import key_of
+from mappings.models import Field, Term
+from vocabularies.models import Concept
 
 Aspect = NodeOverride.Aspect
 Correction = dict[str, Any]
@@ -29,11 +41,17 @@ class NodeOverrides:
         self.same: dict[str, set[str]] = {}
         """The same, in both directions."""
         flags: dict[str, set[str]] = defaultdict(set)
-        for aspect, node, property, state in NodeOverride.objects.values_list(
-            "aspect", "node", "property", "state"
-        ):
+        self._donors: dict[tuple[str, str], set[str]] = {}
+        """By id and property, the ids from which a single value may have been picked."""
+        together: dict[tuple[int, str], set[str]] = defaultdict(set)
+        rows = NodeOverride.objects.values_list("aspect", "node", "property", "state", "decision")
+        for aspect, node, property, state, decision in rows:
             if aspect == Aspect.VALUE:
                 self.values.setdefault(node, {})[property] = state
+                if state.get("value") and decision:
+                    # Version 0.1.0 stored no `from`, so any id of the same decision may be the one.
+                    (ids := together[decision, property]).add(node)
+                    self._donors[node, property] = {state["from"]} if "from" in state else ids
             elif aspect == Aspect.TYPE:
                 self.types[node] = state
             elif aspect == Aspect.SAME:
@@ -47,11 +65,13 @@ class NodeOverrides:
         self.distinct = flags[Aspect.DISTINCT]
         self.altered = self.values.keys() | self.types.keys() | self.hidden
 
-    def corrections(self, ids: Iterable[str]) -> dict[str, Correction]:
+    def corrections(self, ids: Collection[str]) -> dict[str, Correction]:
         """Those of a merged node. Where its ids have rival corrections, the lowest id's holds."""
         found: dict[str, Correction] = {}
         for id in sorted(ids, reverse=True):
             for property, state in self.values.get(id, {}).items():
+                if self.is_foreign(id, property, ids):
+                    continue
                 other = found.get(property, {})
                 if "add" in state and "add" in other:
                     add = {*state["add"], *other["add"]} - {*state["remove"]}
@@ -59,11 +79,76 @@ class NodeOverrides:
                 found[property] = state
         return found
 
-    def rival_values(self, ids: Iterable[str], property: str) -> list[str]:
+    def rival_values(self, ids: Collection[str], property: str) -> list[str]:
         """What curators gave the other ids of a merged node, where that differs from the value that holds."""
-        states = [self.values[id][property] for id in sorted(ids) if property in self.values.get(id, ())]
+        corrected = (id for id in sorted(ids) if property in self.values.get(id, ()))
+        states = [self.values[id][property] for id in corrected if not self.is_foreign(id, property, ids)]
         values = dict.fromkeys(state["value"] for state in states if "value" in state)
         return [value for value in list(values)[1:] if value is not None]
 
     def type(self, ids: Iterable[str]) -> str | None:
         return next((self.types[id] for id in sorted(ids) if id in self.types), None)
+
+    def is_foreign(self, id: str, property: str, ids: Collection[str]) -> bool:
+        """Whether an id's correction was picked from a record that is not among its node's `ids` any more.
+
+        If no source has that record any more, the pick stays.
+        """
+        if not (others := self._donors.get((id, property), set()).difference(ids)):
+            return False
+        state = self.values[id][property]
+        stating = states_value([*ids, *others], property, state["value"])
+        if any(map(stating.get, ids)):
+            return False
+        return state["from"] in stating if "from" in state else any(stating.values())
+
+    def picking_from(self, ids: set[str]) -> set[str]:
+        """The ids whose nodes may change with these, although they need not be merged with them."""
+        return {id for (id, _), donors in self._donors.items() if not donors.isdisjoint(ids)}
+
+    def values_taken_out(self, id: str, property: str) -> list[list[str]]:
+        """A correction's `values`. Version 0.1.0 stored none; only those of its own property can be told."""
+        state = self.values.get(id, {}).get(property, {})
+        if "values" in state:
+            return list(state["values"])
+        return [[uri, property, self._keys[uri]] for uri in state.get("remove", ()) if uri in self._keys]
+
+    def terms_taken_out(self, ids: Iterable[str]) -> set[int]:
+        return {
+            term
+            for id in ids
+            for name in self.values.get(id, ())
+            for _, property, key in self.values_taken_out(id, name)
+            for term in self._terms.get((property, key_of(key)), ())
+        }
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        """Of the removed concepts that began as candidates, by URI."""
+        states = (state for each in self.values.values() for state in each.values() if "values" not in state)
+        uris = {uri for state in states for uri in state.get("remove", ())}
+        rows = Concept.objects.exclude(key="").values_list("uri", "key")
+        return {uri: key for some in batched(uris) for uri, key in rows.filter(uri__in=some)}
+
+    @cached_property
+    def _terms(self) -> dict[tuple[str, str], list[int]]:
+        corrected = ((id, name) for id, each in self.values.items() for name in each)
+        keys = {key_of(key) for each in corrected for *_, key in self.values_taken_out(*each)}
+        rows = Term.objects.values_list("field__property__name", "key", "id")
+        found = defaultdict(list)
+        for some in batched(keys):
+            for property, key, id in rows.filter(key__in=some):
+                found[property, key].append(id)
+        return found
+
+
+def states_value(ids: Iterable[str], property: str, text: str) -> dict[str, bool]:
+    """For each of the ids that a source has, whether its own rows give a property this value."""
+    fields = set(Field.objects.filter(property__name=property).values_list("id", flat=True))
+    found: dict[str, bool] = {}
+    for some in batched(ids):
+        for id, facts in Statement.objects.about(some).live().values_list("node", "facts"):
+            found[id] = found.get(id) or any(
+                each[0] in fields and each[1] == text for each in json.loads(facts)
+            )
+    return found

@@ -5,3 +5,6 @@ nodes_changed = Signal()
 
 They are the ids whose node may differ now, with all that are or were merged with them.
 """
+
+edges_counted = Signal()
+"""Sent after the pass over all edges that follows any change to the graph."""

@@ -6,7 +6,8 @@ from django.db import transaction
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
-from ingest.models import Run, Source
+from ingest.graph.signals import edges_counted, nodes_changed
+from ingest.models import Edge, Run, Source, Statement
 from ingest.run_kinds import SOURCE
 from ingest.signals import published, run_ended
 from kgportal.backups import restored
@@ -36,11 +37,21 @@ def review_waiting_edges(run: Run, **signal: Any) -> None:
         review_after(run)
 
 
+@receiver(edges_counted)
 @receiver(post_delete, sender=Source)
-def review_edges_to_deleted_source(**signal: Any) -> None:
+def review_all_waiting_edges(**signal: Any) -> None:
     from ingest.runs.waiting_edges import review
 
     transaction.on_commit(lambda: review(withdrawn=True), robust=True)
+
+
+@receiver(nodes_changed)
+def review_waiting_edges_of_small_graph(**signal: Any) -> None:
+    """In a large graph, a curator does not wait for that: it follows the next count of edges."""
+    from ingest.graph.index.totals import FEW_EDGES
+
+    if not any(each.objects.all()[FEW_EDGES:].exists() for each in (Edge, Statement)):
+        review_all_waiting_edges()
 
 
 @receiver(run_ended)

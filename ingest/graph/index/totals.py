@@ -11,6 +11,7 @@ from django.db import transaction
 
 from ingest.graph.index import tokens
 from ingest.graph.index.stamps import is_current
+from ingest.graph.signals import edges_counted
 from ingest.graph.whole import Graph
 from ingest.models import Edge
 from ingest.models.search import Conflict, IndexState, SearchEntry
@@ -76,6 +77,7 @@ def count_edges() -> None:
         behind = IndexState.objects.filter(edges_step__lt=state.step)
         if behind.update(edge_counts=rows, edges_step=state.step):
             _store(conflicts)
+    edges_counted.send(IndexState)
 
 
 def _store(conflicts: set[tuple[str, str, str, str, str, bool]]) -> None:

@@ -160,8 +160,9 @@ def _index_some(state: IndexState) -> None:
         if not due or present_stamp() != state.stamp:
             raise _OutdatedStepError
         fusion, ids = Fusion(), {node for _, node in due}
-        merges = merges_around(fusion, ids)
-        merged = {other for id in ids for other in merges.group(id)} - ids if merges.leads else set()
+        touched = ids | fusion.overrides.picking_from(ids)
+        merges = merges_around(fusion, touched)
+        merged = {other for id in touched for other in merges.group(id)} - ids
         statements, columns = Statement.objects.live(), ("node", "entry", "facts")
         if len(due) == NODES_PER_STEP and _dense():
             between = statements.filter(block__in=every_block(), node__range=(due[0][1], due[-1][1]))

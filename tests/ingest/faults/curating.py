@@ -15,7 +15,7 @@ from mappings.schema.declarations import declarations
 from mappings.schema.edits import delete_element, save_element
 from mappings.updates.repairs import replace_concept
 from projects.sources import edits as editing
-from tests.ingest.faults.model import ACTIVITIES, VOCABULARY_OF, vocabulary_of
+from tests.ingest.faults.model import ACTIVITIES, VOCABULARY_OF, key, vocabulary_of
 from tests.ingest.faults.records import REMARK, Ruled, difference, named_by, suits
 
 
@@ -59,11 +59,16 @@ class Curating:
         if not shown | addable:
             return
         uri = data.draw(st.sampled_from(sorted(shown | addable)), "concept")
-        added, removed = self.model.joint(ids, property)
+        added, removed, values = self.model.joint(ids, property)
+        values |= {
+            (answer.concepts[0], name, key(text))
+            for name, text, answer in self.model.held(ids)
+            if len(answer.concepts) == 1 and self.model.is_candidate(answer.concepts[0])
+        }
         state = (
-            difference(added - {uri}, removed | {uri})
+            difference(added - {uri}, removed | {uri}, values)
             if uri in shown
-            else difference(added | {uri}, removed - {uri})
+            else difference(added | {uri}, removed - {uri}, values)
         )
         edits = {Ruled(each, property): state for each in ids}
         self.attempt(data, lambda user: decisions.correct(user, id, property, sorted(shown ^ {uri})), edits)

@@ -3,7 +3,16 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tests.ingest.faults.model import ACTIVITIES, Activity, Entry, Model, key, key_of_candidate
+from tests.ingest.faults.model import (
+    ACTIVITIES,
+    PROPERTY_OF,
+    Activity,
+    Entry,
+    Model,
+    key,
+    key_of_candidate,
+    vocabulary_of,
+)
 
 REMARK = "the property remark"
 """The subject of the schema's decisions. Only curators fill that property; the state is its type."""
@@ -20,10 +29,13 @@ class Ruled(NamedTuple):
 class Difference(NamedTuple):
     added: frozenset[str] = frozenset()
     removed: frozenset[str] = frozenset()
+    values: frozenset[tuple[str, str, str]] = frozenset()
+    """The URI, property and key of each value that a removed candidate stood for."""
 
 
-def difference(added, removed):
-    return Difference(frozenset(added), frozenset(removed)) if added or removed else None
+def difference(added, removed, values):
+    values = frozenset(each for each in values if each[0] in removed)
+    return Difference(frozenset(added), frozenset(removed), values) if added or removed else None
 
 
 @dataclass
@@ -78,11 +90,23 @@ class RecordModel(Model):
         for each in reversed(self.corrected(ids, property)):
             wanted |= dict.fromkeys(each.added, True) | dict.fromkeys(each.removed, False)
         return Difference(
-            *(frozenset(uri for uri in wanted if wanted[uri] == side) for side in (True, False))
+            *(frozenset(uri for uri in wanted if wanted[uri] == side) for side in (True, False)),
+            frozenset().union(*(each.values for each in self.corrected(ids, property))),
         )
 
+    def held(self, ids):
+        """The property, text and answer of each of a record's values that was not taken out."""
+        out = {each[1:] for name in ("activity", "keyword") for each in self.joint(ids, name).values}
+        return [
+            (property, text, answer)
+            for (source, property, text), answer in self.answers().items()
+            if any(row.id in ids and text in getattr(row, property) for row in self.rows(source))
+            if (property, key(text)) not in out
+        ]
+
     def concepts(self, ids):
-        links = {(property, uri) for id, property, uri in self.links() if id in ids}
+        uris = {uri for *_, answer in self.held(ids) for uri in answer.concepts}
+        links = {(PROPERTY_OF[vocabulary_of(uri)], uri) for uri in uris}
         joint = {property: self.joint(ids, property) for property in ("activity", "keyword")}
         links = {link for link in links if not any(link[1] in each.removed for each in joint.values())}
         return links | {(name, uri) for name in joint for uri in joint[name].added if not self.vanished(uri)}
@@ -116,7 +140,7 @@ class RecordModel(Model):
                 removed = {old for old in state.removed if old not in concepts or old in self.candidates()}
                 for old in state.removed & set(concepts):
                     removed |= set(goals) - self._left_in(subject, old)
-                edits[subject] = difference(added, removed - added)
+                edits[subject] = difference(added, removed - added, state.values)
         return edits
 
     def _left_in(self, subject, old):
@@ -126,11 +150,9 @@ class RecordModel(Model):
         else:
             spellings = {key_of_candidate(old)}
         age = {each: id for id, subjects in self.decisions.items() for each in subjects}
-        answers, ids = self.answers(), self.group(subject.id)
         return {
             uri
-            for (source, property, text), answer in answers.items()
-            if any(row.id in ids and text in getattr(row, property) for row in self.rows(source))
+            for _, text, answer in self.held(self.group(subject.id))
             if (age[answer.rule] < age[subject] if answer.rule else key(text) not in spellings)
             for uri in answer.concepts
         }
@@ -175,7 +197,9 @@ def suits(text, type):
 def named_by(edits):
     """The concepts that rules and corrections name."""
     rules = {uri for state in edits.values() if isinstance(state, Entry) for uri in state.concepts}
-    return rules.union(*(side for state in edits.values() if isinstance(state, Difference) for side in state))
+    return rules.union(
+        *(side for state in edits.values() if isinstance(state, Difference) for side in state[:2])
+    )
 
 
 def _is(subject, aspect):
