@@ -62,3 +62,21 @@ def test_a_second_decision_names_the_first(ingested, admin, curator, first, seco
     decisions.decide_records(admin, *first)
     with pytest.raises(ConflictError, match=BY_ADMIN):
         decisions.decide_records(curator, *second)
+
+
+def test_a_date_typed_into_a_correction_is_read_or_refused_with_advice(page, catalogue):
+    catalogue.edit("project.yaml", "year: {type: integer}", "year: {type: date}")
+    catalogue.load()
+    catalogue.ingest()
+    page.goto("/records/record/?id=c1")
+    page.get_by_role("link", name="Correct year").click()
+    box = page.locator("main").get_by_role("textbox").first
+    box.fill("03/04/2020")
+    box.press("Enter")
+    expect(page.get_by_text("Write a date as 2020-12-31")).to_be_visible()
+    expect(box).to_have_value("03/04/2020")
+    assert "date_order" not in page.content()
+    box.fill("3 April 2020")
+    box.press("Enter")
+    expect(page.locator("#toasts")).to_contain_text("to “2020-04-03”")
+    assert catalogue.graph().nodes["c1"]["year"] == "2020-04-03"

@@ -109,9 +109,9 @@ def test_a_pick_leaves_with_its_record_when_merge_on_goes_and_returns_with_it(pi
 def test_a_pick_leaves_with_its_record_when_a_run_parts_them_but_outlasts_that_record(picked):
     picked.run("web", "b,Birch,10.1/y")
     assert names() == {"a": "Ash", "b": "Birch"}
-    picked.run("web", "c,Cedar")
+    picked.run("web", "c,Cedar,10.1/z")
     assert names() == {"a": "Birch", "c": "Cedar"}
-    picked.run("web", "b,Birch", "c,Cedar")
+    picked.run("web", "b,Birch", "c,Cedar,10.1/z")
     assert names() == {"a": "Ash", "b": "Birch", "c": "Cedar"}
 
 

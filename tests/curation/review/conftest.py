@@ -12,7 +12,7 @@ def backlog(catalogue):
         fetch: {file: tools.csv}
         nodes:
           tool:
-            type: QueueItem
+            type: Item
             id: id
             properties: {activity: does, keyword: {column: tags, split: "|"}}
         """,

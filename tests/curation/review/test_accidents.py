@@ -1,12 +1,15 @@
 """A click or key applies only to what the curator has had time to see."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+from curation.records import decisions
 from mappings.history import proposals
 from mappings.models import Decision
 from tests.curation.review.pane import showing, told
-from tests.fixtures.catalogue import KEYWORDS
+from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import reject
 from vocabularies.models import Concept
 
@@ -206,3 +209,55 @@ def test_a_double_click_on_likely_duplicates_merges_one_group(page, catalogue):
     double_click(page, buttons.first, lambda: expect(buttons).to_have_count(1))
     page.reload()
     assert len(decided()) == 1
+
+
+def conflicts(catalogue):
+    catalogue.edit("courses.csv", "c4,", "c1,,1999,,,,\nc2,,1998,,,,\nc4,")
+    catalogue.ingest()
+    return "/review/conflicts/", "Pick 199"
+
+
+def repairs(catalogue):
+    for id, code in (("c3", "publishing"), ("c4", "cartography")):
+        decisions.correct(None, id, "activity", [ACT + code])
+        catalogue.edit("activities.ttl", f":{code} a", f":{code}2 a")
+    catalogue.load()
+    return "/vocabularies/activities/updates/", re.compile(r"^Replace (\w+) by \1$")
+
+
+def offers(catalogue):
+    catalogue.edit("activities.ttl", '"Publishing"@en', '"Publishing"@en ; skos:altLabel "maps", "python"')
+    catalogue.load()
+    return "/vocabularies/activities/updates/", "Map the ticked"
+
+
+def history(catalogue):
+    for key in ("maps", "python"):
+        reject(None, [KEYWORDS + key])
+    return "/history/", re.compile("^Undo Reject")
+
+
+@pytest.mark.parametrize("waits", [False, True], ids=["at once", "after the page has changed"])
+@pytest.mark.parametrize("prepare", [conflicts, repairs, offers, history])
+def test_a_double_click_on_a_page_of_decisions_is_one_decision(page, ingested, prepare, waits):
+    address, name = prepare(ingested)
+    page.goto(address)
+    if prepare is offers:
+        page.get_by_role("checkbox", name="maps").uncheck()
+    button = page.get_by_role("button", name=name).first
+    button.scroll_into_view_if_needed()
+    answered = page.locator("#toasts > *")
+    double_click(page, button, lambda: waits and expect(answered.first).to_be_visible())
+    expect(answered).to_have_count(1)
+    page.reload()
+    assert len(decided()) == 1
+
+
+def test_the_counts_of_the_filters_and_the_rows_of_origins_are_true(page, ingested):
+    page.goto("/review/?kind=candidate&q=topic")
+    showing(page, "Topic Model")
+    origins = page.locator("#item li:has(.raw):has(.count)")
+    expect(origins.filter(has_text="courses.csv")).to_have_text(re.compile(r"^Topic Model.*csv:2", re.S))
+    expect(page.locator("#facets")).to_contain_text("Candidates (1)")
+    page.keyboard.press("r")
+    expect(page.locator("#facets")).to_contain_text("Candidates (0)")

@@ -9,7 +9,9 @@ export const UNSEEN_MS = 250;
 /** After a click, the usual limit of a double click. */
 export const UNSEEN_AFTER_CLICK_MS = 500;
 const COMMENTS_AFTER_MS = 200;
+/** Counting a long queue is slow, so with more than a few items it waits for a pause in the work. */
 const FACETS_AFTER_MS = 1500;
+const FEW = 20;
 const list = document.getElementById("queue");
 const facets = document.getElementById("facets");
 export const pane = document.getElementById("item");
@@ -228,7 +230,7 @@ export async function reload({ page = pageNumber(), key, at } = {}) {
   await show(kept ?? rows()[Math.min(at ?? place, rows().length - 1)]);
   if (at !== undefined) return;
   clearTimeout(facetsTimer);
-  facetsTimer = setTimeout(loadFacets, FACETS_AFTER_MS);
+  facetsTimer = setTimeout(loadFacets, rows().length > FEW ? FACETS_AFTER_MS : 0);
 }
 
 async function loadFacets() {
