@@ -10,6 +10,13 @@ class ExchangeConfig(AppConfig):
     name = "exchange"
 
     def ready(self) -> None:
+        from kgportal.jobs import kinds as jobs
+        from mappings.history import kinds
+
+        kinds.register("attribution", "exchange.sssom.attribution.Attributions")
+        kinds.register("posting", "exchange.marketplace.postings.Postings")
+        jobs.register("exchange.export", "exchange.exports.stored_exports.Exports")
+        jobs.register("exchange.transfer", "exchange.marketplace.client.transfers.Transfers")
         RUN_KINDS[NAMED_GRAPH] = RUN_KIND
         # Every command loads these, so they import what is heavy only when a signal comes.
         for package in ("marketplace", "triplestore"):

@@ -7,10 +7,8 @@ class IngestConfig(AppConfig):
     name = "ingest"
 
     def ready(self) -> None:
-        from mappings.history import kinds
+        from kgportal.jobs import kinds as jobs
 
-        kinds.register("record", "curation.records.override_changes.NodeOverrideKind")
-        kinds.register("merge_value", "curation.records.merge_changes.MergeOverrideKind")
-        kinds.register("edge", "curation.records.edge_changes.EdgeOverrideKind")
+        jobs.register("ingest.run", "ingest.runs.execution.Runs")
         # Every command loads it, so it imports what is heavy only when a signal comes.
         import_module("ingest.runs.receivers")

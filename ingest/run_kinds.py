@@ -7,8 +7,6 @@ from dataclasses import dataclass
 class RunKind:
     executor: str
     """The dotted path of the function that does an attempt's work. Few processes need to import it."""
-    task: str
-    """The dotted path of its Celery task."""
     summary_template: str
     """The top of a run's page."""
     outcome_template: str
@@ -28,7 +26,6 @@ SOURCE = "source"
 RUN_KINDS = {
     SOURCE: RunKind(
         executor="ingest.runs.execution.ingest_source",
-        task="ingest.runs.tasks.execute_run",
         summary_template="ingest/runs/partials/source_summary.html",
         outcome_template="ingest/runs/partials/source_outcome.html",
     )

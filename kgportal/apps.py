@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 from django.contrib.admin import apps
 from django.db.backends.signals import connection_created
@@ -13,6 +15,7 @@ class PortalConfig(AppConfig):
         permissions.protect_home()
         connection_created.connect(write_queue.install)
         connection_created.connect(bulk.without_jit)
+        import_module("kgportal.jobs.receivers")
 
 
 class AdminConfig(apps.SimpleAdminConfig):

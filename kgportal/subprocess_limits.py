@@ -12,8 +12,8 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
-from kgportal.cancellation import stop_if_cancelled
 from kgportal.errors import PortalError
+from kgportal.jobs.cancellation import stop_if_cancelled
 
 T = TypeVar("T")
 

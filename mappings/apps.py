@@ -6,6 +6,7 @@ class MappingsConfig(AppConfig):
     name = "mappings"
 
     def ready(self) -> None:
+        from kgportal.jobs import kinds as jobs
         from mappings.history import kinds
         from mappings.resolution.pending_terms import resolve_pending
         from mappings.resolution.refresh import on_concepts_changed
@@ -17,6 +18,8 @@ class MappingsConfig(AppConfig):
         post_migrate.connect(resolve_pending, sender=self)
         concepts_changed.connect(on_concepts_changed)
         vocabulary_deleting.connect(protect_vocabulary)
+        jobs.register("mappings.scoring", "mappings.suggestions.queue_scores.Scorings")
+        jobs.register("mappings.embedding", "mappings.suggestions.embedding_jobs.EmbeddingJobs")
         kinds.register("concept", "mappings.history.concepts.Concepts")
         kinds.register("rule", "mappings.history.table_entries.TableEntries")
         kinds.register("nomination", "mappings.decisions.nominations.Nominations")
@@ -25,5 +28,4 @@ class MappingsConfig(AppConfig):
         kinds.register("schema", "mappings.schema.edits.SchemaElements")
         kinds.register("project", "mappings.schema.settings.ProjectSettings")
         kinds.register("approval", "mappings.history.proposals.Approval")
-        kinds.register("attribution", "exchange.sssom.attribution.Attributions")
         kinds.register("deletion", "mappings.history.deletions.Deletions")

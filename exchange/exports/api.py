@@ -15,10 +15,10 @@ from rest_framework.routers import SimpleRouter
 from exchange.exports import stored_exports
 from exchange.exports.registry import FORMATS
 from exchange.models.exports import Export
-from ingest import work
 from kgportal.accounts.roles import user_of
 from kgportal.api.negotiation import AnyAccepted
 from kgportal.api.validation import validated
+from kgportal.jobs import runner
 
 
 class ExportOrderSerializer(serializers.Serializer):
@@ -51,7 +51,7 @@ class ExportViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     lookup_value_regex = r"\d{1,18}"
 
     def filter_queryset(self, queryset: Any) -> Any:
-        work.fail_abandoned(Export)
+        runner.recover(Export)
         return super().filter_queryset(queryset)
 
     @extend_schema(request=ExportOrderSerializer, responses={202: ExportSerializer})

@@ -4,7 +4,6 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 
 from django.conf import settings
@@ -16,11 +15,12 @@ from django.http import HttpResponseBase
 from exchange.exports.registry import format_named
 from exchange.exports.state import state_digest
 from exchange.models.exports import Export
-from ingest import work
-from ingest.liveness import is_silent
 from kgportal.errors import ConflictError
+from kgportal.jobs import runner
+from kgportal.jobs.claims import Claim
+from kgportal.jobs.kinds import JobKind
 from kgportal.models import Project, User
-from kgportal.models.work import ACTIVE, WorkStatus
+from kgportal.models.jobs import ACTIVE, JobStatus
 from kgportal.snapshots import snapshot
 from kgportal.web.downloads import download
 
@@ -29,31 +29,34 @@ KEPT = 5
 """For each format, this many of the latest exports, and as many that failed."""
 
 
+class Exports(JobKind[Export]):
+    model = Export
+
+    def __init__(self, tick: Callable[[str], None] = lambda doing: None) -> None:
+        self.tick = tick
+
+    def perform(self, claim: Claim[Export]) -> None:
+        _build(claim.job, claim, self.tick)
+
+    def ended(self, job: Export) -> None:
+        ended = Export.objects.filter(format=job.format).exclude(status__in=ACTIVE)
+        for old in [*ended.exclude(file="")[KEPT:], *ended.filter(file="")[KEPT:]]:
+            delete(old)
+
+
 def start(user: User | None, format: str, *, candidates: bool = True) -> Export:
     """Have a worker build an export. One that has not begun yet serves a second request too."""
     format_named(format)
     with Project.lock():
-        same = Export.objects.filter(
-            format=format, candidates=candidates, status=WorkStatus.QUEUED, worker=""
-        )
+        same = Export.objects.filter(format=format, candidates=candidates, status=JobStatus.QUEUED, worker="")
         export = same.first() or Export.objects.create(user=user, format=format, candidates=candidates)
-        transaction.on_commit(partial(dispatch, export))
+        runner.send(export)
     return export
-
-
-def dispatch(export: Export) -> None:
-    from exchange.exports.tasks import build_export
-
-    work.send(build_export, export)
 
 
 def build(pk: int, tick: Callable[[str], None] = lambda doing: None) -> Export | None:
-    export = work.carry_out(Export, pk, partial(_build, tick=tick))
-    if export:
-        ended = Export.objects.filter(format=export.format).exclude(status__in=ACTIVE)
-        for old in [*ended.exclude(file="")[KEPT:], *ended.filter(file="")[KEPT:]]:
-            delete(old)
-    return export
+    """Build a queued export in this process."""
+    return runner.run(Exports(tick), pk)
 
 
 def delete(export: Export) -> None:
@@ -70,7 +73,7 @@ def is_stored(export: Export) -> bool:
 
 
 def zip_download(export: Export) -> HttpResponseBase:
-    if export.status != WorkStatus.SUCCEEDED:
+    if export.status != JobStatus.SUCCEEDED:
         raise ConflictError(f"{export} has no file: its status is {export.status}.")
     if not is_stored(export):
         raise ConflictError(f"The file of {str(export).lower()} is no longer in the storage. Export again.")
@@ -85,21 +88,13 @@ def chunks_of(stored: str) -> Iterator[bytes]:
         yield from file.chunks()
 
 
-def sweep() -> None:
-    """Fail what has lost its worker, and send again what the broker may have lost."""
-    work.fail_abandoned(Export)
-    for export in Export.objects.filter(status=WorkStatus.QUEUED):
-        if not export.worker or is_silent(export.created):
-            dispatch(export)
-
-
-def _build(export: Export, hold: work.Hold, tick: Callable[[str], None]) -> None:
+def _build(export: Export, claim: Claim[Export], tick: Callable[[str], None]) -> None:
     from exchange.exports.context import Reading
     from exchange.exports.manifest import files_in, in_words
     from exchange.exports.writer import write_files
 
     def report(doing: str) -> None:
-        hold.tick(doing)
+        claim.tick(doing)
         tick(doing)
 
     with _draft(export) as name, tempfile.TemporaryFile(dir=name) as file:
@@ -116,7 +111,7 @@ def _build(export: Export, hold: work.Hold, tick: Callable[[str], None]) -> None
         file.seek(0)
         stored = default_storage.save(f"{ROOT}/{export.format}-{export.pk}.zip", File(file))
     outcome = {"file": stored, "size": size, "manifest": manifest, "state": state}
-    if not hold.end(WorkStatus.SUCCEEDED, in_words(manifest), **outcome):
+    if not claim.end(JobStatus.SUCCEEDED, in_words(manifest), **outcome):
         default_storage.delete(stored)
 
 
@@ -126,7 +121,7 @@ def _draft(export: Export) -> "tempfile.TemporaryDirectory[str]":
     drafts.mkdir(exist_ok=True)
     found = list(drafts.iterdir())
     building = {
-        str(pk) for pk in Export.objects.filter(status=WorkStatus.RUNNING).values_list("pk", flat=True)
+        str(pk) for pk in Export.objects.filter(status=JobStatus.RUNNING).values_list("pk", flat=True)
     }
     for left in found:
         if left.name.partition("-")[0] not in building:  # By a worker that was killed.

@@ -7,16 +7,16 @@ from exchange.exports import stored_exports
 from exchange.exports.registry import FORMATS
 from exchange.exports.state import outline_digest
 from exchange.models.exports import Export
-from ingest import work
 from ingest.models import Source
 from kgportal.accounts.roles import has_role, requires, user_of
+from kgportal.jobs import runner
 from kgportal.models import Role
 
 
 @require_safe
 @requires(Role.VIEWER)
 def exports(request: HttpRequest) -> HttpResponse:
-    work.fail_abandoned(Export)
+    runner.recover(Export)
     kept = list(Export.objects.select_related("user"))
     outline = outline_digest()
     context = {

@@ -11,10 +11,10 @@ from rest_framework.routers import SimpleRouter
 
 from exchange.marketplace.client import targets, transfers
 from exchange.models.marketplace import Category, Line, Outcome, Target, Transfer
-from ingest import work
 from kgportal.accounts.roles import user_of
 from kgportal.api.permissions import AdminWrites, CuratorWrites
 from kgportal.api.validation import validated
+from kgportal.jobs import runner
 
 
 class MarketplaceSerializer(serializers.ModelSerializer):
@@ -109,7 +109,7 @@ class TransferViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets
     lookup_value_regex = r"\d{1,18}"
 
     def filter_queryset(self, queryset: Any) -> Any:
-        work.fail_abandoned(Transfer)
+        runner.recover(Transfer)
         return super().filter_queryset(queryset)
 
     @extend_schema(responses=TransferLineSerializer(many=True))

@@ -3,10 +3,7 @@ from typing import Any
 
 from django.dispatch import receiver
 
-from mappings.history import kinds
 from mappings.signals import keyword_rules_changed
-
-kinds.register("posting", "exchange.marketplace.postings.Postings")
 
 
 @receiver(keyword_rules_changed)

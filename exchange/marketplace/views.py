@@ -11,11 +11,11 @@ from exchange.exports.state import last_change
 from exchange.marketplace.client import targets, transfers
 from exchange.marketplace.forms import ImportForm, PushForm, TargetForm
 from exchange.models.marketplace import Outcome, Target, Transfer
-from ingest import work
 from ingest.graph.links import record_url
 from ingest.models import Source
 from kgportal.accounts.roles import requires, user_of
 from kgportal.errors import PortalError
+from kgportal.jobs import runner
 from kgportal.models import Role
 from kgportal.web.pagination import page_of
 
@@ -23,7 +23,7 @@ from kgportal.web.pagination import page_of
 @require_safe
 @requires(Role.VIEWER)
 def target_list(request: HttpRequest) -> HttpResponse:
-    work.fail_abandoned(Transfer)
+    runner.recover(Transfer)
     delivered = Count("deliveries", filter=Q(deliveries__persistent_id__gt=""))
     latest = {each.target_id: each for each in Transfer.objects.order_by("id")}
     rows = [(each, latest.get(each.pk)) for each in Target.objects.annotate(items=delivered).order_by("name")]
@@ -82,7 +82,7 @@ def _start(request: HttpRequest, name: str, start: Any, **posted: Form) -> HttpR
 
 
 def _target_page(request: HttpRequest, target: Target, **posted: Form) -> HttpResponse:
-    work.fail_abandoned(Transfer)
+    runner.recover(Transfer)
     past = list(target.transfers.select_related("user"))
     last = next((vars(each) for each in past if each.source), {})
     context = {
@@ -101,7 +101,7 @@ def _target_page(request: HttpRequest, target: Target, **posted: Form) -> HttpRe
 @require_safe
 @requires(Role.VIEWER)
 def transfer_page(request: HttpRequest, pk: int) -> HttpResponse:
-    work.fail_abandoned(Transfer)
+    runner.recover(Transfer)
     transfer = get_object_or_404(Transfer.objects.select_related("target", "user"), pk=pk)
     chosen = request.GET.get("outcome", "")
     page = page_of(request, transfer.lines.filter(outcome=chosen) if chosen else transfer.lines.all())

@@ -4,10 +4,10 @@ from django.conf import settings
 from django.db import models
 
 from exchange.exports.registry import FORMATS
-from kgportal.models.work import Work
+from kgportal.models.jobs import Job
 
 
-class Export(Work):
+class Export(Job):
     format = models.CharField(max_length=20)
     candidates = models.BooleanField(default=True, help_text="Whether undecided candidates are included.")
     user = models.ForeignKey(

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from kgportal.models.work import Work, WorkStatus
+from kgportal.models.jobs import Job, JobStatus
 from vocabularies.models import Vocabulary
 
 MODERATORS = ("moderator", "administrator")
@@ -61,7 +61,7 @@ class Category(models.TextChoices):
     WORKFLOW = "workflow"
 
 
-class Transfer(Work):
+class Transfer(Job):
     """One dry run, push or import."""
 
     class Action(models.TextChoices):
@@ -112,8 +112,8 @@ class Transfer(Work):
     def sendable(self) -> bool:
         """Whether a push may follow: after a whole dry run, or to finish an earlier push."""
         if self.action == self.Action.DRY_RUN:
-            return self.status == WorkStatus.SUCCEEDED
-        return self.action == self.Action.PUSH and self.status in (WorkStatus.FAILED, WorkStatus.CANCELLED)
+            return self.status == JobStatus.SUCCEEDED
+        return self.action == self.Action.PUSH and self.status in (JobStatus.FAILED, JobStatus.CANCELLED)
 
 
 class Outcome(models.TextChoices):

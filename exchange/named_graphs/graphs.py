@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from django.db import transaction
 from pyoxigraph import NamedNode
 
 from exchange.models.rdf import NamedGraph, SparqlChange, Submission
@@ -20,9 +18,9 @@ from ingest import landing
 from ingest.fetchers.base import Fetched
 from ingest.landing import Landed
 from ingest.models import Dataset, Run
-from ingest.runs import queue
 from ingest.runs.deletion import deleting
 from kgportal.errors import ConflictError, PortalError, did_you_mean
+from kgportal.jobs import runner
 from kgportal.models import Project, User
 from mappings.history.deletions import log_deletion
 from mappings.models import Mapping
@@ -162,7 +160,7 @@ def locked(graph: NamedGraph) -> Iterator[None]:
 def queue_run(user: User | None, graph: NamedGraph, **values: Any) -> Run:
     """Call it inside `locked`, so that runs become visible in the order of their ids."""
     run = graph.dataset.runs.create(user=user, kind=NAMED_GRAPH, **values)
-    transaction.on_commit(partial(queue.dispatch, run))
+    runner.send(run)
     return run
 
 

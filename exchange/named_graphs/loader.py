@@ -8,11 +8,9 @@ from exchange.named_graphs.literals import Staging
 from exchange.triples.translator import Translator
 from exchange.triplestore import concept_links, generation, submitted_graphs, sync
 from exchange.triplestore.store import StoreDownError, StoreError
-from ingest.models import Run
-from ingest.runs.attempts import Attempt, StoppedError
+from ingest.runs.attempts import MOST_ATTEMPTS, Attempt
 from ingest.runs.cleanup import discard_unpublished
 from ingest.runs.publication import publish
-from ingest.runs.queue import MOST_ATTEMPTS
 from ingest.runs.resolution import resolve_staged
 from mappings.models.schema import Schema
 
@@ -24,16 +22,14 @@ def carry_out(attempt: Attempt) -> None:
     try:
         generation.is_sealed(SparqlState.get())
     except StoreDownError:
-        attempt.save(status=Run.Status.QUEUED, doing=WAITING, attempt=run.attempt - 1)
-        raise StoppedError from None
+        attempt.postpone(WAITING, counts=False)
     try:
         _carry_out(attempt)
     except StoreDownError:
         # This attempt counts, since the submission may be what brings the store down.
         if run.attempt >= MOST_ATTEMPTS:
             raise StoreError(f"The SPARQL store stopped during each of {run.attempt} attempts.") from None
-        attempt.save(status=Run.Status.QUEUED, doing=WAITING)
-        raise StoppedError from None
+        attempt.postpone(WAITING)
 
 
 def _carry_out(attempt: Attempt) -> None:
@@ -49,7 +45,7 @@ def _carry_out(attempt: Attempt) -> None:
         if run.doing != (doing := "Waiting for another change to the SPARQL index"):
             attempt.report(doing)
 
-    with generation.turn(waiting) as state:
+    with generation.exclusively(waiting) as state:
         attempt.report("Loading" if added else "Updating the SPARQL index")
         sync.prepare(state)
         base = sync.base_of(state)

@@ -4,7 +4,6 @@ NAMED_GRAPH = "named_graph"
 
 RUN_KIND = RunKind(
     executor="exchange.named_graphs.loader.carry_out",
-    task="exchange.named_graphs.tasks.load_submission",
     summary_template="exchange/named_graphs/run_summary.html",
     outcome_template="exchange/named_graphs/run_outcome.html",
     in_line=True,

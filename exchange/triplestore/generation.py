@@ -7,12 +7,12 @@ from uuid import uuid4
 from exchange.models.rdf import SparqlState
 from exchange.triplestore import store
 from exchange.triplestore.names import OWN
-from ingest import turns
+from kgportal.jobs.leases import lease
 
 
 @contextmanager
-def turn(waiting: Callable[[], None] = lambda: None) -> Iterator[SparqlState]:
-    with turns.turn("sparql", waiting):
+def exclusively(waiting: Callable[[], None] = lambda: None) -> Iterator[SparqlState]:
+    with lease("sparql", waiting):
         yield SparqlState.get()
 
 

@@ -15,9 +15,9 @@ from exchange.triplestore import generation, sync
 from exchange.triplestore.stamps import present_stamp
 from exchange.triplestore.store import StoreDownError
 from ingest.models import Run
-from ingest.runs import queue
-from ingest.turns import BusyError, give_up
 from kgportal.errors import PortalError
+from kgportal.jobs import runner
+from kgportal.jobs.leases import LeaseHeldError, give_up
 from kgportal.models import Project
 from mappings.models.schema import Schema
 
@@ -27,7 +27,7 @@ RETRY_AFTER = timedelta(seconds=30)
 
 
 def keep_up() -> None:
-    with suppress(StoreDownError, BusyError):
+    with suppress(StoreDownError, LeaseHeldError):
         state = SparqlState.get()
         sealed = generation.is_sealed(state)
         _resume_runs()
@@ -38,13 +38,13 @@ def keep_up() -> None:
             or sync.stray_submissions().exists()
         )
         if due or not sealed or state.error or state.reflects != present_stamp():
-            with generation.turn(give_up) as state:
+            with generation.exclusively(give_up) as state:
                 _update(state)
 
 
 def rebuild() -> None:
     """Empty the store, and fill it from the database and the landing files."""
-    with generation.turn() as state:
+    with generation.exclusively() as state:
         sync.prepare(state, afresh=True)
         sync.update(state)
 
@@ -77,7 +77,7 @@ def _resume_runs() -> None:
     """Sooner than the sweep would: the runs that waited for the store or the broker, or lost their worker."""
     runs = Run.objects.filter(kind=NAMED_GRAPH)
     if runs.filter(status=Run.Status.RUNNING).exists():
-        queue.recover()
+        runner.recover(Run)
     for run in runs.filter(status=Run.Status.QUEUED).exclude(doing=""):
         if runs.filter(pk=run.pk, status=Run.Status.QUEUED).update(doing=""):
-            queue.dispatch(run)
+            runner.send(run)

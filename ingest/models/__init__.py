@@ -14,7 +14,6 @@ from ingest.models.search import (
     StaleNode,
 )
 from ingest.models.sources import Source
-from ingest.models.turns import Turn
 
 __all__ = [
     "Chunk",
@@ -41,5 +40,4 @@ __all__ = [
     "Statement",
     "TermCountChange",
     "TermUse",
-    "Turn",
 ]

@@ -10,10 +10,11 @@ from ingest.fetchers.base import Fetched
 from ingest.models.datasets import Dataset
 from ingest.models.sources import Source
 from ingest.run_kinds import RUN_KINDS, SOURCE, RunKind
+from kgportal.models.jobs import BaseJob
 from mappings.models import MappingVersion
 
 
-class Run(models.Model):
+class Run(BaseJob):
     """One update of a dataset. This table, not the broker, knows what is to be done."""
 
     class Status(models.TextChoices):
@@ -25,6 +26,7 @@ class Run(models.Model):
         CANCELLED = "cancelled"
 
     ACTIVE = (Status.QUEUED, Status.RUNNING)
+    PROGRESS_FIELD, OUTCOME_FIELD = "doing", "error"
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="runs")
     kind = models.CharField(max_length=20, default=SOURCE, help_text="A key of `RUN_KINDS`.")
@@ -43,15 +45,9 @@ class Run(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     error = models.TextField(blank=True, help_text="Why it failed, or is held.")
     created = models.DateTimeField(auto_now_add=True)
-    started = models.DateTimeField(null=True, blank=True)
-    finished = models.DateTimeField(null=True, blank=True)
     confirmed_by = models.CharField(max_length=150, blank=True)
     rolled_back = models.DateTimeField(null=True, blank=True)
     rolled_back_by = models.CharField(max_length=150, blank=True)
-
-    attempt = models.PositiveSmallIntegerField(default=0, help_text="Only the latest attempt may write.")
-    worker = models.CharField(max_length=300, blank=True, help_text="The host and process that has it.")
-    heartbeat = models.DateTimeField(null=True, blank=True)
     doing = models.TextField(blank=True)
 
     version = models.ForeignKey(MappingVersion, models.RESTRICT, null=True, blank=True, related_name="+")
@@ -130,10 +126,6 @@ class Run(models.Model):
     def source(self) -> Source:
         """For the settings that only a source has. Raises `Source.DoesNotExist` for another kind of run."""
         return self.dataset.source
-
-    @property
-    def active(self) -> bool:
-        return self.status in self.ACTIVE
 
     @property
     def stoppable(self) -> bool:

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 
 from lxml import etree
 
-from kgportal.cancellation import stop_if_cancelled
 from kgportal.errors import PortalError
+from kgportal.jobs.cancellation import stop_if_cancelled
 from kgportal.subprocess_limits import LimitError, run_limited
 
 # The limits are for one column of one batch of records. Each grows with the size of those records.

@@ -1,19 +1,22 @@
-"""What a worker does when it is invited to help with another's run. See `sharing`."""
+"""What a worker does when it is invited to help with another's run. See `chunks`."""
 
 from contextlib import suppress
 from functools import partial
 
+from django.utils import timezone
+
 from ingest.models import Run
 from ingest.recipe import Recipe
 from ingest.runs import chunks
-from ingest.runs.attempts import Attempt, StoppedError, explain, this_worker
-from kgportal.celery import app
+from ingest.runs.attempts import Attempt
 from kgportal.db.bulk import unhurried_commits
+from kgportal.jobs.cancellation import StoppedError, cancellable
+from kgportal.jobs.heartbeats import beating, this_worker
+from kgportal.jobs.runner import explain
 
 READING = "Reading"
 
 
-@app.task
 def help_with_run(run_id: int, attempt_number: int, first_batch: int) -> None:
     wanted = Run.objects.filter(pk=run_id, attempt=attempt_number, status=Run.Status.RUNNING, doing=READING)
     run = wanted.first()
@@ -21,7 +24,8 @@ def help_with_run(run_id: int, attempt_number: int, first_batch: int) -> None:
         return
     attempt = Attempt(run)
     unfinished = run.chunks.filter(worker=this_worker(), result="")
-    with suppress(StoppedError), attempt.beating(unfinished), unhurried_commits():
+    heartbeat = beating(run, lambda: unfinished.update(heartbeat=timezone.now()))
+    with suppress(StoppedError), heartbeat, cancellable(attempt.check), unhurried_commits():
         try:
             _help(attempt, first_batch)
         except StoppedError:

@@ -5,35 +5,27 @@ passed between them, and maps and stores the batches that nobody has taken. The 
 invites the others, collects what they counted, and alone resolves values and publishes.
 """
 
-import logging
 import time
 from collections.abc import Iterator, Sequence
 
-from django.utils import timezone
-
-from ingest.liveness import is_silent
 from ingest.models import Run, SourceRow
 from ingest.models.chunks import Chunk
-from ingest.runs import queue
-from ingest.runs.attempts import Attempt, this_worker
+from ingest.runs.attempts import Attempt
 from ingest.runs.totals import Totals
 from kgportal.db import bulk
 from kgportal.errors import PortalError
-
-logger = logging.getLogger(__name__)
+from kgportal.jobs import runner
+from kgportal.jobs.heartbeats import held_here, is_silent
 
 MOST_HELPERS = 8
 """Each reads all of the input, and all write to one database, so that more would add little."""
 
 
 def invite(run: Run, first_batch: int) -> None:
-    from ingest.runs.chunk_worker import help_with_run
-
-    try:
-        for _ in range(MOST_HELPERS):
-            help_with_run.apply_async([run.pk, run.attempt, first_batch], retry=False)
-    except Exception:  # Each transport has errors of its own.
-        logger.warning("%s goes on alone: the broker cannot be reached.", run, exc_info=True)
+    """If the broker cannot be reached, the run goes on alone."""
+    for _ in range(MOST_HELPERS):
+        if not runner.send_task("ingest.runs.tasks.help_with_run", run.pk, run.attempt, first_batch):
+            return
 
 
 def take(attempt: Attempt, number: int, size: int) -> Sequence[int] | None:
@@ -41,8 +33,7 @@ def take(attempt: Attempt, number: int, size: int) -> Sequence[int] | None:
     if attempt.run.chunks.filter(number=number).exists():
         return None
     with attempt.writing(lock=True):
-        holder = {"worker": this_worker(), "heartbeat": timezone.now()}
-        _, new = Chunk.objects.get_or_create(run=attempt.run, number=number, defaults=holder)
+        _, new = Chunk.objects.get_or_create(run=attempt.run, number=number, defaults=held_here())
         return bulk.reserve_ids(SourceRow, size) if new else None
 
 
@@ -60,7 +51,7 @@ def collect(attempt: Attempt, own: set[int]) -> Iterator[Totals]:
             raise PortalError(error)
         attempt.report("Waiting for other workers")
         if any(is_silent(heartbeat) for _, heartbeat in waiting):
-            queue.release(Run.objects.get(pk=run.pk))
+            runner.release(Run.objects.get(pk=run.pk))
         time.sleep(0.05)
     for result in chunks.values_list("result", flat=True).iterator(10):
         yield Totals.from_json(result)

@@ -1,16 +1,12 @@
 """What a worker, or the command, does with a run from claiming it to its end."""
 
-import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict, replace
-from tempfile import TemporaryFile
 from typing import Any
 
-from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection
-from django.utils import timezone
+from django.db import connection
+from django.db.models import Q, QuerySet
 from django.utils.module_loading import import_string
 
 from ingest.definitions.checks import check_definition
@@ -22,7 +18,7 @@ from ingest.models import Note, Run, Source
 from ingest.models.logs import NoteData
 from ingest.recipe import Recipe
 from ingest.runs import queue
-from ingest.runs.attempts import Attempt, StoppedError, Watcher, explain
+from ingest.runs.attempts import MOST_ATTEMPTS, Attempt, Watcher
 from ingest.runs.cleanup import discard_unpublished
 from ingest.runs.holds import reason_to_hold
 from ingest.runs.merges import note_merges
@@ -34,18 +30,58 @@ from ingest.signals import run_ended
 from kgportal.db.bulk import unhurried_commits
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document
+from kgportal.jobs import runner
+from kgportal.jobs.claims import Claim
+from kgportal.jobs.kinds import RUN_JOB, RUN_LINE, JobKind
 from mappings.definitions.checks import check_mapping
 from mappings.definitions.versions import spec_of
 
-OUTAGE_SECONDS = 30
-"""How long a failed run waits for the database to take its reason. After that it is left to the sweep."""
-SPARE_BYTES = 256 << 10
 INHERITED = ("records", "rejected", "left_out", "dropped", "without_id", "nodes", "fill")
+
+
+class Runs(JobKind[Run]):
+    """A dataset's runs take turns, oldest first. Each kind of run has its own executor."""
+
+    model = Run
+    attempts = MOST_ATTEMPTS
+
+    def __init__(self, watcher: Watcher | None = None, *, shared: bool = True) -> None:
+        self.watcher, self.shared = watcher, shared
+
+    def perform(self, claim: Claim[Run]) -> None:
+        attempt = Attempt(claim.job, self.watcher, shared=self.shared and connection.vendor == "postgresql")
+        import_string(attempt.run.behaviour.executor)(attempt)
+
+    def task_for(self, job: Run) -> str:
+        return RUN_LINE if job.behaviour.in_line else RUN_JOB
+
+    def admit(self, job: Run) -> bool:
+        runs = job.dataset.runs
+        if runs.filter(Q(status=Run.Status.RUNNING) | Q(status=Run.Status.QUEUED, pk__lt=job.pk)).exists():
+            return False
+        replaced = f"Run {job.pk} took its place before anyone confirmed it."
+        runner.cancel(runs.filter(status=Run.Status.HELD), None, replaced)
+        job.previous = job.dataset.published
+        return True
+
+    def may_retry(self, job: Run) -> bool:
+        replaced = not job.behaviour.in_line and self.line(job.pk).exists()
+        return super().may_retry(job) and not replaced
+
+    def ended(self, job: Run) -> None:
+        run_ended.send_robust(Run, run=job)
+
+    def queued(self) -> QuerySet[Run]:
+        busy = Run.objects.filter(status=Run.Status.RUNNING).values("dataset")
+        return super().queued().exclude(dataset__in=busy)
+
+    def line(self, pk: int) -> QuerySet[Run]:
+        return super().queued().filter(dataset__runs=pk)
 
 
 def run_here(source: Source, watcher: Watcher | None = None) -> Run:
     """Run a source in this process and wait for the end, also if a worker should take the run first."""
-    queue.recover()
+    runner.recover(Run)
     return run_and_wait(queue.enqueue(None, source), watcher)
 
 
@@ -58,7 +94,7 @@ def run_and_wait(run: Run, watcher: Watcher | None = None) -> Run:
             if watcher:
                 watcher(run)
             time.sleep(0.5)
-            queue.recover()
+            runner.recover(Run)
     except KeyboardInterrupt:
         with suppress(PortalError):
             queue.cancel(None, run)
@@ -69,28 +105,7 @@ def run_and_wait(run: Run, watcher: Watcher | None = None) -> Run:
 
 def execute(run_id: int, watcher: Watcher | None = None, *, shared: bool = True) -> Run | None:
     """Carry out a waiting run. None if it cannot be claimed, so a task delivered twice is harmless."""
-    run = queue.claim(run_id)
-    if run is None:
-        return None
-    attempt = Attempt(run, watcher, shared and connection.vendor == "postgresql")
-    with suppress(StoppedError), attempt.beating():
-        try:
-            with _spare_room():
-                import_string(run.behaviour.executor)(attempt)
-        except StoppedError:
-            raise
-        except Exception as error:
-            _fail(attempt, error)
-        run_ended.send_robust(Run, run=run)
-    return run
-
-
-@contextmanager
-def _spare_room() -> Iterator[None]:
-    """Hold a little of the disk, so that a run which fills the rest can still store why it failed."""
-    with TemporaryFile(dir=settings.KGPORTAL_HOME, buffering=0) as spare:
-        spare.write(os.urandom(SPARE_BYTES))  # Zeros take no room where files are compressed.
-        yield
+    return runner.run(Runs(watcher, shared=shared), run_id)
 
 
 def ingest_source(attempt: Attempt) -> None:
@@ -142,16 +157,3 @@ def _fetch(attempt: Attempt) -> Fetched:
     fetched = fetch(FetchSpec.model_validate(source.fetch), context)
     attempt.save(**inputs_of(source, fetched))
     return fetched
-
-
-def _fail(attempt: Attempt, error: Exception) -> None:
-    message, deadline = explain(attempt.run, error), time.monotonic() + OUTAGE_SECONDS
-    while True:
-        try:
-            attempt.save(status=Run.Status.FAILED, error=message, doing="", finished=timezone.now())
-            return
-        except (OperationalError, InterfaceError):
-            if time.monotonic() > deadline:
-                raise
-            connection.close()
-            time.sleep(1)

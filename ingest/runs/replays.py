@@ -1,13 +1,9 @@
 """Running a source on the files of an earlier run."""
 
-from functools import partial
-
-from django.db import transaction
-
 from ingest import landing
 from ingest.models import Run
-from ingest.runs import queue
 from kgportal.errors import ConflictError, PortalError
+from kgportal.jobs import runner
 from kgportal.models import Project, User
 
 
@@ -37,5 +33,5 @@ def enqueue_replay(user: User | None, run: Run, *, original_mapping: bool = Fals
 def replay(user: User | None, run: Run, *, original_mapping: bool = False) -> Run:
     """Have a worker replay a run."""
     again = enqueue_replay(user, run, original_mapping=original_mapping)
-    transaction.on_commit(partial(queue.dispatch, again))
+    runner.send(again)
     return again

@@ -10,8 +10,8 @@ from ingest.models import Note, Run, Source
 from ingest.models.logs import NoteData
 from ingest.runs.attempts import Attempt
 from ingest.runs.notes import insert_notes, save_notes
-from ingest.turns import turn
 from kgportal.db.bulk import batched
+from kgportal.jobs.leases import lease
 from kgportal.snapshots import snapshot
 
 
@@ -37,7 +37,7 @@ def review(*, withdrawn: bool, but: Run | None = None) -> None:
     runs = runs if withdrawn else runs.filter(waiting_edges__gt=0)
     if not runs.exists():
         return
-    with turn("waiting edges"):
+    with lease("waiting edges"):
         for run in runs.select_related("dataset__mapping"):
             _replace_notes(run)
 

@@ -13,8 +13,8 @@ from django.utils.duration import duration_iso_string
 
 from kgportal.db import bulk
 
-LEFT_OUT = {"sessions.session", "kgportal.process"}
-"""A session is a secret, and is signed with a key that the backup does not hold. A process has ended."""
+LEFT_OUT = {"sessions.session", "kgportal.process", "kgportal.lease"}
+"""A session is a secret, signed with a key that the backup lacks. The others describe live processes."""
 
 _AS_THEY_ARE = (
     models.IntegerField,

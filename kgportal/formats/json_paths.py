@@ -13,9 +13,9 @@ from jmespath.exceptions import JMESPathError, JMESPathTypeError, UnknownFunctio
 from jmespath.functions import Functions
 from jmespath.visitor import TreeInterpreter
 
-from kgportal.cancellation import stop_if_cancelled
 from kgportal.errors import PortalError
 from kgportal.formats.tables.layout import column_key
+from kgportal.jobs.cancellation import stop_if_cancelled
 
 # Work is counted in steps: one for each part of an expression that is applied, and for each value made.
 STEPS_PER_VALUE = 20

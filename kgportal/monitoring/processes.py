@@ -7,11 +7,13 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from functools import partial
 
 from django.db import Error, connection
 from django.utils import timezone
 
 from kgportal import __version__
+from kgportal.jobs.heartbeats import repeating
 from kgportal.models import Process
 
 logger = logging.getLogger(__name__)
@@ -23,26 +25,24 @@ REMEMBERED = timedelta(hours=1)
 
 @contextmanager
 def present(kinds: Sequence[Process.Kind]) -> Iterator[None]:
-    done = threading.Event()
-    thread = threading.Thread(target=_beat, args=(kinds, done), daemon=True)
-    thread.start()
     try:
-        yield
+        with repeating(partial(_beat, kinds, timezone.now()), BEAT_SECONDS, at_once=True):
+            yield
     finally:
-        done.set()
-        # A database that is busy or down must not hold up the end.
-        thread.join(1)
+        # In a thread, since a database that is busy or down must not hold up the end.
+        leaving = threading.Thread(target=_leave, daemon=True)
+        leaving.start()
+        leaving.join(1)
 
 
-def _beat(kinds: Sequence[Process.Kind], done: threading.Event) -> None:
-    started = timezone.now()
-    while not done.is_set():
-        try:
-            _note(kinds, started)
-        except Error as error:
-            logger.warning("The database does not answer: %s", error)
-        connection.close()
-        done.wait(BEAT_SECONDS)
+def _beat(kinds: Sequence[Process.Kind], started: datetime) -> None:
+    try:
+        _note(kinds, started)
+    except Error as error:
+        logger.warning("The database does not answer: %s", error)
+
+
+def _leave() -> None:
     with suppress(Error):
         Process.objects.filter(host=socket.gethostname(), pid=os.getpid()).delete()
     connection.close()

@@ -1,4 +1,5 @@
 from mappings.models.history import Change, Comment, Decision
+from mappings.models.jobs import Embedding, Scoring
 from mappings.models.mapping import EdgeEntry, Field, Mapping, MappingVersion, NodeEntry
 from mappings.models.review import Assessment, Candidate, Nomination
 from mappings.models.schema import KEYWORD, NAME, NodeType, Property, Relation
@@ -14,6 +15,7 @@ __all__ = [
     "Comment",
     "Decision",
     "EdgeEntry",
+    "Embedding",
     "Field",
     "Link",
     "Mapping",
@@ -24,6 +26,7 @@ __all__ = [
     "Property",
     "Relation",
     "Rule",
+    "Scoring",
     "Table",
     "Term",
 ]

@@ -4,23 +4,35 @@ from collections import defaultdict
 from datetime import datetime
 from itertools import groupby
 
-from django.core.cache import cache
 from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
-from kombu.exceptions import OperationalError
 
 from kgportal.db.bulk import batched
+from kgportal.jobs import runner
+from kgportal.jobs.claims import Claim
+from kgportal.jobs.kinds import JobKind
 from mappings.decisions.exact import exact_matches
-from mappings.models import Assessment, Decision, Link, Term
+from mappings.models import Assessment, Decision, Link, Scoring, Term
 from mappings.suggestions.ranking import Ask, suggest_many
-from mappings.suggestions.tasks import assess_queue
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.similarity.variants import clusters, variant_key
 
 AT_ONCE = 2000
 """A queue of this length takes a few seconds: a request may do that, and a task does no more in one go."""
-QUEUE_AGAIN_SECONDS = 600
+
+
+class Scorings(JobKind[Scoring]):
+    """A slice at a time, so that a run need not wait for a long queue to be scored."""
+
+    model = Scoring
+
+    def perform(self, claim: Claim[Scoring]) -> None:
+        if assess():
+            claim.postpone("More values are waiting.", counts=False)
+
+    def line(self, pk: int) -> QuerySet[Scoring]:
+        return self.queued()
 
 
 def keep_up() -> str:
@@ -33,12 +45,9 @@ def keep_up() -> str:
         assess()
         return ""
     notice = f"{due:,} values have yet to be scored, so scores, variants and exact matches are incomplete."
-    try:
-        if cache.add("assessing", True, QUEUE_AGAIN_SECONDS):
-            assess_queue.apply_async(retry=False)
-    except OperationalError as error:
-        cache.delete("assessing")
-        return f"{notice} The task queue cannot be reached: {error}"
+    job = runner.request(Scoring, pk=1)
+    if job.error or job.message == runner.NO_BROKER:
+        return f"{notice} {job.message}"
     return f"{notice} A worker sees to that, the most used first."
 
 

@@ -1,5 +1,1 @@
 """The bronze layer: a run's records as one cleaned table, made from its landing files when first wanted."""
-
-from projects.bronze.tables import ensure
-
-__all__ = ["ensure"]

@@ -2,65 +2,54 @@
 
 import csv
 import io
-import logging
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import timedelta
-from functools import partial
 from itertools import chain
+from typing import Any
 
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.db import transaction
 from django.http import HttpResponseBase
 from django.utils import timezone
 
 from ingest.models import Run
 from kgportal.errors import PortalError
+from kgportal.jobs import runner
+from kgportal.jobs.claims import Claim
+from kgportal.jobs.heartbeats import held_here
+from kgportal.jobs.kinds import JobKind
 from kgportal.web.downloads import download, neutralise
 from projects.models.bronze import Bronze
-
-logger = logging.getLogger(__name__)
 
 ROOT = "bronze"
 FORMATS = ("parquet", "tsv")
 AT_ONCE = 1 << 20
 """From files of up to this many bytes, a request makes the table itself."""
-PATIENCE = timedelta(minutes=10)
-"""How long before a worker is asked again, since the broker may have lost the task."""
 
 
-def ensure(run: Run) -> Bronze:
-    """The cleaned table of a succeeded or held run, made now if there is none. Raises `PortalError`."""
-    run = _reading_run(run)
-    bronze = Bronze.objects.get_or_create(run=run)[0]
-    if _is_stored(bronze):
-        return bronze
-    try:
-        _make(bronze, run)
-    except Exception as error:
-        bronze.file, bronze.error = "", str(error) or type(error).__name__
-        raise
-    finally:
-        bronze.save()
-    return bronze
+class CleanedTables(JobKind[Bronze]):
+    model = Bronze
+    attempts = 3
+
+    def perform(self, claim: Claim[Bronze]) -> None:
+        claim.save(**_make(claim.job.run))
 
 
 def ask_for(run: Run, *, again: bool = False) -> Bronze:
     """The table as it stands: made, failed, or left to a worker. A failed one is tried only `again`."""
     run = _reading_run(run)
-    bronze, new = Bronze.objects.get_or_create(run=run)
+    small = run.fetched and sum(file.size for file in run.fetched.files) <= AT_ONCE
+    held = held_here() if small else {}
+    runner.recover(Bronze)
+    bronze, new = Bronze.objects.get_or_create(run=run, defaults=held)
     if _is_stored(bronze) or (bronze.error and not again):
         return bronze
-    if run.fetched and sum(file.size for file in run.fetched.files) <= AT_ONCE:
-        with suppress(PortalError):
-            ensure(run)
-        bronze.refresh_from_db()
-    elif new or bronze.file or bronze.error or bronze.asked < timezone.now() - PATIENCE:
-        bronze.file, bronze.error, bronze.asked = "", "", timezone.now()
-        bronze.save()
-        transaction.on_commit(partial(_dispatch, bronze))
+    if not bronze.active:
+        runner.restart(bronze, file="", asked=timezone.now(), **held)
+    if small:
+        return runner.run(CleanedTables(), bronze.pk) or bronze
+    if new:
+        runner.send(bronze)
     return bronze
 
 
@@ -86,7 +75,7 @@ def _is_stored(bronze: Bronze) -> bool:
     return bool(bronze.file) and default_storage.exists(bronze.file)
 
 
-def _make(bronze: Bronze, run: Run) -> None:
+def _make(run: Run) -> dict[str, Any]:
     import pyarrow.parquet as pq
 
     from ingest.recipe import Recipe
@@ -99,20 +88,9 @@ def _make(bronze: Bronze, run: Run) -> None:
     cleaned = clean(recipe, run.fetched)
     with tempfile.TemporaryFile() as file:
         pq.write_table(cleaned.table, file, row_group_size=20_000, compression="zstd")
-        bronze.file = default_storage.save(f"{ROOT}/run-{run.pk}.parquet", File(file))
-    bronze.rows, bronze.filtered, bronze.duplicates = len(cleaned.table), cleaned.filtered, cleaned.duplicates
-    bronze.error = ""
-
-
-def _dispatch(bronze: Bronze) -> None:
-    from ingest.runs.tasks import make_bronze
-
-    try:
-        make_bronze.apply_async([bronze.run_id], retry=False)
-    except Exception:  # Each transport has errors of its own.
-        logger.exception("%s could not be sent to the broker.", bronze)
-        bronze.error = "The broker cannot be reached, so no worker can make the table."
-        bronze.save()
+        name = default_storage.save(f"{ROOT}/run-{run.pk}.parquet", File(file))
+    counts = {"rows": len(cleaned.table), "filtered": cleaned.filtered, "duplicates": cleaned.duplicates}
+    return {"file": name, **counts}
 
 
 def _chunks(bronze: Bronze) -> Iterator[bytes]:

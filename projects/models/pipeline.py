@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from exchange.models.exports import Export
 from ingest.models.runs import Run
-from kgportal.models.work import ACTIVE, Work, WorkStatus
+from kgportal.models.jobs import ACTIVE, Job, JobStatus
 from kgportal.wording import counted
 
 
@@ -42,14 +42,12 @@ class PipelineRun(models.Model):
     def status(self) -> str:
         found = {step.status for step in self.steps.all()}
         if found.intersection(ACTIVE):
-            return (
-                WorkStatus.RUNNING if found - {WorkStatus.WAITING, WorkStatus.QUEUED} else WorkStatus.QUEUED
-            )
-        endings = (WorkStatus.FAILED, WorkStatus.CANCELLED)
-        return next((status for status in endings if status in found), WorkStatus.SUCCEEDED)
+            return JobStatus.RUNNING if found - {JobStatus.WAITING, JobStatus.QUEUED} else JobStatus.QUEUED
+        endings = (JobStatus.FAILED, JobStatus.CANCELLED)
+        return next((status for status in endings if status in found), JobStatus.SUCCEEDED)
 
 
-class Step(Work):
+class Step(Job):
     pipeline_run = models.ForeignKey(PipelineRun, models.CASCADE, related_name="steps")
     name = models.CharField(
         max_length=220, db_index=True, help_text="Its layer, a dot, and a source or format."
@@ -76,7 +74,7 @@ class Step(Work):
     @property
     def waiting_edges(self) -> int:
         """Of its run. It is not part of `message`, since a later step may bring the edges' ends."""
-        return self.run.waiting_edges if self.run and self.status == WorkStatus.SUCCEEDED else 0
+        return self.run.waiting_edges if self.run and self.status == JobStatus.SUCCEEDED else 0
 
     @property
     def report(self) -> str:

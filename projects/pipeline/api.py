@@ -14,9 +14,9 @@ from rest_framework.views import APIView
 from ingest.models import Source
 from kgportal.accounts.roles import user_of
 from kgportal.api.validation import validated
-from kgportal.models.work import WorkStatus
+from kgportal.models.jobs import JobStatus
 from projects.models.pipeline import PipelineRun, Step
-from projects.pipeline import runner
+from projects.pipeline import runs as pipeline_runs
 from projects.pipeline.plan import Plan, Selection
 from projects.pipeline.states import current_states
 
@@ -57,7 +57,7 @@ class PipelineSerializer(serializers.Serializer):
 
 
 class PipelineStepSerializer(serializers.ModelSerializer):
-    status = serializers.CharField(help_text=f"One of {', '.join(WorkStatus.values)}.")
+    status = serializers.CharField(help_text=f"One of {', '.join(JobStatus.values)}.")
     message = serializers.CharField(source="report")
 
     class Meta:
@@ -78,7 +78,7 @@ class PipelineView(APIView):
     @extend_schema(responses=PipelineSerializer)
     def get(self, request: Request) -> Response:
         """Every step, after those that it needs, with its state."""
-        runner.recover()
+        pipeline_runs.recover()
         plan = Plan.of(Source.objects.all())
         states = current_states(plan)
         steps = [
@@ -95,7 +95,7 @@ class PipelineRunViewSet(viewsets.ReadOnlyModelViewSet):
     lookup_value_regex = r"\d{1,18}"
 
     def filter_queryset(self, queryset: Any) -> Any:
-        runner.recover()
+        pipeline_runs.recover()
         return queryset
 
     @extend_schema(request=SelectionSerializer, responses={202: PipelineRunSerializer})
@@ -103,14 +103,14 @@ class PipelineRunViewSet(viewsets.ReadOnlyModelViewSet):
         """Have the workers run the selected steps. With no selection, all."""
         body = validated(SelectionSerializer, request.data)
         selection = Selection(*(body[key] for key in Selection._fields))
-        run = runner.start(user_of(request), selection, force=body["force"])
+        run = pipeline_runs.start(user_of(request), selection, force=body["force"])
         return Response(PipelineRunSerializer(run).data, status.HTTP_202_ACCEPTED)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, pk: str) -> Response:
         """Stop the steps that have not ended. 409 if all have."""
-        runner.cancel(user_of(request), self.get_object())
+        pipeline_runs.cancel(user_of(request), self.get_object())
         return Response(PipelineRunSerializer(self.get_object()).data)
 
 

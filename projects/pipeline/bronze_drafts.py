@@ -8,7 +8,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 
 from ingest.models import Run
-from kgportal.models.work import DONE
+from kgportal.models.jobs import DONE, JobStatus
 from projects.models.bronze import Bronze
 from projects.models.pipeline import Step
 from projects.pipeline.inputs import Inputs
@@ -56,7 +56,8 @@ def hand_over(inputs: Inputs, run: Run) -> None:
 def _give(table: Table, run: Run) -> None:
     # A file has one owner, so that deleting a run never takes another run's table.
     if not Bronze.objects.filter(file=table["file"]).exists():
-        Bronze.objects.get_or_create(run=run.reading, defaults={name: table[name] for name in FIELDS})
+        made = {name: table[name] for name in FIELDS} | {"status": JobStatus.SUCCEEDED}
+        Bronze.objects.get_or_create(run=run.reading, defaults=made)
 
 
 def _drafts(inputs: Inputs) -> list[Table]:

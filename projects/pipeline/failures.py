@@ -7,14 +7,14 @@ from ingest.models import Run, Source
 from ingest.runs.execution import inputs_of
 from ingest.signals import run_ended
 from kgportal.models import Project
-from kgportal.models.work import WorkStatus
+from kgportal.models.jobs import JobStatus
 from projects.models.pipeline import Step
 from projects.pipeline.inputs import latest_landing
 
 
 def record_failure(step_id: int) -> None:
     """Does nothing unless the step has failed and has no run, so calling it twice is harmless."""
-    failed = Step.objects.filter(pk=step_id, status=WorkStatus.FAILED, run=None)
+    failed = Step.objects.filter(pk=step_id, status=JobStatus.FAILED, run=None)
     if not (step := failed.first()) or step.layer == "gold":
         return
     with Project.lock():

@@ -11,7 +11,7 @@ from ingest.models import Run, Source
 from ingest.recipe import Recipe
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document
-from kgportal.models.work import DONE
+from kgportal.models.jobs import DONE
 from mappings.definitions.checks import check_mapping
 from mappings.definitions.versions import spec_of
 from projects.models.pipeline import Step

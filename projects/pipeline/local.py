@@ -10,9 +10,9 @@ from multiprocessing.process import BaseProcess
 from django.db import connections
 
 from kgportal.errors import ConflictError
-from kgportal.models.work import WorkStatus
+from kgportal.models.jobs import JobStatus
 from projects.models.pipeline import PipelineRun, Step
-from projects.pipeline import runner
+from projects.pipeline import runs
 
 PAUSE = 0.5
 
@@ -24,12 +24,12 @@ def run_and_wait(run: PipelineRun, workers: int, watch: Callable[[list[Step]], N
         while True:
             # Reaped first, since `recover` would take a dead child for alive until then.
             processes = {pk: process for pk, process in processes.items() if process.is_alive()}
-            runner.recover()
+            runs.recover()
             steps = list(Step.objects.filter(pipeline_run=run))
             watch(steps)
             if not any(step.active for step in steps):
                 return
-            due = [step.pk for step in steps if step.status == WorkStatus.QUEUED and step.pk not in processes]
+            due = [step.pk for step in steps if step.status == JobStatus.QUEUED and step.pk not in processes]
             for pk in due[: workers - len(processes)] if run.command else ():
                 processes[pk] = _spawn(pk)
             if processes:
@@ -38,7 +38,7 @@ def run_and_wait(run: PipelineRun, workers: int, watch: Callable[[list[Step]], N
                 time.sleep(PAUSE)
     except BaseException:
         with suppress(ConflictError):
-            runner.cancel(None, run)
+            runs.cancel(None, run)
         raise
     finally:
         for process in processes.values():
@@ -55,5 +55,5 @@ def _spawn(step_id: int) -> BaseProcess:
 
 def _work(step_id: int) -> None:
     with suppress(KeyboardInterrupt):
-        runner.execute(step_id)
+        runs.execute(step_id)
     connections.close_all()

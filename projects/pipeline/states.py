@@ -12,7 +12,7 @@ from django.urls import reverse
 from exchange.exports.state import last_change
 from exchange.models.exports import Export
 from ingest.models import Run, Source
-from kgportal.models.work import DONE, WorkStatus
+from kgportal.models.jobs import DONE, JobStatus
 from kgportal.wording import counted
 from projects.models.bronze import Bronze
 from projects.models.pipeline import PipelineRun, Step
@@ -69,7 +69,7 @@ def current_states(plan: Plan) -> dict[str, State]:
 def _changes(own_runs: set[int]) -> dict[str, list[datetime | None]]:
     """When something last happened that gives a step, or all of `gold`, new work."""
     changes = defaultdict(list, gold=[last_change()])
-    landings = Step.objects.filter(name__startswith="landing.", status=WorkStatus.SUCCEEDED).order_by()
+    landings = Step.objects.filter(name__startswith="landing.", status=JobStatus.SUCCEEDED).order_by()
     landed = landings.values_list("name").annotate(Max("finished"))
     mapped = Source.objects.values_list("name").annotate(Max("mapping__versions__created"))
     for source, time in [*((name.partition(".")[2], time) for name, time in landed), *mapped]:
@@ -88,7 +88,7 @@ def _outside(own_runs: set[int]) -> Iterator[tuple[str, State]]:
         if run.landing and run.pk not in own_runs:
             count = len(run.landing["files"])
             message = f"{counted(count, 'file')}, for run {run.pk}"
-            yield f"landing.{name}", State(WorkStatus.SUCCEEDED, message, run.created, url)
+            yield f"landing.{name}", State(JobStatus.SUCCEEDED, message, run.created, url)
         if run.rolled_back:
             yield f"silver.{name}", State(OUTDATED, f"{run} was rolled back", run.rolled_back, url)
         else:
@@ -98,7 +98,7 @@ def _outside(own_runs: set[int]) -> Iterator[tuple[str, State]]:
     tables = Bronze.objects.filter(run__in=readings).exclude(file="")
     for run_id, name, rows, asked in tables.values_list("run", "run__dataset__name", "rows", "asked"):
         url = reverse("ingest:run-table", args=[run_id])
-        yield f"bronze.{name}", State(WorkStatus.SUCCEEDED, counted(rows, "row"), asked, url)
+        yield f"bronze.{name}", State(JobStatus.SUCCEEDED, counted(rows, "row"), asked, url)
     last_exports = Export.objects.values("format").annotate(last=Max("id")).values("last")
     for export in Export.objects.filter(id__in=last_exports).defer("manifest"):
         url = reverse("exchange:export-download", args=[export.pk]) if export.file else ""

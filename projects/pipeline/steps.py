@@ -14,13 +14,14 @@ from ingest.definitions.storage import fetch_context
 from ingest.fetchers.dispatch import fetch
 from ingest.fetchers.spec import FetchSpec
 from ingest.models import Run, Source
-from ingest.runs import queue
 from ingest.runs.execution import inputs_of, run_and_wait
 from ingest.runs.summary import outcome
-from ingest.work import Hold
 from kgportal.errors import PortalError
+from kgportal.jobs import runner
+from kgportal.jobs.claims import Claim
+from kgportal.jobs.heartbeats import held_here
 from kgportal.models import Project
-from kgportal.models.work import WorkStatus
+from kgportal.models.jobs import JobStatus
 from kgportal.wording import counted
 from projects.models.pipeline import Step
 from projects.pipeline import bronze_drafts
@@ -34,18 +35,18 @@ class Outcome(NamedTuple):
     result: dict[str, Any] | None = None
 
 
-def perform(step: Step, hold: Hold) -> None:
-    worked, message, result = _LAYERS[step.layer](step, hold)
-    hold.end(WorkStatus.SUCCEEDED if worked else WorkStatus.SKIPPED, message, result=result or {})
+def perform(step: Step, claim: Claim[Step]) -> None:
+    worked, message, result = _LAYERS[step.layer](step, claim)
+    claim.end(JobStatus.SUCCEEDED if worked else JobStatus.SKIPPED, message, result=result or {})
 
 
-def _landing(step: Step, hold: Hold) -> Outcome:
+def _landing(step: Step, claim: Claim[Step]) -> Outcome:
     """It always asks the source, which alone knows whether it has changed."""
     source = _source(step)
     check_definition(source)
     published, before = source.published, latest_landing(source)
     known = published.fetched if published and published.fetch == source.fetch else None
-    context = replace(fetch_context(source), previous=known, tick=hold.tick)
+    context = replace(fetch_context(source), previous=known, tick=claim.tick)
     fetched = fetch(FetchSpec.model_validate(source.fetch), context)
     size = filesizeformat(sum(file.size for file in fetched.files))
     message = f"{counted(len(fetched.files), 'file')}, {size}"
@@ -53,14 +54,14 @@ def _landing(step: Step, hold: Hold) -> Outcome:
     return Outcome(changed, message, {"fetch": source.fetch, "landing": asdict(fetched)})
 
 
-def _bronze(step: Step, hold: Hold) -> Outcome:
+def _bronze(step: Step, claim: Claim[Step]) -> Outcome:
     inputs = Inputs.of(_source(step))
     table = None if step.pipeline_run.force else bronze_drafts.find(inputs)
-    made = table or bronze_drafts.make(inputs, hold.tick)
+    made = table or bronze_drafts.make(inputs, claim.tick)
     return Outcome(table is None, counted(made["rows"], "row"), made)
 
 
-def _silver(step: Step, hold: Hold) -> Outcome:
+def _silver(step: Step, claim: Claim[Step]) -> Outcome:
     source = _source(step)
     inputs = Inputs.of(source)
     # Only a new run clears the banner of one that failed or is held.
@@ -71,7 +72,7 @@ def _silver(step: Step, hold: Hold) -> Outcome:
 
     def watch(run: Run) -> None:
         # Not `tick`, which raises: a cancelled step has its run cancelled, and that ends by itself.
-        hold.doing = f"{run.doing}, {counted(run.records, 'record')}"
+        claim.doing = f"{run.doing}, {counted(run.records, 'record')}"
 
     given = inputs_of(source, inputs.fetched)
     with Project.lock():
@@ -80,7 +81,7 @@ def _silver(step: Step, hold: Hold) -> Outcome:
             status=Run.Status.QUEUED, defaults=given | {"user": step.pipeline_run.user}
         )
         _link(step, run=queued)
-    queue.recover()
+    runner.recover(Run)
     run = run_and_wait(queued, watch)
     if run.status != Run.Status.SUCCEEDED:
         raise PortalError(f"{run} is held. {run.error}" if run.status == Run.Status.HELD else run.error)
@@ -88,17 +89,17 @@ def _silver(step: Step, hold: Hold) -> Outcome:
     return Outcome(True, outcome(run, with_waiting_edges=False))
 
 
-def _gold(step: Step, hold: Hold) -> Outcome:
-    same = Export.objects.filter(format=step.subject, candidates=True, status=WorkStatus.SUCCEEDED)
+def _gold(step: Step, claim: Claim[Step]) -> Outcome:
+    same = Export.objects.filter(format=step.subject, candidates=True, status=JobStatus.SUCCEEDED)
     earlier = None if step.pipeline_run.force else same.filter(state=state_digest()).first()
     if earlier and stored_exports.is_stored(earlier):
         _link(step, export=earlier)
         return Outcome(False, earlier.message)
-    # Naming its worker keeps the sweep from giving it to another.
-    export = Export.objects.create(format=step.subject, user=step.pipeline_run.user, worker=step.worker)
+    # Held from the start, so that the sweep does not send it to another worker.
+    export = Export.objects.create(format=step.subject, user=step.pipeline_run.user, **held_here())
     _link(step, export=export)
-    built = stored_exports.build(export.pk, hold.tick)
-    if built is None or built.status != WorkStatus.SUCCEEDED:
+    built = stored_exports.build(export.pk, claim.tick)
+    if built is None or built.status != JobStatus.SUCCEEDED:
         raise PortalError(built.message if built else f"{export} was deleted before it was finished.")
     return Outcome(True, built.message)
 
@@ -113,7 +114,7 @@ def _link(step: Step, **made: Run | Export) -> None:
     Step.objects.filter(pk=step.pk).update(**made)
 
 
-_LAYERS: dict[str, Callable[[Step, Hold], Outcome]] = {
+_LAYERS: dict[str, Callable[[Step, Claim[Step]], Outcome]] = {
     "landing": _landing,
     "bronze": _bronze,
     "silver": _silver,

@@ -10,10 +10,10 @@ from exchange.exports.stored_exports import chunks_of
 from ingest.models import Source
 from kgportal.accounts.roles import has_role, requires, user_of
 from kgportal.models import Role
-from kgportal.models.work import ACTIVE
+from kgportal.models.jobs import ACTIVE
 from kgportal.web.downloads import download
 from projects.models.pipeline import PipelineRun, Step
-from projects.pipeline import runner
+from projects.pipeline import runs
 from projects.pipeline.geometry import draw
 from projects.pipeline.plan import Plan, Selection
 from projects.pipeline.states import State, current_states, states_in
@@ -24,7 +24,7 @@ RUNS_SHOWN = 10
 @require_safe
 @requires(Role.VIEWER)
 def pipeline(request: HttpRequest) -> HttpResponse:
-    runner.recover()
+    runs.recover()
     sources = list(Source.objects.all())
     plan = Plan.of(sources)
     context = _picture(request, plan, current_states(plan))
@@ -35,7 +35,7 @@ def pipeline(request: HttpRequest) -> HttpResponse:
 @require_safe
 @requires(Role.VIEWER)
 def pipeline_run(request: HttpRequest, pk: int) -> HttpResponse:
-    runner.recover()
+    runs.recover()
     run = get_object_or_404(_runs(), pk=pk)
     plan = Plan.of(Source.objects.all())
     states = states_in(run, plan)
@@ -48,14 +48,14 @@ def pipeline_run(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.CURATOR)
 def start(request: HttpRequest) -> HttpResponse:
     selection = Selection(*(request.POST.getlist(key) for key in Selection._fields))
-    return redirect(runner.start(user_of(request), selection, force="force" in request.POST))
+    return redirect(runs.start(user_of(request), selection, force="force" in request.POST))
 
 
 @require_POST
 @requires(Role.CURATOR)
 def cancel(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(PipelineRun, pk=pk)
-    runner.cancel(user_of(request), run)
+    runs.cancel(user_of(request), run)
     messages.success(request, f"{run} is cancelled. What its finished steps did stays.")
     return redirect(run)
 

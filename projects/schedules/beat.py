@@ -8,17 +8,17 @@ from hashlib import blake2b
 from itertools import islice
 
 from django.conf import settings
-from django.db import transaction
 from django_celery_beat.models import CrontabSchedule, PeriodicTask
 
 from ingest.definitions.cron import Cron
 from ingest.models import Run, Source
 from kgportal.celery import QUICK
+from kgportal.jobs import runner
 from kgportal.models import Project
 
 logger = logging.getLogger(__name__)
 
-TASK = "ingest.tasks.run_on_schedule"
+TASK = "projects.schedules.tasks.run_on_schedule"
 
 
 def synchronise() -> None:
@@ -42,14 +42,12 @@ def synchronise() -> None:
 
 def start_due(source_id: int) -> Run | None:
     """Start a scheduled run, unless the source is still busy with an earlier one."""
-    from ingest.runs import queue
-
     with Project.lock():
         source = Source.objects.filter(pk=source_id, enabled=True).exclude(schedule="").first()
         if source is None or source.runs.filter(status__in=Run.ACTIVE).exists():
             return None
         run = source.runs.create(scheduled=True)
-        transaction.on_commit(lambda: queue.dispatch(run))
+        runner.send(run)
         return run
 
 

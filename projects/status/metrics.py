@@ -11,6 +11,7 @@ from prometheus_client.registry import Collector
 from ingest.models import Run
 from kgportal import __version__
 from kgportal.models import Process
+from kgportal.models.jobs import JobStatus
 from kgportal.monitoring import requests
 from projects.status.report import Report
 from vocabularies.models import Concept
@@ -28,6 +29,9 @@ class Metrics(Collector):
         yield _each("queued_tasks", "Tasks that wait in the broker.", "queue", report.queues)
         runs = {status: report.runs[status] for status in Run.Status.values}
         yield _each("runs", "Runs that the portal holds.", "status", runs)
+        for status in (JobStatus.QUEUED, JobStatus.RUNNING):
+            counts = {kind: sum(job.status == status for job in jobs) for kind, jobs in report.jobs.items()}
+            yield _each(f"jobs_{status}", f"Jobs that are {status}.", "kind", counts)
         yield _one("run_wait_seconds", "How long the oldest queued run has waited.", _longest_wait())
         yield _each("last_success_timestamp_seconds", "When a source last ran well.", "source", _successes())
         yield _one("candidates", "Candidates that await review.", Concept.objects.awaiting().count())

@@ -16,7 +16,9 @@ from ingest.models import Run
 from kgportal import __version__, files
 from kgportal.celery import LONG, QUICK, app
 from kgportal.errors import PortalError
+from kgportal.jobs import runner
 from kgportal.models import Process
+from kgportal.models.jobs import BaseJob
 from kgportal.monitoring.logs import without_secrets
 
 LOW_DISK = 1 << 30
@@ -42,6 +44,8 @@ class Report:
     queues: dict[str, int]
     """The tasks that wait in each queue. Empty if the broker is down."""
     runs: Counter[str]
+    jobs: dict[str, list[BaseJob]]
+    """Those that are queued or running, by kind."""
     sparql: lag.Lag
     free_bytes: int
 
@@ -54,6 +58,7 @@ class Report:
             list(Process.objects.all()),
             queues,
             Counter(dict(Run.objects.order_by().values_list("status").annotate(Count("id")))),
+            runner.active_jobs(),
             sparql,
             shutil.disk_usage(settings.KGPORTAL_HOME).free,
         )

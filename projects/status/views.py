@@ -1,23 +1,28 @@
+from itertools import chain
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from ingest.models import Run
 from kgportal import __version__
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
+from kgportal.models.jobs import JobStatus
 from projects.status.metrics import Metrics
 from projects.status.report import Report
+
+MOST_JOBS = 50
 
 
 @require_safe
 @never_cache
 @requires(Role.ADMIN)
 def status(request: HttpRequest) -> HttpResponse:
-    running = Run.objects.filter(status=Run.Status.RUNNING).select_related("dataset")
-    context = {"report": Report.now(), "running": running, "version": __version__}
+    report = Report.now()
+    jobs = sorted(chain(*report.jobs.values()), key=lambda job: job.status != JobStatus.RUNNING)
+    context = {"report": report, "jobs": jobs[:MOST_JOBS], "job_count": len(jobs), "version": __version__}
     return render(request, "projects/status/status.html", context)
 
 

@@ -77,7 +77,7 @@ def test_starting_and_stopping_runs(visit, work, catalogue, curator):
     tab = visit(curator).open("/").press("Run Courses").press("Cancel run").sees("cancelled", "h1")
     tab.open("/").press("Run Courses")
     worked().sees("succeeded", "h1")
-    Bronze.objects.create(run=last_run(), error="The disk was full.")
+    Bronze.objects.create(run=last_run(), status="failed", message="The disk was full.")
     tab.open(f"/runs/{last_run().pk}/table/").press("Try again").sees("Old maps online")
     tab.press("Roll back").press("Roll back").sees("Rolled back")
     assert catalogue.graph().records() == set()

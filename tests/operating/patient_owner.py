@@ -4,7 +4,7 @@ import time
 
 from ingest.readers import delimited, files, tables
 from ingest.runs import chunks
-from ingest.runs.attempts import this_worker
+from kgportal.jobs.heartbeats import this_worker
 
 _take = chunks.take
 

@@ -17,9 +17,11 @@ from ingest import landing
 from kgportal.backups.backup import stored_files
 from kgportal.environment import storage
 from kgportal.files import bucket as buckets
-from mappings.suggestions import embeddings
+from mappings.models import Embedding
+from mappings.suggestions import embedding_jobs, embeddings
 from mappings.tables import drafts
 from projects.status.report import Report
+from tests.fixtures.portal import wait_for
 
 pytestmark = pytest.mark.one_database
 
@@ -102,9 +104,11 @@ def test_a_bucket_that_refuses_is_named_wherever_it_matters(
     assert "cannot use its bucket" in refusal.stderr
 
 
-def test_each_machine_computes_its_own_embeddings(in_bucket, settings, tmp_path, monkeypatch):
+def test_each_machine_computes_its_own_embeddings(in_bucket, sent, settings, tmp_path, monkeypatch):
     settings.KGPORTAL_HOME, settings.KGPORTAL_EMBEDDING_MODEL = tmp_path, "a/model"
     computed = threading.Event()
-    monkeypatch.setattr(embeddings, "compute", computed.set)
-    embeddings.Embeddings()._queue("No vectors.")
+    monkeypatch.setattr(embedding_jobs, "compute", computed.set)
+    embeddings._have_computed("No vectors.")
     assert computed.wait(30)
+    wait_for(lambda: Embedding.objects.get().status == "succeeded", "the job to end")
+    assert not sent

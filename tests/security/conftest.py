@@ -11,18 +11,18 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from exchange.exports import stored_exports
 from exchange.models.marketplace import Outcome, Target, Transfer
 from exchange.named_graphs import graphs
-from exchange.named_graphs.tasks import load_submission
 from exchange.named_graphs.uploads import Upload
 from ingest.graph.index.upkeep import catch_up
 from ingest.models import Source
 from kgportal.accounts.tokens import issue_token
+from kgportal.jobs.tasks import run_line
 from kgportal.models import Role, User
 from kgportal.outbound.network import Network, PrivateAddressError
 from mappings.history import comments
 from mappings.models import Field, Term
 from mappings.models.review import Nomination
 from projects.notices.subscriptions import subscribe
-from projects.pipeline import runner
+from projects.pipeline import runs
 from projects.pipeline.plan import Selection
 from projects.sources import edits
 from projects.wizard.drafts import open_for
@@ -126,7 +126,7 @@ def site(catalogue, no_network):
     graph = graphs.register(f"{SCRIPT}graph", EVIL, shapes=shapes)
     triple = io.BytesIO(f"<{SCRIPT}> <{SCRIPT}> {json.dumps(EVIL)} .".encode())
     [submission] = graphs.submit(owner, graph, [Upload(f"{EVIL}.ttl", triple)])
-    load_submission(submission.run_id)
+    run_line("ingest.run", submission.run_id)
 
     Origin.objects.create(code="activities", url="https://skosmos.example.org/", vocabulary=activities)
     target = Target.objects.create(name="market", url="https://market.example.org", username=EVIL)
@@ -135,7 +135,7 @@ def site(catalogue, no_network):
     catch_up(60)
     export = stored_exports.start(owner, "turtle")
     stored_exports.build(export.pk)
-    pipeline = runner.start(owner, Selection(), here=True)
+    pipeline = runs.start(owner, Selection(), here=True)
     return {
         "account": owner.pk,
         "token": owner.tokens.get().pk,

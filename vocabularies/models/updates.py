@@ -4,24 +4,20 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from kgportal.models.jobs import Job, JobStatus
 from vocabularies.models.concepts import Vocabulary
 
 _DAYS = {"daily": 1, "weekly": 7, "monthly": 30}
 
 
-class Origin(models.Model):
-    """The Skosmos server that a vocabulary comes from, and how the latest check of it went."""
+class Origin(Job):
+    """The Skosmos server that a vocabulary comes from, and the job that checks it for a new version."""
 
     class Refresh(models.TextChoices):
         NEVER = "never", "Only on request"
         DAILY = "daily", "Every day"
         WEEKLY = "weekly", "Every week"
         MONTHLY = "monthly", "Every 30 days"
-
-    class State(models.TextChoices):
-        IDLE = "idle"
-        QUEUED = "queued"
-        RUNNING = "running"
 
     code = models.CharField(max_length=100, unique=True)
     vocabulary = models.OneToOneField(
@@ -31,13 +27,12 @@ class Origin(models.Model):
     remote_id = models.TextField()
     trusted = models.BooleanField(default=False, help_text="It may name a private host.")
     refresh = models.CharField(max_length=10, choices=Refresh, default=Refresh.NEVER)
-    state = models.CharField(max_length=10, choices=State, default=State.IDLE)
-    progress = models.TextField(blank=True)
+    # Until a check is asked for, there is nothing to do. The schedule counts from the heartbeat.
+    status = models.CharField(max_length=10, choices=JobStatus, default=JobStatus.SKIPPED, db_index=True)
     heartbeat = models.DateTimeField(default=timezone.now)
-    error = models.TextField(blank=True)
-    checked_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
+        verbose_name = "Skosmos check"
         ordering = ["code"]
 
     def __str__(self) -> str:
@@ -47,15 +42,15 @@ class Origin(models.Model):
         return reverse("skosmos:origin", args=[self.code])
 
     @property
-    def busy(self) -> bool:
-        return self.state != self.State.IDLE
+    def state(self) -> str:
+        return self.status if self.active else "idle"
 
     @property
     def next_check(self) -> datetime | None:
         """A failed check is repeated the next day. A first import is repeated only on request."""
         if self.refresh not in _DAYS or not self.vocabulary_id:
             return None
-        return (self.checked_at or self.heartbeat) + timedelta(days=1 if self.error else _DAYS[self.refresh])
+        return (self.finished or self.heartbeat) + timedelta(days=1 if self.error else _DAYS[self.refresh])
 
 
 class VersionQuerySet(models.QuerySet["Version"]):

@@ -35,6 +35,9 @@ class NewOriginSerializer(SkosmosServerSerializer):
 class OriginSerializer(serializers.ModelSerializer):
     id = serializers.CharField(source="remote_id")
     state = serializers.CharField(help_text="`queued`, `running` or `idle`.")
+    progress = serializers.CharField()
+    error = serializers.CharField()
+    checked_at = serializers.DateTimeField(source="finished", allow_null=True)
     next_check = serializers.DateTimeField(allow_null=True)
 
     class Meta:

@@ -1,14 +1,13 @@
 """Following a vocabulary on a Skosmos server: its first import, and the checks for a new version."""
 
-import time
-from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
-from django.utils import timezone
-
 from kgportal.errors import ConflictError, PortalError
+from kgportal.jobs import runner
+from kgportal.jobs.claims import Claim
+from kgportal.jobs.kinds import JobKind
 from kgportal.models import Project
+from kgportal.models.jobs import ACTIVE, JobStatus
 from kgportal.text import clean
 from vocabularies.actions import check_settings
 from vocabularies.models import Concept, Origin, Vocabulary
@@ -16,9 +15,18 @@ from vocabularies.skos.data import Scheme
 from vocabularies.skosmos.client import api_base
 from vocabularies.updates.waiting_versions import import_first, stage_scheme
 
-State = Origin.State
-_ABANDONED_AFTER = timedelta(minutes=30)
-_TICK_SECONDS = 2
+
+class Checks(JobKind[Origin]):
+    """A failure is kept on the origin, and changes no vocabulary."""
+
+    model = Origin
+    attempts = 3
+
+    def perform(self, claim: Claim[Origin]) -> None:
+        origin = claim.job
+        claim.report("Asking the server")
+        scheme = fetch(origin.code, origin.url, origin.remote_id, trusted=origin.trusted, tick=claim.tick)
+        _receive(claim, scheme)
 
 
 def save_origin(code: str, url: str, remote_id: str, refresh: str, *, trusted: bool = False) -> Origin:
@@ -28,14 +36,15 @@ def save_origin(code: str, url: str, remote_id: str, refresh: str, *, trusted: b
         raise ConflictError(f"A vocabulary's code differs from '{code}' only in case. Choose another.")
     fields = {"url": api_base(url), "remote_id": clean(remote_id), "refresh": refresh, "trusted": trusted}
     own = Vocabulary.objects.filter(code=code).first()
-    return Origin.objects.update_or_create(code=code, defaults=fields | {"vocabulary": own, "error": ""})[0]
+    Origin.objects.filter(code=code, status=JobStatus.FAILED).update(status=JobStatus.SKIPPED, message="")
+    return Origin.objects.update_or_create(code=code, defaults=fields | {"vocabulary": own})[0]
 
 
 def follow(url: str, remote_id: str, code: str = "", refresh: str = Origin.Refresh.NEVER) -> Origin:
     """Start importing a vocabulary. If one has that code, what arrives waits as its new version."""
     code = clean(code) or clean(remote_id)
     with Project.lock():
-        if Origin.objects.filter(code=code).exclude(state=State.IDLE).exists():
+        if Origin.objects.filter(code=code, status__in=ACTIVE).exists():
             raise ConflictError(f"'{code}' is being fetched already.")
         return request_check(save_origin(code, url, remote_id, refresh))
 
@@ -48,50 +57,8 @@ def set_refresh(origin: Origin, refresh: str) -> None:
 
 
 def request_check(origin: Origin) -> Origin:
-    from vocabularies.tasks import check_origin
-
-    idle = Origin.objects.filter(pk=origin.pk, state=State.IDLE)
-    if idle.update(state=State.QUEUED, progress="Waiting for a worker", error=""):
-        # If the broker is away, the next sweep sends it.
-        transaction.on_commit(lambda: check_origin.delay(origin.pk), robust=True)
-    origin.refresh_from_db()
+    runner.restart(origin)
     return origin
-
-
-def queue_due() -> list[int]:
-    """Queue the checks that are due or that a worker abandoned. Gives all that wait for a worker."""
-    now = timezone.now()
-    for origin in Origin.objects.exclude(state=State.QUEUED):
-        due = origin.heartbeat + _ABANDONED_AFTER if origin.state == State.RUNNING else origin.next_check
-        if due and due <= now:
-            unchanged = Origin.objects.filter(pk=origin.pk, state=origin.state)
-            unchanged.update(state=State.QUEUED, progress="Waiting for a worker")
-    return list(Origin.objects.filter(state=State.QUEUED).values_list("pk", flat=True))
-
-
-def check(pk: int) -> None:
-    """Fetch a queued origin. A failure is kept on it, and changes no vocabulary."""
-    row = Origin.objects.filter(pk=pk)
-    claim = {"state": State.RUNNING, "progress": "Asking the server", "heartbeat": timezone.now()}
-    if not row.filter(state=State.QUEUED).update(**claim):
-        return
-    origin, ticked = row.get(), time.monotonic()
-
-    def tick(doing: str) -> None:
-        nonlocal ticked
-        if time.monotonic() - ticked > _TICK_SECONDS:
-            ticked = time.monotonic()
-            if not row.update(progress=doing, heartbeat=timezone.now()):
-                raise ConflictError("The vocabulary is no longer followed.")
-
-    problem = "The check failed unexpectedly. The worker's log has the cause."
-    try:
-        _receive(origin, fetch(origin.code, origin.url, origin.remote_id, trusted=origin.trusted, tick=tick))
-        problem = ""
-    except PortalError as error:
-        problem = str(error)
-    finally:
-        row.update(state=State.IDLE, progress="", error=problem, checked_at=timezone.now())
 
 
 def fetch(code: str, url: str, remote_id: str, **options: Any) -> Scheme:
@@ -102,9 +69,10 @@ def fetch(code: str, url: str, remote_id: str, **options: Any) -> Scheme:
     return download(url, remote_id, known=list(own.values_list("uri", flat=True)), **options)
 
 
-def _receive(origin: Origin, scheme: Scheme) -> None:
+def _receive(claim: Claim[Origin], scheme: Scheme) -> None:
+    origin = claim.job
     row = Origin.objects.filter(pk=origin.pk, url=origin.url, remote_id=origin.remote_id)
-    with Project.lock():
+    with claim.writing(lock=True):
         if not row.exists():
             return
         own = Vocabulary.objects.filter(code=origin.code).first()

@@ -81,7 +81,7 @@ def origin(request: HttpRequest, code: str) -> HttpResponse:
             messages.success(request, "Saved the schedule.")
         return redirect(origin)
     if is_htmx(request):
-        if not origin.busy:
+        if not origin.active:
             return HttpResponseClientRefresh()
         return render(request, "vocabularies/skosmos/progress.html", {"origin": origin})
     if origin.vocabulary:

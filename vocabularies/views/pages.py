@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
+from kgportal.models.jobs import JobStatus
 from kgportal.web.pagination import page_of
 from vocabularies.exports import FORMATS, skos_download
 from vocabularies.hierarchy import top_concepts
@@ -13,7 +14,7 @@ from vocabularies.models import Concept, Origin, Version, Vocabulary
 def _with_news() -> QuerySet[Vocabulary]:
     return Vocabulary.objects.counted().annotate(
         has_update=Exists(Version.objects.waiting().filter(vocabulary=OuterRef("pk"))),
-        check_failed=Exists(Origin.objects.filter(vocabulary=OuterRef("pk")).exclude(error="")),
+        check_failed=Exists(Origin.objects.filter(vocabulary=OuterRef("pk"), status=JobStatus.FAILED)),
     )
 
 

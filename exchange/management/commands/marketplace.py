@@ -6,7 +6,7 @@ from django.core.management import BaseCommand
 from exchange.models.marketplace import Category, Target, Transfer
 from kgportal.errors import PortalError
 from kgportal.management.status_line import status_line
-from kgportal.models.work import WorkStatus
+from kgportal.models.jobs import JobStatus
 
 
 class Command(BaseCommand):
@@ -68,6 +68,6 @@ class Command(BaseCommand):
         transfer.refresh_from_db()
         for line in transfer.lines.iterator() if lines else ():
             self.stdout.write(f"  {line.outcome:9}  {line.label}: {line.detail}")
-        if transfer.status != WorkStatus.SUCCEEDED:
+        if transfer.status != JobStatus.SUCCEEDED:
             raise PortalError(f"{transfer} {transfer.status}. {transfer.message}")
         self.stdout.write(f"{transfer}: {transfer.message}")

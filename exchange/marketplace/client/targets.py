@@ -6,11 +6,11 @@ from urllib.parse import urlsplit
 from django.core.exceptions import ValidationError
 
 from exchange.models.marketplace import Target, Transfer
-from ingest import work
 from kgportal.accounts.roles import check_role
 from kgportal.errors import ConflictError, PortalError, did_you_mean
+from kgportal.jobs import runner
 from kgportal.models import Project, Role, User
-from kgportal.models.work import ACTIVE
+from kgportal.models.jobs import ACTIVE
 from kgportal.outbound.client import resolve
 
 
@@ -74,6 +74,6 @@ def delete_target(user: User | None, target: Target) -> None:
 
 def require_idle(target: Target) -> None:
     """Two pushes at once could each find an item missing, and both create it."""
-    work.fail_abandoned(Transfer)
+    runner.recover(Transfer)
     if busy := target.transfers.filter(status__in=ACTIVE).first():
         raise ConflictError(f"{busy} of {target} is {busy.status}. Cancel it, or let it end.")

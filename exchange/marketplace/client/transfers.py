@@ -4,27 +4,35 @@ With `here`, the caller goes on to `carry_out` the transfer. Otherwise a worker 
 """
 
 from collections.abc import Callable, Collection, Sequence
-from functools import partial
 from typing import Any
-
-from django.db import transaction
-from django.utils import timezone
 
 from exchange.marketplace.client.targets import require_idle
 from exchange.models.marketplace import Category, Outcome, Target, Transfer
-from ingest import work
-from ingest.liveness import is_gone
 from ingest.models import Source
-from ingest.runs.attempts import this_worker
 from kgportal.accounts.roles import check_role
 from kgportal.errors import ConflictError, PortalError, did_you_mean
+from kgportal.jobs import runner
+from kgportal.jobs.cancellation import StoppedError
+from kgportal.jobs.claims import Claim
+from kgportal.jobs.heartbeats import held_here
+from kgportal.jobs.kinds import JobKind
 from kgportal.models import Project, Role, User
-from kgportal.models.work import ACTIVE, WorkStatus
+from kgportal.models.jobs import ACTIVE, JobStatus
 from mappings.models import Property
 
 DESCRIPTION = "description"
 KEPT = 50
 """Transfers of each Marketplace."""
+
+
+class Transfers(JobKind[Transfer]):
+    model = Transfer
+
+    def __init__(self, show: Callable[[str], None] = lambda doing: None) -> None:
+        self.show = show
+
+    def perform(self, claim: Claim[Transfer]) -> None:
+        _carry_out(claim.job, claim, self.show)
 
 
 def start_dry_run(
@@ -75,37 +83,28 @@ def start_import(
 def cancel(transfer: Transfer) -> None:
     """A running transfer is only told to stop, and keeps others out until it has."""
     own = Transfer.objects.filter(pk=transfer.pk)
-    ended = {"status": WorkStatus.CANCELLED, "message": "Cancelled.", "finished": timezone.now()}
-    if own.filter(status=WorkStatus.QUEUED).update(**ended):
+    if runner.cancel(own.filter(status=JobStatus.QUEUED), None):
         return
     if not own.filter(status__in=ACTIVE).update(stopping=True):
         raise ConflictError(f"{transfer} has already ended.")
 
 
 def carry_out(pk: int, show: Callable[[str], None] = lambda doing: None) -> Transfer | None:
-    return work.carry_out(Transfer, pk, partial(_carry_out, show=show))
+    return runner.run(Transfers(show), pk)
 
 
-def sweep() -> None:
-    """See that every queued transfer starts, whatever the broker has lost."""
-    work.fail_abandoned(Transfer)
-    for transfer in Transfer.objects.filter(status=WorkStatus.QUEUED):
-        if not transfer.worker or is_gone(transfer.worker):
-            _dispatch(transfer)
-
-
-def _carry_out(transfer: Transfer, hold: work.Hold, show: Callable[[str], None]) -> None:
+def _carry_out(transfer: Transfer, claim: Claim[Transfer], show: Callable[[str], None]) -> None:
     from exchange.marketplace.client.imports import import_vocabularies
     from exchange.marketplace.client.push import Push
     from exchange.marketplace.client.remote import connect
     from exchange.marketplace.client.report import Report
 
-    wanted = Transfer.objects.filter(pk=transfer.pk, status=WorkStatus.RUNNING, stopping=False)
+    wanted = Transfer.objects.filter(pk=transfer.pk, status=JobStatus.RUNNING, stopping=False)
 
     def tick(doing: str) -> None:
         if not wanted.exists():
-            raise work.StoppedError
-        hold.tick(doing)
+            raise StoppedError
+        claim.tick(doing)
         show(doing)
 
     report, importing = Report(transfer), transfer.action == Transfer.Action.IMPORT
@@ -121,7 +120,7 @@ def _carry_out(transfer: Transfer, hold: work.Hold, show: Callable[[str], None])
         report.save()
     if report.counts[Outcome.REFUSED]:
         raise PortalError(f"{transfer.target} refused some items. {report}")
-    hold.end(WorkStatus.SUCCEEDED, f"{report} {transfer.moderation}".strip())
+    claim.end(JobStatus.SUCCEEDED, f"{report} {transfer.moderation}".strip())
 
 
 def _start(user: User | None, target: Target, action: str, here: bool, **options: Any) -> Transfer:
@@ -132,18 +131,10 @@ def _start(user: User | None, target: Target, action: str, here: bool, **options
         Transfer.objects.filter(
             pk__in=list(target.transfers.values_list("pk", flat=True)[KEPT - 1 :])
         ).delete()
-        transfer = target.transfers.create(
-            user=user, action=action, worker=this_worker() if here else "", **options
-        )
+        transfer = target.transfers.create(user=user, action=action, **options, **held_here() if here else {})
         if not here:
-            transaction.on_commit(partial(_dispatch, transfer))
+            runner.send(transfer)
     return transfer
-
-
-def _dispatch(transfer: Transfer) -> None:
-    from exchange.marketplace.tasks import carry_out_transfer
-
-    work.send(carry_out_transfer, transfer)
 
 
 def _require_among(noun: str, name: str, known: Collection[str]) -> None:

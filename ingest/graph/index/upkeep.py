@@ -19,8 +19,8 @@ from ingest.graph.merges import merges_around, shared_values
 from ingest.models import Run, SourceRow, Statement
 from ingest.models.graph import BLOCK_BITS, every_block
 from ingest.models.search import IndexState, MergeKey, SearchEntry, SharedValue, StaleNode
-from ingest.turns import BusyError, give_up, turn
 from kgportal.db import bulk
+from kgportal.jobs.leases import LeaseHeldError, give_up, lease
 from kgportal.models import Project
 from kgportal.snapshots import kept_for_readers, snapshot
 
@@ -48,14 +48,14 @@ def catch_up(seconds: float | None = None) -> bool:
 
     if is_current():
         return True
-    with suppress(BusyError), turn(JOB, waiting):
+    with suppress(LeaseHeldError), lease(JOB, waiting):
         _work(deadline)
     return is_current()
 
 
 def catch_up_if_free() -> None:
     """Like `catch_up`, for a worker: it returns at once if another process has the lease."""
-    with suppress(BusyError), turn(JOB, give_up):
+    with suppress(LeaseHeldError), lease(JOB, give_up):
         while not is_current() and not _must_pause():
             _step()
 

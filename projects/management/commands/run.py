@@ -9,7 +9,7 @@ from ingest.models import Source
 from kgportal.errors import PortalError
 from kgportal.files import place_of
 from kgportal.management.status_line import status_line
-from kgportal.models.work import DONE, WorkStatus
+from kgportal.models.jobs import DONE, JobStatus
 from kgportal.wording import counted
 from projects.models.pipeline import Step
 from projects.pipeline.plan import Plan, Selection
@@ -38,7 +38,7 @@ class Command(BaseCommand):
         parser.add_argument("--json", dest="as_json", action="store_true", help="print a list of the steps")
 
     def handle(self, *, force: bool, queue: bool, dry_run: bool, as_json: bool, **options: Any) -> None:
-        from projects.pipeline import local, runner
+        from projects.pipeline import local, runs
 
         selection = Selection(*(options[key] or () for key in Selection._fields))
         if dry_run:
@@ -46,7 +46,7 @@ class Command(BaseCommand):
             listed = [{"name": name, "needs": needs} for name, needs in chosen.items()]
             self.stdout.write(json.dumps(listed, indent=2) if as_json else "\n".join(chosen))
             return
-        run = runner.start(None, selection, force=force, here=not queue)
+        run = runs.start(None, selection, force=force, here=not queue)
         told: set[int] = set()
         with status_line() as show:
 
@@ -57,7 +57,7 @@ class Command(BaseCommand):
                         told.add(step.pk)
                         self.stdout.write(f"{step.name:{width}}  {step.status:9}  {_line(step)}")
                         self.stdout.flush()
-                busy = [f"{step}: {step.message}" for step in steps if step.status == WorkStatus.RUNNING]
+                busy = [f"{step}: {step.message}" for step in steps if step.status == JobStatus.RUNNING]
                 show(" | ".join(busy) or "Waiting for a worker")
 
             local.run_and_wait(run, settings.KGPORTAL_WORKERS, watch)
@@ -68,7 +68,7 @@ class Command(BaseCommand):
             for step in steps:
                 if step.waiting_edges:
                     self.stdout.write(f"{step.name}: {counted(step.waiting_edges, 'edge')} waiting.")
-        if failed := [step for step in steps if step.status not in (*DONE, WorkStatus.BLOCKED)]:
+        if failed := [step for step in steps if step.status not in (*DONE, JobStatus.BLOCKED)]:
             raise PortalError("\n".join(f"{step} {step.status}. {step.message}" for step in failed))
 
 

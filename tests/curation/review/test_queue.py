@@ -11,7 +11,6 @@ from kgportal.models import Project
 from mappings.history.log import undo
 from mappings.models import Decision, Nomination
 from mappings.suggestions import queue_scores
-from mappings.suggestions.tasks import assess_queue
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import reject
 from vocabularies.models import Concept
@@ -181,15 +180,13 @@ def test_a_longer_queue_takes_no_more_queries(backlog, curator_client):
     assert list(map(queries, paths)) == few
 
 
-def test_a_long_queue_is_scored_by_a_task_in_slices(backlog, viewer_client, monkeypatch):
-    queued = []
+def test_a_long_queue_is_scored_by_a_task_in_slices(sent, backlog, viewer_client, monkeypatch):
     monkeypatch.setattr(queue_scores, "AT_ONCE", 3)
-    monkeypatch.setattr(assess_queue, "apply_async", lambda *args, **options: queued.append(True))
-    queue_scores.cache.clear()
-    assert "10 values have yet to be scored" in viewer_client.get("/review/").text
-    while queued:
-        queued.pop()
-        assess_queue()
+    for _ in range(2):
+        assert "10 values have yet to be scored" in viewer_client.get("/review/").text
+    assert len(sent) == 1
+    while sent:
+        sent.pop()()
     assert "yet to be scored" not in viewer_client.get("/review/").text
     assert len(listed(viewer_client, kind="variants")) == 2
 

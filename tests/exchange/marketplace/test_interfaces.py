@@ -4,13 +4,13 @@ import pytest
 from django.core.management import call_command
 from playwright.sync_api import expect
 
-from exchange.marketplace.tasks import carry_out_transfer
 from exchange.models.marketplace import Transfer
 from kgportal.errors import PortalError
+from kgportal.jobs.tasks import run_job
 
 
 def work():
-    carry_out_transfer(Transfer.objects.get(status="queued").pk)
+    run_job("exchange.transfer", Transfer.objects.get(status="queued").pk)
 
 
 def test_the_api_pushes_after_a_dry_run(ingested, market, target, viewer_api, curator_api, admin_api):
@@ -48,10 +48,7 @@ def test_pages_check_roles(ingested, target, viewer_client, curator_client):
     } == {403}
 
 
-def test_a_curator_pushes_from_the_pages(page, axe, ingested, market, target, monkeypatch):
-    monkeypatch.setattr(
-        carry_out_transfer, "apply_async", lambda arguments, retry: carry_out_transfer(*arguments)
-    )
+def test_a_curator_pushes_from_the_pages(page, axe, ingested, market, target, eager_worker):
     page.goto("/marketplaces/")
     page.get_by_role("link", name="open", exact=True).click()
     axe(page)

@@ -6,9 +6,9 @@ import pytest
 
 from exchange.models.rdf import SparqlState
 from exchange.named_graphs import graphs
-from exchange.named_graphs.tasks import load_submission
 from exchange.triplestore import lag, store, upkeep
 from ingest.models import Run
+from kgportal.jobs.tasks import run_line
 from kgportal.serving import oxigraph
 from tests.exchange.rdf.support import GRAPH, PREFIXES
 from tests.fixtures.portal import wait_for
@@ -41,7 +41,7 @@ class Index:
     def work(self):
         for _ in range(2):
             for run in Run.objects.filter(kind="named_graph", status="queued").order_by("id"):
-                load_submission(run.pk)
+                run_line("ingest.run", run.pk)
             upkeep.keep_up()
         assert not SparqlState.get().error
         assert lag.measure().state == "current"

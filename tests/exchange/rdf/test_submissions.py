@@ -9,11 +9,12 @@ from pyoxigraph import parse
 
 from exchange.models.rdf import CachedContext, Submission
 from exchange.named_graphs import graphs, loader
-from exchange.named_graphs.tasks import load_submission
 from exchange.triplestore import updates, upkeep
 from ingest.models import Run
 from ingest.runs import queue
+from ingest.runs.attempts import MOST_ATTEMPTS
 from kgportal.formats.rdf.syntaxes import FORMATS
+from kgportal.jobs.tasks import run_line
 from tests.exchange.rdf.support import EX, GRAPH, PREFIXES
 from tests.fixtures.web import Answer
 
@@ -110,7 +111,7 @@ def test_a_batch_is_queued_whole_or_not_at_all(index, graph):
     ]
     assert not Run.objects.exists()
     runs = upload(index.api, a_ttl=f"{SAYS} .", b_owl=RDF_XML).json()["runs"]
-    load_submission(runs[1]["id"])
+    run_line("ingest.run", runs[1]["id"])
     assert [run.status for run in Run.objects.all()] == ["succeeded", "succeeded"]
     assert index.values(":ann :name ?x") == ["Änn"]
 
@@ -133,12 +134,12 @@ def test_a_worker_that_dies_after_loading_doubles_nothing(index, graph, either_w
     with monkeypatch.context() as patch:
         patch.setattr(loader, "publish", lambda *arguments: sys.exit())
         with pytest.raises(SystemExit):
-            load_submission(run.pk)
+            run_line("ingest.run", run.pk)
     Run.objects.filter(pk=run.pk).update(heartbeat=timezone.now() - timedelta(hours=1))
     if then == "cancelled":
         queue.cancel(None, run)
-    load_submission(run.pk)
-    load_submission(run.pk)
+    run_line("ingest.run", run.pk)
+    run_line("ingest.run", run.pk)
     index.check()
     assert index.values(":ann :knows/:name ?x") == ["earlier", "later"][: 1 if then == "cancelled" else 2]
 
@@ -146,8 +147,8 @@ def test_a_worker_that_dies_after_loading_doubles_nothing(index, graph, either_w
 def test_submissions_wait_for_the_store(index, graph, settings, closed_port, oxigraph_url, curator_client):
     settings.KGPORTAL_OXIGRAPH_URL = f"http://127.0.0.1:{closed_port}"
     run = index.post(f"{SAYS} .").json()["runs"][0]["id"]
-    for _ in range(queue.MOST_ATTEMPTS + 1):
-        load_submission(run)
+    for _ in range(MOST_ATTEMPTS + 1):
+        run_line("ingest.run", run)
         upkeep.keep_up()
     assert index.api.get(f"/api/v1/runs/{run}/").json()["status"] == "queued"
     assert index.api.get("/sparql", {"query": "ASK {}"}).status_code == 503

@@ -3,5 +3,5 @@
 from kgportal.settings import *  # noqa: F403
 from kgportal.settings import CELERY_BEAT_SCHEDULE
 
-CELERY_BEAT_SCHEDULE["sweep-runs"]["schedule"] = 1
+CELERY_BEAT_SCHEDULE["sweep"]["schedule"] = 1
 CELERY_IMPORTS = ["tests.ingest.faults.gates"]

@@ -11,8 +11,8 @@ from datetime import timedelta
 from django.conf import settings
 from sqlalchemy import Engine, event
 
-from ingest import liveness
-from ingest.runs import attempts, execution, publication, resolution, withdrawals, writer
+from ingest.runs import execution, publication, resolution, withdrawals, writer
+from kgportal.jobs import heartbeats
 
 
 def wait_at(stage):
@@ -50,4 +50,4 @@ def gate_while_reading_the_broker(connection, cursor, statement, *rest):
         wait_at("polling")
 
 
-attempts.HEARTBEAT_SECONDS, liveness.SILENCE = 1, timedelta(seconds=15)
+heartbeats.SECONDS_BETWEEN_BEATS, heartbeats.SILENCE = 1, timedelta(seconds=15)

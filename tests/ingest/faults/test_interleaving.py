@@ -30,6 +30,7 @@ from ingest.models import Note, Run, Source, Statement
 from ingest.models.search import Conflict, SearchEntry
 from ingest.runs import execution, holds, publication, queue
 from kgportal.errors import ConflictError, PortalError
+from kgportal.jobs import runner
 from kgportal.models import Project, Role
 from mappings.decisions.candidates import approve
 from mappings.decisions.choice import Choice, map_or_reject
@@ -219,7 +220,7 @@ class Interleaving(Curating, RuleBasedStateMachine):
             publication.confirm(None, run)
             self.note_end(name, run, rows, "succeeded")
         else:
-            queue.release(run)
+            runner.release(run)
             execution.execute(run.pk, shared=False)
             self.note_end(name, run, rows)
 

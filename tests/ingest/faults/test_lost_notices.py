@@ -1,10 +1,10 @@
 import json
 
 from ingest.models import Source
-from ingest.runs.tasks import send_overdue_notices
 from ingest.signals import run_ended
 from projects.models.notices import Event
 from projects.notices.subscriptions import subscribe
+from projects.notices.tasks import send_overdue_notices
 from tests.fixtures.web import Answer
 
 

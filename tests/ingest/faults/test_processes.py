@@ -71,9 +71,7 @@ def test_a_task_delivered_twice_and_a_source_started_twice_double_nothing(scene)
         first, _ = scene.start(), arrival()
         second = scene.start()
         assert scene.start() == second != first
-        scene.portal.python(
-            f"{RUNS}from ingest.runs.queue import dispatch\n[*map(dispatch, Run.objects.all())]"
-        )
+        scene.portal.python(f"{RUNS}from kgportal.jobs.runner import send\n[*map(send, Run.objects.all())]")
         time.sleep(2)  # For the idle worker to take these tasks.
         assert [scene.run(each)["status"] for each in (first, second)] == ["running", "queued"]
     scene.assert_succeeds(second, new)

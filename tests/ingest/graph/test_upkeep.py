@@ -1,23 +1,25 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Event
+from uuid import uuid4
 
 import pytest
 from django.db import connection
 from django.utils import timezone
 
-from ingest import liveness
 from ingest.graph.index import upkeep
 from ingest.graph.index.stamps import is_current
 from ingest.graph.index.tasks import update_index
 from ingest.graph.index.totals import totals
-from ingest.models import SearchEntry, Turn
-from ingest.turns import turn
+from ingest.models import SearchEntry
+from kgportal.jobs import heartbeats
+from kgportal.jobs.leases import lease
+from kgportal.models import Lease
 from kgportal.snapshots import snapshot
 
 
 def test_one_process_indexes_at_a_time(ingested):
-    with turn(upkeep.JOB):
+    with lease(upkeep.JOB):
         update_index()
         assert not upkeep.catch_up(0.1)
         assert not SearchEntry.objects.exists()
@@ -27,13 +29,15 @@ def test_one_process_indexes_at_a_time(ingested):
 def test_one_worker_counts_the_edges(ingested, monkeypatch):
     monkeypatch.setattr("ingest.graph.index.totals.FEW_EDGES", 0)
     upkeep.catch_up()
-    with turn("edges"):
+    with lease("edges"):
         update_index()
     assert not totals().edges_current
 
 
-def test_the_turn_of_a_silent_process_passes_on(ingested):
-    Turn.objects.create(job=upkeep.JOB, holder="elsewhere:1:a", heartbeat=timezone.now() - liveness.SILENCE)
+def test_the_lease_of_a_silent_process_passes_on(ingested):
+    Lease.objects.create(
+        name=upkeep.JOB, token=uuid4(), worker="elsewhere:1", heartbeat=timezone.now() - heartbeats.SILENCE
+    )
     update_index()
     assert is_current()
 

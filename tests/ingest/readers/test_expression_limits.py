@@ -4,8 +4,8 @@ import re
 import pytest
 
 from ingest.readers import xpaths
-from kgportal import cancellation
 from kgportal.errors import PortalError
+from kgportal.jobs import cancellation
 from tests.ingest.readers.support import pairs, read_file
 
 CUBIC = "count(//row[//row[//row[@n = //row/@n]]])"

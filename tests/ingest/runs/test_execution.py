@@ -5,13 +5,14 @@ from dataclasses import replace
 import pytest
 from django.core.files.storage import default_storage
 
-from ingest import landing, liveness
+from ingest import landing
 from ingest.models import Note, Run, Source, SourceRow
 from ingest.runs import execution, queue
 from ingest.runs.candidate_log import log_file
-from ingest.runs.execution import execute, run_here
+from ingest.runs.execution import Runs, execute, run_here
 from ingest.runs.publication import confirm, roll_back
 from kgportal.errors import ConflictError
+from kgportal.jobs import heartbeats, runner
 from tests.fixtures.catalogue import KEYWORDS
 from tests.fixtures.decisions import reject
 
@@ -183,9 +184,9 @@ def test_a_source_started_twice_runs_once_and_a_task_delivered_twice_is_harmless
 def test_a_run_whose_worker_is_gone_is_tried_again_and_then_fails(ingested):
     run = queue.enqueue(None, Source.objects.get())
     for expected in ("queued", "queued", "failed"):
-        assert queue.claim(run.pk)
-        Run.objects.filter(pk=run.pk).update(worker="elsewhere:1", heartbeat=run.created - liveness.SILENCE)
-        queue.recover()
+        assert runner.take(Runs(), run.pk)
+        Run.objects.filter(pk=run.pk).update(worker="elsewhere:1", heartbeat=run.created - heartbeats.SILENCE)
+        runner.recover(Run)
         run.refresh_from_db()
         assert run.status == expected
     assert "worker stopped" in run.error

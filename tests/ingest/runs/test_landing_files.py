@@ -11,10 +11,10 @@ from django.utils import timezone
 
 from ingest import landing
 from ingest.models import Run, Source
-from ingest.runs.retention import prune
 from kgportal.errors import PortalError
-from projects import bronze
+from projects.bronze.tables import ask_for
 from projects.models.drafts import Draft
+from projects.retention.tasks import prune
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +45,7 @@ def test_a_replay_needs_no_source_and_maps_as_now_or_as_then(ingested):
 
 def test_only_what_nothing_needs_is_pruned(ingested, settings, curator):
     old = Run.objects.get()
-    table = bronze.ensure(old)
+    table = ask_for(old)
     ingested.edit("courses.csv", "2021", "2020")
     published = ingested.ingest()
     Run.objects.update(finished=timezone.now() - timedelta(days=31))
@@ -70,7 +70,7 @@ def test_only_what_nothing_needs_is_pruned(ingested, settings, curator):
 
 
 def test_a_cleaned_table_s_file_goes_with_it(ingested, django_capture_on_commit_callbacks):
-    table = bronze.ensure(Run.objects.get())
+    table = ask_for(Run.objects.get())
     with django_capture_on_commit_callbacks(execute=True):
         table.delete()
     assert not default_storage.exists(table.file)

@@ -8,7 +8,7 @@ from ingest.runs.execution import run_and_wait
 from ingest.runs.publication import roll_back
 from ingest.runs.replays import enqueue_replay
 from projects.models.pipeline import Step
-from projects.pipeline import runner
+from projects.pipeline import runs
 from projects.pipeline.plan import Selection
 from projects.sources import edits
 
@@ -21,9 +21,9 @@ def upload(user, title):
 
 
 def run_steps(*names):
-    started = runner.start(None, Selection(nodes=names), force=True)
+    started = runs.start(None, Selection(nodes=names), force=True)
     while step := Step.objects.filter(status="queued").first():
-        runner.execute(step.pk)
+        runs.execute(step.pk)
     assert started.status == "succeeded"
 
 

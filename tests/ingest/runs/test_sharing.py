@@ -6,10 +6,10 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from ingest import liveness
 from ingest.models import Note, Run, Source
 from ingest.runs import chunk_worker, chunks, queue
 from ingest.runs.execution import execute
+from kgportal.jobs import heartbeats
 
 pytestmark = [
     pytest.mark.django_db(transaction=True),
@@ -78,7 +78,7 @@ def test_what_a_helper_stores_counts_as_if_the_owner_had(large, monkeypatch):
 
 def test_a_run_whose_helper_dies_starts_again(large, monkeypatch):
     def die(run, first):
-        run.chunks.create(number=first, worker="gone:1", heartbeat=timezone.now() - liveness.SILENCE)
+        run.chunks.create(number=first, worker="gone:1", heartbeat=timezone.now() - heartbeats.SILENCE)
 
     run = run_with(monkeypatch, die)
     assert (run.status, large.graph().nodes) == ("queued", {})

@@ -8,7 +8,7 @@ from ingest.runs.execution import run_here
 from ingest.runs.publication import roll_back
 from ingest.runs.report import report_rows
 from projects.models.pipeline import Step
-from projects.pipeline import runner
+from projects.pipeline import runs
 from projects.pipeline.plan import Selection
 from tests.ingest.graph.library import Library
 
@@ -56,9 +56,9 @@ def test_the_command_tells_only_of_edges_that_wait_at_its_end(library, capsys):
 
 
 def test_the_pipeline_tells_only_of_edges_that_still_wait(library, viewer_api):
-    started = runner.start(None, Selection(namespace=["landing", "silver"]))
+    started = runs.start(None, Selection(namespace=["landing", "silver"]))
     while step := Step.objects.filter(status="queued").first():
-        runner.execute(step.pk)
+        runs.execute(step.pk)
     for address in ("pipeline/", f"pipeline/runs/{started.pk}/"):
         steps = {step["name"]: step for step in viewer_api.get(f"/api/v1/{address}").data["steps"]}
         assert steps["silver.links"]["message"] == "2 rows, 1 edge waiting"

@@ -1,6 +1,5 @@
 import pytest
 from django.core.management import call_command
-from mappings.tasks import embed_concepts
 
 from kgportal.errors import PortalError
 from mappings.models import Table
@@ -23,14 +22,12 @@ def model():
 
 
 @pytest.fixture(autouse=True)
-def queued(settings, tmp_path, monkeypatch):
+def queued(sent, settings, tmp_path, monkeypatch):
     """The tasks that requests have queued."""
     settings.KGPORTAL_HOME = tmp_path
     monkeypatch.setattr(embeddings, "LOOK_AGAIN_SECONDS", 0)
     monkeypatch.setattr(embeddings, "MOST_AT_ONCE", 1)
-    calls = []
-    monkeypatch.setattr(embed_concepts, "apply_async", lambda **options: calls.append(embed_concepts))
-    return calls
+    return sent
 
 
 def test_meaning_counts_once_a_task_has_embedded_the_labels(model, settings, queued):
@@ -81,7 +78,6 @@ def test_a_failed_download_reaches_the_pages(model, settings, queued, monkeypatc
     settings.KGPORTAL_EMBEDDING_MODEL = "example/absent"
     suggest("poem")
     assert "has not been downloaded yet" in notice()
-    with pytest.raises(ModelError):
-        queued[0]()
+    queued[0]()
     suggest("poem")
     assert "'example/absent' is not a folder, and the hub did not give" in notice()

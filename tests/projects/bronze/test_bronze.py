@@ -7,8 +7,8 @@ import pytest
 
 from ingest import landing
 from ingest.models import Run
-from ingest.runs.tasks import make_bronze
-from projects.bronze import ensure, tables
+from kgportal.jobs.tasks import run_job
+from projects.bronze import tables
 from projects.bronze.cleaner import snake_case
 
 SOURCE = """
@@ -24,9 +24,9 @@ def test_the_table_is_filtered_normalised_distinct_and_sorted(catalogue, viewer_
     catalogue.write("in/b.csv", 'title,course no.\nCafé,2\n"=1\t+1",007\n')
     catalogue.load()
     run = catalogue.ingest()
-    table = ensure(run)
+    table = tables.ask_for(run)
     assert (table.rows, table.filtered, table.duplicates) == (2, 2, 1)
-    assert ensure(catalogue.ingest()).file == table.file
+    assert tables.ask_for(catalogue.ingest()).file == table.file
 
     parquet = viewer_api.get(f"/api/v1/runs/{run.pk}/bronze/").getvalue()
     assert pq.read_table(io.BytesIO(parquet)).to_pydict() == {
@@ -51,7 +51,7 @@ def test_json(catalogue, text, expected):
     catalogue.write("a.json", text)
     catalogue.write("sources/courses.yaml", "fetch: {file: a.json}\nnodes: {c: {type: Course, id: id}}")
     catalogue.load()
-    header, rows = tables.preview(ensure(catalogue.ingest()), 5)
+    header, rows = tables.preview(tables.ask_for(catalogue.ingest()), 5)
     assert (header, rows) == (["c_id", "id", "c_id_2", "by_name"] if rows else ["c_id"], expected)
 
 
@@ -60,7 +60,7 @@ def test_a_large_one_is_left_to_a_worker(ingested, viewer_api, monkeypatch):
     run = Run.objects.get()
     address = f"/api/v1/runs/{run.pk}/bronze/?format=tsv"
     assert viewer_api.get(address).status_code == 202
-    make_bronze(run.pk)
+    run_job("projects.bronze", run.pk)
     assert viewer_api.get(address).getvalue().startswith(b"course_id\tid\ttitle")
 
 
@@ -78,4 +78,4 @@ def test_the_table_has_the_parquet_columns_that_a_run_leaves_unread(catalogue):
     pq.write_table(pa.table({"id": ["a"], "extra": ["x"]}), catalogue.folder / "teams.parquet")
     catalogue.write("sources/teams.yaml", "fetch: {file: teams.parquet}\nnodes: {team: {type: Team, id: id}}")
     catalogue.load()
-    assert tables.preview(ensure(catalogue.ingest("teams")), 5)[0] == ["team_id", "id", "extra"]
+    assert tables.preview(tables.ask_for(catalogue.ingest("teams")), 5)[0] == ["team_id", "id", "extra"]

@@ -8,10 +8,10 @@ from aiosmtpd.controller import Controller
 from django.utils import timezone
 
 from ingest.models import Source
-from ingest.runs.tasks import send_overdue_notices
 from projects.models.notices import Event, Notice, Subscription
 from projects.notices.outbox import announce, send_overdue
 from projects.notices.subscriptions import subscribe
+from projects.notices.tasks import send_overdue_notices
 from tests.fixtures.web import Answer
 
 

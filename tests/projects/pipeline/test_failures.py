@@ -8,14 +8,14 @@ from django.utils import timezone
 from ingest.models import Run, Source
 from projects.models.notices import Subscription
 from projects.models.pipeline import Step
-from projects.pipeline import runner
+from projects.pipeline import runs
 from projects.pipeline.plan import Selection
 
 
 def run_all():
-    runner.start(None, Selection(namespace=["courses"]))
+    runs.start(None, Selection(namespace=["courses"]))
     while step := Step.objects.filter(status="queued").first():
-        runner.execute(step.pk)
+        runs.execute(step.pk)
 
 
 @pytest.mark.parametrize("fault", ["missing", "empty"])
@@ -50,10 +50,10 @@ def test_a_held_run_gives_way_once_the_file_is_as_published(ingested):
     assert list(Run.objects.values_list("status", flat=True)) == ["succeeded", "cancelled", "succeeded"]
 
 
-def test_a_fetch_whose_worker_is_lost_gives_one_failed_run(ingested):
-    runner.start(None, Selection(namespace=["courses"]))
+def test_a_fetch_whose_worker_is_lost_gives_one_failed_run(transactional_db, ingested):
+    runs.start(None, Selection(namespace=["courses"]))
     long_ago = timezone.now() - timedelta(hours=1)
     Step.objects.filter(status="queued").update(status="running", worker="elsewhere:1", heartbeat=long_ago)
     for _ in range(2):
-        runner.recover()
+        runs.recover()
     assert "worker stopped" in Run.objects.get(status="failed").error

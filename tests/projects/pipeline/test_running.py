@@ -11,9 +11,9 @@ from django.test.utils import CaptureQueriesContext
 
 from exchange.models.exports import Export
 from ingest.models import Run, Source
-from projects import bronze
+from projects.bronze.tables import ask_for
 from projects.models.pipeline import Step
-from projects.pipeline import runner
+from projects.pipeline import runs
 from projects.pipeline.plan import Selection
 from tests.fixtures.catalogue import KEYWORDS, Catalogue
 from tests.fixtures.portal import wait_for
@@ -40,12 +40,12 @@ def project(catalogue):
 
 def work():
     while step := Step.objects.filter(status="queued").first():
-        runner.execute(step.pk)
+        runs.execute(step.pk)
 
 
 def run(force=False, **selection):
     """The steps that did not skip, with their status."""
-    started = runner.start(None, Selection(**selection or UP_TO_CSV), force=force)
+    started = runs.start(None, Selection(**selection or UP_TO_CSV), force=force)
     work()
     return dict(started.steps.exclude(status="skipped").values_list("name", "status"))
 
@@ -101,7 +101,7 @@ def test_later_steps_read_what_landed_and_the_run_takes_over_the_table(project, 
     project.edit("teams.csv", "Archive", "Library")
     assert run(nodes=["silver.teams"]) == succeeded("silver.teams")
     assert project.graph().nodes["t1"]["name"] == "Archive"
-    assert bronze.ensure(Run.objects.get()).file == step.result["file"]
+    assert ask_for(Run.objects.get()).file == step.result["file"]
     assert [run(nodes=["landing.teams"]) for _ in range(2)] == [succeeded("landing.teams"), {}]
     assert [states(viewer_api)[f"{layer}.teams"] for layer in ("bronze", "silver")] == ["outdated"] * 2
 
@@ -130,7 +130,7 @@ def test_the_api_selects_cancels_and_refuses(project, curator_api, viewer_api):
     assert (response.status_code, response.data["status"]) == (202, "queued")
     assert [step["status"] for step in response.data["steps"]] == ["queued", "waiting"] * 2
     assert curator_api.post(url, {"namespace": ["landing", "bronze"]}).data["id"] == response.data["id"]
-    runner.execute(Step.objects.first().pk)
+    runs.execute(Step.objects.first().pk)
     cancelled = curator_api.post(f"{url}{response.data['id']}/cancel/").data
     assert [step["status"] for step in cancelled["steps"]] == ["succeeded", *["cancelled"] * 3]
     assert curator_api.post(f"{url}{response.data['id']}/cancel/").status_code == 409
@@ -195,9 +195,9 @@ def test_the_command_runs_steps_side_by_side_and_outlives_a_crash(portal, tmp_pa
 
 
 def test_the_steps_of_a_command_that_has_gone_are_cancelled(project, monkeypatch):
-    started = runner.start(None, Selection(), here=True)
-    runner.recover()
+    started = runs.start(None, Selection(), here=True)
+    runs.recover()
     assert started.status == "queued"
-    monkeypatch.setattr("projects.pipeline.runner.is_gone", lambda worker: worker == started.command)
-    runner.recover()
+    monkeypatch.setattr("projects.pipeline.runs.is_gone", lambda worker: worker == started.command)
+    runs.recover()
     assert started.status == "cancelled"

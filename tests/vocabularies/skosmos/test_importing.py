@@ -9,16 +9,16 @@ from django.http import HttpResponseNotFound
 from django.utils import timezone
 
 from kgportal.errors import PortalError
+from kgportal.jobs.tasks import run_job, sweep
 from projects.folders.dump import dump_project
 from projects.folders.load import load_project
 from tests.fixtures.portal import wait_for
 from tests.fixtures.web import Answer, redirect
 from tests.vocabularies.helpers import EX, concept, turtle
-from vocabularies import tasks
 from vocabularies.actions import create_vocabulary
 from vocabularies.models import Concept, Origin, Version, Vocabulary
 from vocabularies.skos.reader import read_skos
-from vocabularies.skosmos import origins
+from vocabularies.skosmos import origins, tasks
 from vocabularies.skosmos.download import download
 
 A, B = ':prefLabel "Alpha"@en', ':prefLabel "Beta"@en'
@@ -57,7 +57,7 @@ def checked(server=None, **options):
         if server
         else origins.request_check(Origin.objects.get())
     )
-    tasks.check_origin(origin.pk)
+    run_job("vocabularies.origin", origin.pk)
     return Origin.objects.get()
 
 
@@ -186,7 +186,7 @@ def test_a_faulty_server_is_explained_and_changes_nothing(remote, settings, rout
     remote.routes[route] = answer
     origin = checked()
     assert message in origin.error
-    assert (origin.busy, list(Concept.objects.values()), Version.objects.waiting().count()) == (
+    assert (origin.active, list(Concept.objects.values()), Version.objects.waiting().count()) == (
         False,
         before,
         0,
@@ -200,21 +200,20 @@ def test_a_private_server_is_not_asked_unless_allowed(remote, settings, admin_ap
     assert (remote.requests, Vocabulary.objects.filter(code="v").exists()) == ([], False)
 
 
-def test_a_scheduled_check_holds_the_new_version(remote, monkeypatch, settings):
-    assert settings.CELERY_BEAT_SCHEDULE["sweep-origins"]["task"] == tasks.sweep_origins.name
-    monkeypatch.setattr(tasks.check_origin, "delay", tasks.check_origin)
+def test_a_scheduled_check_holds_the_new_version(eager_worker, remote, settings):
+    assert settings.CELERY_BEAT_SCHEDULE["check-origins"]["task"] == tasks.check_due.name
     assert checked(remote, refresh="weekly").vocabulary.closed
     publish(remote, a=A)
     for days, waiting in ((6, 0), (8, 1)):
-        Origin.objects.update(checked_at=timezone.now() - timedelta(days=days))
-        tasks.sweep_origins()
+        Origin.objects.update(finished=timezone.now() - timedelta(days=days))
+        tasks.check_due()
         assert Version.objects.waiting().count() == waiting
     assert concept("b").status == "active"
 
     publish(remote, a=A, b=B)
-    Origin.objects.update(state="running", heartbeat=timezone.now() - timedelta(hours=1))
-    tasks.sweep_origins()
-    assert (Origin.objects.get().busy, Version.objects.waiting().count()) == (False, 0)
+    Origin.objects.update(status="running", heartbeat=timezone.now() - timedelta(hours=1))
+    sweep()
+    assert (Origin.objects.get().active, Version.objects.waiting().count()) == (False, 0)
 
 
 def test_the_pages(remote, admin_client, curator_client):
@@ -224,7 +223,7 @@ def test_the_pages(remote, admin_client, curator_client):
     choice = {"url": remote.url(), "remote_id": "v", "refresh": "daily"}
     assert "cannot be a vocabulary" in admin_client.post(page, choice | {"code": "a b"}).text
     assert "Waiting for a worker" in admin_client.post(page, choice, follow=True).text
-    tasks.check_origin(Origin.objects.get().pk)
+    run_job("vocabularies.origin", Origin.objects.get().pk)
     assert "2 added" in curator_client.get(page + "v/", follow=True).text
     assert [curator_client.post(url, {"forget": 1}).status_code for url in (page, page + "v/")] == [403, 403]
     admin_client.post(page + "v/", {"forget": 1})
@@ -236,7 +235,7 @@ def test_the_api(remote, admin_api, curator_api):
     assert admin_api.post(API + "list/", server).data == [{"id": "v", "title": "Letters"}]
     assert curator_api.post(API + "list/", server).status_code == 403
     assert [admin_api.post(API + "origins/", server | {"id": "v"}).status_code for _ in "12"] == [202, 409]
-    tasks.check_origin(Origin.objects.get().pk)
+    run_job("vocabularies.origin", Origin.objects.get().pk)
     assert admin_api.patch(API + "origins/v/", {"refresh": "daily"}).data["next_check"]
     assert admin_api.post(API + "origins/v/check/").data["state"] == "queued"
     assert admin_api.delete("/api/v1/vocabularies/v/").status_code == 204

@@ -10,6 +10,10 @@ SECONDS_BETWEEN_CHECKS = 0.5
 _check: ContextVar[Callable[[], None]] = ContextVar("check", default=lambda: None)
 
 
+class StoppedError(Exception):
+    """The job was cancelled or deleted, or its worker was given up for dead."""
+
+
 @contextmanager
 def cancellable(check: Callable[[], None]) -> Iterator[None]:
     """Within the block, `stop_if_cancelled` calls `check`, which raises to stop the work."""

@@ -11,10 +11,12 @@ from django.utils import timezone
 from ingest import landing
 from ingest.models import Run, Source
 from ingest.run_kinds import RUN_KINDS
+from kgportal.celery import app
 from projects.models.bronze import Bronze
 from projects.models.drafts import Draft
 
 
+@app.task
 def prune() -> int:
     """Gives the number of landing files deleted."""
     if not settings.KGPORTAL_LANDING_DAYS:

@@ -1,0 +1,1 @@
+"""Deleting the files that only old runs need."""

@@ -1,0 +1,10 @@
+from django.apps import AppConfig
+
+
+class VocabulariesConfig(AppConfig):
+    name = "vocabularies"
+
+    def ready(self) -> None:
+        from kgportal.jobs import kinds as jobs
+
+        jobs.register("vocabularies.origin", "vocabularies.skosmos.origins.Checks")

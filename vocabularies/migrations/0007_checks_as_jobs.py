@@ -1,0 +1,52 @@
+from django.db import connection, migrations, models
+
+STATUSES = [
+    ("waiting", "waiting for other steps"),
+    ("queued", "Queued"),
+    ("running", "Running"),
+    ("succeeded", "Succeeded"),
+    ("skipped", "skipped, since nothing changed"),
+    ("failed", "Failed"),
+    ("blocked", "not run, since a step before it failed"),
+    ("cancelled", "Cancelled"),
+]
+
+
+def set_statuses(apps, schema_editor):
+    origins = apps.get_model("vocabularies", "Origin").objects
+    origins.exclude(finished=None).update(status="succeeded")
+    origins.exclude(message="").update(status="failed")
+    origins.exclude(state="idle").update(status="queued", message="")
+    connection.check_constraints()
+
+
+class Migration(migrations.Migration):
+    dependencies = [("vocabularies", "0006_deprecated_index")]
+
+    operations = [
+        migrations.AlterModelOptions("origin", {"ordering": ["code"], "verbose_name": "Skosmos check"}),
+        migrations.RenameField("origin", "checked_at", "finished"),
+        migrations.RenameField("origin", "error", "message"),
+        migrations.AlterField(
+            "origin",
+            "message",
+            models.TextField(blank=True, help_text="What it is doing, what it did, or why it failed."),
+        ),
+        migrations.AddField(
+            "origin", "status", models.CharField(choices=STATUSES, db_index=True, default="skipped", max_length=10)
+        ),
+        migrations.AddField(
+            "origin",
+            "attempt",
+            models.PositiveSmallIntegerField(default=0, help_text="Only the latest attempt may write."),
+        ),
+        migrations.AddField("origin", "started", models.DateTimeField(blank=True, null=True)),
+        migrations.AddField(
+            "origin",
+            "worker",
+            models.CharField(blank=True, help_text="The host and process that has it.", max_length=300),
+        ),
+        migrations.RunPython(set_statuses),
+        migrations.RemoveField("origin", "state"),
+        migrations.RemoveField("origin", "progress"),
+    ]
