@@ -9,7 +9,7 @@ from django.db.models.functions import RowNumber
 
 from curation.records.decisions import version_of
 from curation.records.edge_conflicts import DisputedEdge, disputed_edges
-from curation.records.provenance import Traced, trace
+from curation.records.provenance import TracedProperty, trace
 from ingest.graph.fusion import Node
 from ingest.graph.part import Part
 from ingest.models.search import Conflict, DuplicateGroup, SearchEntry
@@ -19,10 +19,10 @@ COMPARED = 20
 """How many records of a group are shown side by side."""
 
 
-class Dispute(NamedTuple):
+class ConflictDetail(NamedTuple):
     node: Node
     urgent: bool
-    traced: Traced | None
+    traced: TracedProperty | None
     """None if it is the types that differ."""
     types: list[tuple[str, list[str]]]
     """Each of those, with the sources that give it."""
@@ -53,7 +53,7 @@ def node_entries() -> dict[int, tuple[str, str]]:
     return {id: (type, source) for id, type, source in rows}
 
 
-def disputes(conflicts: Iterable[Conflict]) -> list[Dispute]:
+def disputes(conflicts: Iterable[Conflict]) -> list[ConflictDetail]:
     conflicts = list(conflicts)
     part, entries = Part(each.node for each in conflicts if not each.relation), node_entries()
     traced = {
@@ -63,14 +63,14 @@ def disputes(conflicts: Iterable[Conflict]) -> list[Dispute]:
     found = []
     for conflict in conflicts:
         if edge := edges.get(conflict.pk):
-            found.append(Dispute(edge.start, conflict.urgent, edge.traced, [], "", edge))
+            found.append(ConflictDetail(edge.start, conflict.urgent, edge.traced, [], "", edge))
         elif not conflict.relation and (node := part.node(conflict.node)):
             types = [] if conflict.property else stated_types(node, entries)
             values, version = (
                 traced.get((node.id, conflict.property)),
                 version_of(part, node, conflict.property),
             )
-            found.append(Dispute(node, conflict.urgent, values, types, version))
+            found.append(ConflictDetail(node, conflict.urgent, values, types, version))
     return found
 
 

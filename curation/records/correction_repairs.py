@@ -22,7 +22,7 @@ Corrections = Mapping[tuple[str, str], Correction]
 def redirected_corrections(
     corrections: Corrections, moves: Moves
 ) -> dict[tuple[str, str], Correction | None]:
-    """What was added is added under its new URI, and what was taken out stays out."""
+    """The corrections after concepts have moved: additions and removals follow them to their new URIs."""
     part = Part(id for id, _ in corrections)
     taken_out = {uri for each in corrections.values() for uri in each["remove"] if uri in moves}
     keys = {uri: _keys(uri) for uri in taken_out}
@@ -50,10 +50,9 @@ def _keys(uri: str) -> set[str]:
 
 
 def _left_in(part: Part, id: str, property: str, keys: set[str]) -> set[str]:
-    """The concepts that a record has from other values than those with these keys.
+    """The concepts that a record gets from values with other keys, and that the curator chose to keep.
 
-    The curator saw them beside the concept that they took out, and kept them. That does not hold for what a
-    later decision brought in.
+    A concept that a rule brought in after the correction does not count: the curator never saw it.
     """
     node = part.node(id)
     override = NodeOverride.objects.filter(node=id, aspect=NodeOverride.Aspect.VALUE, property=property)
@@ -68,7 +67,7 @@ def _left_in(part: Part, id: str, property: str, keys: set[str]) -> set[str]:
 
 
 def misfit(name: str, correction: Correction) -> str:
-    """Why a correction does not suit its property as that is now; or nothing."""
+    """Why a correction no longer fits its property. Empty if it does."""
     if not (property := Property.objects.filter(name=name).first()):
         return f"The property {name} has been deleted."
     retyped = f"The property {name} has another type now."

@@ -25,12 +25,12 @@ _HOW_TO_WRITE = {
 
 
 def typed(text: str) -> str:
-    """A browser changes the line breaks of what it posts."""
+    """Normalise posted text. Browsers send line breaks as CRLF."""
     return clean(text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def difference(shown: set[str], wanted: set[str], earlier: Correction) -> tuple[set[str], set[str]]:
-    """What to add and what to take out."""
+    """The additions and removals that turn `shown` into `wanted`, on top of an earlier correction."""
     added, removed = set(earlier.get("add", ())), set(earlier.get("remove", ()))
     # An added concept that its vocabulary has lost is not shown, and stays until it is repaired.
     add = (added & wanted) | (wanted - shown) | (added - shown)
@@ -72,7 +72,7 @@ def canonical(property: Property, texts: list[str], stated: Collection[str]) -> 
 
 
 def concept_labels(property: Property, references: list[str], shown: set[str]) -> dict[str, str]:
-    """Labels by URI."""
+    """The labels, by URI, of the concepts that a curator named. Raises if the property cannot take one."""
     allowed = dict(property.vocabularies.values_list("id", "code"))
     labels = {}
     for found in find_concepts(references, list(allowed)).values():

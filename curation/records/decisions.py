@@ -30,11 +30,11 @@ from mappings.models import Decision, Property
 
 ACTIONS = ("correct", "restore", "retype", "hide", "show", "merge", "separate", "distinguish")
 ALIKE = "alike"
-"""The `seen` of a merge that is asked for from the list of likely duplicates."""
+"""Sent as `seen` by the list of likely duplicates: do not merge what has been told apart meanwhile."""
 
 
 def version_of(part: Part, node: Node, property: str) -> str:
-    """Changes with each correction. Given as `seen`, it keeps one curator from overwriting another."""
+    """The optimistic lock of a property, or of the type. Callers send it back as `seen`."""
     correction = (node.corrections or {}).get(property) if property else part.fusion.overrides.type(node.ids)
     # An empty `seen` asks for no check, so having no correction needs a version too.
     return optimistic_lock.version_of([correction])
@@ -52,7 +52,7 @@ def addable(part: Part, node: Node) -> list[str]:
 
 
 def require_correctable(part: Part, node: Node, property: Property) -> None:
-    """What a record already has stays correctable, though the schema would not offer it."""
+    """Refuse a property that the schema does not offer for the record's type, unless it has it already."""
     name = property.name
     has = node.values.shown.keys() | node.values.outvoted.keys() | (node.corrections or {}).keys()
     if name in addable(part, node) or name in has or name in dict(part.concepts_of(node)):
@@ -73,7 +73,7 @@ def decide_records(
     note: str = "",
     seen: str = "",
 ) -> Decision:
-    """Any of `ACTIONS`, as a form or the API gives it."""
+    """Dispatch one of `ACTIONS`, with the arguments that a form or the API gives."""
     match action, ids:
         case "correct", [id]:
             return correct(user, id, property, values, note, seen)
@@ -250,7 +250,7 @@ def _decide(user: User | None, action: str, summary: str, states: dict[str, Stat
 
 
 def _each(node: Node, aspect: str, state: State, property: str = "") -> dict[str, State]:
-    """For all of its ids, so that the override stays if the source of one of them drops it."""
+    """The same state for each id of a node, so that the override stays if a source drops one of them."""
     return {subject_of(id, aspect, property): state for id in node.ids}
 
 

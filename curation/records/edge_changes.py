@@ -1,51 +1,35 @@
-"""Picks in the conflicts of edges as a kind of change, which gives them history, undo, dump and load."""
+"""The history of values that curators picked in edges' conflicts."""
 
-import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
+from curation.records.changes import OverrideKind
 from ingest.graph.index.upkeep import mark_stale
 from ingest.graph.part import Part
 from ingest.graph.signals import nodes_changed
 from ingest.models import EdgeOverride
-from mappings.history.kinds import Kind, Reference, RefType, State
+from mappings.history.kinds import Reference, RefType, State
 from mappings.models import Decision
 
 KIND = "edge"
 PARTS = ("start", "relation", "end", "key", "property")
 
 
-def subject_of(start: str, relation: str, end: str, key: str, property: str) -> str:
-    return json.dumps([start, relation, end, key, property], ensure_ascii=False)
-
-
-def _fields(subject: str) -> dict[str, str]:
-    return dict(zip(PARTS, map(str, json.loads(subject)), strict=True))
-
-
-class EdgeOverrideKind(Kind):
-    """The subject is a JSON list of the `PARTS`. The state is the picked value."""
-
+class EdgeOverrideKind(OverrideKind):
     depends_on = frozenset({RefType.PROPERTY, RefType.RECORD})
+    model, key, state_column = EdgeOverride, PARTS, "value"
 
-    def read(self, subjects: Collection[str]) -> dict[str, State]:
-        found = {subject: EdgeOverride.objects.filter(**_fields(subject)).first() for subject in subjects}
-        return {subject: override.value for subject, override in found.items() if override}
+    def columns_of(self, subject: str, state: State) -> dict[str, State]:
+        self.describe(state)
+        return {"value": state}
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
-        ends = set()
-        for subject, state in states.items():
-            self.describe(state)
-            fields = _fields(subject)
-            EdgeOverride.objects.filter(**fields).delete()
-            if state is not None:
-                EdgeOverride.objects.create(**fields, value=state, decision=decision)
-            ends |= {fields["start"], fields["end"]}
-        ids = Part(ends).ids
+        super().write(states, decision)
+        ids = Part(self.key_of(subject)[side] for subject in states for side in ("start", "end")).ids
         mark_stale(ids)
         nodes_changed.send(EdgeOverride, ids=ids)
 
     def name(self, subject: str) -> str:
-        fields = _fields(subject)
+        fields = self.key_of(subject)
         name = "{property} of the edge {relation} from {start} to {end}".format(**fields)
         return f"{name} with the key {fields['key']}" if fields["key"] else name
 
@@ -58,11 +42,6 @@ class EdgeOverrideKind(Kind):
 
     def references(self, states: Mapping[str, State]) -> Iterator[tuple[str, Reference]]:
         for subject in states:
-            fields = _fields(subject)
+            fields = self.key_of(subject)
             yield subject, Reference(RefType.PROPERTY, fields["property"])
             yield from ((subject, Reference(RefType.RECORD, fields[side])) for side in ("start", "end"))
-
-    def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
-        return {
-            subject_of(*parts): value for *parts, value in EdgeOverride.objects.values_list(*PARTS, "value")
-        }

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
+from curation.records.changes import subject_of
 from curation.records.corrections import typed
-from curation.records.edge_changes import KIND, subject_of
-from curation.records.provenance import DISPUTED, OUTVOTED, SHOWN, Traced, Value, ValueOrigin
+from curation.records.edge_changes import KIND
+from curation.records.provenance import DISPUTED, OUTVOTED, SHOWN, TracedProperty, TracedValue, ValueOrigin
 from ingest.graph.fusion import Node
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part, StatedEdge
@@ -29,7 +30,7 @@ class DisputedEdge(NamedTuple):
     relation: str
     end: Node
     key: str
-    traced: Traced
+    traced: TracedProperty
 
 
 def disputed_edges(conflicts: Collection[Conflict]) -> dict[int, DisputedEdge]:
@@ -44,7 +45,9 @@ def disputed_edges(conflicts: Collection[Conflict]) -> dict[int, DisputedEdge]:
         edge, rows = edges.get((each.node, each.end, each.relation, each.key), (None, []))
         if start and end and edge and each.property in edge.values.outvoted:
             values = _values(edge, each.property, rows, fields)
-            traced = Traced(part.fusion.schema.properties[each.property], values, False, None, "", True)
+            traced = TracedProperty(
+                part.fusion.schema.properties[each.property], values, False, None, "", True
+            )
             found[each.pk] = DisputedEdge(start, each.relation, end, each.key, traced)
     return found
 
@@ -96,11 +99,15 @@ def _edges(part: Part) -> dict[Identity, tuple[FusedEdge, list[StatedEdge]]]:
     return {identity: (edge, rows[identity]) for identity, edge in fused.items()}
 
 
-def _values(edge: FusedEdge, property: str, rows: list[StatedEdge], fields: dict[int, Field]) -> list[Value]:
+def _values(
+    edge: FusedEdge, property: str, rows: list[StatedEdge], fields: dict[int, Field]
+) -> list[TracedValue]:
     """The rival values, the strongest first, each with its origins."""
     shown = edge.values.shown.get(property, [])
-    values = {text: Value(text, SHOWN) for text in shown}
-    values |= {text: Value(text, OUTVOTED if shown else DISPUTED) for text in edge.values.outvoted[property]}
+    values = {text: TracedValue(text, SHOWN) for text in shown}
+    values |= {
+        text: TracedValue(text, OUTVOTED if shown else DISPUTED) for text in edge.values.outvoted[property]
+    }
     located = places(each.row_id for each in rows)
     origins: dict[tuple[int, str | int, str | None], ValueOrigin] = {}
     for row in sorted(rows, key=lambda each: located[each.row_id]):

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from curation.records.provenance import CORRECTED, SHOWN, Value
+from curation.records.provenance import CORRECTED, SHOWN, TracedValue
 from mappings.models import Property
 from vocabularies.picker import ConceptsField
 
@@ -18,7 +18,7 @@ HINTS = {
 class CorrectionForm(forms.Form):
     seen = forms.CharField(widget=forms.HiddenInput, required=False)
 
-    def __init__(self, property: Property, values: list[Value], *args: Any, **kwargs: Any) -> None:
+    def __init__(self, property: Property, values: list[TracedValue], *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         shown = [value for value in values if value.status in (SHOWN, CORRECTED)]
         hint = HINTS.get(property.kind, "")

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from django.db.models import F, Window
 from django.db.models.functions import RowNumber
 
-from curation.records.merge_changes import DISMISS, KIND, MERGE, merges_by, subject_of
+from curation.records.changes import subject_of
+from curation.records.merge_changes import DISMISS, KIND, MERGE, merges_by
 from ingest.graph.fusion import NO_MERGES, Fusion, Node
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.shared_values import MergeValue
@@ -76,7 +77,7 @@ def decide_merges(user: User | None, action: str, keys: Collection[str], note: s
 
 
 def _require_separable(values: list[SharedValue]) -> None:
-    """A decision on a merged record is stored for each of its ids, and would outlast the merge."""
+    """Refuse while a decision is about the merged record: it is stored for each id, and would stay."""
     merged = [reference for each in values for reference in merges_by(_value(each))]
     for use in references.uses_in(Change.objects.standing(), merged):
         earlier = Decision.objects.get(pk=use.decision or 0)
@@ -91,4 +92,4 @@ def _value(shared: SharedValue) -> MergeValue:
 
 
 def _subject(shared: SharedValue) -> str:
-    return subject_of(_value(shared))
+    return subject_of(*_value(shared))

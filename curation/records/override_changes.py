@@ -1,4 +1,4 @@
-"""NodeOverrides on nodes as a kind of change, which gives them history, undo, dump and load."""
+"""The history of overrides on records: corrections, types, hiding and merging."""
 
 import json
 from collections import Counter
@@ -6,15 +6,15 @@ from collections.abc import Collection, Iterator, Mapping
 
 from django.db.models import QuerySet
 
+from curation.records import changes
 from curation.records.correction_repairs import misfit, redirected_corrections
 from ingest.graph.index.upkeep import mark_stale
 from ingest.graph.overrides import Aspect
 from ingest.graph.part import Part
 from ingest.graph.signals import nodes_changed
 from ingest.models.overrides import NodeOverride
-from kgportal.db.bulk import batched
 from mappings.decisions.wording import listing
-from mappings.history.kinds import Kind, Moves, Reference, RefType, State, names_of
+from mappings.history.kinds import Moves, Reference, RefType, State, names_of
 from mappings.models import Change, Decision, Property
 from vocabularies.models import Concept
 
@@ -33,7 +33,7 @@ _ON_WHOLE_NODES = (Aspect.VALUE, Aspect.TYPE, Aspect.HIDDEN)
 
 
 def subject_of(id: str, aspect: str, property: str = "") -> str:
-    return json.dumps([id, aspect, property], ensure_ascii=False)
+    return changes.subject_of(id, aspect, property)
 
 
 def _parts(subject: str) -> tuple[str, Aspect, str]:
@@ -58,32 +58,19 @@ def _fits(aspect: Aspect, state: State) -> bool:
     return aspect not in (Aspect.VALUE, Aspect.TYPE) and state is True
 
 
-class NodeOverrideKind(Kind):
-    """The subject is a JSON list: the id, the aspect and, for a value, the property."""
-
+class NodeOverrideKind(changes.OverrideKind):
     depends_on = frozenset({RefType.CONCEPT, RefType.PROPERTY, RefType.TYPE, RefType.RECORD, RefType.MERGE})
+    model, key, state_column = NodeOverride, ("node", "aspect", "property"), "state"
 
-    def read(self, subjects: Collection[str]) -> dict[str, State]:
-        overrides = NodeOverride.objects.values_list("node", "aspect", "property", "state")
-        found = {
-            subject_of(*key): state
-            for some in batched({_parts(subject)[0] for subject in subjects})
-            for *key, state in overrides.filter(node__in=some)
-        }
-        return {subject: found[subject] for subject in subjects if subject in found}
+    def columns_of(self, subject: str, state: State) -> dict[str, State]:
+        if not _fits(_parts(subject)[1], state):
+            raise ValueError(f"{state!r} is no state of {self.name(subject)}")
+        return {"state": state}
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
         part = Part(_parts(subject)[0] for subject in states)
         before = part.ids | part.fusion.overrides.picking_from(part.ids)
-        for subject, state in states.items():
-            id, aspect, property = _parts(subject)
-            NodeOverride.objects.filter(node=id, aspect=aspect, property=property).delete()
-            if state is not None:
-                if not _fits(aspect, state):
-                    raise ValueError(f"{state!r} is no state of {self.name(subject)}")
-                NodeOverride.objects.create(
-                    node=id, aspect=aspect, property=property, state=state, decision=decision
-                )
+        super().write(states, decision)
         ids = Part(before).ids
         mark_stale(ids)
         nodes_changed.send(NodeOverride, ids=ids)
@@ -131,10 +118,10 @@ class NodeOverrideKind(Kind):
             yield from ((subject, Reference(*each)) for each in named)
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
-        overrides = NodeOverride.objects.order_by("node").values_list("node", "aspect", "property", "state")
+        overrides = NodeOverride.objects.order_by("node")
         if all(reference.sort == RefType.CONCEPT for reference in references):
             overrides = overrides.filter(property__in=Property.objects.filter(kind="concept").values("name"))
-        return {subject_of(*key): state for *key, state in overrides}
+        return self.states(overrides)
 
     def without_named(self, concepts: QuerySet[Concept]) -> QuerySet[Concept]:
         named = (reference for _, reference in self.references(self.referring_to(())))

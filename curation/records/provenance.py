@@ -43,7 +43,7 @@ class ValueOrigin:
 
 
 @dataclass
-class Value:
+class TracedValue:
     text: str
     """Canonical text, a concept's URI, or a value that links to nothing."""
     status: str
@@ -53,16 +53,16 @@ class Value:
 
 
 @dataclass
-class Traced:
+class TracedProperty:
     property: Property
-    values: list[Value]
+    values: list[TracedValue]
     corrected: bool
     decision: Decision | None
     version: str
     conflict: bool
 
 
-def trace(part: Part, nodes: Iterable[Node]) -> dict[str, list[Traced]]:
+def trace(part: Part, nodes: Iterable[Node]) -> dict[str, list[TracedProperty]]:
     """The properties of each node, in a fixed number of queries."""
     nodes = list(nodes)
     ids = [id for node in nodes for id in node.ids]
@@ -86,7 +86,7 @@ def trace(part: Part, nodes: Iterable[Node]) -> dict[str, list[Traced]]:
         values = _values(part, node, origins[node.id], links, concepts)
         corrections = node.corrections or {}
         traced[node.id] = [
-            Traced(
+            TracedProperty(
                 part.fusion.schema.properties[name],
                 values.get(name, []),
                 name in corrections,
@@ -125,19 +125,19 @@ def _values(
     origins: list[tuple[str, ValueOrigin]],
     links: dict[int, list[Link]],
     concepts: dict[str, Concept],
-) -> dict[str, list[Value]]:
+) -> dict[str, list[TracedValue]]:
     linked = set(part.concepts_of(node))
-    values: dict[str, dict[str, Value]] = defaultdict(dict)
+    values: dict[str, dict[str, TracedValue]] = defaultdict(dict)
     for text, origin in sorted(origins, key=lambda each: each[1].place):
         for name, value in _outcomes(node, linked, text, origin, links):
             values[name].setdefault(value.text, value).origins.append(origin)
     for name, texts in node.values.shown.items():
         for text in texts:
-            values[name].setdefault(text, Value(text, CORRECTED))
+            values[name].setdefault(text, TracedValue(text, CORRECTED))
     for name, uri in linked:
-        values[name].setdefault(uri, Value(uri, CORRECTED, concepts.get(uri)))
+        values[name].setdefault(uri, TracedValue(uri, CORRECTED, concepts.get(uri)))
 
-    def order(value: Value) -> tuple[bool, str]:
+    def order(value: TracedValue) -> tuple[bool, str]:
         return value.status not in (SHOWN, CORRECTED), str(value.concept or value.text).casefold()
 
     return {name: sorted(some.values(), key=order) for name, some in values.items()}
@@ -145,15 +145,15 @@ def _values(
 
 def _outcomes(
     node: Node, linked: set[tuple[str, str]], text: str, origin: ValueOrigin, links: dict[int, list[Link]]
-) -> Iterator[tuple[str, Value]]:
+) -> Iterator[tuple[str, TracedValue]]:
     """What a stated text became, and under which property."""
     name, shown = origin.field.property.name, node.values.shown
     if origin.term is None:
         lost = REMOVED if name not in node.values.outvoted else OUTVOTED if name in shown else DISPUTED
-        yield name, Value(text, SHOWN if text in shown.get(name, ()) else lost)
+        yield name, TracedValue(text, SHOWN if text in shown.get(name, ()) else lost)
     elif origin.term.pk not in links:
-        yield name, Value(text, origin.term.state if origin.term.pk in node.values.terms else REMOVED)
+        yield name, TracedValue(text, origin.term.state if origin.term.pk in node.values.terms else REMOVED)
     else:
         for link in links[origin.term.pk]:
             stored, uri = link.property.name, link.concept.uri
-            yield stored, Value(uri, SHOWN if (stored, uri) in linked else REMOVED, link.concept)
+            yield stored, TracedValue(uri, SHOWN if (stored, uri) in linked else REMOVED, link.concept)

@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.serializers import BooleanField, CharField, IntegerField, ListField, Serializer
 
 from curation.records import merges
-from curation.records.conflicts import COMPARED, Dispute
+from curation.records.conflicts import COMPARED, ConflictDetail
 from curation.records.decisions import ACTIONS
 from curation.records.neighbours import Neighbour
 from ingest.models import SharedValue
@@ -145,7 +145,7 @@ class RecordConflictSerializer(Serializer):
     )
     types = serializers.SerializerMethodField(help_text="Each, with the sources that give it.")
 
-    def get_types(self, dispute: Dispute) -> dict[str, list[str]]:
+    def get_types(self, dispute: ConflictDetail) -> dict[str, list[str]]:
         return dict(dispute.types)
 
 

@@ -1,4 +1,4 @@
-"""Curators' overrides on nodes, in memory.
+"""The overrides on nodes, loaded into memory, and the shape of their `state`.
 
 | Aspect                       | State                                                             |
 |------------------------------|-------------------------------------------------------------------|
@@ -8,7 +8,7 @@
 | same                         | The other ids                                                     |
 | hidden, apart, distinct      | true                                                              |
 
-Many values are corrected by difference, so that later runs and decisions on candidates still reach the node.
+A many-valued property stores additions and removals, so that later runs and decisions still change it.
 Two further keys keep a correction true when the graph changes under it:
 
 - `from`, in a pick on a merged node: an id whose rows state the value. The pick follows it if the merge ends.
@@ -39,7 +39,7 @@ class NodeOverrides:
         self.types: dict[str, str] = {}
         self.merged_into: dict[str, list[str]] = {}
         self.same: dict[str, set[str]] = {}
-        """The same, in both directions."""
+        """`merged_into`, in both directions."""
         flags: dict[str, set[str]] = defaultdict(set)
         self._donors: dict[tuple[str, str], set[str]] = {}
         """By id and property, the ids from which a single value may have been picked."""
@@ -66,7 +66,7 @@ class NodeOverrides:
         self.altered = self.values.keys() | self.types.keys() | self.hidden
 
     def corrections(self, ids: Collection[str]) -> dict[str, Correction]:
-        """Those of a merged node. Where its ids have rival corrections, the lowest id's holds."""
+        """The corrections of a merged node. Where its ids' corrections clash, the lowest id's wins."""
         found: dict[str, Correction] = {}
         for id in sorted(ids, reverse=True):
             for property, state in self.values.get(id, {}).items():
@@ -80,7 +80,7 @@ class NodeOverrides:
         return found
 
     def rival_values(self, ids: Collection[str], property: str) -> list[str]:
-        """What curators gave the other ids of a merged node, where that differs from the value that holds."""
+        """The corrected values that lost to the lowest id's when these ids were merged."""
         corrected = (id for id in sorted(ids) if property in self.values.get(id, ()))
         states = [self.values[id][property] for id in corrected if not self.is_foreign(id, property, ids)]
         values = dict.fromkeys(state["value"] for state in states if "value" in state)

@@ -12,7 +12,6 @@ from ingest.fetchers.spec import FetchSpec
 from ingest.mapped_input import input_files
 from ingest.readers.base import SHEET_MARK, Batch, Reading
 from ingest.readers.files import read, reason_to_skip
-from ingest.readers.proposals import Proposal, propose
 from ingest.readers.registry import format_of
 from ingest.readers.relative_iris import with_base
 from ingest.readers.spec import ReadSpec
@@ -20,6 +19,7 @@ from kgportal.formats.archives import InputFile
 from kgportal.formats.documents import Document
 from projects.models.drafts import Draft
 from projects.sources.checks import context_for
+from projects.wizard.read_options import Proposal, propose
 
 MOST_ROWS = 5_000
 FIRST_PAGES = 3

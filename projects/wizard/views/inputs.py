@@ -42,8 +42,8 @@ def choose_input(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 
 @requires(Role.CURATOR)
 def preview(request: HttpRequest, pk: int) -> HttpResponse:
-    from ingest.readers.proposals import Proposal
     from projects.wizard import previews, samples
+    from projects.wizard.read_options import Proposal
 
     draft, found, profile, failure = draft_of(request, pk), Proposal(), None, ""
     with suppress(PortalError):  # Looking at the input, below, says what is wrong with it.

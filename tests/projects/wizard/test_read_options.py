@@ -1,6 +1,6 @@
 import pytest
 
-from ingest.readers.proposals import propose
+from projects.wizard.read_options import propose
 from tests.fixtures.workbooks import ROWS, xlsx
 from tests.ingest.readers.support import input_file, read_file, zipped
 

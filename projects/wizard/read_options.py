@@ -1,4 +1,4 @@
-"""What a form can propose for `read`, from a sample file."""
+"""Proposing a source's `read` options, from a sample file."""
 
 import re
 from collections import Counter
