@@ -9,7 +9,7 @@ from django.urls import reverse
 from curation.browser.geometry import Box, Picture, Spoke, Tie, ring, star
 from curation.records.neighbours import Neighbourhood
 from ingest.graph.fusion import Node
-from ingest.graph.index.totals import Totals
+from ingest.graph.index.totals import GraphTotals
 from ingest.graph.links import record_url
 from ingest.graph.part import Part
 from kgportal.wording import counted
@@ -20,7 +20,7 @@ MOST_TYPES = 14
 MOST_SPOKES = 40
 
 
-def schema_picture(schema: Schema, totals: Totals) -> tuple[Picture | None, int]:
+def schema_picture(schema: Schema, totals: GraphTotals) -> tuple[Picture | None, int]:
     """The active types, those with the most nodes first; and how many are left out."""
     sizes: Counter[str] = Counter()
     for type, count in totals.types.items():

@@ -18,6 +18,10 @@ def summary(run: Run) -> dict[str, Any]:
     return {"id": run.pk, "source": run.dataset.name} | {name: getattr(run, name) for name in FIELDS}
 
 
+def progress(run: Run) -> str:
+    return f"{run.dataset.name}: {run.doing}, {run.records:,} rows"
+
+
 def in_words(run: Run) -> str:
     if run.status != Run.Status.SUCCEEDED:
         return f"{run.dataset.name}: run {run.pk} {run.status}. {run.error}"

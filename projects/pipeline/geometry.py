@@ -12,7 +12,7 @@ JOIN = 64
 TOP, MARGIN = 50, 4
 
 
-class Box(NamedTuple):
+class StepBox(NamedTuple):
     step: Planned
     state: State
     x: int
@@ -23,7 +23,7 @@ class Drawing(NamedTuple):
     width: int
     height: int
     columns: list[tuple[int, str, str]]
-    boxes: list[Box]
+    boxes: list[StepBox]
     lines: list[str]
     """The data of SVG paths."""
     hub: tuple[int, int]
@@ -36,7 +36,7 @@ def draw(plan: Plan, states: dict[str, State]) -> Drawing:
     left = {layer: MARGIN + n * ACROSS + JOIN * (layer == "gold") for n, layer in enumerate(LAYERS)}
     rows = max(map(len, layers.values()))
     boxes = {
-        step.name: Box(step, states[step.name], left[layer], TOP + row * DOWN)
+        step.name: StepBox(step, states[step.name], left[layer], TOP + row * DOWN)
         for layer, steps in layers.items()
         for row, step in enumerate(steps)
     }

@@ -13,13 +13,13 @@ from kgportal import __version__
 from kgportal.models import Process
 from kgportal.models.jobs import JobStatus
 from kgportal.monitoring import requests
-from projects.status.report import Report
+from projects.status.report import StatusReport
 from vocabularies.models import Concept
 
 
 class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
-        report = Report.now()
+        report = StatusReport.now()
         yield _each("info", "The version that answers.", "version", {__version__: 1})
         yield _one("problems", "Problems that the status page lists.", len(report.problems))
         up = {store.key: int(not store.error) for store in report.stores}

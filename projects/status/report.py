@@ -38,7 +38,7 @@ class Store(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Report:
+class StatusReport:
     stores: list[Store]
     processes: list[Process]
     queues: dict[str, int]

@@ -11,7 +11,7 @@ from kgportal.accounts.roles import requires
 from kgportal.models import Role
 from kgportal.models.jobs import JobStatus
 from projects.status.metrics import Metrics
-from projects.status.report import Report
+from projects.status.report import StatusReport
 
 MOST_JOBS = 50
 
@@ -20,7 +20,7 @@ MOST_JOBS = 50
 @never_cache
 @requires(Role.ADMIN)
 def status(request: HttpRequest) -> HttpResponse:
-    report = Report.now()
+    report = StatusReport.now()
     jobs = sorted(chain(*report.jobs.values()), key=lambda job: job.status != JobStatus.RUNNING)
     context = {"report": report, "jobs": jobs[:MOST_JOBS], "job_count": len(jobs), "version": __version__}
     return render(request, "projects/status/status.html", context)

@@ -31,7 +31,7 @@ State = Term.State
 
 
 @dataclass
-class Shown:
+class SampleValue:
     """A value of a node: its text, or the concept that it becomes."""
 
     text: str
@@ -39,7 +39,7 @@ class Shown:
 
 
 @dataclass
-class Entry:
+class EntryResult:
     name: str
     type: str
     ids: set[str] = field(default_factory=set)
@@ -47,11 +47,11 @@ class Entry:
     """Rows that give an id which an earlier one has given. Not counted with `for_each`."""
     shared: int = 0
     """Ids that another source has too."""
-    examples: dict[str, dict[str, list[Shown]]] = field(default_factory=dict)
+    examples: dict[str, dict[str, list[SampleValue]]] = field(default_factory=dict)
     """By id, then by field."""
 
     @property
-    def shown(self) -> list[tuple[str, list[tuple[str, list[Shown]]]]]:
+    def shown(self) -> list[tuple[str, list[tuple[str, list[SampleValue]]]]]:
         return [
             (id, [(name.removeprefix(f"{self.name}."), values) for name, values in fields.items()])
             for id, fields in self.examples.items()
@@ -59,7 +59,7 @@ class Entry:
 
 
 @dataclass
-class Edges:
+class EdgeResult:
     name: str
     pairs: dict[tuple[str, str], None] = field(default_factory=dict)
     waiting: int = 0
@@ -82,7 +82,7 @@ class FieldResult:
 
 
 @dataclass
-class Candidate:
+class SampleCandidate:
     text: str
     new: bool
     uses: int = 0
@@ -94,12 +94,12 @@ class DryRun:
 
     def __init__(self, draft: Draft) -> None:
         self.spec, fetched = Document(draft.definition).read_as(SourceSpec), samples.fetched_for(draft)
-        self.entries: dict[tuple[str, str], Entry] = {}
-        self.edges: dict[str, Edges] = {}
+        self.entries: dict[tuple[str, str], EntryResult] = {}
+        self.edges: dict[str, EdgeResult] = {}
         self.fields: list[FieldResult] = []
         self.notes: list[NoteData] = []
         self.left_out = 0
-        self._candidates: dict[str, Candidate] = {}
+        self._candidates: dict[str, SampleCandidate] = {}
         self._texts: dict[str, Counter[str]] = defaultdict(Counter)
 
         with with_additions(draft):
@@ -143,7 +143,7 @@ class DryRun:
             self._take_edges(edges)
 
     def _take_nodes(self, part: MappedNodes) -> None:
-        entry = self.entries.setdefault((part.entry, part.type), Entry(part.entry, part.type))
+        entry = self.entries.setdefault((part.entry, part.type), EntryResult(part.entry, part.type))
         ids, before = part.ids.tolist(), len(entry.ids)
         entry.ids.update(ids)
         if not self.spec.nodes[part.entry].for_each:
@@ -160,10 +160,10 @@ class DryRun:
             )
             for place, text in values:
                 if place in shown:
-                    shown[place].setdefault(each.field, []).append(Shown(text))
+                    shown[place].setdefault(each.field, []).append(SampleValue(text))
 
     def _take_edges(self, part: MappedEdges) -> None:
-        edges = self.edges.setdefault(part.entry, Edges(part.entry))
+        edges = self.edges.setdefault(part.entry, EdgeResult(part.entry))
         edges.pairs |= dict.fromkeys(zip(part.starts.tolist(), part.ends.tolist(), strict=True))
 
     def _fields(self, draft: Draft) -> list[tuple[FieldSpec, Field]]:
@@ -193,7 +193,7 @@ class DryRun:
                 states[outcomes[text].state] += count
                 if outcomes[text].state == State.CANDIDATE:
                     new = outcomes[text].new_in is not None
-                    candidate = self._candidates.setdefault(key_of(text), Candidate(text, new))
+                    candidate = self._candidates.setdefault(key_of(text), SampleCandidate(text, new))
                     candidate.uses += count
                     candidate.fields[spec.name] = None
             fails = saved.unmatched == Field.Unmatched.FAIL and states[State.UNMATCHED] > 0

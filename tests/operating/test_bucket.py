@@ -20,7 +20,7 @@ from kgportal.files import bucket as buckets
 from mappings.models import Embedding
 from mappings.suggestions import embedding_jobs, embeddings
 from mappings.tables import drafts
-from projects.status.report import Report
+from projects.status.report import StatusReport
 from tests.fixtures.portal import wait_for
 
 pytestmark = pytest.mark.one_database
@@ -99,7 +99,7 @@ def test_a_bucket_that_refuses_is_named_wherever_it_matters(
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "a-mistyped-secret")
     settings.STORAGES = settings.STORAGES | {"default": storage()}
     assert "KGPORTAL_S3_BUCKET" in catalogue.ingest(status="failed").error
-    assert any(problem.startswith("Files: The portal cannot use") for problem in Report.now().problems)
+    assert any(problem.startswith("Files: The portal cannot use") for problem in StatusReport.now().problems)
     refusal = portal.run("worker", env=in_bucket | {"AWS_SECRET_ACCESS_KEY": "a-mistyped-secret"}, status=1)
     assert "cannot use its bucket" in refusal.stderr
 

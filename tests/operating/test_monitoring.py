@@ -13,7 +13,7 @@ from kgportal.celery import LONG, app
 from kgportal.models import Process
 from kgportal.monitoring import logs
 from kgportal.monitoring.startup_checks import check_settings
-from projects.status.report import Report
+from projects.status.report import StatusReport
 
 
 def process(kind, *, silent=0, version=__version__, pid=1):
@@ -67,7 +67,7 @@ def test_waiting_tasks_are_counted(db, broker, queue_at, tmp_path):
         for _ in range(3):
             app.send_task("anything", queue=LONG, connection=connection, ignore_result=True)
         connection.default_channel.basic_get(LONG, no_ack=True)
-    assert Report.now().queues == {"long": 2, "quick": 0}
+    assert StatusReport.now().queues == {"long": 2, "quick": 0}
 
 
 @pytest.mark.parametrize("scheme", ["redis", "amqp"])

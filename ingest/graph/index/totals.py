@@ -29,7 +29,7 @@ class EdgeCount(NamedTuple):
     edges: int
 
 
-class Totals(NamedTuple):
+class GraphTotals(NamedTuple):
     types: dict[str, int]
     """By each node's own type, the commonest first."""
     hidden: int
@@ -50,10 +50,10 @@ def with_few_edges_counted() -> IndexState:
     return state
 
 
-def totals() -> Totals:
+def totals() -> GraphTotals:
     state = with_few_edges_counted()
     edges = [EdgeCount(*each) for each in state.edge_counts]
-    return Totals(
+    return GraphTotals(
         nodes_by_type(state), state.counts.get(tokens.HIDDEN, 0), edges, state.edges_step == state.step
     )
 

@@ -49,7 +49,11 @@ def catch_up(seconds: float | None = None) -> bool:
     if is_current():
         return True
     with suppress(LeaseHeldError), lease(JOB, waiting):
-        _work(deadline)
+        while not is_current() and time.monotonic() <= deadline:
+            if _must_pause():
+                time.sleep(0.5)
+            else:
+                _step()
     return is_current()
 
 
@@ -57,14 +61,6 @@ def catch_up_if_free() -> None:
     """Like `catch_up`, for a worker: it returns at once if another process has the lease."""
     with suppress(LeaseHeldError), lease(JOB, give_up):
         while not is_current() and not _must_pause():
-            _step()
-
-
-def _work(deadline: float) -> None:
-    while not is_current() and time.monotonic() <= deadline:
-        if _must_pause():
-            time.sleep(0.5)
-        else:
             _step()
 
 

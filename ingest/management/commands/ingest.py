@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from ingest.models import Note, Run, Source
-from ingest.runs.summary import in_words, summary
+from ingest.runs.summary import in_words, progress, summary
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.files import place_of
 from kgportal.management.status_line import status_line
@@ -28,11 +28,9 @@ class Command(BaseCommand):
         told = 0
         for source in _sources(names):
             with status_line() as show:
-                run = run_here(
-                    source, lambda run: show(f"{run.source.name}: {run.doing}, {run.records:,} rows")
-                )
+                run = run_here(source, lambda run: show(progress(run)))
             runs.append((run, place_of(log_file(run))))
-            # A later source may bring the ends that a run's edges wait for, so its account waits too.
+            # A later source may bring the ends that a run's edges wait for, so its summary waits too.
             for untold, _ in runs[told:]:
                 untold.refresh_from_db(fields=["waiting_edges"])
             while not as_json and told < len(runs) and not runs[told][0].waiting_edges:
@@ -65,6 +63,5 @@ def _sources(names: list[str]) -> list[Source]:
     for name in names:
         if name not in sources:
             raise PortalError(f"There is no source '{name}'.{did_you_mean(name, sources)}")
-    return [sources[name] for name in dict.fromkeys(names)] or [
-        each for each in sources.values() if each.enabled
-    ]
+    enabled = [each for each in sources.values() if each.enabled]
+    return [sources[name] for name in dict.fromkeys(names)] or enabled

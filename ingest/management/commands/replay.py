@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from ingest.models import Run
-from ingest.runs.summary import in_words, summary
+from ingest.runs.summary import in_words, progress, summary
 from kgportal.errors import PortalError
 from kgportal.files import place_of
 from kgportal.management.status_line import status_line
@@ -29,11 +29,9 @@ class Command(BaseCommand):
         earlier = Run.objects.filter(pk=number).first()
         if earlier is None:
             raise PortalError(f"There is no run {number}.")
+        queued = enqueue_replay(None, earlier, original_mapping=original_mapping)
         with status_line() as show:
-            run = run_and_wait(
-                enqueue_replay(None, earlier, original_mapping=original_mapping),
-                lambda run: show(f"{run.source.name}: {run.doing}, {run.records:,} rows"),
-            )
+            run = run_and_wait(queued, lambda run: show(progress(run)))
         if as_json:
             log = place_of(log_file(run))
             self.stdout.write(json.dumps(summary(run) | {"log": log}, indent=2))
