@@ -1,14 +1,16 @@
 """Oxigraph's server, which holds the SPARQL index, and how the portal's other processes find it."""
 
 import fcntl
-import socket
+import sys
 import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from secrets import token_hex
 
 from django.conf import settings
 
+from kgportal.serving import private_port
 from kgportal.serving.supervisor import Service
 
 
@@ -17,8 +19,7 @@ def command(*arguments: str) -> list[str]:
 
 
 def free_address() -> str:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return f"127.0.0.1:{probe.getsockname()[1]}"
+    return f"127.0.0.1:{private_port.free_port()}"
 
 
 def address() -> str | None:
@@ -43,13 +44,13 @@ def hosting() -> Iterator[list[Service]]:
     if address():
         yield []
         return
-    folder, bind = _folder(), free_address()
+    folder = _folder()
     folder.mkdir(exist_ok=True)
-    options = [f"--location={folder / 'store'}", f"--bind={bind}"]
+    options = [f"--location={folder / 'store'}", f"--timeout-s={settings.KGPORTAL_SPARQL_TIMEOUT}"]
     with (folder / "address").open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
-        print(f"http://{bind}", end="", file=file, flush=True)
-        server = command("serve", *options, f"--timeout-s={settings.KGPORTAL_SPARQL_TIMEOUT}")
+        print(f"http://{free_address()}/{token_hex()}", end="", file=file, flush=True)
+        server = [sys.executable, "-P", "-m", private_port.__name__, file.name, *command("serve", *options)]
         yield [
             Service(
                 "SPARQL store",
