@@ -13,7 +13,7 @@ from ingest.graph.merges import all_merges
 from ingest.graph.places import locator_of
 from ingest.models import Edge, Run, Statement
 from kgportal.db.bulk import batched
-from kgportal.placeholders import is_placeholder, may_be_code, without_scheme
+from kgportal.formats.placeholders import is_placeholder, may_be_code, without_scheme
 from mappings.models import EdgeEntry, MappingVersion
 
 ENTRY, ID, MATCH = (by.value for by in (EdgeEntry.End.ENTRY, EdgeEntry.End.ID, EdgeEntry.End.MATCH))

@@ -9,7 +9,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from ingest.models import SharedValue
-from kgportal.placeholders import is_placeholder, may_be_code, without_scheme
+from kgportal.formats.placeholders import is_placeholder, may_be_code, without_scheme
 
 State = SharedValue.State
 

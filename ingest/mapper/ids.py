@@ -7,8 +7,8 @@ import numpy as np
 from ingest.mapper.output import FieldValues
 from ingest.mapper.scope import Scope
 from ingest.mapper.series import Mask, Texts, each, slots_of
-from kgportal.placeholders import is_placeholder
-from mappings.language.spec import Value
+from kgportal.formats.placeholders import is_placeholder
+from mappings.language.values import Value
 
 PLACEHOLDER_REASON = (
     "It is a placeholder, not an id, so it gives no node. List it under missing, and use first to fall back "

@@ -10,7 +10,7 @@ from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 
 from ingest.readers.objects import Numeral
 from kgportal.errors import PortalError
-from kgportal.formats.json_paths import Reference, spelling_of
+from kgportal.formats.json_paths import LinkedText, spelling_of
 
 MAX_NESTED_VALUES = 100_000
 """What one individual may gather through blank nodes, which can be shared along very many paths."""
@@ -128,7 +128,7 @@ def _members(properties: Mapping[str, Iterable[Any]]) -> list[Any]:
     return [term for number in sorted(numbered) for term in numbered[number]]
 
 
-class _Resource(Reference):
+class _Resource(LinkedText):
     """An IRI, and what the file says of it."""
 
     individuals: Individuals
@@ -155,10 +155,10 @@ class _LinkedValues:
         self._links = min(sum(steps[-2:]), _MOST_LINKS)
         self._digests: dict[tuple[str, int], str] = {}
 
-    def digest(self, resource: Reference) -> str:
+    def digest(self, resource: LinkedText) -> str:
         return self._digest(resource, self._links)
 
-    def _digest(self, resource: Reference, links: int) -> str:
+    def _digest(self, resource: LinkedText, links: int) -> str:
         if not links:
             return ""
         if (resource, links) not in self._digests:
@@ -172,7 +172,7 @@ class _LinkedValues:
         return self._digests[resource, links]
 
     def _followed(self, value: Any, links: int) -> Any:
-        if isinstance(value, Reference):
+        if isinstance(value, LinkedText):
             return str(value), self._digest(value, links)
         if isinstance(value, dict):
             return {key: self._followed(inner, links) for key, inner in value.items()}

@@ -13,7 +13,7 @@ import pandas as pd
 
 from ingest.readers.base import BATCH_SIZE, Batch, Positions, Records, batch_of, texts_at
 from kgportal.errors import PortalError, did_you_mean
-from kgportal.formats.json_paths import JsonPath, Reference, flatten, spelling_of, value_of
+from kgportal.formats.json_paths import JsonPath, LinkedText, flatten, spelling_of, value_of
 from kgportal.formats.json_text import json_text
 from kgportal.formats.text import storable
 
@@ -59,7 +59,7 @@ class Objects(Records):
 
     def parts(self, column: str) -> "tuple[Positions, Records] | None":
         positions, values = self._find(column) or ([], [])
-        if not any(isinstance(value, dict | Reference) for value in values):
+        if not any(isinstance(value, dict | LinkedText) for value in values):
             return None
         return np.asarray(positions, dtype=np.int64), Objects(values, are_parts=True)
 
@@ -111,7 +111,7 @@ class Objects(Records):
     def columns(self) -> list[str]:
         paths: dict[str, None] = {}
         for item, keyed in zip(self._items, self._objects, strict=True):
-            if isinstance(item, dict | Reference):
+            if isinstance(item, dict | LinkedText):
                 for key, value in keyed.items():
                     paths[key] = None
                     if isinstance(value, dict | list):
@@ -168,7 +168,7 @@ def object_batches(file: str, items: Iterable[Any]) -> Iterator[Batch]:
 
 
 def _properties(item: Any) -> dict[str, Any]:
-    return item.properties() if isinstance(item, Reference) else {}
+    return item.properties() if isinstance(item, LinkedText) else {}
 
 
 def path_step(key: str) -> str:

@@ -9,7 +9,7 @@ from ingest.readers.objects import object_batches, select
 from ingest.readers.relative_iris import RelativeIris
 from ingest.readers.spec import ReadSpec
 from kgportal.formats.archives import InputFile
-from kgportal.formats.json_paths import Reference
+from kgportal.formats.json_paths import LinkedText
 from kgportal.formats.rdf.parser import RdfParser
 from kgportal.formats.rdf.syntaxes import announced_format
 from kgportal.formats.text import SOURCE_SETTING
@@ -40,5 +40,5 @@ class RdfReader(Reader):
             individuals = Individuals(quads, self.spec.namespaces, self.expected).rows()
             chosen = select(individuals, self.spec.records)
             yield from object_batches(
-                name, (each.properties() if isinstance(each, Reference) else each for each in chosen)
+                name, (each.properties() if isinstance(each, LinkedText) else each for each in chosen)
             )

@@ -9,7 +9,7 @@ from ingest.models import Run
 from ingest.recipe import Recipe
 from ingest.runs import chunks
 from ingest.runs.attempts import Attempt
-from kgportal.db.bulk import unhurried_commits
+from kgportal.db.bulk import asynchronous_commits
 from kgportal.jobs.cancellation import StoppedError, cancellable
 from kgportal.jobs.heartbeats import beating, this_worker
 from kgportal.jobs.runner import explain
@@ -25,7 +25,7 @@ def help_with_run(run_id: int, attempt_number: int, first_batch: int) -> None:
     attempt = Attempt(run)
     unfinished = run.chunks.filter(worker=this_worker(), result="")
     heartbeat = beating(run, lambda: unfinished.update(heartbeat=timezone.now()))
-    with suppress(StoppedError), heartbeat, cancellable(attempt.check), unhurried_commits():
+    with suppress(StoppedError), heartbeat, cancellable(attempt.check), asynchronous_commits():
         try:
             _help(attempt, first_batch)
         except StoppedError:

@@ -27,7 +27,7 @@ from ingest.runs.publication import publish
 from ingest.runs.resolution import resolve_staged
 from ingest.runs.waiting_edges import note_waiting_edges
 from ingest.signals import run_ended
-from kgportal.db.bulk import unhurried_commits
+from kgportal.db.bulk import asynchronous_commits
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document
 from kgportal.jobs import runner
@@ -129,9 +129,9 @@ def ingest_source(attempt: Attempt) -> None:
     else:
         from ingest.runs.staging import stage  # It brings pandas, which an unchanged source does not need.
 
-        with unhurried_commits():
+        with asynchronous_commits():
             stage(attempt, recipe, fetched)
-    with unhurried_commits():
+    with asynchronous_commits():
         resolve_staged(attempt)
     note_waiting_edges(attempt)
     note_merges(attempt)

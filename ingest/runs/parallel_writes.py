@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from django.db import connection
 
-from kgportal.db.bulk import unhurried_commits
+from kgportal.db.bulk import asynchronous_commits
 
 CONNECTIONS = 2
 
@@ -37,7 +37,7 @@ class Background:
 
 def _commit(transactions: Sequence[Transaction]) -> None:
     try:
-        with unhurried_commits():
+        with asynchronous_commits():
             for transaction in transactions:
                 transaction()
     finally:

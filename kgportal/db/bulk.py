@@ -79,7 +79,7 @@ def _insert_into_sqlite(target: str, width: int, values: list[Any]) -> None:
 
 
 @contextmanager
-def unhurried_commits() -> Iterator[None]:
+def asynchronous_commits() -> Iterator[None]:
     """Commit without waiting for the disk, for work that a crash only makes us do again.
 
     The next ordinary commit makes all of it durable.

@@ -1,4 +1,4 @@
-"""JMESPath, with a limit on its work, and made to suit data whose shape varies from record to record.
+"""JMESPath, with a limit on its work, and made to suit data whose shape varies from row to row.
 
 Standard JMESPath gives nothing where a key holds a list instead of one object, or the reverse. Here a step
 takes either, and a key that is not spelled exactly is compared as a table's header is.
@@ -31,7 +31,7 @@ Node = dict[str, Any]
 spelling_of = lru_cache(maxsize=4096)(column_key)
 
 
-class Reference(str):
+class LinkedText(str):
     """A text that also stands for an object, as an IRI does. A path can go on into that object."""
 
     __slots__ = ()
@@ -55,7 +55,7 @@ class JsonPath:
         return self._search([document], SPARE_STEPS)[0]
 
     def search_each(self, documents: Sequence[Any]) -> list[Any]:
-        """`search` for a batch of records, which share one limit."""
+        """`search` for a batch of rows, which share one limit."""
         return self._search(documents, SPARE_STEPS_OF_A_BATCH)
 
     def _search(self, documents: Sequence[Any], spare: int) -> list[Any]:
@@ -64,7 +64,7 @@ class JsonPath:
             try:
                 results.append(interpreter.search(self._tree, document))
             except UnknownFunctionError:
-                # A key such as `size(mb)` that this record lacks.
+                # A key such as `size(mb)` that this row lacks.
                 results.append(None)
             except (JMESPathError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
                 if not isinstance(error, JMESPathTypeError) or error.current_value is not None:
@@ -181,7 +181,7 @@ class _LenientInterpreter(_LimitedInterpreter):
     def visit_field(self, node: Node, value: Any) -> Any:
         if isinstance(value, dict):
             return value_of(value, node["value"])
-        if isinstance(value, Reference):
+        if isinstance(value, LinkedText):
             return value_of(value.properties(), node["value"])
         if not isinstance(value, list):
             return None
@@ -193,7 +193,7 @@ class _LenientInterpreter(_LimitedInterpreter):
 
     def visit_value_projection(self, node: Node, value: Any) -> Any:
         base = self.visit(node["children"][0], value)
-        objects = [each.properties() if isinstance(each, Reference) else each for each in flatten(base)]
+        objects = [each.properties() if isinstance(each, LinkedText) else each for each in flatten(base)]
         if not any(isinstance(each, dict) for each in objects):
             return None
         values = [inner for each in objects if isinstance(each, dict) for inner in each.values()]
@@ -236,7 +236,7 @@ class _LenientInterpreter(_LimitedInterpreter):
         return _given(node, self._as_list(self.visit(node["children"][0], value)))
 
     def _as_list(self, value: Any) -> Any:
-        # Where a whole document should be a list, an object is more likely a server's error than one record.
+        # Where a whole document should be a list, an object is more likely a server's error than one row.
         if isinstance(value, list) or value is None or (value is self._document and isinstance(value, dict)):
             return value
         return [] if value == {} else [value]

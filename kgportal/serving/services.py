@@ -8,13 +8,10 @@ from dataclasses import replace
 from http.client import HTTPConnection, HTTPException
 
 from django.conf import settings
-from django.db import connections
 
 from kgportal.celery import LONG, QUICK, app
 from kgportal.errors import PortalError
-from kgportal.models import Process
-from kgportal.monitoring.processes import present
-from kgportal.serving.supervisor import Service, supervise
+from kgportal.serving.supervisor import Service
 
 WORKER_MEMORY_KB = 500_000
 KEEP_ALIVE_SECONDS = 310
@@ -57,14 +54,6 @@ def prepare_queues() -> None:
         connection.ensure_connection(max_retries=1, interval_start=0.5)
         for name in (LONG, QUICK):
             app.amqp.queues[name](connection.default_channel).declare()
-
-
-def run_alone(services: list[Service], kinds: list[Process.Kind], greeting: str) -> None:
-    """Supervise services that need no web server, until a signal ends them."""
-    prepare_queues()
-    connections.close_all()
-    with present(kinds):
-        supervise(services, ready=lambda: True, announce=lambda: print(greeting, flush=True))
 
 
 def web_server(listener: socket.socket, host: str, metrics: str) -> Service:

@@ -107,7 +107,7 @@ class EdgeEntry(models.Model):
     """One item of a mapping's `edges`. Stored edges refer to it, so it never changes."""
 
     class End(models.TextChoices):
-        ENTRY = "entry", "A node of the same record"
+        ENTRY = "entry", "A node of the same row"
         ID = "id", "A node found by its id"
         MATCH = "match", "A node found by its properties"
 

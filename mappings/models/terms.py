@@ -44,11 +44,11 @@ class Term(models.Model):
     field = models.ForeignKey(Field, models.CASCADE, related_name="terms", db_index=False)
     text = models.TextField()
     key = models.TextField(db_index=True)
-    uses = models.PositiveIntegerField(default=0, help_text="Published records that hold it.")
+    uses = models.PositiveIntegerField(default=0, help_text="Published rows that hold it.")
 
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     rule = models.ForeignKey(
-        Rule, models.SET_NULL, null=True, blank=True, related_name="terms", help_text="The row that answered."
+        Rule, models.SET_NULL, null=True, blank=True, related_name="terms", help_text="The rule that applied."
     )
     tier = models.PositiveSmallIntegerField(choices=Tier, null=True, blank=True, help_text="What it matched.")
     choices = models.JSONField(null=True, blank=True, help_text="If it is ambiguous, the concepts' ids.")

@@ -7,6 +7,7 @@ from typing import Any
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document, Problem, ProblemsError, Section
 from mappings.language.scalars import Names, Text
+from mappings.schema.declarations import declarations
 
 
 class OntologySpec(Section):
@@ -21,9 +22,9 @@ class OntologySpec(Section):
 
 def with_ontology(document: Document, spec: OntologySpec, folder: Path) -> tuple[Document, list[str]]:
     """A checked `project.yaml` with the ontology's declarations under its own, and the warnings."""
+    # Most projects name no ontology, and need not load the RDF parser.
     from mappings.ontology.imports import overlaid, selected
     from mappings.ontology.reader import read_ontology
-    from mappings.schema.declarations import declarations
 
     stored = declarations()
     for section, elements in stored.items():

@@ -6,7 +6,7 @@ from collections import Counter
 import pandas as pd
 
 from ingest.readers.spec import ReadSpec
-from kgportal.placeholders import is_placeholder, may_be_code
+from kgportal.formats.placeholders import is_placeholder, may_be_code
 from mappings.language.conversion import convert
 from projects.wizard.names import words_of
 

@@ -11,6 +11,7 @@ from kgportal.api.permissions import AdminWrites
 from kgportal.api.validation import validated
 from vocabularies.models import Origin
 from vocabularies.skosmos import origins
+from vocabularies.skosmos.download import list_vocabularies
 
 
 class SkosmosServerSerializer(serializers.Serializer):
@@ -51,8 +52,6 @@ class RemoteVocabulariesView(APIView):
     @extend_schema(request=SkosmosServerSerializer, responses=RemoteVocabularySerializer(many=True))
     def post(self, request: Request) -> Response:
         """Ask a Skosmos server for its vocabularies."""
-        from vocabularies.skosmos.download import list_vocabularies
-
         asked = validated(SkosmosServerSerializer, request.data)
         titles = list_vocabularies(asked["url"])
         return Response([{"id": id, "title": title} for id, title in titles.items()])

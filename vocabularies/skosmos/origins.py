@@ -13,6 +13,7 @@ from vocabularies.actions import check_settings
 from vocabularies.models import Concept, Origin, Vocabulary
 from vocabularies.skos.data import Scheme
 from vocabularies.skosmos.client import api_base
+from vocabularies.skosmos.download import download
 from vocabularies.updates.waiting_versions import import_first, stage_scheme
 
 
@@ -63,8 +64,6 @@ def request_check(origin: Origin) -> Origin:
 
 def fetch(code: str, url: str, remote_id: str, **options: Any) -> Scheme:
     """The server's present version of the vocabulary that has, or will have, this code here."""
-    from vocabularies.skosmos.download import download
-
     own = Concept.objects.filter(vocabulary__code=code, imported=True).active()
     return download(url, remote_id, known=list(own.values_list("uri", flat=True)), **options)
 

@@ -12,8 +12,10 @@ from kgportal.accounts.roles import check_role, requires
 from kgportal.errors import PortalError
 from kgportal.models import Role
 from kgportal.web.error_pages import is_htmx
+from kgportal.web.forms import errors_shown_on
 from vocabularies.models import Origin
 from vocabularies.skosmos import origins
+from vocabularies.skosmos.download import list_vocabularies
 
 
 class ServerForm(forms.Form):
@@ -42,8 +44,6 @@ class ChoiceForm(forms.Form):
 
 @requires(Role.ADMIN)
 def servers(request: HttpRequest) -> HttpResponse:
-    from vocabularies.skosmos.download import list_vocabularies
-
     posted = request.method == "POST"
     server = ServerForm(request.POST if posted else None)
     context: dict[str, Any] = {"server": server, "origins": Origin.objects.all()}
@@ -51,10 +51,8 @@ def servers(request: HttpRequest) -> HttpResponse:
         url = server.cleaned_data["url"]
         choice = ChoiceForm(request.POST if "remote_id" in request.POST else None, initial={"url": url})
         if choice.is_valid():
-            try:
+            with errors_shown_on(choice):
                 return redirect(origins.follow(**choice.cleaned_data))
-            except PortalError as error:
-                choice.add_error(None, str(error))
         try:
             titles = list_vocabularies(url)
         except PortalError as error:

@@ -9,6 +9,7 @@ from django.db import connections
 
 from kgportal.accounts.actions import save_account
 from kgportal.environment import stored_secret
+from kgportal.management.standalone import run_alone
 from kgportal.models import Process, Role, User
 from kgportal.monitoring.processes import present
 from kgportal.monitoring.startup_checks import check_settings
@@ -44,7 +45,7 @@ class Command(BaseCommand):
     def handle(self, *, host: str, port: int, demo: bool, only: str | None, **options: Any) -> None:
         check_settings()
         if only == "scheduler":
-            services.run_alone(
+            run_alone(
                 [services.scheduler()],
                 [Process.Kind.SCHEDULER],
                 "The scheduler is starting. Press Ctrl-C to stop it.",

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
+from kgportal.management.standalone import run_alone
 from kgportal.models import Process
 from kgportal.monitoring.startup_checks import check_settings
 from kgportal.serving import services
@@ -13,4 +14,4 @@ class Command(BaseCommand):
     def handle(self, **options: Any) -> None:
         check_settings()
         kinds = [Process.Kind.LONG, Process.Kind.QUICK]
-        services.run_alone(services.workers(), kinds, "The workers are starting. Press Ctrl-C to stop them.")
+        run_alone(services.workers(), kinds, "The workers are starting. Press Ctrl-C to stop them.")

@@ -1,6 +1,6 @@
 import pytest
 
-from kgportal.placeholders import is_placeholder, without_scheme
+from kgportal.formats.placeholders import is_placeholder, without_scheme
 
 
 @pytest.mark.parametrize(
