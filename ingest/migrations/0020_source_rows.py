@@ -1,8 +1,10 @@
 """A source's row is called a row. Only the names change: the columns and indexes stay as they are."""
 
+from typing import Any
+
 from django.db import migrations, models
 
-UNCHECKED = {"db_index": False, "related_name": "+"}
+UNCHECKED: dict[str, Any] = {"db_index": False, "related_name": "+"}
 Count = models.PositiveIntegerField
 NOTE_KINDS = {
     "record": "Rejected row",
@@ -46,8 +48,8 @@ REWORDED = {
 }
 
 
-def source_row(model, **options):
-    key = models.ForeignKey(
+def source_row(model: str, **options: Any) -> list[Any]:
+    key: Any = models.ForeignKey(
         "ingest.sourcerow", models.DO_NOTHING, db_column="record_id", db_constraint=False, **options
     )
     return [
