@@ -29,6 +29,7 @@ class RefType(StrEnum):
     """Named by its code."""
     FIELD = "field"
     """Named as its own table is: `@SOURCE:FIELD`."""
+    TABLE = "table"
     PROPERTY = "property"
     TYPE = "type"
     RECORD = "record"

@@ -127,7 +127,7 @@ def table_named(name: str) -> Table:
 class TableEntries(Kind):
     """The subject is a JSON list: the table's name, the way of matching, and the lookup."""
 
-    depends_on = frozenset({RefType.CONCEPT, RefType.FIELD, RefType.PROPERTY})
+    depends_on = frozenset({RefType.CONCEPT, RefType.FIELD, RefType.TABLE, RefType.PROPERTY})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
         entries: dict[str, TableEntry] = {}
@@ -176,10 +176,12 @@ class TableEntries(Kind):
                 yield subject, Reference(RefType.PROPERTY, table[1:])
                 if ":" in table:
                     yield subject, Reference(RefType.FIELD, table)
+            else:
+                yield subject, Reference(RefType.TABLE, table)
             yield from ((subject, Reference(RefType.CONCEPT, uri)) for uri in concepts_in(state))
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
-        tables = names_of(RefType.FIELD, references)
+        tables = names_of(RefType.FIELD, references) | names_of(RefType.TABLE, references)
         tables |= {f"@{name}" for name in names_of(RefType.PROPERTY, references)}
         rows = Rule.objects.values_list("table__name", "match", "lookup")
         found = set(rows.filter(table__name__in=tables))

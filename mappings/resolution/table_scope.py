@@ -38,7 +38,7 @@ def fields_of(table: Table) -> QuerySet[Field]:
         return Field.objects.filter(
             pk__in=[id for id, *of in rows if Table.name_for_field(*of) == table.name]
         )
-    return Field.objects.filter(table=table)
+    return Field.objects.filter(table__name=table.name)
 
 
 def terms_of(table: Table) -> QuerySet[Term]:

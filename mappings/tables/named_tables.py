@@ -7,7 +7,8 @@ from kgportal.files.names import check_name
 from kgportal.models import Project, User
 from kgportal.text import clean
 from mappings.definitions.lookup_tables import mappings_using
-from mappings.history.kinds import Kind, State
+from mappings.history import references
+from mappings.history.kinds import Kind, Reference, RefType, State
 from mappings.history.log import decide
 from mappings.history.table_entries import entries_in
 from mappings.models import Decision, Table
@@ -65,4 +66,8 @@ def _require_unused(table: Table) -> None:
         raise ConflictError(
             f"The table {table} is used by {', '.join(sorted(names))}. "
             "Take it out of that mapping and run the source first."
+        )
+    if proposed := list(references.uses_in_proposals([Reference(RefType.TABLE, table.name)])):
+        raise ConflictError(
+            f"The table {table} is named by {references.in_words(proposed)}. Answer those first."
         )

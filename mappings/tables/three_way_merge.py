@@ -41,7 +41,7 @@ def merged(
     entries = {entry.subject(table): entry for entry in file.entries}
     since = None if overwrite else _downloaded_after(table, file.versions)
     if since is None:
-        _refuse(table, [] if overwrite else list(_reversals(user, table, entries)))
+        _refuse(table, [] if overwrite else _reversals(user, table, entries))
         return MergeResult(keeping_places(table, file.entries), file.remarks)
 
     now, edits = entries_in(table), _edits_since(user, table, since)
@@ -100,15 +100,20 @@ def _edits_since(user: User | None, table: Table, since: int) -> dict[str, tuple
     return edits
 
 
-def _reversals(user: User | None, table: Table, entries: dict[str, TableEntry]) -> Iterator[Change]:
+def _reversals(user: User | None, table: Table, entries: dict[str, TableEntry]) -> list[Change]:
     """For a file with no version: colleagues' changes that it would revert, which show that it is old."""
-    latest = {change.subject: change for change in _changes(table) if change.subject in entries}
-    for subject, change in latest.items():
-        if change.before and change.decision.user_id not in (None, user and user.pk):
-            after = TableEntry.from_state(subject, change.after) if change.after else None
-            entry = entries[subject]
-            if _same(entry, TableEntry.from_state(subject, change.before)) and not _same(entry, after):
-                yield change
+    reverted: dict[str, Change] = {}
+    for change in _changes(table):
+        if not (entry := entries.get(subject := change.subject)):
+            continue
+        before, after = (
+            each and TableEntry.from_state(subject, each) for each in (change.before, change.after)
+        )
+        if _same(entry, after) or change.decision.user_id in (None, user and user.pk):
+            reverted.pop(subject, None)
+        elif _same(entry, before) or subject in reverted:
+            reverted[subject] = change
+    return list(reverted.values())
 
 
 def _refuse(table: Table, clashes: list[Change]) -> None:

@@ -54,10 +54,7 @@ def flagged(vocabulary: Vocabulary) -> QuerySet[Concept]:
 
 
 def _superseded(vocabulary: Vocabulary) -> set[str]:
-    """Candidates that corrections name, and whose values have moved to a concept by matching it.
-
-    A curator who took such a candidate out of a record would otherwise not learn that the value is back.
-    """
+    """Candidates that corrections name, and whose values have moved to a concept by matching it."""
     keys = MatchKey.objects.filter(concept__vocabulary=vocabulary).values("key")
     uris = idle_candidates().filter(key__in=keys).values_list("uri", flat=True)
     found = references.uses_in_force(references.concepts(uris))

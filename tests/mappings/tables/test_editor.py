@@ -125,6 +125,10 @@ def test_tables_are_created_and_deleted_as_decisions(table, curator, admin):
     with pytest.raises(ConflictError, match="has gained rules"):
         undo(curator, created)
     require_approval(admin, True)
+    proposal = edits.edit(curator, Table.objects.get(name="spare"), [TableEntry.of("y", "key", [])])
+    with pytest.raises(ConflictError, match=rf"named by proposals \({proposal.pk}:"):
+        delete_table(admin, Table.objects.get(name="spare"))
+    undo(curator, proposal)
     deleted = approve(admin, delete_table(curator, Table.objects.get(name="spare")))
     assert not Table.objects.filter(name="spare")
     undo(admin, deleted)

@@ -102,3 +102,12 @@ def test_the_api_merges_a_versioned_file_and_refuses_a_plain_one_that_reverts(ta
     assert send(versioned).data["changed"] == 0
     assert (send(plain).status_code, rules(table)["studying"]) == (409, ["ner"])
     assert send(plain, "?overwrite=true").data["changed"] == 1
+
+
+def test_a_plain_file_does_not_revert_a_rule_that_colleagues_changed_twice(table, curator_api, admin):
+    plain = curator_api.get(API).getvalue()
+    for code in ("ner", "publishing"):
+        edits.edit(admin, table, [TableEntry.of("studying", "key", [ACT + code])])
+    assert curator_api.post(API, plain, content_type="text/csv").status_code == 409
+    edited = curator_api.get(API).getvalue().replace(b"publishing", b"alignment")
+    assert curator_api.post(API, edited, content_type="text/csv").data["changed"] == 1
