@@ -35,7 +35,6 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "axes",
-    "django_celery_beat",
     "django_htmx",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -249,28 +248,29 @@ if env.url("CELERY_BROKER_URL", ["redis", "rediss", "amqp", "amqps", "sqla+sqlit
     CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 CELERY_BROKER_URL = env.text("CELERY_BROKER_URL", _default_broker)
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
-CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
+CELERY_BEAT_SCHEDULE_FILENAME = str(KGPORTAL_HOME / "scheduler")
 CELERY_BEAT_SCHEDULE = {
     "tidy-up": {"task": "kgportal.tasks.tidy_up", "schedule": timedelta(days=1)},
     "sweep": {"task": "kgportal.jobs.tasks.sweep", "schedule": timedelta(seconds=30)},
     "check-origins": {"task": "vocabularies.skosmos.tasks.check_due", "schedule": timedelta(minutes=10)},
-    "check-schedules": {"task": "projects.schedules.tasks.check_schedules", "schedule": timedelta(minutes=5)},
+    "start-scheduled-runs": {"task": "projects.schedules.tasks.tick", "schedule": crontab()},
     "send-notices": {"task": "projects.notices.tasks.send_overdue_notices", "schedule": timedelta(minutes=5)},
     "measure": {"task": "projects.dashboard.tasks.measure", "schedule": timedelta(minutes=5)},
     "prune-landing": {"task": "projects.retention.tasks.prune", "schedule": crontab(minute=40, hour=3)},
     "update-index": {
         "task": "ingest.graph.index.tasks.update_index",
         "schedule": timedelta(seconds=15),
-        "options": {"expire_seconds": 15},
+        "options": {"expires": 15},
     },
     "update-sparql": {
         "task": "exchange.triplestore.tasks.update_sparql",
         "schedule": timedelta(seconds=2),
-        "options": {"expire_seconds": 10},
+        "options": {"expires": 10},
     },
 }
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TIMEZONE = TIME_ZONE
+CELERY_WORKER_CONSUMER = "kgportal.serving.consumer:Consumer"
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_POOL = "kgportal.serving.pool:TaskPool"

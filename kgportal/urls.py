@@ -1,7 +1,7 @@
 """The root URLs. Each app spells its own paths in full, and names its namespace with `app_name`."""
 
-from django.apps import apps
 from django.contrib import admin
+from django.contrib.auth.models import Group
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 
@@ -9,14 +9,7 @@ from kgportal import views
 from kgportal.web import error_pages
 
 admin.autodiscover()
-# Roles take the place of groups, and schedules are edited with their sources.
-admin.site.unregister(
-    [
-        m
-        for m in apps.get_models()
-        if m._meta.app_label in ("auth", "django_celery_beat") and admin.site.is_registered(m)
-    ]
-)
+admin.site.unregister(Group)  # Roles take the place of groups.
 
 urlpatterns = [
     path("healthz", views.health, name="health"),

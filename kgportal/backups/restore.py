@@ -32,6 +32,9 @@ Tick = Callable[[str], None]
 LOCK_WAIT = 20
 """Seconds that other sessions get to finish."""
 
+RETIRED_APP = "django_celery_beat"
+"""Backups of 0.1.0 hold its tables, which only repeated the sources' schedules."""
+
 SIGNS_OF_USE = {
     "kgportal_user": "accounts",
     "ingest_source": "sources",
@@ -63,9 +66,12 @@ def restore(path: Path, *, force: bool = False, tick: Tick = lambda doing: None)
 def _manifest(path: Path, archive: ZipFile) -> dict[str, Any]:
     try:
         manifest = json.loads(archive.read(MANIFEST))
-        manifest["migrations"] = {(app, name) for app, name in manifest["migrations"]}
+        manifest["migrations"] = {(app, name) for app, name in manifest["migrations"] if app != RETIRED_APP}
+        manifest["rows"] = {
+            label: count for label, count in manifest["rows"].items() if not label.startswith(RETIRED_APP)
+        }
         newer = manifest["format"] > FORMAT or manifest["migrations"] - shipped_migrations()
-    except (KeyError, TypeError, ValueError):
+    except (AttributeError, KeyError, TypeError, ValueError):
         raise PortalError(f"{path} is not a backup of kgportal.") from None
     if newer:
         raise PortalError(

@@ -66,8 +66,6 @@ def _as_text(value: object) -> str:
         return duration_iso_string(value)
     if isinstance(value, UUID | Decimal):
         return str(value)
-    if key := getattr(value, "key", None):  # The time zone of a schedule.
-        return key
     raise TypeError(f"A backup cannot hold a {type(value).__name__}.")
 
 

@@ -25,7 +25,7 @@ from projects.dashboard.charts import Chart, count_chart, share_chart
 from projects.dashboard.measurements import CurrentCoverage, history
 from projects.models.measurements import Measurement
 from projects.models.notices import Notice
-from projects.schedules.beat import next_runs
+from projects.schedules.timetable import next_runs
 from vocabularies.models import Concept, Vocabulary
 
 POINTS = 40

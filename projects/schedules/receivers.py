@@ -1,14 +1,13 @@
 from typing import Any
 
-from django.db.models.signals import post_delete, post_save
+from django.db.models.signals import post_save
 from django.dispatch import receiver
 
 from ingest.models import Source
+from projects.schedules.timetable import plan
 
 
-@receiver([post_save, post_delete], sender=Source)
-def keep_schedules(update_fields: frozenset[str] | None = None, **signal: Any) -> None:
-    from projects.schedules.beat import synchronise
-
+@receiver(post_save, sender=Source)
+def plan_next_run(instance: Source, update_fields: frozenset[str] | None, **signal: Any) -> None:
     if update_fields is None or update_fields & {"schedule", "enabled"}:
-        synchronise()
+        plan(instance)

@@ -13,8 +13,8 @@ from kgportal.models import Role
 from kgportal.web.redirects import go_back
 from projects.models.notices import Notice, Subscription
 from projects.notices import outbox, subscriptions
-from projects.schedules.beat import next_runs
 from projects.schedules.forms import ScheduleForm, SubscriptionForm
+from projects.schedules.timetable import next_runs
 from projects.sources import edits
 from projects.sources.wording import input_of
 
