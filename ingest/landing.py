@@ -5,7 +5,7 @@ import io
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -17,7 +17,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from kgportal.errors import PortalError
-from kgportal.files import are_local
+from kgportal.files import are_local, stored_files
 from kgportal.files.permissions import PRIVATE_FILE, PRIVATE_FOLDER
 
 ROOT = "landing"
@@ -102,7 +102,7 @@ def prune(keep: set[str]) -> int:
         return default_storage.exists(key) and default_storage.get_modified_time(key) > cutoff
 
     deleted = 0
-    for key in _keys(ROOT):
+    for key in stored_files(f"{ROOT}/"):
         name = PurePosixPath(key).name
         with suppress(FileNotFoundError):
             if name not in keep and not recent(key) and not recent(f"{key}.used"):
@@ -113,16 +113,6 @@ def prune(keep: set[str]) -> int:
 
 def _key(checksum: str) -> str:
     return f"{ROOT}/{checksum[:2]}/{checksum}"
-
-
-def _keys(folder: str) -> Iterator[str]:
-    try:
-        folders, files = default_storage.listdir(folder)
-    except FileNotFoundError:
-        return
-    yield from (f"{folder}/{name}" for name in files)
-    for name in folders:
-        yield from _keys(f"{folder}/{name}")
 
 
 def _on_disk(key: str) -> Path | None:

@@ -4,5 +4,6 @@ app_name = "projects-api"
 urlpatterns = [
     path("", include("projects.sources.api")),
     path("", include("projects.validation.api")),
+    path("", include("projects.bronze.api")),
     path("", include("projects.pipeline.api")),
 ]

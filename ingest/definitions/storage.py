@@ -1,6 +1,7 @@
 """A source as one document, whether that comes from a project folder, a form or the API."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 from ingest.definitions.spec import MAPPING_KEYS, SourceSpec
 from ingest.fetchers.base import FetchContext
-from ingest.models import Source
+from ingest.models import Run, Source
 from kgportal.files.names import check_name
 from kgportal.formats.documents import Document
 from kgportal.models import Project, User
@@ -61,8 +62,12 @@ def revision_of(source: Source, version: MappingVersion | None = None) -> str:
     return blake2b(f"{settings}{mapping}".encode(), digest_size=8).hexdigest()
 
 
-def fetch_context(source: Source) -> FetchContext:
-    return FetchContext(folder=Path(source.folder) if source.folder else None, trusted=source.trusted)
+def fetch_context(
+    source: Source, earlier: Run | None = None, tick: Callable[[str], None] = lambda doing: None
+) -> FetchContext:
+    """A fetcher may build on what the `earlier` run fetched, if that had the same settings."""
+    previous = earlier.fetched if earlier and earlier.fetch == source.fetch else None
+    return FetchContext(Path(source.folder) if source.folder else None, source.trusted, previous, tick=tick)
 
 
 def _mapping_in(document: Document) -> dict[str, Any]:

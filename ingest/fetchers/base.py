@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -31,7 +31,7 @@ class Fetched:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         """The reverse of `dataclasses.asdict`."""
-        return cls(**stored | {"files": [Landed(**file) for file in stored["files"]]})
+        return replace(cls(**stored), files=[Landed(**file) for file in stored["files"]])
 
 
 @dataclass(frozen=True)

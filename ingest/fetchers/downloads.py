@@ -10,6 +10,7 @@ from ingest.fetchers.base import FetchContext, Fetched
 from ingest.fetchers.envelopes import sign_of_more
 from ingest.fetchers.remote import land
 from ingest.readers.registry import format_of
+from kgportal.formats.rdf import syntaxes
 from kgportal.outbound import OutboundError
 from kgportal.outbound.addresses import parameters
 from kgportal.outbound.client import Client
@@ -17,6 +18,7 @@ from kgportal.outbound.replies import Reply
 from kgportal.outbound.secrets import reveals
 
 MEDIA_TYPES = {
+    **{syntax.media_types[0]: syntax.suffixes[0] for syntax in syntaxes.FORMATS.values()},
     "text/csv": ".csv",
     "application/csv": ".csv",
     "text/tab-separated-values": ".tsv",
@@ -35,12 +37,6 @@ MEDIA_TYPES = {
     "text/markdown": ".md",
     "application/xml": ".xml",
     "text/xml": ".xml",
-    "text/turtle": ".ttl",
-    "application/rdf+xml": ".rdf",
-    "application/ld+json": ".jsonld",
-    "application/n-triples": ".nt",
-    "application/n-quads": ".nq",
-    "application/trig": ".trig",
     "application/zip": ".zip",
     "application/x-zip-compressed": ".zip",
     "application/gzip": ".gz",

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from ingest.mapper.series import (
     joined,
     pairs,
     slots_of,
+    spread,
     texts,
 )
 from ingest.mapper.settings import ID, Settings
@@ -250,9 +251,4 @@ class _Mapper:
 
 def _repeated(field: FieldValues, slots: Positions) -> FieldValues:
     """A field's values for each place in `slots`."""
-    places, picked = pairs(slots, slots_of(field.values))
-    return replace(
-        field,
-        values=texts(arrow(field.values).take(picked), places),
-        raw=texts(arrow(field.raw).take(picked), places),
-    )
+    return FieldValues(field.field, spread(field.values, slots), spread(field.raw, slots))

@@ -12,7 +12,8 @@ import pandas as pd
 from lxml import etree
 
 from ingest.readers.base import Positions, Records, texts_at
-from ingest.readers.xpaths import evaluate, reaches_outside
+from ingest.readers.xpath_costs import reaches_outside
+from ingest.readers.xpaths import evaluate
 from kgportal.errors import PortalError
 from kgportal.formats.xml_text import text_of
 

@@ -1,13 +1,12 @@
 """The pages of OAI-PMH harvests, oldest first, with one row for each OAI record's latest version."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
 from ingest.readers.base import BadRecord, Reader, Reading, batch_of
 from ingest.readers.elements import Elements
-from ingest.readers.spec import ReadSpec
 from ingest.readers.xml import digest, parse_xml
-from ingest.readers.xpaths import reaches_outside
+from ingest.readers.xpath_costs import reaches_outside
 from kgportal.errors import PortalError
 from kgportal.formats.archives import InputFile
 from kgportal.formats.errors import errors_in_file
@@ -20,12 +19,9 @@ NAMESPACES = {
 
 
 class OaiPmhReader(Reader):
-    def __init__(self, spec: ReadSpec, expected: Collection[str]) -> None:
-        super().__init__(spec, expected)
-        self._latest: dict[str, tuple[str, int]] = {}
-
     def survey(self, files: Sequence[InputFile]) -> None:
         """A broken page always fails the run, since it may have changed or deleted any record."""
+        self._latest: dict[str, tuple[str, int]] = {}
         for file in files:
             with errors_in_file(file.name), file.open() as stream:
                 for row, identifier, record in _records(parse_xml(stream, self.spec.encoding)):

@@ -7,7 +7,6 @@ from ingest.readers.base import Reader, Reading
 from ingest.readers.individuals import Individuals
 from ingest.readers.objects import object_batches, select
 from ingest.readers.relative_iris import RelativeIris
-from ingest.readers.spec import ReadSpec
 from kgportal.formats.archives import InputFile
 from kgportal.formats.json_paths import LinkedText
 from kgportal.formats.rdf.parser import RdfParser
@@ -16,9 +15,7 @@ from kgportal.formats.text import SOURCE_SETTING
 
 
 class RdfReader(Reader):
-    def __init__(self, spec: ReadSpec, expected: Collection[str]) -> None:
-        super().__init__(spec, expected)
-        self._files: set[str] = set()
+    _files: Collection[str] = ()
 
     def survey(self, files: Sequence[InputFile]) -> None:
         self._files = {file.name for file in files}

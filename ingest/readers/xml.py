@@ -11,7 +11,8 @@ from lxml import etree
 
 from ingest.readers.base import BATCH_SIZE, Reader, Reading, Remark, batch_of
 from ingest.readers.elements import Elements, lineage
-from ingest.readers.xpaths import evaluate, reaches_outside
+from ingest.readers.xpath_costs import reaches_outside
+from ingest.readers.xpaths import evaluate
 from kgportal.errors import PortalError
 from kgportal.formats.xml import XmlFile
 

@@ -9,43 +9,23 @@ import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from lxml import etree
 
+from ingest.readers.xpath_costs import cost_of, reaches_outside
 from kgportal.errors import PortalError
 from kgportal.jobs.cancellation import stop_if_cancelled
 from kgportal.subprocess_limits import LimitError, run_limited
 
-# The limits are for one column of one batch of records. Each grows with the size of those records.
+# The limits are for one column of one batch of rows. Each grows with the size of those rows.
 SECONDS = 10
 MEGABYTES = 512
 MOST_VALUES = 2_000_000
 MOST_CHARACTERS = 100_000_000
 
-_LONGEST_SIMPLE = 300
-_SMALL_RECORD_BYTES = 20_000
-_LITERAL = re.compile("'[^']*'|\"[^\"]*\"")
-_OUTWARD = re.compile(
-    r"\.\.|\b(ancestor|parent|preceding|following)[a-z-]*\s*::|\b(id|lang)\s*\(|(^|[^\w.*\])/])/"
-)
-_PREDICATE = re.compile(r"\[[^\[\]]*\]")
-_STEP = r"(?:\.\.?|@?(?:[\w.-]+::?)*(?:[^\W\d][\w.-]*|\*)(?:\(\))?)"
-_PATH = re.compile(rf"/{{0,2}}{_STEP}(?://?{_STEP})*")
-_WAY_UP = re.compile(r"//?|(?:\.\./)+")
-_CHEAP = re.compile(
-    r"^(?:[\w-]+\()?\.//"  # one search of the whole record
-    r"|(?:[!<>]?=|[<>])\s*(?:\d|last\(\))"  # a comparison with a constant
-    r"|\b(?:contains|substring-before|substring-after)(?=\([^,]*,\s*0\s*\))"  # a search for a constant
-)
-_MERGE = re.compile(r"//|\|")
-_COSTLY = re.compile(r"//|::|[|=<>]|\b(?:concat|contains|substring-before|substring-after|translate)\s*\(")
-
-
-def reaches_outside(column: str) -> bool:
-    """Whether the expression may look beyond its record. It errs towards yes."""
-    return bool(_OUTWARD.search(column))
+_SMALL_ROW_BYTES = 20_000
 
 
 def evaluate(
@@ -53,46 +33,18 @@ def evaluate(
 ) -> list[list[Any]]:
     """What the expression gives from each node, or the first `most`: elements, texts, a number or a truth."""
     evaluation = _Evaluation(expression, namespaces, nodes, most)
-    form = _form_of(expression)
+    cost = cost_of(expression)
     try:
-        if form.is_linear:
-            return list(evaluation.limited_results() if form.way_up else evaluation.results())
-        if form.is_quadratic and max(evaluation.sizes, default=0) <= _SMALL_RECORD_BYTES:
+        if cost.is_linear:
+            return list(evaluation.limited_results() if cost.way_up else evaluation.results())
+        if cost.is_quadratic and max(evaluation.sizes, default=0) <= _SMALL_ROW_BYTES:
             return list(evaluation.timed_results())
         return evaluation.in_subprocess()
     except LimitError as error:
-        advice = " A path that starts with / or // searches the whole file; .// stays in the record."
+        advice = " A path that starts with / or // searches the whole file; .// stays in the row."
         raise PortalError(
             f"'{expression}' was stopped. {error}{advice * reaches_outside(expression)}"
         ) from error
-
-
-class _Form(NamedTuple):
-    way_up: str = ""
-    """How a path leaves its record at the start, as in `../title` or `/shelf/@name`."""
-    is_linear: bool = False
-    """Whether it only walks down from there, and meets no node over and over."""
-    is_quadratic: bool = False
-    """Whether it stays in its record, and at worst compares each node with each, as `a//b` and `a | b` do."""
-
-
-@lru_cache(maxsize=512)
-def _form_of(expression: str) -> _Form:
-    if len(expression) > _LONGEST_SIMPLE:
-        return _Form()
-    steps = outline = _LITERAL.sub("0", expression.strip())
-    while _PREDICATE.search(steps):
-        steps = _PREDICATE.sub("", steps)
-    found = _WAY_UP.match(outline) if _PATH.fullmatch(steps) else None
-    way_up = found[0] if found else ""
-    rest = outline.removeprefix(way_up)
-    # After a search of the whole file, a second one would meet nodes over and over.
-    rest = _CHEAP.sub("x", f"x/{rest}" if way_up else rest)
-    if reaches_outside(rest):
-        return _Form(way_up)
-    merges_in_predicate = len(_MERGE.findall(outline)) > len(_MERGE.findall(steps))
-    is_quadratic = not (way_up or merges_in_predicate or _COSTLY.search(_MERGE.sub("/", rest)))
-    return _Form(way_up, not _COSTLY.search(rest), is_quadratic)
 
 
 class _Place(NamedTuple):
@@ -117,7 +69,7 @@ class _Evaluation:
             path = etree.XPath(
                 self.expression, namespaces=dict(self.namespaces), regexp=False, smart_strings=False
             )
-            way_up = _form_of(self.expression).way_up
+            way_up = cost_of(self.expression).way_up
             found = _shared(path, self.nodes, way_up) if way_up else map(_listed, map(path, self.nodes))
             yield from (each[: self.most] for each in found) if self.most else found
         except (etree.XPathError, TypeError, ValueError) as error:
@@ -130,14 +82,14 @@ class _Evaluation:
             raise PortalError(f"'{self.expression}' {cause}.") from error
 
     def limited_results(self) -> Iterator[list[Any]]:
-        """Where every record can get the whole file's values, those grow with the square of the file."""
+        """Where every row can get the whole file's values, those grow with the square of the file."""
         values = characters = 0
         length = cache(_length)
         for found in self.results():
             values += len(found)
             characters += sum(map(length, found))
             if values > MOST_VALUES and values > MOST_VALUES + self._bytes // 4:
-                raise LimitError(f"It gives over {MOST_VALUES:,} values for {len(self.nodes):,} records.")
+                raise LimitError(f"It gives over {MOST_VALUES:,} values for {len(self.nodes):,} rows.")
             if characters > MOST_CHARACTERS and characters > MOST_CHARACTERS + self._bytes * 4:
                 raise LimitError(f"It gives over {MOST_CHARACTERS:,} characters of text.")
             yield found

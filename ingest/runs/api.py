@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import path, reverse
 from django_filters import rest_framework as filters
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import generics, serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -23,8 +23,6 @@ from ingest.runs.summary import FIELDS
 from kgportal.accounts.roles import user_of
 from kgportal.api.negotiation import AnyAccepted
 from kgportal.api.validation import validated
-from kgportal.errors import PortalError
-from projects.bronze import tables as bronze
 
 CSV = {(200, "text/csv"): OpenApiTypes.STR}
 
@@ -190,22 +188,6 @@ class RunViewSet(viewsets.ReadOnlyModelViewSet):
         fetched = self.get_object().fetched
         page = self.paginate_queryset(fetched.files if fetched else [])
         return self.get_paginated_response(LandedFileSerializer(page, many=True).data)
-
-    @extend_schema(
-        parameters=[OpenApiParameter("format", enum=bronze.FORMATS, default="parquet")],
-        responses={(200, "application/octet-stream"): OpenApiTypes.BINARY, 202: None},
-    )
-    @action(detail=True, url_path="bronze")
-    def cleaned_table(self, request: Request, pk: str) -> HttpResponseBase:
-        """The cleaned table. 202 while a worker makes it: ask again."""
-        if (format := request.query_params.get("format", "parquet")) not in bronze.FORMATS:
-            raise PortalError(f"The format is {' or '.join(bronze.FORMATS)}.")
-        table = bronze.ask_for(self.get_object())
-        if table.error:
-            raise PortalError(table.error)
-        if table.file:
-            return bronze.bronze_download(table, format)
-        return Response(status=202, headers={"Retry-After": "2"})
 
 
 class RunLog(generics.ListAPIView):

@@ -2,7 +2,7 @@
 
 import time
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from django.db import connection
@@ -150,10 +150,9 @@ def inputs_of(source: Source, fetched: Fetched) -> dict[str, Any]:
 
 
 def _fetch(attempt: Attempt) -> Fetched:
-    source, previous = attempt.run.source, attempt.run.previous
+    source = attempt.run.source
     attempt.report("Fetching")
-    known = previous.fetched if previous and previous.fetch == source.fetch else None
-    context = replace(fetch_context(source), previous=known, tick=attempt.report)
+    context = fetch_context(source, attempt.run.previous, attempt.report)
     fetched = fetch(FetchSpec.model_validate(source.fetch), context)
     attempt.save(**inputs_of(source, fetched))
     return fetched

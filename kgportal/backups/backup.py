@@ -2,7 +2,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -16,6 +16,7 @@ from kgportal.backups import FILES, FORMAT, MANIFEST, TABLES
 from kgportal.backups.tables import LEFT_OUT, stored_models, write_rows
 from kgportal.db.upgrade import applied_migrations
 from kgportal.errors import PortalError
+from kgportal.files import stored_files
 from kgportal.snapshots import snapshot
 
 
@@ -37,14 +38,6 @@ def back_up(path: Path, *, force: bool = False, tick: Callable[[str], None] = la
             file.flush()
             os.fsync(file)
         draft.replace(path)
-
-
-def stored_files(folder: str = "") -> Iterator[str]:
-    with suppress(FileNotFoundError):
-        folders, files = default_storage.listdir(folder)
-        yield from (f"{folder}{name}" for name in sorted(files))
-        for name in sorted(folders):
-            yield from stored_files(f"{folder}{name}/")
 
 
 def _write_database(archive: ZipFile, tick: Callable[[str], None]) -> None:

@@ -20,11 +20,11 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
 from kgportal.backups import FILES, FORMAT, MANIFEST, TABLES, restored
-from kgportal.backups.backup import stored_files
 from kgportal.backups.tables import read_rows, stored_models
 from kgportal.db.upgrade import shipped_migrations
 from kgportal.db.write_queue import limited_wait
 from kgportal.errors import BusyError, PortalError
+from kgportal.files import stored_files
 from kgportal.serving import oxigraph
 
 Tick = Callable[[str], None]

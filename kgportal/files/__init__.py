@@ -1,5 +1,7 @@
 """Files: the portal's storage (a folder or a bucket), permissions, safe names and draft folders."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from uuid import uuid4
 
 from django.core.files.base import ContentFile
@@ -16,6 +18,14 @@ def place_of(name: str = "") -> str:
         return default_storage.path(name)
     # A storage that an operator's own settings name may know no such address.
     return getattr(default_storage, "address", str)(name)
+
+
+def stored_files(folder: str = "") -> Iterator[str]:
+    with suppress(FileNotFoundError):
+        folders, files = default_storage.listdir(folder)
+        yield from (f"{folder}{name}" for name in sorted(files))
+        for name in sorted(folders):
+            yield from stored_files(f"{folder}{name}/")
 
 
 def check_writable() -> None:

@@ -1,1 +1,1 @@
-"""The bronze layer: a run's records as one cleaned table, made from its landing files when first wanted."""
+"""The bronze layer: a source's rows as one cleaned table, made from its landing files when first wanted."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from ingest.fetchers.base import Fetched
 from ingest.mapped_input import MappedInput
 from ingest.mapper.columns import BatchColumns
 from ingest.mapper.output import Mapped
-from ingest.mapper.series import Texts, arrow, counts, texts
+from ingest.mapper.series import Texts, arrow, joined, texts
 from ingest.recipe import Recipe
 from ingest.runs.columns import MOST_COLUMNS
 from kgportal.errors import PortalError
@@ -22,14 +22,13 @@ TEXT = pa.large_string()
 SEPARATOR = "|"
 
 
-@dataclass(frozen=True)
-class Cleaned:
+class Cleaned(NamedTuple):
     table: pa.Table
     filtered: int
     duplicates: int
 
 
-def clean(recipe: Recipe, fetched: Fetched, tick: Callable[[], None] = lambda: None) -> Cleaned:
+def clean(recipe: Recipe, fetched: Fetched, tick: Callable[[], None]) -> Cleaned:
     """The distinct rows that give a node or an edge, sorted. Each begins with the ids that it gives."""
     entries = [name for name, node in recipe.spec.nodes.items() if not node.for_each]
     # Keyed so that one column is one, however the files of a table spell its header.
@@ -74,9 +73,7 @@ def _rows(columns: BatchColumns, mapped: Mapped, titles: dict[str, str]) -> pa.T
 
 
 def _cells(values: Texts, size: int) -> pa.Array:
-    many = counts(values, size)
-    lists = pa.LargeListArray.from_arrays(np.concatenate([[0], np.cumsum(many)]), arrow(values).cast(TEXT))
-    return pc.if_else(many > 0, pc.binary_join(lists, pa.scalar(SEPARATOR, TEXT)), pa.scalar(None, TEXT))
+    return arrow(joined(values, SEPARATOR).reindex(range(size))).cast(TEXT)
 
 
 def _distinct_order(table: pa.Table) -> pa.Array:

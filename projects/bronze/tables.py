@@ -1,27 +1,21 @@
-"""Making a run's cleaned table once, and reading it back."""
+"""A run's cleaned table: the job that makes it, and asking for it."""
 
-import csv
-import io
-import tempfile
-from collections.abc import Iterator
-from itertools import chain
-from typing import Any
-
-from django.core.files import File
 from django.core.files.storage import default_storage
 from django.http import HttpResponseBase
 from django.utils import timezone
 
+from exchange.exports.stored_exports import chunks_of
 from ingest.models import Run
+from ingest.recipe import Recipe
 from kgportal.errors import PortalError
 from kgportal.jobs import runner
 from kgportal.jobs.claims import Claim
 from kgportal.jobs.heartbeats import held_here
 from kgportal.jobs.kinds import JobKind
-from kgportal.web.downloads import download, neutralise
+from kgportal.web.downloads import download
+from projects.bronze import files
 from projects.models.bronze import Bronze
 
-ROOT = "bronze"
 FORMATS = ("parquet", "tsv")
 AT_ONCE = 1 << 20
 """From files of up to this many bytes, a request makes the table itself."""
@@ -32,37 +26,36 @@ class CleanedTables(JobKind[Bronze]):
     attempts = 3
 
     def perform(self, claim: Claim[Bronze]) -> None:
-        claim.save(**_make(claim.job.run))
+        run = claim.job.run
+        assert run.fetched is not None
+        table = _find(run) or files.make(run.source.pk, Recipe.of_run(run), run.fetched, claim.tick)
+        claim.save(**table)
 
 
 def ask_for(run: Run, *, again: bool = False) -> Bronze:
     """The table as it stands: made, failed, or left to a worker. A failed one is tried only `again`."""
     run = _reading_run(run)
-    small = run.fetched and sum(file.size for file in run.fetched.files) <= AT_ONCE
-    held = held_here() if small else {}
+    assert run.fetched is not None
+    quick = sum(file.size for file in run.fetched.files) <= AT_ONCE or _find(run)
+    held = held_here() if quick else {}
     runner.recover(Bronze)
     bronze, new = Bronze.objects.get_or_create(run=run, defaults=held)
     if _is_stored(bronze) or (bronze.error and not again):
         return bronze
     if not bronze.active:
         runner.restart(bronze, file="", asked=timezone.now(), **held)
-    if small:
+    if quick:
         return runner.run(CleanedTables(), bronze.pk) or bronze
     if new:
         runner.send(bronze)
     return bronze
 
 
-def preview(bronze: Bronze, rows: int) -> tuple[list[str], list[tuple[str | None, ...]]]:
-    """The names of the columns, and the first rows."""
-    return _header(bronze), next(_batches(bronze, rows), [])
-
-
 def bronze_download(bronze: Bronze, format: str) -> HttpResponseBase:
     name = f"{bronze.run.source.name}-run-{bronze.run_id}.{format}"
     if format == "parquet":
-        return download(_chunks(bronze), name, "application/vnd.apache.parquet")
-    return download(_tsv(bronze), name, "text/tab-separated-values; charset=utf-8")
+        return download(chunks_of(bronze.file), name, "application/vnd.apache.parquet")
+    return download(files.as_tsv(bronze.file), name, "text/tab-separated-values; charset=utf-8")
 
 
 def _reading_run(run: Run) -> Run:
@@ -71,51 +64,9 @@ def _reading_run(run: Run) -> Run:
     return run.reading
 
 
+def _find(run: Run) -> files.TableFile | None:
+    return files.find(run.source.pk, run.recipe, run.fetched) if run.fetched else None
+
+
 def _is_stored(bronze: Bronze) -> bool:
     return bool(bronze.file) and default_storage.exists(bronze.file)
-
-
-def _make(run: Run) -> dict[str, Any]:
-    import pyarrow.parquet as pq
-
-    from ingest.recipe import Recipe
-    from mappings.definitions.versions import spec_of
-    from projects.bronze.cleaner import clean
-
-    assert run.version is not None
-    assert run.fetched is not None
-    recipe = Recipe.of(spec_of(run.version), run.read, run.fetch, run.source.name)
-    cleaned = clean(recipe, run.fetched)
-    with tempfile.TemporaryFile() as file:
-        pq.write_table(cleaned.table, file, row_group_size=20_000, compression="zstd")
-        name = default_storage.save(f"{ROOT}/run-{run.pk}.parquet", File(file))
-    counts = {"rows": len(cleaned.table), "filtered": cleaned.filtered, "duplicates": cleaned.duplicates}
-    return {"file": name, **counts}
-
-
-def _chunks(bronze: Bronze) -> Iterator[bytes]:
-    with default_storage.open(bronze.file) as file:
-        yield from file.chunks()
-
-
-def _header(bronze: Bronze) -> list[str]:
-    import pyarrow.parquet as pq
-
-    with default_storage.open(bronze.file) as file:
-        return pq.read_schema(file).names
-
-
-def _batches(bronze: Bronze, size: int) -> Iterator[list[tuple[str | None, ...]]]:
-    import pyarrow.parquet as pq
-
-    with default_storage.open(bronze.file) as file:
-        for batch in pq.ParquetFile(file).iter_batches(size):
-            yield list(zip(*(column.to_pylist() for column in batch.columns), strict=True))
-
-
-def _tsv(bronze: Bronze) -> Iterator[str]:
-    header: list[tuple[str | None, ...]] = [tuple(_header(bronze))]
-    for rows in chain([header], _batches(bronze, 5000)):
-        text = io.StringIO()
-        csv.writer(text, csv.excel_tab).writerows([neutralise(cell or "") for cell in row] for row in rows)
-        yield text.getvalue()

@@ -1,13 +1,11 @@
 """What a source's bronze and silver steps start from."""
 
-import json
-from dataclasses import asdict, dataclass
-from hashlib import blake2b
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 from ingest import landing
 from ingest.fetchers.base import Fetched
-from ingest.models import Run, Source
+from ingest.models import Source
 from ingest.recipe import Recipe
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document
@@ -38,7 +36,6 @@ def latest_landing(source: Source) -> Fetched | None:
 class Inputs:
     source: Source
     fetched: Fetched
-    read: dict[str, Any]
     recipe: Recipe
     version: int
 
@@ -47,21 +44,15 @@ class Inputs:
         fetched = latest_landing(source)
         if fetched is None or not landing.retain(fetched.files):
             raise PortalError(f"The source's files have not landed. Run landing.{source.name} first.")
-        version, read = source.mapping.current(), fetched.read | source.read
+        version = source.mapping.current()
         spec = spec_of(version)
         Document(version.definition, f"Source {source.name}").refuse(check_mapping(spec))
-        return cls(source, fetched, read, Recipe.of(spec, read, source.fetch, source.name), version.pk)
-
-    @property
-    def digest(self) -> str:
-        text = json.dumps([self.recipe.digest, [asdict(file) for file in self.fetched.files]])
-        return blake2b(text.encode(), digest_size=16).hexdigest()
+        recipe = Recipe.of(spec, fetched.read | source.read, source.fetch, source.name)
+        return cls(source, fetched, recipe, version.pk)
 
     @property
     def are_published(self) -> bool:
         run = self.source.published
-        return run is not None and run.version_id == self.version and self.were_read_by(run)
-
-    def were_read_by(self, run: Run) -> bool:
-        fetched = run.fetched
-        return fetched is not None and (run.recipe, fetched.files) == (self.recipe.digest, self.fetched.files)
+        if run is None or run.fetched is None or run.version_id != self.version:
+            return False
+        return (run.recipe, run.fetched.files) == (self.recipe.digest, self.fetched.files)

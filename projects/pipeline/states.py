@@ -97,7 +97,7 @@ def _outside(own_runs: set[int]) -> Iterator[tuple[str, State]]:
     readings = Source.objects.values(reading=Coalesce("published__same_as", "published"))
     tables = Bronze.objects.filter(run__in=readings).exclude(file="")
     for run_id, name, rows, asked in tables.values_list("run", "run__dataset__name", "rows", "asked"):
-        url = reverse("ingest:run-table", args=[run_id])
+        url = reverse("projects:run-table", args=[run_id])
         yield f"bronze.{name}", State(JobStatus.SUCCEEDED, counted(rows, "row"), asked, url)
     last_exports = Export.objects.values("format").annotate(last=Max("id")).values("last")
     for export in Export.objects.filter(id__in=last_exports).defer("manifest"):

@@ -1,7 +1,7 @@
 """What the step of each layer does, and when it has nothing to do."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from django.template.defaultfilters import filesizeformat
@@ -23,8 +23,8 @@ from kgportal.jobs.heartbeats import held_here
 from kgportal.models import Project
 from kgportal.models.jobs import JobStatus
 from kgportal.wording import counted
+from projects.bronze import files
 from projects.models.pipeline import Step
-from projects.pipeline import bronze_drafts
 from projects.pipeline.inputs import Inputs, latest_landing
 
 
@@ -44,9 +44,7 @@ def _landing(step: Step, claim: Claim[Step]) -> Outcome:
     """It always asks the source, which alone knows whether it has changed."""
     source = _source(step)
     check_definition(source)
-    published, before = source.published, latest_landing(source)
-    known = published.fetched if published and published.fetch == source.fetch else None
-    context = replace(fetch_context(source), previous=known, tick=claim.tick)
+    before, context = latest_landing(source), fetch_context(source, source.published, claim.tick)
     fetched = fetch(FetchSpec.model_validate(source.fetch), context)
     size = filesizeformat(sum(file.size for file in fetched.files))
     message = f"{counted(len(fetched.files), 'file')}, {size}"
@@ -56,9 +54,11 @@ def _landing(step: Step, claim: Claim[Step]) -> Outcome:
 
 def _bronze(step: Step, claim: Claim[Step]) -> Outcome:
     inputs = Inputs.of(_source(step))
-    table = None if step.pipeline_run.force else bronze_drafts.find(inputs)
-    made = table or bronze_drafts.make(inputs, claim.tick)
-    return Outcome(table is None, counted(made["rows"], "row"), made)
+    source, recipe, fetched = inputs.source.pk, inputs.recipe, inputs.fetched
+    found = None if step.pipeline_run.force else files.find(source, recipe.digest, fetched)
+    table = found or files.make(source, recipe, fetched, claim.tick)
+    files.delete_unused(source, keep=table["file"])
+    return Outcome(found is None, counted(table["rows"], "row"), dict(table))
 
 
 def _silver(step: Step, claim: Claim[Step]) -> Outcome:
@@ -85,7 +85,6 @@ def _silver(step: Step, claim: Claim[Step]) -> Outcome:
     run = run_and_wait(queued, watch)
     if run.status != Run.Status.SUCCEEDED:
         raise PortalError(f"{run} is held. {run.error}" if run.status == Run.Status.HELD else run.error)
-    bronze_drafts.hand_over(inputs, run)
     return Outcome(True, outcome(run, with_waiting_edges=False))
 
 

@@ -1,7 +1,6 @@
 """Checking one source, saved or not."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from ingest.definitions.checks import document_of, fetch_problems
 from ingest.definitions.spec import SourceSpec
@@ -24,9 +23,7 @@ def validate_source(
     tick: Callable[[str], None] = lambda doing: None,
 ) -> Report:
     """Without `download`, a remote source is tried on what its published run fetched."""
-    run = source.published
-    previous = run.fetched if run and run.fetch == source.fetch else None
-    context = replace(fetch_context(source), previous=previous, tick=tick)
+    context = fetch_context(source, source.published, tick)
     return validate_document(source.name, document_of(source), context, download=download, limit=limit)
 
 

@@ -7,7 +7,6 @@ from ingest.models import Run, Source
 from ingest.runs import publication, queue, replays
 from kgportal.accounts.roles import requires, user_of
 from kgportal.models import Role
-from projects.bronze.tables import ask_for
 
 
 @require_POST
@@ -49,10 +48,3 @@ def replay(request: HttpRequest, pk: int) -> HttpResponse:
     original = request.POST.get("mapping") == "original"
     run = get_object_or_404(Run, pk=pk)
     return redirect(replays.replay(user_of(request), run, original_mapping=original))
-
-
-@require_POST
-@requires(Role.CURATOR)
-def make_table(request: HttpRequest, pk: int) -> HttpResponse:
-    ask_for(get_object_or_404(Run, pk=pk), again=True)
-    return redirect("ingest:run-table", pk)

@@ -2,7 +2,7 @@ from pathlib import PurePosixPath
 from wsgiref.util import FileWrapper
 
 from django.http import Http404, HttpRequest, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
 from ingest import landing
@@ -13,7 +13,6 @@ from ingest.runs.views.pages import log_entries
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
 from kgportal.web.downloads import download
-from projects.bronze.tables import FORMATS, ask_for, bronze_download
 
 
 @require_safe
@@ -27,15 +26,6 @@ def log(request: HttpRequest, pk: int) -> HttpResponseBase:
 @requires(Role.VIEWER)
 def report(request: HttpRequest, pk: int) -> HttpResponseBase:
     return report_download(get_object_or_404(Run, pk=pk))
-
-
-@require_safe
-@requires(Role.VIEWER)
-def table(request: HttpRequest, pk: int, format: str) -> HttpResponseBase:
-    if format not in FORMATS:
-        raise Http404
-    bronze = ask_for(get_object_or_404(Run, pk=pk))
-    return bronze_download(bronze, format) if bronze.file else redirect("ingest:run-table", pk)
 
 
 @require_safe

@@ -14,10 +14,8 @@ from ingest.runs import changes as differences
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
 from kgportal.web.pagination import page_of
-from projects.bronze.tables import ask_for, preview
 from vocabularies.models import Concept
 
-PREVIEW_ROWS = 50
 FILES_SIDE_BY_SIDE = 5
 
 
@@ -39,7 +37,7 @@ def runs(request: HttpRequest) -> HttpResponse:
     return render(request, "ingest/runs/list.html", context)
 
 
-def _run(pk: int) -> Run:
+def run_for_page(pk: int) -> Run:
     related = ("dataset", "user", "same_as", "previous", "version")
     runs = Run.objects.select_related(*related).defer("same_as__landing", "previous__landing")
     run = get_object_or_404(runs, pk=pk)
@@ -47,9 +45,9 @@ def _run(pk: int) -> Run:
     return run
 
 
-def _tab(request: HttpRequest, run: Run, tab: str, **context: Any) -> HttpResponse:
+def tab_context(run: Run, tab: str) -> dict[str, Any]:
     counts = dict(Note.objects.of(run).order_by().values_list("kind").annotate(Count("id")))
-    context |= {
+    return {
         "run": run,
         "tab": tab,
         "was_read": run.status in (Run.Status.SUCCEEDED, Run.Status.HELD) and run.version is not None,
@@ -61,13 +59,16 @@ def _tab(request: HttpRequest, run: Run, tab: str, **context: Any) -> HttpRespon
             pk__gt=run.pk, status=Run.Status.SUCCEEDED, rolled_back=None
         ).count(),
     }
-    return render(request, f"ingest/runs/{tab}.html", context)
+
+
+def _tab(request: HttpRequest, run: Run, tab: str, **context: Any) -> HttpResponse:
+    return render(request, f"ingest/runs/{tab}.html", context | tab_context(run, tab))
 
 
 @require_safe
 @requires(Role.VIEWER)
 def overview(request: HttpRequest, pk: int) -> HttpResponse:
-    run = _run(pk)
+    run = run_for_page(pk)
     ids = {key: field.pk for key, field in run.version.fields_by_name().items()} if run.version else {}
     return _tab(
         request,
@@ -82,7 +83,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 @requires(Role.VIEWER)
 def progress(request: HttpRequest, pk: int) -> HttpResponse:
-    run = _run(pk)
+    run = run_for_page(pk)
     if run.status != request.GET.get("status"):
         return HttpResponseClientRefresh()
     return render(request, "ingest/runs/partials/progress.html", {"run": run})
@@ -91,7 +92,7 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 @requires(Role.VIEWER)
 def changes(request: HttpRequest, pk: int) -> HttpResponse:
-    run = _run(pk)
+    run = run_for_page(pk)
     counts = run.difference
     kind = request.GET.get("kind", "")
     if kind not in counts:
@@ -105,7 +106,7 @@ def changes(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 @requires(Role.VIEWER)
 def notes(request: HttpRequest, pk: int) -> HttpResponse:
-    run = _run(pk)
+    run = run_for_page(pk)
     found = Note.objects.of(run)
     if kind := request.GET.get("kind"):
         found = found.filter(kind=kind)
@@ -126,7 +127,7 @@ def log_entries(request: HttpRequest, run: Run) -> QuerySet[LogEntry]:
 @require_safe
 @requires(Role.VIEWER)
 def log(request: HttpRequest, pk: int) -> HttpResponse:
-    run = _run(pk)
+    run = run_for_page(pk)
     page = page_of(request, log_entries(request, run).prefetch_related("field__property"))
     concepts = Concept.objects.in_bulk({entry.concept for entry in page}, field_name="uri")
     rows = [(entry, concepts.get(entry.concept)) for entry in page]
@@ -136,7 +137,7 @@ def log(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 @requires(Role.VIEWER)
 def columns(request: HttpRequest, pk: int) -> HttpResponse:
-    run = _run(pk)
+    run = run_for_page(pk)
     profiles = run.reading.profiles.all()
     sizes = list(profiles.values_list("rows", flat=True))
     if text := request.GET.get("q", "").strip():
@@ -154,17 +155,8 @@ def columns(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 @requires(Role.VIEWER)
-def table(request: HttpRequest, pk: int) -> HttpResponse:
-    run = _run(pk)
-    bronze = ask_for(run)
-    header, rows = preview(bronze, PREVIEW_ROWS) if bronze.file else ([], [])
-    return _tab(request, run, "table", bronze=bronze, header=header, rows=rows)
-
-
-@require_safe
-@requires(Role.VIEWER)
 def files(request: HttpRequest, pk: int) -> HttpResponse:
-    run = _run(pk)
+    run = run_for_page(pk)
     text = request.GET.get("q", "").strip().casefold()
     page = page_of(
         request, [f for f in run.fetched.files if text in f.name.casefold()] if run.fetched else []

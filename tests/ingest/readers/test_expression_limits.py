@@ -56,7 +56,7 @@ def test_cancelling_stops_an_xpath(monkeypatch):
 
 
 def test_ordinary_columns_need_no_process_of_their_own(monkeypatch):
-    monkeypatch.delattr(xpaths, "apart")
+    monkeypatch.delattr(xpaths, "run_limited")
     expected = {
         "a[1]": ["a0", "a1"],
         ".//b": ["b0", "b1"],

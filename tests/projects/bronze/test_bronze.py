@@ -4,12 +4,16 @@ import io
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from django.core.files.storage import default_storage
 
 from ingest import landing
 from ingest.models import Run
+from ingest.runs.deletion import delete_source
 from kgportal.jobs.tasks import run_job
-from projects.bronze import tables
+from projects.bronze import files, tables
 from projects.bronze.cleaner import snake_case
+from projects.pipeline import runs
+from projects.pipeline.plan import Selection
 
 SOURCE = """
     fetch: {file: in}
@@ -51,7 +55,7 @@ def test_json(catalogue, text, expected):
     catalogue.write("a.json", text)
     catalogue.write("sources/courses.yaml", "fetch: {file: a.json}\nnodes: {c: {type: Course, id: id}}")
     catalogue.load()
-    header, rows = tables.preview(tables.ask_for(catalogue.ingest()), 5)
+    header, rows = files.preview(tables.ask_for(catalogue.ingest()).file, 5)
     assert (header, rows) == (["c_id", "id", "c_id_2", "by_name"] if rows else ["c_id"], expected)
 
 
@@ -78,4 +82,55 @@ def test_the_table_has_the_parquet_columns_that_a_run_leaves_unread(catalogue):
     pq.write_table(pa.table({"id": ["a"], "extra": ["x"]}), catalogue.folder / "teams.parquet")
     catalogue.write("sources/teams.yaml", "fetch: {file: teams.parquet}\nnodes: {team: {type: Team, id: id}}")
     catalogue.load()
-    assert tables.preview(tables.ask_for(catalogue.ingest("teams")), 5)[0] == ["team_id", "id", "extra"]
+    assert files.preview(tables.ask_for(catalogue.ingest("teams")).file, 5)[0] == ["team_id", "id", "extra"]
+
+
+@pytest.fixture
+def step(ingested):
+    """Runs the pipeline up to the cleaned table, and gives the name of its file."""
+
+    def run():
+        steps = runs.start(None, Selection(to_nodes=["bronze.courses"])).steps
+        while queued := steps.filter(status="queued").first():
+            runs.execute(queued.pk)
+        return steps.get(name="bronze.courses").result["file"]
+
+    return run
+
+
+def stored():
+    return {f"bronze/{name}" for name in default_storage.listdir("bronze")[1]}
+
+
+def test_a_run_shows_the_table_of_a_step_at_once(step, viewer_api, monkeypatch):
+    name = step()
+    monkeypatch.setattr(tables, "AT_ONCE", 0)
+    monkeypatch.setattr(files, "make", lambda *arguments: pytest.fail("It was made again."))
+    assert viewer_api.get(f"/api/v1/runs/{Run.objects.get().pk}/bronze/").status_code == 200
+    assert {step()} == {name} == stored()
+
+
+def test_a_file_that_is_cut_short_is_made_again(step):
+    with default_storage.open(name := step(), "wb") as file:
+        file.write(b"PAR1")
+    table = tables.ask_for(Run.objects.get())
+    assert (table.file, len(files.preview(name, 9)[1])) == (name, 4)
+
+
+def test_a_file_stays_while_a_run_or_the_last_step_has_it(ingested, step, django_capture_on_commit_callbacks):
+    first = tables.ask_for(Run.objects.get())
+    ingested.edit("courses.csv", "2021", "2020")
+    step()
+    ingested.ingest()
+    ingested.edit("courses.csv", "2020", "1999")
+    assert {step(), first.file} == stored()
+
+    ingested.edit("courses.csv", "1999", "2021")
+    again = tables.ask_for(ingested.ingest())
+    assert again.run != first.run
+    with django_capture_on_commit_callbacks(execute=True):
+        first.delete()
+    assert again.file == first.file in stored()
+    with django_capture_on_commit_callbacks(execute=True):
+        delete_source(None, again.run.source)
+    assert not stored()

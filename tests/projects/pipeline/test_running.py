@@ -185,7 +185,7 @@ def test_the_command_runs_steps_side_by_side_and_outlives_a_crash(portal, tmp_pa
         with portal.popen("run", "--to-nodes", "gold.csv") as command, silent.accept()[0]:
             assert any(line.split()[:2] == ["silver.teams", "succeeded"] for line in command.stdout)
             worker = portal.python(
-                "from ingest.models.exports import Step; print(Step.objects.get(status='running').worker)"
+                "from projects.models import Step; print(Step.objects.get(status='running').worker)"
             )
             os.kill(int(worker.rpartition(":")[2]), signal.SIGKILL)
             stdout, stderr = command.communicate(timeout=60)
