@@ -119,7 +119,7 @@ class NodeOverrideKind(changes.OverrideKind):
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
         overrides = NodeOverride.objects.order_by("node")
-        if all(reference.sort == RefType.CONCEPT for reference in references):
+        if all(reference.type == RefType.CONCEPT for reference in references):
             overrides = overrides.filter(property__in=Property.objects.filter(kind="concept").values("name"))
         return self.states(overrides)
 

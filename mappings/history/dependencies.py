@@ -98,10 +98,10 @@ def _explained(found: Iterable[Mention]) -> dict[int, str]:
     uris = kinds.names_of(RefType.CONCEPT, (use.reference for _, use in latest))
     labels = dict(Concept.objects.filter(uri__in=uris).values_list("uri", "label"))
 
-    def thing(sort: RefType, name: str) -> str:
-        if sort == RefType.CONCEPT:
+    def thing(type: RefType, name: str) -> str:
+        if type == RefType.CONCEPT:
             return f"“{labels.get(name, name)}”"
-        return f"the merge of {name}" if sort == RefType.MERGE else f"the {sort} {name}"
+        return f"the merge of {name}" if type == RefType.MERGE else f"the {type} {name}"
 
     return {
         pk: kinds.kind(use.kind).usage(use.subject, use.state, thing(*use.reference)) for pk, use in latest

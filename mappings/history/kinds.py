@@ -41,12 +41,12 @@ class RefType(StrEnum):
 class Reference(NamedTuple):
     """Something that a state depends on, such as a concept or a property."""
 
-    sort: RefType
+    type: RefType
     name: str
 
 
-def names_of(sort: RefType, references: Iterable[Reference]) -> set[str]:
-    return {reference.name for reference in references if reference.sort == sort}
+def names_of(type: RefType, references: Iterable[Reference]) -> set[str]:
+    return {reference.name for reference in references if reference.type == type}
 
 
 class Kind(ABC):

@@ -45,7 +45,7 @@ def uses(references: Collection[Reference]) -> list[Mention]:
 
 def uses_in_force(references: Collection[Reference]) -> Iterator[Mention]:
     wanted = set(references)
-    for name, kind in _kinds_naming({each.sort for each in wanted}):
+    for name, kind in _kinds_naming({each.type for each in wanted}):
         states = kind.referring_to(wanted)
         for subject, reference in dict.fromkeys(kind.references(states)):
             if reference in wanted:
@@ -59,7 +59,7 @@ def uses_in_proposals(references: Collection[Reference]) -> Iterator[Mention]:
 def uses_in(changes: QuerySet[Change], references: Collection[Reference]) -> Iterator[Mention]:
     """Where the states that these changes leave refer to any of the references."""
     wanted = set(references)
-    return (use for use in _all_in(changes, {each.sort for each in wanted}) if use.reference in wanted)
+    return (use for use in _all_in(changes, {each.type for each in wanted}) if use.reference in wanted)
 
 
 def without_named(some: QuerySet[Concept]) -> QuerySet[Concept]:
@@ -119,8 +119,8 @@ def _proposed() -> QuerySet[Change]:
     return Change.objects.filter(decision__status=Decision.Status.PROPOSED)
 
 
-def _all_in(changes: QuerySet[Change], sorts: set[RefType]) -> Iterator[Mention]:
-    for name, kind in _kinds_naming(sorts):
+def _all_in(changes: QuerySet[Change], types: set[RefType]) -> Iterator[Mention]:
+    for name, kind in _kinds_naming(types):
         rows = changes.filter(kind=name).order_by("decision_id").values_list("decision", "subject", "after")
         for decision, group in groupby(rows.iterator(2000), itemgetter(0)):
             states = {subject: state for _, subject, state in group if state is not None}
@@ -128,7 +128,7 @@ def _all_in(changes: QuerySet[Change], sorts: set[RefType]) -> Iterator[Mention]
                 yield Mention(reference, name, subject, states[subject], decision)
 
 
-def _kinds_naming(sorts: set[RefType]) -> Iterator[tuple[str, Kind]]:
+def _kinds_naming(types: set[RefType]) -> Iterator[tuple[str, Kind]]:
     for name in kinds.names():
-        if sorts & (kind := kinds.kind(name)).depends_on:
+        if types & (kind := kinds.kind(name)).depends_on:
             yield name, kind

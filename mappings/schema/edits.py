@@ -23,7 +23,7 @@ from mappings.schema.names import check_new_name
 from mappings.schema.spec import NOUNS, SchemaSpec
 
 MODELS: dict[str, Any] = {"types": NodeType, "properties": Property, "relations": Relation}
-_SORTS = {"types": RefType.TYPE, "properties": RefType.PROPERTY}
+_REF_TYPES = {"types": RefType.TYPE, "properties": RefType.PROPERTY}
 
 
 def save_element(
@@ -86,22 +86,22 @@ class SchemaElements(Kind):
     def references(self, states: Mapping[str, State]) -> Iterator[tuple[str, Reference]]:
         for subject, state in states.items():
             types = [*state.get("domain", ()), *filter(None, map(state.get, ("is_a", "from", "to")))]
-            for sort, names in (
+            for type, names in (
                 (RefType.TYPE, types),
                 (RefType.PROPERTY, state.get("merge_on", ())),
                 (RefType.VOCABULARY, state.get("vocabularies", ())),
             ):
-                yield from ((subject, Reference(sort, name)) for name in names)
+                yield from ((subject, Reference(type, name)) for name in names)
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
         return _by_subject()
 
     def introduces(self, change: Change) -> list[Reference]:
         section, name = change.subject.split("/", 1)
-        if section not in _SORTS or change.after is None:
+        if section not in _REF_TYPES or change.after is None:
             return []
         new = change.before is None or _kind(change.before) != _kind(change.after)
-        return [Reference(_SORTS[section], name)] if new else []
+        return [Reference(_REF_TYPES[section], name)] if new else []
 
     def example(self, subject: str, state: State) -> tuple[str, str]:
         section, name = subject.split("/", 1)
@@ -152,7 +152,7 @@ def _kind(declaration: State) -> str:
 def _delete(section: str, name: str) -> None:
     if section == "properties" and name in (NAME, KEYWORD):
         raise PortalError(f"'{name}' is built in.")
-    if section in _SORTS and (found := references.uses([Reference(_SORTS[section], name)])):
+    if section in _REF_TYPES and (found := references.uses([Reference(_REF_TYPES[section], name)])):
         elements = [use for use in found if use.kind == "schema" and not use.decision]
         decisions = references.in_words(use for use in found if use not in elements)
         how = " (its nodes merge on it)" if section == "properties" else ""
