@@ -28,7 +28,7 @@ from projects.models.pipeline import Step
 from projects.pipeline.inputs import Inputs, latest_landing
 
 
-class Outcome(NamedTuple):
+class StepResult(NamedTuple):
     worked: bool
     """False if it found nothing to do."""
     message: str
@@ -40,7 +40,7 @@ def perform(step: Step, claim: Claim[Step]) -> None:
     claim.end(JobStatus.SUCCEEDED if worked else JobStatus.SKIPPED, message, result=result or {})
 
 
-def _landing(step: Step, claim: Claim[Step]) -> Outcome:
+def _landing(step: Step, claim: Claim[Step]) -> StepResult:
     """It always asks the source, which alone knows whether it has changed."""
     source = _source(step)
     check_definition(source)
@@ -49,30 +49,30 @@ def _landing(step: Step, claim: Claim[Step]) -> Outcome:
     size = filesizeformat(sum(file.size for file in fetched.files))
     message = f"{counted(len(fetched.files), 'file')}, {size}"
     changed = before is None or before.files != fetched.files
-    return Outcome(changed, message, {"fetch": source.fetch, "landing": asdict(fetched)})
+    return StepResult(changed, message, {"fetch": source.fetch, "landing": asdict(fetched)})
 
 
-def _bronze(step: Step, claim: Claim[Step]) -> Outcome:
+def _bronze(step: Step, claim: Claim[Step]) -> StepResult:
     inputs = Inputs.of(_source(step))
     source, recipe, fetched = inputs.source.pk, inputs.recipe, inputs.fetched
     found = None if step.pipeline_run.force else files.find(source, recipe.digest, fetched)
     table = found or files.make(source, recipe, fetched, claim.tick)
     files.delete_unused(source, keep=table["file"])
-    return Outcome(found is None, counted(table["rows"], "row"), dict(table))
+    return StepResult(found is None, counted(table["rows"], "row"), dict(table))
 
 
-def _silver(step: Step, claim: Claim[Step]) -> Outcome:
+def _silver(step: Step, claim: Claim[Step]) -> StepResult:
     source = _source(step)
     inputs = Inputs.of(source)
     # Only a new run clears the banner of one that failed or is held.
     troubled = source.runs.values_list("status", flat=True).first() in (Run.Status.FAILED, Run.Status.HELD)
     if source.published and inputs.are_published and not (step.pipeline_run.force or troubled):
         _link(step, run=source.published)
-        return Outcome(False, f"As run {source.published.pk} left it")
+        return StepResult(False, f"As run {source.published.pk} left it")
 
     def watch(run: Run) -> None:
         # Not `tick`, which raises: a cancelled step has its run cancelled, and that ends by itself.
-        claim.doing = f"{run.doing}, {counted(run.records, 'record')}"
+        claim.doing = f"{run.doing}, {counted(run.records, 'row')}"
 
     given = inputs_of(source, inputs.fetched)
     with Project.lock():
@@ -85,22 +85,22 @@ def _silver(step: Step, claim: Claim[Step]) -> Outcome:
     run = run_and_wait(queued, watch)
     if run.status != Run.Status.SUCCEEDED:
         raise PortalError(f"{run} is held. {run.error}" if run.status == Run.Status.HELD else run.error)
-    return Outcome(True, outcome(run, with_waiting_edges=False))
+    return StepResult(True, outcome(run, with_waiting_edges=False))
 
 
-def _gold(step: Step, claim: Claim[Step]) -> Outcome:
+def _gold(step: Step, claim: Claim[Step]) -> StepResult:
     same = Export.objects.filter(format=step.subject, candidates=True, status=JobStatus.SUCCEEDED)
     earlier = None if step.pipeline_run.force else same.filter(state=state_digest()).first()
     if earlier and stored_exports.is_stored(earlier):
         _link(step, export=earlier)
-        return Outcome(False, earlier.message)
+        return StepResult(False, earlier.message)
     # Held from the start, so that the sweep does not send it to another worker.
     export = Export.objects.create(format=step.subject, user=step.pipeline_run.user, **held_here())
     _link(step, export=export)
     built = stored_exports.build(export.pk, claim.tick)
     if built is None or built.status != JobStatus.SUCCEEDED:
         raise PortalError(built.message if built else f"{export} was deleted before it was finished.")
-    return Outcome(True, built.message)
+    return StepResult(True, built.message)
 
 
 def _source(step: Step) -> Source:
@@ -113,7 +113,7 @@ def _link(step: Step, **made: Run | Export) -> None:
     Step.objects.filter(pk=step.pk).update(**made)
 
 
-_LAYERS: dict[str, Callable[[Step, Claim[Step]], Outcome]] = {
+_LAYERS: dict[str, Callable[[Step, Claim[Step]], StepResult]] = {
     "landing": _landing,
     "bronze": _bronze,
     "silver": _silver,
