@@ -104,8 +104,8 @@ class _Loader:
         self.guard = EditGuard(project.loaded, force)
         self.result = Loaded(self.spec.name, self.guard)
         self.problems: list[Problem] = []
-        self.restores_dump = not project.name and (folder / "decisions.csv").is_file()
-        """A dump must load whole into a new portal, even with what is refused elsewhere."""
+        self.is_first = not project.name
+        """A new portal takes a folder whole, since an earlier release may have allowed what is refused."""
         if self.spec.ontology:
             self.document, warnings = with_ontology(self.document, self.spec.ontology, folder)
             self.spec = self.document.read_as(ProjectSpec)
@@ -210,8 +210,8 @@ class _Loader:
         if warnings:
             self.result.warnings.setdefault(part, []).extend(warnings)
 
-    def _refuse_unless_dump(self, part: str, problem: Problem) -> None:
-        if self.restores_dump:
+    def _refuse_unless_first(self, part: str, problem: Problem) -> None:
+        if self.is_first:
             self._warn(part, [problem.message])
         else:
             self.problems.append(problem)
@@ -232,7 +232,7 @@ class _Loader:
                 try:
                     check_new_name(NOUNS[section], name, taken)
                 except PortalError as error:
-                    self._refuse_unless_dump(
+                    self._refuse_unless_first(
                         "Schema", self.document.located(Problem((section, name), str(error)))
                     )
                 taken.append(name)
@@ -296,7 +296,9 @@ class _Loader:
         if before is None:
             found = difference(table, entries, whole=True)
             for conflict in revivals(list(found.changes())):
-                self._refuse_unless_dump(f"Table {table}", Problem((), f"{name}: {conflict_error(conflict)}"))
+                self._refuse_unless_first(
+                    f"Table {table}", Problem((), f"{name}: {conflict_error(conflict)}")
+                )
             restore_states("rule", dict.fromkeys(found.removed) | wanted)
         else:
             import_entries(None, table, entries, whole=True, note=f"Loaded from {name}.")

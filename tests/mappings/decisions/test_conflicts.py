@@ -9,7 +9,6 @@ from mappings.decisions.candidates import approve
 from mappings.decisions.choice import Choice, map_or_reject
 from mappings.decisions.nominations import nominate
 from mappings.history import proposals
-from mappings.history.files import COLUMNS
 from mappings.history.log import undo
 from mappings.history.table_entries import TableEntry, table_named
 from mappings.models import Decision, Field, Table, Term
@@ -255,7 +254,6 @@ def test_a_table_that_is_new_to_the_portal_revives_no_candidate_but_a_dump_loads
     ingested.write("tables/more.csv", f"value,concept\ncharts,{MAPS}\n")
     with pytest.raises(PortalError, match=rf"more\.csv.*'maps', which was itself rejected {BY_ADMIN}"):
         ingested.load()
-    ingested.write("decisions.csv", ",".join(COLUMNS))
     Project.objects.update(name="")
     assert "rejected" in ingested.load().warnings["Table more"][0]
     assert Table.objects.get(name="more").rules.get().concept.uri == MAPS

@@ -1,7 +1,6 @@
 import pytest
 
 from kgportal.errors import PortalError
-from mappings.history.files import COLUMNS
 from mappings.history.optimistic_lock import version_of
 from mappings.ontology.imports import import_ontology
 from mappings.schema.declarations import declarations
@@ -22,12 +21,9 @@ def test_a_new_name_is_a_word_that_differs_in_more_than_case(catalogue, section,
     assert save_element(None, section, "Länge (cm)", {})
 
 
-@pytest.mark.parametrize("is_loaded", [False, True])
 @pytest.mark.parametrize(("name", "reason"), [("course", "already a type"), ("'..'", "cannot name a type")])
-def test_a_folder_brings_no_such_name(catalogue, is_loaded, name, reason):
-    if is_loaded:
-        catalogue.load()
-        catalogue.write("decisions.csv", ",".join(COLUMNS))
+def test_a_folder_adds_no_such_name_to_its_portal(catalogue, name, reason):
+    catalogue.load()
     catalogue.edit("project.yaml", "properties:\n", f"  {name}: {{}}\nproperties:\n")
     with pytest.raises(PortalError, match=rf"project\.yaml, line 9.*{reason}"):
         catalogue.load()
@@ -45,9 +41,8 @@ def test_an_ontology_brings_none_either(catalogue):
         assert len([each for each in imported.warnings if "is called" in each]) == 2
 
 
-def test_a_dump_that_has_such_names_loads_and_they_can_be_edited(catalogue, admin_client):
+def test_a_new_portal_takes_a_folder_that_has_such_names_and_they_can_be_edited(catalogue, admin_client):
     catalogue.edit("project.yaml", "types:\n", "types:\n  course: {}\n  '..': {}\n")
-    catalogue.write("decisions.csv", ",".join(COLUMNS))
     assert len(catalogue.load().warnings["Schema"]) == 2
     catalogue.load()
     assert admin_client.get("/schema/").status_code == 200
