@@ -263,7 +263,7 @@ CELERY_BEAT_SCHEDULE = {
         "options": {"expires": 15},
     },
     "update-sparql": {
-        "task": "exchange.triplestore.tasks.update_sparql",
+        "task": "exchange.sparql.tasks.update_sparql",
         "schedule": timedelta(seconds=2),
         "options": {"expires": 10},
     },

@@ -13,8 +13,7 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from exchange.exports import stored_exports
-from exchange.exports.registry import FORMATS
-from exchange.models.exports import Export
+from exchange.models.exports import FORMATS, Export
 from kgportal.accounts.roles import user_of
 from kgportal.api.negotiation import AnyAccepted
 from kgportal.api.validation import validated

@@ -7,29 +7,21 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.csv
 
-from exchange.exports.context import Reading
+from exchange.exports.context import ExportContext
 from exchange.exports.tables import EDGES, NODES, batches
-from kgportal.snapshots import snapshot
 
 
-def write(folder: Path, reading: Reading) -> None:
+def write(folder: Path, context: ExportContext) -> None:
     wholes = {"nodes": NODES.names, "edges": EDGES.names}
     for kind, header in wholes.items():
         start_csv(folder / f"{kind}.csv", header)
-    for batch in batches(reading):
+    for batch in batches(context):
         append_csv(folder / f"{batch.kind}.csv", batch.rows.select(wholes[batch.kind]))
-        for part, rows in batch.pieces():
-            path = folder / part.kind / f"{part.stem}.csv"
+        for partition, rows in batch.pieces():
+            path = folder / partition.kind / f"{partition.stem}.csv"
             if not path.exists():
                 start_csv(path, rows.column_names)
             append_csv(path, rows)
-
-
-def write_csv(folder: Path) -> dict[str, int]:
-    """The files alone, with no manifest. Gives the number of nodes and of edges."""
-    with snapshot():
-        write(folder, reading := Reading())
-    return dict(reading.counts)
 
 
 def start_csv(path: Path, header: Iterable[str]) -> None:

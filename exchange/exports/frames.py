@@ -3,10 +3,10 @@
 import pandas as pd
 import pyarrow as pa
 
-from exchange.exports.context import Reading
-from exchange.exports.safe_names import Names, renamed
+from exchange.exports.context import ExportContext
+from exchange.exports.safe_names import UniqueNames, renamed
 from exchange.exports.tables import EDGES, NODES, batches
-from exchange.exports.typed_buffer import Spool, spooling
+from exchange.exports.typed_buffer import TypedBuffer, typed_buffer
 from kgportal.snapshots import snapshot
 from mappings.models import NAME
 
@@ -15,27 +15,29 @@ _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 
 def frames(*, candidates: bool = True) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Nodes by id; edges by start, end and relation."""
-    reading = Reading(candidates=candidates)
-    with snapshot(), spooling(None, reading) as spool:
-        for batch in batches(reading):
-            spool.add(batch)
-        edges = EDGES.append(pa.field("key", pa.string())) if spool.keyed else EDGES
-        return _frame(spool, "nodes", NODES, ["id"]), _frame(
-            spool, "edges", edges, ["from", "to", "relation"]
+    context = ExportContext(candidates=candidates)
+    with snapshot(), typed_buffer(None, context) as buffer:
+        for batch in batches(context):
+            buffer.add(batch)
+        edges = EDGES.append(pa.field("key", pa.string())) if buffer.keyed else EDGES
+        return _frame(buffer, "nodes", NODES, ["id"]), _frame(
+            buffer, "edges", edges, ["from", "to", "relation"]
         )
 
 
-def _frame(spool: Spool, kind: str, schema: pa.Schema, order: list[str]) -> pd.DataFrame:
+def _frame(buffer: TypedBuffer, kind: str, schema: pa.Schema, order: list[str]) -> pd.DataFrame:
     fixed = schema.empty_table().drop_columns("properties")
-    columns = dict.fromkeys(column for part in spool.parts(kind) for column in spool.columns(part))
+    columns = dict.fromkeys(
+        column for partition in buffer.partitions(kind) for column in buffer.columns(partition)
+    )
     wanted = renamed((column.name for column in columns), "\0", fixed.column_names)
     # A declared property may share its name, but not its type, with one that concepts have.
-    taken, names = Names(), {}
+    taken, names = UniqueNames(), {}
     for column in sorted(columns, key=lambda column: (column.name != NAME, column.name, column.kind)):
         names[column] = taken.new(wanted[column.name])
     tables = [pa.schema([*fixed.schema, *((name, each.type) for each, name in names.items())]).empty_table()]
-    for part in spool.parts(kind):
-        for rows, values in spool.pieces(part):
+    for partition in buffer.partitions(kind):
+        for rows, values in buffer.pieces(partition):
             rows = rows.select(fixed.column_names)
             for column, lists in values.items():
                 rows = rows.append_column(names[column], column.typed(lists))

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from exchange.exports.context import Reading
+from exchange.exports.context import ExportContext
 from ingest.models import Dataset
 from kgportal import __version__
 from kgportal.models import Project
@@ -19,7 +19,7 @@ Manifest = dict[str, Any]
 
 
 def origins() -> Manifest:
-    """Read it in the same snapshot as the graph."""
+    """The runs, vocabularies and decision that an export is made from. Call it in the export's snapshot."""
     project, decision = Project.get(), Decision.objects.filter(status=Decision.Status.TAKEN).first()
     datasets = Dataset.objects.select_related("published")
     return {
@@ -42,17 +42,17 @@ def origins() -> Manifest:
     }
 
 
-def write_manifest(folder: Path, format: str, reading: Reading, origins: Manifest) -> Manifest:
-    """It holds no time of its own, so that two exports of one state are the same to the byte."""
+def write_manifest(folder: Path, format: str, context: ExportContext, origins: Manifest) -> Manifest:
+    """Write the manifest. It has no timestamp, so that two exports of one state are byte-identical."""
     manifest = {
         "format": format,
         "kgportal": __version__,
-        "candidates": reading.candidates,
-        "counts": dict(sorted(reading.counts.items())),
-        "parts": dict(reading.parts),
-        "types": dict(sorted(reading.by_type.items())),
-        "relations": dict(sorted(reading.by_relation.items())),
-        "notes": sorted(reading.notes),
+        "candidates": context.candidates,
+        "counts": dict(sorted(context.counts.items())),
+        "parts": dict(context.breakdown),
+        "types": dict(sorted(context.by_type.items())),
+        "relations": dict(sorted(context.by_relation.items())),
+        "notes": sorted(context.notes),
         "files": [
             {"name": name, "checksum": checksum(folder / name), "size": (folder / name).stat().st_size}
             for name in files_in(folder)
@@ -69,7 +69,7 @@ def files_in(folder: Path) -> list[str]:
 
 
 def checksum(path: Path) -> str:
-    """As `b2sum -l 128` gives it."""
+    """BLAKE2b-128, as `b2sum -l 128` gives it."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, lambda: hashlib.blake2b(digest_size=16)).hexdigest()
 

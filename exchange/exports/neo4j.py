@@ -6,11 +6,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from exchange.exports.context import Reading
+from exchange.exports.context import ExportContext
 from exchange.exports.csv_files import append_csv, start_csv
 from exchange.exports.flat import Characters, property_names, unused
-from exchange.exports.tables import Part, batches
-from exchange.exports.typed_buffer import Spool, spooling
+from exchange.exports.tables import Partition, batches
+from exchange.exports.typed_buffer import TypedBuffer, typed_buffer
 
 TYPES = {"integer": "long", "number": "double", "boolean": "boolean", "date": "date"}
 NOT_IN_HEADERS = r"[(){}\x00-\x1f]"
@@ -30,14 +30,19 @@ exec neo4j-admin database import full "$database" \\
 """
 
 
-def write(folder: Path, reading: Reading) -> None:
-    with spooling(folder, reading) as spool:
-        for batch in batches(reading):
-            spool.add(batch)
-        characters = Characters(spool)
-        in_names = {each for part in spool.parts() for name in (*part.labels, part.relation) for each in name}
+def write(folder: Path, context: ExportContext) -> None:
+    with typed_buffer(folder, context) as buffer:
+        for batch in batches(context):
+            buffer.add(batch)
+        characters = Characters(buffer)
+        in_names = {
+            each
+            for partition in buffer.partitions()
+            for name in (*partition.labels, partition.relation)
+            for each in name
+        }
         delimiter = unused(";|\x1f", characters.in_lists() | in_names)
-        names = property_names(reading, spool, NOT_IN_HEADERS)
+        names = property_names(context, buffer, NOT_IN_HEADERS)
         options = [
             f"--array-delimiter={delimiter if delimiter in ';|' else f'U+{ord(delimiter):04X}'}",
             "--legacy-style-quoting=false",
@@ -45,10 +50,12 @@ def write(folder: Path, reading: Reading) -> None:
         if (characters.anywhere() | in_names) & set("\n\r"):
             options.append("--multiline-fields=true")
         files, longest = [], 0
-        for part in spool.parts():
-            path = folder / f"{part.kind}_{part.stem}.csv"
-            longest = max(longest, _write_part(path, spool, part, names[part.kind], delimiter))
-            files.append(f"--{'nodes' if part.kind == 'nodes' else 'relationships'}={path.name}")
+        for partition in buffer.partitions():
+            path = folder / f"{partition.kind}_{partition.stem}.csv"
+            longest = max(
+                longest, _write_partition(path, buffer, partition, names[partition.kind], delimiter)
+            )
+            files.append(f"--{'nodes' if partition.kind == 'nodes' else 'relationships'}={path.name}")
     if not files:
         start_csv(folder / "nodes.csv", ["id:ID", ":LABEL"])
         files.append("--nodes=nodes.csv")
@@ -58,21 +65,23 @@ def write(folder: Path, reading: Reading) -> None:
     (folder / "import.sh").write_text(script, encoding="utf-8")
 
 
-def _write_part(path: Path, spool: Spool, part: Part, names: dict[str, str], delimiter: str) -> int:
+def _write_partition(
+    path: Path, buffer: TypedBuffer, partition: Partition, names: dict[str, str], delimiter: str
+) -> int:
     """Gives the most bytes that a row's values may take."""
-    if part.kind == "nodes":
-        fixed, last, tag = {"id": "id:ID"}, ":LABEL", delimiter.join(part.labels)
+    if partition.kind == "nodes":
+        fixed, last, tag = {"id": "id:ID"}, ":LABEL", delimiter.join(partition.labels)
     else:
-        fixed, last, tag = {"from": ":START_ID", "to": ":END_ID"}, ":TYPE", part.relation
-        fixed |= {"key": "key:string"} if part in spool.keyed else {}
+        fixed, last, tag = {"from": ":START_ID", "to": ":END_ID"}, ":TYPE", partition.relation
+        fixed |= {"key": "key:string"} if partition in buffer.keyed else {}
     fields = [
         f"{names[column.name]}:{TYPES.get(column.kind, 'string')}{'[]' if column.many else ''}"
-        for column in spool.columns(part)
+        for column in buffer.columns(partition)
     ]
     header = [*fixed.values(), *fields, last]
     start_csv(path, header)
     longest = 0
-    for rows, values in spool.pieces(part):
+    for rows, values in buffer.pieces(partition):
         cells = [pc.binary_join(lists, delimiter) for lists in values.values()]
         longest = max(longest, sum(pc.max(pc.binary_length(each)).as_py() or 0 for each in cells))
         append_csv(

@@ -7,23 +7,26 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
-from exchange.exports.context import Reading
+from exchange.exports.context import ExportContext
 from exchange.exports.tables import EDGES, NODES, batches
-from exchange.exports.typed_buffer import Piece, spooling
+from exchange.exports.typed_buffer import Piece, typed_buffer
 
 
-def write(folder: Path, reading: Reading) -> None:
+def write(folder: Path, context: ExportContext) -> None:
     with (
-        spooling(folder, reading) as spool,
+        typed_buffer(folder, context) as buffer,
         ParquetWriter(folder / "nodes.parquet", NODES) as nodes,
         ParquetWriter(folder / "edges.parquet", EDGES) as edges,
     ):
-        for batch in batches(reading):
+        for batch in batches(context):
             whole = nodes if batch.kind == "nodes" else edges
             whole.write_table(batch.rows.select(whole.schema.names))
-            spool.add(batch)
-        for part in spool.parts():
-            _write(folder / part.kind / f"{part.stem}.parquet", map(_with_struct, spool.pieces(part)))
+            buffer.add(batch)
+        for partition in buffer.partitions():
+            _write(
+                folder / partition.kind / f"{partition.stem}.parquet",
+                map(_with_struct, buffer.pieces(partition)),
+            )
 
 
 def _with_struct(piece: Piece) -> pa.Table:

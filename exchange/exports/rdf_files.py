@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, Triple, serialize
 
-from exchange.exports.context import Reading
+from exchange.exports.context import ExportContext
 from exchange.triples.iris import fits_rdf_xml
 from exchange.triples.translator import RDFS, A, Translator
 from kgportal.errors import PortalError
@@ -19,31 +19,31 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _CONCEPT, _PREFERRED, _IN_SCHEME = (NamedNode(SKOS + name) for name in ("Concept", "prefLabel", "inScheme"))
 
 
-def turtle(folder: Path, reading: Reading) -> None:
-    rdf = _Rdf(reading)
+def turtle(folder: Path, context: ExportContext) -> None:
+    rdf = _Rdf(context)
     serialize(rdf.triples(), folder / "graph.ttl", RdfFormat.TURTLE, prefixes=rdf.prefixes)
 
 
-def json_ld(folder: Path, reading: Reading) -> None:
-    rdf = _Rdf(reading)
+def json_ld(folder: Path, context: ExportContext) -> None:
+    rdf = _Rdf(context)
     serialize(rdf.triples(), folder / "graph.jsonld", RdfFormat.JSON_LD, prefixes=rdf.prefixes)
 
 
-def n_quads(folder: Path, reading: Reading) -> None:
-    serialize(_Rdf(reading).quads(), folder / "graph.nq", RdfFormat.N_QUADS)
+def n_quads(folder: Path, context: ExportContext) -> None:
+    serialize(_Rdf(context).quads(), folder / "graph.nq", RdfFormat.N_QUADS)
 
 
-def rdf_xml(folder: Path, reading: Reading) -> None:
-    rdf = _Rdf(reading)
+def rdf_xml(folder: Path, context: ExportContext) -> None:
+    rdf = _Rdf(context)
     with (folder / "graph.rdf").open("wb") as file:
-        triples = _for_xml(rdf.triples(), reading)
+        triples = _for_xml(rdf.triples(), context)
         serialize(triples, _KeepingReturns(file), RdfFormat.RDF_XML, prefixes=rdf.prefixes)  # type: ignore[arg-type]
 
 
 class _Rdf:
-    def __init__(self, reading: Reading) -> None:
-        self.reading = reading
-        self.translator = Translator(reading.graph.fusion.schema)
+    def __init__(self, context: ExportContext) -> None:
+        self.context = context
+        self.translator = Translator(context.graph.fusion.schema)
         self.prefixes = self.translator.prefixes()
 
     def triples(self) -> Iterator[Triple]:
@@ -61,22 +61,22 @@ class _Rdf:
     def _counted(self) -> Iterator[tuple[str, list[Triple]]]:
         for name, some in self._sections():
             triples = list(some)
-            self.reading.counts["triples"] += len(triples)
+            self.context.counts["triples"] += len(triples)
             yield name, triples
 
     def _sections(self) -> Iterator[tuple[str, Iterable[Triple]]]:
         """Triples, with the name of their graph."""
-        rdf, reading = self.translator, self.reading
+        rdf, context = self.translator, self.context
         yield "schema", rdf.ontology()
         linked: set[str] = set()
-        for nodes in reading.nodes():
-            for node, links in zip(nodes, reading.links(nodes), strict=True):
+        for nodes in context.nodes():
+            for node, links in zip(nodes, context.links(nodes), strict=True):
                 yield "nodes", rdf.node(node)
                 if links:
                     linked.update(uri for _, uri in links)
                     yield "links", rdf.links(node.id, links)
         stated = None
-        for edges in reading.edges():
+        for edges in context.edges():
             triples = []
             for edge in edges:
                 itself, *about = rdf.edge(edge)
@@ -88,7 +88,7 @@ class _Rdf:
             each.pk: (f"vocabularies/{quote(each.code, safe='')}", each.scheme or each.own_namespace())
             for each in Vocabulary.objects.all()
         }
-        for concepts in reading.concepts(linked):
+        for concepts in context.concepts(linked):
             for concept in sorted(concepts, key=lambda concept: concept.uri):
                 name, scheme = homes[concept.vocabulary_id]
                 yield name, self._concept(concept, scheme)
@@ -105,7 +105,7 @@ class _Rdf:
             yield Triple(subject, NamedNode(KGPORTAL + "candidate"), Literal(True))
 
 
-def _for_xml(triples: Iterator[Triple], reading: Reading) -> Iterator[Triple]:
+def _for_xml(triples: Iterator[Triple], context: ExportContext) -> Iterator[Triple]:
     checked, altered = set(), 0
     for triple in triples:
         predicate, term = triple.predicate, triple.object
@@ -118,17 +118,15 @@ def _for_xml(triples: Iterator[Triple], reading: Reading) -> Iterator[Triple]:
             checked.add(predicate)
         if isinstance(term, Literal) and _NOT_IN_XML.search(term.value):
             text = _NOT_IN_XML.sub("\ufffd", term.value)
-            triple, altered = (
-                Triple(triple.subject, predicate, Literal(text, language=term.language)),
-                altered + 1,
-            )
+            triple = Triple(triple.subject, predicate, Literal(text, language=term.language))
+            altered += 1
         elif predicate == A and isinstance(term, NamedNode) and not fits_rdf_xml(term.value):
             # The serialiser names a subject's element after its first type, so that has to have a name.
             yield Triple(triple.subject, A, NamedNode(RDFS + "Resource"))
-            reading.counts["triples"] += 1
+            context.counts["triples"] += 1
         yield triple
     if altered:
-        reading.notes.append(
+        context.notes.append(
             f"Values with control characters, which XML cannot hold and U+FFFD replaces: {altered:,}."
         )
 

@@ -8,12 +8,12 @@ LONGEST_STEM = 70
 
 
 def file_stem(name: str) -> str:
-    """Nothing that a path, a shell or `neo4j-admin`'s file patterns would read as more than text."""
+    """A name without the characters that are special to paths, shells or `neo4j-admin`'s file patterns."""
     plain = re.sub(r"[^\w-]+", "_", name).strip("_-")
     return plain.encode()[:LONGEST_STEM].decode(errors="ignore") or "unnamed"
 
 
-class Names:
+class UniqueNames:
     """Hands out each name once. With `fold`, names that differ only in case count as one."""
 
     def __init__(self, taken: Iterable[str] = (), *, fold: bool = False) -> None:
@@ -33,5 +33,5 @@ def renamed(names: Iterable[str], forbidden: str, reserved: Iterable[str] = ()) 
     """Each name as it can be written: itself, unless it is reserved or the pattern `forbidden` is in it."""
     names, reserved = sorted(set(names)), set(reserved)
     fit = {name for name in names if name not in reserved and not re.search(forbidden, name)}
-    taken = Names(fit | reserved)
+    taken = UniqueNames(fit | reserved)
     return {name: name if name in fit else taken.new(re.sub(forbidden, "_", name)) for name in names}

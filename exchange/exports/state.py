@@ -18,7 +18,7 @@ _CHANGING_RUNS = Q(status=Run.Status.SUCCEEDED) & (Q(records_added__gt=0) | Q(re
 
 
 def state_digest() -> str:
-    """Of all that decides what an export holds. It reads every link in use, so it is not for pages."""
+    """A digest of all that decides an export's content. It reads every link in use: too slow for pages."""
     concepts = Concept.objects.filter(Q(uses__gt=0) | Q(key__gt=""))
     links = Link.objects.filter(term__uses__gt=0).order_by("term", "concept")
     return outline_digest() + _digest(
@@ -29,7 +29,7 @@ def state_digest() -> str:
 
 
 def outline_digest() -> str:
-    """The start of `state_digest`, from small tables: while it is the same, the graph has not changed."""
+    """The first half of `state_digest`, quick enough for pages. It changes whenever the graph does."""
     changing = _CHANGING_RUNS & Q(dataset=OuterRef("pk"), rolled_back=None)
     datasets = Dataset.objects.annotate(run=Subquery(Run.objects.filter(changing).values("pk")[:1]))
     parts: list[QuerySet[Any, Any]] = [

@@ -12,9 +12,8 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.http import HttpResponseBase
 
-from exchange.exports.registry import format_named
 from exchange.exports.state import state_digest
-from exchange.models.exports import Export
+from exchange.models.exports import Export, format_named
 from kgportal.errors import ConflictError
 from kgportal.jobs import runner
 from kgportal.jobs.claims import Claim
@@ -89,7 +88,7 @@ def chunks_of(stored: str) -> Iterator[bytes]:
 
 
 def _build(export: Export, claim: Claim[Export], tick: Callable[[str], None]) -> None:
-    from exchange.exports.context import Reading
+    from exchange.exports.context import ExportContext
     from exchange.exports.manifest import files_in, in_words
     from exchange.exports.writer import write_files
 
@@ -101,7 +100,9 @@ def _build(export: Export, claim: Claim[Export], tick: Callable[[str], None]) ->
         folder = Path(name)
         with snapshot():
             state = state_digest()
-            manifest = write_files(export.format, folder, Reading(candidates=export.candidates, tick=report))
+            manifest = write_files(
+                export.format, folder, ExportContext(candidates=export.candidates, tick=report)
+            )
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             for member in files_in(folder):
                 report(f"Packing {member}")

@@ -11,8 +11,8 @@ from typing import IO, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from exchange.exports.context import Reading
-from exchange.exports.tables import TEXTS, Batch, Part, Shape
+from exchange.exports.context import ExportContext
+from exchange.exports.tables import TEXTS, GraphBatch, Partition, PropertyShape
 from mappings.models import NAME
 
 _TYPES = {
@@ -25,7 +25,7 @@ _OPTIONS = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
 @dataclass(eq=False)
-class Column:
+class PropertyColumn:
     """A property, with the kind that all its values have: its own, or else text."""
 
     name: str
@@ -46,63 +46,66 @@ class Column:
 class Piece(NamedTuple):
     rows: pa.Table
     """The columns that all nodes, or all edges, have; `properties` aside."""
-    values: dict[Column, pa.ListArray]
+    values: dict[PropertyColumn, pa.ListArray]
 
 
-class Spool:
-    def __init__(self, file: IO[bytes], reading: Reading) -> None:
-        self._file, self._reading = file, reading
-        self._places: dict[Part, list[tuple[int, int]]] = defaultdict(list)
-        self._columns: dict[tuple[str, Shape], Column] = {}
-        self._used: dict[Part, set[Column]] = defaultdict(set)
-        self.keyed: set[Part] = set()
-        """The parts in which an edge has a key."""
+class TypedBuffer:
+    """Keeps batches in a file by partition, and finds the type that fits all the values of each property."""
 
-    def parts(self, kind: str | None = None) -> list[Part]:
+    def __init__(self, file: IO[bytes], context: ExportContext) -> None:
+        self._file, self._context = file, context
+        self._extents: dict[Partition, list[tuple[int, int]]] = defaultdict(list)
+        self._columns: dict[tuple[str, PropertyShape], PropertyColumn] = {}
+        self._used: dict[Partition, set[PropertyColumn]] = defaultdict(set)
+        self.keyed: set[Partition] = set()
+        """The partitions in which an edge has a key."""
+
+    def partitions(self, kind: str | None = None) -> list[Partition]:
         """Nodes before edges."""
-        parts = [part for part in self._places if kind in (None, part.kind)]
-        return sorted(parts, key=lambda part: (part.kind != "nodes", part.stem))
+        partitions = [partition for partition in self._extents if kind in (None, partition.kind)]
+        return sorted(partitions, key=lambda partition: (partition.kind != "nodes", partition.stem))
 
-    def columns(self, part: Part) -> list[Column]:
-        return sorted(self._used[part], key=lambda column: (column.name != NAME, column.name))
+    def columns(self, partition: Partition) -> list[PropertyColumn]:
+        return sorted(self._used[partition], key=lambda column: (column.name != NAME, column.name))
 
-    def add(self, batch: Batch) -> None:
-        for (part, rows), values in zip(batch.pieces(), batch.values(), strict=True):
-            if part.kind == "nodes":
+    def add(self, batch: GraphBatch) -> None:
+        for (partition, rows), values in zip(batch.pieces(), batch.values(), strict=True):
+            if partition.kind == "nodes":
                 values.setdefault(NAME, pa.nulls(len(rows), TEXTS))
             elif rows["key"].null_count < len(rows):
-                self.keyed.add(part)
+                self.keyed.add(partition)
             rows = rows.drop_columns("properties")
             for name, lists in sorted(values.items()):
-                self._meet(part, name, lists.flatten())
+                self._observe(partition, name, lists.flatten())
                 rows = rows.append_column(f".{name}", lists)
             start = self._file.tell()
             with pa.ipc.new_stream(self._file, rows.schema, options=_OPTIONS) as stream:
                 stream.write_table(rows)
-            self._places[part].append((start, self._file.tell() - start))
+            self._extents[partition].append((start, self._file.tell() - start))
 
-    def pieces(self, part: Part) -> Iterator[Piece]:
-        """Once everything has been added."""
-        self._reading.tick(f"Writing {part.stem}")
-        for start, size in self._places[part]:
+    def pieces(self, partition: Partition) -> Iterator[Piece]:
+        """A partition's rows, a batch at a time. Call it after the last `add`."""
+        self._context.tick(f"Writing {partition.stem}")
+        for start, size in self._extents[partition]:
             self._file.seek(start)
             table = pa.ipc.open_stream(self._file.read(size)).read_all()
             values = {
                 column: table[f".{column.name}"].combine_chunks()
                 if f".{column.name}" in table.column_names
                 else pa.nulls(len(table), TEXTS)
-                for column in self.columns(part)
+                for column in self.columns(partition)
             }
             yield Piece(table.select([name for name in table.column_names if name[0] != "."]), values)
 
-    def demote(self, column: Column, reason: str) -> None:
-        self._reading.notes.append(f"The property '{column.name}' is written as text: {reason}.")
+    def demote(self, column: PropertyColumn, reason: str) -> None:
+        """Write a column as text, and say why in the manifest."""
+        self._context.notes.append(f"The property '{column.name}' is written as text: {reason}.")
         column.kind = "text"
 
-    def _meet(self, part: Part, name: str, texts: pa.StringArray) -> None:
-        shape = part.shapes[name]
-        column = self._columns.setdefault((name, shape), Column(name, *shape))
-        self._used[part].add(column)
+    def _observe(self, partition: Partition, name: str, texts: pa.StringArray) -> None:
+        shape = partition.shapes[name]
+        column = self._columns.setdefault((name, shape), PropertyColumn(name, *shape))
+        self._used[partition].add(column)
         column.longest = max(column.longest, pc.max(pc.binary_length(texts)).as_py() or 0)
         if column.kind in _TYPES and not _fit(texts, *_TYPES[column.kind]):
             wanted = {"date": "a full date", "integer": "a 64-bit integer"}.get(
@@ -112,10 +115,10 @@ class Spool:
 
 
 @contextmanager
-def spooling(folder: Path | None, reading: Reading) -> Iterator[Spool]:
+def typed_buffer(folder: Path | None, context: ExportContext) -> Iterator[TypedBuffer]:
     # Beside the export rather than among the temporary files, which may be kept in memory.
     with tempfile.TemporaryFile(dir=folder) as file:
-        yield Spool(file, reading)
+        yield TypedBuffer(file, context)
 
 
 def _fit(texts: pa.StringArray, type: pa.DataType, pattern: str) -> bool:

@@ -4,9 +4,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from exchange.exports import stored_exports
-from exchange.exports.registry import FORMATS
 from exchange.exports.state import outline_digest
-from exchange.models.exports import Export
+from exchange.models.exports import FORMATS, Export
 from ingest.models import Source
 from kgportal.accounts.roles import has_role, requires, user_of
 from kgportal.jobs import runner

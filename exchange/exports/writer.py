@@ -8,9 +8,9 @@ from pathlib import Path
 
 from django.utils.module_loading import import_string
 
-from exchange.exports.context import Reading, Tick
+from exchange.exports.context import ExportContext, Tick
 from exchange.exports.manifest import MANIFEST, Manifest, checksum, files_in, origins, write_manifest
-from exchange.exports.registry import format_named
+from exchange.models.exports import format_named
 from kgportal.files.draft_folders import draft_folder
 from kgportal.models import Project
 from kgportal.snapshots import snapshot
@@ -28,7 +28,7 @@ def export(
     earlier = _earlier_files(folder, format) if force else {}
     Project.get()  # A new portal makes it now, which it could not in a snapshot.
     with draft_folder(folder, force=force) as draft, snapshot():
-        manifest = write_files(format, draft, Reading(candidates=candidates, tick=tick))
+        manifest = write_files(format, draft, ExportContext(candidates=candidates, tick=tick))
     # A type that has gone must not leave its file behind. What was edited since is no longer the export's.
     if stale := earlier.keys() - {file["name"] for file in manifest["files"]}:
         for name in stale.intersection(files_in(folder)):
@@ -37,12 +37,12 @@ def export(
     return manifest
 
 
-def write_files(format: str, folder: Path, reading: Reading) -> Manifest:
-    """Into an empty folder, inside `snapshot()`."""
+def write_files(format: str, folder: Path, context: ExportContext) -> Manifest:
+    """Write an export's files and manifest into an empty folder. Call it inside `snapshot()`."""
     made_from = origins()
     with _seldom_collecting():
-        import_string(format_named(format).writer)(folder, reading)
-    return write_manifest(folder, format, reading, made_from)
+        import_string(f"exchange.exports.{format_named(format).writer}")(folder, context)
+    return write_manifest(folder, format, context, made_from)
 
 
 @contextmanager

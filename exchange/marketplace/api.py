@@ -3,14 +3,14 @@
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
-from rest_framework import mixins, serializers, status, viewsets
+from rest_framework import serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from exchange.marketplace.client import targets, transfers
-from exchange.models.marketplace import Category, Line, Outcome, Target, Transfer
+from exchange.models.marketplace import Category, LineOutcome, Target, Transfer, TransferLine
 from kgportal.accounts.roles import user_of
 from kgportal.api.permissions import AdminWrites, CuratorWrites
 from kgportal.api.validation import validated
@@ -64,10 +64,10 @@ class TransferSerializer(serializers.ModelSerializer):
 
 
 class TransferLineSerializer(serializers.ModelSerializer):
-    outcome = serializers.CharField(help_text=f"One of {', '.join(Outcome.values)}.")
+    outcome = serializers.CharField(help_text=f"One of {', '.join(LineOutcome.values)}.")
 
     class Meta:
-        model = Line
+        model = TransferLine
         fields = ["outcome", "node", "label", "detail"]
 
 
@@ -101,7 +101,7 @@ class MarketplaceViewSet(viewsets.ModelViewSet):
         return _accepted(transfers.start_import(user_of(request), self.get_object(), **order))
 
 
-class TransferViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet):
+class TransferViewSet(viewsets.ReadOnlyModelViewSet):
     """Dry runs, pushes and imports, the latest first."""
 
     queryset = Transfer.objects.select_related("target")

@@ -12,7 +12,7 @@ from exchange.models.marketplace import Posting
 from vocabularies.models import Concept, Vocabulary
 
 LONGEST = 255
-"""Of a code, a label or a notation."""
+"""The most characters in a code, a label or a notation."""
 LINKS = {"related": "related", "sameAs": "exactMatch"}
 """The SKOS property of each relation outside the hierarchy."""
 
@@ -23,7 +23,7 @@ def encoded(code: str) -> str:
 
 
 def namespace_of(vocabulary: Vocabulary) -> str:
-    """Where its new concepts go or, if it takes none and declares no namespace, what its URIs share."""
+    """A vocabulary's own namespace or, if it is closed and declares none, the prefix that its URIs share."""
     if vocabulary.closed and not vocabulary.namespace:
         ends = vocabulary.concepts.aggregate(Min("uri"), Max("uri")).values()
         if all(ends) and (shared := _shared_namespace(ends) or _commonest_namespace(vocabulary)):
@@ -46,7 +46,7 @@ def _commonest_namespace(vocabulary: Vocabulary) -> str:
 
 
 class Codes:
-    """It keeps the namespaces that it worked out, so it serves one request."""
+    """Translates between concepts and codes. It caches namespaces, so make one for each request."""
 
     def __init__(self) -> None:
         self._namespaces: dict[int, str] = {}

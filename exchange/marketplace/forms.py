@@ -40,7 +40,7 @@ class PushForm(forms.Form):
     description = forms.ChoiceField(label="Property that describes them", choices=_texts, required=False)
 
 
-class ImportForm(forms.Form):
+class VocabularyImportForm(forms.Form):
     vocabularies = forms.CharField(
         initial="sshoc-keyword",
         required=False,

@@ -22,6 +22,8 @@ KIND = "posting"
 
 @dataclass(frozen=True)
 class Offer:
+    """A concept that someone outside proposes."""
+
     code: str
     uri: str
     label: str
@@ -34,10 +36,12 @@ class Offer:
 
 @dataclass
 class Admission:
+    """Which offers become postings."""
+
     states: dict[str, State] = field(default_factory=dict)
-    """Of the postings to make, by subject."""
+    """The postings to make, by their subject in the history."""
     settled: dict[str, str] = field(default_factory=dict)
-    """What became of the value of each offer that stays out, by code."""
+    """By code, the offers that curators have decided already, and how: `rejected`, for example."""
 
 
 def subject_of(vocabulary: str, code: str) -> str:
@@ -45,7 +49,7 @@ def subject_of(vocabulary: str, code: str) -> str:
 
 
 def admit(vocabulary: Vocabulary, offers: Sequence[Offer], origin: str) -> Admission:
-    """There is one concept for each key, so a further spelling becomes a further code of that concept."""
+    """Match offers to rules and concepts. Another spelling of a concept becomes another code of it."""
     admission = Admission()
     made: dict[str, str] = {}
     table = Table.objects.get(property__name=KEYWORD).pk
@@ -80,7 +84,7 @@ def admit(vocabulary: Vocabulary, offers: Sequence[Offer], origin: str) -> Admis
 
 
 def post(user: User | None, summary: str, states: Mapping[str, State]) -> Decision | None:
-    """Under `Project.lock()`. Like a run's candidates, these await review without an admin's approval."""
+    """Store postings, under `Project.lock()`. Like a run's candidates, they need no admin's approval."""
     return decide_if_changed(user, "post", summary, {KIND: states}, at_once=True)
 
 
@@ -99,7 +103,7 @@ def mark_awaiting(uris: Collection[str]) -> None:
 
 
 def follow_rules(keys: Collection[str] | None) -> None:
-    """For when the rules of `keyword` have changed: those with these keys, else any."""
+    """Update `Concept.posted` after a change to the `keyword` rules with these keys, or to any."""
     postings = Posting.objects.values_list("uri", flat=True)
     if keys is None:
         mark_awaiting(set(postings))
@@ -109,7 +113,7 @@ def follow_rules(keys: Collection[str] | None) -> None:
 
 
 class Postings(Kind):
-    """The subject is a JSON list: the vocabulary's code and the concept's."""
+    """Postings in the history. A subject is a JSON list: the vocabulary's code and the concept's."""
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
         return {

@@ -9,8 +9,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from exchange.exports.state import last_change
 from exchange.marketplace.client import targets, transfers
-from exchange.marketplace.forms import ImportForm, PushForm, TargetForm
-from exchange.models.marketplace import Outcome, Target, Transfer
+from exchange.marketplace.forms import PushForm, TargetForm, VocabularyImportForm
+from exchange.models.marketplace import LineOutcome, Target, Transfer
 from ingest.graph.links import record_url
 from ingest.models import Source
 from kgportal.accounts.roles import requires, user_of
@@ -68,7 +68,7 @@ def dry_run(request: HttpRequest, name: str) -> HttpResponse:
 @require_POST
 @requires(Role.ADMIN)
 def start_import(request: HttpRequest, name: str) -> HttpResponse:
-    return _start(request, name, transfers.start_import, import_form=ImportForm(request.POST))
+    return _start(request, name, transfers.start_import, import_form=VocabularyImportForm(request.POST))
 
 
 def _start(request: HttpRequest, name: str, start: Any, **posted: Form) -> HttpResponse:
@@ -93,7 +93,7 @@ def _target_page(request: HttpRequest, target: Target, **posted: Form) -> HttpRe
         "push_form": PushForm(
             initial={name: last.get(name) for name in ("source", "category", "description")}
         ),
-        "import_form": ImportForm(),
+        "import_form": VocabularyImportForm(),
     }
     return render(request, "exchange/marketplace/target.html", context | posted)
 
@@ -108,7 +108,7 @@ def transfer_page(request: HttpRequest, pk: int) -> HttpResponse:
     changed = last_change()
     context = {
         "transfer": transfer,
-        "counts": [(each, transfer.counts[each]) for each in Outcome if each in transfer.counts],
+        "counts": [(each, transfer.counts[each]) for each in LineOutcome if each in transfer.counts],
         "chosen": chosen,
         "page": page,
         "lines": [(line, line.node and record_url(line.node)) for line in page],

@@ -1,10 +1,39 @@
-"""Exports that the portal keeps."""
+"""The formats of exports, and the exports that the portal keeps."""
+
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db import models
 
-from exchange.exports.registry import FORMATS
+from kgportal.errors import PortalError, did_you_mean
 from kgportal.models.jobs import Job
+
+
+class ExportFormat(NamedTuple):
+    title: str
+    purpose: str
+    writer: str
+    """Its `write(folder, context)` in `exchange.exports`. A name, so that listing formats imports nothing."""
+
+
+FORMATS = {
+    "csv": ExportFormat("CSV", "Node and edge tables, whole and by type.", "csv_files.write"),
+    "parquet": ExportFormat("Parquet", "Typed tables for pandas, Polars or DuckDB.", "parquet.write"),
+    "neo4j": ExportFormat("Neo4j", "Files for neo4j-admin import, with the command.", "neo4j.write"),
+    "memgraph": ExportFormat("Memgraph", "CSV files with import.cypher.", "memgraph.write"),
+    "turtle": ExportFormat("Turtle", "Readable RDF, with the schema as OWL.", "rdf_files.turtle"),
+    "jsonld": ExportFormat("JSON-LD", "The same RDF as JSON.", "rdf_files.json_ld"),
+    "rdfxml": ExportFormat("RDF/XML", "The same RDF as XML.", "rdf_files.rdf_xml"),
+    "nquads": ExportFormat("N-Quads", "RDF in named graphs, for triple stores.", "rdf_files.n_quads"),
+    "sssom": ExportFormat("SSSOM", "Tables and decisions, as a mapping set.", "sssom.write"),
+}
+
+
+def format_named(name: str) -> ExportFormat:
+    if name not in FORMATS:
+        hint = did_you_mean(name, FORMATS) or f" Choose one of {', '.join(FORMATS)}."
+        raise PortalError(f"There is no export format '{name}'.{hint}")
+    return FORMATS[name]
 
 
 class Export(Job):

@@ -116,7 +116,7 @@ class Transfer(Job):
         return self.action == self.Action.PUSH and self.status in (JobStatus.FAILED, JobStatus.CANCELLED)
 
 
-class Outcome(models.TextChoices):
+class LineOutcome(models.TextChoices):
     CREATED = "created", "New items"
     UPDATED = "updated", "Updated"
     UNCHANGED = "unchanged", "Unchanged"
@@ -129,11 +129,11 @@ class Outcome(models.TextChoices):
     IMPORTED = "imported", "Vocabularies"
 
 
-class Line(models.Model):
+class TransferLine(models.Model):
     """What a transfer did, or would do, about one item, keyword or vocabulary."""
 
     transfer = models.ForeignKey(Transfer, models.CASCADE, related_name="lines", db_index=False)
-    outcome = models.CharField(max_length=10, choices=Outcome)
+    outcome = models.CharField(max_length=10, choices=LineOutcome)
     node = models.TextField(blank=True)
     label = models.TextField()
     detail = models.TextField(blank=True)
@@ -160,7 +160,7 @@ class Delivery(models.Model):
     remote_source = models.BigIntegerField()
     category = models.CharField(max_length=20, choices=Category)
     persistent_id = models.TextField(blank=True, help_text="Empty until the item is known to exist.")
-    sent = models.JSONField(default=dict, help_text="A `Base` of exchange.marketplace.client.merges.")
+    sent = models.JSONField(default=dict, help_text="An `ItemState`.")
     pending = models.JSONField(null=True, blank=True, help_text="The same, of a write with no answer yet.")
 
     class Meta:

@@ -61,8 +61,8 @@ class Submission(models.Model):
     run = models.OneToOneField(Run, models.PROTECT, related_name="submission")
     withdrawal = models.OneToOneField(Run, models.PROTECT, null=True, blank=True, related_name="withdraws")
 
-    ties = models.JSONField(default=dict, help_text="The predicates whose literals count as values.")
-    tied_by = models.ForeignKey(
+    predicates = models.JSONField(default=dict, help_text="The predicates whose literals count as values.")
+    staged_by = models.ForeignKey(
         Run, models.PROTECT, null=True, blank=True, related_name="+", help_text="The run that recorded those."
     )
 
@@ -86,8 +86,8 @@ class Submission(models.Model):
         return self.status in (SUCCEEDED, "withdrawing")
 
 
-class TiedLiteral(models.Model):
-    """One way in which a named graph spells a term."""
+class TermLiteral(models.Model):
+    """A literal in a named graph that gave a term. Several spellings may give one."""
 
     term = models.ForeignKey(Term, models.CASCADE, related_name="+")
     predicate = models.TextField(help_text="As N-Triples has it.")
@@ -112,10 +112,10 @@ class CachedContext(models.Model):
 class SparqlState(models.Model):
     """What the SPARQL store holds."""
 
-    seal = models.TextField(
+    generation = models.TextField(
         blank=True, help_text="A store that lacks this mark is not the one described here."
     )
-    reflects = models.JSONField(default=dict, help_text="The schema, runs and vocabularies that it shows.")
+    stamp = models.JSONField(default=dict, help_text="The schema, runs and vocabularies that it shows.")
     error = models.TextField(blank=True, help_text="Why the last update failed.")
     failed = models.DateTimeField(null=True, blank=True)
 

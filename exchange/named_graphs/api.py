@@ -1,4 +1,4 @@
-"""Named graphs, submissions, and the state of the SPARQL index."""
+"""Named graphs and their submissions in the API."""
 
 from typing import Any
 
@@ -19,7 +19,6 @@ from exchange.models.rdf import NamedGraph, Submission
 from exchange.named_graphs import graphs
 from exchange.named_graphs.downloads import graph_download
 from exchange.named_graphs.uploads import Upload
-from exchange.triplestore import lag
 from ingest.runs.api import RunSerializer, accepted
 from kgportal.accounts.roles import user_of
 from kgportal.api.negotiation import AnyAccepted
@@ -77,12 +76,6 @@ class SubmissionSerializer(serializers.ModelSerializer):
 class QueuedSubmissionsSerializer(serializers.Serializer):
     runs = RunSerializer(many=True, help_text="One for each file.")
     submissions = SubmissionSerializer(many=True)
-
-
-class IndexLagSerializer(serializers.Serializer):
-    state = serializers.CharField(help_text="`current`, `behind`, `building`, `failing` or `down`.")
-    seconds = serializers.IntegerField(help_text="The age of the oldest change that it lacks.")
-    error = serializers.CharField()
 
 
 class SubmissionFilter(filters.FilterSet):
@@ -146,7 +139,7 @@ class NamedGraphViewSet(viewsets.ReadOnlyModelViewSet):
         return graph_download(graph, request.query_params.get("format", "turtle"), submission)
 
 
-class Shapes(APIView):
+class ShapesView(APIView):
     content_negotiation_class = AnyAccepted
 
     @extend_schema(responses={(200, "text/turtle"): OpenApiTypes.STR})
@@ -157,7 +150,7 @@ class Shapes(APIView):
 
     @extend_schema(request=RDF_BODIES, responses=NamedGraphSerializer)
     def put(self, request: Request, pk: int) -> Response:
-        """Hold later submissions to these shapes."""
+        """Set the shapes that later submissions must meet."""
         graph, uploads = get_object_or_404(NamedGraph, pk=pk), uploads_in(request)
         if len(uploads) != 1:
             raise PortalError("Send the shapes as the body, or as one file.")
@@ -203,18 +196,10 @@ class SubmissionViewSet(viewsets.ReadOnlyModelViewSet):
         return accepted(graphs.withdraw(user_of(request), self.get_object()), request)
 
 
-class IndexStatus(APIView):
-    @extend_schema(responses=IndexLagSerializer)
-    def get(self, request: Request) -> Response:
-        """Whether /sparql shows the portal as it is now."""
-        return Response(lag.measure()._asdict())
-
-
 router = SimpleRouter()
 router.register("graphs", NamedGraphViewSet, basename="named-graph")
 router.register("submissions", SubmissionViewSet)
 urlpatterns = [
-    path("graphs/<int:pk>/shapes/", Shapes.as_view(), name="named-graph-shapes"),
-    path("sparql/status/", IndexStatus.as_view(), name="sparql-status"),
+    path("graphs/<int:pk>/shapes/", ShapesView.as_view(), name="named-graph-shapes"),
     *router.urls,
 ]

@@ -91,7 +91,7 @@ class _Contexts:
 
 
 def _cached(url: str) -> CachedContext:
-    """An old copy serves for as long as no new one can be had."""
+    """A remote context, fetched if the stored copy is missing or old. An old one serves if that fails."""
     cached = CachedContext.objects.filter(url=url).first()
     if cached and cached.fetched > timezone.now() - FRESH:
         return cached

@@ -9,18 +9,16 @@ from pyoxigraph import RdfFormat, parse, serialize
 
 from exchange.models.rdf import NamedGraph, Submission
 from exchange.triples.lines import in_graph
-from exchange.triples.translator import Translator
+from exchange.triples.translator import PROV, Translator
 from exchange.triplestore import submission_triples
-from exchange.triplestore.names import PROV
 from ingest.models import Run
 from kgportal.errors import ConflictError
 from kgportal.formats.rdf.syntaxes import RdfSyntax, format_named
-from mappings.models.schema import Schema
 
 
 def graph_download(graph: NamedGraph, format_name: str, as_of: Submission | None = None) -> HttpResponseBase:
     """The graph as it is, or as it was just after a submission, with its provenance."""
-    format, translator = format_named(format_name), Translator(Schema.read())
+    format, translator = format_named(format_name), Translator()
     if as_of and as_of.run.status != Run.Status.SUCCEEDED:
         raise ConflictError(f"{as_of} has not been loaded: its run is {as_of.run.status}.")
     submissions = graph.submissions.as_of(as_of) if as_of else graph.submissions.standing()

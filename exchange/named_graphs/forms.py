@@ -5,7 +5,7 @@ from kgportal.formats.rdf.syntaxes import SUFFIXES
 ACCEPT = ",".join(SUFFIXES)
 
 
-class SettingsForm(forms.Form):
+class GraphSettingsForm(forms.Form):
     description = forms.CharField(required=False, widget=forms.Textarea({"rows": 3}))
     resolves_literals = forms.BooleanField(
         label="Resolve literals to concepts",
@@ -22,7 +22,7 @@ class SettingsForm(forms.Form):
     remove_shapes = forms.BooleanField(label="Remove the present shapes", required=False)
 
 
-class RegisterForm(SettingsForm):
+class RegisterForm(GraphSettingsForm):
     iri = forms.CharField(
         label="IRI",
         widget=forms.TextInput({"placeholder": "https://example.org/graphs/people", "autofocus": True}),

@@ -1,7 +1,7 @@
-"""What curators do with named graphs. Whatever changes a graph's content is a run, and waits its turn."""
+"""What curators do with named graphs. Whatever changes a graph's content is a run, and they run in order."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,10 @@ from pyoxigraph import NamedNode
 
 from exchange.models.rdf import NamedGraph, SparqlChange, Submission
 from exchange.named_graphs import shapes as shacl
+from exchange.named_graphs.literals import concept_predicates
 from exchange.named_graphs.run_kind import NAMED_GRAPH
 from exchange.named_graphs.uploads import Upload, received
+from exchange.triples.translator import Translator
 from exchange.triplestore.names import OWN
 from ingest import landing
 from ingest.fetchers.base import Fetched
@@ -88,7 +90,7 @@ def configure(
 
 
 def set_shapes(graph: NamedGraph, upload: Upload | None) -> None:
-    """Hold later submissions to these shapes, or to none."""
+    """Set the SHACL shapes that later submissions must meet. None removes them."""
     shapes = _read_shapes(upload, graph.iri)
     with locked(graph):
         graph.shapes = shapes
@@ -103,18 +105,15 @@ def submit(user: User, graph: NamedGraph, uploads: Sequence[Upload]) -> list[Sub
         )
     with received(uploads, graph.iri) as files:
         if graph.shapes:
-            shacl.check(graph.shapes, {each.triples: each.file for each in files})
-        landed = [
-            [_land(each.file.name, each.file.path), _land(f"{each.file.name}.nt", each.triples)]
-            for each in files
-        ]
+            shacl.check(graph.shapes, files)
+        landed = [[_land(each.name, each.path), _land(f"{each.name}.nt", each.triples)] for each in files]
     with locked(graph):
         return [
             graph.submissions.create(
-                name=each.file.name,
-                format=each.file.format.name,
+                name=each.name,
+                format=each.format.name,
                 checksum=kept[1].checksum,
-                triples=each.file.count,
+                triples=each.count,
                 agent=user.username,
                 run=queue_run(user, graph, landing=asdict(Fetched(kept))),
             )
@@ -164,11 +163,32 @@ def queue_run(user: User | None, graph: NamedGraph, **values: Any) -> Run:
     return run
 
 
+def follow_schema() -> None:
+    """Queue a run for each graph whose literals were resolved under other predicates than the schema's."""
+    translator = Translator()
+    for graph in NamedGraph.objects.filter(resolves_literals=True):
+        staged = graph.submissions.standing().values_list("predicates", flat=True)
+        predicates = concept_predicates(graph, translator)
+        if any(each != predicates for each in staged):
+            with suppress(ConflictError), locked(graph):
+                queue_run(None, graph)
+
+
+def resume_runs() -> None:
+    """Send again, without waiting for the sweep, the runs that waited for the store or lost their worker."""
+    runs = Run.objects.filter(kind=NAMED_GRAPH)
+    if runs.filter(status=Run.Status.RUNNING).exists():
+        runner.recover(Run)
+    for run in runs.filter(status=Run.Status.QUEUED).exclude(doing=""):
+        if runs.filter(pk=run.pk, status=Run.Status.QUEUED).update(doing=""):
+            runner.send(run)
+
+
 def _read_shapes(upload: Upload | None, iri: str) -> str:
     if upload is None:
         return ""
     with received([upload], iri) as [shapes]:
-        return shacl.as_shapes(shapes.file.name, shapes.triples)
+        return shacl.as_shapes(shapes.name, shapes.triples)
 
 
 def _land(name: str, path: Path) -> Landed:

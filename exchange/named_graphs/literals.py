@@ -1,4 +1,4 @@
-"""Staging a named graph's literals as values. Each subject of a submission that has some is a record."""
+"""Turning a named graph's literals into terms. Each subject that has one is stored as a `SourceRow`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from io import BytesIO
 from django.db.models import Count
 from pyoxigraph import RdfFormat, parse
 
-from exchange.models.rdf import NamedGraph, Submission, TiedLiteral
+from exchange.models.rdf import NamedGraph, Submission, TermLiteral
 from exchange.triples.lines import terms_of
 from exchange.triples.translator import Translator
 from exchange.triplestore import submission_triples
@@ -22,14 +22,14 @@ from mappings.models import Field
 from mappings.models.terms import LONGEST_TERM
 from mappings.resolution.terms import term_ids
 
-Ties = dict[str, str]
+ConceptPredicates = dict[str, str]
 """The name of the concept property that each predicate stands for."""
 Spelling = tuple[bytes, bytes]
 """A predicate and a literal."""
 
 
-def ties_of(graph: NamedGraph, translator: Translator) -> Ties:
-    """Where properties share an IRI, the first by name has it."""
+def concept_predicates(graph: NamedGraph, translator: Translator) -> ConceptPredicates:
+    """The predicates whose literals are resolved. Of properties that share an IRI, the first by name wins."""
     properties = sorted(translator.schema.properties.items(), reverse=True) if graph.resolves_literals else []
     return {
         str(translator.properties[name]): name
@@ -38,9 +38,11 @@ def ties_of(graph: NamedGraph, translator: Translator) -> Ties:
     }
 
 
-class Staging:
+class LiteralStaging:
+    """Stages the rows, terms and counts for submissions that a run adds or removes."""
+
     def __init__(self, attempt: Attempt, graph: NamedGraph, translator: Translator) -> None:
-        self.attempt, self.ties = attempt, ties_of(graph, translator)
+        self.attempt, self.predicates = attempt, concept_predicates(graph, translator)
         self.mapping = graph.dataset.mapping
         self.uses: Counter[int] = Counter()
         self.first_rows: dict[int, int] = {}
@@ -53,43 +55,45 @@ class Staging:
                     property=translator.schema.properties[name],
                     defaults={"origin": predicate[1:-1], "active": True},
                 )[0]
-                for predicate, name in self.ties.items()
+                for predicate, name in self.predicates.items()
             }
-            self.mapping.fields.exclude(name__in=self.ties.values()).update(active=False)
+            self.mapping.fields.exclude(name__in=self.predicates.values()).update(active=False)
 
     def add(self, submission: Submission) -> None:
         rows: dict[bytes, int] = {}
-        held: dict[bytes, set[Spelling]] = defaultdict(set)
+        spellings: dict[bytes, set[Spelling]] = defaultdict(set)
         places: dict[Spelling, int] = {}
-        for row, subject, spelling in self._tied(submission):
+        for row, subject, spelling in self._literals(submission):
             rows.setdefault(subject, row)
             places.setdefault(spelling, row)
-            held[subject].add(spelling)
+            spellings[subject].add(spelling)
         terms, run = self._terms(submission, places), self.attempt.run
-        for subjects in bulk.batched(held, 2500):
+        for subjects in bulk.batched(spellings, 2500):
             with self.attempt.writing():
                 ids = dict(zip(subjects, bulk.reserve_ids(SourceRow, len(subjects)), strict=True))
-                records = (
+                source_rows = (
                     (id, run.dataset_id, run.pk, submission.pk, submission.name, rows[subject], False)
                     for subject, id in ids.items()
                 )
-                bulk.insert(SourceRow, ("id", "dataset", "run", "digest", "file", "row", "flawed"), records)
+                bulk.insert(
+                    SourceRow, ("id", "dataset", "run", "digest", "file", "row", "flawed"), source_rows
+                )
                 uses = sorted(
                     {
                         (id >> BLOCK_BITS, terms[each], id)
                         for subject, id in ids.items()
-                        for each in held[subject]
+                        for each in spellings[subject]
                         if each in terms
                     }
                 )
                 bulk.insert(TermUse, ("block", "term", "source_row"), uses)
-            for _, term, record in uses:
+            for _, term, source_row in uses:
                 self.uses[term] += 1
-                self.first_rows.setdefault(term, record)
+                self.first_rows.setdefault(term, source_row)
 
     def remove(self, submission: Submission) -> None:
-        records = SourceRow.objects.filter(run=submission.tied_by_id, digest=submission.pk)
-        for ids in bulk.batched(list(records.values_list("id", flat=True))):
+        source_rows = SourceRow.objects.filter(run=submission.staged_by_id, digest=submission.pk)
+        for ids in bulk.batched(list(source_rows.values_list("id", flat=True))):
             uses = TermUse.objects.filter(block__in={id >> BLOCK_BITS for id in ids}, source_row__in=ids)
             self.uses.subtract(dict(uses.values_list("term").annotate(Count("source_row"))))
             with self.attempt.writing():
@@ -97,17 +101,15 @@ class Staging:
 
     def finish(self) -> None:
         run = self.attempt.run
-        tallies = ((run.pk, term, n, self.first_rows.get(term)) for term, n in sorted(self.uses.items()) if n)
+        changes = ((run.pk, term, n, self.first_rows.get(term)) for term, n in sorted(self.uses.items()) if n)
         with self.attempt.writing():
-            bulk.insert(TermCountChange, ("run", "term", "change", "first_row"), tallies)
+            bulk.insert(TermCountChange, ("run", "term", "change", "first_row"), changes)
         self.attempt.save(dropped=self.dropped)
 
-    def _tied(self, submission: Submission) -> Iterator[tuple[int, bytes, Spelling]]:
-        lines = (
-            (line for chunk in submission_triples.stated(submission) for line in BytesIO(chunk))
-            if self.fields
-            else ()
-        )
+    def _literals(self, submission: Submission) -> Iterator[tuple[int, bytes, Spelling]]:
+        if not self.fields:
+            return
+        lines = (line for chunk in submission_triples.stated(submission) for line in BytesIO(chunk))
         for row, line in enumerate(lines, 1):
             subject, predicate, object = terms_of(line)
             if predicate in self.fields and object.startswith(b'"'):
@@ -138,7 +140,7 @@ class Staging:
                     ids = term_ids(self.fields[predicate], dict.fromkeys(spelled[each] for each in some))
                     rows = {(ids[spelled[each]], predicate.decode(), each.decode()) for each in some}
                     columns = ("term", "predicate", "literal")
-                    known = TiedLiteral.objects.filter(term__in=ids.values()).values_list(*columns)
-                    bulk.insert(TiedLiteral, columns, sorted(rows - set(known)))
+                    known = TermLiteral.objects.filter(term__in=ids.values()).values_list(*columns)
+                    bulk.insert(TermLiteral, columns, sorted(rows - set(known)))
                 terms |= {(predicate, each): ids[spelled[each]] for each in some}
         return terms

@@ -3,7 +3,7 @@ from ingest.run_kinds import RunKind
 NAMED_GRAPH = "named_graph"
 
 RUN_KIND = RunKind(
-    executor="exchange.named_graphs.loader.carry_out",
+    executor="exchange.named_graphs.loader.execute",
     summary_template="exchange/named_graphs/run_summary.html",
     outcome_template="exchange/named_graphs/run_outcome.html",
     in_line=True,

@@ -1,7 +1,6 @@
-"""Holding submissions to a graph's SHACL shapes."""
+"""Validating submissions against a graph's SHACL shapes."""
 
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,12 +31,12 @@ def as_shapes(name: str, triples: Path) -> str:
     return text
 
 
-def check(shapes: str, files: Mapping[Path, RdfFile]) -> None:
-    """Validate files together, so that they may refer to each other. The keys hold their N-Triples."""
+def check(shapes: str, files: list[RdfFile]) -> None:
+    """Validate files together, so that they may refer to each other."""
     from rdflib import SH as TERMS
     from rdflib import URIRef
 
-    report = _report(shapes, list(files))
+    report = _report(shapes, [file.triples for file in files])
     results = [
         result
         for result in report.objects(None, TERMS.result)
@@ -56,11 +55,11 @@ def check(shapes: str, files: Mapping[Path, RdfFile]) -> None:
         raise PortalError("\n".join(problems))
 
 
-def _place(files: Mapping[Path, RdfFile], node: str | None) -> str:
-    for triples, file in files.items() if node else ():
-        if re.search(b"^<%b> " % re.escape(str(node).encode()), triples.read_bytes(), re.MULTILINE):
+def _place(files: list[RdfFile], node: str | None) -> str:
+    for file in files if node else ():
+        if re.search(b"^<%b> " % re.escape(str(node).encode()), file.triples.read_bytes(), re.MULTILINE):
             return f"{file.name}, line {file.line_of(lambda quad: quad.subject == NamedNode(str(node)))}"
-    return ", ".join(file.name for file in files.values())
+    return ", ".join(file.name for file in files)
 
 
 def _report(shapes: str, files: list[Path]) -> "Graph":

@@ -19,6 +19,8 @@ from kgportal.formats.rdf.syntaxes import JSON_LD, RdfSyntax, announced_format, 
 class RdfFile:
     name: str
     path: Path
+    triples: Path
+    """The same as N-Triples."""
     format: RdfSyntax
     graph: str
     """The one graph that it may write to, and the base of its relative IRIs."""
@@ -38,7 +40,7 @@ class RdfFile:
         if not count:
             hint = " JSON-LD ignores keys that its @context does not define." * (parser.format == JSON_LD)
             raise PortalError(f"{name}, line 1: it holds no triples.{hint}")
-        return cls(name, path, parser.format, graph, count)
+        return cls(name, path, target, parser.format, graph, count)
 
     def line_of(self, wanted: Callable[[Quad], bool]) -> int:
         with _parser(self.path, self.format, self.graph) as parser:

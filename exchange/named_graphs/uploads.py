@@ -26,22 +26,16 @@ class Upload(NamedTuple):
         return cls(file.name or "", file, file.content_type or "")
 
 
-class Received(NamedTuple):
-    file: RdfFile
-    triples: Path
-
-
 @contextmanager
-def received(uploads: Sequence[Upload], graph: str) -> Iterator[list[Received]]:
-    """All the files, parsed, or an error that tells what is wrong with each."""
+def received(uploads: Sequence[Upload], graph: str) -> Iterator[list[RdfFile]]:
+    """Save and parse uploads. If any is invalid, one error lists the problems of all."""
     with TemporaryDirectory(prefix="kgportal-") as folder:
         files, problems = [], []
         for number, upload in enumerate(uploads):
             original, triples = Path(folder, str(number)), Path(folder, f"{number}.nt")
             try:
                 _copy(upload, original)
-                file = RdfFile.convert(upload.name, original, upload.media_type, graph, triples)
-                files.append(Received(file, triples))
+                files.append(RdfFile.convert(upload.name, original, upload.media_type, graph, triples))
             except PortalError as error:
                 problems.append(str(error).replace("\0", "\\0"))
         if problems:

@@ -10,8 +10,8 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from exchange.models.rdf import NamedGraph, Submission
 from exchange.named_graphs import graphs
 from exchange.named_graphs.downloads import graph_download
-from exchange.named_graphs.forms import ACCEPT, RegisterForm, SettingsForm
-from exchange.named_graphs.literals import ties_of
+from exchange.named_graphs.forms import ACCEPT, GraphSettingsForm, RegisterForm
+from exchange.named_graphs.literals import concept_predicates
 from exchange.named_graphs.uploads import Upload
 from exchange.triples.translator import Translator
 from exchange.triplestore import lag
@@ -24,7 +24,6 @@ from kgportal.models import Role
 from kgportal.web.downloads import download
 from kgportal.web.forms import errors_shown_on
 from kgportal.web.pagination import page_of
-from mappings.models.schema import Schema
 
 form_page = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -67,9 +66,9 @@ def graph_settings(request: HttpRequest, pk: int) -> HttpResponse:
     graph = get_object_or_404(NamedGraph, pk=pk)
     initial = {"description": graph.description, "resolves_literals": graph.resolves_literals}
     form = (
-        SettingsForm(request.POST, request.FILES)
+        GraphSettingsForm(request.POST, request.FILES)
         if request.method == "POST"
-        else SettingsForm(initial=initial)
+        else GraphSettingsForm(initial=initial)
     )
     if not graph.shapes:
         del form.fields["remove_shapes"]
@@ -116,7 +115,7 @@ def graph_page(request: HttpRequest, pk: int) -> HttpResponse:
         "page": page_of(request, graph.submissions.select_related("run", "withdrawal"), 25),
         "standing": graph.submissions.standing().count(),
         "busy": Run.objects.filter(dataset=graph.dataset_id, status__in=Run.ACTIVE).order_by("id").first(),
-        "ties": sorted(ties_of(graph, Translator(Schema.read())).values()),
+        "predicates": sorted(concept_predicates(graph, Translator()).values()),
         "concepts_graph": concepts_graph(graph.pk),
         "formats": FORMATS.values(),
         "accept": ACCEPT,

@@ -37,7 +37,7 @@ ServiceView = Callable[[HttpRequest, Vocabulary, str], HttpResponseBase]
 
 
 def key_for(user: User, code: str) -> str:
-    """It lasts until the account's password changes."""
+    """An account's key to one vocabulary's service. It is valid until the account's password changes."""
     digest = salted_hmac(_SALT, f"{user.pk}:{user.password}:{code}", algorithm="sha256")
     return f"{user.pk}-{digest.hexdigest()[:32]}"
 
@@ -48,7 +48,7 @@ def address(request: HttpRequest, code: str, key: str = "") -> str:
 
 
 def personal_key(request: HttpRequest, code: str) -> str:
-    """Nothing where no key is needed, nor for a token, which the key would outlast."""
+    """The key to show in an address. Empty if none is needed, or for a token, which it would outlast."""
     needed = not settings.KGPORTAL_PUBLIC and SESSION_KEY in request.session
     return key_for(user_of(request), code) if needed else ""
 
@@ -58,7 +58,7 @@ def refusal(status: int, message: str) -> JsonResponse:
 
 
 def service_view(view: ServiceView) -> Callable[..., HttpResponseBase]:
-    """Checks the reader, and lets any origin see the answer or the error."""
+    """Decorates a view: checks the caller's access, and allows any origin to read the answer or error."""
 
     def answer(request: HttpRequest, code: str, key: str) -> HttpResponseBase:
         if request.method == "OPTIONS":

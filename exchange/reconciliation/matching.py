@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
-from exchange.reconciliation.queries import Query
+from exchange.reconciliation.queries import ReconciliationQuery
 from kgportal.text import key_of
 from mappings.models import KEYWORD, Field, Table, Term
 from mappings.resolution.rules import answers
@@ -17,8 +17,8 @@ _OVERRULED = 95
 _BEST_SUGGESTION = 90
 
 
-class Step(IntEnum):
-    """The first that answers decides, as in a run."""
+class Precedence(IntEnum):
+    """Where an answer comes from. The lowest that has one decides, as in a run."""
 
     OWN_TABLE = 1
     LABEL = 2
@@ -27,22 +27,24 @@ class Step(IntEnum):
     FIELD_TABLE = 5
 
 
-class Answer(NamedTuple):
-    step: Step
+class KnownAnswer(NamedTuple):
+    precedence: Precedence
     concepts: tuple[int, ...]
     """Those in the vocabulary."""
     reason: str
     rejected: bool = False
 
 
-class Offer(NamedTuple):
+class ScoredConcept(NamedTuple):
     concept: Concept
     score: float
     match: bool
     reason: str
 
 
-def reconcile(vocabulary: Vocabulary, queries: Mapping[str, Query]) -> dict[str, list[Offer]]:
+def reconcile(
+    vocabulary: Vocabulary, queries: Mapping[str, ReconciliationQuery]
+) -> dict[str, list[ScoredConcept]]:
     """The concepts for each query, best first."""
     texts = {query.text for query in queries.values()} - {""}
     known = known_answers(vocabulary, texts)
@@ -52,7 +54,7 @@ def reconcile(vocabulary: Vocabulary, queries: Mapping[str, Query]) -> dict[str,
     concepts = usable(vocabulary, {concept for scores in ranked.values() for concept in scores})
     return {
         key: [
-            Offer(concepts[id], score, id == _sole_match(known[query.text]), reason)
+            ScoredConcept(concepts[id], score, id == _sole_match(known[query.text]), reason)
             for id, (score, reason) in ranked.get(query.text, {}).items()
             if id in concepts
         ][: query.limit]
@@ -64,53 +66,59 @@ def usable(vocabulary: Vocabulary, ids: Collection[int]) -> dict[int, Concept]:
     return vocabulary.concepts.active().filter(deprecated=False).in_bulk(ids)
 
 
-def known_answers(vocabulary: Vocabulary, texts: Collection[str]) -> dict[str, list[Answer]]:
-    """What tables and labels say of each text, in the order of the steps."""
+def known_answers(vocabulary: Vocabulary, texts: Collection[str]) -> dict[str, list[KnownAnswer]]:
+    """What tables and labels say of each text, in order of precedence."""
     keys = {text: key_of(text) for text in texts}
     found = defaultdict(list)
     for text, hit in match(texts, [vocabulary.pk], "en").items():
-        found[text].append(Answer(Step.LABEL, hit.concepts, f"Matches the {Term.Tier(hit.tier).label}"))
-    for step, table in _tables(vocabulary):
+        found[text].append(
+            KnownAnswer(Precedence.LABEL, hit.concepts, f"Matches the {Term.Tier(hit.tier).label}")
+        )
+    for precedence, table in _tables(vocabulary):
         for text, rules in answers(table.pk, keys).items():
             named = [rule.concept for rule in rules if rule.concept]
             here = tuple(each.pk for each in named if each.vocabulary_id == vocabulary.pk)
-            if here or (step <= Step.KEYWORD_TABLE and not rules[0].replacement):
-                found[text].append(Answer(step, here, f"Mapped by curators in table {table}", not named))
+            if here or (precedence <= Precedence.KEYWORD_TABLE and not rules[0].replacement):
+                found[text].append(
+                    KnownAnswer(precedence, here, f"Mapped by curators in table {table}", not named)
+                )
     for each in found.values():
         each.sort()
     return found
 
 
-def _tables(vocabulary: Vocabulary) -> Iterator[tuple[Step, Table]]:
+def _tables(vocabulary: Vocabulary) -> Iterator[tuple[Precedence, Table]]:
     properties = set(vocabulary.properties.values_list("pk", flat=True))
     consulted = set(
         Field.objects.filter(property__in=properties, active=True).values_list("table", flat=True)
     )
     for table in Table.objects.all():
         if table.property_id in properties or table.pk in consulted:
-            yield Step.OWN_TABLE, table
+            yield Precedence.OWN_TABLE, table
         elif table.name == f"@{KEYWORD}":
-            yield Step.KEYWORD_TABLE, table
+            yield Precedence.KEYWORD_TABLE, table
         else:
             for_a_field = table.name.startswith("@") and not table.property_id
-            yield Step.FIELD_TABLE if for_a_field else Step.OTHER_TABLE, table
+            yield Precedence.FIELD_TABLE if for_a_field else Precedence.OTHER_TABLE, table
 
 
-def _deciding(known: list[Answer]) -> list[Answer]:
-    """A decision for one field says nothing certain about other data."""
-    return [each for each in known if each.step == known[0].step != Step.FIELD_TABLE]
+def _deciding(known: list[KnownAnswer]) -> list[KnownAnswer]:
+    """The answers of the best precedence. A field's own table never decides, since this is other data."""
+    return [each for each in known if each.precedence == known[0].precedence != Precedence.FIELD_TABLE]
 
 
-def _sole_match(known: list[Answer]) -> int | None:
+def _sole_match(known: list[KnownAnswer]) -> int | None:
     verdicts = {answer.concepts for answer in _deciding(known)}
     return concepts[0] if len(verdicts) == 1 and len(concepts := verdicts.pop()) == 1 else None
 
 
-def _rejected(known: list[Answer]) -> bool:
+def _rejected(known: list[KnownAnswer]) -> bool:
     return {answer.rejected for answer in _deciding(known)} == {True}
 
 
-def _ranked(known: list[Answer], suggested: dict[int, tuple[float, str]]) -> dict[int, tuple[float, str]]:
+def _ranked(
+    known: list[KnownAnswer], suggested: dict[int, tuple[float, str]]
+) -> dict[int, tuple[float, str]]:
     scores: dict[int, tuple[float, str]] = {}
     for answer in known:
         for concept in answer.concepts:

@@ -11,12 +11,12 @@ DEFAULT_LIMIT = 5
 HIGHEST_LIMIT = 100
 
 
-class Query(NamedTuple):
+class ReconciliationQuery(NamedTuple):
     text: str
     limit: int = DEFAULT_LIMIT
 
 
-def parse_batch(data: str | bytes) -> dict[str, Query]:
+def parse_batch(data: str | bytes) -> dict[str, ReconciliationQuery]:
     """All concepts have one type and are found by name, so `type` and `properties` narrow nothing."""
     try:
         batch = json.loads(data)
@@ -27,7 +27,7 @@ def parse_batch(data: str | bytes) -> dict[str, Query]:
     return {key: _query(key, given) for key, given in batch.items()}
 
 
-def _query(key: str, given: Any) -> Query:
+def _query(key: str, given: Any) -> ReconciliationQuery:
     if not isinstance(given, dict) or not given.keys() & {"query", "properties"}:
         raise PortalError(f"The query '{key}' must be an object with `query` or `properties`.")
     text, limit = given.get("query"), given.get("limit") or DEFAULT_LIMIT
@@ -35,4 +35,6 @@ def _query(key: str, given: Any) -> Query:
         raise PortalError(f"In '{key}', `query` must be text.")
     if not isinstance(limit, int | float) or not limit >= 1:
         raise PortalError(f"In '{key}', `limit` must be a positive number.")
-    return Query(clean(storable("" if text is None else str(text))), int(min(limit, HIGHEST_LIMIT)))
+    return ReconciliationQuery(
+        clean(storable("" if text is None else str(text))), int(min(limit, HIGHEST_LIMIT))
+    )

@@ -10,7 +10,7 @@ from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
 from exchange.reconciliation.access import refusal, service_view
-from exchange.reconciliation.matching import Offer, known_answers, reconcile, usable
+from exchange.reconciliation.matching import ScoredConcept, known_answers, reconcile, usable
 from exchange.reconciliation.queries import parse_batch
 from kgportal import __version__
 from kgportal.errors import PortalError
@@ -97,7 +97,7 @@ def _entity(concept: Concept) -> dict[str, Any]:
     return {"id": concept.uri, "name": concept.label, "description": Truncator(concept.definition).chars(200)}
 
 
-def _candidate(offer: Offer) -> dict[str, Any]:
+def _candidate(offer: ScoredConcept) -> dict[str, Any]:
     entity = _entity(offer.concept)
     entity["description"] = f"{offer.reason}. {entity['description']}".strip()
     return entity | {"score": offer.score, "match": offer.match, "type": _TYPES}

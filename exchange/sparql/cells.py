@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from pyoxigraph import Literal, NamedNode
 
-from exchange.triples.translator import XSD, Translator
-from exchange.triplestore.names import PROV
+from exchange.triples.translator import PROV, XSD, Translator
 
 LONGEST = 500
 
@@ -17,7 +16,7 @@ class Cell(NamedTuple):
     """A literal's language or datatype."""
 
 
-class Cells:
+class CellFormatter:
     def __init__(self, translator: Translator) -> None:
         prefixes = translator.prefixes() | {"prov": PROV}
         self._prefixes = sorted(prefixes.items(), key=lambda item: -len(item[1]))

@@ -11,25 +11,24 @@ from django.urls import is_valid_path
 from django.utils.cache import patch_vary_headers
 from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, parse, serialize
 
-from exchange.sparql.cells import Cells
+from exchange.sparql.cells import CellFormatter
 from exchange.sparql.queries import GRAPH_TYPES
 from exchange.triples.iris import as_iri
-from exchange.triples.translator import Translator
+from exchange.triples.translator import SAME_AS, Translator
 from exchange.triplestore import store
 from ingest.graph.links import record_url
 from ingest.graph.part import Part
 from kgportal.accounts.middleware import refuse_reading
 from kgportal.snapshots import snapshot
 from kgportal.web.negotiation import preferred_type
-from mappings.models.schema import Schema
 from vocabularies.models import Concept
 
 MOST_EDGES = 10_000
 
 
 def resolve(request: HttpRequest) -> HttpResponseBase | None:
-    """None unless the address is an IRI that the portal knows."""
-    translator = Translator(Schema.read())
+    """The response for an IRI that the portal knows, or else None."""
+    translator = Translator()
     base, own = urlsplit(translator.iris.base), {request.get_host(), urlsplit(settings.KGPORTAL_URL).netloc}
     # With a path of its own, the base may also be on a host that forwards here.
     under_base = request.path.startswith(unquote(base.path)) and (base.netloc in own or len(base.path) > 1)
@@ -48,7 +47,7 @@ def resolve(request: HttpRequest) -> HttpResponseBase | None:
 
 
 def _spellings(request: HttpRequest, translator: Translator) -> list[NamedNode]:
-    """A server decodes the path, so an id's encoded slash arrives as a plain one."""
+    """The IRIs that a request may mean. The server has decoded its path, so `%2F` and `/` look alike."""
     base = urlsplit(translator.iris.base)
     origins = [
         f"{base.scheme}://{base.netloc}",
@@ -63,7 +62,7 @@ def _spellings(request: HttpRequest, translator: Translator) -> list[NamedNode]:
 
 
 def _node(iri: NamedNode, rdf: Translator) -> tuple[list[Triple], str, str] | None:
-    """From the database, so it is current and needs no store."""
+    """A record's triples, name and page. They come from the database, so the store may be down."""
     with snapshot():
         # The base plus an id leads to its node even if the id, being an address or prefixed, is its own IRI.
         appended = (
@@ -78,12 +77,12 @@ def _node(iri: NamedNode, rdf: Translator) -> tuple[list[Triple], str, str] | No
         ]
     triples += (each for edge in edges for each in rdf.edge(edge))
     if (lead := rdf.iris.node(nodes[0].id)) != iri:
-        triples.insert(0, Triple(iri, NamedNode("http://www.w3.org/2002/07/owl#sameAs"), lead))
+        triples.insert(0, Triple(iri, SAME_AS, lead))
     return list(dict.fromkeys(triples)), nodes[0].name, record_url(nodes[0].id)
 
 
 def _indexed(iri: NamedNode) -> tuple[list[Triple], str, str]:
-    """A concept, a part of the schema, provenance, or a subject of a submission."""
+    """The same from the store, for a concept, the schema, provenance, or a subject of a submission."""
     lines: set[bytes] = set()
     with suppress(store.StoreDownError):
         found = f"{{ {iri} ?p ?o }} UNION {{ GRAPH ?g {{ {iri} ?p ?o }} }}"
@@ -106,8 +105,8 @@ def _respond(
         return HttpResponse(
             serialize(triples, format=GRAPH_TYPES[media_type], prefixes=rdf.prefixes()), media_type
         )
-    cells, said, incoming = Cells(rdf), defaultdict(list), defaultdict(list)
-    subjects = {iri, triples[0].object} if triples[0].predicate.value.endswith("#sameAs") else {iri}
+    cells, said, incoming = CellFormatter(rdf), defaultdict(list), defaultdict(list)
+    subjects = {iri, triples[0].object} if triples[0].predicate == SAME_AS else {iri}
     for triple in triples:
         if triple.subject in subjects:
             said[cells.of(triple.predicate)].append(cells.of(triple.object))

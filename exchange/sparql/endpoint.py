@@ -47,7 +47,7 @@ def _respond(request: HttpRequest) -> HttpResponseBase:
     ]
     try:
         query = _query(request)
-        behind = lag.after_a_short_wait()
+        behind = lag.wait_for_recent()
         answer = querying.answer(query, dataset)
     except (StoreDownError, lag.RebuildingError) as error:
         return _plain(503, str(error), {"Retry-After": "5"})

@@ -8,19 +8,19 @@ from typing import NamedTuple
 from pyoxigraph import NamedNode
 
 from exchange.models.rdf import NamedGraph
-from exchange.triples.translator import Translator
-from exchange.triplestore.names import PROV, SOURCES
+from exchange.triples.translator import PROV, Translator
+from exchange.triplestore.names import SOURCES
 from mappings.models import NAME, EdgeEntry, Field, NodeEntry
 
 EACH = 3
 
 
-class Example(NamedTuple):
+class ExampleQuery(NamedTuple):
     title: str
     query: str
 
 
-def examples(rdf: Translator) -> list[Example]:
+def examples(rdf: Translator) -> list[ExampleQuery]:
     prefixes = rdf.prefixes() | {"prov": PROV}
 
     def complete(query: str) -> str:
@@ -32,7 +32,7 @@ def examples(rdf: Translator) -> list[Example]:
         )
         return f"{''.join(used)}\n{query}\n".lstrip()
 
-    return [Example(title, complete(query)) for title, query in _examples(rdf)]
+    return [ExampleQuery(title, complete(query)) for title, query in _examples(rdf)]
 
 
 def _examples(rdf: Translator) -> Iterator[tuple[str, str]]:

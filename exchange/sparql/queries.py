@@ -19,7 +19,6 @@ from exchange.triplestore.names import OWN
 from kgportal.errors import PortalError
 from kgportal.models import Project
 from kgportal.serving import oxigraph
-from mappings.models.schema import Schema
 
 MOST_BYTES = 256 << 20
 TABLE_TYPES = {
@@ -41,7 +40,7 @@ GRAPH_TYPES = {
     "application/xml": RdfFormat.RDF_XML,
 }
 
-Dataset = Sequence[tuple[str, str]]
+GraphParameters = Sequence[tuple[str, str]]
 """The protocol's `default-graph-uri` and `named-graph-uri` parameters."""
 _NOTHING = [("default-graph-uri", f"{OWN}nothing"), ("named-graph-uri", f"{OWN}nothing")]
 
@@ -70,7 +69,7 @@ class TimeLimitError(PortalError):
 
 
 @dataclass(frozen=True)
-class Answer:
+class QueryResults:
     body: bytes
     """N-Triples or TSV: either has one result on a line."""
     is_graph: bool
@@ -83,17 +82,13 @@ class Answer:
 
     def serialised(self, media_type: str) -> bytes:
         if self.is_graph:
-            return (
-                serialize(parse(self.body, RdfFormat.N_TRIPLES, lenient=True), format=GRAPH_TYPES[media_type])
-                or b""
-            )
-        return (
-            parse_query_results(self.body, QueryResultsFormat.TSV).serialize(format=TABLE_TYPES[media_type])
-            or b""
-        )
+            triples = parse(self.body, RdfFormat.N_TRIPLES, lenient=True)
+            return serialize(triples, format=GRAPH_TYPES[media_type]) or b""
+        results = parse_query_results(self.body, QueryResultsFormat.TSV)
+        return results.serialize(format=TABLE_TYPES[media_type]) or b""
 
 
-def answer(query: str, dataset: Dataset = ()) -> Answer:
+def answer(query: str, dataset: GraphParameters = ()) -> QueryResults:
     """All the results, or an error: a part of them would pass for the whole."""
     limit = settings.KGPORTAL_SPARQL_MAX_RESULTS
     found = first_results(query, limit, dataset)
@@ -102,14 +97,14 @@ def answer(query: str, dataset: Dataset = ()) -> Answer:
     return found
 
 
-def first_results(query: str, limit: int, dataset: Dataset = ()) -> Answer:
+def first_results(query: str, limit: int, dataset: GraphParameters = ()) -> QueryResults:
     lag.require_whole()
     try:
         _refuse_service(query)
         return _run(query, limit, dataset)
     except QuerySyntaxError as error:
         hint = " This endpoint is read-only, and takes no updates." if _UPDATE.search(query) else ""
-        cause = undeclared_prefix(query, Translator(Schema.read()).prefixes()) or error
+        cause = undeclared_prefix(query, Translator().prefixes()) or error
         raise QuerySyntaxError(f"This is not a SPARQL query.{hint} {cause}") from None
 
 
@@ -131,7 +126,7 @@ def _refuse_service(query: str) -> None:
         raise PortalError("SERVICE is not allowed: this endpoint does not query other servers.") from None
 
 
-def _run(query: str, limit: int, dataset: Dataset) -> Answer:
+def _run(query: str, limit: int, dataset: GraphParameters) -> QueryResults:
     seconds = settings.KGPORTAL_SPARQL_TIMEOUT
     headers = {
         "Content-Type": "application/sparql-query",
@@ -141,7 +136,7 @@ def _run(query: str, limit: int, dataset: Dataset) -> Answer:
     query = f"BASE {NamedNode(Iris(Project.get().base_iri, {}).base)}\n{query}"
     deadline = time.monotonic() + seconds
     try:
-        with store.exchange(
+        with store.streamed(
             "POST", "/query", params=dataset, content=query, headers=headers, wait=seconds + _SECONDS_TO_STOP
         ) as reply:
             if reply.is_success:
@@ -156,13 +151,13 @@ def _run(query: str, limit: int, dataset: Dataset) -> Answer:
     raise _failure(message[:300])
 
 
-def _read(reply: httpx.Response, limit: int, deadline: float) -> Answer:
+def _read(reply: httpx.Response, limit: int, deadline: float) -> QueryResults:
     is_graph = reply.headers["Content-Type"].startswith(store.N_TRIPLES)
     body, lines, most = bytearray(), 0, limit + (not is_graph)
     for chunk in reply.iter_bytes():
         body += chunk
         if (lines := lines + chunk.count(b"\n")) > most:
-            return Answer(bytes(body.rsplit(b"\n", lines - most + 1)[0] + b"\n"), is_graph, more=True)
+            return QueryResults(bytes(body.rsplit(b"\n", lines - most + 1)[0] + b"\n"), is_graph, more=True)
         if time.monotonic() > deadline:
             raise TimeLimitError
         if len(body) > MOST_BYTES:
@@ -170,7 +165,7 @@ def _read(reply: httpx.Response, limit: int, deadline: float) -> Answer:
     # Oxigraph sends its status first, so a later error is an unfinished last line.
     if (rest := body.rpartition(b"\n")[2]) not in (b"", b"true", b"false"):
         raise _failure(rest.decode(errors="replace"))
-    return Answer(bytes(body), is_graph, more=False)
+    return QueryResults(bytes(body), is_graph, more=False)
 
 
 def _failure(message: str) -> PortalError:

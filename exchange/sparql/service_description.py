@@ -3,9 +3,9 @@
 from pyoxigraph import BlankNode, NamedNode, RdfFormat, Triple, serialize
 
 from exchange.sparql.queries import GRAPH_TYPES, TABLE_TYPES
+from exchange.triples.translator import A
 
 SD = "http://www.w3.org/ns/sparql-service-description#"
-_A = NamedNode("http://www.w3.org/1999/02/22-rdf-syntax-ns#type")
 
 
 def service_description(endpoint: str, syntax: RdfFormat) -> bytes:
@@ -15,6 +15,6 @@ def service_description(endpoint: str, syntax: RdfFormat) -> bytes:
     said = [("endpoint", endpoint), ("supportedLanguage", f"{SD}SPARQL11Query")]
     said += [("resultFormat", iri) for iri in formats]
     service = BlankNode("service")
-    triples = [Triple(service, _A, NamedNode(f"{SD}Service"))]
+    triples = [Triple(service, A, NamedNode(f"{SD}Service"))]
     triples += [Triple(service, NamedNode(SD + name), NamedNode(iri)) for name, iri in said]
     return serialize(triples, format=syntax, prefixes={"sd": SD}) or b""

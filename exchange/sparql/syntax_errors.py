@@ -24,10 +24,8 @@ def undeclared_prefix(query: str, known: Mapping[str, str]) -> str:
             if declaring:
                 declared.add(prefix)
             elif prefix not in declared:
-                line, column = (
-                    query.count("\n", 0, token.start()) + 1,
-                    token.start() - query.rfind("\n", 0, token.start()),
-                )
+                line = query.count("\n", 0, token.start()) + 1
+                column = token.start() - query.rfind("\n", 0, token.start())
                 return (
                     f"Line {line}, column {column}: The prefix '{prefix}:' is not declared. "
                     f"Start the query with: PREFIX {prefix}: <{known.get(prefix, '…')}>"

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from pyoxigraph import QueryResultsFormat, QuerySolutions, RdfFormat, parse, parse_query_results
 
 from exchange.sparql import queries
-from exchange.sparql.cells import Cells
+from exchange.sparql.cells import CellFormatter
 from exchange.sparql.examples import examples
 from exchange.triples.translator import Translator
 from exchange.triplestore import lag
@@ -18,7 +18,6 @@ from kgportal.accounts.roles import requires
 from kgportal.errors import PortalError
 from kgportal.models import Role
 from kgportal.web.downloads import csv_download, download
-from mappings.models.schema import Schema
 
 ROWS_SHOWN = 200
 TABLE_DOWNLOADS = {
@@ -37,11 +36,11 @@ GRAPH_DOWNLOADS = {
 @require_http_methods(["GET", "HEAD", "POST"])
 def query_page(request: HttpRequest) -> HttpResponse:
     """A link fills in the query; only the form runs it."""
-    translator = Translator(Schema.read())
+    translator = Translator()
     context: dict[str, Any] = {"query": request.POST.get("query", request.GET.get("query", ""))}
     if request.method == "POST":
         try:
-            context |= _results(context["query"], Cells(translator))
+            context |= _results(context["query"], CellFormatter(translator))
         except PortalError as error:
             context["error"] = str(error)
         if request.headers.get("HX-Request"):
@@ -79,8 +78,8 @@ def index_status(request: HttpRequest) -> HttpResponse:
     return render(request, "exchange/sparql/lag.html", {"lag": lag.measure()})
 
 
-def _results(query: str, cells: Cells) -> dict[str, Any]:
-    behind, started = lag.after_a_short_wait(), time.monotonic()
+def _results(query: str, cells: CellFormatter) -> dict[str, Any]:
+    behind, started = lag.wait_for_recent(), time.monotonic()
     answer = queries.first_results(query, ROWS_SHOWN)
     header, rows = _table(answer)
     return {
@@ -93,7 +92,7 @@ def _results(query: str, cells: Cells) -> dict[str, Any]:
     }
 
 
-def _table(answer: queries.Answer) -> tuple[list[str], list[list[object]]]:
+def _table(answer: queries.QueryResults) -> tuple[list[str], list[list[object]]]:
     if answer.is_graph:
         quads = parse(answer.body, RdfFormat.N_TRIPLES, lenient=True)
         return ["subject", "predicate", "object"], [

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -9,11 +7,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from exchange.sssom.imports import Upload, import_mappings, preview
+from exchange.sssom.imports import MappingFile, import_mappings, preview
 from exchange.sssom.plans import KEYWORDS
 from exchange.sssom.reader import SUBJECTS
 from exchange.sssom.writer import MEDIA_TYPE, sssom_download
 from kgportal.accounts.roles import user_of
+from kgportal.api.negotiation import AnyAccepted
 from kgportal.api.validation import EncodingField, validated
 from kgportal.errors import PortalError
 from mappings.tables.api import FileParser, TableImportedSerializer
@@ -45,10 +44,7 @@ class MappingsImportedSerializer(TableImportedSerializer):
 
 class MappingSetView(APIView):
     parser_classes = [MultiPartParser, FileParser]
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        # The file has one type, whatever the client accepts.
-        return super().perform_content_negotiation(request, force=True)
+    content_negotiation_class = AnyAccepted
 
     @extend_schema(responses={(200, MEDIA_TYPE): OpenApiTypes.STR})
     def get(self, request: Request) -> HttpResponseBase:
@@ -73,7 +69,9 @@ class MappingSetView(APIView):
         else:
             raise PortalError("Send the file as the body, or as the multipart field `file`.")
         metadata = beside.read() if (beside := request.FILES.get("metadata")) else b""
-        upload = Upload(name, data, given["table"], given["subjects"], metadata, given.get("encoding", ""))
+        upload = MappingFile(
+            name, data, given["table"], given["subjects"], metadata, given.get("encoding", "")
+        )
         if given["dry_run"]:
             plan, decision = preview(upload), None
         else:

@@ -36,7 +36,7 @@ def credits_of(kind: str, states: Mapping[str, State]) -> dict[str, dict[str, Cr
 
 
 class Attributions(Kind):
-    """It is kept in the history alone, and so is undone, dumped and loaded with its decision."""
+    """Credits have no table. They live in the history, and so are undone, dumped and loaded with it."""
 
     replayed = False
     depends_on = frozenset({RefType.FIELD})

@@ -33,15 +33,15 @@ class _State(BaseModel):
 def parse_state(uri: str, text: str) -> State:
     try:
         state = _State.model_validate_json(text).model_dump()
-        sound = "\\u0000" not in text and _is_sound(uri, state)
+        valid = "\\u0000" not in text and _is_valid(uri, state)
     except ValidationError:
-        sound = False
-    if not sound:
+        valid = False
+    if not valid:
         raise PortalError("Its ext_concept is not as an export writes it.")
     return state
 
 
-def _is_sound(uri: str, state: State) -> bool:
+def _is_valid(uri: str, state: State) -> bool:
     uris, labels = [uri, *state["broader"]], [state["label"]]
     for name, value in state["details"].items():
         if name in (*LABELS, *NOTES):
@@ -57,7 +57,7 @@ def _is_sound(uri: str, state: State) -> bool:
     return bool(keyed and indexed and all(labels) and all(map(is_uri, uris)))
 
 
-class Arrivals:
+class IncomingConcepts:
     """Judges the states in a file against the concepts that the portal has."""
 
     def __init__(self, states: Mapping[str, State]) -> None:
@@ -82,11 +82,11 @@ class Arrivals:
             raise PortalError(why_read_only(here) or f"{here.vocabulary.code} is closed.")
         if here and here.key != state["key"]:
             raise PortalError(f"Another concept, '{here}', has the URI {uri}.")
-        for code in {vocabulary.code, self.bare(uri, state).vocabulary.code} if state["key"] else ():
+        for code in {vocabulary.code, self.as_candidate(uri, state).vocabulary.code} if state["key"] else ():
             if (rival := self._keyed.setdefault((code, state["key"]), uri)) != uri:
                 raise PortalError(f"{code} already has a concept for '{state['key']}': {rival}.")
 
-    def bare(self, uri: str, state: State) -> Concept:
+    def as_candidate(self, uri: str, state: State) -> Concept:
         """The unsaved candidate that a run would have made, and that an undo is to leave."""
         homes = (
             each for each, start in self._namespaces.items() if candidate_uri(start, state["key"]) == uri

@@ -10,7 +10,7 @@ _NAMESPACE = re.compile(r"(.*[/#:][^A-Za-z0-9_/#:]*)[A-Za-z0-9_]")
 
 
 class Prefixes:
-    """Names each namespace as it is first met."""
+    """Turns IRIs into CURIEs, and declares a prefix for each new namespace."""
 
     def __init__(self) -> None:
         self.declared = BUILT_IN | OWN

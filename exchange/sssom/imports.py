@@ -1,10 +1,10 @@
-"""Taking a file's mappings as one decision."""
+"""Importing a file's mappings as one decision."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
 from exchange.sssom import attribution
-from exchange.sssom.plans import KEYWORDS, Plan, plan_for
+from exchange.sssom.plans import KEYWORDS, ImportPlan, plan_for
 from exchange.sssom.reader import Claim, read_claims
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
@@ -14,7 +14,7 @@ from mappings.models import Decision
 from vocabularies.models import Concept
 
 
-class Upload(NamedTuple):
+class MappingFile(NamedTuple):
     name: str
     data: bytes
     table: str = KEYWORDS
@@ -27,14 +27,14 @@ class Upload(NamedTuple):
         return read_claims(self.name, self.data, self.subjects, self.metadata, self.encoding)
 
 
-def preview(upload: Upload) -> Plan:
+def preview(upload: MappingFile) -> ImportPlan:
     claims, remarks = upload.read()
     return replace(plan_for(claims, upload.table), remarks=remarks)
 
 
 def import_mappings(
-    user: User | None, upload: Upload, *, note: str = "", seen: str | None = None
-) -> tuple[Plan, Decision | None]:
+    user: User | None, upload: MappingFile, *, note: str = "", seen: str | None = None
+) -> tuple[ImportPlan, Decision | None]:
     """Apply the rows that can apply. `seen` is the version of the plan that the user agreed to."""
     claims, remarks = upload.read()
     with Project.lock():

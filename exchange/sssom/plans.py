@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from exchange.sssom import attribution
-from exchange.sssom.concepts import Arrivals, parents_first, parse_state
+from exchange.sssom.concepts import IncomingConcepts, parents_first, parse_state
 from exchange.sssom.reader import Claim
 from exchange.sssom.sources import is_source_of
 from kgportal.db.bulk import batched
@@ -42,17 +42,19 @@ class Skipped(NamedTuple):
 
 
 @dataclass
-class Plan:
+class ImportPlan:
+    """What importing a file would do."""
+
     changes: list[Change] = field(default_factory=list)
-    """Unsaved: of concepts, rules, and the decisions that follow a candidate."""
+    """Unsaved changes to concepts, to rules, and to other decisions that name a candidate."""
     unchanged: int = 0
     skipped: list[Skipped] = field(default_factory=list)
     candidates: list[Concept] = field(default_factory=list)
-    """Unsaved: those that the changes need and no run has made yet."""
+    """Unsaved candidates that the changes need, and that no run has made yet."""
     tables: list[str] = field(default_factory=list)
     attributions: dict[str, State] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
-    """Of how the file was read."""
+    """The table reader's notes on how it read the file."""
 
     @property
     def counts(self) -> dict[str, int]:
@@ -65,23 +67,23 @@ class Plan:
 
     @property
     def version(self) -> str:
-        """Tells whether this is still what a curator was shown."""
+        """A digest of the changes: an import is refused if it differs from that of the curator's preview."""
         return version_of([(each.subject, each.before, each.after) for each in self.changes])
 
     def __str__(self) -> str:
         return ", ".join(f"{count:,} {name}" for name, count in self.counts.items())
 
 
-def plan_for(claims: list[Claim], table: str = KEYWORDS) -> Plan:
-    """`table` takes the rows that name none."""
+def plan_for(claims: list[Claim], table: str = KEYWORDS) -> ImportPlan:
+    """Plan an import. Rows that name no table go to `table`."""
     return _Planner(table).plan(claims)
 
 
 class _Planner:
     def __init__(self, table: str) -> None:
         self.table = table
-        self.result = Plan()
-        self.arriving: dict[str, State] = {}
+        self.result = ImportPlan()
+        self.from_file: dict[str, State] = {}
         self.concepts: dict[str, State] = {}
         self.rules: dict[str, State] = {}
         self.following: dict[str, dict[str, State]] = {}
@@ -90,11 +92,11 @@ class _Planner:
         self.is_new_table = cache(_is_new_table)
         self.is_source_of = cache(is_source_of)
 
-    def plan(self, claims: list[Claim]) -> Plan:
+    def plan(self, claims: list[Claim]) -> ImportPlan:
         self.is_new_table(self.table)
-        self._take_concepts([claim for claim in claims if claim.state and not claim.problem])
+        self._plan_concepts([claim for claim in claims if claim.state and not claim.problem])
         groups = self._grouped([claim for claim in claims if claim.table or not claim.state or claim.problem])
-        self._take_rules(groups)
+        self._plan_rules(groups)
         self._follow_candidates(groups)
         edits = {"concept": parents_first(self.concepts), "rule": self.rules} | self.following
         for kind, states in edits.items():
@@ -109,34 +111,34 @@ class _Planner:
         except PortalError as error:
             self.result.skipped += [Skipped(claim.row, claim.value, str(error)) for claim in claims]
 
-    def _take_concepts(self, claims: list[Claim]) -> None:
+    def _plan_concepts(self, claims: list[Claim]) -> None:
         parsed = []
         for claim in claims:
             with self._skipping(claim):
                 parsed.append((claim, parse_state(claim.concept, claim.state)))
         states = {claim.concept: state for claim, state in parsed}
-        arrivals, now = Arrivals(states), Concepts().read(states)
+        incoming, now = IncomingConcepts(states), Concepts().read(states)
         for claim, state in parsed:
             uri, waiting = claim.concept, state["status"] == Concept.Status.CANDIDATE
-            if uri in self.arriving or (waiting and uri in arrivals.here):
+            if uri in self.from_file or (waiting and uri in incoming.here):
                 continue
             with self._skipping(claim):
                 if state != now.get(uri):
-                    arrivals.check(uri, state)
-                if state["key"] and uri not in arrivals.here:
-                    self.result.candidates.append(arrivals.bare(uri, state))
-                self.arriving[uri] = state
+                    incoming.check(uri, state)
+                if state["key"] and uri not in incoming.here:
+                    self.result.candidates.append(incoming.as_candidate(uri, state))
+                self.from_file[uri] = state
                 if not waiting:
                     self.concepts[uri] = state
                     self.credits["concept", uri][uri] = claim.credit or {}
 
     def _grouped(self, claims: list[Claim]) -> dict[str, list[Claim]]:
-        """By the subject of their rule, each with its concept's URI or its problem."""
+        """Group the claims by the rule that they state, and resolve their concepts. Skips invalid ones."""
         references = {each.concept for claim in claims for each in (claim, claim.inverse) if each}
-        self.found = _find(references - {""} - self.arriving.keys())
+        self.found = _find(references - {""} - self.from_file.keys())
         groups: dict[str, list[Claim]] = defaultdict(list)
         for claim in claims:
-            if claim.inverse and self._lacks(claim) and not self._lacks(claim.inverse):
+            if claim.inverse and self._why_not_found(claim) and not self._why_not_found(claim.inverse):
                 claim = claim.inverse
             if isinstance(concept := self.found.get(claim.concept), Concept):
                 claim = replace(claim, concept=concept.uri)
@@ -155,11 +157,11 @@ class _Planner:
                 ] += [claim]
         return groups
 
-    def _lacks(self, claim: Claim) -> str:
+    def _why_not_found(self, claim: Claim) -> str:
         found = self.found.get(claim.concept)
         return found if isinstance(found, str) else ""
 
-    def _take_rules(self, groups: dict[str, list[Claim]]) -> None:
+    def _plan_rules(self, groups: dict[str, list[Claim]]) -> None:
         aims = [each for each in self.found.values() if isinstance(each, Concept) and each.candidate]
         verdicts = {_verdict_on(each.key) for each in aims}
         now = TableEntries().read({*groups, *verdicts})
@@ -200,7 +202,7 @@ class _Planner:
     def _check_concept(self, claim: Claim) -> None:
         if claim.negated and claim.table:
             return
-        if reason := self._lacks(claim):
+        if reason := self._why_not_found(claim):
             raise PortalError(reason)
         concept = self.found.get(claim.concept)
         # An export's rules come in as they stood, stale or not.
@@ -214,7 +216,7 @@ class _Planner:
             raise PortalError(f"The candidate '{concept}' is itself mapped or rejected.")
 
     def _follow_candidates(self, groups: dict[str, list[Claim]]) -> None:
-        """As in review: what led to a candidate goes where it goes, and approving ends its rejection."""
+        """As review does, redirect the rules that led to a mapped candidate, and unreject approved ones."""
         leaving = {
             spelling_of(claims[0].value): TableEntry.from_state(subject, state).concepts
             for subject, claims in groups.items()
@@ -251,7 +253,7 @@ def _verdict_on(key: str) -> str:
 
 
 def _find(references: set[str]) -> dict[str, Concept | str]:
-    """A URI that a concept has as `skos:exactMatch` finds it too."""
+    """Each reference's concept, or why there is none. A concept's `skos:exactMatch` URI finds it too."""
     vocabularies = list(Vocabulary.objects.values_list("id", flat=True))
     found = find_concepts(references, vocabularies)
     hits = match([each for each, concept in found.items() if isinstance(concept, str)], vocabularies, "en")
@@ -272,7 +274,7 @@ def _is_new_table(name: str) -> bool:
 
 
 def _entry(claims: list[Claim], old: TableEntry | None) -> TableEntry | None:
-    """The rule that one value's rows make of the one that is there."""
+    """The rule that results from applying one value's rows to its `old` rule. None removes the rule."""
     denied = {claim.concept for claim in claims if claim.negated}
     stated = [claim for claim in claims if not claim.negated and claim.concept not in denied]
     exported = any(claim.table for claim in claims)

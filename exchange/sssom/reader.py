@@ -39,6 +39,8 @@ Cells = dict[str, str]
 
 @dataclass(frozen=True)
 class Claim:
+    """What one row says of a value: that it means a concept, is replaced by a text, or is rejected."""
+
     row: int
     value: str
     concept: str = ""
@@ -129,7 +131,7 @@ def _slot(column: str) -> str:
 
 
 def _sssom_header(lines: list[str]) -> int | None:
-    """Where it stands, unless a keyword sheet's comes first."""
+    """The index of SSSOM's header line. None if there is none, or a keyword sheet's header comes first."""
     for at, line in enumerate(lines):
         text = "" if line.startswith(_COMMENT) else _slot(line)
         if _SHEET[0] in text:

@@ -8,7 +8,7 @@ from vocabularies.models import Vocabulary
 
 
 def is_source_of(table: str, source: str) -> bool:
-    """The table may be one that the import is about to make."""
+    """The table need not exist yet: the import may be about to make it."""
     return any(_names(source, vocabulary) for vocabulary in _vocabularies(table))
 
 
@@ -20,7 +20,7 @@ def _vocabularies(name: str) -> list[Vocabulary]:
 
 
 def _names(source: str, vocabulary: Vocabulary) -> bool:
-    """By its scheme, its code, or the namespace of its concepts."""
+    """Whether `source` names a vocabulary, by its scheme, its code, or the namespace of its concepts."""
     bare = _bare(source)
     if bare in map(_bare, filter(None, (vocabulary.scheme, vocabulary.own_namespace(), vocabulary.code))):
         return True

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from exchange.sssom.imports import Upload, import_mappings, preview
+from exchange.sssom.imports import MappingFile, import_mappings, preview
 from exchange.sssom.plans import KEYWORDS, Skipped
 from exchange.sssom.reader import SUBJECTS
 from exchange.sssom.writer import sssom_download
@@ -70,15 +70,10 @@ def exchange(request: HttpRequest) -> HttpResponse:
         check_role(request.user, Role.CURATOR)
         form = UploadForm(request.POST, request.FILES)
     if form.is_valid():
-        file, table, subjects = (form.cleaned_data[name] for name in ("file", "table", "subjects"))
-        metadata = form.cleaned_data["metadata"]
-        upload = Upload(
-            file.name,
-            file.read(),
-            table,
-            subjects,
-            metadata.read() if metadata else b"",
-            form.cleaned_data["encoding"],
+        given = form.cleaned_data
+        file, metadata = given["file"], given["metadata"].read() if given["metadata"] else b""
+        upload = MappingFile(
+            file.name, file.read(), given["table"], given["subjects"], metadata, given["encoding"]
         )
         try:
             return _summary(request, upload)
@@ -113,18 +108,20 @@ def skipped(request: HttpRequest) -> HttpResponseBase:
     return csv_download("rows-not-applied.csv", Skipped._fields, preview(_draft(request)[0]).skipped)
 
 
-def _draft(request: HttpRequest) -> tuple[Upload, dict[str, Any]]:
+def _draft(request: HttpRequest) -> tuple[MappingFile, dict[str, Any]]:
     if not (form := DraftForm(request.POST)).is_valid():
         raise PortalError("This summary is out of date. Give the file again.")
     given = form.cleaned_data
     data, metadata = (
         drafts.read(given[name]) if given[name] else b"" for name in ("draft", "metadata_draft")
     )
-    return Upload(given["name"], data, given["table"], given["subjects"], metadata, given["encoding"]), given
+    return MappingFile(
+        given["name"], data, given["table"], given["subjects"], metadata, given["encoding"]
+    ), given
 
 
 def _summary(
-    request: HttpRequest, upload: Upload, draft: str = "", conflict: ConflictError | None = None
+    request: HttpRequest, upload: MappingFile, draft: str = "", conflict: ConflictError | None = None
 ) -> HttpResponse:
     plan = preview(upload)
     # What would be lost comes first.

@@ -105,10 +105,8 @@ class _Writer:
             if change.before and change.subject not in entries
         }
         for subject, change in removals.items():
-            entries[subject], deciders[subject] = (
-                TableEntry.from_state(subject, change.before),
-                change.decision_id,
-            )
+            entries[subject] = TableEntry.from_state(subject, change.before)
+            deciders[subject] = change.decision_id
         concepts = _concepts({uri for entry in entries.values() for uri in entry.concepts})
         waiting = Concepts().read([uri for uri, concept in concepts.items() if concept.candidate])
         for subject, entry in sorted(entries.items()):

@@ -56,7 +56,7 @@ class Iris:
         return [id for id in dict.fromkeys(guesses()) if self.node(id).value == iri]
 
     def element(self, element: SchemaElement) -> NamedNode:
-        """Of a type, a property or a relation."""
+        """The IRI of a type, a property or a relation."""
         if declared := self._expanded(element.iri) or as_iri(element.iri):
             return declared
         name = quote(element.name, safe="")

@@ -17,7 +17,7 @@ def terms_of(line: bytes) -> list[bytes]:
 
 
 def is_ground(line: bytes) -> bool:
-    """Whether the store can be told this triple by its text. It renames blank nodes, also in triple terms."""
+    """Whether a triple has no blank node or triple term, so that the store can find it by its text."""
     if b"_:" not in line and b"<<(" not in line:
         return True
     subject, _, object = terms_of(line)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from hashlib import blake2b
 
 from pyoxigraph import Literal, NamedNode, Triple
@@ -13,10 +14,10 @@ from ingest.graph.whole import FusedEdge
 from kgportal.models import Project
 from mappings.models import NAME, Property
 from mappings.models.schema import Schema, SchemaElement
-from vocabularies.skos.data import DCT, KGPORTAL, OWL, RDF, SKOS
+from vocabularies.skos.data import DCT, KGPORTAL, OWL, RDF, RDFS, SKOS
 
-RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
+PROV = "http://www.w3.org/ns/prov#"
 
 A = NamedNode(RDF + "type")
 LABEL = NamedNode(RDFS + "label")
@@ -38,7 +39,7 @@ _RANGES = {"text": "string", "integer": "integer", "boolean": "boolean", "url": 
 _STATEMENT, _SUBJECT, _PREDICATE, _OBJECT = (
     NamedNode(RDF + name) for name in ("Statement", "subject", "predicate", "object")
 )
-_SAME_AS = NamedNode(OWL + "sameAs")
+SAME_AS = NamedNode(OWL + "sameAs")
 _KEY = NamedNode(KGPORTAL + "key")
 
 
@@ -50,12 +51,20 @@ def literal(text: str, kind: str) -> Literal:
     return Literal(text)
 
 
-class Translator:
-    """It keeps the schema and the project's prefixes, so it serves one reading of the graph."""
+def prov(name: str) -> NamedNode:
+    return NamedNode(PROV + name)
 
-    def __init__(self, schema: Schema, project: Project | None = None) -> None:
-        self.schema = schema
-        self.project = project or Project.get()
+
+def date_time(moment: datetime) -> Literal:
+    return Literal(f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}", datatype=NamedNode(XSD + "dateTime"))
+
+
+class Translator:
+    """Makes triples of nodes, edges and the schema. It caches the schema, so make one for each task."""
+
+    def __init__(self, schema: Schema | None = None) -> None:
+        self.schema = schema = schema or Schema.read()
+        self.project = Project.get()
         self.iris = Iris(self.project.base_iri, self.project.prefixes)
         self.types = {name: self.iris.element(each) for name, each in schema.types.items()}
         self.relations = {name: self.iris.element(each) for name, each in schema.relations.items()}
@@ -80,7 +89,7 @@ class Translator:
         yield Triple(subject, A, self.types[node.type])
         yield from self._values(subject, node.values)
         for id in node.merged:
-            yield Triple(subject, _SAME_AS, self.iris.node(id))
+            yield Triple(subject, SAME_AS, self.iris.node(id))
 
     def links(self, id: str, concepts: Iterable[tuple[str, str]]) -> Iterator[Triple]:
         """A node's links, as `Graph.concepts_of` gives them."""

@@ -1,6 +1,6 @@
-"""Merges and matches, by which a change to one node reaches others that no changed record names.
+"""Finding the nodes that a change affects indirectly, through merges and edges that `match` an end.
 
-The store keeps them as they last were, so the nodes that they now affect show in a comparison.
+The store keeps the merges and matches of the last update, to compare with the present ones.
 """
 
 from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, parse
@@ -8,7 +8,7 @@ from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, parse
 from exchange.triples.lines import lines_of
 from exchange.triplestore import store, updates
 from exchange.triplestore.names import IDENTITIES, OWN
-from exchange.triplestore.node_triples import Describer
+from exchange.triplestore.node_triples import NodeDescriber
 from ingest.graph.edge_ends import MATCH, EdgeEnd, EndFinder, ends_named
 from ingest.graph.merges import all_merges
 from ingest.models import Edge, Statement
@@ -17,8 +17,8 @@ from vocabularies.skos.data import OWL
 _SAME, _MATCHES = NamedNode(OWL + "sameAs"), NamedNode(f"{OWN}matches")
 
 
-class Identities:
-    def __init__(self, describer: Describer) -> None:
+class IdentityGraph:
+    def __init__(self, describer: NodeDescriber) -> None:
         fusion, statements, self._iris = describer.fusion, Statement.objects.live(), describer.translator.iris
         merges, entries = all_merges(fusion, statements), fusion.edge_entries
         matching = [id for id, entry in entries.items() if MATCH in (entry.start_by, entry.end_by)]
@@ -44,6 +44,7 @@ class Identities:
         self._change = updates.difference(store.content(IDENTITIES), set(lines_of(triples)))
 
     def affected(self) -> set[str]:
+        """The ids whose merge or match differs from what the store has."""
         quads = parse(b"".join(line for lines in self._change for line in lines), RdfFormat.N_TRIPLES)
         terms = {
             term for quad in quads for term in (quad.subject, quad.object) if isinstance(term, NamedNode)

@@ -6,19 +6,15 @@ literals to subjects itself, which is the only way to reach a blank node.
 
 from collections.abc import Collection
 
-from exchange.models.rdf import NamedGraph, TiedLiteral
+from exchange.models.rdf import NamedGraph, TermLiteral
 from exchange.triples.translator import Translator
 from exchange.triplestore import store, updates
 from exchange.triplestore.names import concepts_graph
 
 
-def clear(graph: NamedGraph) -> None:
-    updates.drop(concepts_graph(graph.pk))
-
-
 def relink(graph: NamedGraph, translator: Translator, terms: Collection[int] | None = None) -> None:
     """Bring up to date the links of the subjects that hold these terms; by default, of all."""
-    literals = TiedLiteral.objects.filter(term__field__mapping=graph.dataset.mapping_id)
+    literals = TermLiteral.objects.filter(term__field__mapping=graph.dataset.mapping_id)
     rows = list(
         literals.filter(term__field__active=True).values_list(
             "term", "predicate", "literal", "term__links__property__name", "term__links__concept__uri"
@@ -29,8 +25,8 @@ def relink(graph: NamedGraph, translator: Translator, terms: Collection[int] | N
         for _, predicate, literal, property, uri in rows
         if uri
     )
-    table, target = f"VALUES (?tied ?literal ?p ?o) {{ {links} }}", concepts_graph(graph.pk)
-    said = f"GRAPH <{graph.iri}> {{ ?s ?tied ?literal }}"
+    table, target = f"VALUES (?predicate ?literal ?p ?o) {{ {links} }}", concepts_graph(graph.pk)
+    said = f"GRAPH <{graph.iri}> {{ ?s ?predicate ?literal }}"
     if terms is None:
         steps, found = updates.removal(target), f"{table} LATERAL {{ {said} }}"
     else:

@@ -1,4 +1,7 @@
-"""One writer at a time changes the store, and seals what it leaves."""
+"""The lease on writing to the store, and the marker that tells whether the store matches the database.
+
+Each write leaves an empty graph with a new random name, the generation, which the database also keeps.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,16 +19,16 @@ def exclusively(waiting: Callable[[], None] = lambda: None) -> Iterator[SparqlSt
         yield SparqlState.get()
 
 
-def is_sealed(state: SparqlState) -> bool:
-    """False for a store that is new, was wiped, or belongs to another moment than a restored database."""
-    return store.has_graph(state.seal or f"{OWN}seal") and bool(state.seal)
+def matches(state: SparqlState) -> bool:
+    """Whether the store has the database's generation: not if it is new or wiped, or after a restore."""
+    return store.has_graph(state.generation or f"{OWN}generation") and bool(state.generation)
 
 
 @contextmanager
-def sealing(state: SparqlState) -> Iterator[None]:
-    """Give the store a new mark, an empty graph. The block saves `state`; until then the old mark holds."""
-    old, state.seal = state.seal, f"{OWN}seal:{uuid4().hex}"
-    store.update(f"CREATE GRAPH <{state.seal}>")
+def advancing(state: SparqlState) -> Iterator[None]:
+    """Start a new generation. The block must save `state`; the old marker is dropped only after it."""
+    old, state.generation = state.generation, f"{OWN}generation:{uuid4().hex}"
+    store.update(f"CREATE GRAPH <{state.generation}>")
     yield
     if old:
         store.update(f"DROP SILENT GRAPH <{old}>")

@@ -35,27 +35,27 @@ def measure() -> Lag:
     state = SparqlState.get()
     behind = _seconds(state)
     try:
-        sealed = generation.is_sealed(state)
+        same_generation = generation.matches(state)
     except StoreDownError:
         return Lag("down", behind)
     if state.error:
         return Lag("failing", behind, state.error)
-    if not sealed or "rules" not in state.reflects:
+    if not same_generation or "rules" not in state.stamp:
         return Lag("building", max(behind, 1))
     return Lag("behind" if behind else "current", behind)
 
 
-def after_a_short_wait() -> int:
-    """The lag in seconds, once the changes of the last moments are in."""
-    if due := list(_changes().values_list("id", "created")[:1000]):
-        waited_for = SparqlChange.objects.filter(id__in=[id for id, _ in due])
-        while (timezone.now() - due[0][1]).total_seconds() < PATIENCE and waited_for.exists():
+def wait_for_recent() -> int:
+    """Wait until the changes of the last `PATIENCE` seconds are indexed. Returns the lag in seconds."""
+    if changes := list(_changes().values_list("id", "created")[:1000]):
+        waited_for = SparqlChange.objects.filter(id__in=[id for id, _ in changes])
+        while (timezone.now() - changes[0][1]).total_seconds() < PATIENCE and waited_for.exists():
             time.sleep(0.1)
     return _seconds(SparqlState.get())
 
 
 def require_whole() -> None:
-    """An index that is behind shows an earlier state. One that is being rebuilt shows only a part of any."""
+    """Raise if the index is still being rebuilt after a short wait, since answers would be incomplete."""
     deadline = time.monotonic() + PATIENCE
     while _is_partial(SparqlState.get()):
         if time.monotonic() >= deadline:
@@ -64,9 +64,9 @@ def require_whole() -> None:
 
 
 def _is_partial(state: SparqlState) -> bool:
-    if "rules" not in state.reflects and (state.reflects.get("runs") or state.reflects.get("emptied")):
+    if "rules" not in state.stamp and (state.stamp.get("runs") or state.stamp.get("emptied")):
         return True
-    return bool(state.seal) and not generation.is_sealed(state)
+    return bool(state.generation) and not generation.matches(state)
 
 
 def _changes() -> QuerySet[SparqlChange]:
@@ -77,4 +77,4 @@ def _seconds(state: SparqlState) -> int:
     """The age of the oldest change that waits. A change of settings has no time, and counts as one second."""
     if oldest := _changes().values_list("created", flat=True).first():
         return max(1, ceil((timezone.now() - oldest).total_seconds()))
-    return int(state.reflects != present_stamp())
+    return int(state.stamp != present_stamp())

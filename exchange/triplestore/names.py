@@ -9,7 +9,6 @@ SOURCES = f"{OWN}source:"
 """A source's graph holds what the source says, outvoted or not, and so is no part of the default graph."""
 IDENTITIES = f"{OWN}identities"
 """Which ids are merged, and which node each `match` finds. No part of the default graph either."""
-PROV = "http://www.w3.org/ns/prov#"
 
 
 def source_graph(name: str) -> str:

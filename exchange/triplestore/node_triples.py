@@ -2,26 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from datetime import UTC
 
 from pyoxigraph import Literal, NamedNode, Triple
 
 from exchange.triples.lines import lines_of
-from exchange.triples.translator import LABEL, XSD, A, Translator
-from exchange.triplestore.names import CURATED, PROV, source_graph
+from exchange.triples.translator import LABEL, A, Translator, date_time, prov
+from exchange.triplestore.names import CURATED, source_graph
 from ingest.graph.fusion import Fusion, Node
 from ingest.graph.part import Part
 from ingest.models import Run, Source, SourceRow, Statement
 from kgportal.db.bulk import batched
 
 Graphs = dict[str, set[bytes]]
-_DERIVED, _GENERATED, _LOCATION = (
-    NamedNode(PROV + name) for name in ("wasDerivedFrom", "wasGeneratedBy", "atLocation")
-)
+_DERIVED, _GENERATED, _LOCATION = map(prov, ("wasDerivedFrom", "wasGeneratedBy", "atLocation"))
 
 
-class Describer:
-    """It serves one reading of the graph."""
+class NodeDescriber:
+    """It caches the schema, sources and overrides, so make one for each update."""
 
     def __init__(self) -> None:
         self.fusion = Fusion()
@@ -40,10 +37,10 @@ class Describer:
     def everything(self, part: Part, *, incoming: bool = True) -> Graphs:
         rdf = self.translator
         triples: dict[str, list[Triple]] = defaultdict(list)
-        for graph, node, records in self._nodes(part):
+        for graph, node, rows in self._nodes(part):
             subject = rdf.iris.node(node.id)
             triples[graph] += (*rdf.node(node), *rdf.links(node.id, part.concepts_of(node)))
-            triples[graph] += (Triple(subject, _DERIVED, self.record_iri(record)) for record in records)
+            triples[graph] += (Triple(subject, _DERIVED, self.row_iri(source_row)) for source_row in rows)
         stated = defaultdict(list)
         for edge in part.stated_edges()[0]:
             if edge.ends and (incoming or edge.ends[0] in part.ids):
@@ -53,35 +50,33 @@ class Describer:
             triples[graph] += (triple for edge in part.fused(edges) for triple in rdf.edge(edge))
         return self._lines(triples)
 
-    def record_iri(self, id: int) -> NamedNode:
+    def row_iri(self, id: int) -> NamedNode:
         return NamedNode(f"{self.translator.iris.base}records/{id}")
 
-    def records(self, ids: Iterable[int]) -> set[bytes]:
-        """Where those of these records that are live came from."""
+    def rows(self, ids: Iterable[int]) -> set[bytes]:
+        """The provenance of these rows, if published: the run that first read each, and its place there."""
         triples: list[Triple] = []
         for id, run, file, row in (
             SourceRow.objects.live().filter(id__in=ids).values_list("id", "run", "file", "row")
         ):
-            record = self.record_iri(id)
+            source_row = self.row_iri(id)
             triples += (
-                Triple(record, _GENERATED, self._run_iri(run)),
-                Triple(record, _LOCATION, Literal(f"{file}:{row}")),
+                Triple(source_row, _GENERATED, self._run_iri(run)),
+                Triple(source_row, _LOCATION, Literal(f"{file}:{row}")),
             )
         return set(lines_of(triples))
 
     def source(self, source: Source) -> set[bytes]:
-        """A source, under its graph's name, and the runs that its records come from."""
+        """The provenance of a source: its label, and the runs that added rows."""
         graph = NamedNode(source_graph(source.name))
-        triples = [Triple(graph, A, NamedNode(PROV + "Entity")), Triple(graph, LABEL, Literal(str(source)))]
+        triples = [Triple(graph, A, prov("Entity")), Triple(graph, LABEL, Literal(str(source)))]
         runs = source.runs.filter(status=Run.Status.SUCCEEDED, rolled_back=None, records_added__gt=0)
         for id, finished in runs.exclude(finished=None).values_list("id", "finished"):
-            run, time = self._run_iri(id), f"{finished.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"  # type: ignore[union-attr]
+            run = self._run_iri(id)
             triples += (
-                Triple(run, A, NamedNode(PROV + "Activity")),
-                Triple(run, NamedNode(PROV + "used"), graph),
-                Triple(
-                    run, NamedNode(PROV + "endedAtTime"), Literal(time, datatype=NamedNode(XSD + "dateTime"))
-                ),
+                Triple(run, A, prov("Activity")),
+                Triple(run, prov("used"), graph),
+                Triple(run, prov("endedAtTime"), date_time(finished)),  # type: ignore[arg-type]
             )
         return set(lines_of(triples))
 
@@ -89,17 +84,17 @@ class Describer:
         return NamedNode(f"{self.translator.iris.base}runs/{id}/")
 
     def _nodes(self, part: Part) -> Iterator[tuple[str, Node, list[int]]]:
-        """Each node in the fused graph, then each distinct statement in its source's, with its records."""
+        """Each fused node, then each source's distinct statements about it, with the rows that make them."""
         shown = {node.id: node for node in part.nodes()}
         yield from ((CURATED, node, []) for node in shown.values())
-        records = defaultdict(list)
+        rows = defaultdict(list)
         columns = ("node", "entry__mapping", "entry", "facts", "source_row")
         for some in batched(part.ids):
-            for id, mapping, entry, facts, record in (
+            for id, mapping, entry, facts, source_row in (
                 Statement.objects.about(some).live().values_list(*columns)
             ):
-                records[part.merges.lead(id), mapping, entry, facts].append(record)
-        for (id, mapping, entry, facts), own in records.items():
+                rows[part.merges.lead(id), mapping, entry, facts].append(source_row)
+        for (id, mapping, entry, facts), own in rows.items():
             if id in shown:
                 node = Node(id, self.fusion.entries[entry][0], self.fusion.single(facts))
                 yield self._by_mapping[mapping], node, own

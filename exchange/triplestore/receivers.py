@@ -1,4 +1,4 @@
-"""Noting what the SPARQL index has to catch up with: one row, in the transaction that makes the change."""
+"""The outbox of the SPARQL index: a row for each change, written in the transaction that makes it."""
 
 from collections.abc import Collection
 from typing import Any

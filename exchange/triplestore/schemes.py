@@ -17,28 +17,28 @@ FEW = 5000
 _DOWNWARD = [f"<{SKOS}narrower>", f"<{SKOS}hasTopConcept>"]
 
 
-def restate(vocabulary: Vocabulary) -> None:
+def rewrite(vocabulary: Vocabulary) -> None:
     graph = vocabulary_graph(vocabulary.code)
     updates.change({graph: updates.difference(store.content(graph), _lines(scheme_of(vocabulary)))})
 
 
 def follow(vocabulary: Vocabulary, concepts: Collection[int]) -> None:
-    """Catch up with these concepts, and with the candidates that came into or went out of use."""
+    """Update these concepts, and the candidates that came into or went out of use."""
     graph, own = vocabulary_graph(vocabulary.code), vocabulary.concepts
-    held = store.column(f"SELECT ?s {{ GRAPH <{graph}> {{ ?s <{KGPORTAL}candidate> true }} }}")
-    uris = set(held) ^ set(own.awaiting().values_list("uri", flat=True))
+    stored = store.column(f"SELECT ?s {{ GRAPH <{graph}> {{ ?s <{KGPORTAL}candidate> true }} }}")
+    uris = set(stored) ^ set(own.awaiting().values_list("uri", flat=True))
     # A deleted concept has left no URI to look for.
     if len(uris) + len(concepts) > FEW or len(named := own.filter(id__in=concepts)) < len(concepts):
-        restate(vocabulary)
+        rewrite(vocabulary)
         return
     uris.update(concept.uri for concept in named)
     uris.update(own.filter(broader__in=concepts).values_list("uri", flat=True))
     if uris:
-        _restate_some(vocabulary, uris)
+        _rewrite_some(vocabulary, uris)
 
 
-def _restate_some(vocabulary: Vocabulary, uris: set[str]) -> None:
-    """A concept owns the triples that start at it, except those that lead down, which their ends own."""
+def _rewrite_some(vocabulary: Vocabulary, uris: set[str]) -> None:
+    """Rewrite some concepts' triples. `narrower` and `hasTopConcept` count as their object's."""
     graph, listed = vocabulary_graph(vocabulary.code), Concept.objects.filter(vocabulary=vocabulary).listed()
     concepts: dict[str, ConceptData] = {}
     for some in batched(uris):
@@ -53,12 +53,12 @@ def _restate_some(vocabulary: Vocabulary, uris: set[str]) -> None:
         subject, predicate, object = (term.decode() for term in terms_of(line))
         return (object if predicate in _DOWNWARD else subject) in iris
 
-    held = store.construct(
+    stored = store.construct(
         f"""CONSTRUCT {{ ?n ?p ?o . ?s ?r ?n }} FROM <{graph}> WHERE {{ VALUES ?n {{ {" ".join(iris)} }}
         LATERAL {{ {{ ?n ?p ?o }} UNION {{ ?s ?r ?n }} }} }}"""
     )
     updates.change(
-        {graph: updates.difference(set(filter(is_owned, held)), set(filter(is_owned, _lines(scheme))))}
+        {graph: updates.difference(set(filter(is_owned, stored)), set(filter(is_owned, _lines(scheme))))}
     )
 
 

@@ -34,10 +34,10 @@ def _client() -> httpx.Client:
 
 
 @contextmanager
-def exchange(
+def streamed(
     method: str, path: str, *, wait: float | None = None, **request: Any
 ) -> Iterator[httpx.Response]:
-    """A reply of any status, whose body is still to be read."""
+    """Send a request. The reply may have any status, and its body is still to be read."""
     if not (url := address()):
         raise StoreDownError
     try:
@@ -51,7 +51,7 @@ def exchange(
 
 def has_graph(graph: str) -> bool:
     try:
-        with exchange("HEAD", "/store", params={"graph": graph}, wait=5) as reply:
+        with streamed("HEAD", "/store", params={"graph": graph}, wait=5) as reply:
             if reply.status_code not in (200, 404):
                 raise StoreDownError
             return reply.status_code == 200
@@ -60,7 +60,7 @@ def has_graph(graph: str) -> bool:
 
 
 def update(*operations: str) -> None:
-    """All in one transaction."""
+    """Run SPARQL updates in one transaction."""
     if operations:
         headers = {"Content-Type": "application/sparql-update"}
         _request("POST", "/update", content=" ;\n".join(operations), headers=headers)
@@ -114,7 +114,7 @@ def _query(query: str, accept: str) -> bytes:
 
 
 def _request(method: str, path: str, **request: Any) -> bytes:
-    with exchange(method, path, **request) as reply:
+    with streamed(method, path, **request) as reply:
         body = reply.read()
     if not reply.is_success:
         raise StoreError(f"The SPARQL store answered {reply.status_code}: {reply.text[:300]}")

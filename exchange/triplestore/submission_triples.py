@@ -1,8 +1,7 @@
 """What a submission adds to its graph: its triples, and their provenance."""
 
 import re
-from collections.abc import Iterable, Iterator
-from datetime import UTC
+from collections.abc import Iterator
 from io import BytesIO
 from urllib.parse import quote
 
@@ -10,8 +9,7 @@ from pyoxigraph import Literal, NamedNode, Triple
 
 from exchange.models.rdf import Submission
 from exchange.triples.lines import END, is_ground, lines_of
-from exchange.triples.translator import LABEL, XSD, A
-from exchange.triplestore.names import PROV
+from exchange.triples.translator import LABEL, PROV, A, date_time, prov
 from ingest import landing
 from vocabularies.skos.data import DCT
 
@@ -38,16 +36,17 @@ def chunks(submission: Submission, base: str) -> Iterator[bytes]:
         yield chunk + informed.join([*subjects, b""])
 
 
-def ground(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    for chunk in chunks:
+def ground(submission: Submission, base: str) -> Iterator[bytes]:
+    """Those of `chunks` that have no blank node."""
+    for chunk in chunks(submission, base):
         yield (
             b"".join(line for line in BytesIO(chunk) if is_ground(line)) if _may_have_blanks(chunk) else chunk
         )
 
 
-def blank(chunks: Iterable[bytes]) -> Iterator[bytes]:
+def with_blanks(submission: Submission) -> Iterator[bytes]:
     """The rest: the triples that have a blank node."""
-    for chunk in filter(_may_have_blanks, chunks):
+    for chunk in filter(_may_have_blanks, stated(submission)):
         if found := b"".join(line for line in BytesIO(chunk) if not is_ground(line)):
             yield found
 
@@ -57,20 +56,16 @@ def _may_have_blanks(chunk: bytes) -> bool:
 
 
 def _provenance(submission: Submission, entity: NamedNode, base: str) -> Iterator[Triple]:
-    def prov(name: str) -> NamedNode:
-        return NamedNode(PROV + name)
-
     activity = NamedNode(f"{entity.value}/activity")
     agent = NamedNode(f"{base}agents/{quote(submission.agent, safe='')}")
-    moment = submission.created.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    time = Literal(moment, datatype=NamedNode(XSD + "dateTime"))
+    time = date_time(submission.created)
     yield Triple(entity, A, prov("Entity"))
     yield Triple(entity, LABEL, Literal(submission.name))
     yield Triple(entity, prov("generatedAtTime"), time)
     yield Triple(entity, prov("wasAttributedTo"), agent)
     yield Triple(entity, prov("wasGeneratedBy"), activity)
     yield Triple(
-        entity, NamedNode(DCT + "provenance"), Literal(f"Submitted by {submission.agent} at {moment}.")
+        entity, NamedNode(DCT + "provenance"), Literal(f"Submitted by {submission.agent} at {time.value}.")
     )
     yield Triple(activity, A, prov("Activity"))
     yield Triple(activity, prov("startedAtTime"), time)

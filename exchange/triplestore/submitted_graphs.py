@@ -1,4 +1,4 @@
-"""Submissions into the store, and out again. The caller has the turn to write."""
+"""Submissions into the store, and out again. The caller holds the store's lease."""
 
 from collections.abc import Iterator, Sequence
 from io import BytesIO
@@ -6,39 +6,35 @@ from itertools import chain
 
 from exchange.models.rdf import NamedGraph, Submission
 from exchange.triples.lines import terms_of
-from exchange.triplestore import concept_links, store, submission_triples, updates
+from exchange.triplestore import store, updates
+from exchange.triplestore.names import concepts_graph
+from exchange.triplestore.submission_triples import chunks, ground, with_blanks
 
 _BLANK = "FILTER (isBlank(?s) || isBlank(?o) || isTRIPLE(?o))"
 
 
 def load(submission: Submission, base: str) -> None:
-    """Add a submission of which the store holds no blank node."""
+    """Add a submission for the first time. A second time would double its blank nodes."""
     iri, bulk = submission.graph.iri, submission.triples > updates.BULK_FROM
     if not bulk:
-        updates.add_together(iri, submission_triples.chunks(submission, base), bulk=False)
+        updates.add_together(iri, chunks(submission, base), bulk=False)
         return
-    updates.add(
-        iri, lambda: submission_triples.ground(submission_triples.chunks(submission, base)), bulk=True
-    )
+    updates.add(iri, lambda: ground(submission, base), bulk=True)
     _load_blanks(submission)
 
 
 def reload(submission: Submission, base: str) -> None:
-    """Add a submission of which the store may hold any part."""
+    """Add a submission of which an interrupted run may have loaded any part."""
     bulk = submission.triples > updates.BULK_FROM
-    updates.add(
-        submission.graph.iri,
-        lambda: submission_triples.ground(submission_triples.chunks(submission, base)),
-        bulk=bulk,
-    )
-    if _has_blanks(submission):
+    updates.add(submission.graph.iri, lambda: ground(submission, base), bulk=bulk)
+    if any(with_blanks(submission)):
         _replace_blanks(submission.graph, [submission, *_others(submission)])
 
 
 def unload(submission: Submission, base: str) -> None:
     """Remove what no other submission to the graph states."""
     graph, others = submission.graph, _others(submission)
-    concept_links.clear(graph)
+    updates.drop(concepts_graph(graph.pk))
     if not others:
         updates.drop(graph.iri)
         return
@@ -51,7 +47,7 @@ def unload(submission: Submission, base: str) -> None:
         if b'"^^<' in line and _start(line) in typed:
             kept.add(line)
     updates.change({graph.iri: (lost, kept)})
-    if _has_blanks(submission):
+    if any(with_blanks(submission)):
         _replace_blanks(graph, others)
 
 
@@ -60,9 +56,9 @@ def measure(graph: NamedGraph) -> int:
 
 
 def _replace_blanks(graph: NamedGraph, submissions: Sequence[Submission]) -> None:
-    """The store's blank nodes do not tell whose they are, so they all go, and those that stand come back."""
+    """Remove all triples with blank nodes, and load those of `submissions`: the store renames blank nodes."""
     pattern = f"GRAPH <{graph.iri}> {{ ?s ?p ?o }} {_BLANK}"
-    concept_links.clear(graph)
+    updates.drop(concepts_graph(graph.pk))
     # The store may still be working through the last request of a worker that was killed.
     for _ in range(2):
         store.update(*updates.removal(graph.iri, pattern))
@@ -71,17 +67,10 @@ def _replace_blanks(graph: NamedGraph, submissions: Sequence[Submission]) -> Non
 
 
 def _load_blanks(submission: Submission) -> int:
-    count = sum(
-        chunk.count(b"\n") for chunk in submission_triples.blank(submission_triples.stated(submission))
-    )
+    count = sum(chunk.count(b"\n") for chunk in with_blanks(submission))
     if count:
-        chunks = submission_triples.blank(submission_triples.stated(submission))
-        updates.add_together(submission.graph.iri, chunks, bulk=count > updates.BULK_FROM)
+        updates.add_together(submission.graph.iri, with_blanks(submission), bulk=count > updates.BULK_FROM)
     return count
-
-
-def _has_blanks(submission: Submission) -> bool:
-    return any(submission_triples.blank(submission_triples.stated(submission)))
 
 
 def _others(submission: Submission) -> list[Submission]:
@@ -89,9 +78,7 @@ def _others(submission: Submission) -> list[Submission]:
 
 
 def _ground_lines(submission: Submission, base: str) -> Iterator[bytes]:
-    return chain.from_iterable(
-        map(BytesIO, submission_triples.ground(submission_triples.chunks(submission, base)))
-    )
+    return chain.from_iterable(map(BytesIO, ground(submission, base)))
 
 
 def _start(line: bytes) -> tuple[bytes, ...]:

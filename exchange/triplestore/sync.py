@@ -1,6 +1,6 @@
-"""Bringing the store to what the database says. The caller has the turn to write.
+"""Bringing the store to what the database says. The caller holds the store's lease.
 
-Every step may be repeated, so after a crash the same work is simply due again.
+Every step may be repeated, so after a crash the same work is simply done again.
 """
 
 from collections.abc import Iterable
@@ -22,45 +22,43 @@ from exchange.triplestore import (
     updates,
 )
 from exchange.triplestore.names import SCHEMA, concepts_graph, vocabulary_graph
-from exchange.triplestore.node_triples import Describer
+from exchange.triplestore.node_triples import NodeDescriber
 from exchange.triplestore.stamps import Stamp, present_stamp, rules_changed
 from ingest.graph.index.upkeep import catch_up
 from ingest.models import Run, Source
 from kgportal.db.bulk import batched
 from kgportal.models import Project
 from kgportal.snapshots import snapshot
-from mappings.models.schema import Schema
 from vocabularies.models import Vocabulary
 
 Kind = SparqlChange.Kind
 
 
 def prepare(state: SparqlState, *, afresh: bool = False) -> None:
-    """See that the store is this portal's, and holds the submissions that stand and no others."""
+    """Reset the store if it is not this portal's, and undo what deleted graphs and failed runs left in it."""
     base = Project.get().base_iri
-    if afresh or not generation.is_sealed(state) or state.reflects.get("base") != base:
-        _start_again(state, base)
+    if afresh or not generation.matches(state) or state.stamp.get("base") != base:
+        _reset(state, base)
     # Before anything is loaded, since the IRI may have been registered again.
     for deleted in SparqlChange.objects.filter(kind=Kind.GRAPH):
         updates.drop(concepts_graph(deleted.owner or 0))
         for iri in deleted.keys:
             updates.drop(iri)
         deleted.delete()
-    for submission in stray_submissions().select_related("graph__dataset", "run", "withdrawal"):
-        (submitted_graphs.reload if submission.stands else submitted_graphs.unload)(
-            submission, base_of(state)
-        )
-        concept_links.relink(submission.graph, Translator(Schema.read()))
+    for submission in interrupted_submissions().select_related("graph__dataset", "run", "withdrawal"):
+        repair = submitted_graphs.reload if submission.stands else submitted_graphs.unload
+        repair(submission, base_of(state))
+        concept_links.relink(submission.graph, Translator())
         SparqlChange.objects.filter(kind=Kind.SUBMISSION, owner=submission.pk).delete()
 
 
 def base_of(state: SparqlState) -> str:
     """What the IRIs of provenance start with."""
-    return Iris(state.reflects["base"], {}).base
+    return Iris(state.stamp["base"], {}).base
 
 
-def stray_submissions() -> QuerySet[Submission]:
-    """Those whose run or withdrawal changed the store, and then failed or was cancelled."""
+def interrupted_submissions() -> QuerySet[Submission]:
+    """Submissions whose run or withdrawal changed the store, and then failed or was cancelled."""
     begun = Submission.objects.filter(
         pk__in=SparqlChange.objects.filter(kind=Kind.SUBMISSION).values("owner")
     )
@@ -74,91 +72,94 @@ def update(state: SparqlState) -> None:
     catch_up()
     while (done := _update(state)) is None:
         # Saved first, so that a rebuilding which is cut short is taken up again whatever changes meanwhile.
-        del state.reflects["rules"]
-        state.save(update_fields=["reflects"])
-    stamp, due = done
-    with generation.sealing(state), transaction.atomic():
-        state.reflects, state.error = stamp | {"base": state.reflects["base"]}, ""
-        state.save(update_fields=["seal", "reflects", "error"])
-        for some in batched(due):
+        del state.stamp["rules"]
+        state.save(update_fields=["stamp"])
+    stamp, changes = done
+    with generation.advancing(state), transaction.atomic():
+        state.stamp, state.error = stamp | {"base": state.stamp["base"]}, ""
+        state.save(update_fields=["generation", "stamp", "error"])
+        for some in batched(changes):
             SparqlChange.objects.filter(id__in=[each.pk for each in some]).delete()
 
 
-def _start_again(state: SparqlState, base: str) -> None:
-    emptied = bool(state.seal or state.reflects.get("emptied"))
-    state.seal, state.reflects = "", {"base": base, "emptied": emptied}
-    state.save(update_fields=["seal", "reflects"])
+def _reset(state: SparqlState, base: str) -> None:
+    emptied = bool(state.generation or state.stamp.get("emptied"))
+    state.generation, state.stamp = "", {"base": base, "emptied": emptied}
+    state.save(update_fields=["generation", "stamp"])
     store.clear()
     SparqlChange.objects.filter(kind=Kind.SUBMISSION).delete()
     for submission in Submission.objects.standing().select_related("graph").order_by("id"):
         submitted_graphs.load(submission, base_of(state))
-    with generation.sealing(state):
-        state.save(update_fields=["seal"])
+    with generation.advancing(state):
+        state.save(update_fields=["generation"])
 
 
 def _update(state: SparqlState) -> tuple[Stamp, list[SparqlChange]] | None:
-    """None if the curated graph has to be rebuilt, and `state` does not say so yet."""
-    old = state.reflects
+    """Apply the pending changes, and return them with the new stamp.
+
+    Returns None, and writes nothing, if a rebuild is needed and `state` does not record that yet.
+    """
+    old = state.stamp
     with snapshot():
-        new, describer = present_stamp(), Describer()
-        due = list(SparqlChange.objects.exclude(kind__in=[Kind.SUBMISSION, Kind.GRAPH]))
-        spans = None if rules_changed(old, new) else _spans(old, describer.sources, due)
-        if spans is None and "rules" in old:
+        new, describer = present_stamp(), NodeDescriber()
+        changes = list(SparqlChange.objects.exclude(kind__in=[Kind.SUBMISSION, Kind.GRAPH]))
+        ranges = None if rules_changed(old, new) else _run_ranges(old, describer.sources, changes)
+        if ranges is None and "rules" in old:
             return None
-        terms = _keys(due, Kind.TERMS)
-        _update_vocabularies(old, new, due)
+        terms = _keys(changes, Kind.TERMS)
+        _update_vocabularies(old, new, changes)
         ontology = set(lines_of(describer.translator.ontology()))
         updates.change({SCHEMA: updates.difference(store.content(SCHEMA), ontology)})
-        if spans is None:
+        if ranges is None:
             curated_graph.rebuild(describer)
         else:
-            if (nodes := _keys(due, Kind.NODES)) or spans:
-                curated_graph.follow(describer, spans, nodes)
+            if (nodes := _keys(changes, Kind.NODES)) or ranges:
+                curated_graph.follow(describer, ranges, nodes)
             for source in describer.sources:
                 if old["runs"].get(str(source.pk)) != new["runs"][str(source.pk)]:
-                    curated_graph.restate_source(describer, source)
+                    curated_graph.rewrite_source(describer, source)
             # A concept that a curator added to a record shows only while its vocabulary has it.
-            corrected = (
-                describer.fusion.overrides.values if any(each.kind == Kind.CONCEPTS for each in due) else ()
+            concepts_changed = any(each.kind == Kind.CONCEPTS for each in changes)
+            curated_graph.relink(
+                describer, terms, describer.fusion.overrides.values if concepts_changed else ()
             )
-            curated_graph.relink(describer, terms, corrected)
-        if terms or spans is None:
+        if terms or ranges is None:
             for graph in NamedGraph.objects.filter(resolves_literals=True).select_related("dataset"):
-                concept_links.relink(graph, describer.translator, None if spans is None else terms)
-    return new, due
+                concept_links.relink(graph, describer.translator, None if ranges is None else terms)
+    return new, changes
 
 
-def _spans(
-    old: Stamp, sources: list[Source], due: list[SparqlChange]
+def _run_ranges(
+    old: Stamp, sources: list[Source], changes: list[SparqlChange]
 ) -> dict[Source, tuple[int, int]] | None:
-    """For each source that has moved, the first and last run that it has stood at. None if that won't do."""
+    """For each source whose published run changed, the range of run ids to apply. None asks for a rebuild."""
     if sources and not old["runs"]:
         return None  # Building is quicker than comparing with nothing.
-    spans = {}
+    ranges = {}
     for source in sources:
         runs = {old["runs"].get(str(source.pk), [0])[0], source.published_id or 0}
-        runs |= _keys((each for each in due if each.owner == source.pk), Kind.RUN)
+        runs |= _keys((each for each in changes if each.owner == source.pk), Kind.RUN)
         # The next run of its source deletes what a rolled-back run stated, and so the trace of what changed.
         for undone in source.runs.filter(pk__in=runs).exclude(rolled_back=None):
             if source.runs.filter(started__gt=undone.rolled_back).exists():
                 return None
         if len(runs) > 1:
-            spans[source] = (min(runs), max(runs))
-    return spans
+            ranges[source] = (min(runs), max(runs))
+    return ranges
 
 
-def _update_vocabularies(old: Stamp, new: Stamp, due: list[SparqlChange]) -> None:
+def _update_vocabularies(old: Stamp, new: Stamp, changes: list[SparqlChange]) -> None:
     before = old.get("vocabularies", {})
     for code in {each[0] for each in before.values()} - {each[0] for each in new["vocabularies"].values()}:
         updates.drop(vocabulary_graph(code))
     for vocabulary in Vocabulary.objects.all():
         id = str(vocabulary.pk)
-        own = [each for each in due if each.kind == Kind.CONCEPTS and each.owner == vocabulary.pk]
+        own = [each for each in changes if each.kind == Kind.CONCEPTS and each.owner == vocabulary.pk]
         if before.get(id) != new["vocabularies"][id] or any(each.keys is None for each in own):
-            schemes.restate(vocabulary)
-        elif due:
+            schemes.rewrite(vocabulary)
+        elif changes:
             schemes.follow(vocabulary, _keys(own, Kind.CONCEPTS))
 
 
-def _keys(due: Iterable[SparqlChange], kind: str) -> set:
-    return {key for each in due if each.kind == kind for key in each.keys or ()}
+def _keys(changes: Iterable[SparqlChange], kind: str) -> set:
+    return {key for each in changes if each.kind == kind for key in each.keys or ()}

@@ -18,8 +18,8 @@ Change = tuple[Collection[bytes], Collection[bytes]]
 """The triples that a graph loses, and those that it gains."""
 
 
-def difference(held: set[bytes], wanted: set[bytes]) -> Change:
-    return held - wanted, wanted - held
+def difference(stored: set[bytes], wanted: set[bytes]) -> Change:
+    return stored - wanted, wanted - stored
 
 
 def change(changes: Mapping[str, Change]) -> None:
@@ -39,7 +39,7 @@ def change(changes: Mapping[str, Change]) -> None:
 
 def add(graph: str, chunks: Callable[[], Iterator[bytes]], *, bulk: bool) -> None:
     """Load triples that have no blank node. `chunks` gives them anew for each copy."""
-    if not _shared(graph):
+    if not _in_default_graph(graph):
         store.add(chunks(), bulk=bulk, graph=graph)
     elif not bulk:
         add_together(graph, chunks(), bulk=False)
@@ -60,19 +60,19 @@ def removal(graph: str, pattern: str = "") -> list[str]:
     """The operations that take from a graph the triples ?s ?p ?o that `pattern` gives; by default, all."""
     pattern = pattern or f"GRAPH <{graph}> {{ ?s ?p ?o }}"
     own = f"DELETE {{ GRAPH <{graph}> {{ ?s ?p ?o }} }} WHERE {{ {pattern} }}"
-    return [_unsharing(graph, pattern), own] if _shared(graph) else [own]
+    return [_removal_from_default(graph, pattern), own] if _in_default_graph(graph) else [own]
 
 
 def drop(graph: str) -> None:
-    unsharing = removal(graph)[:-1]
-    store.update(*unsharing, f"DROP SILENT GRAPH <{graph}>")
+    from_default = removal(graph)[:-1]
+    store.update(*from_default, f"DROP SILENT GRAPH <{graph}>")
 
 
-def _shared(graph: str) -> bool:
+def _in_default_graph(graph: str) -> bool:
     return not graph.startswith(SOURCES) and graph != IDENTITIES
 
 
-def _unsharing(graph: str, pattern: str) -> str:
+def _removal_from_default(graph: str, pattern: str) -> str:
     others = f"GRAPH ?g {{ ?s ?p ?o }} FILTER (?g NOT IN (<{graph}>, <{IDENTITIES}>))"
     others += f' FILTER (!STRSTARTS(STR(?g), "{SOURCES}"))'
     return f"DELETE {{ ?s ?p ?o }} WHERE {{ {pattern} FILTER NOT EXISTS {{ {others} }} }}"
@@ -85,4 +85,4 @@ def _deletion(graph: str, lines: Collection[bytes]) -> list[str]:
 
 def _insertion(graph: str, lines: Collection[bytes]) -> str:
     triples = b"".join(lines).decode()
-    return f"INSERT DATA {{ {triples if _shared(graph) else ''} GRAPH <{graph}> {{ {triples} }} }}"
+    return f"INSERT DATA {{ {triples if _in_default_graph(graph) else ''} GRAPH <{graph}> {{ {triples} }} }}"

@@ -1,5 +1,7 @@
 """The table of sources becomes that of datasets, and what only a source has moves to a new one."""
 
+from typing import Any
+
 import django.db.models.deletion
 from django.db import migrations, models
 
@@ -17,7 +19,7 @@ SETTINGS = {
 REMOVALS = [migrations.RemoveField("dataset", name) for name in (*SETTINGS, "submitted")]
 
 
-def create_source(base):
+def create_source(base: Any) -> migrations.CreateModel:
     parent = models.OneToOneField(
         "ingest.dataset",
         django.db.models.deletion.CASCADE,
@@ -29,7 +31,7 @@ def create_source(base):
     return migrations.CreateModel("Source", [("dataset_ptr", parent), *SETTINGS.items()], bases=(base,))
 
 
-def copy_rows(apps, schema_editor):
+def copy_rows(apps: Any, schema_editor: Any) -> None:
     columns = ", ".join(map(schema_editor.quote_name, SETTINGS))
     schema_editor.execute(
         f"INSERT INTO ingest_source (dataset_ptr_id, {columns}) "

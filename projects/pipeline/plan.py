@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from exchange.exports.registry import FORMATS
+from exchange.models.exports import FORMATS
 from ingest.models import Source
 from kgportal.errors import PortalError, did_you_mean
 

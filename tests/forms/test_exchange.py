@@ -2,8 +2,8 @@ from exchange.models.exports import Export
 from exchange.models.marketplace import Target, Transfer
 from exchange.models.rdf import NamedGraph
 from projects.models.pipeline import PipelineRun
+from tests.exchange.conftest import index, oxigraph_url  # noqa: F401
 from tests.exchange.marketplace.standin import PASSWORD, StandIn
-from tests.exchange.rdf.conftest import index, oxigraph_url  # noqa: F401
 from tests.forms.support import submits
 
 

@@ -9,7 +9,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from exchange.exports import stored_exports
-from exchange.models.marketplace import Outcome, Target, Transfer
+from exchange.models.marketplace import LineOutcome, Target, Transfer
 from exchange.named_graphs import graphs
 from exchange.named_graphs.uploads import Upload
 from ingest.graph.index.upkeep import catch_up
@@ -131,7 +131,7 @@ def site(catalogue, no_network):
     Origin.objects.create(code="activities", url="https://skosmos.example.org/", vocabulary=activities)
     target = Target.objects.create(name="market", url="https://market.example.org", username=EVIL)
     transfer = target.transfers.create(action=Transfer.Action.values[0], status="succeeded", source="courses")
-    transfer.lines.create(outcome=Outcome.values[0], node=SCRIPT, label=EVIL, detail=EVIL)
+    transfer.lines.create(outcome=LineOutcome.values[0], node=SCRIPT, label=EVIL, detail=EVIL)
     catch_up(60)
     export = stored_exports.start(owner, "turtle")
     stored_exports.build(export.pk)

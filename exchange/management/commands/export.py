@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from exchange.exports.registry import FORMATS
+from exchange.models.exports import FORMATS
 from kgportal.management.status_line import status_line
 
 

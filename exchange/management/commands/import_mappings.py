@@ -41,19 +41,13 @@ class Command(BaseCommand):
         dry_run: bool,
         **options: Any,
     ) -> None:
-        from exchange.sssom.imports import Upload, import_mappings, preview
+        from exchange.sssom.imports import MappingFile, import_mappings, preview
         from mappings.history.kinds import kind
 
         try:
             metadata = metadata or _metadata_beside(file)
-            upload = Upload(
-                file.name,
-                file.read_bytes(),
-                table,
-                subjects,
-                metadata.read_bytes() if metadata else b"",
-                encoding,
-            )
+            external = metadata.read_bytes() if metadata else b""
+            upload = MappingFile(file.name, file.read_bytes(), table, subjects, external, encoding)
         except OSError as error:
             raise PortalError(f"Cannot read {error.filename}: {error.strerror}.") from None
         plan, decision = (preview(upload), None) if dry_run else import_mappings(None, upload, note=note)

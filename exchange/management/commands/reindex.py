@@ -14,7 +14,7 @@ class Command(BaseCommand):
     help = "Rebuild the SPARQL index from the database and the landing files. It needs no running server."
 
     def handle(self, **options: Any) -> None:
-        from exchange.triplestore import upkeep
+        from exchange.sparql import upkeep
 
         with _store():
             upkeep.rebuild()

@@ -5,9 +5,9 @@ from urllib.parse import quote
 from exchange.marketplace import postings
 from exchange.marketplace.client import replies
 from exchange.marketplace.client.remote import Remote, path_of
-from exchange.marketplace.client.report import Report
+from exchange.marketplace.client.report import TransferReport
 from exchange.marketplace.codes import LINKS
-from exchange.models.marketplace import Outcome, Posting, Transfer
+from exchange.models.marketplace import LineOutcome, Posting, Transfer
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.models import Project
 from kgportal.outbound import OutboundError
@@ -19,7 +19,7 @@ from vocabularies.models import Vocabulary
 from vocabularies.skos.data import ConceptData, Scheme, indexable, is_uri
 
 
-def import_vocabularies(transfer: Transfer, remote: Remote, report: Report) -> None:
+def import_vocabularies(transfer: Transfer, remote: Remote, report: TransferReport) -> None:
     offered = {each.code: each for each in remote.every(replies.Vocabulary, "vocabularies", "vocabularies")}
     fetched = []
     for code in transfer.vocabularies or offered:
@@ -34,7 +34,7 @@ def import_vocabularies(transfer: Transfer, remote: Remote, report: Report) -> N
     with Project.lock():
         results = [(each.code, _store(transfer, each, concepts)) for each, concepts in fetched]
     for code, remarks in results:
-        report.add(Outcome.IMPORTED, code, " ".join(remarks))
+        report.add(LineOutcome.IMPORTED, code, " ".join(remarks))
 
 
 def _store(transfer: Transfer, theirs: replies.Vocabulary, concepts: list[replies.Concept]) -> list[str]:

@@ -17,7 +17,7 @@ NO_DESCRIPTION = "No description provided."
 
 
 @dataclass(frozen=True)
-class Item:
+class LocalItem:
     ids: tuple[str, ...]
     """Its node's own id, and those merged with it."""
     label: str
@@ -43,7 +43,7 @@ def node_ids(source: Source, type: str) -> list[str]:
     return sorted(set(statements.values_list("node", flat=True).iterator(10_000)))
 
 
-def items(ids: list[str], description: str) -> Iterator[Item]:
+def items(ids: list[str], description: str) -> Iterator[LocalItem]:
     """Read a batch at a time, so that no transaction is open while the Marketplace is asked."""
     if needs_index():
         catch_up()
@@ -63,10 +63,10 @@ def items(ids: list[str], description: str) -> Iterator[Item]:
 
 def _item(
     node: Node, schema: dict[str, Property], description: str, concepts: list[tuple[str, Concept]]
-) -> Item:
+) -> LocalItem:
     shown = node.values.shown
     values = [
         (schema[name], text) for name in shown if name not in (NAME, description) for text in shown[name]
     ]
     described = "\n\n".join(shown.get(description, ())) or NO_DESCRIPTION
-    return Item(node.ids, " ".join(node.name.split()), described, values, concepts)
+    return LocalItem(node.ids, " ".join(node.name.split()), described, values, concepts)

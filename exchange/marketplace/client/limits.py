@@ -8,7 +8,7 @@ from kgportal.errors import PortalError
 LONGEST_ID = 255
 LONGEST_TEXT = {"label": 1024, "description": 4096}
 LONGEST_VALUE = 2048
-"""Of an address too."""
+"""The limit for addresses too."""
 
 _SCHEMES = {"http", "https", "ftp", "file", "jar", "mailto"}
 """Those that Java's URL class knows."""

@@ -1,4 +1,4 @@
-"""Telling the portal's changes to an item from those made in the Marketplace, which always stay."""
+"""A three-way merge of the portal's changes to an item with the Marketplace's, whose edits always win."""
 
 import re
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ Member = tuple[str, str, str]
 
 
 @dataclass
-class Base:
+class ItemState:
     """An item as the portal has it or last sent it."""
 
     texts: dict[str, str] = field(default_factory=dict)
@@ -27,7 +27,7 @@ class Base:
 
 
 @dataclass(frozen=True)
-class Content:
+class ItemContent:
     """An item as the Marketplace has it or is to have it."""
 
     texts: dict[str, str]
@@ -35,17 +35,18 @@ class Content:
 
 
 @dataclass(frozen=True)
-class Merged:
-    content: Content
-    base: Base
+class MergedItem:
+    content: ItemContent
+    base: ItemState
     """What will have been sent, once the Marketplace has the content."""
     changes: list[str]
     kept: list[str]
     """The texts that both sides changed."""
 
 
-def merge(base: Base, ours: Base, theirs: Content) -> Merged:
-    texts, after = dict(theirs.texts), Base(dict(base.texts), dict(ours.members), dict(base.echoes))
+def merge(base: ItemState, ours: ItemState, theirs: ItemContent) -> MergedItem:
+    """Apply to `theirs` what changed from `base` to `ours`."""
+    texts, after = dict(theirs.texts), ItemState(dict(base.texts), dict(ours.members), dict(base.echoes))
     changes, kept = [], []
     for name, text in ours.texts.items():
         if text == base.texts.get(name):
@@ -62,20 +63,20 @@ def merge(base: Base, ours: Base, theirs: Content) -> Merged:
     added = [each for each in now if each not in before and each not in theirs.members]
     changes += dict.fromkeys(type or "accessibleAt" for type, _, _ in (*added, *dropped))
     members = [each for each in theirs.members if each not in dropped] + added
-    return Merged(Content(texts, members), after, changes, kept)
+    return MergedItem(ItemContent(texts, members), after, changes, kept)
 
 
-def recovered(base: Base, pending: Base, theirs: Content) -> Base:
-    """The base after a write that got no answer, judged by what the Marketplace has now."""
+def recovered(base: ItemState, pending: ItemState, theirs: ItemContent) -> ItemState:
+    """The merge base after a write that got no answer: what of `pending` the Marketplace now has."""
     if not base.texts:  # It made the item, so whatever differs was edited there.
-        base = Base(dict(pending.texts), dict(pending.members), dict(pending.texts))
+        base = ItemState(dict(pending.texts), dict(pending.members), dict(pending.texts))
         unsure = list(pending.texts)
     else:
         unsure = [name for name, text in pending.texts.items() if text != base.texts.get(name)]
         unsure = [name for name in unsure if theirs.texts[name] != base.echoes.get(name)]
-    after = Base(dict(base.texts), {}, dict(base.echoes))
+    after = ItemState(dict(base.texts), {}, dict(base.echoes))
     for name in unsure:
-        if _gist(theirs.texts[name]) == _gist(pending.texts[name]):
+        if _without_markup(theirs.texts[name]) == _without_markup(pending.texts[name]):
             after.texts[name], after.echoes[name] = pending.texts[name], theirs.texts[name]
     for name, member in (base.members | pending.members).items():
         if member in theirs.members or (name in base.members and name in pending.members):
@@ -83,7 +84,7 @@ def recovered(base: Base, pending: Base, theirs: Content) -> Base:
     return after
 
 
-def after_rejection(base: Base, rejected: Content, approved: Content) -> Base:
+def after_rejection(base: ItemState, rejected: ItemContent, approved: ItemContent) -> ItemState:
     """The base once moderators have turned a version down and the approved one stands.
 
     What was rejected still counts as sent, so it is not sent again. A text that the rejected version had
@@ -93,9 +94,9 @@ def after_rejection(base: Base, rejected: Content, approved: Content) -> Base:
         name: approved.texts[name] if rejected.texts[name] == echo else echo
         for name, echo in base.echoes.items()
     }
-    return Base(dict(base.texts), dict(base.members), echoes)
+    return ItemState(dict(base.texts), dict(base.members), echoes)
 
 
-def _gist(text: str) -> str:
+def _without_markup(text: str) -> str:
     """What is left of a text whether it is HTML or Markdown."""
     return re.sub(r"<[^<>]*>|[\s*_\\#`]", "", text)

@@ -42,6 +42,6 @@ def related_items(remote: Remote, item: replies.Item) -> list[dict[str, Any]]:
 
 
 def _is_hidden(remote: Remote, item: replies.Item, relation: SeenRelation) -> bool:
-    """Otherwise the public would see it, so moderators have removed it or its other end."""
+    """Whether an end awaits moderation. If not, a relation that the public cannot see was removed."""
     other = remote.item(relation.other_category, relation.other) if relation.other_category in PATHS else None
     return other is not None and {item.status, other.status} != {replies.APPROVED}

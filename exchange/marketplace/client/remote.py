@@ -11,6 +11,7 @@ from exchange.marketplace.client import replies
 from exchange.models.marketplace import Category, Target
 from ingest.fetchers.variables import Variables
 from kgportal.errors import PortalError
+from kgportal.formats.text import storable
 from kgportal.outbound import OutboundError
 from kgportal.outbound.client import Client, Credentials, Limits
 from kgportal.outbound.replies import Reply
@@ -33,7 +34,7 @@ class RefusedError(OutboundError):
     """The Marketplace turned one write down, and so did not make it."""
 
 
-class StumbledError(OutboundError):
+class UncertainWriteError(OutboundError):
     """The Marketplace failed on one write, which it may or may not have made."""
 
 
@@ -70,7 +71,7 @@ class Remote:
     def __init__(self, target: Target, client: Client) -> None:
         self.target, self.client = target, client
         self.role = ""
-        """The account's there, once it has signed in."""
+        """The account's role in the Marketplace, once it has signed in."""
         self._headers = {"Accept": "application/json"}
 
     def sign_in(self, password: str) -> None:
@@ -89,15 +90,15 @@ class Remote:
         self.client.secrets = {**self.client.secrets, token.split()[-1]: "TOKEN"}
         self.role = (self.get(replies.Account, "auth/me") or replies.Account()).role
 
-    def get(self, shape: type[S], path: str, **query: str) -> S | None:
-        """None if there is no such thing."""
+    def get(self, model: type[S], path: str, **query: str) -> S | None:
+        """Read one thing. None on 404."""
         reply = self._request("GET", path, query=query)
         if reply.status == 404:
             return None
         reply.raise_for_status()
-        return self._read(shape, reply.json(), path)
+        return self._read(model, reply.json(), path)
 
-    def every(self, shape: type[S], path: str, *keys: str, **query: str) -> list[S]:
+    def every(self, model: type[S], path: str, *keys: str, **query: str) -> list[S]:
         """The whole of a paged list. `keys` lead from the reply to the list."""
         rows: list[S] = []
         hits, last = None, None
@@ -113,7 +114,7 @@ class Remote:
             if not isinstance(data, list):
                 raise OutboundError(self._unlike(path, f"it has no list '{keys[-1]}'"))
             page = self._read(replies.Page, envelope, path)
-            rows += [self._read(shape, each, path) for each in data]
+            rows += [self._read(model, each, path) for each in data]
             steady = hits in (None, page.hits) and data != last
             hits, last = page.hits, data
             if not steady or not data or number >= page.pages:
@@ -125,22 +126,22 @@ class Remote:
             )
         return rows
 
-    def write(self, shape: type[S], method: str, path: str, body: Any, **query: str) -> S | None:
-        """None if that changed nothing."""
+    def write(self, model: type[S], method: str, path: str, body: Any, **query: str) -> S | None:
+        """Send one write, and read the reply. None on 304: nothing changed."""
         reply = self._request(method, path, json=body, query=query)
         if reply.status == 304:
             return None
         if reply.status in (400, 409):
             raise RefusedError(self._reason(reply))
         if reply.status == 500:
-            raise StumbledError(f"{reply.server} failed on this write: {self._reason(reply)}")
+            raise UncertainWriteError(f"{reply.server} failed on this write: {self._reason(reply)}")
         if reply.status in (401, 403):
             raise OutboundError(f"{reply.server} does not let '{self.target.username}' write to /api/{path}.")
         reply.raise_for_status()
-        return self._read(shape, reply.json(), path)
+        return self._read(model, reply.json(), path)
 
-    def create(self, shape: type[S], path: str, body: Any, **query: str) -> S:
-        if made := self.write(shape, "POST", path, body, **query):
+    def create(self, model: type[S], path: str, body: Any, **query: str) -> S:
+        if made := self.write(model, "POST", path, body, **query):
             return made
         raise OutboundError(self._unlike(path, "it is empty"))
 
@@ -162,9 +163,9 @@ class Remote:
         url = f"{self.target.url}/api/{path}"
         return self.client.request(method, url, headers=self._headers, check=False, **options)
 
-    def _read(self, shape: type[S], data: Any, path: str) -> S:
+    def _read(self, model: type[S], data: Any, path: str) -> S:
         try:
-            return shape.model_validate(data)
+            return model.model_validate(data)
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"])) or "the whole"
@@ -179,4 +180,4 @@ class Remote:
             said = reply.json()
             errors = [f"{each['field']}: {each['message']}" for each in said.get("errors", ())]
             reason = " ".join(errors) or str(said["error"])
-        return redact(reason, self.client.secrets).replace("\0", "").encode(errors="replace").decode()[:1000]
+        return storable(redact(reason, self.client.secrets))[:1000]

@@ -5,38 +5,34 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from kgportal.formats.text import storable
+
 APPROVED, REJECTED, MERGED = "approved", "disapproved", "deprecated"
 """Statuses of an item's latest version. Otherwise it awaits moderation."""
 
 
-def _storable(text: str) -> str:
-    return text.replace("\0", "").encode(errors="replace").decode()
+Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value), AfterValidator(storable)]
+Name = Annotated[str, Field(min_length=1), AfterValidator(storable)]
 
 
-Text = Annotated[
-    str, BeforeValidator(lambda value: "" if value is None else value), AfterValidator(_storable)
-]
-Name = Annotated[str, Field(min_length=1), AfterValidator(_storable)]
-
-
-class Shape(BaseModel):
+class ReplyModel(BaseModel):
     # What the portal does not read must still go back with an update.
     model_config = ConfigDict(alias_generator=to_camel, extra="allow")
 
 
-class Coded(Shape):
+class Coded(ReplyModel):
     code: Name
 
 
-class Numbered(Shape):
+class Numbered(ReplyModel):
     id: Annotated[int, Field(ge=0, lt=2**63)]
 
 
-class Account(Shape):
+class Account(ReplyModel):
     role: Annotated[Text, Field(max_length=50)] = ""
 
 
-class Page(Shape):
+class Page(ReplyModel):
     hits: int
     pages: int
 
@@ -49,7 +45,7 @@ class Vocabulary(Coded):
     closed: bool = False
 
 
-class Related(Shape):
+class Related(ReplyModel):
     uri: Name
     relation: Coded
 
@@ -72,12 +68,12 @@ class Source(Numbered):
     label: Text
 
 
-class Version(Shape):
+class Version(ReplyModel):
     persistent_id: Name
     category: Name
 
 
-class Property(Shape):
+class Property(ReplyModel):
     type: Coded
     value: Text = ""
     concept: Concept | None = None
@@ -87,7 +83,7 @@ class Relation(Coded):
     inverse_of: Text = ""
 
 
-class RelatedItem(Shape):
+class RelatedItem(ReplyModel):
     persistent_id: Name
     category: Text = ""
     relation: Relation

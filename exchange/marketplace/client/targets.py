@@ -31,7 +31,7 @@ def add_target(user: User | None, name: str, url: str, username: str = "", passw
 def change_target(
     user: User | None, target: Target, url: str, username: str = "", password_env: str = ""
 ) -> Target:
-    """What the operator enters, with no `user`, is trusted as a loaded source is."""
+    """Save a Marketplace. Without `user` it comes from the operator, and is trusted as a loaded source is."""
     if user:
         check_role(user, Role.ADMIN)
     parts = urlsplit(resolve(url.strip(), ""))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from exchange.marketplace.client.targets import require_idle
-from exchange.models.marketplace import Category, Outcome, Target, Transfer
+from exchange.models.marketplace import Category, LineOutcome, Target, Transfer
 from ingest.models import Source
 from kgportal.accounts.roles import check_role
 from kgportal.errors import ConflictError, PortalError, did_you_mean
@@ -97,7 +97,7 @@ def _carry_out(transfer: Transfer, claim: Claim[Transfer], show: Callable[[str],
     from exchange.marketplace.client.imports import import_vocabularies
     from exchange.marketplace.client.push import Push
     from exchange.marketplace.client.remote import connect
-    from exchange.marketplace.client.report import Report
+    from exchange.marketplace.client.report import TransferReport
 
     wanted = Transfer.objects.filter(pk=transfer.pk, status=JobStatus.RUNNING, stopping=False)
 
@@ -107,7 +107,7 @@ def _carry_out(transfer: Transfer, claim: Claim[Transfer], show: Callable[[str],
         claim.tick(doing)
         show(doing)
 
-    report, importing = Report(transfer), transfer.action == Transfer.Action.IMPORT
+    report, importing = TransferReport(transfer), transfer.action == Transfer.Action.IMPORT
     try:
         with connect(transfer.target, tick, signed_in=not importing) as remote:
             if importing:
@@ -118,7 +118,7 @@ def _carry_out(transfer: Transfer, claim: Claim[Transfer], show: Callable[[str],
                 Push(transfer, remote, report).run()
     finally:
         report.save()
-    if report.counts[Outcome.REFUSED]:
+    if report.counts[LineOutcome.REFUSED]:
         raise PortalError(f"{transfer.target} refused some items. {report}")
     claim.end(JobStatus.SUCCEEDED, f"{report} {transfer.moderation}".strip())
 

@@ -5,12 +5,12 @@ from urllib.parse import quote_plus
 from django.utils.text import Truncator
 
 from exchange.marketplace.client import limits, replies
-from exchange.marketplace.client.items import Item
-from exchange.marketplace.client.merges import TEXTS, Base, Member
+from exchange.marketplace.client.items import LocalItem
+from exchange.marketplace.client.merges import TEXTS, ItemState, Member
 from exchange.marketplace.client.remote import RefusedError, Remote, path_of
-from exchange.marketplace.client.report import Report
+from exchange.marketplace.client.report import TransferReport
 from exchange.marketplace.codes import LONGEST, encoded
-from exchange.models.marketplace import Outcome, SharedKeyword
+from exchange.models.marketplace import LineOutcome, SharedKeyword
 from kgportal.errors import PortalError
 from kgportal.text import key_of
 from mappings.models import Property
@@ -20,7 +20,7 @@ _UNPOSTED = "unposted"
 """Stands for the URI of a keyword that the Marketplace does not have yet."""
 
 
-class Index:
+class RemoteConcepts:
     """The URIs of a vocabulary there. Where concepts share a name, an approved one wins."""
 
     def __init__(self, concepts: list[replies.Concept]) -> None:
@@ -30,23 +30,23 @@ class Index:
         self.by_key = {key_of(each.label): each.uri for each in ordered}
 
 
-class Translator:
-    def __init__(self, remote: Remote, report: Report, *, dry: bool) -> None:
+class ItemTranslator:
+    def __init__(self, remote: Remote, report: TransferReport, *, dry: bool) -> None:
         self.remote, self.report, self.dry = remote, report, dry
         types = remote.every(replies.PropertyType, "property-types", "propertyTypes")
         self.types = {each.code: each for each in types}
         self._shared = set(remote.target.keywords.values_list("uri", flat=True))
-        self._indexes: dict[str, Index] = {}
+        self._indexes: dict[str, RemoteConcepts] = {}
         self._found: dict[tuple[str, str], str | None] = {}
 
-    def has_changed(self, item: Item, sent: Base) -> bool:
-        """It posts no keyword, since the item may turn out to be rejected or deleted there."""
+    def has_changed(self, item: LocalItem, sent: ItemState) -> bool:
+        """Whether an item differs from what was sent. Posts no keyword: the item may be gone there."""
         ours = self.translate(item, sent, posting=False)
         return (ours.texts, ours.members) != (sent.texts, sent.members)
 
-    def translate(self, item: Item, sent: Base, *, posting: bool = True) -> Base:
-        """What was sent before keeps its translation, whatever moderators have made of it since."""
-        ours = Base({name: self._text(item, name) for name in TEXTS})
+    def translate(self, item: LocalItem, sent: ItemState, *, posting: bool = True) -> ItemState:
+        """An item in the Marketplace's terms. A concept sent before keeps the URI that it was sent with."""
+        ours = ItemState({name: self._text(item, name) for name in TEXTS})
         for property, text in item.values:
             if member := self._value(item, property, text):
                 ours.members[f"{property.name} = {text}"] = member
@@ -61,7 +61,7 @@ class Translator:
                 ours.members[token] = (name, "concept", uri)
         return ours
 
-    def _text(self, item: Item, name: str) -> str:
+    def _text(self, item: LocalItem, name: str) -> str:
         whole = getattr(item, name)
         if (text := limits.shortened(name, whole)) != whole:
             reason = (
@@ -71,7 +71,7 @@ class Translator:
             self.report.omit(item.label, reason, item.ids[0])
         return text
 
-    def _value(self, item: Item, property: Property, text: str) -> Member | None:
+    def _value(self, item: LocalItem, property: Property, text: str) -> Member | None:
         type = self.types.get(property.name)
         is_address = type is None and property.kind == Property.Kind.URL
         if not is_address and (type is None or type.type == "concept"):
@@ -143,12 +143,12 @@ class Translator:
                 rival = self.remote.get(replies.Concept, f"{path}/{path_of(code)}")
                 return rival.uri if rival else uri
         self._index(home).by_key[key_of(concept.label)] = uri
-        self.report.add(Outcome.KEYWORD, concept.label, f"A candidate in {home.code}.")
+        self.report.add(LineOutcome.KEYWORD, concept.label, f"A candidate in {home.code}.")
         return uri
 
-    def _index(self, vocabulary: replies.Vocabulary) -> Index:
+    def _index(self, vocabulary: replies.Vocabulary) -> RemoteConcepts:
         if vocabulary.code not in self._indexes:
-            self._indexes[vocabulary.code] = Index(self.remote.concepts(vocabulary.code))
+            self._indexes[vocabulary.code] = RemoteConcepts(self.remote.concepts(vocabulary.code))
         return self._indexes[vocabulary.code]
 
 

@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404
 
 from exchange.marketplace.codes import LONGEST, Codes, encoded
 from exchange.marketplace.server import decisions
-from exchange.marketplace.server.protocol import InvalidFieldsError, Json, body_of, flag, several, text_of
-from exchange.marketplace.server.shapes import RELATIONS, Shapes
+from exchange.marketplace.server.protocol import InvalidFieldError, Json, body_of, flag, several, text_of
+from exchange.marketplace.server.shapes import RELATIONS, MarketplaceJson
 from kgportal.accounts.roles import user_of
 from kgportal.errors import PortalError
 from kgportal.models import Project
@@ -32,7 +32,7 @@ def create(request: HttpRequest, vocabulary: str) -> HttpResponse:
     namespace = Codes().namespace(home)
     uri = namespace + encoded(code)
     if not indexable(uri):
-        raise InvalidFieldsError(("code", "field.invalid", "The code is too long for a URI."))
+        raise InvalidFieldError("code", "The code is too long for a URI.")
     _check_uri(body, uri, namespace, code)
     candidate = flag(request, "candidate", True)
     concept, decision = decisions.create(user_of(request), home, code, content, candidate=candidate)
@@ -80,30 +80,32 @@ def _reply(concept: Concept | None, code: str, decision: Decision | None = None)
         return HttpResponse(status=status, headers=headers)
     if decision:
         concept.refresh_from_db()
-    return JsonResponse(Shapes().concepts([concept])[0] | {"code": code}, status=status, headers=headers)
+    return JsonResponse(
+        MarketplaceJson().concepts([concept])[0] | {"code": code}, status=status, headers=headers
+    )
 
 
 def _check_uri(body: Json, uri: str, namespace: str, code: str) -> None:
     """The Marketplace also accepts the code as it is, and as Java encodes it for a form."""
     as_form = quote_plus(code, safe="*").replace("~", "%7E")
     if text_of(body, "uri", LONGEST_URI) not in ("", uri, namespace + code, namespace + as_form):
-        raise InvalidFieldsError(("uri", "field.invalid", f"The URI must be {uri}, or be left out."))
+        raise InvalidFieldError("uri", f"The URI must be {uri}, or be left out.")
 
 
-def _content(body: Json) -> decisions.Content:
+def _content(body: Json) -> decisions.ConceptContent:
     label = " ".join(clean(text_of(body, "label", LONGEST, required=True)).split())
     entries = body.get("relatedConcepts") or []
     if not isinstance(entries, list):
-        raise InvalidFieldsError(("relatedConcepts", "field.invalid", "Related concepts must be a list."))
+        raise InvalidFieldError("relatedConcepts", "Related concepts must be a list.")
     related = defaultdict(list)
     for number, entry in enumerate(entries):
         place = f"relatedConcepts[{number}]."
         relation = _code(_part(entry, "relation"), f"{place}relation.")
         if relation not in RELATIONS:
-            raise InvalidFieldsError((f"{place}relation.code", "field.notExist", "Relation does not exist."))
+            raise InvalidFieldError(f"{place}relation.code", "Relation does not exist.", "field.notExist")
         related[relation].append(_named(entry, place))
     notation, definition = text_of(body, "notation", LONGEST), text_of(body, "definition", LONGEST_DEFINITION)
-    return decisions.Content(label, notation, definition, dict(related))
+    return decisions.ConceptContent(label, notation, definition, dict(related))
 
 
 def _named(entry: Json, place: str) -> Concept:
@@ -116,8 +118,8 @@ def _named(entry: Json, place: str) -> Concept:
         ).first()
         concept = Codes().find(home, code) if home else None
     if concept is None:
-        raise InvalidFieldsError(
-            (place + ("uri" if uri else "code"), "field.notExist", "Concept does not exist.")
+        raise InvalidFieldError(
+            place + ("uri" if uri else "code"), "Concept does not exist.", "field.notExist"
         )
     return concept
 

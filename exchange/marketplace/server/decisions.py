@@ -24,7 +24,7 @@ NOTE = "Through the Marketplace API."
 
 
 @dataclass(frozen=True)
-class Content:
+class ConceptContent:
     label: str
     notation: str = ""
     definition: str = ""
@@ -33,16 +33,16 @@ class Content:
 
 
 def create(
-    user: User, vocabulary: Vocabulary, code: str, content: Content, *, candidate: bool
+    user: User, vocabulary: Vocabulary, code: str, content: ConceptContent, *, candidate: bool
 ) -> tuple[Concept | None, Decision | None]:
-    """There is no concept yet if the decision is only a proposal."""
+    """Add a concept or post a candidate. The concept is None while the decision awaits an admin."""
     with Project.lock():
         vocabulary.refresh_from_db()
         _require_open(vocabulary)
         taken = f"Concept with code = '{code}' already exists in vocabulary with code = '{vocabulary.code}'"
         if Codes().find(vocabulary, code):
             raise PortalError(taken)
-        state = _worded(concept_states.new_state(vocabulary, content.label), content)
+        state = _with_texts(concept_states.new_state(vocabulary, content.label), content)
         details = {name: value for name, value in state["details"].items() if name != "prefLabel"}
         offer = postings.Offer(code, vocabulary.own_namespace() + encoded(code), state["label"], details)
         admission = postings.admit(vocabulary, [offer], user.username)
@@ -65,9 +65,9 @@ def create(
         return concept, decision
 
 
-def update(user: User, concept: Concept, content: Content) -> Decision | None:
+def update(user: User, concept: Concept, content: ConceptContent) -> Decision | None:
     with Project.lock():
-        state = _worded(_editable(concept), content)
+        state = _with_texts(_editable(concept), content)
         if content.label != concept.label:
             state = concept_states.with_label(state, content.label)
         uris = {code: [each.uri for each in content.related.get(code, ())] for code in ("broader", *LINKS)}
@@ -101,12 +101,12 @@ def commit(user: User, concept: Concept) -> Decision | None:
 
 
 def delete(user: User, concept: Concept, *, force: bool) -> Decision:
-    """Its values are rejected, or the next run would make a candidate of them again."""
+    """Remove a concept and reject its values, which the next run would otherwise make candidates again."""
     with Project.lock():
         concept.refresh_from_db()
         if concept.uses and not force:
             raise PortalError(f"'{concept}' is in use. With force=true its values will link to nothing.")
-        return decide(user, "reject", f"Reject {listing([concept])}", _dissolved([concept], None), NOTE)
+        return decide(user, "reject", f"Reject {listing([concept])}", _removal_edits([concept], None), NOTE)
 
 
 def merge(user: User, concept: Concept, others: Sequence[Concept]) -> Decision | None:
@@ -117,10 +117,10 @@ def merge(user: User, concept: Concept, others: Sequence[Concept]) -> Decision |
         if not (others := [each for each in dict.fromkeys(others) if each != concept]):
             return None
         summary = f"Map {listing(others)} to {listing([concept])}"
-        return decide(user, "map", summary, _dissolved(others, concept), NOTE)
+        return decide(user, "map", summary, _removal_edits(others, concept), NOTE)
 
 
-def _dissolved(concepts: Sequence[Concept], heir: Concept | None) -> Edits:
+def _removal_edits(concepts: Sequence[Concept], heir: Concept | None) -> Edits:
     """The edits that give the values and relations of concepts to an heir, or to nothing."""
     if candidates := [each.uri for each in concepts if each.candidate]:
         undecided(candidates)
@@ -163,7 +163,7 @@ def _editable(concept: Concept) -> State:
     return concept_states.state_of(concept)
 
 
-def _worded(state: State, content: Content) -> State:
+def _with_texts(state: State, content: ConceptContent) -> State:
     state = concept_states.with_definition(state, content.definition)
     return concept_states.with_list(state, "notation", [content.notation])
 

@@ -3,8 +3,8 @@
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from exchange.marketplace.server.protocol import InvalidFieldsError, Json, body_of, paged, text_of
-from exchange.marketplace.server.shapes import Shapes
+from exchange.marketplace.server.protocol import InvalidFieldError, Json, body_of, paged, text_of
+from exchange.marketplace.server.shapes import MarketplaceJson
 from kgportal.accounts.roles import user_of
 from kgportal.errors import ConflictError, PortalError
 from kgportal.text import clean, key_of
@@ -24,7 +24,7 @@ def label_of(name: str) -> str:
 
 
 def _all() -> list[Json]:
-    shapes = Shapes()
+    shapes = MarketplaceJson()
     properties = Property.objects.exclude(name=NAME).order_by("id").prefetch_related("vocabularies")
     return [
         {
@@ -82,7 +82,7 @@ def _declared(body: Json, old: Json) -> Json:
     kind = "concept" if "vocabularies" in old else old.get("type", "text")
     if type := text_of(body, "type", 20).lower():
         if type not in KINDS:
-            raise InvalidFieldsError(("type", "field.invalid", f"The types are {', '.join(KINDS)}."))
+            raise InvalidFieldError("type", f"The types are {', '.join(KINDS)}.")
         kind = KINDS[type]
     own = ("type", "many", "fuse") if kind == "concept" else ("vocabularies",)
     new = {name: value for name, value in old.items() if name not in own}

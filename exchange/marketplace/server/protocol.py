@@ -34,10 +34,9 @@ _CORS = {
 _FLAGS = dict.fromkeys(["true", "1", "yes", "on"], True) | dict.fromkeys(["false", "0", "no", "off"], False)
 
 
-class InvalidFieldsError(Exception):
-    def __init__(self, *errors: tuple[str, str, str]) -> None:
-        """Each error is a field, a code and a message."""
-        self.errors = [dict(zip(("field", "code", "message"), error, strict=True)) for error in errors]
+class InvalidFieldError(Exception):
+    def __init__(self, field: str, message: str, code: str = "field.invalid") -> None:
+        self.errors = [{"field": field, "code": code, "message": message}]
 
 
 def route(writer: Role | None = Role.CURATOR, **handlers: Handler) -> Callable[..., HttpResponseBase]:
@@ -62,7 +61,7 @@ def route(writer: Role | None = Role.CURATOR, **handlers: Handler) -> Callable[.
             return HttpResponse(status=404)
         except PermissionDenied as error:
             return failure(403, HTTPStatus.FORBIDDEN.phrase, message=str(error), path=request.path)
-        except InvalidFieldsError as error:
+        except InvalidFieldError as error:
             return JsonResponse(_stamp(400) | {"errors": error.errors}, status=400)
         except PortalError as error:
             return failure(status_of(error), str(error))
@@ -118,13 +117,11 @@ def text_of(data: Json, name: str, longest: int, *, required: bool = False, with
     if type(value) is int:
         value = str(value)
     if not isinstance(value, str) or "\0" in value or value != value.encode(errors="replace").decode():
-        raise InvalidFieldsError((within + name, "field.invalid", f"The {name} must be text."))
+        raise InvalidFieldError(within + name, f"The {name} must be text.")
     if required and not value.strip():
-        raise InvalidFieldsError((within + name, "field.required", f"The {name} is required."))
+        raise InvalidFieldError(within + name, f"The {name} is required.", "field.required")
     if len(value) > longest:
-        raise InvalidFieldsError(
-            (within + name, "field.invalid", f"The {name} is over {longest} characters.")
-        )
+        raise InvalidFieldError(within + name, f"The {name} is over {longest} characters.")
     return value
 
 

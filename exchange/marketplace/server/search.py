@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from exchange.marketplace.server.properties import label_of
 from exchange.marketplace.server.protocol import Json, flag, paged, several
-from exchange.marketplace.server.shapes import Shapes
+from exchange.marketplace.server.shapes import MarketplaceJson
 from kgportal.errors import PortalError
 from kgportal.text import clean, key_of
 from mappings.models import Property
@@ -55,7 +55,7 @@ def search(request: HttpRequest) -> Json:
     envelope, part = paged(
         request, found.select_related("vocabulary").order_by(*best_first, Lower("label"), "id")
     )
-    shapes = Shapes().plain(part)
+    shapes = MarketplaceJson().plain(part)
     return envelope | {
         "q": query,
         "concepts": [

@@ -13,7 +13,7 @@ from vocabularies.storage import Parent
 RELATIONS = {"broader": "Broader", "narrower": "Narrower", "related": "Related", "sameAs": "Same as"}
 
 
-class Shapes(Codes):
+class MarketplaceJson(Codes):
     def vocabulary(self, vocabulary: Vocabulary) -> Json:
         namespace = self.namespace(vocabulary)
         return {

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 
 from exchange.marketplace.codes import namespace_of
 from exchange.marketplace.server.protocol import Json, flag, paged
-from exchange.marketplace.server.shapes import Shapes
+from exchange.marketplace.server.shapes import MarketplaceJson
 from kgportal.accounts.roles import user_of
 from kgportal.db.bulk import batched
 from kgportal.errors import ConflictError, PortalError
@@ -24,11 +24,11 @@ LARGEST_MB = 10
 
 def listing(request: HttpRequest) -> Json:
     envelope, part = paged(request, sorted(Vocabulary.objects.all(), key=lambda each: str(each).casefold()))
-    return envelope | {"vocabularies": list(map(Shapes().vocabulary, part))}
+    return envelope | {"vocabularies": list(map(MarketplaceJson().vocabulary, part))}
 
 
 def read(request: HttpRequest, code: str) -> Json:
-    vocabulary, shapes = get_object_or_404(Vocabulary, code=code), Shapes()
+    vocabulary, shapes = get_object_or_404(Vocabulary, code=code), MarketplaceJson()
     envelope, part = paged(request, vocabulary.concepts.listed().order_by("id"))
     return shapes.vocabulary(vocabulary) | {
         "description": vocabulary.description,
@@ -42,7 +42,7 @@ def create(request: HttpRequest) -> Json:
         vocabulary, _ = create_vocabulary(PurePath(name).stem, (name, data), closed=flag(request, "closed"))
     except ConflictError as error:
         raise PortalError(str(error)) from None
-    return Shapes().vocabulary(vocabulary)
+    return MarketplaceJson().vocabulary(vocabulary)
 
 
 def replace(request: HttpRequest, code: str) -> Json:
@@ -57,12 +57,12 @@ def replace(request: HttpRequest, code: str) -> Json:
                 if used := Concept.objects.filter(uri__in=[each.uri for each in some], uses__gt=0).first():
                     raise PortalError(f"The file lacks '{used}', which is in use. force=true removes it.")
         import_skos(vocabulary, name, data)
-    return Shapes().vocabulary(vocabulary)
+    return MarketplaceJson().vocabulary(vocabulary)
 
 
 def set_closed(request: HttpRequest, code: str, closed: bool) -> Json:
     get_object_or_404(Vocabulary, code=code)
-    return Shapes().vocabulary(save_vocabulary(code, closed=closed))
+    return MarketplaceJson().vocabulary(save_vocabulary(code, closed=closed))
 
 
 def delete(request: HttpRequest, code: str) -> HttpResponse:

@@ -12,7 +12,7 @@ import rdflib
 from pyoxigraph import NamedNode, RdfFormat, Store, parse
 
 from exchange.exports import context
-from exchange.exports.registry import FORMATS
+from exchange.models.exports import FORMATS
 from exchange.triples.iris import Iris
 from kgportal.errors import PortalError
 from mappings.models import Property

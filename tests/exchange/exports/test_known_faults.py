@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from exchange.exports.registry import FORMATS
+from exchange.models.exports import FORMATS
 from tests.exchange.exports.consumers import neo4j_arguments, read_neo4j
 
 

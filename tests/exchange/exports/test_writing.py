@@ -6,8 +6,8 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from exchange.exports.registry import FORMATS
 from exchange.exports.writer import export
+from exchange.models.exports import FORMATS
 from kgportal.errors import PortalError
 from tests.fixtures.catalogue import KEYWORDS, Exported
 

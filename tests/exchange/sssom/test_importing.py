@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from openpyxl import Workbook
 
-from exchange.sssom.imports import Upload, import_mappings, preview
+from exchange.sssom.imports import MappingFile, import_mappings, preview
 from exchange.sssom.writer import mapping_set
 from kgportal.errors import PortalError
 from kgportal.models import Project
@@ -56,7 +56,7 @@ def as_xlsx(rows):
 
 
 def sheet(*rows):
-    return Upload("sheet.csv", as_csv([SHEET[0], *([*row, ""] for row in rows)]))
+    return MappingFile("sheet.csv", as_csv([SHEET[0], *([*row, ""] for row in rows)]))
 
 
 def rules():
@@ -66,7 +66,7 @@ def rules():
 @pytest.mark.parametrize(("name", "saved"), [("sheet.csv", as_csv), ("sheet.xlsx", as_xlsx)])
 def test_a_keyword_sheet_is_one_decision_and_names_what_cannot_apply(ingested, curator, name, saved):
     before = ingested.graph()
-    plan, decision = import_mappings(curator, Upload(name, saved(SHEET)))
+    plan, decision = import_mappings(curator, MappingFile(name, saved(SHEET)))
     assert [(each.row, each.value) for each in plan.skipped] == [(5, "python"), (6, "presenting")]
     assert f"{ACT}programming" in plan.skipped[0].reason
     assert ingested.awaiting().keys() == {"python", "presenting"}
@@ -75,7 +75,7 @@ def test_a_keyword_sheet_is_one_decision_and_names_what_cannot_apply(ingested, c
     )
     assert Rule.objects.get(value="maps").note == "too vague"
     assert Rule.objects.filter(value="not seen yet").count() == 2
-    assert not preview(Upload(name, saved(SHEET))).changes
+    assert not preview(MappingFile(name, saved(SHEET))).changes
     undo(curator, decision)
     assert ingested.graph() == before
 
@@ -109,7 +109,7 @@ def test_a_sheet_decides_candidates_as_review_does(ingested):
     ids=["as written", "through a spreadsheet", "with commas", "with words for a header"],
 )
 def test_another_tools_file_keeps_its_credits(ingested, curator, data):
-    plan, _ = import_mappings(curator, Upload("other.sssom.tsv", data))
+    plan, _ = import_mappings(curator, MappingFile("other.sssom.tsv", data))
     assert rules() == {
         ("Presenting", "Publishing"),
         ("topic model", "Named entity recognition"),
@@ -121,12 +121,12 @@ def test_another_tools_file_keeps_its_credits(ingested, curator, data):
     import_mappings(curator, sheet(("presenting", f"{ACT}ner")))
     assert "LexicalMatching" not in mapping_set().text
     denial = OTHER_TOOL.split("X:1")[0] + "X:1\tpresenting\tskos:exactMatch\tNot\tA:ner"
-    assert import_mappings(curator, Upload("not.tsv", denial.encode()))[0].counts["removed"] == 1
+    assert import_mappings(curator, MappingFile("not.tsv", denial.encode()))[0].counts["removed"] == 1
     assert "presenting" in ingested.awaiting()
 
 
 def test_a_title_does_not_hide_the_metadata(ingested):
-    plan, _ = import_mappings(None, Upload("other.tsv", f"Our mappings: 2021\n\n{OTHER_TOOL}".encode()))
+    plan, _ = import_mappings(None, MappingFile("other.tsv", f"Our mappings: 2021\n\n{OTHER_TOOL}".encode()))
     assert ("Presenting", "Publishing") in rules()
     assert [each.row for each in plan.skipped] == [15, 16]
 
@@ -137,7 +137,7 @@ def test_a_keyword_may_be_the_name_of_a_column(ingested):
 
 
 def test_subjects_can_be_ids(ingested):
-    import_mappings(None, Upload("other.tsv", OTHER_TOOL.encode(), subjects="curie"))
+    import_mappings(None, MappingFile("other.tsv", OTHER_TOOL.encode(), subjects="curie"))
     assert {value for value, _ in rules()} == {"X:1", "X:2", "X:3"}
 
 
@@ -162,7 +162,7 @@ def test_a_file_does_no_more_to_concepts_than_a_curator_may(ingested, uri, chang
     state |= {"details": {}, "broader": []} | change
     text = "subject_label\tpredicate_id\tobject_id\text_concept\n"
     text += f"new\tskos:exactMatch\t{uri}\t{json.dumps(state)}"
-    plan = preview(Upload("file.tsv", text.encode()))
+    plan = preview(MappingFile("file.tsv", text.encode()))
     assert not plan.changes
     assert reason in plan.skipped[0].reason
 
@@ -179,12 +179,12 @@ def test_a_file_does_no_more_to_concepts_than_a_curator_may(ingested, uri, chang
 )
 def test_an_unreadable_file_is_explained(db, data, cause):
     with pytest.raises(PortalError, match=cause):
-        preview(Upload("file.tsv", data))
+        preview(MappingFile("file.tsv", data))
 
 
 def test_an_import_awaits_approval_like_any_decision(ingested, curator, admin):
     Project.objects.update(needs_approval=True)
-    _, proposal = import_mappings(curator, Upload("other.tsv", OTHER_TOOL.encode()))
+    _, proposal = import_mappings(curator, MappingFile("other.tsv", OTHER_TOOL.encode()))
     assert not rules()
     approve(admin, proposal)
     assert "2021-03-04" in mapping_set().text

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from curation.records import decisions
-from exchange.sssom.imports import Upload, import_mappings, preview
+from exchange.sssom.imports import MappingFile, import_mappings, preview
 from exchange.sssom.multivalued import join_values, split_values
 from exchange.sssom.writer import mapping_set
 from kgportal.errors import PortalError
@@ -25,7 +25,7 @@ ROWS = "subject_label\tpredicate_id\tobject_id\npython\tskos:closeMatch\tA:ner\n
 
 def upload(rows, header="", **options):
     comments = "".join(f"#{line}\n" for line in (METADATA + header).splitlines())
-    return Upload("set.sssom.tsv", (comments + rows).encode(), **options)
+    return MappingFile("set.sssom.tsv", (comments + rows).encode(), **options)
 
 
 @pytest.mark.parametrize("place", ["row", "header"])
@@ -110,7 +110,7 @@ def test_metadata_may_be_in_a_file_of_its_own(ingested, curator_api, curator_cli
 )
 def test_a_bad_metadata_file_is_named(db, text, said):
     with pytest.raises(PortalError, match=f"metadata file.*{said}"):
-        preview(Upload("set.sssom.tsv", ROWS.encode(), metadata=text))
+        preview(MappingFile("set.sssom.tsv", ROWS.encode(), metadata=text))
 
 
 def test_a_candidate_taken_out_of_a_record_stays_out_once_a_file_maps_it(ingested):

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from exchange.sssom.imports import Upload, import_mappings, preview
+from exchange.sssom.imports import MappingFile, import_mappings, preview
 from exchange.sssom.writer import FILE_NAME, mapping_set
 from mappings.history.log import undo
 from mappings.models import Decision
@@ -47,7 +47,7 @@ def test_an_empty_portal_with_the_same_project_gets_the_same_graph(
     catalogue.load()
     if ingest_first:
         catalogue.ingest()
-    upload = Upload(FILE_NAME, text.encode())
+    upload = MappingFile(FILE_NAME, text.encode())
     plan, decision = import_mappings(None, upload)
     assert plan.skipped == []
     if not ingest_first:
@@ -90,7 +90,7 @@ def test_sssom_py_validates_the_export_and_reads_every_row(catalogue, decide_eve
     foreign += (
         "tagging\tskos:closeMatch\tactivities:ner\thttps://orcid.org/0000-0000-0000-0000\tlast week\t0.8\n"
     )
-    assert import_mappings(None, Upload("other.tsv", foreign.encode()))[1]
+    assert import_mappings(None, MappingFile("other.tsv", foreign.encode()))[1]
     call_command("export", "sssom", folder := tmp_path / "out")
     written = json.loads((folder / "manifest.json").read_text())["counts"]["mappings"]
     assert written == len(rows_of((folder / FILE_NAME).read_bytes().decode())) == 18

@@ -1,6 +1,6 @@
 import pytest
 
-from exchange.exports.registry import FORMATS
+from exchange.models.exports import FORMATS
 from ingest.models import Source
 from kgportal.errors import PortalError
 from projects.pipeline.plan import Plan, Selection

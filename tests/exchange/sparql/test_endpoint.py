@@ -1,11 +1,12 @@
 import pytest
 from pyoxigraph import QueryResultsFormat, RdfFormat, parse, parse_query_results
 
+from exchange.sparql import upkeep
 from exchange.sparql.queries import GRAPH_TYPES, TABLE_TYPES
-from exchange.triplestore import curated_graph, lag, store, upkeep
+from exchange.triplestore import curated_graph, lag, store
 from ingest.models import Source
 from kgportal.models import Project
-from tests.exchange.rdf.support import GRAPH, PREFIXES
+from tests.exchange.support import GRAPH, PREFIXES
 
 NAMES = f"{PREFIXES} SELECT ?name {{ ?s :name ?name }} ORDER BY ?name"
 

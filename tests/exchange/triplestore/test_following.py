@@ -6,7 +6,8 @@ import pytest
 
 from curation.records import decisions
 from exchange.models.rdf import SparqlState
-from exchange.triplestore import curated_graph, lag, store, upkeep
+from exchange.sparql import upkeep
+from exchange.triplestore import curated_graph, lag, store
 from ingest.models import Source
 from ingest.runs.publication import roll_back
 from mappings.decisions import candidates

@@ -11,7 +11,7 @@ from exchange.named_graphs.uploads import Upload
 from ingest.models import Run, SourceRow
 from kgportal.errors import ConflictError
 from mappings.models import Decision
-from tests.exchange.rdf.support import GRAPH, PREFIXES
+from tests.exchange.support import GRAPH, PREFIXES
 from vocabularies.models import Concept
 
 OTHER = "https://example.com/other"

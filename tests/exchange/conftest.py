@@ -6,17 +6,18 @@ import pytest
 
 from exchange.models.rdf import SparqlState
 from exchange.named_graphs import graphs
-from exchange.triplestore import lag, store, upkeep
+from exchange.sparql import upkeep
+from exchange.triplestore import lag, store
 from ingest.models import Run
 from kgportal.jobs.tasks import run_line
 from kgportal.serving import oxigraph
-from tests.exchange.rdf.support import GRAPH, PREFIXES
+from tests.exchange.support import GRAPH, PREFIXES
 from tests.fixtures.portal import wait_for
 
 
 @pytest.fixture(scope="session")
 def oxigraph_url():
-    """A store in memory. Each test's database has no seal for it, and so starts by emptying it."""
+    """A store in memory. Each test's database has no generation for it, and so starts by emptying it."""
     host, port = oxigraph.free_address().split(":")
 
     def listens():

@@ -9,13 +9,14 @@ from pyoxigraph import parse
 
 from exchange.models.rdf import CachedContext, Submission
 from exchange.named_graphs import graphs, loader
-from exchange.triplestore import updates, upkeep
+from exchange.sparql import upkeep
+from exchange.triplestore import updates
 from ingest.models import Run
 from ingest.runs import queue
 from ingest.runs.attempts import MOST_ATTEMPTS
 from kgportal.formats.rdf.syntaxes import FORMATS
 from kgportal.jobs.tasks import run_line
-from tests.exchange.rdf.support import EX, GRAPH, PREFIXES
+from tests.exchange.support import EX, GRAPH, PREFIXES
 from tests.fixtures.web import Answer
 
 RDF_XML = f"""<?xml version="1.0"?>

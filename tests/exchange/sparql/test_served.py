@@ -14,7 +14,7 @@ from kombu import Connection
 from rdflib.plugins.stores.sparqlstore import SPARQLStore
 
 from tests.conftest import missing
-from tests.exchange.rdf.support import EX, GRAPH, PREFIXES
+from tests.exchange.support import EX, GRAPH, PREFIXES
 from tests.fixtures.catalogue import Exported
 from tests.fixtures.portal import wait_for
 
@@ -74,7 +74,7 @@ def rabbitmq():
             connection.connect()
         except OSError:
             missing("RabbitMQ does not answer; KGPORTAL_TEST_AMQP_URL names another.")
-    yield {"TEST_QUEUE_PREFIX": prefix, "KGPORTAL_SETTINGS": "tests.exchange.rdf.own_queues"}
+    yield {"TEST_QUEUE_PREFIX": prefix, "KGPORTAL_SETTINGS": "tests.exchange.sparql.own_queues"}
     with closing(Connection(AMQP_URL)) as connection:
         for name in (f"{prefix}-long", f"{prefix}-quick"):
             connection.default_channel.queue_delete(name)
@@ -99,7 +99,7 @@ def test_counts_agree_with_the_export_through_a_decision_and_its_undo(portal, sh
     portal.run("ingest")
     iris = portal.python(
         "from exchange.triples.translator import Translator; from mappings.models.schema import Schema\n"
-        "rdf = Translator(Schema.read())\n"
+        "rdf = Translator()\n"
         "for name, iri in {**rdf.properties, **rdf.relations}.items(): print(name, iri)\n"
         "for name, iri in rdf.types.items(): print(rdf.schema.types[name].label, iri)"
     )

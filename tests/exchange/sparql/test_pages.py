@@ -5,7 +5,7 @@ from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import expect
 
 from exchange.named_graphs import graphs
-from tests.exchange.rdf.support import EX, GRAPH, PREFIXES
+from tests.exchange.support import EX, GRAPH, PREFIXES
 
 
 def test_every_example_has_results(index, ingested, graph, viewer_client):
