@@ -25,7 +25,7 @@ MOST_LOOKUPS = 200_000
 
 
 class Reach(NamedTuple):
-    records: int
+    rows: int
     exact: bool
     """If not, it is an upper bound."""
 

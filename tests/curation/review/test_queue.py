@@ -92,7 +92,7 @@ def test_a_whole_filter_shows_the_exact_count_and_is_undone_as_one(backlog, cura
     before = backlog.graph()
     preview = curator_client.get("/review/preview/", {"action": "reject", "filter": "source=tools"}).context
     # Their uses add up to 7.
-    assert (preview["size"], preview["records"]) == (3, 5)
+    assert (preview["size"], preview["rows"]) == (3, 5)
     assert confirm(curator_client, preview).status_code == 200
     assert listed(curator_client, source="tools") == []
     undo(curator, Decision.objects.get(author="curator"))
@@ -103,9 +103,9 @@ def test_a_preview_gives_a_bound_where_counting_would_be_slow(backlog, curator_c
     def preview():
         return curator_client.get("/review/preview/", {"action": "reject", "filter": "source=tools"})
 
-    assert "<strong>5 records" in preview().text
+    assert "<strong>5 rows" in preview().text
     monkeypatch.setattr("curation.review.selection.MOST_LOOKUPS", 0)
-    assert "<strong>up to 6 records" in preview().text
+    assert "<strong>up to 6 rows" in preview().text
 
 
 def test_a_preview_that_the_queue_has_overtaken_is_refused(backlog, curator_client, admin):
