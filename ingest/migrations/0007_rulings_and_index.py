@@ -182,7 +182,7 @@ class Migration(migrations.Migration):
                 ),
                 ("node", models.TextField(help_text="An id as sources state it.")),
                 ("property", models.CharField(blank=True, max_length=200)),
-                ("state", models.JSONField(help_text="See ingest.graph.overrides.")),
+                ("state", models.JSONField(help_text="See ingest.graph.rulings.")),
                 (
                     "decision",
                     models.ForeignKey(

@@ -252,7 +252,7 @@ class Migration(migrations.Migration):
                 (
                     "sent",
                     models.JSONField(
-                        default=dict, help_text="A `Base` of exchange.marketplace.client.merges."
+                        default=dict, help_text="A `Base` of ingest.marketplace.pushing.merging."
                     ),
                 ),
                 (

@@ -1,14 +1,12 @@
-from django.db import migrations
+from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
-    dependencies = [
-        ('ingest', '0021_datasets'),
-    ]
+    dependencies = [("ingest", "0021_datasets")]
 
     operations = [
-        migrations.DeleteModel(
-            name='Turn',
+        migrations.DeleteModel("Turn"),
+        migrations.AlterField(
+            "nodeoverride", "state", models.JSONField(help_text="See ingest.graph.overrides.")
         ),
     ]

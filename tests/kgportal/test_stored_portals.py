@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import subprocess
 import tarfile
 import zipfile
 from contextlib import closing
@@ -10,9 +11,10 @@ from pathlib import Path
 import pytest
 
 from tests.fixtures.catalogue import Exported
-from tests.fixtures.portal import Portal
+from tests.fixtures.portal import ROOT, Portal
 
 STORED = sorted(each.parent for each in Path(__file__).parent.glob("stored/*/backup.zip"))
+RELEASES = {"0.1.0": "12d426c"}
 KEPT = [
     *("kgportal.user", "kgportal.token", "vocabularies.concept", "ingest.source", "ingest.run"),
     *("mappings.decision", "mappings.change", "mappings.rule", "mappings.term", "mappings.mappingversion"),
@@ -93,3 +95,21 @@ def test_a_portal_from_a_newer_version_is_refused_untouched(tmp_path):
     for command in (["ingest"], ["serve", "--port", "0"], ["restore", STORED[0] / "backup.zip"]):
         assert "newer version" in portal.run(*command, status=1).stderr
     assert contents() == before
+
+
+@pytest.mark.parametrize("commit", RELEASES.values(), ids=RELEASES)
+def test_no_released_migration_has_changed(commit):
+    command = [
+        "git",
+        "diff",
+        "--name-only",
+        "--no-renames",
+        "--diff-filter=MD",
+        commit,
+        "--",
+        "*/migrations/0*",
+    ]
+    changed = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    if changed.returncode:
+        pytest.skip(f"This copy lacks the history of releases: {changed.stderr}")
+    assert changed.stdout.split() == []
