@@ -6,11 +6,10 @@ from curation.records.examples import Example, examples
 from curation.review.filters import any_number
 from curation.review.items import QueueItem, described, in_clusters
 from curation.review.origins import QueueOrigin, candidate_origins, value_origins
-from exchange.models.marketplace import Posting
 from mappings.decisions.splits import parts_of
 from mappings.models import KEYWORD, Field, Property, Term
 from mappings.suggestions import Suggestion, notice, suggest
-from vocabularies.models import Concept
+from vocabularies.models import Concept, Posting
 
 MOST_VARIANTS = 50
 

@@ -8,8 +8,7 @@ from urllib.parse import quote, unquote
 from django.db.models import Max, Min
 from rapidfuzz.distance import Prefix
 
-from exchange.models.marketplace import Posting
-from vocabularies.models import Concept, Vocabulary
+from vocabularies.models import Concept, Posting, Vocabulary
 
 LONGEST = 255
 """The most characters in a code, a label or a notation."""

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from exchange.models.marketplace import Posting
 from kgportal.db.bulk import batched
 from kgportal.models import User
 from kgportal.text import key_of
@@ -15,7 +14,7 @@ from mappings.history.log import decide_if_changed
 from mappings.models import KEYWORD, Decision, Table
 from mappings.resolution.rules import answers
 from vocabularies.matching import match
-from vocabularies.models import Concept, Vocabulary
+from vocabularies.models import Concept, Posting, Vocabulary
 
 KIND = "posting"
 

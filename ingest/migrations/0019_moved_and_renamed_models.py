@@ -1,4 +1,4 @@
-"""Hands models over to the apps `exchange` and `projects`, and renames others."""
+"""Hands models over to other apps, and renames others."""
 
 from typing import Any
 
@@ -8,7 +8,8 @@ from django.db.migrations.state import ProjectState
 
 # Each comes after those that it refers to.
 MOVED = {
-    **dict.fromkeys(["Export", "Posting", "Target", "Transfer", "Line", "Delivery"], "exchange"),
+    "Posting": "vocabularies",
+    **dict.fromkeys(["Export", "Target", "Transfer", "Line", "Delivery"], "exchange"),
     **dict.fromkeys(["SharedKeyword", "SeenRelation", "NamedGraph", "Submission", "TiedLiteral"], "exchange"),
     **dict.fromkeys(["CachedContext", "SparqlState", "Due"], "exchange"),
     **dict.fromkeys(["Bronze", "Draft", "Measurement", "Subscription", "Notice"], "projects"),

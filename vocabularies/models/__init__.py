@@ -7,6 +7,7 @@ from vocabularies.models.concepts import (
     Wording,
     candidate_uri,
 )
+from vocabularies.models.postings import Posting
 from vocabularies.models.updates import Origin, Version
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "ConceptQuerySet",
     "MatchKey",
     "Origin",
+    "Posting",
     "Version",
     "Vocabulary",
     "Wording",

@@ -7,7 +7,7 @@ from exchange.marketplace.client import replies
 from exchange.marketplace.client.remote import Remote, path_of
 from exchange.marketplace.client.report import TransferReport
 from exchange.marketplace.codes import LINKS
-from exchange.models.marketplace import LineOutcome, Posting, Transfer
+from exchange.models.marketplace import LineOutcome, Transfer
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.models import Project
 from kgportal.outbound import OutboundError
@@ -15,7 +15,7 @@ from kgportal.text import clean
 from mappings.history.kinds import State
 from vocabularies.actions import save_vocabulary
 from vocabularies.imports import import_scheme
-from vocabularies.models import Vocabulary
+from vocabularies.models import Posting, Vocabulary
 from vocabularies.skos.data import ConceptData, Scheme, indexable, is_uri
 
 

@@ -4,7 +4,6 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from rest_framework.test import APIClient
 
-from exchange.models.marketplace import Posting
 from kgportal.models import Project
 from mappings.decisions.unused import unused_candidates
 from mappings.history.log import undo
@@ -13,7 +12,7 @@ from projects.folders.dump import dump_project
 from projects.folders.load import load_project
 from tests.fixtures.accounts import PASSWORD
 from tests.fixtures.catalogue import ACT, FILES, KEYWORDS
-from vocabularies.models import Concept
+from vocabularies.models import Concept, Posting
 
 CONCEPTS = "/api/vocabularies/sshoc-keyword/concepts"
 
