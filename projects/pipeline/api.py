@@ -17,7 +17,7 @@ from kgportal.api.validation import validated
 from kgportal.models.jobs import JobStatus
 from projects.models.pipeline import PipelineRun, Step
 from projects.pipeline import runs as pipeline_runs
-from projects.pipeline.plan import Plan, Selection
+from projects.pipeline.plan import PipelinePlan, Selection
 from projects.pipeline.states import current_states
 
 
@@ -79,7 +79,7 @@ class PipelineView(APIView):
     def get(self, request: Request) -> Response:
         """Every step, after those that it needs, with its state."""
         pipeline_runs.recover()
-        plan = Plan.of(Source.objects.all())
+        plan = PipelinePlan.of(Source.objects.all())
         states = current_states(plan)
         steps = [
             {"name": name, "needs": each.needs, **states[name]._asdict()} for name, each in plan.steps.items()

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from projects.pipeline.plan import LAYERS, Plan, Planned
-from projects.pipeline.states import State
+from projects.pipeline.plan import LAYERS, PipelinePlan, PlannedStep
+from projects.pipeline.states import StepState
 
 WIDTH, HEIGHT = 208, 46
 ACROSS, DOWN = WIDTH + 44, HEIGHT + 10
@@ -13,8 +13,8 @@ TOP, MARGIN = 50, 4
 
 
 class StepBox(NamedTuple):
-    step: Planned
-    state: State
+    step: PlannedStep
+    state: StepState
     x: int
     y: int
 
@@ -31,7 +31,7 @@ class Drawing(NamedTuple):
     box_height: int = HEIGHT
 
 
-def draw(plan: Plan, states: dict[str, State]) -> Drawing:
+def draw(plan: PipelinePlan, states: dict[str, StepState]) -> Drawing:
     layers = {layer: [step for step in plan.steps.values() if step.layer == layer] for layer in LAYERS}
     left = {layer: MARGIN + n * ACROSS + JOIN * (layer == "gold") for n, layer in enumerate(LAYERS)}
     rows = max(map(len, layers.values()))

@@ -16,7 +16,7 @@ LAYERS = {
 }
 
 
-class Planned(NamedTuple):
+class PlannedStep(NamedTuple):
     layer: str
     subject: str
     """A source or a format."""
@@ -41,8 +41,8 @@ class Selection(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
-    steps: dict[str, Planned]
+class PipelinePlan:
+    steps: dict[str, PlannedStep]
     """Each after those that it needs."""
 
     @classmethod
@@ -51,10 +51,10 @@ class Plan:
         for source in sources:
             needs: tuple[str, ...] = ()
             for layer in ("landing", "bronze", "silver"):
-                steps.append(Planned(layer, source.name, needs, source.enabled))
+                steps.append(PlannedStep(layer, source.name, needs, source.enabled))
                 needs = (steps[-1].name,)
         silver = tuple(step.name for step in steps if step.layer == "silver")
-        steps += (Planned("gold", format, silver) for format in FORMATS)
+        steps += (PlannedStep("gold", format, silver) for format in FORMATS)
         return cls({step.name: step for step in steps})
 
     def select(self, selection: Selection) -> dict[str, list[str]]:

@@ -17,7 +17,7 @@ from kgportal.models import Project, User
 from kgportal.models.jobs import ACTIVE, DONE, JobStatus
 from projects.models.pipeline import PipelineRun, Step
 from projects.pipeline.failures import record_failure
-from projects.pipeline.plan import Plan, Selection
+from projects.pipeline.plan import PipelinePlan, Selection
 
 KEPT_RUNS = 100
 
@@ -51,7 +51,7 @@ def start(user: User | None, selection: Selection, *, force: bool = False, here:
     sources = list(Source.objects.all())
     if not sources:
         raise PortalError("There is no source yet, so the pipeline has nothing to do.")
-    chosen = Plan.of(sources).select(selection)
+    chosen = PipelinePlan.of(sources).select(selection)
     asked = {"selection": selection.given(), "force": force, "command": this_worker() if here else ""}
     with Project.lock():
         if same := PipelineRun.objects.filter(steps__status__in=ACTIVE, **asked).first():

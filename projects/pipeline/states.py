@@ -16,12 +16,12 @@ from kgportal.models.jobs import DONE, JobStatus
 from kgportal.wording import counted
 from projects.models.bronze import Bronze
 from projects.models.pipeline import PipelineRun, Step
-from projects.pipeline.plan import Plan
+from projects.pipeline.plan import PipelinePlan
 
 NEVER, OUTDATED, DISABLED, UNSELECTED = "not run", "outdated", "disabled", "not selected"
 
 
-class State(NamedTuple):
+class StepState(NamedTuple):
     status: str
     message: str = ""
     time: datetime | None = None
@@ -29,13 +29,13 @@ class State(NamedTuple):
     """Of what it made."""
 
 
-def states_in(run: PipelineRun, plan: Plan) -> dict[str, State]:
-    return dict.fromkeys(plan.steps, State(UNSELECTED)) | {
+def states_in(run: PipelineRun, plan: PipelinePlan) -> dict[str, StepState]:
+    return dict.fromkeys(plan.steps, StepState(UNSELECTED)) | {
         step.name: state_of(step) for step in run.steps.all()
     }
 
 
-def state_of(step: Step) -> State:
+def state_of(step: Step) -> StepState:
     url = ""
     if step.run_id:
         url = reverse("ingest:run", args=[step.run_id])
@@ -43,13 +43,13 @@ def state_of(step: Step) -> State:
         url = reverse("exchange:export-download", args=[step.export_id])
     elif "file" in step.result:
         url = reverse("projects:pipeline-table", args=[step.pk])
-    return State(step.status, step.report, step.finished or step.started, url)
+    return StepState(step.status, step.report, step.finished or step.started, url)
 
 
-def current_states(plan: Plan) -> dict[str, State]:
+def current_states(plan: PipelinePlan) -> dict[str, StepState]:
     latest = Step.objects.filter(id__in=Step.objects.values("name").annotate(last=Max("id")).values("last"))
     steps = {step.name: step for step in latest.select_related("run").defer("run__landing")}
-    states = {name: state_of(steps[name]) if name in steps else State(NEVER) for name in plan.steps}
+    states = {name: state_of(steps[name]) if name in steps else StepState(NEVER) for name in plan.steps}
     own = {step.run_id for step in steps.values() if step.run_id}
     for name, state in _outside(own):
         step = steps.get(name)
@@ -62,7 +62,7 @@ def current_states(plan: Plan) -> dict[str, State]:
         if state.status in DONE and state.time and any(time and time > state.time for time in times):
             states[name] = state._replace(status=OUTDATED)
         elif not planned.enabled and state.status == NEVER:
-            states[name] = State(DISABLED)
+            states[name] = StepState(DISABLED)
     return states
 
 
@@ -81,28 +81,28 @@ def _changes(own_runs: set[int]) -> dict[str, list[datetime | None]]:
     return changes
 
 
-def _outside(own_runs: set[int]) -> Iterator[tuple[str, State]]:
+def _outside(own_runs: set[int]) -> Iterator[tuple[str, StepState]]:
     last_runs = Run.objects.values("dataset").annotate(last=Max("id")).values("last")
     for run in Run.objects.filter(id__in=last_runs).select_related("dataset"):
         url, name = reverse("ingest:run", args=[run.pk]), run.dataset.name
         if run.landing and run.pk not in own_runs:
             count = len(run.landing["files"])
             message = f"{counted(count, 'file')}, for run {run.pk}"
-            yield f"landing.{name}", State(JobStatus.SUCCEEDED, message, run.created, url)
+            yield f"landing.{name}", StepState(JobStatus.SUCCEEDED, message, run.created, url)
         if run.rolled_back:
-            yield f"silver.{name}", State(OUTDATED, f"{run} was rolled back", run.rolled_back, url)
+            yield f"silver.{name}", StepState(OUTDATED, f"{run} was rolled back", run.rolled_back, url)
         else:
             message = run.error or run.doing or counted(run.records, "row")
-            yield f"silver.{name}", State(run.status, message, run.finished or run.created, url)
+            yield f"silver.{name}", StepState(run.status, message, run.finished or run.created, url)
     readings = Source.objects.values(reading=Coalesce("published__same_as", "published"))
     tables = Bronze.objects.filter(run__in=readings).exclude(file="")
     for run_id, name, rows, asked in tables.values_list("run", "run__dataset__name", "rows", "asked"):
         url = reverse("projects:run-table", args=[run_id])
-        yield f"bronze.{name}", State(JobStatus.SUCCEEDED, counted(rows, "row"), asked, url)
+        yield f"bronze.{name}", StepState(JobStatus.SUCCEEDED, counted(rows, "row"), asked, url)
     last_exports = Export.objects.values("format").annotate(last=Max("id")).values("last")
     for export in Export.objects.filter(id__in=last_exports).defer("manifest"):
         url = reverse("exchange:export-download", args=[export.pk]) if export.file else ""
         yield (
             f"gold.{export.format}",
-            State(export.status, export.message, export.started or export.created, url),
+            StepState(export.status, export.message, export.started or export.created, url),
         )

@@ -15,8 +15,8 @@ from kgportal.web.downloads import download
 from projects.models.pipeline import PipelineRun, Step
 from projects.pipeline import runs
 from projects.pipeline.geometry import draw
-from projects.pipeline.plan import Plan, Selection
-from projects.pipeline.states import State, current_states, states_in
+from projects.pipeline.plan import PipelinePlan, Selection
+from projects.pipeline.states import StepState, current_states, states_in
 
 RUNS_SHOWN = 10
 
@@ -26,7 +26,7 @@ RUNS_SHOWN = 10
 def pipeline(request: HttpRequest) -> HttpResponse:
     runs.recover()
     sources = list(Source.objects.all())
-    plan = Plan.of(sources)
+    plan = PipelinePlan.of(sources)
     context = _picture(request, plan, current_states(plan))
     context |= {"sources": sources, "runs": _runs()[:RUNS_SHOWN]}
     return render(request, "projects/pipeline/overview.html", context)
@@ -37,7 +37,7 @@ def pipeline(request: HttpRequest) -> HttpResponse:
 def pipeline_run(request: HttpRequest, pk: int) -> HttpResponse:
     runs.recover()
     run = get_object_or_404(_runs(), pk=pk)
-    plan = Plan.of(Source.objects.all())
+    plan = PipelinePlan.of(Source.objects.all())
     states = states_in(run, plan)
     steps = [(step, states[step.name]) for step in run.steps.all()]
     context = _picture(request, plan, states) | {"run": run, "steps": steps}
@@ -73,7 +73,7 @@ def _runs() -> Any:
     return PipelineRun.objects.select_related("user").prefetch_related("steps")
 
 
-def _picture(request: HttpRequest, plan: Plan, states: dict[str, State]) -> dict[str, Any]:
+def _picture(request: HttpRequest, plan: PipelinePlan, states: dict[str, StepState]) -> dict[str, Any]:
     drawing = draw(plan, states)
     return {
         "drawing": drawing,

@@ -12,7 +12,7 @@ from kgportal.management.status_line import status_line
 from kgportal.models.jobs import DONE, JobStatus
 from kgportal.wording import counted
 from projects.models.pipeline import Step
-from projects.pipeline.plan import Plan, Selection
+from projects.pipeline.plan import PipelinePlan, Selection
 
 SELECTORS = {
     "--nodes": ("STEP", "only these, such as silver.courses,gold.csv"),
@@ -42,7 +42,7 @@ class Command(BaseCommand):
 
         selection = Selection(*(options[key] or () for key in Selection._fields))
         if dry_run:
-            chosen = Plan.of(Source.objects.all()).select(selection)
+            chosen = PipelinePlan.of(Source.objects.all()).select(selection)
             listed = [{"name": name, "needs": needs} for name, needs in chosen.items()]
             self.stdout.write(json.dumps(listed, indent=2) if as_json else "\n".join(chosen))
             return

@@ -3,9 +3,9 @@ import pytest
 from exchange.models.exports import FORMATS
 from ingest.models import Source
 from kgportal.errors import PortalError
-from projects.pipeline.plan import Plan, Selection
+from projects.pipeline.plan import PipelinePlan, Selection
 
-PLAN = Plan.of([Source(name="a"), Source(name="b.2"), Source(name="off", enabled=False)])
+PLAN = PipelinePlan.of([Source(name="a"), Source(name="b.2"), Source(name="off", enabled=False)])
 GOLD = " ".join(f"gold.{format}" for format in FORMATS)
 
 
