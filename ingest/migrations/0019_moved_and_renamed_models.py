@@ -33,6 +33,8 @@ class CopyToApps(Operation):
     """Declares each model of `MOVED` in its new app. It changes the state only."""
 
     def state_forwards(self, app_label: str, state: ProjectState) -> None:
+        # While this cache is filled, each of the many operations that follow renders the models again.
+        vars(state).pop("apps", None)
         labels = {f"ingest.{name}".lower(): f"{app}.{name}".lower() for name, app in MOVED.items()}
 
         def moved(field: Any) -> Any:
