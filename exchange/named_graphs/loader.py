@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from exchange.models.rdf import NamedGraph, SparqlChange, SparqlState, Submission
 from exchange.named_graphs.literals import LiteralStaging
@@ -47,7 +48,7 @@ def _execute(attempt: Attempt) -> None:
         sync.prepare(state)
         base = sync.base_of(state)
         changed = added or withdrawn
-        begun = {"kind": SparqlChange.Kind.SUBMISSION, "owner": changed.pk if changed else 0}
+        begun: dict[str, Any] = {"kind": SparqlChange.Kind.SUBMISSION, "owner": changed.pk if changed else 0}
         if changed:
             # The store is ahead of the database until the run is published. This row has a failure undone.
             _, first_try = SparqlChange.objects.get_or_create(**begun)

@@ -10,7 +10,7 @@ def mark_trusted_runs(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> No
     """A run that fetched with the settings which its trusted source still has was trusted too."""
     runs = apps.get_model("ingest", "Run")._base_manager
     for source in apps.get_model("ingest", "Source")._base_manager.filter(trusted=True):
-        for id, fetch in list(runs.filter(source=source).values_list("id", "fetch")):
+        for id, fetch in list(runs.filter(source=source).values_list("id", "fetch")):  # type: ignore[misc]
             if fetch == source.fetch:
                 runs.filter(id=id).update(trusted=True)
 

@@ -5,7 +5,7 @@ from typing import Any
 import django.db.models.deletion
 from django.db import migrations, models
 
-SETTINGS = {
+SETTINGS: dict[str, Any] = {
     "priority": models.IntegerField(default=0, help_text="Where single values conflict, the highest wins."),
     "enabled": models.BooleanField(default=True),
     "schedule": models.CharField(blank=True, help_text="A cron line.", max_length=200),

@@ -31,10 +31,12 @@ INSPECT = f"""
 import json
 from django.apps import apps
 from ingest import landing
-from ingest.models import Run
+from ingest.models import Dataset, Run
 
 rows = {{label: apps.get_model({RENAMED}.get(label, label))._base_manager.count() for label in {KEPT}}}
 files = [landing.exists(file.checksum) for run in Run.objects.all() for file in run.fetched.files]
+assert {{*Dataset.objects.filter(source=None)}} == {{*Dataset.objects.exclude(named_graph=None)}}
+assert {{*Run.objects.filter(kind="named_graph")}} == {{*Run.objects.filter(dataset__source=None)}}
 print(json.dumps([rows, all(files)]))
 """
 
