@@ -25,18 +25,13 @@ SOURCE_SETTING = "read.encoding"
 WINDOWS_1252 = "cp1252"
 ENCODING_HELP = "Only if accented letters come out wrong: the file's encoding, such as windows-1250."
 
-_UNICODE = ["utf_8", "utf_16"]
 _BLOCK_BYTES = 1 << 20
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _MARKED_BYTE = re.compile("[\udc80-\udcff]")
 _WORD = re.compile(r"[^\x00-\x2f:-@\[-`{-\x7f]+")
-
-_UTF_8_CHARACTER = re.compile(
-    rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}",
-)
-# In Windows-1252, a word's accented last letter and the marks after it (Fuß“, été »), spell one by chance.
+# In Windows-1252, a word's accented last letter and the marks after it (Fuß“, été ») are UTF-8 by chance.
 _END_OF_A_WORD = re.compile(
-    rb"(?<=[A-Za-z])[\xc8-\xdf\xe0\xe1\xe8-\xed][\x85\x91-\x94\x96\x97\x99\xa0\xab\xae\xbb]+"
+    rb"[\xc8-\xdf\xe0\xe1\xe8-\xed](?<=[A-Za-z].)[\x85\x91-\x94\x96\x97\x99\xa0\xab\xae\xbb]+"
 )
 
 
@@ -45,7 +40,7 @@ def decode(data: bytes, encoding: str | None = None, *, setting: str | None = SO
 
     Nothing is guessed: a byte that does not fit is refused with its line and column.
     """
-    encoding = _checked(encoding, setting) or _encoding_of(data[:4], _UNICODE)
+    encoding = _checked(encoding, setting) if encoding else _encoding_of(data[:4])
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except UnicodeError as error:
@@ -58,7 +53,7 @@ def open_text(
 ) -> Iterator[TextIO]:
     """`decode` for a seekable stream that may not fit in memory. Every line end reads as a line feed."""
     stream.seek(0)
-    encoding = _checked(encoding, setting) or _encoding_of(stream.read(4), _UNICODE)
+    encoding = _checked(encoding, setting) if encoding else _encoding_of(stream.read(4))
     try:
         with _lines(stream, encoding, "strict") as text:
             yield text
@@ -68,21 +63,20 @@ def open_text(
 
 def opening(start: bytes) -> str:
     """A file's first characters after any white space, as far as they can be read. They tell its syntax."""
-    return start.decode(_encoding_of(start[:4], _UNICODE), "ignore").removeprefix("\ufeff").lstrip()
+    return start.decode(_encoding_of(start[:4]), "ignore").removeprefix("\ufeff").lstrip()
 
 
-def table_encoding(stream: BinaryIO, *, setting: str | None = SOURCE_SETTING) -> str:
+def table_encoding(stream: BinaryIO) -> str:
     """The encoding of a table that names none: UTF-8, UTF-16, or `WINDOWS_1252` as Excel saves it.
 
-    Nearly any bytes are valid Windows-1252, so a file that has UTF-8 anywhere in it is refused instead.
+    Nearly any bytes are valid Windows-1252, so it is no candidate for a file with UTF-8 anywhere in it.
     """
-    encoding = _encoding_of(next(_blocks_beyond_ascii(stream), b""), [*_UNICODE, WINDOWS_1252])
-    if encoding == WINDOWS_1252 and any(map(_has_utf_8, _blocks_beyond_ascii(stream))):
-        raise _bad_byte(stream, "utf_8", setting)
-    return encoding
+    blocks = (_END_OF_A_WORD.sub(b" ", block) for block in _blocks_beyond_ascii(stream))
+    others = [WINDOWS_1252] if all(block.decode(errors="ignore").isascii() for block in blocks) else []
+    return _encoding_of(next(_blocks_beyond_ascii(stream), b""), *others)
 
 
-def sample_words(stream: BinaryIO, encoding: str, most: int = 5) -> list[str]:
+def sample_words(stream: BinaryIO, encoding: str) -> list[str]:
     """The first few words that are more than ASCII, which show a person whether `encoding` is right."""
     words = dict.fromkeys(
         word[:40]
@@ -90,7 +84,7 @@ def sample_words(stream: BinaryIO, encoding: str, most: int = 5) -> list[str]:
         for word in _WORD.findall(block.decode(encoding, "replace"))
         if not word.isascii() and word.strip()
     )
-    return list(words)[:most]
+    return list(words)[:5]
 
 
 def check_encoding(name: str) -> str:
@@ -111,8 +105,9 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub(lambda found: "" if found[0] == "\0" else "\ufffd", text)
 
 
-def _encoding_of(sample: bytes, allowed: list[str]) -> str:
-    """The first allowed encoding in which the sample is valid. If none is, UTF-8 will name the bad byte."""
+def _encoding_of(sample: bytes, *others: str) -> str:
+    """UTF-8, UTF-16 or one of the others. If the sample is valid in none, UTF-8 will name the bad byte."""
+    allowed = ["utf_8", "utf_16", *others]
     # Scoring how natural the text looks is turned off: it refuses `£5`, and misreads UTF-8 full of symbols.
     match = from_bytes(
         sample, cp_isolation=allowed, threshold=math.inf, steps=1, chunk_size=1, preemptive_behaviour=False
@@ -129,13 +124,9 @@ def _blocks_beyond_ascii(stream: BinaryIO) -> Iterator[bytes]:
             yield block + b"\0" * (len(block) % 2)
 
 
-def _has_utf_8(block: bytes) -> bool:
-    return any(not _END_OF_A_WORD.match(block, found.start()) for found in _UTF_8_CHARACTER.finditer(block))
-
-
-def _checked(encoding: str | None, setting: str | None) -> str | None:
+def _checked(encoding: str, setting: str | None) -> str:
     try:
-        return encoding and check_encoding(encoding)
+        return check_encoding(encoding)
     except ValueError as error:
         raise PortalError(f"{setting}: {error}" if setting else str(error)) from error
 

@@ -50,7 +50,7 @@ class TextTable:
 
 def encoding_for(stream: BinaryIO, named: str | None, setting: str | None) -> tuple[str, list[Note]]:
     """A table's encoding, with a note if that is a guess: its bytes fit other code pages just as well."""
-    encoding = named or table_encoding(stream, setting=setting)
+    encoding = named or table_encoding(stream)
     if named or encoding != WINDOWS_1252:
         return encoding, []
     words = ", ".join(f"'{word}'" for word in sample_words(stream, encoding)) or "no-break spaces"

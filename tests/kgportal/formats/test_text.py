@@ -88,6 +88,14 @@ def test_a_table_in_no_usual_encoding_is_refused(data):
         as_table(data)
 
 
+def test_a_streamed_line_has_a_limit(monkeypatch):
+    monkeypatch.setattr(text_module, "LONGEST_LINE", 4)
+    with open_text(io.BytesIO(b"abc\nabcde\n")) as text:
+        assert next(text) == "abc\n"
+        with pytest.raises(PortalError, match="longer than the limit of 4 characters"):
+            next(text)
+
+
 def test_sample_words_show_a_wrong_code_page():
     data = "code,label\n1,Riga\n2,Łódź\n3,Győr\n4,Łódź\n".encode("cp1250")
     assert sample_words(io.BytesIO(data), "cp1252") == ["£ódŸ", "Gyõr"]
