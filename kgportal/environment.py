@@ -52,9 +52,9 @@ def number(name: str, default: int, minimum: int = 1) -> int:
     return int(value)
 
 
-def url(name: str, schemes: list[str], default: str = "") -> SplitResult:
+def url(name: str, schemes: list[str]) -> SplitResult:
     # The messages leave the value out, since it may hold a password.
-    value = text(name, default)
+    value = text(name)
     try:
         parts = urlsplit(value)
         _ = parts.port

@@ -93,9 +93,8 @@ def _by_code(codes: set[str], vocabularies: Collection[int]) -> dict[str, list[C
         for pk, spelling in spellings[code.casefold()]:
             concept = concepts[pk]
             # Prefer the exact spelling, then a concept not removed, then its URI's code to any other.
-            ranked[spelling != code, concept.status == Concept.Status.REMOVED, spelling != concept.code].add(
-                pk
-            )
+            rank = spelling != code, concept.status == Concept.Status.REMOVED, spelling != concept.code
+            ranked[rank].add(pk)
         if ranked:
             found[code] = [concepts[pk] for pk in ranked[min(ranked)]]
     return found

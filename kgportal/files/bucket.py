@@ -3,7 +3,6 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from typing import Any
 
 from boto3.exceptions import Boto3Error
@@ -46,29 +45,12 @@ class Bucket(S3Storage):
         ranges = _Ranges(self.bucket.Object(self._normalize_name(name)))
         return File(io.BufferedReader(ranges, RANGE_BYTES), name)
 
-    @_explained()
-    def _save(self, name: str, content: File) -> str:
-        return super()._save(name, content)
-
-    @_explained()
-    def delete(self, name: str) -> None:
-        super().delete(name)
-
-    @_explained()
-    def exists(self, name: str) -> bool:
-        return super().exists(name)
-
-    @_explained()
-    def listdir(self, name: str) -> tuple[list[str], list[str]]:
-        return super().listdir(name)
-
-    @_explained()
-    def size(self, name: str) -> int:
-        return super().size(name)
-
-    @_explained()
-    def get_modified_time(self, name: str) -> datetime:
-        return super().get_modified_time(name)
+    _save = _explained()(S3Storage._save)
+    delete = _explained()(S3Storage.delete)
+    exists = _explained()(S3Storage.exists)
+    listdir = _explained()(S3Storage.listdir)
+    size = _explained()(S3Storage.size)
+    get_modified_time = _explained()(S3Storage.get_modified_time)
 
 
 class _Ranges(io.RawIOBase):

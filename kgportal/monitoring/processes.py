@@ -36,8 +36,16 @@ def present(kinds: Sequence[Process.Kind]) -> Iterator[None]:
 
 
 def _beat(kinds: Sequence[Process.Kind], started: datetime) -> None:
+    now = timezone.now()
+    own = {"host": socket.gethostname(), "pid": os.getpid(), "version": __version__, "started": started}
     try:
-        _note(kinds, started)
+        Process.objects.bulk_create(
+            [Process(kind=kind, seen=now, **own) for kind in kinds],
+            update_conflicts=True,
+            unique_fields=["host", "pid", "kind"],
+            update_fields=["version", "started", "seen"],
+        )
+        Process.objects.filter(seen__lt=now - REMEMBERED).delete()
     except Error as error:
         logger.warning("The database does not answer: %s", error)
 
@@ -46,15 +54,3 @@ def _leave() -> None:
     with suppress(Error):
         Process.objects.filter(host=socket.gethostname(), pid=os.getpid()).delete()
     connection.close()
-
-
-def _note(kinds: Sequence[Process.Kind], started: datetime) -> None:
-    now = timezone.now()
-    own = {"host": socket.gethostname(), "pid": os.getpid(), "version": __version__, "started": started}
-    Process.objects.bulk_create(
-        [Process(kind=kind, seen=now, **own) for kind in kinds],
-        update_conflicts=True,
-        unique_fields=["host", "pid", "kind"],
-        update_fields=["version", "started", "seen"],
-    )
-    Process.objects.filter(seen__lt=now - REMEMBERED).delete()

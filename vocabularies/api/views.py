@@ -111,9 +111,7 @@ class ConceptViewSet(viewsets.ReadOnlyModelViewSet):
             shapes.SearchQuerySerializer, params.dict() | {"vocabulary": params.getlist("vocabulary")}
         )
         within = [vocabulary.pk for vocabulary in data["vocabulary"]] or None
-        page = (
-            self.paginate_queryset(search(data["q"], within, data["limit"], candidates=data["candidates"]))
-            or []
-        )
+        results = search(data["q"], within, data["limit"], candidates=data["candidates"])
+        page = self.paginate_queryset(results) or []
         prefetch_related_objects([found.concept for found in page], "broader")
         return self.get_paginated_response(shapes.FoundConceptSerializer(page, many=True).data)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
 
 _NETWORK = "onnx/model.onnx"
@@ -74,8 +75,7 @@ class Encoder:
         vectors: dict[int, NDArray[np.float32]] = {}
         # Texts of one length need no padding.
         for places in by_length.values():
-            for start in range(0, len(places), _BATCH):
-                batch = places[start : start + _BATCH]
+            for batch in batched(places, _BATCH):
                 block = np.array([tokens[place] for place in batch], np.int64)
                 zeros = np.zeros_like(block)
                 inputs = {"input_ids": block, "attention_mask": zeros + 1, "token_type_ids": zeros}

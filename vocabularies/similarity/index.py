@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kgportal.db.bulk import batched
 from vocabularies.similarity import reasons
 from vocabularies.similarity.entries import WEAK, ConceptText, Hit, TextKind
 from vocabularies.similarity.incremental_index import IncrementalIndex
@@ -69,8 +70,7 @@ class Index:
         `meanings` must have been prepared for this index's segments.
         """
         results = []
-        for start in range(0, len(values), _CHUNK):
-            chunk = values[start : start + _CHUNK]
+        for chunk in batched(values, _CHUNK):
             texts = [value[:_LONGEST_VALUE].replace("\0", " ") for value, _ in chunk]
             closeness = meanings.closeness(texts, self.segments) if meanings else [None] * len(chunk)
             for text, (_, aim), close in zip(texts, chunk, closeness, strict=True):

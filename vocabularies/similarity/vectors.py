@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from kgportal.db.bulk import batched
 from vocabularies.similarity.encoder import Encoder
 from vocabularies.similarity.entries import TextKind
 from vocabularies.similarity.segment import Segment
@@ -43,8 +44,7 @@ class VectorStore:
 
     def compute(self, texts: Sequence[str], progress: Callable[[int], object] = int) -> None:
         """Stores as it goes, so that an interrupted run loses little."""
-        for start in range(0, len(texts), _BATCH):
-            batch = texts[start : start + _BATCH]
+        for batch in batched(texts, _BATCH):
             vectors = self._encode(batch).astype(np.float16)
             with self._database() as database:
                 database.executemany(
@@ -89,12 +89,9 @@ class VectorStore:
     def _select(self, columns: str, texts: Iterable[str]) -> Iterator[tuple]:
         if wanted := list(texts):
             with self._database() as database:
-                for start in range(0, len(wanted), _BATCH):
-                    batch = wanted[start : start + _BATCH]
-                    marks = ",".join("?" * len(batch))
-                    yield from database.execute(
-                        f"SELECT {columns} FROM vectors WHERE text IN ({marks})", batch
-                    )
+                for batch in batched(wanted, _BATCH):
+                    query = f"SELECT {columns} FROM vectors WHERE text IN ({','.join('?' * len(batch))})"
+                    yield from database.execute(query, batch)
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:

@@ -28,7 +28,5 @@ def names_of(concept: ConceptData) -> Iterator[str]:
 
 def wording_of(concept: ConceptData) -> str:
     """As `| one name| another|`: a space marks where a word starts, and bars where a name starts and ends."""
-    return (
-        "".join(f"| {name}" for name in dict.fromkeys(map(search_form, dict.fromkeys(names_of(concept)))))
-        + "|"
-    )
+    names = dict.fromkeys(map(search_form, dict.fromkeys(names_of(concept))))
+    return "".join(f"| {name}" for name in names) + "|"

@@ -106,10 +106,8 @@ class Server:
     def _optional(
         self, id: str, route: str, into: IO[bytes] | None = None, /, **given: object
     ) -> Reply | None:
-        url, query = (
-            f"{self.base}{quote(id, safe='')}/{route}",
-            {name: str(each) for name, each in given.items()},
-        )
+        url = f"{self.base}{quote(id, safe='')}/{route}"
+        query = {name: str(each) for name, each in given.items()}
         reply = self._http.get(url, query=query, into=into, check=False)
         if reply.status in _ABSENT:
             return None

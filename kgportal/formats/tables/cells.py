@@ -57,11 +57,10 @@ class Sheet:
         return {merge.top for merge in self.merges if merge.width > 1}
 
 
-def cell_text(value: object, decimal: str | None = None, *, digits: int | None = 15) -> str:
+def cell_text(value: object, *, digits: int | None = 15) -> str:
     """A typed cell as a person would write it: `2019`, not `2019.0`, and a date without a midnight.
 
-    A fraction gets the `decimal` mark, to read like the text cells around it. Spreadsheets show 15 `digits`,
-    which hides the noise in sums such as 0.1 + 0.2.
+    Spreadsheets show 15 `digits`, which hides the noise in sums such as 0.1 + 0.2.
     """
     match value:
         case str():
@@ -75,9 +74,9 @@ def cell_text(value: object, decimal: str | None = None, *, digits: int | None =
         case float() if value.is_integer() and abs(value) < 1e18:
             return str(int(value))
         case float():
-            return (f"{value:.{digits}g}" if digits else repr(value)).replace(".", decimal or ".")
+            return f"{value:.{digits}g}" if digits else repr(value)
         case Decimal():
-            return f"{value:f}".replace(".", decimal or ".")
+            return f"{value:f}"
         case datetime() if value.time() == time() and not value.utcoffset():
             return value.date().isoformat()
         case date() | time():

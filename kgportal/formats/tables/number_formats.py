@@ -83,11 +83,8 @@ class NumberFormat:
         places = [index for index, token in enumerate(tokens) if token in _DIGITS]
         if not places:
             return None
-        before, body, after = (
-            tokens[: places[0]],
-            tokens[places[0] : places[-1] + 1],
-            tokens[places[-1] + 1 :],
-        )
+        start, end = places[0], places[-1] + 1
+        before, body, after = tokens[:start], tokens[start:end], tokens[end:]
         if before[-1:] == ["."]:
             body = [before.pop(), *body]
         if {"E", "e"} & {*body} or ("/" in body and "?" in body) or after[:1] == [","]:

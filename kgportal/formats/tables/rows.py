@@ -62,20 +62,17 @@ def read_rows(
     *,
     expected: Collection[str] | Headings = (),
     encoding: str | None = None,
-    header_row: int | None = None,
     exact: bool = False,
 ) -> Rows:
     """Read delimited text, text pasted from a spreadsheet, or each sheet that has the `expected` columns.
 
-    These also help to find the header under a title; none has to be there. `header_row` 0 says that there is
-    no header: the columns are then `column 1`, `column 2` and so on. `exact` is for a file that a program
-    wrote: its quotes are meant, and a row that ends early has been cut off.
+    These also help to find the header under a title; none has to be there. `exact` is for a file that a
+    program wrote: its quotes are meant, and a row that ends early has been cut off.
     """
     options = Options(
         expected if isinstance(expected, Headings) else Headings(expected),
         encoding,
         quote='"' if exact else None,
-        header_row=header_row,
         encoding_setting=None if exact else ENCODING_SETTING,
     )
     collector = _Collector(name, exact)

@@ -43,8 +43,8 @@ class Scanner:
         self._total: Row | None = None
         self._after_gap = 0
         """The row after the latest blank row or footnote."""
-        merges = self.sheet.merges if self.sheet else ()
-        self._merged_widths = {merge.top: merge.width for merge in merges if merge.column == 0}
+        self._merges = self.sheet.merges if self.sheet else []
+        self._merged_widths = {merge.top: merge.width for merge in self._merges if merge.column == 0}
 
     def all(self) -> Iterator[Found]:
         rows = self.rows()
@@ -64,8 +64,7 @@ class Scanner:
         for row in takewhile(lambda row: row[0] < layout.row, sample):
             self._check_delimiter(*row)
         yield layout
-        merges = self.sheet.merges if self.sheet else ()
-        last = max((merge.bottom for merge in merges if merge.top == layout.row), default=layout.row)
+        last = max((merge.bottom for merge in self._merges if merge.top == layout.row), default=layout.row)
         if last > layout.row:
             yield Note(last, "The header's merged cells reach this row, so it was skipped.")
         body = [row for row in sample if row[0] > last]

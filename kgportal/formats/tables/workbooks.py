@@ -23,6 +23,7 @@ from kgportal.formats.tables.limits import check_archive
 
 _ZIP = b"PK\x03\x04"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_DAMAGE = (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
 def is_workbook(start: bytes) -> bool:
@@ -117,7 +118,7 @@ def _opened(data: bytes) -> _Book:
 
         with _explained(XlsBook.damage):
             return XlsBook(data)
-    with _explained(()):
+    with _explained():
         check_archive(archive := ZipFile(io.BytesIO(data)))
     if "content.xml" in archive.namelist():
         from kgportal.formats.tables.ods import OdsBook
@@ -136,15 +137,8 @@ def _opened(data: bytes) -> _Book:
 
 
 @contextmanager
-def _explained(damage: tuple[type[Exception], ...]) -> Iterator[None]:
-    errors: tuple[type[Exception], ...] = (
-        BadZipFile,
-        zlib.error,
-        EOFError,
-        RuntimeError,
-        ValueError,
-        *damage,
-    )
+def _explained(damage: tuple[type[Exception], ...] = ()) -> Iterator[None]:
+    errors: tuple[type[Exception], ...] = (*_DAMAGE, *damage)
     try:
         yield
     except errors as error:
