@@ -1,12 +1,14 @@
-from django.db import connection, migrations, models
+from django.apps.registry import Apps
+from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
-def set_statuses(apps, schema_editor):
+def set_statuses(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """A table with neither a file nor an error was waiting for a worker, and stays queued."""
     tables = apps.get_model("projects", "Bronze").objects
     tables.exclude(file="").update(status="succeeded")
     tables.exclude(error="").update(status="failed", message=models.F("error"))
-    connection.check_constraints()
+    schema_editor.connection.check_constraints()
 
 
 class Migration(migrations.Migration):

@@ -2,15 +2,17 @@
 
 from contextlib import suppress
 
+from django.apps.registry import Apps
 from django.conf import settings
-from django.db import connection, migrations, models
+from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 from ingest.definitions.cron import upcoming
 
 BEAT_TABLES = ("periodictask", "periodictasks", "clockedschedule", "crontabschedule", "intervalschedule", "solarschedule")
 
 
-def plan_from_last_runs(apps, schema_editor):
+def plan_from_last_runs(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """So that a run which fell due during the upgrade, or still waits in the broker, is made up for."""
     for source in apps.get_model("ingest", "Source").objects.filter(enabled=True).exclude(schedule=""):
         last = source.runs.filter(scheduled=True).order_by("id").last()
@@ -20,7 +22,7 @@ def plan_from_last_runs(apps, schema_editor):
                 basis=f"{source.schedule} {settings.TIME_ZONE}",
                 next_run=next(upcoming(source.schedule, last and last.created)),
             )
-    connection.check_constraints()
+    schema_editor.connection.check_constraints()
 
 
 class Migration(migrations.Migration):

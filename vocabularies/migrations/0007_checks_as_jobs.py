@@ -1,4 +1,6 @@
-from django.db import connection, migrations, models
+from django.apps.registry import Apps
+from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 STATUSES = [
     ("waiting", "waiting for other steps"),
@@ -12,12 +14,12 @@ STATUSES = [
 ]
 
 
-def set_statuses(apps, schema_editor):
+def set_statuses(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     origins = apps.get_model("vocabularies", "Origin").objects
     origins.exclude(finished=None).update(status="succeeded")
     origins.exclude(message="").update(status="failed")
     origins.exclude(state="idle").update(status="queued", message="")
-    connection.check_constraints()
+    schema_editor.connection.check_constraints()
 
 
 class Migration(migrations.Migration):
