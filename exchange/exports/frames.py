@@ -4,9 +4,10 @@ import pandas as pd
 import pyarrow as pa
 
 from exchange.exports.context import ExportContext
-from exchange.exports.safe_names import UniqueNames, renamed
+from exchange.exports.safe_names import renamed
 from exchange.exports.tables import EDGES, NODES, batches
 from exchange.exports.typed_buffer import TypedBuffer, typed_buffer
+from kgportal.files.names import UniqueNames
 from kgportal.snapshots import snapshot
 from mappings.models import NAME
 
@@ -20,9 +21,8 @@ def frames(*, candidates: bool = True) -> tuple[pd.DataFrame, pd.DataFrame]:
         for batch in batches(context):
             buffer.add(batch)
         edges = EDGES.append(pa.field("key", pa.string())) if buffer.keyed else EDGES
-        return _frame(buffer, "nodes", NODES, ["id"]), _frame(
-            buffer, "edges", edges, ["from", "to", "relation"]
-        )
+        nodes = _frame(buffer, "nodes", NODES, ["id"])
+        return nodes, _frame(buffer, "edges", edges, ["from", "to", "relation"])
 
 
 def _frame(buffer: TypedBuffer, kind: str, schema: pa.Schema, order: list[str]) -> pd.DataFrame:

@@ -85,7 +85,7 @@ class _Rdf:
                 stated = itself
             yield "edges", triples
         homes = {
-            each.pk: (f"vocabularies/{quote(each.code, safe='')}", each.scheme or each.own_namespace())
+            each.pk: (f"vocabularies/{quote(each.code, safe='')}", each.scheme_uri())
             for each in Vocabulary.objects.all()
         }
         for concepts in context.concepts(linked):

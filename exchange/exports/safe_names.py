@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from kgportal.files.names import UniqueNames
+
 LONGEST_STEM = 70
 """In bytes. Three make up the name of an edges' file."""
 
@@ -11,22 +13,6 @@ def file_stem(name: str) -> str:
     """A name without the characters that are special to paths, shells or `neo4j-admin`'s file patterns."""
     plain = re.sub(r"[^\w-]+", "_", name).strip("_-")
     return plain.encode()[:LONGEST_STEM].decode(errors="ignore") or "unnamed"
-
-
-class UniqueNames:
-    """Hands out each name once. With `fold`, names that differ only in case count as one."""
-
-    def __init__(self, taken: Iterable[str] = (), *, fold: bool = False) -> None:
-        self._key = str.casefold if fold else str
-        self._taken = set(map(self._key, taken))
-
-    def new(self, wanted: str) -> str:
-        name, number = wanted, 1
-        while self._key(name) in self._taken:
-            number += 1
-            name = f"{wanted}_{number}"
-        self._taken.add(self._key(name))
-        return name
 
 
 def renamed(names: Iterable[str], forbidden: str, reserved: Iterable[str] = ()) -> dict[str, str]:

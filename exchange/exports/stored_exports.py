@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from django.conf import settings
@@ -15,6 +15,7 @@ from django.http import HttpResponseBase
 from exchange.exports.state import state_digest
 from exchange.models.exports import Export, format_named
 from kgportal.errors import ConflictError
+from kgportal.files import chunks_of, is_stored
 from kgportal.jobs import runner
 from kgportal.jobs.claims import Claim
 from kgportal.jobs.kinds import JobKind
@@ -35,7 +36,34 @@ class Exports(JobKind[Export]):
         self.tick = tick
 
     def perform(self, claim: Claim[Export]) -> None:
-        _build(claim.job, claim, self.tick)
+        from exchange.exports.context import ExportContext
+        from exchange.exports.manifest import files_in, in_words
+        from exchange.exports.writer import write_files
+
+        export = claim.job
+
+        def report(doing: str) -> None:
+            claim.tick(doing)
+            self.tick(doing)
+
+        with _draft(export) as name, tempfile.TemporaryFile(dir=name) as file:
+            folder = Path(name)
+            with snapshot():
+                state = state_digest()
+                manifest = write_files(
+                    export.format, folder, ExportContext(candidates=export.candidates, tick=report)
+                )
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                for member in files_in(folder):
+                    report(f"Packing {member}")
+                    packing = zipfile.ZIP_STORED if member.endswith(".parquet") else None
+                    archive.write(folder / member, member, packing)
+            size = file.tell()
+            file.seek(0)
+            stored = default_storage.save(f"{ROOT}/{export.format}-{export.pk}.zip", File(file))
+        outcome = {"file": stored, "size": size, "manifest": manifest, "state": state}
+        if not claim.end(JobStatus.SUCCEEDED, in_words(manifest), **outcome):
+            default_storage.delete(stored)
 
     def ended(self, job: Export) -> None:
         ended = Export.objects.filter(format=job.format).exclude(status__in=ACTIVE)
@@ -67,53 +95,15 @@ def delete(export: Export) -> None:
         default_storage.delete(file)
 
 
-def is_stored(export: Export) -> bool:
-    return bool(export.file) and default_storage.exists(export.file)
-
-
 def zip_download(export: Export) -> HttpResponseBase:
     if export.status != JobStatus.SUCCEEDED:
         raise ConflictError(f"{export} has no file: its status is {export.status}.")
-    if not is_stored(export):
+    if not is_stored(export.file):
         raise ConflictError(f"The file of {str(export).lower()} is no longer in the storage. Export again.")
     name = f"{Project.get()}-{export.format}-{export.pk}.zip".lower()
     response = download(chunks_of(export.file), name, "application/zip")
     response["Content-Length"] = export.size
     return response
-
-
-def chunks_of(stored: str) -> Iterator[bytes]:
-    with default_storage.open(stored) as file:
-        yield from file.chunks()
-
-
-def _build(export: Export, claim: Claim[Export], tick: Callable[[str], None]) -> None:
-    from exchange.exports.context import ExportContext
-    from exchange.exports.manifest import files_in, in_words
-    from exchange.exports.writer import write_files
-
-    def report(doing: str) -> None:
-        claim.tick(doing)
-        tick(doing)
-
-    with _draft(export) as name, tempfile.TemporaryFile(dir=name) as file:
-        folder = Path(name)
-        with snapshot():
-            state = state_digest()
-            manifest = write_files(
-                export.format, folder, ExportContext(candidates=export.candidates, tick=report)
-            )
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for member in files_in(folder):
-                report(f"Packing {member}")
-                packing = zipfile.ZIP_STORED if member.endswith(".parquet") else None
-                archive.write(folder / member, member, packing)
-        size = file.tell()
-        file.seek(0)
-        stored = default_storage.save(f"{ROOT}/{export.format}-{export.pk}.zip", File(file))
-    outcome = {"file": stored, "size": size, "manifest": manifest, "state": state}
-    if not claim.end(JobStatus.SUCCEEDED, in_words(manifest), **outcome):
-        default_storage.delete(stored)
 
 
 def _draft(export: Export) -> "tempfile.TemporaryDirectory[str]":

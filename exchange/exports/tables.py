@@ -12,8 +12,9 @@ import pyarrow as pa
 from pydantic_core import to_json
 
 from exchange.exports.context import ExportContext
-from exchange.exports.safe_names import UniqueNames, file_stem
+from exchange.exports.safe_names import file_stem
 from ingest.graph.whole import FusedEdge
+from kgportal.files.names import UniqueNames
 from mappings.language.literals import typed
 from mappings.models import NAME
 from vocabularies.models import Concept

@@ -14,9 +14,9 @@ from exchange.models.marketplace import LineOutcome, Target, Transfer
 from ingest.graph.links import record_url
 from ingest.models import Source
 from kgportal.accounts.roles import requires, user_of
-from kgportal.errors import PortalError
 from kgportal.jobs import runner
 from kgportal.models import Role
+from kgportal.web.forms import errors_shown_on
 from kgportal.web.pagination import page_of
 
 
@@ -36,12 +36,10 @@ def edit_target(request: HttpRequest, name: str | None = None) -> HttpResponse:
     target = get_object_or_404(Target, name=name) if name else None
     form = TargetForm(request.POST if request.method == "POST" else None, target=target)
     if form.is_valid():
-        try:
+        with errors_shown_on(form):
             if target:
                 return redirect(targets.change_target(user_of(request), target, **form.cleaned_data))
             return redirect(targets.add_target(user_of(request), **form.cleaned_data))
-        except PortalError as error:
-            form.add_error(None, str(error))
     return render(request, "exchange/marketplace/target_form.html", {"form": form, "target": target})
 
 
@@ -74,10 +72,8 @@ def start_import(request: HttpRequest, name: str) -> HttpResponse:
 def _start(request: HttpRequest, name: str, start: Any, **posted: Form) -> HttpResponse:
     target, [form] = get_object_or_404(Target, name=name), posted.values()
     if form.is_valid():
-        try:
+        with errors_shown_on(form):
             return redirect(start(user_of(request), target, **form.cleaned_data))
-        except PortalError as error:
-            form.add_error(None, str(error))
     return _target_page(request, target, **posted)
 
 

@@ -59,17 +59,8 @@ class SubmissionSerializer(serializers.ModelSerializer):
     class Meta:
         model = Submission
         fields = [
-            "id",
-            "uuid",
-            "graph",
-            "name",
-            "format",
-            "triples",
-            "agent",
-            "created",
-            "status",
-            "run",
-            "withdrawal",
+            *("id", "uuid", "graph", "name", "format", "triples"),
+            *("agent", "created", "status", "run", "withdrawal"),
         ]
 
 

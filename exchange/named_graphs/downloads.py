@@ -13,7 +13,9 @@ from exchange.triples.translator import PROV, Translator
 from exchange.triplestore import submission_triples
 from ingest.models import Run
 from kgportal.errors import ConflictError
-from kgportal.formats.rdf.syntaxes import RdfSyntax, format_named
+from kgportal.formats.rdf.syntaxes import format_named
+
+_WITH_GRAPHS = (RdfFormat.N_QUADS, RdfFormat.TRIG)
 
 
 def graph_download(graph: NamedGraph, format_name: str, as_of: Submission | None = None) -> HttpResponseBase:
@@ -25,17 +27,13 @@ def graph_download(graph: NamedGraph, format_name: str, as_of: Submission | None
     file = TemporaryFile()  # noqa: SIM115 (the response closes it)
     with TemporaryFile() as quads:
         for chunk in _distinct(list(submissions.order_by("id")), translator.iris.base):
-            quads.write(in_graph(chunk, graph.iri) if _names_graph(format) else chunk)
+            quads.write(in_graph(chunk, graph.iri) if format.syntax in _WITH_GRAPHS else chunk)
         quads.seek(0)
         prefixes = translator.prefixes() | {"prov": PROV}
         serialize(parse(quads, RdfFormat.N_QUADS, lenient=True), file, format.syntax, prefixes=prefixes)
     file.seek(0)
     name = f"graph-{graph.pk}{f'-as-of-{as_of.pk}' if as_of else ''}{format.suffixes[0]}"
     return FileResponse(file, as_attachment=True, filename=name, content_type=format.media_types[0])
-
-
-def _names_graph(format: RdfSyntax) -> bool:
-    return format.syntax in (RdfFormat.N_QUADS, RdfFormat.TRIG)
 
 
 def _distinct(submissions: list[Submission], base: str) -> Iterator[bytes]:

@@ -65,11 +65,8 @@ def register(request: HttpRequest) -> HttpResponse:
 def graph_settings(request: HttpRequest, pk: int) -> HttpResponse:
     graph = get_object_or_404(NamedGraph, pk=pk)
     initial = {"description": graph.description, "resolves_literals": graph.resolves_literals}
-    form = (
-        GraphSettingsForm(request.POST, request.FILES)
-        if request.method == "POST"
-        else GraphSettingsForm(initial=initial)
-    )
+    posted = request.POST if request.method == "POST" else None
+    form = GraphSettingsForm(posted, request.FILES or None, initial=initial)
     if not graph.shapes:
         del form.fields["remove_shapes"]
     if form.is_valid():

@@ -81,7 +81,7 @@ def _manifest(request: HttpRequest, vocabulary: Vocabulary, address: str) -> dic
     return {
         "versions": ["0.2"],
         "name": f"{vocabulary} (kgportal)",
-        "identifierSpace": vocabulary.scheme or vocabulary.own_namespace(),
+        "identifierSpace": vocabulary.scheme_uri(),
         "schemaSpace": SKOS,
         "serviceVersion": __version__,
         "logo": request.build_absolute_uri(static("kgportal/logo.svg")),

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from pyoxigraph import Literal, NamedNode
 
-from exchange.triples.translator import PROV, XSD, Translator
+from exchange.triples.translator import PROV, Translator
+from vocabularies.skos.data import XSD
 
 LONGEST = 500
 

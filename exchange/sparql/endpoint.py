@@ -7,9 +7,10 @@ from django.shortcuts import redirect
 from django.utils.cache import patch_vary_headers
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
+from pyoxigraph import BlankNode, NamedNode, RdfFormat, Triple, serialize
 
 from exchange.sparql import queries as querying
-from exchange.sparql.service_description import service_description
+from exchange.triples.translator import A
 from exchange.triplestore import lag
 from exchange.triplestore.store import StoreDownError
 from kgportal.accounts.middleware import refuse_reading
@@ -17,6 +18,7 @@ from kgportal.errors import PortalError
 from kgportal.web.negotiation import preferred_type
 
 LAG_HEADER = "X-Index-Lag"
+SD = "http://www.w3.org/ns/sparql-service-description#"
 
 
 @login_not_required
@@ -41,7 +43,7 @@ def _respond(request: HttpRequest) -> HttpResponseBase:
             return redirect("exchange:query")
         if media_type := preferred_type(request, querying.GRAPH_TYPES):
             endpoint = request.build_absolute_uri("/sparql")
-            return _typed(service_description(endpoint, querying.GRAPH_TYPES[media_type]), media_type)
+            return _typed(_service_description(endpoint, querying.GRAPH_TYPES[media_type]), media_type)
     dataset = [
         (name, iri) for name in ("default-graph-uri", "named-graph-uri") for iri in _given(request, name)
     ]
@@ -59,6 +61,18 @@ def _respond(request: HttpRequest) -> HttpResponseBase:
     if media_type is None:
         return _plain(406, f"These results can be had as {', '.join(answer.media_types)}.")
     return _typed(answer.serialised(media_type), media_type, {LAG_HEADER: behind})
+
+
+def _service_description(endpoint: str, syntax: RdfFormat) -> bytes:
+    """What /sparql says of itself when it is sent no query: a SPARQL 1.1 Service Description."""
+    graph_formats = {each.iri for each in querying.GRAPH_TYPES.values()}
+    formats = sorted({each.iri for each in querying.TABLE_TYPES.values()} | graph_formats)
+    said = [("endpoint", endpoint), ("supportedLanguage", f"{SD}SPARQL11Query")]
+    said += [("resultFormat", iri) for iri in formats]
+    service = BlankNode("service")
+    triples = [Triple(service, A, NamedNode(f"{SD}Service"))]
+    triples += [Triple(service, NamedNode(SD + name), NamedNode(iri)) for name, iri in said]
+    return serialize(triples, format=syntax, prefixes={"sd": SD}) or b""
 
 
 def _typed(body: bytes, media_type: str, headers: dict[str, int] | None = None) -> HttpResponse:

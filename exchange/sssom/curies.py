@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from exchange.sssom.terms import BUILT_IN, OWN
+from kgportal.files.names import UniqueNames
 
 # sssom-py knows a CURIE only by an ASCII letter, digit or underscore after its colon.
 _NAMESPACE = re.compile(r"(.*[/#:][^A-Za-z0-9_/#:]*)[A-Za-z0-9_]")
@@ -19,10 +20,7 @@ class Prefixes:
     def compact(self, iri: str, hint: str) -> str:
         namespace = found[1] if (found := _NAMESPACE.match(iri)) else iri[:1]
         if namespace not in self._names:
-            name = stem = re.sub(r"\W|^(?=\d)", "_", hint, flags=re.ASCII)
-            number = 1
-            while name in self.declared:
-                name = f"{stem}_{(number := number + 1)}"
+            name = UniqueNames(self.declared).new(re.sub(r"\W|^(?=\d)", "_", hint, flags=re.ASCII))
             self._names[namespace], self.declared[name] = name, namespace
         return f"{self._names[namespace]}:{iri.removeprefix(namespace)}"
 

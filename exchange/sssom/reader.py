@@ -10,13 +10,12 @@ from typing import Any
 from exchange.sssom import terms
 from exchange.sssom.attribution import Credit
 from exchange.sssom.curies import expand
-from exchange.sssom.metadata import external_metadata
 from exchange.sssom.multivalued import join_values, split_values
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document
 from kgportal.formats.tables import Headings, Rows, column_key, read_rows, read_text, scan_rows
 from kgportal.formats.tables.workbooks import is_workbook
-from kgportal.formats.text import storable
+from kgportal.formats.text import decode, storable
 from kgportal.text import clean
 from kgportal.web.downloads import restore
 
@@ -73,7 +72,7 @@ def read_claims(
     `external` is the content of a metadata file, for a mapping set that keeps its header apart.
     """
     metadata, table = _table(name, data, encoding)
-    return _claims(name, external_metadata(external) | metadata, table, subjects), table.remarks
+    return _claims(name, _external_metadata(external) | metadata, table, subjects), table.remarks
 
 
 def _claims(name: str, metadata: dict[str, Any], table: Rows, subjects: str) -> list[Claim]:
@@ -98,6 +97,17 @@ def _claims(name: str, metadata: dict[str, Any], table: Rows, subjects: str) -> 
     # No term in one vocabulary takes nothing away from a term in another.
     mapped = {claim.value for claim in claims if claim.concept and not claim.negated and not claim.problem}
     return [claim for claim in claims if claim.table or not (claim.rejects and claim.value in mapped)]
+
+
+def _external_metadata(data: bytes) -> dict[str, Any]:
+    name = "The metadata file"
+    try:
+        text = decode(data, setting=None)
+    except PortalError as error:
+        raise PortalError(f"{name}: {error}") from None
+    if not isinstance(metadata := Document.parse(text, name).data, dict):
+        raise PortalError(f"{name} must be YAML with keys such as curie_map.")
+    return metadata
 
 
 def _table(name: str, data: bytes, encoding: str | None) -> tuple[dict[str, Any], Rows]:

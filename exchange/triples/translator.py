@@ -14,9 +14,8 @@ from ingest.graph.whole import FusedEdge
 from kgportal.models import Project
 from mappings.models import NAME, Property
 from mappings.models.schema import Schema, SchemaElement
-from vocabularies.skos.data import DCT, KGPORTAL, OWL, RDF, RDFS, SKOS
+from vocabularies.skos.data import DCT, KGPORTAL, OWL, RDF, RDFS, SKOS, XSD
 
-XSD = "http://www.w3.org/2001/XMLSchema#"
 PROV = "http://www.w3.org/ns/prov#"
 
 A = NamedNode(RDF + "type")

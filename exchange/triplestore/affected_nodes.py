@@ -6,15 +6,15 @@ The store keeps the merges and matches of the last update, to compare with the p
 from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, parse
 
 from exchange.triples.lines import lines_of
+from exchange.triples.translator import SAME_AS
 from exchange.triplestore import store, updates
 from exchange.triplestore.names import IDENTITIES, OWN
 from exchange.triplestore.node_triples import NodeDescriber
 from ingest.graph.edge_ends import MATCH, EdgeEnd, EndFinder, ends_named
 from ingest.graph.merges import all_merges
 from ingest.models import Edge, Statement
-from vocabularies.skos.data import OWL
 
-_SAME, _MATCHES = NamedNode(OWL + "sameAs"), NamedNode(f"{OWN}matches")
+_MATCHES = NamedNode(f"{OWN}matches")
 
 
 class IdentityGraph:
@@ -35,7 +35,7 @@ class IdentityGraph:
         }
         node = self._iris.node
         triples = [
-            *(Triple(node(id), _SAME, node(lead)) for id, lead in merges.leads.items()),
+            *(Triple(node(id), SAME_AS, node(lead)) for id, lead in merges.leads.items()),
             *(
                 Triple(node(id), _MATCHES, Literal(f"{end.type} {end.text}"))
                 for end, id in self.found.items()

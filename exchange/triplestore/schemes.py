@@ -46,7 +46,7 @@ def _rewrite_some(vocabulary: Vocabulary, uris: set[str]) -> None:
             concepts |= storage.load(listed.filter(**{condition: some}))
     for concept in concepts.values():
         concept.broader = [uri for uri in concept.broader if uri in concepts]
-    scheme = Scheme(vocabulary.scheme or vocabulary.own_namespace(), "", "", "", concepts)
+    scheme = Scheme(vocabulary.scheme_uri(), "", "", "", concepts)
     iris = {f"<{uri}>" for uri in uris}
 
     def is_owned(line: bytes) -> bool:

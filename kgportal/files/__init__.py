@@ -30,3 +30,12 @@ def stored_files(folder: str = "") -> Iterator[str]:
 
 def check_writable() -> None:
     default_storage.delete(default_storage.save(f"probe-{uuid4().hex}", ContentFile(b"")))
+
+
+def is_stored(name: str) -> bool:
+    return bool(name) and default_storage.exists(name)
+
+
+def chunks_of(stored: str) -> Iterator[bytes]:
+    with default_storage.open(stored) as file:
+        yield from file.chunks()

@@ -16,6 +16,7 @@ from ingest.mapper.series import Texts, arrow, joined, texts
 from ingest.recipe import Recipe
 from ingest.runs.columns import MOST_COLUMNS
 from kgportal.errors import PortalError
+from kgportal.files.names import UniqueNames
 from kgportal.formats.tables.layout import column_key
 
 TEXT = pa.large_string()
@@ -46,7 +47,8 @@ def clean(recipe: Recipe, fetched: Fetched, tick: Callable[[], None]) -> Cleaned
     del whole
     for key in keys:
         columns[key] = columns[key].take(order)
-    table = pa.table(list(columns.values()), _distinct_names([snake_case(titles[key]) for key in keys]))
+    names = UniqueNames()
+    table = pa.table(list(columns.values()), [names.new(snake_case(titles[key])) for key in keys])
     return Cleaned(table, source.rows - size, size - len(order))
 
 
@@ -87,14 +89,3 @@ def _distinct_order(table: pa.Table) -> pa.Array:
             here, above = (column.take(order.take(each)).fill_null("") for each in (repeats, repeats - 1))
             repeats = repeats[pc.equal(here, above).to_numpy()]
     return order.take(np.delete(np.arange(len(order)), repeats))
-
-
-def _distinct_names(names: list[str]) -> list[str]:
-    taken: dict[str, None] = {}
-    for name in names:
-        free, number = name, 1
-        while free in taken:
-            number += 1
-            free = f"{name}_{number}"
-        taken[free] = None
-    return list(taken)

@@ -1,13 +1,12 @@
 """A run's cleaned table: the job that makes it, and asking for it."""
 
-from django.core.files.storage import default_storage
 from django.http import HttpResponseBase
 from django.utils import timezone
 
-from exchange.exports.stored_exports import chunks_of
 from ingest.models import Run
 from ingest.recipe import Recipe
 from kgportal.errors import PortalError
+from kgportal.files import chunks_of, is_stored
 from kgportal.jobs import runner
 from kgportal.jobs.claims import Claim
 from kgportal.jobs.heartbeats import held_here
@@ -40,7 +39,7 @@ def ask_for(run: Run, *, again: bool = False) -> Bronze:
     held = held_here() if quick else {}
     runner.recover(Bronze)
     bronze, new = Bronze.objects.get_or_create(run=run, defaults=held)
-    if _is_stored(bronze) or (bronze.error and not again):
+    if is_stored(bronze.file) or (bronze.error and not again):
         return bronze
     if not bronze.active:
         runner.restart(bronze, file="", asked=timezone.now(), **held)
@@ -66,7 +65,3 @@ def _reading_run(run: Run) -> Run:
 
 def _find(run: Run) -> files.TableFile | None:
     return files.find(run.source.pk, run.recipe, run.fetched) if run.fetched else None
-
-
-def _is_stored(bronze: Bronze) -> bool:
-    return bool(bronze.file) and default_storage.exists(bronze.file)

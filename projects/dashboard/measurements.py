@@ -53,7 +53,7 @@ class CurrentCoverage:
 
 def record_measurement() -> None:
     now, last = CurrentCoverage.now().measurement(), Measurement.objects.last()
-    if _figures(now) != _figures(last or Measurement(backlog=0, coverage={})):
+    if (now.backlog, now.coverage) != ((last.backlog, last.coverage) if last else (0, {})):
         now.save()
 
 
@@ -63,7 +63,3 @@ def history(standing: CurrentCoverage, most: int) -> list[Measurement]:
     if len(ids) >= most:
         ids = [ids[round(step * (len(ids) - 1) / (most - 2))] for step in range(most - 1)]
     return [*Measurement.objects.filter(pk__in=ids), standing.measurement()]
-
-
-def _figures(measurement: Measurement) -> object:
-    return measurement.backlog, measurement.coverage

@@ -27,6 +27,7 @@ from mappings.ontology.projects import with_ontology
 from mappings.resolution.refresh import deferred_resolution
 from mappings.schema.declarations import declarations, declarations_in, save_schema
 from mappings.schema.names import check_new_name
+from mappings.schema.spec import NOUNS
 from mappings.tables.edits import difference, import_entries
 from mappings.tables.files import read_table_file, vocabularies_of
 from projects.folders import prune as pruning
@@ -45,7 +46,6 @@ from vocabularies.imports import READER_REVISION, checksum_of, import_skos
 from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
 from vocabularies.skos.data import Scheme
 
-NOUNS = {"types": "type", "properties": "property", "relations": "relation"}
 READER = "reader of vocabularies"
 """The key in `Project.loaded` under which the SKOS reader's revision is kept."""
 BUILT_IN = {
@@ -98,8 +98,7 @@ class _Loader:
     def __init__(
         self, folder: Path, document: Document, project: Project, force: bool, tick: Callable[[str], None]
     ) -> None:
-        self.folder, self.project, self.tick = folder, project, tick
-        self.document = document
+        self.folder, self.document, self.project, self.tick = folder, document, project, tick
         self.spec = self.document.read_as(ProjectSpec)
         self.guard = EditGuard(project.loaded, force)
         self.result = Loaded(self.spec.name, self.guard)
@@ -247,10 +246,9 @@ class _Loader:
         save_schema(replace(self.document, data=data))
 
     def _sources(self, files: dict[str, Path]) -> None:
-        saved = set()
+        kept = set()
         for name, path in files.items():
             with self._collecting():
-                saved.add(name)
                 document = _document(self.folder, path)
                 wanted, old = definition_in(document), Source.objects.filter(name=name).first()
                 now = old and definition_of(old)
@@ -258,8 +256,8 @@ class _Loader:
                 if self.guard.admits(f"source {name}", wanted, now) or wanted == now:
                     self._source(name, document)
                 else:
-                    saved.remove(name)
-        for source in Source.objects.exclude(name__in=saved):
+                    kept.add(name)
+        for source in Source.objects.exclude(name__in=files.keys() - kept):
             version = source.mapping.current()
             with self._collecting():
                 Document(version.definition, f"Source {source.name}, in the portal").refuse(

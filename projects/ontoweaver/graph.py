@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kgportal.errors import PortalError, did_you_mean
+from kgportal.files.names import UniqueNames
 from mappings.language.patterns import compiled
 from projects.ontoweaver.dialect import Branch, ParsedMapping, Transformer
 from projects.ontoweaver.findings import Findings
@@ -158,7 +159,7 @@ class Builder:
         matched = maker.column(transformer.matched) if transformer.matched else None
         for made in values:
             for branch, condition in cases:
-                name = self._entry_name(branch.declared)
+                name = UniqueNames(self.nodes, fold=True).new("_".join(branch.declared.split())[:150])
                 node: dict[str, Any] = {"type": branch.final} | ({"needs": _unlisted(needs)} if needs else {})
                 alias, own = f"each {name}", made
                 if made.many or "rules" in made.value or (condition is not None and not matched):
@@ -188,13 +189,6 @@ class Builder:
             if empty and compiled(pattern).found_in(empty):
                 yield branch, ""
                 empty = None
-
-    def _entry_name(self, type: str) -> str:
-        stem = name = "_".join(type.split())[:150]
-        number = 1
-        while name.casefold() in map(str.casefold, self.nodes):
-            name = f"{stem}_{(number := number + 1)}"
-        return name
 
     def _id(self, made: BuiltValue, type: str) -> Any:
         if self.affix.side == "none":

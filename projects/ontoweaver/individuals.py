@@ -6,8 +6,8 @@ from pyoxigraph import NamedNode
 
 from ingest.readers.individuals import local_name
 from kgportal.formats.rdf.parser import read_statements
+from vocabularies.skos.data import RDFS
 
-_LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
 _HEAD = """PREFIX owl: <http://www.w3.org/2002/07/owl#>
 PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
 SELECT DISTINCT ?individual {variables} WHERE {{
@@ -30,7 +30,7 @@ def query(name: str, data: bytes, columns: list[str]) -> tuple[str, dict[str, st
     predicates = set()
     for quad in read_statements(name, data, "file:///"):
         predicates.add(quad.predicate.value)
-        if quad.predicate.value == _LABEL and isinstance(quad.subject, NamedNode):
+        if quad.predicate.value == RDFS + "label" and isinstance(quad.subject, NamedNode):
             labels.setdefault(quad.subject.value, getattr(quad.object, "value", ""))
     by_name = defaultdict(list)
     for iri in sorted(predicates):

@@ -17,6 +17,7 @@ from ingest.models import Run, Source
 from ingest.runs.execution import inputs_of, run_and_wait
 from ingest.runs.summary import outcome
 from kgportal.errors import PortalError
+from kgportal.files import is_stored
 from kgportal.jobs import runner
 from kgportal.jobs.claims import Claim
 from kgportal.jobs.heartbeats import held_here
@@ -91,7 +92,7 @@ def _silver(step: Step, claim: Claim[Step]) -> StepResult:
 def _gold(step: Step, claim: Claim[Step]) -> StepResult:
     same = Export.objects.filter(format=step.subject, candidates=True, status=JobStatus.SUCCEEDED)
     earlier = None if step.pipeline_run.force else same.filter(state=state_digest()).first()
-    if earlier and stored_exports.is_stored(earlier):
+    if earlier and is_stored(earlier.file):
         _link(step, export=earlier)
         return StepResult(False, earlier.message)
     # Held from the start, so that the sweep does not send it to another worker.

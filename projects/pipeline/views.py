@@ -1,14 +1,13 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.files.storage import default_storage
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from exchange.exports.stored_exports import chunks_of
 from ingest.models import Source
 from kgportal.accounts.roles import has_role, requires, user_of
+from kgportal.files import chunks_of, is_stored
 from kgportal.models import Role
 from kgportal.models.jobs import ACTIVE
 from kgportal.web.downloads import download
@@ -64,7 +63,7 @@ def cancel(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.VIEWER)
 def table(request: HttpRequest, pk: int) -> HttpResponseBase:
     step = get_object_or_404(Step, pk=pk, result__has_key="file")
-    if not default_storage.exists(step.result["file"]):
+    if not is_stored(step.result["file"]):
         raise Http404("A later table has replaced this one.")
     return download(chunks_of(step.result["file"]), f"{step}.parquet", "application/vnd.apache.parquet")
 

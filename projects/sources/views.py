@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
@@ -19,10 +20,19 @@ from kgportal.web.pagination import page_of
 from mappings.models import Field
 from mappings.resolution.usage import coverage, shown_fields
 from projects.sources import edits
-from projects.sources.forms import SettingsForm
 from projects.sources.wording import as_yaml, difference, input_of
 
 LAST_RUNS = 5
+
+
+class SettingsForm(forms.Form):
+    title = forms.CharField(required=False, max_length=300, help_text="What pages call the source.")
+    priority = forms.IntegerField(
+        min_value=-(10**9),
+        max_value=10**9,
+        help_text="Where sources disagree on a single value, the highest priority wins.",
+    )
+    revision = forms.CharField(widget=forms.HiddenInput, required=False)
 
 
 @require_safe
@@ -125,7 +135,7 @@ def switch(request: HttpRequest, name: str) -> HttpResponse:
 def upload(request: HttpRequest, name: str) -> HttpResponse:
     source = edits.upload(user_of(request), _named(name), request.FILES.getlist("files"))
     if "run" in request.POST:
-        return run_now(request, source)
+        return redirect(start(user_of(request), source))
     messages.success(request, f"The next run reads {input_of(source.fetch).place}.")
     return redirect(source)
 
@@ -139,10 +149,6 @@ def delete(request: HttpRequest, name: str) -> HttpResponse:
     deletion.delete_source(user_of(request), source)
     messages.success(request, f"{source} is deleted.")
     return redirect("projects:sources")
-
-
-def run_now(request: HttpRequest, source: Source) -> HttpResponse:
-    return redirect("ingest:run", start(user_of(request), source).pk)
 
 
 def _named(name: str) -> Source:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from ingest.definitions.checks import check_definition, document_of
+from ingest.definitions.storage import fetch_context
 from ingest.models import Source
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.formats.documents import Problem, ProblemsError
@@ -13,7 +14,7 @@ from mappings.language.spec import MappingSpec
 from mappings.models import Table
 from mappings.models.schema import Schema
 from projects.validation.report import Report
-from projects.validation.sources import validate_source
+from projects.validation.sources import validate_document
 
 
 def validate_project(
@@ -41,7 +42,10 @@ def validate_project(
         source = sources[name]
         tick(name)
         if source.enabled or names:
-            report.include(validate_source(source, download=download, limit=limit, tick=tick))
+            context = fetch_context(source, source.published, tick)
+            report.include(
+                validate_document(name, document_of(source), context, download=download, limit=limit)
+            )
         else:
             try:
                 check_definition(source)

@@ -1,13 +1,9 @@
 """Checking one source, saved or not."""
 
-from collections.abc import Callable
-
-from ingest.definitions.checks import document_of, fetch_problems
+from ingest.definitions.checks import fetch_problems
 from ingest.definitions.spec import SourceSpec
-from ingest.definitions.storage import fetch_context
 from ingest.fetchers import dispatch
 from ingest.fetchers.base import FetchContext
-from ingest.models import Source
 from ingest.recipe import Recipe
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document, Problem, ProblemsError
@@ -15,27 +11,13 @@ from mappings.definitions.checks import check_mapping
 from projects.validation.report import Report
 
 
-def validate_source(
-    source: Source,
-    *,
-    download: bool = True,
-    limit: int | None = None,
-    tick: Callable[[str], None] = lambda doing: None,
-) -> Report:
-    """Without `download`, a remote source is tried on what its published run fetched."""
-    context = fetch_context(source, source.published, tick)
-    return validate_document(source.name, document_of(source), context, download=download, limit=limit)
-
-
 def validate_document(
-    name: str,
-    document: Document,
-    context: FetchContext,
-    *,
-    download: bool = True,
-    limit: int | None = None,
+    name: str, document: Document, context: FetchContext, *, download: bool = True, limit: int | None = None
 ) -> Report:
-    """Every problem of a source's definition, which need not be saved. `limit` is a number of rows."""
+    """Every problem of a source's definition, which need not be saved. `limit` is a number of rows.
+
+    Without `download`, a remote source is tried on what the context's previous run fetched.
+    """
     try:
         spec = document.read_as(SourceSpec)
     except ProblemsError as error:

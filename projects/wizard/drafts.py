@@ -49,7 +49,7 @@ def name_for(fetch: dict[str, Any]) -> str:
     last = "" if repository or not parts else parts[-1].partition(".")[0]
     wanted = repository.get("set") or last or address.hostname or "source"
     name = "-".join(re.findall(r"[^\W_]+", wanted.lower()))[:80].strip("-") or "source"
-    return unused(name, [each.casefold() for each in Source.objects.values_list("name", flat=True)])
+    return unused(name, Source.objects.values_list("name", flat=True))
 
 
 def require_revision(draft: Draft, revision: str) -> None:

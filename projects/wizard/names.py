@@ -1,23 +1,17 @@
 """From the names of files and columns to names for the schema."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
+
+from kgportal.files.names import UniqueNames
 
 AUTHORITIES = ("orcid", "isni", "viaf", "ror")
 """Registers of people and organisations. Their ids tell namesakes apart, even if few rows have one."""
-IDS: tuple[str, ...] = (
-    "id",
-    "identifier",
-    "uuid",
-    "slug",
-    "iri",
-    "uri",
-    "key",
-    "pid",
-    "accession",
+IDS = (
+    *("id", "identifier", "uuid", "slug", "iri", "uri", "key", "pid", "accession"),
     *AUTHORITIES,
+    *("code", "doi", "isbn"),
 )
-IDS += ("code", "doi", "isbn")
 NAMES = ("name", "title", "label", "full_name", "display_name", "pref_label", "titel", "titre", "nom")
 AGENTS = dict.fromkeys(
     ("author", "creator", "contributor", "editor", "reviewer", "translator", "maintainer", "teacher"),
@@ -28,19 +22,8 @@ _WORD = re.compile(r"[^\W_]+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _PREFIX = re.compile(r"(?<![^/@])[\w-]+:(?=\w)")
 _UNCHANGED = (
-    "ss",
-    "us",
-    "is",
-    "tics",
-    "sics",
-    "mics",
-    "thics",
-    "series",
-    "species",
-    "news",
-    "alias",
-    "rights",
-)
+    "ss", "us", "is", "tics", "sics", "mics", "thics", "series", "species", "news", "alias", "rights",
+)  # fmt: skip
 
 
 def words_of(name: str) -> list[str]:
@@ -91,11 +74,9 @@ def same(one: str, other: str) -> bool:
     return steps_of(one)[-1].replace("_", "") == steps_of(other)[-1].replace("_", "")
 
 
-def unused(name: str, taken: Collection[str]) -> str:
+def unused(name: str, taken: Iterable[str]) -> str:
     """The name, or else the name with the first number that is not taken: `year_2`."""
-    folded = {each.casefold() for each in taken}
-    numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
-    return next(each for each in (name, *numbered) if each.casefold() not in folded)
+    return UniqueNames(taken, fold=True).new(name)
 
 
 def unnumbered(name: str) -> str:

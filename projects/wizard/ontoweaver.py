@@ -4,6 +4,7 @@ from io import BytesIO
 from typing import Any
 
 from ingest import landing
+from kgportal.files.names import UniqueNames
 from kgportal.models import User
 from mappings.models import NAME, Table
 from mappings.schema.declarations import declarations, declarations_in
@@ -11,16 +12,13 @@ from mappings.schema.spec import SchemaSpec
 from projects.models.drafts import Draft
 from projects.ontoweaver.conversion import Conversion
 from projects.wizard import drafts
-from projects.wizard.names import unused
 
 
 def draft_from(user: User, conversion: Conversion) -> Draft:
     landed = landing.keep(conversion.data_name, BytesIO(conversion.data))
     fetch = {"upload": [{"name": landed.name, "checksum": landed.checksum}]}
-    taken, names = list(Table.objects.values_list("name", flat=True)), {}
-    for name in conversion.tables:
-        names[name] = unused(name, taken)
-        taken.append(names[name])
+    taken = UniqueNames(Table.objects.values_list("name", flat=True), fold=True)
+    names = {name: taken.new(name) for name in conversion.tables}
     tables = {names[name]: {"rows": rows} for name, rows in conversion.tables.items()}
     draft = Draft(user=user, name=drafts.name_for(fetch), proposed=False)
     draft.definition = {"fetch": fetch} | _with_tables(conversion.source, names)

@@ -11,7 +11,7 @@ from projects.models.drafts import Draft
 from projects.wizard import drafts, samples
 from projects.wizard.forms.fields import put
 from projects.wizard.profiles import Profile, profile_of
-from projects.wizard.proposer import Proposer, propose_mapping
+from projects.wizard.proposer import Proposer
 
 
 def set_input(draft: Draft, fetch: dict[str, Any]) -> None:
@@ -51,9 +51,9 @@ def look(draft: Draft) -> Profile:
 
 def propose(draft: Draft) -> None:
     """Replace the draft's mapping with a proposed one. Nothing is stored."""
-    old, profile = draft.definition, look(draft)
+    old, proposer = draft.definition, Proposer(look(draft))
     records = samples.reading_options(draft, samples.fetched_for(draft)).records or ""
-    mapping, draft.additions = propose_mapping(draft.name, records, profile)
+    mapping, draft.additions = proposer.mapping(draft.name, records), proposer.additions
     settings = {key: value for key, value in old.items() if key not in drafts.mapping_in(old)}
     draft.definition, draft.proposed = settings | mapping, True
 

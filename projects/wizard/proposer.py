@@ -25,27 +25,10 @@ from projects.wizard.profiles import LONGEST_LABEL, Column, Profile
 from projects.wizard.properties import KEYWORDS, PropertyChooser, property_name, vocabulary_for
 
 POINTERS = {"id", "parent", "ref", "of", "previous", "next", "after", "related"}
-VAGUE = {"data", "export", "download", "file", "page", "list", "all", "api", "sheet", "table", "final", "new"}
-VAGUE |= {
-    "result",
-    "hit",
-    "row",
-    "record",
-    "oai",
-    "dump",
-    "copy",
-    "json",
-    "csv",
-    "xml",
-    "catalogue",
-    "catalog",
-}
-
-
-def propose_mapping(name: str, records: str, profile: Profile) -> tuple[dict[str, Any], Additions]:
-    """`nodes` and `edges` for the source of this name and `read.records`, and what the schema lacks."""
-    proposer = Proposer(profile)
-    return proposer.mapping(name, records), proposer.additions
+VAGUE = {
+    "data", "export", "download", "file", "page", "list", "all", "api", "sheet", "table", "final", "new",
+    "result", "hit", "row", "record", "oai", "dump", "copy", "json", "csv", "xml", "catalogue", "catalog",
+}  # fmt: skip
 
 
 class Proposer:
@@ -57,6 +40,7 @@ class Proposer:
         self.edges: list[Any] = []
 
     def mapping(self, name: str, records: str) -> dict[str, Any]:
+        """`nodes` and `edges` for a source's name and `read.records`. `additions` gets what they need."""
         words = [singular(word) for word in [*words_of(records)[-1:], *words_of(name)] if word.isalpha()]
         self.entry = next(iter(words[:1]), "") if records else ""
         if not self.entry or self.entry in VAGUE | {"item"}:

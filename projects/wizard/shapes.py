@@ -17,18 +17,9 @@ LONGEST_PART = 45
 
 _VERSIONS = {"version", "versions", "ver"}
 _CODES = _VERSIONS | {
-    "zip",
-    "zipcode",
-    "postcode",
-    "postal",
-    "plz",
-    "phone",
-    "telephone",
-    "tel",
-    "fax",
-    "code",
-}
-_CODES |= {"isbn", "issn", "ean", "gtin", "barcode", "isni", "iban", "shelfmark", "ddc", "dewey"}
+    "zip", "zipcode", "postcode", "postal", "plz", "phone", "telephone", "tel", "fax", "code",
+    "isbn", "issn", "ean", "gtin", "barcode", "isni", "iban", "shelfmark", "ddc", "dewey",
+}  # fmt: skip
 _AMOUNTS = {"count", "total", "size", "length", "lines", "date", "year", "created", "updated", "modified"}
 """As the last word of a column's name, these overrule the others."""
 

@@ -32,7 +32,34 @@ class Transfers(JobKind[Transfer]):
         self.show = show
 
     def perform(self, claim: Claim[Transfer]) -> None:
-        _carry_out(claim.job, claim, self.show)
+        from exchange.marketplace.client.imports import import_vocabularies
+        from exchange.marketplace.client.push import Push
+        from exchange.marketplace.client.remote import connect
+        from exchange.marketplace.client.report import TransferReport
+
+        transfer = claim.job
+        wanted = Transfer.objects.filter(pk=transfer.pk, status=JobStatus.RUNNING, stopping=False)
+
+        def tick(doing: str) -> None:
+            if not wanted.exists():
+                raise StoppedError
+            claim.tick(doing)
+            self.show(doing)
+
+        report, importing = TransferReport(transfer), transfer.action == Transfer.Action.IMPORT
+        try:
+            with connect(transfer.target, tick, signed_in=not importing) as remote:
+                if importing:
+                    import_vocabularies(transfer, remote, report)
+                else:
+                    transfer.role = remote.role
+                    transfer.save(update_fields=["role"])
+                    Push(transfer, remote, report).run()
+        finally:
+            report.save()
+        if report.counts[LineOutcome.REFUSED]:
+            raise PortalError(f"{transfer.target} refused some items. {report}")
+        claim.end(JobStatus.SUCCEEDED, f"{report} {transfer.moderation}".strip())
 
 
 def start_dry_run(
@@ -91,36 +118,6 @@ def cancel(transfer: Transfer) -> None:
 
 def carry_out(pk: int, show: Callable[[str], None] = lambda doing: None) -> Transfer | None:
     return runner.run(Transfers(show), pk)
-
-
-def _carry_out(transfer: Transfer, claim: Claim[Transfer], show: Callable[[str], None]) -> None:
-    from exchange.marketplace.client.imports import import_vocabularies
-    from exchange.marketplace.client.push import Push
-    from exchange.marketplace.client.remote import connect
-    from exchange.marketplace.client.report import TransferReport
-
-    wanted = Transfer.objects.filter(pk=transfer.pk, status=JobStatus.RUNNING, stopping=False)
-
-    def tick(doing: str) -> None:
-        if not wanted.exists():
-            raise StoppedError
-        claim.tick(doing)
-        show(doing)
-
-    report, importing = TransferReport(transfer), transfer.action == Transfer.Action.IMPORT
-    try:
-        with connect(transfer.target, tick, signed_in=not importing) as remote:
-            if importing:
-                import_vocabularies(transfer, remote, report)
-            else:
-                transfer.role = remote.role
-                transfer.save(update_fields=["role"])
-                Push(transfer, remote, report).run()
-    finally:
-        report.save()
-    if report.counts[LineOutcome.REFUSED]:
-        raise PortalError(f"{transfer.target} refused some items. {report}")
-    claim.end(JobStatus.SUCCEEDED, f"{report} {transfer.moderation}".strip())
 
 
 def _start(user: User | None, target: Target, action: str, here: bool, **options: Any) -> Transfer:

@@ -23,14 +23,8 @@ class _Lines(forms.CharField):
     def __init__(self, **options: Any) -> None:
         super().__init__(required=False, widget=forms.Textarea({"rows": 3, "class": "mono"}), **options)
 
-    def clean(self, value: Any) -> Any:
-        return self.parse(super().clean(value))
-
     def prepare_value(self, value: Any) -> str:
         return value or "" if isinstance(value, str) or not value else self.show(value)
-
-    def parse(self, text: str) -> Any:
-        raise NotImplementedError
 
     def show(self, value: Any) -> str:
         raise NotImplementedError
@@ -39,8 +33,8 @@ class _Lines(forms.CharField):
 class ListField(_Lines):
     """One item a line."""
 
-    def parse(self, text: str) -> list[str]:
-        return [line.strip() for line in text.splitlines() if line.strip()]
+    def clean(self, value: Any) -> list[str]:
+        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
 
     def show(self, value: list[str]) -> str:
         return "\n".join(value)
@@ -49,14 +43,14 @@ class ListField(_Lines):
 class PairsField(_Lines):
     """`name: value` a line. A repeated name gives a list."""
 
-    def parse(self, text: str) -> dict[str, Any]:
+    def clean(self, value: Any) -> dict[str, Any]:
         pairs: dict[str, list[str]] = {}
-        for number, line in enumerate(text.splitlines(), 1):
-            name, colon, value = line.partition(":")
+        for number, line in enumerate(super().clean(value).splitlines(), 1):
+            name, colon, given = line.partition(":")
             if line.strip() and not (colon and name.strip()):
                 raise forms.ValidationError(f"Line {number} needs a name, a colon and a value.")
             if line.strip():
-                pairs.setdefault(name.strip(), []).append(value.strip())
+                pairs.setdefault(name.strip(), []).append(given.strip())
         return {name: values if len(values) > 1 else values[0] for name, values in pairs.items()}
 
     def show(self, value: dict[str, Any]) -> str:
@@ -64,9 +58,9 @@ class PairsField(_Lines):
 
 
 class YamlField(_Lines):
-    def parse(self, text: str) -> Any:
+    def clean(self, value: Any) -> Any:
         try:
-            return Document.parse(text).data
+            return Document.parse(super().clean(value)).data
         except ProblemsError as error:
             raise forms.ValidationError(str(error)) from None
 

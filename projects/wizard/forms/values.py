@@ -24,6 +24,7 @@ TESTS = {
 }
 _POLICIES = {"": "Become keyword candidates", "ignore": "Are ignored", "fail": "Fail the run"}
 _ESCAPES = {"\n": "\\n", "\t": "\\t"}
+_UNESCAPED = {shown: real for real, shown in _ESCAPES.items()}
 
 
 class ValueForm(SubForm):
@@ -78,12 +79,9 @@ class ValueForm(SubForm):
             del self.fields[name]
 
     def clean(self) -> None:
-        if (
-            self.property is not None
-            and not self.cleaned_data.get("name")
-            and self.cleaned_data.get("source")
-        ):
-            self.cleaned_data["name"] = self.property or self.cleaned_data["source"].strip()
+        data = self.cleaned_data
+        if self.property is not None and not data.get("name") and data.get("source"):
+            data["name"] = self.property or data["source"].strip()
 
     def result(self) -> Any:
         """The value as a mapping spells it; None if it is removed or empty."""
@@ -102,10 +100,7 @@ class ValueForm(SubForm):
             self.context.declare_table(data["table"])
         policy, _, code = data.get("unmatched", "").partition(":")
         options = {
-            "split": (
-                "split",
-                {shown: real for real, shown in _ESCAPES.items()}.get(data["split"], data["split"]),
-            ),
+            "split": ("split", _UNESCAPED.get(data["split"], data["split"])),
             "lead": ("prefix", data["lead"]),
             "table": ("table", data.get("table")),
             "unmatched": ("unmatched", {"vocabulary": code} if code else policy),

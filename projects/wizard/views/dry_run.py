@@ -9,13 +9,13 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from ingest.definitions.storage import definition_of, revision_of
+from ingest.runs.queue import start
 from kgportal.accounts.roles import requires, user_of
 from kgportal.errors import PortalError
 from kgportal.models import Role
 from kgportal.web.middleware import status_of
 from mappings.models.schema import Schema
 from projects.models.drafts import Draft
-from projects.sources.views import run_now
 from projects.sources.wording import difference
 from projects.wizard import additions, drafts
 from projects.wizard.forms.name import NameForm
@@ -42,7 +42,7 @@ def dry_run(request: HttpRequest, pk: int) -> HttpResponse:
             status = status_of(error)
         else:
             messages.success(request, f"{source} is saved.")
-            return run_now(request, source) if "run" in request.POST else redirect(source)
+            return redirect(start(user_of(request), source) if "run" in request.POST else source)
     unread = any(problem.path[:1] == ("fetch",) for problem in report.warnings) and not report.records
     return show(
         request,

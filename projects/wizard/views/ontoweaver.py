@@ -1,13 +1,27 @@
+from django import forms
 from django.http import HttpRequest, HttpResponse
 
 from kgportal.accounts.roles import requires, user_of
 from kgportal.formats.errors import errors_in_file
 from kgportal.formats.text import decode
 from kgportal.models import Role
-from kgportal.web.forms import errors_shown_on
+from kgportal.web.forms import EncodingField, errors_shown_on
 from projects.models.drafts import Draft
-from projects.wizard.forms.ontoweaver import OntoWeaverForm
+from projects.wizard.forms.fields import FilesField
 from projects.wizard.views.steps import go, posted, show
+
+AFFIXES = {"none": "Nowhere", "prefix": "Before the value", "suffix": "After the value"}
+
+
+class OntoWeaverForm(forms.Form):
+    mapping = forms.FileField(help_text="OntoWeaver's YAML file.")
+    records = forms.FileField(label="Data", help_text="The file that it maps.")
+    translations = FilesField(required=False, help_text="Any files that translate transformers name.")
+    encoding = EncodingField()
+    affix = forms.ChoiceField(label="Where an id has its type", choices=list(AFFIXES.items()))
+    separator = forms.CharField(
+        required=False, strip=False, initial=":", max_length=20, help_text="Between the type and the value."
+    )
 
 
 @requires(Role.CURATOR)
