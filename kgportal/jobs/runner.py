@@ -68,7 +68,7 @@ def restart(job: BaseJob, **values: Any) -> None:
         send(job)
 
 
-def request(model: type[J], **key: Any) -> J:
+def request(model: type[J], /, **key: Any) -> J:
     """See that the one job with this key is under way, unless it has just failed.
 
     It is for pages that notice work to do, and so leaves it to the next page if the database is busy.

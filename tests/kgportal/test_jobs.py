@@ -18,7 +18,7 @@ from kgportal.jobs.cancellation import StoppedError
 from kgportal.jobs.claims import Claim
 from kgportal.jobs.kinds import JobKind, kind_for, labels
 from kgportal.jobs.tasks import sweep
-from mappings.models import Scoring
+from mappings.models import Embedding, Scoring
 from tests.fixtures.portal import wait_for
 from vocabularies.models import Origin
 
@@ -82,6 +82,11 @@ def test_a_failure_is_kept_with_its_cause_and_is_not_retried_by_every_page(sent)
     assert (runner.request(Scoring, pk=1).status, sent) == ("failed", [])
     Scoring.objects.update(finished=timezone.now() - runner.FAILURE_KEPT)
     assert (runner.request(Scoring, pk=1).status, len(sent)) == ("queued", 1)
+
+
+def test_a_job_can_be_requested_by_a_key_called_model(sent):
+    job = runner.request(Embedding, model="small", machine="")
+    assert (Embedding.objects.get(model="small"), job.status, len(sent)) == (job, "queued", 1)
 
 
 def test_a_worker_that_waits_for_the_write_lock_is_not_given_up(transactional_db, monkeypatch):
