@@ -39,7 +39,7 @@ gate_after(execution, "fetch", "fetching")
 gate_after(writer.Writer, "write", "staging")
 gate_after(withdrawals, "_withdraw", "withdrawing")
 gate_after(resolution, "resolve_terms", "resolving")
-gate_after(publication, "_point", "publishing")
+gate_after(publication, "_set_published", "publishing")
 gate_after(execution, "publish", "published")
 
 
