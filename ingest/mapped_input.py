@@ -17,8 +17,8 @@ from ingest.mapper.output import Mapped
 from ingest.mapper.presence import Presence
 from ingest.mapper.settings import CONCEPT, ID, Settings
 from ingest.mapper.survey import with_survey
+from ingest.models import Note, NoteData
 from ingest.models.graph import LONGEST_ID
-from ingest.models.logs import Note, NoteData
 from ingest.readers.base import BadRecord, Batch, BrokenFile, Reading, Remark, SkippedFile
 from ingest.readers.files import read
 from ingest.readers.relative_iris import with_base

@@ -11,9 +11,8 @@ from exchange.models.rdf import NamedGraph, Submission, TermLiteral
 from exchange.triples.lines import terms_of
 from exchange.triples.translator import Translator
 from exchange.triplestore import submission_triples
-from ingest.models import Note, SourceRow, TermCountChange, TermUse
+from ingest.models import Note, NoteData, SourceRow, TermCountChange, TermUse
 from ingest.models.graph import BLOCK_BITS
-from ingest.models.logs import NoteData
 from ingest.runs.attempts import Attempt
 from ingest.runs.notes import save_notes
 from kgportal.db import bulk
@@ -94,7 +93,7 @@ class LiteralStaging:
     def remove(self, submission: Submission) -> None:
         source_rows = SourceRow.objects.filter(run=submission.staged_by_id, digest=submission.pk)
         for ids in bulk.batched(list(source_rows.values_list("id", flat=True))):
-            uses = TermUse.objects.filter(block__in={id >> BLOCK_BITS for id in ids}, source_row__in=ids)
+            uses = TermUse.objects.of_rows(ids)
             self.uses.subtract(dict(uses.values_list("term").annotate(Count("source_row"))))
             with self.attempt.writing():
                 SourceRow.objects.filter(id__in=ids).update(withdrawn=self.attempt.run)

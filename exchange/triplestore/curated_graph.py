@@ -12,7 +12,6 @@ from exchange.triplestore.node_triples import Graphs, NodeDescriber
 from ingest.graph.edge_ends import MATCH, ends_named
 from ingest.graph.part import Part
 from ingest.models import Edge, Source, SourceRow, Statement, TermUse
-from ingest.models.graph import BLOCK_BITS
 from kgportal.db.bulk import batched
 from vocabularies.skos.data import RDF
 
@@ -83,7 +82,7 @@ def rewrite_source(describer: NodeDescriber, source: Source) -> None:
 def _nodes_of(describer: NodeDescriber, identities: IdentityGraph, rows: list[int]) -> set[str]:
     """The nodes that these rows state, and those at which their edges start."""
     ids = set(Statement.objects.filter(source_row__in=rows).values_list("node", flat=True))
-    edges = Edge.objects.filter(block__in={id >> BLOCK_BITS for id in rows}, source_row__in=rows)
+    edges = Edge.objects.of_rows(rows)
     for entry, text in set(edges.values_list("entry", "start")):
         start = ends_named(describer.fusion.edge_entries[entry], text, "")[0]
         if id := identities.found.get(start) if start.by == MATCH else text:

@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 from ingest.graph.fusion import Fusion, Merges, Node
 from ingest.graph.merges import all_merges
 from ingest.graph.places import locator_of
-from ingest.models import Edge, Run, Statement
+from ingest.models import Edge, Note, NoteData, Run, Statement
 from kgportal.db.bulk import batched
 from kgportal.formats.placeholders import is_placeholder, may_be_code, without_scheme
 from mappings.models import EdgeEntry, MappingVersion
@@ -27,14 +27,6 @@ class EdgeEnd(NamedTuple):
     by: str
     type: str
     text: str
-
-
-class WaitingEdge(NamedTuple):
-    file: str
-    row: int
-    entry: str
-    end: str
-    reason: str
 
 
 def referring(entries: dict[int, EdgeEntry]) -> Q:
@@ -164,8 +156,8 @@ def _names_nothing(values: Iterable[str]) -> bool:
     return all(is_placeholder(value) and not may_be_code(value) for value in map(without_scheme, values))
 
 
-def waiting_edges(run: Run) -> Iterator[WaitingEdge]:
-    """The edges of a run's source that would wait for an end once the run is published."""
+def waiting_edges(run: Run) -> Iterator[NoteData]:
+    """A note on each edge of a run's source that would wait for an end once the run is published."""
     if not run.source.mapping.edge_entries.exclude(start_by=ENTRY, end_by=ENTRY).exists():
         return
     fusion, statements = Fusion(), Statement.objects.live(run)
@@ -179,7 +171,8 @@ def waiting_edges(run: Run) -> Iterator[WaitingEdge]:
     for row_id, file, row, entry, *ends in rows.iterator(10_000):
         for end in ends_named(entries[entry], *ends):
             if end.by != ENTRY and (reason := finder.obstacle(end)):
-                yield WaitingEdge(*locator.locate(row_id, file, row), entries[entry].name, end.text, reason)
+                place = locator.locate(row_id, file, row)
+                yield NoteData(Note.Kind.WAITING, *place, entries[entry].name, end.text, reason)
                 break
 
 

@@ -14,8 +14,7 @@ from django.db.models import QuerySet
 from ingest.graph.external_sort import sorted_on_disk
 from ingest.graph.fusion import Fusion, Merges
 from ingest.graph.shared_values import MergeValue, Shared, State, ValueDistribution, abridged, without_prefix
-from ingest.models import Statement
-from ingest.models.search import MergeKey
+from ingest.models import MergeKey, Statement
 from kgportal.db.bulk import batched
 
 KeyedIds = Iterable[tuple[Hashable, str]]

@@ -22,8 +22,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any
 
-from ingest.models import Statement
-from ingest.models.overrides import NodeOverride
+from ingest.models import NodeOverride, Statement
 from kgportal.db.bulk import batched
 from kgportal.text import key_of
 from mappings.models import Field, Term

@@ -15,8 +15,7 @@ from ingest.graph.index import fulltext, tokens
 from ingest.graph.index.stamps import has_present_stamp, is_current
 from ingest.graph.merges import all_merges, merge_rules, merges_around
 from ingest.graph.whole import FusedEdge, Picks, fuse_edges, picks_of
-from ingest.models import Edge, Statement
-from ingest.models.search import SearchEntry
+from ingest.models import Edge, SearchEntry, Statement
 from kgportal.db.bulk import batched, each_of
 from mappings.models import EdgeEntry, Link, NodeType
 

@@ -15,6 +15,7 @@ from ingest.mapper.series import (
     Mask,
     Texts,
     arrow,
+    combinations,
     counts,
     distinct,
     each,
@@ -215,16 +216,10 @@ class _Mapper:
         evaluator = self._on(scope, name)
         if end.id:
             return evaluator.all(end.id, ID)
-        slots = np.arange(len(scope))
-        chosen: dict[str, np.ndarray] = {}
-        for property, values in end.match.items():
-            found = evaluator.all(values, self.settings.kinds[property])
-            kept, picked = pairs(slots, slots_of(found))
-            slots, chosen = slots[kept], {other: column[kept] for other, column in chosen.items()}
-            chosen[property] = found.to_numpy(dtype=object)[picked]
-        matches = [
-            match_text(dict(zip(chosen, slot, strict=True))) for slot in zip(*chosen.values(), strict=True)
-        ]
+        wanted = {key: evaluator.all(values, self.settings.kinds[key]) for key, values in end.match.items()}
+        slots, picks = combinations(np.arange(len(scope)), wanted)
+        chosen = [values.to_numpy(dtype=object)[picks[key]] for key, values in wanted.items()]
+        matches = [match_text(dict(zip(wanted, slot, strict=True))) for slot in zip(*chosen, strict=True)]
         found = texts(matches, slots)
         return found[~evaluator.too_long(found, ID)]
 

@@ -2,7 +2,7 @@
 
 import time
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -74,6 +74,16 @@ def pairs(wanted: Positions, ordered: Positions) -> tuple[Positions, Positions]:
     many = np.searchsorted(ordered, wanted, "right") - first
     left = np.repeat(np.arange(len(wanted)), many)
     return left, np.arange(len(left)) + np.repeat(first - (np.cumsum(many) - many), many)
+
+
+def combinations(slots: Positions, columns: Mapping[str, Texts]) -> tuple[Positions, dict[str, Positions]]:
+    """Every way to take one value of each column in one of `slots`: its slot, and each value's place."""
+    picks: dict[str, Positions] = {}
+    for name, values in columns.items():
+        kept, picked = pairs(slots, slots_of(values))
+        slots = slots[kept]
+        picks = {other: pick[kept] for other, pick in picks.items()} | {name: picked}
+    return slots, picks
 
 
 def spread(values: Texts, slots: Positions) -> Texts:

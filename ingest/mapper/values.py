@@ -16,11 +16,11 @@ from ingest.mapper.series import (
     Texts,
     arrow,
     cleaned,
+    combinations,
     counts,
     distinct,
     in_slot_order,
     joined,
-    pairs,
     slots_of,
     split,
     texts,
@@ -176,14 +176,7 @@ class Evaluator:
         )
         self._lose(texts([text] * len(unclear), unclear), reason)
 
-        slots = np.flatnonzero(complete & (lists <= 1))
-        picks: dict[str, np.ndarray] = {}
-        for column, values in columns.items():
-            kept, picked = pairs(slots, slots_of(values))
-            slots, picks = (
-                slots[kept],
-                {other: pick[kept] for other, pick in picks.items()} | {column: picked},
-            )
+        slots, picks = combinations(np.flatnonzero(complete & (lists <= 1)), columns)
         return slots, [cells[name].take(picks[name]) for name in names]
 
     def _lose(self, values: Texts, reasons: list[str] | str) -> None:

@@ -1,9 +1,8 @@
-from ingest.models.chunks import Chunk
-from ingest.models.datasets import Dataset
+from ingest.models.datasets import Dataset, Source
 from ingest.models.graph import Edge, SourceRow, Statement, TermUse
-from ingest.models.logs import FileProfile, LogEntry, Note, Placement, Revision, TermCountChange
+from ingest.models.logs import FileProfile, LogEntry, Note, NoteData, Placement, Revision, TermCountChange
 from ingest.models.overrides import EdgeOverride, MergeOverride, NodeOverride
-from ingest.models.runs import Run
+from ingest.models.runs import Chunk, Run
 from ingest.models.search import (
     Conflict,
     DuplicateGroup,
@@ -13,7 +12,6 @@ from ingest.models.search import (
     SharedValue,
     StaleNode,
 )
-from ingest.models.sources import Source
 
 __all__ = [
     "Chunk",
@@ -29,6 +27,7 @@ __all__ = [
     "MergeOverride",
     "NodeOverride",
     "Note",
+    "NoteData",
     "Placement",
     "Revision",
     "Run",

@@ -125,7 +125,14 @@ class Statement(models.Model):
         return self.node
 
 
-class EdgeQuerySet(VersionedQuerySet["Edge"]):
+class BlockQuerySet(VersionedQuerySet[M]):
+    """For the tables that have no index on their source row."""
+
+    def of_rows(self, ids: Collection[int]) -> Self:
+        return self.filter(block__in={id >> BLOCK_BITS for id in ids}, source_row__in=ids)
+
+
+class EdgeQuerySet(BlockQuerySet["Edge"]):
     def starting_at(self, ends: Collection[str]) -> Self:
         return self.filter(block__in=every_block(), start__in=ends)
 
@@ -158,7 +165,7 @@ class Edge(models.Model):
         return f"{self.start} → {self.end}"
 
 
-class TermUseQuerySet(VersionedQuerySet["TermUse"]):
+class TermUseQuerySet(BlockQuerySet["TermUse"]):
     def of(self, terms: "Collection[int] | models.QuerySet[Any, Any]") -> Self:
         return self.filter(block__in=every_block(), term__in=terms)
 

@@ -7,8 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from ingest.fetchers.base import Fetched
-from ingest.models.datasets import Dataset
-from ingest.models.sources import Source
+from ingest.models.datasets import Dataset, Source
 from ingest.run_kinds import RUN_KINDS, SOURCE, RunKind
 from kgportal.models.jobs import BaseJob
 from mappings.models import MappingVersion
@@ -128,10 +127,6 @@ class Run(BaseJob):
         return self.dataset.source
 
     @property
-    def stoppable(self) -> bool:
-        return self.active or self.status == self.Status.HELD
-
-    @property
     def standing(self) -> bool:
         """Whether it is part of the graph."""
         return self.status == self.Status.SUCCEEDED and not self.rolled_back
@@ -159,3 +154,20 @@ class Run(BaseJob):
     @property
     def fetched(self) -> Fetched | None:
         return None if self.landing is None else Fetched.from_json(self.landing)
+
+
+class Chunk(models.Model):
+    """A batch of a shared run that a worker has taken. Its row lasts until the source's next run."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="chunks", db_index=False)
+    number = models.PositiveIntegerField(help_text="The batch's place in the source.")
+    worker = models.CharField(max_length=300)
+    heartbeat = models.DateTimeField()
+    result = models.TextField(blank=True, help_text="Once it is stored, its `Totals` as JSON.")
+    error = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_worker_per_chunk")]
+
+    def __str__(self) -> str:
+        return f"Chunk {self.number} of run {self.run_id}"

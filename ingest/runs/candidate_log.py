@@ -33,12 +33,6 @@ class NewEntry(NamedTuple):
     occurrences: int
 
 
-class _Usage(NamedTuple):
-    spellings: dict[str, set[int]]
-    """Each with the rows that may be the first to hold it."""
-    occurrences: int
-
-
 def new_entries(run: Run) -> list[NewEntry]:
     """The log of a staged run, in the order of the source."""
     logged = LogEntry.objects.standing().filter(
@@ -60,20 +54,22 @@ def new_entries(run: Run) -> list[NewEntry]:
 
     # A new term is counted by its change. Older ones, and spellings that can share a row, are looked up.
     holders = _holders(run, older.union(*(terms for terms in spellings.values() if len(terms) > 1)))
-    usages = {}
+    # Each spelling with the rows that may be the first to hold it.
+    held: dict[tuple[int, str, str], dict[str, set[int]]] = {}
+    occurrences = {}
     for pair, terms in spellings.items():
         if (term := next(iter(terms))) in holders:
-            held = {text: holders[each] for each, text in terms.items()}
-            usages[pair] = _Usage(held, len(set().union(*held.values())))
+            held[pair] = {text: holders[each] for each, text in terms.items()}
+            occurrences[pair] = len(set().union(*held[pair].values()))
         else:
-            change, first_row = changes[term]
+            occurrences[pair], first_row = changes[term]
             assert first_row is not None
-            usages[pair] = _Usage({terms[term]: {first_row}}, change)
-    firsts = first_places(run, [set().union(*usage.spellings.values()) for usage in usages.values()])
+            held[pair] = {terms[term]: {first_row}}
+    firsts = first_places(run, [set().union(*rows.values()) for rows in held.values()])
     entries = []
-    for (pair, usage), (row_id, file, row) in zip(usages.items(), firsts, strict=True):
-        text = min(text for text, row_ids in usage.spellings.items() if row_id in row_ids)
-        entries.append(NewEntry(run.pk, *pair, text, file, row, usage.occurrences))
+    for pair, (row_id, file, row) in zip(held, firsts, strict=True):
+        text = min(text for text, row_ids in held[pair].items() if row_id in row_ids)
+        entries.append(NewEntry(run.pk, *pair, text, file, row, occurrences[pair]))
     rank = file_ranks(run)
     return sorted(entries, key=lambda entry: (rank[entry.file], entry.row, entry))
 

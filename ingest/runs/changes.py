@@ -14,9 +14,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from ingest.graph.links import record_url
 from ingest.graph.places import places_in
-from ingest.models import Edge, Run, SourceRow, Statement
-from ingest.models.graph import BLOCK_BITS, Fact, parse_facts
-from ingest.models.logs import Revision
+from ingest.models import Edge, Revision, Run, SourceRow, Statement
+from ingest.models.graph import Fact, parse_facts
 from kgportal.db import bulk
 from mappings.models import NAME, Field, Term
 
@@ -84,11 +83,9 @@ def changes(run: Run, kind: str, start: int, stop: int) -> list[RowChange]:
     if kind == "changed":
         pairs = list(run.revisions.order_by("after").values_list("before", "after")[start:stop])
     elif kind == "added":
-        pairs = [(0, id) for id in _unpaired(run, SourceRow.objects.filter(run=run), "after")[start:stop]]
+        pairs = [(0, id) for id in _unpaired(run, "run", "after")[start:stop]]
     else:
-        pairs = [
-            (id, 0) for id in _unpaired(run, SourceRow.objects.filter(withdrawn=run), "before")[start:stop]
-        ]
+        pairs = [(id, 0) for id in _unpaired(run, "withdrawn", "before")[start:stop]]
     places = places_in(run, (after for _, after in pairs if after))
     if run.previous:
         places |= places_in(run.previous, (before for before, _ in pairs if before))
@@ -106,7 +103,8 @@ def _first_nodes(source_rows: QuerySet[SourceRow]) -> Iterator[tuple[int, str]]:
         last = row_id
 
 
-def _unpaired(run: Run, source_rows: QuerySet[SourceRow], side: str) -> Sequence[int]:
+def _unpaired(run: Run, role: str, side: str) -> Sequence[int]:
+    source_rows = SourceRow.objects.filter(**{role: run})
     if run.records_changed:
         source_rows = source_rows.exclude(Exists(run.revisions.filter(**{side: OuterRef("pk")})))
     return source_rows.order_by("id").values_list("id", flat=True)  # type: ignore[return-value]
@@ -132,10 +130,8 @@ def _contents(places: dict[int, tuple[str, int]]) -> dict[int, _Content]:
         facts += ((content, fact, not content.node) for fact in parse_facts(text))
         content.node = content.node or node
         content.values[f"{entry}.id"].append(node)
-    edges = Edge.objects.filter(block__in={id >> BLOCK_BITS for id in ids}, source_row__in=ids)
-    for row_id, entry, start, end, text in edges.values_list(
-        "source_row", "entry__name", "start", "end", "facts"
-    ):
+    edges = Edge.objects.of_rows(ids).values_list("source_row", "entry__name", "start", "end", "facts")
+    for row_id, entry, start, end, text in edges:
         content = contents[row_id]
         content.values[entry].append(end if start == content.node else f"{start} → {end}")
         facts += ((content, fact, False) for fact in parse_facts(text))

@@ -8,8 +8,7 @@ invites the others, collects what they counted, and alone resolves values and pu
 import time
 from collections.abc import Iterator, Sequence
 
-from ingest.models import Run, SourceRow
-from ingest.models.chunks import Chunk
+from ingest.models import Chunk, Run, SourceRow
 from ingest.runs.attempts import Attempt
 from ingest.runs.totals import Totals
 from kgportal.db import bulk

@@ -3,9 +3,7 @@ from contextlib import AbstractContextManager
 
 from django.db.models import QuerySet
 
-from ingest.models import Edge, Placement, SourceRow, Statement, TermCountChange, TermUse
-from ingest.models.chunks import Chunk
-from ingest.models.graph import BLOCK_BITS
+from ingest.models import Chunk, Edge, Placement, SourceRow, Statement, TermCountChange, TermUse
 from ingest.runs.attempts import Attempt
 from kgportal.db.bulk import batched
 
@@ -15,9 +13,8 @@ def discard_unpublished(attempt: Attempt) -> None:
     run = attempt.run
     unpublished = run.dataset.runs.filter(pk__gt=run.previous_id or 0, pk__lte=run.pk)
     purge(SourceRow.objects.filter(run__in=unpublished), attempt.writing)
-    for ids in batched(
-        list(SourceRow.objects.filter(withdrawn__in=unpublished).values_list("id", flat=True))
-    ):
+    withdrawn = SourceRow.objects.filter(withdrawn__in=unpublished)
+    for ids in batched(list(withdrawn.values_list("id", flat=True))):
         with attempt.writing():
             SourceRow.objects.filter(id__in=ids).update(withdrawn=None)
     with attempt.writing():
@@ -32,9 +29,8 @@ def purge(
 ) -> None:
     """Delete rows that do not show, with all that they state, in short transactions."""
     for ids in batched(list(source_rows.order_by("id").values_list("id", flat=True))):
-        blocks = {id >> BLOCK_BITS for id in ids}
         with transaction():
             Statement.objects.filter(source_row__in=ids).delete()
-            Edge.objects.filter(block__in=blocks, source_row__in=ids).delete()
-            TermUse.objects.filter(block__in=blocks, source_row__in=ids).delete()
+            Edge.objects.of_rows(ids).delete()
+            TermUse.objects.of_rows(ids).delete()
             SourceRow.objects.filter(id__in=ids).delete()

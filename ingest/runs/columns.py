@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ingest.models import Note
-from ingest.models.logs import FileProfile, NoteData
+from ingest.models import FileProfile, Note, NoteData
 from ingest.readers.base import Batch
 from ingest.runs.attempts import Attempt
 from ingest.runs.notes import save_notes

@@ -14,8 +14,7 @@ from ingest.definitions.storage import fetch_context
 from ingest.fetchers.base import Fetched
 from ingest.fetchers.dispatch import fetch
 from ingest.fetchers.spec import FetchSpec
-from ingest.models import Note, Run, Source
-from ingest.models.logs import NoteData
+from ingest.models import Note, NoteData, Run, Source
 from ingest.recipe import Recipe
 from ingest.runs import queue
 from ingest.runs.attempts import MOST_ATTEMPTS, Attempt, Watcher

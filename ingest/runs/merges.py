@@ -1,15 +1,13 @@
 """A run's notes on `merge_on`: which values merge its new rows, and which are kept from merging."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 from ingest.graph.fusion import Fusion
 from ingest.graph.merges import merge_rules, shared_values
 from ingest.graph.places import first_places
 from ingest.graph.shared_values import MergeValue, Shared, State, abridged
-from ingest.models import Note, Run, Statement
+from ingest.models import Note, NoteData, Run, Statement
 from ingest.models.graph import parse_facts
-from ingest.models.logs import NoteData
 from ingest.runs.attempts import Attempt
 from ingest.runs.notes import save_notes
 from kgportal.db.bulk import IN_SIZE
@@ -26,37 +24,32 @@ def note_merges(attempt: Attempt) -> None:
     withheld = run.previous and run.previous.notes.filter(kind=Note.Kind.UNMERGED).exists()
     if not (run.records_added or withheld) or not NodeType.objects.exclude(merge_on=[]).exists():
         return
-    found = list(_stated(run))
+    found = _stated(run)
     merged = [each for each in found if each[0].joins]
     noted = [each for each in found if not each[0].joins] + merged[:MOST_MERGES_NOTED]
     places = first_places(run, [row_ids for *_, row_ids in noted])
-    notes = [
-        NoteData(
-            Note.Kind.MERGED if shared.joins else Note.Kind.UNMERGED,
-            file,
-            row,
-            field,
-            shared.value.value,
-            _reason(shared),
-        )
-        for (shared, field, _), (_, file, row) in zip(noted, places, strict=True)
-    ]
+    notes = []
+    for (shared, field, _), (_, file, row) in zip(noted, places, strict=True):
+        kind = Note.Kind.MERGED if shared.joins else Note.Kind.UNMERGED
+        notes.append(NoteData(kind, file, row, field, shared.value.value, _reason(shared)))
     save_notes(attempt, notes)
     attempt.save(merges=len(merged), waiting_merges=sum(each.state == State.WAITING for each, *_ in found))
 
 
-def _stated(run: Run) -> Iterator[tuple[Shared, str, set[int]]]:
+def _stated(run: Run) -> list[tuple[Shared, str, set[int]]]:
     """The shared values to tell of, each with a field and the rows of the source that state it."""
     fusion = Fusion()
     properties = {name for rules in merge_rules(fusion).values() for _, name in rules}
     own = run.source.mapping.fields.filter(property__name__in=properties)
     fields = {id: rest for id, *rest in own.values_list("id", "name", "property__name")}
     if not fields:
-        return
+        return []
     by_holder: dict[tuple[str, str, str], list[Shared]] = defaultdict(list)
     for shared in shared_values(fusion, Statement.objects.live(run)):
-        if shared.state != State.DISMISSED and len({*shared.ids} - fusion.overrides.apart) > 1:
-            for id in {*shared.ids} - fusion.overrides.apart:
+        mergeable = [id for id in shared.ids if id not in fusion.overrides.apart]
+        if shared.state != State.DISMISSED and len(mergeable) > 1:
+            shared = shared._replace(ids=mergeable)
+            for id in mergeable:
                 by_holder[id, shared.value.property, shared.value.value].append(shared)
     ids = {id for id, _, _ in by_holder}
     statements = Statement.objects.after(run)
@@ -70,9 +63,7 @@ def _stated(run: Run) -> Iterator[tuple[Shared, str, set[int]]]:
                 for shared in by_holder.get((id, property, abridged(str(fact.value))), ()):
                     if brought_by == run.pk or not shared.joins:
                         found.setdefault(shared.value, (shared, field, set()))[2].add(row_id)
-    for shared, field, row_ids in found.values():
-        ids_left = [id for id in shared.ids if id not in fusion.overrides.apart]
-        yield shared._replace(ids=ids_left), field, row_ids
+    return list(found.values())
 
 
 def _reason(shared: Shared) -> str:

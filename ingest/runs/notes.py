@@ -1,7 +1,6 @@
 from collections.abc import Iterable
 
-from ingest.models import Note, Run
-from ingest.models.logs import NoteData
+from ingest.models import Note, NoteData, Run
 from ingest.runs.attempts import Attempt
 from kgportal.db import bulk
 

@@ -72,7 +72,7 @@ def unpublish(user: User | None, run: Run) -> list[Run]:
     with Project.lock():
         run.refresh_from_db()
         runs = run.dataset.runs
-        if run.status != Run.Status.SUCCEEDED or run.rolled_back:
+        if not run.standing:
             raise ConflictError(f"{run} is not part of the graph, so there is nothing to roll back.")
         if other := runs.filter(status__in=[Run.Status.RUNNING, Run.Status.HELD]).first():
             raise ConflictError(f"{other} builds on it and is {other.status}. Cancel that, or let it end.")

@@ -4,8 +4,7 @@ from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from ingest.graph.places import first_places
-from ingest.models import Note, Run, TermUse
-from ingest.models.logs import NoteData
+from ingest.models import Note, NoteData, Run, TermUse
 from ingest.runs.attempts import Attempt
 from ingest.runs.notes import save_notes
 from kgportal.db.bulk import IN_SIZE, analyse, batched

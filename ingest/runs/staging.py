@@ -10,8 +10,7 @@ from ingest.mapped_input import MappedInput
 from ingest.mapper.columns import BatchColumns
 from ingest.mapper.empty_entries import empty_entries
 from ingest.mapper.survey import notation_digests
-from ingest.models import Edge, Note, Placement, Run, SourceRow, Statement, TermUse
-from ingest.models.logs import NoteData
+from ingest.models import Edge, Note, NoteData, Placement, Run, SourceRow, Statement, TermUse
 from ingest.recipe import Recipe
 from ingest.runs import chunks
 from ingest.runs.attempts import Attempt
@@ -126,11 +125,10 @@ class _Staging:
         return ids
 
     def _save_placements(self) -> None:
+        run = self.attempt.run
         for placement in self.stager.known.placements():
             with self.attempt.writing():
-                bulk.insert(
-                    Placement, ("run", "block", "files", "spans"), [(self.attempt.run.pk, *placement)]
-                )
+                bulk.insert(Placement, ("run", "block", "files", "spans"), [(run.pk, *placement)])
 
     def _flush(self) -> None:
         save_notes(self.attempt, self.notes)

@@ -18,14 +18,9 @@ def restore_previous_upload(run: Run, undone: Iterable[Run]) -> None:
 
 def restore_replayed_upload(run: Run) -> None:
     """Replaying an upload that was rolled back makes it the input again, unless there is a newer one."""
-    source, original, previous = Source.objects.get(pk=run.dataset_id), run.replay_of, run.previous
-    if (
-        original
-        and original.rolled_back
-        and "upload" in run.fetch
-        and previous
-        and previous.fetch == source.fetch
-    ):
+    source, previous = Source.objects.get(pk=run.dataset_id), run.previous
+    undone = run.replay_of and run.replay_of.rolled_back
+    if undone and "upload" in run.fetch and previous and previous.fetch == source.fetch:
         _read_as(source, run)
 
 

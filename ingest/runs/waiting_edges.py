@@ -6,8 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from ingest.graph.edge_ends import waiting_edges
-from ingest.models import Note, Run, Source
-from ingest.models.logs import NoteData
+from ingest.models import Note, NoteData, Run, Source
 from ingest.runs.attempts import Attempt
 from ingest.runs.notes import insert_notes, save_notes
 from kgportal.db.bulk import batched
@@ -16,7 +15,7 @@ from kgportal.snapshots import snapshot
 
 
 def note_waiting_edges(attempt: Attempt) -> None:
-    notes = _notes(attempt.run)
+    notes = list(waiting_edges(attempt.run))
     save_notes(attempt, notes)
     attempt.save(waiting_edges=len(notes))
 
@@ -48,7 +47,7 @@ def _published() -> QuerySet[Run]:
 
 def _replace_notes(run: Run) -> None:
     with snapshot():
-        notes = _notes(run)
+        notes = list(waiting_edges(run))
         stored = list(run.notes.filter(kind=Note.Kind.WAITING).values_list("id", *NoteData._fields))
     lacking, outdated = Counter(notes), []
     for id, *fields in stored:
@@ -62,7 +61,3 @@ def _replace_notes(run: Run) -> None:
         with transaction.atomic():
             insert_notes(run, some)
     Run.objects.filter(pk=run.pk).update(waiting_edges=len(notes))
-
-
-def _notes(run: Run) -> list[NoteData]:
-    return [NoteData(Note.Kind.WAITING, *edge) for edge in waiting_edges(run)]

@@ -3,12 +3,9 @@
 from collections import Counter
 from collections.abc import Set
 
-from django.db.models import F, Max, Min
-
-from ingest.graph.disagreements import DisagreementFinder
+from ingest.graph.disagreements import DisagreementFinder, unequal
 from ingest.models import Edge, Note, Run, SourceRow, Statement, TermCountChange, TermUse
 from ingest.models.graph import BLOCK_BITS, parse_facts
-from ingest.models.logs import NoteData
 from ingest.runs.attempts import Attempt
 from ingest.runs.fill import FillCounter, fill_of
 from ingest.runs.notes import save_notes
@@ -33,7 +30,7 @@ def finish_staging(attempt: Attempt, totals: Totals, gone: list[int]) -> None:
         bulk.analyse(SourceRow, Statement, Edge, TermUse, Term, TermCountChange)
     finder = DisagreementFinder(attempt.run)
     found = [*(finder.of_nodes() if _may_disagree(attempt.run, totals) else ()), *finder.of_edges()]
-    save_notes(attempt, [NoteData(Note.Kind.WARNING, *each) for each in found])
+    save_notes(attempt, found)
 
 
 def _may_disagree(run: Run, totals: Totals) -> bool:
@@ -44,7 +41,7 @@ def _may_disagree(run: Run, totals: Totals) -> bool:
     if warned.exists() or len(totals.nodes) > run.nodes / 10:
         return True
     stated = Statement.objects.after(run).about(bulk.each_of(totals.nodes))
-    return stated.values("node").annotate(low=Min("facts"), high=Max("facts")).exclude(low=F("high")).exists()
+    return unequal(stated, "node").exists()
 
 
 def _withdraw(attempt: Attempt, totals: Totals, gone: list[int]) -> set[str]:
@@ -58,7 +55,7 @@ def _withdraw(attempt: Attempt, totals: Totals, gone: list[int]) -> set[str]:
             nodes.add(node)
             held.update((row_id, fact.value) for fact in facts if isinstance(fact.value, int))
             lost.add_node(entry, (fact.field for fact in facts))
-        lost.add_edges(Edge.objects.filter(block__in={id >> BLOCK_BITS for id in ids}, source_row__in=ids))
+        lost.add_edges(Edge.objects.of_rows(ids))
         totals.uses.subtract(term for _, term in held)
         with attempt.writing():
             SourceRow.objects.filter(id__in=ids).update(withdrawn=attempt.run)

@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 
-from ingest.models.sources import Source
+from ingest.models import Source
 
 
 class Draft(models.Model):

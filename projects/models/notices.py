@@ -5,8 +5,7 @@ from urllib.parse import urlsplit
 from django.db import models
 from django.utils import timezone
 
-from ingest.models.runs import Run
-from ingest.models.sources import Source
+from ingest.models import Run, Source
 
 
 class Event(models.TextChoices):

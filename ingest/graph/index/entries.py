@@ -12,7 +12,7 @@ from ingest.graph.concepts import corrected_concepts
 from ingest.graph.edge_ends import match_shapes, match_texts
 from ingest.graph.fusion import Fusion, Node
 from ingest.graph.index import tokens
-from ingest.models.search import Conflict, DuplicateGroup, IndexState, SearchEntry
+from ingest.models import Conflict, DuplicateGroup, IndexState, SearchEntry
 from kgportal.db import bulk
 from mappings.models import NAME, NodeEntry, Term
 

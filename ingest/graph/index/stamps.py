@@ -6,8 +6,7 @@ from django.db.models import Count, Max
 
 from ingest.graph.edge_ends import match_shapes
 from ingest.graph.fusion import FUSION_REVISION
-from ingest.models import MergeOverride, Source
-from ingest.models.search import IndexState, StaleNode
+from ingest.models import IndexState, MergeOverride, Source, StaleNode
 from mappings.models import NodeType, Property, Relation
 
 Stamp = dict[str, Any]

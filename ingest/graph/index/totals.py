@@ -13,8 +13,7 @@ from ingest.graph.index import tokens
 from ingest.graph.index.stamps import is_current
 from ingest.graph.signals import edges_counted
 from ingest.graph.whole import Graph
-from ingest.models import Edge
-from ingest.models.search import Conflict, IndexState, SearchEntry
+from ingest.models import Conflict, Edge, IndexState, SearchEntry
 from kgportal.db import bulk
 from kgportal.snapshots import snapshot
 

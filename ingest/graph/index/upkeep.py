@@ -16,9 +16,8 @@ from ingest.graph.fusion import Fusion
 from ingest.graph.index.entries import EntryBuilder
 from ingest.graph.index.stamps import Stamp, is_current, present_stamp, rules_changed
 from ingest.graph.merges import merges_around, shared_values
-from ingest.models import Run, SourceRow, Statement
+from ingest.models import IndexState, MergeKey, Run, SearchEntry, SharedValue, SourceRow, StaleNode, Statement
 from ingest.models.graph import BLOCK_BITS, every_block
-from ingest.models.search import IndexState, MergeKey, SearchEntry, SharedValue, StaleNode
 from kgportal.db import bulk
 from kgportal.jobs.leases import LeaseHeldError, give_up, lease
 from kgportal.models import Project

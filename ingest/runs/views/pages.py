@@ -1,5 +1,7 @@
 """The list of runs, and the tabs of a run's page."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from django.db.models import Count, QuerySet
@@ -61,23 +63,27 @@ def tab_context(run: Run, tab: str) -> dict[str, Any]:
     }
 
 
-def _tab(request: HttpRequest, run: Run, tab: str, **context: Any) -> HttpResponse:
-    return render(request, f"ingest/runs/{tab}.html", context | tab_context(run, tab))
+def _tab(context_of: Callable[[HttpRequest, Run], dict[str, Any]]) -> Callable[..., HttpResponse]:
+    """Makes a view of a function that gives a tab's context. The tab and its template have its name."""
+
+    @require_safe
+    @requires(Role.VIEWER)
+    @wraps(context_of)
+    def view(request: HttpRequest, pk: int) -> HttpResponse:
+        run, tab = run_for_page(pk), context_of.__name__
+        return render(request, f"ingest/runs/{tab}.html", context_of(request, run) | tab_context(run, tab))
+
+    return view
 
 
-@require_safe
-@requires(Role.VIEWER)
-def overview(request: HttpRequest, pk: int) -> HttpResponse:
-    run = run_for_page(pk)
+@_tab
+def overview(request: HttpRequest, run: Run) -> dict[str, Any]:
     ids = {key: field.pk for key, field in run.version.fields_by_name().items()} if run.version else {}
-    return _tab(
-        request,
-        run,
-        "overview",
-        fields=[each | {"id": ids.get((each["field"], each["property"]))} for each in run.coverage],
-        moved_columns=[column for column in run.columns if column["change"]],
-        notices=run.notices.select_related("subscription"),
-    )
+    return {
+        "fields": [each | {"id": ids.get((each["field"], each["property"]))} for each in run.coverage],
+        "moved_columns": [column for column in run.columns if column["change"]],
+        "notices": run.notices.select_related("subscription"),
+    }
 
 
 @require_safe
@@ -89,10 +95,8 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "ingest/runs/partials/progress.html", {"run": run})
 
 
-@require_safe
-@requires(Role.VIEWER)
-def changes(request: HttpRequest, pk: int) -> HttpResponse:
-    run = run_for_page(pk)
+@_tab
+def changes(request: HttpRequest, run: Run) -> dict[str, Any]:
     counts = run.difference
     kind = request.GET.get("kind", "")
     if kind not in counts:
@@ -100,19 +104,17 @@ def changes(request: HttpRequest, pk: int) -> HttpResponse:
     page = page_of(request, range(counts[kind]), 25)
     kept = differences.are_kept(run)
     shown = differences.changes(run, kind, page.start_index() - 1, page.end_index()) if kept and page else []
-    return _tab(request, run, "changes", kind=kind, page=page, changes=shown, kept=kept)
+    return {"kind": kind, "page": page, "changes": shown, "kept": kept}
 
 
-@require_safe
-@requires(Role.VIEWER)
-def notes(request: HttpRequest, pk: int) -> HttpResponse:
-    run = run_for_page(pk)
+@_tab
+def notes(request: HttpRequest, run: Run) -> dict[str, Any]:
     found = Note.objects.of(run)
     if kind := request.GET.get("kind"):
         found = found.filter(kind=kind)
     if text := request.GET.get("q"):
         found = found.mentioning(text)
-    return _tab(request, run, "notes", page=page_of(request, found))
+    return {"page": page_of(request, found)}
 
 
 def log_entries(request: HttpRequest, run: Run) -> QuerySet[LogEntry]:
@@ -124,20 +126,16 @@ def log_entries(request: HttpRequest, run: Run) -> QuerySet[LogEntry]:
     return entries.order_by("-occurrences", "id") if request.GET.get("order") == "used" else entries
 
 
-@require_safe
-@requires(Role.VIEWER)
-def log(request: HttpRequest, pk: int) -> HttpResponse:
-    run = run_for_page(pk)
+@_tab
+def log(request: HttpRequest, run: Run) -> dict[str, Any]:
     page = page_of(request, log_entries(request, run).prefetch_related("field__property"))
     concepts = Concept.objects.in_bulk({entry.concept for entry in page}, field_name="uri")
     rows = [(entry, concepts.get(entry.concept)) for entry in page]
-    return _tab(request, run, "log", page=page, rows=rows, fields=[each["field"] for each in run.coverage])
+    return {"page": page, "rows": rows, "fields": [each["field"] for each in run.coverage]}
 
 
-@require_safe
-@requires(Role.VIEWER)
-def columns(request: HttpRequest, pk: int) -> HttpResponse:
-    run = run_for_page(pk)
+@_tab
+def columns(request: HttpRequest, run: Run) -> dict[str, Any]:
     profiles = run.reading.profiles.all()
     sizes = list(profiles.values_list("rows", flat=True))
     if text := request.GET.get("q", "").strip():
@@ -149,16 +147,12 @@ def columns(request: HttpRequest, pk: int) -> HttpResponse:
         for column in run.reading.columns
         if not (run.same_as and column["change"] == "vanished")
     ]
-    context = {"page": page, "profiles": shown, "rows": rows, "row_count": sum(sizes), "files": len(sizes)}
-    return _tab(request, run, "columns", **context)
+    return {"page": page, "profiles": shown, "rows": rows, "row_count": sum(sizes), "files": len(sizes)}
 
 
-@require_safe
-@requires(Role.VIEWER)
-def files(request: HttpRequest, pk: int) -> HttpResponse:
-    run = run_for_page(pk)
+@_tab
+def files(request: HttpRequest, run: Run) -> dict[str, Any]:
     text = request.GET.get("q", "").strip().casefold()
-    page = page_of(
-        request, [f for f in run.fetched.files if text in f.name.casefold()] if run.fetched else []
-    )
-    return _tab(request, run, "files", page=page, rows=[(f, landing.exists(f.checksum)) for f in page])
+    landed = run.fetched.files if run.fetched else []
+    page = page_of(request, [file for file in landed if text in file.name.casefold()])
+    return {"page": page, "rows": [(file, landing.exists(file.checksum)) for file in page]}

@@ -7,7 +7,7 @@ from django.db import connection
 from django.utils import timezone
 
 from ingest.models import Note, Run, Source
-from ingest.runs import chunk_worker, chunks, queue
+from ingest.runs import chunks, queue, tasks
 from ingest.runs.execution import execute
 from kgportal.jobs import heartbeats
 
@@ -60,8 +60,8 @@ def test_the_planner_learns_of_a_large_runs_rows_before_it_ends(large, monkeypat
 
 
 def test_what_a_helper_stores_counts_as_if_the_owner_had(large, monkeypatch):
-    monkeypatch.setattr(chunk_worker, "this_worker", lambda: "helper:1")
-    run = run_with(monkeypatch, lambda run, first: chunk_worker.help_with_run(run.pk, run.attempt, first))
+    monkeypatch.setattr(tasks, "this_worker", lambda: "helper:1")
+    run = run_with(monkeypatch, lambda run, first: tasks.help_with_run(run.pk, run.attempt, first))
     assert run.chunks.count() > 1
     assert (run.status, run.records, run.records_added, run.nodes, run.dropped) == (
         "succeeded",
