@@ -22,7 +22,7 @@ def run(client: Client, size: int) -> None:
     from mappings.history.table_entries import TableEntry
     from mappings.models import Decision, Table
     from mappings.tables import edits
-    from mappings.tables.files import read_table
+    from mappings.tables.files import read_table_file
     from vocabularies.actions import create_vocabulary
 
     vocabulary, _ = create_vocabulary("large", ("large.ttl", generate(CONCEPTS)[1]))
@@ -31,7 +31,9 @@ def run(client: Client, size: int) -> None:
     data = "\n".join(["value,concept", *(f"value {n},c{n % CONCEPTS}" for n in range(size))]).encode()
     measure(
         f"Import {size:,} rules",
-        lambda: edits.import_entries(user, table, read_table("large.csv", data, [vocabulary.pk]), whole=True),
+        lambda: edits.import_entries(
+            user, table, read_table_file("large.csv", data, [vocabulary.pk]).entries, whole=True
+        ),
     )
     imported = Decision.objects.get()
     entries = [TableEntry.of(f"new {n}", "key", []) for n in range(5)]

@@ -7,9 +7,9 @@ from kgportal.models import Project, User
 from mappings.decisions.candidates import targets
 from mappings.decisions.values import changed_since_shown
 from mappings.decisions.wording import listing
-from mappings.history.kinds import State
+from mappings.history.kinds import State, subject_of
 from mappings.history.log import decide
-from mappings.history.table_entries import TableEntry, subject_of
+from mappings.history.table_entries import TableEntry
 from mappings.models import Decision, Rule, Table, Term
 
 

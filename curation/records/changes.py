@@ -8,12 +8,8 @@ from typing import Any, ClassVar
 from django.db.models import QuerySet
 
 from kgportal.db.bulk import batched
-from mappings.history.kinds import Kind, Reference, State
+from mappings.history.kinds import Kind, Reference, State, subject_of
 from mappings.models import Decision
-
-
-def subject_of(*key: str) -> str:
-    return json.dumps(key, ensure_ascii=False)
 
 
 class OverrideKind(Kind):

@@ -134,7 +134,7 @@ def correct(
                 state["from"] = donors[0]
         summary = f"Set {property} of {listing([node.name])} to {listing(texts) if texts else 'nothing'}"
         action = "pick" if property in node.values.outvoted else "correct"
-        return _decide(user, action, summary, _each(node, Aspect.VALUE, state, property), note)
+        return decide(user, action, summary, {KIND: _each(node, Aspect.VALUE, state, property)}, note)
 
 
 def restore(user: User | None, id: str, property: str, note: str = "", seen: str = "") -> Decision:
@@ -143,7 +143,7 @@ def restore(user: User | None, id: str, property: str, note: str = "", seen: str
         _property(part, property)
         _require_seen(part, node, property, seen)
         summary = f"Let {property} of {listing([node.name])} follow the sources again"
-        return _decide(user, "restore", summary, _each(node, Aspect.VALUE, None, property), note)
+        return decide(user, "restore", summary, {KIND: _each(node, Aspect.VALUE, None, property)}, note)
 
 
 def pick_type(user: User | None, id: str, type: str, note: str = "", seen: str = "") -> Decision:
@@ -156,19 +156,20 @@ def pick_type(user: User | None, id: str, type: str, note: str = "", seen: str =
         if type not in stated:
             raise PortalError(f"Choose among the types that the sources give it: {', '.join(stated)}.")
         summary = f"Set the type of {listing([node.name])} to {type}"
-        return _decide(user, "pick", summary, _each(node, Aspect.TYPE, type), note)
+        return decide(user, "pick", summary, {KIND: _each(node, Aspect.TYPE, type)}, note)
 
 
 def hide(user: User | None, id: str, note: str = "") -> Decision:
     """Leave a record and its edges out of the graph."""
     with _deciding([id]) as (_, [node]):
-        return _decide(user, "hide", f"Hide {listing([node.name])}", _each(node, Aspect.HIDDEN, True), note)
+        summary = f"Hide {listing([node.name])}"
+        return decide(user, "hide", summary, {KIND: _each(node, Aspect.HIDDEN, True)}, note)
 
 
 def show(user: User | None, id: str, note: str = "") -> Decision:
     with _deciding([id]) as (_, [node]):
         summary = f"Show {listing([node.name])} again"
-        return _decide(user, "show", summary, _each(node, Aspect.HIDDEN, None), note)
+        return decide(user, "show", summary, {KIND: _each(node, Aspect.HIDDEN, None)}, note)
 
 
 def merge(user: User | None, ids: Collection[str], note: str = "", seen: str = "") -> Decision:
@@ -190,7 +191,7 @@ def merge(user: User | None, ids: Collection[str], note: str = "", seen: str = "
         states = {
             subject_of(node.id, Aspect.SAME): sorted({*same.get(node.id, ()), lead.id}) for node in others
         }
-        return _decide(user, "merge", f"Merge {_names(nodes)}", states, note)
+        return decide(user, "merge", f"Merge {_names(nodes)}", {KIND: states}, note)
 
 
 def separate(user: User | None, id: str, note: str = "") -> Decision:
@@ -218,7 +219,8 @@ def separate(user: User | None, id: str, note: str = "") -> Decision:
             for name in overrides.values.get(each, ())
             if overrides.is_foreign(each, name, side)
         }
-        return _decide(user, "separate", f"Separate {listing([id])} from {listing(rest)}", states, note)
+        summary = f"Separate {listing([id])} from {listing(rest)}"
+        return decide(user, "separate", summary, {KIND: states}, note)
 
 
 def tell_apart(user: User | None, ids: Collection[str], note: str = "") -> Decision:
@@ -229,7 +231,7 @@ def tell_apart(user: User | None, ids: Collection[str], note: str = "") -> Decis
         if len(nodes) < 2:
             raise _already_one(nodes[0])
         states = {subject_of(id, Aspect.DISTINCT): True for node in nodes for id in node.ids}
-        return _decide(user, "distinguish", f"Keep {_names(nodes)} apart", states, note)
+        return decide(user, "distinguish", f"Keep {_names(nodes)} apart", {KIND: states}, note)
 
 
 @contextmanager
@@ -243,10 +245,6 @@ def _deciding(ids: Collection[str]) -> Iterator[tuple[Part, list[Node]]]:
                 raise PortalError(f"No record has the id {listing([id])}.")
             nodes[node.id] = node
         yield part, [nodes[id] for id in sorted(nodes)]
-
-
-def _decide(user: User | None, action: str, summary: str, states: dict[str, State], note: str) -> Decision:
-    return decide(user, action, summary, {KIND: states}, note)
 
 
 def _each(node: Node, aspect: str, state: State, property: str = "") -> dict[str, State]:

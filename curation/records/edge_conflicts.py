@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
-from curation.records.changes import subject_of
 from curation.records.corrections import typed
 from curation.records.edge_changes import KIND
 from curation.records.provenance import DISPUTED, OUTVOTED, SHOWN, TracedProperty, TracedValue, ValueOrigin
@@ -18,6 +17,7 @@ from ingest.models.graph import parse_facts
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, User
 from mappings.decisions.wording import listing
+from mappings.history.kinds import subject_of
 from mappings.history.log import by_whom, decide
 from mappings.models import Decision, Field
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from django.db.models import F, Window
 from django.db.models.functions import RowNumber
 
-from curation.records.changes import subject_of
 from curation.records.merge_changes import DISMISS, KIND, MERGE, merges_by
 from ingest.graph.fusion import NO_MERGES, Fusion, Node
 from ingest.graph.index.upkeep import catch_up
@@ -17,6 +16,7 @@ from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, User
 from mappings.decisions.wording import listing
 from mappings.history import references
+from mappings.history.kinds import subject_of
 from mappings.history.log import by_whom, decide, last_decisions
 from mappings.models import Change, Decision
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from django.db.models import QuerySet
 
-from curation.records import changes
+from curation.records.changes import OverrideKind
 from curation.records.correction_repairs import misfit, redirected_corrections
 from ingest.graph.index.upkeep import mark_stale
 from ingest.graph.overrides import Aspect
@@ -14,6 +14,7 @@ from ingest.graph.part import Part
 from ingest.graph.signals import nodes_changed
 from ingest.models.overrides import NodeOverride
 from mappings.decisions.wording import listing
+from mappings.history import kinds
 from mappings.history.kinds import Moves, Reference, RefType, State, names_of
 from mappings.models import Change, Decision, Property
 from vocabularies.models import Concept
@@ -33,7 +34,7 @@ _ON_WHOLE_NODES = (Aspect.VALUE, Aspect.TYPE, Aspect.HIDDEN)
 
 
 def subject_of(id: str, aspect: str, property: str = "") -> str:
-    return changes.subject_of(id, aspect, property)
+    return kinds.subject_of(id, aspect, property)
 
 
 def _parts(subject: str) -> tuple[str, Aspect, str]:
@@ -58,7 +59,7 @@ def _fits(aspect: Aspect, state: State) -> bool:
     return aspect not in (Aspect.VALUE, Aspect.TYPE) and state is True
 
 
-class NodeOverrideKind(changes.OverrideKind):
+class NodeOverrideKind(OverrideKind):
     depends_on = frozenset({RefType.CONCEPT, RefType.PROPERTY, RefType.TYPE, RefType.RECORD, RefType.MERGE})
     model, key, state_column = NodeOverride, ("node", "aspect", "property"), "state"
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from curation.records.views import conflicts, decisions, index_progress, listing, merges, record
+from curation.records.views import conflicts, decisions, index_progress, listing, record
 
 urlpatterns = [
     path("records/", listing.records, name="records"),
@@ -13,6 +13,6 @@ urlpatterns = [
     path("review/conflicts/", conflicts.conflicts, name="conflicts"),
     path("review/conflicts/pick/", conflicts.pick_for_edge, name="edge-pick"),
     path("review/duplicates/", conflicts.duplicates, name="duplicates"),
-    path("review/merges/", merges.listing, name="merges"),
-    path("review/merges/decide/", merges.decide, name="merges-decide"),
+    path("review/merges/", conflicts.shared_values, name="merges"),
+    path("review/merges/decide/", conflicts.decide_merge, name="merges-decide"),
 ]

@@ -9,8 +9,8 @@ from django import forms
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
 
 from ingest.models import LogEntry, TermCountChange
-from kgportal.errors import PortalError
 from kgportal.text import key_of, spelling_of
+from kgportal.web.forms import cleaned
 from mappings.models import Assessment, Field, Link, Term
 from vocabularies.models import Concept
 from vocabularies.similarity.entries import LIKELY, POSSIBLE, STRONG
@@ -62,12 +62,6 @@ class FilterForm(forms.Form):
     score = forms.ChoiceField(required=False, choices=[(name, name) for name in SCORES])
     kind = forms.ChoiceField(required=False, choices=KINDS)
     order = forms.ChoiceField(required=False, choices=ORDERS)
-
-
-def cleaned(form: forms.Form) -> dict[str, Any]:
-    if not form.is_valid():
-        raise PortalError("\n".join(f"{field.label}: {error}" for field in form for error in field.errors))
-    return form.cleaned_data
 
 
 def having(text: str) -> Q:

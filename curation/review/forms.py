@@ -3,20 +3,11 @@ from typing import Any
 
 from django import forms
 
-from curation.review.filters import cleaned
-from mappings.decisions.verdicts import Action, Verdict
+from kgportal.web.forms import cleaned
+from mappings.decisions.verdicts import OPTIONS, Action, Verdict
 from mappings.models import Field
 from vocabularies.models import Vocabulary
 from vocabularies.picker import ConceptsField
-
-ASKED: dict[str, list[str]] = {
-    Action.APPROVE: ["label", "definition", "broader", "vocabulary", "merge"],
-    Action.MAP: ["concepts"],
-    Action.REJECT: [],
-    Action.SPLIT: ["parts"],
-    Action.EXACT: [],
-    Action.NOMINATE: ["vocabulary"],
-}
 
 
 class VerdictForm(forms.Form):
@@ -38,7 +29,7 @@ class VerdictForm(forms.Form):
     def __init__(self, action: str, data: Any = None, without: Collection[str] = (), **options: Any) -> None:
         super().__init__(data, **options)
         self.action = action
-        names = [*ASKED[action], "field", "note"]
+        names = [*OPTIONS[action], "field", "note"]
         self.fields = {name: self.fields[name] for name in names if name not in without}
         if "vocabulary" in self.fields and not self.is_bound:
             closed = action == Action.NOMINATE

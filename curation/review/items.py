@@ -138,7 +138,7 @@ def described(items: list[QueueItem]) -> list[QueueItem]:
 
 def _proposals_on(items: list[QueueItem]) -> dict[str, Decision]:
     """By the item's key: a proposal that would decide it, or any of its values in any table."""
-    proposed = Change.objects.filter(decision__status=Decision.Status.PROPOSED).select_related("decision")
+    proposed = Change.objects.awaiting().select_related("decision")
     if not proposed.exists():
         return {}
     concerned: dict[str, set[str]] = defaultdict(set)

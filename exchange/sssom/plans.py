@@ -19,9 +19,9 @@ from mappings.decisions.candidates import redirections
 from mappings.history import kinds
 from mappings.history.concepts import Concepts
 from mappings.history.conflicts import deciding_rules
-from mappings.history.kinds import State
+from mappings.history.kinds import State, subject_of
 from mappings.history.optimistic_lock import version_of
-from mappings.history.table_entries import TableEntries, TableEntry, subject_of
+from mappings.history.table_entries import TableEntries, TableEntry
 from mappings.models import KEYWORD, Change, Property, Rule, Table
 from mappings.resolution.table_scope import table_or_own
 from vocabularies.lookup import find_concepts

@@ -21,8 +21,8 @@ from kgportal.models import Project
 from kgportal.snapshots import snapshot
 from kgportal.web.downloads import download
 from mappings.history.concepts import Concepts
-from mappings.history.kinds import State
-from mappings.history.table_entries import TableEntry, entries_of, subject_of
+from mappings.history.kinds import State, subject_of
+from mappings.history.table_entries import TableEntry, entries_of
 from mappings.models import Change, Decision, Rule, Table
 from mappings.tables.files import vocabularies_of
 from vocabularies.models import Concept, Vocabulary

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import chain
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -49,6 +49,9 @@ class Section(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, coerce_numbers_to_str=True)
 
+    main: ClassVar[str | None] = None
+    """The key that a text sets, when it is written in place of the map."""
+
     @model_validator(mode="before")
     @classmethod
     def _shorthand(cls, data: Any) -> Any:
@@ -59,6 +62,8 @@ class Section(BaseModel):
         """The map that a shorter spelling stands for. A key with nothing after it is left out."""
         if data is None:
             return {}
+        if cls.main and isinstance(data, str):
+            return {cls.main: data}
         return (
             {key: value for key, value in data.items() if value is not None}
             if isinstance(data, dict)

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django import forms
 from django.forms.renderers import TemplatesSetting
@@ -35,3 +36,10 @@ def errors_shown_on(form: forms.BaseForm) -> Iterator[None]:
         yield
     except PortalError as error:
         form.add_error(None, str(error))
+
+
+def cleaned(form: forms.BaseForm) -> dict[str, Any]:
+    """The values of a form that is not shown again. Its errors become a `PortalError`."""
+    if not form.is_valid():
+        raise PortalError("\n".join(f"{field.label}: {error}" for field in form for error in field.errors))
+    return form.cleaned_data

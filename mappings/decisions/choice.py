@@ -10,9 +10,9 @@ from kgportal.text import clean, key_of
 from mappings.decisions.candidates import redirections, require_no_rule, require_others, targets, undecided
 from mappings.decisions.values import WaitingValue, rules_for_values, waiting_terms
 from mappings.decisions.wording import listing
-from mappings.history.kinds import State
+from mappings.history.kinds import State, subject_of
 from mappings.history.log import Edits, combined, decide
-from mappings.history.table_entries import TableEntry, subject_of
+from mappings.history.table_entries import TableEntry
 from mappings.models import Decision, Field, Rule, Table, Term
 from vocabularies.models import Concept
 

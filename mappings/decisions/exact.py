@@ -1,7 +1,7 @@
 """Candidates whose text is exactly the label of a concept in another vocabulary."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
+from itertools import chain
 
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
@@ -14,24 +14,30 @@ from vocabularies.models import Concept, MatchKey, Vocabulary
 from vocabularies.skos import tiers
 
 
+def best_matches(
+    candidates: Collection[Concept], vocabularies: Collection[int], kinds: Collection[int]
+) -> dict[Concept, list[Concept]]:
+    """The concepts that each candidate matches by these kinds of key; several if it is ambiguous."""
+    hits = hits_by_key([each.key for each in candidates], vocabularies)
+    ids = {}
+    for each in candidates:
+        named = [hit for hit in hits[each.key] if hit.kind in kinds]
+        ids[each] = found.concepts if (found := tiers.best_match(each.label, named, "en")) else ()
+    concepts = Concept.objects.select_related("vocabulary").in_bulk(set(chain(*ids.values())))
+    return {candidate: [concepts[pk] for pk in some] for candidate, some in ids.items()}
+
+
 def exact_matches(candidates: Collection[Concept]) -> dict[Concept, Concept]:
     """The one concept, if there is one, that has each candidate as its label, synonym or URI.
 
     Codes do not count: nearly half of all three-letter words are the code of a language.
     """
     everywhere = set(Vocabulary.objects.values_list("id", flat=True))
-    by_vocabulary = defaultdict(list)
-    for candidate in candidates:
-        by_vocabulary[candidate.vocabulary_id].append(candidate)
-    ids = {}
-    for own, members in by_vocabulary.items():
-        hits = hits_by_key([member.key for member in members], everywhere - {own})
-        for member in members:
-            named = [hit for hit in hits.get(member.key, ()) if hit.kind != MatchKey.Kind.CODE]
-            if named and (found := tiers.best_match(member.label, named, "en")) and len(found.concepts) == 1:
-                ids[member] = found.concepts[0]
-    concepts = Concept.objects.select_related("vocabulary").in_bulk(set(ids.values()))
-    return {candidate: concepts[ids[candidate]] for candidate in candidates if candidate in ids}
+    matches: dict[Concept, list[Concept]] = {}
+    for own in {each.vocabulary_id for each in candidates}:
+        members = [each for each in candidates if each.vocabulary_id == own]
+        matches |= best_matches(members, everywhere - {own}, set(MatchKey.Kind) - {MatchKey.Kind.CODE})
+    return {each: matches[each][0] for each in candidates if len(matches[each]) == 1}
 
 
 def accept_exact(user: User | None, candidates: Sequence[str], note: str = "") -> Decision:

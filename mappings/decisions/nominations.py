@@ -13,7 +13,7 @@ from mappings.decisions.candidates import vocabulary_coded
 from mappings.decisions.choice import Choice
 from mappings.decisions.values import waiting_terms
 from mappings.decisions.wording import listing
-from mappings.history.kinds import Kind, Reference, RefType, State
+from mappings.history.kinds import Kind, Reference, RefType, State, subject_of
 from mappings.history.log import already_decided_error, decide
 from mappings.models import Decision, Nomination, Term
 from vocabularies.models import Vocabulary
@@ -29,7 +29,7 @@ def nominate(user: User | None, choice: Choice, vocabulary: str, note: str = "")
         for value in choice.values:
             waiting_terms(*value)
         states = {
-            _subject(vocabulary, spelling_of(name)): {"value": clean(name), "note": note} for name in names
+            subject_of(vocabulary, spelling_of(name)): {"value": clean(name), "note": note} for name in names
         }
         if noted := Nominations().read(states):
             what = (
@@ -43,7 +43,7 @@ def nominate(user: User | None, choice: Choice, vocabulary: str, note: str = "")
 def remove_nomination(user: User | None, nomination: Nomination) -> Decision:
     code = nomination.vocabulary.code
     summary = f"Remove the request for {listing([nomination])} from the owner of {code}"
-    return decide(user, "nominate", summary, {"nomination": {_subject(code, nomination.key): None}})
+    return decide(user, "nominate", summary, {"nomination": {subject_of(code, nomination.key): None}})
 
 
 def nomination_rows(nominations: QuerySet[Nomination]) -> Iterator[tuple[object, ...]]:
@@ -59,10 +59,6 @@ def nomination_rows(nominations: QuerySet[Nomination]) -> Iterator[tuple[object,
                 ", ".join(sorted({source for _, source in uses[key_of(each.key)]})),
                 *((each.decision.author, each.decision.created.date()) if each.decision else ("", "")),
             )
-
-
-def _subject(vocabulary: str, key: str) -> str:
-    return json.dumps([vocabulary, key], ensure_ascii=False)
 
 
 class Nominations(Kind):
@@ -100,7 +96,7 @@ class Nominations(Kind):
 
     def _stored(self, subjects: Collection[str]) -> dict[str, Nomination]:
         found = {
-            _subject(each.vocabulary.code, each.key): each
+            subject_of(each.vocabulary.code, each.key): each
             for keys in batched({json.loads(subject)[1] for subject in subjects})
             for each in Nomination.objects.filter(key__in=keys).select_related("vocabulary")
         }

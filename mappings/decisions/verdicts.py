@@ -25,13 +25,13 @@ class Action(TextChoices):
     NOMINATE = "nominate"
 
 
-_OPTIONS: dict[str, set[str]] = {
-    Action.APPROVE: {"merge", "label", "definition", "broader", "vocabulary"},
-    Action.MAP: {"concepts", "field"},
-    Action.REJECT: {"field"},
-    Action.SPLIT: {"parts"},
-    Action.EXACT: set(),
-    Action.NOMINATE: {"vocabulary"},
+OPTIONS: dict[str, list[str]] = {
+    Action.APPROVE: ["label", "definition", "broader", "vocabulary", "merge"],
+    Action.MAP: ["concepts", "field"],
+    Action.REJECT: ["field"],
+    Action.SPLIT: ["parts"],
+    Action.EXACT: [],
+    Action.NOMINATE: ["vocabulary"],
 }
 _ADVICE = {
     "concepts": " Map to the concepts that you chose, or clear them.",
@@ -61,7 +61,7 @@ class Verdict:
 
 def require_applicable(action: str, options: Collection[str]) -> None:
     """Refuse what an action would have to ignore: the curator meant something by it."""
-    if stray := set(options) - _OPTIONS[action]:
+    if stray := set(options).difference(OPTIONS[action]):
         advice = "".join(_ADVICE.get(name, "") for name in sorted(stray))
         raise PortalError(f"The action '{action}' takes no {' or '.join(sorted(stray))}.{advice}")
 

@@ -1,6 +1,6 @@
 """Checking a mapping against the schema, the tables and the vocabularies."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import product
 
 from kgportal.errors import did_you_mean
@@ -51,7 +51,7 @@ class _Check:
             key = "type" if type == node.type else "type_by"
             yield from _usable("type", type, self.schema.types, (*path, key))
         for other in node.needs:
-            yield from self._entry(other, (*path, "needs"))
+            yield from check_known("node entry", other, self.spec.nodes, (*path, "needs"))
             if other in self.spec.nodes and self.spec.nodes[other].needs:
                 yield Problem(
                     (*path, "needs"), f"'{other}' has needs itself. Name the entries that it needs."
@@ -61,15 +61,7 @@ class _Check:
         if placed.role != "field":
             yield from _plain(placed.value, placed.path, "An id" if placed.role == "id" else placed.role)
         for table in placed.value.lookups():
-            yield from self._table(table, (*placed.path, "steps"))
-
-    def _table(self, name: str, path: Path) -> Iterator[Problem]:
-        if name not in self.tables:
-            yield Problem(path, f"There is no table '{name}'.{did_you_mean(name, self.tables)}")
-
-    def _entry(self, name: str, path: Path) -> Iterator[Problem]:
-        if name not in self.spec.nodes:
-            yield Problem(path, f"There is no node entry '{name}'.{did_you_mean(name, self.spec.nodes)}")
+            yield from check_known("table", table, self.tables, (*placed.path, "steps"))
 
     def _field(self, field: FieldSpec) -> Iterator[Problem]:
         yield from _usable("property", field.property, self.schema.properties, field.path[:-1])
@@ -87,7 +79,7 @@ class _Check:
         if node is None:
             yield Problem(field.path, f"'{property}' takes concepts, and only nodes can link to those.")
         if value.table:
-            yield from self._table(value.table, (*field.path, "table"))
+            yield from check_known("table", value.table, self.tables, (*field.path, "table"))
             if Rule.objects.filter(table__name=value.table, action="replace").exists():
                 message = (
                     f"The table '{value.table}' replaces text, and here it must give concepts. "
@@ -95,10 +87,8 @@ class _Check:
                 )
                 yield Problem((*field.path, "table"), message)
         if code := value.unmatched and value.unmatched.vocabulary:
-            if code not in self.closed:
-                message = f"There is no vocabulary '{code}'.{did_you_mean(code, self.closed)}"
-                yield Problem((*field.path, "unmatched"), message)
-            elif self.closed[code]:
+            yield from check_known("vocabulary", code, self.closed, (*field.path, "unmatched"))
+            if self.closed.get(code):
                 yield Problem((*field.path, "unmatched"), f"'{code}' is closed, so it takes no candidates.")
 
     def _edge(self, edge: EdgeSpec, path: Path) -> Iterator[Problem]:
@@ -125,7 +115,7 @@ class _Check:
 
     def _end(self, end: End, path: Path) -> Iterator[Problem]:
         if end.entry:
-            yield from self._entry(end.entry, path)
+            yield from check_known("node entry", end.entry, self.spec.nodes, path)
         if end.type:
             yield from _usable("type", end.type, self.schema.types, (*path, "type"))
         for name in end.match:
@@ -143,10 +133,14 @@ class _Check:
         return wanted is None or type not in self.schema.types or self.schema.is_a(type, wanted.name)
 
 
-def _usable(noun: str, name: str, known: Mapping[str, SchemaElement], path: Path) -> Iterator[Problem]:
-    if name not in known:
+def check_known(noun: str, name: str | None, known: Collection[str], path: Path) -> Iterator[Problem]:
+    if name is not None and name not in known:
         yield Problem(path, f"There is no {noun} '{name}'.{did_you_mean(name, known)}")
-    elif not known[name].active:
+
+
+def _usable(noun: str, name: str, known: Mapping[str, SchemaElement], path: Path) -> Iterator[Problem]:
+    yield from check_known(noun, name, known, path)
+    if name in known and not known[name].active:
         yield Problem(path, f"The {noun} '{name}' is not active.")
 
 

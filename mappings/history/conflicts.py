@@ -14,8 +14,8 @@ from django.db.models import QuerySet
 
 from kgportal.db.bulk import batched
 from kgportal.text import key_of, spelling_of
-from mappings.history.kinds import State
-from mappings.history.table_entries import concepts_in, subject_of
+from mappings.history.kinds import State, subject_of
+from mappings.history.table_entries import concepts_in
 from mappings.language.patterns import RulePatterns
 from mappings.models import KEYWORD, Change, Decision, Rule, Table, Term
 from mappings.resolution.table_scope import fields_of, precedence

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from kgportal.models import User
 from mappings.history.kinds import Kind, State
-from mappings.history.log import commit_decision
+from mappings.history.log import commit_decision, entry_by
 from mappings.models import Change, Decision
 
 KIND = "deletion"
@@ -12,11 +12,9 @@ KIND = "deletion"
 
 def log_deletion(user: User | None, noun: str, name: str, contents: str) -> Decision:
     """Call it under `Project.lock()`. The deletion has happened, so it never waits for approval."""
-    summary = f"Delete the {noun} {name}"
-    decision = Decision(user=user, author=user.username if user else "", action="delete", summary=summary)
-    return commit_decision(
-        decision, [Change(kind=KIND, subject=f"{noun} {name}", before=contents, after=None)]
-    )
+    decision = entry_by(user, action="delete", summary=f"Delete the {noun} {name}")
+    change = Change(kind=KIND, subject=f"{noun} {name}", before=contents, after=None)
+    return commit_decision(decision, [change])
 
 
 class Deletions(Kind):

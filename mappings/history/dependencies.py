@@ -24,12 +24,7 @@ class Dependent(NamedTuple):
 
 def dependents(decision: Decision) -> list[Dependent]:
     """Later decisions and waiting proposals that must go before this one can be undone, the latest first."""
-    introduced = {
-        reference
-        for name, changes in by_kind(decision.changes.all()).items()
-        for each in map(kinds.kind(name).introduces, changes)
-        for reference in each
-    }
+    introduced = _introduced(decision.changes.all())
     later = Change.objects.standing().filter(decision__gt=decision.pk)
     found = [*references.uses_in(later, introduced), *references.uses_in_proposals(introduced)]
     return _listed(_explained(found) | dict(_overwriting(decision)))
@@ -87,9 +82,13 @@ def lost_reference(changes: Sequence[Change]) -> str:
         # Only new references count: approving the proposal changes nothing about the others.
         before = {change.subject: change.before for change in some if change.before is not None}
         needed |= {reference for _, reference in set(kind.references(after)) - set(kind.references(before))}
-    for name, some in by_kind(changes).items():
-        needed -= {reference for each in map(kinds.kind(name).introduces, some) for reference in each}
+    needed -= _introduced(changes)
     return next((reason for name in kinds.names() for reason in kinds.kind(name).gone(needed)), "")
+
+
+def _introduced(changes: Iterable[Change]) -> set[Reference]:
+    grouped = ((kinds.kind(name), some) for name, some in by_kind(changes).items())
+    return {each for kind, some in grouped for change in some for each in kind.introduces(change)}
 
 
 def _explained(found: Iterable[Mention]) -> dict[int, str]:

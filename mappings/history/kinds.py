@@ -1,5 +1,6 @@
 """The kinds of thing that decisions change. Undo, dump and load work on any kind alike."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import StrEnum
@@ -47,6 +48,11 @@ class Reference(NamedTuple):
 
 def names_of(type: RefType, references: Iterable[Reference]) -> set[str]:
     return {reference.name for reference in references if reference.type == type}
+
+
+def subject_of(*key: str) -> str:
+    """The subject of a thing that several strings identify, as a JSON list."""
+    return json.dumps(key, ensure_ascii=False)
 
 
 class Kind(ABC):

@@ -51,7 +51,7 @@ def decide_if_changed(
         # The command line loads whole files, in which one rule may be overridden by another on purpose.
         if conflict := conflict_with_standing(changes, must_have_effect=user is not None):
             raise conflict_error(conflict)
-        decision = _by(user, action=action, summary=summary, note=note)
+        decision = entry_by(user, action=action, summary=summary, note=note)
         if only_proposes(user, project) and not at_once:
             return _propose(decision, changes)
         return commit_decision(decision, changes)
@@ -94,7 +94,7 @@ def undo(user: User | None, decision: Decision, note: str = "") -> Decision:
         if decision.status != Decision.Status.TAKEN:
             return _withdraw(user, decision)
         _require_role(user, set(decision.changes.values_list("kind", flat=True)))
-        entry = _by(user, action="undo", summary=f"Undo: {decision.summary}", note=note)
+        entry = entry_by(user, action="undo", summary=f"Undo: {decision.summary}", note=note)
         if only_proposes(user, project):
             entry.would_undo = decision
             return _propose(entry, _reversal(decision))
@@ -193,8 +193,7 @@ def _reversal(decision: Decision) -> list[Change]:
 
 
 def _propose(proposal: Decision, changes: list[Change]) -> Decision:
-    awaiting = Change.objects.filter(decision__status=Decision.Status.PROPOSED)
-    if rival := conflicts.first_rival(changes, awaiting):
+    if rival := conflicts.first_rival(changes, Change.objects.awaiting()):
         raise ConflictError(
             f"Proposal {rival.pk} ({rival.summary}), made{by_whom(rival)}, is about the same thing and "
             "awaits an admin. Comment on it, or have it withdrawn."
@@ -216,7 +215,7 @@ def _require_role(user: User | None, names: Iterable[str]) -> None:
             check_role(user, role)
 
 
-def _by(user: User | None, **fields: str) -> Decision:
+def entry_by(user: User | None, **fields: str) -> Decision:
     return Decision(user=user, author=user.username if user else "", **fields)
 
 

@@ -53,7 +53,7 @@ def uses_in_force(references: Collection[Reference]) -> Iterator[Mention]:
 
 
 def uses_in_proposals(references: Collection[Reference]) -> Iterator[Mention]:
-    return uses_in(_proposed(), references)
+    return uses_in(Change.objects.awaiting(), references)
 
 
 def uses_in(changes: QuerySet[Change], references: Collection[Reference]) -> Iterator[Mention]:
@@ -66,7 +66,7 @@ def without_named(some: QuerySet[Concept]) -> QuerySet[Concept]:
     """Exclude the concepts that `uses` would find something for, without listing their URIs."""
     for _, kind in _kinds_naming({RefType.CONCEPT}):
         some = kind.without_named(some)
-    proposed = (use.reference for use in _all_in(_proposed(), {RefType.CONCEPT}))
+    proposed = (use.reference for use in _all_in(Change.objects.awaiting(), {RefType.CONCEPT}))
     return some.exclude(uri__in=kinds.names_of(RefType.CONCEPT, proposed))
 
 
@@ -113,10 +113,6 @@ def in_words(found: Iterable[Mention]) -> str:
         f"{plural} ({', '.join([*examples][:_MOST_NAMED] + ['…'] * (len(examples) > _MOST_NAMED))})"
         for plural, examples in sorted(groups.items())
     )
-
-
-def _proposed() -> QuerySet[Change]:
-    return Change.objects.filter(decision__status=Decision.Status.PROPOSED)
 
 
 def _all_in(changes: QuerySet[Change], types: set[RefType]) -> Iterator[Mention]:

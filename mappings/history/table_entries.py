@@ -11,7 +11,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from kgportal.db import bulk
 from kgportal.errors import PortalError
 from kgportal.text import clean, key_of, spelling_of
-from mappings.history.kinds import Kind, Moves, Reference, RefType, State, kind, names_of
+from mappings.history.kinds import Kind, Moves, Reference, RefType, State, kind, names_of, subject_of
 from mappings.language.patterns import rule_pattern
 from mappings.models import Change, Decision, Property, Rule, Table, Term
 from mappings.models.terms import LONGEST_TERM
@@ -81,10 +81,6 @@ class TableEntry:
         return cls(
             state["value"], json.loads(subject)[1], targets, state["position"], state.get("replacement", "")
         )
-
-
-def subject_of(table: str, match: str, lookup: str) -> str:
-    return json.dumps([table, match, lookup], ensure_ascii=False)
 
 
 def concepts_in(state: State) -> list[str]:

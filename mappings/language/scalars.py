@@ -1,5 +1,6 @@
 """The validated string types of a mapping: names, templates, formulas, patterns and bounds."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, StringConstraints
@@ -15,14 +16,14 @@ def as_list(data: Any) -> list[Any]:
     return [item for each in data for item in as_list(each)] if isinstance(data, list) else [data]
 
 
-def _valid_template(template: str) -> str:
-    parse_template(template)
-    return template
+def checked_by(parse: Callable[[Any], object]) -> AfterValidator:
+    """Keeps what was written, unless `parse` raises a ValueError for it."""
 
+    def check(written: Any) -> Any:
+        parse(written)
+        return written
 
-def _valid_formula(formula: str) -> str:
-    parse_formula(formula)
-    return formula
+    return AfterValidator(check)
 
 
 def _valid_pattern(pattern: str) -> str:
@@ -43,7 +44,7 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 Names = Annotated[list[Name], BeforeValidator(as_list)]
 Text = Annotated[str, StringConstraints(min_length=1)]
 TextList = Annotated[list[str], BeforeValidator(as_list)]
-TemplateText = Annotated[str, AfterValidator(_valid_template)]
-FormulaText = Annotated[str, AfterValidator(_valid_formula)]
+TemplateText = Annotated[str, checked_by(parse_template)]
+FormulaText = Annotated[str, checked_by(parse_formula)]
 PatternText = Annotated[str, AfterValidator(_valid_pattern)]
 Bound = Annotated[str, AfterValidator(_valid_bound)]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
@@ -31,14 +31,11 @@ class NodeSpec(Section):
 class End(Section):
     """One end of an edge: a node of the same row, a node with an id, or the node that matches values."""
 
+    main = "entry"
     entry: Name | None = None
     type: Name | None = None
     id: Values | None = None
     match: dict[Name, Values] = {}
-
-    @classmethod
-    def expand(cls, data: Any) -> Any:
-        return {"entry": data} if isinstance(data, str) else super().expand(data)
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:

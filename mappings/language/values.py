@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from kgportal.formats.documents import Section
 from mappings.language.scalars import (
@@ -15,6 +15,7 @@ from mappings.language.scalars import (
     Text,
     TextList,
     as_list,
+    checked_by,
 )
 from mappings.language.steps.lookups import Lookup
 from mappings.language.steps.registry import read_step
@@ -22,11 +23,6 @@ from mappings.language.templates import parse_template
 
 ORIGINS = ("column", "template", "constant", "first", "join", "compute")
 POSITION = "_position"
-
-
-def _valid_step(written: Any) -> Any:
-    read_step(written)
-    return written
 
 
 class Unmatched(Section):
@@ -58,6 +54,7 @@ class Rules(Section):
 class Value(Section):
     """Where a mapping gets texts from, such as a column or a template, and the steps applied to them."""
 
+    main = "column"
     column: Text | None = None
     template: TemplateText | None = None
     constant: str | None = None
@@ -66,16 +63,12 @@ class Value(Section):
     compute: FormulaText | None = None
     joiner: str = Field("", alias="with")
     split: Text | None = None
-    steps: Annotated[list[Annotated[Any, AfterValidator(_valid_step)]], BeforeValidator(as_list)] = []
+    steps: Annotated[list[Annotated[Any, checked_by(read_step)]], BeforeValidator(as_list)] = []
     prefix: str = ""
     rules: Rules | None = None
     table: Name | None = None
     unmatched: Unmatched | None = None
     language: Annotated[str, StringConstraints(max_length=40)] | None = None
-
-    @classmethod
-    def expand(cls, data: Any) -> Any:
-        return {"column": data} if isinstance(data, str) else super().expand(data)
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
@@ -148,6 +141,7 @@ class TypeChoice(Value):
 
 
 class Condition(Section):
+    main = "eq"
     eq: str | None = None
     ne: str | None = None
     lt: Bound | None = None
@@ -157,10 +151,6 @@ class Condition(Section):
     among: TextList | None = Field(None, alias="in")
     matches: PatternText | None = None
     unlike: Annotated[list[PatternText], BeforeValidator(as_list)] | None = None
-
-    @classmethod
-    def expand(cls, data: Any) -> Any:
-        return {"eq": data} if isinstance(data, str) else super().expand(data)
 
     @model_validator(mode="after")
     def _not_empty(self) -> Self:

@@ -94,6 +94,9 @@ class ChangeQuerySet(models.QuerySet["Change"]):
             decision__status=Decision.Status.TAKEN, decision__undoes=None, decision__undone_by=None
         )
 
+    def awaiting(self) -> "ChangeQuerySet":
+        return self.filter(decision__status=Decision.Status.PROPOSED)
+
 
 class Change(models.Model):
     """One thing that a decision changed. Subject and states use names and URIs, never database ids."""

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document, Problem, ProblemsError, Section
@@ -11,13 +10,10 @@ from mappings.schema.declarations import declarations
 
 
 class OntologySpec(Section):
+    main = "file"
     file: Text
     active: Names = []
     inactive: Names = []
-
-    @classmethod
-    def expand(cls, data: Any) -> Any:
-        return {"file": data} if isinstance(data, str) else super().expand(data)
 
 
 def with_ontology(document: Document, spec: OntologySpec, folder: Path) -> tuple[Document, list[str]]:

@@ -64,22 +64,15 @@ def refresh_candidate_matches(resolver: Resolver | None = None) -> None:
     Such a match holds only while the candidate is in use, which any run or decision may change.
     """
     resolver = resolver or Resolver()
-    fields = [
-        field
-        for field in Field.objects.filter(property__kind="concept")
-        if resolver.foreign_candidate_vocabularies(field)
-    ]
-    if not fields:
+    of_concepts = Field.objects.filter(property__kind="concept")
+    foreign = {each: some for each in of_concepts if (some := resolver.foreign_candidate_vocabularies(each))}
+    if not (fields := list(foreign)):
         return
-    searched = {
-        vocabulary for field in fields for vocabulary in resolver.foreign_candidate_vocabularies(field)
-    }
-    candidates = Concept.objects.filter(vocabulary__in=searched, status=Concept.Status.CANDIDATE).values(
-        "key"
-    )
+    searched = {vocabulary for some in foreign.values() for vocabulary in some}
+    candidates = Concept.objects.filter(vocabulary__in=searched, status=Concept.Status.CANDIDATE)
     terms = Term.objects.filter(field__in=fields).exclude(state=Term.State.PENDING)
     # A value that has a rule or a concept changes only if there is a candidate with its key.
-    terms = terms.filter((Q(rule=None) & ~Q(state=Term.State.MAPPED)) | Q(key__in=candidates))
+    terms = terms.filter((Q(rule=None) & ~Q(state=Term.State.MAPPED)) | Q(key__in=candidates.values("key")))
     # Repeat until stable: a value that now matches another's candidate drops its own, which a third matched.
     for _ in fields:
         if not resolve_terms(list(terms.values_list("id", flat=True)), resolver):

@@ -6,6 +6,7 @@ from typing import Any
 from kgportal.errors import did_you_mean
 from kgportal.formats.documents import Document, Path, Problem
 from kgportal.models import Project
+from mappings.definitions.checks import check_known
 from mappings.history import kinds, references
 from mappings.history.kinds import Reference, RefType
 from mappings.models import KEYWORD, NAME, NodeType, Property, Relation, Table, Term
@@ -117,7 +118,7 @@ def _problems(spec: SchemaSpec, schema: Schema, prefixes: Collection[str]) -> It
         for name, element in getattr(spec, section).items():
             yield from _check_iri(element, prefixes, (section, name, "iri"))
     for name, type in spec.types.items():
-        yield from _known("type", type.is_a, parents, ("types", name, "is_a"))
+        yield from check_known("type", type.is_a, parents, ("types", name, "is_a"))
         if (type.code or name) == CONCEPT_LABEL:
             yield Problem(
                 ("types", name), f"Exports label concepts '{CONCEPT_LABEL}'. Give this type a code."
@@ -131,9 +132,9 @@ def _problems(spec: SchemaSpec, schema: Schema, prefixes: Collection[str]) -> It
             )
     for name, property in spec.properties.items():
         for code in property.vocabularies or ():
-            yield from _known("vocabulary", code, codes, ("properties", name, "vocabularies"))
+            yield from check_known("vocabulary", code, codes, ("properties", name, "vocabularies"))
         for domain in property.domain:
-            yield from _known("type", domain, parents, ("properties", name, "domain"))
+            yield from check_known("type", domain, parents, ("properties", name, "domain"))
         if name == KEYWORD and ("type" in property.model_fields_set or not property.active):
             yield Problem(
                 ("properties", name), "keyword holds the candidates: it stays active and has no type."
@@ -144,8 +145,8 @@ def _problems(spec: SchemaSpec, schema: Schema, prefixes: Collection[str]) -> It
             )
     yield from _check_merge_on(spec, schema)
     for name, relation in spec.relations.items():
-        yield from _known("type", relation.from_type, parents, ("relations", name, "from"))
-        yield from _known("type", relation.to_type, parents, ("relations", name, "to"))
+        yield from check_known("type", relation.from_type, parents, ("relations", name, "from"))
+        yield from check_known("type", relation.to_type, parents, ("relations", name, "to"))
 
 
 def _check_merge_on(spec: SchemaSpec, schema: Schema) -> Iterator[Problem]:
@@ -154,7 +155,7 @@ def _check_merge_on(spec: SchemaSpec, schema: Schema) -> Iterator[Problem]:
     for name, type in spec.types.items():
         path = ("types", name, "merge_on")
         for property in type.merge_on:
-            yield from _known("property", property, takes_concepts, path)
+            yield from check_known("property", property, takes_concepts, path)
             if takes_concepts.get(property):
                 yield Problem(path, f"'{property}' holds concepts, which do not identify a node.")
 
@@ -174,11 +175,6 @@ def _check_retyping(before: Schema) -> Iterator[Problem]:
                 f"'{name}' keeps its type and its number of values while {references.in_words(found)} "
                 "use it. Take those back first, or add another property.",
             )
-
-
-def _known(noun: str, name: str | None, known: Collection[str], path: Path) -> Iterator[Problem]:
-    if name is not None and name not in known:
-        yield Problem(path, f"There is no {noun} '{name}'.{did_you_mean(name, known)}")
 
 
 def _check_iri(element: ElementSpec, prefixes: Collection[str], path: Path) -> Iterator[Problem]:

@@ -50,13 +50,6 @@ def vocabularies_of(table: Table) -> list[int]:
     return list((allowed or Vocabulary.objects.all()).values_list("id", flat=True))
 
 
-def read_table(
-    name: str, data: bytes, vocabularies: Collection[int], *, pasted: bool = False
-) -> list[TableEntry]:
-    """The entries in a file. Raises with every wrong row at once. Pasted cells need no header."""
-    return read_table_file(name, data, vocabularies, pasted=pasted).entries
-
-
 def read_table_file(
     name: str,
     data: bytes,
@@ -65,6 +58,7 @@ def read_table_file(
     pasted: bool = False,
     encoding: str | None = None,
 ) -> TableFile:
+    """Raises with every wrong row at once. Pasted cells need no header."""
     remarks: list[str] = []
     if not pasted or (rows := _headless(name, data)) is None:
         rows, remarks = _headed(name, data, None if pasted else encoding)

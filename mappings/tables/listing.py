@@ -7,7 +7,8 @@ from typing import Any
 from django.db.models import Q, QuerySet, Sum
 
 from kgportal.text import key_of
-from mappings.history.table_entries import TableEntry, entries_of, subject_of
+from mappings.history.kinds import subject_of
+from mappings.history.table_entries import TableEntry, entries_of
 from mappings.models import Decision, Rule, Table, Term
 from mappings.tables.edits import version_of
 from vocabularies.models import Concept

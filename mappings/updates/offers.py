@@ -7,12 +7,11 @@ from django.db.models import QuerySet
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
 from mappings.decisions.candidates import redirections, undecided
+from mappings.decisions.exact import best_matches
 from mappings.decisions.wording import listing
 from mappings.history.log import decide
 from mappings.models import Decision
-from vocabularies.matching import hits_by_key
 from vocabularies.models import Concept, MatchKey, Vocabulary
-from vocabularies.skos import tiers
 
 # Codes do not count: nearly half of all three-letter words are the code of a language.
 _LABELS = (MatchKey.Kind.PREFERRED, MatchKey.Kind.ALTERNATIVE)
@@ -27,17 +26,7 @@ def matching_candidates(vocabulary: Vocabulary) -> QuerySet[Concept]:
 
 def offers(vocabulary: Vocabulary, candidates: Sequence[Concept]) -> dict[Concept, list[Concept]]:
     """The vocabulary's concept for each candidate; several if it is ambiguous."""
-    hits = hits_by_key([each.key for each in candidates], [vocabulary.pk])
-    ids = {}
-    for each in candidates:
-        match = tiers.best_match(
-            each.label, [hit for hit in hits.get(each.key, ()) if hit.kind in _LABELS], "en"
-        )
-        ids[each] = match.concepts if match else ()
-    concepts = Concept.objects.select_related("vocabulary").in_bulk(
-        {pk for some in ids.values() for pk in some}
-    )
-    return {candidate: [concepts[pk] for pk in some] for candidate, some in ids.items()}
+    return best_matches(candidates, [vocabulary.pk], _LABELS)
 
 
 def accept_offers(user: User | None, vocabulary: Vocabulary, candidates: Sequence[str]) -> Decision:

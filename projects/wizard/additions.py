@@ -17,7 +17,7 @@ from mappings.models.schema import Schema
 from mappings.schema.declarations import save_schema
 from mappings.schema.names import check_new_name
 from mappings.tables.edits import import_entries
-from mappings.tables.files import read_table, vocabularies_of
+from mappings.tables.files import read_table_file, vocabularies_of
 from projects.models.drafts import Draft
 from projects.wizard.names import steps_of, unnumbered
 
@@ -76,7 +76,7 @@ def add(user: User | None, additions: Additions) -> None:
         check_name("table", name, Table.objects.values_list("name", flat=True))
         table = Table.objects.create(name=name)
         if rows := declaration.get("rows"):
-            entries = read_table(f"{name}.csv", rows.encode(), vocabularies_of(table))
+            entries = read_table_file(f"{name}.csv", rows.encode(), vocabularies_of(table)).entries
             import_entries(user, table, entries, whole=True, note="Came with a new source.")
 
 

@@ -12,7 +12,7 @@ from exchange.sssom.reader import read_claims
 from kgportal.errors import PortalError
 from kgportal.models import Project
 from mappings.models import Rule, Table
-from mappings.tables.files import read_table
+from mappings.tables.files import read_table_file
 from projects.folders.load import READER, load_project
 from projects.ontoweaver.conversion import convert
 from tests.fixtures.styled_workbooks import WRITERS, xlsx
@@ -152,7 +152,7 @@ def test_stray_quotes_swallow_no_mappings():
     with pytest.raises(PortalError, match=r"^t\.tsv, row 2: A quote opens"):
         read_claims("t.tsv", text.encode())
     with pytest.raises(PortalError, match=r"^Pasted, row 1: A quote opens"):
-        read_table("Pasted", b'"Disc\t\tignore\n12"\t\tignore\n', [], pasted=True)
+        read_table_file("Pasted", b'"Disc\t\tignore\n12"\t\tignore\n', [], pasted=True)
 
 
 def test_a_project_folder(tmp_path):

@@ -1,14 +1,16 @@
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_POST, require_safe
 
 from curation.records.conflicts import comparisons, disputes
 from curation.records.edge_changes import PARTS
 from curation.records.edge_conflicts import pick_edge_value
+from curation.records.merges import decide_merges, merges
 from curation.records.views.index_progress import indexed
 from ingest.graph.disagreements import single_edge_fields
 from ingest.graph.index.totals import with_few_edges_counted
+from ingest.models import SharedValue
 from ingest.models.search import Conflict, DuplicateGroup
 from kgportal.accounts.roles import requires, user_of
 from kgportal.models import Role
@@ -50,3 +52,25 @@ def pick_for_edge(request: HttpRequest) -> HttpResponse:
 def duplicates(request: HttpRequest) -> HttpResponse:
     page = page_of(request, DuplicateGroup.objects.all(), 15)
     return render(request, "curation/records/duplicates.html", {"page": page, "groups": comparisons(page)})
+
+
+@require_safe
+@requires(Role.VIEWER)
+@indexed
+def shared_values(request: HttpRequest) -> HttpResponse:
+    state = request.GET.get("state", "")
+    state = state if state in SharedValue.State.values else SharedValue.State.WAITING
+    counts = dict(SharedValue.objects.order_by().values_list("state").annotate(Count("key")))
+    text = request.GET.get("q", "").strip()
+    page = page_of(request, SharedValue.objects.filter(state=state, value__icontains=text), 15)
+    facets = [(value, label, counts.get(value, 0)) for value, label in SharedValue.State.choices]
+    context = {"page": page, "merges": merges(page), "facets": facets, "state": state, "q": text}
+    return render(request, "curation/records/merges.html", context)
+
+
+@require_POST
+@requires(Role.CURATOR)
+def decide_merge(request: HttpRequest) -> HttpResponse:
+    data = request.POST
+    announce(request, decide_merges(user_of(request), data.get("action", ""), [data.get("key", "")]))
+    return go_back(request)

@@ -1,4 +1,4 @@
-"""The history: its list, and one entry."""
+"""The history: its list, one entry, and a thread of comments."""
 
 from typing import Any
 
@@ -7,15 +7,16 @@ from django.core.paginator import Page
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 
-from kgportal.accounts.roles import user_of
+from kgportal.accounts.roles import check_role, user_of
+from kgportal.models import Role
 from kgportal.web.pagination import page_of
-from mappings.history.comments import about_decision, comment_counts
+from mappings.history.comments import LONGEST_TEXT, about_decision, add_comment, comment_counts
 from mappings.history.dependencies import dependents, followers, undoable_by
 from mappings.history.display import shown
 from mappings.history.proposals import obstacle
-from mappings.models import Change, Decision
+from mappings.models import Change, Comment, Decision
 
 
 class FilterForm(forms.Form):
@@ -93,3 +94,13 @@ def decision(request: HttpRequest, pk: int) -> HttpResponse:
         "subject": about_decision(decision),
     }
     return render(request, "mappings/history/decision.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def thread(request: HttpRequest) -> HttpResponse:
+    subject = request.GET.get("subject", "")
+    if request.method == "POST":
+        check_role(request.user, Role.CURATOR)
+        add_comment(user_of(request), subject, request.POST.get("text", ""))
+    context = {"comments": Comment.objects.filter(subject=subject), "longest": LONGEST_TEXT}
+    return render(request, "mappings/history/thread.html", context)

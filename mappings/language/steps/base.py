@@ -46,14 +46,12 @@ class Context:
 class Step(Section):
     """Its fields are its options. Other packages name subclasses as entry points in `kgportal.steps`."""
 
-    main: ClassVar[str | None] = None
-    """The option that `{name: TEXT}` sets."""
     reads_number: ClassVar[bool] = False
     """Whether it reads its text as a number, and so is given the true value of a spreadsheet's cell."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
-        if cls.main and isinstance(data, str | list | int | float):
+        if cls.main and isinstance(data, list | int | float):
             return {cls.main: data}
         return super().expand(data)
 

@@ -3,16 +3,16 @@
 import json
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import field_validator, model_validator
+from pydantic import model_validator
 
 from kgportal.errors import PortalError
 from kgportal.formats.json_paths import JsonPath
 from kgportal.formats.json_text import DECODER, json_text
 from mappings.language.numbers import NumberText
 from mappings.language.patterns import compiled
-from mappings.language.scalars import PatternText, Text, TextList
+from mappings.language.scalars import PatternText, Text, TextList, checked_by
 from mappings.language.steps.base import Context, Step
 
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
@@ -85,13 +85,7 @@ class Skip(Step):
 
 class Json(Step):
     main = "path"
-    path: Text = "@"
-
-    @field_validator("path")
-    @classmethod
-    def _valid_path(cls, path: str) -> str:
-        _json_path(path)
-        return path
+    path: Annotated[Text, checked_by(_json_path)] = "@"
 
     def apply(self, text: str, context: Context) -> list[str]:
         try:

@@ -1,6 +1,6 @@
 """Steps that rewrite a text."""
 
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -9,7 +9,7 @@ from mappings.language.formulas import parse_formula
 from mappings.language.html import plain_text
 from mappings.language.numbers import NumberText, to_number
 from mappings.language.patterns import compiled
-from mappings.language.scalars import FormulaText, PatternText, TemplateText, Text
+from mappings.language.scalars import FormulaText, PatternText, TemplateText, Text, checked_by
 from mappings.language.steps.base import Context, Step
 from mappings.language.templates import parse_template
 
@@ -62,19 +62,14 @@ class Replace(Step):
         return compiled(self.pattern or "").replace(text, self.replacement)
 
 
-def _only_value(columns: tuple[str, ...]) -> None:
-    if set(columns) - {"value"}:
+def _only_value(braced: str) -> None:
+    if set(parse_template(braced).columns) - {"value"}:
         raise ValueError("In a step, the braces can hold only the word value.")
 
 
 class Format(Step):
     main = "template"
-    template: TemplateText
-
-    @model_validator(mode="after")
-    def _no_columns(self) -> Self:
-        _only_value(parse_template(self.template).columns)
-        return self
+    template: Annotated[TemplateText, checked_by(_only_value)]
 
     def apply(self, text: str, context: Context) -> str:
         return text.join(parse_template(self.template).texts)
@@ -83,12 +78,7 @@ class Format(Step):
 class Compute(Step):
     main = "formula"
     reads_number = True
-    formula: FormulaText
-
-    @model_validator(mode="after")
-    def _no_columns(self) -> Self:
-        _only_value(parse_formula(self.formula).columns)
-        return self
+    formula: Annotated[FormulaText, checked_by(_only_value)]
 
     def apply(self, text: str, context: Context) -> str:
         formula = parse_formula(self.formula)

@@ -14,6 +14,7 @@ from kgportal.accounts.roles import requires, user_of
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, Role
 from kgportal.web.error_pages import error_response
+from kgportal.web.forms import cleaned
 from kgportal.web.middleware import status_of
 from mappings.decisions.values import changed_since_shown
 from mappings.definitions.lookup_tables import mappings_using
@@ -52,11 +53,7 @@ class RuleForm(forms.Form):
         self.fields["action"].choices = actions  # type: ignore[attr-defined]
 
     def entry(self) -> TableEntry:
-        if not self.is_valid():
-            raise PortalError(
-                "\n".join(f"{field.label}: {error}" for field in self for error in field.errors)
-            )
-        given = self.cleaned_data
+        given = cleaned(self)
         uris = [each.uri for each in given["concepts"]] if given["action"] == "map" else []
         replacement = given["replacement"] if given["action"] == "replace" else ""
         if given["action"] == "map" and not uris:
