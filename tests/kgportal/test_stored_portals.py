@@ -115,3 +115,15 @@ def test_no_released_migration_has_changed(commit):
     if changed.returncode:
         pytest.skip(f"This copy lacks the history of releases: {changed.stderr}")
     assert changed.stdout.split() == []
+
+
+@pytest.mark.one_database
+def test_errors_that_an_earlier_release_stored_lose_their_keys(tmp_path):
+    portal = unpacked(STORED[0], tmp_path / "home")
+    fetch = json.dumps({"url": "https://example.org/teams", "query": {"access_token": "K3Y-two-2"}})
+    with closing(sqlite3.connect(portal.home / "portal.sqlite3", isolation_level=None)) as database:
+        changes = (fetch, "It said: K3Y-two-2 has expired")
+        database.execute("UPDATE ingest_run SET fetch = ?, error = ? WHERE id = 1", changes)
+    portal.token()
+    error = portal.python("from ingest.models import Run; print(Run.objects.get(pk=1).error)")
+    assert error == "It said: $access_token has expired"

@@ -2,15 +2,13 @@
 
 import io
 import logging
-from importlib import import_module
 
 import pytest
 import yaml
-from django.apps import apps
 
 from ingest import landing
 from ingest.fetchers import written_keys
-from ingest.models import Run, Source
+from ingest.models import Source
 from kgportal.errors import PortalError
 from kgportal.monitoring.logs import Text
 from kgportal.outbound import keys, secrets
@@ -167,14 +165,6 @@ def test_a_dump_names_variables_in_place_of_keys(keyed, tmp_path, monkeypatch):
 def test_a_log_line_has_no_key():
     record = logging.makeLogRecord({"msg": "GET https://ann:K3Y@a.example/?token=K3Y failed"})
     assert Text().format(record).endswith("https://ann:***@a.example/?token=*** failed")
-
-
-def test_errors_that_an_earlier_release_stored_lose_their_keys(keyed):
-    run = Source.objects.get(name="teams").runs.create(
-        status="failed", error="It said: K3Y-two-2 has expired"
-    )
-    import_module("ingest.migrations.0017_keys_out_of_errors").mask_keys(apps, None)
-    assert Run.objects.get(pk=run.pk).error == "It said: $access_token has expired"
 
 
 def test_blanking_out_spares_data_that_only_looks_like_a_key(monkeypatch):
