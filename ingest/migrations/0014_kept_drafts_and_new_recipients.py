@@ -6,20 +6,27 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('ingest', '0013_turns'),
+        ("ingest", "0013_turns"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='subscription',
-            name='since',
-            field=models.DateTimeField(default=django.utils.timezone.now, help_text='Runs that ended earlier are not told of.'),
+            model_name="subscription",
+            name="since",
+            field=models.DateTimeField(
+                default=django.utils.timezone.now, help_text="Runs that ended earlier are not told of."
+            ),
         ),
         migrations.AlterField(
-            model_name='draft',
-            name='source',
-            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='drafts', to='ingest.source'),
+            model_name="draft",
+            name="source",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="drafts",
+                to="ingest.source",
+            ),
         ),
     ]

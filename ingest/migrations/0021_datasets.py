@@ -84,7 +84,9 @@ class Migration(migrations.Migration):
         migrations.RenameField("run", "source", "dataset"),
         migrations.RenameField("sourcerow", "source", "dataset"),
         migrations.AddField(
-            "run", "kind", models.CharField(default="source", help_text="A key of `RUN_KINDS`.", max_length=20)
+            "run",
+            "kind",
+            models.CharField(default="source", help_text="A key of `RUN_KINDS`.", max_length=20),
         ),
         # A model cannot inherit from one that has fields of the same names, and the copy needs both.
         migrations.SeparateDatabaseAndState(

@@ -4,15 +4,19 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('mappings', '0006_property_domain'),
+        ("mappings", "0006_property_domain"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='mappingversion',
-            name='renamed_fields',
-            field=models.JSONField(db_default={}, default=dict, editable=False, help_text='The ids of the fields that were renamed since, by the name that they had then.'),
+            model_name="mappingversion",
+            name="renamed_fields",
+            field=models.JSONField(
+                db_default={},
+                default=dict,
+                editable=False,
+                help_text="The ids of the fields that were renamed since, by the name that they had then.",
+            ),
         ),
     ]

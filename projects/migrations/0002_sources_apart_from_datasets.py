@@ -13,6 +13,8 @@ class Migration(migrations.Migration):
             models.ForeignKey("ingest.source", models.SET_NULL, blank=True, null=True, related_name="drafts"),
         ),
         migrations.AlterField(
-            "subscription", "source", models.ForeignKey("ingest.source", models.CASCADE, related_name="subscriptions")
+            "subscription",
+            "source",
+            models.ForeignKey("ingest.source", models.CASCADE, related_name="subscriptions"),
         ),
     ]

@@ -1,18 +1,25 @@
 """A table of next runs takes the place of django-celery-beat's tables."""
 
 from contextlib import suppress
+from typing import Any
 
-from django.apps.registry import Apps
 from django.conf import settings
 from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 from ingest.definitions.cron import upcoming
 
-BEAT_TABLES = ("periodictask", "periodictasks", "clockedschedule", "crontabschedule", "intervalschedule", "solarschedule")
+BEAT_TABLES = (
+    "periodictask",
+    "periodictasks",
+    "clockedschedule",
+    "crontabschedule",
+    "intervalschedule",
+    "solarschedule",
+)
 
 
-def plan_from_last_runs(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+def plan_from_last_runs(apps: Any, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """So that a run which fell due during the upgrade, or still waits in the broker, is made up for."""
     for source in apps.get_model("ingest", "Source").objects.filter(enabled=True).exclude(schedule=""):
         last = source.runs.filter(scheduled=True).order_by("id").last()
@@ -32,8 +39,16 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             "Schedule",
             [
-                ("source", models.OneToOneField("ingest.source", models.CASCADE, primary_key=True, related_name="+", serialize=False)),
-                ("basis", models.TextField(help_text="The cron line and the time zone that gave `next_run`.")),
+                (
+                    "source",
+                    models.OneToOneField(
+                        "ingest.source", models.CASCADE, primary_key=True, related_name="+", serialize=False
+                    ),
+                ),
+                (
+                    "basis",
+                    models.TextField(help_text="The cron line and the time zone that gave `next_run`."),
+                ),
                 ("next_run", models.DateTimeField()),
             ],
         ),

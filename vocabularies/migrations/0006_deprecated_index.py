@@ -4,14 +4,15 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('vocabularies', '0005_posted_candidates'),
+        ("vocabularies", "0005_posted_candidates"),
     ]
 
     operations = [
         migrations.AddIndex(
-            model_name='concept',
-            index=models.Index(condition=models.Q(('deprecated', True)), fields=['vocabulary'], name='concept_deprecated'),
+            model_name="concept",
+            index=models.Index(
+                condition=models.Q(("deprecated", True)), fields=["vocabulary"], name="concept_deprecated"
+            ),
         ),
     ]

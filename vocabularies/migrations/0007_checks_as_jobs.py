@@ -1,4 +1,5 @@
-from django.apps.registry import Apps
+from typing import Any
+
 from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
@@ -14,7 +15,7 @@ STATUSES = [
 ]
 
 
-def set_statuses(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+def set_statuses(apps: Any, schema_editor: BaseDatabaseSchemaEditor) -> None:
     origins = apps.get_model("vocabularies", "Origin").objects
     origins.exclude(finished=None).update(status="succeeded")
     origins.exclude(message="").update(status="failed")
@@ -35,7 +36,9 @@ class Migration(migrations.Migration):
             models.TextField(blank=True, help_text="What it is doing, what it did, or why it failed."),
         ),
         migrations.AddField(
-            "origin", "status", models.CharField(choices=STATUSES, db_index=True, default="skipped", max_length=10)
+            "origin",
+            "status",
+            models.CharField(choices=STATUSES, db_index=True, default="skipped", max_length=10),
         ),
         migrations.AddField(
             "origin",
