@@ -33,7 +33,7 @@ def test_named_graphs_and_queries(visit, index, admin):  # noqa: F811
     tab.open(page).press("Withdraw")
     index.work()
     assert index.values("GRAPH ?g { ?s <urn:x:name> ?x }") == []
-    tab.open(f"{page}settings/").press("Delete")
+    tab.open(f"{page}settings/").fill(iri="https://example.org/people").press("Delete for good")
     index.work()
     assert not NamedGraph.objects.exists()
 
