@@ -17,9 +17,17 @@ pytest_plugins = [
 ]
 
 
+SLOW_FIXTURES = {"portal_template", "unused_portal", "oxigraph_url", "shared", "transactional_db"}
+# Loading and ingesting a project takes a quarter of a second, so `make quick` does it only for these.
+CORE = ("tests/ingest/runs/test_execution", "tests/mappings/decisions", "tests/mappings/resolution")
+
+
 def pytest_itemcollected(item):
     if "browser" in item.fixturenames:
         item.add_marker(pytest.mark.one_database)
+    ingests = "catalogue" in item.fixturenames and not item.nodeid.startswith(CORE)
+    if ingests or SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("one_database"):
+        item.add_marker(pytest.mark.slow)
 
 
 def missing(reason):
