@@ -23,6 +23,6 @@ def check_size(size: int) -> None:
 def check_area(rows: int, columns: int) -> None:
     if rows * columns > MAX_CELLS:
         raise PortalError(
-            f"A sheet has cells as far as {reference(rows, columns - 1)}, which is more than the limit of "
+            f"A sheet is too large: it reaches {reference(rows, columns - 1)}, past the limit of "
             f"{MAX_CELLS:,} cells. Delete any stray cell, or save the sheet as CSV."
         )
