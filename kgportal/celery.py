@@ -20,7 +20,8 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kgportal.settings")
 # Django's checks would load every view into every worker.
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 # The scheme of the broker's address outranks the setting that names a transport.
-TRANSPORT_ALIASES["sqla"] = "kgportal.serving.broker:Transport"
+TRANSPORT_ALIASES["sqla"] = "kgportal.serving.sqlite_broker:Transport"
+TRANSPORT_ALIASES["redis"] = TRANSPORT_ALIASES["rediss"] = "kgportal.serving.redis_broker:Transport"
 
 app = Celery("kgportal", task_default_queue=LONG)
 app.config_from_object("django.conf:settings", namespace="CELERY")

@@ -93,5 +93,5 @@ def test_an_error_is_noted_and_a_merged_cell_fills_its_rows():
 
 
 def test_a_vast_sheet_is_refused():
-    with pytest.raises(PortalError, match="more than the limit"):
+    with pytest.raises(PortalError, match="too large"):
         read_file("a.xlsb", xlsb({(0, 0): string("id"), (1_000_000, 16_000): string("stray")}))
