@@ -117,9 +117,9 @@ def test_a_restore_names_an_idle_reader_and_gives_up(backup, portal):
 
     impatient = f"""
 from kgportal import cli
-from kgportal.backups import restoring
+from kgportal.backups import restore
 import sys
-restoring.LOCK_WAIT, sys.stderr = 1, sys.stdout
+restore.LOCK_WAIT, sys.stderr = 1, sys.stdout
 print(cli.main(["restore", {str(backup)!r}]))
 """
     with psycopg.connect(portal.env["DATABASE_URL"], application_name="a forgotten notebook") as reader:

@@ -48,7 +48,7 @@ from mappings.decisions.candidates import approve
 from tests.fixtures.decisions import map_to, reject
 from mappings.history.log import undo
 from mappings.tables.edits import edit
-from mappings.history.table_entries import Entry, table_named
+from mappings.history.table_entries import TableEntry, table_named
 from vocabularies.models import Concept
 
 user = User.objects.get(username="curator")
@@ -57,7 +57,7 @@ approve(user, [first], "Widely used – “as is”")
 map_to(user, [second], [first])
 reject(user, [third])
 undo(user, reject(user, [fourth]))
-edit(user, table_named("activities"), put=[Entry.of("other.*", "pattern", [])])
+edit(user, table_named("activities"), put=[TableEntry.of("other.*", "pattern", [])])
 correct(user, min(Statement.objects.live().values_list("node", flat=True)), "name", ["A corrected name"])
 """
 
