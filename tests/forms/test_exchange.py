@@ -21,7 +21,7 @@ def test_exports_and_the_pipeline(visit, work, ingested, curator):
     assert Export.objects.get().format == "csv"
 
 
-@submits("exchange/named_graphs/*")
+@submits("exchange/named_graphs/*", "exchange/sparql/*")
 def test_named_graphs_and_queries(visit, index, admin):  # noqa: F811
     tab = visit(admin).open("/graphs/new/").fill(iri="https://example.org/people").press("Register")
     page = tab.page.url

@@ -67,7 +67,7 @@ def test_a_schedule_and_its_notices(visit, catalogue, curator, web_server, setti
     assert not Subscription.objects.exists()
 
 
-@submits("projects/dashboard/*", "ingest/runs/run.html", "ingest/runs/list.html", "ingest/runs/table.html")
+@submits("projects/dashboard/*", "ingest/runs/run.html", "ingest/runs/list.html", "projects/bronze/*")
 def test_starting_and_stopping_runs(visit, work, catalogue, curator):
     def worked():
         work()
