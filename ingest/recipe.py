@@ -14,6 +14,7 @@ from mappings.definitions.lookup_tables import read_replacements
 from mappings.definitions.versions import spec_of
 from mappings.language.spec import MappingSpec
 from mappings.language.steps.base import Replacements
+from mappings.language.steps.registry import code_digest
 from mappings.models import Property
 
 REVISION = 2
@@ -56,11 +57,13 @@ class Recipe:
 
     @cached_property
     def digest(self) -> str:
-        parts = [self.spec.model_dump(exclude_defaults=True), self.read.model_dump(exclude_defaults=True)]
+        parts: list[Any] = [each.model_dump(exclude_defaults=True) for each in (self.spec, self.read)]
         # Among patterns the first that fits decides, so their order counts.
         ordered = [list(node.type_by.patterns) for node in self.spec.nodes.values() if node.type_by]
         tables = [
             [name, each.exact, each.key, list(each.pattern.items())] for name, each in self.tables.items()
         ]
+        steps = [step for each in self.spec.placed_values() for step in each.value.all_steps()]
+        parts += sorted({code_digest(type(step)) for step in steps} - {""})
         text = json.dumps([REVISION, *parts, self.exclude, self.kinds, *ordered, *tables], sort_keys=True)
         return blake2b(text.encode(), digest_size=16).hexdigest()

@@ -17,6 +17,7 @@ from mappings.language.scalars import (
     as_list,
     checked_by,
 )
+from mappings.language.steps.base import Step
 from mappings.language.steps.lookups import Lookup
 from mappings.language.steps.registry import read_step
 from mappings.language.templates import parse_template
@@ -103,11 +104,14 @@ class Value(Section):
             return parse_template(braced).columns
         return (self.column,) if self.column else tuple(c for each in self.inner() for c in each.columns())
 
+    def all_steps(self) -> Iterator[Step]:
+        for value in self.inner():
+            yield from value.all_steps()
+        yield from map(read_step, self.steps)
+
     def lookups(self) -> Iterator[str]:
         """The tables that its steps name."""
-        for value in self.inner():
-            yield from value.lookups()
-        yield from (step.table for step in map(read_step, self.steps) if isinstance(step, Lookup))
+        return (step.table for step in self.all_steps() if isinstance(step, Lookup))
 
     def in_words(self) -> str:
         kind = next(kind for kind in ORIGINS if getattr(self, kind) is not None)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from exchange.models.rdf import NamedGraph
 from ingest import landing
 from ingest.definitions.storage import definition_of, fetch_context
 from ingest.fetchers import written_keys
@@ -33,7 +34,7 @@ LOCAL = {"file", "upload"}
 
 
 def dump_project(folder: Path, *, force: bool = False) -> list[str]:
-    """Gives warnings: of files that were not copied or were removed, and of variables to set."""
+    """Gives warnings: of what was left out or removed, and of variables to set."""
     Project.get()  # A new portal has no such row yet, and a snapshot cannot write it.
     with draft_folder(folder, force=force, private=True) as draft, snapshot():
         project, dump = Project.get(), _Dump(folder, draft)
@@ -46,6 +47,8 @@ def dump_project(folder: Path, *, force: bool = False) -> list[str]:
         for table in Table.objects.exclude(name__startswith="@"):
             _write(draft / "tables" / f"{table.name}.csv", csv_text(tables.COLUMNS, tables.table_rows(table)))
         _write(draft / "decisions.csv", csv_text(history.COLUMNS, history.history_rows()))
+        for graph in NamedGraph.objects.all():
+            dump.warnings.append(f"The named graph {graph} is left out. `kgportal backup` keeps it.")
         outdated = [path for path in dump.read_before() if not (draft / path).exists()]
         for path in outdated:
             (folder / path).unlink()

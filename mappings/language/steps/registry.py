@@ -1,7 +1,10 @@
 """Finding a step by its name."""
 
 from functools import cache
+from hashlib import blake2b
 from importlib.metadata import entry_points
+from inspect import getfile
+from pathlib import Path
 from typing import Any
 
 from kgportal.errors import did_you_mean
@@ -33,6 +36,12 @@ BUILT_IN: dict[str, type[Step]] = {
 @cache
 def added() -> dict[str, type[Step]]:
     return {point.name: point.load() for point in entry_points(group="kgportal.steps")}
+
+
+@cache
+def code_digest(kind: type[Step]) -> str:
+    """Of the file that defines a plug-in's step. Empty for a built-in one, which `REVISION` covers."""
+    return "" if kind in BUILT_IN.values() else blake2b(Path(getfile(kind)).read_bytes()).hexdigest()
 
 
 def read_step(written: Any) -> Step:

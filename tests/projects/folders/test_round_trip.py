@@ -1,5 +1,6 @@
 import pytest
 
+from exchange.named_graphs import graphs
 from ingest.models import Source
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project
@@ -109,3 +110,9 @@ def test_a_broken_project_names_file_place_and_cause_and_loads_nothing(catalogue
         catalogue.load()
     assert (Project.get().name, NodeType.objects.count(), Source.objects.count()) == ("", 0, 0)
     assert Vocabulary.objects.count() == 1
+
+
+def test_a_dump_says_that_it_leaves_out_named_graphs(db, tmp_path):
+    graphs.register("https://example.org/people")
+    [warning] = dump_project(tmp_path / "dumped")
+    assert "https://example.org/people is left out" in warning
