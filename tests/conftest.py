@@ -18,6 +18,7 @@ pytest_plugins = [
 
 
 SLOW_FIXTURES = {"portal_template", "unused_portal", "oxigraph_url", "shared", "transactional_db"}
+SLOW_FIXTURES |= {"parts", "cramped"}  # Of the fault tests, which start servers of their own.
 # Loading and ingesting a project takes a quarter of a second, so `make quick` does it only for these.
 CORE = ("tests/ingest/runs/test_execution", "tests/mappings/decisions", "tests/mappings/resolution")
 
