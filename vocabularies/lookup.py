@@ -11,7 +11,7 @@ from kgportal.errors import PortalError, did_you_mean
 from kgportal.text import clean, key_of, spelling_of
 from vocabularies.matching import hits_by_key, match
 from vocabularies.models import Concept, MatchKey, Vocabulary
-from vocabularies.skos.data import code_of
+from vocabularies.skos.data import code_of, further_codes
 
 _MOST_HINTS = 20
 _MOST_CODES_COMPARED = 2000
@@ -118,7 +118,7 @@ def _spellings(codes: set[str], vocabularies: Collection[int]) -> dict[str, list
     retired = concepts.filter(Q(deprecated=True) | Q(status=Concept.Status.REMOVED))
     for pk, uri, details in retired.values_list("id", "uri", "details"):
         uris = [uri, *details.get("exactMatch", ())]
-        pairs += [(pk, code) for code in (*map(code_of, uris), *details.get("notation", ()))]
+        pairs += [(pk, code) for code in (*map(code_of, uris), *further_codes(details))]
     spellings = defaultdict(list)
     for pk, code in pairs:
         spellings[code.casefold()].append((pk, code))

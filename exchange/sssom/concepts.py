@@ -12,7 +12,7 @@ from kgportal.text import key_of, spelling_of
 from mappings.history.kinds import State
 from vocabularies.concept_states import why_read_only
 from vocabularies.models import Concept, Vocabulary, candidate_uri
-from vocabularies.skos.data import LABELS, LINKS, NOTES, indexable, is_language, is_uri
+from vocabularies.skos.data import IDENTIFIERS, LABELS, LINKS, TEXTS, indexable, is_language, is_uri
 
 _TEXTS = TypeAdapter(dict[str, list[str]])
 _LIST = TypeAdapter(list[str])
@@ -44,11 +44,11 @@ def parse_state(uri: str, text: str) -> State:
 def _is_valid(uri: str, state: State) -> bool:
     uris, labels = [uri, *state["broader"]], [state["label"]]
     for name, value in state["details"].items():
-        if name in (*LABELS, *NOTES):
+        if name in TEXTS:
             if not all(texts and is_language(tag) for tag, texts in _TEXTS.validate_python(value).items()):
                 return False
             labels += [text for texts in value.values() for text in texts] if name in LABELS else []
-        elif name in ("notation", *LINKS):
+        elif name in (*IDENTIFIERS, *LINKS):
             (uris if name in LINKS else labels).extend(_LIST.validate_python(value))
         else:
             return False

@@ -2,8 +2,8 @@
 
 `details` is keyed by the local name of a property, and holds no empty entry:
 
-- each of `LABELS` and `NOTES` maps a lower-case language tag ("" for none) to a sorted list of texts;
-- `notation` and each of `LINKS` is a sorted list;
+- each of `TEXTS` maps a lower-case language tag ("" for none) to a sorted list of texts;
+- each of `IDENTIFIERS` and `LINKS` is a sorted list;
 - `broader` lists only parents that the concept's own vocabulary lacks.
 """
 
@@ -19,12 +19,28 @@ RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 OWL = "http://www.w3.org/2002/07/owl#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 DCT = "http://purl.org/dc/terms/"
+OBO = "http://purl.obolibrary.org/obo/"
+OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
 KGPORTAL = "urn:kgportal:skos:"
 
 LABELS = ("prefLabel", "altLabel", "hiddenLabel")
 NOTES = ("definition", "scopeNote", "example", "note", "historyNote", "changeNote", "editorialNote")
 MATCHES = ("exactMatch", "closeMatch", "broadMatch", "narrowMatch", "relatedMatch")
-LINKS = {name: SKOS + name for name in ("related", *MATCHES)} | {"isReplacedBy": DCT + "isReplacedBy"}
+LOOSE_SYNONYMS = {
+    f"{scope}Synonym": f"{OBO_IN_OWL}has{scope.title()}Synonym" for scope in ("broad", "narrow", "related")
+}
+"""An ontology's synonyms that do not mean quite the same. They are searched and suggest, but never match."""
+TEXTS = {name: SKOS + name for name in (*LABELS, *NOTES)} | LOOSE_SYNONYMS
+IDENTIFIERS = {
+    "notation": SKOS + "notation",
+    "alternativeId": OBO_IN_OWL + "hasAlternativeId",
+    "xref": OBO_IN_OWL + "hasDbXref",
+}
+"""A cross-reference (`xref`) names something similar in another database, so it is no code of the concept."""
+LINKS = {name: SKOS + name for name in ("related", *MATCHES)} | {
+    "isReplacedBy": DCT + "isReplacedBy",
+    "consider": OBO_IN_OWL + "consider",
+}
 
 ACTIVE, CANDIDATE, REMOVED = "active", "candidate", "removed"
 
@@ -79,6 +95,12 @@ def code_of(uri: str) -> str:
     trimmed = uri.rstrip("/#")
     cut = max(trimmed.rfind("/"), trimmed.rfind("#"))
     return trimmed[(cut if cut >= 0 else trimmed.rfind(":")) + 1 :]
+
+
+def further_codes(details: Mapping[str, Any]) -> list[str]:
+    """A concept's codes besides the end of its URI. An id such as GO:1 may also be spelled GO_1."""
+    ids = details.get("alternativeId", ())
+    return [*details.get("notation", ()), *ids, *(each.replace(":", "_", 1) for each in ids)]
 
 
 def primary_language(tag: str) -> str:

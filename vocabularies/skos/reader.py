@@ -10,17 +10,18 @@ from vocabularies.skos.data import (
     ACTIVE,
     CANDIDATE,
     DCT,
+    IDENTIFIERS,
     KGPORTAL,
     LABELS,
     LINKS,
     MAX_INDEXED_BYTES,
-    NOTES,
     OWL,
     RDF,
     RDFS,
     REMOVED,
     SKOS,
     SKOS_XL,
+    TEXTS,
     ConceptData,
     Scheme,
     best_text,
@@ -35,9 +36,9 @@ _TITLES = (DCT + "title", _DC + "title", SKOS + "prefLabel", RDFS + "label")
 _DESCRIPTIONS = (DCT + "description", _DC + "description", SKOS + "definition", RDFS + "comment")
 _LICENCES = (DCT + "license", "http://creativecommons.org/ns#license", DCT + "rights", _DC + "rights")
 _PLACES = tuple(SKOS + name for name in ("inScheme", "topConceptOf", "broader", "narrower"))
-_TEXTS = {SKOS + name: name for name in (*LABELS, *NOTES)} | {SKOS_XL + name: name for name in LABELS}
-_LINK_NAMES = {predicate: name for name, predicate in LINKS.items()}
-_PROPERTIES = {*_PLACES, *_TEXTS, *_LINK_NAMES, *STATUS_PROPERTIES, SKOS + "notation", SKOS + "hasTopConcept"}
+_TEXTS = {predicate: name for name, predicate in TEXTS.items()} | {SKOS_XL + name: name for name in LABELS}
+_LISTS = {predicate: name for name, predicate in (LINKS | IDENTIFIERS).items()}
+_PROPERTIES = {*_PLACES, *_TEXTS, *_LISTS, *STATUS_PROPERTIES, SKOS + "hasTopConcept"}
 _LABEL_PROPERTIES = (SKOS + "prefLabel", SKOS_XL + "prefLabel", RDFS + "label")
 _OTHER_CLASSES = (
     *(SKOS + name for name in ("ConceptScheme", "Collection", "OrderedCollection")),
@@ -133,11 +134,9 @@ def _concept(graph: SkosGraph, uri: str) -> ConceptData:
     details: dict[str, Any] = {}
     for predicate in graph.subjects[uri]:
         if name := _TEXTS.get(predicate):
-            details[name] = graph.texts(uri, SKOS + name, SKOS_XL + name)
-        elif name := _LINK_NAMES.get(predicate):
+            details[name] = graph.texts(uri, TEXTS[name], SKOS_XL + name)
+        elif name := _LISTS.get(predicate):
             details[name] = graph.values(uri, predicate)
-        elif predicate == SKOS + "notation":
-            details["notation"] = graph.values(uri, predicate)
     if not details.get("prefLabel"):
         details["prefLabel"] = graph.texts(uri, RDFS + "label")
     concept = ConceptData(

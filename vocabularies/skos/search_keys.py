@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from kgportal.text import key_of, without_accents
-from vocabularies.skos.data import LABELS, ConceptData, code_of
+from vocabularies.skos.data import LABELS, LOOSE_SYNONYMS, ConceptData, code_of, further_codes
 
 _PUNCTUATION = re.compile(r"""[-_\0|()\[\]{},;:./\\!?"'“”‘’–—]""")
 
@@ -18,11 +18,11 @@ def search_form(text: str) -> str:
 def names_of(concept: ConceptData) -> Iterator[str]:
     """Everything that someone might type to find the concept, its label first."""
     yield concept.label
-    for name in LABELS:
+    for name in (*LABELS, *LOOSE_SYNONYMS):
         for texts in concept.details.get(name, {}).values():
             yield from texts
     yield concept.key or code_of(concept.uri)
-    yield from concept.details.get("notation", ())
+    yield from further_codes(concept.details)
     yield from map(code_of, concept.details.get("exactMatch", ()))
 
 

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from kgportal.text import clean, key_of, plain, spelling_of, without_tls
-from vocabularies.skos.data import ACTIVE, ConceptData, code_of, indexable, primary_language
+from vocabularies.skos.data import (
+    ACTIVE,
+    OBO,
+    ConceptData,
+    code_of,
+    further_codes,
+    indexable,
+    primary_language,
+)
 
 URI, CODE, PREFERRED, ALTERNATIVE, CANDIDATE_KEY = range(1, 6)
 
@@ -54,8 +62,11 @@ def _texts(concept: ConceptData) -> Iterator[tuple[int, str, str]]:
     for uri in details.get("exactMatch", ()):
         yield URI, uri, ""
         yield CODE, code_of(uri), ""
-    for notation in details.get("notation", ()):
-        yield CODE, notation, ""
+    for code in further_codes(details):
+        yield CODE, code, ""
+    if concept.uri.startswith(OBO):
+        for code in details.get("alternativeId", ()):
+            yield URI, OBO + code.replace(":", "_", 1), ""
     if concept.has_bare_label:
         yield PREFERRED, concept.label, ""
     for name, kind in (("prefLabel", PREFERRED), ("altLabel", ALTERNATIVE), ("hiddenLabel", ALTERNATIVE)):

@@ -9,19 +9,20 @@ from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, serialize
 from vocabularies.skos.data import (
     CANDIDATE,
     DCT,
+    IDENTIFIERS,
     KGPORTAL,
-    LABELS,
     LINKS,
-    NOTES,
+    OBO_IN_OWL,
     OWL,
     RDF,
     REMOVED,
     SKOS,
+    TEXTS,
     ConceptData,
     Scheme,
 )
 
-_PREFIXES = {"skos": SKOS, "dct": DCT, "owl": OWL, "kgportal": KGPORTAL}
+_PREFIXES = {"skos": SKOS, "dct": DCT, "owl": OWL, "oboInOwl": OBO_IN_OWL, "kgportal": KGPORTAL}
 _NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _TRUE = Literal(True)
 _SKETCH = (RDF + "type", SKOS + "prefLabel")
@@ -90,10 +91,11 @@ def _concept(concept: ConceptData, scheme: NamedNode, children: list[str], archi
     yield RDF + "type", NamedNode(SKOS + "Concept")
     if concept.has_bare_label:
         yield SKOS + "prefLabel", Literal(concept.label)
-    for name in (*LABELS, *NOTES):
+    for name, predicate in TEXTS.items():
         for language, texts in sorted(details.get(name, {}).items()):
-            yield from ((SKOS + name, Literal(text, language=language or None)) for text in texts)
-    yield from ((SKOS + "notation", Literal(text)) for text in details.get("notation", ()))
+            yield from ((predicate, Literal(text, language=language or None)) for text in texts)
+    for name, predicate in IDENTIFIERS.items():
+        yield from ((predicate, Literal(text)) for text in details.get(name, ()))
     yield SKOS + "inScheme", scheme
     if _is_top(concept):
         yield SKOS + "topConceptOf", scheme

@@ -11,18 +11,26 @@ from vocabularies.concept_states import why_read_only
 from vocabularies.hierarchy import branches, paths_to
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.search import Found, search
-from vocabularies.skos.data import LABELS, NOTES, primary_language
+from vocabularies.skos.data import NOTES, primary_language
 
 _RESULTS = 100
 _OPTIONS = 15
 _BRANCHES = 200
 
-_LABEL_TITLES = {"prefLabel": "Preferred label", "altLabel": "Synonyms", "hiddenLabel": "Hidden labels"}
+_LABEL_TITLES = {
+    "prefLabel": "Preferred label",
+    "altLabel": "Synonyms",
+    "hiddenLabel": "Hidden labels",
+    "broadSynonym": "Broad synonyms",
+    "narrowSynonym": "Narrow synonyms",
+    "relatedSynonym": "Related synonyms",
+}
 _NOTE_TITLES = dict(
     zip(NOTES, ["Definition", "Scope", "Example", "Note", "History", "Change", "Editorial note"], strict=True)
 )
 _LINK_TITLES = {
     "isReplacedBy": "Replaced by",
+    "consider": "Consider instead",
     "broader": "Broader, elsewhere",
     "related": "Related",
     "exactMatch": "Exact match",
@@ -30,6 +38,7 @@ _LINK_TITLES = {
     "broadMatch": "Broader match",
     "narrowMatch": "Narrower match",
     "relatedMatch": "Related match",
+    "xref": "Cross-references",
 }
 
 
@@ -66,7 +75,7 @@ def options(request: HttpRequest) -> HttpResponse:
 def concept(request: HttpRequest, pk: int) -> HttpResponse:
     concept = get_object_or_404(Concept.objects.select_related("vocabulary"), pk=pk)
     details = concept.details
-    kinds = [name for name in LABELS if name in details]
+    kinds = [name for name in _LABEL_TITLES if name in details]
     languages = _in_order({language for name in kinds for language in details[name]})
     context = {
         "concept": concept,
