@@ -5,8 +5,10 @@ class CurationConfig(AppConfig):
     name = "curation"
 
     def ready(self) -> None:
+        from kgportal.jobs import kinds as jobs
         from mappings.history import kinds
 
+        jobs.register("mappings.scoring", "curation.recommendations.upkeep.Scorings")
         kinds.register("record", "curation.records.override_changes.NodeOverrideKind")
         kinds.register("merge_value", "curation.records.merge_changes.MergeOverrideKind")
         kinds.register("edge", "curation.records.edge_changes.EdgeOverrideKind")

@@ -18,7 +18,6 @@ class MappingsConfig(AppConfig):
         post_migrate.connect(resolve_pending, sender=self)
         concepts_changed.connect(on_concepts_changed)
         vocabulary_deleting.connect(protect_vocabulary)
-        jobs.register("mappings.scoring", "mappings.suggestions.queue_scores.Scorings")
         jobs.register("mappings.embedding", "mappings.suggestions.embedding_jobs.EmbeddingJobs")
         kinds.register("concept", "mappings.history.concepts.Concepts")
         kinds.register("rule", "mappings.history.table_entries.TableEntries")

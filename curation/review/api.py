@@ -4,14 +4,17 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.urls import path
-from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
 
+from curation.recommendations.upkeep import keep_up
 from curation.review.filters import KINDS, SCORES, USES, Filter
 from curation.review.origins import candidate_origins, value_origins
-from mappings.models import Term
-from mappings.suggestions.queue_scores import keep_up
+from curation.review.recommended import recommendations
+from mappings.models import Recommendation, Term
 from vocabularies.models import Concept
 
 FILTERS = [
@@ -61,6 +64,25 @@ class WaitingValueSerializer(QueuedSerializer):
         return [self.context["uris"][id] for id in term.choices or ()]
 
 
+class RecommendationSerializer(serializers.Serializer):
+    value = serializers.CharField()
+    candidate = serializers.CharField(source="concept.uri", allow_null=True, help_text="Its URI, if any.")
+    property = serializers.CharField(help_text="The property that it was meant for.")
+    occurrences = serializers.IntegerField(source="uses")
+    action = serializers.CharField(help_text="`map`, `approve`, `reject` or `split`.")
+    concepts = serializers.SerializerMethodField(help_text="The URIs to map it to.")
+    parts = serializers.ListField(child=serializers.CharField(), help_text="The texts to split it into.")
+    confidence = serializers.FloatField(help_text="The probability that a curator would do just that.")
+    reason = serializers.CharField()
+    family = serializers.SerializerMethodField(help_text="What it is decided together with, if anything.")
+
+    def get_concepts(self, recommendation: Recommendation) -> list[str]:
+        return [uri for id in recommendation.concepts if (uri := self.context["uris"].get(id))]
+
+    def get_family(self, recommendation: Recommendation) -> str | None:
+        return recommendation.family or None
+
+
 class QueueView(ListAPIView):
     filter_backends = []
 
@@ -107,7 +129,31 @@ class WaitingValuesView(QueueView):
         return {"origins": value_origins(page), "uris": dict(choices.values_list("id", "uri"))}
 
 
+@extend_schema(
+    parameters=FILTERS,
+    responses={200: RecommendationSerializer, 503: OpenApiResponse(description="Still being worked out.")},
+)
+class RecommendationsView(QueueView):
+    """What the portal would do with each item of the queue, the surest first."""
+
+    serializer_class = RecommendationSerializer
+
+    def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        Filter.read(request.query_params)  # A mistake in the query is not worth waiting for.
+        if lag := keep_up():
+            return Response({"detail": lag}, status=503, headers={"Retry-After": "2"})
+        return self.list(request)
+
+    def get_queryset(self) -> QuerySet[Recommendation]:
+        return recommendations(Filter.read(self.request.query_params)).select_related("concept")
+
+    def about(self, page: list[Recommendation]) -> dict[str, Any]:
+        concepts = Concept.objects.filter(pk__in={id for each in page for id in each.concepts})
+        return {"uris": dict(concepts.values_list("id", "uri"))}
+
+
 urlpatterns = [
+    path("recommendations/", RecommendationsView.as_view(), name="recommendations"),
     path("candidates/", CandidatesView.as_view(), name="candidates"),
     path("waiting-values/", WaitingValuesView.as_view(), name="waiting-values"),
 ]

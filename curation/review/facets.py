@@ -84,7 +84,7 @@ class FacetCounts:
         return set().union(*(self.by_field[id] for id in fields))
 
     def _read_candidates(self) -> None:
-        columns = ("id", "uses", "assessment__score", "assessment__exact", "uri")
+        columns = ("id", "uses", "recommendation__score", "recommendation__exact", "uri")
         rows = list(Filter(q=self.chosen.q).candidates().values_list(*columns))
         self._place([row[:3] for row in rows])
         kinds = self.members["kind"]
@@ -100,7 +100,9 @@ class FacetCounts:
 
     def _read_values(self) -> None:
         values = Filter(q=self.chosen.q).values()
-        self._place([(-id, *rest) for id, *rest in values.values_list("id", "total", "assessment__score")])
+        self._place(
+            [(-id, *rest) for id, *rest in values.values_list("id", "total", "recommendation__score")]
+        )
         item_of = {}
         for some in batched(values.select_related("field")):
             origins = value_origins(some)

@@ -11,7 +11,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
 from ingest.models import LogEntry, TermCountChange
 from kgportal.text import key_of, spelling_of
 from kgportal.web.forms import cleaned
-from mappings.models import Assessment, Field, Link, Term
+from mappings.models import Field, Link, Recommendation, Term
 from vocabularies.models import Concept
 from vocabularies.similarity.entries import LIKELY, POSSIBLE, STRONG
 
@@ -85,14 +85,14 @@ def any_number(text: str) -> str:
 def _of_kind(kind: str) -> Q:
     """The condition on candidates."""
     if kind == "variants":
-        grouped = Assessment.objects.filter(
+        grouped = Recommendation.objects.filter(
             Q(concept__uses__gt=0) | Q(concept__posted=True),
             cluster__gt="",
             concept__status=Concept.Status.CANDIDATE,
         ).values("cluster")
         several = grouped.annotate(size=Count("id")).filter(size__gt=1)
-        return Q(assessment__cluster__in=several.values("cluster"))
-    return {"candidate": Q(), "exact": Q(assessment__exact=True)}.get(kind, Q(pk__in=[]))
+        return Q(recommendation__cluster__in=several.values("cluster"))
+    return {"candidate": Q(), "exact": Q(recommendation__exact=True)}.get(kind, Q(pk__in=[]))
 
 
 def twins() -> QuerySet[Term]:
@@ -134,7 +134,7 @@ class Filter:
         if self.use:
             found = found.filter(USES[self.use].of("uses"))
         if self.score:
-            found = found.filter(SCORES[self.score].of("assessment__score"))
+            found = found.filter(SCORES[self.score].of("recommendation__score"))
         return found.filter(_of_kind(self.kind)) if self.kind else found
 
     def values(self) -> QuerySet[Any]:
@@ -152,7 +152,7 @@ class Filter:
         if self.use:
             found = found.filter(USES[self.use].of("total"))
         if self.score:
-            found = found.filter(SCORES[self.score].of("assessment__score"))
+            found = found.filter(SCORES[self.score].of("recommendation__score"))
         return found.filter(state=self.kind) if self.kind else found
 
     def fields(self) -> list[int]:

@@ -15,7 +15,7 @@ from kgportal.errors import ConflictError, PortalError
 from kgportal.text import spelling_of
 from mappings.history.comments import about_concept, about_value, comment_counts
 from mappings.history.conflicts import candidate_subject, rule_subjects, with_tables
-from mappings.models import Assessment, Change, Decision, Nomination, Term
+from mappings.models import Change, Decision, Nomination, Recommendation, Term
 from vocabularies.models import Concept
 from vocabularies.similarity.entries import LIKELY
 
@@ -45,17 +45,21 @@ class QueueItem:
         return "candidate" if isinstance(self.thing, Concept) else self.thing.state
 
     @property
-    def assessment(self) -> Assessment | None:
-        return getattr(self.thing, "assessment", None)
+    def recommendation(self) -> Recommendation | None:
+        return getattr(self.thing, "recommendation", None)
 
     @property
     def hint(self) -> str:
         """The best suggestion, if it is worth a glance."""
-        return self.assessment.suggestion if self.assessment and self.assessment.score >= LIKELY else ""
+        return (
+            self.recommendation.suggestion
+            if self.recommendation and self.recommendation.score >= LIKELY
+            else ""
+        )
 
     @property
     def cluster(self) -> str:
-        return self.assessment.cluster if self.assessment else ""
+        return self.recommendation.cluster if self.recommendation else ""
 
     @property
     def comment_subject(self) -> str:
@@ -66,7 +70,7 @@ class QueueItem:
 
 def ordered(chosen: Filter) -> QuerySet[Any, Any]:
     """The queue as one sorted query over candidates and values. `items_of` loads a page of it."""
-    rank = {"score": Coalesce("assessment__score", 0.0), "label": F("key")}.get(chosen.order)
+    rank = {"score": Coalesce("recommendation__score", 0.0), "label": F("key")}.get(chosen.order)
 
     def rows(things: QuerySet[Any], kind: str, uses: str) -> QuerySet[Any, Any]:
         columns: dict[str, Any] = {
@@ -102,8 +106,8 @@ def _things(keys: Iterable[str]) -> dict[str, Concept | Term]:
             raise PortalError(f"'{key}' is not an item of the queue.")
         parsed[key] = (match[1], int(match[2]))
     sets: dict[str, QuerySet[Any]] = {
-        "c": Concept.objects.select_related("vocabulary", "assessment"),
-        "v": Term.objects.select_related("field__property", "rule__table", "rule__concept", "assessment"),
+        "c": Concept.objects.select_related("vocabulary", "recommendation"),
+        "v": Term.objects.select_related("field__property", "rule__table", "rule__concept", "recommendation"),
     }
     found = {
         kind: things.in_bulk([id for each, id in parsed.values() if each == kind])
@@ -115,7 +119,7 @@ def _things(keys: Iterable[str]) -> dict[str, Concept | Term]:
 def in_clusters(clusters: Iterable[str]) -> QuerySet[Concept]:
     # Asked this way round, SQLite starts from the few members and not from all candidates.
     wanted = Q(concept__uses__gt=0) | Q(concept__posted=True)
-    members = Assessment.objects.filter(wanted, cluster__in=set(clusters) - {""})
+    members = Recommendation.objects.filter(wanted, cluster__in=set(clusters) - {""})
     ids = [id for id, status in members.values_list("concept", "concept__status") if status == "candidate"]
     return Concept.objects.filter(pk__in=ids)
 
@@ -123,7 +127,7 @@ def in_clusters(clusters: Iterable[str]) -> QuerySet[Concept]:
 def described(items: list[QueueItem]) -> list[QueueItem]:
     """Fill in the items' comments, proposals, nominations and numbers of variants."""
     members = in_clusters(item.cluster for item in items)
-    sizes = dict(members.values_list("assessment__cluster").annotate(Count("id")))
+    sizes = dict(members.values_list("recommendation__cluster").annotate(Count("id")))
     comments = comment_counts(item.comment_subject for item in items)
     proposals = _proposals_on(items)
     nominations = Nomination.objects.filter(key__in=[spelling_of(item.label) for item in items])

@@ -59,7 +59,7 @@ class Selection:
     def open_to(self, action: str) -> Self:
         """Without the items to which the action cannot apply."""
         if action == Action.EXACT:
-            likely = self.candidates.filter(assessment__exact=True)
+            likely = self.candidates.filter(recommendation__exact=True)
             found = list(likely)
             matches = exact_matches(found)
             sure = likely.exclude(pk__in=[each.pk for each in found if each not in matches])

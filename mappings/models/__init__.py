@@ -1,7 +1,7 @@
 from mappings.models.history import Change, Comment, Decision
 from mappings.models.jobs import Embedding, Scoring
 from mappings.models.mapping import EdgeEntry, Field, Mapping, MappingVersion, NodeEntry
-from mappings.models.review import Assessment, Candidate, Nomination
+from mappings.models.review import Calibration, Candidate, Nomination, Recommendation
 from mappings.models.schema import KEYWORD, NAME, NodeType, Property, Relation
 from mappings.models.tables import Rule, Table
 from mappings.models.terms import Link, Term
@@ -9,7 +9,7 @@ from mappings.models.terms import Link, Term
 __all__ = [
     "KEYWORD",
     "NAME",
-    "Assessment",
+    "Calibration",
     "Candidate",
     "Change",
     "Comment",
@@ -24,6 +24,7 @@ __all__ = [
     "NodeType",
     "Nomination",
     "Property",
+    "Recommendation",
     "Relation",
     "Rule",
     "Scoring",

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from curation.recommendations.upkeep import keep_up
 from curation.review.detail import detail_of
 from curation.review.facets import FacetCounts
 from curation.review.filters import ORDERS, Filter, FilterForm
@@ -20,7 +21,6 @@ from mappings.decisions.unused import unused_candidates
 from mappings.decisions.verdicts import Action
 from mappings.history.log import only_proposes
 from mappings.models import Nomination, Term
-from mappings.suggestions.queue_scores import keep_up
 from vocabularies.models import Concept
 
 PER_PAGE = 50

@@ -4,13 +4,13 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from curation.recommendations import upkeep
 from curation.review.facets import FacetCounts
 from curation.review.filters import Filter
 from ingest.models import Run
 from kgportal.models import Project
 from mappings.history.log import undo
 from mappings.models import Decision, Nomination
-from mappings.suggestions import queue_scores
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import reject
 from vocabularies.models import Concept
@@ -67,7 +67,7 @@ def test_values_that_differ_by_a_number_are_found_together(backlog, viewer_clien
 
 @pytest.mark.parametrize("query", [{}, {"source": "tools"}, {"property": "keyword", "use": "2"}, {"q": "p"}])
 def test_each_count_of_a_facet_is_what_choosing_it_finds(backlog, query):
-    queue_scores.keep_up()
+    upkeep.keep_up()
     options = [
         (facet.name, each) for facet in FacetCounts(Filter.read(query)).facets() for each in facet.options
     ]
@@ -181,7 +181,7 @@ def test_a_longer_queue_takes_no_more_queries(backlog, curator_client):
 
 
 def test_a_long_queue_is_scored_by_a_task_in_slices(sent, backlog, viewer_client, monkeypatch):
-    monkeypatch.setattr(queue_scores, "AT_ONCE", 3)
+    monkeypatch.setattr(upkeep, "AT_ONCE", 3)
     for _ in range(2):
         assert "10 values have yet to be scored" in viewer_client.get("/review/").text
     assert len(sent) == 1
@@ -209,3 +209,11 @@ def test_the_api_lists_candidates_and_waiting_values(backlog, viewer_api):
     assert (value["value"], value["state"], value["occurrences"]) == ("Mapping", "ambiguous", 2)
     assert set(value["choices"]) == {ACT + "cartography", ACT + "alignment"}
     assert viewer_api.get("/api/v1/candidates/?run=x").status_code == 400
+
+
+def test_the_api_has_a_recommendation_for_each_item(backlog, viewer_api):
+    found = viewer_api.get("/api/v1/recommendations/").json()["results"]
+    items = [each["label"] for each in viewer_api.get("/api/v1/candidates/").json()["results"]]
+    assert sorted(each["value"] for each in found) == sorted([*items, "Mapping"])
+    (value,) = viewer_api.get("/api/v1/recommendations/?kind=ambiguous").json()["results"]
+    assert (value["candidate"], value["action"], value["occurrences"]) == (None, "map", 2)

@@ -13,7 +13,8 @@ from kgportal.jobs import runner
 from kgportal.jobs.claims import Claim
 from kgportal.jobs.kinds import JobKind
 from mappings.decisions.exact import exact_matches
-from mappings.models import Assessment, Decision, Link, Scoring, Term
+from mappings.decisions.splits import parts_of
+from mappings.models import KEYWORD, Decision, Link, Recommendation, Scoring, Term
 from mappings.suggestions.ranking import Ask, suggest_many
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.similarity.variants import clusters, variant_key
@@ -55,7 +56,7 @@ def assess() -> bool:
     """Assess the most used of what is due. Says whether more is."""
     now = timezone.now()
     due_candidates, due_terms = _due()
-    candidates = list(due_candidates.order_by("-uses", "id").select_related("assessment")[:AT_ONCE])
+    candidates = list(due_candidates.order_by("-uses", "id").select_related("recommendation")[:AT_ONCE])
     terms = list(due_terms.select_related("field__property").order_by("-uses")[:AT_ONCE])
     if not candidates and not terms:
         return False
@@ -65,15 +66,25 @@ def assess() -> bool:
     asks = [Ask(each.label, aimed_at.get(each.pk)) for each in candidates]
     asks += [Ask(each.text, each.field.property, each.choices or ()) for each in terms]
     rows = [
-        Assessment(concept_id=each.pk, exact=each in exact, cluster=cluster_of(each)) for each in candidates
+        Recommendation(concept_id=each.pk, exact=each in exact, cluster=cluster_of(each))
+        for each in candidates
     ]
-    rows += [Assessment(term_id=each.pk, exact=False) for each in terms]
-    for row, best in zip(rows, suggest_many(asks, 1), strict=True):
+    rows += [Recommendation(term_id=each.pk, exact=False) for each in terms]
+    for row, ask, best in zip(rows, asks, suggest_many(asks, 1), strict=True):
+        row.value, row.property = ask.value, str(ask.property or KEYWORD)
+        if best and (best[0].score >= 0.6 or row.term_id):
+            row.action, row.concepts = "map", [best[0].concept.pk]
+            row.confidence, row.reason = best[0].score, best[0].reason
+        elif len(parts := parts_of(ask.value)) > 1:
+            row.action, row.parts, row.confidence, row.reason = "split", parts, 0.5, "It looks like a list"
+        else:
+            row.action = "reject" if row.term_id else "approve"
+            row.confidence, row.reason = 0.5, "No concept fits"
         row.score, row.suggestion = (best[0].score, best[0].concept.label) if best else (0, "")
         row.assessed = now
     with transaction.atomic():
-        Assessment.objects.filter(Q(concept__in=candidates) | Q(term__in=terms)).delete()
-        Assessment.objects.bulk_create(rows, batch_size=1000, ignore_conflicts=True)
+        Recommendation.objects.filter(Q(concept__in=candidates) | Q(term__in=terms)).delete()
+        Recommendation.objects.bulk_create(rows, batch_size=1000, ignore_conflicts=True)
     if any(each.exists() for each in _due()):
         return True
     _regroup()
@@ -81,13 +92,13 @@ def assess() -> bool:
 
 
 def cluster_of(candidate: Concept) -> str:
-    return candidate.assessment.cluster if hasattr(candidate, "assessment") else ""
+    return candidate.recommendation.cluster if hasattr(candidate, "recommendation") else ""
 
 
 def _due() -> tuple[QuerySet[Concept], QuerySet[Term]]:
-    due = Q(assessment=None)
+    due = Q(recommendation=None)
     if since := _last_change():
-        due |= Q(assessment__assessed__lt=since)
+        due |= Q(recommendation__assessed__lt=since)
     return Concept.objects.awaiting().filter(due), Term.objects.waiting().filter(due)
 
 
@@ -105,7 +116,7 @@ def _last_change() -> datetime | None:
 
 def _regroup() -> None:
     awaiting = Concept.objects.awaiting().order_by("vocabulary", "id")
-    rows = awaiting.values_list("vocabulary", "id", "label", "assessment__cluster")
+    rows = awaiting.values_list("vocabulary", "id", "label", "recommendation__cluster")
     moves = defaultdict(list)
     for vocabulary, group in groupby(rows, key=lambda row: row[0]):
         members = list(group)
@@ -121,4 +132,4 @@ def _regroup() -> None:
         with transaction.atomic():
             for name, ids in some:
                 for part in batched(ids):
-                    Assessment.objects.filter(concept__in=part).update(cluster=name)
+                    Recommendation.objects.filter(concept__in=part).update(cluster=name)

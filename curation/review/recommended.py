@@ -1,0 +1,25 @@
+"""The recommendations for the part of the queue that a curator is looking at."""
+
+from typing import Any
+
+from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
+
+from curation.review.filters import Filter
+from mappings.models import Recommendation, Term
+
+
+def recommendations(chosen: Filter) -> QuerySet[Any]:
+    """One for each item, with its `uses`, the surest first. `upkeep.keep_up` makes them current."""
+    twins = Term.objects.filter(
+        key=OuterRef("term__key"),
+        text=OuterRef("value"),
+        field__property=OuterRef("term__field__property"),
+        state=OuterRef("term__state"),
+    )
+    total = twins.values("text").annotate(total=Sum("uses")).values("total")
+    wanted = Q(concept__in=chosen.candidates().values("pk")) | Q(term__in=chosen.values().values("pk"))
+    found = Recommendation.objects.filter(wanted).defer("evidence")
+    return found.annotate(uses=Coalesce("concept__uses", Subquery(total))).order_by(
+        "-confidence", "-uses", "id"
+    )
