@@ -65,6 +65,8 @@ class Portal:
         own = ("KGPORTAL_", "CELERY_", "DATABASE_URL")
         self.folder, self.home = folder, folder / "home"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(own)}
+        # The model's first reading of the labels would run beside whatever is being timed.
+        self.env["KGPORTAL_EMBEDDING_MODEL"] = "off"
         self.env |= {"KGPORTAL_HOME": str(self.home), "PYTHONPATH": str(ROOT), **settings}
 
     def run(self, *arguments: object) -> Timing:

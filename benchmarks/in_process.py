@@ -17,6 +17,7 @@ def signed_in() -> Iterator[Client]:
     """Set Django up in a scratch home, and give the client of its one account, a curator."""
     with scratch_folder() as home:
         os.environ.update(KGPORTAL_HOME=str(home), DJANGO_SETTINGS_MODULE="kgportal.settings")
+        os.environ.setdefault("KGPORTAL_EMBEDDING_MODEL", "off")
         django.setup()
         call_command("migrate", verbosity=0)
         from kgportal.models import User

@@ -38,6 +38,12 @@ def flag(name: str, default: bool = False) -> bool:
     return _FLAGS[value.lower()]
 
 
+def unless_off(name: str, default: str) -> str:
+    """A text that has a default. `off`, or setting it to nothing, gives an empty one."""
+    value = text(name, "" if name in os.environ else default)
+    return value if _FLAGS.get(value.lower(), value.lower() != "none") else ""
+
+
 def choice(name: str, choices: list[str], default: str) -> str:
     value = text(name, default)
     if value.lower() not in choices:

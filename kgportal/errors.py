@@ -15,6 +15,14 @@ class ConflictError(PortalError):
 class BusyError(Exception):
     """Another change holds the database for longer than a request may wait. The input is not at fault."""
 
+    retry_after = 30
+
+
+class NotReadyError(BusyError):
+    """The answer is still being worked out in the background."""
+
+    retry_after = 2
+
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence, with its leading space, to add to a message about an unknown name; or nothing."""

@@ -6,6 +6,7 @@ import shutil
 import tempfile
 
 os.environ["KGPORTAL_HOME"] = tempfile.mkdtemp(prefix="kgportal-tests-")
+os.environ["KGPORTAL_EMBEDDING_MODEL"] = "off"
 atexit.register(shutil.rmtree, os.environ["KGPORTAL_HOME"], ignore_errors=True)
 
 from kgportal.settings import *  # noqa: E402, F403

@@ -73,7 +73,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def busy(request: HttpRequest, error: BusyError) -> HttpResponse:
     response = error_response(request, 503, str(error))
-    response["Retry-After"] = 30
+    response["Retry-After"] = error.retry_after
     return response
 
 

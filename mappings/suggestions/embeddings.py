@@ -29,6 +29,7 @@ class Embeddings:
 
     def __init__(self) -> None:
         self.notice = ""
+        self.coming = False
         self._meanings: VectorStore | None = None
         self._next_look = 0.0
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.conf import settings
 
-from kgportal.errors import PortalError, did_you_mean
+from kgportal.errors import NotReadyError, PortalError, did_you_mean
 from mappings.models import KEYWORD, Property
 from mappings.suggestions.paths import paths_of
 from vocabularies.models import Concept
@@ -21,6 +21,8 @@ class Ask(NamedTuple):
     property: Property | str | None = None
     choices: Sequence[int] = ()
     """The ids of the concepts that an ambiguous value matches."""
+    context: Sequence[int] = ()
+    """The ids of concepts that the records with this value also have."""
 
 
 @dataclass(frozen=True)
@@ -51,18 +53,32 @@ def suggest(
 def suggest_many(asks: Iterable[Ask], limit: int = 5) -> list[list[Suggestion]]:
     """The suggestions for each of a page of values, in as many queries as for one."""
     asks = list(asks)
-    ranked = [_choices_first(ask, hits, limit) for ask, hits in zip(asks, _hits(asks, limit), strict=True)]
+    ranked = rank(asks, limit)
     usable = Concept.objects.active().filter(deprecated=False).select_related("vocabulary")
     concepts = usable.in_bulk({hit.concept for hits in ranked for hit in hits})
     paths = paths_of(concepts)
     return [
         [
-            Suggestion(concepts[id_], score, reason, paths[id_])
-            for id_, score, reason in hits
-            if id_ in concepts
+            Suggestion(concepts[hit.concept], hit.score, hit.reason, paths[hit.concept])
+            for hit in hits
+            if hit.concept in concepts
         ]
         for hits in ranked
     ]
+
+
+def rank(asks: Sequence[Ask], limit: int = 5) -> list[list[Hit]]:
+    """What `suggest_many` finds, with the ranker's signals and without reading the concepts."""
+    return [_choices_first(ask, hits, limit) for ask, hits in zip(asks, _hits(asks, limit), strict=True)]
+
+
+def require_model() -> None:
+    """Raise `NotReadyError` while the model or its vectors are on their way; not if it is off or failed."""
+    if settings.KGPORTAL_EMBEDDING_MODEL:
+        from mappings.suggestions.catalogue import CATALOGUE
+
+        if CATALOGUE.current()[1] is None and CATALOGUE.embeddings.coming:
+            raise NotReadyError(CATALOGUE.embeddings.notice)
 
 
 def notice() -> str:
@@ -74,7 +90,7 @@ def notice() -> str:
     return CATALOGUE.embeddings.notice
 
 
-def _hits(asks: list[Ask], limit: int) -> list[list[Hit]]:
+def _hits(asks: Sequence[Ask], limit: int) -> list[list[Hit]]:
     from mappings.suggestions.catalogue import CATALOGUE
     from vocabularies.similarity.index import ANYWHERE, Preference
 

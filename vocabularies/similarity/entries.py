@@ -48,7 +48,14 @@ class ConceptText(NamedTuple):
 class Hit(NamedTuple):
     concept: int
     score: float
+    """From 0 to 1, whatever the other concepts score."""
     reason: str
+    chance: float = 0
+    """The ranker's probability that this concept is the one, rather than another or none."""
+    spelling: float = 0
+    """How alike the value and the concept's nearest text are written, from 0 to 1."""
+    meaning: float = 0
+    """The cosine of the value and the concept's nearest text. It is 0 without the model."""
 
 
 def entries_of(concept: int, uri: str, label: str, key: str, details: Mapping[str, Any]) -> list[ConceptText]:

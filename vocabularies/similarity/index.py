@@ -119,7 +119,13 @@ class Index:
         for item in everything:
             best.setdefault(item.entry.concept, item)
         return [
-            Hit(entry.concept, score, reasons.meaning(entry) if by_meaning else reasons.reason(query, entry))
+            Hit(
+                entry.concept,
+                score,
+                reasons.meaning(entry) if by_meaning else reasons.reason(query, entry),
+                score,
+                score,
+            )
             for score, entry, by_meaning in list(best.values())[:limit]
         ]
 
