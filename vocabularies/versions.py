@@ -9,7 +9,7 @@ from kgportal.errors import PortalError
 from vocabularies import storage
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.skos.checks import abridged
-from vocabularies.skos.data import CANDIDATE, REMOVED, ConceptData, Scheme
+from vocabularies.skos.data import CANDIDATE, REMOVED, ConceptData, Scheme, code_of
 
 
 @dataclass
@@ -48,7 +48,9 @@ def _kind_of_change(old: ConceptData | None, new: ConceptData) -> str:
 
 
 def _digest(concept: ConceptData) -> str:
-    content = [concept.label, concept.status, concept.deprecated, concept.details, concept.broader]
+    # How a code is decoded is not something that the file says.
+    label = code_of(concept.uri) if concept.unlabelled else concept.label
+    content = [label, concept.status, concept.deprecated, concept.details, concept.broader]
     return blake2b(json.dumps(content, sort_keys=True).encode(), digest_size=16).hexdigest()
 
 

@@ -58,5 +58,8 @@ def approve_as_one(
 def _require_new(label: str, home: Vocabulary) -> None:
     """A second concept with one label would make every value that has it ambiguous."""
     hits = hits_by_key([key_of(label)], [home.pk])[key_of(label)]
-    if any(hit.kind in (MatchKey.Kind.PREFERRED, MatchKey.Kind.CANDIDATE_KEY) for hit in hits):
+    if any(
+        hit.kind in (MatchKey.Kind.PREFERRED, MatchKey.Kind.CANDIDATE_KEY, MatchKey.Kind.DECODED)
+        for hit in hits
+    ):
         raise PortalError(f"{home.code} already has '{label}'. Map to it, or choose another label.")

@@ -1,4 +1,4 @@
-"""Resolving the terms that a migration left pending. A migration's historical models cannot do that."""
+"""What follows `migrate`, since a migration's historical models cannot match values or resolve terms."""
 
 from typing import Any
 
@@ -7,8 +7,10 @@ from django.db.migrations.executor import MigrationExecutor
 
 from kgportal.models import Project
 from mappings.models import Term
+from mappings.resolution.decoded_codes import decode_stored_codes
 from mappings.resolution.refresh import refresh_candidate_matches
 from mappings.resolution.terms import resolve_terms
+from vocabularies.models import Concept
 
 
 def resolve_pending(**signal: Any) -> None:
@@ -16,8 +18,11 @@ def resolve_pending(**signal: Any) -> None:
     if Term._meta.db_table not in connection.introspection.table_names():
         return
     pending = Term.objects.used().filter(state=Term.State.PENDING).order_by("id").values_list("id", flat=True)
-    if pending.exists() and _is_up_to_date():
-        with Project.lock():
+    if not ((pending.exists() or Concept.objects.exists()) and _is_up_to_date()):
+        return
+    with Project.lock():
+        decode_stored_codes()
+        if pending.exists():
             resolve_terms(list(pending))
             refresh_candidate_matches()
 

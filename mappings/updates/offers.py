@@ -14,7 +14,7 @@ from mappings.models import Decision
 from vocabularies.models import Concept, MatchKey, Vocabulary
 
 # Codes do not count: nearly half of all three-letter words are the code of a language.
-_LABELS = (MatchKey.Kind.PREFERRED, MatchKey.Kind.ALTERNATIVE)
+_LABELS = (MatchKey.Kind.PREFERRED, MatchKey.Kind.ALTERNATIVE, MatchKey.Kind.DECODED)
 
 
 def matching_candidates(vocabulary: Vocabulary) -> QuerySet[Concept]:

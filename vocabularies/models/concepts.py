@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from kgportal.models import Project
 from vocabularies.skos import tiers
-from vocabularies.skos.data import ACTIVE, CANDIDATE, REMOVED, best_text, code_of
+from vocabularies.skos.data import ACTIVE, CANDIDATE, REMOVED, ConceptData, best_text, code_of
 
 KEYWORD_VOCABULARY = "sshoc-keyword"
 
@@ -44,6 +44,13 @@ class Vocabulary(models.Model):
     checksum = models.CharField(max_length=32, blank=True, editable=False, help_text="Of that file.")
     declared = models.JSONField(
         default=dict, editable=False, help_text="The title, description and licence that this file gave."
+    )
+    builtin = models.CharField(
+        max_length=40,
+        db_default="",
+        default="",
+        editable=False,
+        help_text="The ready-made vocabulary that its latest version is of.",
     )
     imported_at = models.DateTimeField(null=True, editable=False)
 
@@ -160,6 +167,11 @@ class Concept(models.Model):
         return code_of(self.uri)
 
     @property
+    def unlabelled(self) -> bool:
+        """Whether it has no label of its own, and goes by its decoded code."""
+        return ConceptData(self.uri, self.label, key=self.key, details=self.details).unlabelled
+
+    @property
     def definition(self) -> str:
         """Some vocabularies give their definitions as notes."""
         said = self.details
@@ -175,6 +187,7 @@ class MatchKey(models.Model):
         PREFERRED = tiers.PREFERRED
         ALTERNATIVE = tiers.ALTERNATIVE
         CANDIDATE_KEY = tiers.CANDIDATE_KEY
+        DECODED = tiers.DECODED
 
     concept = models.ForeignKey(Concept, models.CASCADE, related_name="match_keys")
     kind = models.PositiveSmallIntegerField(choices=Kind)

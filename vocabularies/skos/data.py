@@ -12,6 +12,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from vocabularies.skos.codes import code_of as code_of
+from vocabularies.skos.codes import stand_in_label
+
 SKOS = "http://www.w3.org/2004/02/skos/core#"
 SKOS_XL = "http://www.w3.org/2008/05/skos-xl#"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
@@ -69,7 +72,14 @@ class ConceptData:
     @property
     def has_bare_label(self) -> bool:
         """Whether `label` is its only label, as with a candidate, and more than a stand-in for one."""
-        return "prefLabel" not in self.details and bool(self.key or self.label != code_of(self.uri))
+        return "prefLabel" not in self.details and not self.unlabelled
+
+    @property
+    def unlabelled(self) -> bool:
+        """Whether nobody gave it a preferred label, so that `label` is only its decoded code."""
+        if self.key or "prefLabel" in self.details:
+            return False
+        return self.label in (stand_in_label(self.uri, self.details.get("notation", ())), code_of(self.uri))
 
 
 @dataclass(slots=True)
@@ -88,13 +98,6 @@ class Scheme:
 
 def indexable(text: str) -> bool:
     return len(text) * 4 <= MAX_INDEXED_BYTES or len(text.encode()) <= MAX_INDEXED_BYTES
-
-
-def code_of(uri: str) -> str:
-    """The last segment of a URI, or of a URN."""
-    trimmed = uri.rstrip("/#")
-    cut = max(trimmed.rfind("/"), trimmed.rfind("#"))
-    return trimmed[(cut if cut >= 0 else trimmed.rfind(":")) + 1 :]
 
 
 def further_codes(details: Mapping[str, Any]) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from kgportal.errors import PortalError
 from kgportal.formats.rdf.parser import read_statements
+from vocabularies.skos.codes import stand_in_label
 from vocabularies.skos.data import (
     ACTIVE,
     CANDIDATE,
@@ -25,7 +26,6 @@ from vocabularies.skos.data import (
     ConceptData,
     Scheme,
     best_text,
-    code_of,
     indexable,
 )
 from vocabularies.skos.graph import ISO_THES, SkosGraph
@@ -141,7 +141,7 @@ def _concept(graph: SkosGraph, uri: str) -> ConceptData:
         details["prefLabel"] = graph.texts(uri, RDFS + "label")
     concept = ConceptData(
         uri=uri,
-        label=best_text(details["prefLabel"]) or code_of(uri),
+        label=best_text(details["prefLabel"]) or stand_in_label(uri, details.get("notation", ())),
         deprecated=is_retired(graph, uri),
         details={name: value for name, value in details.items() if value},
         broader=graph.values(uri, SKOS + "broader"),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from kgportal.text import key_of, without_accents
+from vocabularies.skos.codes import decoded
 from vocabularies.skos.data import LABELS, LOOSE_SYNONYMS, ConceptData, code_of, further_codes
 
 _PUNCTUATION = re.compile(r"""[-_\0|()\[\]{},;:./\\!?"'“”‘’–—]""")
@@ -22,6 +23,7 @@ def names_of(concept: ConceptData) -> Iterator[str]:
         for texts in concept.details.get(name, {}).values():
             yield from texts
     yield concept.key or code_of(concept.uri)
+    yield concept.key or decoded(code_of(concept.uri))
     yield from further_codes(concept.details)
     yield from map(code_of, concept.details.get("exactMatch", ()))
 

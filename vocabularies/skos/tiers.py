@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from kgportal.text import clean, key_of, plain, spelling_of, without_tls
+from vocabularies.skos.codes import decoded
 from vocabularies.skos.data import (
     ACTIVE,
     OBO,
@@ -16,7 +17,7 @@ from vocabularies.skos.data import (
     primary_language,
 )
 
-URI, CODE, PREFERRED, ALTERNATIVE, CANDIDATE_KEY = range(1, 6)
+URI, CODE, PREFERRED, ALTERNATIVE, CANDIDATE_KEY, DECODED = range(1, 7)
 
 
 class MatchText(NamedTuple):
@@ -58,7 +59,10 @@ def _texts(concept: ConceptData) -> Iterator[tuple[int, str, str]]:
     if concept.key:
         yield CANDIDATE_KEY, concept.key, ""
     else:
-        yield CODE, clean(code_of(concept.uri)), ""
+        yield CODE, clean(code := code_of(concept.uri)), ""
+        # Also once it has a label, so that giving it one unlinks no value.
+        if (text := decoded(code)) != code or concept.unlabelled:
+            yield DECODED, text, ""
     for uri in details.get("exactMatch", ()):
         yield URI, uri, ""
         yield CODE, code_of(uri), ""
@@ -76,12 +80,21 @@ def _texts(concept: ConceptData) -> Iterator[tuple[int, str, str]]:
 
 
 def best_match(text: str, hits: Iterable[Hit], language: str) -> Match | None:
-    """The first tier with a hit decides; within it, a single concept that is spelled as the text wins."""
+    """The first tier with a hit decides; within it, a single concept that is spelled as the text wins.
+
+    A decoded code counts as a label, but only where nothing else matches.
+    """
     language = primary_language(language)
     tiers: dict[int, list[Hit]] = defaultdict(list)
+    decoded_codes = []
     for hit in hits:
-        if tier := _tier(text, hit, language):
+        if hit.kind == DECODED:
+            decoded_codes.append(hit)
+        elif tier := _tier(text, hit, language):
             tiers[tier].append(hit)
+    if not tiers and decoded_codes:
+        # `+PoS+tagging` is a stray copy of `PoS+tagging`.
+        tiers[3] = [hit for hit in decoded_codes if hit.text == plain(hit.text)] or decoded_codes
     if not tiers:
         return None
     tier = min(tiers)

@@ -49,9 +49,8 @@ def new_labels(plan: VersionPlan) -> dict[str, str]:
 
 
 def _keys(concept: ConceptData) -> set[str]:
-    return {
-        each.key for each in tiers.entries_of(concept) if each.kind in (tiers.PREFERRED, tiers.ALTERNATIVE)
-    }
+    labels = (tiers.PREFERRED, tiers.ALTERNATIVE, tiers.DECODED)
+    return {each.key for each in tiers.entries_of(concept) if each.kind in labels}
 
 
 def _labels_only_in(one: ConceptData, other: ConceptData) -> str:

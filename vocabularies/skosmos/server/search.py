@@ -135,12 +135,12 @@ def _labels(
     narrowing, fits = _pattern(query, wildcards)
     labels = []
     if concepts:
-        keys = MatchKey.objects.filter(
-            narrowing, kind__in=[MatchKey.Kind.PREFERRED, MatchKey.Kind.ALTERNATIVE]
-        )
+        named = Q(kind__in=[MatchKey.Kind.PREFERRED, MatchKey.Kind.ALTERNATIVE])
+        stand_ins = Q(kind=MatchKey.Kind.DECODED) & ~Q(concept__details__has_key="prefLabel")
+        keys = MatchKey.objects.filter(narrowing, named | stand_ins)
         rows = keys.values_list("text", "language", "concept", "kind", "concept__vocabulary")
         labels += [
-            Label(text, language, concept, kind == MatchKey.Kind.PREFERRED)
+            Label(text.strip(), language, concept, kind != MatchKey.Kind.ALTERNATIVE)
             for text, language, concept, kind, vocabulary in rows
             if not within or vocabulary in within
         ]
