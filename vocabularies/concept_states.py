@@ -1,9 +1,13 @@
 """A concept as a JSON snapshot, its state, which the history stores; and the functions that edit one."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from django.db.models import QuerySet
+
+from kgportal.db import bulk
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project
 from kgportal.text import clean
@@ -37,46 +41,69 @@ def state_of(concept: Concept) -> State:
     }
 
 
-@Project.lock()
 def put_state(uri: str, state: State | None) -> Concept | None:
     """Create or update the concept. None marks it as removed, and gives None if it never existed."""
-    concept = Concept.objects.select_related("vocabulary").filter(uri=uri).first()
-    old = storage.load(Concept.objects.filter(uri=uri)).get(uri)
-    homes = [concept.vocabulary] if concept else []
-    if state is not None:
-        vocabulary = _vocabulary_for(uri, state)
-        fields = {name: state[name] for name in storage.FIELDS}
-        new = ConceptData(uri, **fields, broader=sorted(set(state["broader"])))
-    elif concept and old:
-        vocabulary, new = concept.vocabulary, replace(old, status=REMOVED)
-    else:
-        return None
-
-    ids = dict(vocabulary.concepts.filter(uri__in=new.parents).values_list("uri", "id"))
-    new = storage.with_parents_split(new, ids)
-    concept = concept or Concept(uri=uri)
-    concept.vocabulary = vocabulary
-    for name in storage.FIELDS:
-        setattr(concept, name, getattr(new, name))
-    concept.save(update_fields=["vocabulary", *storage.FIELDS] if concept.pk else None)
-    storage.delete_derived([concept.pk])
-    storage.write_derived(vocabulary, [new], ids | {uri: concept.pk})
-
-    keys = storage.keys_of([old, new] if old else [new])
-    for home in dict.fromkeys([vocabulary, *homes]):
-        storage.notify_changed(home, [concept.pk], keys)
-    return concept
+    put_states({uri: state})
+    return Concept.objects.select_related("vocabulary").filter(uri=uri).first()
 
 
-def _vocabulary_for(uri: str, state: State) -> Vocabulary:
-    if not indexable(uri):
-        raise PortalError(f"The URI {uri[:80]}… is longer than {MAX_INDEXED_BYTES:,} bytes.")
-    vocabulary = Vocabulary.objects.filter(code=state["vocabulary"]).first()
-    if vocabulary is None:
-        raise PortalError(f"There is no vocabulary '{state['vocabulary']}'.")
-    if state["key"] and (rival := vocabulary.concepts.keyed([state["key"]]).exclude(uri=uri).first()):
-        raise ConflictError(f"'{vocabulary.code}' already has a concept for '{state['key']}': {rival.uri}.")
-    return vocabulary
+@Project.lock()
+def put_states(states: Mapping[str, State | None]) -> None:
+    """Like `put_state`, for any number of concepts, which may name each other."""
+    vocabularies = Vocabulary.objects.in_bulk(field_name="code")
+    old = storage.load(Concept.objects.filter(uri__in=bulk.each_of(states)))
+    named = {*states, *(uri for each in old.values() for uri in each.broader)}
+    named.update(uri for state in states.values() if state for uri in state["broader"])
+    rows = Concept.objects.filter(uri__in=bulk.each_of(named)).values_list("uri", "id", "vocabulary__code")
+    ids, homes = {uri: pk for uri, pk, _ in rows}, {uri: code for uri, _, code in rows}
+    new: dict[str, list[ConceptData]] = defaultdict(list)
+    left: dict[str, list[ConceptData]] = defaultdict(list)
+    for uri, state in states.items():
+        if uri in old:
+            left[homes[uri]].append(old[uri])
+        if state is not None:
+            homes[uri] = state["vocabulary"]
+            fields = {name: state[name] for name in storage.FIELDS}
+            new[homes[uri]].append(ConceptData(uri, **fields, broader=sorted(set(state["broader"]))))
+        elif uri in old:
+            new[homes[uri]].append(replace(old[uri], status=REMOVED))
+    added = [uri for uri, state in states.items() if state is not None and uri not in ids]
+    ids |= zip(added, bulk.reserve_ids(Concept, len(added)), strict=True)
+    for code, concepts in new.items():
+        if code not in vocabularies:
+            raise PortalError(f"There is no vocabulary '{code}'.")
+        members = {uri for uri, home in homes.items() if home == code}
+        split = [storage.with_parents_split(concept, members) for concept in concepts]
+        _write(vocabularies[code], split, ids, old)
+    for code in sorted({*new, *left}):
+        touched = [*new[code], *left[code]]
+        changed = sorted({ids[concept.uri] for concept in touched})
+        storage.notify_changed(vocabularies[code], changed, storage.keys_of(touched))
+
+
+def _write(
+    vocabulary: Vocabulary, concepts: list[ConceptData], ids: Mapping[str, int], stored: Container[str]
+) -> None:
+    keys = {concept.key for concept in concepts}
+    holders = dict(vocabulary.concepts.keyed(bulk.each_of(keys)).values_list("key", "uri"))  # type: ignore[arg-type]
+    for concept in concepts:
+        if not indexable(concept.uri):
+            raise PortalError(f"The URI {concept.uri[:80]}… is longer than {MAX_INDEXED_BYTES:,} bytes.")
+        if concept.key and (rival := holders.setdefault(concept.key, concept.uri)) != concept.uri:
+            raise ConflictError(f"'{vocabulary.code}' already has a concept for '{concept.key}': {rival}.")
+    fields = ("vocabulary_id", *storage.FIELDS)
+    storage.update(
+        fields, ((vocabulary.pk, *storage.row_of(c), ids[c.uri]) for c in concepts if c.uri in stored)
+    )
+    rows = ((ids[c.uri], c.uri, *storage.row_of(c)) for c in concepts if c.uri not in stored)
+    bulk.insert_with_defaults(Concept, ("id", "uri", *storage.FIELDS), rows, vocabulary=vocabulary)
+    storage.delete_derived(ids[concept.uri] for concept in concepts)
+    storage.write_derived(vocabulary, concepts, ids)
+
+
+def editable(concepts: QuerySet[Concept]) -> QuerySet[Concept]:
+    """Those that are neither removed nor from a closed vocabulary's file."""
+    return concepts.exclude(status=Concept.Status.REMOVED).exclude(imported=True, vocabulary__closed=True)
 
 
 def why_read_only(concept: Concept) -> str:
@@ -99,18 +126,24 @@ def new_state(vocabulary: Vocabulary, label: str, language: str = "en") -> State
 def with_label(state: State, text: str, language: str = "en") -> State:
     if not clean(text):
         raise PortalError("A concept needs a label.")
-    state = _with_texts(state, "prefLabel", _labels([text]), language)
-    return state | {"label": best_text(state["details"]["prefLabel"])}
+    return with_texts(state, "prefLabel", _labels([text]), language)
+
+
+def with_own_label(state: State) -> State:
+    """A concept that began as a candidate keeps that label, in English, when it is given others."""
+    return (
+        with_label(state, state["label"]) if state["key"] and "prefLabel" not in state["details"] else state
+    )
 
 
 def with_definition(state: State, text: str, language: str = "en") -> State:
     """Empty text takes the definition in that language away."""
-    return _with_texts(state, "definition", [text.replace("\r\n", "\n")], language)
+    return with_texts(state, "definition", [text.replace("\r\n", "\n")], language)
 
 
 def with_synonyms(state: State, texts: Iterable[str], language: str = "en") -> State:
     """These replace the synonyms in that language."""
-    return _with_texts(state, "altLabel", _labels(texts), language)
+    return with_texts(state, "altLabel", _labels(texts), language)
 
 
 def with_broader(state: State, parents: Iterable[str], *, uri: str) -> State:
@@ -130,7 +163,7 @@ def with_broader(state: State, parents: Iterable[str], *, uri: str) -> State:
 def with_list(state: State, name: str, texts: Iterable[str]) -> State:
     """These replace its notations, or its links of one kind."""
     texts = sorted(set(map(clean, _labels(texts))) - {""})
-    for text in texts:
+    for text in set(texts).difference(state["details"].get(name, ())):
         if name in LINKS and not is_uri(text):
             raise PortalError(f"'{text}' is not a URI, such as https://example.org/concepts/1.")
     details = state["details"] | {name: texts}
@@ -144,11 +177,14 @@ def _labels(texts: Iterable[str]) -> list[str]:
     return texts
 
 
-def _with_texts(state: State, name: str, texts: Iterable[str], language: str) -> State:
+def with_texts(state: State, name: str, texts: Iterable[str], language: str) -> State:
+    """These replace its labels or notes of one kind in that language."""
     if not is_language(language.strip()):
         raise PortalError(f"'{language}' is not a language tag, such as en or pt-BR.")
     by_language = state["details"].get(name, {}) | {
         language.strip().lower(): sorted(set(map(clean, texts)) - {""})
     }
     details = state["details"] | {name: {tag: found for tag, found in by_language.items() if found}}
+    if name == "prefLabel":
+        state = state | {"label": best_text(details[name]) or state["label"]}
     return state | {"details": {name: value for name, value in details.items() if value}}

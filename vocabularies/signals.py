@@ -9,3 +9,6 @@ that they had before or have now. Both are None when anything in the vocabulary 
 
 vocabulary_deleting = Signal()
 """Sent under `Project.lock()` before `vocabulary` is deleted by `user`. A receiver refuses by raising."""
+
+merges_wanted = Signal()
+"""Sent with `vocabulary`. A receiver returns the survivors' URIs, by each merged concept's URI."""

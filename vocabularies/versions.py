@@ -8,6 +8,7 @@ from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
 from vocabularies import storage
 from vocabularies.models import Concept, Vocabulary
+from vocabularies.signals import merges_wanted
 from vocabularies.skos.checks import abridged
 from vocabularies.skos.data import CANDIDATE, REMOVED, ConceptData, Scheme, code_of
 
@@ -78,6 +79,7 @@ def plan_version(vocabulary: Vocabulary, name: str, scheme: Scheme) -> VersionPl
         for uri, row in rows.items()
         if uri not in scheme.concepts and row.imported and not row.key and row.status != REMOVED
     }
+    gone -= _keep_merges(vocabulary, plan, members)
 
     overwritten = []
     for batch in batched(rows[uri].id for uri in (*plan.after, *sorted(gone)) if uri in rows):
@@ -98,6 +100,22 @@ def plan_version(vocabulary: Vocabulary, name: str, scheme: Scheme) -> VersionPl
                 overwritten.append(f"{uri} was edited in the portal; this version replaces that edit.")
     plan.warnings += abridged(overwritten, "edits replaced")
     return plan
+
+
+def _keep_merges(vocabulary: Vocabulary, plan: VersionPlan, members: set[str]) -> set[str]:
+    """A file never takes back a merge that curators made. Returns the URIs of the merged concepts."""
+    answers = merges_wanted.send(Vocabulary, vocabulary=vocabulary) if vocabulary.pk else ()
+    merged = {uri: goals for _, answer in answers for uri, goals in answer.items()}
+    kept = []
+    for uri, concept in list(plan.after.items()) if merged else ():
+        if uri in merged and not (concept.deprecated and "isReplacedBy" in concept.details):
+            del plan.after[uri], plan.digests[uri]
+            kept.append(f"{uri} stays merged into {' and '.join(merged[uri])}. To revive it, undo the merge.")
+        elif not merged.keys().isdisjoint(concept.broader):
+            parents = {goal for parent in concept.broader for goal in merged.get(parent, [parent])} - {uri}
+            plan.after[uri] = storage.with_parents_split(replace(concept, broader=sorted(parents)), members)
+    plan.warnings += abridged(kept, "merges kept")
+    return set(merged)
 
 
 def _admitted(

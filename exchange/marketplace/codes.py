@@ -8,12 +8,18 @@ from urllib.parse import quote, unquote
 from django.db.models import Max, Min
 from rapidfuzz.distance import Prefix
 
-from vocabularies.models import Concept, Posting, Vocabulary
+from mappings.resolution.replacements import merged_concepts
+from vocabularies.models import Concept, ConceptQuerySet, Posting, Vocabulary
 
 LONGEST = 255
 """The most characters in a code, a label or a notation."""
 LINKS = {"related": "related", "sameAs": "exactMatch"}
 """The SKOS property of each relation outside the hierarchy."""
+
+
+def served() -> ConceptQuerySet:
+    """A Marketplace knows no deprecated concepts, and forgets one that was merged into another."""
+    return Concept.objects.listed().exclude(pk__in=merged_concepts().values("pk"))
 
 
 def encoded(code: str) -> str:
@@ -64,8 +70,8 @@ class Codes:
         return codes
 
     def find(self, vocabulary: Vocabulary, code: str) -> Concept | None:
-        """The concept with exactly this code, unless it was mapped, rejected or removed."""
-        listed = Concept.objects.listed().select_related("vocabulary")
+        """The concept with exactly this code, unless it was mapped, merged, rejected or removed."""
+        listed = served().select_related("vocabulary")
         namespace = self.namespace(vocabulary)
         posted = Posting.objects.filter(vocabulary=vocabulary, code=code).values_list("uri", flat=True)
         uris = [*posted, namespace + code, namespace + encoded(code)]

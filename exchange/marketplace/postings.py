@@ -70,6 +70,8 @@ def admit(vocabulary: Vocabulary, offers: Sequence[Offer], origin: str) -> Admis
                 admission.settled[offer.code] = f"mapped to {' and '.join(goals)}" if goals else "rejected"
             elif holder and holder.status == Concept.Status.REMOVED:
                 admission.settled[offer.code] = "removed"
+            elif holder and holder.deprecated and "isReplacedBy" in holder.details:
+                admission.settled[offer.code] = f"merged into {' and '.join(holder.details['isReplacedBy'])}"
             elif holder and holder.vocabulary_id != vocabulary.pk:
                 admission.settled[offer.code] = f"moved to {holder.vocabulary.code}"
             else:

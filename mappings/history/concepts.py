@@ -1,16 +1,14 @@
 """Changes to concepts, as a kind of change in the history."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
 
 from django.db.models import QuerySet
 
 from kgportal.db.bulk import batched
 from mappings.history.kinds import Kind, Moves, Reference, RefType, State, names_of
 from mappings.models import Change, Decision
-from vocabularies import storage
-from vocabularies.concept_states import put_state, state_of, with_broader, with_list
-from vocabularies.models import Concept, Vocabulary
+from vocabularies.concept_states import editable, put_states, state_of, with_broader, with_list
+from vocabularies.models import Concept
 
 
 class Concepts(Kind):
@@ -28,13 +26,7 @@ class Concepts(Kind):
         }
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
-        for uris in batched(states):
-            now = self.read(uris)
-            restated = {uri: states[uri] for uri in uris if _only_status_differs(now.get(uri), states[uri])}
-            _put_statuses(restated)
-            for uri in uris:
-                if uri not in restated:
-                    put_state(uri, states[uri])
+        put_states(states)
 
     def name(self, subject: str) -> str:
         return f"the concept {subject}"
@@ -47,7 +39,7 @@ class Concepts(Kind):
     def references(self, states: Mapping[str, State]) -> Iterator[tuple[str, Reference]]:
         for subject, state in states.items():
             yield subject, Reference(RefType.VOCABULARY, state["vocabulary"])
-            for uri in (*state["broader"], *_successors(state)):
+            for uri in (*state["broader"], *replacements_in(state)):
                 yield subject, Reference(RefType.CONCEPT, uri)
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
@@ -61,7 +53,7 @@ class Concepts(Kind):
         return self.read({uri for some in batched(linked) for uri in decided.filter(subject__in=some)})
 
     def without_named(self, concepts: QuerySet[Concept]) -> QuerySet[Concept]:
-        replaced = Concept.objects.filter(deprecated=True, imported=False).values_list("details", flat=True)
+        replaced = editable(Concept.objects.filter(deprecated=True)).values_list("details", flat=True)
         successors = {uri for details in replaced for uri in details.get("isReplacedBy", ())}
         return concepts.filter(narrower=None).exclude(uri__in=successors)
 
@@ -80,7 +72,7 @@ class Concepts(Kind):
 
         redirected = {}
         for uri, state in states.items():
-            if successors := _successors(state):
+            if successors := replacements_in(state):
                 state = with_list(state, "isReplacedBy", moved(successors, uri))
             redirected[uri] = with_broader(state, moved(state["broader"], uri), uri=uri)
         return redirected
@@ -92,23 +84,5 @@ class Concepts(Kind):
         return f"links “{state['label']}” to {thing}"
 
 
-def _successors(state: State) -> list[str]:
-    return state["details"].get("isReplacedBy", []) if state["deprecated"] else []
-
-
-def _only_status_differs(old: State, new: State) -> bool:
-    return bool(old and new and not old["broader"] and old | {"status": new["status"]} == new)
-
-
-def _put_statuses(states: Mapping[str, State]) -> None:
-    """What `put_state` does, for the thousands of parentless concepts that a bulk approval changes."""
-    for vocabulary in Vocabulary.objects.filter(code__in={state["vocabulary"] for state in states.values()}):
-        concepts = Concept.objects.filter(
-            uri__in=[uri for uri, state in states.items() if state["vocabulary"] == vocabulary.code]
-        )
-        ids, old = dict(concepts.values_list("uri", "id")), storage.load(concepts).values()
-        new = [replace(concept, status=states[concept.uri]["status"]) for concept in old]
-        storage.update(["status"], [(concept.status, ids[concept.uri]) for concept in new])
-        storage.delete_derived(ids.values())
-        storage.write_derived(vocabulary, new, ids)
-        storage.notify_changed(vocabulary, list(ids.values()), storage.keys_of([*old, *new]))
+def replacements_in(state: State) -> list[str]:
+    return state["details"].get("isReplacedBy", []) if state and state["deprecated"] else []

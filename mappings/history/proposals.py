@@ -19,6 +19,7 @@ from mappings.history.log import (
     conflict_with_standing,
     decide_if_changed,
 )
+from mappings.history.merged_since import following_merges
 from mappings.models import Change, Decision
 from mappings.resolution.refresh import deferred_resolution
 from vocabularies.models import Concept, Vocabulary
@@ -60,7 +61,7 @@ def approve(admin: User, proposal: Decision, comment: str = "") -> Decision:
         if proposal.would_undo:
             return commit_undo(entry, proposal.would_undo)
         changes = proposal.changes.values("kind", "subject", "before", "after")
-        return commit_decision(entry, [Change(**each) for each in changes])
+        return commit_decision(entry, following_merges([Change(**each) for each in changes]))
 
 
 def decline(admin: User, proposal: Decision, comment: str = "") -> Decision:

@@ -9,10 +9,10 @@ from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, User
 from kgportal.text import clean, key_of
 from mappings.decisions.wording import listing
-from mappings.history import references
 from mappings.history.log import decide, decide_if_changed
 from mappings.history.optimistic_lock import as_seen
 from mappings.models import Decision
+from mappings.own_concepts.draft import Draft
 from vocabularies import concept_states
 from vocabularies.models import Concept, MatchKey, Vocabulary
 from vocabularies.skos.data import LINKS
@@ -37,58 +37,61 @@ def add_concept(
         )
         if holder := holders.first():
             raise ConflictError(f"'{holder}' already has the URI {uri}. Choose another code.")
-        state = _changed(concept_states.new_state(vocabulary, parts["label"], language), uri, parts, language)
+        state = _changed(concept_states.new_state(vocabulary, parts["label"], language), parts, language)
         same = MatchKey.objects.filter(key=key_of(state["label"]), kind=MatchKey.Kind.PREFERRED)
         if not clean(code) and (twin := same.filter(concept__vocabulary=vocabulary).first()):
             raise ConflictError(
                 f"{vocabulary.code} already has '{twin}'. If this is another concept, give it a code."
             )
         summary = f"Add {listing([state['label']])} to {vocabulary.code}"
-        return decide(user, "concept", summary, {"concept": {uri: state}}, note)
+        draft = Draft()
+        draft.put(uri, state)
+        return decide(user, "concept", summary, draft.edits(note), note)
+
+
+def added_concept(decision: Decision) -> Concept | None:
+    """What `add_concept` made; None while it is a proposal."""
+    return None if decision.proposed else Concept.objects.get(uri=decision.changes.all()[0].subject)
 
 
 def edit_concept(
-    user: User | None, concept: Concept, parts: Mapping[str, Any], language: str, seen: str, note: str = ""
+    user: User | None,
+    concept: Concept,
+    parts: Mapping[str, Any],
+    language: str,
+    seen: str | None,
+    note: str = "",
 ) -> Decision | None:
-    """The parts are any of label, definition, synonyms, broader, notation, deprecated and the links."""
+    """The parts are any of label, definition, synonyms, broader, notation, deprecated and the links.
+
+    `seen` is the version of the concept that the user edited; None if any will do.
+    """
     with Project.lock():
         concept.refresh_from_db()
         if reason := concept_states.why_read_only(concept):
             raise PortalError(reason)
-        old = as_seen("concept", concept.uri, seen)
-        state = _changed(old, concept.uri, parts, language)
+        draft = Draft()
+        old = draft.state(concept.uri) if seen is None else as_seen("concept", concept.uri, seen)
+        state = _changed(old, parts, language)
+        draft.put(concept.uri, state)
         verb = "Edit"
         if state["deprecated"] != old["deprecated"]:
             verb = "Deprecate" if state["deprecated"] else "Restore"
         summary = f"{verb} {listing([concept])} in {concept.vocabulary.code}"
-        edits: dict[str, dict[str, concept_states.State]] = {}
-        if (goals := _replacements(state)) and goals != _replacements(old):
-            edits = references.redirected({concept.uri: [goal.uri for goal in goals]})
-            summary += f", replaced by {listing(goals)}"
-        edits.setdefault("concept", {})[concept.uri] = state
-        return decide_if_changed(user, "concept", summary, edits, note)
+        if goals := draft.moves.get(concept.uri):
+            summary += f", replaced by {listing(draft.labels(goals))}"
+        return decide_if_changed(user, "concept", summary, draft.edits(note), note)
 
 
-def _replacements(state: concept_states.State) -> list[Concept]:
-    uris = state["details"].get("isReplacedBy", ()) if state["deprecated"] else ()
-    return list(Concept.objects.active().filter(uri__in=uris, deprecated=False).order_by("uri"))
-
-
-def _changed(
-    state: concept_states.State, uri: str, parts: Mapping[str, Any], language: str
-) -> concept_states.State:
+def _changed(state: concept_states.State, parts: Mapping[str, Any], language: str) -> concept_states.State:
     if "label" in parts:
-        if "prefLabel" not in state["details"]:  # It began as a candidate, and keeps that label in English.
-            state = concept_states.with_label(state, state["label"])
-        state = concept_states.with_label(state, parts["label"], language)
+        state = concept_states.with_label(concept_states.with_own_label(state), parts["label"], language)
     if "definition" in parts:
         state = concept_states.with_definition(state, parts["definition"], language)
     if "synonyms" in parts:
         state = concept_states.with_synonyms(state, parts["synonyms"], language)
     if "broader" in parts:
-        state = concept_states.with_broader(state, parts["broader"], uri=uri)
+        state = state | {"broader": sorted(set(parts["broader"]))}
     for name in parts.keys() & {"notation", *LINKS}:
-        if uri in parts[name]:
-            raise PortalError("A concept cannot link to itself.")
         state = concept_states.with_list(state, name, parts[name])
     return state | {"deprecated": parts.get("deprecated", state["deprecated"])}

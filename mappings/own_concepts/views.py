@@ -13,7 +13,7 @@ from kgportal.models import Role
 from kgportal.web.forms import errors_shown_on
 from mappings.history.messages import announce
 from mappings.history.optimistic_lock import version_of
-from mappings.own_concepts.edits import add_concept, edit_concept
+from mappings.own_concepts.edits import add_concept, added_concept, edit_concept
 from mappings.schema.forms import EditForm
 from vocabularies.concept_states import state_of, why_read_only
 from vocabularies.forms import LinesField
@@ -75,9 +75,7 @@ def add(request: HttpRequest, code: str) -> HttpResponse:
                 user_of(request), vocabulary, form.parts(given), language, given["code"], given["note"]
             )
             announce(request, made)
-            return redirect(
-                vocabulary if made.proposed else Concept.objects.get(uri=made.changes.get().subject)
-            )
+            return redirect(added_concept(made) or vocabulary)
     context = {"form": form, "vocabulary": vocabulary, "language": language, "languages": [language]}
     return render(request, "vocabularies/concept_form.html", context)
 
@@ -110,7 +108,9 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
     }
     form = ConceptForm(concept.vocabulary, request.POST or None, initial=initial)
     if form.is_valid():
-        parts, given = form.parts(form.changed_data), form.cleaned_data
+        # Saving the form confirms the decoded code that stood in for a label.
+        changed = {*form.changed_data, *(["label"] if concept.unlabelled else ())}
+        parts, given = form.parts(changed), form.cleaned_data
         for name in parts.keys() & picked.keys():
             parts[name] += set(linked[name]) - {each.uri for each in picked[name]}
         with errors_shown_on(form):

@@ -94,8 +94,8 @@ class Resolver:
     def _steps(self, field: Field) -> list[_Stage]:
         own = self._takes_candidates(field)
         steps: list[_Stage] = [
-            partial(_by_table, self._field_tables.get(field.pk)),
-            partial(_by_table, field.table_id),
+            partial(_by_table, self._replacements, self._field_tables.get(field.pk)),
+            partial(_by_table, self._replacements, field.table_id),
         ]
         searches = [(field.property_id, self._allowed[field.property_id])]
         if field.unmatched == Field.Unmatched.KEYWORD:
@@ -107,13 +107,13 @@ class Resolver:
         foreign = self.foreign_candidate_vocabularies(field)
         for property, vocabularies in searches:
             steps += [
-                partial(_by_table, self._tables.get(property)),
-                partial(_by_vocabularies, vocabularies, field.language),
+                partial(_by_table, self._replacements, self._tables.get(property)),
                 partial(_by_replacements, self._replacements, vocabularies, field.language),
+                partial(_by_vocabularies, vocabularies, field.language),
                 partial(_by_others_candidates, [each for each in vocabularies if each in foreign]),
             ]
         if own is not None and not self.vocabularies[own].closed:
-            steps.append(partial(_as_candidates, self.vocabularies[own]))
+            steps.append(partial(_as_candidates, self._replacements, self.vocabularies[own]))
         return steps
 
 
@@ -125,7 +125,7 @@ def _field_tables() -> dict[int, int]:
     return {id: tables[name] for id, name in names.items() if name in tables}
 
 
-def _by_table(table: int | None, keys: Keys) -> dict[str, Resolution]:
+def _by_table(replacements: ReplacedConcepts, table: int | None, keys: Keys) -> dict[str, Resolution]:
     outcomes = {}
     for text, rules in (answers(table, keys) if table else {}).items():
         if stale := [rule for rule in rules if rule.stale]:
@@ -136,7 +136,7 @@ def _by_table(table: int | None, keys: Keys) -> dict[str, Resolution]:
                 state = State.IGNORED
             else:
                 state = State.CANDIDATE if all(each.candidate for each in concepts) else State.MAPPED
-            outcomes[text] = Resolution(state, tuple(each.pk for each in concepts), rules[0].pk)
+            outcomes[text] = Resolution(state, replacements.follow(each.pk for each in concepts), rules[0].pk)
     return outcomes
 
 
@@ -154,8 +154,7 @@ def _by_replacements(
 ) -> dict[str, Resolution]:
     return {
         text: Resolution(State.MAPPED, hit.concepts, tier=hit.tier)
-        for text, key in keys.items()
-        if (hit := replacements.match(text, key, vocabularies, language))
+        for text, hit in replacements.match(keys, vocabularies, language).items()
     }
 
 
@@ -181,11 +180,15 @@ def _by_others_candidates(vocabularies: Collection[int], keys: Keys) -> dict[str
     return outcomes
 
 
-def _as_candidates(vocabulary: Vocabulary, keys: Keys) -> dict[str, Resolution]:
+def _as_candidates(
+    replacements: ReplacedConcepts, vocabulary: Vocabulary, keys: Keys
+) -> dict[str, Resolution]:
     namespace = vocabulary.own_namespace()
     existing: dict[str, Resolution] = {}
 
     def outcome(concept: int, status: str, deprecated: bool) -> Resolution:
+        if concept in replacements.merged:
+            return Resolution(State.MAPPED, replacements.merged[concept], tier=Term.Tier.URI)
         if status == Concept.Status.REMOVED or deprecated:
             return Resolution(State.STALE)
         if status == Concept.Status.CANDIDATE:

@@ -1,11 +1,15 @@
 from typing import Any
 
+from django.dispatch import receiver
+
 from kgportal.errors import ConflictError
 from kgportal.models import User
 from mappings.history import references
 from mappings.history.deletions import log_deletion
 from mappings.history.kinds import Reference, RefType
+from mappings.resolution.replacements import merged_concepts
 from vocabularies.models import Vocabulary
+from vocabularies.signals import merges_wanted
 
 
 def protect_vocabulary(vocabulary: Vocabulary, user: User | None, **signal: Any) -> None:
@@ -19,3 +23,10 @@ def protect_vocabulary(vocabulary: Vocabulary, user: User | None, **signal: Any)
             "Change those first."
         )
     log_deletion(user, "vocabulary", vocabulary.code, f"concepts: {len(uris):,}")
+
+
+@receiver(merges_wanted)
+def list_merges(vocabulary: Vocabulary, **signal: Any) -> dict[str, list[str]]:
+    return {
+        each.uri: each.details["isReplacedBy"] for each in merged_concepts().filter(vocabulary=vocabulary)
+    }

@@ -5,7 +5,6 @@ from vocabularies.api import views
 
 router = SimpleRouter()
 router.register("vocabularies", views.VocabularyViewSet)
-router.register("concepts", views.ConceptViewSet)
 
 app_name = "vocabularies-api"
 urlpatterns = [*router.urls, path("skosmos/", include("vocabularies.skosmos.api"))]

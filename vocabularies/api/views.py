@@ -86,8 +86,8 @@ class ConceptFilter(filters.FilterSet):
         fields = ["uri", "status", "deprecated"]
 
 
-class ConceptViewSet(viewsets.ReadOnlyModelViewSet):
-    """Concepts. The list has removed ones and unused candidates only when asked by `status` or `uri`."""
+class ConceptReading(viewsets.ReadOnlyModelViewSet):
+    """Writes are decisions, so `mappings.own_concepts.api` adds them and has the routes."""
 
     queryset = Concept.objects.select_related("vocabulary").prefetch_related("broader").order_by("id")
     serializer_class = shapes.ConceptSerializer

@@ -7,7 +7,7 @@ from urllib.parse import quote_plus
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
 
-from exchange.marketplace.codes import LONGEST, Codes, encoded
+from exchange.marketplace.codes import LONGEST, Codes, encoded, served
 from exchange.marketplace.server import decisions
 from exchange.marketplace.server.protocol import InvalidFieldError, Json, body_of, flag, several, text_of
 from exchange.marketplace.server.shapes import RELATIONS, MarketplaceJson
@@ -110,7 +110,7 @@ def _content(body: Json) -> decisions.ConceptContent:
 
 def _named(entry: Json, place: str) -> Concept:
     if uri := text_of(entry, "uri", LONGEST_URI, within=place):
-        concept = Concept.objects.listed().filter(uri=uri).first()
+        concept = served().filter(uri=uri).first()
     else:
         code = _code(entry, place)
         home = Vocabulary.objects.filter(

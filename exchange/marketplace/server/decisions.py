@@ -1,22 +1,20 @@
 """A Marketplace's writes to concepts, each as a decision of the portal."""
 
 from collections.abc import Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, field
 
 from exchange.marketplace import postings
 from exchange.marketplace.codes import LINKS, Codes, encoded
 from kgportal.errors import PortalError
 from kgportal.models import Project, User
-from kgportal.text import key_of
-from mappings.decisions.candidates import approved_states, redirections, targets, undecided
+from mappings.decisions.candidates import approved_states
 from mappings.decisions.choice import Choice
 from mappings.decisions.verdicts import Action, Verdict, apply_verdict
 from mappings.decisions.wording import listing
 from mappings.history.kinds import State
-from mappings.history.log import Edits, combined, decide, decide_if_changed
-from mappings.history.table_entries import TableEntry
-from mappings.models import KEYWORD, Decision, Rule, Table, Term
+from mappings.history.log import Edits, decide, decide_if_changed
+from mappings.models import Decision
+from mappings.own_concepts.structure import delete_concepts, merge_concepts
 from vocabularies import concept_states
 from vocabularies.models import Concept, Vocabulary
 
@@ -106,7 +104,7 @@ def delete(user: User, concept: Concept, *, force: bool) -> Decision:
         concept.refresh_from_db()
         if concept.uses and not force:
             raise PortalError(f"'{concept}' is in use. With force=true its values will link to nothing.")
-        return decide(user, "reject", f"Reject {listing([concept])}", _removal_edits([concept], None), NOTE)
+        return delete_concepts(user, [concept.uri], NOTE)
 
 
 def merge(user: User, concept: Concept, others: Sequence[Concept]) -> Decision | None:
@@ -114,46 +112,8 @@ def merge(user: User, concept: Concept, others: Sequence[Concept]) -> Decision |
         concept.refresh_from_db()
         _require_open(concept.vocabulary)
         # Two codes may be spellings of one concept already.
-        if not (others := [each for each in dict.fromkeys(others) if each != concept]):
-            return None
-        summary = f"Map {listing(others)} to {listing([concept])}"
-        return decide(user, "map", summary, _removal_edits(others, concept), NOTE)
-
-
-def _removal_edits(concepts: Sequence[Concept], heir: Concept | None) -> Edits:
-    """The edits that give the values and relations of concepts to an heir, or to nothing."""
-    if candidates := [each.uri for each in concepts if each.candidate]:
-        undecided(candidates)
-    goals = targets([heir.uri]) if heir else []
-    keyed = [copy(each) for each in concepts]
-    for each in keyed:
-        each.key = each.key or key_of(each.label)
-    rules: dict[str, State] = {}
-    table = Table.objects.get(property__name=KEYWORD)
-    # These reached a concept by a synonym, a code or a later label.
-    for key in Term.objects.filter(links__concept__in=concepts, rule=None).values_list("key", flat=True):
-        entry = TableEntry.of(key, Rule.Match.KEY, [goal.uri for goal in goals], NOTE)
-        rules[entry.subject(table)] = entry.state()
-
-    old = {each: _editable(each) for each in concepts}
-    leaving, heirs = {each.uri for each in concepts}, {goal.uri for goal in goals}
-    states: dict[str, State] = {each.uri: None for each in concepts if not each.candidate}
-    children = Concept.objects.listed().filter(broader__in=concepts).exclude(uri__in=leaving | heirs)
-    for child in set(children):
-        state = _editable(child)
-        states[child.uri] = concept_states.with_broader(
-            state, set(state["broader"]) - leaving | heirs, uri=child.uri
-        )
-    if heir:
-        state, away = _editable(heir), leaving | heirs | states.keys()
-        all_states = [state, *old.values()]
-        for name in LINKS.values():
-            linked = {uri for each in all_states for uri in each["details"].get(name, ())}
-            state = concept_states.with_list(state, name, linked - leaving - heirs)
-        parents = {uri for each in all_states for uri in each["broader"]} - away
-        states[heir.uri] = concept_states.with_broader(state, parents, uri=heir.uri)
-    moves = {concept: [goal.uri for goal in goals] for concept in keyed}
-    return combined({"rule": rules}, redirections(moves, NOTE), {"concept": states})
+        uris = [each.uri for each in others if each != concept]
+        return merge_concepts(user, uris, concept.uri, NOTE) if uris else None
 
 
 def _editable(concept: Concept) -> State:

@@ -6,6 +6,7 @@ from django.db.models import Case, Count, Q, When
 from django.db.models.functions import Length, Lower
 from django.http import HttpRequest
 
+from exchange.marketplace.codes import served
 from exchange.marketplace.server.properties import label_of
 from exchange.marketplace.server.protocol import Json, flag, paged, several
 from exchange.marketplace.server.shapes import MarketplaceJson
@@ -32,7 +33,7 @@ def search(request: HttpRequest) -> Json:
     allowing: dict[int, list[str]] = defaultdict(list)
     for name, vocabulary in Property.objects.exclude(vocabularies=None).values_list("name", "vocabularies"):
         allowing[vocabulary].append(name)
-    found = Concept.objects.listed().filter(_matching(text))
+    found = served().filter(_matching(text))
     by_type: Counter[str] = Counter()
     by_flag: Counter[str] = Counter()
     for vocabulary, status, count in found.values_list("vocabulary", "status").annotate(Count("id")):

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.http.multipartparser import MultiPartParserError
 from django.shortcuts import get_object_or_404
 
-from exchange.marketplace.codes import namespace_of
+from exchange.marketplace.codes import namespace_of, served
 from exchange.marketplace.server.protocol import Json, flag, paged
 from exchange.marketplace.server.shapes import MarketplaceJson
 from kgportal.accounts.roles import user_of
@@ -29,7 +29,7 @@ def listing(request: HttpRequest) -> Json:
 
 def read(request: HttpRequest, code: str) -> Json:
     vocabulary, shapes = get_object_or_404(Vocabulary, code=code), MarketplaceJson()
-    envelope, part = paged(request, vocabulary.concepts.listed().order_by("id"))
+    envelope, part = paged(request, served().filter(vocabulary=vocabulary).order_by("id"))
     return shapes.vocabulary(vocabulary) | {
         "description": vocabulary.description,
         "conceptResults": envelope | {"concepts": shapes.concepts(part)},

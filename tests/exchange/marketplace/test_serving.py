@@ -135,7 +135,7 @@ def test_commit_merge_and_delete_are_undoable_decisions(ingested, curator_api):
     assert {name for relation, name in ingested.graph().links("c1") if relation == "keyword"} == {"maps"}
     assert (ingested.awaiting(), curator_api.get(f"{CONCEPTS}/python").status_code) == ({}, 404)
     decisions = list(Decision.objects.filter(author="curator"))
-    assert [each.action for each in decisions] == ["reject", "map", "approve", "approve"]
+    assert [each.action for each in decisions] == ["reject", "merge", "approve", "approve"]
     for decision in decisions:
         undo(None, decision)
     assert ingested.graph() == before
