@@ -15,8 +15,8 @@ from kgportal.accounts.roles import user_of
 from kgportal.api.negotiation import AnyAccepted
 from kgportal.api.validation import EncodingField, validated
 from kgportal.errors import PortalError
+from kgportal.web.downloads import XLSX
 from mappings.tables.api import FileParser, TableImportedSerializer
-from mappings.tables.downloads import XLSX
 
 
 class MappingsOptionsSerializer(serializers.Serializer):

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
@@ -13,6 +13,8 @@ from django.utils.http import content_disposition_header
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 # Excel reads a file as UTF-8 only if it starts with a byte-order mark.
 _MARK = "\ufeff"
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 def neutralise(value: str) -> str:
@@ -54,3 +56,44 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterato
             [neutralise(c) if isinstance(c, str) else c for c in row] for row in batch
         )
         yield chunk.getvalue()
+
+
+def xlsx_download(
+    name: str,
+    header: Sequence[str],
+    rows: Iterable[Sequence[str | float | None]],
+    *,
+    title: str,
+    widths: Sequence[int],
+    choices: Mapping[str, Sequence[str]] | None = None,
+) -> HttpResponseBase:
+    """A workbook of one sheet, in which text stays text. `choices` gives some columns a list of words."""
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.utils import get_column_letter
+    from openpyxl.worksheet.datavalidation import DataValidation
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet(title)
+    sheet.freeze_panes = "A2"
+    letters = {column: get_column_letter(number) for number, column in enumerate(header, 1)}
+    for letter, width in zip(letters.values(), widths, strict=False):
+        sheet.column_dimensions[letter].width = width
+        # So that what is typed later, such as 007, stays text.
+        sheet.column_dimensions[letter].number_format = "@"
+    for column, words in (choices or {}).items():
+        cells = f"{letters[column]}2:{letters[column]}1048576"
+        sheet.data_validations.append(DataValidation("list", f'"{",".join(words)}"', sqref=cells))
+
+    def cell(value: str | float | None) -> object:
+        if not isinstance(value, str) or not value:
+            return None if value == "" else value
+        made = WriteOnlyCell(sheet, _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", neutralise(value)))
+        made.data_type = "s"  # Or #N/A would become an error.
+        made.number_format = "@"
+        return made
+
+    for row in chain([header], rows):
+        sheet.append([cell(value) for value in row])
+    book.save(content := io.BytesIO())
+    return download(content.getvalue(), name, XLSX)

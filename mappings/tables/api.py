@@ -16,11 +16,12 @@ from kgportal.accounts.roles import user_of
 from kgportal.api.negotiation import AnyAccepted
 from kgportal.api.validation import EncodingField, validated
 from kgportal.errors import PortalError
+from kgportal.web.downloads import XLSX
 from mappings.decisions.api import DecisionSerializer
 from mappings.history.table_entries import TableEntry
 from mappings.models import Decision, Rule, Table
 from mappings.tables import edits
-from mappings.tables.downloads import XLSX, table_download
+from mappings.tables.downloads import table_download
 from mappings.tables.files import read_table_file, vocabularies_of
 from mappings.tables.listing import entry_keys, listed
 from mappings.tables.named_tables import create_table, delete_table
