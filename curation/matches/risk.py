@@ -53,6 +53,8 @@ def rivals() -> dict[int, int]:
 
 
 def riskiest_first(terms: QuerySet[Term], rivalled: dict[int, int]) -> QuerySet[Term]:
+    """Without exact URIs and codes, which are hardly ever wrong, unless they have a rival."""
+    terms = terms.filter(~Q(tier__in=[Term.Tier.URI, Term.Tier.CODE]) | Q(pk__in=list(rivalled)))
     level = Case(
         When(pk__in=list(rivalled), then=RIVALLED),
         When(_short(), then=SHORT),

@@ -32,6 +32,9 @@ class FieldCoverageSerializer(serializers.Serializer):
     property = serializers.CharField()
     values = serializers.IntegerField(help_text="A value counts once for each row that holds it.")
     matched = serializers.IntegerField()
+    intended = serializers.IntegerField(
+        required=False, help_text="Of those matched, the ones in a vocabulary of the property."
+    )
     candidates = serializers.IntegerField(required=False)
     ignored = serializers.IntegerField(required=False)
     waiting = serializers.IntegerField(required=False)

@@ -1,5 +1,6 @@
 """What the pages of runs and the dashboard share."""
 
+from collections import Counter
 from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
@@ -10,6 +11,7 @@ register = template.Library()
 
 STATES = {
     "matched": "matched",
+    "elsewhere": "matched outside the intended vocabulary",
     "candidates": "candidates",
     "waiting": "ambiguous or unmatched",
     "ignored": "ignored",
@@ -30,8 +32,15 @@ def duration(span: timedelta | None) -> str:
 def coverage_bar(coverage: Mapping[str, Any]) -> dict[str, Any]:
     """How the values of a field or a source resolve, as one stacked bar."""
     parts, start = [], 0.0
+    # The runs of 0.1.0 did not count these apart.
+    own = (
+        coverage["intended"]
+        if isinstance(coverage, Counter)
+        else coverage.get("intended", coverage["matched"])
+    )
+    counts = {**coverage, "matched": own, "elsewhere": coverage.get("matched", 0) - own}
     for state, label in STATES.items():
-        if count := coverage.get(state):
+        if count := counts.get(state):
             width = 100 * count / coverage["values"]
             parts.append({"state": state, "text": f"{count:,} {label}", "x": start, "width": width})
             start += width

@@ -74,9 +74,12 @@ def icon(name: str) -> str:
 
 
 @register.inclusion_tag("partials/coverage.html")
-def coverage(matched: int, total: int, label: str = "Coverage") -> dict[str, Any]:
+def coverage(
+    matched: int, total: int, label: str = "Coverage", intended: int | None = None
+) -> dict[str, Any]:
     """A meter with its percentage."""
-    return {"matched": matched, "total": total, "label": label, "share": matched / total if total else 0}
+    share, apart = matched / total if total else 0, None if intended == matched else intended
+    return {"matched": matched, "total": total, "label": label, "share": share, "intended": apart}
 
 
 @register.filter

@@ -3,6 +3,7 @@
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Sum, When
 
 from mappings.models import KEYWORD, Field, Link, Rule, Table, Term
+from mappings.resolution.usage import intended
 
 SETTLED = (Term.State.MAPPED, Term.State.IGNORED)
 
@@ -59,4 +60,6 @@ def totals(terms: QuerySet[Term]) -> dict[str, int]:
     uses = dict(terms.order_by().values_list("state").annotate(Sum("uses")))
     matched, ignored = (uses.get(state, 0) for state in SETTLED)
     values = sum(uses.values())
-    return {"values": values, "matched": matched, "ignored": ignored, "open": values - matched - ignored}
+    own = terms.filter(intended()).aggregate(uses=Sum("uses", default=0))["uses"]
+    counts = {"values": values, "matched": matched, "intended": own, "ignored": ignored}
+    return counts | {"open": values - matched - ignored}

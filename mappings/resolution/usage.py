@@ -7,7 +7,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
 from kgportal.db.bulk import batched
-from mappings.models import Field, Link, Term
+from mappings.models import KEYWORD, Field, Link, Term
 from vocabularies.models import Concept
 
 
@@ -18,11 +18,19 @@ class Coverage(TypedDict):
     property: str
     values: int
     matched: int
+    intended: int
+    """Of those matched, the ones in a vocabulary of the field's property."""
     candidates: int
     ignored: int
     waiting: int
     distinct: int
     distinct_matched: int
+
+
+def intended() -> Q:
+    """That a term is matched in a vocabulary of its property. Any concept serves as a keyword."""
+    own = Link.objects.filter(term=OuterRef("pk"), property=OuterRef("field__property"))
+    return Q(state=Term.State.MAPPED) & (Q(field__property__name=KEYWORD) | Q(Exists(own)))
 
 
 def recount(concepts: Iterable[int]) -> None:
@@ -47,6 +55,7 @@ def coverage(fields: QuerySet[Field]) -> dict[Field, Coverage]:
     totals = {
         "values": Sum("uses"),
         "matched": Sum("uses", filter=mapped),
+        "intended": Sum("uses", filter=intended()),
         "candidates": Sum("uses", filter=Q(state=Term.State.CANDIDATE)),
         "ignored": Sum("uses", filter=Q(state=Term.State.IGNORED)),
         "waiting": Sum("uses", filter=Q(state__in=Term.WAITING)),

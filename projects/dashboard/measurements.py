@@ -7,6 +7,7 @@ from typing import Self
 from django.db.models import F, Sum
 
 from mappings.models import Field, Term
+from mappings.resolution.usage import intended
 from projects.models.measurements import Measurement
 from vocabularies.models import Concept
 
@@ -21,7 +22,7 @@ PARTS = {
 @dataclass(frozen=True)
 class CurrentCoverage:
     fields: dict[int, dict[Field, Counter[str]]]
-    """By source: how many `values` each field has, and how many of them are in each of `PARTS`."""
+    """By source: the `values` of each field, and how many are in each of `PARTS`, or `intended`."""
     candidates: int
     waiting: int
     """Distinct values that link to nothing until a curator decides; as in review, once for each property."""
@@ -31,6 +32,8 @@ class CurrentCoverage:
         counts: dict[int, Counter[str]] = defaultdict(Counter)
         for state, field, uses in Term.objects.used().values_list("state", "field").annotate(Sum("uses")):
             counts[field].update({"values": uses, PARTS.get(state, "pending"): uses})
+        for field, uses in Term.objects.used().filter(intended()).values_list("field").annotate(Sum("uses")):
+            counts[field]["intended"] = uses
         fields: dict[int, dict[Field, Counter[str]]] = defaultdict(dict)
         for each in Field.objects.filter(pk__in=counts, mapping__dataset__isnull=False).annotate(
             source_id=F("mapping__dataset")

@@ -51,6 +51,7 @@ def source_list(request: HttpRequest) -> HttpResponse:
                 "input": input_of(source.fetch),
                 "run": runs.get(source.last_run),
                 "matched": sum(each["matched"] for each in own),
+                "intended": sum(each["intended"] for each in own),
                 "values": sum(each["values"] for each in own),
             }
         )
@@ -71,6 +72,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         fields=[(field, covered.get(field)) for field in fields],
         candidates=sum(each["candidates"] for each in covered.values()),
         matched=sum(each["matched"] for each in covered.values()),
+        intended=sum(each["intended"] for each in covered.values()),
         values=sum(each["values"] for each in covered.values()),
         behind=bool(applied and applied.text != source.mapping.current().text),
         runs=source.runs.select_related("user").defer("landing")[:LAST_RUNS],

@@ -75,6 +75,8 @@ class FieldResult:
     name: str
     states: Counter[str]
     fails: bool
+    intended: int
+    """The values that match in a vocabulary of the field's property."""
 
     @property
     def values(self) -> int:
@@ -197,7 +199,9 @@ class DryRun:
                     candidate.uses += count
                     candidate.fields[spec.name] = None
             fails = saved.unmatched == Field.Unmatched.FAIL and states[State.UNMATCHED] > 0
-            self.fields.append(FieldResult(spec.name, states, fails))
+            self.fields.append(
+                FieldResult(spec.name, states, fails, _intended(resolver, saved, texts, outcomes))
+            )
             self._label(spec.name, outcomes)
 
     def _label(self, name: str, outcomes: dict[str, Resolution]) -> None:
@@ -229,3 +233,14 @@ class DryRun:
             entry.shared = sum(
                 others.about(some).values("node").distinct().count() for some in batched(entry.ids)
             )
+
+
+def _intended(resolver: Resolver, field: Field, texts: Counter[str], outcomes: dict[str, Resolution]) -> int:
+    mapped = {text: each.concepts for text, each in outcomes.items() if each.state == State.MAPPED}
+    own = {
+        id
+        for some in batched({id for ids in mapped.values() for id in ids})
+        for id, vocabulary in Concept.objects.filter(pk__in=some).values_list("id", "vocabulary")
+        if field.property_id in (resolver.keyword, resolver.stored_under(field, vocabulary))
+    }
+    return sum(texts[text] for text, ids in mapped.items() if own.intersection(ids))
