@@ -62,7 +62,7 @@ def _slips(items: dict[str, list[list[str]]], keys: dict[str, str]) -> dict[str,
     counts = Counter(token for parts in items.values() for part in parts for token in part)
     meant = defaultdict(list)
     for word in counts:
-        for other in filter(counts.__contains__, _mistypings(word)):
+        for other in filter(counts.__contains__, mistypings(word)):
             wrong, right = sorted((word, other), key=lambda w: (counts[w], len(w), w))
             # A word that many labels use is a word in its own right.
             if counts[wrong] <= _RARE:
@@ -80,7 +80,7 @@ def _slips(items: dict[str, list[list[str]]], keys: dict[str, str]) -> dict[str,
     return {key: min(to) for key, to in targets.items() if len(to) == 1 and min(to) not in targets}
 
 
-def _mistypings(word: str) -> Iterator[str]:
+def mistypings(word: str) -> Iterator[str]:
     """The word with an inner letter dropped, or two swapped.
 
     A changed letter, or a change at either end, too often makes another word: `phonemic` and `phonetic`,

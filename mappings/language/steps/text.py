@@ -5,8 +5,8 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from kgportal.errors import PortalError
+from kgportal.formats.html import plain_text
 from mappings.language.formulas import parse_formula
-from mappings.language.html import plain_text
 from mappings.language.numbers import NumberText, to_number
 from mappings.language.patterns import compiled
 from mappings.language.scalars import FormulaText, PatternText, TemplateText, Text, checked_by

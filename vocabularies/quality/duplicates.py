@@ -1,0 +1,243 @@
+"""Concepts that are one, within a vocabulary or with a closed one.
+
+Labels are looked up by keys, so the time grows with the number of concepts and not with its square. A merge
+that is wrong costs more than one that is missed, so whatever tells two concepts apart is heeded.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from kgportal.text import key_of
+from vocabularies.quality import likeness as alike
+from vocabularies.quality.findings import Finding, Fix, Kind
+from vocabularies.quality.labels import is_opaque, readable
+from vocabularies.quality.likeness import Likeness, likeness
+from vocabularies.similarity.variants import mistypings
+from vocabularies.similarity.words import STOP_WORDS, WORD, fold
+from vocabularies.skos.data import MATCHES, ConceptData, code_of, primary_language
+
+_MOST_COMPARED = 20
+_TOP = ""
+
+
+@dataclass(slots=True)
+class Named:
+    """A concept with the label that it goes by."""
+
+    concept: ConceptData
+    label: str
+    words: list[str]
+    loose: bool
+    """Whether it has no place in the hierarchy."""
+
+    @classmethod
+    def all_of(cls, concepts: Collection[ConceptData]) -> list["Named"]:
+        parents = {uri for concept in concepts for uri in concept.broader}
+        return [
+            cls(each, label, alike.words_of(label), not each.parents and each.uri not in parents)
+            for each in concepts
+            if not each.deprecated and (label := readable(each))
+        ]
+
+    def lookups(self) -> set[str]:
+        words = self.words
+        return {fold(alike.spelling_key(words)), alike.form_key(words), alike.order_key(words)} - {""}
+
+
+def duplicates(concepts: Iterable[Named], uses: Mapping[str, int]) -> Iterator[Finding]:
+    """Each concept that repeats a better one, which is then no duplicate itself."""
+    ranked = sorted(concepts, key=lambda each: _merit(each, uses))
+    kept: dict[tuple[str, str | None], list[Named]] = defaultdict(list)
+    """By a key and a parent; under None, wherever they are."""
+    single = []
+    for each in ranked:
+        keys, places = each.lookups(), each.concept.parents or [_TOP]
+        near = {
+            other.concept.uri: other
+            for key in sorted(keys)
+            for place in (*places, None)
+            for other in kept.get((key, place), ())[:_MOST_COMPARED]
+        }
+        if found := _best(each, near.values()):
+            yield _finding(Kind.DUPLICATE, each, *found)
+            continue
+        single.append(each)
+        for key in keys:
+            for place in (*places, None):
+                kept[key, place].append(each)
+    yield from _slips_and_synonyms(single)
+
+
+def _merit(each: Named, uses: Mapping[str, int]) -> tuple[object, ...]:
+    """The best first: one that has a place, a definition and records, and is written as words."""
+    concept, label = each.concept, each.label
+    return (
+        each.loose,
+        "definition" not in concept.details,
+        label.endswith("ed"),
+        label != concept.label,
+        -len(each.words),
+        -label.count(" "),
+        -uses.get(concept.uri, 0),
+        not label.isupper() or len(label) > 5,
+        "prefLabel" not in concept.details,
+        len(label),
+        concept.uri,
+    )
+
+
+def _best(each: Named, others: Iterable[Named]) -> tuple[Named, Likeness] | None:
+    found = [
+        (other, how)
+        for other in others
+        if (how := likeness(each.label, other.label)) and _one(each, other, how)
+    ]
+    best = max(found, key=lambda pair: pair[1].confidence, default=None)
+    # A loose concept that fits homonyms equally could be either.
+    if best and sum(how == best[1] and not other.loose for other, how in found) > 1 and each.loose:
+        return None
+    return best
+
+
+def _one(each: Named, other: Named, how: Likeness) -> bool:
+    """Whether nothing but their labels tells two concepts apart."""
+    first, second = each.concept, other.concept
+    if first.uri in second.parents or second.uri in first.parents or _linked(first, second):
+        return False
+    same_meaning = _same_definition(first, second)
+    siblings = not set(first.parents).isdisjoint(second.parents)
+    apart = not siblings and bool(first.parents or second.parents) and not (each.loose or other.loose)
+    if apart and not same_meaning:
+        return False
+    if same_meaning is False and not (siblings and how.confidence >= alike.PLURAL.confidence):
+        return False
+    if not same_meaning and key_of(each.label) != key_of(other.label):
+        # An authority that gave each a code, or a place, meant what it wrote: `Bari` and `Barí` are two.
+        if not siblings and _coded(each) and _coded(other):
+            return False
+        if how.confidence < alike.ORDER.confidence and how != alike.TYPO and not (each.loose or other.loose):
+            return False
+    return _translations_agree(each, other)
+
+
+def _linked(first: ConceptData, second: ConceptData) -> bool:
+    """Whoever linked them knew both, unless the link says that they are the same."""
+    links = [name for name in ("related", *MATCHES) if name != "exactMatch"]
+    pairs = ((first, second), (second, first))
+    return any(other.uri in one.details.get(name, ()) for one, other in pairs for name in links)
+
+
+def _coded(each: Named) -> bool:
+    details = each.concept.details
+    own = any(key_of(code) != key_of(each.concept.label) for code in details.get("notation", ()))
+    return own or len(details.get("prefLabel", ())) > 1
+
+
+def _same_definition(first: ConceptData, second: ConceptData) -> bool | None:
+    """None if they have no definitions in one language."""
+    one, other = (
+        each.details.get("definition") or each.details.get("scopeNote", {}) for each in (first, second)
+    )
+    for language in sorted(one.keys() & other.keys()):
+        ours, theirs = (set(WORD.findall(fold(each[language][0]))) - STOP_WORDS for each in (one, other))
+        return len(ours & theirs) >= 0.75 * len(ours | theirs)
+    return None
+
+
+def _translations_agree(each: Named, other: Named) -> bool:
+    """`bank` is two concepts if it is `Bank` and `Ufer` in German. So are `gift` and the German `Gift`."""
+    ours, theirs = (
+        {
+            primary_language(tag): texts[0]
+            for tag, texts in one.concept.details.get("prefLabel", {}).items()
+            if tag
+        }
+        for one in (each, other)
+    )
+    shared = ours.keys() & theirs.keys()
+    if ours and theirs and not shared:
+        return False
+    return all(ours[tag] == each.concept.label or likeness(ours[tag], theirs[tag]) for tag in shared)
+
+
+def _slips_and_synonyms(concepts: list[Named]) -> Iterator[Finding]:
+    counts = Counter(word.lower() for each in concepts for word in each.words)
+    meant = defaultdict(list)
+    for word, count in counts.items():
+        for slip in mistypings(word):
+            # The shorter a word, the likelier that a slip of it is a word too: `contact` and `contract`.
+            if counts.get(slip) == 1 and (
+                count > 2 or (len(slip) > 7 and (count > 1 or len(slip) < len(word)))
+            ):
+                meant[slip].append(word)
+    by_label, by_synonym = defaultdict(list), defaultdict(list)
+    for each in concepts:
+        by_label[" ".join(each.words).lower()].append(each)
+        for text in {text for texts in each.concept.details.get("altLabel", {}).values() for text in texts}:
+            by_synonym[text.lower()].append(each)
+    gone = set()
+    for each in reversed(concepts):
+        words = [word.lower() for word in each.words]
+        options = [
+            (other, alike.TYPO)
+            for at, word in enumerate(words)
+            for right in meant.get(word, ())
+            for other in by_label.get(" ".join([*words[:at], right, *words[at + 1 :]]), ())[:2]
+        ]
+        if each.loose and len(each.label) > 3:
+            options += [(other, alike.SYNONYM) for other in by_synonym.get(each.label.lower(), ())[:3]]
+        options = [(other, how) for other, how in options if other is not each]
+        if len(options) == 1 and options[0][0].concept.uri not in gone and _one(each, *options[0]):
+            gone.add(each.concept.uri)
+            yield _finding(Kind.DUPLICATE, each, *options[0])
+
+
+def doubles(concepts: Iterable[Named], closed: Mapping[str, Collection[ConceptData]]) -> Iterator[Finding]:
+    """Each concept that a closed vocabulary has too. `closed` has their concepts, by their codes."""
+    wanted = {each.concept.uri: each for each in concepts if not is_opaque(each.label)}
+    by_key, by_link = defaultdict(list), defaultdict(list)
+    for each in wanted.values():
+        for key in each.lookups():
+            by_key[key].append(each)
+        for uri in each.concept.details.get("exactMatch", ()):
+            by_link[uri].append(each)
+    found: dict[str, list[tuple[float, str, Named, str]]] = defaultdict(list)
+    for code, members in closed.items():
+        for other in Named.all_of(members):
+            for each in by_link.get(other.concept.uri, ()):
+                found[each.concept.uri].append(
+                    (0.95, f"It is an exact match of a concept of {code}", other, code)
+                )
+            near = {each.concept.uri: each for key in other.lookups() for each in by_key.get(key, ())}
+            for each in list(near.values())[:_MOST_COMPARED]:
+                if sure := _doubling(each, other):
+                    found[each.concept.uri].append((sure, f"{code} has this concept too", other, code))
+    for uri, options in found.items():
+        # Of a classification's `History` and the `History` below it, the wider one is meant.
+        uris = {other.concept.uri for _, _, other, _ in options}
+        options = [each for each in options if uris.isdisjoint(each[2].concept.broader)] or options
+        sure, reason, other, _ = max(options, key=lambda option: (option[0], option[2].concept.uri))
+        if len({option[2].concept.uri for option in options if option[0] == sure}) > 1:
+            sure, reason = 0.5, f"{reason}, and so do others: check which is meant"
+        yield _finding(Kind.DOUBLE, wanted[uri], other, Likeness(reason, sure))
+
+
+def _doubling(each: Named, other: Named) -> float:
+    how = likeness(each.label, other.label)
+    if how is None or how.confidence < alike.PLURAL.confidence or not _translations_agree(each, other):
+        return 0
+    # A long list of names, such as that of all languages, has many short words by chance: `Pan`, `Sin`.
+    if other.loose and len(other.words) == 1 and code_of(other.concept.uri).lower() != other.label.lower():
+        if how == alike.PLURAL:
+            return 0
+        if len(other.label) < 5:
+            return 0.5
+    # One word may mean something else in the other's branch: `Migration` of people, or of data.
+    sure = 0.7 if how == alike.PLURAL or (len(other.words) == 1 and not other.loose) else 0.85
+    return sure if each.loose and _same_definition(each.concept, other.concept) is not False else sure - 0.3
+
+
+def _finding(kind: Kind, each: Named, other: Named, how: Likeness) -> Finding:
+    uris = (each.concept.uri, other.concept.uri)
+    return Finding(kind, uris, Fix("merge", uris[1]), how.reason, round(how.confidence, 2))
