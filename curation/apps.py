@@ -5,9 +5,11 @@ class CurationConfig(AppConfig):
     name = "curation"
 
     def ready(self) -> None:
+        from curation.sheet import kinds as sheets
         from kgportal.jobs import kinds as jobs
         from mappings.history import kinds
 
+        sheets.register("queue", "curation.review.sheet.QueueSheet")
         jobs.register("mappings.scoring", "curation.recommendations.upkeep.Scorings")
         kinds.register("record", "curation.records.override_changes.NodeOverrideKind")
         kinds.register("merge_value", "curation.records.merge_changes.MergeOverrideKind")

@@ -4,6 +4,7 @@ app_name = "curation"
 urlpatterns = [
     path("", include("curation.matches.urls")),
     path("", include("curation.review.urls")),
+    path("", include("curation.sheet.urls")),
     path("", include("curation.records.urls")),
     path("", include("curation.browser.urls")),
 ]

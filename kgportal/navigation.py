@@ -26,6 +26,7 @@ FOLDED = "More"
 SECTIONS = {
     "Curate": [
         Link("Dashboard", "projects:dashboard", "dashboard"),
+        Link("Sheet", "curation:sheets", "sheet"),
         Link("Review", "curation:review", "review"),
         Link("Records", "curation:records", "records"),
         Link("Sources", "projects:sources", "sources", also=("/runs/",)),

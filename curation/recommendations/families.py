@@ -17,6 +17,7 @@ _MEDIA_TYPE = re.compile(
 _MARKUP = re.compile(r"</?[a-z][a-z0-9]*(?:\s[^<>]*)?/?>", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+")
 _SPECIAL = re.compile(r"[\\.^$*+?{}\[\]|()]")
+_FEWEST_IN_PATTERN = 3
 _MOST_SHAPES = 6
 """A pattern of more alternatives than this is only a list of the values."""
 
@@ -46,7 +47,7 @@ def families(members: Sequence[Member]) -> list[str]:
 
 def pattern_of(texts: Sequence[str]) -> str:
     """A regular expression for these texts and their like, or nothing if they follow no pattern."""
-    if len(set(texts)) < 2:
+    if len(set(texts)) < _FEWEST_IN_PATTERN:
         return ""
     if all(map(_ADDRESS.fullmatch, texts)):
         prefix = _prefix(texts)
@@ -54,11 +55,13 @@ def pattern_of(texts: Sequence[str]) -> str:
         return f"{scheme}{_escaped(prefix)}.+" if prefix else ""
     if all(map(_MEDIA_TYPE.fullmatch, texts)):
         return _either({text.split("/")[0].lower() for text in texts}) + r"/[\w.+-]+(\s*;.*)?"
-    if not all(map(_WHOLE_NUMBER.search, texts)):
-        return ""
-    counts = Counter(_NUMBER.join(map(_escaped, _WHOLE_NUMBER.split(text.lower()))) for text in texts)
-    repeated = {shape for shape, count in counts.items() if count > 1}
-    return "|".join(sorted(repeated, key=lambda shape: (-counts[shape], shape))[:_MOST_SHAPES])
+    numbers = defaultdict(set)
+    for text in texts:
+        shape = _NUMBER.join(map(_escaped, _WHOLE_NUMBER.split(text.lower())))
+        # `GPL 3` and `GPL 3.0` have one number, and say nothing about `GPL 2`.
+        numbers[shape].add(tuple(each.split(".")[0] for each in _WHOLE_NUMBER.findall(text)))
+    varied = [shape for shape, found in numbers.items() if len(found) >= _FEWEST_IN_PATTERN]
+    return "|".join(sorted(varied, key=lambda shape: (-len(numbers[shape]), shape))[:_MOST_SHAPES])
 
 
 def _grouped(members: _Group, key: Callable[[Member], object], least: int) -> list[_Group]:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple
 from urllib.parse import urlencode
 
@@ -38,6 +39,10 @@ class Action(NamedTuple):
     may_have: Option | None = None
     one_concept: bool = False
 
+    @property
+    def options(self) -> list[Option]:
+        return [option for option in (self.needs, self.may_have) if option]
+
 
 @dataclass(slots=True)
 class Row:
@@ -57,6 +62,10 @@ class Row:
     """The actions that it can be changed to, if not all."""
     about: Any = None
     """For the kind's own use."""
+    property: str = ""
+    """What the subject is a value of. It tells rows with the same subject apart."""
+    rule: bool = False
+    """Whether it is what `Sheet.offer` gave. Its subject is then a pattern."""
 
 
 @dataclass
@@ -84,15 +93,6 @@ class Selector(NamedTuple):
     label: str
     options: Mapping[str, str]
     """The label of each value."""
-
-
-class Offer(NamedTuple):
-    """A rule that gives a family's answer to values yet to come."""
-
-    pattern: str
-    answer: Answer
-    matches: Sequence[str] = ()
-    """The values outside the family that it would decide too."""
 
 
 @dataclass
@@ -139,6 +139,10 @@ class Sheet(ABC):
         """What a curator's ticks are kept under."""
         return f"{self.name}?{urlencode(self.scope)}"
 
+    @cached_property
+    def action_named(self) -> dict[str, Action]:
+        return {action.name: action for action in self.actions}
+
     def scopes(self) -> list[Selector]:
         """What makes it another sheet, such as a vocabulary. The first option is the default."""
         return []
@@ -162,9 +166,21 @@ class Sheet(ABC):
     def narrow(self, rows: list[Row], chosen: Mapping[str, str]) -> list[Row]:
         return rows
 
-    def offer(self, family: Sequence[Row]) -> Offer | None:
-        """The rule for a family, if it is a pattern."""
+    def adapted(self, row: Row, answer: Answer) -> Answer:
+        """What an answer comes to for one row, when it is given for many."""
+        return answer
+
+    def offer(self, family: Sequence[Row]) -> Row | None:
+        """If a family is a pattern, the rule that answers for values yet to come. It is ticked like a row."""
         return None
+
+    def reach(self, rule: Row, ticked: Sequence[Row]) -> list[str]:
+        """The values that a rule would decide now, besides the ticked ones."""
+        return []
+
+    def why_gone(self, keys: Sequence[str]) -> Mapping[str, str]:
+        """For ticked rows that have left the sheet since: what became of them."""
+        return {}
 
     @abstractmethod
     def plan(self, rows: Sequence[Row]) -> Plan:
@@ -173,10 +189,6 @@ class Sheet(ABC):
         The answers have the options that their actions need, and their concepts exist. It runs under the
         project's lock, and for a preview in a transaction that is rolled back.
         """
-
-    def plan_rules(self, offers: Sequence[Offer]) -> Edits:
-        """The edits for the offers that were taken."""
-        return {}
 
 
 _classes: dict[str, str] = {}

@@ -1,6 +1,6 @@
 """Approving one candidate with a corrected label, and with its variants merged in as synonyms."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from kgportal.errors import PortalError
 from kgportal.models import Project, User
@@ -13,11 +13,12 @@ from mappings.decisions.candidates import (
     vocabulary_coded,
 )
 from mappings.decisions.wording import listing
+from mappings.history.kinds import State
 from mappings.history.log import combined, decide
 from mappings.models import Decision
 from vocabularies import concept_states
 from vocabularies.matching import hits_by_key
-from vocabularies.models import MatchKey, Vocabulary
+from vocabularies.models import Concept, MatchKey, Vocabulary
 
 
 def approve_as_one(
@@ -38,16 +39,15 @@ def approve_as_one(
         summary = f"Approve {listing([head])}"
         if clean(label) not in ("", head.label):
             state = concept_states.with_label(state, label)
-            _require_new(state["label"], home=vocabulary_coded(state["vocabulary"]))
+            if taken := taken_labels([state["label"]], vocabulary_coded(state["vocabulary"])):
+                raise PortalError(taken[state["label"]])
             summary += f" as {listing([state['label']])}"
         if state["vocabulary"] != head.vocabulary.code:
             summary += f" into {vocabulary}"
         if clean(definition):
             state = concept_states.with_definition(state, definition)
         if variants:
-            known = state["details"].get("altLabel", {}).get("en", [])
-            synonyms = {*known, *(variant.label for variant in variants)} - {state["label"]}
-            state = concept_states.with_synonyms(state, synonyms)
+            state = with_variants(state, variants)
             summary += f", merged with {listing(variants)}"
         edits = combined(
             redirections(dict.fromkeys(variants, (head.uri,)), note), {"concept": {head.uri: state}}
@@ -55,11 +55,18 @@ def approve_as_one(
         return decide(user, "approve", summary, edits, note)
 
 
-def _require_new(label: str, home: Vocabulary) -> None:
-    """A second concept with one label would make every value that has it ambiguous."""
-    hits = hits_by_key([key_of(label)], [home.pk])[key_of(label)]
-    if any(
-        hit.kind in (MatchKey.Kind.PREFERRED, MatchKey.Kind.CANDIDATE_KEY, MatchKey.Kind.DECODED)
-        for hit in hits
-    ):
-        raise PortalError(f"{home.code} already has '{label}'. Map to it, or choose another label.")
+def with_variants(state: State, variants: Sequence[Concept]) -> State:
+    known = state["details"].get("altLabel", {}).get("en", [])
+    synonyms = {*known, *(variant.label for variant in variants)} - {state["label"]}
+    return concept_states.with_synonyms(state, synonyms)
+
+
+def taken_labels(labels: Collection[str], home: Vocabulary) -> dict[str, str]:
+    """Why each that is taken cannot be had: it would make every value that has it ambiguous."""
+    hits = hits_by_key(map(key_of, labels), [home.pk])
+    naming = (MatchKey.Kind.PREFERRED, MatchKey.Kind.CANDIDATE_KEY, MatchKey.Kind.DECODED)
+    return {
+        label: f"{home.code} already has '{label}'. Map to it, or choose another label."
+        for label in labels
+        if any(hit.kind in naming for hit in hits[key_of(label)])
+    }

@@ -19,14 +19,17 @@ WaitingValue = tuple[str, str]
 
 def rules_for_values(values: Sequence[WaitingValue], uris: Sequence[str], note: str) -> dict[str, State]:
     """The rules that send waiting values to concepts, or to nothing."""
+    return rules_for_terms([term for value in values for term in waiting_terms(*value)], uris, note)
+
+
+def rules_for_terms(terms: Sequence[Term], uris: Sequence[str], note: str) -> dict[str, State]:
     entries: dict[str, TableEntry] = {}
-    for name, text in values:
-        for term in waiting_terms(name, text):
-            if term.rule is None:
-                entry = TableEntry.of(term.text, Rule.Match.EXACT, uris, note)
-                entries[entry.subject(Table.of(term.field.property))] = entry
-            else:
-                entries |= _repaired(term.rule, uris, note)
+    for term in terms:
+        if term.rule is None:
+            entry = TableEntry.of(term.text, Rule.Match.EXACT, uris, note)
+            entries[entry.subject(Table(name=f"@{term.field.property.name}"))] = entry
+        else:
+            entries |= _repaired(term.rule, uris, note)
     return {subject: entry.state() for subject, entry in entries.items()}
 
 

@@ -47,18 +47,22 @@ def test_values_fall_into_families_in_any_order():
     ("texts", "covered", "spared"),
     [
         (
-            ["2 rooms", "14 Rooms", "Over 30 rooms"],
+            ["2 rooms", "14 Rooms", "3 rooms", "Over 30 rooms"],
             "1,200 rooms",
             ["rooms", "Over 9 rooms", "2 rooms to let"],
         ),
-        (["c. 1900 (?)", "c. 1750 (?)"], "c. 12 (?)", ["cx 1900 (?)", "c. 1900"]),
+        (["c. 1900 (?)", "c. 1750 (?)", "c. 80 (?)"], "c. 12 (?)", ["cx 1900 (?)", "c. 1900"]),
         (
-            ["http://a.example/u/kg", "https://a.example/u/km"],
+            ["http://a.example/u/kg", "https://a.example/u/km", "http://a.example/u/l"],
             "https://a.example/u/s",
             ["http://a.example/v/s"],
         ),
-        (["urn:isbn:1", "urn:isbn:22"], "urn:isbn:3", ["urn:issn:3"]),
-        (["text/csv", "image/svg+xml"], "text/html; charset=utf-8", ["audio/ogg", "text/speech alignment"]),
+        (["urn:isbn:1", "urn:isbn:22", "urn:isbn:4"], "urn:isbn:3", ["urn:issn:3"]),
+        (
+            ["text/csv", "image/svg+xml", "text/xml"],
+            "text/html; charset=utf-8",
+            ["audio/ogg", "text/speech alignment"],
+        ),
     ],
 )
 def test_a_pattern_covers_their_like_and_no_more(texts, covered, spared):
@@ -68,7 +72,12 @@ def test_a_pattern_covers_their_like_and_no_more(texts, covered, spared):
 
 @pytest.mark.parametrize(
     "texts",
-    [["GPLv3", "GPL 3"], ["2 rooms"], ["2 rooms", "3 doors"], ["http://a.example/1", "http://b.example/1"]],
+    [
+        ["GPL 3.0", "GPL 3", "gpl 3."],
+        ["2 rooms"],
+        ["2 rooms", "3 doors", "4 doors"],
+        ["http://a.example/1", "http://a.example/2", "http://b.example/1"],
+    ],
 )
 def test_some_families_are_no_pattern(texts):
     assert pattern_of(texts) == ""

@@ -1,0 +1,54 @@
+"""Checking answers, and naming rows and answers in short for pages, files and the API."""
+
+from collections.abc import Iterable, Mapping
+from hashlib import blake2b
+
+from curation.sheet.kinds import Answer, Row, Sheet
+from kgportal.db.bulk import batched
+from kgportal.errors import PortalError, did_you_mean
+from kgportal.text import clean
+from vocabularies.models import Concept
+
+_NOUNS = {"concepts": "a concept", "label": "a label", "parts": "parts"}
+
+
+def digest(*things: object, size: int = 4) -> str:
+    return blake2b(repr(things).encode(), digest_size=size).hexdigest()
+
+
+def id_of(row: Row) -> str:
+    """The letter keeps a spreadsheet from taking it for a number."""
+    return f"r{digest(row.key, size=8)}"
+
+
+def tidied(action: str, concepts: Iterable[str] = (), label: str = "", parts: Iterable[str] = ()) -> Answer:
+    """An answer from what somebody typed."""
+    distinct = dict.fromkeys(filter(None, map(clean, parts)))
+    return Answer(action, tuple(dict.fromkeys(concepts)), " ".join(clean(label).split()), tuple(distinct))
+
+
+def check_answer(sheet: Sheet, row: Row, answer: Answer) -> None:
+    """Refuse an answer that the row cannot have, or that has options which its action would ignore."""
+    if (action := sheet.action_named.get(answer.action)) is None:
+        known = sheet.action_named
+        raise PortalError(
+            f"The action '{answer.action}' is none of {', '.join(known)}.{did_you_mean(answer.action, known)}"
+        )
+    if row.actions and action.name not in row.actions:
+        raise PortalError(f"The action cannot be '{action.name}' here, only {' or '.join(row.actions)}.")
+    for option, noun in _NOUNS.items():
+        if getattr(answer, option) and option not in action.options:
+            raise PortalError(f"The action '{action.name}' does not go with {noun}. Change one of the two.")
+    if action.needs and not getattr(answer, action.needs):
+        raise PortalError(f"The action '{action.name}' needs {_NOUNS[action.needs]}.")
+    if action.one_concept and len(answer.concepts) > 1:
+        raise PortalError(f"The action '{action.name}' takes one concept.")
+    if len(answer.parts) == 1:
+        raise PortalError("Give at least two parts.")
+
+
+def concepts_named(answers: Iterable[Answer]) -> Mapping[str, Concept]:
+    """By URI, those that exist."""
+    concepts = Concept.objects.select_related("vocabulary")
+    uris = {uri for answer in answers for uri in answer.concepts}
+    return {concept.uri: concept for some in batched(uris) for concept in concepts.filter(uri__in=some)}

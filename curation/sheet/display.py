@@ -1,0 +1,228 @@
+"""Rows, families and ticks as the templates show them."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import floor
+from statistics import fmean
+from typing import Any
+
+from django.utils.html import format_html, format_html_join
+
+from curation.sheet.answers import concepts_named, digest, id_of
+from curation.sheet.drafts import Marks, answer_of, as_marked, is_ticked, rule_row
+from curation.sheet.kinds import Answer, Detail, Row, Sheet
+from curation.sheet.listing import by_family
+from curation.sheet.marking import rule_version
+from vocabularies.models import Concept
+
+THRESHOLDS = (95, 90, 80, 70, 50)
+_INLINE = 3
+"""How many alternatives a row shows. The editor has them all."""
+
+
+class Wording:
+    """Answers as HTML. It is built here, since a page has hundreds and an included template is slow."""
+
+    def __init__(self, sheet: Sheet, answers: Sequence[Answer]) -> None:
+        self.actions, self.concepts = sheet.action_named, concepts_named(answers)
+
+    def whole(self, answer: Answer) -> str:
+        action = self.actions[answer.action]
+        return format_html(
+            '<span class="verb {}">{}</span> {}{}{}',
+            action.name,
+            action.label,
+            format_html_join(" ", "{}", ((self._chip(uri),) for uri in answer.concepts)),
+            format_html(" as “<strong>{}</strong>”", answer.label) if answer.label else "",
+            format_html_join(" ", '<span class="raw">{}</span>', ((part,) for part in answer.parts)),
+        )
+
+    def short(self, answer: Answer, beside: Answer) -> str:
+        """For a button. Concepts speak for themselves where only one action takes any."""
+        action = self.actions[answer.action]
+        labels = [str(self.concepts.get(uri, uri)) for uri in answer.concepts]
+        options = " + ".join([*labels, *answer.parts, *filter(None, [answer.label])])
+        alone = sum("concepts" in each.options for each in self.actions.values()) == 1
+        if labels and (alone or answer.action == beside.action):
+            return options
+        return f"{action.label} {options}".strip()
+
+    def hint(self, answer: Answer) -> str:
+        return "\n".join(_about(self.concepts[uri]) for uri in answer.concepts if uri in self.concepts)
+
+    def _chip(self, uri: str) -> str:
+        if (concept := self.concepts.get(uri)) is None:
+            return format_html('<span class="chip deprecated">{}</span>', uri)
+        return format_html(
+            '<a class="chip{}" href="{}" title="{}" tabindex="-1">{} <small>{}</small></a>',
+            " candidate" if concept.candidate else " deprecated" * concept.retired,
+            concept.get_absolute_url(),
+            _about(concept),
+            concept,
+            "candidate" if concept.candidate else concept.vocabulary.code,
+        )
+
+
+def _about(concept: Concept) -> str:
+    definition = f": {concept.definition[:300]}" if concept.definition else ""
+    return f"{concept} ({concept.vocabulary.code}:{concept.code}){definition}"
+
+
+@dataclass
+class Display:
+    sheet: Sheet
+    rows: Sequence[Row]
+    """All that the sheet has."""
+    found: Sequence[Row]
+    """Those that the filters find."""
+    marks: Marks
+
+    @cached_property
+    def ticked(self) -> list[Row]:
+        return [row for row in self.rows if is_ticked(row, self.marks)]
+
+    @cached_property
+    def _families(self) -> dict[str, list[Row]]:
+        return {name: rows for name, rows in by_family(self.rows).items() if len(rows) > 1}
+
+    def totals(self) -> dict[str, Any]:
+        """For the bars above and below the rows."""
+        ticked = [mark for mark in self.marks.values() if mark.ticked]
+        rules = sum(bool(mark.rule_of) for mark in ticked)
+        unticked = [row.confidence for row in self.found if not is_ticked(row, self.marks)]
+        counts = {least: sum(each >= least / 100 for each in unticked) for least in THRESHOLDS}
+        return {
+            "rows": len(self.rows),
+            "found": len(self.found),
+            "found_ticked": len(self.found) - len(unticked),
+            "ticked": len(self.ticked),
+            "changed": sum(mark.changed for mark in ticked),
+            "rules": rules,
+            "gone": len(ticked) - rules - len(self.ticked),
+            "uses": sum(row.uses or 0 for row in self.ticked),
+            "all_uses": sum(row.uses or 0 for row in self.rows),
+            "thresholds": counts.items(),
+            "marked": bool(self.marks),
+        }
+
+    def groups(self, page: Sequence[Row]) -> list[dict[str, Any]]:
+        """The rows of a page: each family's under its heading, and runs of other rows under none."""
+        details = self.sheet.details(page)
+        members = by_family(self.found)
+        names = {row.family for row in page} & self._families.keys()
+        answers = [answer_of(row, self.marks) for row in page] + [row.answer for row in page]
+        answers += [each for detail in details.values() for each in detail.alternatives]
+        commonest = {name: self._commonest(members[name]) for name in names}
+        rules = {name: self._rule(name) for name in names}
+        answers += [answer for answer, _ in commonest.values()] + [
+            rule.answer for rule in rules.values() if rule
+        ]
+        wording = Wording(self.sheet, answers)
+        groups: list[dict[str, Any]] = []
+        for row in page:
+            name = row.family if row.family in names else ""
+            if not groups or groups[-1]["name"] != name:
+                family = name and self._family(members[name], *commonest[name], rules[name], wording)
+                groups.append({"name": name, "family": family, "rows": []})
+            groups[-1]["rows"].append(self._row(row, details.get(row.key) or Detail(), wording))
+        return groups
+
+    def _commonest(self, rows: Sequence[Row]) -> tuple[Answer, int]:
+        return Counter(answer_of(row, self.marks) for row in rows).most_common(1)[0]
+
+    def _rule(self, family: str) -> Row | None:
+        taken = (rule_row(key, mark) for key, mark in self.marks.items() if mark.rule_of == family)
+        return next(taken, None) or self.sheet.offer(as_marked(self._families[family], self.marks))
+
+    def _family(
+        self, rows: Sequence[Row], answer: Answer, count: int, rule: Row | None, wording: Wording
+    ) -> dict[str, Any]:
+        ticked = sum(is_ticked(row, self.marks) for row in rows)
+        actions = Counter(answer_of(row, self.marks).action for row in rows).most_common()
+        shown = {
+            "id": f"f{digest(rows[0].family, size=8)}",
+            "size": len(rows),
+            "ticked": ticked,
+            "uses": sum(row.uses or 0 for row in rows),
+            "percent": _percent(fmean([row.confidence for row in rows])),
+            "answer": wording.whole(answer) if count == len(rows) else "",
+            "actions": actions,
+            "buttons": self._buttons([], answer if count == len(rows) else Answer(""), (), wording),
+            "rule": None,
+        }
+        if rule:
+            taken = is_ticked(rule, self.marks)
+            shown["rule"] = {
+                "pattern": rule.subject,
+                "answer": wording.whole(rule.answer),
+                "version": rule_version(rule),
+                "ticked": taken,
+                "reach": self.sheet.reach(rule, as_marked(self.ticked, self.marks)) if taken else (),
+            }
+        return shown
+
+    def _row(self, row: Row, detail: Detail, wording: Wording) -> dict[str, Any]:
+        mark, answer = self.marks.get(row.key), answer_of(row, self.marks)
+        numbered = [row.answer, *(each for each in dict.fromkeys(detail.alternatives) if each != row.answer)]
+        for_editor = {
+            "answer": answer._asdict(),
+            "actions": row.actions,
+            "prefer": list(detail.prefer),
+            "parts": list(answer.parts or row.answer.parts or detail.parts),
+            "concepts": {
+                uri: str(wording.concepts[uri])
+                for each in (answer, *numbered)
+                for uri in each.concepts
+                if uri in wording.concepts
+            },
+        }
+        return {
+            "id": id_of(row),
+            "subject": row.subject if len(row.subject) <= 400 else f"{row.subject[:400]}…",
+            "property": row.property,
+            "uses": "" if row.uses is None else f"{row.uses:,}",
+            "reason": row.reason if answer == row.answer else "",
+            "url": detail.url,
+            "evidence": detail.evidence,
+            "held": detail.held,
+            "seen": digest(answer),
+            "ticked": mark is not None and mark.ticked,
+            "note": "" if mark is None or answer == row.answer else "yours" if mark.changed else "as ticked",
+            "answer": wording.whole(answer),
+            "percent": str(_percent(row.confidence)),
+            "band": "strong" if row.confidence >= 0.9 else "likely" if row.confidence >= 0.7 else "unsure",
+            "buttons": self._buttons(numbered, answer, row.actions, wording),
+            "editor": json.dumps(for_editor),
+        }
+
+    def _buttons(
+        self, numbered: Sequence[Answer], current: Answer, allowed: Sequence[str], wording: Wording
+    ) -> str:
+        """Other answers, one click or key away. Each keeps its number whichever is the current one."""
+        plain = {
+            Answer(action.name): action.key
+            for action in self.sheet.actions
+            if not action.needs and (not allowed or action.name in allowed)
+        }
+        others = [each for each in numbered[1:] if each not in plain][:_INLINE]
+        keys: Mapping[Answer, object] = (
+            dict.fromkeys(numbered[:1], 0) | {each: n for n, each in enumerate(others, 1)} | plain
+        )
+        return format_html_join(
+            "",
+            '<button type="button" class="small" tabindex="-1" data-key="{0}" data-answer="{1}" title="{2}">'
+            "<kbd>{0}</kbd><span>{3}</span></button>",
+            (
+                (key, json.dumps(each._asdict()), wording.hint(each), wording.short(each, current))
+                for each, key in keys.items()
+                if each != current
+            ),
+        )
+
+
+def _percent(confidence: float) -> int:
+    """Rounded down, so that what shows as 90% is among "90% or more"."""
+    return floor(confidence * 100 + 1e-9)
