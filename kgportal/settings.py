@@ -255,6 +255,10 @@ CELERY_BEAT_SCHEDULE = {
     "tidy-up": {"task": "kgportal.tasks.tidy_up", "schedule": timedelta(days=1)},
     "sweep": {"task": "kgportal.jobs.tasks.sweep", "schedule": timedelta(seconds=30)},
     "check-origins": {"task": "vocabularies.skosmos.tasks.check_due", "schedule": timedelta(minutes=10)},
+    "check-packages": {
+        "task": "vocabularies.ready_made.tasks.check_packages",
+        "schedule": timedelta(minutes=10),
+    },
     "start-scheduled-runs": {"task": "projects.schedules.tasks.tick", "schedule": crontab()},
     "send-notices": {"task": "projects.notices.tasks.send_overdue_notices", "schedule": timedelta(minutes=5)},
     "measure": {"task": "projects.dashboard.tasks.measure", "schedule": timedelta(minutes=5)},

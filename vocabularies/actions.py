@@ -44,13 +44,24 @@ def create_vocabulary(
     code: str, file: tuple[str, bytes] | None = None, *, encoding: str | None = None, **settings: Any
 ) -> tuple[Vocabulary, ImportReport]:
     """A new vocabulary, empty or from a file's name and content, with the settings of `save_vocabulary`."""
-    if Vocabulary.objects.filter(code__iexact=code).exists():
-        raise ConflictError(f"A vocabulary with the code '{code}' exists already.")
     if file is None:
+        _require_free(code)
         return save_vocabulary(code, **settings), ImportReport()
+    vocabulary = unsaved_vocabulary(code, **settings)
+    return vocabulary, import_skos(vocabulary, *file, encoding)
+
+
+def unsaved_vocabulary(code: str, **settings: Any) -> Vocabulary:
+    """One that its first import will save. It is closed by default."""
+    _require_free(code)
     vocabulary = Vocabulary(code=code, closed=code != KEYWORD_VOCABULARY)
     _configure(vocabulary, **settings)
-    return vocabulary, import_skos(vocabulary, *file, encoding)
+    return vocabulary
+
+
+def _require_free(code: str) -> None:
+    if Vocabulary.objects.filter(code__iexact=code).exists():
+        raise ConflictError(f"A vocabulary with the code '{code}' exists already.")
 
 
 def delete_vocabulary(vocabulary: Vocabulary, user: User | None = None) -> None:

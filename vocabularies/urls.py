@@ -1,5 +1,6 @@
 from django.urls import path
 
+from vocabularies.ready_made import views as ready_made
 from vocabularies.views import actions, concepts, pages
 
 app_name = "vocabularies"
@@ -7,6 +8,7 @@ urlpatterns = [
     path("vocabularies/", pages.vocabularies, name="list"),
     # No code starts with a hyphen.
     path("vocabularies/-/new/", actions.new, name="new"),
+    path("vocabularies/-/ready-made/", ready_made.add, name="ready-made"),
     path("vocabularies/<str:code>/", pages.vocabulary, name="detail"),
     path("vocabularies/<str:code>/export/", pages.export, name="export"),
     path("vocabularies/<str:code>/version/", actions.version, name="version"),

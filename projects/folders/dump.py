@@ -150,6 +150,8 @@ def _vocabulary(vocabulary: Vocabulary, draft: Path) -> dict[str, Any]:
         _write(draft / declaration["file"], [export_skos(vocabulary, "turtle", archive=True).decode()])
     elif vocabulary.title:
         declaration["title"] = vocabulary.title
+    if vocabulary.builtin:
+        declaration["builtin"] = vocabulary.builtin
     if vocabulary.namespace:
         declaration["namespace"] = vocabulary.namespace
     if origin := declaration_of(vocabulary.code):

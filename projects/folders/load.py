@@ -44,6 +44,8 @@ from projects.folders.spec import (
 from vocabularies.actions import save_vocabulary
 from vocabularies.imports import READER_REVISION, checksum_of, import_skos
 from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
+from vocabularies.ready_made.actions import load_ready_made
+from vocabularies.ready_made.catalogue import READY_MADE
 from vocabularies.skos.data import Scheme
 
 READER = "reader of vocabularies"
@@ -180,11 +182,13 @@ class _Loader:
             closed = (
                 spec.closed
                 if spec.closed is not None
-                else bool(spec.file or spec.skosmos) and code != KEYWORD_VOCABULARY
+                else bool(spec.file or spec.builtin or spec.skosmos) and code != KEYWORD_VOCABULARY
             )
             old = Vocabulary.objects.filter(code=code).first()
             checksum = checksum_of(data, spec.encoding) if data is not None else ""
-            now = old and [old.closed, old.namespace, old.checksum if spec.file else ""]
+            made = READY_MADE[spec.builtin] if spec.builtin and not spec.file else None
+            checksum = made.checksum if made else checksum
+            now = old and [old.closed, old.namespace, old.checksum if checksum else ""]
             wanted = [closed, spec.namespace or "", checksum]
             is_read_anew = (
                 bool(spec.file) and wanted == now and self.guard.loaded.get(READER) != READER_REVISION
@@ -201,6 +205,10 @@ class _Loader:
             raise ProblemsError(
                 [self.document.located(Problem(("vocabularies", code), str(error)))]
             ) from None
+        vocabulary.builtin = spec.builtin or ""
+        vocabulary.save(update_fields=["builtin"])
+        if made:
+            load_ready_made(vocabulary, made)
         if spec.file:
             report = import_skos(vocabulary, spec.file, data or b"", spec.encoding, again=is_read_anew)
             self._warn(f"Vocabulary {code}", report.warnings)

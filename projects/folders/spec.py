@@ -11,6 +11,7 @@ from kgportal.formats.text import check_encoding
 from mappings.language.scalars import Name, Text
 from mappings.ontology.projects import OntologySpec
 from mappings.schema.spec import SchemaSpec
+from vocabularies.ready_made.catalogue import ready_made
 from vocabularies.skos.data import is_uri
 
 SOURCE_SUFFIXES = (".yaml", ".yml")
@@ -43,6 +44,13 @@ def _server(url: str) -> str:
         raise ValueError(str(error)) from None
 
 
+def _ready_made(name: str) -> str:
+    try:
+        return ready_made(name).name
+    except PortalError as error:
+        raise ValueError(str(error)) from None
+
+
 class SkosmosSpec(Section):
     url: Annotated[Text, AfterValidator(_server)]
     id: Text
@@ -55,6 +63,8 @@ class VocabularySpec(Section):
     file: Text | None = None
     encoding: Encoding | None = None
     skosmos: SkosmosSpec | None = None
+    builtin: Annotated[Text, AfterValidator(_ready_made)] | None = None
+    """With a `file` too, as in a dump, that is read, and the packages give only later versions."""
     closed: bool | None = None
     namespace: Iri | None = None
     title: str | None = None

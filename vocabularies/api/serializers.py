@@ -3,6 +3,7 @@ from rest_framework import serializers
 from kgportal.api.validation import EncodingField
 from vocabularies.exports import FORMATS
 from vocabularies.models import Concept, Vocabulary
+from vocabularies.ready_made.catalogue import READY_MADE
 
 
 class VocabularySerializer(serializers.ModelSerializer):
@@ -11,7 +12,7 @@ class VocabularySerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Vocabulary
-        read_only_fields = ["code", "scheme", "licence", "revision", "file_name", "imported_at"]
+        read_only_fields = ["code", "scheme", "licence", "revision", "file_name", "imported_at", "builtin"]
         fields = [*read_only_fields, "title", "description", "namespace", "closed", "concepts", "candidates"]
 
 
@@ -19,12 +20,18 @@ class NewVocabularySerializer(serializers.Serializer):
     code = serializers.CharField()
     file = serializers.FileField(required=False, help_text="Its name tells its format.")
     encoding = EncodingField()
+    builtin = serializers.ChoiceField(list(READY_MADE), required=False, help_text="In place of a file.")
     closed = serializers.BooleanField(
-        default=None, allow_null=True, help_text="By default, if it has a file."
+        default=None, allow_null=True, help_text="By default, if it has a file or is ready-made."
     )
     title = serializers.CharField(required=False)
     description = serializers.CharField(required=False)
     namespace = serializers.CharField(required=False)
+
+    def validate(self, data: dict) -> dict:
+        if "builtin" in data and "file" in data:
+            raise serializers.ValidationError("Give either a file or builtin.")
+        return data
 
 
 class VocabularyVersionSerializer(serializers.Serializer):

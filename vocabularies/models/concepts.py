@@ -6,7 +6,8 @@ from django.urls import reverse
 
 from kgportal.models import Project
 from vocabularies.skos import tiers
-from vocabularies.skos.data import ACTIVE, CANDIDATE, REMOVED, ConceptData, best_text, code_of
+from vocabularies.skos.codes import own_code
+from vocabularies.skos.data import ACTIVE, CANDIDATE, REMOVED, ConceptData, best_text
 
 KEYWORD_VOCABULARY = "sshoc-keyword"
 
@@ -164,7 +165,7 @@ class Concept(models.Model):
 
     @property
     def code(self) -> str:
-        return code_of(self.uri)
+        return own_code(self.uri, self.details.get("notation", ()))
 
     @property
     def unlabelled(self) -> bool:

@@ -38,7 +38,7 @@ def decoded(code: str) -> str:
 
 def _with_spaces(code: str) -> str:
     """Forms encode a space as `+`, but other encoders leave a real plus as it is."""
-    if "%20" in code or ":" in code:  # A form would have encoded either differently.
+    if re.search("%20|[:/]", code):  # A form would have encoded these differently.
         return code
     if "%2b" in code.lower():
         return code.replace("+", " ")
@@ -48,11 +48,13 @@ def _with_spaces(code: str) -> str:
     return "".join(piece if place % 2 else piece.replace("+", " ") for place, piece in enumerate(pieces))
 
 
-def stand_in_label(uri: str, notations: Iterable[str] = ()) -> str:
-    """What a concept without a label goes by: its decoded code.
-
-    A code with a slash, such as `TCP/IP`, is more than the last segment. A notation can tell that.
-    """
-    code = code_of(uri)
+def own_code(uri: str, notations: Iterable[str] = ()) -> str:
+    """A code with a slash, such as `video/JPEG`, is more than the last segment. A notation can tell that."""
     whole = (text for text in notations if "/" in text and unquote(uri).endswith(f"/{text}"))
-    return " ".join(clean(next(whole, "") or decoded(code)).split()) or code
+    return next(whole, "") or code_of(uri)
+
+
+def stand_in_label(uri: str, notations: Iterable[str] = ()) -> str:
+    """What a concept without a label goes by: its decoded code."""
+    code = own_code(uri, notations)
+    return " ".join(clean(decoded(code)).split()) or code

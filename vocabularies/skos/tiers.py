@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from kgportal.text import clean, key_of, plain, spelling_of, without_tls
-from vocabularies.skos.codes import decoded
+from vocabularies.skos.codes import decoded, own_code
 from vocabularies.skos.data import (
     ACTIVE,
     OBO,
@@ -59,7 +59,7 @@ def _texts(concept: ConceptData) -> Iterator[tuple[int, str, str]]:
     if concept.key:
         yield CANDIDATE_KEY, concept.key, ""
     else:
-        yield CODE, clean(code := code_of(concept.uri)), ""
+        yield CODE, clean(code := own_code(concept.uri, details.get("notation", ()))), ""
         # Also once it has a label, so that giving it one unlinks no value.
         if (text := decoded(code)) != code or concept.unlabelled:
             yield DECODED, text, ""
