@@ -51,9 +51,7 @@ class QueueSheet(Sheet):
 
     name = "queue"
     title = "Waiting values"
-    intro = (
-        "What the portal would do with each waiting value. Tick what is right, change what is not, and apply."
-    )
+    intro = "Each waiting value, with what the portal would do. Tick it or change it, then apply."
     empty = "No value waits for a decision."
     aside = "curation/review/sheet.html"
     actions = (

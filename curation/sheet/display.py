@@ -211,14 +211,14 @@ class Display:
         keys: Mapping[Answer, object] = (
             dict.fromkeys(numbered[:1], 0) | {each: n for n, each in enumerate(others, 1)} | plain
         )
+        # The current one is hidden and not left out: its key may be pressed while a change is on its way.
         return format_html_join(
             "",
-            '<button type="button" class="small" tabindex="-1" data-key="{0}" data-answer="{1}" title="{2}">'
-            "<kbd>{0}</kbd><span>{3}</span></button>",
+            '<button type="button" class="small" tabindex="-1" data-key="{0}" data-answer="{1}" title="{2}"{3}>'
+            "<kbd>{0}</kbd><span>{4}</span></button>",
             (
-                (key, json.dumps(each._asdict()), wording.hint(each), wording.short(each, current))
+                (key, json.dumps(each._asdict()), wording.hint(each), " hidden" * (each == current), wording.short(each, current))
                 for each, key in keys.items()
-                if each != current
             ),
         )
 

@@ -5,7 +5,7 @@ const form = editor?.querySelector("form");
 const home = editor?.parentElement;
 const picker = form?.querySelector(".picker");
 const searchUrl = picker?.dataset.url;
-let owner, save;
+let owner, handlers;
 
 const chosenAction = () => form.querySelector("[name=action]:checked");
 
@@ -37,10 +37,10 @@ function suggestion([uri, label]) {
   return chip;
 }
 
-/** `rows` are those that `line` stands for on this page. `onSave` gets the answer and says whether it was taken. */
-export function open(line, rows, action, onSave) {
+/** `rows` are those that `line` stands for on this page. `on.save` says whether the answer was taken. */
+export function open(line, rows, action, on) {
   close();
-  [owner, save] = [line.id, onSave];
+  [owner, handlers] = [line.id, on];
   const abouts = rows.map((row) => JSON.parse(row.dataset.row));
   const [about] = abouts;
   const one = line.matches("[data-row]");
@@ -84,6 +84,8 @@ form?.addEventListener("submit", async (event) => {
   event.preventDefault();
   const data = new FormData(form);
   const editing = owner;
-  const taken = await save({ ...Object.fromEntries(data), concepts: data.getAll("concepts") });
-  if (taken && owner === editing) close();
+  const taken = await handlers.save({ ...Object.fromEntries(data), concepts: data.getAll("concepts") });
+  if (!taken || owner !== editing) return;
+  close();
+  handlers.saved();
 });

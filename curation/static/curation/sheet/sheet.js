@@ -43,8 +43,12 @@ function choose(button) {
 }
 
 function edit(line, action) {
-  // By its id, since an answer that is still on its way replaces the line.
-  editor.open(line, rowsOf(line), action, (answer) => change(document.getElementById(line.id), answer));
+  // By its id, since the server's answers replace the line.
+  const current = () => document.getElementById(line.id);
+  editor.open(line, rowsOf(line), action, {
+    save: (answer) => change(current(), answer),
+    saved: () => line.matches(".all") || moveOn(current()),
+  });
 }
 
 function focus(line) {
@@ -164,6 +168,14 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("htmx:afterSwap", ({ target }) => {
   if (target.id === "dialogs" && target.querySelector("dialog")) document.getElementById("upload").close();
+});
+
+// Filtering leaves the page, which must not cut off a tick on its way.
+document.addEventListener("submit", async (event) => {
+  if (!isSaving() || !event.target.matches("[role=search]")) return;
+  event.preventDefault();
+  await settled();
+  event.target.submit();
 });
 
 // The Back button may bring a page from before the last ticks.
