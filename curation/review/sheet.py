@@ -16,7 +16,7 @@ from curation.review.items import QueueItem, described, things_keyed
 from curation.review.recommended import recommendations
 from curation.sheet.kinds import Action, Answer, Detail, Plan, Row, Selector, Sheet
 from ingest.models import Source
-from kgportal.db.bulk import batched
+from kgportal.db.bulk import batched, each_of
 from kgportal.text import key_of
 from mappings.decisions.batches import Batch, Item, NewPattern
 from mappings.decisions.splits import parts_of
@@ -217,5 +217,4 @@ def _awaits(proposal: Decision) -> str:
 
 
 def _uris(ids: set[int]) -> dict[int, str]:
-    concepts = Concept.objects.values_list("id", "uri")
-    return {id: uri for some in batched(ids) for id, uri in concepts.filter(pk__in=some)}
+    return dict(Concept.objects.filter(pk__in=each_of(ids)).values_list("id", "uri"))

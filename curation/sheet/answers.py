@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from hashlib import blake2b
 
 from curation.sheet.kinds import Answer, Row, Sheet
-from kgportal.db.bulk import batched
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.text import clean
+from mappings.decisions.candidates import concepts_by_uri
 from vocabularies.models import Concept
 
 _NOUNS = {"concepts": "a concept", "label": "a label", "parts": "parts"}
@@ -49,6 +49,5 @@ def check_answer(sheet: Sheet, row: Row, answer: Answer) -> None:
 
 def concepts_named(answers: Iterable[Answer]) -> Mapping[str, Concept]:
     """By URI, those that exist."""
-    concepts = Concept.objects.select_related("vocabulary")
     uris = {uri for answer in answers for uri in answer.concepts}
-    return {concept.uri: concept for some in batched(uris) for concept in concepts.filter(uri__in=some)}
+    return concepts_by_uri(uris)

@@ -1,6 +1,7 @@
 """Rows, families and ticks as the templates show them."""
 
 import json
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -82,7 +83,11 @@ class Display:
 
     @cached_property
     def ticked(self) -> list[Row]:
-        return [row for row in self.rows if is_ticked(row, self.marks)]
+        return [row for row in self.rows if row.key in self._ticked_keys]
+
+    @cached_property
+    def _ticked_keys(self) -> set[str]:
+        return {key for key, mark in self.marks.items() if mark.ticked}
 
     @cached_property
     def _families(self) -> dict[str, list[Row]]:
@@ -92,8 +97,8 @@ class Display:
         """For the bars above and below the rows."""
         ticked = [mark for mark in self.marks.values() if mark.ticked]
         rules = sum(bool(mark.rule_of) for mark in ticked)
-        unticked = [row.confidence for row in self.found if not is_ticked(row, self.marks)]
-        counts = {least: sum(each >= least / 100 for each in unticked) for least in THRESHOLDS}
+        unticked = sorted(row.confidence for row in self.found if row.key not in self._ticked_keys)
+        counts = {least: len(unticked) - bisect_left(unticked, least / 100) for least in THRESHOLDS}
         return {
             "rows": len(self.rows),
             "found": len(self.found),
@@ -217,7 +222,13 @@ class Display:
             '<button type="button" class="small" tabindex="-1" data-key="{0}" data-answer="{1}" title="{2}"{3}>'
             "<kbd>{0}</kbd><span>{4}</span></button>",
             (
-                (key, json.dumps(each._asdict()), wording.hint(each), " hidden" * (each == current), wording.short(each, current))
+                (
+                    key,
+                    json.dumps(each._asdict()),
+                    wording.hint(each),
+                    " hidden" * (each == current),
+                    wording.short(each, current),
+                )
                 for each, key in keys.items()
             ),
         )

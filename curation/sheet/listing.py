@@ -23,11 +23,12 @@ _STATES: dict[str, tuple[str, Callable[[Row, Marks], bool]]] = {
     "ticked": ("Ticked", is_ticked),
     "changed": ("Changed by you", lambda row, marks: row.key in marks and marks[row.key].changed),
 }
-_ORDERS: dict[str, tuple[str, Callable[[Sequence[Row]], Any]]] = {
-    "": ("Surest first", lambda rows: -fmean([row.confidence for row in rows])),
-    "uses": ("Most used first", lambda rows: -sum(row.uses or 0 for row in rows)),
-    "name": ("Alphabetical", lambda rows: min(row.subject.casefold() for row in rows)),
+_ORDERS: dict[str, tuple[str, Callable[[Row], Any], Callable[[list[Any]], Any]]] = {
+    "": ("Surest first", lambda row: -row.confidence, fmean),
+    "uses": ("Most used first", lambda row: -(row.uses or 0), sum),
+    "name": ("Alphabetical", lambda row: row.subject.casefold(), min),
 }
+"""A label, a row's rank, and what makes a family's rank of its rows'."""
 
 
 def selectors(sheet: Sheet, rows: Sequence[Row], marks: Marks, query: Mapping[str, str]) -> list[Selector]:
@@ -68,11 +69,14 @@ def narrowed(sheet: Sheet, rows: list[Row], marks: Marks, query: Mapping[str, st
 
 def ordered(rows: Sequence[Row], query: Mapping[str, str]) -> list[Row]:
     """A family stays together, at the place that its rows earn together."""
-    _, rank = _chosen(_ORDERS, query, "order")
-    groups: dict[tuple[str, str], list[Row]] = defaultdict(list)
-    for row in sorted(rows, key=lambda row: (rank([row]), -(row.uses or 0), row.subject, row.key)):
-        groups[row.family, "" if row.family else row.key].append(row)
-    return [row for group in sorted(groups.values(), key=rank) for row in group]
+    _, rank, together = _chosen(_ORDERS, query, "order")
+    places = {name: together([rank(row) for row in some]) for name, some in by_family(rows).items()}
+
+    def place(row: Row) -> tuple[Any, ...]:
+        own = rank(row)
+        return places.get(row.family, own), row.family, own, -(row.uses or 0), row.subject, row.key
+
+    return sorted(rows, key=place)
 
 
 def by_family(rows: Sequence[Row]) -> dict[str, list[Row]]:

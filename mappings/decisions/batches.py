@@ -5,7 +5,7 @@ item that cannot be decided is left out with its reason, so that it does not hol
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
@@ -16,7 +16,7 @@ from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
 from kgportal.text import clean, key_of
 from mappings.decisions.approvals import taken_labels, with_variants
-from mappings.decisions.candidates import redirections, require_others
+from mappings.decisions.candidates import concepts_by_uri, redirections, require_others
 from mappings.decisions.splits import check_parts, require_resolved
 from mappings.decisions.values import WaitingValue, rules_for_terms
 from mappings.decisions.verdicts import Action, Verdict
@@ -52,7 +52,7 @@ class Batch:
         self.refused: dict[Item, str] = {}
         self._verdicts = verdicts
         named = {uri for verdict in verdicts.values() for uri in verdict.concepts}
-        self._concepts = _by_uri(named | {item for item in verdicts if isinstance(item, str)})
+        self._concepts = concepts_by_uri(named | {item for item in verdicts if isinstance(item, str)})
         self._terms = _open_terms([item for item in verdicts if isinstance(item, tuple)])
         self._goals: dict[Item, list[str]] = {}
         """The concepts that each item's values go to."""
@@ -228,11 +228,6 @@ def _confirmed(term: Term, verdict: Verdict) -> list[str]:
     if term.state != Term.State.MAPPED or verdict.label:
         raise PortalError("It is not a candidate. Map it to a concept, or reject it.")
     return list(term.links.values_list("concept__uri", flat=True))
-
-
-def _by_uri(uris: Iterable[str]) -> dict[str, Concept]:
-    concepts = Concept.objects.prefetch_related("vocabulary")
-    return {concept.uri: concept for some in batched(uris) for concept in concepts.filter(uri__in=some)}
 
 
 def _open_terms(values: list[WaitingValue]) -> dict[WaitingValue, list[Term]]:

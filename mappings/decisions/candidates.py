@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from django.db.models import F, QuerySet
 
-from kgportal.db.bulk import batched
+from kgportal.db.bulk import batched, each_of
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.models import Project, User
 from kgportal.text import key_of
@@ -112,10 +112,19 @@ def redirections(candidates: Mapping[Concept, Sequence[str]], note: str) -> Edit
     return combined(following, {"rule": {entry.subject(table): entry.state() for entry in entries}})
 
 
+def concepts_by_uri(uris: Collection[str]) -> dict[str, Concept]:
+    """Those that exist, with their vocabularies. Thousands share the few vocabularies' objects."""
+    vocabularies = Vocabulary.objects.in_bulk()
+    found = {concept.uri: concept for concept in Concept.objects.filter(uri__in=each_of(uris))}
+    for concept in found.values():
+        concept.vocabulary = vocabularies[concept.vocabulary_id]
+    return found
+
+
 def _concepts(uris: Sequence[str], noun: str) -> list[Concept]:
     if not uris:
         raise PortalError(f"Choose at least one {noun}.")
-    found = Concept.objects.select_related("vocabulary").in_bulk(uris, field_name="uri")
+    found = concepts_by_uri(uris)
     for uri in uris:
         if uri not in found:
             raise PortalError(f"There is no {noun} {uri}.")

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from django.db import connection
+
 from kgportal.db import bulk
 from kgportal.text import key_of
 from mappings.models import Field, Link, Term
@@ -93,8 +95,17 @@ def _save_states(terms: list[_Stored], outcomes: dict[str, Resolution]) -> None:
         now = (new.state, new.rule, new.tier, new.choices)
         if now != (term.state, term.rule, term.tier, tuple(term.choices or ())):
             alike[now].append(term.id)
+    # After a sheet, thousands of terms have a rule each. Django takes ten times as long over such updates.
+    singles = []
     for (state, rule, tier, choices), ids in alike.items():
-        Term.objects.filter(id__in=ids).update(state=state, rule=rule, tier=tier, choices=choices or None)
+        if len(ids) == 1 and rule:
+            singles.append((str(state), rule, ids[0]))
+        else:
+            Term.objects.filter(id__in=ids).update(state=state, rule=rule, tier=tier, choices=choices or None)
+    if singles:
+        with connection.cursor() as cursor:
+            assignments = "state = %s, rule_id = %s, tier = NULL, choices = NULL"
+            cursor.executemany(f"UPDATE {Term._meta.db_table} SET {assignments} WHERE id = %s", singles)
 
 
 def _save_links(
