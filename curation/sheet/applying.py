@@ -90,8 +90,12 @@ def apply_draft(user: User, sheet: Sheet, draft: str, version: str, note: str = 
         outcome = apply_rows(user, sheet, rows, note, gone=gone)
         assert outcome.decision is not None
         applied = {row.key: marks.pop(row.key) for row in outcome.applied}
-        marking.untick(marks, list(gone))
+        marking.untick(marks, [*gone, *(row.key for row in rows if row.rule)])
         drafts.keep_for_undo(user, sheet.identity, applied, outcome.decision)
+        if draft != sheet.identity:
+            with drafts.editing(user, sheet.identity) as on_page:
+                for key in applied:
+                    on_page.pop(key, None)
     return outcome
 
 

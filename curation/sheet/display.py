@@ -219,8 +219,8 @@ class Display:
         # The current one is hidden and not left out: its key may be pressed while a change is on its way.
         return format_html_join(
             "",
-            '<button type="button" class="small" tabindex="-1" data-key="{0}" data-answer="{1}" title="{2}"{3}>'
-            "<kbd>{0}</kbd><span>{4}</span></button>",
+            '<button type="button" class="small" tabindex="-1" data-key="{0}" data-answer="{1}" '
+            'title="{2}"{3}><kbd>{0}</kbd><span>{4}</span></button>',
             (
                 (
                     key,

@@ -48,7 +48,7 @@ def change(sheet: Sheet, marks: Marks, rows: Sequence[Row], answer: Answer) -> l
 
 
 def take_rule(sheet: Sheet, marks: Marks, family: Sequence[Row], seen: str) -> None:
-    rule = sheet.offer(as_marked(family, marks))
+    rule = sheet.offer(as_marked(family, marks)) if family else None
     if rule is None or rule_version(rule) != seen:
         raise ConflictError("This family's rule has changed since the page was shown. Reload the page.")
     marks[rule.key] = Mark(rule.subject, rule.answer, rule_of=family[0].family)

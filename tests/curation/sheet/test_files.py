@@ -65,7 +65,7 @@ def test_ticked_and_edited_rows_apply_and_others_stay(shelf):
     rows["glazes"] |= {"action": "", "concepts": "glaze"}
     rows["maps"] |= {"action": "reject", "apply": "no"}
     rows["2 rooms"] |= {"action": ""}
-    shelf.mark("tick", "Topic Model")
+    shelf.mark("tick", "Topic Model", "python")
     preview = upload(shelf, rows)
     assert "left as they are: 8 rows" in preview
     assert shelf.rows().keys() == ADVICE.keys()
