@@ -1,135 +1,170 @@
-"""Scoring and clustering what awaits review, ahead of the pages that filter by it."""
+"""Keeping the recommendations current: in the request if that is quick, else by a worker if there is one."""
 
-from collections import defaultdict
-from datetime import datetime
-from itertools import groupby
+import time
+from contextlib import suppress
 
+from django.conf import settings
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from kgportal.db.bulk import batched
+from curation.recommendations import backlog, learning, revision
+from curation.recommendations.evidence import gather
+from kgportal.db.bulk import each_of
+from kgportal.errors import NotReadyError
 from kgportal.jobs import runner
 from kgportal.jobs.claims import Claim
 from kgportal.jobs.kinds import JobKind
-from mappings.decisions.exact import exact_matches
-from mappings.decisions.splits import parts_of
-from mappings.models import KEYWORD, Decision, Link, Recommendation, Scoring, Term
-from mappings.suggestions.ranking import Ask, suggest_many
-from vocabularies.models import Concept, Vocabulary
-from vocabularies.similarity.variants import clusters, variant_key
+from kgportal.jobs.leases import LeaseHeldError, give_up, lease
+from kgportal.models.jobs import JobStatus
+from mappings.models import Calibration, Recommendation, Scoring, Term
+from mappings.suggestions.ranking import learnt_weights, notice, require_model
+from vocabularies.models import Concept
 
-AT_ONCE = 2000
-"""A queue of this length takes a few seconds: a request may do that, and a task does no more in one go."""
+AT_ONCE = 1000
+"""Ranking so many values takes a few seconds: a request may do that, and a task does no more in one go."""
+WORKER_SECONDS = 1.5
+"""How long a request gives a worker to start, before it does a slice of the work itself."""
+
+_LEASE = "recommendations"
+_DECISIONS_BEHIND = 20
 
 
 class Scorings(JobKind[Scoring]):
-    """A slice at a time, so that a run need not wait for a long queue to be scored."""
+    """A slice at a time, so that a run need not wait for a long queue to be ranked."""
 
     model = Scoring
 
     def perform(self, claim: Claim[Scoring]) -> None:
-        if assess():
+        with lease(_LEASE, claim.check):
+            done = advance()
+        if not done:
             claim.postpone("More values are waiting.", counts=False)
 
     def line(self, pk: int) -> QuerySet[Scoring]:
         return self.queued()
 
 
-def keep_up() -> str:
-    """Assess a short queue now, and leave a long one to a worker. Gives a notice if the filters lag."""
-    candidates, terms = _due()
-    due = candidates.count() + terms.count()
-    if not due:
+def keep_up(seconds: float = 8) -> str:
+    """See that the recommendations are current, or will be. Gives a notice while they are not.
+
+    If no worker takes up a long queue, this works on it for about `seconds`, so asking again is enough.
+    With 0 it leaves a long queue to a worker, and lets its confidence lag a few decisions behind.
+    """
+    if _stored_stamp() == backlog.stamp(backlog.basis(bool(settings.KGPORTAL_EMBEDDING_MODEL))):
         return ""
-    if Concept.objects.awaiting().count() + Term.objects.waiting().count() <= AT_ONCE:
-        assess()
-        return ""
-    notice = f"{due:,} values have yet to be scored, so scores, variants and exact matches are incomplete."
-    job = runner.request(Scoring, pk=1)
-    if job.error or job.message == runner.NO_BROKER:
-        return f"{notice} {job.message}"
-    return f"{notice} A worker sees to that, the most used first."
+    try:
+        return _catch_up(seconds)
+    except NotReadyError as error:
+        return str(error)
 
 
-def assess() -> bool:
-    """Assess the most used of what is due. Says whether more is."""
-    now = timezone.now()
-    due_candidates, due_terms = _due()
-    candidates = list(due_candidates.order_by("-uses", "id").select_related("recommendation")[:AT_ONCE])
-    terms = list(due_terms.select_related("field__property").order_by("-uses")[:AT_ONCE])
-    if not candidates and not terms:
+def advance() -> bool:
+    """Do a slice of the work, under the lease. Says whether the recommendations are now current."""
+    meaning = _meaning()
+    basis = backlog.basis(meaning)
+    stamp = backlog.stamp(basis)  # Read first, so that whatever happens meanwhile is seen next time.
+    revision.settle(_last_learnt())
+    if _rank(basis, meaning) == AT_ONCE:
         return False
-    links = Link.objects.filter(concept__in=candidates).order_by("term__uses", "-term")
-    aimed_at = dict(links.values_list("concept", "term__field__property__name"))
-    exact = exact_matches(candidates)
-    asks = [Ask(each.label, aimed_at.get(each.pk)) for each in candidates]
-    asks += [Ask(each.text, each.field.property, each.choices or ()) for each in terms]
-    rows = [
-        Recommendation(concept_id=each.pk, exact=each in exact, cluster=cluster_of(each))
-        for each in candidates
-    ]
-    rows += [Recommendation(term_id=each.pk, exact=False) for each in terms]
-    for row, ask, best in zip(rows, asks, suggest_many(asks, 1), strict=True):
-        row.value, row.property = ask.value, str(ask.property or KEYWORD)
-        if best and (best[0].score >= 0.6 or row.term_id):
-            row.action, row.concepts = "map", [best[0].concept.pk]
-            row.confidence, row.reason = best[0].score, best[0].reason
-        elif len(parts := parts_of(ask.value)) > 1:
-            row.action, row.parts, row.confidence, row.reason = "split", parts, 0.5, "It looks like a list"
-        else:
-            row.action = "reject" if row.term_id else "approve"
-            row.confidence, row.reason = 0.5, "No concept fits"
-        row.score, row.suggestion = (best[0].score, best[0].concept.label) if best else (0, "")
-        row.assessed = now
-    with transaction.atomic():
-        Recommendation.objects.filter(Q(concept__in=candidates) | Q(term__in=terms)).delete()
-        Recommendation.objects.bulk_create(rows, batch_size=1000, ignore_conflicts=True)
-    if any(each.exists() for each in _due()):
+    lessons = learning.lessons()
+    weights = learning.weights_from(lessons)
+    if lost := revision.weigh_again(weights):
+        Recommendation.objects.filter(pk__in=each_of(lost)).update(basis="")
+    if any(each.exists() for each in backlog.due(basis)):
+        return False
+    revision.name_families()
+    learnt = {"weights": weights, "record": learning.record_of(lessons), "stamp": stamp}
+    Calibration.objects.update_or_create(pk=1, defaults=learnt)
+    return True
+
+
+def _catch_up(seconds: float) -> str:
+    basis = backlog.basis(_meaning())
+    if _stored_stamp() == backlog.stamp(basis):
+        return ""
+    due = sum(each.count() for each in backlog.due(basis))
+    size = Concept.objects.awaiting().count() + Term.objects.waiting().count()
+    lag = (
+        f"{due:,} values have yet to be scored" if due else "The latest decisions have yet to be learnt from"
+    )
+    if size <= AT_ONCE or (seconds and due <= AT_ONCE and size <= 10 * AT_ONCE):
+        return "" if _work_here(max(seconds, 3)) else f"{lag}."
+    if not (seconds or due) and backlog.latest_decision() < _last_learnt() + _DECISIONS_BEHIND:
+        return ""
+    job = runner.request(Scoring, pk=1)
+    if seconds and not _taken_up(job) and _work_here(seconds):
+        return ""
+    if not (seconds or due):
+        return ""
+    if job.error or job.message == runner.NO_BROKER:
+        return f"{lag}. {job.message}"
+    return f"{lag}. That is under way, the most used first."
+
+
+def _meaning() -> bool:
+    """Whether the embedding model takes part. It raises `NotReadyError` while that is on its way."""
+    require_model()
+    return bool(settings.KGPORTAL_EMBEDDING_MODEL) and not notice()
+
+
+def _stored_stamp() -> str:
+    return Calibration.objects.values_list("stamp", flat=True).first() or ""
+
+
+def _last_learnt() -> int:
+    """The id of the latest decision that the recommendations reflect."""
+    return int(_stored_stamp().partition(":")[2] or 0)
+
+
+def _taken_up(job: Scoring) -> bool:
+    untouched = Scoring.objects.filter(pk=job.pk, started=job.started).exclude(status=JobStatus.RUNNING)
+    deadline = time.monotonic() + WORKER_SECONDS
+    while untouched.exists():
+        if job.error or job.message == runner.NO_BROKER or time.monotonic() > deadline:
+            return False
+        time.sleep(0.1)
+    return True
+
+
+def _work_here(seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+
+    def waiting() -> None:
+        if time.monotonic() > deadline:
+            give_up()
+
+    with suppress(LeaseHeldError), lease(_LEASE, waiting):
+        while not advance():
+            waiting()
         return True
-    _regroup()
     return False
 
 
-def cluster_of(candidate: Concept) -> str:
-    return candidate.recommendation.cluster if hasattr(candidate, "recommendation") else ""
-
-
-def _due() -> tuple[QuerySet[Concept], QuerySet[Term]]:
-    due = Q(recommendation=None)
-    if since := _last_change():
-        due |= Q(recommendation__assessed__lt=since)
-    return Concept.objects.awaiting().filter(due), Term.objects.waiting().filter(due)
-
-
-def _last_change() -> datetime | None:
-    """A new version of a vocabulary counts at once. Decisions move few scores, so they count hourly."""
-    now = timezone.now()
-    earlier = Decision.objects.filter(created__lt=now.replace(minute=0, second=0, microsecond=0))
-    imports = Vocabulary.objects.filter(imported_at__lte=now)
-    times = [
-        earlier.values_list("created", flat=True).first(),
-        imports.aggregate(last=Max("imported_at"))["last"],
-    ]
-    return max(filter(None, times), default=None)
-
-
-def _regroup() -> None:
-    awaiting = Concept.objects.awaiting().order_by("vocabulary", "id")
-    rows = awaiting.values_list("vocabulary", "id", "label", "recommendation__cluster")
-    moves = defaultdict(list)
-    for vocabulary, group in groupby(rows, key=lambda row: row[0]):
-        members = list(group)
-        names = {
-            label: f"{vocabulary}:{variant_key(cluster[0])[:500]}"
-            for cluster in clusters(label for _, _, label, _ in members)
-            for label in cluster
-        }
-        for _, id, label, old in members:
-            if names.get(label, "") != old:
-                moves[names.get(label, "")].append(id)
-    for some in batched(moves.items(), 500):
-        with transaction.atomic():
-            for name, ids in some:
-                for part in batched(ids):
-                    Recommendation.objects.filter(concept__in=part).update(cluster=name)
+def _rank(basis: str, meaning: bool) -> int:
+    """Rank the next slice of what is due, and give its size."""
+    due = backlog.next_due(basis, AT_ONCE)
+    if not due:
+        return 0
+    rows, subjects = [row for row, _ in due], [subject for _, subject in due]
+    for row, subject, evidence in zip(rows, subjects, gather(subjects, meaning), strict=True):
+        row.value, row.property = subject.value, subject.property
+        # A list that was split into this candidate does not show what becomes of the candidate.
+        row.origin = None if row.concept_id and subject.origin and subject.origin.rule_id else subject.origin
+        row.evidence, row.assessed = vars(evidence), timezone.now()
+        row.basis = learning.DECIDED if subject.decided else basis
+    revision.fill_in(rows, learnt_weights(), {})
+    replaced = Recommendation.objects.filter(
+        Q(concept__in=each_of([row.concept_id for row in rows if row.concept_id]))
+        | Q(term__in=each_of([row.term_id for row in rows if row.term_id]))
+    )
+    kept = {
+        (concept, term): rest
+        for concept, term, *rest in replaced.values_list("concept", "term", "id", "family", "cluster")
+    }
+    for row in rows:
+        row.pk, row.family, row.cluster = kept.get((row.concept_id, row.term_id), (None, "", ""))
+    with transaction.atomic():
+        replaced.delete()
+        Recommendation.objects.bulk_create(rows, batch_size=500)
+    return len(rows)

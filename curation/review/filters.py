@@ -8,12 +8,13 @@ from typing import Any, Self
 from django import forms
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
 
+from curation.recommendations.hiding import hiding
 from ingest.models import LogEntry, TermCountChange
 from kgportal.text import key_of, spelling_of
 from kgportal.web.forms import cleaned
 from mappings.models import Field, Link, Recommendation, Term
+from mappings.suggestions.confidence import LIKELY, POSSIBLE, STRONG
 from vocabularies.models import Concept
-from vocabularies.similarity.entries import LIKELY, POSSIBLE, STRONG
 
 _NUMBER = "[0-9][0-9.,]*"
 
@@ -139,21 +140,33 @@ class Filter:
 
     def values(self) -> QuerySet[Any]:
         """The first term of each waiting value, with the `total` of its uses."""
-        total = twins().values("text").annotate(total=Sum("uses")).values("total")
-        found = Term.objects.waiting().exclude(Exists(twins().filter(pk__lt=OuterRef("pk"))))
-        found = found.annotate(total=Subquery(total))
+        first = Term.objects.waiting().exclude(Exists(twins().filter(pk__lt=OuterRef("pk"))))
+        found = self._narrowed(first, twins())
+        return found.filter(state=self.kind) if self.kind else found
+
+    def hiding(self) -> QuerySet[Term]:
+        """The values that match a keyword, though their property's vocabulary may have a concept for them."""
+        found = hiding().none() if self.kind else hiding()
+        same = Term.objects.used().filter(
+            key=OuterRef("key"), text=OuterRef("text"), field__property=OuterRef("field__property")
+        )
+        return self._narrowed(found, same)
+
+    def _narrowed(self, found: QuerySet[Term], same: QuerySet[Term]) -> QuerySet[Any]:
+        """`same` is a subquery for all the terms that are one item with the outer one."""
+        found = found.annotate(
+            total=Subquery(same.values("text").annotate(total=Sum("uses")).values("total"))
+        )
         if self.q:
             found = found.filter(having(self.q))
         if self.source or self.property:
-            found = found.filter(Exists(twins().filter(field__in=self.fields())))
+            found = found.filter(Exists(same.filter(field__in=self.fields())))
         if self.run:
             added = TermCountChange.objects.filter(run=self.run, change__gt=0).values("term")
-            found = found.filter(Exists(twins().filter(pk__in=added)))
+            found = found.filter(Exists(same.filter(pk__in=added)))
         if self.use:
             found = found.filter(USES[self.use].of("total"))
-        if self.score:
-            found = found.filter(SCORES[self.score].of("recommendation__score"))
-        return found.filter(state=self.kind) if self.kind else found
+        return found.filter(SCORES[self.score].of("recommendation__score")) if self.score else found
 
     def fields(self) -> list[int]:
         wanted = {"mapping__dataset__name": self.source, "property__name": self.property}

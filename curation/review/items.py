@@ -16,8 +16,8 @@ from kgportal.text import spelling_of
 from mappings.history.comments import about_concept, about_value, comment_counts
 from mappings.history.conflicts import candidate_subject, rule_subjects, with_tables
 from mappings.models import Change, Decision, Nomination, Recommendation, Term
+from mappings.suggestions.confidence import LIKELY
 from vocabularies.models import Concept
-from vocabularies.similarity.entries import LIKELY
 
 _KEY = re.compile(r"([cv])([0-9]{1,18})")
 

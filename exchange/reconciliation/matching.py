@@ -9,6 +9,8 @@ from exchange.reconciliation.queries import ReconciliationQuery
 from kgportal.text import key_of
 from mappings.models import KEYWORD, Field, Table, Term
 from mappings.resolution.rules import answers
+from mappings.suggestions.confidence import CONSIDERED, confidences
+from mappings.suggestions.ranking import learnt_weights
 from vocabularies.matching import match
 from vocabularies.models import Concept, Vocabulary
 
@@ -133,10 +135,13 @@ def _suggested(
     from vocabularies.similarity.index import Preference
 
     index, meanings = CATALOGUE.current()
-    found = index.search_many(
-        [(text, Preference([vocabulary.pk], elsewhere=0)) for text in texts], limit, meanings
-    )
+    asked = [(text, Preference([vocabulary.pk], elsewhere=0)) for text in texts]
+    found, learnt = index.search_many(asked, max(limit, CONSIDERED), meanings), learnt_weights()
     return {
-        text: {hit.concept: (round(hit.score * _BEST_SUGGESTION, 1), hit.reason) for hit in hits if hit.score}
+        text: {
+            hit.concept: (max(round(sure * _BEST_SUGGESTION, 1), 0.1), hit.reason)
+            for hit, sure in zip(hits, confidences(text, "", hits, learnt), strict=True)
+            if hit.score
+        }
         for text, hits in zip(texts, found, strict=True)
     }

@@ -66,6 +66,26 @@ def insert_table(model: type[Model], table: "pa.Table") -> None:
                 _insert_into_sqlite(target, width, values[start : start + step])
 
 
+def update(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Each row is an id, then a value for each field. `bulk_update` takes far longer to build its query."""
+    quote = connection.ops.quote_name
+    known = {field.name: field for field in model._meta.concrete_fields}
+    settings = ", ".join(f"{quote(str(known[name].column))} = %s" for name in fields)
+    values = [
+        [
+            *(
+                known[name].get_db_prep_save(each, connection)
+                for name, each in zip(fields, rest, strict=True)
+            ),
+            id,
+        ]
+        for id, *rest in rows
+    ]
+    if values:
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.executemany(f"UPDATE {quote(model._meta.db_table)} SET {settings} WHERE id = %s", values)
+
+
 def _target(model: type[Model], fields: Sequence[str]) -> str:
     quote = connection.ops.quote_name
     columns = {field.name: str(field.column) for field in model._meta.concrete_fields}

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from django.conf import settings
 
 from kgportal.errors import NotReadyError, PortalError, did_you_mean
-from mappings.models import KEYWORD, Property
+from mappings.models import KEYWORD, Calibration, Property
+from mappings.suggestions.confidence import CONSIDERED, Weights, confidences, strength_of
 from mappings.suggestions.paths import paths_of
 from vocabularies.models import Concept
-from vocabularies.similarity.entries import LIKELY, POSSIBLE, STRONG, Hit
+from vocabularies.similarity.entries import Hit
 
 # Any concept can be a keyword, so the keywords' own vocabulary only wins between near equals.
 _OUTSIDE_KEYWORDS = 0.95
@@ -23,6 +24,8 @@ class Ask(NamedTuple):
     """The ids of the concepts that an ambiguous value matches."""
     context: Sequence[int] = ()
     """The ids of concepts that the records with this value also have."""
+    blind: bool = False
+    """Whether to rank as if this very value had never been decided."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Suggestion:
     reason: str
     path: tuple[str, ...]
     """The labels of its broader concepts, from the top."""
+    confidence: float
+    """The probability that a curator would map the value to it."""
 
     @property
     def definition(self) -> str:
@@ -39,8 +44,7 @@ class Suggestion:
 
     @property
     def strength(self) -> str:
-        bands = (("strong", STRONG), ("likely", LIKELY), ("possible", POSSIBLE))
-        return next((name for name, least in bands if self.score >= least), "weak")
+        return strength_of(self.confidence)
 
 
 def suggest(
@@ -53,18 +57,28 @@ def suggest(
 def suggest_many(asks: Iterable[Ask], limit: int = 5) -> list[list[Suggestion]]:
     """The suggestions for each of a page of values, in as many queries as for one."""
     asks = list(asks)
-    ranked = rank(asks, limit)
+    # The confidence in a concept depends on its rivals, however few are asked for.
+    ranked, learnt = rank(asks, max(limit, CONSIDERED)), learnt_weights()
+    kept = []
+    for ask, hits in zip(asks, ranked, strict=True):
+        sure = confidences(ask.value, str(ask.property or ""), hits, learnt, ask.choices)
+        kept.append(list(zip(hits, sure, strict=True))[: max(limit, len(ask.choices))])
     usable = Concept.objects.active().filter(deprecated=False).select_related("vocabulary")
-    concepts = usable.in_bulk({hit.concept for hits in ranked for hit in hits})
+    concepts = usable.in_bulk({hit.concept for hits in kept for hit, _ in hits})
     paths = paths_of(concepts)
     return [
         [
-            Suggestion(concepts[hit.concept], hit.score, hit.reason, paths[hit.concept])
-            for hit in hits
+            Suggestion(concepts[hit.concept], hit.score, hit.reason, paths[hit.concept], round(sure, 3))
+            for hit, sure in hits
             if hit.concept in concepts
         ]
-        for hits in ranked
+        for hits in kept
     ]
+
+
+def learnt_weights() -> Weights:
+    """What the portal's own decisions add to the starting weights of confidence."""
+    return Calibration.objects.values_list("weights", flat=True).first() or {}
 
 
 def rank(asks: Sequence[Ask], limit: int = 5) -> list[list[Hit]]:

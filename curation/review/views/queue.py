@@ -31,7 +31,7 @@ PER_PAGE = 50
 def queue(request: HttpRequest) -> HttpResponse:
     """Through htmx, only the list."""
     chosen = Filter.read(request.GET)
-    lag = "" if is_htmx(request) else keep_up()
+    lag = "" if is_htmx(request) else keep_up(0)
     paginator = Paginator(ordered(chosen), PER_PAGE)
     # Counting each side of the union spares the database working out its columns.
     paginator.count = chosen.candidates().count() + chosen.values().count()
@@ -71,7 +71,7 @@ def item(request: HttpRequest, key: str) -> HttpResponse:
 @requires(Role.VIEWER)
 def facets(request: HttpRequest) -> HttpResponse:
     """Apart from the page, because these counts read the whole queue."""
-    keep_up()  # A split may have made candidates.
+    keep_up(0)  # A split may have made candidates.
     counts = FacetCounts(Filter.read(request.GET))
     context = {"facets": counts.facets(), "exact": counts.exact_matches()}
     return render(request, "curation/review/facets.html", context)

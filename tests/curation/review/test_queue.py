@@ -38,7 +38,7 @@ def test_candidates_and_values_are_one_queue_with_the_most_used_first(backlog, v
     assert [uses for _, uses in found] == [3, 3, 3, 2, 2, 1, 1, 1, 1]
     assert ("Mapping", 2) in found
     assert listed(viewer_client, order="label")[0] == ("Mapping", 2)
-    assert [label for label, _ in listed(viewer_client, order="score")[:2]] == ["Mapping", "publishing"]
+    assert [label for label, _ in listed(viewer_client, order="score")[:2]] == ["publishing", "Mapping"]
 
 
 def test_filters(backlog, viewer_client):
@@ -50,7 +50,7 @@ def test_filters(backlog, viewer_client):
         ({"use": "2", "property": "activity"}, {"presenting", "Mapping"}),
         ({"kind": "variants"}, {"tokenised", "tokenization"}),
         ({"kind": "exact"}, {"publishing"}),
-        ({"kind": "ambiguous", "score": "strong"}, {"Mapping"}),
+        ({"kind": "ambiguous", "score": "possible"}, {"Mapping"}),
         ({"source": "gone"}, set()),
     ]
     for query, labels in cases:

@@ -1,0 +1,120 @@
+"""The values that need a recommendation, and what their recommendations depend on."""
+
+from hashlib import sha1
+from typing import Any
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models.expressions import RawSQL
+
+from curation.recommendations.evidence import Subject
+from curation.recommendations.hiding import hiding
+from curation.recommendations.learning import MOST_LESSONS
+from kgportal.db.bulk import each_of
+from mappings.decisions.exact import exact_matches
+from mappings.models import Change, Decision, Field, Link, Property, Recommendation, Rule, Term
+from mappings.suggestions.confidence import STARTING_WEIGHTS
+from vocabularies.models import Concept, Vocabulary
+
+_CONCEPT_EDITS = ("concept", "merge", "import", "sheet")
+
+
+def basis(meaning: bool) -> str:
+    """A digest of what all rankings rest on. A verdict is not in it, as that moves only the like values."""
+    vocabularies = Vocabulary.objects.order_by("pk").values_list(
+        "closed", "revision", "checksum", "imported_at"
+    )
+    editing = Decision.objects.standing().filter(action__in=_CONCEPT_EDITS)
+    edits = Change.objects.filter(decision__in=editing, kind="concept").order_by("-decision")
+    edits = edits.filter(Q(before__isnull=True) | ~Q(before__status=Concept.Status.CANDIDATE.value))
+    return _digest(
+        meaning,
+        STARTING_WEIGHTS.read_text(),
+        # Each approval raises an open vocabulary's revision.
+        [(closed and revision, *rest) for closed, revision, *rest in vocabularies],
+        list(Property.objects.order_by("pk", "vocabularies").values_list("name", "vocabularies")),
+        edits.values_list("decision", flat=True).first(),
+    )
+
+
+def stamp(basis: str) -> str:
+    """What tells, cheaply, whether anything has happened that recommendations must follow."""
+    queue = (Concept.objects.awaiting(), Term.objects.waiting(), hiding())
+    sizes = [each.aggregate(size=Count("pk"), ids=Sum("pk")) for each in queue]
+    return f"{_digest(basis, sizes)}:{latest_decision()}"
+
+
+def latest_decision() -> int:
+    taken = Decision.objects.filter(status=Decision.Status.TAKEN)
+    return taken.values_list("pk", flat=True).first() or 0
+
+
+def waiting() -> Q:
+    """The condition on recommendations that await a curator."""
+    terms = Q(term__in=Term.objects.waiting().values("pk")) | Q(term__in=hiding().values("pk"))
+    return Q(concept__in=Concept.objects.awaiting().values("pk")) | terms
+
+
+def due(basis: str) -> tuple[QuerySet[Concept], QuerySet[Term], QuerySet[Term]]:
+    """The candidates, the waiting terms and the hiding ones that have to be ranked."""
+    stale = ~Q(recommendation__basis=basis)
+    return (
+        Concept.objects.awaiting().filter(stale),
+        Term.objects.waiting().filter(stale),
+        hiding().filter(stale),
+    )
+
+
+def next_due(basis: str, most: int) -> list[tuple[Recommendation, Subject]]:
+    """Unsaved recommendations for the most used of what is due, then for what was decided without one."""
+    due_candidates, *due_terms = due(basis)
+    ordered = due_candidates.select_related("vocabulary").order_by("-uses", "id")
+    found = _for_candidates(list(ordered[:most]))
+    for terms, hidden in zip(due_terms, (False, True), strict=True):
+        found += [
+            (Recommendation(term=term, exact=False), Subject(term.text, term, hidden=hidden))
+            for term in terms.select_related("field__property").order_by("-uses", "id")[: most - len(found)]
+        ]
+    return found + (_in_hindsight(most - len(found)) if len(found) < most else [])
+
+
+def _for_candidates(candidates: list[Concept]) -> list[tuple[Recommendation, Subject]]:
+    links = Link.objects.filter(concept__in=each_of([each.pk for each in candidates]))
+    # Last comes the most used term that is the value itself, rather than sent here by a rule.
+    ordered = links.order_by("term__uses", "-term").select_related("term__field__property")
+    origins = {link.concept_id: link.term for link in sorted(ordered, key=lambda link: not link.term.rule_id)}
+    exact = exact_matches(candidates)
+    return [
+        (
+            Recommendation(concept=each, exact=each in exact),
+            Subject(each.label, origins.get(each.pk), approvable=not each.vocabulary.closed),
+        )
+        for each in candidates
+    ]
+
+
+def _in_hindsight(most: int) -> list[tuple[Recommendation, Subject]]:
+    """Values that were decided before they had a recommendation: by `load`, say, or through the API."""
+    approvals = Change.objects.standing().filter(kind="concept", subject=OuterRef("uri"))
+    approved = Concept.objects.active().filter(Exists(approvals), key__gt="", uses__gt=0).order_by("-pk")
+    unlearnt = Concept.objects.filter(pk__in=_latest(approved), recommendation=None)
+    found = _for_candidates(list(unlearnt.select_related("vocabulary")[:most]))
+    # What confirms or overrides an automatic match is about a value that never waited.
+    rules = Rule.objects.exclude(decision__action__in=("confirm", "override")).order_by("-pk")
+    rules = rules.exclude(match=Rule.Match.PATTERN).exclude(action=Rule.Action.REPLACE)
+    known = Recommendation.objects.exclude(origin=None)
+    terms = Term.objects.used().filter(rule__in=_latest(rules)).exclude(state=Term.State.STALE)
+    terms = terms.exclude(key__in=known.values("origin__key")).select_related("field__property")
+    coining = (Field.Unmatched.KEYWORD, Field.Unmatched.VOCABULARY)
+    found += [
+        (Recommendation(exact=False), Subject(term.text, term, approvable=term.field.unmatched in coining))
+        for term in {term.key: term for term in terms.order_by("uses", "-id")}.values()
+    ]
+    return [(row, subject._replace(decided=True)) for row, subject in found[:most]]
+
+
+def _latest(things: QuerySet[Any]) -> RawSQL:
+    return each_of(list(things.values_list("pk", flat=True)[:MOST_LESSONS]))
+
+
+def _digest(*things: object) -> str:
+    return sha1(repr(things).encode(), usedforsecurity=False).hexdigest()[:20]
