@@ -16,7 +16,7 @@ from mappings.history.log import decide
 from mappings.models import Decision
 from vocabularies.models import Concept
 
-GONE = "It is not on the sheet."
+GONE = "It is not on the sheet, and may have been decided meanwhile."
 _MOST_NAMED = 5
 
 

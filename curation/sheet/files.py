@@ -11,7 +11,7 @@ from curation.sheet.answers import concepts_named, digest, id_of
 from curation.sheet.drafts import Mark, Marks, answer_of, is_ticked
 from curation.sheet.entries import LABELLED, Entry, action_meant, entered
 from curation.sheet.kinds import Answer, Row, Sheet
-from kgportal.errors import PortalError
+from kgportal.errors import PortalError, did_you_mean
 from kgportal.formats.documents import Problem, ProblemsError
 from kgportal.formats.tables import Headings, column_key, read_rows
 from kgportal.models import User
@@ -99,6 +99,8 @@ def read_sheet_file(sheet: Sheet, name: str, data: bytes, encoding: str | None =
             "apply every row."
         )
     remarks = table.remarks
+    for column in sorted(columns - COLUMNS.keys() - {""}):
+        remarks.append(f"{name}: The column '{column}' is not read.{did_you_mean(column, COLUMNS)}")
     if left := len(table) - len(entries):
         remarks.append(f"{name}: Not ticked, and so left as they are: {counted(left, 'row')}.")
     return SheetFile(entries, remarks)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from curation.review.sheet import QueueSheet
-from curation.sheet.applying import apply_rows
+from curation.sheet.applying import GONE, apply_rows
 from curation.sheet.kinds import Answer
 from kgportal.errors import ConflictError
 from mappings.history.log import undo
@@ -116,7 +116,7 @@ def test_the_api_lists_rows_and_applies_them(shelf, curator_api, viewer_api):
     wrong = curator_api.post(address, {"rows": [first, {"value": "maps", "action": "map"}]}, format="json")
     assert (wrong.status_code, wrong.json()["detail"]) == (400, "rows[1]: The action 'map' needs a concept.")
     tried = curator_api.post(address, {"rows": rows, "dry_run": True}, format="json")
-    left_out = [{"value": "unheard of", "reason": "It is not on the sheet."}]
+    left_out = [{"value": "unheard of", "reason": GONE}]
     assert tried.json() == {"decision": None, "applied": 3, "left_out": left_out}
     done = curator_api.post(address, {"rows": rows, "note": "Read."}, format="json")
     assert (done.status_code, done.json()["decision"]["note"]) == (201, "Read.")

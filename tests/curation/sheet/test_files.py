@@ -79,9 +79,10 @@ def test_ticked_and_edited_rows_apply_and_others_stay(shelf):
 def test_a_typed_file_needs_only_values_and_answers(shelf, admin):
     reject(admin, [KEYWORDS + "maps"])
     preview = upload(
-        shelf, "My decisions\n\nValue,Concept,Action\nPYTHON,Publishing,\nmaps,,approve\nglaze,,\n"
+        shelf, "My decisions\n\nValue,Concept,Action,Lable\nPYTHON,Publishing,,\nmaps,,approve,\nglaze,,,x\n"
     )
     assert "maps (sheet.csv, row 5)" in preview
+    assert "is not read. Did you mean &#x27;label" in preview
     shelf.apply(preview)
     assert "Publishing" in shelf.keywords("c4")
     assert "glaze" in shelf.rows()
