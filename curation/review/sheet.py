@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 
 from django.urls import reverse
 
+from curation.recommendations import learning
 from curation.recommendations.families import pattern_of
 from curation.recommendations.upkeep import keep_up
 from curation.review.filters import Filter
@@ -25,7 +26,7 @@ from mappings.history.conflicts import candidate_subject
 from mappings.history.kinds import subject_of
 from mappings.history.log import by_whom, last_decisions
 from mappings.language.patterns import RulePatterns
-from mappings.models import KEYWORD, Change, Decision, Link, Property, Rule, Table, Term
+from mappings.models import KEYWORD, Change, Decision, Link, Property, Recommendation, Rule, Table, Term
 from mappings.resolution.table_scope import terms_of
 from vocabularies.models import Concept
 
@@ -33,6 +34,7 @@ _COLUMNS = (
     *("id", "concept", "concept__uri", "concept__key", "term", "term__state", "value", "property", "uses"),
     *("action", "concepts", "parts", "confidence", "reason", "family"),
 )
+_WORTH_SHOWING = 0.01
 _OF_WAITING_VALUES = ("map", "reject", "split")
 
 
@@ -66,6 +68,9 @@ class QueueSheet(Sheet):
 
     def rows(self) -> list[Row]:
         return self._listed()[0]
+
+    def track_record(self) -> list[learning.Band]:
+        return [band for band in learning.track_record() if band.decided]
 
     def proposed(self) -> int:
         """How many rows are left out, since a proposal for them awaits an admin."""
@@ -101,10 +106,11 @@ class QueueSheet(Sheet):
         terms = Term.objects.in_bulk([row.about.term for row in rows if not row.about.candidate])
         matched = Link.objects.filter(term__in=terms).select_related("concept__vocabulary")
         hidden = {link.term_id: link.concept for link in matched}
-        queue, details = reverse("curation:review"), {}
+        queue, details, others = reverse("curation:review"), {}, _alternatives(rows)
         for row in rows:
             detail = details[row.key] = Detail(
                 url=f"{queue}?{urlencode({'q': row.subject[:200], 'at': row.about.queue_key})}",
+                alternatives=others.get(row.about.recommendation, ()),
                 prefer=self._vocabularies.get(row.property, ()),
                 parts=parts_of(row.subject),
             )
@@ -194,6 +200,24 @@ class QueueSheet(Sheet):
             }
         )
         return Plan(batch.edits, refused | {items[item].key: why for item, why in batch.refused.items()})
+
+
+def _alternatives(rows: Sequence[Row]) -> dict[int, list[Answer]]:
+    """By the id of a row's recommendation."""
+    stored = Recommendation.objects.only("action", "concepts", "evidence")
+    found = list(stored.filter(pk__in=each_of([row.about.recommendation for row in rows])))
+    advice = [
+        [each for each in some if each.confidence >= _WORTH_SHOWING] for some in learning.alternatives(found)
+    ]
+    uris = _uris({id for some in advice for each in some for id in each.concepts})
+    return {
+        recommendation.pk: [
+            Answer(each.action, tuple(uris[id] for id in each.concepts), parts=tuple(each.parts))
+            for each in some
+            if uris.keys() >= set(each.concepts)
+        ]
+        for recommendation, some in zip(found, advice, strict=True)
+    }
 
 
 def _item(row: Row) -> Item:

@@ -17,9 +17,10 @@ from curation.sheet.drafts import Marks, answer_of, as_marked, is_ticked, rule_r
 from curation.sheet.kinds import Answer, Detail, Row, Sheet
 from curation.sheet.listing import by_family
 from curation.sheet.marking import rule_version
+from mappings.suggestions.confidence import strength_of
 from vocabularies.models import Concept
 
-THRESHOLDS = (95, 90, 80, 70, 50)
+THRESHOLDS = (95, 90, 80, 70, 60)
 _INLINE = 3
 """How many alternatives a row shows. The editor has them all."""
 
@@ -198,7 +199,7 @@ class Display:
             "note": "" if mark is None or answer == row.answer else "yours" if mark.changed else "as ticked",
             "answer": wording.whole(answer),
             "percent": str(_percent(row.confidence)),
-            "band": "strong" if row.confidence >= 0.9 else "likely" if row.confidence >= 0.7 else "unsure",
+            "band": strength_of(row.confidence),
             "buttons": self._buttons(numbered, answer, row.actions, wording),
             "editor": json.dumps(for_editor),
         }

@@ -9,14 +9,13 @@ from curation.sheet.drafts import Marks, answer_of, is_ticked
 from curation.sheet.kinds import Row, Selector, Sheet
 from kgportal.errors import PortalError
 from kgportal.text import key_of, without_accents
+from mappings.suggestions.confidence import BANDS, strength_of
 
 NO_FAMILY = "-"
 _MOST_FAMILIES = 200
 _BANDS = {
-    "90": ("90% or more", 0.9, 2.0),
-    "70": ("70 to 89%", 0.7, 0.9),
-    "50": ("50 to 69%", 0.5, 0.7),
-    "0": ("Under 50%", 0.0, 0.5),
+    name: f"{name.capitalize()}, from {least:.0%}" if least else name.capitalize()
+    for name, least in BANDS.items()
 }
 _STATES: dict[str, tuple[str, Callable[[Row, Marks], bool]]] = {
     "unticked": ("Not ticked", lambda row, marks: not is_ticked(row, marks)),
@@ -42,7 +41,7 @@ def selectors(sheet: Sheet, rows: Sequence[Row], marks: Marks, query: Mapping[st
     found = [
         *sheet.filters(),
         Selector("action", "Action", {"": "Any action", **named}),
-        Selector("band", "Confidence", {"": "Any confidence", **_labels(_BANDS)}),
+        Selector("band", "Confidence", {"": "Any confidence", **_BANDS}),
         Selector("family", "Family", {"": "Any family", NO_FAMILY: "In no family", **families}),
         Selector("state", "Ticks", {"": "Ticked or not", **_labels(_STATES)}),
         Selector("order", "Order", _labels(_ORDERS)),
@@ -56,9 +55,9 @@ def narrowed(sheet: Sheet, rows: list[Row], marks: Marks, query: Mapping[str, st
         rows = [row for row in rows if text in _folded(row.subject) or text in _folded(row.family)]
     if action := query.get("action"):
         rows = [row for row in rows if answer_of(row, marks).action == action]
-    if query.get("band"):
-        _, least, below = _chosen(_BANDS, query, "band")
-        rows = [row for row in rows if least <= row.confidence < below]
+    if band := query.get("band"):
+        _chosen(_BANDS, query, "band")
+        rows = [row for row in rows if strength_of(row.confidence) == band]
     if family := query.get("family"):
         rows = [row for row in rows if (row.family or NO_FAMILY) == family]
     if query.get("state"):

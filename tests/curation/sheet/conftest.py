@@ -79,6 +79,7 @@ def shelf(catalogue, curator, monkeypatch):
     catalogue.ingest()
     while QueueSheet().pending():
         pass
+    # Or they would be worked out again after each decision.
     monkeypatch.setattr(QueueSheet, "pending", lambda self: "")
     shelf = Shelf(catalogue, curator)
     for value, advice in ADVICE.items():

@@ -51,9 +51,9 @@ def test_a_download_applies_as_the_page_would(shelf, ending):
 
 
 def test_a_workbook_holds_values_as_text(shelf):
-    cells = [row[1] for row in load_workbook(io.BytesIO(downloaded(shelf, "xlsx", "band=0"))).active]
+    cells = [row[1] for row in load_workbook(io.BytesIO(downloaded(shelf, "xlsx", "action=reject"))).active]
     assert [(cell.value, cell.data_type) for cell in cells[-2:]] == [("007", "s"), ("'=1+1", "s")]
-    assert len(cells) == 5
+    assert len(cells) == 6
 
 
 def test_ticked_and_edited_rows_apply_and_others_stay(shelf):

@@ -28,7 +28,7 @@ def test_the_surest_come_first_and_families_stay_together(shelf):
     assert listed(shelf) == list(ADVICE)
     assert listed(shelf, "action=map") == ["presenting", "Mapping"]
     assert listed(shelf, "q=GLAZ&order=name") == ["glaze", "glazes"]
-    assert listed(shelf, "band=90&family=-") == ["presenting"]
+    assert listed(shelf, "band=strong&family=-") == ["presenting"]
     assert listed(shelf, "property=activity&source=courses&order=uses") == ["presenting", "Mapping"]
     assert shelf.client.get(f"{ADDRESS}?band=high").status_code == 400
 
