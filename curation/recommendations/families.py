@@ -124,7 +124,7 @@ def _spellings(members: _Group) -> _Found:
     wanted = {member.concepts for member in members}
 
     def meaning(member: Member) -> tuple[str, ...]:
-        return member.concepts or ((member.text,) if (member.text,) in wanted else ())
+        return tuple(sorted(member.concepts)) or ((member.text,) if (member.text,) in wanted else ())
 
     for group in _grouped(members, meaning, 2):
         yield f"Spellings of {' and '.join(meaning(group[0]))}", group

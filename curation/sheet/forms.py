@@ -14,6 +14,7 @@ class AnswerForm(forms.Form):
     """The editor has the fields of every action. Only those of the chosen one count."""
 
     concepts = ConceptsField(label="Concepts", candidates=True, required=False)
+    concepts.help_text = "Enter takes a concept and sets it. To take several, hold Shift."
     label = forms.CharField(required=False)
     parts = forms.CharField(required=False, widget=forms.Textarea({"rows": 3}), help_text="One on each line.")
 

@@ -5,7 +5,7 @@ from tests.forms.support import submits
 def test_the_sheet(visit, ingested, curator):
     tab = visit(curator).open("/sheet/")
     tab.fill(q="pyth").page.keyboard.press("Enter")
-    tab.sees("All 1 row found").press("Change…").tick("Map to").pick("Publishing").press("Set and tick")
+    tab.sees("All 1 row found").press("Change…").pick("Publishing")
     tab.sees("1 changed by you").press("Apply…").sees("Apply 1 row", "dialog:modal").press("Apply")
     tab.sees("Waiting values: map 1", "#toasts")
     assert ("activity", "Publishing") in ingested.graph().links("c4")

@@ -30,7 +30,7 @@ def test_a_sheet_is_decided_by_keys_alone(page, shelf, axe):
     page.keyboard.type("entity tag")
     expect(page.get_by_role("option", name="Named entity recognition")).to_be_visible()
     axe(page)
-    press(page, "Enter Enter")
+    press(page, "Enter")
     expect(row(page, "glazes")).to_contain_text("Named entity recognition")
     expect(box(page, "python")).to_be_focused()
     press(page, ". l")
@@ -69,6 +69,21 @@ def test_ticks_outlast_paging_filtering_and_a_reload(page, shelf, monkeypatch):
     page.get_by_role("button", name="Start over").click()
     expect(box(page, "python")).not_to_be_checked()
     assert shelf.ticked() == {}
+
+
+def test_several_concepts_and_a_label_are_given_in_place(page, shelf):
+    page.goto(ADDRESS)
+    row(page, "python").get_by_role("button", name="Change").click()
+    for text, held in [("Publishing", ["Shift"]), ("Analysing", [])]:
+        page.keyboard.type(text)
+        page.get_by_role("option", name=text).first.click(modifiers=held)
+    row(page, "maps").get_by_role("button", name="Ditto").click()
+    expect(row(page, "maps").locator(".answer .chip")).to_have_text(
+        ["Publishing activities", "Analysing activities"]
+    )
+    box(page, "Tick the family Variants of glaze").press("Shift+A")
+    page.keyboard.type("Glazing\n")
+    expect(row(page, "glazes")).to_contain_text("Approve as “Glazing”")
 
 
 def test_a_tick_that_did_not_count_does_not_show(page, shelf, console_errors):

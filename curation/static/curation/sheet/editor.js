@@ -47,10 +47,15 @@ export function open(line, rows, action, on) {
   const subject = line.querySelector("[data-subject]").textContent;
   form.reset();
   form.querySelector("legend").textContent = one ? `Change “${subject}”` : `Change every row: ${subject}`;
-  for (const radio of form.querySelectorAll("[name=action]")) {
+  const radios = [...form.querySelectorAll("[name=action]")];
+  for (const radio of radios) {
     radio.parentElement.hidden = !abouts.some(({ actions }) => !actions.length || actions.includes(radio.value));
-    radio.checked = radio.value === (action ?? about.answer.action);
   }
+  // An action that needs nothing has a button of its own, so whoever opens the editor wants another.
+  const current = radios.find((radio) => radio.value === (action ?? about.answer.action));
+  const stays = action || about.answer.label || "needs" in current.dataset;
+  const other = radios.find((radio) => "needs" in radio.dataset && !radio.parentElement.hidden);
+  (stays ? current : (other ?? current)).checked = true;
   picker.querySelector(".chips").replaceChildren();
   picker.dataset.url = searchUrl + about.prefer.map((id) => `&prefer=${id}`).join("");
   const concepts = Object.entries(Object.assign({}, ...abouts.map((each) => each.concepts)));
@@ -64,7 +69,17 @@ export function open(line, rows, action, on) {
   editor.scrollIntoView({ block: "nearest" });
 }
 
-form?.addEventListener("change", ({ target }) => target.name === "action" && showOptions());
+// Taking a concept from the list is the whole change, unless Shift says that more will follow.
+let takingOne = false;
+for (const type of ["keydown", "click"]) {
+  const note = ({ key, target, shiftKey }) => (takingOne = !shiftKey && (key === "Enter" || target.closest("[role=option]")));
+  addEventListener(type, note, { capture: true });
+}
+
+form?.addEventListener("change", ({ target }) => {
+  if (target.name === "action") showOptions();
+  else if (target.matches("[role=combobox]") && takingOne) form.requestSubmit();
+});
 
 form?.addEventListener("click", ({ target, detail }) => {
   if (target.closest("[data-cancel]")) close();

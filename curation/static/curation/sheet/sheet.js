@@ -33,7 +33,10 @@ function tick(line, ticked) {
 }
 
 function change(line, answer) {
-  lastAnswer = answer;
+  if (answer.concepts?.length || answer.label) {
+    lastAnswer = answer;
+    document.getElementById("sheet").classList.add("repeats");
+  }
   return send({ ...answer, do: "change", ...scopeOf(line) });
 }
 
@@ -103,7 +106,8 @@ document.addEventListener("click", async (event) => {
     boxOf(line).focus({ preventScroll: true });
     // The second click of a double click would hit the button that has taken this one's place.
     if (event.detail < 2) choose(button);
-  } else if ("edit" in button.dataset) edit(line);
+  } else if ("again" in button.dataset) change(line, lastAnswer);
+  else if ("edit" in button.dataset) edit(line);
   else if ("page" in button.dataset) tickRows(rowsShown());
   else if (button.dataset.least) send({ do: "tick", least: button.dataset.least });
   else if (button.id === "apply") preview();
@@ -133,12 +137,12 @@ const PAGE_KEYS = {
 /** Says whether the key means something on this line. */
 function pressOn(line, key) {
   const button = [...line.querySelectorAll("[data-answer]")].find((each) => each.dataset.key === key);
-  const action = editor.actionFor(key);
+  const action = editor.actionFor(key.toLowerCase());
   if (key === "x") tick(line, !boxOf(line).checked);
   else if (key === "X") tickRows(rowsShown().filter((row) => row.rowIndex <= line.rowIndex));
   else if (line.matches(".rule")) return false;
   else if (key === "e" || key === "Enter") return edit(line), true;
-  else if (action && "needs" in action.dataset) return edit(line, action.value), true;
+  else if (action && ("needs" in action.dataset || key !== action.dataset.key)) return edit(line, action.value), true;
   else if (line.matches(".all")) return false;
   else if (action) change(line, { action: action.value });
   else if (button) choose(button);
