@@ -12,6 +12,8 @@ from projects.wizard import drafts, samples
 from projects.wizard.forms.fields import put
 from projects.wizard.profiles import Profile, profile_of
 from projects.wizard.proposer import Proposer
+from vocabularies.ready_made.actions import not_added
+from vocabularies.ready_made.catalogue import ReadyMade
 
 
 def set_input(draft: Draft, fetch: dict[str, Any]) -> None:
@@ -36,6 +38,21 @@ def set_read_options(draft: Draft, read: dict[str, Any]) -> None:
         with suppress(PortalError):
             propose(draft)
     drafts.store(draft)
+
+
+def look_again(draft: Draft) -> None:
+    """After a vocabulary was added. While the mapping is the wizard's own, it is proposed anew."""
+    draft.profile = None
+    set_read_options(draft, draft.definition.get("read", {}))
+
+
+def offers(profile: Profile) -> list[tuple[ReadyMade, list[tuple[str, float]]]]:
+    """The ready-made vocabularies that the portal lacks, each with the columns and shares that it knows."""
+    fits = [(column.name, *column.ready_made) for column in profile.columns if column.ready_made]
+    found = [
+        (made, [(column, share) for column, name, share in fits if name == made.name]) for made in not_added()
+    ]
+    return [(made, columns) for made, columns in found if columns]
 
 
 def look(draft: Draft) -> Profile:

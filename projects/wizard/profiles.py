@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,11 +13,13 @@ from pydantic import BaseModel
 from ingest.mapper.columns import BatchColumns, Columns
 from ingest.readers.base import Reading
 from ingest.readers.spec import ReadSpec
+from projects.wizard.cleaning import Cleaning, cleaning_of, samples_of
 from projects.wizard.names import agent_element, holder_of, id_word, name_word
+from projects.wizard.offers import fitting
 from projects.wizard.samples import Sample
-from projects.wizard.shapes import is_void, kind_of, parts_of, separator_of
+from projects.wizard.shapes import is_void, kind_of
 from vocabularies.matching import match
-from vocabularies.models import Vocabulary
+from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
 
 MOST_COLUMNS = 200
 MOST_LOOKED_UP = 1_000
@@ -31,6 +35,8 @@ class VocabularyCoverage(BaseModel):
     distinct: int
     """The different values that match."""
     examples: list[str]
+    expected: bool = False
+    """Whether it is a ready-made vocabulary that the column's values are plainly from."""
 
     @property
     def share(self) -> float:
@@ -56,6 +62,14 @@ class Column(BaseModel):
     """If it holds ids or names: the columns that differ between rows or list items that share one."""
     kind: str = "text"
     separator: str = ""
+    bracketed: bool = False
+    """Whether the separator also stands inside brackets."""
+    json_lists: bool = False
+    markup: bool = False
+    samples: list[str] = []
+    """Some of its texts as they are, to show what steps make of them."""
+    ready_made: tuple[str, float] | None = None
+    """A ready-made vocabulary that knows more of its values than the portal's do, and their share."""
     length: float = 0
     common: list[tuple[str, int]] = []
     coverage: list[VocabularyCoverage] = []
@@ -64,6 +78,21 @@ class Column(BaseModel):
     advice: str = ""
     element: str = ""
     """The XML element that it lies in, if that stands for a person or an organisation and has an id."""
+
+    def value(self, *, split: bool = True, then: Sequence[Any] = ()) -> dict[str, Any]:
+        """A mapping's value that reads it, with the steps that its texts call for, and `then` these."""
+        value: dict[str, Any] = {"column": self.name}
+        steps: list[Any] = ["json"] * (split and self.json_lists) + ["strip_html"] * self.markup
+        if split and self.separator:
+            if self.bracketed:
+                steps.append({"split_outside_brackets": self.separator})
+            elif self.markup and self.separator != "\n":  # `&amp;` ends in a semicolon.
+                steps.append({"split": self.separator})
+            else:
+                value["split"] = self.separator
+            if self.separator == "\n":  # Stripping HTML joins the lines.
+                steps.reverse()
+        return value | ({"steps": [*steps, *then]} if steps or then else {})
 
     @property
     def holder(self) -> str:
@@ -133,7 +162,8 @@ def profile_of(sample: Sample, options: ReadSpec) -> Profile:
     names = _leaves(list(dict.fromkeys(name for each in sample.batches for name in each.records.columns())))
     cells = _cells(sample, names[:MOST_COLUMNS])
     codes = dict(Vocabulary.objects.values_list("id", "code"))
-    columns = [_column(name, each, options, codes) for name, each in cells.items()]
+    builtins = dict(Vocabulary.objects.exclude(builtin="").values_list("code", "builtin"))
+    columns = [_column(name, each, options, codes, builtins) for name, each in cells.items()]
     _find_references(columns, cells)
     _find_elements(sample, columns)
     files = [file for batch in sample.batches for file in batch.files]
@@ -173,32 +203,44 @@ def _cells(sample: Sample, names: list[str]) -> dict[str, _Cells]:
     return cells
 
 
-def _column(name: str, cells: _Cells, options: ReadSpec, codes: dict[int, str]) -> Column:
+def _column(
+    name: str, cells: _Cells, options: ReadSpec, codes: dict[int, str], builtins: dict[str, str]
+) -> Column:
     if not cells.texts:
         return Column(name=name)
     filled, wholes = len(set(cells.rows)), Counter(cells.texts)
     kind, advice = kind_of(pd.Series(cells.texts, dtype="str"), options, name)
     listed = len(cells.texts) > filled
     # Where the format has lists of its own, punctuation belongs to the values.
-    separator = separator_of(wholes) if kind in ("text", "url") and not listed else ""
-    counts = parts_of(wholes, separator) if separator else wholes
-    if separator:
+    cleaning = cleaning_of(wholes, may_split=not listed) if kind in ("text", "url") else Cleaning(wholes)
+    counts, separator = cleaning.counts, cleaning.separator
+    if separator or cleaning.json_lists:
         kind, advice = kind_of(pd.Series(list(counts), dtype="str"), options, name)
     voids = {text for text in counts if is_void(text)}
+    coverage = _coverage(counts, codes)
+    offer, share = fitting(name, counts) if kind in ("text", "url") else ("", 0.0)
+    for each in coverage:
+        each.expected = builtins.get(each.vocabulary) == offer
+    covered = max((each.share for each in coverage if each.vocabulary != KEYWORD_VOCABULARY), default=0)
     return Column(
         name=name,
+        markup=cleaning.markup,
+        json_lists=cleaning.json_lists,
+        bracketed=cleaning.bracketed,
+        samples=samples_of(wholes),
+        ready_made=(offer, share) if share > 1.5 * covered else None,
         filled=filled,
         known=len({row for row, text in zip(cells.rows, cells.texts, strict=True) if text not in voids}),
         placeholders=sorted(voids),
         values=counts.total(),
         distinct=len(counts),
-        many=bool(separator) or listed,
+        many=bool(separator) or listed or cleaning.json_lists,
         unique=len(wholes) == len(cells.texts) == filled,
         kind=kind,
         separator=separator,
         length=sum(len(text) * count for text, count in counts.items()) / counts.total(),
         common=[(text[:LONGEST_LABEL], count) for text, count in counts.most_common(5)],
-        coverage=_coverage(counts, codes),
+        coverage=coverage,
         advice=advice,
     )
 

@@ -35,9 +35,10 @@ class PropertyChooser:
         """Give a node entry the property that suits a column."""
         properties = node.setdefault("properties", {})
         name = self._property(column, node.get("type", ""), properties)
-        value: Any = {"column": column.name, "split": column.separator} if column.separator else column.name
+        value = briefly(column.value())
         if column.many and not _takes_many(self._declared()[name]):
-            value = column.name if column.separator else {"join": column.name, "with": ", "}
+            whole = briefly(column.value(split=False))
+            value = whole if column.separator else {"join": briefly(column.value()), "with": ", "}
         earlier = properties.get(name)
         properties[name] = (
             [*(earlier if isinstance(earlier, list) else [earlier]), value] if earlier else value
@@ -90,6 +91,10 @@ class PropertyChooser:
         return name
 
 
+def briefly(value: dict[str, Any]) -> Any:
+    return value["column"] if value.keys() == {"column"} else value
+
+
 def _with_type(name: str, declared: Declaration) -> str:
     """A name that tells a property from its namesake of another type, as `year_text` beside `year`."""
     return f"{name}_{declared.get('type', 'concept')}"
@@ -114,7 +119,7 @@ def vocabulary_for(column: Column) -> str | None:
     for coverage in column.coverage:
         if coverage.vocabulary == KEYWORD_VOCABULARY:
             continue
-        if same(coverage.vocabulary, property_name(column)):
+        if same(coverage.vocabulary, property_name(column)) or coverage.expected:
             return coverage.vocabulary
         recurring = column.distinct <= 0.2 * column.values and column.length > 4
         enough = 0.6 if property_name(column) in KEYWORDS or not recurring else 0.2

@@ -22,7 +22,7 @@ from projects.wizard.names import (
     words_of,
 )
 from projects.wizard.profiles import LONGEST_LABEL, Column, Profile
-from projects.wizard.properties import KEYWORDS, PropertyChooser, property_name, vocabulary_for
+from projects.wizard.properties import KEYWORDS, PropertyChooser, briefly, property_name, vocabulary_for
 
 POINTERS = {"id", "parent", "ref", "of", "previous", "next", "after", "related"}
 VAGUE = {
@@ -57,7 +57,7 @@ class Proposer:
         self.keys = row_keys(self.profile, columns, title)
         key = self.keys[0]
         node: dict[str, Any] = {"type": self.type, "id": self._id(self.entry, self.keys)}
-        self.nodes[self.entry] = node | ({"name": title.name} if title else {})
+        self.nodes[self.entry] = node | ({"name": briefly(title.value(split=False))} if title else {})
         for column in columns:
             if column is key.own or column is title:
                 continue
@@ -106,10 +106,7 @@ class Proposer:
             node |= {"id": self._id(type.lower(), [Key((id,)), Key((column,))]), "name": column.name}
         else:
             # Also where the sample has one in each row, since a later row may list several.
-            loop: dict[str, Any] = {"column": column.name} | (
-                {"split": column.separator} if column.separator else {}
-            )
-            loop |= {"steps": [{"skip": column.placeholders}]} if column.placeholders else {}
+            loop = column.value(then=[{"skip": column.placeholders}] if column.placeholders else [])
             item = column.model_copy(update={"name": role, "placeholders": []})
             node |= {
                 "for_each": loop | {"as": role},

@@ -8,6 +8,8 @@ import pandas as pd
 from ingest.readers.spec import ReadSpec
 from kgportal.formats.placeholders import is_placeholder, may_be_code
 from mappings.language.conversion import convert
+from mappings.language.steps.base import Context
+from mappings.language.steps.pieces import SplitOutsideBrackets
 from projects.wizard.names import words_of
 
 ENOUGH = 0.9
@@ -15,6 +17,7 @@ ENOUGH = 0.9
 LONGEST_PART = 45
 """On average. Longer parts are sentences, not the items of a list."""
 
+_OPENING = re.compile(r"[(\[{]")
 _VERSIONS = {"version", "versions", "ver"}
 _CODES = _VERSIONS | {
     "zip", "zipcode", "postcode", "postal", "plz", "phone", "telephone", "tel", "fax", "code",
@@ -75,7 +78,7 @@ def _are_codes(texts: "pd.Series[str]", words: list[str], kind: str) -> bool:
 
 def separator_of(values: Counter[str]) -> str:
     for separator in ("||", "|", ";", "\n", ","):
-        lists = [text for text in values if separator in text]
+        lists = [text for text in values if len(pieces_of(text, separator)) > 1]
         parts = parts_of(values, separator)
         if not lists or not parts:
             continue
@@ -87,10 +90,16 @@ def separator_of(values: Counter[str]) -> str:
     return ""
 
 
+def pieces_of(text: str, separator: str) -> list[str]:
+    if separator in text and _OPENING.search(text):
+        return SplitOutsideBrackets(at=separator).apply(text, Context())
+    return text.split(separator)
+
+
 def parts_of(values: Counter[str], separator: str) -> Counter[str]:
     parts: Counter[str] = Counter()
     for text, count in values.items():
-        for part in filter(None, map(str.strip, text.split(separator))):
+        for part in filter(None, map(str.strip, pieces_of(text, separator))):
             parts[part] += count
     return parts
 
@@ -103,7 +112,7 @@ def _lists_items(values: Counter[str], lists: list[str], separator: str) -> bool
         return False
     places: dict[str, set[int]] = {}
     for text in lists:
-        for place, part in enumerate(map(str.strip, text.split(separator))):
+        for place, part in enumerate(map(str.strip, pieces_of(text, separator))):
             places.setdefault(part, set()).add(place)
     recurring = sum(part in values or len(seen) > 1 for part, seen in places.items())
     return recurring >= 0.2 * len(places)

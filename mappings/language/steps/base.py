@@ -46,6 +46,8 @@ class Context:
 class Step(Section):
     """Its fields are its options. Other packages name subclasses as entry points in `kgportal.steps`."""
 
+    title: ClassVar[str] = ""
+    """What the wizard calls it, if not by its name. The first line of its docstring is shown beside that."""
     reads_number: ClassVar[bool] = False
     """Whether it reads its text as a number, and so is given the true value of a spreadsheet's cell."""
 

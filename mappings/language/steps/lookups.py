@@ -2,13 +2,15 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from kgportal.errors import PortalError
 from mappings.language.scalars import Name
 from mappings.language.steps.base import Context, Step
 
 
 class _Looking(Step):
-    unknown: Literal["keep", "drop", "fail"] = "keep"
+    unknown: Literal["keep", "drop", "fail"] = Field("keep", title="Other texts")
 
     def _not_in(self, place: str, text: str) -> str:
         if self.unknown == "keep":
@@ -17,6 +19,8 @@ class _Looking(Step):
 
 
 class Translate(_Looking):
+    """Replaces whole texts, compared exactly."""
+
     values: dict[str, str | None]
 
     @classmethod
@@ -29,6 +33,9 @@ class Translate(_Looking):
 
 
 class Lookup(_Looking):
+    """Replaces whole texts as a value table says."""
+
+    title = "Look up in a table"
     main = "table"
     table: Name
 

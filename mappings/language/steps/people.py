@@ -47,6 +47,10 @@ _ORDERS = (
 
 
 class PersonName(Step):
+    """Ludwig van Beethoven gives van Beethoven, Ludwig."""
+
+    title = "Put the surname first"
+
     def apply(self, text: str, context: Context) -> str:
         name, suffix = _without_suffix(_DEGREES.sub("", _TITLES.sub("", " ".join(text.split()))))
         if _NO_PERSON.search(name):

@@ -20,6 +20,8 @@ _json_path = lru_cache(maxsize=512)(JsonPath)
 
 
 class Split(Step):
+    """At a text, or at what a pattern finds."""
+
     main = "at"
     at: Text | None = None
     pattern: PatternText | None = None
@@ -35,6 +37,9 @@ class Split(Step):
 
 
 class SplitOutsideBrackets(Step):
+    """a (b, c), d gives a (b, c) and d."""
+
+    title = "Split outside brackets"
     main = "at"
     at: Text = ","
 
@@ -58,6 +63,8 @@ class SplitOutsideBrackets(Step):
 
 
 class Extract(Step):
+    """Gives all that a pattern finds, or its group."""
+
     main = "pattern"
     pattern: PatternText
 
@@ -68,6 +75,8 @@ class Extract(Step):
 
 
 class Skip(Step):
+    """Leaves out these texts, or those in which a pattern is found."""
+
     main = "values"
     values: TextList = []
     pattern: PatternText | None = None
@@ -84,6 +93,9 @@ class Skip(Step):
 
 
 class Json(Step):
+    """Gives what a path finds in it. The path @ is the whole."""
+
+    title = "Read JSON"
     main = "path"
     path: Annotated[Text, checked_by(_json_path)] = "@"
 

@@ -38,6 +38,11 @@ def added() -> dict[str, type[Step]]:
     return {point.name: point.load() for point in entry_points(group="kgportal.steps")}
 
 
+def kinds() -> dict[str, type[Step]]:
+    """Every step by its name, the built-in ones first."""
+    return BUILT_IN | {name: kind for name, kind in added().items() if name not in BUILT_IN}
+
+
 @cache
 def code_digest(kind: type[Step]) -> str:
     """Of the file that defines a plug-in's step. Empty for a built-in one, which `REVISION` covers."""
@@ -53,7 +58,7 @@ def read_step(written: Any) -> Step:
     [(name, options)] = written.items()
     kind = BUILT_IN.get(name) or added().get(name)
     if kind is None:
-        names = [*BUILT_IN, *added()]
+        names = list(kinds())
         hint = did_you_mean(str(name), names) or f" The steps are {', '.join(names)}."
         raise ValueError(f"There is no step '{name}'.{hint}")
     try:

@@ -15,31 +15,53 @@ from mappings.language.templates import parse_template
 
 
 class Lower(Step):
+    """Ab gives ab."""
+
+    title = "Lower case"
+
     def apply(self, text: str, context: Context) -> str:
         return text.lower()
 
 
 class Upper(Step):
+    """Ab gives AB."""
+
+    title = "Upper case"
+
     def apply(self, text: str, context: Context) -> str:
         return text.upper()
 
 
 class Capitalize(Step):
+    """old MAPS gives Old Maps."""
+
+    title = "Capitalise words"
+
     def apply(self, text: str, context: Context) -> str:
         return " ".join(word.capitalize() for word in text.split(" "))
 
 
 class Squeeze(Step):
+    """Runs of spaces and line ends become one space."""
+
+    title = "Squeeze spaces"
+
     def apply(self, text: str, context: Context) -> str:
         return " ".join(text.split())
 
 
 class StripHtml(Step):
+    """Removes tags, comments and scripts, and turns &amp; into &."""
+
+    title = "Strip HTML"
+
     def apply(self, text: str, context: Context) -> str:
         return plain_text(text)
 
 
 class Replace(Step):
+    """Replaces a text, or what a pattern finds."""
+
     text: Text | None = None
     pattern: PatternText | None = None
     replacement: str = Field("", alias="with")
@@ -68,6 +90,9 @@ def _only_value(braced: str) -> None:
 
 
 class Format(Step):
+    """Such as https://doi.org/{value}."""
+
+    title = "Put into a template"
     main = "template"
     template: Annotated[TemplateText, checked_by(_only_value)]
 
@@ -76,6 +101,8 @@ class Format(Step):
 
 
 class Compute(Step):
+    """Such as {value} * 2."""
+
     main = "formula"
     reads_number = True
     formula: Annotated[FormulaText, checked_by(_only_value)]
@@ -86,6 +113,9 @@ class Compute(Step):
 
 
 class Float(Step):
+    """9 gives 9.0."""
+
+    title = "Write as a decimal number"
     reads_number = True
 
     def apply(self, text: str, context: Context) -> str:

@@ -20,6 +20,10 @@ class FormContext:
 
     def __init__(self, data: Any, additions: Additions, columns: "list[Column]") -> None:
         self.columns = {column.name.casefold(): column for column in columns}
+        self.samples = {name: column.samples for name, column in self.columns.items()}
+        self.decimal: str | None = None
+        self.opened: set[str] = set()
+        """The prefixes of the steps that the curator has just worked on, which stay unfolded."""
         self.data: Any = None if data is None else data.dict()
         self.schema = Schema.read()
         self.additions = {section: deepcopy(additions.get(section, {})) for section in (*SECTIONS, "tables")}

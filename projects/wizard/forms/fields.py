@@ -6,6 +6,10 @@ from pydantic import BaseModel
 
 from kgportal.formats.documents import Document, ProblemsError, to_yaml
 
+ESCAPES = {"\n": "\\n", "\t": "\\t"}
+"""How a text field shows what cannot be typed into it."""
+UNESCAPED = {shown: real for real, shown in ESCAPES.items()}
+
 
 class FilesInput(forms.FileInput):
     allow_multiple_selected = True
@@ -25,6 +29,9 @@ class _Lines(forms.CharField):
 
     def prepare_value(self, value: Any) -> str:
         return value or "" if isinstance(value, str) or not value else self.show(value)
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return self.prepare_value(initial).strip().splitlines() != (data or "").strip().splitlines()
 
     def show(self, value: Any) -> str:
         raise NotImplementedError
@@ -55,6 +62,24 @@ class PairsField(_Lines):
 
     def show(self, value: dict[str, Any]) -> str:
         return "\n".join(f"{name}: {each}" for name, given in value.items() for each in as_list(given))
+
+
+class TranslationsField(_Lines):
+    """`text => replacement` a line. Not a colon, since texts are often addresses."""
+
+    def clean(self, value: Any) -> dict[str, str]:
+        pairs: dict[str, str] = {}
+        for number, line in enumerate(super().clean(value).splitlines(), 1):
+            old, arrow, new = map(str.strip, line.partition("=>"))
+            if line.strip() and not (old and arrow):
+                raise forms.ValidationError(f"Line {number} needs a text, => and its replacement.")
+            if old and pairs.setdefault(old, new) != new:
+                raise forms.ValidationError(f"Line {number} gives '{old}' a second replacement.")
+        return pairs
+
+    def show(self, value: Any) -> str:
+        pairs = value.items() if isinstance(value, dict) else ()
+        return "\n".join(f"{old} => {'' if new is None else new}" for old, new in pairs)
 
 
 class YamlField(_Lines):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from projects.wizard.additions import Additions
 from projects.wizard.forms.context import FormContext, SubForm
 from projects.wizard.forms.fields import as_list, choice, put, text
+from projects.wizard.forms.steps import StepForms
 from projects.wizard.forms.values import ConditionForms, PropertyForms, ValueForm, ValueForms
 from projects.wizard.names import steps_of, unused
 
@@ -29,8 +30,24 @@ class NodeForm(SubForm):
         self.loop = ValueForm(context, f"{prefix}-loop", loop or None)
         self.properties = PropertyForms(context, f"{prefix}-p", raw.get("properties"))
         self.where = ConditionForms(context, f"{prefix}-w", raw.get("where"))
+        if loop:
+            samples = self._samples_of_items(
+                str(loop.get("as")).casefold(), str(loop.get("column")).casefold()
+            )
+            for row in (*self.id.rows, *self.label.rows, *self.properties.rows):
+                row.samples = samples
         shown = ("type", "id", "name", "for_each", "properties", "where")
         self.unshown = [key for key in raw if key not in shown]
+
+    def _samples_of_items(self, alias: str, column: str) -> dict[str, list[str]]:
+        """The input's samples, and those of the list's items under the name that the entry gives them."""
+        inner = {
+            alias + name.removeprefix(column).removeprefix("[]"): texts
+            for name, texts in self.context.samples.items()
+            if name.startswith(column)
+        }
+        items = dict.fromkeys(text for effect in self.loop.effects for text in effect.after)
+        return self.context.samples | inner | {alias: list(items)}
 
     def result(self) -> dict[str, Any]:
         node = dict(self.raw)
@@ -114,6 +131,7 @@ class MappingForms:
     ) -> None:
         self.definition = definition
         self.context = context = FormContext(data, additions, columns)
+        context.decimal = (definition.get("read") or {}).get("decimal")
         nodes, edges = definition.get("nodes") or {}, definition.get("edges") or []
         self.nodes = [NodeForm(context, f"n{n}", *entry) for n, entry in enumerate(nodes.items())]
         self.edges = [EdgeForm(context, f"e{n}", edge, list(nodes)) for n, edge in enumerate(edges)]
@@ -122,6 +140,11 @@ class MappingForms:
 
     def has_changed(self) -> bool:
         return any(form.has_changed() for form in self.context.forms)
+
+    def touched_steps(self) -> set[str]:
+        return {
+            str(form.prefix) for form in self.context.forms if isinstance(form, StepForms) and form.touched
+        }
 
     def is_valid(self) -> bool:
         if not all([form.is_valid() for form in self.context.forms]):  # noqa: C419

@@ -1,16 +1,21 @@
 """Values and conditions: the rows that node entries and edges are made of."""
 
 from collections import defaultdict
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from kgportal.formats.documents import Document, ProblemsError
 from mappings.language.values import Value
 from projects.wizard.forms.context import FormContext, SubForm
-from projects.wizard.forms.fields import as_list, choice, put, text
+from projects.wizard.forms.fields import ESCAPES, UNESCAPED, as_list, choice, put, text
+from projects.wizard.forms.steps import StepForms, name_of
+
+if TYPE_CHECKING:
+    from projects.wizard.effects import Effect
 
 ORIGINS = {"column": "Column", "template": "Template", "constant": "Constant"}
 CONCEPT_OPTIONS = ("table", "unmatched", "language")
-SHOWN = (*ORIGINS, "split", "prefix", "as", *CONCEPT_OPTIONS)
+SHOWN = (*ORIGINS, "split", "steps", "prefix", "as", *CONCEPT_OPTIONS)
 TESTS = {
     "eq": "is",
     "ne": "is not",
@@ -23,8 +28,6 @@ TESTS = {
     "ge": "is at least",
 }
 _POLICIES = {"": "Become keyword candidates", "ignore": "Are ignored", "fail": "Fail the run"}
-_ESCAPES = {"\n": "\\n", "\t": "\\t"}
-_UNESCAPED = {shown: real for real, shown in _ESCAPES.items()}
 
 
 class ValueForm(SubForm):
@@ -53,13 +56,15 @@ class ValueForm(SubForm):
             "holds": context.holds(property or ""),
             "origin": origin or "column",
             "source": "" if self.fixed else self.given.get(origin or ""),
-            "split": _ESCAPES.get(str(self.given.get("split")), self.given.get("split")),
+            "split": ESCAPES.get(str(self.given.get("split")), self.given.get("split")),
             "lead": self.given.get("prefix"),
             "table": self.given.get("table"),
             "unmatched": f"vocabulary:{policy.get('vocabulary')}" if isinstance(policy, dict) else policy,
             "language": self.given.get("language"),
         }
         super().__init__(context, prefix, initial | ({"unmatched": ""} if policy == "keyword" else {}))
+        self.steps = StepForms(context, f"{prefix}-s", self.given.get("steps"))
+        self.samples = context.samples
         opened = [code for code, closed in context.closed.items() if not closed]
         self.offer("holds", context.holds_choices())
         self.offer(
@@ -90,7 +95,8 @@ class ValueForm(SubForm):
             self.fixed or data["source"].strip() or (self.given and "source" not in changed)
         ):
             return None
-        if not set(changed) - {"name", "holds"}:
+        steps = self.steps.result()
+        if not set(changed) - {"name", "holds"} and steps == self.given.get("steps"):
             return self.raw
         if {"origin", "source"} & set(changed):
             origin = data["origin"] or "column"
@@ -100,7 +106,7 @@ class ValueForm(SubForm):
             self.context.declare_table(data["table"])
         policy, _, code = data.get("unmatched", "").partition(":")
         options = {
-            "split": ("split", _UNESCAPED.get(data["split"], data["split"])),
+            "split": ("split", UNESCAPED.get(data["split"], data["split"])),
             "lead": ("prefix", data["lead"]),
             "table": ("table", data.get("table")),
             "unmatched": ("unmatched", {"vocabulary": code} if code else policy),
@@ -108,7 +114,13 @@ class ValueForm(SubForm):
         }
         for name in filter(changed.__contains__, options):
             put(value, *options[name])
+        put(value, "steps", steps)
         return value["column"] if value.keys() == {"column"} else value
+
+    def splits(self, value: Any) -> bool:
+        """Whether the value, as `result` gave it, makes several texts of one."""
+        steps = as_list(value.get("steps")) if isinstance(value, dict) else []
+        return bool(self.cleaned_data["split"]) or any(name_of(each).startswith("split") for each in steps)
 
     def in_words(self) -> str:
         """Where a `fixed` value comes from."""
@@ -119,7 +131,25 @@ class ValueForm(SubForm):
 
     def summary(self) -> str:
         """What is set among the options that are folded away."""
-        return ", ".join(key for key in self.given if key not in (*ORIGINS, "split", "as"))
+        others = [key for key in self.given if key not in (*ORIGINS, "split", "steps", "as")]
+        return ", ".join([*(step.title for step in self.steps.rows), *others])
+
+    @property
+    def open(self) -> bool:
+        return bool(self.errors) or self.steps.unfinished or self.steps.prefix in self.context.opened
+
+    @cached_property
+    def effects(self) -> "list[Effect]":
+        from projects.wizard.effects import effects_of
+
+        return effects_of(self.given, self.samples, self.context.decimal)
+
+    @cached_property
+    def examples(self) -> "list[Effect]":
+        """What its split and steps make of a few texts."""
+        from projects.wizard.effects import examples_of
+
+        return examples_of(self.effects) if self.steps.rows or self.given.get("split") else []
 
 
 class ValueForms:
@@ -156,7 +186,7 @@ class PropertyForms:
             if {"name", "holds"} & set(row.changed_data) or row is self.blank:
                 data = row.cleaned_data
                 self.context.declare_property(
-                    name, data.get("holds", ""), data.get("source", ""), bool(data["split"])
+                    name, data.get("holds", ""), data.get("source", ""), row.splits(value)
                 )
         return {name: _spelled(each, self.raw.get(name)) for name, each in values.items()}
 

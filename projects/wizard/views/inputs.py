@@ -3,12 +3,14 @@
 from contextlib import suppress
 
 from django.conf import settings
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST
 
 from ingest.models import Source
-from kgportal.accounts.roles import requires, user_of
+from kgportal.accounts.roles import has_role, requires, user_of
 from kgportal.errors import PortalError
 from kgportal.models import Role
 from kgportal.web.forms import errors_shown_on
@@ -17,6 +19,7 @@ from projects.wizard import drafts
 from projects.wizard.forms.fetch import FetchForm
 from projects.wizard.forms.read import ReadForm
 from projects.wizard.views.steps import draft_of, go, posted, show
+from vocabularies.ready_made.actions import add_ready_made
 
 
 @require_POST
@@ -52,10 +55,22 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     form = ReadForm(posted(request), draft.definition.get("read", {}), found.format)
     if form.is_valid():
         previews.set_read_options(draft, form.read)
+        if name := request.POST.get("ready_made"):
+            _add_vocabulary(request, name, draft)
+            previews.look_again(draft)
         return go(request, draft, request.POST.get("go", "preview"))
     try:
         profile = previews.look(draft)
     except PortalError as error:
         failure = str(error)
     status = 422 if form.is_bound else 200
-    return show(request, draft, "preview", status, form=form, found=found, profile=profile, failure=failure)
+    context = {"profile": profile, "failure": failure, "offers": previews.offers(profile) if profile else []}
+    return show(request, draft, "preview", status, form=form, found=found, **context)
+
+
+def _add_vocabulary(request: HttpRequest, name: str, draft: Draft) -> None:
+    if not has_role(request.user, Role.ADMIN):
+        raise PermissionDenied("Only an admin can add a vocabulary.")
+    vocabulary, _ = add_ready_made(name)
+    advice = "" if draft.proposed else " In the mapping, choose it as a new property's type of value."
+    messages.success(request, f"Added {vocabulary}.{advice}")

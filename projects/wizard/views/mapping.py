@@ -37,7 +37,8 @@ def in_forms(request: HttpRequest, pk: int) -> HttpResponse:
         drafts.store(draft)
         if "go" in request.POST or not is_htmx(request):
             return go(request, draft, request.POST.get("go", "mapping"))
-        forms = MappingForms(None, draft.definition, draft.additions, columns)
+        opened, forms = forms.touched_steps(), MappingForms(None, draft.definition, draft.additions, columns)
+        forms.context.opened = opened
     invalid, used = forms.context.data is not None, previews.columns_used(draft)
     return show(
         request,
