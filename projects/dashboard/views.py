@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
+from curation.recommendations.upkeep import keep_up
 from curation.records.views.index_progress import PATIENCE
 from exchange.triplestore import lag
 from ingest.graph.index.totals import nodes_by_type, with_few_edges_counted
@@ -23,6 +24,7 @@ from kgportal.models import Role
 from mappings.models import Decision, Field
 from projects.dashboard.charts import Chart, count_chart, share_chart
 from projects.dashboard.measurements import CurrentCoverage, history
+from projects.dashboard.remaining import Remaining
 from projects.models.measurements import Measurement
 from projects.models.notices import Notice
 from projects.schedules.timetable import next_runs
@@ -60,6 +62,8 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         context = {"sources": sources, "has_concepts": vocabularies.exists()}
         return render(request, "projects/dashboard/welcome.html", context)
 
+    if "recommend" in request.GET:  # Asked for once the page shows, since it may take seconds.
+        keep_up()
     standing = CurrentCoverage.now()
     measurements = history(standing, POINTS)
     last_runs = runs.in_bulk([source.last_run for source in sources])
@@ -69,6 +73,7 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         "rows": rows,
         "rows_read": sum(row.rows for row in rows),
         "standing": standing,
+        "remaining": Remaining.now(standing),
         "backlog": measurements[-1].backlog,
         "coverage": standing.overall(),
         "coverage_chart": _coverage_chart(measurements),

@@ -80,3 +80,12 @@ def test_a_value_waiting_in_two_sources_counts_once_as_in_the_queue(catalogue, v
     assert Term.objects.waiting().filter(text="Mapping").count() == 2
     assert viewer_client.get("/").context["backlog"] == 5
     assert "5 to review" in strip_tags(viewer_client.get(reverse("curation:review")).text)
+
+
+def test_it_says_what_is_left_and_leads_to_the_sheet(ingested, viewer_client):
+    page = viewer_client.get("/").text
+    assert "5 rows to check, covering 71% of all uses" in page
+    assert 'href="/sheet/queue/"' in page
+    map_to(None, [f"{KEYWORDS}presenting"], [f"{ACT}publishing"])
+    remaining = viewer_client.get("/?recommend").context["remaining"]
+    assert (remaining.rows, remaining.uses, remaining.complete) == (4, 7, True)
