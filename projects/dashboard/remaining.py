@@ -9,8 +9,8 @@ from curation.recommendations.hiding import hiding
 from curation.review.filters import Filter
 from curation.review.recommended import recommendations
 from mappings.models import Term
+from mappings.suggestions.confidence import STRONG
 from projects.dashboard.measurements import CurrentCoverage
-from vocabularies.similarity.entries import STRONG
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from kgportal.formats.html import plain_text
-
 from projects.wizard.shapes import ENOUGH, parts_of, pieces_of, separator_of
 
 MARKUP_SHARE = 0.02

@@ -35,8 +35,13 @@ class VocabularyCoverage(BaseModel):
     distinct: int
     """The different values that match."""
     examples: list[str]
-    expected: bool = False
-    """Whether it is a ready-made vocabulary that the column's values are plainly from."""
+    expected: bool | None = None
+    """If it is a ready-made vocabulary, whether the column's values are plainly from it."""
+
+    @property
+    def telling(self) -> bool:
+        """Old keywords match anything, and so do the thousands of three-letter codes of languages."""
+        return self.vocabulary != KEYWORD_VOCABULARY and self.expected is not False
 
     @property
     def share(self) -> float:
@@ -220,8 +225,8 @@ def _column(
     coverage = _coverage(counts, codes)
     offer, share = fitting(name, counts) if kind in ("text", "url") else ("", 0.0)
     for each in coverage:
-        each.expected = builtins.get(each.vocabulary) == offer
-    covered = max((each.share for each in coverage if each.vocabulary != KEYWORD_VOCABULARY), default=0)
+        each.expected = builtins[each.vocabulary] == offer if each.vocabulary in builtins else None
+    covered = max((each.share for each in coverage if each.telling), default=0)
     return Column(
         name=name,
         markup=cleaning.markup,

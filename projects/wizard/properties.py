@@ -8,7 +8,6 @@ from mappings.models.schema import Schema
 from projects.wizard.additions import Additions, allowed_vocabularies
 from projects.wizard.names import same, steps_of, unnumbered, unused, words_of
 from projects.wizard.profiles import Column
-from vocabularies.models import KEYWORD_VOCABULARY
 
 Declaration = dict[str, Any]
 """A property as `project.yaml` declares it."""
@@ -117,7 +116,7 @@ def _suits(declared: Declaration, column: Column) -> bool:
 def vocabulary_for(column: Column) -> str | None:
     """Numbers and short words match some code by chance, so the evidence must be more than that."""
     for coverage in column.coverage:
-        if coverage.vocabulary == KEYWORD_VOCABULARY:
+        if not coverage.telling:
             continue
         if same(coverage.vocabulary, property_name(column)) or coverage.expected:
             return coverage.vocabulary

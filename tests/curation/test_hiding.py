@@ -1,20 +1,26 @@
+from dataclasses import replace
+
 import pytest
 
 from curation.recommendations.hiding import hiding
+from curation.review.sheet import QueueSheet
+from curation.sheet.applying import apply_rows
+from curation.sheet.kinds import Answer
 from ingest.models import Run
+from mappings.history.log import undo
 from mappings.models import Field
-from tests.fixtures.catalogue import KEYWORDS
+from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to
 
 
 @pytest.fixture
 def with_old_keywords(catalogue):
-    """`Analysing data` is an old keyword, and two courses have it as their activity."""
-    catalogue.write("keywords.csv", "label\nAnalysing data\nKnitting\n")
+    """`Entity taggings` is an old keyword, and two courses have it as their activity."""
+    catalogue.write("keywords.csv", "label\nEntity taggings\nKnitting\n")
     catalogue.edit(
         "project.yaml", "vocabularies:\n", "vocabularies:\n  sshoc-keyword: {file: keywords.csv}\n"
     )
-    catalogue.edit("courses.csv", "studying", "studying|Analysing data|Knitting|Weaving")
+    catalogue.edit("courses.csv", "studying", "studying|Entity taggings|Knitting|Weaving")
     catalogue.load()
     catalogue.ingest()
     return catalogue
@@ -22,7 +28,7 @@ def with_old_keywords(catalogue):
 
 def test_a_value_hides_behind_a_keyword_that_nobody_chose_for_it(with_old_keywords, curator):
     map_to(curator, [KEYWORDS + "weaving"], [KEYWORDS + "concept/knitting"])
-    assert sorted(hiding().values_list("text", flat=True)) == ["Analysing data", "Knitting"]
+    assert sorted(hiding().values_list("text", flat=True)) == ["Entity taggings", "Knitting"]
 
 
 def test_coverage_in_the_intended_vocabulary_is_shown_apart(with_old_keywords, viewer_client, viewer_api):
@@ -36,3 +42,28 @@ def test_coverage_in_the_intended_vocabulary_is_shown_apart(with_old_keywords, v
     assert "2 matched outside the intended vocabulary" in viewer_client.get(run.get_absolute_url()).text
     field = Field.objects.get(property__name="activity", mapping__name="courses")
     assert f"{share} in the intended vocabulary" in viewer_client.get(f"/tables/-/fields/{field.pk}/").text
+
+
+def test_it_comes_onto_the_sheet_and_an_undo_brings_it_back(with_old_keywords, curator, viewer_client):
+    def rows():
+        assert not QueueSheet().pending()
+        return {row.subject: row for row in QueueSheet().rows()}
+
+    def linked():
+        return with_old_keywords.graph().links("c4")
+
+    row = rows()["Entity taggings"]
+    assert row.answer == Answer("map", (ACT + "ner",))
+    assert "Knitting" not in rows()
+    assert viewer_client.get("/").context["remaining"].rows == len(rows())
+    before = linked()
+
+    decision = apply_rows(curator, QueueSheet(), [row], "").decision
+    assert before - linked() == {("keyword", "Entity taggings")}
+    assert "Entity taggings" not in rows()
+    undo(curator, decision)
+    assert linked() == before
+
+    apply_rows(curator, QueueSheet(), [replace(rows()["Entity taggings"], answer=Answer("approve"))], "")
+    assert "Entity taggings" not in rows()
+    assert linked() == before

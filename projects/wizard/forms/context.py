@@ -74,6 +74,11 @@ class FormContext:
         plain = {"type": kind or (profile.kind if profile else "text")} | ({"many": True} if many else {})
         self.additions["properties"][name] = {"vocabularies": [kind]} if group == "vocabulary" else plain
 
+    def allow_several(self, name: str) -> None:
+        """A new property whose values are now split would otherwise keep one piece of each."""
+        if "type" in (declared := self.additions["properties"].get(name, {})):
+            declared["many"] = True
+
     def declare_type(self, name: str) -> None:
         if name and name not in self.schema.types:
             self.additions["types"].setdefault(name, {})

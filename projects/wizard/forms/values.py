@@ -117,11 +117,6 @@ class ValueForm(SubForm):
         put(value, "steps", steps)
         return value["column"] if value.keys() == {"column"} else value
 
-    def splits(self, value: Any) -> bool:
-        """Whether the value, as `result` gave it, makes several texts of one."""
-        steps = as_list(value.get("steps")) if isinstance(value, dict) else []
-        return bool(self.cleaned_data["split"]) or any(name_of(each).startswith("split") for each in steps)
-
     def in_words(self) -> str:
         """Where a `fixed` value comes from."""
         try:
@@ -186,8 +181,10 @@ class PropertyForms:
             if {"name", "holds"} & set(row.changed_data) or row is self.blank:
                 data = row.cleaned_data
                 self.context.declare_property(
-                    name, data.get("holds", ""), data.get("source", ""), row.splits(value)
+                    name, data.get("holds", ""), data.get("source", ""), _splits(value)
                 )
+            elif _splits(value) and not _splits(row.raw):
+                self.context.allow_several(name)
         return {name: _spelled(each, self.raw.get(name)) for name, each in values.items()}
 
 
@@ -236,6 +233,11 @@ class ConditionForms:
         rows = [row for row in self.every if row.cleaned_data["column"] and not row.removed]
         keys = [(row.cleaned_data["column"], row.cleaned_data["test"]) for row in rows]
         return [row for index, row in enumerate(rows) if keys[index] in keys[:index]]
+
+
+def _splits(value: Any) -> bool:
+    given = value if isinstance(value, dict) else {}
+    return "split" in given or any(name_of(each).startswith("split") for each in as_list(given.get("steps")))
 
 
 def _tests(condition: Any) -> dict[str, Any]:

@@ -88,6 +88,11 @@ def test_every_step_can_be_set_and_is_then_kept(tools):
         tools.submit(drop=f"{steps}-1").submit(drop=f"{steps}-0")
 
 
+def test_a_new_property_takes_several_values_once_it_is_split(tools):
+    tools.submit({f"{tools.row('owner')}-s-add": "split_outside_brackets"})
+    assert tools.draft.additions["properties"]["owner"] == {"type": "text", "many": True}
+
+
 def test_a_translation_without_its_arrow_is_not_applied(tools):
     steps = f"{tools.row('owner')}-s"
     tools.submit({f"{steps}-add": "translate"}).submit({f"{steps}-0-values": "Lind: Bo"})
