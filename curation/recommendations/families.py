@@ -17,6 +17,7 @@ _MEDIA_TYPE = re.compile(
 _MARKUP = re.compile(r"</?[a-z][a-z0-9]*(?:\s[^<>]*)?/?>", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+")
 _SPECIAL = re.compile(r"[\\.^$*+?{}\[\]|()]")
+_LONGEST_PHRASE = 8
 _FEWEST_IN_PATTERN = 3
 _MOST_SHAPES = 6
 """A pattern of more alternatives than this is only a list of the values."""
@@ -39,7 +40,8 @@ _Found = Iterator[tuple[str, _Group]]
 def families(members: Sequence[Member]) -> list[str]:
     """The name of each member's family, or an empty text. The order of the members does not matter."""
     names: dict[Member, str] = {}
-    for find in (_addresses, _media_types, _numbered, _markup, _spellings, _variants, _lists, _phrases):
+    by_shape = (_addresses, _media_types, _numbered, _markup)
+    for find in (*by_shape, _spellings, _variants, _lists, _sentences, _phrases):
         for name, group in list(find(sorted(set(members) - names.keys()))):
             names |= dict.fromkeys(group, name)
     return [names.get(member, "") for member in members]
@@ -142,11 +144,16 @@ def _lists(members: _Group) -> _Found:
         yield f"Lists in {group[0].property}" if group[0].property else "Lists", group
 
 
+def _sentences(members: _Group) -> _Found:
+    for group in _grouped(members, lambda member: len(member.text.split()) > _LONGEST_PHRASE, 3):
+        yield "Long descriptions", group
+
+
 def _phrases(members: _Group) -> _Found:
     """Values of one property that have the same action, and end or else start with the same word."""
 
     def words(member: Member) -> list[str]:
-        return _WORD.findall(member.text.split("(")[0].lower())
+        return _WORD.findall(member.text.split("(")[0].lower()) if member.text[0].isalpha() else []
 
     left = set(members)
     for end in (-1, 0):

@@ -24,6 +24,9 @@ EXPECTED = {
     "Spellings of glaze": [Member("glaze", "tag", "approve"), Member("glazing", "tag", "map", ("glaze",))],
     "Variants of colour": [Member("colour", "tag", "approve"), Member("colours", "tag", "approve")],
     "Lists in tag": [Member(text, "tag", "split") for text in ("oak, ash", "tin/lead", "wool and silk")],
+    "Long descriptions": [
+        Member(f"it was found by a man in a {place}") for place in ("well", "ditch", "pit")
+    ],
     "… ware": [Member(f"{kind} ware", "tag", "approve") for kind in ("red", "grey", "table", "Samian")],
     "": [
         *(Member(f"Apache {number}", "licence", "map", (f"Apache-{number}",)) for number in "123"),

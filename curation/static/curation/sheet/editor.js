@@ -72,7 +72,9 @@ export function open(line, rows, action, on) {
 // Taking a concept from the list is the whole change, unless Shift says that more will follow.
 let takingOne = false;
 for (const type of ["keydown", "click"]) {
-  const note = ({ key, target, shiftKey }) => (takingOne = !shiftKey && (key === "Enter" || target.closest("[role=option]")));
+  const note = ({ key, target, shiftKey }) => {
+    takingOne = !shiftKey && (key ? key === "Enter" && target.matches("[role=combobox]") : target.closest("[role=option]"));
+  };
   addEventListener(type, note, { capture: true });
 }
 
