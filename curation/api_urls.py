@@ -3,5 +3,6 @@ from django.urls import include, path
 app_name = "curation-api"
 urlpatterns = [
     path("", include("curation.review.api")),
+    path("", include("curation.sheet.api")),
     path("", include("curation.records.api")),
 ]

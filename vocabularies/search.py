@@ -60,7 +60,7 @@ def search(
     found.sort(
         key=lambda hit: (
             hit.rank != EXACT,
-            hit.concept.vocabulary_id not in prefer,
+            hit.concept.candidate or hit.concept.vocabulary_id not in prefer,
             hit.rank,
             hit.concept.deprecated,
             hit.concept.candidate,

@@ -14,6 +14,7 @@ _ADDRESS = re.compile(r"(?:https?://([^/\s]+/)|(urn:[\w-]+:|info:[\w-]+/))\S*", 
 _MEDIA_TYPE = re.compile(
     r"(application|audio|font|image|message|model|multipart|text|video)/[a-z0-9][\w.+-]*(?:\s*;.*)?", re.I
 )
+_ANY_SUBTYPE = r"[\w.+-]+(\s*;.*)?"
 _MARKUP = re.compile(r"</?[a-z][a-z0-9]*(?:\s[^<>]*)?/?>", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+")
 _SPECIAL = re.compile(r"[\\.^$*+?{}\[\]|()]")
@@ -56,7 +57,7 @@ def pattern_of(texts: Sequence[str]) -> str:
         scheme = "https?://" * texts[0].lower().startswith("http")
         return f"{scheme}{_escaped(prefix)}.+" if prefix else ""
     if all(map(_MEDIA_TYPE.fullmatch, texts)):
-        return _either({text.split("/")[0].lower() for text in texts}) + r"/[\w.+-]+(\s*;.*)?"
+        return _either({text.split("/")[0].lower() for text in texts}) + f"/{_ANY_SUBTYPE}"
     numbers = defaultdict(set)
     for text in texts:
         shape = _NUMBER.join(map(_escaped, _WHOLE_NUMBER.split(text.lower())))
@@ -64,6 +65,13 @@ def pattern_of(texts: Sequence[str]) -> str:
         numbers[shape].add(tuple(each.split(".")[0] for each in _WHOLE_NUMBER.findall(text)))
     varied = [shape for shape, found in numbers.items() if len(found) >= _FEWEST_IN_PATTERN]
     return "|".join(sorted(varied, key=lambda shape: (-len(numbers[shape]), shape))[:_MOST_SHAPES])
+
+
+def in_words(pattern: str) -> str:
+    """What `pattern_of` gave, for those who do not read regular expressions."""
+    for piece, word in {_NUMBER: "N", _ANY_SUBTYPE: "…", "https?": "http(s)", ".+": "…"}.items():
+        pattern = pattern.replace(piece, word)
+    return re.sub(r"\\(.)|\|", lambda found: found[1] or " or ", pattern)
 
 
 def _grouped(members: _Group, key: Callable[[Member], object], least: int) -> list[_Group]:

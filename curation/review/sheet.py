@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from django.urls import reverse
 
 from curation.recommendations import learning
-from curation.recommendations.families import pattern_of
+from curation.recommendations.families import in_words, pattern_of
 from curation.recommendations.upkeep import keep_up
 from curation.review.filters import Filter
 from curation.review.items import QueueItem, described, things_keyed
@@ -162,16 +162,15 @@ class QueueSheet(Sheet):
         patterns = RulePatterns([pattern])
         if any(row.answer.action == "approve" and patterns.first(row.subject) for row in family):
             return None
-        return Row(
-            subject_of(f"@{min(tables)}", Rule.Match.PATTERN, pattern), pattern, answer, 1.0, rule=True
-        )
+        key = subject_of(f"@{min(tables)}", Rule.Match.PATTERN, pattern)
+        return Row(key, in_words(pattern), answer, 1.0, rule=True)
 
     def reach(self, rule: Row, ticked: Sequence[Row]) -> list[str]:
-        name = json.loads(rule.key)[0]
+        name, _, pattern = json.loads(rule.key)
         table = Table(name=name, property=Property.objects.filter(name=name[1:]).first())
         table = Table.objects.filter(name=name).first() or table
         decided = {key_of(row.subject) for row in ticked if row.answer.action != "approve"}
-        patterns = RulePatterns([rule.subject])
+        patterns = RulePatterns([pattern])
         unruled = terms_of(table).filter(rule=None).values_list("text", "key")
         return sorted({text for text, key in unruled if key not in decided and patterns.first(text)})
 
@@ -222,7 +221,8 @@ def _alternatives(rows: Sequence[Row]) -> dict[int, list[Answer]]:
 
 def _item(row: Row) -> Item:
     if row.rule:
-        return NewPattern(json.loads(row.key)[0], row.subject)
+        table, _, pattern = json.loads(row.key)
+        return NewPattern(table, pattern)
     return row.key if row.about.candidate else (row.property, row.subject)
 
 

@@ -42,7 +42,26 @@ class Wording:
             format_html_join(" ", '<span class="raw">{}</span>', ((part,) for part in answer.parts)),
         )
 
-    def short(self, answer: Answer, beside: Answer) -> str:
+    def buttons(self, keys: Mapping[Answer, str], current: Answer) -> str:
+        """The current one is only hidden, since its key may be pressed while a change is on its way."""
+        return format_html_join(
+            "",
+            '<button type="button" class="small {0}" tabindex="-1" data-key="{1}" data-answer="{2}" '
+            'title="{3}"{4}><kbd>{1}</kbd><span>{5}</span></button>',
+            (
+                (
+                    "concept" * bool(each.concepts),
+                    key,
+                    json.dumps(each._asdict()),
+                    self._hint(each),
+                    " hidden" * (each == current or (key == "0" and not any(each[1:]))),
+                    self._short(each, current),
+                )
+                for each, key in keys.items()
+            ),
+        )
+
+    def _short(self, answer: Answer, beside: Answer) -> str:
         """For a button. Concepts speak for themselves where only one action takes any."""
         action = self.actions[answer.action]
         labels = [str(self.concepts.get(uri, uri)) for uri in answer.concepts]
@@ -52,8 +71,9 @@ class Wording:
             return options
         return f"{action.label} {options}".strip()
 
-    def hint(self, answer: Answer) -> str:
-        return "\n".join(_about(self.concepts[uri]) for uri in answer.concepts if uri in self.concepts)
+    def _hint(self, answer: Answer) -> str:
+        concepts = [_about(self.concepts[uri]) for uri in answer.concepts if uri in self.concepts]
+        return "\n".join([*concepts, *answer.parts, answer.label]).strip()
 
     def _chip(self, uri: str) -> str:
         if (concept := self.concepts.get(uri)) is None:
@@ -156,7 +176,7 @@ class Display:
             "percent": _percent(fmean([row.confidence for row in rows])),
             "answer": wording.whole(answer) if count == len(rows) else "",
             "actions": actions,
-            "buttons": self._buttons([], answer if count == len(rows) else Answer(""), (), wording),
+            "buttons": wording.buttons(self._plain(), answer if count == len(rows) else Answer("")),
             "rule": None,
         }
         if rule:
@@ -173,6 +193,10 @@ class Display:
     def _row(self, row: Row, detail: Detail, wording: Wording) -> dict[str, Any]:
         mark, answer = self.marks.get(row.key), answer_of(row, self.marks)
         numbered = [row.answer, *(each for each in dict.fromkeys(detail.alternatives) if each != row.answer)]
+        plain = self._plain(row.actions)
+        # Each keeps its number, whichever is the current answer.
+        others = [each for each in numbered[1:] if each not in plain][:_INLINE]
+        suggested = {each: str(number) for number, each in enumerate([row.answer, *others])}
         for_editor = {
             "answer": answer._asdict(),
             "actions": row.actions,
@@ -200,39 +224,18 @@ class Display:
             "answer": wording.whole(answer),
             "percent": str(_percent(row.confidence)),
             "band": strength_of(row.confidence),
-            "buttons": self._buttons(numbered, answer, row.actions, wording),
+            "buttons": wording.buttons(plain, answer),
+            "suggested": wording.buttons(suggested, answer),
             "editor": json.dumps(for_editor),
         }
 
-    def _buttons(
-        self, numbered: Sequence[Answer], current: Answer, allowed: Sequence[str], wording: Wording
-    ) -> str:
-        """Other answers, one click or key away. Each keeps its number whichever is the current one."""
-        plain = {
+    def _plain(self, allowed: Sequence[str] = ()) -> dict[Answer, str]:
+        """The actions that need no option, each with its key."""
+        return {
             Answer(action.name): action.key
             for action in self.sheet.actions
             if not action.needs and (not allowed or action.name in allowed)
         }
-        others = [each for each in numbered[1:] if each not in plain][:_INLINE]
-        keys: Mapping[Answer, object] = (
-            dict.fromkeys(numbered[:1], 0) | {each: n for n, each in enumerate(others, 1)} | plain
-        )
-        # The current one is hidden and not left out: its key may be pressed while a change is on its way.
-        return format_html_join(
-            "",
-            '<button type="button" class="small" tabindex="-1" data-key="{0}" data-answer="{1}" '
-            'title="{2}"{3}><kbd>{0}</kbd><span>{4}</span></button>',
-            (
-                (
-                    key,
-                    json.dumps(each._asdict()),
-                    wording.hint(each),
-                    " hidden" * (each == current),
-                    wording.short(each, current),
-                )
-                for each, key in keys.items()
-            ),
-        )
 
 
 def _percent(confidence: float) -> int:

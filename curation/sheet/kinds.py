@@ -65,7 +65,7 @@ class Row:
     property: str = ""
     """What the subject is a value of. It tells rows with the same subject apart."""
     rule: bool = False
-    """Whether it is what `Sheet.offer` gave. Its subject is then a pattern."""
+    """Whether it is what `Sheet.offer` gave. Its subject then says what it matches."""
 
 
 @dataclass
@@ -77,7 +77,7 @@ class Detail:
     evidence: str = ""
     """Shown below the subject. It is escaped unless it is marked safe."""
     alternatives: Sequence[Answer] = ()
-    """Other answers, which the keys 1 to 9 choose."""
+    """Other answers, the best first. The row shows three."""
     prefer: Sequence[int] = ()
     """The ids of the vocabularies that the concept picker lists first."""
     parts: Sequence[str] = ()

@@ -170,7 +170,8 @@ def _preview(request: HttpRequest, sheet: Sheet, file: str = "", remarks: Sequen
     )
     rules = [row for row in outcome.applied if row.rule]
     rows = sorted(
-        (row for row in outcome.applied if not row.rule), key=lambda row: not marks[row.key].changed
+        (row for row in outcome.applied if not row.rule),
+        key=lambda row: (not marks[row.key].changed, row.confidence, row.subject),
     )
     wording = Wording(sheet, [row.answer for row in (*rules, *rows[:MOST_PREVIEWED])])
     context = {

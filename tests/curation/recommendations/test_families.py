@@ -3,7 +3,7 @@ from collections import defaultdict
 
 import pytest
 
-from curation.recommendations.families import Member, families, pattern_of
+from curation.recommendations.families import Member, families, in_words, pattern_of
 from mappings.language.patterns import rule_pattern
 
 GPL = ("GPL 3.0",)
@@ -84,3 +84,9 @@ def test_a_pattern_covers_their_like_and_no_more(texts, covered, spared):
 )
 def test_some_families_are_no_pattern(texts):
     assert pattern_of(texts) == ""
+
+
+def test_a_pattern_reads_plainly():
+    texts = [f"{start}{number} rooms" for start in ("", "c. ") for number in (1, 2, 3)]
+    assert in_words(pattern_of(texts)) == "N rooms or c. N rooms"
+    assert in_words(pattern_of([f"http://a.example/u/{n}" for n in "123"])) == "http(s)://a.example/u/…"

@@ -143,7 +143,7 @@ def test_a_familys_rule_decides_values_to_come(shelf):
 def test_a_rule_follows_its_family_and_never_takes_an_approved_value(shelf):
     take_rule(shelf)
     shelf.mark("change", family="N rooms", action="map", concepts=[ACT + "ner"])
-    assert shelf.ticked()[r"\d[\d.,]* rooms"] == "map"
+    assert shelf.ticked()["N rooms"] == "map"
     assert "no longer fits" in shelf.mark("change", "2 rooms", action="approve")
     shelf.apply()
     assert not Rule.objects.filter(match="pattern").exists()
