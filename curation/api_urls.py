@@ -5,4 +5,5 @@ urlpatterns = [
     path("", include("curation.review.api")),
     path("", include("curation.sheet.api")),
     path("", include("curation.records.api")),
+    path("", include("curation.concepts.api")),
 ]

@@ -7,4 +7,5 @@ urlpatterns = [
     path("", include("curation.sheet.urls")),
     path("", include("curation.records.urls")),
     path("", include("curation.browser.urls")),
+    path("", include("curation.concepts.urls")),
 ]

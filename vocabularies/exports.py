@@ -1,16 +1,19 @@
-"""Exporting a vocabulary as SKOS."""
+"""Exporting a vocabulary as SKOS or as a spreadsheet."""
 
 from django.http import HttpResponseBase
 
 from kgportal.errors import PortalError
 from kgportal.formats.rdf.syntaxes import JSON_LD, RDF_XML, TURTLE
-from kgportal.web.downloads import download
+from kgportal.web.downloads import XLSX, download
 from vocabularies import storage
 from vocabularies.models import Concept, Vocabulary
+from vocabularies.sheets import sheet_download
 from vocabularies.skos.data import Scheme
 from vocabularies.skos.writer import write_skos
 
 FORMATS = {format.name: format for format in (TURTLE, RDF_XML, JSON_LD)}
+SHEETS = {"xlsx": XLSX, "csv": "text/csv"}
+MEDIA_TYPES = {name: format.media_types[0] for name, format in FORMATS.items()} | SHEETS
 
 
 def export_skos(
@@ -23,9 +26,11 @@ def export_skos(
     return write_skos(scheme, FORMATS[format].media_types[0], archive=archive)
 
 
-def skos_download(vocabulary: Vocabulary, format: str, *, candidates: bool) -> HttpResponseBase:
+def vocabulary_download(vocabulary: Vocabulary, format: str, *, candidates: bool) -> HttpResponseBase:
+    if format in SHEETS:
+        return sheet_download(vocabulary, format, candidates=candidates)
     data = export_skos(vocabulary, format, candidates=candidates)
-    return download(data, vocabulary.code + FORMATS[format].suffixes[0], FORMATS[format].media_types[0])
+    return download(data, vocabulary.code + FORMATS[format].suffixes[0], MEDIA_TYPES[format])
 
 
 def scheme_of(vocabulary: Vocabulary, *, candidates: bool = True, archive: bool = False) -> Scheme:

@@ -11,10 +11,11 @@ from kgportal.db import bulk
 from kgportal.models import Project
 from vocabularies import storage
 from vocabularies.models import Concept, Vocabulary
+from vocabularies.sheets import as_version
 from vocabularies.skos.checks import check
 from vocabularies.skos.data import ConceptData, Scheme
 from vocabularies.skos.reader import read_skos
-from vocabularies.skos.spreadsheets import SUFFIXES, read_spreadsheet
+from vocabularies.skos.spreadsheets import SUFFIXES, read_sheet, read_spreadsheet
 from vocabularies.versions import VersionPlan, plan_version
 
 READER_REVISION = "2"
@@ -78,6 +79,8 @@ def import_scheme(vocabulary: Vocabulary, name: str, scheme: Scheme, checksum: s
 def read_version(vocabulary: Vocabulary, name: str, data: bytes, encoding: str | None = None) -> Scheme:
     """A file without full URIs keeps those that it was given before, whatever the namespace is by now."""
     is_sheet = name.lower().endswith(SUFFIXES)
+    if is_sheet and vocabulary.pk and (sheet := read_sheet(name, data, encoding)).exported:
+        return as_version(vocabulary, sheet)
     read = read_spreadsheet if is_sheet else read_skos
     scheme = read(name, data, vocabulary.own_namespace(), encoding=encoding)
     stored = Concept.objects.filter(vocabulary=vocabulary.pk or 0, imported=True, key="")

@@ -69,10 +69,10 @@ def plan_version(vocabulary: Vocabulary, name: str, scheme: Scheme) -> VersionPl
     _refuse_foreign(name, [uri for uri in incoming if uri not in rows])
 
     members = incoming.keys() | rows.keys()
-    for uri, concept in incoming.items():
-        concept = storage.with_parents_split(concept, members)
+    for uri in incoming if scheme.edited is None else filter(incoming.__contains__, scheme.edited):
+        concept = storage.with_parents_split(incoming[uri], members)
         digest = _digest(concept)
-        if uri not in rows or rows[uri].digest != digest:
+        if uri not in rows or rows[uri].digest != digest or scheme.edited:
             plan.after[uri], plan.digests[uri] = concept, digest
     gone = {
         uri
@@ -96,7 +96,7 @@ def plan_version(vocabulary: Vocabulary, name: str, scheme: Scheme) -> VersionPl
                 del plan.after[uri]
                 continue
             plan.before[uri], plan.after[uri] = old, new
-            if rows[uri].digest not in ("", _digest(old)):
+            if scheme.edited is None and rows[uri].digest not in ("", _digest(old)):
                 overwritten.append(f"{uri} was edited in the portal; this version replaces that edit.")
     plan.warnings += abridged(overwritten, "edits replaced")
     return plan

@@ -9,22 +9,13 @@ from itertools import chain, islice
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-# Leading apostrophes count as part of a formula, so that a value which has its own comes back whole.
-_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
+from kgportal.formats.formulas import neutralise
+from kgportal.formats.formulas import restore as restore
+
 # Excel reads a file as UTF-8 only if it starts with a byte-order mark.
 _MARK = "\ufeff"
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-
-
-def neutralise(value: str) -> str:
-    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{value}" if _FORMULA.match(value) else value
-
-
-def restore(cell: str) -> str:
-    """The inverse of `neutralise`, for reading a download back in."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def safe_name(name: str) -> str:

@@ -10,6 +10,7 @@ from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import ChoiceField
 
 from kgportal.accounts.roles import user_of
 from kgportal.api.negotiation import AnyAccepted
@@ -17,10 +18,14 @@ from kgportal.api.permissions import AdminWrites
 from kgportal.api.validation import validated
 from vocabularies.actions import create_vocabulary, delete_vocabulary, save_vocabulary
 from vocabularies.api import serializers as shapes
-from vocabularies.exports import FORMATS, skos_download
+from vocabularies.exports import MEDIA_TYPES, vocabulary_download
 from vocabularies.imports import import_skos, preview_skos
 from vocabularies.models import Concept, ConceptQuerySet, Vocabulary
 from vocabularies.search import search
+
+
+class ExportQuerySerializer(shapes.ExportQuerySerializer):
+    format = ChoiceField(list(MEDIA_TYPES), default="turtle")
 
 
 class VocabularyViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
@@ -66,14 +71,14 @@ class VocabularyViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet)
         return Response(shapes.VocabularyImportSerializer(report).data)
 
     @extend_schema(
-        parameters=[shapes.ExportQuerySerializer],
-        responses={(200, format.media_types[0]): OpenApiTypes.BINARY for format in FORMATS.values()},
+        parameters=[ExportQuerySerializer],
+        responses={(200, each): OpenApiTypes.BINARY for each in MEDIA_TYPES.values()},
     )
     @action(detail=True, content_negotiation_class=AnyAccepted)
     def export(self, request: Request, code: str) -> HttpResponseBase:
-        """The vocabulary as SKOS, with candidates marked."""
-        return skos_download(
-            self.get_object(), **validated(shapes.ExportQuerySerializer, request.query_params.dict())
+        """The vocabulary as SKOS, or as a sheet that an import reads back, with candidates marked."""
+        return vocabulary_download(
+            self.get_object(), **validated(ExportQuerySerializer, request.query_params.dict())
         )
 
 

@@ -94,6 +94,8 @@ class Scheme:
     """What the file puts below each concept, whether it describes those or not."""
     successors: dict[str, list[str]] = field(default_factory=dict)
     """What replaces each resource that is no concept of the file."""
+    edited: list[str] | None = None
+    """For a sheet that was compared with the stored concepts: those that it adds or changes."""
 
 
 def indexable(text: str) -> bool:

@@ -1,8 +1,9 @@
-"""From a spreadsheet with a row for each concept to a scheme."""
+"""Reading a spreadsheet that has a row for each concept."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import quote
 
@@ -10,74 +11,167 @@ from kgportal.errors import PortalError
 from kgportal.formats.tables import Headings, Rows, column_key, read_rows
 from kgportal.text import clean, key_of, spelling_of
 from kgportal.wording import counted
+from vocabularies.skos import sheet_cells
 from vocabularies.skos.data import (
-    LABELS,
-    MATCHES,
     MAX_INDEXED_BYTES,
     ConceptData,
     Scheme,
     best_text,
     code_of,
     indexable,
-    is_language,
     is_uri,
 )
+from vocabularies.skos.sheet_cells import (
+    BROADER,
+    DEPRECATED,
+    IS_CANDIDATE,
+    OWN,
+    SHOWN,
+    STATUS,
+    URI,
+    USES,
+    VERSION,
+    YES,
+    Cells,
+    Slot,
+    slot_of,
+    with_cells,
+)
+from vocabularies.skos.sheet_stamps import Stamp
 from vocabularies.skos.statuses import is_retiring_status, may_retire
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
-_HEADINGS = {
-    "prefLabel": ("label", "preferred label", "term", "name"),
-    "altLabel": ("synonyms", "synonym", "alternative label", "alternative labels"),
-    "hiddenLabel": ("hidden labels",),
-    "definition": ("description",),
-    "notation": ("code", "id"),
-    "broader": ("parent",),
-    "uri": ("iri",),
-    "deprecated": ("is deprecated", "owl:deprecated"),
-    "adms:status": (),
-} | dict.fromkeys(("note", *MATCHES), ())
-_PROPERTIES = {
-    each.lower().replace(" ", ""): name for name, others in _HEADINGS.items() for each in (name, *others)
+_REFERENCES = {
+    BROADER: "the broader concept",
+    ("related", ""): "the related concept",
+    ("isReplacedBy", ""): "the replacement",
 }
-_HEADING = re.compile(r"(?:skos:)?(?P<name>.*?)\s*(?:[@(]\s*(?P<language>[\w-]+)\s*\)?)?", re.DOTALL)
-_IN_A_LANGUAGE = (*LABELS, "definition", "note")
-_LISTS = ("altLabel", "hiddenLabel", "broader", *MATCHES)
 _YES = re.compile(r"true|yes|y|1|x|ja|oui|s[iíì]|wahr|vrai|deprecated|retired|obsolete|\d{4}(-\d\d){0,2}")
 _NO = re.compile(r"|false|no|n|0|-|nein|nee|non|falsch|faux")
 
 
+@dataclass(frozen=True, slots=True)
+class Row:
+    number: int
+    cells: Cells
+    """Without the empty ones."""
+    uri: str = ""
+    """As the sheet gives it."""
+    stamp: Stamp | None = None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    slots: set[Slot]
+    """What its columns say about a concept."""
+    rows: list[Row]
+    warnings: list[str]
+    exported: bool
+    """Whether it began as an export."""
+
+    def place(self, row: Row) -> str:
+        return f"{self.name}, row {row.number}"
+
+
 def read_spreadsheet(name: str, data: bytes, namespace: str, *, encoding: str | None = None) -> Scheme:
-    """A row with no URI gets one in `namespace`, from its code or else from its label."""
-    headings = Headings(meaning=_meaning, enough=_has_labels)
-    table = read_rows(name, data, expected=headings, encoding=encoding)
-    scheme = Scheme(warnings=table.remarks)
-    columns = {}
+    return scheme_in(read_sheet(name, data, encoding), namespace)
+
+
+def scheme_in(sheet: Sheet, namespace: str) -> Scheme:
+    rows, warnings = by_uri(sheet, namespace, {})
+    concepts = {uri: with_cells(ConceptData(uri, ""), row.cells) for uri, row in rows.items()}
+    return Scheme(concepts=concepts, warnings=warnings)
+
+
+def read_sheet(name: str, data: bytes, encoding: str | None = None) -> Sheet:
+    table = read_rows(name, data, expected=Headings(meaning=slot_of, enough=_has_labels), encoding=encoding)
+    warnings, columns = table.remarks, defaultdict(list)
     for heading in table.header:
-        if meaning := _meaning(heading):
-            columns[column_key(heading)] = meaning
+        if slot := slot_of(heading):
+            columns[slot].append(column_key(heading))
         else:
-            scheme.warnings.append(f"The column '{heading}' was left out.{_unread_flag(heading, table)}")
-    if not _has_labels(columns.values()):
+            warnings.append(f"The column '{heading}' was left out.{_unread_flag(heading, table)}")
+    if not _has_labels(columns):
         raise PortalError(f"{name}: no column is headed 'label'. Put that word above the labels.")
-
-    places: dict[str, int] = {}
-    for number, cells in table:
-        concept = _concept(f"{name}, row {number}", _details(cells, columns), namespace)
-        if scheme.concepts.setdefault(concept.uri, concept) != concept:
-            raise PortalError(
-                f"{name}, row {number}: '{concept.label}' is the same concept as row {places[concept.uri]}, "
-                "but the rows differ. Merge them, or give each a code of its own."
-            )
-        places.setdefault(concept.uri, number)
-    if not places:
+    exported = not columns.keys().isdisjoint(OWN)
+    if not table.rows and not exported:
         raise PortalError(f"{name}: there is no row below the header.")
-    _find_parents(name, scheme, places)
-    return scheme
+    rows = [_row(name, number, cells, columns) for number, cells in table]
+    slots = {DEPRECATED if slot == STATUS else slot for slot in columns} - {URI, SHOWN, USES, VERSION}
+    return Sheet(name, slots, rows, warnings, exported)
 
 
-def _has_labels(meanings: Iterable[Any]) -> bool:
-    return any(name == "prefLabel" for name, _ in meanings)
+def by_uri(
+    sheet: Sheet, namespace: str, known: Mapping[str, ConceptData]
+) -> tuple[dict[str, Row], list[str]]:
+    """The rows, with URIs in place of the codes and labels by which they name others; and the warnings.
+
+    A row with no URI is the `known` concept with its code or label. Failing that, it gets one in `namespace`.
+    """
+    present = _Names(
+        {uri: sheet_cells.cells_of(each) for uri, each in known.items()} if _names_any(sheet) else {}
+    )
+    rows: dict[str, Row] = {}
+    for row in sheet.rows:
+        uri = _uri(row, sheet.place(row), namespace, present)
+        if (first := rows.setdefault(uri, row)).cells != row.cells:
+            raise PortalError(
+                f"{sheet.place(row)}: '{_label(row.cells) or uri}' is the same concept as row "
+                f"{first.number}, but the rows differ. Merge them, or give each a code of its own."
+            )
+    names, warnings = _Names({uri: row.cells for uri, row in rows.items()}), list(sheet.warnings)
+    for uri, row in rows.items():
+        for slot in _REFERENCES.keys() & row.cells.keys():
+            if row.stamp and row.stamp.had(slot, row.cells[slot]):
+                continue
+            targets = set()
+            for text in row.cells[slot]:
+                found = {text} if text in rows or text in known else names.named(text) or present.named(text)
+                if len(found := found or ({text} if is_uri(text) else set())) != 1:
+                    cause = "fits several rows; give its code" if found else "is no row's code or label"
+                    message = f"{sheet.place(row)}: {_REFERENCES[slot]} '{text}' {cause}."
+                    # In a sheet from elsewhere, a column such as `related` may mean anything.
+                    if slot == BROADER or sheet.exported:
+                        raise PortalError(message)
+                    warnings.append(message)
+                else:
+                    targets |= found
+            rows[uri] = row = replace(row, cells=row.cells | {slot: sorted(targets)})
+    return rows, warnings
+
+
+class _Names:
+    """Finds concepts by code, else by label."""
+
+    def __init__(self, concepts: Mapping[str, Cells]) -> None:
+        self.by_code: dict[str, set[str]] = defaultdict(set)
+        self.by_label: dict[str, set[str]] = defaultdict(set)
+        for uri, cells in concepts.items():
+            for code in cells.get(("notation", "")) or [code_of(uri)]:
+                self.by_code[code].add(uri)
+            for (name, _), labels in cells.items():
+                if name == "prefLabel" and DEPRECATED not in cells:
+                    self.by_label[key_of(labels[0])].add(uri)
+        for uri, cells in concepts.items():
+            if DEPRECATED in cells:
+                self.by_label.setdefault(key_of(_label(cells)), {uri})
+
+    def named(self, text: str) -> set[str]:
+        return self.by_code.get(text) or self.by_label.get(key_of(text)) or set()
+
+
+def _names_any(sheet: Sheet) -> bool:
+    """Whether a row may name a concept in another way than by its URI."""
+    return any(
+        not row.stamp or not all(row.stamp.had(slot, row.cells.get(slot, [])) for slot in _REFERENCES)
+        for row in sheet.rows
+    )
+
+
+def _has_labels(slots: Iterable[Any]) -> bool:
+    return any(name == "prefLabel" for name, _ in slots)
 
 
 def _unread_flag(heading: str, table: Rows) -> str:
@@ -95,60 +189,44 @@ def _unread_flag(heading: str, table: Rows) -> str:
     )
 
 
-def _meaning(heading: str) -> tuple[str, str] | None:
-    """The property and the language in a heading such as `Label (de)` or `skos:altLabel@fr`."""
-    parts = _HEADING.fullmatch(heading.lower())
-    name = _PROPERTIES.get(re.sub(r"[\s_?-]", "", parts["name"])) if parts else None
-    language = (parts["language"] or "").replace("_", "-") if parts else ""
-    is_tag = not language or (is_language(language) and len(language.partition("-")[0]) <= 3)
-    return (name, language) if name and is_tag else None
-
-
-def _details(cells: dict[str, str], columns: dict[str, tuple[str, str]]) -> dict[str, Any]:
-    details: dict[str, Any] = {}
-    for column, (name, language) in columns.items():
-        parts = re.split(r"[|;\n]", cells[column]) if name in _LISTS else [cells[column]]
-        if texts := set(map(clean, parts)) - {""}:
-            holder, slot = (
-                (details.setdefault(name, {}), language) if name in _IN_A_LANGUAGE else (details, name)
+def _row(name: str, number: int, given: dict[str, str], columns: Mapping[Slot, list[str]]) -> Row:
+    cells = {
+        slot: sheet_cells.read(slot, texts)
+        for slot, keys in columns.items()
+        if any(texts := [given[key] for key in keys])
+    }
+    for slot in (DEPRECATED, IS_CANDIDATE):
+        flag = min(cells.pop(slot, ()), default="")
+        if _YES.fullmatch(flag.lower()):
+            cells[slot] = YES
+        elif not _NO.fullmatch(flag.lower()):
+            what = "deprecated" if slot == DEPRECATED else "a candidate"
+            raise PortalError(
+                f"{name}, row {number}: '{flag}' does not tell whether it is {what}. Write yes or no."
             )
-            holder[slot] = sorted({*holder.get(slot, ()), *texts})
-    return details
+    if any(map(is_retiring_status, cells.pop(STATUS, ()))):
+        cells[DEPRECATED] = YES
+    uri, version, *_ = (min(cells.pop(slot, ()), default="") for slot in (URI, VERSION, SHOWN, USES))
+    return Row(number, {slot: texts for slot, texts in cells.items() if texts}, uri, Stamp.read(version, uri))
 
 
-def _concept(place: str, details: dict[str, Any], namespace: str) -> ConceptData:
-    if not (label := best_text(details.get("prefLabel", {}))):
-        raise PortalError(f"{place}: the label is empty.")
-    code = details["notation"][0] if "notation" in details else spelling_of(label).replace(" ", "-")
-    # A candidate's URI has no slash after the namespace, so the two can never collide.
-    uri = details.pop("uri", [f"{namespace}concept/{quote(code, safe='')}"])[0]
-    if not is_uri(uri):
+def _label(cells: Cells) -> str:
+    return best_text({language: texts for (name, language), texts in cells.items() if name == "prefLabel"})
+
+
+def _uri(row: Row, place: str, namespace: str, present: _Names) -> str:
+    if not (uri := row.uri):
+        if not (label := _label(row.cells)):
+            raise PortalError(f"{place}: the label is empty.")
+        code = min(row.cells.get(("notation", ""), ()), default="")
+        found = present.by_code.get(code, ()) if code else present.by_label.get(key_of(label), ())
+        if len(found) > 1:
+            raise PortalError(f"{place}: '{code or label}' fits several concepts. Give the URI of one.")
+        # A candidate's URI has no slash after the namespace, so the two can never collide.
+        made = f"{namespace}concept/{quote(code or spelling_of(label).replace(' ', '-'), safe='')}"
+        uri = min(found, default=made)
+    if not row.stamp and not is_uri(uri):
         raise PortalError(f"{place}: '{uri}' is not a URI.")
     if not indexable(uri):
         raise PortalError(f"{place}: the concept's URI would be longer than {MAX_INDEXED_BYTES:,} bytes.")
-    parents = details.pop("broader", [])
-    flag = details.pop("deprecated", [""])[0]
-    if not (deprecated := bool(_YES.fullmatch(flag.lower()))) and not _NO.fullmatch(flag.lower()):
-        raise PortalError(f"{place}: '{flag}' does not tell whether it is deprecated. Write yes or no.")
-    deprecated |= any(map(is_retiring_status, details.pop("adms:status", ())))
-    return ConceptData(uri, label, details=details, broader=parents, deprecated=deprecated)
-
-
-def _find_parents(name: str, scheme: Scheme, places: dict[str, int]) -> None:
-    """A cell names a parent by its code, else by its label, or by URI."""
-    by_code, by_label = defaultdict(set), defaultdict(set)
-    for uri, concept in scheme.concepts.items():
-        for code in concept.details.get("notation") or [code_of(uri)]:
-            by_code[code].add(uri)
-        for labels in concept.details["prefLabel"].values():
-            by_label[key_of(labels[0])].add(uri)
-
-    def parent(text: str, place: str) -> str:
-        found = by_code.get(text) or by_label.get(key_of(text)) or ({text} if is_uri(text) else set())
-        if len(found) != 1:
-            cause = "fits several rows; give its code" if found else "is no row's code or label"
-            raise PortalError(f"{place}: the broader concept '{text}' {cause}.")
-        return min(found)
-
-    for uri, concept in scheme.concepts.items():
-        concept.broader = sorted({parent(text, f"{name}, row {places[uri]}") for text in concept.broader})
+    return uri

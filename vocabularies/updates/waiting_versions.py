@@ -14,6 +14,8 @@ from vocabularies.skos.data import ConceptData, Scheme
 from vocabularies.updates.differences import described, new_labels
 from vocabularies.versions import plan_version
 
+_UNDECLARED = dict.fromkeys(("title", "description", "licence"), "")
+
 
 def stage_file(vocabulary: Vocabulary, name: str, data: bytes, encoding: str | None = None) -> Version | None:
     scheme = read_version(vocabulary, name, data, encoding)
@@ -25,11 +27,11 @@ def stage_scheme(vocabulary: Vocabulary, name: str, scheme: Scheme, checksum: st
     # Outside the lock: if the vocabulary changes meanwhile, its revision has the version compared again.
     vocabulary.refresh_from_db()
     comparison = _compared(vocabulary, name, scheme)
-    declared = {part: getattr(scheme, part) for part in ("title", "description", "licence")}
+    declared = {part: getattr(scheme, part) for part in _UNDECLARED}
     content = asdict(scheme)
     with Project.lock():
         waiting = Version.objects.waiting().filter(vocabulary=vocabulary)
-        if not any(comparison["differences"].values()) and declared == vocabulary.declared:
+        if not any(comparison["differences"].values()) and declared == _UNDECLARED | vocabulary.declared:
             # A server may be back at the current version. Drop what waits only if it came from there.
             waiting.filter(name=name).delete()
             return None

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 
 from kgportal.models.jobs import JobStatus
 from kgportal.web.pagination import page_of
-from vocabularies.exports import FORMATS, skos_download
+from vocabularies.exports import FORMATS, vocabulary_download
 from vocabularies.hierarchy import top_concepts
 from vocabularies.models import Concept, Origin, Version, Vocabulary
 
@@ -46,4 +46,4 @@ def vocabulary(request: HttpRequest, code: str) -> HttpResponse:
 def export(request: HttpRequest, code: str) -> HttpResponseBase:
     vocabulary = get_object_or_404(Vocabulary, code=code)
     candidates = request.GET.get("candidates") != "false"
-    return skos_download(vocabulary, request.GET.get("format", "turtle"), candidates=candidates)
+    return vocabulary_download(vocabulary, request.GET.get("format", "turtle"), candidates=candidates)

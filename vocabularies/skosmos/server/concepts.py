@@ -10,7 +10,7 @@ from pyoxigraph import RdfFormat, parse
 from kgportal.db.bulk import batched
 from kgportal.web.negotiation import preferred_type
 from vocabularies import storage
-from vocabularies.exports import FORMATS, skos_download
+from vocabularies.exports import FORMATS, vocabulary_download
 from vocabularies.models import Concept
 from vocabularies.skos.data import Scheme, primary_language
 from vocabularies.skos.writer import write_concept
@@ -87,7 +87,7 @@ def data(call: Call) -> HttpResponseBase:
         return failure(406, f"Unsupported format. Supported MIME types are: {' '.join(_MEDIA_TYPES)}")
     format = _MEDIA_TYPES[asked]
     if call.within and not call.text("uri"):
-        return skos_download(call.vocabulary, format, candidates=call.candidates)
+        return vocabulary_download(call.vocabulary, format, candidates=call.candidates)
     concept, seen = call.concept(), call.concepts()
     own = concept.vocabulary
     ids = [concept.pk, *concept.broader.values_list("pk", flat=True)]

@@ -1,0 +1,1 @@
+"""Reshaping a vocabulary: merging, moving and deprecating many concepts, and importing an edited sheet."""

@@ -1,0 +1,16 @@
+"""Keeping a spreadsheet program from running a text as a formula."""
+
+import re
+
+# Leading apostrophes count as part of a formula, so that a value which has its own comes back whole.
+_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
+
+
+def neutralise(value: str) -> str:
+    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{value}" if _FORMULA.match(value) else value
+
+
+def restore(cell: str) -> str:
+    """The inverse of `neutralise`, for reading a download back in."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
