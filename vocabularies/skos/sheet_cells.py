@@ -171,7 +171,10 @@ def read(slot: Slot, cells: Iterable[str]) -> list[str]:
 
 def is_same(cells: list[str], texts: list[str]) -> bool:
     """Whether a sheet has these texts, as far as a workbook can hold them."""
-    return cells == texts or cells == [clean(text[:LONGEST_CELL]) for text in texts]
+    return len(cells) == len(texts) and all(
+        cell == text or (len(cell) > LONGEST_CELL - 100 and text.startswith(cell))
+        for cell, text in zip(cells, texts, strict=True)
+    )
 
 
 def _as_kept(texts: Iterable[str]) -> list[str]:

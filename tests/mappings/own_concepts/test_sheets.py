@@ -34,7 +34,7 @@ AWKWARD = (
             "tab\there"@en, "1/2"@de ;
         skos:hiddenLabel "@home"@en-gb, "+1"@english ; obo:hasBroadSynonym "wide"@en ;
         obo:hasDbXref "X:1", "Y:a|b" ; obo:hasAlternativeId "A:01" ;
-        skos:definition "One.\r\n\r\nTwo;  three\u000B."@en, "Four"@en ; skos:scopeNote "'quoted'" ;
+        skos:definition "One.\r\n\r\nTwo;  three\u000B."@en, "_x000A_"@en ; skos:scopeNote "'quoted'" ;
         skos:broader :b, <https://example.org/elsewhere>, "no address" ;
         skos:related :b ; skos:exactMatch "X:1 2" .
     :b a skos:Concept ; skos:prefLabel "Total"@en ; <http://www.w3.org/2002/07/owl#deprecated> true ;
