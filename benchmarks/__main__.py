@@ -14,6 +14,7 @@ BENCHMARKS = [
     ["review"],
     ["suggestions.speed"],
     ["large_vocabulary"],
+    ["large_ontology"],
     ["large_table"],
     ["submission"],
 ]

@@ -254,7 +254,8 @@ CELERY_BEAT_SCHEDULE_FILENAME = str(KGPORTAL_HOME / "scheduler")
 CELERY_BEAT_SCHEDULE = {
     "tidy-up": {"task": "kgportal.tasks.tidy_up", "schedule": timedelta(days=1)},
     "sweep": {"task": "kgportal.jobs.tasks.sweep", "schedule": timedelta(seconds=30)},
-    "check-origins": {"task": "vocabularies.skosmos.tasks.check_due", "schedule": timedelta(minutes=10)},
+    "check-origins": {"task": "vocabularies.origins.tasks.check_due", "schedule": timedelta(minutes=10)},
+    "ask-authorities": {"task": "vocabularies.authorities.tasks.ask_due", "schedule": timedelta(seconds=30)},
     "check-packages": {
         "task": "vocabularies.ready_made.tasks.check_packages",
         "schedule": timedelta(minutes=10),

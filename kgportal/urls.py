@@ -25,6 +25,8 @@ urlpatterns = [
     path("api/v1/", include("exchange.api_urls")),
     path("api/v1/", include("projects.api_urls")),
     path("", include("vocabularies.skosmos.urls")),
+    path("", include("vocabularies.origins.urls")),
+    path("", include("vocabularies.authorities.urls")),
     path("", include("exchange.reconciliation.urls")),
     path("", include("exchange.sssom.urls")),
     path("", include("exchange.marketplace.urls")),

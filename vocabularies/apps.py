@@ -7,4 +7,5 @@ class VocabulariesConfig(AppConfig):
     def ready(self) -> None:
         from kgportal.jobs import kinds as jobs
 
-        jobs.register("vocabularies.origin", "vocabularies.skosmos.origins.Checks")
+        jobs.register("vocabularies.origin", "vocabularies.origins.following.Checks")
+        jobs.register("vocabularies.authority", "vocabularies.authorities.asking.LookUps")

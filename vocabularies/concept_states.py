@@ -12,10 +12,11 @@ from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project
 from kgportal.text import clean
 from vocabularies import storage
-from vocabularies.models import Concept, Vocabulary
+from vocabularies.models import Concept, ConceptQuerySet, Vocabulary
 from vocabularies.skos.data import (
     LINKS,
     MAX_INDEXED_BYTES,
+    OFFERED,
     REMOVED,
     ConceptData,
     best_text,
@@ -66,7 +67,9 @@ def put_states(states: Mapping[str, State | None]) -> None:
             fields = {name: state[name] for name in storage.FIELDS}
             new[homes[uri]].append(ConceptData(uri, **fields, broader=sorted(set(state["broader"]))))
         elif uri in old:
-            new[homes[uri]].append(replace(old[uri], status=REMOVED))
+            # A concept that was copied from a service goes back to being one of its answers.
+            was_copied = old[uri].added_in_portal and hasattr(vocabularies[homes[uri]], "authority")
+            new[homes[uri]].append(replace(old[uri], status=OFFERED if was_copied else REMOVED))
     added = [uri for uri, state in states.items() if state is not None and uri not in ids]
     ids |= zip(added, bulk.reserve_ids(Concept, len(added)), strict=True)
     for code, concepts in new.items():
@@ -101,9 +104,9 @@ def _write(
     storage.write_derived(vocabulary, concepts, ids)
 
 
-def editable(concepts: QuerySet[Concept]) -> QuerySet[Concept]:
+def editable(concepts: ConceptQuerySet) -> QuerySet[Concept]:
     """Those that are neither removed nor from a closed vocabulary's file."""
-    return concepts.exclude(status=Concept.Status.REMOVED).exclude(imported=True, vocabulary__closed=True)
+    return concepts.present().exclude(imported=True, vocabulary__closed=True)
 
 
 def why_read_only(concept: Concept) -> str:
@@ -112,6 +115,8 @@ def why_read_only(concept: Concept) -> str:
         return f"'{concept}' is still a candidate. Approve it first."
     if concept.status == Concept.Status.REMOVED:
         return f"'{concept}' is no longer in its vocabulary."
+    if concept.status == Concept.Status.OFFERED:
+        return f"'{concept}' is only a suggestion of its service. Map a value to it first."
     if concept.imported and concept.vocabulary.closed:
         return f"{concept.vocabulary.code} is closed: its concepts change only with a new version."
     return ""

@@ -35,8 +35,7 @@ def vocabulary_download(vocabulary: Vocabulary, format: str, *, candidates: bool
 
 def scheme_of(vocabulary: Vocabulary, *, candidates: bool = True, archive: bool = False) -> Scheme:
     rows = Concept.objects.filter(vocabulary=vocabulary)
-    if not archive:
-        rows = rows.listed()
+    rows = rows.exclude(status=Concept.Status.OFFERED) if archive else rows.listed()
     if not candidates:
         rows = rows.exclude(status=Concept.Status.CANDIDATE)
     concepts = storage.load(rows)

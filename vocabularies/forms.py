@@ -10,8 +10,8 @@ from vocabularies.actions import check_settings
 from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
 
 _FILE_HELP = (
-    "SKOS as Turtle (.ttl), RDF/XML (.rdf) or JSON-LD (.jsonld), "
-    "or a spreadsheet with a column headed “label”."
+    "SKOS (.ttl, .rdf, .jsonld), an ontology (.obo, .owl, .json) "
+    "or a spreadsheet with a column headed “label”. It may be gzipped."
 )
 
 
@@ -56,7 +56,7 @@ class NewVocabularyForm(forms.Form):
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         if file := data.get("file"):
-            data["code"] = data.get("code") or slugify(PurePath(file.name).stem)
+            data["code"] = data.get("code") or slugify(PurePath(file.name.removesuffix(".gz")).stem)
         else:
             data["closed"] = False
         if not data.get("code") and not self.errors:

@@ -15,7 +15,9 @@ _MOST_LEVELS = 50
 
 def _active(path: str = "") -> Q:
     # With `status = 'active'`, SQLite would scan the index on status once for each row.
-    return ~Q(**{f"{path}status__in": [Concept.Status.CANDIDATE, Concept.Status.REMOVED]})
+    return ~Q(
+        **{f"{path}status__in": [Concept.Status.CANDIDATE, Concept.Status.REMOVED, Concept.Status.OFFERED]}
+    )
 
 
 def branches(concepts: QuerySet[Concept]) -> QuerySet[Concept]:

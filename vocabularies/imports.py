@@ -10,12 +10,13 @@ from django.utils import timezone
 from kgportal.db import bulk
 from kgportal.models import Project
 from vocabularies import storage
+from vocabularies.files import is_sheet, read_file, unpacked
+from vocabularies.handover import hand_over
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.sheets import as_version
 from vocabularies.skos.checks import check
 from vocabularies.skos.data import ConceptData, Scheme
-from vocabularies.skos.reader import read_skos
-from vocabularies.skos.spreadsheets import SUFFIXES, read_sheet, read_spreadsheet
+from vocabularies.skos.spreadsheets import read_sheet
 from vocabularies.versions import VersionPlan, plan_version
 
 READER_REVISION = "2"
@@ -78,23 +79,22 @@ def import_scheme(vocabulary: Vocabulary, name: str, scheme: Scheme, checksum: s
 
 def read_version(vocabulary: Vocabulary, name: str, data: bytes, encoding: str | None = None) -> Scheme:
     """A file without full URIs keeps those that it was given before, whatever the namespace is by now."""
-    is_sheet = name.lower().endswith(SUFFIXES)
-    if is_sheet and vocabulary.pk and (sheet := read_sheet(name, data, encoding)).exported:
+    name, data = unpacked(name, data)
+    if is_sheet(name, data) and vocabulary.pk and (sheet := read_sheet(name, data, encoding)).exported:
         return as_version(vocabulary, sheet)
-    read = read_spreadsheet if is_sheet else read_skos
-    scheme = read(name, data, vocabulary.own_namespace(), encoding=encoding)
+    scheme = read_file(name, data, vocabulary.own_namespace(), encoding=encoding)
     stored = Concept.objects.filter(vocabulary=vocabulary.pk or 0, imported=True, key="")
     known = set(stored.exclude(status=Concept.Status.REMOVED).values_list("uri", flat=True))
-    if former := _former_namespace(vocabulary, known - scheme.concepts.keys(), is_sheet):
-        other = read(name, data, former, encoding=encoding)
+    if former := _former_namespace(vocabulary, known - scheme.concepts.keys(), is_sheet(name, data)):
+        other = read_file(name, data, former, encoding=encoding)
         if len(known & other.concepts.keys()) > len(known & scheme.concepts.keys()):
             return other
     return scheme
 
 
-def _former_namespace(vocabulary: Vocabulary, uris: set[str], is_sheet: bool) -> str:
+def _former_namespace(vocabulary: Vocabulary, uris: set[str], of_sheet: bool) -> str:
     """The namespace in which the portal may have made most of these URIs, if it is not the present one."""
-    made = r"(.*)concept/[^/]*" if is_sheet else rf"(.*vocabularies/{re.escape(vocabulary.code)}/).*"
+    made = r"(.*)concept/[^/]*" if of_sheet else rf"(.*vocabularies/{re.escape(vocabulary.code)}/).*"
     namespaces = Counter(found[1] for uri in sorted(uris) if (found := re.fullmatch(made, uri)))
     namespaces.pop(vocabulary.own_namespace(), None)
     return max(namespaces, key=namespaces.__getitem__, default="")
@@ -119,24 +119,27 @@ def _describe(vocabulary: Vocabulary, scheme: Scheme) -> None:
 
 
 def _apply(vocabulary: Vocabulary, plan: VersionPlan) -> None:
-    storage.update(
-        ["digest"], ((digest, plan.ids[uri]) for uri, digest in plan.digests.items() if uri in plan.ids)
-    )
+    ids = plan.ids | plan.taken
+    storage.update(["digest"], ((digest, ids[uri]) for uri, digest in plan.digests.items() if uri in ids))
     if not plan.after:
         return
-    storage.update(storage.FIELDS, ((*storage.row_of(plan.after[uri]), plan.ids[uri]) for uri in plan.before))
-    storage.delete_derived(plan.ids[uri] for uri in plan.before)
+    holders = hand_over(plan.taken.values(), vocabulary)
+    stored = [*plan.before, *plan.taken]
+    storage.update(storage.FIELDS, ((*storage.row_of(plan.after[uri]), ids[uri]) for uri in stored))
+    storage.delete_derived(ids[uri] for uri in stored)
     bulk.insert(
         Concept,
         ("vocabulary", "uri", "uses", "imported", "digest", *storage.FIELDS),
         (
             (vocabulary.pk, uri, 0, not concept.added_in_portal, plan.digests[uri], *storage.row_of(concept))
             for uri, concept in plan.after.items()
-            if uri not in plan.ids
+            if uri not in ids
         ),
     )
     ids = dict(vocabulary.concepts.values_list("uri", "id"))
     storage.write_derived(vocabulary, plan.after.values(), ids)
+    for holder in holders:
+        storage.notify_changed(holder)
     if len(plan.after) > _MOST_NAMED_IN_SIGNAL:
         storage.notify_changed(vocabulary)
     else:

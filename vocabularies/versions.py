@@ -7,6 +7,7 @@ from hashlib import blake2b
 from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
 from vocabularies import storage
+from vocabularies.handover import plan_handover
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.signals import merges_wanted
 from vocabularies.skos.checks import abridged
@@ -25,6 +26,8 @@ class VersionPlan:
     """Of each concept that is new or changes."""
     digests: dict[str, str] = field(default_factory=dict)
     """Of each concept about which this version says something new."""
+    taken: dict[str, int] = field(default_factory=dict)
+    """The ids of the new concepts that other vocabularies hand over."""
     warnings: list[str] = field(default_factory=list)
 
     def differences(self) -> dict[str, list[ConceptData]]:
@@ -66,7 +69,10 @@ def plan_version(vocabulary: Vocabulary, name: str, scheme: Scheme) -> VersionPl
     incoming = _admitted(
         vocabulary, name, scheme, plan, {row.key: uri for uri, row in rows.items() if row.key}
     )
-    _refuse_foreign(name, [uri for uri in incoming if uri not in rows])
+    handover = plan_handover(name, scheme, (uri for uri in incoming if uri not in rows))
+    incoming = {uri: concept for uri, concept in incoming.items() if uri not in handover.left}
+    plan.taken = handover.taken
+    plan.warnings += handover.warnings
 
     members = incoming.keys() | rows.keys()
     for uri in incoming if scheme.edited is None else filter(incoming.__contains__, scheme.edited):
@@ -137,13 +143,3 @@ def _admitted(
     if refused:
         plan.warnings.append(f"Candidates left out, because the vocabulary is closed: {refused:,}.")
     return admitted
-
-
-def _refuse_foreign(name: str, uris: list[str]) -> None:
-    for batch in batched(uris):
-        taken = Concept.objects.filter(uri__in=batch).values_list("uri", "vocabulary__code")
-        if found := min(taken, default=None):
-            raise PortalError(
-                f"{name}: the concept {found[0]} already belongs to the vocabulary '{found[1]}'. "
-                "To update that vocabulary, import the file as its new version."
-            )

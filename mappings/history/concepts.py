@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Mapping
 from django.db.models import QuerySet
 
 from kgportal.db.bulk import batched
-from mappings.history.kinds import Kind, Moves, Reference, RefType, State, names_of
+from mappings.history.kinds import Kind, Moves, Reference, RefType, State, kind, names_of
 from mappings.models import Change, Decision
 from vocabularies.concept_states import editable, put_states, state_of, with_broader, with_list
-from vocabularies.models import Concept
+from vocabularies.models import Authority, Concept
 
 
 class Concepts(Kind):
@@ -18,7 +18,7 @@ class Concepts(Kind):
     depends_on = frozenset({RefType.CONCEPT, RefType.VOCABULARY})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
-        present = Concept.objects.exclude(status=Concept.Status.REMOVED).select_related("vocabulary")
+        present = Concept.objects.present().select_related("vocabulary")
         return {
             concept.uri: state_of(concept)
             for some in batched(subjects)
@@ -82,6 +82,24 @@ class Concepts(Kind):
 
     def usage(self, subject: str, state: State, thing: str) -> str:
         return f"links “{state['label']}” to {thing}"
+
+
+def copies_for(edits: Mapping[str, Mapping[str, State]]) -> dict[str, State]:
+    """The states that copy in those of the services' answers that these edits name."""
+    if not Authority.objects.exists():
+        return {}
+    named: set[str] = set()
+    for name, states in edits.items():
+        found = kind(name).references(
+            {subject: state for subject, state in states.items() if state is not None}
+        )
+        named |= names_of(RefType.CONCEPT, (reference for _, reference in found))
+    offered = Concept.objects.filter(status=Concept.Status.OFFERED).select_related("vocabulary")
+    return {
+        concept.uri: state_of(concept) | {"status": Concept.Status.ACTIVE.value}
+        for some in batched(sorted(named))
+        for concept in offered.filter(uri__in=some).prefetch_related("broader")
+    }
 
 
 def replacements_in(state: State) -> list[str]:

@@ -9,6 +9,7 @@ from kgportal.db.bulk import batched
 from kgportal.errors import ConflictError
 from kgportal.models import Project, Role, User
 from mappings.history import conflicts, kinds
+from mappings.history.concepts import copies_for
 from mappings.history.conflicts import Conflict
 from mappings.history.dependencies import require_undoable
 from mappings.history.kinds import State, by_kind
@@ -38,6 +39,8 @@ def decide_if_changed(
     """
     with Project.lock() as project, deferred_resolution():
         _require_role(user, edits)
+        if copies := copies_for(edits):
+            edits = combined({"concept": copies}, edits)
         changes = []
         for name in sorted(edits, key=kinds.names().index):
             before = kinds.kind(name).read(edits[name])

@@ -8,6 +8,7 @@ from django.conf import settings
 
 from kgportal.errors import NotReadyError, PortalError, did_you_mean
 from mappings.models import KEYWORD, Calibration, Property
+from mappings.suggestions.authorities import joined, offered
 from mappings.suggestions.confidence import CONSIDERED, Weights, confidences, strength_of
 from mappings.suggestions.paths import paths_of
 from vocabularies.models import Concept
@@ -20,6 +21,7 @@ _OUTSIDE_KEYWORDS = 0.95
 class Ask(NamedTuple):
     value: str
     property: Property | str | None = None
+    """Empty stands for any. So does None, which also keeps the value from Reconciliation services."""
     choices: Sequence[int] = ()
     """The ids of the concepts that an ambiguous value matches."""
     context: Sequence[int] = ()
@@ -51,7 +53,7 @@ def suggest(
     value: str, property: Property | str | None = None, limit: int = 5, choices: Sequence[int] = ()
 ) -> list[Suggestion]:
     """The best concepts from all vocabularies, favouring the property's. All `choices` come first."""
-    return suggest_many([Ask(value, property, choices)], limit)[0]
+    return suggest_many([Ask(value, property or "", choices)], limit)[0]
 
 
 def suggest_many(asks: Iterable[Ask], limit: int = 5) -> list[list[Suggestion]]:
@@ -63,7 +65,7 @@ def suggest_many(asks: Iterable[Ask], limit: int = 5) -> list[list[Suggestion]]:
     for ask, hits in zip(asks, ranked, strict=True):
         sure = confidences(ask.value, str(ask.property or ""), hits, learnt, ask.choices)
         kept.append(list(zip(hits, sure, strict=True))[: max(limit, len(ask.choices))])
-    usable = Concept.objects.active().filter(deprecated=False).select_related("vocabulary")
+    usable = Concept.objects.suggestible().select_related("vocabulary")
     concepts = usable.in_bulk({hit.concept for hits in kept for hit, _ in hits})
     paths = paths_of(concepts)
     return [
@@ -83,7 +85,12 @@ def learnt_weights() -> Weights:
 
 def rank(asks: Sequence[Ask], limit: int = 5) -> list[list[Hit]]:
     """What `suggest_many` finds, with the ranker's signals and without reading the concepts."""
-    return [_choices_first(ask, hits, limit) for ask, hits in zip(asks, _hits(asks, limit), strict=True)]
+    own = _hits(asks, limit)
+    answers = offered([(ask.value, None if ask.property is None else str(ask.property)) for ask in asks])
+    return [
+        _choices_first(ask, joined(hits, others, limit), limit)
+        for ask, hits, others in zip(asks, own, answers, strict=True)
+    ]
 
 
 def require_model() -> None:

@@ -28,7 +28,7 @@ from mappings.tables import files as tables
 from projects.folders.origins import declaration_of
 from projects.folders.spec import SOURCE_SUFFIXES, TABLE_SUFFIXES, listed_in
 from vocabularies.exports import export_skos
-from vocabularies.models import Vocabulary
+from vocabularies.models import Authority, Vocabulary
 
 LOCAL = {"file", "upload"}
 
@@ -49,6 +49,11 @@ def dump_project(folder: Path, *, force: bool = False) -> list[str]:
         _write(draft / "decisions.csv", csv_text(history.COLUMNS, history.history_rows()))
         for graph in NamedGraph.objects.all():
             dump.warnings.append(f"The named graph {graph} is left out. `kgportal backup` keeps it.")
+        for each in Authority.objects.select_related("vocabulary"):
+            if each.shown_url != each.url:
+                dump.warnings.append(
+                    f"The key in the address of the service of {each.vocabulary.code} is left out."
+                )
         outdated = [path for path in dump.read_before() if not (draft / path).exists()]
         for path in outdated:
             (folder / path).unlink()
@@ -154,9 +159,7 @@ def _vocabulary(vocabulary: Vocabulary, draft: Path) -> dict[str, Any]:
         declaration["builtin"] = vocabulary.builtin
     if vocabulary.namespace:
         declaration["namespace"] = vocabulary.namespace
-    if origin := declaration_of(vocabulary.code):
-        declaration["skosmos"] = origin
-    return declaration
+    return declaration | declaration_of(vocabulary)
 
 
 def _write(path: Path, pieces: Iterable[str]) -> None:

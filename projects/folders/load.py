@@ -32,7 +32,7 @@ from mappings.tables.edits import difference, import_entries
 from mappings.tables.files import read_table_file, vocabularies_of
 from projects.folders import prune as pruning
 from projects.folders.edits import EditGuard
-from projects.folders.origins import download_all, load_origin
+from projects.folders.origins import download_all, load_origin, load_service
 from projects.folders.spec import (
     SOURCE_SUFFIXES,
     TABLE_SUFFIXES,
@@ -44,9 +44,9 @@ from projects.folders.spec import (
 from vocabularies.actions import save_vocabulary
 from vocabularies.imports import READER_REVISION, checksum_of, import_skos
 from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
+from vocabularies.origins.downloads import Download
 from vocabularies.ready_made.actions import load_ready_made
 from vocabularies.ready_made.catalogue import READY_MADE
-from vocabularies.skos.data import Scheme
 
 READER = "reader of vocabularies"
 """The key in `Project.loaded` under which the SKOS reader's revision is kept."""
@@ -82,9 +82,9 @@ def load_project(
         raise PortalError(f"{folder} is not a project folder: it has no project.yaml.")
     document = _document(folder, folder / "project.yaml")
     # Before the lock, so that nobody else waits for a slow server.
-    schemes = download_all(document, tick)
+    downloads = download_all(document, tick)
     with Project.lock() as project, deferred_resolution():
-        return _Loader(folder, document, project, force, tick).load(schemes, prune=prune)
+        return _Loader(folder, document, project, force, tick).load(downloads, prune=prune)
 
 
 def _document(folder: Path, path: Path) -> Document:
@@ -112,7 +112,7 @@ class _Loader:
             self.spec = self.document.read_as(ProjectSpec)
             self._warn("Ontology", warnings)
 
-    def load(self, schemes: dict[str, Scheme], *, prune: bool) -> Loaded:
+    def load(self, downloads: dict[str, Download], *, prune: bool) -> Loaded:
         self._project()
         sources = self._files("sources", SOURCE_SUFFIXES)
         # First, since a source that goes need not fit the new schema.
@@ -120,8 +120,10 @@ class _Loader:
         for code, vocabulary in self.spec.vocabularies.items():
             with self._collecting():
                 self._vocabulary(code, vocabulary)
-                if server := vocabulary.skosmos:
-                    self._warn(f"Vocabulary {code}", load_origin(code, server, schemes.get(code), self.guard))
+                self._warn(
+                    f"Vocabulary {code}", load_origin(code, vocabulary, downloads.get(code), self.guard)
+                )
+                load_service(code, vocabulary, self.guard)
         self._stop_on_problems()
         self.guard.loaded[READER] = READER_REVISION
         self._schema()
@@ -182,10 +184,12 @@ class _Loader:
             closed = (
                 spec.closed
                 if spec.closed is not None
-                else bool(spec.file or spec.builtin or spec.skosmos) and code != KEYWORD_VOCABULARY
+                else bool(spec.file or spec.builtin or spec.url or spec.skosmos or spec.reconcile)
+                and code != KEYWORD_VOCABULARY
             )
             old = Vocabulary.objects.filter(code=code).first()
-            checksum = checksum_of(data, spec.encoding) if data is not None else ""
+            encoding = None if spec.url else spec.encoding
+            checksum = checksum_of(data, encoding) if data is not None else ""
             made = READY_MADE[spec.builtin] if spec.builtin and not spec.file else None
             checksum = made.checksum if made else checksum
             now = old and [old.closed, old.namespace, old.checksum if checksum else ""]
@@ -210,7 +214,7 @@ class _Loader:
         if made:
             load_ready_made(vocabulary, made)
         if spec.file:
-            report = import_skos(vocabulary, spec.file, data or b"", spec.encoding, again=is_read_anew)
+            report = import_skos(vocabulary, spec.file, data or b"", encoding, again=is_read_anew)
             self._warn(f"Vocabulary {code}", report.warnings)
 
     def _warn(self, part: str, warnings: list[str]) -> None:

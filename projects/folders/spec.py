@@ -1,9 +1,10 @@
 """The shape of a project folder, and of its `project.yaml`."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Section
@@ -11,8 +12,11 @@ from kgportal.formats.text import check_encoding
 from mappings.language.scalars import Name, Text
 from mappings.ontology.projects import OntologySpec
 from mappings.schema.spec import SchemaSpec
+from vocabularies.authorities.services import service_address
+from vocabularies.origins.downloads import file_address
 from vocabularies.ready_made.catalogue import ready_made
 from vocabularies.skos.data import is_uri
+from vocabularies.skosmos.client import api_base
 
 SOURCE_SUFFIXES = (".yaml", ".yml")
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
@@ -35,39 +39,56 @@ Iri = Annotated[str, AfterValidator(_iri)]
 Encoding = Annotated[Text, AfterValidator(check_encoding)]
 
 
-def _server(url: str) -> str:
-    from vocabularies.skosmos.client import api_base
-
-    try:
-        return api_base(url)
-    except PortalError as error:
-        raise ValueError(str(error)) from None
+Refresh = Literal["never", "daily", "weekly", "monthly"]
 
 
-def _ready_made(name: str) -> str:
-    try:
-        return ready_made(name).name
-    except PortalError as error:
-        raise ValueError(str(error)) from None
+def _checked_by(check: Callable[[str], str]) -> AfterValidator:
+    def checked(text: str) -> str:
+        try:
+            return check(text)
+        except PortalError as error:
+            raise ValueError(str(error)) from None
+
+    return AfterValidator(checked)
 
 
 class SkosmosSpec(Section):
-    url: Annotated[Text, AfterValidator(_server)]
+    url: Annotated[Text, _checked_by(api_base)]
     id: Text
-    refresh: Literal["never", "daily", "weekly", "monthly"] = "never"
+    refresh: Refresh = "never"
     trusted: bool = True
     """`dump` writes false for a server that was entered in the portal."""
+
+
+class ServiceSpec(Section):
+    main = "url"
+    url: Annotated[Text, _checked_by(service_address)]
+    type: Text = ""
+    trusted: bool = True
 
 
 class VocabularySpec(Section):
     file: Text | None = None
     encoding: Encoding | None = None
+    url: Annotated[Text, _checked_by(file_address)] | None = None
+    """`encoding` is then that of the file at this address."""
+    refresh: Refresh = "never"
+    trusted: bool = True
     skosmos: SkosmosSpec | None = None
-    builtin: Annotated[Text, AfterValidator(_ready_made)] | None = None
+    reconcile: ServiceSpec | None = None
+    builtin: Annotated[Text, _checked_by(lambda name: ready_made(name).name)] | None = None
     """With a `file` too, as in a dump, that is read, and the packages give only later versions."""
     closed: bool | None = None
     namespace: Iri | None = None
     title: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if self.url and self.skosmos:
+            raise ValueError("Give either url or skosmos.")
+        if not self.url and self.model_fields_set & {"refresh", "trusted"}:
+            raise ValueError("Here, refresh and trusted go with a url.")
+        return self
 
 
 class TableSpec(Section):

@@ -4,7 +4,7 @@ from tests.fixtures.decisions import map_to
 from tests.fixtures.web import Answer
 from tests.forms.support import submits
 from tests.vocabularies.helpers import turtle
-from vocabularies.models import Concept, Origin, Vocabulary
+from vocabularies.models import Authority, Concept, Origin, Vocabulary
 
 NEXT = f"""
     @prefix : <{ACT}> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .
@@ -14,7 +14,7 @@ NEXT = f"""
     """
 
 
-@submits("vocabularies/[!s]*", "vocabularies/se*")
+@submits("vocabularies/[!aos]*", "vocabularies/se*")
 def test_a_vocabulary(visit, admin):
     tab = visit(admin).open("/vocabularies/-/new/")
     tab.fill(file=("crafts.csv", "code,label\n1,Weaving\n2,Carving\n")).tick("Open").press("Add")
@@ -51,13 +51,14 @@ def test_a_new_version(visit, ingested, admin):
     assert "maps" not in ingested.awaiting()
 
 
-@submits("vocabularies/skosmos/*")
-def test_following_a_skosmos_server(visit, work, admin, web_server, settings):
+@submits("vocabularies/origins/*")
+def test_following_a_skosmos_server_and_an_address(visit, work, admin, web_server, settings):
     settings.KGPORTAL_PRIVATE_HOSTS = ["127.0.0.1"]
     web_server.routes = {
         "/rest/v1/vocabularies": Answer({"vocabularies": [{"id": "v", "title": "Letters"}]}),
         "/rest/v1/v/": Answer({"title": "Letters", "languages": ["en"]}),
         "/rest/v1/v/vocabularyStatistics": Answer({"concepts": {"count": 1, "deprecatedCount": 0}}),
+        "/x.obo": Answer("[Term]\nid: X:1\nname: cancer\n"),
         "/rest/v1/v/data": Answer(turtle(a=':prefLabel "Alpha"@en')),
     }
     tab = visit(admin).open("/vocabularies/-/skosmos/")
@@ -68,3 +69,16 @@ def test_following_a_skosmos_server(visit, work, admin, web_server, settings):
     assert Origin.objects.get().refresh == "weekly"
     tab.press("Stop following").misses("Check now")
     assert not Origin.objects.exists()
+
+    tab.open("/vocabularies/-/address/").fill(url=web_server.url("/x.obo"), code="terms").press("Import")
+    work()
+    assert Concept.objects.get(vocabulary__code="terms").label == "cancer"
+
+
+@submits("vocabularies/authorities/*")
+def test_connecting_an_authority(visit, admin, web_server):
+    tab = visit(admin).open("/vocabularies/-/service/")
+    tab.fill(url=web_server.url("/api"), code="wd").press("Connect").sees("Service of wd", "h1")
+    tab.fill(type="Q5").press("Save").sees("Saved").press("Ask now")
+    assert Authority.objects.get().type == "Q5"
+    tab.press("Disconnect").sees("has no service now")

@@ -124,4 +124,4 @@ def test_the_status_page_and_the_metrics_show_jobs_of_every_kind(admin_client):
     assert all(text in page for text in ("Packing", "skosmos.example.org", "Scoring the review queue"))
     metrics = admin_client.get("/metrics").text
     assert 'kgportal_jobs_running{kind="export"} 1.0' in metrics
-    assert 'kgportal_jobs_queued{kind="Skosmos check"} 1.0' in metrics
+    assert 'kgportal_jobs_queued{kind="version check"} 1.0' in metrics

@@ -30,6 +30,7 @@ from tests.fixtures.catalogue import ACT
 from tests.fixtures.decisions import map_to
 from tests.security.texts import EVIL, SCRIPT
 from vocabularies.models import Concept, Vocabulary
+from vocabularies.models.authorities import Authority
 from vocabularies.models.updates import Origin
 
 
@@ -129,6 +130,7 @@ def site(catalogue, no_network):
     run_line("ingest.run", submission.run_id)
 
     Origin.objects.create(code="activities", url="https://skosmos.example.org/", vocabulary=activities)
+    Authority.objects.create(vocabulary=activities, url="https://authority.example.org/", type=EVIL)
     target = Target.objects.create(name="market", url="https://market.example.org", username=EVIL)
     transfer = target.transfers.create(action=Transfer.Action.values[0], status="succeeded", source="courses")
     transfer.lines.create(outcome=LineOutcome.values[0], node=SCRIPT, label=EVIL, detail=EVIL)

@@ -1,12 +1,29 @@
 from rest_framework import serializers
 
 from kgportal.api.validation import EncodingField
+from vocabularies.authorities.services import service_address
 from vocabularies.exports import FORMATS
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.ready_made.catalogue import READY_MADE
 
 
+class ServiceSerializer(serializers.Serializer):
+    """A Reconciliation service."""
+
+    url = serializers.CharField(source="shown_url", max_length=500, help_text="Any key in it is not shown.")
+    type = serializers.CharField(required=False, allow_blank=True, max_length=500)
+    state = serializers.CharField(source="status", read_only=True, help_text="Of the job that asks it.")
+    error = serializers.CharField(read_only=True)
+
+    def validate(self, data: dict) -> dict:
+        # A PATCH makes nested fields optional too.
+        if "shown_url" not in data:
+            raise serializers.ValidationError({"url": "This field is required."})
+        return {"url": service_address(data["shown_url"]), "type": data.get("type", "")}
+
+
 class VocabularySerializer(serializers.ModelSerializer):
+    reconcile = ServiceSerializer(source="authority", required=False, allow_null=True)
     concepts = serializers.IntegerField(source="concept_count", read_only=True)
     candidates = serializers.IntegerField(source="candidate_count", read_only=True)
 
@@ -14,6 +31,7 @@ class VocabularySerializer(serializers.ModelSerializer):
         model = Vocabulary
         read_only_fields = ["code", "scheme", "licence", "revision", "file_name", "imported_at", "builtin"]
         fields = [*read_only_fields, "title", "description", "namespace", "closed", "concepts", "candidates"]
+        fields += ["reconcile"]
 
 
 class NewVocabularySerializer(serializers.Serializer):
@@ -21,6 +39,7 @@ class NewVocabularySerializer(serializers.Serializer):
     file = serializers.FileField(required=False, help_text="Its name tells its format.")
     encoding = EncodingField()
     builtin = serializers.ChoiceField(list(READY_MADE), required=False, help_text="In place of a file.")
+    reconcile = ServiceSerializer(required=False)
     closed = serializers.BooleanField(
         default=None, allow_null=True, help_text="By default, if it has a file or is ready-made."
     )

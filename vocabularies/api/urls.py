@@ -7,4 +7,4 @@ router = SimpleRouter()
 router.register("vocabularies", views.VocabularyViewSet)
 
 app_name = "vocabularies-api"
-urlpatterns = [*router.urls, path("skosmos/", include("vocabularies.skosmos.api"))]
+urlpatterns = [*router.urls, path("skosmos/", include("vocabularies.origins.api"))]

@@ -16,8 +16,10 @@ from kgportal.accounts.roles import user_of
 from kgportal.api.negotiation import AnyAccepted
 from kgportal.api.permissions import AdminWrites
 from kgportal.api.validation import validated
+from kgportal.models import Project
 from vocabularies.actions import create_vocabulary, delete_vocabulary, save_vocabulary
 from vocabularies.api import serializers as shapes
+from vocabularies.authorities.services import drop_service, set_service
 from vocabularies.exports import MEDIA_TYPES, vocabulary_download
 from vocabularies.imports import import_skos, preview_skos
 from vocabularies.models import Concept, ConceptQuerySet, Vocabulary
@@ -31,7 +33,7 @@ class ExportQuerySerializer(shapes.ExportQuerySerializer):
 class VocabularyViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     """SKOS vocabularies. Only admins may change them."""
 
-    queryset = Vocabulary.objects.counted()
+    queryset = Vocabulary.objects.counted().prefetch_related("authority")
     serializer_class = shapes.VocabularySerializer
     permission_classes = [AdminWrites]
     filterset_fields = ["closed"]
@@ -44,8 +46,12 @@ class VocabularyViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet)
     def create(self, request: Request) -> Response:
         """Add a vocabulary, from an uploaded file or empty."""
         data = validated(shapes.NewVocabularySerializer, request.data)
-        file = data.pop("file", None)
+        file, service = data.pop("file", None), data.pop("reconcile", None)
+        if service and data["closed"] is None:
+            data["closed"] = True
         vocabulary, report = create_vocabulary(file=(file.name, file.read()) if file else None, **data)
+        if service:
+            set_service(vocabulary, **service)
         body = self.get_serializer(self.get_queryset().get(pk=vocabulary.pk)).data
         return Response(
             {**body, "report": shapes.VocabularyImportSerializer(report).data}, status.HTTP_201_CREATED
@@ -53,9 +59,16 @@ class VocabularyViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet)
 
     def partial_update(self, request: Request, code: str) -> Response:
         """Change a vocabulary's settings."""
-        save_vocabulary(
-            self.get_object().code, **validated(shapes.VocabularySerializer, request.data, partial=True)
+        vocabulary, data = (
+            self.get_object(),
+            validated(shapes.VocabularySerializer, request.data, partial=True),
         )
+        with Project.lock():
+            if service := data.pop("authority", {}):
+                set_service(vocabulary, **service)
+            elif service is None:
+                drop_service(vocabulary)
+            save_vocabulary(vocabulary.code, **data)
         return self.retrieve(request)
 
     def perform_destroy(self, instance: Vocabulary) -> None:
@@ -103,6 +116,8 @@ class ConceptReading(viewsets.ReadOnlyModelViewSet):
         asked = any(map(self.request.query_params.get, ("status", "uri")))
         if self.action == "list" and not asked and isinstance(queryset, ConceptQuerySet):
             queryset = queryset.listed()
+        elif self.action == "list" and not self.request.query_params.get("status"):
+            queryset = queryset.exclude(status=Concept.Status.OFFERED)
         return super().filter_queryset(queryset)
 
     @extend_schema(

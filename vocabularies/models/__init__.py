@@ -1,3 +1,4 @@
+from vocabularies.models.authorities import Answer, Authority
 from vocabularies.models.concepts import (
     KEYWORD_VOCABULARY,
     Concept,
@@ -12,6 +13,8 @@ from vocabularies.models.updates import Origin, Version
 
 __all__ = [
     "KEYWORD_VOCABULARY",
+    "Answer",
+    "Authority",
     "Concept",
     "ConceptQuerySet",
     "MatchKey",

@@ -90,6 +90,13 @@ class ConceptQuerySet(models.QuerySet["Concept"]):
         """What a vocabulary shows and exports."""
         return self.active() | self.awaiting()
 
+    def present(self) -> "ConceptQuerySet":
+        """Those that a vocabulary has, candidates included."""
+        return self.exclude(status__in=[Concept.Status.REMOVED, Concept.Status.OFFERED])
+
+    def suggestible(self) -> "ConceptQuerySet":
+        return self.filter(status__in=[Concept.Status.ACTIVE, Concept.Status.OFFERED], deprecated=False)
+
     def keyed(self, keys: Iterable[str]) -> "ConceptQuerySet":
         # The index on keys is partial, and serves only a query that repeats its condition.
         return self.filter(key__gt="", key__in=keys)
@@ -103,6 +110,8 @@ class Concept(models.Model):
         CANDIDATE = "candidate"
         # Gone from its vocabulary's latest version, and kept for the rules that name it.
         REMOVED = "removed"
+        # Only an answer of its vocabulary's service, until a decision names it.
+        OFFERED = "offered"
 
     vocabulary = models.ForeignKey(Vocabulary, models.PROTECT, related_name="concepts")
     uri = models.TextField(unique=True)

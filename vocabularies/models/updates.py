@@ -11,7 +11,7 @@ _DAYS = {"daily": 1, "weekly": 7, "monthly": 30}
 
 
 class Origin(Job):
-    """The Skosmos server that a vocabulary comes from, and the job that checks it for a new version."""
+    """The file or Skosmos server that a vocabulary comes from, and the job that checks it."""
 
     class Refresh(models.TextChoices):
         NEVER = "never", "Only on request"
@@ -24,7 +24,10 @@ class Origin(Job):
         Vocabulary, models.CASCADE, null=True, blank=True, help_text="None until the first import succeeds."
     )
     url = models.TextField()
-    remote_id = models.TextField()
+    remote_id = models.TextField(
+        blank=True, help_text="Its id on a Skosmos server. Empty if `url` is a file."
+    )
+    encoding = models.TextField(blank=True, db_default="", default="", help_text="Of a file.")
     trusted = models.BooleanField(default=False, help_text="It may name a private host.")
     refresh = models.CharField(max_length=10, choices=Refresh, default=Refresh.NEVER)
     # Until a check is asked for, there is nothing to do. The schedule counts from the heartbeat.
@@ -32,14 +35,14 @@ class Origin(Job):
     heartbeat = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        verbose_name = "Skosmos check"
+        verbose_name = "version check"
         ordering = ["code"]
 
     def __str__(self) -> str:
         return self.url + self.remote_id
 
     def get_absolute_url(self) -> str:
-        return reverse("skosmos:origin", args=[self.code])
+        return reverse("origins:origin", args=[self.code])
 
     @property
     def state(self) -> str:

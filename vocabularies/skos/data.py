@@ -45,7 +45,7 @@ LINKS = {name: SKOS + name for name in ("related", *MATCHES)} | {
     "consider": OBO_IN_OWL + "consider",
 }
 
-ACTIVE, CANDIDATE, REMOVED = "active", "candidate", "removed"
+ACTIVE, CANDIDATE, REMOVED, OFFERED = "active", "candidate", "removed", "offered"
 
 MAX_INDEXED_BYTES = 2000
 """PostgreSQL cannot index a text of more than about 2,700 bytes."""
@@ -96,6 +96,8 @@ class Scheme:
     """What replaces each resource that is no concept of the file."""
     edited: list[str] | None = None
     """For a sheet that was compared with the stored concepts: those that it adds or changes."""
+    home: str = ""
+    """For an ontology, what the URIs of its own terms start with. It imports the others."""
 
 
 def indexable(text: str) -> bool:

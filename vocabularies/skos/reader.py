@@ -32,9 +32,9 @@ from vocabularies.skos.graph import ISO_THES, SkosGraph
 from vocabularies.skos.statuses import STATUS_PROPERTIES, is_retired, unread_flags
 
 _DC = "http://purl.org/dc/elements/1.1/"
-_TITLES = (DCT + "title", _DC + "title", SKOS + "prefLabel", RDFS + "label")
-_DESCRIPTIONS = (DCT + "description", _DC + "description", SKOS + "definition", RDFS + "comment")
-_LICENCES = (DCT + "license", "http://creativecommons.org/ns#license", DCT + "rights", _DC + "rights")
+TITLES = (DCT + "title", _DC + "title", SKOS + "prefLabel", RDFS + "label")
+DESCRIPTIONS = (DCT + "description", _DC + "description", SKOS + "definition", RDFS + "comment")
+LICENCES = (DCT + "license", "http://creativecommons.org/ns#license", DCT + "rights", _DC + "rights")
 _PLACES = tuple(SKOS + name for name in ("inScheme", "topConceptOf", "broader", "narrower"))
 _TEXTS = {predicate: name for name, predicate in TEXTS.items()} | {SKOS_XL + name: name for name in LABELS}
 _LISTS = {predicate: name for name, predicate in (LINKS | IDENTIFIERS).items()}
@@ -56,7 +56,12 @@ class NoConceptsError(PortalError):
 
 def read_skos(name: str, data: bytes, base: str | None = None, *, encoding: str | None = None) -> Scheme:
     """Read a file in the format that its name tells. Relative URIs are resolved against `base`."""
-    graph = SkosGraph(read_statements(name, data, base, encoding=encoding, setting="encoding"))
+    return scheme_in(
+        name, SkosGraph(read_statements(name, data, base, encoding=encoding, setting="encoding"))
+    )
+
+
+def scheme_in(name: str, graph: SkosGraph) -> Scheme:
     graph.fold_subproperties(_PROPERTIES)
     scheme = _scheme(graph)
     for subject in _concept_subjects(graph):
@@ -94,9 +99,9 @@ def _scheme(graph: SkosGraph) -> Scheme:
     uri = min(members, key=lambda each: (-members[each], each))
     return Scheme(
         uri=uri,
-        title=graph.first_text(uri, _TITLES),
-        description=graph.first_text(uri, _DESCRIPTIONS),
-        licence=next((value for each in _LICENCES for value in graph.values(uri, each)), ""),
+        title=graph.first_text(uri, TITLES),
+        description=graph.first_text(uri, DESCRIPTIONS),
+        licence=next((value for each in LICENCES for value in graph.values(uri, each)), ""),
     )
 
 

@@ -64,8 +64,10 @@ def _texts(concept: ConceptData) -> Iterator[tuple[int, str, str]]:
         if (text := decoded(code)) != code or concept.unlabelled:
             yield DECODED, text, ""
     for uri in details.get("exactMatch", ()):
-        yield URI, uri, ""
-        yield CODE, code_of(uri), ""
+        # The id of an ontology's term names that term alone, whatever other ontologies equate with it.
+        if not (uri.startswith(OBO) and concept.uri.startswith(OBO)):
+            yield URI, uri, ""
+            yield CODE, code_of(uri), ""
     for code in further_codes(details):
         yield CODE, code, ""
     if concept.uri.startswith(OBO):

@@ -7,19 +7,16 @@ module, and gives that the guarded client; patching the shared one would affect 
 import importlib.util
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedReader, FileIO
-from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryFile
 from types import SimpleNamespace
 from typing import IO, Any
 from urllib.parse import quote, urlsplit
 
 from kgportal.errors import PortalError
-from kgportal.formats.archives import InputFile, Unpacker, explained
-from kgportal.formats.rdf.syntaxes import SUFFIXES
 from kgportal.outbound import OutboundError
 from kgportal.outbound.client import Client, resolve
 from kgportal.outbound.replies import Reply
+from vocabularies.files import unpacked
 
 RDF_TYPES = {"text/turtle": ".ttl", "application/rdf+xml": ".rdf"}
 _ABSENT = (404, 406)
@@ -96,12 +93,14 @@ class Server:
 
     def dump(self, id: str, media_type: str) -> tuple[str, bytes] | None:
         """As a file's name and content. The server redirects to it, on any host, and does not check it."""
-        with NamedTemporaryFile() as file:
+        with TemporaryFile() as file:
             if (reply := self._optional(id, "data", file, format=media_type)) is None:
                 return None
-            _rdf(reply).body.flush()
-            dump = InputFile(id + RDF_TYPES[media_type], lambda: BufferedReader(FileIO(file.name)))
-            return _unpacked(dump, self._http.limits.max_bytes)
+            data = _rdf(reply).content
+        try:
+            return unpacked(id + RDF_TYPES[media_type], data, "KGPORTAL_HTTP_MAX_MB")
+        except PortalError as error:
+            raise OutboundError(str(error)) from None
 
     def _optional(
         self, id: str, route: str, into: IO[bytes] | None = None, /, **given: object
@@ -132,22 +131,6 @@ def _rdf(reply: Reply) -> Reply:
     if reply.is_web_page():
         raise OutboundError(f"{reply.server} sent a web page in place of RDF.")
     return reply
-
-
-def _unpacked(dump: InputFile, limit: int) -> tuple[str, bytes]:
-    """The name and content of the RDF in a dump, which publishers often compress."""
-    try:
-        with Unpacker(limit, "KGPORTAL_HTTP_MAX_MB") as unpacker, explained(OSError):
-            if (members := unpacker.members(dump)) is not None:
-                visible = [each for each in members if not Path(each.name).name.startswith(".")]
-                found = [each for each in visible if Path(each.name).suffix.lower() in SUFFIXES]
-                if len(found) != 1:  # Of several, nothing tells which hold the vocabulary.
-                    raise PortalError(f"It is a zip archive with {len(found)} RDF files, and not with one.")
-                [dump] = found
-            with unpacker.plain(dump).open() as stream:
-                return dump.name, stream.read()
-    except PortalError as error:
-        raise OutboundError(str(error)) from None
 
 
 def _text(value: object) -> str:

@@ -1,6 +1,5 @@
 from django.urls import include, path, re_path
 
-from vocabularies.skosmos import views
 from vocabularies.skosmos.server import concepts, search, vocabularies
 
 anywhere = [
@@ -29,7 +28,4 @@ urlpatterns = [
     path("rest/v1/vocabularies", vocabularies.vocabularies, name="vocabularies"),
     path("rest/v1/", include(anywhere)),
     path("rest/v1/<str:code>/", include(in_vocabulary)),
-    # No code starts with a hyphen.
-    path("vocabularies/-/skosmos/", views.servers, name="import"),
-    path("vocabularies/-/skosmos/<str:code>/", views.origin, name="origin"),
 ]

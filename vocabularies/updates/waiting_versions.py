@@ -39,9 +39,9 @@ def stage_scheme(vocabulary: Vocabulary, name: str, scheme: Scheme, checksum: st
         return vocabulary.versions.create(name=name, checksum=checksum, content=content, **comparison)
 
 
-def import_first(vocabulary: Vocabulary, name: str, scheme: Scheme) -> None:
+def import_first(vocabulary: Vocabulary, name: str, scheme: Scheme, checksum: str = "") -> None:
     """A new vocabulary has no differences to wait for. Its report is kept as an applied version."""
-    report = import_scheme(vocabulary, name, scheme)
+    report = import_scheme(vocabulary, name, scheme, checksum)
     vocabulary.versions.create(
         name=name,
         revision=0,

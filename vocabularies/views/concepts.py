@@ -7,6 +7,7 @@ from django.views.decorators.http import require_safe
 
 from kgportal.web.error_pages import is_htmx
 from kgportal.web.pagination import page_of
+from vocabularies.authorities.choices import Choices
 from vocabularies.concept_states import why_read_only
 from vocabularies.hierarchy import branches, paths_to
 from vocabularies.models import Concept, Vocabulary
@@ -60,15 +61,14 @@ def find(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def options(request: HttpRequest) -> HttpResponse:
-    """The choices of a concept picker."""
-    results = search(
-        request.GET.get("q", ""),
-        _ids(request, "vocabulary") or None,
-        _OPTIONS,
-        prefer=_ids(request, "prefer"),
-        candidates=request.GET.get("candidates") == "1",
-    )
-    return render(request, "vocabularies/picker/options.html", {"results": _with_parents(results)})
+    """The choices of a concept picker. It sends `ask` once the typing has paused."""
+    query, within = request.GET.get("q", ""), _ids(request, "vocabulary") or None
+    prefer, candidates = _ids(request, "prefer"), request.GET.get("candidates") == "1"
+    choices = Choices(search(query, within, _OPTIONS, prefer=prefer, candidates=candidates))
+    if getattr(request.user, "can_curate", False):
+        choices.add_offers(query, within, prefer, ask="ask" in request.GET)
+    context = {"results": _with_parents(choices.results), "choices": choices}
+    return render(request, "vocabularies/picker/options.html", context)
 
 
 @require_safe

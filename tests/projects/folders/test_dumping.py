@@ -15,7 +15,7 @@ from projects.sources import edits
 from tests.fixtures.web import Answer
 from vocabularies.actions import save_vocabulary
 from vocabularies.models import Origin
-from vocabularies.skosmos.origins import save_origin
+from vocabularies.origins.following import save_origin
 
 TEAMS = {"nodes": {"team": {"type": "Team", "id": "id", "name": "name"}}}
 

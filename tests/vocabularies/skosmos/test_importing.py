@@ -17,8 +17,8 @@ from tests.fixtures.web import Answer, redirect
 from tests.vocabularies.helpers import EX, concept, turtle
 from vocabularies.actions import create_vocabulary
 from vocabularies.models import Concept, Origin, Version, Vocabulary
+from vocabularies.origins import following, tasks
 from vocabularies.skos.reader import read_skos
-from vocabularies.skosmos import origins, tasks
 from vocabularies.skosmos.download import download
 
 A, B = ':prefLabel "Alpha"@en', ':prefLabel "Beta"@en'
@@ -53,9 +53,9 @@ def remote(db, web_server, settings):
 
 def checked(server=None, **options):
     origin = (
-        origins.follow(server.url(), "v", **options)
+        following.follow(server.url(), "v", **options)
         if server
-        else origins.request_check(Origin.objects.get())
+        else following.request_check(Origin.objects.get())
     )
     run_job("vocabularies.origin", origin.pk)
     return Origin.objects.get()
@@ -131,7 +131,7 @@ def test_a_dump_may_be_larger_than_a_reply_that_is_held_in_memory(remote, monkey
         (redirect("ftp://127.0.0.1/v.ttl"), "not a valid http"),
         (Answer(gzip.compress(turtle(a=A))[:-12]), "cannot be unpacked"),
         (Answer(gzip.compress(b" " * (2 << 20))), "KGPORTAL_HTTP_MAX_MB"),
-        (Answer(zipped(a_ttl=turtle(a=A), b_ttl=turtle(b=B))), "2 RDF files"),
+        (Answer(zipped(a_ttl=turtle(a=A), b_ttl=turtle(b=B))), "2 RDF or OBO files"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
 )
@@ -224,9 +224,11 @@ def test_the_pages(remote, admin_client, curator_client):
     assert "cannot be a vocabulary" in admin_client.post(page, choice | {"code": "a b"}).text
     assert "Waiting for a worker" in admin_client.post(page, choice, follow=True).text
     run_job("vocabularies.origin", Origin.objects.get().pk)
-    assert "2 added" in curator_client.get(page + "v/", follow=True).text
-    assert [curator_client.post(url, {"forget": 1}).status_code for url in (page, page + "v/")] == [403, 403]
-    admin_client.post(page + "v/", {"forget": 1})
+    assert "2 added" in curator_client.get("/vocabularies/-/origins/v/", follow=True).text
+    assert [
+        curator_client.post(url, {"forget": 1}).status_code for url in (page, "/vocabularies/-/origins/v/")
+    ] == [403, 403]
+    admin_client.post("/vocabularies/-/origins/v/", {"forget": 1})
     assert (Origin.objects.count(), concept("a").label) == (0, "Alpha")
 
 
@@ -261,7 +263,7 @@ def test_a_project_names_a_server_and_its_dump_stands_alone(remote, settings, tm
     load_project(tmp_path / "out", force=True)
     origin = Origin.objects.get()
     assert (str(origin), origin.refresh, origin.vocabulary.code) == (remote.url("/rest/v1/v"), "daily", "w")
-    assert not origins.follow(remote.url("/other"), "v", "w").trusted
+    assert not following.follow(remote.url("/other"), "v", "w").trusted
 
 
 def test_a_real_worker_fetches_what_the_api_asks_for(portal, web_server):

@@ -85,7 +85,9 @@ class Call:
         if self.candidates:
             return concepts.listed()
         # With `status = 'active'`, SQLite would scan the index on status.
-        return concepts.exclude(status__in=[Concept.Status.CANDIDATE, Concept.Status.REMOVED])
+        return concepts.exclude(
+            status__in=[Concept.Status.CANDIDATE, Concept.Status.REMOVED, Concept.Status.OFFERED]
+        )
 
     def concept(self) -> Concept:
         uri = self.required("uri")

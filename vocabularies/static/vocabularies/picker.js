@@ -3,6 +3,8 @@
 
 (() => {
   const DELAY_MS = 120;
+  const AGAIN_MS = 600;
+  const MOST_LOOKS = 30;
   const BOX = ".picker [role=combobox]";
   let timer, request;
 
@@ -51,29 +53,43 @@
     announce(box, text);
   }
 
-  async function look(box) {
+  // `looks` counts how often it has looked for this text already, while a service has yet to answer.
+  async function look(box, looks = 0) {
+    clearTimeout(timer);
     const query = box.value.trim();
     if (!query) return close(box);
     request?.abort();
     request = new AbortController();
     const menu = menuOf(box);
+    let wasActive;
     try {
-      const url = `${box.closest(".picker").dataset.url}&q=${encodeURIComponent(query)}`;
+      const url = `${box.closest(".picker").dataset.url}&q=${encodeURIComponent(query)}${looks ? "&ask" : ""}`;
       const response = await fetch(url, { signal: request.signal, redirect: "error" });
       if (!response.ok) throw new Error(response.statusText);
-      menu.innerHTML = await response.text();
+      const options = await response.text();
+      wasActive = looks ? [...menu.children].indexOf(activeOption(box)) : 0;
+      menu.innerHTML = options;
     } catch (error) {
       if (error.name !== "AbortError") explain(box, "The search failed. Reload the page and try again.");
       return;
     }
-    if (!menu.children.length) return explain(box, "No concept fits. Try fewer letters.");
+    const awaited = menu.querySelector("[data-awaited]");
+    awaited?.remove();
+    const notice = awaited?.dataset.awaited ?? "";
+    if (menu.children.length) show(box, wasActive, notice);
+    else explain(box, notice || "No concept fits. Try fewer letters.");
+    if (awaited && looks < MOST_LOOKS) timer = setTimeout(look, AGAIN_MS + 100 * looks, box, looks + 1);
+  }
+
+  function show(box, active, notice) {
+    const menu = menuOf(box);
     [...menu.children].forEach((option, index) => (option.id = `${menu.id}-${index}`));
     menu.hidden = false;
     box.ariaExpanded = "true";
-    part(box, ".help").textContent = "";
+    part(box, ".help").textContent = notice;
     place(box);
-    activate(box, menu.firstElementChild);
-    announce(box, `Concepts found: ${menu.children.length}`);
+    activate(box, menu.children[active] ?? menu.firstElementChild);
+    announce(box, `Concepts found: ${menu.children.length}${notice && `. ${notice}`}`);
   }
 
   function choose(box, option) {

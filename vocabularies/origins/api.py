@@ -8,9 +8,9 @@ from rest_framework.routers import SimpleRouter
 from rest_framework.views import APIView
 
 from kgportal.api.permissions import AdminWrites
-from kgportal.api.validation import validated
+from kgportal.api.validation import EncodingField, validated
 from vocabularies.models import Origin
-from vocabularies.skosmos import origins
+from vocabularies.origins import following
 from vocabularies.skosmos.download import list_vocabularies
 
 
@@ -27,9 +27,13 @@ class OriginScheduleSerializer(serializers.Serializer):
     refresh = serializers.ChoiceField(Origin.Refresh.choices)
 
 
-class NewOriginSerializer(SkosmosServerSerializer):
-    id = serializers.CharField(source="remote_id", max_length=200, help_text="The vocabulary's id there.")
-    code = serializers.CharField(required=False, help_text="Its code here. By default, its id.")
+class NewOriginSerializer(serializers.Serializer):
+    url = serializers.CharField(max_length=500, help_text="Of a file or, with `id`, of a Skosmos server.")
+    id = serializers.CharField(
+        source="remote_id", required=False, max_length=200, help_text="The vocabulary's id there."
+    )
+    encoding = EncodingField()
+    code = serializers.CharField(required=False, help_text="Its code here. By default, its id or file name.")
     refresh = serializers.ChoiceField(Origin.Refresh.choices, default=Origin.Refresh.NEVER)
 
 
@@ -58,7 +62,7 @@ class RemoteVocabulariesView(APIView):
 
 
 class OriginViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
-    """The Skosmos servers that vocabularies come from. Deleting one leaves its vocabulary."""
+    """The files and Skosmos servers that vocabularies come from. Deleting one leaves its vocabulary."""
 
     queryset = Origin.objects.all()
     serializer_class = OriginSerializer
@@ -70,20 +74,20 @@ class OriginViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     def create(self, request: Request) -> Response:
         """Start an import. If a vocabulary has that code, what arrives waits as its new version."""
         asked = validated(NewOriginSerializer, request.data)
-        return Response(OriginSerializer(origins.follow(**asked)).data, status.HTTP_202_ACCEPTED)
+        return Response(OriginSerializer(following.follow(**asked)).data, status.HTTP_202_ACCEPTED)
 
     @extend_schema(request=OriginScheduleSerializer)
     def partial_update(self, request: Request, code: str) -> Response:
         """Change how often the server is checked."""
         asked = validated(OriginScheduleSerializer, request.data)
-        origins.set_refresh(self.get_object(), asked["refresh"])
+        following.set_refresh(self.get_object(), asked["refresh"])
         return self.retrieve(request)
 
     @extend_schema(request=None, responses={202: OriginSerializer})
     @action(detail=True, methods=["post"])
     def check(self, request: Request, code: str) -> Response:
         """Look for a new version now."""
-        origin = origins.request_check(self.get_object())
+        origin = following.request_check(self.get_object())
         return Response(OriginSerializer(origin).data, status.HTTP_202_ACCEPTED)
 
 

@@ -1,0 +1,1 @@
+"""Authorities too large to import: a Reconciliation service as a vocabulary."""
