@@ -3,3 +3,8 @@
 __version__ = "0.2.0"
 
 APPS = ("kgportal", "vocabularies", "mappings", "ingest", "curation", "exchange", "projects")
+
+EMBEDDING_MODELS = (
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2,sentence-transformers/all-MiniLM-L6-v2"
+)
+"""The default: a model for fifty languages, and one that knows English terms better."""

@@ -6,6 +6,7 @@ from rest_framework.views import APIView
 
 from kgportal.api.validation import validated
 from mappings.suggestions import notice, suggest
+from mappings.suggestions.ranking import require_model
 
 
 class SuggestionQuerySerializer(serializers.Serializer):
@@ -19,6 +20,8 @@ class SuggestionSerializer(serializers.Serializer):
     label = serializers.CharField(source="concept.label")  # type: ignore[assignment]
     vocabulary = serializers.CharField(source="concept.vocabulary.code")
     score = serializers.FloatField(min_value=0, max_value=1)
+    confidence = serializers.FloatField(help_text="The probability that a curator would choose it.")
+    strength = serializers.CharField(help_text="The confidence in a word.")
     reason = serializers.CharField()
     definition = serializers.CharField()
     path = serializers.ListField(child=serializers.CharField(), help_text="Broader concepts, from the top.")
@@ -29,14 +32,15 @@ class SuggestionListSerializer(serializers.Serializer):
     next = serializers.URLField(allow_null=True)
     previous = serializers.URLField(allow_null=True)
     results = SuggestionSerializer(many=True)
-    notice = serializers.CharField(help_text="Why the embedding model, if one is set, played no part.")
+    notice = serializers.CharField(help_text="Why the embedding model, unless it is off, played no part.")
 
 
 class SuggestionsView(APIView):
     @extend_schema(parameters=[SuggestionQuerySerializer], responses=SuggestionListSerializer)
     def get(self, request: Request) -> Response:
-        """The concepts that a value may mean, best first."""
+        """The concepts that a value may mean, best first. 503 while the embedding model is getting ready."""
         query = validated(SuggestionQuerySerializer, request.query_params)
+        require_model()
         results = suggest(**query)
         page = {"count": len(results), "next": None, "previous": None, "results": results, "notice": notice()}
         return Response(SuggestionListSerializer(page).data)

@@ -1,32 +1,45 @@
-"""Downloading the embedding model, and computing the vectors that `embeddings` finds missing."""
+"""Downloading the embedding model, and computing the vectors and weights that `embeddings` finds missing."""
+
+from collections.abc import Callable
 
 from django.conf import settings
-from tqdm import tqdm
 
 from kgportal.errors import PortalError
 from kgportal.jobs.claims import Claim
 from kgportal.jobs.kinds import RUN_JOB, JobKind
 from mappings.models import Embedding
-from mappings.suggestions.catalogue import Catalogue
-from mappings.suggestions.embeddings import open_vectors
 
 
 class EmbeddingJobs(JobKind[Embedding]):
     model = Embedding
+    # What is done is kept, so a restart in the middle costs little.
+    attempts = 3
 
     def perform(self, claim: Claim[Embedding]) -> None:
-        compute()
+        compute(claim.tick)
 
     def task_for(self, job: Embedding) -> str | None:
         return None if job.machine else RUN_JOB
 
 
-def compute(*, progress: bool = False) -> int:
-    """Download the model if need be, and embed the labels that have no vector. Gives their number."""
+def compute(report: Callable[[str], object] = str) -> int:
+    """Download the model if need be, embed the labels that have no vector, and tune. Gives their number."""
+    from mappings.suggestions.catalogue import CATALOGUE
+    from mappings.suggestions.embeddings import tuned_path
+    from vocabularies.similarity.tuning import tune
+
     if not settings.KGPORTAL_EMBEDDING_MODEL:
-        raise PortalError("Set KGPORTAL_EMBEDDING_MODEL to a model's folder, or to its name on the hub.")
-    vectors = open_vectors(download=True)
-    missing = vectors.missing(Catalogue().index().segments)
-    with tqdm(total=len(missing), unit=" labels", disable=None if progress else True) as bar:
-        vectors.compute(missing, bar.update)
+        raise PortalError(
+            "KGPORTAL_EMBEDDING_MODEL turns the embedding model off. Unset it, or name a model."
+        )
+    report("Getting the model")
+    meanings = CATALOGUE.embeddings.open(download=True)
+    index, tunable = CATALOGUE.contents()
+    missing = meanings.missing(index.segments)
+    meanings.compute(missing, lambda done: report(f"Read {done:,} of {len(missing):,} labels"))
+    for vocabulary, name in tunable.items():
+        if not (path := tuned_path(meanings, name)).exists():
+            report("Learning from a vocabulary's synonyms")
+            tune(index, meanings, vocabulary).write(path)
+    CATALOGUE.embeddings.look_again()
     return len(missing)

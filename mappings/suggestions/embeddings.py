@@ -1,8 +1,10 @@
-"""The optional embedding model. No request waits for its download, or for a vocabulary's vectors."""
+"""The embedding model. No request waits for its download, for a vocabulary's vectors, or for its tuning."""
 
 import logging
 import socket
 import threading
+from collections.abc import Mapping
+from pathlib import Path
 from time import monotonic
 
 from django.conf import settings
@@ -11,17 +13,20 @@ from django.db import connection
 from kgportal import files
 from kgportal.jobs import runner
 from kgportal.jobs.kinds import kind_for
+from kgportal.models import Process
 from kgportal.models.jobs import JobStatus
 from mappings.models import Embedding
-from vocabularies.similarity.encoder import Encoder, ModelError, NotDownloadedError
+from vocabularies.similarity.encoder import Encoder
 from vocabularies.similarity.index import Index
+from vocabularies.similarity.model_files import ModelError, NotDownloadedError
+from vocabularies.similarity.ranker import Ranker
 from vocabularies.similarity.vectors import VectorStore
 
 logger = logging.getLogger(__name__)
 
-# What a few decisions add is embedded on the spot.
-MOST_AT_ONCE = 50
-LOOK_AGAIN_SECONDS = 5
+# What decisions add is embedded on the spot. This many take about half a second.
+MOST_AT_ONCE = 300
+LOOK_AGAIN_SECONDS = 2
 
 
 class Embeddings:
@@ -30,52 +35,87 @@ class Embeddings:
     def __init__(self) -> None:
         self.notice = ""
         self.coming = False
+        """Whether what the notice says is only a matter of time."""
         self._meanings: VectorStore | None = None
+        self._tuned: dict[str, Ranker] = {}
         self._next_look = 0.0
 
-    def ready_for(self, index: Index) -> VectorStore | None:
-        """The vectors of the whole index, or else a `notice` of why there are none."""
+    def ready_for(self, index: Index, tunable: Mapping[int, str]) -> VectorStore | None:
+        """The vectors of the whole index, which also gets its tuned weights; or a `notice` of why not."""
         if not settings.KGPORTAL_EMBEDDING_MODEL or monotonic() < self._next_look:
             return None
         try:
-            trouble = self._prepare(index)
+            trouble, self.coming = self._prepare(index, tunable)
         except NotDownloadedError as error:
-            trouble = _have_computed(str(error))
+            trouble, self.coming = _have_computed(str(error), download=True)
         except ModelError as error:
-            trouble = str(error)
+            trouble, self.coming = str(error), False
         if not trouble:
             self.notice = ""
             return self._meanings
         if (notice := f"Suggestions go by spelling alone. {trouble}") != self.notice:
-            logger.warning(notice)
+            logger.log(logging.INFO if self.coming else logging.WARNING, notice)
         self.notice, self._next_look = notice, monotonic() + LOOK_AGAIN_SECONDS
         return None
 
-    def _prepare(self, index: Index) -> str:
-        self._meanings = self._meanings or open_vectors(download=False)
-        missing = self._meanings.missing(index.segments)
-        if len(missing) > MOST_AT_ONCE:
+    def open(self, *, download: bool = False) -> VectorStore:
+        if not self._meanings:
+            self._meanings = VectorStore(
+                Encoder(settings.KGPORTAL_EMBEDDING_MODEL, folder(), download=download)
+            )
+        return self._meanings
+
+    def look_again(self) -> None:
+        self._next_look = 0
+
+    def _prepare(self, index: Index, tunable: Mapping[int, str]) -> tuple[str, bool]:
+        meanings = self.open()
+        paths = {name: tuned_path(meanings, name) for name in tunable.values() if name not in self._tuned}
+        tuned = all(path.exists() for path in paths.values())
+        if not tuned or len(missing := meanings.missing(index.segments)) > MOST_AT_ONCE:
             return _have_computed("The embedding model has yet to read some of the labels.")
-        self._meanings.compute(missing)
-        return ""
+        meanings.compute(missing)
+        self._tuned |= {name: Ranker.read(path) for name, path in paths.items()}
+        index.tuned = {vocabulary: self._tuned[name] for vocabulary, name in tunable.items()}
+        return "", False
 
 
-def open_vectors(*, download: bool) -> VectorStore:
-    encoder = Encoder(settings.KGPORTAL_EMBEDDING_MODEL, download=download)
-    encoder.load()
-    return VectorStore(encoder, settings.KGPORTAL_HOME / "embeddings")
+def folder() -> Path:
+    return settings.KGPORTAL_HOME / "embeddings"
 
 
-def _have_computed(trouble: str) -> str:
-    """Start the job that ends the trouble, and say how that stands."""
+def tuned_path(meanings: VectorStore, name: str) -> Path:
+    return folder() / f"{meanings.encoder.fingerprint}-{name}.json"
+
+
+def hurry() -> None:
+    """Do the waiting job in this process, if there is no worker to do it."""
+    job = Embedding.objects.filter(
+        model=settings.KGPORTAL_EMBEDDING_MODEL, machine="", status=JobStatus.QUEUED
+    ).first()
+    if job and (job.message == runner.NO_BROKER or not _has_worker()):
+        _start_here(job)
+
+
+def _has_worker() -> bool:
+    return any(process.alive for process in Process.objects.filter(kind=Process.Kind.LONG))
+
+
+def _have_computed(trouble: str, *, download: bool = False) -> tuple[str, bool]:
+    """Start the job that ends the trouble. Says how that stands, and whether it is worth waiting for."""
     # The model and the vectors are needed on this machine's disk, which a worker may not share.
     machine = "" if files.are_local() else f"{socket.gethostname()}:{settings.KGPORTAL_HOME}"
     job = runner.request(Embedding, model=settings.KGPORTAL_EMBEDDING_MODEL, machine=machine)
     if machine and job.pk and job.status == JobStatus.QUEUED:
-        threading.Thread(target=_run_here, args=[job], name="embedding", daemon=True).start()
-    if job.message == runner.NO_BROKER:
-        return f"{trouble} The broker cannot be reached, so run `kgportal embed`."
-    return job.error or f"{trouble} A worker will see to that, as does `kgportal embed`."
+        _start_here(job)
+    if job.error:
+        return job.error, False
+    # A portal that is offline tries again every ten minutes, and nobody should wait for that each time.
+    return f"{trouble} That is being done in the background.", not (download and job.finished)
+
+
+def _start_here(job: Embedding) -> None:
+    threading.Thread(target=_run_here, args=[job], name="embedding", daemon=True).start()
 
 
 def _run_here(job: Embedding) -> None:

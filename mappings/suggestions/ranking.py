@@ -1,18 +1,25 @@
 """Suggestions as pages and the API show them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from django.conf import settings
 
+from kgportal.db.bulk import batched
 from kgportal.errors import NotReadyError, PortalError, did_you_mean
+from kgportal.text import key_of
 from mappings.models import KEYWORD, Calibration, Property
 from mappings.suggestions.authorities import joined, offered
 from mappings.suggestions.confidence import CONSIDERED, Weights, confidences, strength_of
 from mappings.suggestions.paths import paths_of
-from vocabularies.models import Concept
-from vocabularies.similarity.entries import Hit
+from vocabularies.models import KEYWORD_VOCABULARY, Concept
+from vocabularies.similarity.entries import ConceptText, Hit, TextKind
+
+if TYPE_CHECKING:
+    from vocabularies.similarity.index import Preference
 
 # Any concept can be a keyword, so the keywords' own vocabulary only wins between near equals.
 _OUTSIDE_KEYWORDS = 0.95
@@ -97,9 +104,11 @@ def require_model() -> None:
     """Raise `NotReadyError` while the model or its vectors are on their way; not if it is off or failed."""
     if settings.KGPORTAL_EMBEDDING_MODEL:
         from mappings.suggestions.catalogue import CATALOGUE
+        from mappings.suggestions.embeddings import hurry
 
         if CATALOGUE.current()[1] is None and CATALOGUE.embeddings.coming:
-            raise NotReadyError(CATALOGUE.embeddings.notice)
+            hurry()
+            raise NotReadyError("The embedding model is still reading the vocabularies. Try again shortly.")
 
 
 def notice() -> str:
@@ -113,27 +122,51 @@ def notice() -> str:
 
 def _hits(asks: Sequence[Ask], limit: int) -> list[list[Hit]]:
     from mappings.suggestions.catalogue import CATALOGUE
-    from vocabularies.similarity.index import ANYWHERE, Preference
+    from vocabularies.similarity.index import ANYWHERE, Question
 
     names = [str(ask.property or "") for ask in asks]
-    aims = {
-        name: Preference(vocabularies, _OUTSIDE_KEYWORDS) if name == KEYWORD else Preference(vocabularies)
-        for name, vocabularies in _vocabularies(set(names) - {""}).items()
-    }
+    aims = _aims(set(names) - {""})
+    keys = [key_of(ask.value) if ask.blind else "" for ask in asks]
+    approved = defaultdict(list)
+    for some in batched(set(keys) - {""}):
+        for key, concept in Concept.objects.active().filter(key__in=some).values_list("key", "pk"):
+            approved[key].append(concept)
+    questions = [
+        Question(
+            ask.value,
+            aims.get(name, ANYWHERE),
+            ask.context,
+            approved[key],
+            partial(_recalls, key) if key else None,
+        )
+        for ask, name, key in zip(asks, names, keys, strict=True)
+    ]
     index, meanings = CATALOGUE.current()
-    values = [(ask.value, aims.get(name, ANYWHERE)) for ask, name in zip(asks, names, strict=True)]
-    return index.search_many(values, limit, meanings)
+    return index.search_many(questions, limit, meanings)
 
 
-def _vocabularies(properties: set[str]) -> dict[str, set[int]]:
+def _recalls(key: str, entry: ConceptText) -> bool:
+    return entry.kind is TextKind.REMEMBERED and key_of(entry.text) == key
+
+
+def _aims(properties: set[str]) -> dict[str, "Preference"]:
+    from vocabularies.similarity.index import Preference
+
     if not properties:
         return {}
     known: dict[str, set[int]] = {}
-    for name, vocabulary in Property.objects.values_list("name", "vocabularies"):
+    keywords = None
+    for name, vocabulary, code in Property.objects.values_list("name", "vocabularies", "vocabularies__code"):
         known.setdefault(name, set()).update([vocabulary] if vocabulary else [])
+        keywords = vocabulary if code == KEYWORD_VOCABULARY else keywords
     if unknown := min(properties - known.keys(), default=None):
         raise PortalError(f"There is no property '{unknown}'.{did_you_mean(unknown, known)}")
-    return known
+    return {
+        name: Preference(known[name], _OUTSIDE_KEYWORDS)
+        if name == KEYWORD
+        else Preference(known[name], last_resort=keywords if known[name] - {keywords} else None)
+        for name in properties
+    }
 
 
 def _choices_first(ask: Ask, hits: list[Hit], limit: int) -> list[Hit]:

@@ -107,7 +107,7 @@ def test_a_bucket_that_refuses_is_named_wherever_it_matters(
 def test_each_machine_computes_its_own_embeddings(in_bucket, sent, settings, tmp_path, monkeypatch):
     settings.KGPORTAL_HOME, settings.KGPORTAL_EMBEDDING_MODEL = tmp_path, "a/model"
     computed = threading.Event()
-    monkeypatch.setattr(embedding_jobs, "compute", computed.set)
+    monkeypatch.setattr(embedding_jobs, "compute", lambda report: computed.set())
     embeddings._have_computed("No vectors.")
     assert computed.wait(30)
     wait_for(lambda: Embedding.objects.get().status == "succeeded", "the job to end")

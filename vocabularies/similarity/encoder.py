@@ -1,113 +1,135 @@
-"""A sentence-embedding model in ONNX form, from a folder or the Hugging Face hub."""
+"""A sentence-embedding model, which turns texts into vectors."""
 
-from collections.abc import Sequence
-from functools import cached_property
+import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, lru_cache
 from hashlib import blake2b
-from importlib.util import find_spec
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kgportal.db.bulk import batched
-from kgportal.errors import PortalError
+from vocabularies.similarity import bert
+from vocabularies.similarity.model_files import ModelError, find_model
 
-_NETWORK = "onnx/model.onnx"
-_TOKENIZER = "tokenizer.json"
 _MOST_TOKENS = 64
-_BATCH = 64
-
-
-class ModelError(PortalError):
-    """The embedding model cannot be used."""
-
-
-class NotDownloadedError(ModelError):
-    pass
+_TOKENS_IN_BATCH = 256
+# The web server and the workers share the machine.
+_THREADS = 2
+# Raise it when the same files give other vectors.
+_REVISION = b"2"
 
 
 class Encoder:
-    def __init__(self, model: str, *, download: bool = False) -> None:
-        """Finds the model's files."""
-        if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
-            raise ModelError(f"The embedding model '{model}' needs kgportal's `embeddings` extra installed.")
-        self.model = model
-        self._network, self._tokenizer = (_find(model, name, download) for name in (_NETWORK, _TOKENIZER))
+    """One model, or several whose vectors are joined: one for all languages, then one for English."""
+
+    def __init__(self, models: str, folder: Path, *, download: bool = False) -> None:
+        """Finds and loads the models, which commas separate. What is made of them is kept in `folder`."""
+        self.folder = folder
+        names = [models] if Path(models).is_dir() else filter(None, map(str.strip, models.split(",")))
+        self._models = [_Model(name, folder, download) for name in names]
+        folder.mkdir(parents=True, exist_ok=True)
+        self.widths = [model.load() for model in self._models]
+        self.fingerprint = "-".join(model.fingerprint for model in self._models)
+
+    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """One unit vector for each text, whatever its letter case."""
+        return np.hstack([model.encode(texts) for model in self._models]) / len(self._models) ** 0.5
+
+
+class _Model:
+    def __init__(self, model: str, folder: Path, download: bool) -> None:
+        self.model, self.folder = model, folder
+        self._files = find_model(model, download=download)
+        self._familiar = lru_cache(maxsize=1 << 16)(self._familiar_case)
 
     @cached_property
     def fingerprint(self) -> str:
         """Differs between models, and between versions of one, whose vectors cannot be compared."""
-        digest = blake2b(str(self._network.stat().st_size).encode(), digest_size=8)
-        with self._network.open("rb") as file:
+        digest = blake2b(str(self._files.weights.stat().st_size).encode(), digest_size=8, salt=_REVISION)
+        with self._files.weights.open("rb") as file:
             # Samples tell weights apart as well as half a gigabyte does.
             while sample := file.read(4096):
                 digest.update(sample)
                 file.seek(1 << 20, 1)
         return digest.hexdigest()
 
-    def load(self) -> None:
-        """Takes a second or more, and shows whether the files are sound."""
-        self.encode(["a"])
-
-    @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
-        import onnxruntime
-        from tokenizers import Tokenizer
-
-        options = onnxruntime.SessionOptions()
-        # The web server and the workers share the machine.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
+    def load(self) -> int:
+        """Takes about a second, and shows whether the files are sound. Gives the length of a vector."""
         try:
-            session = onnxruntime.InferenceSession(self._network, options, ["CPUExecutionProvider"])
-            tokenizer = Tokenizer.from_file(self._tokenizer).compile()
-        except Exception as error:  # Neither library has a narrower class for a damaged file.
+            return self.encode(["a"]).shape[1]
+        except Exception as error:  # None of the libraries has a narrower class for a damaged file.
             raise ModelError(f"The embedding model '{self.model}' cannot be read: {error}") from error
-        return session, tokenizer
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """One unit vector for each text: the mean over its tokens."""
-        session, tokenizer = self._loaded
-        tokens = [_tokens(tokenizer, text) for text in texts]
-        by_length: dict[int, list[int]] = {}
-        for place, ids in enumerate(tokens):
-            by_length.setdefault(len(ids), []).append(place)
-        vectors: dict[int, NDArray[np.float32]] = {}
+        """The mean over each text's tokens, as a unit vector."""
+        texts = [" ".join(map(self._familiar, text.lower().split())) for text in texts]
+        # The last token marks the end, and stays.
+        tokens = [ids[:-1][: _MOST_TOKENS - 1] + ids[-1:] for ids in map(self._tokenizer, texts)]
         # Texts of one length need no padding.
-        for places in by_length.values():
-            for batch in batched(places, _BATCH):
-                block = np.array([tokens[place] for place in batch], np.int64)
-                zeros = np.zeros_like(block)
-                inputs = {"input_ids": block, "attention_mask": zeros + 1, "token_type_ids": zeros}
-                output = session.run(None, {i.name: inputs[i.name] for i in session.get_inputs()})[0]
-                vectors.update(zip(batch, output.mean(axis=1), strict=True))
-        matrix = np.array([vectors[place] for place in range(len(texts))], np.float32)
-        return matrix / np.linalg.norm(matrix, axis=1, keepdims=True)
+        by_length = defaultdict(list)
+        for place, ids in enumerate(tokens):
+            by_length[len(ids)].append(place)
+        batches = [b for length, same in by_length.items() for b in batched(same, _TOKENS_IN_BATCH // length)]
+        with ThreadPoolExecutor(_THREADS) as pool:
+            blocks = (np.array([tokens[place] for place in batch], np.int64) for batch in batches)
+            means = np.concatenate(list(pool.map(self._network, blocks)))
+        means = means[np.argsort(np.concatenate(batches))]
+        return means / np.linalg.norm(means, axis=1, keepdims=True)
+
+    def _familiar_case(self, word: str) -> str:
+        """A model knows a word best in the case that takes the fewest tokens: `Arbeitslohn`, but `wages`."""
+        return min(word, word.capitalize(), key=lambda spelling: len(self._tokenizer(spelling)))
+
+    @cached_property
+    def _tokenizer(self) -> Callable[[str], list[int]]:
+        if self._files.tokenizer.suffix == ".json":
+            from tokenizers import Tokenizer
+
+            tokenizer = Tokenizer.from_file(self._files.tokenizer).compile()
+            return lambda text: tokenizer.encode(text, padding=None, truncation=None).ids
+        from sentencepiece import SentencePieceProcessor
+
+        pieces = SentencePieceProcessor(model_file=str(self._files.tokenizer))
+        # XLM-R numbers its tokens one higher than its file does, after <s>, <pad>, </s> and <unk>.
+        return lambda text: [0, *(id_ + 1 if id_ else 3 for id_ in pieces.encode(text)), 2]
+
+    @cached_property
+    def _network(self) -> Callable[[NDArray[np.int64]], NDArray[np.float32]]:
+        """From the tokens of texts of one length to their means."""
+        if self._files.config:
+            weights = bert.Weights(self._files.weights)
+            session = _session(self._converted(weights, self._files.config))
+            return lambda block: session.run(None, {"embedded": bert.embedded(weights, block)})[0].mean(
+                axis=1
+            )
+        session = _session(self._files.weights)
+
+        def run(block: NDArray[np.int64]) -> NDArray[np.float32]:
+            zeros = np.zeros_like(block)
+            inputs = {"input_ids": block, "attention_mask": zeros + 1, "token_type_ids": zeros}
+            return session.run(None, {i.name: inputs[i.name] for i in session.get_inputs()})[0].mean(axis=1)
+
+        return run
+
+    def _converted(self, weights: bert.Weights, config: Path) -> Path:
+        path = self.folder / f"{self.fingerprint}.onnx"
+        if not path.exists():
+            network = bert.network(weights, json.loads(config.read_bytes()))
+            with NamedTemporaryFile(dir=self.folder, delete=False) as file:
+                file.write(network)
+            Path(file.name).replace(path)
+        return path
 
 
-def _tokens(tokenizer: Any, text: str) -> list[int]:
-    ids = tokenizer.encode(text, padding=None, truncation=None).ids
-    # The last token marks the end, and stays.
-    return ids[:-1][: _MOST_TOKENS - 1] + ids[-1:]
+def _session(network: Path) -> Any:
+    import onnxruntime
 
-
-def _find(model: str, name: str, download: bool) -> Path:
-    folder = Path(model).expanduser()
-    if folder.is_dir() or folder.is_absolute() or model.startswith("."):
-        for path in (folder / name, folder / Path(name).name):
-            if path.is_file():
-                return path
-        raise ModelError(f"The embedding model's folder {folder} has no {name}.")
-
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import EntryNotFoundError
-
-    try:
-        return Path(hf_hub_download(model, name, local_files_only=not download))
-    except (OSError, ValueError, EntryNotFoundError) as error:
-        if not download and isinstance(error, FileNotFoundError):
-            raise NotDownloadedError(f"The embedding model '{model}' has not been downloaded yet.") from error
-        cause = str(error.__cause__ or error).splitlines()[0]
-        raise ModelError(
-            f"The embedding model '{model}' is not a folder, and the hub did not give its {name}: {cause}"
-        ) from error
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])

@@ -1,12 +1,11 @@
 """The texts that the suggestion index holds for a concept, and the hits that it returns."""
 
-import re
 from collections.abc import Mapping
 from enum import Enum
 from typing import Any, NamedTuple
-from urllib.parse import unquote_plus
 
-from vocabularies.skos.data import best_text, code_of
+from vocabularies.similarity.links import words_of
+from vocabularies.skos.data import LOOSE_SYNONYMS, best_text, code_of, further_codes
 
 # How scores are worded, and where hits stop being worth a curator's glance.
 STRONG = 0.85
@@ -26,7 +25,9 @@ class TextKind(Enum):
     HIDDEN = "hidden label", 0.97
     TRANSLATION = "translated label", 0.96
     CLOSE_MATCH = "close match", 0.9
+    LOOSE = "related term", 0.88
     CODE = "code", 0.95
+    LINK = "linked address", 0.95
     DEFINITION = "definition", POSSIBLE
 
     def __init__(self, noun: str, trust: float) -> None:
@@ -56,6 +57,9 @@ class Hit(NamedTuple):
     """How alike the value and the concept's nearest text are written, from 0 to 1."""
     meaning: float = 0
     """The cosine of the value and the concept's nearest text. It is 0 without the model."""
+    text: str = ""
+    """The concept's text that the reason names."""
+    kind: TextKind = TextKind.LABEL
 
 
 def entries_of(concept: int, uri: str, label: str, key: str, details: Mapping[str, Any]) -> list[ConceptText]:
@@ -65,6 +69,7 @@ def entries_of(concept: int, uri: str, label: str, key: str, details: Mapping[st
         ("prefLabel", TextKind.LABEL),
         ("altLabel", TextKind.SYNONYM),
         ("hiddenLabel", TextKind.HIDDEN),
+        *((name, TextKind.LOOSE) for name in LOOSE_SYNONYMS),
     ):
         for language, texts in details.get(name, {}).items():
             foreign = kind is TextKind.LABEL and language.partition("-")[0] not in ("en", "")
@@ -76,21 +81,14 @@ def entries_of(concept: int, uri: str, label: str, key: str, details: Mapping[st
         if key
         else ConceptText(concept, code_of(uri), TextKind.CODE)
     )
-    codes = [*details.get("notation", ()), *map(code_of, details.get("exactMatch", ()))]
+    codes = [*further_codes(details), *map(code_of, details.get("exactMatch", ()))]
     entries += [ConceptText(concept, code, TextKind.CODE) for code in codes]
     for link in details.get("closeMatch", ()):
-        if words := _words_of(link):
+        entries.append(ConceptText(concept, link, TextKind.LINK))
+        if words := words_of(link):
             entries.append(ConceptText(concept, words, TextKind.CLOSE_MATCH))
     if said := details.get("definition") or details.get("scopeNote") or details.get("note"):
         entries.append(ConceptText(concept, best_text(said)[:_LONGEST_DEFINITION], TextKind.DEFINITION))
     return sorted(
         dict.fromkeys(entries), key=lambda entry: (entry.kind is TextKind.REMEMBERED, -entry.kind.trust)
     )
-
-
-def _words_of(link: str) -> str:
-    """The words that end a link (`…/topic-modeling`, `…#TopicModeling`), unless it ends in an id."""
-    segment = unquote_plus(code_of(link))
-    if not re.fullmatch(r"[^\W\d_]{2}[^\d?=&.]+", segment):
-        return ""
-    return re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|[-_]", " ", segment)

@@ -1,28 +1,31 @@
 """Ranking concepts for a value."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kgportal.db.bulk import batched
-from vocabularies.similarity import reasons
-from vocabularies.similarity.entries import WEAK, ConceptText, Hit, TextKind
+from vocabularies.similarity.entries import ConceptText, Hit
+from vocabularies.similarity.hits import coded_hit, hits_of, in_order
 from vocabularies.similarity.incremental_index import IncrementalIndex
+from vocabularies.similarity.links import is_address, words_of
 from vocabularies.similarity.query import Query
-from vocabularies.similarity.segment import Segment
+from vocabularies.similarity.ranker import Ranker, fitted
+from vocabularies.similarity.shortlist import Shelf, Skipped, shortlist
+from vocabularies.similarity.signals import Comparison, Meaning, Parents, compare
+from vocabularies.similarity.vectors import VectorStore
 from vocabularies.similarity.words import WORD, fold
 
-if TYPE_CHECKING:
-    from vocabularies.similarity.vectors import VectorStore
-
 _LONGEST_VALUE = 400
-_CHUNK = 64
-_MEANING = 0.45
-# The cosine that texts have by chance.
-_UNRELATED = 0.2
+_SHORTLIST = 24
+_LAST_RESORT = 0.4
+_CHUNK = 512
+# So many values are a queue, which will be ranked again.
+_KEPT_FROM = 200
+_COSINES_AT_ONCE = 16 << 20
 
 
 class Preference(NamedTuple):
@@ -30,124 +33,143 @@ class Preference(NamedTuple):
 
     vocabularies: Collection[Hashable] = ()
     elsewhere: float = 0.6
+    last_resort: Hashable = None
+    """The keywords, where a fair concept of the preferred vocabularies is better than a near miss."""
 
     def factor(self, vocabulary: Hashable) -> float:
+        if vocabulary == self.last_resort:
+            return _LAST_RESORT
         return self.elsewhere if self.vocabularies and vocabulary not in self.vocabularies else 1
 
 
 ANYWHERE = Preference()
 
 
-class _Found(NamedTuple):
-    score: float
-    entry: ConceptText
-    by_meaning: bool = False
+class Question(NamedTuple):
+    value: str
+    aim: Preference = ANYWHERE
+    context: Collection[int] = ()
+    """Concepts that occur with the value. Their relatives win between near equals."""
+    without: Collection[int] = ()
+    """Concepts that do not count."""
+    skipped: Skipped = None
+    """Tells which texts do not count."""
 
 
 class Index:
     """Searches the indexes of several vocabularies. It is cheap to make, and threads may share it."""
 
-    def __init__(self, indexes: Mapping[Any, Sequence[IncrementalIndex]]) -> None:
+    def __init__(
+        self, indexes: Mapping[Any, Sequence[IncrementalIndex]], parents: Parents | None = None
+    ) -> None:
         self._parts = [
             (vocabulary, segment, stale)
             for vocabulary, parts in indexes.items()
             for index in parts
             for segment, stale in index.segments()
         ]
+        self._parents = parents or {}
+        self.general: Ranker | None = None
+        """Takes the place of the weights that come with the portal."""
+        self.tuned: dict[Hashable, Ranker] = {}
+        """The weights for vocabularies that have their own, when ranking with the embedding model."""
         self.segments = [segment for _, segment, _ in self._parts]
+
+    def texts(self, vocabulary: Hashable) -> Iterator[ConceptText]:
+        """Those of a vocabulary that values are compared with. One that lists items comes more than once."""
+        for owner, segment, stale in self._parts:
+            if owner == vocabulary:
+                yield from (entry for entry in segment.entries if entry.concept not in stale)
 
     def search(self, value: str, limit: int = 5, aim: Preference = ANYWHERE) -> list[Hit]:
         return self.search_many([(value, aim)], limit)[0]
 
     def search_many(
         self,
-        values: Sequence[tuple[str, Preference]],
+        values: Iterable[Question | tuple[str, Preference]],
         limit: int = 5,
-        meanings: "VectorStore | None" = None,
+        meanings: VectorStore | None = None,
     ) -> list[list[Hit]]:
-        """For each value, the best concepts, leaving out those that score below `WEAK`.
-
-        `meanings` must have been prepared for this index's segments.
-        """
+        """For each value, the best concepts, leaving out those that score below `WEAK`."""
+        questions = [Question(*each) for each in values]
+        general = self.general or fitted(meaning=meanings is not None)
         results = []
-        for chunk in batched(values, _CHUNK):
-            texts = [value[:_LONGEST_VALUE].replace("\0", " ") for value, _ in chunk]
-            closeness = meanings.closeness(texts, self.segments) if meanings else [None] * len(chunk)
-            for text, (_, aim), close in zip(texts, chunk, closeness, strict=True):
-                worded = WORD.search(fold(text))
-                results.append(self._search(Query(text, self._count), close, aim, limit) if worded else [])
+        for question, compared in zip(questions, self.compare(questions, meanings, limit), strict=True):
+            hits = list(self._coded(question))
+            if compared:
+                query, comparison = compared
+                odds = general.odds(comparison.signals)
+                for vocabulary in self.tuned.keys() & comparison.vocabularies if meanings else ():
+                    own = [each == vocabulary for each in comparison.vocabularies]
+                    odds = np.where(own, self.tuned[vocabulary].odds(comparison.signals), odds)
+                odds += self._kinship(comparison, question.context)
+                hits += hits_of(query, comparison, odds, limit)
+            results.append(in_order(hits, question.value)[:limit])
         return results
 
-    def _count(self, stem: str) -> int:
-        return sum(segment.count(stem) for segment in self.segments)
-
-    def _search(
-        self,
-        query: Query,
-        closeness: Mapping[Segment, NDArray[np.float32]] | None,
-        aim: Preference,
-        limit: int,
-    ) -> list[Hit]:
-        everything = []
-        for vocabulary, segment, stale in self._parts:
-            spelling = segment.scores(query)
-            scores = spelling if closeness is None else _blend(spelling, closeness[segment])
-            found = [
-                _Found(scores[row], segment.entries[row], spelling[row] < min(WEAK, scores[row]))
-                for row in islice(_best_rows(segment, scores, stale), limit)
+    def compare(
+        self, questions: Sequence[Question], meanings: VectorStore | None, limit: int = 5
+    ) -> Iterator[tuple[Query, Comparison] | None]:
+        """For each value, the signals of the concepts that are near it, if there are any."""
+        texts = [_text_of(question.value) for question in questions]
+        vectors = [meanings.of_segment(segment) if meanings else None for segment in self.segments]
+        for question, text, (meaning, cosines) in zip(
+            questions, texts, self._meanings(texts, meanings), strict=True
+        ):
+            shelves = [
+                Shelf(vocabulary, segment, stale.union(question.without), factor, *near)
+                for (vocabulary, segment, stale), *near in zip(self._parts, vectors, cosines, strict=True)
+                if (factor := question.aim.factor(vocabulary)) and segment.entries
             ]
-            for entry in segment.coded(query.value):
-                if entry.concept not in stale:
-                    found.append(
-                        _Found(_code_score(query.value, entry.text, vocabulary in aim.vocabularies), entry)
-                    )
-            defined = (each for each in segment.definitions.using(query) if each[0].concept not in stale)
-            found += [_Found(score, entry) for entry, score in islice(defined, limit)]
-            factor = aim.factor(vocabulary)
-            everything += [item._replace(score=round(float(item.score) * factor, 3)) for item in found]
+            if not WORD.search(fold(text)):
+                yield None
+                continue
+            query = Query(text, self._count)
+            rows = shortlist(query, shelves, max(_SHORTLIST, 2 * limit), question.skipped)
+            yield (query, compare(query, meaning, rows, shelves, self._parents)) if rows else None
 
-        # Between equals, what a curator chose before; then what is spelt exactly so.
-        everything.sort(
-            key=lambda f: (
-                -f.score,
-                f.entry.kind is not TextKind.REMEMBERED,
-                f.entry.text != query.value,
-                f.entry.concept,
-            )
-        )
-        best: dict[int, _Found] = {}
-        for item in everything:
-            best.setdefault(item.entry.concept, item)
-        return [
-            Hit(
-                entry.concept,
-                score,
-                reasons.meaning(entry) if by_meaning else reasons.reason(query, entry),
-                score,
-                score,
-            )
-            for score, entry, by_meaning in list(best.values())[:limit]
-        ]
+    def _meanings(
+        self, texts: list[str], meanings: VectorStore | None
+    ) -> Iterator[tuple[Meaning, Sequence[Any]]]:
+        """For each text, its vector and its cosines with the rows of each segment."""
+        if not meanings:
+            yield from ((Meaning(), [None] * len(self.segments)) for _ in texts)
+            return
+        step = max(1, _COSINES_AT_ONCE // (1 + sum(len(segment.entries) for segment in self.segments)))
+        pool = ThreadPoolExecutor(1)
+        try:
+            # The model reads ahead, on another core, while these are ranked.
+            for chunk in pool.map(
+                partial(meanings.of_texts, keep=len(texts) >= _KEPT_FROM), batched(texts, _CHUNK)
+            ):
+                for start in range(0, len(chunk.scales), step):
+                    values = chunk.at(slice(start, start + step))
+                    cosines = [meanings.of_segment(segment).cosines(values) for segment in self.segments]
+                    for at, vector in enumerate(values):
+                        yield Meaning(vector, meanings.encoder.widths[-1]), [each[at] for each in cosines]
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _count(self, stem: str) -> int:
+        return sum(segment.counts[stem] for segment in self.segments)
+
+    def _coded(self, question: Question) -> Iterator[Hit]:
+        value, aim = question.value.strip(), question.aim
+        for vocabulary, segment, stale in self._parts:
+            for entry in segment.coded(value):
+                if entry.concept not in stale and entry.concept not in question.without:
+                    yield coded_hit(value, entry, vocabulary in aim.vocabularies, aim.factor(vocabulary))
+
+    def _kinship(self, comparison: Comparison, context: Collection[int]) -> Any:
+        """What a concept's odds gain by being one of the context, or its child, parent or sibling."""
+        if not context:
+            return 0
+        around = {each for concept in context for each in (concept, *self._parents.get(concept, ()))}
+        concepts = comparison.concepts.tolist()
+        return 0.5 * np.array([not around.isdisjoint((c, *self._parents.get(c, ()))) for c in concepts])
 
 
-def _code_score(value: str, code: str, preferred: bool) -> float:
-    """Nearly half of all three-letter strings are the code of a language, mostly by chance."""
-    if preferred or len(code) > 3:
-        return TextKind.CODE.trust
-    return 0.55 if value == code else 0.4
-
-
-def _blend(spelling: NDArray[np.float64], cosine: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Raise each spelling score towards 1 by the embedding's similarity. Never lower: models lack jargon."""
-    meaning = np.clip((cosine - _UNRELATED) / (1 - _UNRELATED), 0, 1)
-    return spelling + (1 - spelling) * _MEANING * meaning
-
-
-def _best_rows(segment: Segment, scores: NDArray[np.float64], stale: frozenset[int]) -> Iterator[int]:
-    """The best row of each concept, best first."""
-    rows = np.flatnonzero(scores >= WEAK)
-    seen = set(stale)
-    for row in rows[np.argsort(-scores[rows], kind="stable")]:
-        if segment.concepts[row] not in seen:
-            seen.add(segment.concepts[row])
-            yield row
+def _text_of(value: str) -> str:
+    """What is compared with labels. Of an address, only the words at its end say anything."""
+    text = value[:_LONGEST_VALUE].replace("\0", " ").strip()
+    return words_of(text) if is_address(text) else text

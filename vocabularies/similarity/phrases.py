@@ -12,6 +12,18 @@ ASIDE = 0.25
 
 _BRACKETED = re.compile(r"(\([^()]*\)|\[[^\[\]]*\])")
 _SEPARATOR = re.compile(r"[,;/|>:+&]\s|[,;/|>]|\s(?:and|or|[-–—])\s")
+_TOKEN = re.compile(rf"\d+(?:\.\d+)+|{WORD.pattern}")
+_DIGIT = re.compile(r"\d")
+_BEFORE_NUMBER = re.compile(
+    r"(?:(?i:(?<![a-z])v(?:ersion|er)?\.? ?|(?<=pl)v)|(?<=[A-Z])v|(?<=[A-Za-z]{2}))(?=\d)"
+)
+_POINT_ZERO = re.compile(r"(?<=\d)(?:\.0)+(?!\.?\d)")
+_ROMAN = {"ii": "2", "iii": "3", "iv": "4"}
+
+
+def _spaced(text: str) -> str:
+    """`GPLv3`, `GPL3` and `GPL version 3.0` all as `GPL 3`."""
+    return _POINT_ZERO.sub("", _BEFORE_NUMBER.sub(" ", text))
 
 
 class Phrase(NamedTuple):
@@ -21,12 +33,12 @@ class Phrase(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> "Phrase":
-        text = fold(text)
+        text = fold(_spaced(text) if _DIGIT.search(text) else text)
         words: list[str] = []
         emphasis: list[float] = []
         for place, piece in enumerate(_BRACKETED.split(text) if "(" in text or "[" in text else [text]):
-            for word in WORD.findall(piece):
-                words.append(word)
+            for word in _TOKEN.findall(piece):
+                words.append(_ROMAN.get(word, word))
                 aside = place % 2
                 slight = word in STOP_WORDS or (aside and word.isdigit())
                 emphasis.append(_SLIGHT if slight else ASIDE if aside else 1.0)
@@ -35,13 +47,19 @@ class Phrase(NamedTuple):
     def initials(self) -> str:
         return "".join(word[0] for word, weight in zip(*self, strict=True) if weight == 1)
 
+    def numbers(self) -> frozenset[str]:
+        """Its versions, types and years, except in brackets."""
+        return frozenset(
+            word for word, weight in zip(*self, strict=True) if weight == 1 and word[0].isdigit()
+        )
+
     def bag(self, least: float) -> str:
         """The stems of the words with that much emphasis, whatever their order."""
         return " ".join(sorted(stem(word) for word, weight in zip(*self, strict=True) if weight >= least))
 
     def joined(self) -> str:
         """What `word forms` and `wordform` share."""
-        return "".join(map(stem, self.words))
+        return "".join(f" {word}" if word[0].isdigit() else stem(word) for word in self.words)
 
 
 def parts(text: str) -> list[str]:

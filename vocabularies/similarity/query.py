@@ -35,11 +35,13 @@ class Query:
     def __init__(self, value: str, count: Callable[[str], int]) -> None:
         self.value = value.strip()
         self.phrase = Phrase.of(value)
+        self.negated = any(word.startswith(("un", "non")) for word in self.phrase.words)
+        self.numbers = self.phrase.numbers()
         self.text = " ".join(self.phrase.words)
         self.stems = [stem(word) for word in self.phrase.words]
         self.actions = np.array([inflection(word)[1] for word in self.phrase.words])
         dotted = _SHORTENED.findall(fold(value))
-        self.shortened = [word in dotted for word in self.phrase.words]
+        self.shortened = np.array([word in dotted for word in self.phrase.words])
         short = _ABBREVIATION.fullmatch(self.value)
         capitals = short and sum(map(str.isupper, short[1])) > 1
         self.abbreviation = short[1].replace(".", "").lower() if short and capitals else ""

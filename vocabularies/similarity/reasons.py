@@ -5,6 +5,8 @@ from vocabularies.similarity.phrases import Phrase
 from vocabularies.similarity.query import Query
 from vocabularies.similarity.words import stem
 
+DEFINED = "Shares words with its definition"
+
 
 def _named(entry: ConceptText) -> str:
     if entry.kind is TextKind.REMEMBERED:
@@ -12,18 +14,16 @@ def _named(entry: ConceptText) -> str:
     return f"{entry.kind.noun} “{entry.text}”"
 
 
-def _same(entry: ConceptText) -> str:
+def same(entry: ConceptText) -> str:
     if entry.kind is TextKind.REMEMBERED:
         return f"“{entry.text}” was mapped here before"
     return f"{entry.kind.noun.capitalize()} “{entry.text}”"
 
 
 def reason(query: Query, entry: ConceptText) -> str:
-    if entry.kind is TextKind.DEFINITION:
-        return "Shares words with its definition"
     value, label = query.phrase, Phrase.of(entry.text)
-    if value.words == label.words or entry.kind is TextKind.CODE:
-        return _same(entry)
+    if value.words == label.words:
+        return same(entry)
     return f"{_relation(query, label)} {_named(entry)}"
 
 

@@ -1,8 +1,10 @@
-"""An immutable inverted index, in NumPy arrays, which scores a value against all its texts at once."""
+"""An immutable index of texts, in NumPy arrays. It finds the few that are worth comparing with a value."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -10,20 +12,22 @@ from numpy.typing import NDArray
 
 from vocabularies.similarity.definitions import Definitions
 from vocabularies.similarity.entries import ConceptText, TextKind
-from vocabularies.similarity.lexicon import Lexicon
+from vocabularies.similarity.links import address_key, end_of, is_address
 from vocabularies.similarity.phrases import ASIDE, Phrase, parts
 from vocabularies.similarity.query import Query, rarity
 from vocabularies.similarity.trigrams import Trigrams
 from vocabularies.similarity.words import fold, inflection, stem
 
-_PART_OF_LABEL = 0.8
-_SAME_STEMS = 0.93
-_ANY_ORDER = 0.9
+SAME_STEMS = 0.93
+ANY_ORDER = 0.9
 _INITIALS = 0.7
-# `forms` is further from `forming` than `formed` is.
-_OTHER_FORM = 0.9
+_PART_OF_LABEL = 0.8
 # Where the words differ, a label in another language is more often a chance likeness than a translation.
 _INEXACT = {TextKind.TRANSLATION: 0.88, TextKind.CLOSE_MATCH: 0.85, TextKind.REMEMBERED: 0.95}
+# Such as `CC-BY-4.0`, which people write in many ways; not such as `DOID-1612`.
+_WORDED_CODE = re.compile(r"(?:[A-Za-z]{2,}-)+\d{1,2}(?:\.\d+)*(?:-[A-Za-z-]+)?")
+_MOST_ROWS = 12
+_MOST_LOOKED_UP = 50
 
 
 class _Row(NamedTuple):
@@ -34,23 +38,36 @@ class _Row(NamedTuple):
 
 
 class Segment:
-    """Keeps arrays and tuples, where lists would lengthen every pause of Python's garbage collector."""
+    """Keeps arrays and tuples, where lists would lengthen every pause of Python's garbage collector.
+
+    It has a row for each text, and for each item that a text lists. A concept's rows are together.
+    """
 
     def __init__(self, entries: Sequence[ConceptText]) -> None:
-        self._codes = [entry for entry in entries if entry.kind is TextKind.CODE]
-        self._by_code = _places(fold(entry.text) for entry in self._codes)
-        self.definitions = Definitions([entry for entry in entries if entry.kind is TextKind.DEFINITION])
-        rows = list(
-            _rows(entry for entry in entries if entry.kind not in (TextKind.CODE, TextKind.DEFINITION))
+        entries = sorted(entries, key=attrgetter("concept"))
+        self._codes = [entry for entry in entries if entry.kind in (TextKind.CODE, TextKind.LINK)]
+        self._by_code = _places(
+            address_key(entry.text) if entry.kind is TextKind.LINK else fold(entry.text)
+            for entry in self._codes
         )
+        self.definitions = Definitions([entry for entry in entries if entry.kind is TextKind.DEFINITION])
+        rows = list(_rows(filter(_is_worded, entries)))
         self.entries = [row.entry for row in rows]
         self.concepts = np.array([entry.concept for entry in self.entries], np.int64)
-        self._trust = np.array([row.entry.kind.trust * (1 if row.whole else _PART_OF_LABEL) for row in rows])
-        self._inexact = np.array([_INEXACT.get(row.entry.kind, 1 if row.whole else 0.9) for row in rows])
+        self.whole = np.array([row.whole for row in rows], bool)
+        self.preferred = np.array(
+            [e.kind in (TextKind.LABEL, TextKind.TRANSLATION) for e in self.entries], bool
+        )
+        self.trust = np.array([entry.kind.trust for entry in self.entries]) * np.where(
+            self.whole, 1, _PART_OF_LABEL
+        )
+        self.inexact = np.array([_INEXACT.get(row.entry.kind, 1 if row.whole else 0.9) for row in rows])
 
         phrases = [row.phrase for row in rows]
         texts = [" ".join(phrase.words) for phrase in phrases]
-        self._trigrams = Trigrams(texts)
+        self.texts = np.array(texts, object)
+        self.numbers = np.array([phrase.numbers() or None for phrase in phrases], object)
+        self.trigrams = Trigrams(texts)
         self._by_text = _places(texts)
         self._by_stems = _places(phrase.joined() for phrase in phrases)
         self._by_bag = _places(phrase.bag(1) for phrase in phrases)
@@ -60,82 +77,54 @@ class Segment:
 
         # One element for each word of each row, in the order of the rows.
         stems = [stem(word) for phrase in phrases for word in phrase.words]
-        self._actions = np.array([inflection(word)[1] for phrase in phrases for word in phrase.words])
-        self._lexicon = Lexicon(stems)
-        self._stem_of = np.array([self._lexicon.ids[s] for s in stems], np.intp)
-        self._lengths = np.array([len(phrase.words) for phrase in phrases], np.intp)
-        self._starts = self._lengths.cumsum() - self._lengths
-        row_of = np.repeat(np.arange(len(self.entries)), self._lengths)
-        self._counts = np.bincount(self._stem_of)
-        self._rows_by_stem = row_of[np.argsort(self._stem_of, kind="stable")]
-        self._stem_ends = self._counts.cumsum()
+        self.stems = np.array(stems, object)
+        self.actions = np.array([inflection(word)[1] for phrase in phrases for word in phrase.words], bool)
+        self.counts = Counter(stems)
+        self.lengths = np.array([len(phrase.words) for phrase in phrases], np.intp)
+        self._starts = self.lengths.cumsum() - self.lengths
+        row_of = np.repeat(np.arange(len(self.entries)), self.lengths)
         emphasis = np.fromiter(chain.from_iterable(phrase.emphasis for phrase in phrases), float)
-        weights = emphasis * rarity(self._counts[self._stem_of])
-        self._shares = weights / np.bincount(row_of, weights)[row_of]
+        weights = emphasis * rarity([self.counts[each] for each in stems])
+        self.shares = weights / np.bincount(row_of, weights)[row_of]
 
     def coded(self, value: str) -> list[ConceptText]:
-        return [self._codes[place] for place in self._by_code.get(fold(value), ())]
+        """The codes and links that a value is. An address may also end in a code."""
+        keys = [address_key(value), fold(end_of(value))] if is_address(value) else [fold(value)]
+        return [self._codes[place] for key in keys for place in self._by_code.get(key, ())]
 
-    def count(self, word_stem: str) -> int:
-        id_ = self._lexicon.ids.get(word_stem)
-        return 0 if id_ is None else int(self._counts[id_])
+    def looked_up(self, query: Query) -> dict[int, float]:
+        """The rows that are the value in another form, each with the least that its spelling scores."""
+        initials = query.phrase.initials()
+        spelt_out = self._by_text.get(initials, ()) if len(initials) > 2 else ()
+        found = [
+            (self._by_initials.get(query.abbreviation, ()), _INITIALS - 0.3 * (len(query.abbreviation) < 3)),
+            ([row for row in spelt_out if self.entries[row].text.isupper()], _INITIALS),
+            (self._by_bag.get(query.phrase.bag(ASIDE), ()), ANY_ORDER),
+            (self._by_stems.get(query.phrase.joined(), ()), SAME_STEMS),
+        ]
+        # One that is a single word of a long value shares too few trigrams with it to be found otherwise.
+        least = {row: 0.0 for each in query.stems for row in self._by_stems.get(each, ())[:2]}
+        least |= {row: score * self.inexact[row] for rows, score in found for row in rows[:_MOST_LOOKED_UP]}
+        return least | dict.fromkeys(self._by_text.get(query.text, ()), 1.0)
 
-    def scores(self, query: Query) -> NDArray[np.float64]:
-        """For each row, from 0 to 1."""
-        scores = np.zeros(len(self.entries))
-        if not self.entries:
-            return scores
-        near, spelling = self._trigrams.like(query.text)
-        rows, wording = self._wording(query)
-        scores[near] = 0.15 * spelling
-        scores[rows] += 0.78 * wording
-        scores[near] = np.maximum(scores[near], 0.85 * spelling**2)
+    def rows_of(self, concepts: NDArray[np.int64]) -> NDArray[np.intp]:
+        """The most trusted rows of each of these concepts."""
+        starts = self.concepts.searchsorted(concepts)
+        return _spans(starts, np.minimum(self.concepts.searchsorted(concepts, "right") - starts, _MOST_ROWS))
 
-        def lift(found: Sequence[int], score: float) -> None:
-            for row in found:
-                scores[row] = max(scores[row], score)
+    def words_of(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        return _spans(self._starts[rows], self.lengths[rows])
 
-        lift(self._by_stems.get(query.phrase.joined(), ()), _SAME_STEMS)
-        lift(self._by_bag.get(query.phrase.bag(ASIDE), ()), _ANY_ORDER)
-        if query.abbreviation:
-            lift(
-                self._by_initials.get(query.abbreviation, ()), _INITIALS - 0.3 * (len(query.abbreviation) < 3)
-            )
-        if len(initials := query.phrase.initials()) > 2:
-            lift([r for r in self._by_text.get(initials, ()) if self.entries[r].text.isupper()], _INITIALS)
-        scores *= self._inexact
-        lift(self._by_text.get(query.text, ()), 1)
-        return scores * self._trust
 
-    def _wording(self, query: Query) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-        """The rows with a word like one of the value's, and how fully the two cover one another."""
-        alike = [self._lexicon.like(*word) for word in zip(query.stems, query.shortened, strict=True)]
-        ids = sorted({id_ for found in alike for id_ in found})
-        if not ids:
-            return np.zeros(0, np.intp), np.zeros(0)
-        # The last column stands for every other stem.
-        column_of = np.full(len(self._counts), len(ids))
-        column_of[ids] = range(len(ids))
-        likeness = np.zeros((len(alike), len(ids) + 1))
-        for word, found in enumerate(alike):
-            likeness[word, column_of[list(found)]] = list(found.values())
+def _spans(starts: NDArray[np.intp], lengths: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Several ranges, one after another."""
+    return np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
 
-        ends, counts = self._stem_ends, self._counts
-        rows = np.unique(np.concatenate([self._rows_by_stem[ends[i] - counts[i] : ends[i]] for i in ids]))
-        lengths = self._lengths[rows]
-        firsts = lengths.cumsum() - lengths
-        words = np.repeat(self._starts[rows] - firsts, lengths) + np.arange(lengths.sum())
-        pairs = likeness[:, column_of[self._stem_of[words]]]
-        pairs[query.actions[:, None] != self._actions[words]] *= _OTHER_FORM
-        found_in_row = np.maximum.reduceat(pairs, firsts, axis=1)
 
-        best = np.zeros(len(rows))
-        for reading in query.readings:
-            of_value = reading.shares @ found_in_row[reading.words]
-            of_row = np.add.reduceat(pairs[reading.words].max(axis=0) * self._shares[words], firsts)
-            # A value that adds words to a label usually names a case of it; one that lacks some may not.
-            best = np.maximum(best, reading.trust * of_row**0.75 * of_value**0.45)
-        return rows, best
+def _is_worded(entry: ConceptText) -> bool:
+    if entry.kind is TextKind.CODE:
+        return bool(_WORDED_CODE.fullmatch(entry.text))
+    return entry.kind not in (TextKind.LINK, TextKind.DEFINITION)
 
 
 def _rows(entries: Iterable[ConceptText]) -> Iterator[_Row]:

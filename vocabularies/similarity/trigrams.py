@@ -1,7 +1,17 @@
-"""Trigram similarity, which tolerates misspelt and wrongly divided words."""
+"""TF-IDF on character trigrams, which tolerates misspelt, wrongly divided and compound words."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+
+class Overlap(NamedTuple):
+    """How much a value has in common with each text."""
+
+    cosines: NDArray[np.float32]
+    norm: float
+    """The length of the value's vector."""
 
 
 class Trigrams:
@@ -12,23 +22,36 @@ class Trigrams:
         first = np.ones(len(grams), bool)
         first[1:] = (grams[1:] != grams[:-1]) | (rows[1:] != rows[:-1])
         self._grams, self._rows = grams[first], rows[first]
-        self._sizes = np.bincount(self._rows, minlength=len(texts))
+        counts = np.unique(self._grams, return_counts=True)[1]
+        squares = np.repeat(self._squares(counts, len(texts)), counts)
+        self.norms = np.sqrt(np.bincount(self._rows, squares, len(texts)))
+        self._weights = (squares / self.norms[self._rows]).astype(np.float32)
 
-    def like(self, text: str) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-        """The texts that share a fair part of this one's trigrams, and Dice's coefficient of each."""
-        grams = np.unique(_trigrams([text])[0])
+    def like(self, grams: NDArray[np.int64]) -> Overlap:
         starts, ends = self._grams.searchsorted(grams), self._grams.searchsorted(grams, "right")
-        shared = np.bincount(
-            np.concatenate([self._rows[start:end] for start, end in zip(starts, ends, strict=True)])
+        norm = float(np.sqrt(self._squares(ends - starts, len(self.norms)).sum()))
+        spans = list(map(slice, starts.tolist(), ends.tolist()))
+        rows, weights = (
+            np.concatenate([each[span] for span in spans]) for each in (self._rows, self._weights)
         )
-        rows = np.flatnonzero(shared > len(grams) // 6)
-        return rows, 2 * shared[rows] / (self._sizes[rows] + len(grams))
+        cosines = np.zeros(len(self.norms), np.float32)
+        np.add.at(cosines, rows, weights / norm)
+        return Overlap(cosines, norm)
+
+    @staticmethod
+    def _squares(counts: NDArray[np.intp], texts: int) -> NDArray[np.float64]:
+        # The constants keep the weights of a small index near those of a large one.
+        return np.log((texts + 1000) / (counts + 5)) ** 2
 
 
-def _trigrams(texts: list[str]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Every trigram as a number, and the text that it is from."""
+def trigrams_of(text: str) -> NDArray[np.int64]:
+    return np.unique(_trigrams([text])[0])
+
+
+def _trigrams(texts: list[str]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    """Every trigram within a word as a number, and the text that it is from."""
     joined = "".join(f" {text} \0" for text in texts).encode("utf-32-le", "surrogatepass")
     chars = np.frombuffer(joined, np.uint32).astype(np.int64)
     a, b, c = chars[:-2], chars[1:-1], chars[2:]
-    within = (a > 0) & (b > 0) & (c > 0)
-    return (a << 42 | b << 21 | c)[within], np.cumsum(a == 0)[within]
+    within = (a > 0) & (b > ord(" ")) & (c > 0)
+    return (a << 42 | b << 21 | c)[within], np.cumsum(a == 0, dtype=np.int32)[within]

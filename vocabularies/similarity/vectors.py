@@ -1,9 +1,9 @@
-"""The embedding vectors of labels, which take minutes to compute and are therefore kept on disk."""
+"""The embedding vectors of texts, which take minutes to compute and are therefore kept on disk."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -15,79 +15,115 @@ from vocabularies.similarity.encoder import Encoder
 from vocabularies.similarity.entries import TextKind
 from vocabularies.similarity.segment import Segment
 
-# A multilingual model reads a value in any language, so translations would only triple the work.
-EMBEDDED = (TextKind.LABEL, TextKind.SYNONYM, TextKind.REMEMBERED)
 _BATCH = 500
+_BLOCK = 1024
+_SKETCH_FROM = 20_000
+_SKETCH_WIDTH = 192
+# A multilingual model reads a value in any language, so forty translations would only multiply the work.
+_MOST_TRANSLATIONS = 2
 
 
-class _SegmentVectors(NamedTuple):
-    matrix: NDArray[np.float32]
-    # For each row of the segment, its place in the matrix, or -1.
-    places: NDArray[np.intp]
+class Vectors(NamedTuple):
+    """Unit vectors in 8 bits, a quarter of the memory for a cosine that is off by a thousandth."""
+
+    numbers: NDArray[np.int8]
+    scales: NDArray[np.float32]
+
+    @classmethod
+    def of(cls, numbers: NDArray[np.int8]) -> "Vectors":
+        return cls(numbers, 1 / np.sqrt(np.einsum("ij,ij->i", numbers, numbers, dtype=np.float32)))
+
+    def at(self, rows: NDArray[np.intp] | slice) -> NDArray[np.float32]:
+        return self.numbers[rows] * self.scales[rows, None]
+
+
+class SegmentVectors:
+    """A vector for each row of a segment, and a quick way to find the nearest."""
+
+    def __init__(self, vectors: Vectors) -> None:
+        self.at = vectors.at
+        self._axes = None
+        self._sketch = vectors
+        if (count := len(vectors.scales)) > _SKETCH_FROM:
+            # The main axes of the vectors keep nearly all that tells them apart, in a quarter of the numbers.
+            sample = vectors.at(slice(None, None, count // 4000))
+            self._axes = np.linalg.eigh(sample.T @ sample)[1][:, -_SKETCH_WIDTH:]
+            blocks = (vectors.at(slice(at, at + _BLOCK)) @ self._axes for at in range(0, count, _BLOCK))
+            self._sketch = Vectors.of(np.concatenate([_in_bytes(block) for block in blocks]))
+
+    def cosines(self, others: NDArray[np.float32]) -> NDArray[np.float32]:
+        """A line for each of `others`. In a large segment they are estimates."""
+        others = others if self._axes is None else others @ self._axes
+        numbers, scales = self._sketch
+        cosines = np.empty((len(others), len(scales)), np.float32)
+        for start in range(0, len(scales), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            np.matmul(others, numbers[block].astype(np.float32).T, out=cosines[:, block])
+        cosines *= scales
+        return cosines
+
+
+def _in_bytes(vectors: NDArray[np.float32]) -> NDArray[np.int8]:
+    return np.round(127 * vectors / np.abs(vectors).max(axis=1, keepdims=True)).astype(np.int8)
 
 
 def texts_of(segment: Segment) -> list[str]:
-    return list(dict.fromkeys(entry.text for entry in segment.entries if entry.kind in EMBEDDED))
+    """The text whose vector each row has. Many translations all have that of the first label."""
+    translations = Counter(e.concept for e in segment.entries if e.kind is TextKind.TRANSLATION)
+    first: dict[int, str] = {}
+    texts = []
+    for concept, text, kind in segment.entries:
+        label = first.setdefault(concept, text)
+        many = kind is TextKind.TRANSLATION and translations[concept] > _MOST_TRANSLATIONS
+        texts.append((label if many else text).lower())
+    return texts
 
 
 class VectorStore:
-    def __init__(self, encoder: Encoder, folder: Path) -> None:
+    def __init__(self, encoder: Encoder) -> None:
         self.encoder = encoder
-        folder.mkdir(parents=True, exist_ok=True)
-        self._path = folder / f"{encoder.fingerprint}.sqlite3"
-        self._vectors: WeakKeyDictionary[Segment, _SegmentVectors] = WeakKeyDictionary()
+        self._width = sum(encoder.widths)
+        self._path = encoder.folder / f"{encoder.fingerprint}.sqlite3"
+        self._loaded: WeakKeyDictionary[Segment, SegmentVectors] = WeakKeyDictionary()
 
     def missing(self, segments: Iterable[Segment]) -> list[str]:
-        """The texts that have no vector yet."""
-        texts = {text for segment in segments if segment not in self._vectors for text in texts_of(segment)}
-        return sorted(texts.difference(text for (text,) in self._select("text", texts)))
+        """The segments' texts that have no vector yet."""
+        return self.lacking(text for each in segments if each not in self._loaded for text in texts_of(each))
+
+    def lacking(self, texts: Iterable[str]) -> list[str]:
+        wanted = {text.lower() for text in texts}
+        return sorted(wanted.difference(text for (text,) in self._select("text", wanted)))
 
     def compute(self, texts: Sequence[str], progress: Callable[[int], object] = int) -> None:
         """Stores as it goes, so that an interrupted run loses little."""
-        for batch in batched(texts, _BATCH):
-            vectors = self._encode(batch).astype(np.float16)
+        # Texts of like length make full batches.
+        for at, batch in enumerate(batched(sorted(texts, key=len), _BATCH)):
+            rows = list(zip(batch, self._encode(batch), strict=True))
             with self._database() as database:
-                database.executemany(
-                    "INSERT OR IGNORE INTO vectors VALUES (?, ?)",
-                    zip(batch, map(bytes, vectors), strict=True),
-                )
-            progress(len(batch))
+                database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+            progress(at * _BATCH + len(batch))
 
-    def closeness(
-        self, values: Sequence[str], segments: Iterable[Segment]
-    ) -> Iterator[dict[Segment, NDArray[np.float32]]]:
-        """For each value, its cosine with each row of each segment. No text of theirs may be missing."""
-        encoded = self._encode(values)
-        cosines = []
-        for segment in segments:
-            if segment not in self._vectors:
-                self._vectors[segment] = self._load(segment, encoded.shape[1])
-            matrix, places = self._vectors[segment]
-            cosines.append((segment, encoded @ matrix.T, places))
-        for at in range(len(values)):
-            yield {segment: products[at][places] for segment, products, places in cosines}
+    def of_segment(self, segment: Segment) -> SegmentVectors:
+        if segment not in self._loaded:
+            self._loaded[segment] = SegmentVectors(self.of_texts(texts_of(segment)))
+        return self._loaded[segment]
 
-    def _encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        # A cased model sets `HUMANITIES` far from `Humanities`.
-        return self.encoder.encode([text.lower() for text in texts])
+    def of_texts(self, texts: Sequence[str], *, keep: bool = False) -> Vectors:
+        """What is not stored is computed, and as a rule not kept: anyone may ask about any value."""
+        if keep:
+            self.compute(self.lacking(texts))
+        keys = [text.lower() for text in texts]
+        found = dict(self._select("text, vector", set(keys)))
+        if new := sorted(set(keys) - found.keys()):
+            found.update(zip(new, self._encode(new), strict=True))
+        data = b"".join(map(found.__getitem__, keys))
+        return Vectors.of(np.frombuffer(data, np.int8).reshape(-1, self._width))
 
-    def _load(self, segment: Segment, width: int) -> _SegmentVectors:
-        stored = dict(self._select("text, vector", texts_of(segment)))
-        # Place -1 is a last vector of zeros, which is close to nothing.
-        data = b"".join([*stored.values(), bytes(2 * width)])
-        matrix = np.frombuffer(data, np.float16).reshape(-1, width).astype(np.float32)
-        place_of = {text: place for place, text in enumerate(stored)}
-        # A translation or close match uses the vector of its concept's label.
-        of_concept: dict[int, int] = {}
-        places = []
-        for entry in segment.entries:
-            own = place_of[entry.text] if entry.kind in EMBEDDED else None
-            first = of_concept.setdefault(entry.concept, -1 if own is None else own)
-            places.append(first if own is None else own)
-        return _SegmentVectors(matrix, np.array(places, np.intp))
+    def _encode(self, texts: Sequence[str]) -> Iterator[bytes]:
+        return map(bytes, _in_bytes(self.encoder.encode(texts)))
 
     def _select(self, columns: str, texts: Iterable[str]) -> Iterator[tuple]:
-        if wanted := list(texts):
+        if wanted := sorted(texts):
             with self._database() as database:
                 for batch in batched(wanted, _BATCH):
                     query = f"SELECT {columns} FROM vectors WHERE text IN ({','.join('?' * len(batch))})"

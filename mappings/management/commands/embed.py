@@ -2,6 +2,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
+from kgportal.management.status_line import status_line
+
 
 class Command(BaseCommand):
     help = "Download the embedding model, and compute the vectors that suggestions still lack."
@@ -9,4 +11,6 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         from mappings.suggestions.embedding_jobs import compute
 
-        self.stdout.write(f"Computed the vectors of {compute(progress=True):,} labels.")
+        with status_line() as show:
+            count = compute(show)
+        self.stdout.write(f"Computed the vectors of {count:,} labels.")

@@ -6,7 +6,8 @@ from mappings.models import Table
 from mappings.suggestions import embeddings, notice, suggest
 from tests.conftest import missing
 from tests.vocabularies.helpers import concept
-from vocabularies.similarity.encoder import Encoder, ModelError
+from vocabularies.similarity.encoder import Encoder
+from vocabularies.similarity.model_files import ModelError
 
 pytestmark = pytest.mark.usefixtures("activities")
 MODEL = "Xenova/all-MiniLM-L6-v2"

@@ -83,10 +83,10 @@ def test_tables_teach_but_not_their_patterns():
 def test_a_candidate_is_suggested_while_it_is_approved(curator):
     keyword = candidate("Treebank")
     assert labels("treebanks") == []
-    settled = CATALOGUE.index().segments
+    settled = CATALOGUE.contents()[0].segments
     decision = approve(curator, [keyword.uri])
     assert labels("treebanks") == ["Treebank"]
-    assert set(settled) < set(CATALOGUE.index().segments)
+    assert set(settled) < set(CATALOGUE.contents()[0].segments)
     undo(curator, decision)
     assert labels("treebanks") == []
 

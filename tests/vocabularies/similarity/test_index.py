@@ -50,7 +50,7 @@ INDEX = Index({"v": [IncrementalIndex.of(ENTRIES)]})
         ("PCA", LABELS[4], LIKELY, "Initials of label “Principal Component Analysis”"),
         ("optical character recognition", "OCR", LIKELY, "Spells out label “OCR”"),
         ("comp. ling.", "Computational linguistics", LIKELY, "Short for label “Computational linguistics”"),
-        ("history", "History, Archaeology", LIKELY, "Part of label “History, Archaeology”"),
+        ("history", "History, Archaeology", 0.5, "Part of label “History, Archaeology”"),
         ("English (Scottish)", "English", LIKELY, "Contains label “English”"),
         ("English (Old)", LABELS[12], LIKELY, "Part of label “Old English (ca. 450-1100)”"),
         ("c++", "C++", 1, "Label “C++”"),
@@ -99,7 +99,9 @@ def test_a_remembered_value_beats_an_equal_label():
             ]
         }
     )
-    assert index.search("Nepali") == [(2, 1, "“nepali” was mapped here before"), (1, 1, "Label “Nepali”")]
+    first, second = index.search("Nepali")
+    assert (first[:3], second[:3]) == ((2, 1, "“nepali” was mapped here before"), (1, 1, "Label “Nepali”"))
+    assert first.chance > 0.9
 
 
 def test_a_shelf_of_codes_alone_can_change():
