@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote
 
 from celery.schedules import crontab
 
-from kgportal import APPS
+from kgportal import APPS, EMBEDDING_MODELS
 from kgportal import environment as env
 
 BASE_DIR = Path(__file__).resolve().parent.parent
@@ -15,9 +15,7 @@ KGPORTAL_PUBLIC = env.flag("KGPORTAL_PUBLIC")
 KGPORTAL_WORKERS = env.number("KGPORTAL_WORKERS", 2)
 KGPORTAL_WEB_WORKERS = env.number("KGPORTAL_WEB_WORKERS", 2)
 KGPORTAL_SHARE_FROM = env.number("KGPORTAL_SHARE_FROM", 50_000, minimum=0)
-KGPORTAL_EMBEDDING_MODEL = env.unless_off(
-    "KGPORTAL_EMBEDDING_MODEL", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-)
+KGPORTAL_EMBEDDING_MODEL = env.unless_off("KGPORTAL_EMBEDDING_MODEL", EMBEDDING_MODELS)
 
 KGPORTAL_URL = env.text("KGPORTAL_URL").rstrip("/")
 KGPORTAL_LANDING_DAYS = env.number("KGPORTAL_LANDING_DAYS", 0, minimum=0)
@@ -263,6 +261,7 @@ CELERY_BEAT_SCHEDULE = {
     "start-scheduled-runs": {"task": "projects.schedules.tasks.tick", "schedule": crontab()},
     "send-notices": {"task": "projects.notices.tasks.send_overdue_notices", "schedule": timedelta(minutes=5)},
     "measure": {"task": "projects.dashboard.tasks.measure", "schedule": timedelta(minutes=5)},
+    "embed": {"task": "mappings.suggestions.tasks.embed_new_labels", "schedule": timedelta(seconds=20)},
     "prune-landing": {"task": "projects.retention.tasks.prune", "schedule": crontab(minute=40, hour=3)},
     "update-index": {
         "task": "ingest.graph.index.tasks.update_index",

@@ -8,6 +8,8 @@ URL = "/api/v1/suggestions/"
 
 def test_results_come_best_first(viewer_api):
     first, second = viewer_api.get(URL, {"value": "maps", "property": ""}).json()["results"]
+    assert first.pop("confidence") > second["confidence"]
+    assert first.pop("strength") in ("strong", "likely")
     assert first == {
         "uri": EX + "maps",
         "label": "Maps",
