@@ -303,3 +303,21 @@ def test_a_closed_vocabulary_takes_a_sheet_as_a_version_and_the_earlier_sheet_ta
     report = send(admin_api, first, "activities", "versions").json()
     assert "has become 'NER'. The sheet has 'Named entity recognition'. This version takes" in str(report)
     assert concepts_of("activities") == before
+
+
+@pytest.mark.slow
+@pytest.mark.one_database
+@pytest.mark.parametrize(
+    "name",
+    [
+        "vocabularies/tadirah2.ttl",
+        "vocabularies/discipline.ttl",
+        "marketplace-keywords/sshomp-keyword.ttl",
+        "disease-ontology/DO_cancer_slim.obo",
+    ],
+)
+def test_real_vocabularies_show_no_difference(db, admin_api, shared, name):
+    create_vocabulary("real", (name, (shared / "data" / name).read_bytes()), closed=False)
+    for ending in ("csv", "xlsx"):
+        report = send(admin_api, exported(admin_api, "real", ending), "real", ending=ending).json()
+        assert (report["concepts"], report["warnings"]) == ([], [])
