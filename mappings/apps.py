@@ -11,12 +11,13 @@ class MappingsConfig(AppConfig):
         from mappings.resolution.pending_terms import resolve_pending
         from mappings.resolution.refresh import on_concepts_changed
         from mappings.schema.builtins import create_builtins
-        from mappings.updates.receivers import protect_vocabulary
-        from vocabularies.signals import concepts_changed, vocabulary_deleting
+        from mappings.updates.receivers import list_merges, protect_vocabulary
+        from vocabularies.signals import concepts_changed, merges_wanted, vocabulary_deleting
 
         post_migrate.connect(create_builtins, sender=self)
         post_migrate.connect(resolve_pending, sender=self)
         concepts_changed.connect(on_concepts_changed)
+        merges_wanted.connect(list_merges)
         vocabulary_deleting.connect(protect_vocabulary)
         jobs.register("mappings.embedding", "mappings.suggestions.embedding_jobs.EmbeddingJobs")
         kinds.register("concept", "mappings.history.concepts.Concepts")

@@ -42,6 +42,21 @@ def state_of(concept: Concept) -> State:
     }
 
 
+def states_of(concepts: QuerySet[Concept]) -> dict[str, State]:
+    """`state_of` for many, by URI."""
+    homes = dict(concepts.values_list("uri", "vocabulary__code"))
+    return {
+        uri: {
+            "vocabulary": homes[uri],
+            **{name: getattr(each, name) for name in storage.FIELDS},
+            "details": {name: value for name, value in each.details.items() if name != "broader"},
+            "broader": each.parents,
+        }
+        for uri, each in storage.load(concepts).items()
+        if uri in homes
+    }
+
+
 def put_state(uri: str, state: State | None) -> Concept | None:
     """Create or update the concept. None marks it as removed, and gives None if it never existed."""
     put_states({uri: state})

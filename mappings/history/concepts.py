@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator, Mapping
 
 from django.db.models import QuerySet
 
-from kgportal.db.bulk import batched
+from kgportal.db.bulk import batched, each_of
 from mappings.history.kinds import Kind, Moves, Reference, RefType, State, kind, names_of
 from mappings.models import Change, Decision
-from vocabularies.concept_states import editable, put_states, state_of, with_broader, with_list
+from vocabularies.concept_states import editable, put_states, state_of, states_of, with_broader, with_list
 from vocabularies.models import Authority, Concept
 
 
@@ -18,12 +18,7 @@ class Concepts(Kind):
     depends_on = frozenset({RefType.CONCEPT, RefType.VOCABULARY})
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
-        present = Concept.objects.present().select_related("vocabulary")
-        return {
-            concept.uri: state_of(concept)
-            for some in batched(subjects)
-            for concept in present.filter(uri__in=some).prefetch_related("broader")
-        }
+        return states_of(Concept.objects.present().filter(uri__in=each_of(subjects)))
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
         put_states(states)

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from kgportal.db.bulk import batched
+from kgportal.db.bulk import each_of
 from kgportal.errors import PortalError
-from vocabularies.concept_states import State, editable, state_of, why_read_only
+from vocabularies.concept_states import State, editable, states_of, why_read_only
 from vocabularies.models import Concept
 from vocabularies.skos.data import LINKS
 from vocabularies.storage import Parent
@@ -30,18 +30,13 @@ class WorkingCopy:
 
     def load(self, uris: Iterable[str]) -> None:
         """Read these concepts, and all above them."""
-        rows = Concept.objects.select_related("vocabulary").prefetch_related("broader")
-        level = {uri for uri in uris if uri not in self._stored}
-        while level:
-            self._stored |= dict.fromkeys(level)
-            parents: set[str] = set()
-            for some in batched(uri for uri in level if "\0" not in uri):
-                for concept in rows.filter(uri__in=some):
-                    self.concepts[concept.uri] = concept
-                    if concept.status != Concept.Status.REMOVED:
-                        state = self._stored[concept.uri] = state_of(concept)
-                        parents.update(state["broader"])
-            level = {uri for uri in parents if uri not in self._stored}
+        level = set(uris)
+        while level := {uri for uri in level if uri not in self._stored}:
+            rows = Concept.objects.filter(uri__in=each_of([uri for uri in level if "\0" not in uri]))
+            self.concepts |= {concept.uri: concept for concept in rows.select_related("vocabulary")}
+            states = states_of(rows.exclude(status=Concept.Status.REMOVED))
+            self._stored |= dict.fromkeys(level) | states
+            level = {parent for state in states.values() for parent in state["broader"]}
 
     def find(self, uri: str) -> State | None:
         if uri in self.changed:

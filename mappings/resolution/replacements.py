@@ -57,11 +57,19 @@ class ReplacedConcepts:
             hits = [hit for vocabulary, hit in self._hits[key] if vocabulary in vocabularies]
             if tiers.best_match(text, current[key], language):
                 hits = [*current[key], *(hit for hit in hits if hit.concept in self.merged)]
-            if best := tiers.best_match(text, hits, language):
+            if best := tiers.best_match(text, self._without_inherited(hits), language):
                 goals = {self._goals.get(each, (each,)) for each in best.concepts}
                 if len(goals) == 1:
                     found[text] = replace(best, concepts=goals.pop())
         return found
+
+    def _without_inherited(self, hits: list[tiers.Hit]) -> list[tiers.Hit]:
+        """A survivor's synonym counts only as what it was before, or it could take another concept's values."""
+        labels = (hit for hit in hits if hit.kind in (tiers.PREFERRED, tiers.DECODED))
+        heirs = {self.merged[hit.concept] for hit in labels if hit.concept in self.merged}
+        return [
+            hit for hit in hits if hit.kind != tiers.ALTERNATIVE or self.follow([hit.concept]) not in heirs
+        ]
 
 
 def former_keys(changed: Collection[int]) -> set[str]:

@@ -1,7 +1,5 @@
 from typing import Any
 
-from django.dispatch import receiver
-
 from kgportal.errors import ConflictError
 from kgportal.models import User
 from mappings.history import references
@@ -9,7 +7,6 @@ from mappings.history.deletions import log_deletion
 from mappings.history.kinds import Reference, RefType
 from mappings.resolution.replacements import merged_concepts
 from vocabularies.models import Vocabulary
-from vocabularies.signals import merges_wanted
 
 
 def protect_vocabulary(vocabulary: Vocabulary, user: User | None, **signal: Any) -> None:
@@ -25,7 +22,6 @@ def protect_vocabulary(vocabulary: Vocabulary, user: User | None, **signal: Any)
     log_deletion(user, "vocabulary", vocabulary.code, f"concepts: {len(uris):,}")
 
 
-@receiver(merges_wanted)
 def list_merges(vocabulary: Vocabulary, **signal: Any) -> dict[str, list[str]]:
     return {
         each.uri: each.details["isReplacedBy"] for each in merged_concepts().filter(vocabulary=vocabulary)

@@ -240,3 +240,12 @@ def test_many_edits_build_on_each_other_in_one_decision(keywords):
     assert state("snakes")["broader"] == state("road-atlases")["broader"] == [K + "charts"]
     undo(None, decision)
     assert everything(keywords) == before
+
+
+def test_a_merged_twin_does_not_take_the_values_of_the_other(keywords):
+    twin = f"<{K}+topic+model> a skos:Concept .\n"
+    import_skos(home(), "keywords.ttl", (KEYWORD_FILE + twin).encode())
+    merge_concepts(None, [K + "+topic+model"], K + "charts")
+    assert "topic model" in topics(keywords, "c2")
+    merge_concepts(None, [K + "topic+model"], K + "things")
+    assert topics(keywords, "c2") == {"Things", "presenting"}
