@@ -64,7 +64,7 @@ class ReplacedConcepts:
         return found
 
     def _without_inherited(self, hits: list[tiers.Hit]) -> list[tiers.Hit]:
-        """A survivor's synonym counts only as what it was before, or it could take another concept's values."""
+        """A survivor's synonym counts only as what it was before, lest it take another's values."""
         labels = (hit for hit in hits if hit.kind in (tiers.PREFERRED, tiers.DECODED))
         heirs = {self.merged[hit.concept] for hit in labels if hit.concept in self.merged}
         return [
