@@ -10,7 +10,13 @@ class CurationConfig(AppConfig):
         from mappings.history import kinds
 
         sheets.register("queue", "curation.review.sheet.QueueSheet")
+        sheets.register("problems", "curation.cleaning.sheets.ProblemSheet")
+        sheets.register("parents", "curation.cleaning.sheets.ParentSheet")
+        sheets.register("align", "curation.alignment.sheet.AlignmentSheet")
+        jobs.register("vocabularies.survey", "curation.cleaning.surveys.Surveys")
         jobs.register("mappings.scoring", "curation.recommendations.upkeep.Scorings")
         kinds.register("record", "curation.records.override_changes.NodeOverrideKind")
         kinds.register("merge_value", "curation.records.merge_changes.MergeOverrideKind")
         kinds.register("edge", "curation.records.edge_changes.EdgeOverrideKind")
+        kinds.register("match", "curation.alignment.changes.Matches")
+        kinds.register("dismissal", "curation.cleaning.dismissals.Dismissals")

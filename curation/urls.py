@@ -8,4 +8,5 @@ urlpatterns = [
     path("", include("curation.records.urls")),
     path("", include("curation.browser.urls")),
     path("", include("curation.concepts.urls")),
+    path("", include("curation.cleaning.urls")),
 ]

@@ -9,6 +9,7 @@ pytest_plugins = [
     "tests.fixtures.accounts",
     "tests.fixtures.browser",
     "tests.fixtures.catalogue",
+    "tests.fixtures.cleaning",
     "tests.fixtures.jobs",
     "tests.fixtures.portal",
     "tests.fixtures.suggestions",

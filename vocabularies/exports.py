@@ -6,6 +6,7 @@ from kgportal.errors import PortalError
 from kgportal.formats.rdf.syntaxes import JSON_LD, RDF_XML, TURTLE
 from kgportal.web.downloads import XLSX, download
 from vocabularies import storage
+from vocabularies.alignments import add_matches
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.sheets import sheet_download
 from vocabularies.skos.data import Scheme
@@ -23,6 +24,8 @@ def export_skos(
     if format not in FORMATS:
         raise PortalError(f"'{format}' is not a SKOS format. Choose one of {', '.join(FORMATS)}.")
     scheme = scheme_of(vocabulary, candidates=candidates, archive=archive)
+    if not archive:  # A project folder has them in its history.
+        add_matches(scheme.concepts)
     return write_skos(scheme, FORMATS[format].media_types[0], archive=archive)
 
 

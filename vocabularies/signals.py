@@ -12,3 +12,6 @@ vocabulary_deleting = Signal()
 
 merges_wanted = Signal()
 """Sent with `vocabulary`. A receiver returns the survivors' URIs, by each merged concept's URI."""
+
+matches_changed = Signal()
+"""Sent with `vocabulary` and the ids of its `concepts` whose stored matches have changed."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import IO
 from urllib.parse import quote
@@ -12,6 +13,7 @@ from exchange.exports.context import ExportContext
 from exchange.triples.iris import fits_rdf_xml
 from exchange.triples.translator import RDFS, A, Translator
 from kgportal.errors import PortalError
+from vocabularies.alignments import Match, matches_of
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.skos.data import KGPORTAL, SKOS
 
@@ -89,11 +91,13 @@ class _Rdf:
             for each in Vocabulary.objects.all()
         }
         for concepts in context.concepts(linked):
+            found = matches_of([concept.uri for concept in concepts])
+            matches = {uri: list(some) for uri, some in groupby(found, lambda match: match.subject)}
             for concept in sorted(concepts, key=lambda concept: concept.uri):
                 name, scheme = homes[concept.vocabulary_id]
-                yield name, self._concept(concept, scheme)
+                yield name, self._concept(concept, scheme, matches.get(concept.uri, []))
 
-    def _concept(self, concept: Concept, scheme: str) -> Iterator[Triple]:
+    def _concept(self, concept: Concept, scheme: str, matches: list[Match]) -> Iterator[Triple]:
         subject = self.translator.concept_iri(concept.uri)
         yield Triple(subject, A, _CONCEPT)
         for language, texts in sorted((concept.details.get("prefLabel") or {"": [concept.label]}).items()):
@@ -101,6 +105,8 @@ class _Rdf:
                 Triple(subject, _PREFERRED, Literal(text, language=language or None)) for text in texts
             )
         yield Triple(subject, _IN_SCHEME, self.translator.concept_iri(scheme))
+        for match in matches:
+            yield Triple(subject, NamedNode(SKOS + match.relation), self.translator.concept_iri(match.object))
         if concept.candidate:
             yield Triple(subject, NamedNode(KGPORTAL + "candidate"), Literal(True))
 

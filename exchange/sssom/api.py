@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from exchange.sssom.alignments import alignment_download
 from exchange.sssom.imports import MappingFile, import_mappings, preview
 from exchange.sssom.plans import KEYWORDS
 from exchange.sssom.reader import SUBJECTS
@@ -17,6 +18,7 @@ from kgportal.api.validation import EncodingField, validated
 from kgportal.errors import PortalError
 from kgportal.web.downloads import XLSX
 from mappings.tables.api import FileParser, TableImportedSerializer
+from vocabularies.api.pairs import VocabularyPairSerializer
 
 
 class MappingsOptionsSerializer(serializers.Serializer):
@@ -40,6 +42,15 @@ class SkippedRowSerializer(serializers.Serializer):
 
 class MappingsImportedSerializer(TableImportedSerializer):
     skipped = SkippedRowSerializer(many=True)
+
+
+class AlignmentSetView(APIView):
+    content_negotiation_class = AnyAccepted
+
+    @extend_schema(parameters=[VocabularyPairSerializer], responses={(200, MEDIA_TYPE): OpenApiTypes.STR})
+    def get(self, request: Request) -> HttpResponseBase:
+        """The stored matches between two vocabularies as SSSOM/TSV."""
+        return alignment_download(**validated(VocabularyPairSerializer, request.query_params))
 
 
 class MappingSetView(APIView):

@@ -4,9 +4,10 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from exchange.sssom.alignments import alignment_download
 from exchange.sssom.imports import MappingFile, import_mappings, preview
 from exchange.sssom.plans import KEYWORDS, Skipped
 from exchange.sssom.reader import SUBJECTS
@@ -20,6 +21,7 @@ from mappings.history.display import shown
 from mappings.history.messages import announce
 from mappings.models import Property, Table
 from mappings.tables import drafts
+from vocabularies.models import Vocabulary
 
 _MOST_SHOWN = 200
 
@@ -86,6 +88,14 @@ def exchange(request: HttpRequest) -> HttpResponse:
 @requires(Role.VIEWER)
 def export(request: HttpRequest) -> HttpResponseBase:
     return sssom_download()
+
+
+@require_safe
+@requires(Role.VIEWER)
+def alignment(request: HttpRequest, code: str, to: str) -> HttpResponseBase:
+    return alignment_download(
+        get_object_or_404(Vocabulary, code=code), get_object_or_404(Vocabulary, code=to)
+    )
 
 
 @require_POST

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -59,20 +59,27 @@ class MappingSet:
 def mapping_set(*, candidates: bool = True) -> MappingSet:
     """Call it inside `snapshot()`. Without `candidates`, the rows that lead to one are left out."""
     project, writer = Project.get(), _Writer(candidates)
-    lines = ["\t".join(_cell(row.get(column, "")) for column in COLUMNS) for row in writer.rows()]
     metadata = {
-        "curie_map": dict(sorted(writer.prefixes.declared.items())),
         "mapping_set_id": project.base_iri + FILE_NAME,
         "mapping_set_title": f"Tables and decisions of {project}",
-        "license": "https://w3id.org/sssom/license/unspecified",
         "extension_definitions": [
             {"slot_name": name, "property": f"kgportal:{name.removeprefix('ext_')}"}
             for name in terms.EXTENSIONS
         ],
     }
-    header = yaml.safe_dump(metadata, sort_keys=False, width=10_000).splitlines()
+    return written(COLUMNS, writer.rows(), writer.prefixes, metadata)
+
+
+def written(
+    columns: Sequence[str], rows: Iterable[Row], prefixes: Prefixes, metadata: Mapping[str, object]
+) -> MappingSet:
+    """As SSSOM/TSV. The rows are made first, since that declares their prefixes."""
+    lines = ["\t".join(_cell(row.get(column, "")) for column in columns) for row in rows]
+    licence = {"license": "https://w3id.org/sssom/license/unspecified"}
+    said = {"curie_map": dict(sorted(prefixes.declared.items())), **licence, **metadata}
+    header = yaml.safe_dump(said, sort_keys=False, width=10_000).splitlines()
     return MappingSet(
-        "\n".join([*(f"#{line}" for line in header), "\t".join(COLUMNS), *lines, ""]), len(lines)
+        "\n".join([*(f"#{line}" for line in header), "\t".join(columns), *lines, ""]), len(lines)
     )
 
 

@@ -11,7 +11,7 @@ from ingest.models import Dataset
 from ingest.signals import published
 from mappings.signals import links_changed
 from vocabularies.models import Vocabulary
-from vocabularies.signals import concepts_changed
+from vocabularies.signals import concepts_changed, matches_changed
 
 
 @receiver(published)
@@ -33,7 +33,7 @@ def note_nodes(ids: Collection[str], **signal: Any) -> None:
     SparqlChange.objects.create(kind=SparqlChange.Kind.NODES, keys=list(ids))
 
 
-@receiver(concepts_changed)
+@receiver([concepts_changed, matches_changed])
 def note_concepts(vocabulary: Vocabulary, concepts: Collection[int] | None = None, **signal: Any) -> None:
     keys = None if concepts is None else list(concepts)
     SparqlChange.objects.create(kind=SparqlChange.Kind.CONCEPTS, owner=vocabulary.pk, keys=keys)

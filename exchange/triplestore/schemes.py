@@ -8,6 +8,7 @@ from exchange.triplestore import store, updates
 from exchange.triplestore.names import vocabulary_graph
 from kgportal.db.bulk import batched
 from vocabularies import storage
+from vocabularies.alignments import add_matches
 from vocabularies.exports import scheme_of
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.skos.data import KGPORTAL, SKOS, ConceptData, Scheme
@@ -63,4 +64,5 @@ def _rewrite_some(vocabulary: Vocabulary, uris: set[str]) -> None:
 
 
 def _lines(scheme: Scheme) -> set[bytes]:
+    add_matches(scheme.concepts)
     return set(BytesIO(write_skos(scheme, store.N_TRIPLES)))

@@ -1,4 +1,5 @@
 from vocabularies.models.authorities import Answer, Authority
+from vocabularies.models.cleaning import Alignment, Dismissal, StoredFinding, Survey
 from vocabularies.models.concepts import (
     KEYWORD_VOCABULARY,
     Concept,
@@ -13,13 +14,17 @@ from vocabularies.models.updates import Origin, Version
 
 __all__ = [
     "KEYWORD_VOCABULARY",
+    "Alignment",
     "Answer",
     "Authority",
     "Concept",
     "ConceptQuerySet",
+    "Dismissal",
     "MatchKey",
     "Origin",
     "Posting",
+    "StoredFinding",
+    "Survey",
     "Version",
     "Vocabulary",
     "Wording",

@@ -5,7 +5,7 @@ that is wrong costs more than one that is missed, so whatever tells two concepts
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from kgportal.text import key_of
@@ -28,45 +28,58 @@ class Named:
     concept: ConceptData
     label: str
     words: list[str]
+    lookups: tuple[str, ...]
+    """The keys under which the labels that are like its own meet."""
     loose: bool
     """Whether it has no place in the hierarchy."""
 
     @classmethod
     def all_of(cls, concepts: Collection[ConceptData]) -> list["Named"]:
         parents = {uri for concept in concepts for uri in concept.broader}
-        return [
-            cls(each, label, alike.words_of(label), not each.parents and each.uri not in parents)
-            for each in concepts
-            if not each.deprecated and (label := readable(each))
-        ]
-
-    def lookups(self) -> set[str]:
-        words = self.words
-        return {fold(alike.spelling_key(words)), alike.form_key(words), alike.order_key(words)} - {""}
+        named = []
+        for each in concepts:
+            if not each.deprecated and (label := readable(each)):
+                words = alike.words_of(label)
+                keys = {fold(alike.spelling_key(words)), alike.form_key(words), alike.order_key(words)} - {""}
+                named.append(
+                    cls(each, label, words, tuple(sorted(keys)), not each.parents and each.uri not in parents)
+                )
+        return named
 
 
 def duplicates(concepts: Iterable[Named], uses: Mapping[str, int]) -> Iterator[Finding]:
-    """Each concept that repeats a better one, which is then no duplicate itself."""
-    ranked = sorted(concepts, key=lambda each: _merit(each, uses))
+    """Each concept that repeats a better one."""
+    left = sorted(concepts, key=lambda each: _merit(each, uses))
+    # Sure pairs first, so that declining a doubtful merge does not leave two spellings of one side.
+    for least in (alike.PLURAL.confidence, 0):
+        left = yield from _repeats(left, least)
+    yield from _slips_and_synonyms(left)
+
+
+def _repeats(ranked: list[Named], least: float) -> Generator[Finding, None, list[Named]]:
+    """It returns the concepts that repeat none."""
+    shared = {
+        key for key, count in Counter(key for each in ranked for key in each.lookups).items() if count > 1
+    }
     kept: dict[tuple[str, str | None], list[Named]] = defaultdict(list)
     """By a key and a parent; under None, wherever they are."""
     single = []
     for each in ranked:
-        keys, places = each.lookups(), each.concept.parents or [_TOP]
+        keys, places = [key for key in each.lookups if key in shared], each.concept.parents or [_TOP]
         near = {
             other.concept.uri: other
-            for key in sorted(keys)
+            for key in keys
             for place in (*places, None)
             for other in kept.get((key, place), ())[:_MOST_COMPARED]
         }
-        if found := _best(each, near.values()):
+        if near and (found := _best(each, near.values())) and found[1].confidence >= least:
             yield _finding(Kind.DUPLICATE, each, *found)
             continue
         single.append(each)
         for key in keys:
             for place in (*places, None):
                 kept[key, place].append(each)
-    yield from _slips_and_synonyms(single)
+    return single
 
 
 def _merit(each: Named, uses: Mapping[str, int]) -> tuple[object, ...]:
@@ -75,10 +88,10 @@ def _merit(each: Named, uses: Mapping[str, int]) -> tuple[object, ...]:
     return (
         each.loose,
         "definition" not in concept.details,
-        label.endswith("ed"),
         label != concept.label,
         -len(each.words),
         -label.count(" "),
+        label.endswith("ed"),
         -uses.get(concept.uri, 0),
         not label.isupper() or len(label) > 5,
         "prefLabel" not in concept.details,
@@ -198,7 +211,7 @@ def doubles(concepts: Iterable[Named], closed: Mapping[str, Collection[ConceptDa
     wanted = {each.concept.uri: each for each in concepts if not is_opaque(each.label)}
     by_key, by_link = defaultdict(list), defaultdict(list)
     for each in wanted.values():
-        for key in each.lookups():
+        for key in each.lookups:
             by_key[key].append(each)
         for uri in each.concept.details.get("exactMatch", ()):
             by_link[uri].append(each)
@@ -209,7 +222,7 @@ def doubles(concepts: Iterable[Named], closed: Mapping[str, Collection[ConceptDa
                 found[each.concept.uri].append(
                     (0.95, f"It is an exact match of a concept of {code}", other, code)
                 )
-            near = {each.concept.uri: each for key in other.lookups() for each in by_key.get(key, ())}
+            near = {each.concept.uri: each for key in other.lookups for each in by_key.get(key, ())}
             for each in list(near.values())[:_MOST_COMPARED]:
                 if sure := _doubling(each, other):
                     found[each.concept.uri].append((sure, f"{code} has this concept too", other, code))

@@ -74,7 +74,7 @@ def label_findings(concept: ConceptData) -> Iterator[Finding]:
                     yield Finding(Kind.MARKUP, uri, fix, f"{_damage(text)}: “{text[:80]}”", 0.9)
     for language, texts in details.get("prefLabel", {}).items():
         if len(texts) > 1:
-            fix = Fix("prefer", label=tidied(min(texts, key=len)), property="prefLabel", language=language)
+            fix = Fix("label", label=tidied(min(texts, key=len)), property="prefLabel", language=language)
             reason = f"It has {len(texts)} preferred labels in one language: {', '.join(texts)}"
             yield Finding(Kind.PREFERRED, uri, fix, reason, 0.8)
     if "altLabel" in details or "hiddenLabel" in details:

@@ -1,6 +1,7 @@
 """Whether two labels are ways to write one name. Numbers, symbols and the order of words tell names apart."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from kgportal.text import plain
@@ -17,6 +18,10 @@ _OTHER_IN_THE_PLURAL = frozenset(
     premises quarters rights savings securities spirits works
     arabs czechs greeks laos philippines slovaks""".split()  # noqa: SIM905
 )
+_TEENS = ("thir", "four", "fif", "six", "seven", "eigh", "nine")
+_ORDINALS = {f"{start}teenth": f"{number}th" for number, start in enumerate(_TEENS, 13)} | {
+    "twentieth": "20th"
+}
 _PEOPLE = re.compile(r"[A-Z][a-z]{2,}ans")
 """`Germans` are not `German`."""
 
@@ -38,11 +43,12 @@ SYNONYM = Likeness("Its label is a synonym of the other", 0.7)
 
 
 def words_of(label: str) -> list[str]:
-    """Without an acronym in brackets that only repeats the initials."""
+    """Without an article, and without an acronym in brackets that only repeats the initials."""
     label = plain(label).rstrip(".") if label[-2:-1].islower() else plain(label)
     if (found := _ACRONYM.fullmatch(label)) and _initials(found[1]) == found[2]:
         label = found[1]
-    return _JOINER.sub(" ", label).split()
+    words = _JOINER.sub(" ", label).split()
+    return words[1:] if len(words) > 2 and words[0].lower() == "the" else words
 
 
 def _initials(text: str) -> str:
@@ -62,9 +68,12 @@ def spelling_key(words: list[str]) -> str:
     return _joined(words).casefold()
 
 
+@lru_cache(maxsize=1 << 17)
 def _form(word: str) -> tuple[str, str]:
     """A word's stem in American spelling, and the end that makes it name an action. Not its number."""
     lower = fold(word)
+    if lower in _ORDINALS:
+        return _ORDINALS[lower], ""
     acronym = word[-1:] == "S" or not _VOWEL.search(lower)
     if word[:-1].isupper() and word[-1] == "s" and len(word) > 2:
         return lower[:-1], ""

@@ -11,7 +11,7 @@ from vocabularies.quality.links import link_findings
 from vocabularies.skos.data import MATCHES, ConceptData
 
 _ADDRESS = re.compile(r"(?:https?:/|www\.)\S+")
-_DEPRECATE = Fix("deprecate")
+_DEPRECATE, _DELETE = Fix("deprecate"), Fix("delete")
 
 
 def find_problems(
@@ -23,7 +23,11 @@ def find_problems(
     found = [finding for concept in concepts.values() for finding in label_findings(concept)]
     named = Named.all_of(concepts.values())
     junk = {each.concept.uri: why for each in named if (why := _junk(each))}
-    found += [Finding(Kind.JUNK, (uri,), _DEPRECATE, *why) for uri, why in junk.items()]
+    # Deleting junk that records use would take their links away.
+    found += [
+        Finding(Kind.JUNK, (uri,), _DEPRECATE if uses.get(uri) else _DELETE, *why)
+        for uri, why in junk.items()
+    ]
     named = [each for each in named if each.concept.uri not in junk]
     repeats = {each.concepts[0]: each for each in duplicates(named, uses)}
     found += repeats.values()

@@ -15,11 +15,13 @@ from vocabularies.skos.data import (
     OBO_IN_OWL,
     OWL,
     RDF,
+    RDFS,
     REMOVED,
     SKOS,
     TEXTS,
     ConceptData,
     Scheme,
+    code_of,
 )
 
 _PREFIXES = {"skos": SKOS, "dct": DCT, "owl": OWL, "oboInOwl": OBO_IN_OWL, "kgportal": KGPORTAL}
@@ -72,6 +74,8 @@ def _scheme(scheme: Scheme, concepts: list[ConceptData], archive: bool) -> _Said
     yield RDF + "type", NamedNode(SKOS + "ConceptScheme")
     if scheme.title:
         yield DCT + "title", Literal(scheme.title)
+    if scheme.title or not archive:
+        yield RDFS + "label", Literal(scheme.title or code_of(scheme.uri))  # Skosify asks for a label.
     if scheme.description:
         yield DCT + "description", Literal(scheme.description)
     if scheme.licence:

@@ -7,6 +7,7 @@ from django.views.decorators.http import require_safe
 
 from kgportal.web.error_pages import is_htmx
 from kgportal.web.pagination import page_of
+from vocabularies.alignments import matches_of, with_matches
 from vocabularies.authorities.choices import Choices
 from vocabularies.concept_states import why_read_only
 from vocabularies.hierarchy import branches, paths_to
@@ -88,7 +89,7 @@ def concept(request: HttpRequest, pk: int) -> HttpResponse:
             for name, title in _NOTE_TITLES.items()
             if name in details
         ],
-        "links": _links(details),
+        "links": _links(with_matches(details, matches_of([concept.uri]))),
         **_narrower(request, concept, []),
     }
     return render(request, "vocabularies/concept.html", context)

@@ -50,6 +50,7 @@ def found(*descriptions, uses=(), closed=None):
         "Graphical User Interface (GUI)|graphical user interface",
         "asset managemnet|asset management|risk management",
         "Python 3|python3",
+        "nineteenth-century|19th century",
     ],
 )
 def test_spellings_of_one_name_are_duplicates(pair):

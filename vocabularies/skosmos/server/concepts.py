@@ -10,6 +10,7 @@ from pyoxigraph import RdfFormat, parse
 from kgportal.db.bulk import batched
 from kgportal.web.negotiation import preferred_type
 from vocabularies import storage
+from vocabularies.alignments import add_matches
 from vocabularies.exports import FORMATS, vocabulary_download
 from vocabularies.models import Concept
 from vocabularies.skos.data import Scheme, primary_language
@@ -94,6 +95,7 @@ def data(call: Call) -> HttpResponseBase:
     concepts = storage.load(seen.filter(pk__in=ids)) | storage.load(seen.filter(broader=concept))
     concepts |= storage.load(seen.filter(vocabulary=own, uri__in=concept.details.get("related", ())))
     subject = concepts[concept.uri]
+    add_matches({concept.uri: subject})
     concepts[concept.uri] = replace(subject, broader=[uri for uri in subject.broader if uri in concepts])
     scheme = Scheme(own.scheme_uri(), own.title, own.description, own.licence, concepts)
     if format == "jsonld":

@@ -1,0 +1,1 @@
+"""Aligning two vocabularies: proposing and storing SKOS matches between their concepts."""
