@@ -103,7 +103,7 @@ def _write(
     vocabulary: Vocabulary, concepts: list[ConceptData], ids: Mapping[str, int], stored: Container[str]
 ) -> None:
     keys = {concept.key for concept in concepts}
-    holders = dict(vocabulary.concepts.keyed(bulk.each_of(keys)).values_list("key", "uri"))  # type: ignore[arg-type]
+    holders = dict(vocabulary.concepts.keyed(bulk.each_of(keys)).values_list("key", "uri"))
     for concept in concepts:
         if not indexable(concept.uri):
             raise PortalError(f"The URI {concept.uri[:80]}… is longer than {MAX_INDEXED_BYTES:,} bytes.")

@@ -59,7 +59,7 @@ def page(request: HttpRequest, name: str) -> HttpResponse:
         "pending": pending,
         "proposing": only_proposes(user, Project.get()),
         "page": shown,
-        "groups": display.groups(shown.object_list),
+        "groups": display.groups(list(shown)),
         "totals": display.totals(),
         "editor": AnswerForm(auto_id="editor-%s"),
         "upload": FileForm(auto_id="upload-%s"),

@@ -169,9 +169,11 @@ def reserve_ids(model: type[Model], count: int) -> Sequence[int]:
         return range(last + 1, last + count + 1)
 
 
-def each_of(values: Collection[str] | Collection[int]) -> RawSQL:
+def each_of(values: Collection[str] | Collection[int]) -> Any:
     """Any number of values for `__in`, as one parameter, which Django need not look at one by one."""
+    if not values:
+        return ()  # PostgreSQL would need to know the type of an empty array.
     if connection.vendor == "postgresql":
-        kind = "bigint" if isinstance(next(iter(values), ""), int) else "text"
+        kind = "bigint" if isinstance(next(iter(values)), int) else "text"
         return RawSQL(f"SELECT unnest(%s::{kind}[])", [list(values)])
     return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(list(values))])

@@ -18,3 +18,13 @@ def test_postgresql_does_not_compile_queries(db):
     with connection.cursor() as cursor:
         cursor.execute("SHOW jit")
         assert cursor.fetchone() == ("off",)
+
+
+@pytest.mark.parametrize("field", ["id", "name"])
+def test_no_values_match_nothing_in_a_column_of_any_type(db, field):
+    Project.get()
+    among_none = {f"{field}__in": bulk.each_of([])}
+    assert (Project.objects.filter(**among_none).count(), Project.objects.exclude(**among_none).count()) == (
+        0,
+        1,
+    )
