@@ -50,7 +50,7 @@ def make_project(folder: Path, size: int) -> Path:
 def main(size: int) -> None:
     with scratch_folder() as folder:
         project, portal = make_project(folder / "project", size), Portal(folder)
-        portal.run("migrate")
+        portal.run("user", "admin", "--role", "admin", "--no-input")  # Creates the database, untimed.
         load = portal.run("load", project)
         megabytes = (project / "big.obo").stat().st_size / 1e6
         show(f"Import {size:,} terms ({megabytes:.0f} MB)", f"{load.seconds:.1f} s, {load.megabytes:.0f} MB")

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_JOINER = re.compile(r"(?<=[^\W_])[-_\u2010\u2011](?=[^\W_])")
+_JOINER = re.compile(r"[-_\u2010\u2011](?<=[^\W_].)(?=[^\W_])")
 _INVISIBLE = (
     "\u00ad\u200b\u200c\u200d\u2060\ufeff"  # Where a word may or may not break or join
     "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"  # The direction of writing
@@ -33,8 +33,10 @@ def spelling_of(text: str) -> str:
     `Topic-Model` and `topic  model` have one spelling; `C` and `C++` do not.
     """
     # Folding can decompose a letter, whose loose accent would then stand between it and a hyphen.
-    folded = clean(clean(text).casefold())
-    return " ".join(_JOINER.sub(" ", folded).split())
+    folded = text.lower() if text.isascii() else clean(clean(text).casefold())
+    if "-" in folded or "_" in folded or not folded.isascii():
+        folded = _JOINER.sub(" ", folded)
+    return " ".join(folded.split())
 
 
 def key_of(text: str) -> str:

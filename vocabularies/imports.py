@@ -8,6 +8,7 @@ from hashlib import blake2b
 from django.utils import timezone
 
 from kgportal.db import bulk
+from kgportal.garbage import seldom_collecting
 from kgportal.models import Project
 from vocabularies import storage
 from vocabularies.files import is_sheet, read_file, unpacked
@@ -17,6 +18,7 @@ from vocabularies.sheets import as_version
 from vocabularies.skos.checks import check
 from vocabularies.skos.data import ConceptData, Scheme
 from vocabularies.skos.spreadsheets import read_sheet
+from vocabularies.term_ids import prefixes_in
 from vocabularies.versions import VersionPlan, plan_version
 
 READER_REVISION = "2"
@@ -64,6 +66,7 @@ def preview_skos(vocabulary: Vocabulary, name: str, data: bytes, encoding: str |
     return report_of(plan_version(vocabulary, name, scheme), check(scheme))
 
 
+@seldom_collecting()
 def import_scheme(vocabulary: Vocabulary, name: str, scheme: Scheme, checksum: str = "") -> ImportReport:
     warnings = check(scheme)
     with Project.lock():
@@ -77,6 +80,7 @@ def import_scheme(vocabulary: Vocabulary, name: str, scheme: Scheme, checksum: s
     return report_of(plan, warnings)
 
 
+@seldom_collecting()
 def read_version(vocabulary: Vocabulary, name: str, data: bytes, encoding: str | None = None) -> Scheme:
     """A file without full URIs keeps those that it was given before, whatever the namespace is by now."""
     name, data = unpacked(name, data)
@@ -115,6 +119,7 @@ def _describe(vocabulary: Vocabulary, scheme: Scheme) -> None:
         if getattr(vocabulary, name) in ("", vocabulary.declared.get(name)):
             setattr(vocabulary, name, text)
     vocabulary.declared = declared
+    vocabulary.term_prefixes = prefixes_in(scheme.concepts.values())
     vocabulary.scheme = scheme.uri or vocabulary.scheme
 
 

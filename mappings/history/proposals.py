@@ -99,7 +99,8 @@ def obstacle(proposal: Decision) -> str:
         for change in grouped.get("concept", ())
         if change.after and (change.before or {}).get("status") != Concept.Status.ACTIVE
     }
-    if closed := Vocabulary.objects.filter(code__in=gaining, closed=True).first():
+    # A vocabulary with a service is closed, and yet takes the answers that curators choose.
+    if closed := Vocabulary.objects.filter(code__in=gaining, closed=True, authority=None).first():
         return f"Since it was made, {closed.code} has been closed."
     return lost_reference(changes)
 

@@ -6,6 +6,7 @@ from rest_framework.views import APIView
 
 from kgportal.api.validation import validated
 from mappings.suggestions import notice, suggest
+from mappings.suggestions.authorities import services_notice
 from mappings.suggestions.ranking import require_model
 
 
@@ -42,5 +43,11 @@ class SuggestionsView(APIView):
         query = validated(SuggestionQuerySerializer, request.query_params)
         require_model()
         results = suggest(**query)
-        page = {"count": len(results), "next": None, "previous": None, "results": results, "notice": notice()}
+        page = {
+            "count": len(results),
+            "next": None,
+            "previous": None,
+            "results": results,
+            "notice": f"{notice()} {services_notice()}".strip(),
+        }
         return Response(SuggestionListSerializer(page).data)

@@ -50,11 +50,11 @@ def _hits(value: str, offers: Sequence[Offer], service: str) -> Iterator[Hit]:
         spelling = token_sort_ratio(key, name) / 100
         if offer.match and is_settled:
             score, chance, reason = _SURE, _SURE, f"{service} is sure of it"
+            spelling = 1.0  # If not its name, then a synonym that the service does not tell.
         elif name == key:
             score, reason = _SAME_NAME if namesakes == 1 else _MOST_IF_UNLIKE, f"Same name in {service}"
             chance = (1 - _SURE if is_settled else _MOST_IF_UNLIKE) / namesakes
         else:
-            # The service may know it by a synonym, which it does not tell.
             score = min(ceiling, max(_MOST_IF_UNLIKE * spelling, 0 if place else _FIRST))
             chance = score**2 / (place + 1) * (1 - _SURE if is_settled or namesakes else _MOST_IF_UNLIKE)
             reason = f"Suggested by {service}"

@@ -53,6 +53,12 @@ class Vocabulary(models.Model):
         editable=False,
         help_text="The ready-made vocabulary that its latest version is of.",
     )
+    term_prefixes = models.JSONField(
+        db_default=[],
+        default=list,
+        editable=False,
+        help_text="Of its ids such as DOID:1612, if it is an ontology.",
+    )
     imported_at = models.DateTimeField(null=True, editable=False)
 
     objects = VocabularyQuerySet.as_manager()

@@ -3,7 +3,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from kgportal.models import Project
 from mappings.history.log import undo
+from mappings.history.proposals import approve
 from mappings.suggestions import suggest
 from mappings.suggestions.authorities import services_notice
 from projects.folders.dump import dump_project
@@ -74,6 +76,15 @@ def test_a_dump_has_the_chosen_concepts_and_loads_without_the_service(
     code = "from vocabularies.models import Authority; wd = Authority.objects.get(); "
     code += "print(wd.type, *wd.vocabulary.concepts.active())"
     assert (portal.python(code), service.requests) == ("Q5 presentation", [])
+
+
+def test_a_curators_choice_is_copied_in_when_an_admin_approves_it(connected, work, admin, curator):
+    offered("presenting"), work()
+    Project.objects.update(needs_approval=True)
+    proposal = map_to(curator, [KEYWORDS + "presenting"], [WD + "Q1"])
+    assert Concept.objects.get(uri=WD + "Q1").status == "offered"
+    approve(admin, proposal)
+    assert ("activity", "presentation") in connected.graph().links("c1")
 
 
 def test_a_service_that_no_property_names_hears_of_every_value(ingested, service, work):
