@@ -1,7 +1,5 @@
 """A stored vocabulary and its spreadsheet: exporting it, and comparing the sheet that comes back."""
 
-from collections.abc import Iterator
-
 from django.db.models import Max
 from django.http import HttpResponseBase
 
@@ -13,7 +11,7 @@ from vocabularies.models import Concept, Vocabulary
 from vocabularies.skos import sheet_cells
 from vocabularies.skos.checks import abridged
 from vocabularies.skos.data import ACTIVE, ConceptData, Scheme
-from vocabularies.skos.sheet_cells import BROADER, DEPRECATED, SHOWN, URI, USES, VERSION, with_cells
+from vocabularies.skos.sheet_cells import BROADER, DEPRECATED, SHOWN, URI, USES, VERSION, Slot, with_cells
 from vocabularies.skos.sheet_edits import SheetEdits, compare
 from vocabularies.skos.sheet_stamps import Stamp, digests_of, total_of
 from vocabularies.skos.spreadsheets import Sheet
@@ -49,19 +47,16 @@ def sheet_download(vocabulary: Vocabulary, ending: str, *, candidates: bool = Tr
     columns = [(slot, number) for slot in sheet_cells.in_order(spans) for number in range(spans[slot])]
     header = [sheet_cells.heading_of(slot, number + 1) for slot, number in columns]
 
-    def rows() -> Iterator[list[str]]:
-        for cells in table:
-            yield [
-                sheet_cells.protected(texts[number], typed=ending == "xlsx")
-                if len(texts := cells.get(slot, [])) > number
-                else ""
-                for slot, number in columns
-            ]
+    def cell(slot: Slot, texts: list[str]) -> str | int:
+        if slot == USES:
+            return int(texts[0])
+        return sheet_cells.protected(texts[0], typed=ending == "xlsx") if texts else ""
 
+    rows = ([cell(slot, cells.get(slot, [])[number:]) for slot, number in columns] for cells in table)
     if ending == "csv":
-        return csv_download(f"{vocabulary.code}.csv", header, rows())
+        return csv_download(f"{vocabulary.code}.csv", header, rows)
     widths = [_WIDTHS.get(name, 30) for (name, _), _ in columns]
-    return xlsx_download(f"{vocabulary.code}.xlsx", header, rows(), title="Concepts", widths=widths)
+    return xlsx_download(f"{vocabulary.code}.xlsx", header, rows, title="Concepts", widths=widths)
 
 
 def edits_in(vocabulary: Vocabulary, sheet: Sheet) -> SheetEdits:

@@ -2,7 +2,7 @@ from rest_framework import serializers
 
 from kgportal.api.validation import EncodingField
 from vocabularies.authorities.services import service_address
-from vocabularies.exports import FORMATS
+from vocabularies.exports import MEDIA_TYPES
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.ready_made.catalogue import READY_MADE
 
@@ -74,7 +74,7 @@ class CreatedVocabularySerializer(VocabularySerializer):
 
 
 class ExportQuerySerializer(serializers.Serializer):
-    format = serializers.ChoiceField(list(FORMATS), default="turtle")
+    format = serializers.ChoiceField(list(MEDIA_TYPES), default="turtle")
     candidates = serializers.BooleanField(default=True)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from unicodedata import normalize
 
 from kgportal.formats.formulas import neutralise, restore
 from kgportal.text import clean
@@ -67,7 +68,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _MONTHS = "jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz]"
 _CONVERTED = re.compile(
     rf"'*(?:true|false|wahr|falsch|vrai|faux|#[a-z/0]+[!?]?"
-    rf"|(?![1-9]\d{{0,10}}\Z)(?=.*\d)(?=[^'])(?:[\W\d]|[etz]|[ap]m|(?:{_MONTHS})[a-z]{{0,6}}+)++)",
+    rf"|(?!(?:0|[1-9]\d{{0,10}})\Z)(?=.*\d)(?=[^'])(?:[\W\d]|[etz]|[ap]m|(?:{_MONTHS})[a-z]{{0,6}}+)++)",
     re.IGNORECASE,
 )
 """What a spreadsheet program takes for a number, a date or the like, and saves differently."""
@@ -75,7 +76,7 @@ _CONVERTED = re.compile(
 
 def slot_of(heading: str) -> Slot | None:
     """For a heading such as `Label (de)`, `skos:altLabel@fr` or `code #2`."""
-    parts = _HEADING.fullmatch(heading.lower())
+    parts = _HEADING.fullmatch(normalize("NFKC", heading).lower())
     name = _NAMES.get(re.sub(r"[\s_?-]", "", parts["name"])) if parts else None
     language = (parts["language"] or "").replace("_", "-") if parts else ""
     # In brackets, a longer word is more likely a remark.

@@ -12,6 +12,7 @@ from kgportal.formats.tables import Headings, Rows, column_key, read_rows
 from kgportal.text import clean, key_of, spelling_of
 from kgportal.wording import counted
 from vocabularies.skos import sheet_cells
+from vocabularies.skos.codes import stand_in_label
 from vocabularies.skos.data import (
     MAX_INDEXED_BYTES,
     ConceptData,
@@ -154,9 +155,13 @@ class _Names:
             for (name, _), labels in cells.items():
                 if name == "prefLabel" and DEPRECATED not in cells:
                     self.by_label[key_of(labels[0])].add(uri)
-        for uri, cells in concepts.items():
-            if DEPRECATED in cells:
-                self.by_label.setdefault(key_of(_label(cells)), {uri})
+        # Where no concept in use has the label: those without one, and then deprecated ones.
+        for deprecated in (False, True):
+            others = defaultdict(set)
+            for uri, cells in concepts.items():
+                if (DEPRECATED in cells) == deprecated:
+                    others[key_of(_label(cells) or stand_in_label(uri))].add(uri)
+            self.by_label = others | self.by_label
 
     def named(self, text: str) -> set[str]:
         return self.by_code.get(text) or self.by_label.get(key_of(text)) or set()

@@ -321,3 +321,8 @@ def test_real_vocabularies_show_no_difference(db, admin_api, shared, name):
     for ending in ("csv", "xlsx"):
         report = send(admin_api, exported(admin_api, "real", ending), "real", ending=ending).json()
         assert (report["concepts"], report["warnings"]) == ([], [])
+
+
+def test_a_concept_without_a_label_is_named_by_what_it_shows(keywords, curator_api):
+    send(curator_api, edited(exported(curator_api), {"charts": {"broader": "Topic model"}}))
+    assert state("charts")["broader"] == [K + "topic+model"]
