@@ -21,7 +21,7 @@ from vocabularies.skos.spreadsheets import read_sheet
 from vocabularies.term_ids import prefixes_in
 from vocabularies.versions import VersionPlan, plan_version
 
-READER_REVISION = "2"
+READER_REVISION = "3"
 """Raised when a release reads the same file differently, so that `load` imports each vocabulary again."""
 
 _MOST_NAMED_IN_SIGNAL = 2000

@@ -13,10 +13,11 @@ from curation.sheet.entries import LABELLED, Entry, action_meant, entered
 from curation.sheet.kinds import Answer, Row, Sheet
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.formats.documents import Problem, ProblemsError
+from kgportal.formats.formulas import restore
 from kgportal.formats.tables import Headings, column_key, read_rows
 from kgportal.models import User
 from kgportal.text import clean
-from kgportal.web.downloads import csv_download, restore, xlsx_download
+from kgportal.web.downloads import csv_download, xlsx_download
 from kgportal.wording import counted
 
 COLUMNS = {

@@ -13,11 +13,11 @@ from exchange.sssom.curies import expand
 from exchange.sssom.multivalued import join_values, split_values
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document
+from kgportal.formats.formulas import restore
 from kgportal.formats.tables import Headings, Rows, column_key, read_rows, read_text, scan_rows
 from kgportal.formats.tables.workbooks import is_workbook
 from kgportal.formats.text import decode, storable
 from kgportal.text import clean
-from kgportal.web.downloads import restore
 
 SUBJECTS = {
     "label": "Its label, or else its IRI",

@@ -10,7 +10,6 @@ from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from kgportal.formats.formulas import neutralise
-from kgportal.formats.formulas import restore as restore
 
 # Excel reads a file as UTF-8 only if it starts with a byte-order mark.
 _MARK = "\ufeff"

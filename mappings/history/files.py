@@ -9,9 +9,9 @@ from django.utils.timezone import is_aware, make_aware
 
 from kgportal.db.bulk import batched
 from kgportal.errors import ConflictError, PortalError
+from kgportal.formats.formulas import restore as restore_cell
 from kgportal.formats.tables import read_rows
 from kgportal.models import Project, User
-from kgportal.web.downloads import restore as restore_cell
 from mappings.history import kinds
 from mappings.history.comments import check_subject
 from mappings.history.log import by_whom, last_decisions, restore_states

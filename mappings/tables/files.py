@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.formats.documents import Problem, ProblemsError
+from kgportal.formats.formulas import restore
 from kgportal.formats.tables import Headings, column_key, read_rows
 from kgportal.formats.tables.delimited import HIDDEN_CELLS, Dialect, hides_cells
 from kgportal.formats.text import decode
 from kgportal.text import clean
-from kgportal.web.downloads import restore
 from mappings.history.table_entries import TableEntry
 from mappings.models import Rule, Table
 from mappings.resolution.table_scope import fields_of

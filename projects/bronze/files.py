@@ -16,7 +16,7 @@ from django.core.files.storage import default_storage
 from ingest.fetchers.base import Fetched
 from ingest.recipe import Recipe
 from kgportal.files import stored_files
-from kgportal.web.downloads import neutralise
+from kgportal.formats.formulas import neutralise
 from projects.models.bronze import Bronze
 
 ROOT = "bronze"

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kgportal.web.downloads import csv_download, download, neutralise, restore
+from kgportal.formats.formulas import neutralise, restore
+from kgportal.web.downloads import csv_download, download
 
 
 @settings(derandomize=True, deadline=None)

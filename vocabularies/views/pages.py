@@ -30,13 +30,17 @@ def vocabulary(request: HttpRequest, code: str) -> HttpResponse:
     lists = {
         "used": concepts.active().filter(uses__gt=0).order_by("-uses", "id"),
         "candidates": concepts.awaiting().order_by("-uses", "id"),
+        "deprecated": concepts.active().filter(deprecated=True).order_by(Lower("label"), "uri"),
         "removed": concepts.filter(status=Concept.Status.REMOVED).order_by(Lower("label"), "uri"),
     }
+    # Merged concepts stay for good, and would fill the top of the tree.
+    tree = top_concepts(vocabulary).exclude(deprecated=True, has_narrower=False)
     tab = request.GET.get("tab", "")
     context = {
         "vocabulary": vocabulary,
         "tab": tab if tab in lists else "tree",
-        "page": page_of(request, lists[tab] if tab in lists else top_concepts(vocabulary), 100),
+        "page": page_of(request, lists.get(tab, tree), 100),
+        "deprecated_count": lists["deprecated"].count(),
         "formats": FORMATS,
     }
     return render(request, "vocabularies/vocabulary.html", context)

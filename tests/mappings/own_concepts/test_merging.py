@@ -78,6 +78,10 @@ def test_the_old_uri_says_what_replaces_it(keywords, curator_client):
             "/rest/v1/sshoc-keyword/data", {"uri": K + "maps", "format": "text/turtle"}
         ).text
     )
+    tree, deprecated = (
+        curator_client.get(home().get_absolute_url(), {"tab": tab}) for tab in ("", "deprecated")
+    )
+    assert (">Maps<" in tree.text, ">Maps<" in deprecated.text) == (False, True)
     page = curator_client.get(Concept.objects.get(uri=K + "maps").get_absolute_url()).text
     assert Concept.objects.get(uri=K + "charts").get_absolute_url() in page
 
