@@ -14,7 +14,7 @@ NEXT = f"""
     """
 
 
-@submits("vocabularies/[!aos]*", "vocabularies/se*")
+@submits("vocabularies/[!aors]*", "vocabularies/se*")
 def test_a_vocabulary(visit, admin):
     tab = visit(admin).open("/vocabularies/-/new/")
     tab.fill(file=("crafts.csv", "code,label\n1,Weaving\n2,Carving\n")).tick("Open").press("Add")
@@ -82,3 +82,10 @@ def test_connecting_an_authority(visit, admin, web_server):
     tab.fill(type="Q5").press("Save").sees("Saved").press("Ask now")
     assert Authority.objects.get().type == "Q5"
     tab.press("Disconnect").sees("has no service now")
+
+
+@submits("vocabularies/ready_made/*")
+def test_a_ready_made_vocabulary(visit, admin):
+    tab = visit(admin).open("/").press("Countries").sees("Added Countries").sees("Map a source")
+    tab.open("/vocabularies/").press("Licences").sees("Added Licences")
+    assert Vocabulary.objects.get(code="spdx").concepts.filter(uri="https://spdx.org/licenses/MIT").exists()

@@ -23,6 +23,7 @@ from vocabularies.authorities.services import drop_service, set_service
 from vocabularies.exports import MEDIA_TYPES, vocabulary_download
 from vocabularies.imports import import_skos, preview_skos
 from vocabularies.models import Concept, ConceptQuerySet, Vocabulary
+from vocabularies.ready_made.actions import add_ready_made
 from vocabularies.search import search
 
 
@@ -44,12 +45,16 @@ class VocabularyViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet)
         request=shapes.NewVocabularySerializer, responses={201: shapes.CreatedVocabularySerializer}
     )
     def create(self, request: Request) -> Response:
-        """Add a vocabulary, from an uploaded file or empty."""
+        """Add a vocabulary, from an uploaded file, ready-made or empty."""
         data = validated(shapes.NewVocabularySerializer, request.data)
         file, service = data.pop("file", None), data.pop("reconcile", None)
         if service and data["closed"] is None:
             data["closed"] = True
-        vocabulary, report = create_vocabulary(file=(file.name, file.read()) if file else None, **data)
+        if name := data.pop("builtin", None):
+            data.pop("encoding", None)
+            vocabulary, report = add_ready_made(name, **data)
+        else:
+            vocabulary, report = create_vocabulary(file=(file.name, file.read()) if file else None, **data)
         if service:
             set_service(vocabulary, **service)
         body = self.get_serializer(self.get_queryset().get(pk=vocabulary.pk)).data
