@@ -1,15 +1,17 @@
-"""Time the import of a large generated OBO file, as `kgportal load` does it.
+"""Time the import of a large generated OBO file, as `kgportal load` does it, and the listing of its problems.
 
     python -m benchmarks.large_ontology [TERMS]
 
-Its terms are as full as the Disease Ontology's. The target, for 100,000: 30 seconds, and under 1 GB.
+Its terms are as full as the Disease Ontology's. The target, for 100,000: 30 seconds each, and under 1 GB.
 """
 
 import random
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.curating import served
 from benchmarks.harness import Portal, scratch_folder, show
 from benchmarks.large_vocabulary import SYLLABLES
 
@@ -47,6 +49,20 @@ def make_project(folder: Path, size: int) -> Path:
     return folder
 
 
+def list_problems(portal: Portal) -> float:
+    """The seconds from the first request until a served portal answers it."""
+    portal.run("user", "curator", "--role", "curator", "--no-input")
+    with served(portal, portal.run("token", "curator").output.strip()) as client:
+        start = time.perf_counter()
+        while (answer := client.http.get("/api/v1/vocabularies/big/problems/")).status_code == 503:
+            time.sleep(0.5)
+        seconds = time.perf_counter() - start
+        show(f"List its {answer.raise_for_status().json()['count']:,} problems", f"{seconds:.1f} s")
+        again = client.get("/api/v1/vocabularies/big/problems/?page=2").elapsed.total_seconds()
+        show("Another page of them", f"{again * 1000:.0f} ms")
+    return seconds
+
+
 def main(size: int) -> None:
     with scratch_folder() as folder:
         project, portal = make_project(folder / "project", size), Portal(folder)
@@ -54,7 +70,8 @@ def main(size: int) -> None:
         load = portal.run("load", project)
         megabytes = (project / "big.obo").stat().st_size / 1e6
         show(f"Import {size:,} terms ({megabytes:.0f} MB)", f"{load.seconds:.1f} s, {load.megabytes:.0f} MB")
-    if load.seconds > SECONDS or load.megabytes > MEGABYTES:
+        listing = list_problems(portal)
+    if max(load.seconds, listing) > SECONDS or load.megabytes > MEGABYTES:
         sys.exit(f"The target is {SECONDS} s and {MEGABYTES} MB.")
 
 

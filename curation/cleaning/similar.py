@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from django.conf import settings
+
 from mappings.suggestions.ranking import require_model
 from vocabularies.models import Vocabulary
 from vocabularies.similarity.entries import Hit
@@ -24,5 +26,7 @@ def by_meaning() -> bool:
     """Whether searches now use the embedding model, so that findings made without it are made again."""
     from mappings.suggestions.catalogue import CATALOGUE
 
+    if not settings.KGPORTAL_EMBEDDING_MODEL:
+        return False
     require_model()
     return CATALOGUE.current()[1] is not None

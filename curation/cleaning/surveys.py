@@ -6,6 +6,7 @@ A small vocabulary is surveyed by the request that asks, and a large one by a wo
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from hashlib import blake2b
 from typing import ClassVar
 
@@ -112,6 +113,7 @@ class Surveys(JobKind[Survey]):
         survey = claim.job
         topic: Topic = import_string(_TOPICS[survey.topic])(survey.vocabulary, survey.other)
         claim.report("A worker is at it")
-        basis, rows = topic.survey(survey)
-        with claim.writing():
-            _store(survey, basis, rows)
+        with suppress(NotReadyError):  # The embedding model is not. The page that waits asks again.
+            basis, rows = topic.survey(survey)
+            with claim.writing():
+                _store(survey, basis, rows)
