@@ -144,7 +144,9 @@ def _linked(first: ConceptData, second: ConceptData) -> bool:
 def _coded(each: Named) -> bool:
     details = each.concept.details
     # A notation that repeats the label is no code, unless the label is one itself, such as `text/csv`.
-    own = any("/" in code or key_of(code) != key_of(each.concept.label) for code in details.get("notation", ()))
+    own = any(
+        "/" in code or key_of(code) != key_of(each.concept.label) for code in details.get("notation", ())
+    )
     return own or len(details.get("prefLabel", ())) > 1
 
 

@@ -35,7 +35,7 @@ class Evidence:
 
 
 WEIGHTS = Evidence(
-    possible=-4.5, likeness=4.9, named=-1.6, head=1.9, sibling=0.3, votes=3.5, children=0.8, leaf=-1.8
+    possible=-3.8, likeness=4.2, named=-1.4, head=2.0, sibling=-0.3, votes=3.2, children=0.7, leaf=-2.1
 )
 """Fitted by `python -m benchmarks.parents --fit`."""
 _numbers = attrgetter(*(field.name for field in fields(Evidence)))
