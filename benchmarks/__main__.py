@@ -13,6 +13,7 @@ BENCHMARKS = [
     *([["curating", "--postgresql", "--no-pages"], ["workers"]] if POSTGRESQL else []),
     ["review"],
     ["suggestions.speed"],
+    ["sheet"],
     ["large_vocabulary"],
     ["large_ontology"],
     ["large_table"],

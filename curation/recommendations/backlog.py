@@ -103,12 +103,14 @@ def _in_hindsight(most: int) -> list[tuple[Recommendation, Subject]]:
     rules = rules.exclude(match=Rule.Match.PATTERN).exclude(action=Rule.Action.REPLACE)
     known = Recommendation.objects.exclude(origin=None)
     terms = Term.objects.used().filter(rule__in=_latest(rules)).exclude(state=Term.State.STALE)
-    terms = terms.exclude(key__in=known.values("origin__key")).select_related("field__property")
-    coining = (Field.Unmatched.KEYWORD, Field.Unmatched.VOCABULARY)
-    found += [
-        (Recommendation(exact=False), Subject(term.text, term, approvable=term.field.unmatched in coining))
-        for term in {term.key: term for term in terms.order_by("uses", "-id")}.values()
-    ]
+    terms = terms.exclude(key__in=known.values("origin__key")).select_related(
+        "field__property", "rule__decision"
+    )
+    for term in {term.key: term for term in terms.order_by("uses", "-id")}.values():
+        # A table cannot approve, so only a verdict shows that rejecting was preferred to approving.
+        verdict = term.rule and term.rule.decision and term.rule.decision.action in ("reject", "sheet")
+        coining = term.field.unmatched in (Field.Unmatched.KEYWORD, Field.Unmatched.VOCABULARY)
+        found.append((Recommendation(exact=False), Subject(term.text, term, bool(verdict and coining))))
     return [(row, subject._replace(decided=True)) for row, subject in found[:most]]
 
 

@@ -15,7 +15,7 @@ from mappings.decisions.splits import parts_of
 from mappings.models import KEYWORD, Field, Property, Term
 from mappings.resolution.resolver import Resolution, Resolver
 from mappings.suggestions.confidence import CONSIDERED, LIKELY, confidences, signals_of
-from mappings.suggestions.noise import noise_in
+from mappings.suggestions.noise import noise_in, without_markup
 from mappings.suggestions.ranking import Ask, rank
 from vocabularies.models import Concept
 from vocabularies.similarity.entries import Hit
@@ -23,6 +23,7 @@ from vocabularies.similarity.entries import Hit
 _MOST_PARTS = 15
 _SEPARATORS = {r"[;|\n]": 1.0, r"[,/]": -1.7, r"\s(?:&|and|\+)\s": -3.5, "": -2.0}
 """The log-odds that a value with this mark is a list, before its parts are looked up."""
+_ETC = re.compile(r"etc\.?|\.\.\.|…|others|usw\.", re.IGNORECASE)
 _WAITING_PART = 0.7
 """How sure it is that a part is a term, if it is in the queue as a value by itself."""
 
@@ -53,7 +54,7 @@ def usable(concepts: Collection[int]) -> QuerySet[Concept]:
     return Concept.objects.listed().filter(pk__in=each_of(concepts), deprecated=False)
 
 
-def gather(subjects: Sequence[Subject], meaning: bool) -> list[Evidence]:
+def gather(subjects: Sequence[Subject]) -> list[Evidence]:
     around = contexts([each.origin for each in subjects if each.origin])
     asks = [_ask(each, around) for each in subjects]
     ranked = rank(asks, CONSIDERED)
@@ -63,9 +64,12 @@ def gather(subjects: Sequence[Subject], meaning: bool) -> list[Evidence]:
     found = []
     for subject, ask, hits in zip(subjects, asks, ranked, strict=True):
         elsewhere = {hit.concept for hit in hits if (subject.property, homes[hit.concept]) not in intended}
+        meaning = any(hit.meaning for hit in hits)
         if subject.hidden:
-            hits = [hit for hit in hits if hit.concept not in elsewhere]
-        signals = signals_of(subject.value, hits, ask.choices)
+            # Its keyword would take nearly all of the chance, which is to be shared among the others.
+            left = max(1 - sum(hit.chance for hit in hits if hit.concept in elsewhere), 1e-4)
+            hits = [hit._replace(chance=hit.chance / left) for hit in hits if hit.concept not in elsewhere]
+        signals = signals_of(ask.value, hits, ask.choices)
         for hit, each in zip(hits, signals, strict=True):
             each |= {"elsewhere": 1} if hit.concept in elsewhere and subject.property != KEYWORD else {}
         evidence = Evidence(
@@ -86,7 +90,7 @@ def gather(subjects: Sequence[Subject], meaning: bool) -> list[Evidence]:
 def _ask(subject: Subject, around: dict[int, list[int]]) -> Ask:
     term = subject.origin
     choices, context = (term.choices or (), around.get(term.pk, ())) if term else ((), ())
-    return Ask(subject.value, subject.property, choices, context, blind=True)
+    return Ask(without_markup(subject.value), subject.property, choices, context, blind=True)
 
 
 def _add_lists(subjects: Sequence[Subject], ranked: Sequence[list[Hit]], found: Sequence[Evidence]) -> None:
@@ -94,7 +98,9 @@ def _add_lists(subjects: Sequence[Subject], ranked: Sequence[list[Hit]], found: 
         (subject.origin.field, texts, hits, evidence)
         for subject, hits, evidence in zip(subjects, ranked, found, strict=True)
         if subject.origin and not (subject.hidden or subject.origin.choices)
-        if 1 < len(texts := parts_of(subject.value)) <= _MOST_PARTS
+        if 1
+        < len(texts := [each for each in parts_of(subject.value) if not _ETC.fullmatch(each)])
+        <= _MOST_PARTS
         if not (noise := noise_in(subject.value)) or noise.may_be_a_list
     ]
     wanted = defaultdict(set)
@@ -114,6 +120,15 @@ def _add_lists(subjects: Sequence[Subject], ranked: Sequence[list[Hit]], found: 
         elif any(part.state in Term.WAITING for part in parts):
             continue  # Splitting refuses a part that would wait.
         sure = [part.sure for part in parts]
+        # In `sentence and word aligned`, the last word belongs to both.
+        if (
+            not re.search("[;,|]", evidence.value)
+            and " " in texts[-1]
+            and " " not in texts[0]
+            and min(sure) < 1
+        ):
+            evidence.part_concepts = []
+            continue
         # `Research and development` is one term if a concept is like the whole of it.
         whole = zip(hits, confidences(evidence.value, evidence.property, hits, {}), strict=True)
         rival = max((chance for hit, chance in whole if hit.concept not in concepts), default=0)

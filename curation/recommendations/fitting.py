@@ -18,13 +18,17 @@ class Choice(NamedTuple):
     weight: float = 1
 
 
-def fit(choices: Sequence[Choice], spreads: Mapping[str, float]) -> dict[str, float]:
+class Fit(NamedTuple):
+    weights: dict[str, float]
+    support: float
+    """How well the spreads explain the choices: the log of the marginal likelihood, by Laplace's method."""
+
+
+def fit(choices: Sequence[Choice], spreads: Mapping[str, float]) -> Fit:
     """The most probable weights, to add to the options' starting odds.
 
     `spreads` names the signals, each with the standard deviation of its weight before any choice is seen.
     """
-    if not choices:
-        return {}
     column = {name: index for index, name in enumerate(spreads)}
     options = [option for choice in choices for option in choice.options]
     signals = np.zeros((len(options), len(column)))
@@ -57,4 +61,5 @@ def fit(choices: Sequence[Choice], spreads: Mapping[str, float]) -> dict[str, fl
         while (tried := evaluate(weights - step))[0] > loss:
             step /= 2
         weights, (loss, chances) = weights - step, tried
-    return {name: round(float(weight), 4) for name, weight in zip(spreads, weights, strict=True)}
+    support = -loss - np.linalg.slogdet(np.eye(len(column)) + curvature / precision)[1] / 2
+    return Fit(dict(zip(spreads, weights.round(4).tolist(), strict=True)), support)

@@ -1,5 +1,6 @@
 """Bringing the stored recommendations in line with the decisions, without ranking again."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import groupby
@@ -27,8 +28,11 @@ _LONGEST_NAME = 500
 _SAME_AS_VARIANT = 0.9
 """How often a curator who keeps two variants makes one concept of them."""
 
-Leaders = Mapping[str, tuple[int | None, str]]
-"""By cluster, the id and label of its most used candidate."""
+_SAME_AS_BARE = 0.7
+_QUALIFIERS = re.compile(r"(?i)\s*\([^()]*\)$|^(?:partial|part|manual|automatical|most|main|ful)ly ")
+
+Leaders = Mapping[str, tuple[int, str]]
+"""By cluster, and by variant key, the id and label of the most used candidate."""
 
 
 def settle(since: int) -> None:
@@ -82,10 +86,8 @@ def fill_in(rows: Sequence[Recommendation], learnt: Weights, leaders: Leaders) -
     lost = []
     for row, each in zip(rows, evidence, strict=True):
         advice, *_ = everything = advise(each, learnt)
-        leader, name = leaders.get(row.cluster, (row.concept_id, ""))
-        if advice.action == "approve" and leader and leader != row.concept_id:
-            reason = f"No concept fits, and it is a variant of the candidate “{name}”"
-            advice = Advice("map", [leader], [], advice.confidence * _SAME_AS_VARIANT, reason)
+        if advice.action == "approve" and row.concept_id:
+            advice = _joining(row, advice, leaders)
         row.action, row.concepts, row.parts, _, row.reason = advice
         row.confidence = round(advice.confidence, 3)
         best = next((option for option in everything if len(option.concepts) == 1), None)
@@ -95,6 +97,19 @@ def fill_in(rows: Sequence[Recommendation], learnt: Weights, leaders: Leaders) -
         if not labels.keys() >= {*each.concepts, *each.part_concepts}:
             lost.append(row)
     return lost
+
+
+def _joining(row: Recommendation, approval: Advice, leaders: Leaders) -> Advice:
+    """Of candidates that are one term in several forms, only one is to be approved."""
+    bare = _QUALIFIERS.sub("", row.value).strip()
+    for key, share, how in (
+        (variant_key(bare) if bare != row.value else "", _SAME_AS_BARE, "only qualifies"),
+        (row.cluster, _SAME_AS_VARIANT, "is a variant of"),
+    ):
+        if (leader := leaders.get(key)) and leader[0] != row.concept_id:
+            reason = f"No concept fits, and it {how} the candidate “{leader[1]}”"
+            return Advice("map", [leader[0]], [], approval.confidence * share, reason)
+    return approval
 
 
 def weigh_again(learnt: Weights) -> list[int]:
@@ -123,7 +138,8 @@ def _cluster() -> Leaders:
     """Group each vocabulary's candidates with their variants."""
     candidates = _waiting().exclude(concept=None).order_by("concept__vocabulary", "-concept__uses", "concept")
     rows = candidates.values_list("concept__vocabulary", "pk", "concept", "value", "cluster")
-    leaders, moves = {}, []
+    leaders: dict[str, tuple[int, str]] = {}
+    moves = []
     for vocabulary, group in groupby(rows, key=lambda row: row[0]):
         members = list(group)
         names = {
@@ -132,8 +148,9 @@ def _cluster() -> Leaders:
             for label in cluster
         }
         for _, id, concept, value, old in members:
-            if name := names.get(value, ""):
-                leaders.setdefault(name, (concept, value))
+            name = names.get(value, "")
+            leader = leaders.setdefault(name, (concept, value)) if name else (concept, value)
+            leaders.setdefault(variant_key(value), leader)
             if name != old:
                 moves.append((id, name))
     _store(["cluster"], moves)

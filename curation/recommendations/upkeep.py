@@ -49,23 +49,25 @@ def keep_up(seconds: float = 8) -> str:
     """See that the recommendations are current, or will be. Gives a notice while they are not.
 
     If no worker takes up a long queue, this works on it for about `seconds`, so asking again is enough.
-    With 0 it leaves a long queue to a worker, and lets its confidence lag a few decisions behind.
+    With 0 it settles for less: it goes by spelling while the embedding model is on its way, leaves a long
+    queue to a worker, and lets that queue's confidence lag a few decisions behind.
     """
     if _stored_stamp() == backlog.stamp(backlog.basis(bool(settings.KGPORTAL_EMBEDDING_MODEL))):
         return ""
-    try:
-        return _catch_up(seconds)
-    except NotReadyError as error:
-        return str(error)
+    if seconds:
+        try:
+            require_model()
+        except NotReadyError as error:
+            return str(error)
+    return _catch_up(seconds)
 
 
 def advance() -> bool:
     """Do a slice of the work, under the lease. Says whether the recommendations are now current."""
-    meaning = _meaning()
-    basis = backlog.basis(meaning)
+    basis = backlog.basis(_meaning())
     stamp = backlog.stamp(basis)  # Read first, so that whatever happens meanwhile is seen next time.
     revision.settle(_last_learnt())
-    if _rank(basis, meaning) == AT_ONCE:
+    if _rank(basis) == AT_ONCE:
         return False
     lessons = learning.lessons()
     weights = learning.weights_from(lessons)
@@ -103,8 +105,9 @@ def _catch_up(seconds: float) -> str:
 
 
 def _meaning() -> bool:
-    """Whether the embedding model takes part. It raises `NotReadyError` while that is on its way."""
-    require_model()
+    """Whether the embedding model takes part now."""
+    with suppress(NotReadyError):
+        require_model()
     return bool(settings.KGPORTAL_EMBEDDING_MODEL) and not notice()
 
 
@@ -141,13 +144,13 @@ def _work_here(seconds: float) -> bool:
     return False
 
 
-def _rank(basis: str, meaning: bool) -> int:
+def _rank(basis: str) -> int:
     """Rank the next slice of what is due, and give its size."""
     due = backlog.next_due(basis, AT_ONCE)
     if not due:
         return 0
     rows, subjects = [row for row, _ in due], [subject for _, subject in due]
-    for row, subject, evidence in zip(rows, subjects, gather(subjects, meaning), strict=True):
+    for row, subject, evidence in zip(rows, subjects, gather(subjects), strict=True):
         row.value, row.property = subject.value, subject.property
         # A list that was split into this candidate does not show what becomes of the candidate.
         row.origin = None if row.concept_id and subject.origin and subject.origin.rule_id else subject.origin

@@ -20,10 +20,11 @@ from mappings.suggestions.confidence import (
     starting_weights,
 )
 from mappings.suggestions.noise import noise_in, shape_of
+from mappings.suggestions.wording import RELATIONS
 
 _REJECTED = -1.7
 """The log-odds that a plain term which fits no concept is rejected."""
-_SURELY_NEW = 0.4
+_SURELY_NEW = 0.55
 """Below this chance that no concept fits, approving would too often make a duplicate."""
 _WORTH_A_LOOK = 0.1
 _PASSED_OVER = 0.7
@@ -31,18 +32,19 @@ _PASSED_OVER = 0.7
 _MOST_DETAILS = 150
 
 _SPREADS = {
-    "nothing": 0.6,
-    "another": 0.5,
-    "odds": 0.12,
-    "first": 0.3,
-    "list": 1.5,
-    "reject": 3.0,
-    "choice": 1.0,
-    "elsewhere": 1.0,
-    "remembered": 0.7,
+    "nothing": 0.35,
+    "another": 0.3,
+    "chance": 0.03,
+    "sure": 0.35,
+    **dict.fromkeys(RELATIONS, 0.4),
+    **dict.fromkeys(("choice", "elsewhere", "remembered", "code", "exact"), 1.0),
+    "list": 1.2,
+    "reject": 1.3,
 }
 """How far portals differ in the weight of each signal, as a standard deviation."""
-_SPREADS_BY_KIND = {"nothing in": 0.4, "reject in": 1.0, "nothing": 1.5, "reject": 1.5, "list": 1.5}
+_OVERALL = {"nothing", "another", "chance", "reject"}
+_WIDER, _CLEARLY = 3, 0.5
+_SPREADS_BY_KIND = {"nothing in": 0.3, "reject in": 0.7, "nothing": 1.5, "reject": 1.2, "list": 1.2}
 """The same for the signals that are named `KIND: DETAIL`."""
 
 
@@ -148,7 +150,11 @@ def learn(lessons: Sequence[tuple[Evidence, Verdict]], start: Weights | None = N
             by_question.setdefault(question, []).append(choice)
     learnt: dict[str, float] = {}
     for choices in by_question.values():
-        learnt |= fit(choices, _spreads(choices))
+        spreads = _spreads(choices)
+        # Most portals are like the sets that gave the starting weights. One that is not may go further.
+        wide = spreads | {name: _WIDER * spreads[name] for name in spreads.keys() & _OVERALL}
+        near, far = fit(choices, spreads), fit(choices, wide)
+        learnt |= (far if far.support > near.support + _CLEARLY else near).weights
     return learnt
 
 

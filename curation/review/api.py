@@ -89,7 +89,7 @@ class QueueView(ListAPIView):
     def chosen(self) -> Filter:
         chosen = Filter.read(self.request.query_params)
         if chosen.score or chosen.kind:
-            keep_up()
+            keep_up(0)
         return chosen
 
     def get_serializer(self, *args: Any, **kwargs: Any) -> serializers.BaseSerializer:

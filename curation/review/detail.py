@@ -9,6 +9,7 @@ from curation.review.origins import QueueOrigin, candidate_origins, value_origin
 from mappings.decisions.splits import parts_of
 from mappings.models import KEYWORD, Field, Property, Term
 from mappings.suggestions import Suggestion, notice, suggest
+from mappings.suggestions.authorities import services_notice
 from vocabularies.models import Concept, Posting
 
 MOST_VARIANTS = 50
@@ -59,7 +60,7 @@ def detail_of(thing: Concept | Term) -> Detail | None:
         list(variants[:MOST_VARIANTS]),
         suggest(item.label, aim, choices=choices),
         examples(terms, 4),
-        notice(),
+        f"{notice()} {services_notice()}".strip(),
         aim,
         list(Posting.objects.filter(uri=thing.uri).order_by("id"))
         if isinstance(thing, Concept) and posted

@@ -11,8 +11,10 @@ from math import exp, log
 from pathlib import Path
 from typing import NamedTuple
 
+from kgportal.text import key_of
 from mappings.suggestions.noise import noise_in, shape_of
-from vocabularies.similarity.entries import Hit
+from mappings.suggestions.wording import relations
+from vocabularies.similarity.entries import Hit, TextKind
 
 STRONG = 0.9
 LIKELY = 0.6
@@ -22,6 +24,8 @@ BANDS = {"strong": STRONG, "likely": LIKELY, "possible": POSSIBLE, "weak": 0.0}
 CONSIDERED = 5
 """So many of the best concepts are options. The rest count as "another concept"."""
 STARTING_WEIGHTS = Path(__file__).with_name("starting_weights.json")
+_EXACT = 1.0
+"""What it adds to the log-odds that the value is one of the concept's texts."""
 _CHOICE = 4.5
 """The log-odds of each concept that an ambiguous value matches."""
 
@@ -62,13 +66,19 @@ def starting_weights(meaning: bool) -> Weights:
 
 def concept_options(value: str, property: str, concepts: Sequence[Signals], start: Weights) -> list[Option]:
     """An option for each concept, then "another concept", then "no concept"."""
-    options = [Option(odds := weighed(each, start), each | {"odds": odds}) for each in concepts]
-    options.append(Option(start.get("another", 0), {"another": 1}))
+    odds = [each.get("given", 0) + weighed(each, start) for each in concepts]
+    total = 1 + exp(another := start.get("another", 0)) + sum(map(exp, odds))
+    # `sure` lets decisions on the surest values correct those without moving the doubtful ones.
+    options = [
+        Option(own, each | {"sure": min(max(own - log(max(total - exp(own), 1)) - 1, 0), 2)})
+        for own, each in zip(odds, concepts, strict=True)
+    ]
+    options.append(Option(another, {"another": 1}))
     if any("choice" in each for each in concepts):
         # The ranker's odds can only tip the balance between concepts that all match exactly.
         options = [
-            Option(_CHOICE + odds / 4, {"choice": 1}) if "choice" in signals else Option(min(odds, 0), {})
-            for odds, signals in options
+            Option(_CHOICE + own / 4, {"choice": 1}) if "choice" in signals else Option(min(own, 0), {})
+            for own, signals in options
         ]
     signals: Signals = {"nothing": 1, f"nothing in: {property}": 1, f"nothing: {shape_of(value)}": 1}
     if noise := noise_in(value):
@@ -81,13 +91,25 @@ def signals_of(value: str, hits: Sequence[Hit], choices: Collection[int] = ()) -
     nothing = max(1 - sum(hit.chance for hit in hits), 1e-3)
     found = []
     for place, hit in enumerate(hits):
-        signals = {
-            "concept": 1,
-            "first": place == 0,
-            "choice": hit.concept in choices,
-            "chance": log(max(hit.chance, 1e-4) / nothing),
-            "spelling": hit.spelling,
-        }
+        chance = min(max(hit.chance, 1e-4), 0.999)
+        signals: Signals = {"choice": hit.concept in choices, "remembered": hit.kind is TextKind.REMEMBERED}
+        if hit.kind in (TextKind.CODE, TextKind.LINK):
+            signals |= {"given": log(chance / nothing), "code": 1}
+        elif key_of(value) == key_of(hit.text):
+            # No set has such values, since they are matched before anyone is asked.
+            signals |= {"given": min(log(chance / nothing), 4) + _EXACT, "exact": 1}
+        else:
+            rival = max((other.meaning for other in hits if other is not hit), default=hit.meaning - 0.2)
+            signals |= dict.fromkeys(relations(value, hit.text), 1) | {
+                "concept": 1,
+                "first": place == 0,
+                "chance": log(chance / nothing),
+                "above even": max(log(chance / (1 - chance)), 0),
+                "spelling": hit.spelling,
+                "meaning": hit.meaning,
+                "nearly the same meaning": 10 * max(hit.meaning - 0.85, 0),
+                "lead in meaning": hit.meaning - rival if hit.meaning else 0,
+            }
         found.append({name: round(float(amount), 3) for name, amount in signals.items() if amount})
     return found
 

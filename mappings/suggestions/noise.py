@@ -36,13 +36,17 @@ _DOUBTFUL = {
 
 @lru_cache(maxsize=1 << 14)
 def noise_in(value: str) -> Noise | None:
-    if "<" in value and plain_text(value).count("<") < value.count("<"):
-        return Noise("It holds HTML", 4.0, 4.5)
+    if (text := without_markup(value)) != value:
+        return noise_in(text) or Noise("It holds HTML", 0.7, 4.5)
     if junk := why_junk(value):
         odds = log(junk.confidence / (1 - junk.confidence))
         return Noise(junk.reason, 2.5 * odds, 2.6 + odds)
     key = key_of(value)
     return next((noise for pattern, noise in _DOUBTFUL.items() if re.fullmatch(pattern, key)), None)
+
+
+def without_markup(value: str) -> str:
+    return text if "<" in value and (text := plain_text(value)).count("<") < value.count("<") else value
 
 
 def shape_of(value: str) -> str:

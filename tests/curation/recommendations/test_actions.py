@@ -8,7 +8,7 @@ from tests.fixtures.decisions import map_to
 
 
 def test_each_kind_of_value_gets_its_action_and_a_reason(topics, recommended):
-    junk = ["<b>see</b> page", "n/a", "12 languages", "2021-04"]
+    junk = ["<b>wicker</b> chairs", "n/a", "12 languages", "2021-04"]
     topics(
         "Basket weaving",
         *junk,
@@ -24,7 +24,7 @@ def test_each_kind_of_value_gets_its_action_and_a_reason(topics, recommended):
     assert advice("Publishings; Analysings") == ("map", [ACT + "publishing", ACT + "analysing"])
     assert advice("Basket weaving") == ("approve", [])
     assert [advice(value) for value in junk] == [("reject", [])] * 4
-    assert found["<b>see</b> page"]["reason"] == "It holds HTML"
+    assert found["<b>wicker</b> chairs"]["reason"] == "It holds HTML"
     assert (found["Publishings"]["property"], found["n/a"]["property"]) == ("activity", "keyword")
     confidences = [each["confidence"] for each in found.values()]
     assert confidences == sorted(confidences, reverse=True)
@@ -49,10 +49,11 @@ def test_what_cannot_become_a_concept_is_never_to_be_approved(catalogue, topics,
 
 
 def test_of_two_new_variants_the_less_used_is_mapped_to_the_other(topics, recommended):
-    topics("vowelisation", "vowelization", "vowelization")
+    topics("vowelisation", "vowelization", "vowelization", "vowelisation (partial)")
     found = recommended(q="vowel")
     assert found["vowelization"]["action"] == "approve"
     assert found["vowelisation"]["concepts"] == [KEYWORDS + "vowelization"]
+    assert found["vowelisation (partial)"]["concepts"] == [KEYWORDS + "vowelization"]
     assert found["vowelisation"]["family"] == found["vowelization"]["family"] is not None
 
 

@@ -29,8 +29,8 @@ def test_fitting_recovers_the_weight_that_made_the_choices():
         signal = draw.uniform(-2, 2)
         first = draw.random() < 1 / (1 + math.exp(-(0.5 + 1.5 * signal)))
         choices.append(Choice([Option(0.5, {"x": signal}), Option(0, {})], 0 if first else 1))
-    assert fit(choices, {"x": 10})["x"] == pytest.approx(1.5, abs=0.15)
-    assert fit(choices[:5], {"x": 0.01})["x"] == pytest.approx(0, abs=0.01)
+    assert fit(choices, {"x": 10}).weights["x"] == pytest.approx(1.5, abs=0.15)
+    assert fit(choices[:5], {"x": 0.01}).weights["x"] == pytest.approx(0, abs=0.01)
 
 
 def test_what_curators_reject_is_learnt_and_unlearnt(topics, recommended, curator):
@@ -63,12 +63,12 @@ def test_the_record_is_of_what_was_recommended_at_the_time(topics, recommended, 
     assert totals() == (9, 1)
 
 
-def test_decisions_that_came_in_a_table_file_teach_too(catalogue, topics, recommended):
-    catalogue.edit(
-        "tables/activities.csv", "misc,", "".join(f"{tree},,ignore,\n" for tree in TREES[:8]) + "misc,"
-    )
+def test_a_table_file_teaches_too_but_not_to_reject_what_could_be_approved(catalogue, topics, recommended):
+    ignored = "".join(f"{tree},,ignore,\n" for tree in TREES[:8])
+    catalogue.edit("tables/activities.csv", "misc,", ignored + "misc,")
     topics(activities=TREES)
-    assert recommended()["yew"]["action"] == "reject"
+    assert recommended()["yew"]["action"] == "approve"
+    assert Calibration.objects.get().weights["nothing in: activity"] > 0
     assert totals() == (0, 0), "Nothing was recommended for them."
 
 

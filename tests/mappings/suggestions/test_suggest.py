@@ -31,7 +31,7 @@ def test_a_suggestion_explains_itself():
     assert (found.definition, found.path, found.strength) == (
         "Cutting up.",
         ("Enriching", "Annotating"),
-        "strong",
+        "likely",
     )
     assert notice() == ""
 
@@ -105,7 +105,7 @@ def test_a_new_version_replaces_the_old():
 @pytest.mark.parametrize("times", [1, 40])
 def test_a_page_takes_a_fixed_number_of_queries(times, django_assert_num_queries):
     suggest("warm")
-    with django_assert_num_queries(6):
+    with django_assert_num_queries(7):
         page = suggest_many([Ask("segmented", "activity"), Ask("poem", "keyword"), Ask("?")] * times)
         codes = [[found.concept.vocabulary.code for found in row] for row in page]
     assert codes == [["activities"], ["genres"], []] * times
