@@ -5,18 +5,11 @@ from collections.abc import Callable, Sequence
 from math import log
 
 import numpy as np
-from rapidfuzz import fuzz, process, utils
+from rapidfuzz import utils
 
-from vocabularies.similarity.entries import ConceptText
-from vocabularies.similarity.segment import Segment
 from vocabularies.similarity.vectors import VectorStore
 
 Scorer = Callable[[str], np.ndarray]
-
-
-def wratio(texts: Sequence[str]) -> Scorer:
-    choices = [utils.default_process(text) for text in texts]
-    return lambda value: process.cdist([utils.default_process(value)], choices, scorer=fuzz.WRatio)[0] / 100
 
 
 def trigrams(texts: Sequence[str]) -> Scorer:
@@ -43,27 +36,19 @@ def trigrams(texts: Sequence[str]) -> Scorer:
         for gram, weight in vector(grams).items():
             postings[gram][row] = weight
 
+    arrays = {gram: (np.array(list(rows)), np.array(list(rows.values()))) for gram, rows in postings.items()}
+
     def score(value: str) -> np.ndarray:
         scores = np.zeros(len(texts))
         for gram, weight in vector(count(value)).items():
-            scores[list(postings[gram])] += weight * np.array(list(postings[gram].values()))
+            rows, weights = arrays[gram]
+            scores[rows] += weight * weights
         return scores
 
     return score
 
 
 def embeddings(texts: Sequence[str], meanings: VectorStore) -> Scorer:
-    """Plain cosine. The segment is only the way to the stored vectors."""
-    segment = Segment([ConceptText(place, text) for place, text in enumerate(texts)])
-    meanings.compute(meanings.missing([segment]))
-
-    def score(value: str) -> np.ndarray:
-        scores = np.zeros(len(texts))
-        scores[segment.concepts] = next(meanings.closeness([value], [segment]))[segment]
-        return scores
-
-    return score
-
-
-def summed(first: Scorer, second: Scorer) -> Scorer:
-    return lambda value: (first(value) + second(value)) / 2
+    """Plain cosine."""
+    labels = meanings.of_texts(texts, keep=True).at(slice(None))
+    return lambda value: labels @ meanings.of_texts([value]).at(slice(None))[0]

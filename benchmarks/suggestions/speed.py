@@ -1,6 +1,6 @@
 """How long suggestions take, through the database, in a portal made for the purpose.
 
-    python -m benchmarks.suggestions.speed [--concepts 10000] [--model NAME_OR_FOLDER]
+    python -m benchmarks.suggestions.speed [--concepts 10000] [--model off]
 
 The concepts have made-up labels in three languages. Exits with 1 if one value in twenty takes 50 ms or more.
 """
@@ -17,6 +17,8 @@ from time import perf_counter
 from typing import Any
 
 import django
+
+from kgportal import EMBEDDING_MODELS
 
 LIMIT_MS = 50
 SYLLABLES = [start + vowel + end for start in "bcdfglmnprstv" for vowel in "aeiou" for end in ("", "n", "r")]
@@ -64,7 +66,8 @@ def turtle(labels: Labels, namespace: str, count: int, languages: Iterable[str])
     return "\n".join(lines).encode()
 
 
-def measure(concepts: int, model: str) -> float:
+def measure(concepts: int) -> float:
+    from django.conf import settings
     from django.core.management import call_command
 
     from mappings.decisions.candidates import approve
@@ -83,7 +86,7 @@ def measure(concepts: int, model: str) -> float:
     )
     import_skos(topics, "topics.ttl", turtle(labels, "urn:topic:", concepts, ("en", "de", "fr")))
     print("| | Median |\n|---|---|")
-    if model:
+    if settings.KGPORTAL_EMBEDDING_MODEL:
         print(f"| Computing the vectors | {timed(call_command, 'embed') / 1000:,.0f} s |")
     print(f"| The first value, which builds the index | {timed(suggest, 'first'):,.0f} ms |")
     slowest = report("One value", [timed(suggest, labels.mistyped(), "keyword") for _ in range(500)])
@@ -97,7 +100,7 @@ def measure(concepts: int, model: str) -> float:
     table = Table.objects.create(name="earlier")
     rules = [(labels.new(), pk) for pk in topics.concepts.values_list("pk", flat=True)]
     Rule.objects.bulk_create(Rule(table=table, value=text, lookup=text, concept_id=pk) for text, pk in rules)
-    if model:
+    if settings.KGPORTAL_EMBEDDING_MODEL:
         call_command("embed")
     suggest("first")
 
@@ -126,7 +129,7 @@ def measure(concepts: int, model: str) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--concepts", type=int, default=10_000)
-    parser.add_argument("--model", default="", help="an embedding model")
+    parser.add_argument("--model", default=EMBEDDING_MODELS, help="as in KGPORTAL_EMBEDDING_MODEL")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         for name in ("DATABASE_URL", "CELERY_BROKER_URL"):
@@ -137,7 +140,7 @@ def main() -> None:
             KGPORTAL_EMBEDDING_MODEL=options.model,
         )
         django.setup()
-        if (slowest := measure(options.concepts, options.model)) >= LIMIT_MS:
+        if (slowest := measure(options.concepts)) >= LIMIT_MS:
             sys.exit(f"One value in twenty took {slowest:.0f} ms or more; the limit is {LIMIT_MS} ms.")
 
 

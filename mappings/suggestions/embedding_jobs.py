@@ -7,7 +7,8 @@ from django.conf import settings
 from kgportal.errors import PortalError
 from kgportal.jobs.claims import Claim
 from kgportal.jobs.kinds import RUN_JOB, JobKind
-from mappings.models import Embedding
+from mappings.models import Embedding, Term
+from vocabularies.models import Concept
 
 
 class EmbeddingJobs(JobKind[Embedding]):
@@ -43,3 +44,13 @@ def compute(report: Callable[[str], object] = str) -> int:
             tune(index, meanings, vocabulary).write(path)
     CATALOGUE.embeddings.look_again()
     return len(missing)
+
+
+def read_queue(report: Callable[[str], object]) -> None:
+    """Embed the values that wait for review, which the first recommendations otherwise do."""
+    from mappings.suggestions.catalogue import CATALOGUE
+
+    meanings = CATALOGUE.embeddings.open()
+    candidates = Concept.objects.awaiting().values_list("label", flat=True)
+    values = meanings.lacking([*candidates, *Term.objects.waiting().values_list("text", flat=True)])
+    meanings.compute(values, lambda done: report(f"Read {done:,} of {len(values):,} values"))

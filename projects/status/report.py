@@ -20,6 +20,7 @@ from kgportal.jobs import runner
 from kgportal.models import Process
 from kgportal.models.jobs import BaseJob
 from kgportal.monitoring.logs import without_secrets
+from mappings.suggestions.model_status import model_status
 
 LOW_DISK = 1 << 30
 WITHOUT = {
@@ -66,6 +67,12 @@ class StatusReport:
     @property
     def alive(self) -> Counter[str]:
         return Counter(process.kind for process in self.processes if process.alive)
+
+    @property
+    def model(self) -> tuple[str, str]:
+        """The portal works without the embedding model, so its state is none of the `problems`."""
+        state, detail = model_status()
+        return state, without_secrets(detail)
 
     @property
     def problems(self) -> list[str]:

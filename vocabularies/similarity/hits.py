@@ -14,7 +14,8 @@ from vocabularies.similarity.signals import Comparison
 _SLOPE, _SHIFT = 0.45, 0.1
 # What is a concept's text in another form scores so much, and nothing else does.
 _SAME = 0.85
-_CHOSEN_BEFORE = 3
+# What is added to the logarithm of the odds.
+_CHOSEN_BEFORE = _PROMINENT = 3
 _OTHER_VERSION = 0.45
 # The cosine from which meaning alone is a reason.
 _RELATED = 0.4
@@ -22,14 +23,16 @@ _RELATED = 0.4
 FACTOR_POWER = 4
 
 
-def hits_of(query: Query, found: Comparison, odds: Any, limit: int) -> Iterator[Hit]:
+def hits_of(query: Query, found: Comparison, odds: Any, kinship: Any, limit: int) -> Iterator[Hit]:
     signals = found.signals
     spelling, meaning = signals["spelling"], signals["meaning"]
+    # Of the languages that `Greek` is part of, it means the best known.
+    odds = odds + kinship + _PROMINENT * found.prominent * (signals["words of the value"] > 0.95)
     learned = 1 / (1 + np.exp(-_SLOPE * odds - _SHIFT))
     same = found.least >= _SAME
     ceiling = np.where(signals["other number"], _OTHER_VERSION, np.where(same, 0.95, 0.9))
     scores = np.maximum(np.minimum(learned, ceiling), found.least * same)
-    odds = np.where((scores > learned) | (ceiling < _SAME), _odds_of(scores), odds)
+    odds = np.where((scores > learned) | (ceiling < _SAME), _odds_of(scores) + kinship, odds)
     for at in same.nonzero()[0]:
         odds[at] += _CHOSEN_BEFORE * (found.spelt_like[at].kind is TextKind.REMEMBERED)
     weights = np.exp(odds) * found.factors**FACTOR_POWER
@@ -57,7 +60,7 @@ def coded_hit(value: str, entry: ConceptText, preferred: bool, factor: float) ->
     if value.lower() != entry.text.lower() and entry.text.isdigit():
         # Any address may end in this number.
         score = POSSIBLE
-    weight = float(np.exp(_odds_of(score))) * factor**FACTOR_POWER
+    weight = float(np.exp(_odds_of(score if score > _SAME else POSSIBLE))) * factor**FACTOR_POWER
     reason = reasons.same(entry)
     return Hit(
         entry.concept,

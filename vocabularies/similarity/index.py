@@ -102,8 +102,8 @@ class Index:
                 for vocabulary in self.tuned.keys() & comparison.vocabularies if meanings else ():
                     own = [each == vocabulary for each in comparison.vocabularies]
                     odds = np.where(own, self.tuned[vocabulary].odds(comparison.signals), odds)
-                odds += self._kinship(comparison, question.context)
-                hits += hits_of(query, comparison, odds, limit)
+                kinship = self._kinship(comparison, question.context)
+                hits += hits_of(query, comparison, odds, kinship, limit)
             results.append(in_order(hits, question.value)[:limit])
         return results
 

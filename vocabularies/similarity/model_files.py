@@ -1,5 +1,6 @@
 """Finding an embedding model's files, in a folder or on the Hugging Face hub."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,13 +58,17 @@ def _find(model: str, name: str, download: bool) -> Path:
                 return path
         raise ModelError(f"The embedding model's folder {folder} has no {name}.")
 
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+    if not download:
+        # `hf_hub_download` may use the network even when it is told to look only here.
+        with suppress(ValueError):
+            if isinstance(cached := try_to_load_from_cache(model, name), str):
+                return Path(cached)
+        raise NotDownloadedError(f"The embedding model '{model}' has not been downloaded yet.")
     try:
-        return Path(hf_hub_download(model, name, local_files_only=not download))
+        return Path(hf_hub_download(model, name))
     except Exception as error:  # The hub's client lets those of its HTTP library through, and its own vary.
-        if not download and isinstance(error, FileNotFoundError):
-            raise NotDownloadedError(f"The embedding model '{model}' has not been downloaded yet.") from error
         cause = str(error.__cause__ or error).partition("\n")[0]
         raise ModelError(
             f"The embedding model '{model}' is not a folder, and the hub did not give its {name}: {cause}"

@@ -54,6 +54,7 @@ class Segment:
         rows = list(_rows(filter(_is_worded, entries)))
         self.entries = [row.entry for row in rows]
         self.concepts = np.array([entry.concept for entry in self.entries], np.int64)
+        self.prominent = np.isin(self.concepts, _prominent(self._codes))
         self.whole = np.array([row.whole for row in rows], bool)
         self.preferred = np.array(
             [e.kind in (TextKind.LABEL, TextKind.TRANSLATION) for e in self.entries], bool
@@ -119,6 +120,13 @@ class Segment:
 def _spans(starts: NDArray[np.intp], lengths: NDArray[np.intp]) -> NDArray[np.intp]:
     """Several ranges, one after another."""
     return np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
+
+
+def _prominent(codes: Iterable[ConceptText]) -> list[int]:
+    """The few concepts, if any, that have more codes than the rest: languages with a short one too."""
+    counts = Counter(entry.concept for entry in codes if entry.kind is TextKind.CODE)
+    usual = sorted(counts.values())[len(counts) * 95 // 100] if counts else 0
+    return [concept for concept, count in counts.items() if count > usual]
 
 
 def _is_worded(entry: ConceptText) -> bool:

@@ -40,13 +40,14 @@ class Shortlist(NamedTuple):
     """The place of the row's shelf among those given."""
     texts: NDArray[Any]
     numbers: NDArray[Any]
+    prominent: NDArray[np.bool_]
     whole: NDArray[np.bool_]
     preferred: NDArray[np.bool_]
     trust: NDArray[np.float64]
     inexact: NDArray[np.float64]
     least: NDArray[np.float64]
     """What the row scores at least, for being the value in another form."""
-    trigrams: NDArray[np.float32]
+    trigrams: NDArray[np.float64]
     weight: NDArray[np.float64]
     """How much the row's trigrams weigh against the value's."""
     defined: NDArray[np.float64]
@@ -98,6 +99,7 @@ def shortlist(query: Query, shelves: Sequence[Shelf], size: int, skipped: Skippe
                 np.full(len(rows), at),
                 segment.texts[rows],
                 segment.numbers[rows],
+                segment.prominent[rows],
                 segment.whole[rows],
                 segment.preferred[rows],
                 segment.trust[rows],

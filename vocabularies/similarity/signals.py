@@ -35,6 +35,7 @@ class Comparison(NamedTuple):
     vocabularies: list[Hashable]
     factors: Column
     least: Column
+    prominent: Column
     spelt_like: Column
     """The concept's text that is written most like the value."""
     means_like: Column
@@ -68,7 +69,7 @@ def compare(
     places = [shelves[at] for at in rows.shelves[nearest].tolist()]
     factors = np.array([shelf.factor for shelf in places])
 
-    pooled = np.add.reduceat(rows.vectors[order], starts)
+    pooled = (concepts[:, None] == rows.concepts).astype(np.float32) @ rows.vectors
     norms = np.sqrt(np.einsum("ij,ij->i", pooled, pooled)).clip(1e-9)
     pooled /= norms[:, None]
     near = nearness[nearest]
@@ -102,15 +103,9 @@ def compare(
         signals[name] = np.full(len(concepts), figure, float)
     by_spelling = np.lexsort((-of_rows["spelling"], rows.concepts))[starts]
     least = most(rows.least * rows.trust)
-    return Comparison(
-        concepts,
-        signals,
-        [shelf.vocabulary for shelf in places],
-        factors,
-        least,
-        rows.entries[by_spelling],
-        rows.entries[nearest],
-    )
+    vocabularies = [shelf.vocabulary for shelf in places]
+    texts = rows.entries[by_spelling], rows.entries[nearest]
+    return Comparison(concepts, signals, vocabularies, factors, least, most(rows.prominent), *texts)
 
 
 def _of_rows(query: Query, rows: Shortlist) -> tuple[Column, dict[str, Column]]:
@@ -170,21 +165,21 @@ def _of_rows(query: Query, rows: Shortlist) -> tuple[Column, dict[str, Column]]:
 
 def _relatives(concepts: Column, nearness: Column, parents: Parents) -> dict[str, Column]:
     """How near the value is to each concept's nearest parent, child and sibling on the shortlist."""
-    near = dict(zip(concepts.tolist(), nearness.tolist(), strict=True))
-    below: dict[int, list[int]] = {}
-    for concept in near:
-        for parent in parents.get(concept, ()):
-            below.setdefault(parent, []).append(concept)
-    columns = np.array(
-        [
-            (
-                max([0, *(near.get(parent, 0) for parent in above)]),
-                max([0, *map(near.__getitem__, below.get(concept, ()))]),
-                max([0, *(near[each] for parent in above for each in below[parent] if each != concept)]),
-                np.log1p(len(below[concept])) if concept in below else 0,
-            )
-            for concept in near
-            for above in [parents.get(concept, ())]
-        ]
-    )
-    return dict(zip(("parent", "child", "sibling", "children"), columns.T, strict=True))
+    places = dict(zip(concepts.tolist(), range(len(concepts)), strict=True))
+    links = [
+        (at, places.setdefault(parent, len(places)))
+        for at, concept in enumerate(concepts.tolist())
+        for parent in parents.get(concept, ())
+    ]
+    # The first columns are the shortlist's concepts, and the rest their other parents.
+    under = np.zeros((len(concepts), len(places)), np.float32)
+    under[tuple(np.array(links, np.intp).reshape(-1, 2).T)] = 1
+    siblings = under @ under.T > 0
+    np.fill_diagonal(siblings, False)
+    above, near = under[:, : len(concepts)], nearness.clip(0)
+    return {
+        "parent": (above * near).max(axis=1),
+        "child": (above.T * near).max(axis=1),
+        "sibling": (siblings * near).max(axis=1),
+        "children": np.log1p(above.sum(axis=0)),
+    }

@@ -1,6 +1,6 @@
 """TF-IDF on character trigrams, which tolerates misspelt, wrongly divided and compound words."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 class Overlap(NamedTuple):
     """How much a value has in common with each text."""
 
-    cosines: NDArray[np.float32]
+    cosines: NDArray[Any]
     norm: float
     """The length of the value's vector."""
 
@@ -34,9 +34,7 @@ class Trigrams:
         rows, weights = (
             np.concatenate([each[span] for span in spans]) for each in (self._rows, self._weights)
         )
-        cosines = np.zeros(len(self.norms), np.float32)
-        np.add.at(cosines, rows, weights / norm)
-        return Overlap(cosines, norm)
+        return Overlap(np.bincount(rows, weights / norm, len(self.norms)), norm)
 
     @staticmethod
     def _squares(counts: NDArray[np.intp], texts: int) -> NDArray[np.float64]:

@@ -1,7 +1,7 @@
 """The embedding vectors of texts, which take minutes to compute and are therefore kept on disk."""
 
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import NamedTuple
@@ -98,7 +98,7 @@ class VectorStore:
         """Stores as it goes, so that an interrupted run loses little."""
         # Texts of like length make full batches.
         for at, batch in enumerate(batched(sorted(texts, key=len), _BATCH)):
-            rows = list(zip(batch, self._encode(batch), strict=True))
+            rows = list(zip(batch, map(bytes, self._encode(batch)), strict=True))
             with self._database() as database:
                 database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
             progress(at * _BATCH + len(batch))
@@ -112,15 +112,20 @@ class VectorStore:
         """What is not stored is computed, and as a rule not kept: anyone may ask about any value."""
         if keep:
             self.compute(self.lacking(texts))
-        keys = [text.lower() for text in texts]
-        found = dict(self._select("text, vector", set(keys)))
-        if new := sorted(set(keys) - found.keys()):
-            found.update(zip(new, self._encode(new), strict=True))
-        data = b"".join(map(found.__getitem__, keys))
-        return Vectors.of(np.frombuffer(data, np.int8).reshape(-1, self._width))
+        places = defaultdict(list)
+        for place, text in enumerate(texts):
+            places[text.lower()].append(place)
+        numbers = np.empty((len(texts), self._width), np.int8)
+        for text, vector in self._select("text, vector", places):
+            for place in places.pop(text):
+                numbers[place] = np.frombuffer(vector, np.int8)
+        if places:
+            for same, vector in zip(places.values(), self._encode(list(places)), strict=True):
+                numbers[same] = vector
+        return Vectors.of(numbers)
 
-    def _encode(self, texts: Sequence[str]) -> Iterator[bytes]:
-        return map(bytes, _in_bytes(self.encoder.encode(texts)))
+    def _encode(self, texts: Sequence[str]) -> NDArray[np.int8]:
+        return _in_bytes(self.encoder.encode(texts))
 
     def _select(self, columns: str, texts: Iterable[str]) -> Iterator[tuple]:
         if wanted := sorted(texts):

@@ -6,7 +6,7 @@ from functools import lru_cache
 from kgportal.text import without_accents
 
 STOP_WORDS = frozenset(
-    """a an and as at by etc for from in into of on or the to using with
+    """a an and as at by etc for from in into of on only or the to using with
     das de del della der des di die du e el et fur la le les und y""".split()  # noqa: SIM905
 )
 

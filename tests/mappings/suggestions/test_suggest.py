@@ -133,3 +133,11 @@ def test_a_rule_that_takes_the_place_of_another_is_noticed(curator):
     undo(curator, first)
     map_to(curator, [candidate("atlas").uri], [EX + "maps"])
     assert (labels("verses"), labels("atlas")) == ([], ["Maps"])
+
+
+def test_a_blind_ask_forgets_the_decision_on_its_own_value(curator):
+    map_to(curator, [candidate("Verse").uri], [EX + "poems"])
+    approve(curator, [candidate("Treebank").uri])
+    values = ["Verse", "verses", "Treebank"]
+    assert [len(found) for found in suggest_many(map(Ask, values))] == [1, 1, 1]
+    assert [len(found) for found in suggest_many(Ask(value, blind=True) for value in values)] == [0, 1, 0]
