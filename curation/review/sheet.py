@@ -7,6 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import urlencode
 
+from django.db.models import TextField
+from django.db.models.functions import Cast
 from django.urls import reverse
 
 from curation.recommendations import learning
@@ -32,7 +34,7 @@ from vocabularies.models import Concept
 
 _COLUMNS = (
     *("id", "concept", "concept__uri", "concept__key", "term", "term__state", "value", "property", "uses"),
-    *("action", "concepts", "parts", "confidence", "reason", "family"),
+    *("action", "ids", "texts", "confidence", "reason", "family"),
 )
 _WORTH_SHOWING = 0.01
 _OF_WAITING_VALUES = ("map", "reject", "split")
@@ -77,20 +79,25 @@ class QueueSheet(Sheet):
         return self._listed()[1] if Change.objects.awaiting().exists() else 0
 
     def _listed(self) -> tuple[list[Row], int]:
-        found = list(recommendations(Filter()).order_by().values_list(*_COLUMNS, named=True))
-        uris = _uris({id for each in found for id in each.concepts})
+        # Decoding the JSON in one piece takes a tenth of the time that Django needs, cell by cell.
+        stored = recommendations(Filter()).annotate(
+            ids=Cast("concepts", TextField()), texts=Cast("parts", TextField())
+        )
+        found = list(stored.order_by().values_list(*_COLUMNS, named=True))
+        options = json.loads(f"[{','.join(f'[{each.ids},{each.texts}]' for each in found)}]")
+        uris = _uris({id for ids, _ in options for id in ids})
         proposed = set(Change.objects.awaiting().values_list("subject", flat=True))
         rows = []
-        for each in found:
+        for each, (ids, parts) in zip(found, options, strict=True):
             key = each.concept__uri or subject_of(f"@{each.property}", Rule.Match.EXACT, each.value)
             if proposed and (key in proposed or candidate_subject(each.concept__key) in proposed):
                 continue
-            concepts = tuple(uris[id] for id in each.concepts if id in uris)
+            concepts = tuple([uris[id] for id in ids if id in uris])
             rows.append(
                 Row(
                     key,
                     each.value,
-                    Answer(each.action, concepts, parts=tuple(each.parts)),
+                    Answer(each.action, concepts, "", tuple(parts)),
                     each.confidence,
                     each.reason,
                     each.family,

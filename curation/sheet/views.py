@@ -51,7 +51,7 @@ def page(request: HttpRequest, name: str) -> HttpResponse:
     filters = listing.selectors(sheet, rows, marks, query)
     context = {
         "sheet": sheet,
-        "kinds": kinds().values(),
+        "kinds": {name: kind.title for name, kind in kinds().items()},
         "scopes": [(each, sheet.scope[each.name]) for each in sheet.selectors],
         "filters": [(each, query.get(each.name, "")) for each in filters],
         "q": query.get("q", ""),
