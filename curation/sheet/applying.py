@@ -128,7 +128,10 @@ def _unfit(sheet: Sheet, rows: Sequence[Row]) -> dict[str, str]:
 
 def _summary(sheet: Sheet, rows: Sequence[Row]) -> str:
     actions = Counter(row.answer.action for row in rows if not row.rule)
-    counts = [f"{action} {count:,}" for action, count in actions.most_common()]
+    counts = [
+        f"{action} {count:,}"
+        for action, count in sorted(actions.items(), key=lambda pair: (-pair[1], pair[0]))
+    ]
     if rules := len(rows) - actions.total():
         counts.append(f"add {counted(rules, 'rule')}")
     scope = f" ({', '.join(sheet.scope.values())})" if sheet.scope else ""
