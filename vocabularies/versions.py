@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
+from typing import Any
 
 from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
@@ -110,7 +111,7 @@ def plan_version(vocabulary: Vocabulary, name: str, scheme: Scheme) -> VersionPl
 
 def _keep_merges(vocabulary: Vocabulary, plan: VersionPlan, members: set[str]) -> set[str]:
     """A file never takes back a merge that curators made. Returns the URIs of the merged concepts."""
-    answers = merges_wanted.send(Vocabulary, vocabulary=vocabulary) if vocabulary.pk else ()
+    answers: Any = merges_wanted.send(Vocabulary, vocabulary=vocabulary) if vocabulary.pk else ()
     merged = {uri: goals for _, answer in answers for uri, goals in answer.items()}
     kept = []
     for uri, concept in list(plan.after.items()) if merged else ():

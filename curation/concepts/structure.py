@@ -1,5 +1,6 @@
 """The dialog that merges, moves or deprecates the selected concepts, with its preview."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
@@ -32,7 +33,7 @@ class DeprecationForm(forms.Form):
         self.concepts, self.uris = concepts, [concept.uri for concept in concepts]
         self.fields["note"] = self.fields.pop("note")
 
-    def plan(self, given: dict[str, Any]) -> Plan | None:
+    def plan(self, given: Mapping[str, Any]) -> Plan | None:
         """None while the form lacks a choice."""
         return plan_deprecation(self.uris)
 
@@ -53,7 +54,7 @@ class MergeForm(DeprecationForm):
             del self.fields["survivor"]
             self.fields["into"].label = "Into"
 
-    def plan(self, given: dict[str, Any]) -> Plan | None:
+    def plan(self, given: Mapping[str, Any]) -> Plan | None:
         into = given["into"].uri if given.get("into") else given.get("survivor")
         return plan_merge(self.uris, into) if into else None
 
@@ -67,7 +68,7 @@ class MoveForm(DeprecationForm):
         super().__init__(concepts, data)
         self.fields["broader"].widget.vocabularies = sorted({each.vocabulary_id for each in concepts})
 
-    def plan(self, given: dict[str, Any]) -> Plan | None:
+    def plan(self, given: Mapping[str, Any]) -> Plan | None:
         parents = [each.uri for each in given.get("broader", ())]
         return plan_move(self.uris, parents, keep=given.get("keep", False))
 

@@ -43,6 +43,28 @@ def redirected_corrections(
     return redirected
 
 
+def without_hiding(
+    before: Corrections, after: Mapping[tuple[str, str], Correction | None], moves: Moves
+) -> dict[tuple[str, str], Correction | None]:
+    """Amendments for records that show only one of two concepts that merge, since the other was taken out."""
+    goals = {goal for some in moves.values() for goal in some}
+    hiding = {
+        key: new
+        for key, old in before.items()
+        if (new := after.get(key, old)) and not goals.isdisjoint(new["remove"])
+    }
+    part, amended = Part(id for id, _ in hiding), {}
+    for (id, property), new in hiding.items():
+        shown = {uri for _, uri in part.concepts_of(node)} if (node := part.node(id)) else set()
+        kept = {goal for uri in shown for goal in moves.get(uri, [uri])} & goals & set(new["remove"])
+        if kept:
+            added = {goal for uri in before[id, property]["add"] for goal in moves.get(uri, [uri])}
+            amended[id, property] = of_many(
+                {*new["add"], *(added & kept)}, set(new["remove"]) - kept, new.get("values")
+            )
+    return amended
+
+
 def _keys(uri: str) -> set[str]:
     """The keys of the values that matched a concept while it was in use."""
     concepts = storage.load(Concept.objects.filter(uri=uri)).values()

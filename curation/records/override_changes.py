@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from django.db.models import QuerySet
 
 from curation.records.changes import OverrideKind
-from curation.records.correction_repairs import misfit, redirected_corrections
+from curation.records.correction_repairs import misfit, redirected_corrections, without_hiding
 from ingest.graph.index.upkeep import mark_stale
 from ingest.graph.overrides import Aspect
 from ingest.graph.part import Part
@@ -40,6 +40,14 @@ def subject_of(id: str, aspect: str, property: str = "") -> str:
 def _parts(subject: str) -> tuple[str, Aspect, str]:
     id, aspect, property = json.loads(subject)
     return str(id), Aspect(aspect), str(property)
+
+
+def _by_record(corrections: Mapping[str, State]) -> dict[tuple[str, str], State]:
+    return {(id, name): corrections[each] for each in corrections for id, _, name in [_parts(each)]}
+
+
+def _by_subject(corrections: Mapping[tuple[str, str], State]) -> dict[str, State]:
+    return {subject_of(id, Aspect.VALUE, property): state for (id, property), state in corrections.items()}
 
 
 def _fits(aspect: Aspect, state: State) -> bool:
@@ -150,11 +158,11 @@ class NodeOverrideKind(OverrideKind):
                 yield reason
 
     def redirect(self, states: Mapping[str, State], moves: Moves, note: str) -> dict[str, State]:
-        corrections = {(id, name): states[each] for each in states for id, _, name in [_parts(each)]}
-        return {
-            subject_of(id, Aspect.VALUE, property): state
-            for (id, property), state in redirected_corrections(corrections, moves).items()
-        }
+        return _by_subject(redirected_corrections(_by_record(states), moves))
+
+    def keep_links(self, edits: Mapping[str, State], moves: Moves) -> dict[str, State]:
+        amended = without_hiding(_by_record(self.referring_to(())), _by_record(edits), moves)
+        return {**edits, **_by_subject(amended)}
 
     def example(self, subject: str, state: State) -> tuple[str, str]:
         return "corrections", self.name(subject)

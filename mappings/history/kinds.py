@@ -119,6 +119,10 @@ class Kind(ABC):
         """These current states, with each concept that `moves` lists replaced by its successors."""
         return {}
 
+    def keep_links(self, edits: Mapping[str, State], moves: Moves) -> Mapping[str, State]:
+        """What `redirect` gave for a merge, amended so that no record loses its link to the survivor."""
+        return edits
+
     def with_fields_renamed(self, subject: str, names: Mapping[str, str]) -> str:
         """The subject after fields are renamed. `names` gives the new name for each old one."""
         return subject

@@ -30,7 +30,7 @@ def following_merges(changes: list[Change]) -> list[Change]:
         and not replacements_in(each.before)
     }
     covered = {(each.kind, each.subject) for each in changes}
-    later: Mapping[str, Mapping[str, State]] = references.redirected(own, but="concept") if own else {}
+    later: Mapping[str, Mapping[str, State]] = references.redirected(own, merging=True) if own else {}
     return changes + [
         Change(kind=name, subject=subject, before=before, after=states[subject])
         for name, states in later.items()

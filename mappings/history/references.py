@@ -70,18 +70,20 @@ def without_named(some: QuerySet[Concept]) -> QuerySet[Concept]:
     return some.exclude(uri__in=kinds.names_of(RefType.CONCEPT, proposed))
 
 
-def redirected(moves: Moves, note: str = "", *, but: str = "") -> dict[str, dict[str, State]]:
+def redirected(moves: Moves, note: str = "", *, merging: bool = False) -> dict[str, dict[str, State]]:
     """The edits, by kind, that make all that is in force name other concepts in place of some.
 
     `moves` gives the URIs that take the place of each URI. A rule that is left with none ignores its value,
-    for the reason in `note`. `but` names a kind that the caller sees to.
+    for the reason in `note`. When `merging`, the caller sees to the concepts themselves.
     """
     naming: dict[str, dict[str, State]] = defaultdict(dict)
     for use in uses_in_force(concepts(moves)):
         naming[use.kind][use.subject] = use.state
-    edits = {
-        name: kinds.kind(name).redirect(states, moves, note) for name, states in naming.items() if name != but
-    }
+    edits: dict[str, dict[str, State]] = {}
+    for name, kind in _kinds_naming({RefType.CONCEPT}):
+        if moves and not (merging and name == "concept"):
+            states = kind.redirect(naming[name], moves, note) if name in naming else {}
+            edits[name] = dict(kind.keep_links(states, moves)) if merging else states
     return {name: states for name, states in edits.items() if states}
 
 

@@ -22,10 +22,8 @@ from vocabularies.api.views import ConceptReading
 from vocabularies.models import Concept
 
 
-def _texts(help_text: str = "URIs.", **options: Any) -> serializers.ListField:
-    return serializers.ListField(
-        child=serializers.CharField(), help_text=help_text, **{"required": False} | options
-    )
+def _texts(help_text: str = "URIs.", *, required: bool = False) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), help_text=help_text, required=required)
 
 
 class _Strict(NoteSerializer):
@@ -55,7 +53,7 @@ class _ConceptParts(_Strict):
 
 class NewConceptSerializer(_ConceptParts):
     vocabulary = serializers.CharField(help_text="An open vocabulary's code.")
-    label = serializers.CharField()  # type: ignore[assignment]
+    label = serializers.CharField()
     code = serializers.CharField(required=False, help_text="The end of its URI. By default, a random one.")
 
 

@@ -33,7 +33,7 @@ class Draft(WorkingCopy):
             if uri in self.concepts
             and (uri in self._ruled or any(self.state(goal)["status"] == CANDIDATE for goal in goals))
         }
-        following = references.redirected(moves, note, but="concept")
+        following = references.redirected(moves, note, merging=True)
         return combined(following, {"rule": rules_for_values(ruled, note), "concept": self.changed})
 
     def survivors(self, uris: Iterable[str]) -> list[str]:

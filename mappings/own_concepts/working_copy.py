@@ -59,7 +59,7 @@ class WorkingCopy:
     def why_fixed(self, uri: str) -> str:
         """Why a concept cannot be changed; or nothing."""
         self.state(uri)
-        concept = self.concepts.get(uri)
+        concept = self.concepts[uri] if self._stored.get(uri) else None
         return why_read_only(concept) if concept and not concept.candidate else ""
 
     def editable(self, uri: str) -> State:

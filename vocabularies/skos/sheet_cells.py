@@ -128,7 +128,7 @@ def with_cells(concept: ConceptData, cells: Mapping[Slot, list[str]]) -> Concept
     return replace(
         concept,
         label=label or stand_in_label(concept.uri, details.get("notation", ())),
-        status=CANDIDATE if key and cells.get(IS_CANDIDATE, concept.status == CANDIDATE) else ACTIVE,
+        status=CANDIDATE if key and cells.get(IS_CANDIDATE, YES * (concept.status == CANDIDATE)) else ACTIVE,
         deprecated=bool(cells.get(DEPRECATED, concept.deprecated)),
         key=key,
         details={name: said for name, said in details.items() if said},

@@ -1,4 +1,4 @@
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
@@ -34,7 +34,7 @@ def vocabulary(request: HttpRequest, code: str) -> HttpResponse:
         "removed": concepts.filter(status=Concept.Status.REMOVED).order_by(Lower("label"), "uri"),
     }
     # Merged concepts stay for good, and would fill the top of the tree.
-    tree = top_concepts(vocabulary).exclude(deprecated=True, has_narrower=False)
+    tree = top_concepts(vocabulary).exclude(Q(deprecated=True, has_narrower=False))
     tab = request.GET.get("tab", "")
     context = {
         "vocabulary": vocabulary,

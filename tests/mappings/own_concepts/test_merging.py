@@ -253,3 +253,20 @@ def test_a_merged_twin_does_not_take_the_values_of_the_other(keywords):
     assert "topic model" in topics(keywords, "c2")
     merge_concepts(None, [K + "topic+model"], K + "things")
     assert topics(keywords, "c2") == {"Things", "presenting"}
+
+
+@pytest.mark.parametrize(
+    ("kept", "old", "into", "label"),
+    [
+        ("python", "python", "topic+model", "topic model"),
+        ("python", "topic+model", "python", "Python"),
+        ("charts", "charts", "python", "Python"),
+    ],
+)
+def test_a_record_keeps_its_link_although_a_curator_took_the_twin_out(keywords, kept, old, into, label):
+    correct(None, "c1", "keyword", [K + kept])
+    before = everything(keywords)
+    decision = merge_concepts(None, [K + old], K + into)
+    assert topics(keywords, "c1") == {label}
+    undo(None, decision)
+    assert everything(keywords) == before

@@ -326,3 +326,11 @@ def test_real_vocabularies_show_no_difference(db, admin_api, shared, name):
 def test_a_concept_without_a_label_is_named_by_what_it_shows(keywords, curator_api):
     send(curator_api, edited(exported(curator_api), {"charts": {"broader": "Topic model"}}))
     assert state("charts")["broader"] == [K + "topic+model"]
+
+
+def test_a_sheet_that_was_undone_can_be_imported_again(keywords, curator_api):
+    data = edited(exported(curator_api), added=[{"label (en)": "Methods", "broader": "Things"}])
+    send(curator_api, data)
+    undo(None, Decision.objects.get())
+    assert send(curator_api, data).json()["added"] == 1
+    assert send(curator_api, data).json()["decision"] is None
