@@ -17,8 +17,9 @@ def contexts(terms: Collection[Term]) -> dict[int, list[int]]:
     beside = _terms_beside(terms)
     links = Link.objects.filter(term__in=each_of(set().union(*beside.values())))
     meant = defaultdict(list)
-    for term, concept in links.filter(concept__status=Concept.Status.ACTIVE).values_list("term", "concept"):
-        meant[term].append(concept)
+    # Given the status as a condition, SQLite would start from all active concepts.
+    for term, concept, status in links.values_list("term", "concept", "concept__status"):
+        meant[term] += [concept] if status == Concept.Status.ACTIVE else []
     return {
         term: [id for id, _ in Counter(id for other in others for id in meant[other]).most_common(_CONCEPTS)]
         for term, others in beside.items()

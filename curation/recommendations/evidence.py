@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from statistics import mean
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from curation.recommendations.context import contexts
 from curation.recommendations.weighing import Evidence
@@ -51,7 +51,9 @@ class _Part(NamedTuple):
 
 def usable(concepts: Collection[int]) -> QuerySet[Concept]:
     """Those that a value can be mapped to."""
-    return Concept.objects.listed().filter(pk__in=each_of(concepts), deprecated=False)
+    # Asked this way round, SQLite starts from the ids and not from all active concepts.
+    listed = Concept.objects.listed().filter(pk=OuterRef("pk"), deprecated=False)
+    return Concept.objects.filter(Exists(listed), pk__in=each_of(concepts))
 
 
 def gather(subjects: Sequence[Subject]) -> list[Evidence]:
