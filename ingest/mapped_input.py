@@ -18,11 +18,11 @@ from ingest.mapper.presence import Presence
 from ingest.mapper.settings import CONCEPT, ID, Settings
 from ingest.mapper.survey import with_survey
 from ingest.models import Note, NoteData
-from ingest.models.graph import LONGEST_ID
 from ingest.readers.base import BadRecord, Batch, BrokenFile, Reading, Remark, SkippedFile
 from ingest.readers.files import read
 from ingest.readers.relative_iris import with_base
 from ingest.recipe import Recipe
+from ingest.store.parts import LONGEST_ID
 from kgportal.formats.archives import InputFile
 from mappings.models.terms import LONGEST_TERM
 

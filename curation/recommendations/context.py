@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
-from ingest.models import TermUse
-from kgportal.db.bulk import batched, each_of
+from ingest.store.reading import Store
+from kgportal.db.bulk import each_of
 from mappings.models import Link, Term
 from vocabularies.models import Concept
 
@@ -28,19 +28,9 @@ def contexts(terms: Collection[Term]) -> dict[int, list[int]]:
 
 def _terms_beside(terms: Collection[Term]) -> dict[int, list[int]]:
     """By a term's id, the other terms of a few of its rows, once for each row."""
-    uses = TermUse.objects.live().values_list("term", "source_row")
-    holders = defaultdict(list)
-    pairs = list(uses.of([term.pk for term in terms if term.uses <= 50 * _ROWS]))
-    for term in terms:
-        if term.uses > 50 * _ROWS:  # Reading all of its rows would cost more than a query of its own.
-            pairs += uses.of([term.pk])[:_ROWS]
-    for id, row in sorted(pairs):
-        holders[id].append(row)
-    held = defaultdict(list)
-    for some in batched({row for rows in holders.values() for row in rows[:_ROWS]}):
-        for id, row in sorted(TermUse.objects.of_rows(some).values_list("term", "source_row")):
-            held[row].append(id)
-    return {
-        id: [other for row in rows[:_ROWS] for other in held[row] if other != id]
-        for id, rows in holders.items()
-    }
+    store = Store.live()
+    uses = store.uses_of([term.pk for term in terms])
+    some = f"SELECT term, unnest(min(row_id, {_ROWS})) AS row_id FROM {uses}"
+    pairs = f"""SELECT DISTINCT own.term, row_id, other.term AS other
+        FROM ({some} GROUP BY term) own JOIN {store.uses} other USING (row_id) WHERE other.term <> own.term"""
+    return dict(store.db.all(f"SELECT term, list(other ORDER BY row_id, other) FROM ({pairs}) GROUP BY term"))

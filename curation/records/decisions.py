@@ -129,7 +129,9 @@ def correct(
             if texts == stated:
                 raise already_decided_error({KIND: _each(node, Aspect.VALUE, None, property)})
             state = {"value": texts[0] if texts else None}
-            stating = states_value(node.ids, property, texts[0]) if texts and node.merged else {}
+            stating = (
+                states_value(part.fusion.store, node.ids, property, texts[0]) if texts and node.merged else {}
+            )
             if donors := sorted(filter(stating.get, stating)):
                 state["from"] = donors[0]
         summary = f"Set {property} of {listing([node.name])} to {listing(texts) if texts else 'nothing'}"

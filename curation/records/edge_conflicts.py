@@ -13,7 +13,7 @@ from ingest.graph.part import Part, StatedEdge
 from ingest.graph.places import places
 from ingest.graph.whole import FusedEdge
 from ingest.models import Conflict
-from ingest.models.graph import parse_facts
+from ingest.store.reading import Store
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, User
 from mappings.decisions.wording import listing
@@ -44,7 +44,7 @@ def disputed_edges(conflicts: Collection[Conflict]) -> dict[int, DisputedEdge]:
         start, end = part.node(each.node), part.node(each.end)
         edge, rows = edges.get((each.node, each.end, each.relation, each.key), (None, []))
         if start and end and edge and each.property in edge.values.outvoted:
-            values = _values(edge, each.property, rows, fields)
+            values = _values(edge, each.property, rows, fields, part.fusion.store)
             traced = TracedProperty(
                 part.fusion.schema.properties[each.property], values, False, None, "", True
             )
@@ -100,7 +100,7 @@ def _edges(part: Part) -> dict[Identity, tuple[FusedEdge, list[StatedEdge]]]:
 
 
 def _values(
-    edge: FusedEdge, property: str, rows: list[StatedEdge], fields: dict[int, Field]
+    edge: FusedEdge, property: str, rows: list[StatedEdge], fields: dict[int, Field], store: Store
 ) -> list[TracedValue]:
     """The rival values, the strongest first, each with its origins."""
     shown = edge.values.shown.get(property, [])
@@ -108,10 +108,10 @@ def _values(
     values |= {
         text: TracedValue(text, OUTVOTED if shown else DISPUTED) for text in edge.values.outvoted[property]
     }
-    located = places(each.row_id for each in rows)
+    located = places((each.row_id for each in rows), store)
     origins: dict[tuple[int, str | int, str | None], ValueOrigin] = {}
     for row in sorted(rows, key=lambda each: located[each.row_id]):
-        for fact in dict.fromkeys(parse_facts(row.facts)):
+        for fact in dict.fromkeys(row.facts):
             if fields[fact.field].property.name == property:
                 if fact not in origins:
                     text = str(fact.value)

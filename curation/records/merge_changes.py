@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 from django.db.models import Case, Value, When
 
 from curation.records.changes import OverrideKind
-from ingest.graph.fusion import Fusion
-from ingest.graph.merges import merges_around
+from ingest.graph.merges import stored_merges
 from ingest.graph.shared_values import MergeValue
 from ingest.graph.signals import nodes_changed
 from ingest.models import MergeKey, MergeOverride
@@ -45,7 +44,7 @@ class MergeOverrideKind(OverrideKind):
         holders = MergeKey.objects.values_list("node", flat=True)
         keys = (_value(subject).key() for subject in states)
         ids = {id for some in batched(keys) for id in holders.filter(key__in=some)}
-        merges = merges_around(Fusion(), ids)
+        merges = stored_merges(ids)
         super().write(states, decision)
         leads = {merges.lead(id) for id in ids}
         nodes_changed.send(MergeOverride, ids={id for lead in leads for id in merges.group(lead)})

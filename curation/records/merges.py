@@ -8,10 +8,10 @@ from django.db.models import F, Window
 from django.db.models.functions import RowNumber
 
 from curation.records.merge_changes import DISMISS, KIND, MERGE, merges_by
-from ingest.graph.fusion import NO_MERGES, Fusion, Node
+from ingest.graph.fusion import Fusion, Node
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.shared_values import MergeValue
-from ingest.models import MergeKey, SharedValue, Statement
+from ingest.models import MergeKey, SharedValue
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, User
 from mappings.decisions.wording import listing
@@ -41,8 +41,7 @@ def merges(values: Iterable[SharedValue]) -> list[MergeDetail]:
     holders = defaultdict(list)
     for key, id in merge_keys.filter(place__lte=SAMPLE).values_list("key", "node"):
         holders[key].append(id)
-    stated = Statement.objects.about({id for ids in holders.values() for id in ids}).live()
-    nodes = {node.id: node for node in Fusion().fuse(stated.values_list("node", "entry", "facts"), NO_MERGES)}
+    nodes = {node.id: node for node in Fusion().nodes(id for ids in holders.values() for id in ids)}
     decisions = last_decisions(KIND, by_subject)
     return [
         MergeDetail(

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from ingest.graph.fusion import Node
-from ingest.graph.index.stamps import is_current
 from ingest.graph.links import record_url
 from ingest.graph.part import Part
 from ingest.graph.places import Place, places
+from ingest.graph.stamps import is_current
 from ingest.models.search import SearchEntry
 from kgportal.db.bulk import batched
 from mappings.models import Relation
@@ -52,7 +52,7 @@ class Neighbourhood(NamedTuple):
 def neighbourhood(part: Part, node: Node, limit: int) -> Neighbourhood:
     """The edges of a node, from up to `limit` rows in each direction. `part` must hold only that node."""
     stated, complete = part.stated_edges(limit)
-    located = places(each.row_id for each in stated)
+    located = places((each.row_id for each in stated), part.fusion.store)
     origins, waiting = defaultdict(list), []
     for each in stated:
         relation, place = each.entry.relation, located[each.row_id]

@@ -8,7 +8,9 @@ from django.db.models import QuerySet
 
 from curation.records.changes import OverrideKind
 from curation.records.correction_repairs import misfit, redirected_corrections, without_hiding
+from ingest.graph.fusion import Fusion
 from ingest.graph.index.upkeep import mark_stale
+from ingest.graph.merges import merge_again
 from ingest.graph.overrides import Aspect
 from ingest.graph.part import Part
 from ingest.graph.signals import nodes_changed
@@ -80,6 +82,8 @@ class NodeOverrideKind(OverrideKind):
         part = Part(_parts(subject)[0] for subject in states)
         before = part.ids | part.fusion.overrides.picking_from(part.ids)
         super().write(states, decision)
+        if any(_parts(subject)[1] in (Aspect.SAME, Aspect.APART) for subject in states):
+            merge_again(Fusion(), part.ids)
         ids = Part(before).ids
         mark_stale(ids)
         nodes_changed.send(NodeOverride, ids=ids)

@@ -4,16 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from django.db.models import Count, Min
-
 from curation.records.decisions import version_of
 from ingest.graph.concepts import corrected_concepts
 from ingest.graph.fusion import Node
 from ingest.graph.overrides import Aspect
 from ingest.graph.part import Part
 from ingest.graph.places import Place, places
-from ingest.models import Statement
-from ingest.models.graph import parse_facts
 from ingest.models.overrides import NodeOverride
 from kgportal.db.bulk import batched
 from mappings.models import NAME, Decision, Field, Link, Property, Term
@@ -102,15 +98,17 @@ def trace(part: Part, nodes: Iterable[Node]) -> dict[str, list[TracedProperty]]:
 def _origins(part: Part, ids: list[str]) -> dict[str, list[tuple[str, ValueOrigin]]]:
     """For each node, each stated text with its origin."""
     found: dict[tuple[str, int, str | int, str | None], tuple[int, int]] = {}
-    for some in batched(ids):
-        distinct = Statement.objects.about(some).live().values_list("node", "facts")
-        for id, facts, row_id, rows in distinct.annotate(first=Min("source_row"), rows=Count("*")):
-            for fact in dict.fromkeys(parse_facts(facts)):
-                first, count = found.get(key := (part.merges.lead(id), *fact), (row_id, 0))
-                found[key] = min(first, row_id), count + rows
+    store = part.fusion.store
+    about = f"{store.statements} WHERE {store.db.among('node', ids)}"
+    for id, field_id, text, term_id, raw, row_id, rows in store.db.all(
+        f"""SELECT node, fact.*, min(row_id), count(DISTINCT (row_id, seq))
+        FROM (SELECT node, row_id, seq, unnest(facts) AS fact FROM {about}) GROUP BY ALL ORDER BY ALL"""
+    ):
+        first, count = found.get(key := (part.merges.lead(id), field_id, term_id or text, raw), (row_id, 0))
+        found[key] = min(first, row_id), count + rows
     fields = Field.objects.select_related("property").in_bulk({key[1] for key in found})
     terms = Term.objects.select_related("rule__table").in_bulk({k[2] for k in found if isinstance(k[2], int)})
-    located = places(row_id for row_id, _ in found.values())
+    located = places((row_id for row_id, _ in found.values()), store)
     origins = defaultdict(list)
     for (id, field_id, value, raw), (row_id, rows) in found.items():
         term = terms[value] if isinstance(value, int) else None

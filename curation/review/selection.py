@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
-from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Sum
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from curation.review.filters import Filter
 from curation.review.items import things_keyed
-from ingest.models import SourceRow, TermUse
-from ingest.models.graph import BLOCK_BITS
+from ingest.store.reading import Store
 from kgportal.errors import ConflictError, PortalError
 from mappings.decisions.candidates import undecided
 from mappings.decisions.choice import Choice
@@ -19,15 +18,6 @@ from mappings.decisions.verdicts import Action
 from mappings.history.optimistic_lock import version_of
 from mappings.models import Link, Term
 from vocabularies.models import Concept
-
-MOST_LOOKUPS = 200_000
-"""What an exact count of rows may cost: about half a second."""
-
-
-class Reach(NamedTuple):
-    rows: int
-    exact: bool
-    """If not, it is an upper bound."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +69,7 @@ class Selection:
         """An optimistic lock: it differs if the selection has changed since its preview."""
         return version_of([sorted(self.choice.candidates), self.choice.values])
 
-    def reach(self) -> Reach:
+    def reach(self) -> int:
         """How many rows hold a selected item."""
         terms = Link.objects.filter(concept__in=self.candidates).values("term")
         if self.choice.values:
@@ -87,9 +77,4 @@ class Selection:
             # Repairing a rule repairs every spelling that it covers.
             covered = Q(Exists(self.values.filter(same))) | Q(rule__in=self.values.values("rule"))
             terms = terms.union(Term.objects.waiting().filter(covered).values("id"))
-        stored = Term.objects.filter(id__in=terms).aggregate(terms=Count("*"), uses=Sum("uses", default=0))
-        blocks = 1 + (SourceRow.objects.aggregate(last=Max("id", default=0))["last"] >> BLOCK_BITS)
-        if stored["terms"] * blocks + stored["uses"] > MOST_LOOKUPS:
-            # Stored uses count a row once for each value that it has.
-            return Reach(min(stored["uses"], SourceRow.objects.count()), exact=False)
-        return Reach(TermUse.objects.of(terms).live().values("source_row").distinct().count(), exact=True)
+        return Store.live().count_rows([each["term"] for each in terms])

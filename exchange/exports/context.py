@@ -1,9 +1,8 @@
 """What a format's writer reads the graph through, and reports to."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TypeVar
 
 from django.db.models import QuerySet
 
@@ -12,10 +11,10 @@ from ingest.graph.whole import FusedEdge, Graph
 from kgportal.db import bulk
 from vocabularies.models import Concept
 
-T = TypeVar("T")
 Tick = Callable[[str], None]
 
 BATCH = 10_000
+BREAKDOWN = {"records": "nodes", "concepts": "nodes", "record_edges": "edges", "concept_links": "edges"}
 
 
 class ExportContext:
@@ -25,7 +24,6 @@ class ExportContext:
         self.candidates, self.tick = candidates, tick
         self.counts: Counter[str] = Counter()
         self.breakdown: Counter[str] = Counter()
-        """The nodes as `records` and `concepts`, and the edges as `record_edges` and `concept_links`."""
         self.by_type: Counter[str] = Counter()
         self.by_relation: Counter[str] = Counter()
         self.notes: list[str] = []
@@ -35,45 +33,42 @@ class ExportContext:
     def graph(self) -> Graph:
         return Graph()
 
+    def count(self, what: str, numbers: Mapping[str, int]) -> None:
+        """Add to one of `BREAKDOWN`, by type or by relation."""
+        noun, total = BREAKDOWN[what], sum(numbers.values())
+        self.counts.update({"nodes": 0, "edges": 0} | {noun: total})
+        self.breakdown.update(dict.fromkeys(BREAKDOWN, 0) | {what: total})
+        (self.by_type if noun == "nodes" else self.by_relation).update(numbers)
+        if total:
+            self.tick(f"{self.counts[noun]:,} {noun}")
+
     def nodes(self) -> Iterator[list[Node]]:
-        self.counts.update(nodes=0, edges=0)
-        self.breakdown.update(records=0, concepts=0, record_edges=0, concept_links=0)
-        for batch in self._batches("nodes", self.graph.nodes()):
-            self.by_type.update([node.type for node in batch])
-            self.breakdown["records"] += len(batch)
+        self.count("records", {})
+        for batch in bulk.batched(self.graph.nodes(), BATCH):
+            self.count("records", Counter(node.type for node in batch))
             yield batch
 
     def links(self, nodes: list[Node]) -> list[list[tuple[str, str]]]:
         """For each node, the property and the concept's URI of each of its links."""
         links = list(map(self.graph.concepts_of, nodes))
-        if not self.candidates:
-            links = [[link for link in each if link[1] not in self._candidates] for each in links]
-        properties = [property for each in links for property, _ in each]
-        self.by_relation.update(properties)
-        self.counts["edges"] += len(properties)
-        self.breakdown["concept_links"] += len(properties)
+        if self.left_out:
+            links = [[link for link in each if link[1] not in self.left_out] for each in links]
+        self.count("concept_links", Counter(property for each in links for property, _ in each))
         return links
 
     def concepts(self, uris: Iterable[str]) -> Iterator[QuerySet[Concept]]:
         """The concepts with these URIs, in batches of ascending URIs. The caller sorts within a batch."""
-        for batch in bulk.batched(sorted(uris)):
-            self.counts["nodes"] += len(batch)
-            self.by_type["Concept"] += len(batch)
-            self.breakdown["concepts"] += len(batch)
-            yield Concept.objects.filter(uri__in=batch)
+        for batch in bulk.batched(sorted(uris), BATCH):
+            self.count("concepts", {"Concept": len(batch)})
+            yield Concept.objects.filter(uri__in=bulk.each_of(batch))
 
     def edges(self) -> Iterator[list[FusedEdge]]:
-        for batch in self._batches("edges", self.graph.edges()):
-            self.by_relation.update([edge.relation.name for edge in batch])
-            self.breakdown["record_edges"] += len(batch)
-            yield batch
-
-    def _batches(self, noun: str, items: Iterator[T]) -> Iterator[list[T]]:
-        for batch in bulk.batched(items, BATCH):
-            self.counts[noun] += len(batch)
-            self.tick(f"{self.counts[noun]:,} {noun}")
+        for batch in bulk.batched(self.graph.edges(), BATCH):
+            self.count("record_edges", Counter(edge.relation.name for edge in batch))
             yield batch
 
     @cached_property
-    def _candidates(self) -> set[str]:
-        return set(Concept.objects.filter(status=Concept.Status.CANDIDATE).values_list("uri", flat=True))
+    def left_out(self) -> set[str]:
+        """The URIs of the concepts to which it gives no links."""
+        candidates = Concept.objects.filter(status=Concept.Status.CANDIDATE)
+        return set() if self.candidates else set(candidates.values_list("uri", flat=True))

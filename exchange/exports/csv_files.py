@@ -15,7 +15,7 @@ def write(folder: Path, context: ExportContext) -> None:
     wholes = {"nodes": NODES.names, "edges": EDGES.names}
     for kind, header in wholes.items():
         start_csv(folder / f"{kind}.csv", header)
-    for batch in batches(context):
+    for batch in batches(context, shown=False):
         append_csv(folder / f"{batch.kind}.csv", batch.rows.select(wholes[batch.kind]))
         for partition, rows in batch.pieces():
             path = folder / partition.kind / f"{partition.stem}.csv"

@@ -1,21 +1,19 @@
 """The graph as Arrow tables, a batch at a time, for every format that has rows and columns."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from pydantic_core import to_json
+import pyarrow.compute as pc
 
 from exchange.exports.context import ExportContext
 from exchange.exports.safe_names import file_stem
-from ingest.graph.whole import FusedEdge
+from ingest.graph.whole import EdgeSlice
 from kgportal.files.names import UniqueNames
-from mappings.language.literals import typed
 from mappings.models import NAME
 from vocabularies.models import Concept
 
@@ -28,7 +26,14 @@ EDGES = pa.schema(
     {"from": TEXT, "to": TEXT, "label": TEXT, "relation": TEXT, "undirected": pa.bool_(), "properties": TEXT}
 )
 
-Shown = Mapping[str, list[str]]
+_AS_JSON = r"""CASE
+    WHEN kind = 'text' THEN to_json({0})::TEXT
+    WHEN kind IN ('integer', 'number') AND regexp_full_match({0}, '0|-?[1-9][0-9]{{0,99}}') THEN {0}
+    WHEN kind = 'number' AND regexp_full_match({0}, '-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?')
+        AND isfinite(TRY_CAST({0} AS DOUBLE)) THEN to_json(TRY_CAST({0} AS DOUBLE))::TEXT
+    WHEN kind = 'boolean' AND {0} IN ('true', 'false') THEN {0}
+    ELSE to_json({0})::TEXT END"""
+"""`mappings.language.literals.typed`, for a column of canonical texts."""
 
 
 class PropertyShape(NamedTuple):
@@ -73,8 +78,8 @@ class GraphBatch:
     partitions: Sequence[Partition]
     indices: pa.Array
     """For each row, the index of its partition in `partitions`."""
-    shown: Sequence[Shown] | None
-    """Each row's values, unless no row has any."""
+    shown: pa.Table | None
+    """The `place` of a row, a `property` and its `shown` texts. None if no row has any."""
 
     def pieces(self) -> Iterator[tuple[Partition, pa.Table]]:
         """The rows, grouped by partition."""
@@ -84,82 +89,142 @@ class GraphBatch:
     def values(self) -> Iterator[dict[str, pa.ListArray]]:
         """For each of the `pieces`, the canonical texts of the properties that it has."""
         for _, which in self._groups:
-            rows = [self.shown[index] for index in which.tolist()] if self.shown else []
-            yield {name: pa.array([row.get(name) for row in rows], TEXTS) for name in set().union(*rows)}
+            found = {name: places[which] for name, places in self._places.items()}
+            yield {
+                name: self._texts.take(pa.array(places, mask=places < 0))
+                for name, places in found.items()
+                if places.max() >= 0
+            }
+
+    @cached_property
+    def _texts(self) -> pa.ListArray:
+        assert self.shown is not None
+        return self.shown["shown"].combine_chunks().cast(TEXTS)
+
+    @cached_property
+    def _places(self) -> dict[str, np.ndarray]:
+        """By property: for each row, where `shown` has its texts, or -1."""
+        if self.shown is None:
+            return {}
+        rows, (names, groups) = self.shown["place"].to_numpy(), _grouped(self.shown["property"])
+        places = {name: np.full(len(self.rows), -1) for name in names}
+        for name, which in zip(names, groups, strict=True):
+            places[name][rows[which]] = which
+        return places
 
     @cached_property
     def _groups(self) -> list[tuple[Partition, np.ndarray]]:
-        rows = np.argsort(self.indices.to_numpy(), kind="stable")
-        groups = np.split(rows, np.cumsum(np.bincount(self.indices.to_numpy()))[:-1])
-        return list(zip(self.partitions, groups, strict=True))
+        numbers, groups = _grouped(pa.chunked_array([self.indices]))
+        return [(self.partitions[number], which) for number, which in zip(numbers, groups, strict=True)]
 
 
-def batches(context: ExportContext) -> Iterator[GraphBatch]:
-    """Records by id, then concepts by URI; links to concepts by record, then other edges by their ends."""
-    return _Tables(context).batches()
+def batches(context: ExportContext, *, shown: bool = True) -> Iterator[GraphBatch]:
+    """Records by id, then concepts by URI; links to concepts by record, then other edges by their ends.
+
+    Without `shown`, the values are only in the column `properties`.
+    """
+    return _Tables(context, shown).batches()
 
 
 class _Tables:
-    def __init__(self, context: ExportContext) -> None:
-        self.context = context
-        self.schema = context.graph.fusion.schema
+    def __init__(self, context: ExportContext, shown: bool) -> None:
+        self.context, self.graph, self.db, self.with_shown = context, context.graph, context.graph.db, shown
+        self.schema = self.graph.fusion.schema
         self.shapes = {
             name: PropertyShape(each.kind, each.many) for name, each in self.schema.properties.items()
         }
-        self.types: dict[str, str] = {}
         self.partitions: dict[Any, Partition] = {}
         self.stems = {"nodes": UniqueNames(fold=True), "edges": UniqueNames(fold=True)}
 
     def batches(self) -> Iterator[GraphBatch]:
-        # Links wait until all nodes are known, since a record may have a concept's URI as its id.
-        waiting = []
-        targets: dict[tuple[str, str], int] = defaultdict(count().__next__)
-        for nodes in self.context.nodes():
-            ids, types = [node.id for node in nodes], [node.type for node in nodes]
-            yield (batch := self._nodes(ids, types, [node.values.shown for node in nodes], self.shapes))
-            found = self.context.links(nodes)
-            numbers = np.fromiter(map(targets.__getitem__, chain.from_iterable(found)), np.int32)
-            if len(numbers):
-                counts = np.fromiter(map(len, found), np.int32)
-                waiting.append(_Links(batch.rows["id"], batch.partitions, batch.indices, counts, numbers))
-        yield from self._concepts({uri for _, uri in targets} - self.types.keys())
-        yield from self._links(waiting, list(targets))
+        graph, db, context = self.graph, self.db, self.context
+        context.count("records", {})
+        wanted = np.array([uri not in context.left_out for _, uri in graph.targets], bool)
+        uses, waiting = np.zeros(len(wanted), np.int64), []
+        for some in graph.node_slices():
+            yield (batch := self._nodes(some.nodes, some.values, self.shapes, "records"))
+            first = f"(SELECT min(n) FROM {some.nodes})"
+            starts, targets = db.arrays(
+                f"SELECT n - {first}, target FROM {graph.links_in(some)} ORDER BY ALL"
+            )
+            starts, targets = starts[kept := wanted[targets]], targets[kept]
+            if len(targets):
+                uses += np.bincount(targets, minlength=len(uses))
+                counts = np.bincount(starts).astype(np.int32)
+                waiting.append(_Links(batch.rows["id"], batch.partitions, batch.indices, counts, targets))
+        linked = Counter[str]()
+        for place in np.flatnonzero(uses).tolist():
+            linked[graph.targets[place][0]] += int(uses[place])
+        context.count("concept_links", linked)
+        # A record may have a concept's URI as its id, and then stands for the concept.
+        uris = {graph.targets[place][1] for place in np.flatnonzero(uses).tolist()}
+        records = dict(db.all(f"SELECT id, type FROM {graph.node_table} WHERE {db.among('id', uris)}"))
+        yield from self._concepts(uris - records.keys())
+        yield from self._links(waiting, records)
         del waiting
-        yield from map(self._edges, self.context.edges())
+        yield from map(self._edges, graph.edge_slices())
 
     def _concepts(self, uris: set[str]) -> Iterator[GraphBatch]:
+        columns = {"n": "INT", "id": "TEXT", NAME: "TEXT", "vocabulary": "TEXT", "candidate": "TEXT"}
         for concepts in self.context.concepts(uris):
-            rows = sorted(concepts.values_list("uri", "label", "vocabulary__code", "status"))
-            shown = [
-                {
-                    NAME: [label],
-                    "vocabulary": [code],
-                    "candidate": [str(status == Concept.Status.CANDIDATE).lower()],
-                }
-                for _, label, code, status in rows
-            ]
-            yield self._nodes([row[0] for row in rows], [CONCEPT] * len(rows), shown, _CONCEPT_SHAPES)
+            rows = enumerate(sorted(concepts.values_list("uri", "label", "vocabulary__code", "status")))
+            table = self.db.table(
+                columns, ((n, *row[:3], str(row[3] == Concept.Status.CANDIDATE).lower()) for n, row in rows)
+            )
+            values = " UNION ALL ".join(
+                f"SELECT n, '{name}' AS property, [{name}] AS shown FROM {table}" for name in _CONCEPT_SHAPES
+            )
+            yield self._nodes(f"(SELECT n, id, '' AS type FROM {table})", f"({values})", _CONCEPT_SHAPES)
 
     def _nodes(
-        self, ids: list[str], types: list[str], shown: Sequence[Shown], shapes: Mapping[str, PropertyShape]
+        self, nodes: str, values: str, shapes: Mapping[str, PropertyShape], count: str = ""
     ) -> GraphBatch:
-        self.types.update(zip(ids, types, strict=True))
-        distinct, indices = _numbered(types)
+        rows = self.db.arrow(f"SELECT n, id, type FROM {nodes} ORDER BY n")
+        types = rows["type"].combine_chunks().dictionary_encode()
+        distinct = types.dictionary.to_pylist()
         for type in distinct:
             if type not in self.partitions:
                 stem = self.stems["nodes"].new(file_stem(type or "Concept"))
                 self.partitions[type] = Partition("nodes", stem, self._labels(type), shapes)
+        if count:
+            self.context.count(count, dict(zip(distinct, np.bincount(types.indices).tolist(), strict=True)))
         partitions = [self.partitions[type] for type in distinct]
-        columns = {
-            "id": pa.array(ids, TEXT),
-            "label": pa.array([partition.label for partition in partitions], TEXT).take(indices),
-            "properties": pa.array([_properties({NAME: None}, each, shapes) for each in shown], TEXT),
-        }
-        return GraphBatch("nodes", pa.table(columns), partitions, indices, shown)
+        properties, shown = self._properties(rows, values, shapes, named=True)
+        labels = pa.array([partition.label for partition in partitions], TEXT).take(types.indices)
+        columns = {"id": rows["id"], "label": labels, "properties": properties}
+        return GraphBatch("nodes", pa.table(columns), partitions, types.indices, shown)
 
-    def _links(self, waiting: list["_Links"], targets: list[tuple[str, str]]) -> Iterator[GraphBatch]:
+    def _properties(
+        self, rows: pa.Table, values: str, shapes: Mapping[str, PropertyShape], *, named: bool
+    ) -> tuple[pa.Array, pa.Table | None]:
+        """Each row's values as JSON, and `GraphBatch.shown`. If `named`, a name leads, or null."""
+        order = sorted(shapes, key=lambda name: (not named or name != NAME, name))
+        known = self.db.table(
+            {"property": "TEXT", "rank": "INT", "kind": "TEXT", "many": "BOOL"},
+            ((name, rank, *shapes[name]) for rank, name in enumerate(order)),
+        )
+        items = f"array_to_string(list_transform(shown, lambda text: {_AS_JSON.format('text')}), ',')"
+        value = f"if(many, '[' || {items} || ']', {_AS_JSON.format('shown[1]')})"
+        found = self.db.arrow(
+            f"""SELECT n - {rows["n"][0]} AS place, rank, {"property, shown," if self.with_shown else ""}
+                concat(to_json(property), ':', {value}) AS json
+            FROM {values} JOIN {known} USING (property) WHERE len(shown) > 0 ORDER BY place, rank"""
+        )
+        places = found["place"].to_numpy()
+        counts = np.bincount(places, minlength=len(rows))
+        offsets = np.concatenate([[0], np.cumsum(counts)]).astype(np.int32)
+        members = pc.binary_join(pa.ListArray.from_arrays(offsets, found["json"].combine_chunks()), ",")
+        opening = np.where(counts > 0, 1, 2) * named
+        if NAME in shapes:
+            opening[places[found["rank"].to_numpy() == order.index(NAME)]] = 0
+        openings = pa.array(["{", '{"name":null,', '{"name":null']).take(opening)
+        shown = found.select(["place", "property", "shown"]) if self.with_shown and len(found) else None
+        return pc.binary_join_element_wise(openings, members, "}", ""), shown
+
+    def _links(self, waiting: list["_Links"], records: dict[str, str]) -> Iterator[GraphBatch]:
+        targets = self.graph.targets
         uris = pa.array([uri for _, uri in targets], TEXT)
-        ends, end_indices = _numbered([(property, self.types[uri]) for property, uri in targets])
+        ends, end_indices = _numbered([(property, records.get(uri, CONCEPT)) for property, uri in targets])
         for links in waiting:
             starts = np.repeat(np.arange(len(links.counts)), links.counts)
             pairs = links.indices.to_numpy()[starts] * len(ends) + end_indices.to_numpy()[links.targets]
@@ -172,24 +237,26 @@ class _Tables:
             ]
             yield _edge_batch(links.ids.take(starts), uris.take(links.targets), partitions, numbered.indices)
 
-    def _edges(self, edges: list[FusedEdge]) -> GraphBatch:
-        types = self.types
-        distinct, indices = _numbered(
-            [(types[each.start], each.relation.name, types[each.end]) for each in edges]
+    def _edges(self, some: EdgeSlice) -> GraphBatch:
+        shape = "start_type, relation, end_type"
+        shapes = self.db.all(f"SELECT {shape}, count(*) FROM {some.edges} GROUP BY ALL ORDER BY min(n)")
+        numbers = self.db.table(
+            dict.fromkeys(shape.split(", "), "TEXT") | {"shape": "INT"},
+            ((*each[:3], number) for number, each in enumerate(shapes)),
         )
-        partitions = [
-            self._edge_partition(self.partitions[start], relation, self.partitions[end], linking=False)
-            for start, relation, end in distinct
-        ]
-        shown = [edge.values.shown for edge in edges]
-        return _edge_batch(
-            pa.array([edge.start for edge in edges], TEXT),
-            pa.array([edge.end for edge in edges], TEXT),
-            partitions,
-            indices,
-            pa.array([edge.key or None for edge in edges], TEXT),
-            shown if any(shown) else None,
+        rows = self.db.arrow(
+            f"""SELECT n, start_id, end_id, nullif(key, '') AS key, shape
+            FROM {some.edges} JOIN {numbers} USING ({shape}) ORDER BY n"""
         )
+        partitions = []
+        for start, relation, end, count in shapes:
+            self.context.count("record_edges", {relation: count})
+            partitions.append(
+                self._edge_partition(self.partitions[start], relation, self.partitions[end], linking=False)
+            )
+        values = self._properties(rows, some.values, self.shapes, named=False)
+        indices = rows["shape"].combine_chunks()
+        return _edge_batch(rows["start_id"], rows["end_id"], partitions, indices, rows["key"], *values)
 
     def _edge_partition(self, start: Partition, relation: str, end: Partition, *, linking: bool) -> Partition:
         identity = (start, relation, end, linking)
@@ -224,19 +291,16 @@ def _edge_batch(
     partitions: Sequence[Partition],
     indices: pa.Array,
     keys: pa.Array | None = None,
-    shown: Sequence[Shown] | None = None,
+    properties: pa.Array | None = None,
+    shown: pa.Table | None = None,
 ) -> GraphBatch:
-    if shown:
-        properties = pa.array([_properties({}, each, partitions[0].shapes) for each in shown], TEXT)
-    else:
-        properties = pa.repeat("{}", len(indices))
     columns = {
         "from": starts,
         "to": ends,
         "label": pa.array([partition.label for partition in partitions], TEXT).take(indices),
         "relation": pa.array([partition.relation for partition in partitions], TEXT).take(indices),
         "undirected": pa.array([partition.undirected for partition in partitions]).take(indices),
-        "properties": properties,
+        "properties": pa.repeat("{}", len(indices)) if properties is None else properties,
         "key": pa.nulls(len(indices), TEXT) if keys is None else keys,
     }
     return GraphBatch("edges", pa.table(columns), partitions, indices, shown)
@@ -248,9 +312,9 @@ def _numbered(items: Sequence[Any]) -> tuple[list[Any], pa.Array]:
     return list(indices), pa.array(list(map(indices.__getitem__, items)), pa.int32())
 
 
-def _properties(properties: dict[str, Any], shown: Shown, shapes: Mapping[str, PropertyShape]) -> bytes:
-    for name, texts in shown.items():
-        kind, many = shapes[name]
-        values = texts if kind == "text" else [typed(text, kind) for text in texts]
-        properties[name] = values if many else values[0]
-    return to_json(properties)
+def _grouped(column: pa.ChunkedArray) -> tuple[list[Any], list[np.ndarray]]:
+    """The distinct values, and the places at which each stands."""
+    encoded = column.combine_chunks().dictionary_encode()
+    indices = encoded.indices.to_numpy()
+    places = np.split(np.argsort(indices, kind="stable"), np.cumsum(np.bincount(indices))[:-1])
+    return encoded.dictionary.to_pylist(), places

@@ -1,20 +1,23 @@
-"""Turning a named graph's literals into terms. Each subject that has one is stored as a `SourceRow`."""
+"""Turning a named graph's literals into terms. Each subject that has one is stored as a row."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from io import BytesIO
 
-from django.db.models import Count
+from django.conf import settings
 from pyoxigraph import RdfFormat, parse
 
 from exchange.models.rdf import NamedGraph, Submission, TermLiteral
 from exchange.triples.lines import terms_of
 from exchange.triples.translator import Translator
 from exchange.triplestore import submission_triples
-from ingest.models import Note, NoteData, SourceRow, TermCountChange, TermUse
-from ingest.models.graph import BLOCK_BITS
+from ingest.models import Note, NoteData
 from ingest.runs.attempts import Attempt
+from ingest.runs.differences import Difference
 from ingest.runs.notes import save_notes
+from ingest.store.parts import COLUMNS, StoredPart, new_stem, write_part
+from ingest.store.writing import reserve_row_ids
+from kgportal.columnar.engine import Session
 from kgportal.db import bulk
 from kgportal.text import clean
 from mappings.models import Field
@@ -43,8 +46,9 @@ class LiteralStaging:
     def __init__(self, attempt: Attempt, graph: NamedGraph, translator: Translator) -> None:
         self.attempt, self.predicates = attempt, concept_predicates(graph, translator)
         self.mapping = graph.dataset.mapping
-        self.uses: Counter[int] = Counter()
-        self.first_rows: dict[int, int] = {}
+        self.difference = Difference(attempt)
+        self.added: list[StoredPart] = []
+        self.gone: list[int] = []
         self.dropped = 0
         with attempt.writing():
             self.fields = {
@@ -67,42 +71,24 @@ class LiteralStaging:
             places.setdefault(spelling, row)
             spellings[subject].add(spelling)
         terms, run = self._terms(submission, places), self.attempt.run
-        for subjects in bulk.batched(spellings, 2500):
-            with self.attempt.writing():
-                ids = dict(zip(subjects, bulk.reserve_ids(SourceRow, len(subjects)), strict=True))
-                source_rows = (
-                    (id, run.dataset_id, run.pk, submission.pk, submission.name, rows[subject], False)
-                    for subject, id in ids.items()
-                )
-                bulk.insert(
-                    SourceRow, ("id", "dataset", "run", "digest", "file", "row", "flawed"), source_rows
-                )
-                uses = sorted(
-                    {
-                        (id >> BLOCK_BITS, terms[each], id)
-                        for subject, id in ids.items()
-                        for each in spellings[subject]
-                        if each in terms
-                    }
-                )
-                bulk.insert(TermUse, ("block", "term", "source_row"), uses)
-            for _, term, source_row in uses:
-                self.uses[term] += 1
-                self.first_rows.setdefault(term, source_row)
+        for subjects in bulk.batched(spellings, settings.KGPORTAL_PART_ROWS):
+            ids, db = dict(zip(subjects, reserve_row_ids(len(subjects)), strict=True)), Session()
+            # In the place of a digest, a row has its submission.
+            stored = (
+                (id, run.pk, submission.pk, submission.name, rows[each], False) for each, id in ids.items()
+            )
+            uses = (
+                (id, terms[one], None) for each, id in ids.items() for one in spellings[each] if one in terms
+            )
+            tables = {"rows": db.table(COLUMNS["rows"], stored), "uses": db.table(COLUMNS["uses"], uses)}
+            self.added.append(write_part(db, tables, new_stem(run.dataset_id, run.pk)))
 
     def remove(self, submission: Submission) -> None:
-        source_rows = SourceRow.objects.filter(run=submission.staged_by_id, digest=submission.pk)
-        for ids in bulk.batched(list(source_rows.values_list("id", flat=True))):
-            uses = TermUse.objects.of_rows(ids)
-            self.uses.subtract(dict(uses.values_list("term").annotate(Count("source_row"))))
-            with self.attempt.writing():
-                SourceRow.objects.filter(id__in=ids).update(withdrawn=self.attempt.run)
+        earlier = self.difference.earlier
+        self.gone += earlier.db.column(f"SELECT row_id FROM {earlier.rows} WHERE digest = {submission.pk}")
 
     def finish(self) -> None:
-        run = self.attempt.run
-        changes = ((run.pk, term, n, self.first_rows.get(term)) for term, n in sorted(self.uses.items()) if n)
-        with self.attempt.writing():
-            bulk.insert(TermCountChange, ("run", "term", "change", "first_row"), changes)
+        self.difference.stage(self.added, self.gone)
         self.attempt.save(dropped=self.dropped)
 
     def _literals(self, submission: Submission) -> Iterator[tuple[int, bytes, Spelling]]:

@@ -89,7 +89,7 @@ def _stage_literals(
     outdated = [
         each
         for each in graph.submissions.standing()
-        if each.predicates != staging.predicates and each != withdrawn
+        if (each.predicates != staging.predicates or staging.difference.rebuilds) and each != withdrawn
     ]
     for submission in filter(None, [*outdated, withdrawn]):
         staging.remove(submission)

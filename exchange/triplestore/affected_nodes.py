@@ -10,26 +10,20 @@ from exchange.triples.translator import SAME_AS
 from exchange.triplestore import store, updates
 from exchange.triplestore.names import IDENTITIES, OWN
 from exchange.triplestore.node_triples import NodeDescriber
-from ingest.graph.edge_ends import MATCH, EdgeEnd, EndFinder, ends_named
-from ingest.graph.merges import all_merges
-from ingest.models import Edge, Statement
+from ingest.graph.edge_ends import MATCH, EdgeEnd, EndFinder, ends_in
+from ingest.graph.whole import current_merges
 
 _MATCHES = NamedNode(f"{OWN}matches")
 
 
 class IdentityGraph:
     def __init__(self, describer: NodeDescriber) -> None:
-        fusion, statements, self._iris = describer.fusion, Statement.objects.live(), describer.translator.iris
-        merges, entries = all_merges(fusion, statements), fusion.edge_entries
-        matching = [id for id, entry in entries.items() if MATCH in (entry.start_by, entry.end_by)]
-        edges = Edge.objects.live().filter(entry__in=matching).values_list("entry", "start", "end")
-        wanted = {
-            end
-            for entry, *ends in edges.iterator()
-            for end in ends_named(entries[entry], *ends)
-            if end.by == MATCH
-        }
-        finder = EndFinder(fusion, statements, merges, wanted)
+        fusion, self._iris = describer.fusion, describer.translator.iris
+        merges, wanted = (
+            current_merges(fusion),
+            set(ends_in(fusion.store, fusion.edge_entries, MATCH).values()),
+        )
+        finder = EndFinder(fusion, merges, wanted)
         self.found: dict[EdgeEnd, str] = {
             end: nodes[0] for end in wanted if len(nodes := finder.nodes(end)) == 1
         }

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Iterable
 
-from django.db.models import Q
-
 from exchange.triples.translator import PROV
 from exchange.triplestore import store, updates
 from exchange.triplestore.affected_nodes import IdentityGraph
@@ -11,7 +9,8 @@ from exchange.triplestore.names import CURATED, IDENTITIES, SOURCES, source_grap
 from exchange.triplestore.node_triples import Graphs, NodeDescriber
 from ingest.graph.edge_ends import MATCH, ends_named
 from ingest.graph.part import Part
-from ingest.models import Edge, Source, SourceRow, Statement, TermUse
+from ingest.models import Source
+from ingest.store.reading import Store
 from kgportal.db.bulk import batched
 from vocabularies.skos.data import RDF
 
@@ -22,31 +21,26 @@ def rebuild(describer: NodeDescriber) -> None:
     for graph in store.column("SELECT ?g { GRAPH ?g {} }"):
         if graph in (CURATED, IDENTITIES) or graph.startswith(SOURCES):
             updates.drop(graph)
-    ids = Statement.objects.live().values_list("node", flat=True).order_by("node").distinct()
-    for some in batched(ids.iterator(NODES_PER_STEP), NODES_PER_STEP):
+    for some in batched(describer.fusion.store.node_ids(), NODES_PER_STEP):
         graphs = describer.everything(Part(some, describer.fusion), incoming=False)
         updates.change({graph: ((), lines) for graph, lines in graphs.items()})
     for source in describer.sources:
-        rows = SourceRow.objects.live().filter(dataset=source).values_list("id", flat=True)
-        for many in batched(rows.iterator(), 10 * NODES_PER_STEP):
-            lines = [line for few in batched(many) for line in describer.rows(few)]
-            updates.change({source_graph(source.name): ((), lines)})
+        for many in batched(Store.after(source.published).row_ids(), 10 * NODES_PER_STEP):
+            updates.change({source_graph(source.name): ((), describer.rows(many))})
         rewrite_source(describer, source)
     IdentityGraph(describer).save()
 
 
-def follow(describer: NodeDescriber, ranges: dict[Source, tuple[int, int]], ids: set[str]) -> None:
-    """Update these nodes, and all that each source's runs in a range (start excluded) added or withdrew."""
+def follow(describer: NodeDescriber, earlier: dict[Source, list[Store]], ids: set[str]) -> None:
+    """Update these nodes, and all by which each source differs from its `earlier` states."""
     identities = IdentityGraph(describer)
     ids = ids | identities.affected()
-    for source, (first, last) in ranges.items():
-        graph = source_graph(source.name)
-        runs = list(source.runs.filter(pk__gt=first, pk__lte=last).values_list("id", flat=True))
-        changed = SourceRow.objects.filter(Q(run__in=runs) | Q(withdrawn__in=runs)).values_list(
-            "id", flat=True
-        )
+    for source, states in earlier.items():
+        graph, now, changed = source_graph(source.name), Store.after(source.published), set()
+        for differing in (each for old in states for each in (old.without(now), now.without(old))):
+            ids |= _nodes_of(describer, identities, differing)
+            changed.update(differing.row_ids())
         for rows in batched(sorted(changed)):
-            ids |= _nodes_of(describer, identities, rows)
             stored = _stored(graph, map(describer.row_iri, rows), "?n ?p ?o", "?n ?p ?o")
             updates.change({graph: updates.difference(stored, describer.rows(rows))})
     ids |= describer.fusion.overrides.picking_from(ids)
@@ -58,10 +52,7 @@ def follow(describer: NodeDescriber, ranges: dict[Source, tuple[int, int]], ids:
 def relink(describer: NodeDescriber, terms: Collection[int], ids: Iterable[str] = ()) -> None:
     """Update the links to concepts of these nodes, and of the nodes that hold these terms."""
     rdf, ids = describer.translator, set(ids)
-    for some in batched(terms):
-        for rows in batched(set(TermUse.objects.of(some).live().values_list("source_row", flat=True))):
-            stated = Statement.objects.filter(source_row__in=rows).exclude(facts="[]")
-            ids.update(stated.values_list("node", flat=True))
+    ids.update(describer.fusion.store.holders(terms) if terms else ())
     linking = {rdf.properties[name] for name, each in rdf.schema.properties.items() if each.takes_concepts}
     pattern = f"?n ?p ?o FILTER (isIRI(?o) && ?p IN ({', '.join(map(str, linking))}))"
     for nodes in batched(sorted(ids), NODES_PER_STEP):
@@ -79,11 +70,10 @@ def rewrite_source(describer: NodeDescriber, source: Source) -> None:
     updates.change({graph: updates.difference(stored, describer.source(source))})
 
 
-def _nodes_of(describer: NodeDescriber, identities: IdentityGraph, rows: list[int]) -> set[str]:
-    """The nodes that these rows state, and those at which their edges start."""
-    ids = set(Statement.objects.filter(source_row__in=rows).values_list("node", flat=True))
-    edges = Edge.objects.of_rows(rows)
-    for entry, text in set(edges.values_list("entry", "start")):
+def _nodes_of(describer: NodeDescriber, identities: IdentityGraph, rows: Store) -> set[str]:
+    """The nodes that some rows state, and those at which their edges start."""
+    ids = set(rows.node_ids())
+    for entry, text in rows.db.all(f"SELECT DISTINCT entry, start_at FROM {rows.edges}"):
         start = ends_named(describer.fusion.edge_entries[entry], text, "")[0]
         if id := identities.found.get(start) if start.by == MATCH else text:
             ids.add(id)

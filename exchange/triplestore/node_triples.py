@@ -10,8 +10,8 @@ from exchange.triples.translator import LABEL, A, Translator, date_time, prov
 from exchange.triplestore.names import CURATED, source_graph
 from ingest.graph.fusion import Fusion, Node
 from ingest.graph.part import Part
-from ingest.models import Run, Source, SourceRow, Statement
-from kgportal.db.bulk import batched
+from ingest.models import Run, Source
+from mappings.models import NodeEntry
 
 Graphs = dict[str, set[bytes]]
 _DERIVED, _GENERATED, _LOCATION = map(prov, ("wasDerivedFrom", "wasGeneratedBy", "atLocation"))
@@ -25,6 +25,7 @@ class NodeDescriber:
         self.translator = Translator(self.fusion.schema)
         self.sources = list(Source.objects.exclude(published=None))
         self._by_mapping = {source.mapping_id: source_graph(source.name) for source in self.sources}
+        self._mappings = dict(NodeEntry.objects.values_list("id", "mapping"))
         self.graphs = [CURATED, *self._by_mapping.values()]
 
     def links(self, part: Part) -> Graphs:
@@ -56,9 +57,8 @@ class NodeDescriber:
     def rows(self, ids: Iterable[int]) -> set[bytes]:
         """The provenance of these rows, if published: the run that first read each, and its place there."""
         triples: list[Triple] = []
-        for id, run, file, row in (
-            SourceRow.objects.live().filter(id__in=ids).values_list("id", "run", "file", "row")
-        ):
+        store = self.fusion.store.only(ids)
+        for id, run, file, row in store.db.all(f"SELECT row_id, run, file, number FROM {store.rows}"):
             source_row = self.row_iri(id)
             triples += (
                 Triple(source_row, _GENERATED, self._run_iri(run)),
@@ -88,16 +88,16 @@ class NodeDescriber:
         shown = {node.id: node for node in part.nodes()}
         yield from ((CURATED, node, []) for node in shown.values())
         rows = defaultdict(list)
-        columns = ("node", "entry__mapping", "entry", "facts", "source_row")
-        for some in batched(part.ids):
-            for id, mapping, entry, facts, source_row in (
-                Statement.objects.about(some).live().values_list(*columns)
-            ):
-                rows[part.merges.lead(id), mapping, entry, facts].append(source_row)
-        for (id, mapping, entry, facts), own in rows.items():
-            if id in shown:
-                node = Node(id, self.fusion.entries[entry][0], self.fusion.single(facts))
-                yield self._by_mapping[mapping], node, own
+        for row_id, entry, id, facts in self.fusion.store.stated(part.ids):
+            if (lead := part.merges.lead(id)) in shown:
+                rows[lead, entry, facts].append(row_id)
+        fused = self.fusion.values([[facts] for *_, facts in rows])
+        for ((id, entry, _), own), values in zip(rows.items(), fused, strict=True):
+            yield (
+                self._by_mapping[self._mappings[entry]],
+                Node(id, self.fusion.entries[entry][0], values),
+                own,
+            )
 
     def _lines(self, triples: dict[str, list[Triple]]) -> Graphs:
         return {graph: set(lines_of(triples[graph])) for graph in self.graphs}

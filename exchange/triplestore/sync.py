@@ -26,6 +26,7 @@ from exchange.triplestore.node_triples import NodeDescriber
 from exchange.triplestore.stamps import Stamp, present_stamp, rules_changed
 from ingest.graph.index.upkeep import catch_up
 from ingest.models import Run, Source
+from ingest.store.reading import Store
 from kgportal.db.bulk import batched
 from kgportal.models import Project
 from kgportal.snapshots import snapshot
@@ -103,18 +104,18 @@ def _update(state: SparqlState) -> tuple[Stamp, list[SparqlChange]] | None:
     with snapshot():
         new, describer = present_stamp(), NodeDescriber()
         changes = list(SparqlChange.objects.exclude(kind__in=[Kind.SUBMISSION, Kind.GRAPH]))
-        ranges = None if rules_changed(old, new) else _run_ranges(old, describer.sources, changes)
-        if ranges is None and "rules" in old:
+        earlier = None if rules_changed(old, new) else _earlier_states(old, describer.sources, changes)
+        if earlier is None and "rules" in old:
             return None
         terms = _keys(changes, Kind.TERMS)
         _update_vocabularies(old, new, changes)
         ontology = set(lines_of(describer.translator.ontology()))
         updates.change({SCHEMA: updates.difference(store.content(SCHEMA), ontology)})
-        if ranges is None:
+        if earlier is None:
             curated_graph.rebuild(describer)
         else:
-            if (nodes := _keys(changes, Kind.NODES)) or ranges:
-                curated_graph.follow(describer, ranges, nodes)
+            if (nodes := _keys(changes, Kind.NODES)) or earlier:
+                curated_graph.follow(describer, earlier, nodes)
             for source in describer.sources:
                 if old["runs"].get(str(source.pk)) != new["runs"][str(source.pk)]:
                     curated_graph.rewrite_source(describer, source)
@@ -123,29 +124,28 @@ def _update(state: SparqlState) -> tuple[Stamp, list[SparqlChange]] | None:
             curated_graph.relink(
                 describer, terms, describer.fusion.overrides.values if concepts_changed else ()
             )
-        if terms or ranges is None:
+        if terms or earlier is None:
             for graph in NamedGraph.objects.filter(resolves_literals=True).select_related("dataset"):
-                concept_links.relink(graph, describer.translator, None if ranges is None else terms)
+                concept_links.relink(graph, describer.translator, None if earlier is None else terms)
     return new, changes
 
 
-def _run_ranges(
+def _earlier_states(
     old: Stamp, sources: list[Source], changes: list[SparqlChange]
-) -> dict[Source, tuple[int, int]] | None:
-    """For each source whose published run changed, the range of run ids to apply. None asks for a rebuild."""
+) -> dict[Source, list[Store]] | None:
+    """For each source whose published run changed, what the store may have of it. None asks for a rebuild."""
     if sources and not old["runs"]:
         return None  # Building is quicker than comparing with nothing.
-    ranges = {}
+    earlier = {}
     for source in sources:
-        runs = {old["runs"].get(str(source.pk), [0])[0], source.published_id or 0}
+        runs = {old["runs"].get(str(source.pk), [0])[0]}
         runs |= _keys((each for each in changes if each.owner == source.pk), Kind.RUN)
-        # The next run of its source deletes what a rolled-back run stated, and so the trace of what changed.
-        for undone in source.runs.filter(pk__in=runs).exclude(rolled_back=None):
-            if source.runs.filter(started__gt=undone.rolled_back).exists():
+        if runs := runs - {source.published_id}:
+            found = source.runs.in_bulk(runs)
+            earlier[source] = [state for run in runs if (state := Store.kept(found.get(run)))]
+            if len(earlier[source]) < len(runs):
                 return None
-        if len(runs) > 1:
-            ranges[source] = (min(runs), max(runs))
-    return ranges
+    return earlier
 
 
 def _update_vocabularies(old: Stamp, new: Stamp, changes: list[SparqlChange]) -> None:

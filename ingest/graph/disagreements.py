@@ -1,22 +1,19 @@
 """Rows of one source that describe the same node or edge, but disagree."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from django.db.models import Case, F, Max, Min, Q, QuerySet, When
+from django.db.models import QuerySet
 
 from ingest.graph.places import file_ranks, locator_of
-from ingest.models import Edge, Note, NoteData, Run, Statement
+from ingest.models import Note, NoteData, Run
+from ingest.store.parts import facts_of
+from ingest.store.reading import Store
 from mappings.decisions.wording import listing
 from mappings.models import Field
-
-FEW_IDS = 5000
-"""Up to here, looking ids up is quicker than reading all that the source states."""
-_STATED = ("source_row", "source_row__file", "source_row__row", "facts")
 
 
 def single_edge_fields() -> QuerySet[Field]:
@@ -28,61 +25,69 @@ class DisagreementFinder:
     """Finds the single-valued properties on which a staged run's rows disagree, and the first such row."""
 
     def __init__(self, run: Run) -> None:
-        self.run = run
+        self.run, self._store = run, Store.after(run)
         single = Field.objects.filter(mapping=run.source.mapping_id, property__many=False)
         self._fields = {row[0]: row[1:] for row in single.values_list("id", "name", "property__name")}
         self._locator, self._rank = locator_of(run), file_ranks(run)
 
     def of_nodes(self) -> Iterator[NoteData]:
-        statements = Statement.objects.after(self.run)
-        if not self._fields or not (ids := {id for (id,) in unequal(statements, "node").iterator(10_000)}):
-            return
-        if len(ids) <= FEW_IDS:
-            statements = statements.about(ids)
-        rows = statements.order_by("node").values_list("node", *_STATED)
-        for id, group in groupby(rows.iterator(10_000), itemgetter(0)):
-            if id in ids:
-                yield from self._among(id, f"has the id {id}", (row[1:] for row in group))
+        for (id,), rows in self._unequal(self._store.statements, "node"):
+            yield from self._among(id, f"has the id {id}", rows)
 
     def of_edges(self) -> Iterator[NoteData]:
-        if not single_edge_fields().filter(mapping=self.run.source.mapping_id).exists():
+        mapping, db = self.run.source.mapping, self._store.db
+        if not single_edge_fields().filter(mapping=mapping).exists():
             return
-        swapped = Q(entry__relation__undirected=True, end__lt=F("start"))
-        edges = (
-            Edge.objects.after(self.run)
-            .exclude(facts="[]")
-            .annotate(
-                one=Case(When(swapped, then="end"), default="start"),
-                other=Case(When(swapped, then="start"), default="end"),
-            )
+        entries = db.table(
+            {"entry": "INT", "relation": "TEXT", "undirected": "BOOL"},
+            mapping.edge_entries.values_list("id", "relation__name", "relation__undirected"),
         )
-        identity = ("one", "other", "entry__relation__name", "key")
-        if not (disputed := set(unequal(edges, *identity).iterator(10_000))):
-            return
-        rows = edges.order_by(*identity).values_list(*identity, *_STATED)
-        for edge, group in groupby(rows.iterator(10_000), itemgetter(0, 1, 2, 3)):
-            if edge in disputed:
-                start, end, relation, _ = edge
-                claim = f"states the edge {relation} from {start} to {end}"
-                yield from self._among(f"{start} → {end}", claim, (row[4:] for row in group))
+        edges = f"""(
+            SELECT *, if(undirected, least(start_at, end_at), start_at) AS one,
+                if(undirected, greatest(start_at, end_at), end_at) AS other
+            FROM {self._store.edges} JOIN {entries} USING (entry)
+        )"""
+        for (start, end, relation, _), rows in self._unequal(edges, "one, other, relation, key"):
+            claim = f"states the edge {relation} from {start} to {end}"
+            yield from self._among(f"{start} → {end}", claim, rows)
+
+    def _unequal(self, stated: str, identity: str) -> Iterator[tuple[Any, Iterable[tuple[Any, ...]]]]:
+        """Each identity that has two values of some property, with the place and facts of its rows."""
+        store, db = self._store, self._store.db
+        numbers = {property: number for number, (_, property) in enumerate(self._fields.values())}
+        fields = db.table(
+            {"field": "INT", "p": "INT"}, ((id, numbers[each[1]]) for id, each in self._fields.items())
+        )
+        repeated = f"SELECT {identity} FROM {stated} GROUP BY ALL HAVING min(row_id) < max(row_id)"
+        facts = f"""SELECT {identity}, unnest(facts) AS fact
+            FROM {stated} SEMI JOIN ({repeated}) USING ({identity})"""
+        disputed = db.keep(
+            f"""SELECT DISTINCT {identity} FROM ({facts}) JOIN {fields} ON field = fact.field
+            GROUP BY {identity}, p HAVING count(DISTINCT (fact.value, fact.term)) > 1"""
+        )
+        if db.value(f"SELECT count(*) FROM {disputed}"):
+            found = db.stream(
+                f"""SELECT [{identity}], row_id, file, number, facts FROM {stated}
+                SEMI JOIN {disputed} USING ({identity}) JOIN {store.rows} USING (row_id) ORDER BY 1"""
+            )
+            for key, rows in groupby(found, itemgetter(0)):
+                yield key, (row[1:] for row in rows)
 
     def _among(self, id: str, claim: str, rows: Iterable[tuple[Any, ...]]) -> Iterator[NoteData]:
-        located = [(*self._locator.locate(row_id, file, row), facts) for row_id, file, row, facts in rows]
+        located = [
+            (*self._locator.locate(row_id, file, row), facts_of(facts)) for row_id, file, row, facts in rows
+        ]
         places: dict[str, dict[str, tuple[str, int, str]]] = defaultdict(dict)
-        for file, row, facts in sorted(located, key=lambda each: (self._rank[each[0]], *each)):
-            for field, value, *_ in json.loads(facts):
+        for file, row, facts in sorted(
+            located, key=lambda each: (self._rank[each[0]], *each[:2], str(each[2]))
+        ):
+            for field, value, _ in facts:
                 if field in self._fields:
                     name, property = self._fields[field]
-                    places[property].setdefault(value, (file, row, name))
+                    places[property].setdefault(str(value), (file, row, name))
         for property, values in places.items():
             (first_file, first_row, _), *others = values.values()
             if other := next((each for each in others if each[:2] != (first_file, first_row)), None):
                 first = f"row {first_row}" if first_file == other[0] else f"{first_file}, row {first_row}"
                 reason = f"It {claim} like {first}, but they disagree on {property}: {listing(list(values))}."
                 yield NoteData(Note.Kind.WARNING, *other, id, reason)
-
-
-def unequal(rows: QuerySet[Any], *identity: str) -> QuerySet[Any, tuple[str, ...]]:
-    """The identities whose rows do not all have the same facts."""
-    grouped = rows.values(*identity).annotate(low=Min("facts"), high=Max("facts"))
-    return grouped.exclude(low=F("high")).values_list(*identity)

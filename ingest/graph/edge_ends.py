@@ -1,24 +1,23 @@
 """Resolving the ends of edges, which a mapping names by entry, by id or by `match` on properties."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from ingest.graph.fusion import Fusion, Merges, Node
 from ingest.graph.merges import all_merges
 from ingest.graph.places import locator_of
-from ingest.models import Edge, Note, NoteData, Run, Statement
+from ingest.models import Note, NoteData, Run
+from ingest.store.reading import Store
 from kgportal.db.bulk import batched
 from kgportal.formats.placeholders import is_placeholder, may_be_code, without_scheme
 from mappings.models import EdgeEntry, MappingVersion
 
 ENTRY, ID, MATCH = (by.value for by in (EdgeEntry.End.ENTRY, EdgeEntry.End.ID, EdgeEntry.End.MATCH))
-FEW_IDS = 10_000
-"""Up to here, looking ids up is quicker than reading every statement."""
 
 
 class EdgeEnd(NamedTuple):
@@ -29,11 +28,6 @@ class EdgeEnd(NamedTuple):
     text: str
 
 
-def referring(entries: dict[int, EdgeEntry]) -> Q:
-    """The edges that have an end outside their own row."""
-    return Q(entry__in=[id for id, entry in entries.items() if {entry.start_by, entry.end_by} != {ENTRY}])
-
-
 def ends_named(entry: EdgeEntry, start: str, end: str) -> tuple[EdgeEnd, EdgeEnd]:
     return (
         EdgeEnd(entry.start_by, entry.start_type.name if entry.start_type else "", start),
@@ -41,21 +35,28 @@ def ends_named(entry: EdgeEntry, start: str, end: str) -> tuple[EdgeEnd, EdgeEnd
     )
 
 
-def ends_in(edges: QuerySet[Edge], entries: dict[int, EdgeEntry]) -> Iterator[EdgeEnd]:
-    for entry, start, end in edges.values_list("entry", "start", "end").iterator(10_000):
-        yield from ends_named(entries[entry], start, end)
+def ends_in(store: Store, entries: dict[int, EdgeEntry], *by: str) -> dict[tuple[int, str, str], EdgeEnd]:
+    """The ends that a store's edges find in one of these ways, by their entry, column and text."""
+    found: dict[tuple[int, str, str], EdgeEnd] = {}
+    for side, column in enumerate(("start_at", "end_at")):
+        kinds = {id: ends_named(entry, "", "")[side] for id, entry in entries.items()}
+        if wanted := [id for id, kind in kinds.items() if kind.by in by]:
+            sql = (
+                f"SELECT DISTINCT entry, {column} FROM {store.edges} WHERE {store.db.among('entry', wanted)}"
+            )
+            found |= {(id, column, text): kinds[id]._replace(text=text) for id, text in store.db.all(sql)}
+    return found
 
 
 class EndFinder:
     """Resolves the `wanted` ends to nodes, in bulk. `merges` must cover their ids.
 
-    `candidates` are all the nodes that a `match` could find; without them, it reads every statement.
+    `candidates` are all the nodes that a `match` could find; without them, it searches the statements.
     """
 
     def __init__(
         self,
         fusion: Fusion,
-        statements: QuerySet[Statement],
         merges: Merges,
         wanted: Iterable[EdgeEnd],
         candidates: Iterable[Node] | None = None,
@@ -68,9 +69,9 @@ class EndFinder:
                 ids.add(end.text)
             elif end.by == MATCH:
                 matches.add(end)
-        self._types = self._types_of(ids, statements)
+        self._types = fusion.types_of(ids, merges)
         if candidates is None:
-            candidates = fusion.nodes(statements, merges) if matches else ()
+            candidates = self._stating(matches) if matches else ()
         self._matches = self._matching(matches, candidates)
 
     def nodes(self, end: EdgeEnd) -> list[str]:
@@ -113,27 +114,17 @@ class EndFinder:
             return f"The node with this id has the type {type}, not {end.type}."
         return f"No {end.type} has this id yet."
 
-    def _types_of(self, ids: set[str], statements: QuerySet[Statement]) -> dict[str, str]:
-        merges = self.merges
-        ids.update([other for id in ids for other in merges.group(id)] if merges.leads else ())
-        parts: Iterable[QuerySet[Statement]] = [statements]
-        if len(ids) <= FEW_IDS:
-            parts = (statements & Statement.objects.about(some) for some in batched(ids))
-        # Most nodes have one statement, which needs no counter.
-        first: dict[str, int] = {}
-        more: dict[str, Counter[int]] = defaultdict(Counter)
-        for part in parts:
-            for node, entry in part.values_list("node", "entry").iterator(20_000):
-                if node in ids:
-                    if (lead := merges.lead(node)) in first:
-                        more[lead][entry] += 1
-                    else:
-                        first[lead] = entry
-        types = {id: self.fusion.entries[entry][0] for id, entry in first.items()}
-        for id, entries in more.items():
-            entries[first[id]] += 1
-            types[id] = self.fusion.type(entries, merges.group(id))
-        return types
+    def _stating(self, wanted: set[EdgeEnd]) -> Iterator[Node]:
+        """The nodes that have one of the wanted values from a row, or may have it from a curator."""
+        store, texts = self.fusion.store, {text for end in wanted for text in json.loads(end.text).values()}
+        facts = f"SELECT node, unnest(facts) AS fact FROM {store.statements}"
+        ids = store.db.column(
+            f"SELECT DISTINCT node FROM ({facts}) WHERE {store.db.among('fact.value', texts)}"
+        )
+        for some in batched(
+            sorted(set(map(self.merges.lead, [*ids, *self.fusion.overrides.values]))), 50_000
+        ):
+            yield from (node for node in self.fusion.nodes(some, self.merges) if not node.hidden)
 
     def _matching(self, wanted: set[EdgeEnd], candidates: Iterable[Node]) -> dict[EdgeEnd, list[str]]:
         sought: dict[tuple[str, tuple[str, ...]], dict[tuple[str, ...], EdgeEnd]] = defaultdict(dict)
@@ -160,15 +151,21 @@ def waiting_edges(run: Run) -> Iterator[NoteData]:
     """A note on each edge of a run's source that would wait for an end once the run is published."""
     if not run.source.mapping.edge_entries.exclude(start_by=ENTRY, end_by=ENTRY).exists():
         return
-    fusion, statements = Fusion(), Statement.objects.live(run)
-    entries = fusion.edge_entries
-    edges = Edge.objects.after(run).filter(referring(entries))
-    finder = EndFinder(fusion, statements, all_merges(fusion, statements), ends_in(edges, entries))
-    rows = edges.order_by("id").values_list(
-        "source_row", "source_row__file", "source_row__row", "entry", "start", "end"
+    fusion, own = Fusion(Store.with_staged(run)), Store.after(run)
+    entries = {
+        id: each for id, each in fusion.edge_entries.items() if each.mapping_id == run.dataset.mapping_id
+    }
+    wanted = ends_in(own, entries, ID, MATCH)
+    finder = EndFinder(fusion, all_merges(fusion), wanted.values())
+    if not (blocked := {key[2] for key, end in wanted.items() if len(finder.nodes(end)) != 1}):
+        return
+    rows = own.db.all(
+        f"""SELECT row_id, file, number, entry, start_at, end_at
+        FROM {own.edges} JOIN {own.rows} USING (row_id)
+        WHERE {own.db.among("start_at", blocked)} OR {own.db.among("end_at", blocked)} ORDER BY row_id, seq"""
     )
     locator = locator_of(run)
-    for row_id, file, row, entry, *ends in rows.iterator(10_000):
+    for row_id, file, row, entry, *ends in rows:
         for end in ends_named(entries[entry], *ends):
             if end.by != ENTRY and (reason := finder.obstacle(end)):
                 place = locator.locate(row_id, file, row)
@@ -189,10 +186,10 @@ def match_shapes() -> set[tuple[str, ...]]:
     }
 
 
-def match_texts(node: Node, shapes: Iterable[tuple[str, ...]]) -> list[str]:
-    """Each `match` that would find this node, as `ingest.mapper.mapping.match_text` stores it."""
+def match_texts(shown: dict[str, list[str]], shapes: Iterable[tuple[str, ...]]) -> list[str]:
+    """Each `match` that finds a node with these values, as `ingest.mapper.mapping.match_text` stores it."""
     return [
         json.dumps(dict(zip(names, values, strict=True)), ensure_ascii=False)
         for names in shapes
-        for values in product(*(node.values.shown.get(name, ()) for name in names))
+        for values in product(*(shown.get(name, ()) for name in names))
     ]

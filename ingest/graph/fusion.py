@@ -1,32 +1,22 @@
 """Fusion: combining all that rows state of a node or an edge into one set of values."""
 
-import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from functools import cached_property
-from itertools import chain, groupby
-from operator import itemgetter
 from typing import Any
 
-from django.db import connection
-from django.db.models import F, QuerySet
-from django.db.models.functions import Collate
-
-from ingest.graph.external_sort import sorted_on_disk
 from ingest.graph.overrides import Correction, NodeOverrides
-from ingest.models import EdgeOverride, MergeOverride, Source, Statement
+from ingest.graph.votes import PICKS, Votes
+from ingest.models import EdgeOverride, MergeOverride, Source
+from ingest.store.parts import FACTS, Fact
+from ingest.store.reading import Store
 from mappings.models import NAME, EdgeEntry, Field, NodeEntry, Property
 from mappings.models.schema import Schema
 
-FUSION_REVISION = 2
+FUSION_REVISION = 3
 """Raise it when a release fuses or merges the same statements differently, to rebuild both indexes."""
-
-Votes = dict[tuple[str, int], int]
-"""How often each value is stated at each priority."""
-
-_parse = json.JSONDecoder().raw_decode
 
 
 @dataclass(slots=True)
@@ -80,15 +70,23 @@ class Merges:
 NO_MERGES = Merges({}, {})
 
 
-def by_code_point(column: str) -> Collate | F:
-    """Makes the database sort a column as Python does."""
-    return Collate(column, "C") if connection.vendor == "postgresql" else F(column)
+def values_by_owner(rows: Iterable[tuple[Any, str, list[str], list[str]]]) -> defaultdict[Any, Values]:
+    """From rows of `votes.VALUES`, in the order of their properties."""
+    found: defaultdict[Any, Values] = defaultdict(lambda: Values({}, {}, set()))
+    for owner, property, shown, outvoted in rows:
+        if shown:
+            found[owner].shown[property] = shown
+        if outvoted:
+            found[owner].outvoted[property] = outvoted
+    return found
 
 
 class Fusion:
-    """Applies the fusion rules. It caches the schema, priorities and overrides: make one for each read."""
+    """Fuses one state of the store. It caches the schema, priorities and overrides: make one per read."""
 
-    def __init__(self) -> None:
+    def __init__(self, store: Store | None = None) -> None:
+        # First, so that the fields and entries that are read next cover all that its rows name.
+        self.store = store or Store.live()
         self.schema = Schema.read()
         priorities = dict(Source.objects.values_list("mapping", "priority"))
         self.fields = {
@@ -101,13 +99,10 @@ class Fusion:
             for id, type, mapping in NodeEntry.objects.values_list("id", "type__name", "mapping")
         }
         """Each node entry's type and priority."""
-        self._many = {name for name, property in self.schema.properties.items() if property.many}
-        numeric = (Property.Kind.INTEGER, Property.Kind.NUMBER)
-        self._orders = {
-            name: _by_number for name, each in self.schema.properties.items() if each.kind in numeric
-        }
-        """The sort key of each property that needs one. Canonical dates sort by time as they are."""
-        self._properties = {id: property for id, (property, _) in self.fields.items()}
+
+    @cached_property
+    def votes(self) -> Votes:
+        return Votes(self.store.db, self.fields, self.schema.properties)
 
     @cached_property
     def edge_entries(self) -> dict[int, EdgeEntry]:
@@ -115,7 +110,7 @@ class Fusion:
 
     @cached_property
     def overrides(self) -> NodeOverrides:
-        return NodeOverrides()
+        return NodeOverrides(self.store)
 
     @cached_property
     def merge_overrides(self) -> dict[tuple[str, str, str], bool]:
@@ -127,43 +122,71 @@ class Fusion:
     def edge_overrides(self) -> list[EdgeOverride]:
         return list(EdgeOverride.objects.all())
 
-    def nodes(self, statements: QuerySet[Statement], merges: Merges = NO_MERGES) -> Iterator[Node]:
-        """The nodes that these statements make, in the order of their ids, without the hidden ones."""
-        rows = statements.values_list("node", "entry", "facts")
-        if merges.leads:
-            fused = self.fuse(rows.iterator(10_000), merges)
-        else:
-            fused = self._fuse_sorted(rows.order_by(by_code_point("node")).iterator(10_000), merges)
-        return (node for node in fused if not node.hidden)
+    def nodes(self, ids: Iterable[str], merges: Merges = NO_MERGES) -> list[Node]:
+        """The nodes that these ids are part of, in the order of their own ids, the hidden ones too."""
+        if not (about := self._about(ids, merges)):
+            return []
+        db = self.store.db
+        stated = db.keep(f"FROM {about}")
+        values = values_by_owner(db.all(f"{self.votes.on(stated)} ORDER BY property"))
+        terms = "list_distinct(flatten(list(list_transform(facts, lambda fact: fact.term))))"
+        entries: dict[str, dict[int, int]] = defaultdict(dict)
+        for id, entry, count, held in db.all(
+            f"SELECT n, entry, count(*), {terms} FROM {stated} GROUP BY 1, 2"
+        ):
+            entries[id][entry] = count
+            values[id].terms.update(held)
+        db.drop(stated)
+        nodes = []
+        for id, counts in sorted(entries.items()):
+            type, *rivals = self.types(counts)
+            nodes.append(
+                Node(id, type, values[id], merges.group(id)[1:], tuple(sorted(counts)), tuple(rivals))
+            )
+            if id in merges.others or id in self.overrides.altered:
+                self._apply_overrides(nodes[-1])
+        return nodes
 
-    def fuse(self, rows: Iterable[tuple[str, int, str]], merges: Merges) -> Iterator[Node]:
-        """Fuse statements, given as (id, entry, facts), into nodes: in the order of ids, hidden ones too."""
-        lead = merges.leads.get
-        ordered = sorted_on_disk((lead(id, id), entry, facts) for id, entry, facts in rows)
-        return self._fuse_sorted(ordered, merges)
+    def types_of(self, ids: Iterable[str], merges: Merges) -> dict[str, str]:
+        """The type of each node that these ids are part of, by its own id."""
+        entries: dict[str, dict[int, int]] = defaultdict(dict)
+        if about := self._about(ids, merges):
+            for id, entry, count in self.store.db.all(f"SELECT n, entry, count(*) FROM {about} GROUP BY ALL"):
+                entries[id][entry] = count
+        return {id: self.type(counts, merges.group(id)) for id, counts in entries.items()}
 
-    def _fuse_sorted(self, rows: Iterable[tuple[str, int, str]], merges: Merges) -> Iterator[Node]:
-        altered, others = self.overrides.altered, merges.others
-        for id, grouped in groupby(rows, itemgetter(0)):
-            group = iter(grouped)
-            first, second = next(group), next(group, None)
-            if second is None:
-                node = Node(id, self.entries[first[1]][0], self.single(first[2]), (), (first[1],))
-            else:
-                node = self._of_several(id, Counter(chain((first, second), group)))
-            if id in others or id in altered:
-                node.merged = others.get(id, ())
-                self._apply_overrides(node)
-            yield node
+    def values(
+        self, groups: Sequence[Iterable[Sequence[Fact]]], picks: Iterable[tuple[int, str, str]] = ()
+    ) -> list[Values]:
+        """Fuse each group of statements' facts. A pick names a group by its place, a property and a value."""
+        db, rows = self.store.db, []
+        terms: dict[int, set[int]] = defaultdict(set)
+        for n, group in enumerate(groups):
+            for number, facts in enumerate(group):
+                terms[n].update(fact.value for fact in facts if isinstance(fact.value, int))
+                if texts := [
+                    {"field": field, "value": value, "term": None, "raw": None}
+                    for field, value, _ in facts
+                    if isinstance(value, str)
+                ]:
+                    rows.append((n, number, 0, texts))
+        voted = []
+        if rows:
+            stated = db.table({"n": "BIGINT", "row_id": "BIGINT", "seq": "INT", "facts": FACTS}, rows)
+            voted = db.all(f"{self.votes.on(stated, db.table(PICKS, picks))} ORDER BY property")
+        found = values_by_owner(voted)
+        return [Values(found[n].shown, found[n].outvoted, terms[n]) for n in range(len(groups))]
 
-    def _of_several(self, id: str, rows: Mapping[tuple[str, int, str], int]) -> Node:
-        entries: Counter[int] = Counter()
-        facts: Counter[str] = Counter()
-        for (_, entry, text), count in rows.items():
-            entries[entry] += count
-            facts[text] += count
-        type, *rivals = self.types(entries)
-        return Node(id, type, self._voted(facts), (), tuple(sorted(entries)), tuple(rivals))
+    def _about(self, ids: Iterable[str], merges: Merges) -> str:
+        """The statements about the nodes of these ids, with the node's own id as `n`. Empty if none."""
+        db, wanted = self.store.db, {id for lead in set(map(merges.lead, ids)) for id in merges.group(lead)}
+        if not (wanted and self.store.parts):
+            return ""
+        found = f"(FROM {self.store.statements} WHERE {db.among('node', wanted)})"
+        if not (merged := [(id, merges.leads[id]) for id in wanted if id in merges.leads]):
+            return f"(SELECT node AS n, * FROM {found})"
+        leads = db.table({"node": "TEXT", "lead": "TEXT"}, merged)
+        return f"(SELECT coalesce(lead, node) AS n, * FROM {found} LEFT JOIN {leads} USING (node))"
 
     def _apply_overrides(self, node: Node) -> None:
         node.hidden = not self.overrides.hidden.isdisjoint(node.ids)
@@ -177,7 +200,7 @@ class Fusion:
         node.values.terms -= self.overrides.terms_taken_out(node.ids)
         shown = node.values.shown
         for name, correction in node.corrections.items():
-            if self.schema.properties[name].takes_concepts:
+            if (property := self.schema.properties[name]).takes_concepts:
                 continue
             node.values.outvoted.pop(name, None)
             if rivals := self.overrides.rival_values(node.ids, name):
@@ -186,11 +209,11 @@ class Fusion:
             if "value" in correction:
                 texts = [] if correction["value"] is None else [correction["value"]]
             else:
-                texts = sorted(
-                    {*stated, *correction["add"]} - {*correction["remove"]}, key=self._orders.get(name)
-                )
+                numeric = property.kind in (Property.Kind.INTEGER, Property.Kind.NUMBER)
+                texts = list({*stated, *correction["add"]} - {*correction["remove"]})
+                texts.sort(key=_by_number if numeric else str)
             if texts:
-                shown[name] = texts if name in self._many else texts[:1]
+                shown[name] = texts if property.many else texts[:1]
         node.values.shown = dict(sorted(shown.items()))
 
     def type(self, entries: Mapping[int, int], ids: Iterable[str]) -> str:
@@ -207,61 +230,8 @@ class Fusion:
         for entry, count in entries.items():
             votes[self.entries[entry]] += count
         general = {above for type, _ in votes for above in self.schema.lineage[type][1:]}
-        return _ranked({vote: count for vote, count in votes.items() if vote[0] not in general})
-
-    def values(self, facts: Iterable[str]) -> Values:
-        """Fuse the `facts` of several statements."""
-        return self._voted(Counter(facts))
-
-    def single(self, facts: str) -> Values:
-        """The values of one statement, which seldom need a vote."""
-        if facts == "[]":
-            return Values({}, {}, set())
-        shown: dict[str, list[str]] = {}
-        terms = set()
-        properties = self._properties
-        for fact in _parse(facts)[0]:
-            value = fact[1]
-            if value.__class__ is int:
-                terms.add(value)
-            elif (property := properties[fact[0]]) not in shown:
-                shown[property] = [value]
-            elif property in self._many:
-                shown[property] = sorted({value, *shown[property]}, key=self._orders.get(property))
-            else:
-                return self._voted({facts: 1})
-        return Values(dict(sorted(shown.items())) if len(shown) > 1 else shown, {}, terms)
-
-    def _voted(self, facts: Mapping[str, int]) -> Values:
-        votes: dict[str, Votes] = defaultdict(dict)
-        terms = set()
-        for text, count in facts.items():
-            for field, value in {(fact[0], fact[1]) for fact in _parse(text)[0]}:
-                if isinstance(value, int):
-                    terms.add(value)
-                else:
-                    property, priority = self.fields[field]
-                    votes[property][value, priority] = votes[property].get((value, priority), 0) + count
-        shown, outvoted = {}, {}
-        for property, cast in sorted(votes.items()):
-            if property in self._many:
-                shown[property] = sorted({value for value, _ in cast}, key=self._orders.get(property))
-                continue
-            ranked = _ranked(cast, self._orders.get(property, str))
-            rule = self.schema.properties[property].fuse
-            if rule == Property.Fuse.LONGEST:
-                ranked.sort(key=lambda value: -len(value))
-            if len(ranked) == 1 or rule != Property.Fuse.AGREE:
-                shown[property] = [ranked.pop(0)]
-            if ranked:
-                outvoted[property] = ranked
-        return Values(shown, outvoted, terms)
-
-
-def _ranked(votes: Votes, key: Callable[[str], Any] = str) -> list[str]:
-    """Values from best to worst: by source priority, then by frequency, then in ascending order."""
-    order = sorted(votes, key=lambda vote: (-vote[1], -votes[vote], key(vote[0])))
-    return list(dict.fromkeys(value for value, _ in order))
+        ranked = sorted(votes, key=lambda vote: (-vote[1], -votes[vote], vote[0]))
+        return list(dict.fromkeys(type for type, _ in ranked if type not in general))
 
 
 def _by_number(text: str) -> tuple[Decimal, str]:

@@ -1,24 +1,24 @@
 """Which ids are one record: those that share a `merge_on` value or that a curator merged, transitively.
 
-Merging depends on the stated values, never on fused ones, so the order of runs does not matter.
+Merging depends on the stated values, never on fused ones, so the order of runs does not matter. The result is
+stored as `Membership`s: the index finds them all after a run, and a decision redoes those that it touches.
 """
 
-import json
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator
-from itertools import groupby
-from operator import itemgetter
+from collections.abc import Collection, Hashable, Iterable
 
-from django.db.models import QuerySet
+from django.db.models import Q
 
-from ingest.graph.external_sort import sorted_on_disk
 from ingest.graph.fusion import Fusion, Merges
 from ingest.graph.shared_values import MergeValue, Shared, State, ValueDistribution, abridged, without_prefix
-from ingest.models import MergeKey, Statement
-from kgportal.db.bulk import batched
+from ingest.models import Membership, MergeKey
+from kgportal.db import bulk
 
 KeyedIds = Iterable[tuple[Hashable, str]]
 """Pairs of a value that merges, or its key, and an id that has it."""
+
+_ENDS_SHORT = r"(^|[:/ ]).{1,3}$"
+"""Whatever `may_be_code` takes for one, once its scheme is gone, matches this."""
 
 
 def merge_rules(fusion: Fusion) -> dict[int, set[tuple[str, str]]]:
@@ -33,18 +33,31 @@ def merge_rules(fusion: Fusion) -> dict[int, set[tuple[str, str]]]:
     return rules
 
 
-def shared_values(fusion: Fusion, statements: QuerySet[Statement]) -> list[Shared]:
+def shared_values(fusion: Fusion) -> list[Shared]:
     """Each `merge_on` value that several ids have. Reads all the statements, if any type has `merge_on`."""
+    if not (values := _values(fusion)):
+        return []
+    db = fusion.store.db
+    # Most values have one id and cannot be a code, so they only need counting.
+    plain = f"""(
+        SELECT type, property, value FROM {values} GROUP BY ALL HAVING min(node) = max(node)
+        AND NOT bool_or(regexp_matches(value, '{_ENDS_SHORT}') OR regexp_matches(raw, '{_ENDS_SHORT}'))
+    )"""
+    plain = db.keep(f"FROM {plain}")
     distributions: dict[tuple[str, str], ValueDistribution] = defaultdict(ValueDistribution)
+    for type, property, count in db.all(f"SELECT type, property, count(*) FROM {plain} GROUP BY ALL"):
+        distributions[type, property].add_plain(count)
     found = []
-    for value, group in groupby(sorted_on_disk(_values(fusion, statements)), itemgetter(0, 1, 2)):
-        ids, spellings = set(), set()
-        for *_, id, spelling in group:
-            ids.add(id)
-            spellings.add(spelling)
-        distributions[value[:2]].add(spellings, len(ids))
+    for type, property, text, ids, raws in db.all(
+        f"""SELECT type, property, value, list_sort(list_distinct(list(node))), list_distinct(list(raw))
+        FROM {values} ANTI JOIN {plain} USING (type, property, value) GROUP BY ALL ORDER BY 1, 2, 3"""
+    ):
+        value = MergeValue(type, property, abridged(text))
+        spellings = {without_prefix(value.value, raw) for raw in raws}
+        distributions[type, property].add(spellings, len(ids))
         if len(ids) > 1:
-            found.append((MergeValue(*value), sorted(ids), spellings))
+            found.append((value, ids, spellings))
+    db.drop(values, plain)
     shared = []
     for value, sharing, spellings in found:
         if (merges := fusion.merge_overrides.get(value)) is None:
@@ -55,57 +68,82 @@ def shared_values(fusion: Fusion, statements: QuerySet[Statement]) -> list[Share
     return shared
 
 
-def _values(fusion: Fusion, statements: QuerySet[Statement]) -> Iterator[tuple[str, str, str, str, str]]:
-    """The type, property, value, id and spelling of each statement of a `merge_on` value."""
-    rules = merge_rules(fusion)
-    if not rules:
-        return
-    wanted = {name for each in rules.values() for _, name in each}
-    fields = {id: name for id, (name, _) in fusion.fields.items() if name in wanted}
+def _values(fusion: Fusion) -> str:
+    """A table of the type, property, value, raw text and node of each statement of a `merge_on` value."""
+    rules = [(entry, *rule) for entry, each in merge_rules(fusion).items() for rule in each]
+    wanted = {property for *_, property in rules}
+    if not (fields := [(id, name) for id, (name, _) in fusion.fields.items() if name in wanted]):
+        return ""
+    db, statements = fusion.store.db, fusion.store.statements
     # One source can give an id its type, and another its value.
-    rows = statements.order_by("node").values_list("node", "entry", "facts").iterator(10_000)
-    for id, group in groupby(rows, itemgetter(0)):
-        stated = set(group)
-        if own := {rule for _, entry, _ in stated for rule in rules.get(entry, ())}:
-            for fact in (fact for *_, facts in stated for fact in json.loads(facts) if fact[0] in fields):
-                value = abridged(str(fact[1]))
-                spelling = without_prefix(value, fact[2] if len(fact) > 2 else None)
-                yield from (
-                    (type, name, value, id, spelling) for type, name in own if name == fields[fact[0]]
-                )
-
-
-def all_merges(fusion: Fusion, statements: QuerySet[Statement]) -> Merges:
-    merge_keys = (
-        (each.value, id) for each in shared_values(fusion, statements) if each.joins for id in each.ids
+    return db.keep(
+        f"""SELECT type, property, node,
+            coalesce(fact.value, fact.term::TEXT) AS value, coalesce(fact.raw, '') AS raw
+        FROM (SELECT node, unnest(facts) AS fact FROM {statements})
+        JOIN {db.table({"field": "INT", "property": "TEXT"}, fields)} ON field = fact.field
+        JOIN (
+            SELECT DISTINCT node, type, property FROM {statements}
+            JOIN {db.table({"entry": "INT", "type": "TEXT", "property": "TEXT"}, rules)} USING (entry)
+        ) USING (node, property)"""
     )
-    return _grouped(fusion, statements, merge_keys, fusion.overrides.same)
 
 
-def merges_around(fusion: Fusion, ids: Iterable[str]) -> Merges:
-    """The merges that involve these ids, found through the index's `MergeKey`s."""
+def all_merges(fusion: Fusion, shared: Iterable[Shared] | None = None) -> Merges:
+    """Find every merge from the statements."""
+    shared = shared_values(fusion) if shared is None else shared
+    merge_keys = ((each.value, id) for each in shared if each.joins for id in each.ids)
+    return _grouped(fusion, merge_keys, fusion.overrides.same)
+
+
+def stored_merges(ids: Iterable[str] | None = None) -> Merges:
+    """The stored merges that involve these ids, or all."""
+    pairs = Membership.objects.values_list("node", "lead")
+    if ids is not None:
+        asked = bulk.each_of(list(ids))
+        pairs = pairs.filter(Q(lead__in=asked) | Q(lead__in=pairs.filter(node__in=asked).values("lead")))
+    leads, others = dict(pairs), defaultdict(list)
+    for id, lead in leads.items():
+        others[lead].append(id)
+    return Merges(leads, {lead: tuple(sorted(ids)) for lead, ids in others.items()})
+
+
+def store_merges(old: Merges, new: Merges) -> set[str]:
+    """Replace some stored merges with others. Gives the ids of the records that this changes."""
+    lost, gained = old.leads.items() - new.leads.items(), new.leads.items() - old.leads.items()
+    for some in bulk.batched(id for id, _ in lost):
+        Membership.objects.filter(node__in=some).delete()
+    bulk.insert(Membership, ("node", "lead"), sorted(gained))
+    return {id for pair in lost | gained for id in pair}
+
+
+def merge_again(fusion: Fusion, ids: Iterable[str]) -> None:
+    """Redo the stored merges around ids that a curator has merged or separated."""
+    new, reached = merges_around(fusion, ids)
+    store_merges(stored_merges(reached), new)
+
+
+def merges_around(fusion: Fusion, ids: Iterable[str]) -> tuple[Merges, set[str]]:
+    """Find the merges near these ids from the decisions and `MergeKey`s, and all the ids that they reach.
+
+    It takes in a stored record at a time, so a long chain needs no more queries than a pair.
+    """
     same, by_value = fusion.overrides.same, bool(merge_rules(fusion))
     seen = set(ids)
-    keys: set[str] = set()
     merge_keys: set[tuple[str, str]] = set()
     due = set(seen)
     while due:
-        reached = {other for id in due for other in same.get(id, ())}
-        for some in batched(due - fusion.overrides.apart if by_value else ()):
-            new = set(MergeKey.objects.filter(node__in=some, joins=True).values_list("key", flat=True)) - keys
-            keys |= new
-            for few in batched(new):
-                found = list(MergeKey.objects.filter(key__in=few).values_list("key", "node"))
-                merge_keys.update(found)
-                reached.update(id for _, id in found if id not in fusion.overrides.apart)
+        stored = stored_merges(due)
+        reached = {*stored.leads, *stored.others, *(other for id in due for other in same.get(id, ()))}
+        if by_value:
+            keys = MergeKey.objects.filter(node__in=bulk.each_of(due), joins=True).values("key")
+            merge_keys.update(found := list(MergeKey.objects.filter(key__in=keys).values_list("key", "node")))
+            reached.update(id for _, id in found)
         due = reached - seen
         seen |= due
-    return _grouped(fusion, Statement.objects.live(), merge_keys, seen & same.keys())
+    return _grouped(fusion, merge_keys, seen & same.keys()), seen
 
 
-def _grouped(
-    fusion: Fusion, statements: QuerySet[Statement], merge_keys: KeyedIds, curated: Collection[str]
-) -> Merges:
+def _grouped(fusion: Fusion, merge_keys: KeyedIds, curated: Collection[str]) -> Merges:
     """Union-find over shared keys and the `curated` ids. An id that no row states never becomes the lead."""
     parents: dict[str, str] = {}
 
@@ -122,10 +160,7 @@ def _grouped(
     for id in curated:
         for other in fusion.overrides.same[id]:
             parents[root(other)] = root(id)
-    absent = set(curated)
-    for some in batched(curated):
-        stated = statements & Statement.objects.about(some)
-        absent -= set(stated.values_list("node", flat=True).distinct())
+    absent = set(curated).difference(fusion.store.node_ids(curated) if curated else ())
 
     groups = defaultdict(list)
     for id in list(parents):
@@ -134,6 +169,6 @@ def _grouped(
     for group in groups.values():
         lead, *others = sorted(group, key=lambda id: (id in absent, id))
         if others:
-            merges.others[lead] = tuple(others)
+            merges.others[lead] = tuple(sorted(others))
             merges.leads.update(dict.fromkeys(others, lead))
     return merges

@@ -16,13 +16,13 @@ Two further keys keep a correction true when the graph changes under it:
   stood for. Such a value stays out, whatever it resolves to later.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any
 
-from ingest.models import NodeOverride, Statement
+from ingest.models import NodeOverride
+from ingest.store.reading import Store
 from kgportal.db.bulk import batched
 from kgportal.text import key_of
 from mappings.models import Field, Term
@@ -33,7 +33,8 @@ Correction = dict[str, Any]
 
 
 class NodeOverrides:
-    def __init__(self) -> None:
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self.values: dict[str, dict[str, Correction]] = {}
         self.types: dict[str, str] = {}
         self.merged_into: dict[str, list[str]] = {}
@@ -96,7 +97,7 @@ class NodeOverrides:
         if not (others := self._donors.get((id, property), set()).difference(ids)):
             return False
         state = self.values[id][property]
-        stating = states_value([*ids, *others], property, state["value"])
+        stating = states_value(self._store, [*ids, *others], property, state["value"])
         if any(map(stating.get, ids)):
             return False
         return state["from"] in stating if "from" in state else any(stating.values())
@@ -141,13 +142,10 @@ class NodeOverrides:
         return found
 
 
-def states_value(ids: Iterable[str], property: str, text: str) -> dict[str, bool]:
+def states_value(store: Store, ids: Collection[str], property: str, text: str) -> dict[str, bool]:
     """For each of the ids that a source has, whether its own rows give a property this value."""
     fields = set(Field.objects.filter(property__name=property).values_list("id", flat=True))
     found: dict[str, bool] = {}
-    for some in batched(ids):
-        for id, facts in Statement.objects.about(some).live().values_list("node", "facts"):
-            found[id] = found.get(id) or any(
-                each[0] in fields and each[1] == text for each in json.loads(facts)
-            )
+    for _, _, id, facts in store.stated(ids):
+        found[id] = found.get(id) or any(each.field in fields and each.value == text for each in facts)
     return found

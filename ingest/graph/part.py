@@ -10,13 +10,15 @@ from typing import NamedTuple
 
 from ingest.graph.concepts import ConceptLinks
 from ingest.graph.edge_ends import MATCH, EdgeEnd, EndFinder, ends_named, match_shapes, match_texts
-from ingest.graph.fusion import Fusion, Merges, Node
+from ingest.graph.fusion import NO_MERGES, Fusion, Merges, Node
 from ingest.graph.index import fulltext, tokens
-from ingest.graph.index.stamps import has_present_stamp, is_current
-from ingest.graph.merges import all_merges, merge_rules, merges_around
+from ingest.graph.merges import all_merges, merge_rules, merges_around, stored_merges
+from ingest.graph.stamps import has_present_stamp, is_current
 from ingest.graph.whole import FusedEdge, Picks, fuse_edges, picks_of
-from ingest.models import Edge, SearchEntry, Statement
-from kgportal.db.bulk import batched, each_of
+from ingest.models import SearchEntry
+from ingest.store.parts import Fact
+from ingest.store.reading import Edge
+from kgportal.db.bulk import batched
 from mappings.models import EdgeEntry, Link, NodeType
 
 
@@ -26,7 +28,7 @@ class StatedEdge(NamedTuple):
     entry: EdgeEntry
     row_id: int
     key: str
-    facts: str
+    facts: tuple[Fact, ...]
     outgoing: bool
     """Whether its stored start is in the part."""
     far: EdgeEnd
@@ -47,18 +49,13 @@ class Part:
         self.fusion = fusion or Fusion()
         asked = set(ids)
         self.merges = self._merges(asked)
-        self.ids = {other for id in asked for other in self.merges.group(id)}
+        self.ids = {other for id in set(map(self.merges.lead, asked)) for other in self.merges.group(id)}
         """The given ids, and those that are merged with them."""
 
     @cached_property
     def by_id(self) -> dict[str, Node]:
         """Its nodes by their own ids, the hidden ones too."""
-        rows = (
-            row
-            for some in batched(self.ids)
-            for row in Statement.objects.about(some).live().values_list("node", "entry", "facts").iterator()
-        )
-        return {node.id: node for node in self.fusion.fuse(rows, self.merges)}
+        return {node.id: node for node in self.fusion.nodes(self.ids, self.merges)}
 
     def node(self, id: str) -> Node | None:
         """The node that an id is part of, hidden or not."""
@@ -77,7 +74,7 @@ class Part:
 
     def fused(self, stated: Iterable[StatedEdge]) -> list[FusedEdge]:
         rows = ((*each.ends, each.entry.relation.name, each.key, each.facts) for each in stated if each.ends)
-        return list(fuse_edges(self.fusion, sorted(rows), self.picks))
+        return fuse_edges(self.fusion, rows, self.picks)
 
     @cached_property
     def picks(self) -> Picks:
@@ -92,20 +89,22 @@ class Part:
         With `inner`, it reads only the edges that may have both ends in the part.
         """
         entries, shapes = self.fusion.edge_entries, match_shapes()
-        texts = self.ids.union(*(match_texts(node, shapes) for node in self.nodes()))
-        stored: dict[int, tuple[int, int, str, str, str, str]] = {}
+        texts = self.ids.union(*(match_texts(node.values.shown, shapes) for node in self.nodes()))
+        store = self.fusion.store
+        starting, ending = (store.db.among(column, texts) for column in ("start_at", "end_at"))
+        stored: dict[tuple[int, int], Edge] = {}
         complete = True
-        for some in batched(sorted(texts)):
-            starting, ending = Edge.objects.starting_at(some), Edge.objects.ending_at(some)
-            for edges in [starting.filter(end__in=each_of(texts))] if inner else [starting, ending]:
-                rows = edges.live().values_list("id", "entry", "source_row", "key", "facts", "start", "end")
-                found = {row[0]: row[1:] for row in rows[:limit]}
-                complete &= len(found) != limit
-                stored |= found
-        wanted = {end for row in stored.values() for end in ends_named(entries[row[0]], *row[-2:])}
+        sides = {"edges": f"{starting} AND {ending}"} if inner else {"edges": starting, "ends": ending}
+        for table, where in sides.items() if store.size("edges") else ():
+            found = store.stated_edges(where, table, limit)
+            complete &= len(found) != limit
+            stored |= {(edge.row_id, edge.seq): edge for edge in found}
+        wanted = {
+            end for each in stored.values() for end in ends_named(entries[each.entry], each.start, each.end)
+        }
         finder = self._finder(wanted)
         stated = []
-        for _, (id, row_id, key, facts, start, end) in sorted(stored.items()):
+        for _, (row_id, _, id, start, end, key, facts) in sorted(stored.items()):
             first, second = ends_named(entries[id], start, end)
             outgoing = self._holds(first, finder)
             if outgoing or self._holds(second, finder):
@@ -119,12 +118,11 @@ class Part:
         return not self.ids.isdisjoint(finder.nodes(end) if end.by == MATCH else [end.text])
 
     def _finder(self, wanted: Collection[EdgeEnd]) -> EndFinder:
-        statements = Statement.objects.live()
         matches = {tokens.match(end.text) for end in wanted if end.by == MATCH}
         if matches and not is_current():
-            return EndFinder(self.fusion, statements, self._all_merges, wanted)
+            return EndFinder(self.fusion, self._all_merges, wanted)
         merges = self._merges({end.text for end in wanted if end.by != MATCH})
-        return EndFinder(self.fusion, statements, merges, wanted, self._candidates(matches))
+        return EndFinder(self.fusion, merges, wanted, self._candidates(matches))
 
     def _candidates(self, marks: set[str]) -> Iterator[Node]:
         found = {id for some in batched(marks, 200) for id in fulltext.find(fulltext.Query([some]))}
@@ -133,13 +131,19 @@ class Part:
             yield from Part(ids, self.fusion).nodes()
 
     def _merges(self, ids: set[str]) -> Merges:
-        if merge_rules(self.fusion) and not has_present_stamp():
-            return self._all_merges
-        return merges_around(self.fusion, ids)
+        if not (merge_rules(self.fusion) or self.fusion.overrides.same):
+            return NO_MERGES
+        if self._merges_are_stored:
+            return stored_merges(ids)
+        return self._all_merges if merge_rules(self.fusion) else merges_around(self.fusion, ids)[0]
+
+    @cached_property
+    def _merges_are_stored(self) -> bool:
+        return has_present_stamp()
 
     @cached_property
     def _all_merges(self) -> Merges:
-        return all_merges(self.fusion, Statement.objects.live())
+        return all_merges(self.fusion)
 
     @cached_property
     def _concepts(self) -> ConceptLinks:

@@ -10,11 +10,11 @@ from collections.abc import Iterable
 from operator import itemgetter
 from typing import NamedTuple
 
-from django.db.models.functions import Coalesce
+from ingest.models import Dataset, Placement, Run
+from ingest.store.reading import Store
 
-from ingest.models import Placement, Run, SourceRow
-from ingest.models.graph import BLOCK_BITS
-from kgportal.db.bulk import batched
+BLOCK_BITS = 14
+"""A placement covers a block of 16,384 row ids."""
 
 
 class Place(NamedTuple):
@@ -50,8 +50,9 @@ def places_in(run: Run, row_ids: Iterable[int]) -> dict[int, tuple[str, int]]:
     """The file and row number of each of these rows in what a run read."""
     ids = set(row_ids)
     locator = Locator(_placements([run.same_as_id or run.pk], ids))
-    rows = SourceRow.objects.values_list("id", "file", "row")
-    return {row[0]: locator.locate(*row) for some in batched(ids) for row in rows.filter(id__in=some)}
+    store = Store.after(run).only(ids)
+    rows = store.db.all(f"SELECT row_id, file, number FROM {store.rows}") if ids else []
+    return {row[0]: locator.locate(*row) for row in rows}
 
 
 def file_ranks(run: Run) -> dict[str, int]:
@@ -70,16 +71,19 @@ def first_places(run: Run, groups: list[set[int]]) -> list[tuple[int, str, int]]
     return [(id, *found[id]) for id in firsts]
 
 
-def places(row_ids: Iterable[int]) -> dict[int, Place]:
-    """Where each of these rows is in the files that its source's published run read."""
-    reading = Coalesce("dataset__published__same_as", "dataset__published")
-    columns = SourceRow.objects.values_list("id", reading, "dataset__name", "run", "file", "row")
-    rows = [row for some in batched(set(row_ids)) for row in columns.filter(id__in=some)]
-    runs = {row[1] for row in rows}
+def places(row_ids: Iterable[int], store: Store) -> dict[int, Place]:
+    """Where each of these rows of the graph is in the files that its source's published run read."""
+    store = store.only(row_ids)
+    rows = store.db.all(f"SELECT row_id, run, file, number FROM {store.rows}") if store.parts else []
+    datasets = Dataset.objects.filter(runs__in={row[1] for row in rows})
+    columns = ("runs", "name", "published__same_as", "published")
+    origins = {run: (name, same or latest) for run, name, same, latest in datasets.values_list(*columns)}
+    runs = {latest for _, latest in origins.values()}
     placements = _placements(runs, (row[0] for row in rows))
     locators = {run: Locator(each for each in placements if each.run_id == run) for run in runs}
     found = {}
-    for id, latest, source, first, file, row in rows:
+    for id, first, file, row in rows:
+        source, latest = origins[first]
         now = locators[latest].locate(id, file, row)
         found[id] = Place(source, first if now == (file, row) else latest, *now)
     return found

@@ -75,6 +75,10 @@ class ValueDistribution:
         self._sizes[ids] += 1
         self._codes += code
 
+    def add_plain(self, count: int) -> None:
+        """Count values that have one id each, and are no codes."""
+        self._sizes[1] += count
+
     def judge(self, spellings: Collection[str], ids: int) -> State:
         """The state of a value on which no curator has decided. Call it after `add` has seen every value."""
         among_codes = self._codes > self._sizes.total() / 2

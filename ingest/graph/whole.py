@@ -1,28 +1,49 @@
 """The whole graph as a stream, in a stable order. Read it inside `snapshot()`.
 
-Memory grows with the terms, the overrides, the merged ids and the ends that edges name by id or `match`, but
-not with the number of nodes or edges.
+DuckDB fuses it a slice at a time. Memory grows with the terms, the overrides, the merged ids and the ends
+that edges name by `match`, but not with the number of nodes or edges.
 """
 
-import heapq
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-from itertools import chain, groupby
-from operator import attrgetter, itemgetter
-from typing import NamedTuple
-
-from django.db.models import Q
+from itertools import pairwise
+from operator import attrgetter
+from typing import NamedTuple, Self
 
 from ingest.graph.concepts import ConceptLinks
-from ingest.graph.edge_ends import EndFinder, ends_in, referring
-from ingest.graph.external_sort import sorted_on_disk
-from ingest.graph.fusion import Fusion, Merges, Node, Values, by_code_point
-from ingest.graph.merges import all_merges
-from ingest.models import Edge, EdgeOverride, Statement
+from ingest.graph.edge_ends import ID, MATCH, EndFinder, ends_in, ends_named
+from ingest.graph.fusion import Fusion, Merges, Node, Values, values_by_owner
+from ingest.graph.merges import all_merges, stored_merges
+from ingest.graph.stamps import has_present_stamp
+from ingest.graph.votes import PICKS, VALUES
+from ingest.models import EdgeOverride
+from ingest.store.parts import Fact
+from kgportal.columnar.engine import literal
 from mappings.models import Link, Relation
 
-EdgeRow = tuple[str, str, str, str, str]
+SLICE = 250_000
+"""About so many statements, or edges, are fused at once."""
+
+EdgeRow = tuple[str, str, str, str, tuple[Fact, ...]]
 """Start, end, relation, key and facts."""
+
+
+class NodeSlice(NamedTuple):
+    """Some consecutive records, as relations that last until the next slice. `n` numbers them by id."""
+
+    nodes: str
+    """`n`, `id`, `type`, `rival_types` and `entries`."""
+    values: str
+    """`votes.VALUES`: a row for each property of each."""
+    terms: str
+    """`n` and `term`, perhaps repeated."""
+
+
+class EdgeSlice(NamedTuple):
+    edges: str
+    """`n`, `start_id`, `end_id`, `relation`, `key`, `start_type` and `end_type`."""
+    values: str
 
 
 class FusedEdge(NamedTuple):
@@ -51,68 +72,270 @@ def picks_of(fusion: Fusion, overrides: Iterable[EdgeOverride], merges: Merges) 
     return picks
 
 
-def fuse_edges(fusion: Fusion, ordered: Iterable[EdgeRow], picks: Picks) -> Iterator[FusedEdge]:
+def fuse_edges(fusion: Fusion, rows: Iterable[EdgeRow], picks: Picks) -> list[FusedEdge]:
+    """A few edges, by start, end, relation and key."""
+    stated = defaultdict(list)
+    for row in rows:
+        stated[row[:4]].append(row[4])
+    edges = sorted(stated)
+    picked = [
+        (n, name, each.value) for n, edge in enumerate(edges) for name, each in picks.get(edge, {}).items()
+    ]
+    fused = zip(edges, fusion.values([stated[edge] for edge in edges], picked), strict=True)
     relations = fusion.schema.relations
-    for (start, end, relation, key), grouped in groupby(ordered, itemgetter(0, 1, 2, 3)):
-        group = iter(grouped)
-        first, second = next(group), next(group, None)
-        if second is None:
-            values = fusion.single(first[4])
-        else:
-            values = fusion.values(row[4] for row in chain((first, second), group))
-        if values.outvoted:
-            _apply(picks.get((start, end, relation, key), {}), values)
-        yield FusedEdge(start, end, relations[relation], values, key)
+    return [FusedEdge(start, end, relations[name], values, key) for (start, end, name, key), values in fused]
 
 
-def _apply(picks: dict[str, EdgeOverride], values: Values) -> None:
-    """A pick ends a conflict for as long as some row states the picked value."""
-    for name, pick in picks.items():
-        if name in values.outvoted and pick.value in (*values.shown.get(name, ()), *values.outvoted[name]):
-            del values.outvoted[name]
-            values.shown = dict(sorted((values.shown | {name: [pick.value]}).items()))
+def current_merges(fusion: Fusion) -> Merges:
+    return stored_merges() if has_present_stamp() else all_merges(fusion)
 
 
 class Graph:
-    """The whole fused graph."""
+    """The whole fused graph: as Python's objects, or as slices that `db` can query."""
 
     def __init__(self) -> None:
         self.fusion = Fusion()
-        used = Link.objects.filter(term__uses__gt=0)
-        self._concepts = ConceptLinks(self.fusion, [used], self.fusion.overrides.values)
+        self.store, self.db = self.fusion.store, self.fusion.store.db
+        self.ids: set[str] | None = None
+        """Those that it is limited to."""
+
+    @classmethod
+    def around(cls, ids: Collection[str]) -> Self:
+        """Only the nodes that these ids are part of, the hidden ones too, by the stored merges."""
+        graph = cls()
+        touched = graph.fusion.overrides.picking_from(set(ids)).union(ids)
+        graph.merges = stored_merges(touched)
+        graph.ids = touched.union(graph.merges.leads, graph.merges.others)
+        return graph
 
     @cached_property
     def merges(self) -> Merges:
-        return all_merges(self.fusion, Statement.objects.live())
+        return current_merges(self.fusion)
+
+    @cached_property
+    def altered(self) -> dict[str, Node]:
+        """The nodes on which curators have decided, the hidden ones too. They are fused apart."""
+        ids = self.fusion.overrides.altered
+        nodes = self.fusion.nodes(ids if self.ids is None else ids & self.ids, self.merges)
+        return {node.id: node for node in nodes}
+
+    @cached_property
+    def links(self) -> ConceptLinks:
+        return ConceptLinks(
+            self.fusion, [Link.objects.filter(term__uses__gt=0)], self.fusion.overrides.values
+        )
 
     def nodes(self) -> Iterator[Node]:
-        return self.fusion.nodes(Statement.objects.live(), self.merges)
+        others = self.merges.others
+        for some in self.node_slices():
+            values = values_by_owner(self.db.all(f"FROM {some.values} ORDER BY property"))
+            for n, terms in self.db.all(f"SELECT n, list(term) FROM {some.terms} GROUP BY n"):
+                values[n].terms.update(terms)
+            for n, id, type, rivals, entries in self.db.all(f"FROM {some.nodes} ORDER BY n"):
+                merged = others.get(id, ())
+                yield self.altered.get(id) or Node(
+                    id, type, values[n], merged, tuple(entries), tuple(rivals), {} if merged else None
+                )
 
     def concepts_of(self, node: Node) -> list[tuple[str, str]]:
         """The property and URI of each concept that a node links to."""
-        return self._concepts.of(node)
+        return self.links.of(node)
 
     def edges(self) -> Iterator[FusedEdge]:
-        """By start, end, relation and key. Those whose ends need no resolving are sorted by the database."""
-        entries = self.fusion.edge_entries
-        picks = picks_of(self.fusion, self.fusion.edge_overrides, self.merges)
-        if self.merges.leads:
-            return fuse_edges(self.fusion, sorted_on_disk(self._resolved(Q())), picks)
-        undirected = [id for id, entry in entries.items() if entry.relation.undirected]
-        unresolved = referring(entries) | Q(entry__in=undirected)
-        columns = ("start", "end", "entry__relation__name", "key")
-        plain = Edge.objects.live().exclude(unresolved).order_by(*map(by_code_point, columns))
-        rows: Iterable[EdgeRow] = plain.values_list(*columns, "facts").iterator(10_000)
-        if hidden := self.fusion.overrides.hidden:
-            rows = (row for row in rows if row[0] not in hidden and row[1] not in hidden)
-        # heapq.merge costs next to nothing once its second stream has ended.
-        return fuse_edges(self.fusion, heapq.merge(rows, sorted_on_disk(self._resolved(unresolved))), picks)
+        """By start, end, relation and key."""
+        relations = self.fusion.schema.relations
+        for some in self.edge_slices():
+            values = values_by_owner(self.db.all(f"FROM {some.values} ORDER BY property"))
+            rows = self.db.all(f"SELECT n, start_id, end_id, relation, key FROM {some.edges} ORDER BY n")
+            for n, start, end, relation, key in rows:
+                yield FusedEdge(start, end, relations[relation], values[n], key)
 
-    def _resolved(self, which: Q) -> Iterator[EdgeRow]:
-        entries, edges = self.fusion.edge_entries, Edge.objects.live()
-        wanted = ends_in(edges.filter(referring(entries)), entries)
-        finder = EndFinder(self.fusion, Statement.objects.live(), self.merges, wanted)
-        stored = edges.filter(which).values_list("entry", "start", "end", "key", "facts")
-        for id, start, end, key, facts in stored.iterator(10_000):
-            if ends := finder.ends(entries[id], start, end):
-                yield *ends, entries[id].relation.name, key, facts
+    @property
+    def node_table(self) -> str:
+        """All records, as in `NodeSlice.nodes`."""
+        return self._numbered[0]
+
+    def node_slices(self) -> Iterator[NodeSlice]:
+        db, (table, slices) = self.db, self._numbered
+        altered = self.altered.values()
+        corrected_values = db.table(
+            {"id": "TEXT"} | dict(list(VALUES.items())[1:]),
+            (
+                (node.id, name, node.values.shown.get(name, []), node.values.outvoted.get(name, []))
+                for node in altered
+                for name in node.values.shown | node.values.outvoted
+            ),
+        )
+        corrected_terms = db.table(
+            {"id": "TEXT", "term": "BIGINT"},
+            ((node.id, term) for node in altered for term in node.values.terms),
+        )
+        for stated, first, last in slices:
+            nodes = f"(FROM {table} WHERE n BETWEEN {first} AND {last})"
+            own = db.keep(f"SELECT n, row_id, seq, facts FROM {stated} JOIN {nodes} USING (id)")
+            values = self.fusion.votes.on(own)
+            terms = f"FROM (SELECT n, unnest(facts).term AS term FROM {own}) WHERE term > 0"
+            if altered:
+                values += (
+                    f" UNION ALL SELECT {', '.join(VALUES)} FROM {corrected_values} JOIN {nodes} USING (id)"
+                )
+                terms += f" UNION ALL SELECT n, term FROM {corrected_terms} JOIN {nodes} USING (id)"
+            yield NodeSlice(nodes, f"({values})", f"({terms})")
+            db.drop(own)
+
+    @cached_property
+    def targets(self) -> list[tuple[str, str]]:
+        """In order, each property and concept's URI that a record may link to."""
+        corrected = map(self.concepts_of, self.altered.values())
+        return sorted(set().union(*self.links.by_term.values(), *corrected))
+
+    def links_in(self, some: NodeSlice) -> str:
+        """`concepts_of` for a slice: a relation of `n` and `target`, which is a place in `targets`."""
+        of_terms, corrected = self._link_tables
+        links = f"SELECT DISTINCT n, target FROM {some.terms} JOIN {of_terms} USING (term)"
+        if self.altered:
+            own = f"{corrected} JOIN {some.nodes} USING (id)"
+            links += f" WHERE n NOT IN (SELECT n FROM {own})"
+            links += f" UNION ALL SELECT n, target FROM {own} WHERE target >= 0"
+        return f"({links})"
+
+    @cached_property
+    def _link_tables(self) -> tuple[str, str]:
+        places = {target: place for place, target in enumerate(self.targets)}
+        of_terms = ((term, places[each]) for term, own in self.links.by_term.items() for each in own)
+        corrected = (
+            (id, place)
+            for id, node in self.altered.items()
+            for place in [places[each] for each in self.concepts_of(node)] or [-1]
+        )
+        return (
+            self.db.table({"term": "BIGINT", "target": "INT"}, of_terms),
+            self.db.table({"id": "TEXT", "target": "INT"}, corrected),
+        )
+
+    def edge_slices(self) -> Iterator[EdgeSlice]:
+        if not self.store.size("edges"):
+            return
+        db, resolved = self.db, self._resolved()
+        edges = db.keep(
+            f"""SELECT row_number() OVER (ORDER BY start_n, end_n, relation, key) AS n, *
+            FROM (SELECT DISTINCT * EXCLUDE (row_id, seq, facts) FROM {resolved})"""
+        )
+        identity = "USING (start_id, end_id, relation, key)"
+        stated = db.keep(
+            f"""SELECT n, row_id, seq, facts
+            FROM (FROM {resolved} WHERE len(facts) > 0) JOIN {edges} {identity} ORDER BY n"""
+        )
+        values, picks = db.table(VALUES, ()), db.table(PICKS, ())
+        if chosen := picks_of(self.fusion, self.fusion.edge_overrides, self.merges):
+            columns = dict.fromkeys(("start_id", "end_id", "relation", "key", "property", "pick"), "TEXT")
+            rows = ((*edge, name, each.value) for edge, own in chosen.items() for name, each in own.items())
+            picks = db.keep(
+                f"SELECT n, property, pick FROM {db.table(columns, rows)} JOIN {edges} {identity}"
+            )
+        has_values = db.value(f"SELECT count(*) FROM {stated}")
+        for first in range(1, db.value(f"SELECT count(*) FROM {edges}") + 1, SLICE):
+            within = f"WHERE n BETWEEN {first} AND {first + SLICE - 1}"
+            if has_values:
+                values = f"({self.fusion.votes.on(f'(FROM {stated} {within})', picks)})"
+            yield EdgeSlice(f"(FROM {edges} {within})", values)
+        db.drop(edges, stated)
+
+    @cached_property
+    def _leads(self) -> str:
+        return self.db.table({"node": "TEXT", "lead": "TEXT"}, self.merges.leads.items())
+
+    def _stated(self) -> Iterator[tuple[str, str]]:
+        """For each range of ids, the condition on `id`, and the statements about its unaltered records."""
+        db, statements, size = self.db, self.store.statements, self.store.size("statements")
+        bounds: list[str] = []
+        if self.ids is not None:
+            # Two look-ups, since a record's other ids tend to lie elsewhere in the order.
+            sets = filter(None, [self.ids - self.merges.leads.keys(), self.merges.leads])
+            found = " UNION ALL ".join(f"FROM {statements} WHERE {db.among('node', each)}" for each in sets)
+            statements = db.keep(found or f"FROM {statements} WHERE false")
+        elif size > SLICE:
+            step = SLICE // 100 or 1
+            sample = db.column(
+                f"SELECT node FROM {statements} WHERE hash(row_id, seq) % {step} = 0 ORDER BY 1"
+            )
+            bounds = list(dict.fromkeys(sample[SLICE // step :: SLICE // step]))
+        own = f"SELECT node AS id, entry, row_id, seq, facts FROM {statements}"
+        if self.merges.leads:
+            columns = "lead AS id, entry, row_id, seq, facts"
+            moved = db.keep(f"SELECT {columns} FROM {statements} JOIN {self._leads} USING (node) ORDER BY 1")
+            own += f" ANTI JOIN {self._leads} USING (node) UNION ALL FROM {moved}"
+        unaltered = f"NOT {db.among('id', self.altered)}"
+        for low, high in pairwise(["", *bounds, ""]):
+            within = f"id >= {literal(low)}" + (f" AND id < {literal(high)}" if high else "")
+            yield within, f"(FROM ({own}) WHERE {within} AND {unaltered})"
+
+    @cached_property
+    def _numbered(self) -> tuple[str, list[tuple[str, int, int]]]:
+        """The table of all records, and each slice's statements, with its first and last number."""
+        db, slices, count = self.db, [], 0
+        columns = {"type": "TEXT", "rival_types": "TEXT[]", "entries": "INT[]"}
+        table = db.keep(f"FROM {db.table({'n': 'BIGINT', 'id': 'TEXT'} | columns, ())}")
+        shown = (node for node in self.altered.values() if not node.hidden or self.ids)
+        altered = db.table(
+            {"id": "TEXT"} | columns, ((n.id, n.type, n.rival_types, n.entries) for n in shown)
+        )
+        for within, stated in self._stated():
+            # How often each entry states a node decides its type. Few tallies differ, so Python ranks them.
+            tallies = db.keep(
+                f"""SELECT id, CASE WHEN count(*) = 1 THEN min(entry) || ':1'
+                    ELSE string_agg(entry || ':' || times, ' ') END AS tally
+                FROM (SELECT id, entry, count(*) AS times FROM {stated} GROUP BY ALL) GROUP BY id"""
+            )
+            rows = []
+            for tally in db.column(f"SELECT DISTINCT tally FROM {tallies}"):
+                counts = {
+                    int(entry): int(times) for entry, times in (each.split(":") for each in tally.split())
+                }
+                type, *rivals = self.fusion.types(counts)
+                rows.append((tally, type, rivals, sorted(counts)))
+            added = db.value(
+                f"""INSERT INTO {table} SELECT {count} + row_number() OVER (ORDER BY id), * FROM (
+                    SELECT id, {", ".join(columns)}
+                    FROM {tallies} JOIN {db.table({"tally": "TEXT"} | columns, rows)} USING (tally)
+                    UNION ALL FROM {altered} WHERE {within})"""
+            )
+            db.drop(tallies)
+            if added:
+                slices.append((stated, count + 1, count := count + added))
+        return table, slices
+
+    def _resolved(self) -> str:
+        """The stated edges whose ends are both one record, with the number, id and type of each."""
+        db, nodes, schema, entries = self.db, self.node_table, self.fusion.schema, self.fusion.edge_entries
+        # What an end can name: an id, or under a type the text of a `match`.
+        names = f"SELECT '' AS kind, id AS text, n, id, type FROM {nodes}"
+        aliases = [("", *pair) for pair in self.merges.leads.items()]
+        if matches := set(ends_in(self.store, entries, MATCH).values()):
+            finder = EndFinder(self.fusion, self.merges, matches)
+            aliases += [(end.type, end.text, ids[0]) for end in matches if len(ids := finder.nodes(end)) == 1]
+        if aliases:
+            others = db.table({"kind": "TEXT", "text": "TEXT", "id": "TEXT"}, aliases)
+            names += f" UNION ALL SELECT kind, text, n, id, type FROM {others} JOIN {nodes} USING (id)"
+        columns = {"entry": "INT", "relation": "TEXT", "undirected": "BOOL"}
+        columns |= {"start_kind": "TEXT", "start_types": "TEXT[]", "end_kind": "TEXT", "end_types": "TEXT[]"}
+        rules = []
+        for id, entry in entries.items():
+            rule: list[object] = [id, entry.relation.name, entry.relation.undirected]
+            for by, type, _ in ends_named(entry, "", ""):
+                fitting = [name for name in schema.types if schema.is_a(name, type)] if by == ID else None
+                rule += [type if by == MATCH else "", fitting]
+            rules.append(rule)
+        ends = ", ".join(
+            f"if(undirected AND b.n < a.n, {other}.{column}, {own}.{column}) AS {side}_{column}"
+            for side, own, other in (("start", "a", "b"), ("end", "b", "a"))
+            for column in ("n", "id", "type")
+        )
+        return f"""(
+            SELECT {ends}, relation, key, row_id, seq, facts
+            FROM {self.store.edges} JOIN {db.table(columns, rules)} USING (entry)
+            JOIN ({names}) a ON a.kind = start_kind AND a.text = start_at
+            JOIN ({names}) b ON b.kind = end_kind AND b.text = end_at
+            WHERE coalesce(list_contains(start_types, a.type), true)
+                AND coalesce(list_contains(end_types, b.type), true)
+        )"""

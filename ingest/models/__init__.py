@@ -1,12 +1,12 @@
 from ingest.models.datasets import Dataset, Source
-from ingest.models.graph import Edge, SourceRow, Statement, TermUse
 from ingest.models.logs import FileProfile, LogEntry, Note, NoteData, Placement, Revision, TermCountChange
 from ingest.models.overrides import EdgeOverride, MergeOverride, NodeOverride
-from ingest.models.runs import Chunk, Run
+from ingest.models.runs import RowCounter, Run
 from ingest.models.search import (
     Conflict,
     DuplicateGroup,
     IndexState,
+    Membership,
     MergeKey,
     SearchEntry,
     SharedValue,
@@ -14,15 +14,14 @@ from ingest.models.search import (
 )
 
 __all__ = [
-    "Chunk",
     "Conflict",
     "Dataset",
     "DuplicateGroup",
-    "Edge",
     "EdgeOverride",
     "FileProfile",
     "IndexState",
     "LogEntry",
+    "Membership",
     "MergeKey",
     "MergeOverride",
     "NodeOverride",
@@ -30,13 +29,11 @@ __all__ = [
     "NoteData",
     "Placement",
     "Revision",
+    "RowCounter",
     "Run",
     "SearchEntry",
     "SharedValue",
     "Source",
-    "SourceRow",
     "StaleNode",
-    "Statement",
     "TermCountChange",
-    "TermUse",
 ]

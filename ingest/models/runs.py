@@ -73,6 +73,13 @@ class Run(BaseJob):
         help_text="The run that read the same files in the same way, so that this one did not.",
     )
 
+    parts = models.JSONField(
+        null=True,
+        blank=True,
+        editable=False,
+        help_text="The `StoredPart`s of the dataset after this run. Null before staging, and once pruned.",
+    )
+
     records = models.PositiveIntegerField(default=0, help_text="Read, the rejected included.")
     rejected = models.PositiveIntegerField(default=0)
     left_out = models.PositiveIntegerField(default=0, help_text="Rows that `where` left out.")
@@ -156,18 +163,10 @@ class Run(BaseJob):
         return None if self.landing is None else Fetched.from_json(self.landing)
 
 
-class Chunk(models.Model):
-    """A batch of a shared run that a worker has taken. Its row lasts until the source's next run."""
+class RowCounter(models.Model):
+    """The highest id that a stored row has had."""
 
-    run = models.ForeignKey(Run, models.CASCADE, related_name="chunks", db_index=False)
-    number = models.PositiveIntegerField(help_text="The batch's place in the source.")
-    worker = models.CharField(max_length=300)
-    heartbeat = models.DateTimeField()
-    result = models.TextField(blank=True, help_text="Once it is stored, its `Totals` as JSON.")
-    error = models.TextField(blank=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_worker_per_chunk")]
+    last = models.BigIntegerField(default=0)
 
     def __str__(self) -> str:
-        return f"Chunk {self.number} of run {self.run_id}"
+        return str(self.last)

@@ -5,6 +5,9 @@ from django.db import models
 
 class IndexState(models.Model):
     stamp = models.JSONField(default=dict, help_text="What the index shows once no node is stale.")
+    build = models.JSONField(
+        null=True, help_text="What is left of indexing every record, if that is under way."
+    )
     step = models.BigIntegerField(default=0, help_text="Rises with each write, so that only one writer wins.")
     counts = models.JSONField(default=dict, help_text="How many nodes have each mark of a type or a source.")
     edge_counts = models.JSONField(default=list, help_text="Relation, start type, end type and number.")
@@ -32,6 +35,19 @@ class StaleNode(models.Model):
 
     def __str__(self) -> str:
         return self.node
+
+
+class Membership(models.Model):
+    """That an id is merged into another. See ingest.graph.merges."""
+
+    node = models.TextField(primary_key=True)
+    lead = models.TextField(help_text="The record's own id.")
+
+    class Meta:
+        indexes = [models.Index(fields=["lead"], name="membership_by_lead")]
+
+    def __str__(self) -> str:
+        return f"{self.node} → {self.lead}"
 
 
 class MergeKey(models.Model):

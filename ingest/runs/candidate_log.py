@@ -10,7 +10,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponseBase
 
 from ingest.graph.places import file_ranks, first_places
-from ingest.models import LogEntry, Run, TermUse
+from ingest.models import LogEntry, Run
+from ingest.store.reading import Store
 from kgportal.db.bulk import batched
 from kgportal.web.downloads import csv_download, csv_text, download
 from mappings.models import Link
@@ -53,7 +54,8 @@ def new_entries(run: Run) -> list[NewEntry]:
                 older.add(term)
 
     # A new term is counted by its change. Older ones, and spellings that can share a row, are looked up.
-    holders = _holders(run, older.union(*(terms for terms in spellings.values() if len(terms) > 1)))
+    sought = older.union(*(terms for terms in spellings.values() if len(terms) > 1))
+    holders = Store.after(run).rows_by_term(sought)
     # Each spelling with the rows that may be the first to hold it.
     held: dict[tuple[int, str, str], dict[str, set[int]]] = {}
     occurrences = {}
@@ -109,11 +111,3 @@ def log_file(run: Run, *, afresh: bool = False) -> str:
             name, ContentFile("".join(csv_text(COLUMNS, log_rows(run, run.log.all()))).encode())
         )
     return name
-
-
-def _holders(run: Run, terms: set[int]) -> dict[int, set[int]]:
-    holders = defaultdict(set)
-    for some in batched(terms):
-        for term, row_id in TermUse.objects.of(some).after(run).values_list("term", "source_row"):
-            holders[term].add(row_id)
-    return holders

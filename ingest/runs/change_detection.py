@@ -7,29 +7,26 @@ from hashlib import blake2b
 import numpy as np
 import pandas as pd
 
-from ingest.graph.places import places_in
+from ingest.graph.places import BLOCK_BITS, places_in
 from ingest.mapper.series import Mask
-from ingest.models import Run, SourceRow
-from ingest.models.graph import BLOCK_BITS
+from ingest.models import Run
 from ingest.readers.base import Batch, Positions
 from ingest.recipe import Recipe
-
-_STORED = np.dtype([("digest", np.int64), ("id", np.int64), ("flawed", bool)])
+from ingest.store.reading import Store
 
 
 class KnownRows:
-    """The rows of the published run, compared in memory: an index on digests would slow every write."""
+    """The rows of the published run, compared in memory."""
 
-    def __init__(self, previous: Run | None, recipe: Recipe, *, by_file: bool) -> None:
+    def __init__(self, previous: Run | None, stored: Store, recipe: Recipe, *, by_file: bool) -> None:
         self._previous = previous
-        stored = SourceRow.objects.after(previous) if previous else SourceRow.objects.none()
-        rows = np.fromiter(stored.values_list(*_STORED.names or ()).iterator(10_000), _STORED)
-        rows = rows[np.lexsort((rows["id"], rows["digest"]))]
-        self._digests, self._ids, self._flawed = (rows[name].copy() for name in ("digest", "id", "flawed"))
-        self._met = np.zeros(len(rows), dtype=bool)
-        self._times_met = np.zeros(len(rows) + 1, dtype=np.int64)
+        by_digest = f"SELECT digest, row_id, flawed FROM {stored.rows} ORDER BY 1, 2"
+        self._digests, self._ids, self._flawed = stored.db.arrays(by_digest)
+        size = len(self._ids)
+        self._met = np.zeros(size, dtype=bool)
+        self._times_met = np.zeros(size + 1, dtype=np.int64)
         self._names: dict[str, int] = {}
-        self._files, self._rows = (np.zeros(len(rows), dtype=np.int64) for _ in range(2))
+        self._files, self._rows = (np.zeros(size, dtype=np.int64) for _ in range(2))
         """Where each row was met: its file's number in `_names`, and its row."""
         self._key = bytes.fromhex(recipe.digest)
         columns = {use.column.strip() for use in recipe.spec.column_uses()}

@@ -5,17 +5,16 @@ same node, which is the one that the mapping's first entry makes.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
 
 from ingest.graph.links import record_url
 from ingest.graph.places import places_in
-from ingest.models import Edge, Revision, Run, SourceRow, Statement
-from ingest.models.graph import Fact, parse_facts
+from ingest.models import Revision, Run
+from ingest.store.parts import Fact
+from ingest.store.reading import Store
 from kgportal.db import bulk
 from mappings.models import NAME, Field, Term
 
@@ -55,13 +54,12 @@ def pair(run: Run) -> None:
     if run.records_changed is not None or run.status not in (Run.Status.SUCCEEDED, Run.Status.HELD):
         return
     rows = []
-    if run.records_added and run.records_withdrawn:
+    if run.records_added and run.records_withdrawn and (states := _states(run)):
+        before, after = states
         gone = defaultdict(list)
-        for row_id, node in _first_nodes(SourceRow.objects.filter(withdrawn=run)):
+        for row_id, node in reversed(_first_nodes(before.without(after))):
             gone[node].append(row_id)
-        for row_ids in gone.values():
-            row_ids.reverse()
-        added = _first_nodes(SourceRow.objects.filter(run=run))
+        added = _first_nodes(after.without(before))
         rows = [(run.pk, gone[node].pop(), row_id) for row_id, node in added if gone.get(node)]
     with transaction.atomic():
         if Run.objects.filter(pk=run.pk, records_changed=None).update(records_changed=len(rows)):
@@ -70,44 +68,43 @@ def pair(run: Run) -> None:
 
 
 def are_kept(run: Run) -> bool:
-    """The next run of a source clears away the rows of one that is not part of the graph."""
-    if run.standing or run.status == Run.Status.HELD:
-        return True
-    later = run.dataset.runs.filter(started__gt=run.rolled_back) if run.rolled_back else None
-    return later is not None and not later.exists()
+    """The next run of a source clears away what one that is not part of the graph has left."""
+    last_undone = run.rolled_back and not run.dataset.runs.filter(started__gt=run.rolled_back).exists()
+    if not (run.standing or run.status == Run.Status.HELD or last_undone):
+        return False
+    return _states(run) is not None
 
 
 def changes(run: Run, kind: str, start: int, stop: int) -> list[RowChange]:
     """A slice of the rows of one of `KINDS`, in the order of the source."""
+    old, new = Store.after(run.previous), Store.after(run)
     pairs: list[tuple[int, int]]
     if kind == "changed":
         pairs = list(run.revisions.order_by("after").values_list("before", "after")[start:stop])
     elif kind == "added":
-        pairs = [(0, id) for id in _unpaired(run, "run", "after")[start:stop]]
+        pairs = [(0, id) for id in _unpaired(run, new.without(old), "after", start, stop)]
     else:
-        pairs = [(id, 0) for id in _unpaired(run, "withdrawn", "before")[start:stop]]
-    places = places_in(run, (after for _, after in pairs if after))
+        pairs = [(id, 0) for id in _unpaired(run, old.without(new), "before", start, stop)]
+    contents = _contents(run, {after for _, after in pairs if after})
     if run.previous:
-        places |= places_in(run.previous, (before for before, _ in pairs if before))
-    contents = _contents(places)
+        contents |= _contents(run.previous, {before for before, _ in pairs if before})
     nothing = _Content("")
     return [_change(contents.get(before, nothing), contents.get(after, nothing)) for before, after in pairs]
 
 
-def _first_nodes(source_rows: QuerySet[SourceRow]) -> Iterator[tuple[int, str]]:
-    stated = Statement.objects.filter(source_row__in=source_rows).order_by("source_row_id", "id")
-    last = None
-    for row_id, node in stated.values_list("source_row", "node").iterator(20_000):
-        if row_id != last:
-            yield row_id, node
-        last = row_id
+def _states(run: Run) -> tuple[Store, Store] | None:
+    before, after = Store.kept(run.previous), Store.kept(run)
+    return (before, after) if before and after else None
 
 
-def _unpaired(run: Run, role: str, side: str) -> Sequence[int]:
-    source_rows = SourceRow.objects.filter(**{role: run})
-    if run.records_changed:
-        source_rows = source_rows.exclude(Exists(run.revisions.filter(**{side: OuterRef("pk")})))
-    return source_rows.order_by("id").values_list("id", flat=True)  # type: ignore[return-value]
+def _first_nodes(store: Store) -> list[tuple[int, str]]:
+    return store.db.all(f"SELECT row_id, arg_min(node, seq) FROM {store.statements} GROUP BY 1 ORDER BY 1")
+
+
+def _unpaired(run: Run, store: Store, side: str, start: int, stop: int) -> list[int]:
+    paired = store.db.among("row_id", list(run.revisions.values_list(side, flat=True)))
+    page = f"LIMIT {stop - start} OFFSET {start}"
+    return store.db.column(f"SELECT row_id FROM {store.rows} WHERE NOT {paired} ORDER BY 1 {page}")
 
 
 def _change(before: _Content, after: _Content) -> RowChange:
@@ -120,21 +117,21 @@ def _change(before: _Content, after: _Content) -> RowChange:
     return RowChange(shown.node, shown.name or shown.node, shown.place, lines)
 
 
-def _contents(places: dict[int, tuple[str, int]]) -> dict[int, _Content]:
-    ids = list(places)
-    contents = {id: _Content(f"{file}, row {row}") for id, (file, row) in places.items()}
+def _contents(run: Run, ids: set[int]) -> dict[int, _Content]:
+    contents = {id: _Content(f"{file}, row {row}") for id, (file, row) in places_in(run, ids).items()}
+    store, mapping = Store.after(run).only(ids), run.dataset.mapping
     facts: list[tuple[_Content, Fact, bool]] = []
-    stated = Statement.objects.filter(source_row__in=ids).order_by("id")
-    for row_id, entry, node, text in stated.values_list("source_row", "entry__name", "node", "facts"):
+    names = dict(mapping.node_entries.values_list("id", "name"))
+    for row_id, entry, node, stated in store.stated():
         content = contents[row_id]
-        facts += ((content, fact, not content.node) for fact in parse_facts(text))
+        facts += ((content, fact, not content.node) for fact in stated)
         content.node = content.node or node
-        content.values[f"{entry}.id"].append(node)
-    edges = Edge.objects.of_rows(ids).values_list("source_row", "entry__name", "start", "end", "facts")
-    for row_id, entry, start, end, text in edges:
+        content.values[f"{names[entry]}.id"].append(node)
+    names = dict(mapping.edge_entries.values_list("id", "name"))
+    for row_id, _, entry, start, end, _, stated in store.stated_edges():
         content = contents[row_id]
-        content.values[entry].append(end if start == content.node else f"{start} → {end}")
-        facts += ((content, fact, False) for fact in parse_facts(text))
+        content.values[names[entry]].append(end if start == content.node else f"{start} → {end}")
+        facts += ((content, fact, False) for fact in stated)
 
     fields = Field.objects.select_related("property").in_bulk({fact.field for _, fact, _ in facts})
     terms = Term.objects.only("text").in_bulk({f.value for _, f, _ in facts if isinstance(f.value, int)})

@@ -1,36 +1,31 @@
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+"""Clearing away what runs have staged and not published."""
 
-from django.db.models import QuerySet
+from contextlib import suppress
 
-from ingest.models import Chunk, Edge, Placement, SourceRow, Statement, TermCountChange, TermUse
+from django.db import Error
+
+from ingest.models import Placement, Run, TermCountChange
 from ingest.runs.attempts import Attempt
-from kgportal.db.bulk import batched
+from ingest.store.sweeping import sweep
+from kgportal.errors import PortalError
+from kgportal.jobs.cancellation import StoppedError
 
 
 def discard_unpublished(attempt: Attempt) -> None:
-    """Clear what failed, cancelled and rolled-back runs staged, which publishing a later run would show."""
+    """At the start of an attempt: clear what earlier ones, and failed or rolled-back runs, have left."""
     run = attempt.run
     unpublished = run.dataset.runs.filter(pk__gt=run.previous_id or 0, pk__lte=run.pk)
-    purge(SourceRow.objects.filter(run__in=unpublished), attempt.writing)
-    withdrawn = SourceRow.objects.filter(withdrawn__in=unpublished)
-    for ids in batched(list(withdrawn.values_list("id", flat=True))):
-        with attempt.writing():
-            SourceRow.objects.filter(id__in=ids).update(withdrawn=None)
     with attempt.writing():
+        attempt.save(parts=None)
+        unpublished.filter(status=Run.Status.FAILED).update(parts=None)
         TermCountChange.objects.filter(run__in=unpublished).delete()
         Placement.objects.filter(run__in=unpublished).delete()
-        Chunk.objects.filter(run__dataset=run.dataset_id).delete()
         run.notes.all().delete()
+    if run.attempt > 1 or unpublished.count() > 1:
+        sweep(run.dataset_id, own=run, check=attempt.check)
 
 
-def purge(
-    source_rows: QuerySet[SourceRow], transaction: Callable[[], AbstractContextManager[object]]
-) -> None:
-    """Delete rows that do not show, with all that they state, in short transactions."""
-    for ids in batched(list(source_rows.order_by("id").values_list("id", flat=True))):
-        with transaction():
-            Statement.objects.filter(source_row__in=ids).delete()
-            Edge.objects.of_rows(ids).delete()
-            TermUse.objects.of_rows(ids).delete()
-            SourceRow.objects.filter(id__in=ids).delete()
+def discard_failed(attempt: Attempt) -> None:
+    """Free the disk at once, since a full one may be why it failed. Otherwise the next run does it."""
+    with suppress(Error, OSError, PortalError, StoppedError):
+        sweep(attempt.run.dataset_id, own=attempt.run, check=attempt.check)

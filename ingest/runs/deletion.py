@@ -3,12 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import transaction
-
-from ingest.models import Dataset, Run, Source, SourceRow
-from ingest.runs.cleanup import purge
+from ingest.models import Dataset, Run, Source
 from ingest.runs.publication import unpublish
-from kgportal.db.bulk import batched
+from ingest.store.sweeping import mark_deleted
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
 from mappings.history.deletions import log_deletion
@@ -32,9 +29,6 @@ def deleting(user: User | None, dataset: Dataset) -> Iterator[Dataset]:
         yield current
         if first := runs.filter(status=Run.Status.SUCCEEDED, rolled_back=None).first():
             unpublish(user, first)
-        run_ids = list(runs.values_list("id", flat=True))
+        mark_deleted(current.pk)
         current.delete()
         mapping.delete()
-    # A row without a dataset never shows, so these can go in short transactions.
-    for some in batched(run_ids):
-        purge(SourceRow.objects.filter(run__in=some), transaction.atomic)

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
-from django.db import connection
 from django.db.models import Q, QuerySet
 from django.utils.module_loading import import_string
 
@@ -18,7 +17,7 @@ from ingest.models import Note, NoteData, Run, Source
 from ingest.recipe import Recipe
 from ingest.runs import queue
 from ingest.runs.attempts import MOST_ATTEMPTS, Attempt, Watcher
-from ingest.runs.cleanup import discard_unpublished
+from ingest.runs.cleanup import discard_failed, discard_unpublished
 from ingest.runs.holds import reason_to_hold
 from ingest.runs.merges import note_merges
 from ingest.runs.notes import save_notes
@@ -26,6 +25,7 @@ from ingest.runs.publication import publish
 from ingest.runs.resolution import resolve_staged
 from ingest.runs.waiting_edges import note_waiting_edges
 from ingest.signals import run_ended
+from ingest.store.reading import Store
 from kgportal.db.bulk import asynchronous_commits
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document
@@ -35,7 +35,7 @@ from kgportal.jobs.kinds import RUN_JOB, RUN_LINE, JobKind
 from mappings.definitions.checks import check_mapping
 from mappings.definitions.versions import spec_of
 
-INHERITED = ("records", "rejected", "left_out", "dropped", "without_id", "nodes", "fill")
+INHERITED = ("records", "rejected", "left_out", "dropped", "without_id", "nodes", "fill", "parts")
 
 
 class Runs(JobKind[Run]):
@@ -48,8 +48,12 @@ class Runs(JobKind[Run]):
         self.watcher, self.shared = watcher, shared
 
     def perform(self, claim: Claim[Run]) -> None:
-        attempt = Attempt(claim.job, self.watcher, shared=self.shared and connection.vendor == "postgresql")
-        import_string(attempt.run.behaviour.executor)(attempt)
+        attempt = Attempt(claim.job, self.watcher, shared=self.shared)
+        try:
+            import_string(attempt.run.behaviour.executor)(attempt)
+        except (Exception, KeyboardInterrupt):
+            discard_failed(attempt)
+            raise
 
     def task_for(self, job: Run) -> str:
         return RUN_LINE if job.behaviour.in_line else RUN_JOB
@@ -121,7 +125,8 @@ def ingest_source(attempt: Attempt) -> None:
     save_notes(attempt, [NoteData(Note.Kind.FETCH, "", None, "", "", text) for text in fetched.notes])
 
     previous, before = run.previous, run.previous and run.previous.fetched
-    if previous and before and previous.recipe == run.recipe and before.files == fetched.files:
+    unchanged = previous and before and previous.recipe == run.recipe and before.files == fetched.files
+    if previous and unchanged and Store.kept(previous):
         attempt.save(
             same_as=previous.same_as or previous, **{name: getattr(previous, name) for name in INHERITED}
         )

@@ -6,11 +6,10 @@ from ingest.graph.fusion import Fusion
 from ingest.graph.merges import merge_rules, shared_values
 from ingest.graph.places import first_places
 from ingest.graph.shared_values import MergeValue, Shared, State, abridged
-from ingest.models import Note, NoteData, Run, Statement
-from ingest.models.graph import parse_facts
+from ingest.models import Note, NoteData, Run
 from ingest.runs.attempts import Attempt
 from ingest.runs.notes import save_notes
-from kgportal.db.bulk import IN_SIZE
+from ingest.store.reading import Store
 from mappings.decisions.wording import listing
 from mappings.models import NodeType
 
@@ -38,31 +37,32 @@ def note_merges(attempt: Attempt) -> None:
 
 def _stated(run: Run) -> list[tuple[Shared, str, set[int]]]:
     """The shared values to tell of, each with a field and the rows of the source that state it."""
-    fusion = Fusion()
+    fusion = Fusion(Store.with_staged(run))
     properties = {name for rules in merge_rules(fusion).values() for _, name in rules}
     own = run.source.mapping.fields.filter(property__name__in=properties)
     fields = {id: rest for id, *rest in own.values_list("id", "name", "property__name")}
     if not fields:
         return []
     by_holder: dict[tuple[str, str, str], list[Shared]] = defaultdict(list)
-    for shared in shared_values(fusion, Statement.objects.live(run)):
+    for shared in shared_values(fusion):
         mergeable = [id for id in shared.ids if id not in fusion.overrides.apart]
         if shared.state != State.DISMISSED and len(mergeable) > 1:
             shared = shared._replace(ids=mergeable)
             for id in mergeable:
                 by_holder[id, shared.value.property, shared.value.value].append(shared)
-    ids = {id for id, _, _ in by_holder}
-    statements = Statement.objects.after(run)
-    statements = statements.about(ids) if len(ids) <= IN_SIZE else statements
+    store = Store.after(run)
+    ids, wanted = store.db.among("node", {id for id, _, _ in by_holder}), store.db.among("fact.field", fields)
+    facts = f"SELECT row_id, node, unnest(facts) AS fact FROM {store.statements} WHERE {ids}"
+    rows = store.db.all(
+        f"""SELECT row_id, run, node, fact.field, coalesce(fact.value, fact.term::TEXT)
+        FROM ({facts}) JOIN {store.rows} USING (row_id) WHERE {wanted} ORDER BY ALL"""
+    )
     found: dict[MergeValue, tuple[Shared, str, set[int]]] = {}
-    rows = statements.order_by("source_row").values_list("node", "source_row", "source_row__run", "facts")
-    for id, row_id, brought_by, facts in rows.iterator(10_000):
-        for fact in parse_facts(facts) if id in ids else ():
-            if fact.field in fields:
-                field, property = fields[fact.field]
-                for shared in by_holder.get((id, property, abridged(str(fact.value))), ()):
-                    if brought_by == run.pk or not shared.joins:
-                        found.setdefault(shared.value, (shared, field, set()))[2].add(row_id)
+    for row_id, brought_by, id, field_id, value in rows:
+        field, property = fields[field_id]
+        for shared in by_holder.get((id, property, abridged(value)), ()):
+            if brought_by == run.pk or not shared.joins:
+                found.setdefault(shared.value, (shared, field, set()))[2].add(row_id)
     return list(found.values())
 
 

@@ -11,6 +11,7 @@ from ingest.runs import waiting_edges
 from ingest.runs.candidate_log import NewEntry, never_logged, new_entries
 from ingest.runs.uploads import restore_previous_upload, restore_replayed_upload
 from ingest.signals import published, run_ended
+from ingest.store.reading import Store
 from kgportal.db import bulk
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
@@ -63,6 +64,12 @@ def roll_back(user: User | None, run: Run) -> None:
     if refusal := run.behaviour.rollback_refusal:
         raise ConflictError(f"{run} {refusal}")
     with Project.lock():
+        run.refresh_from_db()
+        if run.standing and not Store.kept(run.previous):
+            raise ConflictError(
+                f"{run} cannot be rolled back: the rows of run {run.previous_id}, which came before it, "
+                "have been pruned or are damaged."
+            )
         restore_previous_upload(run, unpublish(user, run))
     waiting_edges.review(withdrawn=True)
 

@@ -5,7 +5,7 @@ from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
 from ingest.graph.signals import edges_counted, nodes_changed
-from ingest.models import Edge, Run, Source, Statement
+from ingest.models import Run, Source
 from ingest.run_kinds import SOURCE
 from ingest.signals import run_ended
 
@@ -45,6 +45,7 @@ def review_all_waiting_edges(**signal: Any) -> None:
 def review_waiting_edges_of_small_graph(**signal: Any) -> None:
     """In a large graph, a curator does not wait for that: it follows the next count of edges."""
     from ingest.graph.index.totals import FEW_EDGES
+    from ingest.store.reading import Store
 
-    if not any(each.objects.all()[FEW_EDGES:].exists() for each in (Edge, Statement)):
+    if max(map(Store.live().size, ("edges", "statements"))) <= FEW_EDGES:
         review_all_waiting_edges()

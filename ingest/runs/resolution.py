@@ -4,9 +4,10 @@ from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from ingest.graph.places import first_places
-from ingest.models import Note, NoteData, Run, TermUse
+from ingest.models import Note, NoteData, Run
 from ingest.runs.attempts import Attempt
 from ingest.runs.notes import save_notes
+from ingest.store.reading import Store
 from kgportal.db.bulk import IN_SIZE, analyse, batched
 from kgportal.errors import PortalError
 from mappings.models import Field, Link, Term
@@ -48,11 +49,8 @@ def _require_matches(attempt: Attempt, unmatched: QuerySet[Term]) -> None:
     terms = list(unmatched.select_related("field").order_by("id")[:MOST_NAMED])
     if not terms:
         return
-    holders = (
-        TermUse.objects.of([term.pk]).after(attempt.run).values_list("source_row", flat=True)
-        for term in terms
-    )
-    firsts = first_places(attempt.run, list(map(set, holders)))
+    holders = Store.after(attempt.run).rows_by_term([term.pk for term in terms])
+    firsts = first_places(attempt.run, [holders[term.pk] for term in terms])
     reason = "It matches nothing, and the field says `unmatched: fail`."
     notes = [
         NoteData(Note.Kind.VALUE, file, row, term.field.name, term.text, reason)

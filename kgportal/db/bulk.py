@@ -4,15 +4,12 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from django.db import connection, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model
 from django.db.models.expressions import RawSQL
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 T = TypeVar("T")
 
@@ -42,28 +39,6 @@ def insert(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[An
         else:
             for batch in batched(rows, _ROWS_PER_STATEMENT):
                 _insert_into_sqlite(target, len(fields), list(chain.from_iterable(batch)))
-
-
-def insert_table(model: type[Model], table: "pa.Table") -> None:
-    """Like `insert`, for an Arrow table without nulls whose columns are named after the fields."""
-    from pyarrow import BufferOutputStream, csv
-
-    target, width = _target(model, table.column_names), table.num_columns
-    if not len(table):
-        return
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "postgresql":
-            text = BufferOutputStream()
-            csv.write_csv(table, text, csv.WriteOptions(include_header=False))
-            with cursor.copy(f"COPY {target} FROM STDIN (FORMAT csv)") as copy:
-                copy.write(text.getvalue().to_pybytes())
-        else:
-            values: list[Any] = [None] * (len(table) * width)
-            for index, column in enumerate(table.columns):
-                values[index::width] = column.to_numpy().tolist()
-            step = _ROWS_PER_STATEMENT * width
-            for start in range(0, len(values), step):
-                _insert_into_sqlite(target, width, values[start : start + step])
 
 
 def update(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

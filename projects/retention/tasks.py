@@ -1,4 +1,4 @@
-"""Pruning the landing files and cleaned tables of old runs, after `KGPORTAL_LANDING_DAYS`."""
+"""Pruning the landing files, cleaned tables and stored rows of old runs, after `KGPORTAL_LANDING_DAYS`."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -9,9 +9,12 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from ingest import landing
-from ingest.models import Run, Source
+from ingest.models import Dataset, Run, Source
 from ingest.run_kinds import RUN_KINDS
+from ingest.runs.tasks import rebuild_damaged
+from ingest.store.sweeping import sweep_all
 from kgportal.celery import app
+from kgportal.models import Project
 from projects.models.bronze import Bronze
 from projects.models.drafts import Draft
 
@@ -19,17 +22,30 @@ from projects.models.drafts import Draft
 @app.task
 def prune() -> int:
     """Gives the number of landing files deleted."""
-    if not settings.KGPORTAL_LANDING_DAYS:
-        return 0
-    runs = Run.objects.filter(
+    deleted = _prune_old_runs() if settings.KGPORTAL_LANDING_DAYS else 0
+    sweep_all()
+    rebuild_damaged()
+    return deleted
+
+
+def _prune_old_runs() -> int:
+    recent = Run.objects.filter(
         Q(finished__gte=timezone.now() - timedelta(days=settings.KGPORTAL_LANDING_DAYS))
         | Q(status__in=[*Run.ACTIVE, Run.Status.HELD])
-        | Q(pk__in=Source.objects.exclude(published=None).values("published"))
-        | Q(kind__in=[name for name, kind in RUN_KINDS.items() if kind.keeps_files])
+        | Q(pk__in=Dataset.objects.exclude(published=None).values("published"))
+    )
+    runs = recent | Run.objects.filter(
+        kind__in=[name for name, kind in RUN_KINDS.items() if kind.keeps_files]
     )
     Bronze.objects.exclude(run__in=runs).exclude(
         run__in=runs.exclude(same_as=None).values("same_as")
     ).delete()
+    with Project.lock():
+        # A recent run can still be rolled back, to the one before it.
+        old = Run.objects.exclude(pk__in=recent).exclude(
+            pk__in=recent.exclude(previous=None).values("previous")
+        )
+        old.filter(parts__isnull=False).update(parts=None)
     return landing.prune(set(_wanted(runs)))
 
 

@@ -8,9 +8,9 @@ from typing import Any
 from ingest.definitions.spec import SourceSpec
 from ingest.mapped_input import MappedBatch, MappedInput
 from ingest.mapper.output import MappedEdges, MappedNodes
-from ingest.models import Statement
 from ingest.models.logs import Note, NoteData
 from ingest.recipe import Recipe
+from ingest.store.reading import Store
 from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document
@@ -215,24 +215,18 @@ class DryRun:
 
     def _count_waiting(self, draft: Draft) -> None:
         known = {id for entry in self.entries.values() for id in entry.ids}
-        graph = Statement.objects.live()
-        if draft.source and self.whole:
-            graph = graph.exclude(source_row__dataset=draft.source)
+        graph = Store.live(without=draft.source_id if self.whole else None)
         for name, spec in self.spec.named_edges().items():
             sides = [side for side, end in enumerate(spec.ends().values()) if end.by == "id"]
             if not (edges := self.edges.get(name)):
                 continue
-            for some in batched({pair[side] for pair in edges.pairs for side in sides} - known):
-                known.update(graph.about(some).values_list("node", flat=True))
+            known.update(graph.node_ids({pair[side] for pair in edges.pairs for side in sides} - known))
             edges.waiting = sum(any(pair[side] not in known for side in sides) for pair in edges.pairs)
 
     def _count_shared(self, draft: Draft) -> None:
-        graph = Statement.objects.live()
-        others = graph.exclude(source_row__dataset=draft.source) if draft.source else graph
+        others = Store.live(without=draft.source_id)
         for entry in self.entries.values():
-            entry.shared = sum(
-                others.about(some).values("node").distinct().count() for some in batched(entry.ids)
-            )
+            entry.shared = len(others.node_ids(entry.ids))
 
 
 def _intended(resolver: Resolver, field: Field, texts: Counter[str], outcomes: dict[str, Resolution]) -> int:

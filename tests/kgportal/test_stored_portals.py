@@ -18,11 +18,10 @@ RELEASES = {"0.1.0": "12d426c"}
 KEPT = [
     *("kgportal.user", "kgportal.token", "vocabularies.concept", "ingest.source", "ingest.run"),
     *("mappings.decision", "mappings.change", "mappings.rule", "mappings.term", "mappings.mappingversion"),
-    *("ingest.record", "ingest.logentry", "ingest.namedgraph", "ingest.submission"),
+    *("ingest.logentry", "ingest.namedgraph", "ingest.submission", "ingest.record"),
 ]
 RENAMED = {
     "ingest.source": "ingest.dataset",
-    "ingest.record": "ingest.sourcerow",
     "ingest.namedgraph": "exchange.namedgraph",
     "ingest.submission": "exchange.submission",
 }
@@ -32,8 +31,10 @@ import json
 from django.apps import apps
 from ingest import landing
 from ingest.models import Dataset, Run
+from ingest.store.reading import Store
 
-rows = {{label: apps.get_model({RENAMED}.get(label, label))._base_manager.count() for label in {KEPT}}}
+rows = {{label: apps.get_model({RENAMED}.get(label, label))._base_manager.count() for label in {KEPT[:-1]}}}
+rows["ingest.record"] = Store.live().size("rows")
 files = [landing.exists(file.checksum) for run in Run.objects.all() for file in run.fetched.files]
 assert {{*Dataset.objects.filter(source=None)}} == {{*Dataset.objects.exclude(named_graph=None)}}
 assert {{*Run.objects.filter(kind="named_graph")}} == {{*Run.objects.filter(dataset__source=None)}}
@@ -82,6 +83,53 @@ def test_a_stored_portal_opens_whole_and_goes_on_working(stored, form, unused_po
     undone = graph()
     assert len(undone.candidates() - Exported.read(stored).candidates()) == 3
     assert "A corrected name" not in [node["name"] for node in undone.nodes.values()]
+
+
+WITHDRAW = """
+CREATE TEMP TABLE next AS SELECT * FROM ingest_run WHERE id = 2;
+UPDATE next SET id = 9, previous_id = 2, records_added = 0, records_withdrawn = 1;
+INSERT INTO ingest_run SELECT * FROM next;
+UPDATE ingest_source SET published_id = 9 WHERE published_id = 2;
+UPDATE ingest_record SET withdrawn_id = 9 WHERE id = (SELECT min(id) FROM ingest_record WHERE run_id = 2);
+"""
+DIE_HALF_WAY = """
+import importlib, os, signal
+from kgportal.db.upgrade import migrate_if_needed
+
+moving = importlib.import_module("ingest.migrations.0023_parts")
+move_part = moving.move_part
+moving.move_part = lambda *arguments: (move_part(*arguments), os.kill(os.getpid(), signal.SIGKILL))
+migrate_if_needed()
+"""
+ROLL_BACK = """
+from ingest.models import Run
+from ingest.runs.publication import roll_back
+from ingest.store.sweeping import sweep_all
+
+roll_back(None, Run.objects.get(pk=9))
+sweep_all()
+"""
+
+
+@pytest.mark.one_database
+def test_moving_rows_to_parts_survives_a_kill_and_keeps_rollbacks(tmp_path):
+    portal = unpacked(STORED[0], tmp_path / "home")
+    with closing(sqlite3.connect(portal.home / "portal.sqlite3", isolation_level=None)) as database:
+        database.executescript(WITHDRAW)
+    with pytest.raises(subprocess.CalledProcessError, match="SIGKILL"):
+        portal.python(DIE_HALF_WAY)
+    orphans = list(portal.home.glob("files/parts/*/*"))
+
+    def graph():
+        portal.run("export", "csv", tmp_path / "graph", "--force")
+        return Exported.read(tmp_path / "graph")
+
+    whole = Exported.read(STORED[0])
+    assert len(whole.records() - graph().records()) == 1
+    portal.python(ROLL_BACK)
+    assert graph() == whole
+    assert orphans
+    assert not any(map(Path.exists, orphans))
 
 
 def test_a_portal_from_a_newer_version_is_refused_untouched(tmp_path):

@@ -1,4 +1,4 @@
-"""Settings under which a run's owner waits until a second worker has taken a batch, however slow that is."""
+"""Settings under which a run waits until a second worker has written its parts, however slow that is."""
 
 from kgportal.settings import *  # noqa: F403
 

@@ -1,24 +1,23 @@
-"""Imported by workers. Batches are tiny, and a run's owner takes the first and then waits for a helper."""
+"""Imported by workers. Batches are tiny, and a run waits for another worker to answer each of its offers."""
 
 import time
 
+from django.core.files.storage import default_storage
+
 from ingest.readers import delimited, files, tables
-from ingest.runs import chunks
-from kgportal.jobs.heartbeats import this_worker
+from ingest.store import writing
 
-_take = chunks.take
+_collect = writing._collect
 
 
-def take(attempt, number, records):
-    owner = attempt.run.worker == this_worker()
-    if not owner and number == 0:
-        return None
+def collect(stem):
     deadline = time.monotonic() + 90
-    while owner and number == 1 and attempt.run.chunks.count() < 2 and time.monotonic() < deadline:
+    while not default_storage.exists(f"{stem}.json"):
+        assert time.monotonic() < deadline, "No other worker wrote the part."
         time.sleep(0.1)
-    return _take(attempt, number, records)
+    return _collect(stem)
 
 
-chunks.take = take
+writing._collect = collect
 delimited.BLOCK_CHARACTERS = 500
 files.BATCH_SIZE = tables.BATCH_SIZE = 10

@@ -7,7 +7,6 @@ import subprocess
 import zipfile
 
 import httpx
-import psycopg
 import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
@@ -41,7 +40,7 @@ def machine(bucket, redis_url, oxigraph_url, portal, tmp_path):
             "CELERY_BROKER_URL": redis_url,
             "KGPORTAL_OXIGRAPH_URL": oxigraph_url,
             "KGPORTAL_SETTINGS": "tests.operating.machine_settings",
-            "KGPORTAL_SHARE_FROM": "0",
+            "KGPORTAL_PART_ROWS": "1",
             "KGPORTAL_WORKERS": "1",
             "KGPORTAL_LOG_FORMAT": "json",
             "KGPORTAL_LOG_LEVEL": "info",
@@ -108,8 +107,6 @@ def test_machines_that_share_no_disk_make_one_portal(machine, portal, tmp_path):
     call("POST", "/api/v1/sources/", json={"name": "courses", "fetch": fetch, "mapping": mapping})
     run = finished(f"/api/v1/runs/{call('POST', '/api/v1/sources/courses/runs/').json()['id']}/")
     assert (run["records"], run["new_candidates"]) == (ROWS, 4)
-    with psycopg.connect(portal.env["DATABASE_URL"]) as database:
-        assert database.execute("SELECT COUNT(DISTINCT worker) FROM ingest_chunk").fetchone() == (2,)
     candidates = call("GET", "/api/v1/candidates/").json()["results"]
     uses = {each["uri"].removeprefix(KEYWORDS): each["occurrences"] for each in candidates}
     assert (len(candidates), uses) == (4, {"topic+model": ROWS} | {f"t{n}": ROWS // 3 for n in range(3)})

@@ -8,8 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRefresh
 
-from ingest.graph.index.upkeep import catch_up
-from ingest.models.search import StaleNode
+from ingest.graph.index.upkeep import catch_up, nodes_left
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
 from kgportal.web.error_pages import is_htmx
@@ -23,7 +22,7 @@ def wait_for_index(request: HttpRequest) -> HttpResponse | None:
     if catch_up(PATIENCE):
         return None
     template = "progress" if is_htmx(request) else "indexing"
-    return render(request, f"curation/records/{template}.html", {"left": StaleNode.objects.count()})
+    return render(request, f"curation/records/{template}.html", {"left": nodes_left()})
 
 
 def indexed(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:

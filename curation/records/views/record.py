@@ -10,7 +10,6 @@ from ingest.graph.fusion import Node
 from ingest.graph.overrides import Aspect
 from ingest.graph.part import Part, needs_index
 from ingest.graph.places import places
-from ingest.models import Statement
 from ingest.models.overrides import NodeOverride
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
@@ -34,9 +33,10 @@ def record(request: HttpRequest) -> HttpResponse:
     part, node = find_record(request.GET.get("id", ""))
     limit = MOST_EDGES if request.GET.get("edges") == "all" else EDGES
     traced = trace(part, [node])[node.id]
-    rows = Statement.objects.about(node.ids).live().order_by("source_row", "id")
-    page = page_of(request, rows.values_list("source_row", "node"), 10)
-    located = places(row_id for row_id, _ in page)
+    store = part.fusion.store
+    stating = f"SELECT row_id, node FROM {store.statements} WHERE {store.db.among('node', node.ids)}"
+    page = page_of(request, store.db.all(f"{stating} ORDER BY row_id, seq"), 10)
+    located = places((row_id for row_id, _ in page), store)
     page.object_list = [(*located[row_id], id) for row_id, id in page]
     overrides = NodeOverride.objects.filter(node__in=node.ids)
     stated = {each.property.name for each in traced}

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from ingest.graph.fusion import Fusion, Node
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part, needs_index
-from ingest.models import Source, Statement
+from ingest.models import Dataset, Source
+from ingest.store.reading import Store
 from kgportal.db.bulk import batched
 from kgportal.snapshots import snapshot
 from mappings.models import NAME, NodeEntry, Property
@@ -39,8 +40,10 @@ def types_of(source: Source) -> list[str]:
 
 
 def node_ids(source: Source, type: str) -> list[str]:
-    statements = Statement.objects.live().filter(source_row__dataset=source, entry__type__name=type)
-    return sorted(set(statements.values_list("node", flat=True).iterator(10_000)))
+    store = Store.after(Dataset.objects.get(pk=source.pk).published)
+    entries = list(source.mapping.node_entries.filter(type__name=type).values_list("id", flat=True))
+    typed = store.db.among("entry", entries)
+    return store.db.column(f"SELECT DISTINCT node FROM {store.statements} WHERE {typed} ORDER BY 1")
 
 
 def items(ids: list[str], description: str) -> Iterator[LocalItem]:

@@ -1,8 +1,8 @@
 from contextlib import suppress
 
-from ingest.graph.index.stamps import is_current
 from ingest.graph.index.totals import count_edges
 from ingest.graph.index.upkeep import catch_up_if_free
+from ingest.graph.stamps import is_current
 from ingest.models import IndexState
 from kgportal.celery import app
 from kgportal.jobs.leases import LeaseHeldError, give_up, lease

@@ -14,7 +14,7 @@ LONGEST_WORD = 60
 # Chinese and Japanese have no spaces, so each character is a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]{{1,{LONGEST_WORD}}}")
-_ASCII_WORD = re.compile(f"[a-z0-9]{{1,{LONGEST_WORD}}}")
+_ASCII_FOLDED = bytes(ord(chr(n).lower()) if n < 128 and chr(n).isalnum() else 32 for n in range(256))
 
 HIDDEN = "§h"
 TYPE, SOURCE, TERM = "§y", "§s", "§t"
@@ -23,7 +23,9 @@ TYPE, SOURCE, TERM = "§y", "§s", "§t"
 def words(text: str) -> list[str]:
     """Without case, accents or punctuation."""
     if text.isascii():
-        return _ASCII_WORD.findall(text.lower())
+        found = text.encode().translate(_ASCII_FOLDED).decode().split()
+        if len(text) <= LONGEST_WORD or max(map(len, found), default=0) <= LONGEST_WORD:
+            return found
     return _WORD.findall(without_accents(text, casefold=True))
 
 

@@ -3,17 +3,17 @@
 Node counts are updated with the index. Edges are counted in a separate pass, which also finds conflicts.
 """
 
-import sys
 from collections import Counter
 from typing import NamedTuple
 
 from django.db import transaction
 
 from ingest.graph.index import tokens
-from ingest.graph.index.stamps import is_current
 from ingest.graph.signals import edges_counted
+from ingest.graph.stamps import is_current
 from ingest.graph.whole import Graph
-from ingest.models import Conflict, Edge, IndexState, SearchEntry
+from ingest.models import Conflict, IndexState
+from ingest.store.reading import Store
 from kgportal.db import bulk
 from kgportal.snapshots import snapshot
 
@@ -43,7 +43,7 @@ def nodes_by_type(state: IndexState) -> dict[str, int]:
 def with_few_edges_counted() -> IndexState:
     """The index's state, after recounting the edges if that is due and they are few."""
     state = IndexState.get()
-    if state.edges_step != state.step and not Edge.objects.all()[FEW_EDGES:].exists():
+    if state.edges_step != state.step and Store.live().size("edges") <= FEW_EDGES:
         count_edges()
         return IndexState.get()
     return state
@@ -65,12 +65,16 @@ def count_edges() -> None:
         state = IndexState.get()
         if state.edges_step == state.step or not is_current():
             return
-        listed = SearchEntry.objects.values_list("node", "type").iterator(20_000)
-        types = {node: sys.intern(type) for node, type in listed}
-        for start, end, relation, values, key in Graph().edges():
-            counts[relation.name, types[start], types[end]] += 1
-            for name in values.outvoted:
-                conflicts.add((start, relation.name, end, key, name, name not in values.shown))
+        graph = Graph()
+        for edges, values in graph.edge_slices():
+            shapes = f"SELECT relation, start_type, end_type, count(*) FROM {edges} GROUP BY ALL ORDER BY ALL"
+            counts.update({row[:3]: row[3] for row in graph.db.all(shapes)})
+            conflicts.update(
+                graph.db.all(
+                    f"""SELECT start_id, relation, end_id, key, property, len(shown) = 0
+                    FROM {values} JOIN {edges} USING (n) WHERE len(outvoted) > 0"""
+                )
+            )
     rows = [[*key, count] for key, count in counts.most_common()]
     with transaction.atomic():
         behind = IndexState.objects.filter(edges_step__lt=state.step)

@@ -8,25 +8,37 @@ import math
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Max, QuerySet
 
 from ingest.graph.fusion import Fusion
 from ingest.graph.index.entries import EntryBuilder
-from ingest.graph.index.stamps import Stamp, is_current, present_stamp, rules_changed
-from ingest.graph.merges import merges_around, shared_values
-from ingest.models import IndexState, MergeKey, Run, SearchEntry, SharedValue, SourceRow, StaleNode, Statement
-from ingest.models.graph import BLOCK_BITS, every_block
+from ingest.graph.merges import all_merges, shared_values, store_merges, stored_merges
+from ingest.graph.stamps import Stamp, is_current, present_stamp, rules_changed
+from ingest.graph.whole import Graph
+from ingest.models import (
+    IndexState,
+    Membership,
+    MergeKey,
+    NodeOverride,
+    Run,
+    SearchEntry,
+    SharedValue,
+    StaleNode,
+)
+from ingest.store.reading import Store
+from kgportal.columnar.engine import literal
 from kgportal.db import bulk
 from kgportal.jobs.leases import LeaseHeldError, give_up, lease
 from kgportal.models import Project
 from kgportal.snapshots import kept_for_readers, snapshot
 
 JOB = "search"
-NODES_PER_STEP = 2500
+NODES_PER_STEP = 10_000
 DENSE = 50_000
-"""With more stale nodes than this, reading a range of ids is quicker than looking each up."""
+"""With more stale nodes than this, a build is a large one."""
 MOST_LOG_BYTES = 256 << 20
 """How much of SQLite's write-ahead log an open reader may pin before a large build pauses."""
 _MERGE_KEY = ("key", "node", "joins")
@@ -65,7 +77,7 @@ def catch_up_if_free() -> None:
 
 def _must_pause() -> bool:
     """Whether a large build must pause. While a reader is open, SQLite's log keeps every page written."""
-    return _dense() and kept_for_readers() > MOST_LOG_BYTES
+    return kept_for_readers() > MOST_LOG_BYTES and nodes_left() > DENSE
 
 
 def _step() -> None:
@@ -88,88 +100,111 @@ def _writing(state: IndexState, stamp: Stamp) -> Iterator[None]:
             raise _OutdatedStepError
         yield
         state.step += 1
-        state.save(update_fields=None if state._state.adding else ["stamp", "step", "counts"])
+        state.save(update_fields=None if state._state.adding else ["stamp", "step", "counts", "build"])
 
 
 def _adopt_stamp(state: IndexState, stamp: Stamp) -> None:
     """Mark the nodes that changed between two stamps as stale, update the merge keys, save the new stamp."""
-    for ids in _touched(state.stamp, stamp):
+    touched = _touched(state.stamp, stamp)
+    for ids in bulk.batched(sorted(touched or ()), 20_000):
         if IndexState.get().stamp != state.stamp:
             raise _OutdatedStepError
         with transaction.atomic():
-            mark_stale(sorted(ids))
+            mark_stale(ids)
     with snapshot():
         if present_stamp() != stamp:
             raise _OutdatedStepError
-        shared = {each.value.key(): each for each in shared_values(Fusion(), Statement.objects.live())}
+        fusion, decided = Fusion(), _merge_decisions()
+        shared = {each.value.key(): each for each in shared_values(fusion)}
+        build = _new_build(fusion.store) if touched is None else state.build
+        old_merges, merges = stored_merges(), all_merges(fusion, shared.values())
         stored_keys = {row[1:]: row[0] for row in MergeKey.objects.values_list("id", *_MERGE_KEY)}
         stored_values = set(SharedValue.objects.values_list(*_VALUE))
     merge_keys = {(key, id, each.joins) for key, each in shared.items() for id in each.ids}
     values = {(key, *each.value, len(each.ids), each.state.value) for key, each in shared.items()}
-    keys = {key for key, _, joins in merge_keys ^ stored_keys.keys() if joins}
     with _writing(state, stamp):
-        mark_stale({id for key, id, _ in merge_keys | stored_keys.keys() if key in keys})
+        if _merge_decisions() != decided:
+            raise _OutdatedStepError
+        regrouped = store_merges(old_merges, merges)
+        mark_stale(() if touched is None else regrouped)
         for some in bulk.batched(stored_keys[each] for each in stored_keys.keys() - merge_keys):
             MergeKey.objects.filter(id__in=some).delete()
         bulk.insert(MergeKey, _MERGE_KEY, sorted(merge_keys - stored_keys.keys()))
         for few in bulk.batched(value[0] for value in stored_values - values):
             SharedValue.objects.filter(key__in=few).delete()
         bulk.insert(SharedValue, _VALUE, sorted(values - stored_values))
-        state.stamp = stamp
+        state.stamp, state.build = stamp, build
 
 
-def _touched(old: Stamp, new: Stamp) -> Iterator[set[str]]:
-    """The ids that may be indexed differently under the new stamp, in batches."""
-    indexed = [run for run, _ in old["sources"].values()] if old else []
-    # The next run of its source deletes what a rolled-back run stated.
-    if (
-        not old
-        or rules_changed(old, new)
-        or Run.objects.filter(pk__in=indexed, rolled_back=None).count() < len(indexed)
-    ):
-        last, entries = 0, SearchEntry.objects.order_by("id").values_list("id", "node")
-        while rows := list(entries.filter(id__gt=last)[:20_000]):
-            last = rows[-1][0]
-            yield {node for _, node in rows}
-        yield from _ids_in(SourceRow.objects.live())
-        return
+def _merge_decisions() -> dict[str, int]:
+    """A changed override is a new row, so these two figures tell any change."""
+    merging = NodeOverride.objects.filter(aspect__in=[NodeOverride.Aspect.SAME, NodeOverride.Aspect.APART])
+    return merging.aggregate(count=Count("id"), last=Max("id"))
+
+
+def _touched(old: Stamp, new: Stamp) -> set[str] | None:
+    """The ids that may be indexed differently under the new stamp. None if all are, or most."""
+    if not old or rules_changed(old, new):
+        return None
+    touched: set[str] = set()
+    most = max(NODES_PER_STEP, Store.live().size("statements") // 2)
     for source, (run, priority) in new["sources"].items():
-        since, earlier_priority = old["sources"].get(source, (0, priority))
-        if priority != earlier_priority:
-            yield from _ids_in(SourceRow.objects.filter(dataset=source))
-        elif since != run:
-            runs = list(
-                Run.objects.filter(dataset=source, pk__gt=since, pk__lte=run).values_list("id", flat=True)
-            )
-            yield from _ids_in(SourceRow.objects.filter(Q(run__in=runs) | Q(withdrawn__in=runs)))
+        if (was := old["sources"].get(source)) == [run, priority]:
+            continue
+        runs = Run.objects.in_bulk([run, was[0]] if was else [run])
+        if not (before := Store.kept(runs.get(was[0])) if was else Store()) or (was and was[0] not in runs):
+            return None
+        after = Store.after(runs.get(run))
+        for rows in (after.without(before) if was and was[1] == priority else after, before.without(after)):
+            if rows.parts and rows.db.value(f"SELECT count(*) FROM {rows.statements}") >= most:
+                return None
+            touched.update(rows.node_ids() if rows.parts else ())
+    return touched
 
 
-def _ids_in(source_rows: QuerySet[SourceRow]) -> Iterator[set[str]]:
-    for some in bulk.batched(list(source_rows.values_list("id", flat=True)), 1 << BLOCK_BITS):
-        yield set(Statement.objects.filter(source_row__in=some).values_list("node", flat=True))
+def _new_build(store: Store) -> dict[str, Any]:
+    """Indexing every record: the id at which each step starts, and the last entry from before the build."""
+    ids = f"(SELECT DISTINCT node FROM {store.statements})"
+    nth = f"QUALIFY row_number() OVER (ORDER BY node) % {NODES_PER_STEP} = 0"
+    many = store.size("statements") > NODES_PER_STEP
+    starts = store.db.column(f"SELECT node FROM {ids} {nth} ORDER BY 1") if many else []
+    return {"starts": ["", *starts], "older": SearchEntry.objects.aggregate(id=Max("id"))["id"] or 0}
+
+
+def nodes_left() -> int:
+    """About how many records the index has still to take in."""
+    starts = (IndexState.get().build or {}).get("starts", ())
+    return NODES_PER_STEP * max(len(starts) - 1, 0) + StaleNode.objects.count()
 
 
 def _index_some(state: IndexState) -> None:
     with snapshot():
-        due = list(StaleNode.objects.order_by("node").values_list("id", "node")[:NODES_PER_STEP])
-        if not due or present_stamp() != state.stamp:
+        if present_stamp() != state.stamp or not (state.build or StaleNode.objects.exists()):
             raise _OutdatedStepError
-        fusion, ids = Fusion(), {node for _, node in due}
-        touched = ids | fusion.overrides.picking_from(ids)
-        merges = merges_around(fusion, touched)
-        merged = {other for id in touched for other in merges.group(id)} - ids
-        statements, columns = Statement.objects.live(), ("node", "entry", "facts")
-        if len(due) == NODES_PER_STEP and _dense():
-            between = statements.filter(block__in=every_block(), node__range=(due[0][1], due[-1][1]))
-            rows = [row for row in between.values_list(*columns).iterator(10_000) if row[0] in ids]
-        else:
-            rows = list(statements.about(ids).values_list(*columns))
-        rows += [row for some in bulk.batched(merged) for row in statements.about(some).values_list(*columns)]
-        builder = EntryBuilder(fusion, list(fusion.fuse(rows, merges)))
+        builder = EntryBuilder(Graph.around(_due(state)))
+        # A record is indexed once, however many of its ids wait.
+        waiting = StaleNode.objects.filter(node__in=bulk.each_of(builder.graph.ids or ()))
+        done = list(waiting.values_list("id", flat=True))
     with _writing(state, state.stamp):
-        builder.replace(ids | merged, state)
-        StaleNode.objects.filter(id__in=[id for id, _ in due]).delete()
+        builder.replace(state)
+        if done:
+            StaleNode.objects.filter(id__in=bulk.each_of(done)).delete()
+        if state.build and not state.build["starts"] and not _older(state).exists():
+            state.build = None
 
 
-def _dense() -> bool:
-    return StaleNode.objects.all()[DENSE:].exists()
+def _due(state: IndexState) -> list[str]:
+    """The ids of the next step. A build goes through the records, then the entries that it has left."""
+    if not state.build:
+        return list(StaleNode.objects.order_by("node").values_list("node", flat=True)[:NODES_PER_STEP])
+    if not (starts := state.build["starts"]):
+        return list(_older(state).values_list("node", flat=True)[:NODES_PER_STEP])
+    store, within = Store.live(), f"node >= {literal(starts.pop(0))}"
+    within += f" AND node < {literal(starts[0])}" if starts else ""
+    ids = store.db.column(f"SELECT DISTINCT node FROM {store.statements} WHERE {within}")
+    merged = set(Membership.objects.filter(node__in=bulk.each_of(ids)).values_list("node", flat=True))
+    return [id for id in ids if id not in merged]
+
+
+def _older(state: IndexState) -> QuerySet[SearchEntry]:
+    return SearchEntry.objects.filter(id__lte=state.build["older"] if state.build else 0)

@@ -99,13 +99,9 @@ def test_a_whole_filter_shows_the_exact_count_and_is_undone_as_one(backlog, cura
     assert backlog.graph() == before
 
 
-def test_a_preview_gives_a_bound_where_counting_would_be_slow(backlog, curator_client, monkeypatch):
-    def preview():
-        return curator_client.get("/review/preview/", {"action": "reject", "filter": "source=tools"})
-
-    assert "<strong>5 rows" in preview().text
-    monkeypatch.setattr("curation.review.selection.MOST_LOOKUPS", 0)
-    assert "<strong>up to 6 rows" in preview().text
+def test_a_preview_counts_a_row_once_however_many_of_the_values_it_has(backlog, curator_client):
+    preview = curator_client.get("/review/preview/", {"action": "reject", "filter": "source=tools"})
+    assert "<strong>5 rows" in preview.text
 
 
 def test_a_preview_that_the_queue_has_overtaken_is_refused(backlog, curator_client, admin):

@@ -75,7 +75,7 @@ def test_a_run_that_publishes_meanwhile_does_not_show(transactional_db, ingested
         connection.close()
 
     def publish(doing):
-        if "nodes" in doing:
+        if doing == "6 nodes":
             ingested.edit("courses.csv", "Text lab", "Sound lab")
             with ThreadPoolExecutor() as pool:
                 pool.submit(ingest).result()

@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 from exchange.models.rdf import NamedGraph
 from exchange.named_graphs import graphs
 from exchange.named_graphs.uploads import Upload
-from ingest.models import Run, SourceRow
+from ingest.models import Run
+from ingest.store.reading import Store
 from kgportal.errors import ConflictError
 from mappings.models import Decision
 from tests.exchange.support import GRAPH, PREFIXES
@@ -65,14 +66,14 @@ def test_its_values_no_longer_count_or_await_review(index, ingested, curator_api
         "<https://example.org/test/schema/keyword>",
     )
     index.work()
-    before = index.everything(), ingested.awaiting(), SourceRow.objects.count()
+    before = index.everything(), ingested.awaiting(), Store.live().row_ids()
     index.submit(f':a {keyword} "python", "only here" .')
     index.withdraw(index.submit(f':b {keyword} "python" .'))
     assert Concept.objects.awaiting().filter(label="only here").exists()
 
     delete(curator_api, graph)
     index.work()
-    assert (index.everything(), ingested.awaiting(), SourceRow.objects.count()) == before
+    assert (index.everything(), ingested.awaiting(), Store.live().row_ids()) == before
 
 
 def test_its_iri_starts_afresh_though_the_index_had_not_caught_up(index, graph, curator_api):

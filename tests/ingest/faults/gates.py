@@ -11,7 +11,8 @@ from datetime import timedelta
 from django.conf import settings
 from sqlalchemy import Engine, event
 
-from ingest.runs import execution, publication, resolution, withdrawals, writer
+from ingest.runs import differences, execution, publication, resolution, writer
+from ingest.store import compaction
 from kgportal.jobs import heartbeats
 
 
@@ -37,7 +38,8 @@ def gate_after(owner, name, stage):
 gate_after(execution, "spec_of", "starting")
 gate_after(execution, "fetch", "fetching")
 gate_after(writer.Writer, "write", "staging")
-gate_after(withdrawals, "_withdraw", "withdrawing")
+gate_after(differences, "withdraw", "withdrawing")
+gate_after(compaction, "write_part", "compacting")
 gate_after(resolution, "resolve_terms", "resolving")
 gate_after(publication, "_set_published", "publishing")
 gate_after(execution, "publish", "published")

@@ -25,7 +25,8 @@ class Scene:
         """It keeps one record, withdraws one and adds one. Gives the numbers of the old and the new."""
         self.edition += 1
         rows = ["kept,Kept,,,python,,\n", f"c{self.edition},New,,,python|topic{self.edition},,\n"]
-        rows += [f"more{n},More of the same,,,python,,\n" for n in range(more)]
+        # Their parts are smaller than their file, but the notes on their years are larger.
+        rows += [f"more{n},More of the same,soon,,python,,\n" for n in range(more)]
         self.catalogue.write("courses.csv", HEADER + "".join(rows))
         return self.edition - 1, self.edition
 

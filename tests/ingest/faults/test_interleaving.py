@@ -26,9 +26,10 @@ from hypothesis.stateful import (
 )
 
 from ingest.graph.index.upkeep import catch_up
-from ingest.models import Note, Run, Source, Statement
+from ingest.models import Note, Run, Source
 from ingest.models.search import Conflict, SearchEntry
 from ingest.runs import execution, holds, publication, queue
+from ingest.store.reading import Store
 from kgportal.errors import ConflictError, PortalError
 from kgportal.jobs import runner
 from kgportal.models import Project, Role
@@ -405,9 +406,11 @@ class Interleaving(Curating, RuleBasedStateMachine):
 
     @invariant()
     def statements_trace_to_their_source_run_and_row(self):
-        traces = Statement.objects.live().values_list(
-            "source_row__dataset__name", "source_row__run", "source_row__row", "node"
+        store, sources = Store.live(), dict(Run.objects.values_list("id", "dataset__name"))
+        stated = store.db.all(
+            f"SELECT run, number, node FROM {store.statements} JOIN {store.rows} USING (row_id)"
         )
+        traces = [(sources[each[0]], *each) for each in stated]
         for source, run, row, node in traces:
             assert self.model.runs[source][run][row - 2].id == node
         assert Counter((source, node) for source, _, _, node in traces) == Counter(

@@ -28,7 +28,9 @@ def scene(portal_template, tmp_path_factory):
         yield ServedScene(portal, folder)
 
 
-@pytest.mark.parametrize("stage", ["fetching", "staging", "withdrawing", "resolving", "publishing"])
+@pytest.mark.parametrize(
+    "stage", ["fetching", "staging", "withdrawing", "compacting", "resolving", "publishing"]
+)
 def test_a_run_whose_worker_is_killed_shows_nothing_and_resumes(scene, stage):
     old, new = scene.next_edition()
     with scene.gate(stage) as arrival:

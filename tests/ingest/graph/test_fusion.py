@@ -6,7 +6,6 @@ import pytest
 from django.db import transaction
 
 from curation.records import decisions
-from ingest.graph import external_sort
 from ingest.graph.disagreements import DisagreementFinder
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part
@@ -141,7 +140,7 @@ def indexed():
 
 @pytest.mark.parametrize("seed", range(2))
 def test_the_index_and_the_graph_do_not_depend_on_the_way_there(library, seed, monkeypatch):
-    monkeypatch.setattr(external_sort, "ROWS_IN_MEMORY", 3)
+    monkeypatch.setattr("ingest.graph.whole.SLICE", 3)
     monkeypatch.setattr("ingest.graph.index.upkeep.NODES_PER_STEP", 3)
     monkeypatch.setattr("ingest.graph.index.upkeep.DENSE", 4)
     pick = random.Random(seed).choice

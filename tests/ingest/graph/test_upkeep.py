@@ -8,9 +8,9 @@ from django.db import connection
 from django.utils import timezone
 
 from ingest.graph.index import upkeep
-from ingest.graph.index.stamps import is_current
 from ingest.graph.index.tasks import update_index
 from ingest.graph.index.totals import totals
+from ingest.graph.stamps import is_current
 from ingest.models import SearchEntry
 from kgportal.jobs import heartbeats
 from kgportal.jobs.leases import lease
@@ -66,6 +66,7 @@ def long_reader():
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL's log does not wait for readers.")
 @pytest.mark.parametrize(("large_from", "waits"), [(1, True), (100, False)])
 def test_a_large_build_waits_for_a_long_reader(transactional_db, ingested, monkeypatch, large_from, waits):
+    monkeypatch.setattr(upkeep, "NODES_PER_STEP", 2)
     monkeypatch.setattr(upkeep, "DENSE", large_from)
     monkeypatch.setattr(upkeep, "MOST_LOG_BYTES", 0)
     with long_reader():

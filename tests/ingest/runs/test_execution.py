@@ -6,11 +6,12 @@ import pytest
 from django.core.files.storage import default_storage
 
 from ingest import landing
-from ingest.models import Note, Run, Source, SourceRow
+from ingest.models import Note, Run, Source
 from ingest.runs import execution, queue
 from ingest.runs.candidate_log import log_file
 from ingest.runs.execution import Runs, execute, run_here
 from ingest.runs.publication import confirm, roll_back
+from ingest.store.reading import Store
 from kgportal.errors import ConflictError
 from kgportal.jobs import heartbeats, runner
 from tests.fixtures.catalogue import KEYWORDS
@@ -71,7 +72,11 @@ def test_an_unchanged_source_is_skipped(ingested):
 def test_only_changed_records_are_written(ingested):
     ingested.edit("courses.csv", "Old maps online,2023,Mapping|presenting|misc,maps", "Old maps,2023,,gis")
     run = ingested.ingest()
-    assert (run.records_added, run.records_withdrawn, SourceRow.objects.count()) == (1, 1, 5)
+    assert (
+        run.records_added,
+        run.records_withdrawn,
+        Store.live().row_ids()[-1] - Store.after(run.previous).row_ids()[-1],
+    ) == (1, 1, 1)
     assert ingested.awaiting() == {"presenting": 2, "topic model": 3, "python": 2, "gis": 1}
     assert ingested.graph().nodes["c3"]["name"] == "Old maps"
 

@@ -5,9 +5,10 @@ from django.db import transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ingest.models import Note, Source, Statement
+from ingest.models import Note, Source
 from ingest.runs.execution import run_here
 from ingest.runs.publication import confirm
+from ingest.store.reading import Store
 from mappings.models import Term
 
 HEADER = "id,title,year,activities,topics,teams,after\n"
@@ -49,7 +50,7 @@ def ingest(catalogue, name, rows):
     notes = Note.objects.of(run)
     assert notes.filter(kind="record").count() == run.rejected
     assert notes.filter(kind="value").count() == run.dropped
-    assert run.nodes == Statement.objects.after(run).values("node").distinct().count()
+    assert run.nodes == len(Store.after(run).node_ids())
 
 
 @pytest.fixture

@@ -7,10 +7,11 @@ import pytest
 
 from curation.records.examples import examples
 from ingest.graph.places import places
-from ingest.models import Note, Placement, SourceRow, Statement
+from ingest.models import Note, Placement, RowCounter
 from ingest.runs.changes import changes
 from ingest.runs.publication import roll_back
 from ingest.runs.report import report_rows
+from ingest.store.reading import Store
 from mappings.models import Term
 
 HEADER = "id,title,year,activities,topics,teams,after"
@@ -25,8 +26,8 @@ def run_on(catalogue, rows, file="courses.csv", status="succeeded"):
 
 
 def rows_by_node():
-    stated = list(Statement.objects.live().values_list("node", "source_row"))
-    located = places(record for _, record in stated)
+    stated = [(each.node, each.row_id) for each in Store.live().stated()]
+    located = places((record for _, record in stated), Store.live())
     return sorted((node, *located[record][2:]) for node, record in stated)
 
 
@@ -116,5 +117,5 @@ def test_rows_on_top_rewrite_no_record(catalogue):
     rows = [f"r{n},T,,,,," for n in range(50)]
     run_on(catalogue, rows)
     run_on(catalogue, ON_TOP + rows)
-    assert SourceRow.objects.count() == 52
+    assert RowCounter.objects.get().last == 52
     assert sum(len(each.spans) for each in Placement.objects.all()) == 1

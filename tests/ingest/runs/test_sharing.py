@@ -1,107 +1,69 @@
-"""A run that two workers share. Threads stand for the workers, so that the test decides who takes what."""
-
-import threading
+"""A large run, whose parts other workers may write."""
 
 import pytest
-from django.db import connection
-from django.utils import timezone
+from django.core.files.storage import default_storage
 
-from ingest.models import Note, Run, Source
-from ingest.runs import chunks, queue, tasks
+from ingest.models import Note, Source
+from ingest.runs import queue
 from ingest.runs.execution import execute
-from kgportal.jobs import heartbeats
-
-pytestmark = [
-    pytest.mark.django_db(transaction=True),
-    pytest.mark.skipif(
-        connection.vendor != "postgresql", reason="SQLite has one writer, so runs are not shared."
-    ),
-]
-ROWS = 40
+from ingest.store import writing
+from ingest.store.parts import names_in
+from ingest.store.reading import Store
+from kgportal.files import stored_files
 
 
 @pytest.fixture
 def large(catalogue, settings, monkeypatch):
-    settings.KGPORTAL_SHARE_FROM = 5
+    settings.KGPORTAL_PART_ROWS = 10
     monkeypatch.setattr("ingest.readers.delimited.BLOCK_CHARACTERS", 100)
     monkeypatch.setattr("ingest.readers.files.BATCH_SIZE", 5)
     monkeypatch.setattr("ingest.readers.tables.BATCH_SIZE", 5)
-    rows = [f"r{n},Row {n},{2000 + n if n % 10 else 'soon'},,everywhere|t{n // 20},Lab," for n in range(ROWS)]
+    rows = [f"r{n},Row {n},{2000 + n if n % 10 else 'soon'},,everywhere|t{n // 20},Lab," for n in range(40)]
     catalogue.write("courses.csv", "\n".join(["id,title,year,activities,topics,teams,after", *rows]))
     catalogue.load()
     return catalogue
 
 
-def run_with(monkeypatch, helper):
-    """The owner waits after its invitation until the helper has done what it does."""
-
-    def invite(run, first_batch):
-        def work():
-            helper(run, first_batch)
-            connection.close()
-
-        thread = threading.Thread(target=work)
-        thread.start()
-        thread.join()
-
-    monkeypatch.setattr(chunks, "invite", invite)
-    run = queue.enqueue(None, Source.objects.get())
-    execute(run.pk)
-    return Run.objects.get(pk=run.pk)
+def dying(stem):
+    default_storage.save(f"{stem}.json", writing.ContentFile(b'[1, 10, {"rows"'))
 
 
-def test_the_planner_learns_of_a_large_runs_rows_before_it_ends(large, monkeypatch):
-    with connection.cursor() as cursor:
-        cursor.execute("TRUNCATE ingest_statement")
-        monkeypatch.setattr("ingest.runs.staging.ANALYSE_FROM", 20)
-        assert run_with(monkeypatch, lambda run, first: None).status == "succeeded"
-        cursor.execute("SELECT reltuples FROM pg_class WHERE relname = 'ingest_statement'")
-        assert cursor.fetchone()[0] > 0
+WORKERS = {
+    "answers": writing.write_offered,
+    "gets each task twice": lambda stem: [writing.write_offered(stem) for _ in range(2)],
+    "dies while it answers": dying,
+    "comes too late": lambda stem: None,
+}
 
 
-def test_what_a_helper_stores_counts_as_if_the_owner_had(large, monkeypatch):
-    monkeypatch.setattr(tasks, "this_worker", lambda: "helper:1")
-    run = run_with(monkeypatch, lambda run, first: tasks.help_with_run(run.pk, run.attempt, first))
-    assert run.chunks.count() > 1
-    assert (run.status, run.records, run.records_added, run.nodes, run.dropped) == (
-        "succeeded",
-        40,
-        40,
-        41,
-        4,
-    )
+@pytest.mark.parametrize("worker", WORKERS)
+def test_a_run_gives_the_same_whatever_the_other_worker_does(large, monkeypatch, worker):
+    offers = []
+    monkeypatch.setattr(writing, "send_task", lambda name, stem: (offers.append(stem), WORKERS[worker](stem)))
+    run = execute(queue.enqueue(None, Source.objects.get()).pk)
+    for stem in offers:
+        writing.write_offered(stem)
+
+    assert len(offers) >= 3
+    assert (run.status, run.records_added, run.nodes, run.dropped) == ("succeeded", 40, 41, 4)
+    names = names_in(Store.live().parts)
+    assert set(stored_files("parts/")) == names
+    assert any(name.startswith(f"{offers[0]}-") for name in names) == (worker in list(WORKERS)[:2])
     assert sorted(Note.objects.filter(kind="value").values_list("row", flat=True)) == [2, 12, 22, 32]
     assert large.awaiting() == {"everywhere": 40, "t0": 20, "t1": 20}
     assert {(entry.value, entry.row) for entry in run.log.all()} == {("everywhere", 2), ("t0", 2), ("t1", 22)}
     assert len(large.graph().records()) == 41
 
 
-def test_a_run_whose_helper_dies_starts_again(large, monkeypatch):
-    def die(run, first):
-        run.chunks.create(number=first, worker="gone:1", heartbeat=timezone.now() - heartbeats.SILENCE)
+def test_a_part_that_cannot_be_written_fails_the_run_and_leaves_no_file(large, monkeypatch):
+    write_part, calls = writing.write_part, []
 
-    run = run_with(monkeypatch, die)
-    assert (run.status, large.graph().nodes) == ("queued", {})
-    assert large.ingest() == run
-    assert large.awaiting() == {"everywhere": 40, "t0": 20, "t1": 20}
+    def failing(*arguments):
+        calls.append(write_part(*arguments))
+        if len(calls) == 2:
+            raise OSError("No space left on device")
+        return calls[-1]
 
-
-def test_a_helpers_failure_fails_the_run(large, monkeypatch):
-    def fail(run, first):
-        run.chunks.create(number=first, worker="other:1", heartbeat=timezone.now(), error="The disk is full.")
-
-    run = run_with(monkeypatch, fail)
-    assert (run.status, run.error, large.graph().nodes) == ("failed", "The disk is full.", {})
-
-
-@pytest.mark.parametrize("refused", [False, True])
-def test_batches_stored_in_the_background_count_and_their_errors_fail_the_run(large, monkeypatch, refused):
-    monkeypatch.setattr("ingest.runs.writer.ROWS_PER_TRANSACTION", 2)
-    rule = "CHECK (node <> 'r39')" if refused else "CHECK (true)"
-    with connection.cursor() as cursor:
-        cursor.execute(f"ALTER TABLE ingest_statement ADD CONSTRAINT picky {rule}")
-        try:
-            run = large.ingest(status="failed" if refused else "succeeded")
-        finally:
-            cursor.execute("ALTER TABLE ingest_statement DROP CONSTRAINT picky")
-    assert ("picky" in run.error, len(large.graph().records())) == (refused, 0 if refused else 41)
+    monkeypatch.setattr(writing, "write_part", failing)
+    assert "No space left" in large.ingest(status="failed").error
+    assert (large.graph().nodes, list(stored_files("parts/"))) == ({}, [])

@@ -41,7 +41,7 @@ for source in Source.objects.all():
 """
 
 CURATE = """
-from ingest.models import Statement
+from ingest.store.reading import Store
 from curation.records.decisions import correct
 from kgportal.models import User
 from mappings.decisions.candidates import approve
@@ -58,7 +58,7 @@ map_to(user, [second], [first])
 reject(user, [third])
 undo(user, reject(user, [fourth]))
 edit(user, table_named("activities"), put=[TableEntry.of("other.*", "pattern", [])])
-correct(user, min(Statement.objects.live().values_list("node", flat=True)), "name", ["A corrected name"])
+correct(user, Store.live().node_ids()[0], "name", ["A corrected name"])
 """
 
 

@@ -3,8 +3,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from ingest.definitions.storage import definition_of, revision_of
-from ingest.models import Edge, Source, SourceRow, Statement, TermUse
+from ingest.models import Source
 from ingest.runs.queue import enqueue
+from ingest.store.reading import Store
 from mappings.models import Mapping, Table
 from projects.sources import edits
 from tests.projects.wizard.support import file
@@ -86,11 +87,6 @@ def test_deleting_needs_the_name_and_an_idle_source_and_leaves_the_rest(ingested
     assert delete("courses") == 302
     assert ingested.graph().records() == {"m1", "team:Text lab"}
     assert ingested.awaiting() == {"python": 1}
-    assert [model.objects.count() for model in (Mapping, SourceRow, Statement, Edge, TermUse)] == [
-        1,
-        1,
-        2,
-        1,
-        1,
-    ]
+    assert Mapping.objects.count() == 1
+    assert [Store.live().size(table) for table in ("rows", "statements", "edges", "uses")] == [1, 2, 1, 1]
     assert Table.objects.get(name="activities").rules.count() == 2

@@ -5,7 +5,7 @@ import pytest
 from django.core.management import call_command
 
 from ingest.fetchers.base import FetchContext
-from ingest.models import Note, Run, SourceRow
+from ingest.models import Note, RowCounter, Run
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document
 from mappings.models import NodeType, Property, Relation, Term
@@ -25,7 +25,7 @@ def test_a_sound_project_passes_and_nothing_is_stored(catalogue):
     catalogue.load()
     call_command("validate", "--strict", stdout=(out := StringIO()))
     assert out.getvalue() == "Tried 4 rows: 0 errors and 0 warnings.\n"
-    assert [model.objects.count() for model in (Run, SourceRow, Term)] == [0, 0, 0]
+    assert [model.objects.count() for model in (Run, RowCounter, Term)] == [0, 0, 0]
 
 
 def test_an_unknown_source_and_an_unused_table(catalogue):

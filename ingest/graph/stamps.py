@@ -45,4 +45,5 @@ def has_present_stamp() -> bool:
 
 
 def is_current() -> bool:
-    return not StaleNode.objects.exists() and has_present_stamp()
+    state = IndexState.get()
+    return not state.build and not StaleNode.objects.exists() and state.stamp == present_stamp()

@@ -1,0 +1,87 @@
+"""The end of staging: the parts that a run leaves, and how they differ from the published ones."""
+
+from collections import Counter
+
+from ingest.models import Note, NoteData, TermCountChange
+from ingest.runs.attempts import Attempt
+from ingest.runs.fill import count_fill, fill_of
+from ingest.runs.notes import save_notes
+from ingest.store.compaction import compact, withdraw
+from ingest.store.parts import StoredPart, names_in
+from ingest.store.reading import Store
+from kgportal.columnar import files
+from kgportal.db import bulk
+from mappings.models import Term
+
+MANY_TERMS = 5000
+
+
+class Difference:
+    """If the published parts are damaged, the run starts from nothing, and so rebuilds them."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        self.attempt, self.run = attempt, attempt.run
+        kept = Store.kept(self.run.previous)
+        self.rebuilds = kept is None
+        self.earlier = kept or Store()
+        self.added = self.gone = Store(db=self.earlier.db)
+
+    def stage(self, added: list[StoredPart], gone: list[int]) -> None:
+        """Withdraw some rows, add new parts, and count what that does to terms and fields."""
+        run, self.added, self.gone = self.run, Store(added, self.earlier.db), self.earlier.only(gone)
+        self._count_terms()
+        before = fill_of(run.previous) if run.previous and not self.rebuilds else Counter()
+        fill = before + count_fill(run, self.added) - count_fill(run, self.gone)
+        loose = [*withdraw(run, self.earlier, self.gone), *added]
+        parts = compact(run, loose)
+        self.attempt.save(parts=parts, fill=dict(fill), records_withdrawn=len(gone))
+        if self.rebuilds:
+            self._note_rebuilding()
+        for name in names_in(loose) - names_in(parts) - names_in(self.earlier.parts):
+            files.delete(name)
+
+    def count_nodes(self) -> None:
+        before, after = self.run.previous.nodes if self.run.previous else 0, Store.after(self.run)
+
+        def count(ids: str) -> int:
+            return self.earlier.db.value(f"SELECT count(DISTINCT node) FROM {ids}")
+
+        if not self.earlier.parts:
+            nodes = count(after.statements)
+            added, withdrawn = max(nodes - before, 0), max(before - nodes, 0)
+        else:
+            new = (
+                f"(FROM {after.statements} WHERE row_id >= {self.added.parts[0].first})"
+                if self.added.parts
+                else ""
+            )
+            added = count(f"{new} ANTI JOIN {self.earlier.statements} USING (node)") if new else 0
+            withdrawn = count(f"{self.gone.statements} ANTI JOIN {after.statements} USING (node)")
+        self.attempt.save(nodes=before + added - withdrawn, nodes_added=added, nodes_withdrawn=withdrawn)
+
+    def _note_rebuilding(self) -> None:
+        """The lost rows cannot be compared with the new ones, which are taken to replace them."""
+        lost = sum(part.standing for part in Store.after(self.run.previous).parts)
+        self.attempt.save(records_withdrawn=lost, records_changed=min(lost, self.run.records_added))
+        reason = f"A part of run {self.run.previous_id} was missing or damaged, so all rows were stored anew."
+        save_notes(self.attempt, [NoteData(Note.Kind.WARNING, "", None, "", "", reason)])
+
+    def _count_terms(self) -> None:
+        changes: Counter[int] = Counter()
+        first_rows: dict[int, int] = {}
+        db, counting = self.earlier.db, "SELECT term, count(DISTINCT row_id), min(row_id) FROM {} GROUP BY 1"
+        for part in self.added.parts:
+            for term, rows, first in db.all(counting.format(Store([part]).uses)):
+                changes[term] += rows
+                first_rows.setdefault(term, first)
+        if self.rebuilds:
+            published = Term.objects.used().filter(field__mapping=self.run.dataset.mapping_id)
+            changes.subtract(dict(published.values_list("id", "uses")))
+        elif self.gone.parts:
+            changes.subtract({term: rows for term, rows, _ in db.all(counting.format(self.gone.uses))})
+        rows = [(self.run.pk, term, n, first_rows.get(term)) for term, n in sorted(changes.items()) if n]
+        for some in bulk.batched(rows, 50_000):
+            with self.attempt.writing():
+                bulk.insert(TermCountChange, ("run", "term", "change", "first_row"), some)
+        if len(rows) >= MANY_TERMS:
+            bulk.analyse(Term, TermCountChange)

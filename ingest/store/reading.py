@@ -1,0 +1,185 @@
+"""The one way to read stored rows."""
+
+import math
+import time
+from bisect import bisect_left
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from ingest.models import Dataset, Run
+from ingest.store.parts import COLUMNS, Fact, StoredPart, facts_of
+from kgportal.columnar import files
+from kgportal.columnar.engine import Session
+from kgportal.errors import PortalError
+from kgportal.files import place_of
+from kgportal.jobs.runner import send_task
+
+
+class Statement(NamedTuple):
+    """What one row says of one node."""
+
+    row_id: int
+    entry: int
+    node: str
+    facts: tuple[Fact, ...]
+
+
+class Edge(NamedTuple):
+    """An edge as one row states it. Whether its ends exist is found out when the graph is read."""
+
+    row_id: int
+    seq: int
+    entry: int
+    start: str
+    end: str
+    key: str
+    facts: tuple[Fact, ...]
+
+
+class DamagedPartError(PortalError):
+    _reported = -math.inf
+
+    def __init__(self, name: str) -> None:
+        dataset = Dataset.objects.filter(pk=int(name.split("/")[1])).first()
+        super().__init__(
+            f"A part of the stored graph is missing or damaged: {place_of(name)}. The next run of {dataset} "
+            "rebuilds it from the landing files. A worker starts that run by itself."
+        )
+        if time.monotonic() > DamagedPartError._reported + 60:
+            DamagedPartError._reported = time.monotonic()
+            send_task("ingest.runs.tasks.rebuild_damaged")
+
+
+class Store:
+    """One state of the stored rows, which later runs do not change.
+
+    `rows`, `statements`, `edges`, `ends` and `uses` are relations for `db`, with the columns in `COLUMNS`.
+    """
+
+    def __init__(self, parts: Iterable[StoredPart] = (), db: Session | None = None, only: str = "") -> None:
+        self.parts, self._only = list(parts), only
+        if db:
+            self.db = db
+
+    @cached_property
+    def db(self) -> Session:
+        return Session()
+
+    @classmethod
+    def after(cls, run: Run | None) -> Self:
+        """What a run's dataset states as of that run."""
+        return cls(map(StoredPart.from_json, (run and run.parts) or ()))
+
+    @classmethod
+    def live(cls, *, without: int | None = None) -> Self:
+        """What the graph shows, perhaps without one dataset."""
+        lists = (
+            Dataset.objects.exclude(pk=without or 0).order_by("pk").values_list("published__parts", flat=True)
+        )
+        return cls(StoredPart.from_json(part) for parts in lists for part in parts or ())
+
+    @classmethod
+    def with_staged(cls, run: Run) -> Self:
+        """What the graph would show if a run were published.
+
+        Other datasets' damaged parts are left out, or two damaged sources could never be rebuilt.
+        """
+        others = cls.live(without=run.dataset_id).parts
+        return cls([*(part for part in others if cls([part]).is_whole()), *cls.after(run).parts])
+
+    @classmethod
+    def kept(cls, run: Run | None) -> Self | None:
+        """Like `after`, for a run that may be old. None if its parts are pruned or damaged."""
+        store = cls.after(run)
+        return store if run is None or (run.parts is not None and store.is_whole()) else None
+
+    def is_whole(self) -> bool:
+        return all(files.is_whole(file) for part in self.parts for file in part.files.values())
+
+    def size(self, table: str) -> int:
+        """How many rows a table's files hold, the withdrawn included."""
+        return sum(part.count(table) for part in self.parts)
+
+    def relation(self, table: str) -> str:
+        if not (stored := self._files(table)):
+            columns = ", ".join(f"NULL::{type} AS {name}" for name, type in COLUMNS[table].items())
+            return f"(SELECT {columns} WHERE false)"
+        withdrawn = self._files("withdrawn")
+        standing = f" ANTI JOIN {withdrawn} gone USING (row_id)" if withdrawn else ""
+        return f"(FROM {stored} stored{standing}{f' WHERE {self._only}' if self._only else ''})"
+
+    rows = property(lambda self: self.relation("rows"))
+    statements = property(lambda self: self.relation("statements"))
+    edges = property(lambda self: self.relation("edges"))
+    ends = property(lambda self: self.relation("ends"))
+    uses = property(lambda self: self.relation("uses"))
+
+    def _files(self, table: str) -> str:
+        stored = [part.files[table] for part in self.parts if table in part.files]
+        for file in stored:
+            if not files.is_whole(file):
+                raise DamagedPartError(file.name)
+        return files.relation(stored) if stored else ""
+
+    def only(self, row_ids: Iterable[int]) -> "Store":
+        """Those of these rows that it has."""
+        ids = sorted(set(row_ids))
+        parts = [
+            part for part in self.parts if bisect_left(ids, part.first) < bisect_left(ids, part.last + 1)
+        ]
+        return Store(parts, self.db, self.db.among("row_id", ids))
+
+    def without(self, other: "Store") -> "Store":
+        """The rows that another state lacks. The parts that both have are not read."""
+        own = Store((part for part in self.parts if part not in other.parts), self.db)
+        others = Store(
+            part
+            for part in other.parts
+            if any(part.first <= each.last and each.first <= part.last for each in own.parts)
+        )
+        if not others.parts:
+            return own
+        ids = self.db.keep(f"SELECT row_id FROM {own.rows} ANTI JOIN {others.rows} USING (row_id)")
+        return Store(own.parts, self.db, f"row_id IN (FROM {ids})")
+
+    def row_ids(self) -> list[int]:
+        return self.db.column(f"SELECT row_id FROM {self.rows} ORDER BY 1")
+
+    def node_ids(self, among: Collection[str] | None = None) -> list[str]:
+        """The ids that its rows state, in order."""
+        where = "true" if among is None else self.db.among("node", among)
+        return self.db.column(f"SELECT DISTINCT node FROM {self.statements} WHERE {where} ORDER BY 1")
+
+    def stated(self, nodes: Collection[str] | None = None) -> list[Statement]:
+        """The statements about these nodes, or all, in the order of their rows."""
+        where = "true" if nodes is None else self.db.among("node", nodes)
+        sql = f"SELECT row_id, entry, node, facts FROM {self.statements} WHERE {where} ORDER BY row_id, seq"
+        return [Statement._make((*row[:3], facts_of(row[3]))) for row in self.db.all(sql)]
+
+    def stated_edges(self, where: str = "true", table: str = "edges", limit: int | None = None) -> list[Edge]:
+        """Those that meet a condition, in the order of their rows."""
+        columns, most = ", ".join(COLUMNS[table]), f"LIMIT {limit}" if limit else ""
+        rows = self.db.all(f"SELECT {columns} FROM {self.relation(table)} WHERE {where} ORDER BY 1, 2 {most}")
+        return [Edge._make((*row[:6], facts_of(row[6]))) for row in rows]
+
+    def uses_of(self, terms: Collection[int]) -> str:
+        """The relation `uses`, for some terms."""
+        return f"(FROM {self.uses} WHERE {self.db.among('term', terms)})"
+
+    def holders(self, terms: Collection[int], limit: int | None = None) -> dict[str, int]:
+        """The ids of the nodes that hold any of these terms, each with the first row that says so."""
+        uses = f"SELECT node, row_id FROM {self.uses_of(terms)} WHERE node IS NOT NULL"
+        # Several rows can speak of one node.
+        uses += f" LIMIT {limit * 10}" if limit else ""
+        return dict(self.db.all(f"SELECT node, min(row_id) FROM ({uses}) GROUP BY 1 ORDER BY 2, 1")[:limit])
+
+    def rows_by_term(self, terms: Collection[int]) -> dict[int, set[int]]:
+        rows = (
+            self.db.all(f"SELECT term, list(row_id) FROM {self.uses_of(terms)} GROUP BY 1") if terms else []
+        )
+        return {term: set(ids) for term, ids in rows}
+
+    def count_rows(self, terms: Collection[int]) -> int:
+        """How many rows hold any of these terms."""
+        return self.db.value(f"SELECT count(DISTINCT row_id) FROM {self.uses_of(terms)}")

@@ -1,0 +1,159 @@
+"""Running SQL in this process's DuckDB, which works in bounded memory and spills the rest to disk."""
+
+import json
+import os
+import shutil
+import threading
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import count
+from typing import TYPE_CHECKING, Any, TypeVar
+from uuid import uuid4
+
+from django.conf import settings
+
+if TYPE_CHECKING:
+    import duckdb
+    import pyarrow as pa
+
+T = TypeVar("T")
+
+MEMORY = 500 << 20
+"""Bytes that a process's queries share. It grows only for a query that cannot do with less."""
+MOST_THREADS = 4
+"""Each needs memory of its own."""
+FEW = 500
+"""So many values are written into a query, where they let it skip most of a sorted file."""
+SPILL = "spill"
+
+_engines: dict[int, "duckdb.DuckDBPyConnection"] = {}
+"""By process. A forked child must neither use nor close its parent's, whose threads it does not have."""
+_starting = threading.Lock()
+
+
+def _engine() -> "duckdb.DuckDBPyConnection":
+    import duckdb
+
+    with _starting:
+        if (pid := os.getpid()) not in _engines:
+            (folder := settings.KGPORTAL_HOME / SPILL).mkdir(exist_ok=True)
+            _engines[pid] = engine = duckdb.connect(
+                config={
+                    "memory_limit": f"{MEMORY}B",
+                    "threads": min(_cores(), MOST_THREADS),
+                    "temp_directory": str(folder / uuid4().hex),
+                    "autoinstall_known_extensions": False,
+                    "enable_external_file_cache": False,
+                }
+            )
+            engine.execute("SET GLOBAL parquet_metadata_cache = true")
+        return _engines[pid]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def clear_spills(seconds: float) -> None:
+    """Delete what killed processes spilled: folders in which nothing was written for so long."""
+    for folder in (settings.KGPORTAL_HOME / SPILL).glob("*"):
+        if all(each.stat().st_mtime < time.time() - seconds for each in (folder, *folder.iterdir())):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def literal(value: str | int) -> str:
+    if isinstance(value, str):
+        text = value.encode(errors="replace").decode().replace("'", "''")
+        return "'{}'".format(text.replace("\0", "' || chr(0) || '"))
+    return str(int(value))
+
+
+class Session:
+    """A connection for one thread. Its temporary tables last as long as it does.
+
+    A *relation* is SQL that can follow FROM: a table's name, or a query in brackets.
+    """
+
+    def __init__(self) -> None:
+        self._cursor = _engine().cursor()
+        self._names = (f"t{number}" for number in count())
+
+    def run(self, sql: str, *parameters: object) -> None:
+        self._trying(lambda: self._cursor.execute(sql, parameters))
+
+    def all(self, sql: str) -> list[Any]:
+        return self._trying(lambda: self._cursor.execute(sql).fetchall())
+
+    def stream(self, sql: str) -> Iterator[Any]:
+        """Like `all`, for more rows than memory should hold."""
+        table = self.keep(sql)
+        for first in range(0, self.value(f"SELECT count(*) FROM {table}"), 20_000):
+            yield from self.all(f"FROM {table} LIMIT 20000 OFFSET {first}")
+        self.drop(table)
+
+    def arrays(self, sql: str) -> list[Any]:
+        """A NumPy array for each column."""
+        return list(self._trying(lambda: self._cursor.execute(sql).fetchnumpy()).values())
+
+    def column(self, sql: str) -> list[Any]:
+        return [value for (value,) in self.all(sql)]
+
+    def value(self, sql: str) -> Any:
+        return self.all(sql)[0][0]
+
+    def arrow(self, sql: str) -> "pa.Table":
+        return self._trying(lambda: self._cursor.sql(sql).to_arrow_table())
+
+    def keep(self, sql: str, *parameters: object) -> str:
+        """Store a query's result, in its order, as a temporary table."""
+        self.run(f"CREATE TEMP TABLE {(name := next(self._names))} AS {sql}", *parameters)
+        return name
+
+    def drop(self, *names: str) -> None:
+        self.run(";".join(f"DROP TABLE {name}" for name in names))
+
+    def view(self, table: "pa.Table") -> str:
+        self._cursor.register(name := next(self._names), table)
+        return name
+
+    def table(self, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> str:
+        """A relation of Python's rows, with these columns and SQL types.
+
+        They travel as JSON, which is far quicker than binding each value, and needs neither NumPy nor Arrow.
+        """
+        rows = list(rows)
+        texts = [
+            json.dumps(values, ensure_ascii=False).encode(errors="replace").decode()
+            for values in (zip(*rows, strict=True) if rows else [()] * len(columns))
+        ]
+        few = len(rows) <= FEW
+        cells = (
+            f"unnest(({literal(text) if few else '?'}::JSON)::{type}[]) AS {name}"
+            for text, (name, type) in zip(texts, columns.items(), strict=True)
+        )
+        sql = f"SELECT {', '.join(cells)}"
+        return f"({sql})" if few else self.keep(sql, *texts)
+
+    def among(self, column: str, values: Collection[str] | Collection[int]) -> str:
+        """The condition that a column has one of these values."""
+        if not values:
+            return "false"
+        if len(values) <= FEW:
+            return f"{column} IN ({', '.join(map(literal, values))})"
+        type = "TEXT" if isinstance(next(iter(values)), str) else "BIGINT"
+        bounds = " AND ".join(literal(end(values)) for end in (min, max))
+        return f"({column} BETWEEN {bounds} AND {column} IN (FROM {self.table({'v': type}, zip(values))}))"
+
+    def _trying(self, query: Callable[[], T]) -> T:
+        import duckdb
+
+        for doubling in range(1, 7):
+            try:
+                return query()
+            except duckdb.OutOfMemoryException as error:
+                if "offload" in str(error):
+                    raise OSError(f"No space left for temporary files. {error}") from None
+                self._cursor.execute(f"SET GLOBAL memory_limit = '{MEMORY << doubling}B'")
+            except duckdb.IOException as error:
+                raise OSError(str(error)) from None
+        raise MemoryError

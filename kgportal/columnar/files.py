@@ -1,0 +1,124 @@
+"""Parquet files in the portal's storage, which are written once and checked before they are read.
+
+DuckDB reads from the disk, so a bucket's files are copied to the home folder when they are first needed.
+"""
+
+import os
+import shutil
+import zlib
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import NamedTuple
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+
+from kgportal.columnar.engine import Session, literal
+from kgportal.files import are_local
+from kgportal.files.permissions import PRIVATE_FILE, PRIVATE_FOLDER
+
+ROWS_PER_GROUP = 8192
+"""A look-up in a sorted file reads one group."""
+COPIES = "copies"
+
+_checked: dict[Path, tuple[int, ...]] = {}
+
+
+class StoredFile(NamedTuple):
+    name: str
+    size: int
+    checksum: int
+    rows: int
+
+
+def write(db: Session, sql: str, name: str) -> StoredFile | None:
+    """Store a query's result, durably, under a name that was never used. None if it has no rows."""
+    path = _path(name)
+    for folder in reversed(path.parents[:3]):
+        folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
+    options = f"COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE {ROWS_PER_GROUP}, PARQUET_VERSION v2"
+    try:
+        if not (rows := db.value(f"COPY ({sql}) TO {literal(str(path))} (FORMAT parquet, {options})")):
+            path.unlink()
+            return None
+        path.chmod(PRIVATE_FILE)
+        if are_local():
+            _flush(path)
+            _flush(path.parent)
+        else:
+            with path.open("rb") as file:
+                default_storage.save(name, File(file))
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+    return StoredFile(name, path.stat().st_size, _checksum(path), rows)
+
+
+def is_whole(file: StoredFile) -> bool:
+    """Whether a file is as it was written. If so, `relation` can read it."""
+    path = _path(file.name)
+    if not (are_local() or _matches(path, file)) and default_storage.exists(file.name):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with default_storage.open(file.name) as stored, NamedTemporaryFile(dir=path.parent) as copy:
+            shutil.copyfileobj(stored, copy)
+            copy.flush()
+            with suppress(FileExistsError):  # Another process may be as quick.
+                if not _matches(path, file):
+                    path.unlink(missing_ok=True)
+                os.link(copy.name, path)
+    return _matches(path, file)
+
+
+def relation(files: Iterable[StoredFile]) -> str:
+    # Brackets keep the signs of a pattern from being read as one.
+    patterns = ("".join(f"[{c}]" if c in "*?[" else c for c in str(_path(file.name))) for file in files)
+    return f"read_parquet([{', '.join(map(literal, patterns))}], hive_partitioning = false)"
+
+
+def delete(name: str) -> None:
+    default_storage.delete(name)
+    _path(name).unlink(missing_ok=True)
+
+
+def clear_copies(folder: str, keep: Collection[str]) -> None:
+    """Delete this machine's copies of a bucket's folder, except the named files."""
+    root = settings.KGPORTAL_HOME / COPIES
+    for path in (root / folder).rglob("*.parquet"):
+        if path.relative_to(root).as_posix() not in keep:
+            path.unlink(missing_ok=True)
+
+
+def _path(name: str) -> Path:
+    return Path(default_storage.path(name)) if are_local() else settings.KGPORTAL_HOME / COPIES / name
+
+
+def _matches(path: Path, file: StoredFile) -> bool:
+    """Each process reads a file through once, and again if it has been touched."""
+    try:
+        status = path.stat()
+        seen = (status.st_size, status.st_ctime_ns, file.checksum)
+        if _checked.get(path) != seen and (status.st_size, _checksum(path)) != (file.size, file.checksum):
+            return False
+    except FileNotFoundError:
+        return False
+    _checked[path] = seen
+    return True
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

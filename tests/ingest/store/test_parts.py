@@ -1,0 +1,138 @@
+"""Compaction, retention, and parts that are lost."""
+
+import os
+import resource
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from django.core.files.storage import default_storage
+from django.utils import timezone
+
+from ingest.graph.index.upkeep import catch_up
+from ingest.models import Run, SearchEntry, Source
+from ingest.runs import changes
+from ingest.runs.deletion import delete_source
+from ingest.runs.execution import execute
+from ingest.runs.publication import roll_back
+from ingest.runs.tasks import rebuild_damaged
+from ingest.store.parts import names_in
+from ingest.store.reading import DamagedPartError, Store
+from kgportal.columnar import files
+from kgportal.columnar.engine import Session
+from kgportal.errors import ConflictError
+from kgportal.files import stored_files
+from projects.retention.tasks import prune
+
+HEADER = "id,title,year,activities,topics,teams,after"
+
+
+@pytest.fixture(autouse=True)
+def _no_broker(monkeypatch):
+    monkeypatch.setattr("ingest.store.reading.send_task", lambda name: None)
+
+
+def edition(catalogue, number):
+    """Thirty rows, of which each edition replaces the oldest."""
+    rows = [f"c{n},Course {n},,,t{n % 2},," for n in range(number, number + 30)]
+    catalogue.write("courses.csv", "\n".join([HEADER, *rows]))
+    return catalogue.ingest()
+
+
+def records(first):
+    return {f"c{n}" for n in range(first, first + 30)}
+
+
+def test_many_runs_leave_few_parts_and_each_can_be_rolled_back(catalogue):
+    catalogue.load()
+    runs = [edition(catalogue, number) for number in range(12)]
+    assert max(len(run.parts) for run in runs) <= 3
+    assert Store.live().size("rows") <= 30 / 0.8
+    for run in runs[1:]:
+        assert [each.node for each in changes.changes(run, "withdrawn", 0, 9)] == [
+            f"c{run.pk - runs[0].pk - 1}"
+        ]
+    for number in (11, 8, 1):
+        roll_back(None, runs[number])
+        catch_up()
+        assert catalogue.graph().records() == records(number - 1)
+        assert set(SearchEntry.objects.values_list("node", flat=True)) == records(number - 1)
+        assert catalogue.awaiting() == {"t0": 15, "t1": 15}
+
+
+def test_retention_frees_the_parts_of_old_runs(catalogue, settings):
+    settings.KGPORTAL_LANDING_DAYS = 30
+    catalogue.load()
+    runs = [edition(catalogue, number) for number in range(4)]
+    before = set(stored_files("parts/"))
+    prune()
+    assert set(stored_files("parts/")) == before
+
+    Run.objects.update(finished=timezone.now() - timedelta(days=31))
+    prune()
+    needed = names_in(part for run in runs[-2:] for part in Store.after(run).parts)
+    assert set(stored_files("parts/")) == needed < before
+    roll_back(None, runs[-1])
+    assert catalogue.graph().records() == records(2)
+    with pytest.raises(ConflictError, match="have been pruned"):
+        roll_back(None, runs[-2])
+
+
+def test_a_deleted_sources_parts_outlast_its_readers_by_a_day(ingested):
+    reading = Store.live()
+    delete_source(None, Source.objects.get())
+    prune()
+    assert "c1" in reading.node_ids()
+    for name in stored_files("parts/"):
+        os.utime(default_storage.path(name), (0, 0))
+    prune()
+    assert not list(stored_files("parts/"))
+
+
+def flip_a_bit(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 3] ^= 1
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize("harm", [Path.unlink, flip_a_bit])
+def test_a_damaged_part_is_a_clear_error_and_is_rebuilt_from_the_landing_files(ingested, harm):
+    before = ingested.graph(), ingested.awaiting()
+    catch_up()
+    name = Store.live().parts[0].files["statements"].name
+    harm(Path(default_storage.path(name)))
+    (ingested.folder / "courses.csv").unlink()
+    with pytest.raises(DamagedPartError, match=f"missing or damaged: .*{name}. The next run of Courses"):
+        ingested.graph()
+
+    rebuild_damaged()
+    rebuild_damaged()
+    run = execute(Run.objects.get(status="queued").pk)
+    assert (run.status, run.difference, run.nodes) == (
+        "succeeded",
+        {"added": 0, "changed": 4, "withdrawn": 0},
+        6,
+    )
+    assert (ingested.graph(), ingested.awaiting()) == before
+    assert catch_up()
+    assert SearchEntry.objects.count() == 6
+    with pytest.raises(ConflictError, match="are damaged"):
+        roll_back(None, run)
+
+
+def test_a_home_folder_with_the_signs_of_a_pattern_in_its_name(catalogue, settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path / "it's [a] run=1*"
+    catalogue.load()
+    edition(catalogue, 0)
+    assert catalogue.graph().records() == records(0)
+
+
+def test_a_file_that_the_disk_cannot_take_is_an_error_of_the_system_and_is_deleted():
+    db, usual = Session(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, usual[1]))
+    try:
+        with pytest.raises(OSError, match="File too large"):
+            files.write(db, "SELECT hash(range) FROM range(100000)", "parts/1/large.parquet")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert not list(stored_files("parts/"))
