@@ -10,7 +10,6 @@ from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import ChoiceField
 
 from kgportal.accounts.roles import user_of
 from kgportal.api.negotiation import AnyAccepted
@@ -25,10 +24,6 @@ from vocabularies.imports import import_skos, preview_skos
 from vocabularies.models import Concept, ConceptQuerySet, Vocabulary
 from vocabularies.ready_made.actions import add_ready_made
 from vocabularies.search import search
-
-
-class ExportQuerySerializer(shapes.ExportQuerySerializer):
-    format = ChoiceField(list(MEDIA_TYPES), default="turtle")
 
 
 class VocabularyViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
@@ -89,14 +84,14 @@ class VocabularyViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet)
         return Response(shapes.VocabularyImportSerializer(report).data)
 
     @extend_schema(
-        parameters=[ExportQuerySerializer],
+        parameters=[shapes.ExportQuerySerializer],
         responses={(200, each): OpenApiTypes.BINARY for each in MEDIA_TYPES.values()},
     )
     @action(detail=True, content_negotiation_class=AnyAccepted)
     def export(self, request: Request, code: str) -> HttpResponseBase:
         """The vocabulary as SKOS, or as a sheet that an import reads back, with candidates marked."""
         return vocabulary_download(
-            self.get_object(), **validated(ExportQuerySerializer, request.query_params.dict())
+            self.get_object(), **validated(shapes.ExportQuerySerializer, request.query_params.dict())
         )
 
 

@@ -1,4 +1,4 @@
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
@@ -25,7 +25,11 @@ def vocabularies(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def vocabulary(request: HttpRequest, code: str) -> HttpResponse:
-    vocabulary = get_object_or_404(_with_news(), code=code)
+    deprecated = Count(
+        "concepts", filter=Q(concepts__deprecated=True, concepts__status=Concept.Status.ACTIVE)
+    )
+    found = _with_news().select_related("authority").annotate(deprecated_count=deprecated)
+    vocabulary = get_object_or_404(found, code=code)
     concepts = Concept.objects.filter(vocabulary=vocabulary)
     lists = {
         "used": concepts.active().filter(uses__gt=0).order_by("-uses", "id"),
@@ -40,7 +44,7 @@ def vocabulary(request: HttpRequest, code: str) -> HttpResponse:
         "vocabulary": vocabulary,
         "tab": tab if tab in lists else "tree",
         "page": page_of(request, lists.get(tab, tree), 100),
-        "deprecated_count": lists["deprecated"].count(),
+        "deprecated_count": vocabulary.deprecated_count,
         "formats": FORMATS,
     }
     return render(request, "vocabularies/vocabulary.html", context)
