@@ -52,8 +52,8 @@ class _Part(NamedTuple):
 def usable(concepts: Collection[int]) -> QuerySet[Concept]:
     """Those that a value can be mapped to."""
     # Asked this way round, SQLite starts from the ids and not from all active concepts.
-    listed = Concept.objects.listed().filter(pk=OuterRef("pk"), deprecated=False)
-    return Concept.objects.filter(Exists(listed), pk__in=each_of(concepts))
+    same = (Concept.objects.suggestible() | Concept.objects.awaiting()).filter(pk=OuterRef("pk"))
+    return Concept.objects.filter(Exists(same), pk__in=each_of(concepts))
 
 
 def gather(subjects: Sequence[Subject]) -> list[Evidence]:

@@ -93,7 +93,7 @@ def signals_of(value: str, hits: Sequence[Hit], choices: Collection[int] = ()) -
     for place, hit in enumerate(hits):
         chance = min(max(hit.chance, 1e-4), 0.999)
         signals: Signals = {"choice": hit.concept in choices, "remembered": hit.kind is TextKind.REMEMBERED}
-        if hit.kind in (TextKind.CODE, TextKind.LINK):
+        if hit.kind in (TextKind.CODE, TextKind.LINK) or not hit.text:
             signals |= {"given": log(chance / nothing), "code": 1}
         elif key_of(value) == key_of(hit.text):
             # No set has such values, since they are matched before anyone is asked.
