@@ -15,7 +15,7 @@ _SLOPE, _SHIFT = 0.45, 0.1
 # What is a concept's text in another form scores so much, and nothing else does.
 _SAME = 0.85
 # What is added to the logarithm of the odds.
-_CHOSEN_BEFORE = _PROMINENT = 3
+_CHOSEN_BEFORE, _PROMINENT = 3, 4
 _OTHER_VERSION = 0.45
 # The cosine from which meaning alone is a reason.
 _RELATED = 0.4
@@ -35,7 +35,7 @@ def hits_of(query: Query, found: Comparison, odds: Any, kinship: Any, limit: int
     odds = np.where((scores > learned) | (ceiling < _SAME), _odds_of(scores) + kinship, odds)
     for at in same.nonzero()[0]:
         odds[at] += _CHOSEN_BEFORE * (found.spelt_like[at].kind is TextKind.REMEMBERED)
-    weights = np.exp(odds) * found.factors**FACTOR_POWER
+    weights = _weight(odds, found.factors)
     chances = weights / (1 + weights.sum())
 
     defined = signals["definition"] * 1.1 * POSSIBLE
@@ -60,7 +60,7 @@ def coded_hit(value: str, entry: ConceptText, preferred: bool, factor: float) ->
     if value.lower() != entry.text.lower() and entry.text.isdigit():
         # Any address may end in this number.
         score = POSSIBLE
-    weight = float(np.exp(_odds_of(score if score > _SAME else POSSIBLE))) * factor**FACTOR_POWER
+    weight = float(_weight(_odds_of(score if score > _SAME else POSSIBLE), factor))
     reason = reasons.same(entry)
     return Hit(
         entry.concept,
@@ -85,6 +85,12 @@ def in_order(hits: Iterable[Hit], value: str) -> list[Hit]:
     # A code's chance was worked out without its rivals.
     total = max(1, sum(hit.chance for hit in best.values()))
     return [hit._replace(chance=hit.chance / total) for hit in best.values()]
+
+
+def _weight(odds: Any, factor: Any) -> Any:
+    """Outside the preferred vocabularies, not even an exact label is likelier than its lowered score says."""
+    most = np.where(factor < 1, np.exp(_odds_of(factor)), np.inf)
+    return np.minimum(np.exp(odds) * factor**FACTOR_POWER, most)
 
 
 def _odds_of(score: Any) -> Any:

@@ -91,3 +91,4 @@ def test_a_concept_of_the_preferred_vocabulary_beats_a_keyword_that_nearly_match
         "Slovene", aim=Preference(["own"], last_resort="keywords")
     )
     assert [hit.concept for hit in hits] == [0, 1]
+    assert hits[0].chance > hits[1].chance
