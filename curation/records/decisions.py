@@ -16,7 +16,7 @@ from curation.records.corrections import (
 from curation.records.override_changes import KIND, subject_of
 from ingest.graph.fusion import Node
 from ingest.graph.index.upkeep import catch_up
-from ingest.graph.merges import merge_rules
+from ingest.graph.merges import merges_by_key
 from ingest.graph.overrides import Aspect, Correction, states_value
 from ingest.graph.part import Part
 from kgportal.errors import ConflictError, PortalError, did_you_mean
@@ -205,7 +205,7 @@ def separate(user: User | None, id: str, note: str = "") -> Decision:
             raise already_decided_error({KIND: told}, f"{id} is not merged with another record.")
         overrides = part.fusion.overrides
         states = _each(node, Aspect.DISTINCT, True)
-        if merge_rules(part.fusion):
+        if merges_by_key(part.fusion):
             states[subject_of(id, Aspect.APART)] = True
         # Those that a curator merged with it stay together.
         partners = sorted(overrides.same.get(id, ()))

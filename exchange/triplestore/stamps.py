@@ -7,6 +7,7 @@ from ingest.models import Source
 from kgportal.models import Project
 from mappings.models import NodeType, Property, Relation
 from vocabularies.models import Vocabulary
+from vocabularies.term_ids import terms_stamp
 
 Stamp = dict[str, Any]
 
@@ -22,6 +23,7 @@ def present_stamp() -> Stamp:
         "fusion": FUSION_REVISION,
         "rules": {
             "prefixes": {"all": project.prefixes},
+            "terms": {"all": terms_stamp()},
             "types": by_id(NodeType.objects, "name", "iri", "is_a", "merge_on"),
             "properties": by_id(Property.objects, "name", "iri", "kind", "many", "fuse"),
             "relations": by_id(Relation.objects, "name", "iri", "undirected"),

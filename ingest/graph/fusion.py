@@ -14,6 +14,7 @@ from ingest.store.parts import FACTS, Fact
 from ingest.store.reading import Store
 from mappings.models import NAME, EdgeEntry, Field, NodeEntry, Property
 from mappings.models.schema import Schema
+from vocabularies.term_ids import terms_stamp
 
 FUSION_REVISION = 3
 """Raise it when a release fuses or merges the same statements differently, to rebuild both indexes."""
@@ -103,6 +104,10 @@ class Fusion:
     @cached_property
     def votes(self) -> Votes:
         return Votes(self.store.db, self.fields, self.schema.properties)
+
+    @cached_property
+    def has_ontology(self) -> bool:
+        return bool(terms_stamp())
 
     @cached_property
     def edge_entries(self) -> dict[int, EdgeEntry]:

@@ -1,4 +1,4 @@
-"""Which ids are one record: those that share a `merge_on` value or that a curator merged, transitively.
+"""Which ids are one record: those that share a `merge_on` value or a term, or that a curator merged.
 
 Merging depends on the stated values, never on fused ones, so the order of runs does not matter. The result is
 stored as `Membership`s: the index finds them all after a run, and a decision redoes those that it touches.
@@ -6,11 +6,13 @@ stored as `Membership`s: the index finds them all after a run, and a decision re
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable
+from itertools import chain
 
 from django.db.models import Q
 
 from ingest.graph.fusion import Fusion, Merges
 from ingest.graph.shared_values import MergeValue, Shared, State, ValueDistribution, abridged, without_prefix
+from ingest.graph.term_nodes import term_key, term_keys
 from ingest.models import Membership, MergeKey
 from kgportal.db import bulk
 
@@ -31,6 +33,11 @@ def merge_rules(fusion: Fusion) -> dict[int, set[tuple[str, str]]]:
         }:
             rules[entry] = {(above, name) for name, above in topmost.items()}
     return rules
+
+
+def merges_by_key(fusion: Fusion) -> bool:
+    """Whether records may merge without a curator: by a `merge_on` value, or as an ontology's term."""
+    return bool(merge_rules(fusion) or fusion.has_ontology)
 
 
 def shared_values(fusion: Fusion) -> list[Shared]:
@@ -88,11 +95,14 @@ def _values(fusion: Fusion) -> str:
     )
 
 
-def all_merges(fusion: Fusion, shared: Iterable[Shared] | None = None) -> Merges:
+def all_merges(
+    fusion: Fusion, shared: Iterable[Shared] | None = None, terms: KeyedIds | None = None
+) -> Merges:
     """Find every merge from the statements."""
     shared = shared_values(fusion) if shared is None else shared
     merge_keys = ((each.value, id) for each in shared if each.joins for id in each.ids)
-    return _grouped(fusion, merge_keys, fusion.overrides.same)
+    terms = term_keys(fusion) if terms is None else terms
+    return _grouped(fusion, chain(merge_keys, terms), fusion.overrides.same)
 
 
 def stored_merges(ids: Iterable[str] | None = None) -> Merges:
@@ -127,7 +137,7 @@ def merges_around(fusion: Fusion, ids: Iterable[str]) -> tuple[Merges, set[str]]
 
     It takes in a stored record at a time, so a long chain needs no more queries than a pair.
     """
-    same, by_value = fusion.overrides.same, bool(merge_rules(fusion))
+    same, by_value = fusion.overrides.same, merges_by_key(fusion)
     seen = set(ids)
     merge_keys: set[tuple[str, str]] = set()
     due = set(seen)
@@ -144,7 +154,10 @@ def merges_around(fusion: Fusion, ids: Iterable[str]) -> tuple[Merges, set[str]]
 
 
 def _grouped(fusion: Fusion, merge_keys: KeyedIds, curated: Collection[str]) -> Merges:
-    """Union-find over shared keys and the `curated` ids. An id that no row states never becomes the lead."""
+    """Union-find over shared keys and the `curated` ids.
+
+    A term's URI becomes the lead. Any other id that no row states never does.
+    """
     parents: dict[str, str] = {}
 
     def root(id: str) -> str:
@@ -162,12 +175,14 @@ def _grouped(fusion: Fusion, merge_keys: KeyedIds, curated: Collection[str]) -> 
             parents[root(other)] = root(id)
     absent = set(curated).difference(fusion.store.node_ids(curated) if curated else ())
 
+    terms = {id for id in parents if "/" in id and term_key(id) in firsts} if fusion.has_ontology else set()
+
     groups = defaultdict(list)
     for id in list(parents):
         groups[root(id)].append(id)
     merges = Merges({}, {})
     for group in groups.values():
-        lead, *others = sorted(group, key=lambda id: (id in absent, id))
+        lead, *others = sorted(group, key=lambda id: (id not in terms, id in absent, id))
         if others:
             merges.others[lead] = tuple(sorted(others))
             merges.leads.update(dict.fromkeys(others, lead))

@@ -12,7 +12,7 @@ from ingest.graph.concepts import ConceptLinks
 from ingest.graph.edge_ends import MATCH, EdgeEnd, EndFinder, ends_named, match_shapes, match_texts
 from ingest.graph.fusion import NO_MERGES, Fusion, Merges, Node
 from ingest.graph.index import fulltext, tokens
-from ingest.graph.merges import all_merges, merge_rules, merges_around, stored_merges
+from ingest.graph.merges import all_merges, merges_around, merges_by_key, stored_merges
 from ingest.graph.stamps import has_present_stamp, is_current
 from ingest.graph.whole import FusedEdge, Picks, fuse_edges, picks_of
 from ingest.models import SearchEntry
@@ -20,6 +20,7 @@ from ingest.store.parts import Fact
 from ingest.store.reading import Edge
 from kgportal.db.bulk import batched
 from mappings.models import EdgeEntry, Link, NodeType
+from vocabularies.term_ids import terms_stamp
 
 
 class StatedEdge(NamedTuple):
@@ -39,7 +40,7 @@ class StatedEdge(NamedTuple):
 
 def needs_index() -> bool:
     """Whether a `Part` uses the index, and so is slow while that is out of date."""
-    return NodeType.objects.exclude(merge_on=[]).exists() or bool(match_shapes())
+    return NodeType.objects.exclude(merge_on=[]).exists() or bool(match_shapes() or terms_stamp())
 
 
 class Part:
@@ -131,11 +132,11 @@ class Part:
             yield from Part(ids, self.fusion).nodes()
 
     def _merges(self, ids: set[str]) -> Merges:
-        if not (merge_rules(self.fusion) or self.fusion.overrides.same):
+        if not (merges_by_key(self.fusion) or self.fusion.overrides.same):
             return NO_MERGES
         if self._merges_are_stored:
             return stored_merges(ids)
-        return self._all_merges if merge_rules(self.fusion) else merges_around(self.fusion, ids)[0]
+        return self._all_merges if merges_by_key(self.fusion) else merges_around(self.fusion, ids)[0]
 
     @cached_property
     def _merges_are_stored(self) -> bool:

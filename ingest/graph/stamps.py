@@ -8,6 +8,7 @@ from ingest.graph.edge_ends import match_shapes
 from ingest.graph.fusion import FUSION_REVISION
 from ingest.models import IndexState, MergeOverride, Source, StaleNode
 from mappings.models import NodeType, Property, Relation
+from vocabularies.term_ids import terms_stamp
 
 Stamp = dict[str, Any]
 
@@ -26,6 +27,7 @@ def present_stamp() -> Stamp:
     return stamp | {
         "matches": sorted(map(list, match_shapes())),
         "merges": overrides,
+        "terms": terms_stamp(),
         "fusion": FUSION_REVISION,
     }
 

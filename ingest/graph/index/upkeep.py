@@ -17,6 +17,7 @@ from ingest.graph.fusion import Fusion
 from ingest.graph.index.entries import EntryBuilder
 from ingest.graph.merges import all_merges, shared_values, store_merges, stored_merges
 from ingest.graph.stamps import Stamp, is_current, present_stamp, rules_changed
+from ingest.graph.term_nodes import term_keys
 from ingest.graph.whole import Graph
 from ingest.models import (
     IndexState,
@@ -117,10 +118,12 @@ def _adopt_stamp(state: IndexState, stamp: Stamp) -> None:
         fusion, decided = Fusion(), _merge_decisions()
         shared = {each.value.key(): each for each in shared_values(fusion)}
         build = _new_build(fusion.store) if touched is None else state.build
-        old_merges, merges = stored_merges(), all_merges(fusion, shared.values())
+        terms = term_keys(fusion)
+        old_merges, merges = stored_merges(), all_merges(fusion, shared.values(), terms)
         stored_keys = {row[1:]: row[0] for row in MergeKey.objects.values_list("id", *_MERGE_KEY)}
         stored_values = set(SharedValue.objects.values_list(*_VALUE))
     merge_keys = {(key, id, each.joins) for key, each in shared.items() for id in each.ids}
+    merge_keys.update((key, id, True) for key, id in terms)
     values = {(key, *each.value, len(each.ids), each.state.value) for key, each in shared.items()}
     with _writing(state, stamp):
         if _merge_decisions() != decided:
@@ -202,8 +205,10 @@ def _due(state: IndexState) -> list[str]:
     store, within = Store.live(), f"node >= {literal(starts.pop(0))}"
     within += f" AND node < {literal(starts[0])}" if starts else ""
     ids = store.db.column(f"SELECT DISTINCT node FROM {store.statements} WHERE {within}")
-    merged = set(Membership.objects.filter(node__in=bulk.each_of(ids)).values_list("node", flat=True))
-    return [id for id in ids if id not in merged]
+    leads = dict(Membership.objects.filter(node__in=bulk.each_of(ids)).values_list("node", "lead"))
+    # A record waits for its lead's turn. But a term's URI, which no row need state, may have none.
+    stated = set(store.node_ids(set(leads.values()))) if leads else set()
+    return [id for id in ids if leads.get(id) not in stated]
 
 
 def _older(state: IndexState) -> QuerySet[SearchEntry]:
