@@ -2,7 +2,11 @@ import pytest
 from django import forms
 from playwright.sync_api import expect
 
+from kgportal.jobs import runner
+from kgportal.jobs.kinds import kind_for
+from tests.fixtures.web import Answer
 from tests.vocabularies.helpers import EX, add_candidate, concept, load, turtle
+from vocabularies.authorities.services import add_authority
 from vocabularies.picker import ConceptField, ConceptsField
 
 CONCEPTS = {
@@ -96,6 +100,27 @@ def test_the_picker_works_by_keyboard(pickers, axe):
     box.press("Backspace")
     box.press("Tab")
     assert (submitted(page, "many"), page.evaluate("changes")) == ([EX + "top"], 4)
+
+
+def test_a_services_answers_join_the_choices_when_they_arrive(
+    pickers, web_server, settings, axe, page_as, admin
+):
+    settings.KGPORTAL_PRIVATE_HOSTS = ["127.0.0.1"]
+    found = {"q0": {"result": [{"id": "Q1", "name": "textile", "description": "A woven material"}]}}
+    web_server.routes["/"] = [Answer({"name": "Things", "identifierSpace": "https://e.org/"}), Answer(found)]
+    authority = add_authority("things", web_server.url()).authority
+    page = pickers
+    with page.expect_response(lambda response: "&ask" in response.url):
+        page.get_by_role("combobox", name="One").fill("text")
+    expect(page.locator(".picker .help").first).to_have_text("Asking things…")
+    runner.run(kind_for("vocabularies.authority"), authority.pk)
+    expect(page.get_by_role("option").last).to_contain_text("A woven material")
+    page.get_by_role("option").last.click()
+    assert submitted(page, "one") == ["https://e.org/Q1"]
+    page = page_as(admin)
+    for path in ("/vocabularies/", "/vocabularies/things/service/", "/vocabularies/-/address/"):
+        page.goto(path)
+        axe(page)
 
 
 def test_a_single_picker_replaces_its_choice(pickers):

@@ -29,6 +29,8 @@ def uri_of(id: str, spaces: Mapping[str, str]) -> str:
 
 def space_of(uri: str) -> str:
     """What the URI shares with those of the other terms of its ontology."""
+    if uri.startswith(OBO) and (found := _IN_OBO.fullmatch(uri, len(OBO))):
+        return uri[: found.start(2)]
     return uri.removesuffix(curie_of(uri).partition(":")[2] or code_of(uri))
 
 

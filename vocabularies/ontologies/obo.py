@@ -5,6 +5,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 from urllib.parse import quote
 
@@ -27,6 +28,7 @@ _USUAL_SPACES = {
     "terms": DCT,
 }
 """Files use these without declaring them."""
+_PLAIN_PURL = re.compile(rf"{re.escape(OBO)}\w+", re.ASCII)
 
 
 def read_obo(lines: Iterable[str]) -> Scheme:
@@ -60,21 +62,27 @@ class _Reader:
         return terms.scheme_of(self.uri, self._said(self.header), self._terms())
 
     def _terms(self) -> Iterator[tuple[str, terms.Said]]:
-        for frame in self.frames:
-            yield self._uri(frame.id), self._said(frame) | {terms.ID: [("", _plain(frame.id))]}
+        # Taking turns with fastobo term by term is slower.
+        while frames := list(islice(self.frames, 500)):
+            yield from [
+                (self._uri(each.id), self._said(each) | {terms.ID: [("", _plain(each.id))]})
+                for each in frames
+            ]
 
     def _said(self, clauses: Iterable[Any]) -> dict[str, list[Any]]:
         said = defaultdict(list)
         for clause in clauses:
-            predicate, text = self._statement(clause)
+            if (tag := clause.raw_tag()) == "xref":
+                ids = map(str.strip, clean(clause.xref.desc).split("\t"))
+                said[IDENTIFIERS["xref"]] = [("", id) for id in ids if id]
+                continue
+            predicate, text = self._statement(tag, clause)
             if text := clean(text):
                 said[predicate].append(("", text))
         return said
 
-    def _statement(self, clause: Any) -> tuple[str, str]:
-        match clause.raw_tag():
-            case "xref":
-                return IDENTIFIERS["xref"], clause.xref.desc or ""
+    def _statement(self, tag: str, clause: Any) -> tuple[str, str]:
+        match tag:
             case "property_value":
                 said = clause.property_value
                 value = said.value if isinstance(said.value, str) else self._uri(said.value)
@@ -101,7 +109,7 @@ class _Reader:
 
     def _uri(self, id: Any) -> str:
         uri = uri_of(_plain(id), self.spaces)
-        if is_uri(uri) or is_uri(uri := quote(uri, safe="/:#")):
+        if _PLAIN_PURL.fullmatch(uri) or is_uri(uri) or is_uri(uri := quote(uri, safe="/:#")):
             return uri
         before = self.strict.getvalue().partition(str(id).encode())[0]
         raise SyntaxError("", ("", before.count(b"\n") + 1, 0, ""))

@@ -21,7 +21,7 @@ _QUOTED = re.compile(r'"((?:[^"\\]++|\\.)*+)"(.*)')
 _SLOPPILY_QUOTED = re.compile(r'"(.*?)"(\s+(?:[A-Z]+\s+(?:\S+\s+)?)?\[.*)')
 _AFTER_QUOTES = re.compile(r"\s*($|[\[{!]|(exact|broad|narrow|related)\b|[\w:]+\s*\[)", re.IGNORECASE)
 _SCOPE = re.compile(r"\s*(exact|broad|narrow|related)\b", re.IGNORECASE)
-_NEEDS_ESCAPE = re.compile(r'(\\.)|[!{}"\\]')
+_NEEDS_ESCAPE = re.compile(r'[!{}"\\](?:(?<=\\)(.))?')
 _KEPT_PROPERTY = re.compile(
     r"Match|IAO.(0000118|0100001)|alternative_term|definition|title|description|licen"
 )
@@ -29,21 +29,29 @@ _KEPT_PROPERTY = re.compile(
 
 def strict_lines(lines: Iterable[str]) -> Iterator[Line]:
     stanza: list[Line] = []
+    xrefs: list[Line] = []
     mends: dict[str, Callable[[str], str]] = _IN_HEADER
     for number, line in enumerate(map(str.strip, lines), 1):
         tag, _, value = line.partition(":")
         if mend := mends.get(tag.rstrip()):
             try:
                 if (value := value.lstrip()) and (mended := mend(value)):
-                    stanza.append((number, mended))
+                    (xrefs if mend is _xref else stanza).append((number, mended))
             except ValueError as error:
                 raise PlaceError(f"line {number}", f"This is not valid OBO: {error}.") from None
         elif found := _STANZA.fullmatch(line):
-            yield from _id_first(stanza)
+            yield from _id_first(stanza) + _in_one_line(xrefs)
+            xrefs = []
             stanza, mends = ([(number, "[Term]")], _IN_TERM) if found[1].lower() == "term" else ([], {})
         elif line and not _OTHER_LINE.match(line):
             raise PlaceError(f"line {number}", "This is not valid OBO: a line is `tag: value`, or `[Term]`.")
-    yield from _id_first(stanza)
+    yield from _id_first(stanza) + _in_one_line(xrefs)
+
+
+def _in_one_line(xrefs: list[Line]) -> list[Line]:
+    """With tabs between, as one description: fastobo refuses many ids that are in use, and is slow."""
+    text = _escaped(" \t".join(id for _, id in xrefs))
+    return [(xrefs[0][0], f'xref: x "{text}"')] if xrefs else []
 
 
 def _id_first(stanza: list[Line]) -> list[Line]:
@@ -64,8 +72,10 @@ def _bare(value: str) -> str:
 
 
 def _escaped(text: str) -> str:
+    if not _NEEDS_ESCAPE.search(text):
+        return text
     # Version 1.2 writes a space as \W.
-    return _NEEDS_ESCAPE.sub(lambda found: found[1].replace("W", " ") if found[1] else f"\\{found[0]}", text)
+    return _NEEDS_ESCAPE.sub(lambda found: found[0].replace("W", " ") if found[1] else f"\\{found[0]}", text)
 
 
 def _text(tag: str) -> Callable[[str], str]:
@@ -87,9 +97,7 @@ def _parent(value: str) -> str:
 
 
 def _xref(value: str) -> str:
-    id = _bare(value).partition(' "')[0].strip()
-    # In the place of its description, since fastobo's grammar of ids refuses many that are in use.
-    return f'xref: x "{_escaped(id)}"'
+    return _bare(value).partition(' "')[0]
 
 
 def _quoted(value: str) -> tuple[str, str]:

@@ -130,11 +130,7 @@ def _arrange_texts(uri: str, details: dict[str, Any]) -> None:
         details.setdefault("definition", description)
     texts = [details[name] for name in details if name in TEXTS or name == "label"]
     # OBO and OBO Graph JSON have no languages, and their OWL is tagged as English here and there.
-    if (
-        any("en" in each for each in texts)
-        and curie_of(uri)
-        and all(each.keys() <= {"", "en"} for each in texts)
-    ):
+    if {language for each in texts for language in each} - {""} == {"en"} and curie_of(uri):
         for each in texts:
             each[""] = each.pop("en", []) + each.get("", [])
     labels, preferred = details.pop("label", {}), details.pop("prefLabel", {})
@@ -144,7 +140,9 @@ def _arrange_texts(uri: str, details: dict[str, Any]) -> None:
         if others:
             details.setdefault("altLabel", {}).setdefault(language, []).extend(others)
     for name in details.keys() & TEXTS.keys():
-        details[name] = {language: sorted(set(each)) for language, each in details[name].items()}
+        for language, each in details[name].items():
+            if len(each) > 1:
+                details[name][language] = sorted(set(each))
 
 
 def _is_term(concept: ConceptData, scheme: Scheme) -> bool:
