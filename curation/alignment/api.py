@@ -34,7 +34,7 @@ class AlignmentsView(generics.GenericAPIView):
     def get(self, request: Request) -> Response:
         """The stored matches from the concepts of one vocabulary to those of another."""
         pair = validated(VocabularyPairSerializer, request.query_params)
-        page = self.paginate_queryset(matches_between(pair["vocabulary"], pair["to"]))  # type: ignore[arg-type]
+        page = self.paginate_queryset(matches_between(pair["vocabulary"], pair["to"]))
         return self.get_paginated_response(MatchSerializer(page, many=True).data)
 
     @extend_schema(request=NewMatchesSerializer, responses={201: DecisionSerializer})

@@ -8,7 +8,7 @@ from curation.cleaning.surveys import Topic, revisions
 from kgportal.db.bulk import batched
 from vocabularies import storage
 from vocabularies.alignments import Match
-from vocabularies.models import Vocabulary
+from vocabularies.models import Concept, Vocabulary
 from vocabularies.quality.findings import Finding, Fix
 from vocabularies.quality.matches import Proposal, propose, shared_ids
 from vocabularies.similarity.entries import Hit
@@ -24,9 +24,8 @@ class Matches(Topic):
         return revisions(Vocabulary.objects.filter(code__in=[self.vocabulary.code, self.other])), by_meaning()
 
     def is_quick(self) -> bool:
-        sizes = Vocabulary.objects.counted().filter(code__in=[self.vocabulary.code, self.other])
-        counts = dict(sizes.values_list("code", "concept_count"))
-        return counts[self.vocabulary.code] <= AT_ONCE and counts.get(self.other, 0) <= 40 * AT_ONCE
+        theirs = Concept.objects.active().filter(vocabulary__code=self.other)
+        return self.vocabulary.concepts.active().count() <= AT_ONCE and theirs.count() <= 40 * AT_ONCE
 
     def find(self) -> list[Finding]:
         target = Vocabulary.objects.get(code=self.other)

@@ -1,6 +1,6 @@
 """The sheet on which two vocabularies are aligned."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from curation.alignment.changes import WORDS, check, ends_of, states_of
@@ -32,13 +32,17 @@ class AlignmentSheet(SurveySheet):
         Action(LEAVE, "No match", "i"),
     )
 
+    def __init__(self, given: Mapping[str, str] | None = None) -> None:
+        super().__init__(given)
+        if not (given or {}).get("to"):
+            own = self.scope["vocabulary"]
+            self.scope["to"] = min(vocabulary_options().keys() - {own}, default=own)
+
     def scopes(self) -> list[Selector]:
         codes = vocabulary_options()
         return [
             Selector("vocabulary", "Vocabulary", codes),
-            Selector(
-                "to", "Align with", dict(sorted(codes.items(), key=lambda pair: pair[0] == next(iter(codes))))
-            ),
+            Selector("to", "Align with", dict(sorted(codes.items()))),
             Selector("show", "Show", {"proposed": "Concepts without a match", "stored": "Stored matches"}),
         ]
 

@@ -105,7 +105,11 @@ class Parents(Topic):
             for concept, options in zip(
                 concepts, suggest_parents(self.vocabulary, concepts, tree), strict=True
             ):
-                if options and (best := options[0]).chance >= _LEAST_ON_THE_SHEET:
+                if (
+                    options
+                    and (best := options[0]).chance >= _LEAST_ON_THE_SHEET
+                    and not why_junk(concept.label)
+                ):
                     uris = (concept.uri, *(option.concept.uri for option in options))
                     fix = Fix("move", best.concept.uri, best.concept.label)
                     found.append(Finding("orphan", uris, fix, best.reason, best.chance))

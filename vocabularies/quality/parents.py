@@ -97,7 +97,10 @@ def evidence_for(
     for other, evidence in found.items():
         count = len(tree.children.get(other, ())) - (other in tree.parents.get(concept, ()))
         evidence.children, evidence.leaf = math.log1p(count), 0 if count else tree.placed
-    return {other: evidence for other, evidence in found.items() if other not in below}
+    # One that is merely similar, and nobody's parent, is as likely to be narrower or a synonym.
+    return {
+        other: each for other, each in found.items() if other not in below and (each.named or each.children)
+    }
 
 
 def chances(found: Mapping[int, Evidence]) -> list[tuple[int, float]]:

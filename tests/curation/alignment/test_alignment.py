@@ -6,6 +6,7 @@ import pytest
 import rdflib
 from django.core.management import call_command
 from django.db import transaction
+from playwright.sync_api import expect
 from rdflib import SKOS, URIRef
 
 from curation.alignment.changes import store_matches
@@ -160,3 +161,16 @@ def test_the_export_is_valid_sssom(loaded, curator, curator_api, curator_client,
     (file := tmp_path / "set.sssom.tsv").write_bytes(data)
     checked = subprocess.run([python, "-c", VALIDATE, file], capture_output=True, text=True)
     assert checked.stdout.split() == ["4"], checked.stderr
+
+
+def test_aligning_by_keyboard(loaded, page, axe):
+    page.goto("/vocabularies/methods/")
+    page.get_by_role("link", name="Align").click()
+    expect(page.get_by_label("Align with")).to_have_value("activities")
+    page.get_by_role("checkbox", name="Web publishing").focus()
+    axe(page)
+    page.keyboard.press("x")
+    page.keyboard.press("Control+Enter")
+    page.get_by_label("Why").press("Enter")
+    expect(page.get_by_role("link", name="Download as SSSOM")).to_be_visible()
+    assert matches_of([BROAD.subject]) == [BROAD]
