@@ -36,6 +36,8 @@ class Query:
         self.value = value.strip()
         self.phrase = Phrase.of(value)
         self.negated = any(word.startswith(("un", "non")) for word in self.phrase.words)
+        self.steps = [Phrase.of(step) for step in value.split(" > ")] if " > " in value else []
+        """Those of a path, such as `History > Papyrology`."""
         self.numbers = self.phrase.numbers()
         self.text = " ".join(self.phrase.words)
         self.stems = [stem(word) for word in self.phrase.words]

@@ -20,6 +20,7 @@ from vocabularies.similarity.words import fold, inflection, stem
 
 SAME_STEMS = 0.93
 ANY_ORDER = 0.9
+_STEP = 0.92
 _INITIALS = 0.7
 _PART_OF_LABEL = 0.8
 # Where the words differ, a label in another language is more often a chance likeness than a translation.
@@ -100,6 +101,11 @@ class Segment:
         found = [
             (self._by_initials.get(query.abbreviation, ()), _INITIALS - 0.3 * (len(query.abbreviation) < 3)),
             ([row for row in spelt_out if self.entries[row].text.isupper()], _INITIALS),
+            # The last step of a path that is a label is the narrowest.
+            *(
+                (self._by_stems.get(step.joined(), ()), _STEP + at / 1000)
+                for at, step in enumerate(query.steps[:9])
+            ),
             (self._by_bag.get(query.phrase.bag(ASIDE), ()), ANY_ORDER),
             (self._by_stems.get(query.phrase.joined(), ()), SAME_STEMS),
         ]

@@ -45,6 +45,8 @@ INDEX, CODES = index_of(CONCEPTS), list(CONCEPTS)
         ("CC-BY 4.0", "CC-BY-4.0", STRONG),
         ("cc by 3", "CC-BY-3.0", STRONG),
         ("diabetes, type II", "t2", STRONG),
+        ("Topic Modeling > Analysis-Content Analysis", "topics", STRONG),
+        ("Content Analysis > Topic Modeling", "topics", STRONG),
         ("Adult onset diabetes", "t2", STRONG),
         ("https://www.old.example/?tema=26", "content", STRONG),
         ("http://old.example/terms#TopicModelling", "topics", STRONG),
