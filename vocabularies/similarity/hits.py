@@ -30,7 +30,7 @@ def hits_of(query: Query, found: Comparison, odds: Any, kinship: Any, limit: int
     odds = odds + kinship + _PROMINENT * found.prominent * (signals["words of the value"] > 0.95)
     learned = 1 / (1 + np.exp(-_SLOPE * odds - _SHIFT))
     same = found.least >= _SAME
-    ceiling = np.where(signals["other number"], _OTHER_VERSION, np.where(same, 0.95, 0.9))
+    ceiling = np.where(signals["other number"], _OTHER_VERSION, np.where(same, 0.95, 0.88))
     scores = np.maximum(np.minimum(learned, ceiling), found.least * same)
     odds = np.where((scores > learned) | (ceiling < _SAME), _odds_of(scores) + kinship, odds)
     for at in same.nonzero()[0]:

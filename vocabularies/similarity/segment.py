@@ -20,7 +20,7 @@ from vocabularies.similarity.words import fold, inflection, stem
 
 SAME_STEMS = 0.93
 ANY_ORDER = 0.9
-_STEP = 0.92
+_STEP = 0.89
 _INITIALS = 0.7
 _PART_OF_LABEL = 0.8
 # Where the words differ, a label in another language is more often a chance likeness than a translation.
