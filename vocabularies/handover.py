@@ -62,7 +62,7 @@ def plan_handover(name: str, scheme: Scheme, new: Iterable[str]) -> Handover:
 
 def hand_over(ids: Collection[int], vocabulary: Vocabulary) -> list[Vocabulary]:
     """Move concepts, and give the vocabularies that had them. Children that stay keep a link to them."""
-    holders, children = set(), set()
+    holders, children = set[Vocabulary](), set[int]()
     for some in batched(ids):
         holders.update(Vocabulary.objects.filter(concepts__in=some).distinct())
         children.update(Concept.objects.filter(broader__in=some).values_list("id", flat=True))

@@ -3,17 +3,19 @@
 from hashlib import sha1
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Sum
 from django.db.models.expressions import RawSQL
+from django.utils import timezone
 
 from curation.recommendations.evidence import Subject
 from curation.recommendations.hiding import hiding
-from curation.recommendations.learning import MOST_LESSONS
+from curation.recommendations.learning import DECIDED, MOST_LESSONS
 from kgportal.db.bulk import each_of
+from kgportal.models.jobs import JobStatus
 from mappings.decisions.exact import exact_matches
 from mappings.models import Change, Decision, Field, Link, Property, Recommendation, Rule, Term
 from mappings.suggestions.confidence import STARTING_WEIGHTS
-from vocabularies.models import Concept, Vocabulary
+from vocabularies.models import Answer, Authority, Concept, Vocabulary
 
 _CONCEPT_EDITS = ("concept", "merge", "import", "sheet")
 
@@ -21,7 +23,7 @@ _CONCEPT_EDITS = ("concept", "merge", "import", "sheet")
 def basis(meaning: bool) -> str:
     """A digest of what all rankings rest on. A verdict is not in it, as that moves only the like values."""
     vocabularies = Vocabulary.objects.order_by("pk").values_list(
-        "closed", "revision", "checksum", "imported_at"
+        "closed", "revision", "authority", "checksum", "imported_at"
     )
     editing = Decision.objects.standing().filter(action__in=_CONCEPT_EDITS)
     edits = Change.objects.filter(decision__in=editing, kind="concept").order_by("-decision")
@@ -29,8 +31,8 @@ def basis(meaning: bool) -> str:
     return _digest(
         meaning,
         STARTING_WEIGHTS.read_text(),
-        # Each approval raises an open vocabulary's revision.
-        [(closed and revision, *rest) for closed, revision, *rest in vocabularies],
+        # Each approval raises an open vocabulary's revision, and each chosen answer an authority's.
+        [(service or (closed and revision), *rest) for closed, revision, service, *rest in vocabularies],
         list(Property.objects.order_by("pk", "vocabularies").values_list("name", "vocabularies")),
         edits.values_list("decision", flat=True).first(),
     )
@@ -40,7 +42,21 @@ def stamp(basis: str) -> str:
     """What tells, cheaply, whether anything has happened that recommendations must follow."""
     queue = (Concept.objects.awaiting(), Term.objects.waiting(), hiding())
     sizes = [each.aggregate(size=Count("pk"), ids=Sum("pk")) for each in queue]
-    return f"{_digest(basis, sizes)}:{latest_decision()}"
+    return f"{_digest(basis, sizes, _answers().aggregate(last=Max('answered')))}:{latest_decision()}"
+
+
+def _answers() -> QuerySet[Answer]:
+    """What services have offered. While they are being asked, that counts by the minute."""
+    answers = Answer.objects.exclude(answered=None).exclude(offers=[])
+    this_minute = timezone.now().replace(second=0, microsecond=0)
+    return answers.exclude(authority__status=JobStatus.RUNNING, answered__gte=this_minute)
+
+
+def take_in_answers() -> None:
+    """Make the values due for which a service has offered something since they were ranked."""
+    if Authority.objects.exists():
+        newer = _answers().filter(text=OuterRef("value"), answered__gte=OuterRef("assessed"))
+        Recommendation.objects.filter(waiting(), Exists(newer)).exclude(basis=DECIDED).update(basis="")
 
 
 def latest_decision() -> int:

@@ -67,6 +67,7 @@ def advance() -> bool:
     basis = backlog.basis(_meaning())
     stamp = backlog.stamp(basis)  # Read first, so that whatever happens meanwhile is seen next time.
     revision.settle(_last_learnt())
+    backlog.take_in_answers()
     if _rank(basis) == AT_ONCE:
         return False
     lessons = learning.lessons()
@@ -149,12 +150,13 @@ def _rank(basis: str) -> int:
     due = backlog.next_due(basis, AT_ONCE)
     if not due:
         return 0
+    started = timezone.now()  # A service that answers meanwhile makes its value due again.
     rows, subjects = [row for row, _ in due], [subject for _, subject in due]
     for row, subject, evidence in zip(rows, subjects, gather(subjects), strict=True):
         row.value, row.property = subject.value, subject.property
         # A list that was split into this candidate does not show what becomes of the candidate.
         row.origin = None if row.concept_id and subject.origin and subject.origin.rule_id else subject.origin
-        row.evidence, row.assessed = vars(evidence), timezone.now()
+        row.evidence, row.assessed = vars(evidence), started
         row.basis = learning.DECIDED if subject.decided else basis
     revision.fill_in(rows, learnt_weights(), {})
     replaced = Recommendation.objects.filter(

@@ -30,6 +30,7 @@ from mappings.history.log import by_whom, last_decisions
 from mappings.language.patterns import RulePatterns
 from mappings.models import KEYWORD, Change, Decision, Link, Property, Recommendation, Rule, Table, Term
 from mappings.resolution.table_scope import terms_of
+from mappings.suggestions.authorities import services_notice
 from vocabularies.models import Concept
 
 _COLUMNS = (
@@ -73,6 +74,9 @@ class QueueSheet(Sheet):
 
     def track_record(self) -> list[learning.Band]:
         return [band for band in learning.track_record() if band.decided]
+
+    def services(self) -> str:
+        return services_notice()
 
     def proposed(self) -> int:
         """How many rows are left out, since a proposal for them awaits an admin."""

@@ -1,9 +1,6 @@
 """Writing an export into a folder: whole or not at all, and from one state of the graph."""
 
-import gc
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from django.utils.module_loading import import_string
@@ -12,6 +9,7 @@ from exchange.exports.context import ExportContext, Tick
 from exchange.exports.manifest import MANIFEST, Manifest, checksum, files_in, origins, write_manifest
 from exchange.models.exports import format_named
 from kgportal.files.draft_folders import draft_folder
+from kgportal.garbage import seldom_collecting
 from kgportal.models import Project
 from kgportal.snapshots import snapshot
 
@@ -40,20 +38,9 @@ def export(
 def write_files(format: str, folder: Path, context: ExportContext) -> Manifest:
     """Write an export's files and manifest into an empty folder. Call it inside `snapshot()`."""
     made_from = origins()
-    with _seldom_collecting():
+    with seldom_collecting():
         import_string(f"exchange.exports.{format_named(format).writer}")(folder, context)
     return write_manifest(folder, format, context, made_from)
-
-
-@contextmanager
-def _seldom_collecting() -> Iterator[None]:
-    """A batch is many small objects and no cycle. Searching them for garbage would only cost time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(1_000_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def _earlier_files(folder: Path, format: str) -> dict[str, str]:

@@ -25,7 +25,7 @@ def offered(values: Sequence[tuple[str, str | None]]) -> list[list[Hit]]:
     if all(property is None for _, property in values):
         return hits
     authorities = list(Authority.objects.select_related("vocabulary"))
-    served = defaultdict(set)
+    served: dict[int, set[str]] = defaultdict(set)
     for name, vocabulary in Property.objects.values_list("name", "vocabularies") if authorities else ():
         served[vocabulary] |= {name, ""}
     for authority in authorities:

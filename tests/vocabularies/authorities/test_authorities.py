@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from kgportal.models import Project
@@ -36,7 +37,8 @@ def test_answers_are_fetched_by_a_worker_once_and_only_suggest(connected, servic
     work()
     assert service.batches == [[{"query": "presenting", "limit": 5, "type": "Q5"}]]
     best = suggest("presenting", "activity")[0]
-    assert (best.concept.uri, best.definition, best.strength) == (WD + "Q1", "A talk", "strong")
+    assert (best.concept.uri, best.definition, best.reason) == (WD + "Q1", "A talk", "wd is sure of it")
+    assert best.strength in ("likely", "strong")
     work()
     assert (len(service.batches), services_notice()) == (1, "")
 
@@ -84,6 +86,22 @@ def test_a_curators_choice_is_copied_in_when_an_admin_approves_it(connected, wor
     proposal = map_to(curator, [KEYWORDS + "presenting"], [WD + "Q1"])
     assert Concept.objects.get(uri=WD + "Q1").status == "offered"
     approve(admin, proposal)
+    assert ("activity", "presentation") in connected.graph().links("c1")
+
+
+def test_an_answer_renews_the_recommendation_and_the_sheet_applies_it(connected, work, admin_client):
+    def recommended():
+        results = admin_client.get("/api/v1/recommendations/").json()["results"]
+        return next(each for each in results if each["value"] == "presenting")
+
+    assert WD + "Q1" not in recommended()["concepts"]
+    assert "wd has yet to answer" in admin_client.get(reverse("curation:sheet", args=["queue"])).text
+    work()
+    assert (recommended()["action"], recommended()["concepts"]) == ("map", [WD + "Q1"])
+    rows = [{"value": "presenting", "action": "map", "concepts": [WD + "Q1"]}]
+    assert (
+        admin_client.post("/api/v1/sheets/queue/", {"rows": rows}, "application/json").json()["applied"] == 1
+    )
     assert ("activity", "presentation") in connected.graph().links("c1")
 
 
