@@ -81,6 +81,8 @@ def test_several_concepts_and_a_label_are_given_in_place(page, shelf):
     expect(row(page, "maps").locator(".answer .chip")).to_have_text(
         ["Publishing activities", "Analysing activities"]
     )
+    row(page, "=1+1").get_by_role("button", name="Approve").click(modifiers=["Shift"])
+    expect(row(page, "007").locator(".answer")).to_have_text("Approve")
     box(page, "Tick the family Variants of glaze").press("Shift+A")
     page.keyboard.type("Glazing\n")
     expect(row(page, "glazes")).to_contain_text("Approve as “Glazing”")

@@ -32,17 +32,25 @@ function tick(line, ticked) {
   send({ do: ticked ? "tick" : "untick", ...scopeOf(line), rule: box.dataset.rule ?? "" });
 }
 
-function change(line, answer) {
+/** The rows from the one that was clicked last to this one, if Shift is held. */
+function runTo(line, { shiftKey }) {
+  const rows = rowsShown();
+  const [from, to] = [rows.findIndex((row) => row.id === lastClicked), rows.indexOf(line)].sort((a, b) => a - b);
+  lastClicked = line.id;
+  return shiftKey && from >= 0 ? rows.slice(from, to + 1) : undefined;
+}
+
+function change(line, answer, run) {
   if (answer.concepts?.length || answer.label) {
     lastAnswer = answer;
     document.getElementById("sheet").classList.add("repeats");
   }
-  return send({ ...answer, do: "change", ...scopeOf(line) });
+  return send({ ...answer, do: "change", ...(run ? { rows: ids(run) } : scopeOf(line)) });
 }
 
-function choose(button) {
+function choose(button, run) {
   const answer = JSON.parse(button.dataset.answer);
-  change(lineOf(button), { ...answer, parts: answer.parts.join("\n") });
+  change(lineOf(button), { ...answer, parts: answer.parts.join("\n") }, run);
 }
 
 function edit(line, action) {
@@ -95,18 +103,16 @@ document.addEventListener("click", async (event) => {
     await settled();
     link.click();
   } else if (line && target === boxOf(line)) {
-    const rows = rowsShown();
-    const [from, to] = [rows.findIndex((row) => row.id === lastClicked), rows.indexOf(line)].sort((a, b) => a - b);
-    if (event.shiftKey && from >= 0) tickRows(rows.slice(from, to + 1), target.checked);
+    const run = runTo(line, event);
+    if (run) tickRows(run, target.checked);
     else tick(line, target.checked);
-    lastClicked = line.id;
   } else if (!button) {
     if (line && !link && getSelection().isCollapsed) boxOf(line)?.focus({ preventScroll: true });
   } else if (button.dataset.answer) {
     boxOf(line).focus({ preventScroll: true });
     // The second click of a double click would hit the button that has taken this one's place.
-    if (event.detail < 2) choose(button);
-  } else if ("again" in button.dataset) change(line, lastAnswer);
+    if (event.detail < 2) choose(button, runTo(line, event));
+  } else if ("again" in button.dataset) change(line, lastAnswer, runTo(line, event));
   else if ("edit" in button.dataset) edit(line);
   else if ("page" in button.dataset) tickRows(rowsShown());
   else if (button.dataset.least) send({ do: "tick", least: button.dataset.least });
