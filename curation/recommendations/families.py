@@ -32,6 +32,7 @@ class Member(NamedTuple):
     action: str = ""
     concepts: tuple[str, ...] = ()
     """The labels of those that it is to be mapped to."""
+    confidence: float = 1
 
 
 _Group = list[Member]
@@ -130,14 +131,24 @@ def _markup(members: _Group) -> _Found:
 
 
 def _spellings(members: _Group) -> _Found:
-    """Those that go to the same concepts. A candidate that others go to is with them."""
+    """Those that go to the same concepts. A candidate that others go to is with them.
+
+    Those that more likely go elsewhere are kept apart, so that they are not ticked with the sure ones.
+    """
     wanted = {member.concepts for member in members}
 
     def meaning(member: Member) -> tuple[str, ...]:
         return tuple(sorted(member.concepts)) or ((member.text,) if (member.text,) in wanted else ())
 
-    for group in _grouped(members, meaning, 2):
-        yield f"Spellings of {' and '.join(meaning(group[0]))}", group
+    waiting = {(member.text,) for member in members}
+
+    def name(member: Member) -> str:
+        meant = meaning(member)
+        doubtful = member.confidence < 0.5 and meant not in waiting
+        return f"{'Perhaps' if doubtful else 'Spellings of'} {' and '.join(meant)}" if meant else ""
+
+    for group in _grouped(members, name, 2):
+        yield name(group[0]), group
 
 
 def _variants(members: _Group) -> _Found:

@@ -124,11 +124,13 @@ def weigh_again(learnt: Weights) -> list[int]:
 
 
 def name_families() -> None:
-    rows = list(_waiting().values_list("pk", "family", "value", "property", "action", "concepts"))
+    rows = list(
+        _waiting().values_list("pk", "family", "confidence", "value", "property", "action", "concepts")
+    )
     labels = _labels({id for *_, concepts in rows for id in concepts})
     members = [
-        Member(value, property, action, tuple(labels.get(id, "") for id in concepts))
-        for *_, value, property, action, concepts in rows
+        Member(value, property, action, tuple(labels.get(id, "") for id in concepts), confidence)
+        for *_, confidence, value, property, action, concepts in rows
     ]
     named = zip(rows, (name[:_LONGEST_NAME] for name in families(members)), strict=True)
     _store(["family"], [(id, new) for (id, old, *_), new in named if new != old])

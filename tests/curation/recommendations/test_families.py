@@ -21,6 +21,7 @@ EXPECTED = {
     "Spellings of GPL 3.0": [
         Member(text, "licence", "map", GPL) for text in ("GPLv3", "GPL 3", "GNU GPL v3")
     ],
+    "Perhaps GPL 3.0": [Member(text, "licence", "map", GPL, 0.3) for text in ("GNU", "copyleft")],
     "Spellings of glaze": [Member("glaze", "tag", "approve"), Member("glazing", "tag", "map", ("glaze",))],
     "Variants of colour": [Member("colour", "tag", "approve"), Member("colours", "tag", "approve")],
     "Lists in tag": [Member(text, "tag", "split") for text in ("oak, ash", "tin/lead", "wool and silk")],
