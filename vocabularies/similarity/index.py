@@ -117,8 +117,8 @@ class Index:
             questions, texts, self._meanings(texts, meanings), strict=True
         ):
             shelves = [
-                Shelf(vocabulary, segment, stale.union(question.without), factor, *near)
-                for (vocabulary, segment, stale), *near in zip(self._parts, vectors, cosines, strict=True)
+                Shelf(vocabulary, segment, stale.union(question.without), factor, own, near)
+                for (vocabulary, segment, stale), own, near in zip(self._parts, vectors, cosines, strict=True)
                 if (factor := question.aim.factor(vocabulary)) and segment.entries
             ]
             if not WORD.search(fold(text)):

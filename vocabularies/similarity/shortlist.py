@@ -73,8 +73,8 @@ def shortlist(query: Query, shelves: Sequence[Shelf], size: int, skipped: Skippe
     ):
         found[at].append(row)
     concepts: dict[Hashable, set[int]] = defaultdict(set)
-    for shelf, rows in zip(shelves, found, strict=True):
-        entries = map(shelf.segment.entries.__getitem__, rows)
+    for shelf, nearest in zip(shelves, found, strict=True):
+        entries = map(shelf.segment.entries.__getitem__, nearest)
         concepts[shelf.vocabulary].update(
             entry.concept for entry in entries if _counts(entry, shelf, skipped)
         )

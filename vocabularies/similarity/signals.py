@@ -47,7 +47,7 @@ def compare(
     covered, of_rows = _of_rows(query, rows)
     vector, last = meaning
     cosines = rows.vectors @ vector
-    by_last = rows.vectors[:, -last:] @ vector[-last:] / max(vector[-last:] @ vector[-last:], 1e-9)
+    by_last = rows.vectors[:, -last:] @ vector[-last:] / max(float(vector[-last:] @ vector[-last:]), 1e-9)
     of_rows |= {"meaning": cosines, "first model": 2 * cosines - by_last, "last model": by_last}
     nearness = (cosines + 0.5 * rows.trigrams + 0.3 * of_rows["spelling"]) * (0.8 + 0.2 * rows.whole)
     nearness *= np.where(of_rows["other number"], _OTHER_NUMBER, 1)
