@@ -24,6 +24,8 @@ _MOST_PARTS = 15
 _SEPARATORS = {r"[;|\n]": 1.0, r"[,/]": -1.7, r"\s(?:&|and|\+)\s": -3.5, "": -2.0}
 """The log-odds that a value with this mark is a list, before its parts are looked up."""
 _ETC = re.compile(r"etc\.?|\.\.\.|…|others|usw\.", re.IGNORECASE)
+_NEW_PART = 1.5
+"""What it takes from those odds that a part would be one more candidate."""
 _WAITING_PART = 0.7
 """How sure it is that a part is a term, if it is in the queue as a value by itself."""
 
@@ -135,6 +137,7 @@ def _add_lists(subjects: Sequence[Subject], ranked: Sequence[list[Hit]], found: 
         whole = zip(hits, confidences(evidence.value, evidence.property, hits, {}), strict=True)
         rival = max((chance for hit, chance in whole if hit.concept not in concepts), default=0)
         marked = next(odds for mark, odds in _SEPARATORS.items() if re.search(mark, evidence.value))
+        marked -= _NEW_PART * (min(sure) < 0.5)
         evidence.parts = texts
         evidence.list_odds = round(marked + 3 * min(sure) + 2 * mean(sure) - 4 * rival, 3)
 

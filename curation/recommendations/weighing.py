@@ -11,7 +11,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from curation.recommendations.fitting import Choice, fit
+from mappings.models import KEYWORD
 from mappings.suggestions.confidence import (
+    LIKELY,
     Option,
     Signals,
     Weights,
@@ -112,11 +114,20 @@ def advise(evidence: Evidence, learnt: Weights, start: Weights | None = None) ->
     best = max(found, key=lambda each: each.confidence, default=None)
     promising = best is not None and best.confidence > _WORTH_A_LOOK
     unfit = _unfit(evidence, learnt, nothing, "No concept fits well" if promising else "No concept fits")
-    if not best or not (
-        evidence.hidden or best.confidence > nothing or (promising and nothing < _SURELY_NEW)
-    ):
+    if not best or not _preferred(evidence, best, nothing):
         best = max(unfit, key=lambda each: each.confidence)
     return sorted(found + unfit, key=lambda each: (each is not best, -each.confidence))
+
+
+def _preferred(evidence: Evidence, best: Advice, nothing: float) -> bool:
+    """Whether the best concept or list is to be recommended, given the probability that no concept fits."""
+    promising = best.confidence > _WORTH_A_LOOK
+    if evidence.hidden:
+        # `Greek` is surely one of the languages that have the word, though which of them is in doubt.
+        named = "lacks words" in evidence.signals[evidence.concepts.index(best.concepts[0])]
+        return best.confidence >= LIKELY or (promising and named)
+    # New keywords are expected. Another property's value more often has a concept that is hard to find.
+    return best.confidence > nothing or (promising and nothing < _SURELY_NEW and evidence.property != KEYWORD)
 
 
 def _unfit(evidence: Evidence, learnt: Weights, nothing: float, why: str) -> list[Advice]:

@@ -7,7 +7,6 @@ from django.db.models.functions import Coalesce
 
 from curation.review.filters import Filter
 from mappings.models import Recommendation, Term
-from mappings.suggestions.confidence import LIKELY
 
 
 def recommendations(chosen: Filter) -> QuerySet[Any]:
@@ -20,9 +19,7 @@ def recommendations(chosen: Filter) -> QuerySet[Any]:
     )
     total = twins.values("text").annotate(total=Sum("uses")).values("total")
     wanted = Q(concept__in=chosen.candidates().values("pk")) | Q(term__in=chosen.values().values("pk"))
-    wanted |= Q(
-        term__in=chosen.hiding().values("pk"), confidence__gte=LIKELY, action=Recommendation.Action.MAP
-    )
+    wanted |= Q(term__in=chosen.hiding().values("pk"), action=Recommendation.Action.MAP)
     found = Recommendation.objects.filter(wanted).defer("evidence")
     return found.annotate(uses=Coalesce("concept__uses", Subquery(total))).order_by(
         "-confidence", "-uses", "id"

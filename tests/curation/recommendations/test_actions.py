@@ -99,3 +99,18 @@ def test_a_value_that_hides_behind_a_keyword_is_listed_if_a_concept_is_likely(
 )
 def test_terms_are_not_taken_for_noise(term):
     assert noise_in(term) is None
+
+
+def test_a_hiding_value_is_listed_though_it_could_be_either_of_two_concepts(catalogue, topics, recommended):
+    greek = "".join(
+        f':{age} a skos:Concept ; skos:prefLabel "{age} Greek"@en .\n' for age in ("Modern", "Ancient")
+    )
+    catalogue.edit("activities.ttl", ":ner a", greek + ":ner a")
+    catalogue.write("keywords.csv", "label\nGreek\n")
+    catalogue.edit(
+        "project.yaml", "vocabularies:\n", "vocabularies:\n  sshoc-keyword: {file: keywords.csv}\n"
+    )
+    topics(activities=["Greek"])
+    found = recommended()["Greek"]
+    assert found["concepts"] in ([ACT + "Modern"], [ACT + "Ancient"])
+    assert found["confidence"] < 0.6
