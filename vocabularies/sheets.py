@@ -72,6 +72,7 @@ def as_version(vocabulary: Vocabulary, sheet: Sheet) -> Scheme:
     In an open one, only edited cells count.
     """
     edits = edits_in(vocabulary, sheet)
+    sheet.refuse_if_faulty()
     notes = []
     for stale in edits.stale:
         if wins := stale.edited or vocabulary.closed:

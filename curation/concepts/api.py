@@ -16,6 +16,7 @@ from kgportal.models import Project
 from mappings.decisions.api import DecisionSerializer, NoteSerializer
 from mappings.own_concepts.sheets import OnClash, apply_sheet, plan_sheet
 from vocabularies.api.serializers import VocabularyImportSerializer
+from vocabularies.files import unpacked
 from vocabularies.models import Vocabulary
 from vocabularies.skos.spreadsheets import read_sheet
 
@@ -47,6 +48,7 @@ class ChangedConceptSerializer(serializers.Serializer):
 
 class ConceptSheetReportSerializer(VocabularyImportSerializer):
     concepts = ChangedConceptSerializer(many=True)
+    unlinked = serializers.IntegerField(help_text="Uses in records that may lose their link.")
     clashes = serializers.ListField(child=serializers.CharField())
     decision = DecisionSerializer(allow_null=True)
 
@@ -63,7 +65,7 @@ class ConceptSheetView(APIView):
             get_object_or_404(Vocabulary, code=code),
             validated(ConceptSheetSerializer, request.data),
         )
-        sheet = read_sheet(said["file"].name, said["file"].read(), said.get("encoding") or None)
+        sheet = read_sheet(*unpacked(said["file"].name, said["file"].read()), said.get("encoding") or None)
         with nullcontext() if said["dry_run"] else Project.lock():
             plan = plan_sheet(vocabulary, sheet, remove=said["remove"], clashes=said["clashes"])
             effects = effects_of(plan.draft)
@@ -73,7 +75,9 @@ class ConceptSheetView(APIView):
                 else apply_sheet(user_of(request), plan, said["clashes"], said["note"])
             )
         report = {"concepts": effects.concepts, "clashes": plan.clashes, "warnings": plan.warnings}
-        body = ConceptSheetReportSerializer({**effects.counts, **report, "decision": decision}).data
+        body = ConceptSheetReportSerializer(
+            effects.counts | report | {"unlinked": effects.unlinked, "decision": decision}
+        ).data
         return Response(body, status.HTTP_201_CREATED if decision else status.HTTP_200_OK)
 
 

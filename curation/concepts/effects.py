@@ -1,15 +1,18 @@
 """What a planned decision on concepts would do, for a preview."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from kgportal.db.bulk import each_of
 from mappings.history.concepts import Concepts
 from mappings.history.optimistic_lock import version_of
+from mappings.models import Link
 from mappings.own_concepts.draft import Draft
 from vocabularies.concept_states import State
 from vocabularies.skos.data import LINKS, ConceptData
 from vocabularies.skos.sheet_cells import BROADER, KEY, Cells, cells_of, heading_of, in_order
-from vocabularies.storage import FIELDS
+from vocabularies.storage import FIELDS, keys_of
 
 
 class Difference(NamedTuple):
@@ -33,7 +36,7 @@ class Effects:
     moving: int
     """The uses of concepts that others take the place of."""
     unlinked: int
-    """The uses of concepts that are retired with no replacement."""
+    """The uses of concepts that are retired with no replacement, and of labels and codes that go."""
     rules: int
     corrections: int
     fingerprint: str
@@ -74,17 +77,32 @@ def effects_of(draft: Draft) -> Effects:
     return Effects(
         sorted(concepts, key=lambda each: (each.uri not in retired, each.label.casefold())),
         sum(draft.concepts[uri].uses for uri in replaced if uri in stored),
-        sum(draft.concepts[uri].uses for uri in retired - replaced),
+        sum(draft.concepts[uri].uses for uri in retired - replaced) + _uses_of_lost_texts(stored, changed),
         len(edits.get("rule", ())),
         len(edits.get("record", ())),
         version_of(edits),
     )
 
 
+def _uses_of_lost_texts(before: Mapping[str, State | None], after: Mapping[str, State | None]) -> int:
+    """Of the values that found a concept, which stays, by a label or code that it loses."""
+    lost = {
+        uri: keys
+        for uri, new in after.items()
+        if (old := before.get(uri)) and new and not new["deprecated"]
+        if (keys := keys_of([_data(uri, old)]) - keys_of([_data(uri, new)]))
+    }
+    links = Link.objects.filter(concept__uri__in=each_of(lost), term__rule=None)
+    rows = links.values_list("concept__uri", "term__key", "term__uses")
+    return sum(uses for uri, key, uses in rows if key in lost[uri])
+
+
+def _data(uri: str, state: State) -> ConceptData:
+    return ConceptData(uri, **{name: state[name] for name in (*FIELDS, "broader")})
+
+
 def _cells(uri: str, state: State | None) -> Cells:
-    if state is None:
-        return {}
-    return cells_of(ConceptData(uri, **{name: state[name] for name in (*FIELDS, "broader")}))
+    return cells_of(_data(uri, state)) if state else {}
 
 
 def _differences(draft: Draft, old: Cells, new: Cells) -> list[Difference]:

@@ -15,6 +15,7 @@ from kgportal.web.error_pages import is_htmx
 from kgportal.web.forms import EncodingField, errors_shown_on
 from mappings.history.messages import announce
 from mappings.own_concepts.sheets import OnClash, apply_sheet, plan_sheet
+from vocabularies.files import unpacked
 from vocabularies.models import Vocabulary
 from vocabularies.skos.spreadsheets import read_sheet
 
@@ -40,7 +41,7 @@ def import_sheet(request: HttpRequest, code: str) -> HttpResponse:
         given = form.cleaned_data
         clashes = OnClash.OVERWRITE if given["overwrite"] else OnClash.KEEP
         with errors_shown_on(form):
-            sheet = read_sheet(given["file"].name, given["file"].read(), given["encoding"] or None)
+            sheet = read_sheet(*unpacked(given["file"].name, given["file"].read()), given["encoding"] or None)
             if "apply" in request.POST:
                 with Project.lock():
                     plan = plan_sheet(vocabulary, sheet, remove=given["remove"], clashes=clashes)

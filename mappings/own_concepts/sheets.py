@@ -1,7 +1,5 @@
 """An edited spreadsheet of an open vocabulary, as one decision."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -52,12 +50,12 @@ def plan_sheet(
     for each in clashing if clashes == OnClash.OVERWRITE else ():
         edits.take(each)
     draft = _drafted(vocabulary, edits)
+    sheet.refuse_if_faulty()
+    if remove and (used := [draft.concepts[uri] for uri in edits.deleted if draft.concepts[uri].uses]):
+        lines = [f"{sheet.name}: the row of '{each}' was deleted, but records use it." for each in used]
+        advice = "To retire a concept that is in use, fill in 'replaced by' or 'deprecated' instead."
+        raise PortalError("\n".join([*abridged(lines, "such rows"), advice]))
     for uri in edits.deleted if remove else ():
-        if draft.concepts[uri].uses:
-            raise PortalError(
-                f"{sheet.name}: the row of '{draft.concepts[uri]}' was deleted, but records use it. "
-                "To retire it, fill in 'replaced by' or 'deprecated' instead."
-            )
         draft.delete(uri, reject=False)
     warnings = list(edits.warnings)
     if later := {each.uri for each in edits.stale if not each.edited}:
@@ -97,18 +95,12 @@ def _drafted(vocabulary: Vocabulary, edits: SheetEdits) -> Draft:
         for uri in cells[slot]
     )
     draft = Draft([*edits.cells, *edits.deleted, *linked])
-
-    @contextmanager
-    def in_row(uri: str) -> Iterator[None]:
-        try:
-            yield
-        except PortalError as error:
-            raise type(error)(f"{edits.sheet.place(edits.rows[uri])}: {error}") from None
-
     for step in (_own_cells, _links, _retirement):
         for uri, cells in edits.cells.items():
-            old = edits.current.get(uri)
-            with in_row(uri):
+            old, row = edits.current.get(uri), edits.rows[uri]
+            if row.number in edits.sheet.faults:
+                continue
+            with edits.sheet.checking(row):
                 if step is _own_cells and (old is None or old.status == REMOVED):
                     _add(draft, vocabulary, uri, cells)
                 step(draft, uri, cells, cells_of(old) if old and old.status != REMOVED else {})

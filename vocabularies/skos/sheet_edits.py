@@ -74,14 +74,16 @@ def compare(
     for uri, row in rows.items():
         concept = current.get(uri)
         if concept and concept.status != REMOVED:
-            _compare_row(edits, uri, row, cells_of(concept))
+            with sheet.checking(row):
+                _compare_row(edits, uri, row, cells_of(concept))
         elif concept and row.stamp:
             edits.stale.append(
                 Stale(uri, None, not all(row.stamp.had(*cell) for cell in _all(row, sheet).items()))
             )
         elif IS_CANDIDATE not in row.cells or not current:  # Else it was cleared since.
             edits.cells[uri] = row.cells
-            _check_links(sheet, row, row.cells, {})
+            with sheet.checking(row):
+                _check_links(row, row.cells, {})
     _find_deleted(edits, ids)
     return edits
 
@@ -104,26 +106,24 @@ def _compare_row(edits: SheetEdits, uri: str, row: Row, now: Cells) -> None:
             edited[slot] = texts
     if not edited:
         return
-    place, label = edits.sheet.place(row), edits.current[uri].label
+    label = edits.current[uri].label
     if edited.get(IS_CANDIDATE):
-        raise PortalError(f"{place}: '{label}' is a concept, and cannot become a candidate.")
+        raise PortalError(f"'{label}' is a concept, and cannot become a candidate.")
     if IS_CANDIDATE in now and IS_CANDIDATE not in edited:
         raise PortalError(
-            f"{place}: '{label}' is still a candidate. To approve it with these edits, empty its cell under "
+            f"'{label}' is still a candidate. To approve it with these edits, empty its cell under "
             f"'{heading_of(IS_CANDIDATE)}' in an exported sheet."
         )
-    _check_links(edits.sheet, row, edited, now)
+    _check_links(row, edited, now)
     edits.cells[uri] = edited
 
 
-def _check_links(sheet: Sheet, row: Row, edited: Cells, now: Cells) -> None:
+def _check_links(row: Row, edited: Cells, now: Cells) -> None:
     for slot, texts in edited.items():
         if slot[0] in LINKS and not (row.stamp and row.stamp.had(slot, texts)):
             for text in set(texts).difference(now.get(slot, ())):
                 if not is_uri(text):
-                    raise PortalError(
-                        f"{sheet.place(row)}: '{text}' under '{heading_of(slot)}' is not a URI."
-                    )
+                    raise PortalError(f"'{text}' under '{heading_of(slot)}' is not a URI.")
 
 
 def _find_deleted(edits: SheetEdits, ids: Mapping[str, int]) -> None:

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import quote
 
@@ -12,6 +13,7 @@ from kgportal.formats.tables import Headings, Rows, column_key, read_rows
 from kgportal.text import clean, key_of, spelling_of
 from kgportal.wording import counted
 from vocabularies.skos import sheet_cells
+from vocabularies.skos.checks import abridged
 from vocabularies.skos.codes import stand_in_label
 from vocabularies.skos.data import (
     MAX_INDEXED_BYTES,
@@ -71,9 +73,23 @@ class Sheet:
     warnings: list[str]
     exported: bool
     """Whether it began as an export."""
+    faults: dict[int, PortalError] = field(default_factory=dict)
+    """The first fault that was found in each bad row, by its number."""
 
     def place(self, row: Row) -> str:
         return f"{self.name}, row {row.number}"
+
+    @contextmanager
+    def checking(self, row: Row) -> Iterator[None]:
+        """An error ends the block and is kept, so that one try names every bad row."""
+        try:
+            yield
+        except PortalError as error:
+            self.faults.setdefault(row.number, type(error)(f"{self.place(row)}: {error}"))
+
+    def refuse_if_faulty(self) -> None:
+        if errors := [self.faults[number] for number in sorted(self.faults)]:
+            raise type(errors[0])("\n".join(abridged(list(map(str, errors)), "bad rows")))
 
 
 def read_spreadsheet(name: str, data: bytes, namespace: str, *, encoding: str | None = None) -> Scheme:
@@ -82,6 +98,7 @@ def read_spreadsheet(name: str, data: bytes, namespace: str, *, encoding: str | 
 
 def scheme_in(sheet: Sheet, namespace: str) -> Scheme:
     rows, warnings = by_uri(sheet, namespace, {})
+    sheet.refuse_if_faulty()
     concepts = {uri: with_cells(ConceptData(uri, ""), row.cells) for uri, row in rows.items()}
     return Scheme(concepts=concepts, warnings=warnings)
 
@@ -99,9 +116,12 @@ def read_sheet(name: str, data: bytes, encoding: str | None = None) -> Sheet:
     exported = not columns.keys().isdisjoint(OWN)
     if not table.rows and not exported:
         raise PortalError(f"{name}: there is no row below the header.")
-    rows = [_row(name, number, cells, columns) for number, cells in table]
     slots = {DEPRECATED if slot == STATUS else slot for slot in columns} - {URI, SHOWN, USES, VERSION}
-    return Sheet(name, slots, rows, warnings, exported)
+    sheet = Sheet(name, slots, [_row(number, cells, columns) for number, cells in table], warnings, exported)
+    for row in sheet.rows:
+        with sheet.checking(row):
+            _read_flags(row.cells)
+    return sheet
 
 
 def by_uri(
@@ -110,18 +130,23 @@ def by_uri(
     """The rows, with URIs in place of the codes and labels by which they name others; and the warnings.
 
     A row with no URI is the `known` concept with its code or label. Failing that, it gets one in `namespace`.
+    The caller ends with `sheet.refuse_if_faulty()`.
     """
     present = _Names(
         {uri: sheet_cells.cells_of(each) for uri, each in known.items()} if _names_any(sheet) else {}
     )
     rows: dict[str, Row] = {}
     for row in sheet.rows:
-        uri = _uri(row, sheet.place(row), namespace, present)
+        # A bad row stays, or each row that names it would count as bad too.
+        uri = f"urn:kgportal:row:{row.number}"
+        with sheet.checking(row):
+            uri = _uri(row, namespace, present)
         if (first := rows.setdefault(uri, row)).cells != row.cells:
-            raise PortalError(
-                f"{sheet.place(row)}: '{_label(row.cells) or uri}' is the same concept as row "
-                f"{first.number}, but the rows differ. Merge them, or give each a code of its own."
-            )
+            with sheet.checking(row):
+                raise PortalError(
+                    f"'{_label(row.cells) or uri}' is the same concept as row {first.number}, "
+                    "but the rows differ. Merge them, or give each a code of its own."
+                )
     names, warnings = _Names({uri: row.cells for uri, row in rows.items()}), list(sheet.warnings)
     for uri, row in rows.items():
         for slot in _REFERENCES.keys() & row.cells.keys():
@@ -135,8 +160,9 @@ def by_uri(
                     message = f"{sheet.place(row)}: {_REFERENCES[slot]} '{text}' {cause}."
                     # In a sheet from elsewhere, a column such as `related` may mean anything.
                     if slot == BROADER or sheet.exported:
-                        raise PortalError(message)
-                    warnings.append(message)
+                        sheet.faults.setdefault(row.number, PortalError(message))
+                    else:
+                        warnings.append(message)
                 else:
                     targets |= found
             rows[uri] = row = replace(row, cells=row.cells | {slot: sorted(targets)})
@@ -194,44 +220,47 @@ def _unread_flag(heading: str, table: Rows) -> str:
     )
 
 
-def _row(name: str, number: int, given: dict[str, str], columns: Mapping[Slot, list[str]]) -> Row:
+def _row(number: int, given: dict[str, str], columns: Mapping[Slot, list[str]]) -> Row:
     cells = {
         slot: sheet_cells.read(slot, texts)
         for slot, keys in columns.items()
         if any(texts := [given[key] for key in keys])
     }
+    uri, version, *_ = (min(cells.pop(slot, ()), default="") for slot in (URI, VERSION, SHOWN, USES))
+    return Row(number, {slot: texts for slot, texts in cells.items() if texts}, uri, Stamp.read(version, uri))
+
+
+def _read_flags(cells: Cells) -> None:
+    """Leaves `YES` or no cell for each."""
+    statuses = cells.pop(STATUS, ())
     for slot in (DEPRECATED, IS_CANDIDATE):
         flag = min(cells.pop(slot, ()), default="")
         if _YES.fullmatch(flag.lower()):
             cells[slot] = YES
         elif not _NO.fullmatch(flag.lower()):
             what = "deprecated" if slot == DEPRECATED else "a candidate"
-            raise PortalError(
-                f"{name}, row {number}: '{flag}' does not tell whether it is {what}. Write yes or no."
-            )
-    if any(map(is_retiring_status, cells.pop(STATUS, ()))):
+            raise PortalError(f"'{flag}' does not tell whether it is {what}. Write yes or no.")
+    if any(map(is_retiring_status, statuses)):
         cells[DEPRECATED] = YES
-    uri, version, *_ = (min(cells.pop(slot, ()), default="") for slot in (URI, VERSION, SHOWN, USES))
-    return Row(number, {slot: texts for slot, texts in cells.items() if texts}, uri, Stamp.read(version, uri))
 
 
 def _label(cells: Cells) -> str:
     return best_text({language: texts for (name, language), texts in cells.items() if name == "prefLabel"})
 
 
-def _uri(row: Row, place: str, namespace: str, present: _Names) -> str:
+def _uri(row: Row, namespace: str, present: _Names) -> str:
     if not (uri := row.uri):
         if not (label := _label(row.cells)):
-            raise PortalError(f"{place}: the label is empty.")
+            raise PortalError("the label is empty.")
         code = min(row.cells.get(("notation", ""), ()), default="")
         found = present.by_code.get(code, ()) if code else present.by_label.get(key_of(label), ())
         if len(found) > 1:
-            raise PortalError(f"{place}: '{code or label}' fits several concepts. Give the URI of one.")
+            raise PortalError(f"'{code or label}' fits several concepts. Give the URI of one.")
         # A candidate's URI has no slash after the namespace, so the two can never collide.
         made = f"{namespace}concept/{quote(code or spelling_of(label).replace(' ', '-'), safe='')}"
         uri = min(found, default=made)
     if not row.stamp and not is_uri(uri):
-        raise PortalError(f"{place}: '{uri}' is not a URI.")
+        raise PortalError(f"'{uri}' is not a URI.")
     if not indexable(uri):
-        raise PortalError(f"{place}: the concept's URI would be longer than {MAX_INDEXED_BYTES:,} bytes.")
+        raise PortalError(f"the concept's URI would be longer than {MAX_INDEXED_BYTES:,} bytes.")
     return uri

@@ -1,5 +1,7 @@
 import csv
+import gzip
 import io
+import re
 import shutil
 import subprocess
 
@@ -15,6 +17,7 @@ from mappings.history.log import undo
 from mappings.models import Decision
 from mappings.own_concepts.edits import add_concept, edit_concept
 from mappings.own_concepts.structure import delete_concepts, merge_concepts
+from tests.conftest import missing
 from tests.fixtures.catalogue import ACT
 from tests.fixtures.catalogue import KEYWORDS as K
 from tests.mappings.own_concepts.keywords import everything, state
@@ -112,17 +115,23 @@ def test_candidates_and_the_portals_own_changes_show_no_difference(keywords, adm
     assert_no_difference(admin_api, "sshoc-keyword", exported(admin_api, ending=ending), ending)
 
 
+def test_a_sheet_may_be_gzipped(db, admin_api):
+    data = gzip.compress(b"label\nMaps\n")
+    assert send(admin_api, data, ending="csv.gz").json()["added"] == 1
+
+
 def test_an_empty_vocabulary_shows_no_difference(db, admin_api):
     assert_no_difference(admin_api, "sshoc-keyword", exported(admin_api), "csv")
 
 
 @pytest.mark.slow
 @pytest.mark.one_database
-@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not on the PATH.")
 @pytest.mark.parametrize(
     ("ending", "saved_as"), [("csv", "csv"), ("csv", "xlsx"), ("xlsx", "xlsx"), ("xlsx", "ods")]
 )
 def test_libreoffice_saves_it_with_no_difference(db, admin_api, tmp_path, ending, saved_as):
+    if not shutil.which("soffice"):
+        missing("LibreOffice is not on the PATH.")
     create_vocabulary("odd", ("odd.ttl", AWKWARD.encode()), closed=False)
     (tmp_path / f"odd.{ending}").write_bytes(exported(admin_api, "odd", ending))
     # Commas, quotes and UTF-8; on reading, also detecting dates and special numbers.
@@ -276,6 +285,25 @@ def test_a_broken_sheet_changes_nothing_and_names_its_row(keywords, curator_api,
     answer = send(curator_api, edited(exported(curator_api), **change), remove=True)
     assert (answer.status_code, Decision.objects.count()) == (400, 0)
     assert message in answer.text
+
+
+@pytest.mark.parametrize("route", ["sheet", "versions"])
+def test_one_try_names_every_bad_row_and_none_that_only_names_one(keywords, admin_api, route):
+    edits = {"atlases": {"deprecated": "maybe"}, "charts": {"exactMatch": "x y"}, "maps": {"broader": "Bad"}}
+    added = [{"uri": "no address", "label (en)": "Bad"}, {"label (en)": "Lost", "broader": "Nothing"}]
+    answer = send(admin_api, edited(exported(admin_api), edits, added), route=route)
+    assert (answer.status_code, re.findall(r"row (\d+):", answer.text)) == (400, ["2", "3", "11", "12"])
+
+
+def test_a_preview_counts_the_uses_that_a_deleted_synonym_unlinks(keywords, curator_api):
+    def unlinked(edits, **options):
+        return send(curator_api, edited(exported(curator_api), edits), **options).json()["unlinked"]
+
+    assert unlinked({"charts": {"synonyms (en)": "presenting | graphs"}}) == 0
+    uses = Concept.objects.get(uri=K + "charts").uses
+    assert unlinked({"charts": {"synonyms (en)": "Presenting"}}, dry_run=True) == 0
+    assert unlinked({"charts": {"synonyms (en)": "graphs"}}) == uses == 3
+    assert Concept.objects.get(uri=K + "charts").uses == 0
 
 
 def test_a_sheet_can_be_proposed(keywords, curator_api, admin):
