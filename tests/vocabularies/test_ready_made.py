@@ -23,6 +23,8 @@ LANGUAGES = {
     "deu": ["de", "ger", "Deutsch", "allemand"],
     "ell": ["Greek", "Greek, Modern (1453-)", "Modern Greek", "gre"],
     "swa": ["Swahili"],
+    "fas": ["Farsi", "Persian"],
+    "zho": ["zh-CN", "zh_TW"],
     "ron": ["mol"],
     "enc eng": ["En"],
     "aib ain": ["Ainu"],
@@ -41,19 +43,33 @@ LICENCES = {
         "http://creativecommons.org/licenses/by-nc/4.0/",
         "https://creativecommons.org/licenses/by-nc/4.0/legalcode",
         "Creative Commons Attribution-NonCommercial 4.0 International",
+        "Attribution-NonCommercial 4.0 International (CC BY-NC 4.0)",
+        "Creative Commons Attribution-NonCommercial 4.0",
     ],
+    "CC-BY-ND-3.0": ["Creative Commons - Attribution-NoDerivs 3.0 Unported (CC BY-ND 3.0)"],
+    "Apache-2.0": ["Apache 2", "Apache License, Version 2.0", "Apache Licence 2.0"],
+    "BSD-3-Clause": ["3-clause BSD", "New BSD License"],
+    "LGPL-2.1-only": ["LGPLv2.1"],
+    "LGPL-2.0-only": ["LGPL 2"],
     "MIT": ["mit", "MIT Licence", "https://opensource.org/licenses/MIT"],
     "MPL-2.0": ["https://www.mozilla.org/MPL/2.0/"],
-    "GPL-3.0-only": ["GPL-3.0"],
-    "GPL-3.0-or-later": ["GPL-3.0+"],
+    "GPL-3.0-only": ["GPL-3.0", "GPLv3", "GNU GPL3", "GNU General Public Licence, version 3"],
+    "GPL-3.0-or-later": ["GPL-3.0+", "GPLv3+", "GPL v3 or later"],
     "GPL-3.0-only GPL-3.0-or-later": ["https://www.gnu.org/licenses/gpl-3.0.html"],
-    "": ["CC BY", "GPL", "4.0", "legalcode", "https://creativecommons.org/share-your-work/cclicenses/"],
+    "": [
+        "CC BY",
+        "GPL",
+        "BSD",
+        "4.0",
+        "legalcode",
+        "https://creativecommons.org/share-your-work/cclicenses/",
+    ],
 }
 MEDIA_TYPES = {
     "image/jpeg": ["JPEG", "jpg", ".JPG", "image/jpg", "Image/JPEG"],
     "application/gzip": ["application/x-gzip", "gz"],
     "application/rdf+xml": [".rdf"],
-    "text/plain": ["txt", "plain text"],
+    "text/plain": ["txt", "plain text", "text/plain; charset=UTF-8"],
     "": ["raw", "news", "plain", "c", "bin", "not"],
 }
 EXPECTED = {"iso-639-3": LANGUAGES, "iso-3166": COUNTRIES, "spdx": LICENCES, "media-types": MEDIA_TYPES}
@@ -166,3 +182,5 @@ def test_the_api_adds_one(admin_api):
     assert (answer.status_code, answer.json()["builtin"], answer.json()["closed"]) == (201, "iso-3166", True)
     again = admin_api.post("/api/v1/vocabularies/", {"code": "more", "builtin": "iso-3166"}, format="json")
     assert "already belongs to the vocabulary 'lands'" in again.text
+    both = {"code": "both", "builtin": "spdx", "reconcile": {"url": "http://127.0.0.1/api"}}
+    assert "either reconcile or builtin" in admin_api.post("/api/v1/vocabularies/", both, format="json").text

@@ -48,8 +48,8 @@ class NewVocabularySerializer(serializers.Serializer):
     namespace = serializers.CharField(required=False)
 
     def validate(self, data: dict) -> dict:
-        if "builtin" in data and "file" in data:
-            raise serializers.ValidationError("Give either a file or builtin.")
+        if "builtin" in data and (other := min(data.keys() & {"file", "reconcile"}, default="")):
+            raise serializers.ValidationError(f"Give either {other} or builtin.")
         return data
 
 

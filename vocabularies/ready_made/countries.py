@@ -10,21 +10,26 @@ from kgportal.text import without_accents
 from vocabularies.ready_made.entries import TRANSLATED, Entry
 
 _ALSO_CALLED = {
+    "AE": ["UAE"],
     "BS": ["The Bahamas"],
     "CD": ["Democratic Republic of the Congo", "DR Congo"],
     "CG": ["Republic of the Congo"],
     "CI": ["Ivory Coast"],
+    "CN": ["People's Republic of China"],
     "CV": ["Cape Verde"],
     "CZ": ["Czech Republic"],
     "GB": ["UK", "U.K.", "Great Britain"],
     "GM": ["The Gambia"],
     "HK": ["Hong Kong SAR"],
+    "IE": ["Republic of Ireland"],
     "MM": ["Burma"],
+    "MO": ["Macau"],
     "NL": ["The Netherlands"],
     "SZ": ["Swaziland"],
     "TL": ["East Timor"],
     "TR": ["Turkey"],
     "US": ["U.S.", "U.S.A."],
+    "VA": ["Vatican"],
 }
 """Names in wide use that neither package has."""
 

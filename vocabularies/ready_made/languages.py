@@ -9,6 +9,13 @@ from babel import Locale, localedata
 from vocabularies.ready_made.entries import TRANSLATED, Entry
 
 _QUALIFIER = re.compile(r" \([^()]*\)$")
+_ALSO_CALLED = {
+    "cmn": ["Mandarin"],
+    "fas": ["Farsi"],
+    "slv": ["Slovene"],
+    "zho": ["zh-CN", "zh-HK", "zh-SG", "zh-TW"],
+}
+"""Names and tags in wide use that neither package has."""
 
 
 def entries() -> Iterator[Entry]:
@@ -44,6 +51,7 @@ def _entry(language: iso639.Language, names: dict) -> Entry:
     known = {tag: of_tag[short or code] for tag, of_tag in names.items() if (short or code) in of_tag}
     if english := known.pop("en", None):
         (entry.usual if short else entry.synonyms).append(english)
+    entry.usual += _ALSO_CALLED.get(code, ())
     entry.translations = known
     if short:
         entry.same += [

@@ -11,6 +11,8 @@ from vocabularies.ready_made.entries import Entry
 _BASE = "https://www.iana.org/assignments/media-types/"
 _CONTAINERS = {"text/plain", "application/xml", "application/json", "application/zip", "application/gzip"}
 """What a server calls many formats that are built on them. A `.c` file is more than plain text."""
+_WITH_CHARSET = {"application/json", "application/xml", "text/csv", "text/html", "text/plain", "text/xml"}
+"""Those that are often copied from a server's header."""
 _UNKNOWN = "application/octet-stream"
 _WORDS = {"raw", "man", "me", "ms", "dot", "key", "lock", "map"}
 """Extensions that mean something else without their dot."""
@@ -37,6 +39,8 @@ def entries() -> Iterator[Entry]:
     }
     for key, entry in found.items():
         entry.hidden.append(f"https://w3id.org/spar/mediatype/{entry.label}")
+        if key in _WITH_CHARSET:
+            entry.hidden += [f"{key};{space}charset=utf-8" for space in ("", " ")]
         entry.note = "" if key in registered else "It is in use, but may not be registered with IANA."
     for old, new in obsolete.items():
         if new in found:
