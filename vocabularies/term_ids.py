@@ -34,7 +34,7 @@ def term_pattern() -> str:
 
 def term_uris(ids: Iterable[str]) -> dict[str, str]:
     """The URI of the term that an id names: as `DOID:1612`, `DOID_1612` or a URI, or by an alternative id."""
-    curies = {id: curie for id in ids if (curie := _curie(id))}
+    curies = {id: curie for id in ids if (curie := curie_in(id))}
     keys = MatchKey.objects.filter(
         key__in=each_of(set(map(key_of, curies.values()))), kind=MatchKey.Kind.CODE
     )
@@ -56,7 +56,8 @@ def term_uris(ids: Iterable[str]) -> dict[str, str]:
     }
 
 
-def _curie(id: str) -> str:
+def curie_in(id: str) -> str:
+    """The CURIE that an id would be as a term's; or nothing."""
     if "/" in id:
         return curie_of(without_tls(id))
     return id if ":" in id else curie_of(OBO + id)

@@ -14,6 +14,7 @@ from kgportal.text import key_of
 from mappings.models import KEYWORD, Calibration, Property
 from mappings.suggestions.authorities import joined, offered
 from mappings.suggestions.confidence import CONSIDERED, Weights, confidences, strength_of
+from mappings.suggestions.obsolete_terms import successors_of
 from mappings.suggestions.paths import paths_of
 from vocabularies.models import KEYWORD_VOCABULARY, Concept
 from vocabularies.similarity.entries import ConceptText, Hit, TextKind
@@ -94,9 +95,10 @@ def rank(asks: Sequence[Ask], limit: int = 5) -> list[list[Hit]]:
     """What `suggest_many` finds, with the ranker's signals and without reading the concepts."""
     own = _hits(asks, limit)
     answers = offered([(ask.value, None if ask.property is None else str(ask.property)) for ask in asks])
+    heirs = successors_of([ask.value for ask in asks])
     return [
-        _choices_first(ask, joined(hits, others, limit), limit)
-        for ask, hits, others in zip(asks, own, answers, strict=True)
+        _choices_first(ask, joined(hits, [*offers, *replacing], limit), limit)
+        for ask, hits, offers, replacing in zip(asks, own, answers, heirs, strict=True)
     ]
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from kgportal.errors import PortalError
+from mappings.suggestions import suggest
 from tests.vocabularies.helpers import matched
 from vocabularies import storage
 from vocabularies.actions import create_vocabulary
@@ -58,6 +59,24 @@ def term(lines):
 
 def add(code, text, name="x.obo"):
     return create_vocabulary(code, (name, text.encode()))
+
+
+def test_stanzas_with_one_id_add_up():
+    more = '[Term]\nid: X:2\nname: mamma carcinoma\nsynonym: "BC" EXACT []\nis_a: X:3\n[Term]\nid: X:3\n'
+    once, twice = read("x.obo", TERMS), read("x.obo", TERMS + more)
+    synonyms = {"altLabel": {"": ["BC", "mamma carcinoma", "mammary cancer"]}}
+    assert twice[OBO + "X_2"].details == once[OBO + "X_2"].details | synonyms
+    assert twice[OBO + "X_2"].broader == [OBO + "X_1", OBO + "X_3"]
+    assert twice[OBO + "X_3"] == once[OBO + "X_3"]
+
+
+def test_a_value_that_names_an_obsolete_term_gets_its_successors_suggested(db):
+    add("x", TERMS + "[Term]\nid: X:4\nname: obsolete growth\nis_obsolete: true\nconsider: X:3\n")
+    replaces, consider = "Replaces “obsolete mammary neoplasm”", "To consider in place of “obsolete growth”"
+    expected = dict.fromkeys(("X:3", "x_3", OBO + "X_3", "Mammary neoplasm"), replaces) | {"X:4": consider}
+    for value, reason in expected.items():
+        best = suggest(value)[0]
+        assert (best.concept.label, best.reason) == ("breast cancer", reason)
 
 
 def test_the_three_forms_of_the_disease_ontology_give_the_same_concepts(shared):

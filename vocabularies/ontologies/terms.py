@@ -63,7 +63,10 @@ _NO_TERMS = (OWL, RDF, RDFS, OBO_IN_OWL, SKOS, "_:")
 
 def scheme_of(uri: str, header: Said, terms: Iterable[tuple[str, Said]]) -> Scheme:
     """`header` is what is said of the ontology, whose URI may be empty."""
-    concepts = {term: _concept(term, said) for term, said in terms if not term.startswith(_NO_TERMS)}
+    concepts: dict[str, ConceptData] = {}
+    for term, said in terms:
+        if not term.startswith(_NO_TERMS):
+            concepts[term] = _concept(term, _added_to(concepts[term], said) if term in concepts else said)
     home = home_space(uri, (term for term, each in concepts.items() if "prefLabel" in each.details))
     home = home or home_space(uri, concepts)
     scheme = Scheme(uri if is_uri(uri) else "", home=home)
@@ -98,6 +101,17 @@ def _first(said: Said, predicates: Iterable[str]) -> str:
             pairs = sorted(("", each) if isinstance(each, str) else each for each in objects)
             return best_text({language: [text] for language, text in reversed(pairs)})
     return ""
+
+
+def _added_to(earlier: ConceptData, said: Said) -> Said:
+    """OBO lets several stanzas describe one term. The first name stays, and later ones become synonyms."""
+    both: dict[str, list[Any]] = {PARENT: earlier.broader, DEPRECATED: [("", str(earlier.deprecated))]}
+    for name, value in earlier.details.items():
+        if name in TEXTS:
+            both[TEXTS[name]] = [(language, text) for language, texts in value.items() for text in texts]
+        else:
+            both[(IDENTIFIERS | LINKS)[name]] = value
+    return both | {predicate: both.get(predicate, []) + objects for predicate, objects in said.items()}
 
 
 def _concept(uri: str, said: Said) -> ConceptData:
