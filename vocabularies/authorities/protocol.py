@@ -73,7 +73,8 @@ class Manifest(BaseModel):
 
 
 class Entity(BaseModel):
-    id: Text
+    id: Text = ""
+    """One without an id is left out, and does not cost the others."""
     name: Text = ""
     description: Text = ""
     score: FiniteFloat | None = None

@@ -21,6 +21,7 @@ ENTITIES = {
         {"id": "Q1", "name": "presentation", "score": 100, "match": True, "description": "A talk"}
     ],
     "python": [
+        {"name": "An entity without an id"},
         {"id": "Q2", "name": "Python", "score": 100.0, "match": False, "description": None},
         {"id": "Q3", "name": "Python", "score": 100.0, "match": False},
     ],
