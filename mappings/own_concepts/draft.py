@@ -148,11 +148,11 @@ class Draft(WorkingCopy):
 
     def _hand_over(self, uri: str, goals: Sequence[str]) -> None:
         """Point the concepts that point at this one at the goals, where that makes no cycle."""
-        above = {*goals, *self.ancestors(goals)}
+        above, parents = {*goals, *self.ancestors(goals)}, {*self.state(uri)["broader"]} - {uri}
         for other in self.linking_to(uri):
             state = self.state(other)
             if uri in state["broader"]:
-                heirs = goals if goals and other not in above else self.state(uri)["broader"]
+                heirs = goals if goals and other not in above else parents
                 state = self._under(other, state | {"broader": sorted({*state["broader"]} - {uri})}, heirs)
             self.store(other, state)
             for name in LINKS:
@@ -172,7 +172,7 @@ class Draft(WorkingCopy):
         for language, texts in old["details"].get("definition", {}).items():
             state = with_texts(state, "definition", _texts(state, "definition", language) or texts, language)
         if old["vocabulary"] == state["vocabulary"]:
-            state = self._under(into, state, old["broader"])
+            state = self._under(into, state, self.survivors(old["broader"]))
         self.store(into, state)
         for name in ("related", *MATCHES):
             if linked := self._linkable(into, name, _listed(old, name)):

@@ -35,6 +35,13 @@ def home():
     return Vocabulary.objects.get(code="sshoc-keyword")
 
 
+def test_a_concept_that_is_its_own_parent_can_be_merged(db):
+    loop = KEYWORD_FILE + ":things skos:broader :things ."
+    import_skos(home(), "keywords.ttl", loop.encode())
+    merge_concepts(None, [K + "things"], K + "charts")
+    assert [state(code)["broader"] for code in ("things", "charts", "maps")] == [[], [], [K + "charts"]]
+
+
 def test_everything_follows_and_one_undo_restores_it(keywords, curator, curator_api):
     map_to(curator, [K + "presenting"], [K + "maps"])
     correct(curator, "c4", "keyword", [K + "python", K + "maps"])
