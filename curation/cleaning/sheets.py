@@ -120,7 +120,7 @@ class ProblemSheet(SurveySheet):
         Action("deprecate", "Deprecate", "d"),
         Action("delete", "Delete", "r"),
         Action("reject", "Unlink and delete", "z"),
-        Action("remove", "Remove it", "o"),
+        Action("remove", "Remove the link or label", "o"),
         _LEAVE,
     )
 
