@@ -43,7 +43,7 @@ class AlignmentSheet(SurveySheet):
         return [
             Selector("vocabulary", "Vocabulary", codes),
             Selector("to", "Align with", dict(sorted(codes.items()))),
-            Selector("show", "Show", {"proposed": "Concepts without a match", "stored": "Stored matches"}),
+            Selector("show", "Show", {"proposed": "Unmatched", "stored": "Stored matches"}),
         ]
 
     @cached_property

@@ -98,7 +98,11 @@ class SurveySheet(Sheet):
                 concepts[uri] for uri in (row.about.concepts[0], *row.answer.concepts[:1]) if uri in concepts
             ]
             told = [(each, paths[each.pk]) for each in shown if each.definition or paths[each.pk]]
-            evidence = render_to_string("curation/cleaning/evidence.html", {"told": told}) if told else ""
+            namesakes = shown if len({each.label for each in shown}) < len({*shown}) else []
+            context = {"told": told, "namesakes": namesakes}
+            evidence = (
+                render_to_string("curation/cleaning/evidence.html", context) if told or namesakes else ""
+            )
             url = shown[0].get_absolute_url() if shown else ""
             details[row.key] = Detail(url, evidence, self.alternatives(row), prefer, held=held)
         return details
