@@ -13,7 +13,7 @@ from vocabularies.skos.data import OBO, ConceptData
 
 def prefixes_in(concepts: Iterable[ConceptData]) -> list[str]:
     """Of the concepts that have their CURIE as a code, as terms do, and of their alternative ids."""
-    ids = set()
+    ids: set[str] = set()
     for concept in concepts:
         if (codes := concept.details.get("notation")) and (curie := curie_of(concept.uri)) in codes:
             ids.update(id.partition(":")[0] for id in (curie, *concept.details.get("alternativeId", ())))
