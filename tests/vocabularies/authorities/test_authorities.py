@@ -4,6 +4,7 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from kgportal.errors import ConflictError
 from kgportal.models import Project
 from mappings.history.log import undo
 from mappings.history.proposals import approve
@@ -64,6 +65,15 @@ def test_the_decision_that_names_an_answer_copies_it_in(connected, service, work
     connected.load()
     assert not Authority.objects.exists()
     assert ("activity", "presentation") in connected.graph().links("c1")
+
+
+def test_undoing_the_first_choice_of_an_answer_unlinks_no_later_one(connected, work, admin):
+    offered("presenting"), work()
+    first = map_to(admin, [KEYWORDS + "presenting"], [WD + "Q1"])
+    map_to(admin, [KEYWORDS + "python"], [WD + "Q1"])
+    with pytest.raises(ConflictError, match="Undo that one first"):
+        undo(admin, first)
+    assert ("activity", "presentation") in connected.graph().links("c4")
 
 
 def test_a_dump_has_the_chosen_concepts_and_loads_without_the_service(
