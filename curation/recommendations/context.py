@@ -16,7 +16,7 @@ def contexts(terms: Collection[Term]) -> dict[int, list[int]]:
     """By a term's id, the commonest concepts of the other values in some of its rows."""
     beside = _terms_beside(terms)
     links = Link.objects.filter(term__in=each_of(set().union(*beside.values())))
-    meant = defaultdict(list)
+    meant: dict[int, list[int]] = defaultdict(list)
     # Given the status as a condition, SQLite would start from all active concepts.
     for term, concept, status in links.values_list("term", "concept", "concept__status"):
         meant[term] += [concept] if status == Concept.Status.ACTIVE else []

@@ -127,7 +127,7 @@ def _lessons(recommendations: QuerySet[Recommendation]) -> list[Lesson]:
     lessons = []
     for row in rows:
         evidence = Evidence(**row.evidence)
-        concepts = frozenset(targets[row.origin_id])
+        concepts = frozenset(targets[row.origin_id] if row.origin_id else ())
         rejected = bool(row.origin and row.origin.state == Term.State.IGNORED)
         # It was approved, by itself or merged with its variants, if its concept was not there to be found.
         approved = len(concepts) == 1 and concepts <= coined and concepts.isdisjoint(evidence.concepts)

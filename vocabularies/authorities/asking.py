@@ -93,7 +93,7 @@ class _Asking:
     def _keep(self, batch: Sequence[Answer], results: Sequence[list[Entity]]) -> None:
         concepts = {}
         for answer, entities in zip(batch, results, strict=True):
-            offers: dict[str, dict[str, object]] = {}
+            offers: dict[str, object] = {}
             for entity in entities:
                 if (concept := self._concept(entity)).uri:
                     concepts[concept.uri] = concept

@@ -44,7 +44,7 @@ def vocabulary(request: HttpRequest, code: str) -> HttpResponse:
         "vocabulary": vocabulary,
         "tab": tab if tab in lists else "tree",
         "page": page_of(request, lists.get(tab, tree), 100),
-        "deprecated_count": vocabulary.deprecated_count,
+        "deprecated_count": vocabulary.deprecated_count,  # type: ignore[attr-defined]
         "formats": FORMATS,
     }
     return render(request, "vocabularies/vocabulary.html", context)
