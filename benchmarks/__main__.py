@@ -7,6 +7,7 @@ import sys
 from benchmarks.harness import POSTGRESQL
 
 BENCHMARKS = [
+    ["usable", "--tenfold", "1"],
     ["ingestion"],
     ["million"],
     ["curating"],

@@ -37,7 +37,7 @@ def ingest(catalogue: Path, workers: int) -> float:
             while run["status"] == "running":
                 time.sleep(0.5)
                 run = api.get(f"runs/{run['id']}/").json()
-                if run["doing"] in ("Starting", "Fetching", "Reading", "Waiting for other workers"):
+                if run["doing"] in ("Starting", "Fetching", "Reading"):
                     mapped = time.perf_counter() - start
             seconds = time.perf_counter() - start
             machine, own = (now - then for now, then in zip(busy_seconds(), before, strict=True))
