@@ -2,26 +2,36 @@
 
 import csv
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.csv
 
 from exchange.exports.context import ExportContext
-from exchange.exports.tables import EDGES, NODES, batches
+from exchange.exports.tables import EDGES, NODES, GraphBatch, batches
 
 
 def write(folder: Path, context: ExportContext) -> None:
     wholes = {"nodes": NODES.names, "edges": EDGES.names}
     for kind, header in wholes.items():
         start_csv(folder / f"{kind}.csv", header)
-    for batch in batches(context, shown=False):
+
+    def append(batch: GraphBatch) -> None:
         append_csv(folder / f"{batch.kind}.csv", batch.rows.select(wholes[batch.kind]))
         for partition, rows in batch.pieces():
             path = folder / partition.kind / f"{partition.stem}.csv"
             if not path.exists():
                 start_csv(path, rows.column_names)
             append_csv(path, rows)
+
+    # One batch is written while the next is fused.
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(lambda: None)
+        for batch in batches(context, shown=False):
+            writing.result()
+            writing = pool.submit(append, batch)
+        writing.result()
 
 
 def start_csv(path: Path, header: Iterable[str]) -> None:

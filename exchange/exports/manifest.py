@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,9 @@ def origins() -> Manifest:
 
 def write_manifest(folder: Path, format: str, context: ExportContext, origins: Manifest) -> Manifest:
     """Write the manifest. It has no timestamp, so that two exports of one state are byte-identical."""
+    names = files_in(folder)
+    with ThreadPoolExecutor() as pool:
+        checksums = list(pool.map(checksum, (folder / name for name in names)))
     manifest = {
         "format": format,
         "kgportal": __version__,
@@ -54,8 +58,8 @@ def write_manifest(folder: Path, format: str, context: ExportContext, origins: M
         "relations": dict(sorted(context.by_relation.items())),
         "notes": sorted(context.notes),
         "files": [
-            {"name": name, "checksum": checksum(folder / name), "size": (folder / name).stat().st_size}
-            for name in files_in(folder)
+            {"name": name, "checksum": digest, "size": (folder / name).stat().st_size}
+            for name, digest in zip(names, checksums, strict=True)
         ],
         **origins,
     }
