@@ -125,9 +125,10 @@ def _values(
     concepts: dict[str, Concept],
 ) -> dict[str, list[TracedValue]]:
     linked = set(part.concepts_of(node))
+    shown = {name: set(texts) for name, texts in node.values.shown.items()}
     values: dict[str, dict[str, TracedValue]] = defaultdict(dict)
     for text, origin in sorted(origins, key=lambda each: each[1].place):
-        for name, value in _outcomes(node, linked, text, origin, links):
+        for name, value in _outcomes(node, shown, linked, text, origin, links):
             values[name].setdefault(value.text, value).origins.append(origin)
     for name, texts in node.values.shown.items():
         for text in texts:
@@ -142,10 +143,15 @@ def _values(
 
 
 def _outcomes(
-    node: Node, linked: set[tuple[str, str]], text: str, origin: ValueOrigin, links: dict[int, list[Link]]
+    node: Node,
+    shown: dict[str, set[str]],
+    linked: set[tuple[str, str]],
+    text: str,
+    origin: ValueOrigin,
+    links: dict[int, list[Link]],
 ) -> Iterator[tuple[str, TracedValue]]:
     """What a stated text became, and under which property."""
-    name, shown = origin.field.property.name, node.values.shown
+    name = origin.field.property.name
     if origin.term is None:
         lost = REMOVED if name not in node.values.outvoted else OUTVOTED if name in shown else DISPUTED
         yield name, TracedValue(text, SHOWN if text in shown.get(name, ()) else lost)

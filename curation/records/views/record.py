@@ -1,10 +1,11 @@
+from django.core.paginator import Page, Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from curation.records.conflicts import node_entries, stated_types
 from curation.records.decisions import addable, version_of
 from curation.records.neighbours import neighbourhood
-from curation.records.provenance import trace
+from curation.records.provenance import TracedProperty, trace
 from curation.records.views.index_progress import wait_for_index
 from ingest.graph.fusion import Node
 from ingest.graph.overrides import Aspect
@@ -17,6 +18,7 @@ from kgportal.web.pagination import page_of
 from mappings.models import Decision
 
 EDGES, MOST_EDGES = 100, 5000
+VALUES = 200
 
 
 def find_record(id: str) -> tuple[Part, Node]:
@@ -24,6 +26,12 @@ def find_record(id: str) -> tuple[Part, Node]:
     if not (node := part.node(id)):
         raise Http404(f"No record has the id “{id}”. Its source may have withdrawn it.")
     return part, node
+
+
+def _values_page(request: HttpRequest, traced: TracedProperty) -> Page:
+    """`?values=PROPERTY&values_page=N` turns the pages of one property."""
+    turned = request.GET.get("values") == traced.property.name
+    return Paginator(traced.values, VALUES).get_page(request.GET.get("values_page") if turned else 1)
 
 
 @requires(Role.VIEWER)
@@ -42,7 +50,7 @@ def record(request: HttpRequest) -> HttpResponse:
     stated = {each.property.name for each in traced}
     context = {
         "node": node,
-        "traced": traced,
+        "traced": [(each, _values_page(request, each)) for each in traced],
         "types": stated_types(node, node_entries()) if node.rival_types else (),
         "type_version": version_of(part, node, ""),
         "around": neighbourhood(part, node, limit),
