@@ -81,7 +81,7 @@ class LiteralStaging:
                 (id, terms[one], None) for each, id in ids.items() for one in spellings[each] if one in terms
             )
             tables = {"rows": db.table(COLUMNS["rows"], stored), "uses": db.table(COLUMNS["uses"], uses)}
-            self.added.append(write_part(db, tables, new_stem(run.dataset_id, run.pk)))
+            self.added.append(write_part(db, tables, new_stem(run)))
 
     def remove(self, submission: Submission) -> None:
         earlier = self.difference.earlier

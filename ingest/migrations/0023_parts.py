@@ -10,6 +10,7 @@ import os
 import sys
 import zlib
 from collections.abc import Iterable
+from datetime import UTC
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -59,6 +60,17 @@ OLD = {
 }
 
 
+def share_notes(apps: Any, schema_editor: Any) -> None:
+    """Runs that skipped unchanged files no longer repeat the notes on what waits. The latest ones stay."""
+    notes = apps.get_model("ingest", "Note").objects.filter(kind__in=["waiting", "unmerged"])
+    skipping = apps.get_model("ingest", "Run").objects.exclude(same_as=None)
+    standing = skipping.filter(status="succeeded", rolled_back=None).order_by("id")
+    for reading, latest in dict(standing.values_list("same_as", "id")).items():
+        notes.filter(run=reading).delete()
+        notes.filter(run=latest).update(run=reading)
+    notes.filter(run__in=skipping).delete()
+
+
 def move_rows(apps: Any, schema_editor: Any) -> None:
     runs, rows = (apps.get_model("ingest", name).objects for name in ("Run", "SourceRow"))
     apps.get_model("ingest", "RowCounter").objects.create(pk=1, last=rows.aggregate(n=models.Max("id"))["n"] or 0)
@@ -67,12 +79,14 @@ def move_rows(apps: Any, schema_editor: Any) -> None:
     for dataset in set(kept.values_list("dataset", flat=True)):
         lists: dict[int, list[Any]] = {id: [] for id in kept.filter(dataset=dataset).values_list("id", flat=True)}
         ids = list(rows.filter(run__in=kept.filter(dataset=dataset)).order_by("id").values_list("id", flat=True))
+        first = runs.get(pk=min(lists))
+        prefix = f"parts/{dataset}/{first.pk}-{first.created.astimezone(UTC):%Y%m%d%H%M%S%f}-"
         for start in range(0, len(ids), PART_ROWS):
             if total > PART_ROWS / 10:
                 print(f"Moving the graph to its new store: {done:,} of {total:,} rows …", file=sys.stderr)
             some = ids[start : start + PART_ROWS]
             with TemporaryDirectory(dir=settings.KGPORTAL_HOME, prefix="migrating-") as folder:
-                move_part(apps, Path(folder), dataset, some, lists)
+                move_part(apps, Path(folder), prefix, some, lists)
             done += len(some)
         for id, parts in lists.items():
             runs.filter(pk=id).update(parts=parts)
@@ -80,13 +94,13 @@ def move_rows(apps: Any, schema_editor: Any) -> None:
         schema_editor.connection.check_constraints()
 
 
-def move_part(apps: Any, folder: Path, dataset: int, ids: list[int], lists: dict[int, list[Any]]) -> None:
+def move_part(apps: Any, folder: Path, prefix: str, ids: list[int], lists: dict[int, list[Any]]) -> None:
     import duckdb
 
     def store(sql: str, table: str) -> dict[str, Any]:
         options = "FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 8192, PARQUET_VERSION v2"
         [(count,)] = db.execute(f"COPY ({sql}) TO ? ({options})", [str(path := folder / uuid4().hex)]).fetchall()
-        return {table: [*save(path, f"parts/{dataset}/0-{path.name}.{table}.parquet"), count]} if count else {}
+        return {table: [*save(path, f"{prefix}{path.name}.{table}.parquet"), count]} if count else {}
 
     with duckdb.connect(config={"temp_directory": str(folder)}) as db:
         wanted, span = set(ids), (ids[0], ids[-1])
@@ -161,6 +175,7 @@ class Migration(migrations.Migration):
             "build",
             models.JSONField(help_text="What is left of indexing every record, if that is under way.", null=True),
         ),
+        migrations.RunPython(share_notes),
         migrations.RunPython(move_rows),
         *map(migrations.DeleteModel, ("Statement", "Edge", "TermUse", "SourceRow")),
     ]

@@ -47,8 +47,8 @@ class Note(models.Model):
         UNMERGED = "unmerged", "Withheld merge"
         MERGED = "merged", "Merge"
 
-    NOT_INHERITED = (Kind.WAITING, Kind.COLUMN, Kind.FETCH, Kind.UNMERGED, Kind.MERGED)
-    """They depend on more than the files and the mapping, so each run finds its own."""
+    NOT_INHERITED = (Kind.COLUMN, Kind.FETCH, Kind.MERGED)
+    """They tell what one run brought. Those on what waits are shared, and kept up to date."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="notes")
     kind = models.CharField(max_length=10, choices=Kind)

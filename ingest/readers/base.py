@@ -52,6 +52,10 @@ class Records(ABC):
     def contents(self) -> Sequence[bytes]:
         """For each row, bytes that differ whenever any of its values or their column names do."""
 
+    def contents_of(self, columns: Collection[str]) -> Sequence[bytes]:
+        """Like `contents`, but it may leave out whatever these columns cannot reach."""
+        return self.contents()
+
     @abstractmethod
     def take(self, positions: Positions) -> "Records":
         """The rows at these positions, which may repeat, numbered from 0 again."""

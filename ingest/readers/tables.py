@@ -1,6 +1,6 @@
 """Rows under a header, held as Arrow columns."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from hashlib import blake2b
 from typing import Self
 
@@ -110,6 +110,14 @@ class Table(Records):
             mark = pa.scalar(f"\0{index}:", TEXT)
             joined = pc.coalesce(pc.binary_join_element_wise(joined, numbers, mark), joined)
         return joined.cast(pa.large_binary()).to_numpy(zero_copy_only=False).tolist()
+
+    def contents_of(self, columns: Collection[str]) -> Sequence[bytes]:
+        used = [index for column in sorted(columns) for index in self._places(column)]
+        numbers = {place: self._numbers[index] for place, index in enumerate(used) if index in self._numbers}
+        narrow = Table(
+            [self._names[index] for index in used], [self._cells[index] for index in used], numbers
+        )
+        return narrow.contents() if used else self.contents()
 
     def take(self, positions: Positions) -> "Table":
         numbers = {index: each.take(positions) for index, each in self._numbers.items()}

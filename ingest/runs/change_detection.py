@@ -29,12 +29,13 @@ class KnownRows:
         self._files, self._rows = (np.zeros(size, dtype=np.int64) for _ in range(2))
         """Where each row was met: its file's number in `_names`, and its row."""
         self._key = bytes.fromhex(recipe.digest)
-        columns = {use.column.strip() for use in recipe.spec.column_uses()}
+        self._columns = {use.column for use in recipe.spec.column_uses()}
+        columns = set(map(str.strip, self._columns))
         self._by_file = by_file or bool(columns & {"_path", "_stem"})
         self._by_row = "_row" in columns
 
     def digests(self, batch: Batch) -> Positions:
-        contents = batch.records.contents()
+        contents = batch.records.contents_of(self._columns)
         if self._by_file:
             contents = [
                 b"%b\0%b" % (file.encode(), each) for file, each in zip(batch.files, contents, strict=True)

@@ -79,7 +79,8 @@ class Difference:
             changes.subtract(dict(published.values_list("id", "uses")))
         elif self.gone.parts:
             changes.subtract({term: rows for term, rows, _ in db.all(counting.format(self.gone.uses))})
-        rows = [(self.run.pk, term, n, first_rows.get(term)) for term, n in sorted(changes.items()) if n]
+        # A term whose count stays may have moved to other rows, which bears on its concept's count.
+        rows = [(self.run.pk, term, n, first_rows.get(term)) for term, n in sorted(changes.items())]
         for some in bulk.batched(rows, 50_000):
             with self.attempt.writing():
                 bulk.insert(TermCountChange, ("run", "term", "change", "first_row"), some)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ingest.models import Run
 from ingest.runs.fill import field_key, fill_of
+from ingest.store.reading import Store
 from kgportal.formats.documents import ProblemsError
 from kgportal.wording import counted
 from mappings.definitions.versions import spec_of
@@ -36,6 +37,9 @@ def reason_to_hold(run: Run) -> str | None:
         loss += "" if run.fill else ", and no row would be left"
     elif not run.fill:
         loss = f"It would withdraw {counted(run.records_withdrawn, 'row')}, and no row would be left"
+    elif run.records_withdrawn > run.records_added and not Store.kept(previous):
+        missing = counted(run.records_withdrawn - run.records_added, "row")
+        loss = f"It rebuilds the source's damaged parts from its files, which lack {missing}"
     elif emptied := list(_emptied(run, previous)):
         more = [f"so have {len(emptied) - MOST_NAMED} more"] if len(emptied) > MOST_NAMED else []
         loss = f"Since run {previous.pk}, {'; '.join(emptied[:MOST_NAMED] + more)}"

@@ -8,7 +8,7 @@ from ingest.graph.places import first_places
 from ingest.graph.shared_values import MergeValue, Shared, State, abridged
 from ingest.models import Note, NoteData, Run
 from ingest.runs.attempts import Attempt
-from ingest.runs.notes import save_notes
+from ingest.runs.notes import replace_notes, save_notes
 from ingest.store.reading import Store
 from mappings.decisions.wording import listing
 from mappings.models import NodeType
@@ -20,7 +20,7 @@ MOST_MERGES_NOTED = 1000
 def note_merges(attempt: Attempt) -> None:
     run = attempt.run
     # Without a new row nothing merges, but what was withheld before is still worth telling.
-    withheld = run.previous and run.previous.notes.filter(kind=Note.Kind.UNMERGED).exists()
+    withheld = run.previous and Note.objects.of(run.previous).filter(kind=Note.Kind.UNMERGED).exists()
     if not (run.records_added or withheld) or not NodeType.objects.exclude(merge_on=[]).exists():
         return
     found = _stated(run)
@@ -31,7 +31,10 @@ def note_merges(attempt: Attempt) -> None:
     for (shared, field, _), (_, file, row) in zip(noted, places, strict=True):
         kind = Note.Kind.MERGED if shared.joins else Note.Kind.UNMERGED
         notes.append(NoteData(kind, file, row, field, shared.value.value, _reason(shared)))
-    save_notes(attempt, notes)
+    replace_notes(
+        run, Note.Kind.UNMERGED, (n for n in notes if n.kind == Note.Kind.UNMERGED), attempt.writing
+    )
+    save_notes(attempt, (note for note in notes if note.kind == Note.Kind.MERGED))
     attempt.save(merges=len(merged), waiting_merges=sum(each.state == State.WAITING for each, *_ in found))
 
 

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from django.db.models import F, OuterRef, Subquery
 from django.utils import timezone
 
-from ingest.models import Dataset, LogEntry, Run
+from ingest.models import Dataset, LogEntry, Run, TermCountChange
 from ingest.runs import waiting_edges
 from ingest.runs.candidate_log import NewEntry, never_logged, new_entries
 from ingest.runs.uploads import restore_previous_upload, restore_replayed_upload
@@ -27,8 +27,7 @@ def publish(run: Run, transaction: AbstractContextManager[object]) -> None:
     entries = new_entries(run)
     new_candidates = never_logged(entries)
     with transaction:
-        _apply_term_counts(run, +1)
-        _set_published(run.dataset, run)
+        _set_published(run.dataset, run, {run: +1})
         if run.replay_of_id:
             restore_replayed_upload(run)
         bulk.insert(LogEntry, NewEntry._fields, entries)
@@ -84,25 +83,24 @@ def unpublish(user: User | None, run: Run) -> list[Run]:
         if other := runs.filter(status__in=[Run.Status.RUNNING, Run.Status.HELD]).first():
             raise ConflictError(f"{other} builds on it and is {other.status}. Cancel that, or let it end.")
         undone = runs.filter(status=Run.Status.SUCCEEDED, rolled_back=None, pk__gte=run.pk)
-        for each in (taken_back := list(undone.order_by("-id"))):
-            _apply_term_counts(each, -1)
+        taken_back = list(undone.order_by("-id"))
         undone.update(rolled_back=timezone.now(), rolled_back_by=user.username if user else "")
-        _set_published(run.dataset, run.previous)
+        _set_published(run.dataset, run.previous, dict.fromkeys(taken_back, -1))
         run.refresh_from_db()
         return taken_back
 
 
-def _apply_term_counts(run: Run, sign: int) -> None:
-    changed = run.term_count_changes.values("term")
-    change = Subquery(run.term_count_changes.filter(term=OuterRef("pk")).values("change"))
-    terms = Term.objects.filter(id__in=changed)
-    terms.update(uses=F("uses") + sign * change)
-    resolve_terms(list(terms.used().filter(state=Term.State.PENDING).values_list("id", flat=True)))
-    recount_all(Concept.objects.filter(id__in=Link.objects.filter(term__in=changed).values("concept")))
-
-
-def _set_published(dataset: Dataset, run: Run | None) -> None:
+def _set_published(dataset: Dataset, run: Run | None, signs: dict[Run, int]) -> None:
+    """Move the pointer, and add to the counts, or take from them, the changes of the runs in `signs`."""
     dataset.published = run
     dataset.save(update_fields=["published"])
+    for each, sign in signs.items():
+        changes = each.term_count_changes.exclude(change=0)
+        change = Subquery(changes.filter(term=OuterRef("pk")).values("change"))
+        Term.objects.filter(id__in=changes.values("term")).update(uses=F("uses") + sign * change)
+    touched = TermCountChange.objects.filter(run__in=list(signs)).values("term")
+    pending = Term.objects.used().filter(id__in=touched, state=Term.State.PENDING)
+    resolve_terms(list(pending.values_list("id", flat=True)))
+    recount_all(Concept.objects.filter(id__in=Link.objects.filter(term__in=touched).values("concept")))
     refresh_candidate_matches()
     published.send(Dataset, dataset=dataset)

@@ -8,6 +8,7 @@ from ingest.graph.signals import edges_counted, nodes_changed
 from ingest.models import Run, Source
 from ingest.run_kinds import SOURCE
 from ingest.signals import run_ended
+from mappings.signals import repeats_wanted
 
 
 @receiver(run_ended)
@@ -49,3 +50,10 @@ def review_waiting_edges_of_small_graph(**signal: Any) -> None:
 
     if max(map(Store.live().size, ("edges", "statements"))) <= FEW_EDGES:
         review_all_waiting_edges()
+
+
+@receiver(repeats_wanted)
+def count_repeats(pairs: list[tuple[int, int]], **signal: Any) -> list[tuple[int, int]]:
+    from ingest.store.reading import Store
+
+    return Store.live().repeats(pairs)

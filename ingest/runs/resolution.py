@@ -8,7 +8,7 @@ from ingest.models import Note, NoteData, Run
 from ingest.runs.attempts import Attempt
 from ingest.runs.notes import save_notes
 from ingest.store.reading import Store
-from kgportal.db.bulk import IN_SIZE, analyse, batched
+from kgportal.db.bulk import IN_SIZE, analyse, batched, each_of
 from kgportal.errors import PortalError
 from mappings.models import Field, Link, Term
 from mappings.resolution.terms import resolve_terms
@@ -34,6 +34,14 @@ def resolve_staged(attempt: Attempt) -> None:
     _resolve(attempt, strict)
     _require_matches(attempt, strict.filter(state=Term.State.UNMATCHED))
     _resolve(attempt, terms)
+
+
+def resolve_early(attempt: Attempt, ids: list[int]) -> None:
+    """Resolve many new terms while their rows are still being written, unless a field can fail the run."""
+    strict = attempt.run.dataset.mapping.fields.filter(unmatched=Field.Unmatched.FAIL)
+    if len(ids) >= TERMS_PER_TRANSACTION and not strict.exists():
+        attempt.report("Resolving values")
+        _resolve(attempt, Term.objects.filter(id__in=each_of(ids)))
 
 
 def _resolve(attempt: Attempt, terms: QuerySet[Term]) -> None:

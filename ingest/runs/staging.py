@@ -17,6 +17,7 @@ from ingest.runs.change_detection import KnownRows
 from ingest.runs.columns import ColumnCounter
 from ingest.runs.differences import Difference
 from ingest.runs.notes import save_notes
+from ingest.runs.resolution import resolve_early
 from ingest.runs.writer import Writer
 from ingest.store.writing import PartWriter, reserve_row_ids
 from kgportal.db import bulk
@@ -54,6 +55,8 @@ class _Staging:
                 self._map(columns)
             document.refuse(self.input.presence.errors())
             self._flush()
+            self.parts.flush()
+            resolve_early(attempt, self.writer.terms())
         self.profile.save(attempt)
         self.known.keep_unread(self.unread)
         self._save_placements()

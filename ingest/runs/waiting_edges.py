@@ -1,23 +1,25 @@
 """The notes on edges that wait for an end. Another source can add that end, so they are kept current."""
 
-from collections import Counter
-
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from ingest.graph.edge_ends import waiting_edges
-from ingest.models import Note, NoteData, Run, Source
+from ingest.models import Note, Run, Source
 from ingest.runs.attempts import Attempt
-from ingest.runs.notes import insert_notes, save_notes
-from kgportal.db.bulk import batched
+from ingest.runs.notes import replace_notes, save_notes
 from kgportal.jobs.leases import lease
 from kgportal.snapshots import snapshot
 
 
 def note_waiting_edges(attempt: Attempt) -> None:
-    notes = list(waiting_edges(attempt.run))
-    save_notes(attempt, notes)
-    attempt.save(waiting_edges=len(notes))
+    run = attempt.run
+    if run.same_as:
+        with lease("waiting edges"):
+            attempt.save(waiting_edges=_replace_notes(run))
+    else:
+        notes = list(waiting_edges(run))
+        save_notes(attempt, notes)
+        attempt.save(waiting_edges=len(notes))
 
 
 def review_after(run: Run) -> None:
@@ -45,19 +47,10 @@ def _published() -> QuerySet[Run]:
     return Run.objects.filter(pk__in=Source.objects.exclude(published=None).values("published"))
 
 
-def _replace_notes(run: Run) -> None:
+def _replace_notes(run: Run) -> int:
     with snapshot():
         notes = list(waiting_edges(run))
-        stored = list(run.notes.filter(kind=Note.Kind.WAITING).values_list("id", *NoteData._fields))
-    lacking, outdated = Counter(notes), []
-    for id, *fields in stored:
-        if lacking[note := NoteData(*fields)]:
-            lacking[note] -= 1
-        else:
-            outdated.append(id)
-    for ids in batched(outdated):
-        Note.objects.filter(id__in=ids).delete()
-    for some in batched(lacking.elements()):
-        with transaction.atomic():
-            insert_notes(run, some)
-    Run.objects.filter(pk=run.pk).update(waiting_edges=len(notes))
+    replace_notes(run, Note.Kind.WAITING, notes, transaction.atomic)
+    sharing = Run.objects.filter(Q(pk=run.reading.pk) | Q(same_as=run.reading))
+    sharing.exclude(waiting_edges=len(notes)).update(waiting_edges=len(notes))
+    return len(notes)

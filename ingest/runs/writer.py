@@ -57,6 +57,10 @@ class Writer:
         }
         self.parts.add({name: _stored(pieces) for name, pieces in tables.items() if pieces})
 
+    def terms(self) -> list[int]:
+        """The ids of all terms that the rows so far hold."""
+        return [id for known in self._terms.values() for id in known.values()]
+
     def _statements(self, part: MappedNodes, ids: Positions, uses: list[Columns]) -> Columns:
         row_ids, nodes, terms = ids[part.rows], _texts(part.ids), {}
         for values in part.fields:

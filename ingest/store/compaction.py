@@ -24,7 +24,7 @@ def withdraw(run: Run, earlier: Store, gone: Store) -> list[StoredPart]:
             ids = f"SELECT row_id FROM {gone.rows} WHERE row_id BETWEEN {part.first} AND {part.last}"
             if "withdrawn" in part.files:
                 ids += f" UNION ALL FROM {files.relation([part.files['withdrawn']])}"
-            marks = write_table(gone.db, "withdrawn", f"({ids})", new_stem(run.dataset_id, run.pk))
+            marks = write_table(gone.db, "withdrawn", f"({ids})", new_stem(run))
             part = part._replace(files=part.files | marks)
         parts.append(part)
     return parts
@@ -52,4 +52,4 @@ def _rewritten(run: Run, group: list[StoredPart]) -> StoredPart:
     tables = {
         name: store.relation(name) for name in ("rows", "statements", "edges", "uses") if store.size(name)
     }
-    return write_part(store.db, tables, new_stem(run.dataset_id, run.pk))
+    return write_part(store.db, tables, new_stem(run))

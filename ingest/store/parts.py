@@ -1,9 +1,11 @@
 """A part: some of a dataset's rows, with all that they state, as one sorted file for each table."""
 
 from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 from typing import Any, NamedTuple, Self
 from uuid import uuid4
 
+from ingest.models import Run
 from kgportal.columnar import files
 from kgportal.columnar.engine import Session
 from kgportal.columnar.files import StoredFile
@@ -77,9 +79,14 @@ class StoredPart(NamedTuple):
         return self.count("rows") - self.count("withdrawn")
 
 
-def new_stem(dataset: int, run: int) -> str:
+def prefix_of(dataset: int, run: int, created: datetime) -> str:
+    """What the names of a run's files start with. The time tells them from another database's."""
+    return f"{ROOT}/{dataset}/{run}-{created.astimezone(UTC):%Y%m%d%H%M%S%f}-"
+
+
+def new_stem(run: Run) -> str:
     """The start of files' names that nothing else has, not even another attempt at the run."""
-    return f"{ROOT}/{dataset}/{run}-{uuid4().hex}"
+    return prefix_of(run.dataset_id, run.pk, run.created) + uuid4().hex[:16]
 
 
 def write_table(db: Session, table: str, relation: str, stem: str) -> dict[str, StoredFile]:

@@ -183,3 +183,20 @@ class Store:
     def count_rows(self, terms: Collection[int]) -> int:
         """How many rows hold any of these terms."""
         return self.db.value(f"SELECT count(DISTINCT row_id) FROM {self.uses_of(terms)}")
+
+    def repeats(self, pairs: Collection[tuple[int, int]]) -> list[tuple[int, int]]:
+        """For pairs of a term and a group: by how many the uses of each group's terms exceed its rows.
+
+        A damaged part counts for nothing, so that decisions and the run that rebuilds it can go on.
+        """
+        needed = ("uses", "withdrawn")
+        parts = (p for p in self.parts if all(files.is_whole(p.files[t]) for t in needed if t in p.files))
+        uses = Store(parts, self.db).uses_of({term for term, _ in pairs})
+        groups = self.db.table({"term": "BIGINT", "grouped": "BIGINT"}, pairs)
+        held = f"SELECT grouped, row_id, term FROM {uses} JOIN {groups} USING (term)"
+        mixed = "SELECT grouped, row_id FROM held GROUP BY ALL HAVING min(term) < max(term)"
+        return self.db.all(
+            f"""WITH held AS MATERIALIZED ({held})
+            SELECT grouped, count(DISTINCT (row_id, term)) - count(DISTINCT row_id)
+            FROM held SEMI JOIN ({mixed}) USING (grouped, row_id) GROUP BY 1"""
+        )

@@ -1,4 +1,7 @@
-"""Deleting the files that no run lists. A reader has a day to finish with a state that it began on."""
+"""Deleting the files that no run lists. A reader has a day to finish with a state that it began on.
+
+Only what this database's runs wrote is deleted, so the wrong database, or an old dump, destroys nothing.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,8 +12,8 @@ from django.core.files.storage import default_storage
 from django.db.models import Q
 from django.utils import timezone
 
-from ingest.models import Run
-from ingest.store.parts import ROOT, StoredPart, names_in
+from ingest.models import Dataset, Run
+from ingest.store.parts import ROOT, StoredPart, names_in, prefix_of
 from kgportal.columnar import engine, files
 from kgportal.files import stored_files
 
@@ -27,13 +30,17 @@ def sweep(dataset: int, *, own: Run | None = None, check: Callable[[], None] = l
     folder = f"{ROOT}/{dataset}/"
     stored = list(stored_files(folder))
     check()
-    wanted, busy = set(), []
-    for id, status, parts in Run.objects.filter(dataset=dataset).values_list("id", "status", "parts"):
+    wanted, ended, busy = set(), set(), False
+    runs = Run.objects.filter(dataset=dataset).values_list("id", "created", "status", "parts")
+    for id, created, status, parts in runs:
         wanted |= names_in(map(StoredPart.from_json, parts or ()))
         if status == Run.Status.RUNNING and not (own and own.pk == id):
-            busy.append(f"{folder}{id}-")
+            busy = True
+        else:
+            ended.add(prefix_of(dataset, id, created))
+    deleted = folder + DELETED in stored and not Dataset.objects.filter(pk=dataset).exists()
     for name in stored:
-        if name not in wanted and not name.startswith(tuple(busy)):
+        if deleted or (name not in wanted and "-".join(name.split("-")[:2]) + "-" in ended):
             files.delete(name)
     if not busy:
         files.clear_copies(folder, wanted)

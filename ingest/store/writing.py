@@ -27,7 +27,7 @@ from kgportal.columnar import files
 from kgportal.columnar.engine import Session
 from kgportal.jobs.runner import send_task
 
-DRAFT_BYTES = 256 << 20
+DRAFT_BYTES = 192 << 20
 
 Draft = Mapping[str, pa.Table]
 
@@ -46,7 +46,7 @@ class PartWriter:
 
     def __init__(self, run: Run, *, shared: bool = False) -> None:
         self.parts: list[StoredPart] = []
-        self._stem, self._shared = partial(new_stem, run.dataset_id, run.pk), shared
+        self._stem, self._shared = partial(new_stem, run), shared
         self._tables: dict[str, list[pa.Table]] = defaultdict(list)
         self._rows = self._bytes = 0
         self._offered = ""
@@ -59,7 +59,7 @@ class PartWriter:
     def __exit__(self, failure: object, *details: object) -> None:
         with self._pool:
             if not failure:
-                self._hand_over(offer=False)
+                self.flush()
                 self._wait()
 
     def add(self, tables: Draft) -> None:
@@ -69,6 +69,10 @@ class PartWriter:
         self._rows += len(tables["rows"])
         if self._rows >= settings.KGPORTAL_PART_ROWS or self._bytes >= DRAFT_BYTES:
             self._hand_over(offer=self._shared)
+
+    def flush(self) -> None:
+        """Start on the last part, and do not wait for it."""
+        self._hand_over(offer=False)
 
     def _hand_over(self, *, offer: bool) -> None:
         draft = {name: pa.concat_tables(tables) for name, tables in self._tables.items()}

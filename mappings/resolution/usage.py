@@ -1,13 +1,15 @@
 """Stored usage counts, which pages read instead of counting rows."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, TypedDict
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
-from django.db.models.functions import Coalesce
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce, Greatest
 
-from kgportal.db.bulk import batched
+from kgportal.db.bulk import batched, each_of
 from mappings.models import KEYWORD, Field, Link, Term
+from mappings.signals import repeats_wanted
 from vocabularies.models import Concept
 
 
@@ -39,8 +41,20 @@ def recount(concepts: Iterable[int]) -> None:
 
 
 def recount_all(concepts: QuerySet[Concept]) -> None:
+    """A concept's uses are the rows that hold any of its terms. Only one dataset's terms can share a row."""
     links = Link.objects.filter(concept=OuterRef("pk")).values("concept")
     concepts.update(uses=Coalesce(Subquery(links.annotate(total=Sum("term__uses")).values("total")), 0))
+    spellings = defaultdict(list)
+    used = Link.objects.filter(concept__in=concepts, term__uses__gt=0)
+    for concept, mapping, term in used.values_list("concept", "term__field__mapping", "term"):
+        spellings[concept, mapping].append(term)
+    pairs = [(term, concept) for (concept, _), terms in spellings.items() if len(terms) > 1 for term in terms]
+    by_excess = defaultdict(list)
+    for _, repeats in repeats_wanted.send(Term, pairs=pairs) if pairs else ():
+        for concept, excess in repeats:
+            by_excess[excess].append(concept)
+    for excess, ids in by_excess.items():
+        Concept.objects.filter(id__in=each_of(ids)).update(uses=Greatest(F("uses") - excess, 1))
 
 
 def shown_fields(fields: QuerySet[Field]) -> QuerySet[Field]:

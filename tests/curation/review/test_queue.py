@@ -35,7 +35,7 @@ def confirm(client, preview, **more):
 
 def test_candidates_and_values_are_one_queue_with_the_most_used_first(backlog, viewer_client):
     found = listed(viewer_client)
-    assert [uses for _, uses in found] == [3, 3, 3, 2, 2, 1, 1, 1, 1]
+    assert [uses for _, uses in found] == [3, 3, 2, 2, 2, 1, 1, 1, 1]
     assert ("Mapping", 2) in found
     assert listed(viewer_client, order="label")[0] == ("Mapping", 2)
     assert [label for label, _ in listed(viewer_client, order="score")[:2]] == ["publishing", "Mapping"]
@@ -189,7 +189,7 @@ def test_a_long_queue_is_scored_by_a_task_in_slices(sent, backlog, viewer_client
 
 def test_the_api_lists_candidates_and_waiting_values(backlog, viewer_api):
     found = viewer_api.get("/api/v1/candidates/").json()
-    assert [each["occurrences"] for each in found["results"]] == [3, 3, 3, 2, 1, 1, 1, 1]
+    assert [each["occurrences"] for each in found["results"]] == [3, 3, 2, 2, 1, 1, 1, 1]
     origin = {"source": "courses", "field": "course.activity", "property": "activity", "value": "presenting"}
     place = {"occurrences": 3, "run": Run.objects.get(dataset__name="courses").pk, "record": "courses.csv:2"}
     assert viewer_api.get("/api/v1/candidates/?q=PRESENT").json()["results"] == [

@@ -15,7 +15,7 @@ def test_the_backlog_joins_the_queue_and_follows_both_sides(ingested, market, ta
     for code in ("ocr", "OCR", "junk", "old code", "later", "Maps"):
         market.add("sshoc-keyword", code, code, candidate=True)
     assert imported(target, "sshoc-keyword").status == "succeeded"
-    own = {"presenting": 3, "topic model": 3, "maps": 1}
+    own = {"presenting": 3, "topic model": 2, "maps": 1}
     assert ingested.awaiting() == own | {"ocr": 0, "junk": 0, "old code": 0, "later": 0}
     assert ("keyword", "PYTHON") in ingested.graph().links("c4")
 

@@ -128,10 +128,20 @@ class Model:
         }
 
     def concept_uses(self):
-        totals, uses = Counter(), self.uses()
-        for term, answer in self.answers().items():
-            totals.update(dict.fromkeys(answer.concepts, uses[term]))
-        return totals
+        """How many rows hold any spelling of each concept."""
+        answers = self.answers()
+        return Counter(
+            concept
+            for source in self.runs
+            for row in self.rows(source)
+            if row.id
+            for concept in {
+                concept
+                for property in VOCABULARY_OF
+                for text in getattr(row, property)
+                for concept in answers[source, property, text].concepts
+            }
+        )
 
     def candidates(self):
         return sorted(filter(self.is_candidate, self.concept_uses()))

@@ -77,7 +77,7 @@ def test_only_changed_records_are_written(ingested):
         run.records_withdrawn,
         Store.live().row_ids()[-1] - Store.after(run.previous).row_ids()[-1],
     ) == (1, 1, 1)
-    assert ingested.awaiting() == {"presenting": 2, "topic model": 3, "python": 2, "gis": 1}
+    assert ingested.awaiting() == {"presenting": 2, "topic model": 2, "python": 2, "gis": 1}
     assert ingested.graph().nodes["c3"]["name"] == "Old maps"
 
 
@@ -175,7 +175,7 @@ def test_nothing_shows_before_the_end_and_a_cancelled_run_leaves_nothing(ingeste
     assert run_here(Source.objects.get(), cancel_late).status == "cancelled"
     assert (ingested.graph(), ingested.awaiting()) == before
     ingested.ingest()
-    assert ingested.awaiting() == {"presenting": 3, "topic model": 3, "rust": 2, "maps": 1}
+    assert ingested.awaiting() == {"presenting": 3, "topic model": 2, "rust": 2, "maps": 1}
 
 
 def test_a_source_started_twice_runs_once_and_a_task_delivered_twice_is_harmless(ingested, curator):

@@ -24,6 +24,7 @@ from kgportal.errors import ConflictError
 from kgportal.files import stored_files
 from projects.retention.tasks import prune
 
+REST = '"activities": "", "topics": "", "teams": "", "after": ""'
 HEADER = "id,title,year,activities,topics,teams,after"
 
 
@@ -136,3 +137,30 @@ def test_a_file_that_the_disk_cannot_take_is_an_error_of_the_system_and_is_delet
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert not list(stored_files("parts/"))
+
+
+def test_a_rebuild_waits_if_the_landing_files_lack_rows_that_the_source_had_kept(catalogue):
+    catalogue.edit("sources/courses.yaml", "file: courses.csv", "file: rows")
+    for name in "ab":
+        catalogue.write(f"rows/{name}.json", f'[{{"id": "{name}", "title": "", "year": "", {REST}}}]')
+    catalogue.load()
+    catalogue.ingest()
+    catalogue.write("rows/b.json", "[{")
+    run = catalogue.ingest()
+    default_storage.delete(Store.after(run).parts[0].files["rows"].name)
+    assert "which lack 1 row" in catalogue.ingest(status="held").error
+
+
+def test_the_sweep_spares_the_files_of_another_database(ingested):
+    before = set(stored_files("parts/"))
+    Run.objects.update(parts=[], created=timezone.now())
+    prune()
+    assert set(stored_files("parts/")) == before
+
+
+def test_a_query_that_needs_more_memory_gets_it_for_its_own_time():
+    db, limit = Session(), "SELECT current_setting('memory_limit')"
+    usual = db.value(limit)
+    db.run("SET GLOBAL memory_limit = '1MB'")
+    assert db.value("SELECT len(list(range)) FROM range(1000000)") == 1_000_000
+    assert db.value(limit) == usual

@@ -21,7 +21,7 @@ def test_a_mapped_candidate_moves_on_every_record_and_returns_with_undo(ingested
             ("activity", "Publishing")
         }
     assert (decision.author, decision.note) == ("curator", "Closest in meaning")
-    assert ingested.awaiting() == {"topic model": 3, "python": 2, "maps": 1}
+    assert ingested.awaiting() == {"topic model": 2, "python": 2, "maps": 1}
 
     undo(curator, decision)
     assert ingested.graph() == before
@@ -61,7 +61,7 @@ def test_decisions_are_undone_in_any_order(ingested, curator):
 
 def test_values_mapped_to_a_candidate_follow_the_decision_on_it(ingested, curator):
     first = map_to(curator, [PRESENTING], [MAPS])
-    assert ingested.awaiting()["maps"] == 4
+    assert ingested.awaiting()["maps"] == 3
     second = map_to(curator, [MAPS], [ACT + "cartography"])
     assert ("activity", "Mapping") in ingested.graph().links("c1")
     with pytest.raises(ConflictError, match=f"Decision {second.pk} .* Undo that one first"):
