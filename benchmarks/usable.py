@@ -14,7 +14,10 @@ from ingest.graph.index import totals, upkeep
 upkeep.catch_up()
 totals.count_edges()
 """
-TWINS = "fetch: {file: twins.csv}\nnodes: {item: {type: Item, id: id, name: title, properties: {year: year}}}\n"
+TWINS = """
+fetch: {file: twins.csv}
+nodes: {item: {type: Item, id: id, name: title, properties: {year: year}}}
+"""
 
 
 def add_twins(catalogue: Path) -> None:
@@ -41,7 +44,7 @@ def measure(catalogue: Path, *, postgresql: bool = False, sparql: bool = True) -
         usable = ingested.seconds + indexed.seconds, max(ingested.megabytes, indexed.megabytes)
         took = {
             "Ingesting": ingested,
-            "Until searched, counted and browsable": Timing(*usable, f"{megabytes(portal.home):,} MB on disk"),
+            "Until searched, counted, browsable": Timing(*usable, f"{megabytes(portal.home):,} MB on disk"),
             "export csv": portal.check(catalogue),
             "export parquet": portal.export("parquet"),
         }
