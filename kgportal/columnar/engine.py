@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -55,10 +54,18 @@ def _cores() -> int:
 
 
 def clear_spills(seconds: float) -> None:
-    """Delete what killed processes spilled: folders in which nothing was written for so long."""
+    """Delete what killed processes spilled: the files of folders in which nothing was written for so long.
+
+    The folder stays. Its process may only be idle, and DuckDB makes it just once.
+    """
     for folder in (settings.KGPORTAL_HOME / SPILL).glob("*"):
-        if all(each.stat().st_mtime < time.time() - seconds for each in (folder, *folder.iterdir())):
-            shutil.rmtree(folder, ignore_errors=True)
+        spilled, cutoff = list(folder.glob("*")), time.time() - seconds
+        try:
+            if all(each.stat().st_mtime < cutoff for each in (folder, *spilled)):
+                for each in spilled:
+                    each.unlink()
+        except FileNotFoundError:  # Its process is at work, or has just ended.
+            continue
 
 
 def literal(value: str | int) -> str:
