@@ -3,19 +3,14 @@
 `Greek` in a language field matches an old keyword, so it makes no candidate and never waits.
 """
 
-from django.db.models import Exists, Min, OuterRef, QuerySet
+from django.db.models import Min, QuerySet
 
-from mappings.models import Link, Term
-from mappings.resolution.usage import intended
+from mappings.decisions.values import hides
+from mappings.models import Term
 
 
 def hiding() -> QuerySet[Term]:
-    """One term for each property and text. What a curator has decided for that property does not hide."""
-    approved_for_it = Link.objects.filter(
-        term=OuterRef("pk"), concept__recommendation__property=OuterRef("field__property__name")
-    )
-    found = Term.objects.used().filter(
-        ~intended(), ~Exists(approved_for_it), state=Term.State.MAPPED, rule=None
-    )
+    """One term for each property and text."""
+    found = Term.objects.used().filter(hides())
     firsts = found.values("field__property", "text").annotate(first=Min("pk")).values("first")
     return Term.objects.filter(pk__in=firsts)

@@ -9,6 +9,7 @@ from kgportal.text import clean
 from mappings.decisions.candidates import concepts_by_uri
 from vocabularies.models import Concept
 
+RULE = "p"
 _NOUNS = {"concepts": "a concept", "label": "a label", "parts": "parts"}
 
 
@@ -17,8 +18,8 @@ def digest(*things: object, size: int = 4) -> str:
 
 
 def id_of(row: Row) -> str:
-    """The letter keeps a spreadsheet from taking it for a number."""
-    return f"r{digest(row.key, size=8)}"
+    """The letter marks a rule, and keeps a spreadsheet from taking the id for a number."""
+    return f"{RULE if row.rule else 'r'}{digest(row.key, size=8)}"
 
 
 def tidied(action: str, concepts: Iterable[str] = (), label: str = "", parts: Iterable[str] = ()) -> Answer:

@@ -13,7 +13,7 @@ from typing import Any
 from django.utils.html import format_html, format_html_join
 
 from curation.sheet.answers import concepts_named, digest, id_of
-from curation.sheet.drafts import Marks, answer_of, as_marked, is_ticked, rule_row
+from curation.sheet.drafts import Marks, answer_of, as_marked, is_ticked, rule_for
 from curation.sheet.kinds import Answer, Detail, Row, Sheet
 from curation.sheet.listing import by_family
 from curation.sheet.marking import rule_version
@@ -142,7 +142,7 @@ class Display:
         answers = [answer_of(row, self.marks) for row in page] + [row.answer for row in page]
         answers += [each for detail in details.values() for each in detail.alternatives]
         commonest = {name: self._commonest(members[name]) for name in names}
-        rules = {name: self._rule(name) for name in names}
+        rules = {name: rule_for(self.sheet, self._families[name], self.marks) for name in names}
         answers += [answer for answer, _ in commonest.values()] + [
             rule.answer for rule in rules.values() if rule
         ]
@@ -158,10 +158,6 @@ class Display:
 
     def _commonest(self, rows: Sequence[Row]) -> tuple[Answer, int]:
         return Counter(answer_of(row, self.marks) for row in rows).most_common(1)[0]
-
-    def _rule(self, family: str) -> Row | None:
-        taken = (rule_row(key, mark) for key, mark in self.marks.items() if mark.rule_of == family)
-        return next(taken, None) or self.sheet.offer(as_marked(self._families[family], self.marks))
 
     def _family(
         self, rows: Sequence[Row], answer: Answer, count: int, rule: Row | None, wording: Wording

@@ -3,7 +3,7 @@
 A mark holds its own copy of the answer, so a recommendation that is worked out again never changes it.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from curation.models import Draft
-from curation.sheet.kinds import Answer, Row
+from curation.sheet.kinds import Answer, Row, Sheet
 from kgportal.models import User
 from mappings.models import Decision
 
@@ -80,6 +80,14 @@ def as_marked(rows: Iterable[Row], marks: Mapping[str, Mark]) -> list[Row]:
         row if (answer := answer_of(row, marks)) == row.answer else replace(row, answer=answer)
         for row in rows
     ]
+
+
+def rule_for(sheet: Sheet, family: Sequence[Row], marks: Mapping[str, Mark]) -> Row | None:
+    """The rule that the curator has ticked for a family, or else the one that its answers suggest."""
+    name = family[0].family
+    taken = (rule_row(key, mark) for key, mark in marks.items() if mark.rule_of == name)
+    rule = next(taken, None) or sheet.offer(as_marked(family, marks))
+    return rule and replace(rule, family=name)
 
 
 def rule_row(key: str, mark: Mark) -> Row:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from curation.sheet.answers import check_answer, id_of, tidied
+from curation.sheet.answers import RULE, check_answer, id_of, tidied
 from curation.sheet.kinds import Row, Sheet
+from curation.sheet.listing import by_family
 from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Problem, ProblemsError
@@ -19,6 +20,7 @@ from vocabularies.models import Concept, Vocabulary
 LABELLED = re.compile(r"(?P<label>.*?)\s*<(?P<uri>[a-zA-Z][\w+.-]*:[^<>\s]+)>", re.DOTALL)
 """A concept as a download gives it: `Label <URI>`."""
 _MOST_PROBLEMS = 50
+_UNFIT_RULE = "The rule no longer fits the rows of its family. Leave it out."
 
 
 class Entry(NamedTuple):
@@ -43,8 +45,22 @@ class Entered:
 
 
 def entered(sheet: Sheet, entries: Sequence[Entry]) -> Entered:
-    """Raises with every wrong entry at once."""
-    finder, found, problems = _RowFinder(sheet), Entered(), {}
+    """Raises with the wrong entries. A rule is found only if the entered answers still suggest it."""
+    rows = list(sheet.rows())
+    found = _entered(sheet, rows, [each for each in entries if not each.id.startswith(RULE)])
+    if for_rules := [each for each in entries if each.id.startswith(RULE)]:
+        answered = {row.key: row for row in found.rows}
+        families = by_family([answered.get(row.key, row) for row in rows])
+        rules = [replace(rule, family=name) for name, some in families.items() if (rule := sheet.offer(some))]
+        taken = _entered(sheet, rules, for_rules)
+        if taken.gone:
+            raise ProblemsError([Problem((), _UNFIT_RULE, place) for place in taken.gone])
+        found.rows += taken.rows
+    return found
+
+
+def _entered(sheet: Sheet, rows: Sequence[Row], entries: Sequence[Entry]) -> Entered:
+    finder, found, problems = _RowFinder(rows), Entered(), {}
     pairs: list[tuple[Entry, Row]] = []
     for entry in entries:
         try:
@@ -84,6 +100,8 @@ def _answered(sheet: Sheet, row: Row, entry: Entry, uris: list[str]) -> Row:
         answer = answer._replace(action=own if own in fitting else fitting[0]) if given else row.answer
     answer = sheet.adapted(row, answer)
     check_answer(sheet, row, answer)
+    if row.rule and answer != row.answer:
+        raise PortalError(f"A rule needs the answer that most rows of its family “{row.family}” have.")
     return replace(row, answer=answer)
 
 
@@ -94,8 +112,8 @@ def action_meant(sheet: Sheet, text: str) -> str:
 
 
 class _RowFinder:
-    def __init__(self, sheet: Sheet) -> None:
-        self.by_id = {id_of(row): row for row in sheet.rows()}
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.by_id = {id_of(row): row for row in rows}
         self.by_key = defaultdict(list)
         for row in self.by_id.values():
             self.by_key[key_of(row.subject)].append(row)
@@ -135,7 +153,7 @@ class _Concepts:
         uris = {found["uri"] for found in self.labelled.values()} | (texts - self.labelled.keys())
         self.named = find_concepts(uris, ())
         loose = {text for text in texts - self.labelled.keys() if isinstance(self.named[text], str)}
-        rows = [row for entry, row in pairs if loose.intersection(entry.concepts)]
+        rows = [row for entry, row in pairs if loose.intersection(entry.concepts) and not row.rule]
         self.prefer = {
             key: tuple(detail.prefer) for some in batched(rows) for key, detail in sheet.details(some).items()
         }

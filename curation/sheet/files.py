@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.http import HttpResponseBase
 
 from curation.sheet import drafts
-from curation.sheet.answers import concepts_named, digest, id_of
+from curation.sheet.answers import RULE, concepts_named, digest, id_of
 from curation.sheet.drafts import Mark, Marks, answer_of, is_ticked
 from curation.sheet.entries import LABELLED, Entry, action_meant, entered
 from curation.sheet.kinds import Answer, Row, Sheet
+from curation.sheet.listing import by_family
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.formats.documents import Problem, ProblemsError
 from kgportal.formats.formulas import restore
@@ -39,8 +40,19 @@ _OPTIONS = ("concepts", "label", "parts")
 _ALSO = {"concept": "concepts", "part": "parts"}
 _YES = {"x", "yes", "y", "1", "true", "ok", "✓", "✔", "ja", "oui", "wahr", "vrai"}
 _NO = {"no", "n", "0", "false", "nein", "non", "falsch", "faux"}
-_ID = re.compile(r"(r[0-9a-f]{16})(?:-([0-9a-f]{8}))?")
+_ID = re.compile(rf"([r{RULE}][0-9a-f]{{16}})(?:-([0-9a-f]{{8}}))?")
 _LABELLED_LIST = re.compile(r"(?<=>)\s*[|;,\n]\s*")
+
+
+def with_rules(sheet: Sheet, rows: Sequence[Row], found: Sequence[Row], marks: Marks) -> list[Row]:
+    """The rows that were found, with each family's rule below its last one."""
+    families, last = by_family(rows), {row.family: row for row in found if row.family}
+    listed = []
+    for row in found:
+        listed.append(row)
+        if last.get(row.family) is row and (rule := drafts.rule_for(sheet, families[row.family], marks)):
+            listed.append(replace(rule, reason="With an x in “apply”, values like these never wait again"))
+    return listed
 
 
 def sheet_download(sheet: Sheet, rows: Sequence[Row], marks: Marks, ending: str) -> HttpResponseBase:
@@ -52,9 +64,12 @@ def sheet_download(sheet: Sheet, rows: Sequence[Row], marks: Marks, ending: str)
         named = " | ".join(f"{concepts.get(uri, '')} <{uri}>".strip() for uri in answer.concepts)
         parts = ("\n" if "|" in "".join(answer.parts) else " | ").join(answer.parts)
         options = [named, answer.label, parts]
+        subject, confidence = (
+            (f"Rule: {row.subject}", None) if row.rule else (row.subject, round(row.confidence, 3))
+        )
         return [
-            *("x" * is_ticked(row, marks), row.subject, row.property, answer.action, *options),
-            *(round(row.confidence, 3), row.reason, row.family, row.uses),
+            *("x" * is_ticked(row, marks), subject, row.property, answer.action, *options),
+            *(confidence, row.reason, row.family, row.uses),
             f"{id_of(row)}-{_version(answer.action, options)}",
         ]
 
@@ -118,7 +133,8 @@ def keep_file(user: User, sheet: Sheet, entries: Sequence[Entry]) -> None:
     with drafts.editing(user, draft_of_file(sheet)) as marks:
         marks.clear()
         for row in found.rows:
-            marks[row.key] = Mark(row.subject, row.answer, changed=row.answer != proposed.get(row.key))
+            changed = row.answer != proposed.get(row.key, row.answer)
+            marks[row.key] = Mark(row.subject, row.answer, changed=changed, rule_of=row.family * row.rule)
         for place, entry in found.gone.items():
             marks[place] = Mark(f"{entry.value or entry.id} ({place})", Answer(entry.action))
 
@@ -137,6 +153,9 @@ def _entry(sheet: Sheet, place: str, cells: Mapping[str, str], by_default: bool)
     action = action_meant(sheet, cells["action"])
     options = {option: cells[option] for option in _OPTIONS}
     edited = version != _version(action, options.values())
+    # A rule reaches values that nobody has seen, so nothing but a tick applies it.
+    if id.startswith(RULE) and not said:
+        return None
     # A row that was only emptied says nothing.
     if said in _NO or not (said or ((edited or by_default) and (action or any(options.values())))):
         return None

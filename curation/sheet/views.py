@@ -211,6 +211,6 @@ def apply(request: HttpRequest, name: str) -> HttpResponse:
 @require_safe
 def download(request: HttpRequest, name: str, ending: str) -> HttpResponseBase:
     sheet, query = sheet_for(request, name), request.GET.dict()
-    marks = drafts.marks_of(user_of(request), sheet.identity)
-    found = listing.ordered(listing.narrowed(sheet, list(sheet.rows()), marks, query), query)
-    return files.sheet_download(sheet, found, marks, ending)
+    rows, marks = list(sheet.rows()), drafts.marks_of(user_of(request), sheet.identity)
+    found = listing.ordered(listing.narrowed(sheet, rows, marks, query), query)
+    return files.sheet_download(sheet, files.with_rules(sheet, rows, found, marks), marks, ending)

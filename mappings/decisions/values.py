@@ -1,7 +1,9 @@
-"""Deciding values that wait without a candidate: the ambiguous, the stale and the unmatched."""
+"""Deciding values that wait without a candidate: the ambiguous, stale, unmatched and hiding."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+
+from django.db.models import Exists, OuterRef, Q
 
 from kgportal.errors import ConflictError, PortalError, did_you_mean
 from kgportal.text import clean, key_of
@@ -10,7 +12,8 @@ from mappings.history.conflicts import lookups_of, rule_subjects, with_tables
 from mappings.history.kinds import State
 from mappings.history.optimistic_lock import last_change
 from mappings.history.table_entries import TableEntry, entries_of
-from mappings.models import Property, Rule, Table, Term
+from mappings.models import Link, Property, Rule, Table, Term
+from mappings.resolution.usage import intended
 from vocabularies.models import Concept
 
 WaitingValue = tuple[str, str]
@@ -45,17 +48,25 @@ def _repaired(stale: Rule, uris: Sequence[str], note: str) -> dict[str, TableEnt
     }
 
 
+def hides() -> Q:
+    """That a term is matched only outside its property's vocabularies, and no curator has chosen that."""
+    approved_for_it = Link.objects.filter(
+        term=OuterRef("pk"), concept__recommendation__property=OuterRef("field__property__name")
+    )
+    return Q(~intended(), ~Exists(approved_for_it), state=Term.State.MAPPED, rule=None)
+
+
 def waiting_terms(property: str, text: str) -> list[Term]:
-    """The terms that wait with this value; a conflict if somebody has decided it."""
+    """The terms that wait with this value, or else those that hide; a conflict if somebody has decided it."""
     text = clean(text)
     names = list(Property.objects.values_list("name", flat=True))
     if property not in names:
         raise PortalError(f"There is no property '{property}'.{did_you_mean(property, names)}")
     terms = Term.objects.used().filter(key=key_of(text), text=text, field__property__name=property)
-    found = list(terms.select_related("field__property", "rule__table"))
-    if waiting := [term for term in found if term.state in Term.WAITING]:
-        return waiting
-    if not found:
+    for condition in (Q(state__in=Term.WAITING), hides()):
+        if found := list(terms.filter(condition).select_related("field__property", "rule__table")):
+            return found
+    if not terms.exists():
         raise PortalError(f"No source has the value '{text}' for {property}.")
     require_no_rule(terms)
     raise ConflictError(f"'{text}' is not waiting.")

@@ -2,13 +2,14 @@
 
 import csv
 import io
+import re
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from openpyxl import load_workbook
 
 from mappings.history.log import undo
-from mappings.models import Decision
+from mappings.models import Decision, Rule
 from tests.curation.sheet.conftest import ADDRESS, ADVICE
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import reject
@@ -53,7 +54,7 @@ def test_a_download_applies_as_the_page_would(shelf, ending):
 def test_a_workbook_holds_values_as_text(shelf):
     cells = [row[1] for row in load_workbook(io.BytesIO(downloaded(shelf, "xlsx", "action=reject"))).active]
     assert [(cell.value, cell.data_type) for cell in cells[-2:]] == [("007", "s"), ("'=1+1", "s")]
-    assert len(cells) == 6
+    assert len(cells) == 7
 
 
 def test_ticked_and_edited_rows_apply_and_others_stay(shelf):
@@ -67,13 +68,42 @@ def test_ticked_and_edited_rows_apply_and_others_stay(shelf):
     rows["2 rooms"] |= {"action": ""}
     shelf.mark("tick", "Topic Model", "python")
     preview = upload(shelf, rows)
-    assert "left as they are: 8 rows" in preview
+    assert "left as they are: 9 rows" in preview
     assert shelf.rows().keys() == ADVICE.keys()
     shelf.apply(preview)
     assert ADVICE.keys() - shelf.rows().keys() == {"007", "presenting", "python", "Mapping", "glazes"}
     assert shelf.keywords("c4") >= {"Named entity recognition", "Publishing"}
     assert ("c3", "activity", ACT + "alignment") in shelf.catalogue.graph().edges
     assert shelf.ticked() == {"Topic Model": "approve"}
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx"])
+def test_a_ticked_rule_travels_in_the_file(shelf, ending):
+    shelf.mark("change", family="N rooms", action="map", concepts=[ACT + "ner"])
+    version = re.search(r'data-rule="(\w+)"', shelf.client.get(ADDRESS).text)[1]
+    shelf.mark("tick", family="N rooms", rule=version)
+    content = downloaded(shelf, ending)
+    shelf.mark("clear")
+    shelf.apply(upload(shelf, content, f"sheet.{ending}"))
+    assert Rule.objects.get(match="pattern").concept.uri == ACT + "ner"
+
+
+def test_a_rule_in_a_file_needs_a_tick_and_its_familys_answer(shelf):
+    rows, rule = rows_of(shelf), "Rule: N rooms"
+    assert list(rows)[3:5] == ["300 rooms", rule]
+    assert "Apply 13 rows of" in upload(shelf, {k: dict(list(row.items())[1:]) for k, row in rows.items()})
+    rows[rule] |= {"apply": "x"}
+    assert "Apply 0 rows and 1 rule of" in upload(shelf, rows)
+    assert "row 6: The rule no longer fits" in upload(
+        shelf, rows | {"2 rooms": rows["2 rooms"] | {"action": "approve"}}
+    )
+    mapped = {"action": "map", "concepts": "Publishing"}
+    rows[rule] |= mapped
+    assert "row 6: A rule needs the answer that most rows" in upload(shelf, rows)
+    for value in ("2 rooms", "14 rooms", "300 rooms"):
+        rows[value] |= mapped
+    shelf.apply(upload(shelf, rows))
+    assert str(Decision.objects.first()) == "Waiting values: map 3, add 1 rule"
 
 
 def test_a_typed_file_needs_only_values_and_answers(shelf, admin):
