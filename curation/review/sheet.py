@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from django.db.models import TextField
+from django.db.models import Sum, TextField
 from django.db.models.functions import Cast
 from django.urls import reverse
 
@@ -28,7 +28,18 @@ from mappings.history.conflicts import candidate_subject
 from mappings.history.kinds import subject_of
 from mappings.history.log import by_whom, last_decisions
 from mappings.language.patterns import RulePatterns
-from mappings.models import KEYWORD, Change, Decision, Link, Property, Recommendation, Rule, Table, Term
+from mappings.models import (
+    KEYWORD,
+    Calibration,
+    Change,
+    Decision,
+    Link,
+    Property,
+    Recommendation,
+    Rule,
+    Table,
+    Term,
+)
 from mappings.resolution.table_scope import terms_of
 from mappings.suggestions.authorities import services_notice
 from vocabularies.models import Concept
@@ -71,6 +82,11 @@ class QueueSheet(Sheet):
 
     def rows(self) -> list[Row]:
         return self._listed()[0]
+
+    def version(self) -> object:
+        # The stamp moves only once all are worked out, and the sums meanwhile.
+        stamp = Calibration.objects.values_list("stamp", flat=True).first()
+        return stamp, Recommendation.objects.aggregate(Sum("pk"), Sum("confidence"))
 
     def track_record(self) -> list[learning.Band]:
         return [band for band in learning.track_record() if band.decided]

@@ -9,9 +9,9 @@ from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from curation.sheet import listing
 from curation.sheet.answers import id_of
 from curation.sheet.applying import apply_rows
+from curation.sheet.contents import contents_of
 from curation.sheet.entries import Entry, entered
 from curation.sheet.kinds import Row
 from curation.sheet.views import sheet_for
@@ -79,7 +79,7 @@ class SheetView(ListAPIView):
         sheet, query = sheet_for(self.request, self.kwargs["name"]), self.request.query_params.dict()
         if pending := sheet.pending():
             raise NotReadyError(pending)
-        return listing.ordered(listing.narrowed(sheet, list(sheet.rows()), {}, query), query)
+        return contents_of(sheet).found(sheet, {}, query)
 
     @extend_schema(
         parameters=[OpenApiParameter("vocabulary", description="For a sheet that is about one.")],

@@ -13,6 +13,7 @@ from typing import Any
 from django.utils.html import format_html, format_html_join
 
 from curation.sheet.answers import concepts_named, digest, id_of
+from curation.sheet.contents import Contents
 from curation.sheet.drafts import Marks, answer_of, as_marked, is_ticked, rule_for
 from curation.sheet.kinds import Answer, Detail, Row, Sheet
 from curation.sheet.listing import by_family
@@ -96,23 +97,18 @@ def _about(concept: Concept) -> str:
 @dataclass
 class Display:
     sheet: Sheet
-    rows: Sequence[Row]
-    """All that the sheet has."""
+    contents: Contents
     found: Sequence[Row]
-    """Those that the filters find."""
+    """The rows that the filters find."""
     marks: Marks
 
     @cached_property
     def ticked(self) -> list[Row]:
-        return [row for row in self.rows if row.key in self._ticked_keys]
+        return [row for row in self.contents.rows if row.key in self._ticked_keys]
 
     @cached_property
     def _ticked_keys(self) -> set[str]:
         return {key for key, mark in self.marks.items() if mark.ticked}
-
-    @cached_property
-    def _families(self) -> dict[str, list[Row]]:
-        return {name: rows for name, rows in by_family(self.rows).items() if len(rows) > 1}
 
     def totals(self) -> dict[str, Any]:
         """For the bars above and below the rows."""
@@ -121,7 +117,7 @@ class Display:
         unticked = sorted(row.confidence for row in self.found if row.key not in self._ticked_keys)
         counts = {least: len(unticked) - bisect_left(unticked, least / 100) for least in THRESHOLDS}
         return {
-            "rows": len(self.rows),
+            "rows": len(self.contents.rows),
             "found": len(self.found),
             "found_ticked": len(self.found) - len(unticked),
             "ticked": len(self.ticked),
@@ -129,7 +125,7 @@ class Display:
             "rules": rules,
             "gone": len(ticked) - rules - len(self.ticked),
             "uses": sum(row.uses or 0 for row in self.ticked),
-            "all_uses": sum(row.uses or 0 for row in self.rows),
+            "all_uses": sum(row.uses or 0 for row in self.contents.rows),
             "thresholds": counts.items(),
             "marked": bool(self.marks),
         }
@@ -138,11 +134,11 @@ class Display:
         """The rows of a page: each family's under its heading, and runs of other rows under none."""
         details = self.sheet.details(page)
         members = by_family(self.found)
-        names = {row.family for row in page} & self._families.keys()
+        names = {row.family for row in page if len(self.contents.families.get(row.family, ())) > 1}
         answers = [answer_of(row, self.marks) for row in page] + [row.answer for row in page]
         answers += [each for detail in details.values() for each in detail.alternatives]
         commonest = {name: self._commonest(members[name]) for name in names}
-        rules = {name: rule_for(self.sheet, self._families[name], self.marks) for name in names}
+        rules = {name: rule_for(self.sheet, self.contents.families[name], self.marks) for name in names}
         answers += [answer for answer, _ in commonest.values()] + [
             rule.answer for rule in rules.values() if rule
         ]

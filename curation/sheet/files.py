@@ -11,7 +11,6 @@ from curation.sheet.answers import RULE, concepts_named, digest, id_of
 from curation.sheet.drafts import Mark, Marks, answer_of, is_ticked
 from curation.sheet.entries import LABELLED, Entry, action_meant, entered
 from curation.sheet.kinds import Answer, Row, Sheet
-from curation.sheet.listing import by_family
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.formats.documents import Problem, ProblemsError
 from kgportal.formats.formulas import restore
@@ -44,9 +43,11 @@ _ID = re.compile(rf"([r{RULE}][0-9a-f]{{16}})(?:-([0-9a-f]{{8}}))?")
 _LABELLED_LIST = re.compile(r"(?<=>)\s*[|;,\n]\s*")
 
 
-def with_rules(sheet: Sheet, rows: Sequence[Row], found: Sequence[Row], marks: Marks) -> list[Row]:
+def with_rules(
+    sheet: Sheet, families: Mapping[str, Sequence[Row]], found: Sequence[Row], marks: Marks
+) -> list[Row]:
     """The rows that were found, with each family's rule below its last one."""
-    families, last = by_family(rows), {row.family: row for row in found if row.family}
+    last = {row.family: row for row in found if row.family}
     listed = []
     for row in found:
         listed.append(row)

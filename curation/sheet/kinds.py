@@ -46,7 +46,7 @@ class Action(NamedTuple):
 
 @dataclass(slots=True)
 class Row:
-    """Every page makes all of a sheet's rows, so they hold only what is cheap. `Detail` has the rest."""
+    """All of a sheet's rows are made at once, so they hold only what is cheap. `Detail` has the rest."""
 
     key: str
     """Names the row in ticks and files. It lasts while the row is about the same things, and is no id."""
@@ -154,6 +154,13 @@ class Sheet(ABC):
     @abstractmethod
     def rows(self) -> Iterable[Row]:
         """All that are undecided, in any order."""
+
+    def version(self) -> object:
+        """Something cheap that differs whenever the rows may, if no decision or run is the cause.
+
+        With None, each request makes the rows anew.
+        """
+        return None
 
     def details(self, rows: Sequence[Row]) -> Mapping[str, Detail]:
         """By key, for the rows of one page."""

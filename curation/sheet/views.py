@@ -1,7 +1,7 @@
 """The sheet's page. Each view takes the page's query string, which has its scope and its filters."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.contrib import messages
@@ -12,7 +12,7 @@ from django.views.decorators.http import require_GET, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
 from curation.sheet import applying, drafts, files, listing, marking
-from curation.sheet.answers import id_of
+from curation.sheet.contents import contents_of
 from curation.sheet.display import Display, Wording
 from curation.sheet.forms import AnswerForm, ApplyForm, FileForm, MarkForm
 from curation.sheet.kinds import Row, Sheet, kinds
@@ -45,9 +45,9 @@ def first(request: HttpRequest) -> HttpResponse:
 def page(request: HttpRequest, name: str) -> HttpResponse:
     sheet, user, query = sheet_for(request, name), user_of(request), request.GET.dict()
     pending = sheet.pending()
-    rows, marks = list(sheet.rows()), drafts.marks_of(user, sheet.identity)
-    found = listing.ordered(listing.narrowed(sheet, rows, marks, query), query)
-    shown, display = page_of(request, found, PER_PAGE), Display(sheet, rows, found, marks)
+    contents, marks = contents_of(sheet), drafts.marks_of(user, sheet.identity)
+    rows, found = contents.rows, contents.found(sheet, marks, query)
+    shown, display = page_of(request, found, PER_PAGE), Display(sheet, contents, found, marks)
     filters = listing.selectors(sheet, rows, marks, query)
     context = {
         "sheet": sheet,
@@ -82,8 +82,8 @@ def status(request: HttpRequest, name: str) -> HttpResponse:
 def mark(request: HttpRequest, name: str) -> HttpResponse:
     """Tick, untick or change rows. It gives the parts of the page that differ afterwards."""
     sheet, said = sheet_for(request, name), cleaned(MarkForm(request.POST))
-    rows = list(sheet.rows())
-    by_id = {id_of(row): row for row in rows}
+    contents = contents_of(sheet)
+    rows, by_id = contents.rows, contents.by_id
     shown = [by_id[id] for id in said["shown"].split() if id in by_id]
     with drafts.editing(user_of(request), sheet.identity) as marks:
         before = dict(marks)
@@ -95,8 +95,8 @@ def mark(request: HttpRequest, name: str) -> HttpResponse:
         else:
             chosen = [row for row in found if said["family"] in ("", row.family)]
             chosen = [row for row in chosen if row.confidence >= (said["least"] or 0) / 100]
-        _mark(request, sheet, said, marks, rows, chosen)
-    display = Display(sheet, rows, found, marks)
+        _mark(request, sheet, said, marks, contents.families, chosen)
+    display = Display(sheet, contents, found, marks)
     touched = {row.key for row in chosen} | {key for key in before if key not in marks}
     context = {
         "sheet": sheet,
@@ -113,14 +113,13 @@ def _mark(
     sheet: Sheet,
     said: dict[str, Any],
     marks: drafts.Marks,
-    rows: Sequence[Row],
+    families: Mapping[str, Sequence[Row]],
     chosen: Sequence[Row],
 ) -> None:
     def warn(text: str, about: Sequence[Row]) -> None:
         if about:
             messages.warning(request, text.format(in_words([row.subject for row in about])))
 
-    families = listing.by_family(rows)
     if said["do"] == "clear":
         marks.clear()
     elif said["do"] == "untick":
@@ -211,6 +210,6 @@ def apply(request: HttpRequest, name: str) -> HttpResponse:
 @require_safe
 def download(request: HttpRequest, name: str, ending: str) -> HttpResponseBase:
     sheet, query = sheet_for(request, name), request.GET.dict()
-    rows, marks = list(sheet.rows()), drafts.marks_of(user_of(request), sheet.identity)
-    found = listing.ordered(listing.narrowed(sheet, rows, marks, query), query)
-    return files.sheet_download(sheet, files.with_rules(sheet, rows, found, marks), marks, ending)
+    contents, marks = contents_of(sheet), drafts.marks_of(user_of(request), sheet.identity)
+    rows = files.with_rules(sheet, contents.families, contents.found(sheet, marks, query), marks)
+    return files.sheet_download(sheet, rows, marks, ending)

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from curation.review.sheet import QueueSheet
+from curation.sheet import contents
 from curation.sheet.answers import id_of
 from curation.sheet.drafts import marks_of
 from mappings.models import Recommendation
@@ -39,6 +40,7 @@ class Shelf:
         parts = value.split(", ") if action == "split" else []
         found = Recommendation.objects.filter(value=value)
         assert found.update(action=action, confidence=confidence, family=family, concepts=ids, parts=parts)
+        contents.forget()
 
     def rows(self):
         return {row.subject: row for row in QueueSheet().rows()}

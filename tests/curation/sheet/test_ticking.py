@@ -3,7 +3,10 @@
 import json
 import re
 
+from curation.review.sheet import QueueSheet
 from curation.sheet import views
+from curation.sheet.contents import contents_of
+from kgportal.models import Project
 from mappings.history import proposals
 from mappings.history.log import undo
 from mappings.models import Decision, Rule
@@ -153,3 +156,21 @@ def test_a_viewer_reads_the_sheet_without_its_controls(shelf, viewer_client):
     page = viewer_client.get(ADDRESS).text
     assert "presenting" in page
     assert "checkbox" not in page
+
+
+def test_rows_are_kept_between_pages_until_a_decision_a_proposal_or_a_run(shelf, admin):
+    def uses():
+        return {row.subject: row.uses for row in contents_of(QueueSheet()).rows}
+
+    assert contents_of(QueueSheet()) is contents_of(QueueSheet())
+    before = uses()["python"]
+    shelf.catalogue.edit("courses.csv", "c4,", "c7,Snakes,2024,,python,,\nc4,")
+    shelf.catalogue.ingest()
+    assert uses()["python"] == before + 1
+    reject(admin, [KEYWORDS + "python"])
+    assert "python" not in uses()
+    Project.objects.update(needs_approval=True)
+    proposal = reject(shelf.user, [KEYWORDS + "glaze"])
+    assert "glaze" not in uses()
+    undo(shelf.user, proposal)
+    assert "glaze" in uses()
