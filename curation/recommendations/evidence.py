@@ -24,6 +24,7 @@ _MOST_PARTS = 15
 _SEPARATORS = {r"[;|\n]": 1.0, r"[,/]": -1.7, r"\s(?:&|and|\+)\s": -3.5, "": -2.0}
 """The log-odds that a value with this mark is a list, before its parts are looked up."""
 _ETC = re.compile(r"etc\.?|\.\.\.|…|others|usw\.", re.IGNORECASE)
+_SEVERAL_WORDS = re.compile(r"\w[ -]\w")
 _NEW_PART = 1.5
 """What it takes from those odds that a part would be one more candidate."""
 _WAITING_PART = 0.7
@@ -49,6 +50,8 @@ class _Part(NamedTuple):
     sure: float
     concepts: tuple[int, ...]
     state: str
+    new: bool = False
+    """Whether splitting would make it a candidate."""
 
 
 def usable(concepts: Collection[int]) -> QuerySet[Concept]:
@@ -124,11 +127,11 @@ def _add_lists(subjects: Sequence[Subject], ranked: Sequence[list[Hit]], found: 
         elif any(part.state in Term.WAITING for part in parts):
             continue  # Splitting refuses a part that would wait.
         sure = [part.sure for part in parts]
-        # In `sentence and word aligned`, the last word belongs to both.
+        # In `sentence and word aligned` and `PoS/MSD-tagged`, the last word belongs to both.
         if (
             not re.search("[;,|]", evidence.value)
-            and " " in texts[-1]
-            and " " not in texts[0]
+            and _SEVERAL_WORDS.search(texts[-1])
+            and not _SEVERAL_WORDS.search(texts[0])
             and min(sure) < 1
         ):
             evidence.part_concepts = []
@@ -137,7 +140,8 @@ def _add_lists(subjects: Sequence[Subject], ranked: Sequence[list[Hit]], found: 
         whole = zip(hits, confidences(evidence.value, evidence.property, hits, {}), strict=True)
         rival = max((chance for hit, chance in whole if hit.concept not in concepts), default=0)
         marked = next(odds for mark, odds in _SEPARATORS.items() if re.search(mark, evidence.value))
-        marked -= _NEW_PART * (min(sure) < 0.5)
+        coins = not evidence.part_concepts and any(part.new for part in parts)
+        marked -= _NEW_PART * (coins or min(sure) < 0.5)
         evidence.parts = texts
         evidence.list_odds = round(marked + 3 * min(sure) + 2 * mean(sure) - 4 * rival, 3)
 
@@ -161,6 +165,7 @@ def _unsettled(text: str, resolution: Resolution, hits: list[Hit]) -> _Part:
     sure, best = max(
         zip(confidences(text, "", hits, {}), [hit.concept for hit in hits], strict=True), default=(0, 0)
     )
+    new = not resolution.concepts
     if sure >= LIKELY:
-        return _Part(sure, (best,), resolution.state)
-    return _Part(_WAITING_PART if resolution.concepts else sure, (), resolution.state)
+        return _Part(sure, (best,), resolution.state, new)
+    return _Part(0 if noise_in(text) else sure if new else _WAITING_PART, (), resolution.state, new)

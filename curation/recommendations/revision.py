@@ -30,7 +30,10 @@ _SAME_AS_VARIANT = 0.9
 
 _SAME_AS_BARE = 0.7
 _QUALIFIERS = re.compile(r"(?i)\s*\([^()]*\)$|^(?:partial|part|manual|automatical|most|main|ful)ly ")
+_UNFIT = "No concept fits, and it"
 
+_Outcome = tuple[str, list[int], float]
+"""The action, concepts and confidence of a recommendation."""
 Leaders = Mapping[str, tuple[int, str]]
 """By cluster, and by variant key, the id and label of the most used candidate."""
 
@@ -107,7 +110,7 @@ def _joining(row: Recommendation, approval: Advice, leaders: Leaders) -> Advice:
         (row.cluster, _SAME_AS_VARIANT, "is a variant of"),
     ):
         if (leader := leaders.get(key)) and leader[0] != row.concept_id:
-            reason = f"No concept fits, and it {how} the candidate “{leader[1]}”"
+            reason = f"{_UNFIT} {how} the candidate “{leader[1]}”"
             return Advice("map", [leader[0]], [], approval.confidence * share, reason)
     return approval
 
@@ -115,12 +118,38 @@ def _joining(row: Recommendation, approval: Advice, leaders: Leaders) -> Advice:
 def weigh_again(learnt: Weights) -> list[int]:
     """Apply new weights to all that waits. Gives the ids of those that name a lost concept."""
     leaders, lost = _cluster(), []
+    leading = {id for id, _ in leaders.values()}
+    outcomes: dict[int, _Outcome] = {}
+    joiners = []
     for ids in batched(list(_waiting().values_list("pk", flat=True)), _AT_ONCE):
         rows = list(Recommendation.objects.filter(pk__in=each_of(ids)))
         before = [_advised(row) for row in rows]
         lost += [row.pk for row in fill_in(rows, learnt, leaders)]
-        _store(_ADVISED, [new for old, new in zip(before, map(_advised, rows), strict=True) if new != old])
+        changed = []
+        for old, row in zip(before, rows, strict=True):
+            if row.concept_id:
+                outcomes[row.concept_id] = row.action, row.concepts, row.confidence
+            if len(row.concepts) == 1 and row.concepts[0] in leading:
+                joiners.append((old, row))
+            elif (new := _advised(row)) != old:
+                changed.append(new)
+        _store(_ADVISED, changed)
+    for _, row in joiners:
+        _follow(row, outcomes)
+    _store(_ADVISED, [new for old, row in joiners if (new := _advised(row)) != old])
     return lost
+
+
+def _follow(row: Recommendation, outcomes: Mapping[int, _Outcome]) -> None:
+    """A value that joins a candidate ends where that one is to go, so that is what the curator is shown."""
+    passed = {row.concept_id}
+    while len(row.concepts) == 1 and (leader := row.concepts[0]) in outcomes and leader not in passed:
+        passed.add(leader)
+        action, concepts, confidence = outcomes[leader]
+        if action not in ("map", "reject"):
+            return
+        row.action, row.concepts, row.confidence = action, concepts, min(confidence, row.confidence)
+        row.reason = row.reason.replace(_UNFIT, "It")
 
 
 def name_families() -> None:

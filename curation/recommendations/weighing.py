@@ -29,6 +29,8 @@ _REJECTED = -1.7
 _SURELY_NEW = 0.55
 """Below this chance that no concept fits, approving would too often make a duplicate."""
 _WORTH_A_LOOK = 0.1
+_CLOSE = {*RELATIONS, "exact", "code", "choice", "remembered"} - {"other modifier", "other head"}
+"""The signals that a concept has more in common with a value than a word or a field."""
 _PASSED_OVER = 0.7
 """How much of a refusal it is to leave a row out."""
 _MOST_DETAILS = 150
@@ -127,7 +129,11 @@ def _preferred(evidence: Evidence, best: Advice, nothing: float) -> bool:
         named = "lacks words" in evidence.signals[evidence.concepts.index(best.concepts[0])]
         return best.confidence >= LIKELY or (promising and named)
     # New keywords are expected. Another property's value more often has a concept that is hard to find.
-    return best.confidence > nothing or (promising and nothing < _SURELY_NEW and evidence.property != KEYWORD)
+    if evidence.property == KEYWORD:
+        signals = dict(zip(evidence.concepts, evidence.signals, strict=True))
+        close = len(best.concepts) == 1 and _CLOSE & signals[best.concepts[0]].keys()
+        return best.confidence > (max(nothing, 0.5) if evidence.approvable and not close else nothing)
+    return best.confidence > nothing or (promising and nothing < _SURELY_NEW)
 
 
 def _unfit(evidence: Evidence, learnt: Weights, nothing: float, why: str) -> list[Advice]:

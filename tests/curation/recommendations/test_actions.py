@@ -1,5 +1,6 @@
 import pytest
 
+from curation.recommendations.weighing import Evidence, advise
 from mappings.decisions.candidates import approve
 from mappings.history.log import undo
 from mappings.suggestions.noise import noise_in
@@ -55,6 +56,28 @@ def test_of_two_new_variants_the_less_used_is_mapped_to_the_other(topics, recomm
     assert found["vowelisation"]["concepts"] == [KEYWORDS + "vowelization"]
     assert found["vowelisation (partial)"]["concepts"] == [KEYWORDS + "vowelization"]
     assert found["vowelisation"]["family"] == found["vowelization"]["family"] is not None
+
+
+def test_a_variant_is_shown_where_its_candidate_is_to_go(topics, recommended):
+    topics("unknown", "unknown", "mostly unknown", "kiln", "kiln", "kilns")
+    found = recommended()
+    assert found["kilns"]["concepts"] == [KEYWORDS + "kiln"]
+    follower = found["mostly unknown"]
+    assert (follower["action"], follower["concepts"]) == ("reject", [])
+    assert follower["reason"] == "It only qualifies the candidate “unknown”"
+
+
+def test_a_value_whose_parts_would_be_junk_is_not_split(topics, recommended):
+    topics("wood", "gas-fired", "wood/gas-fired", "n/a", "unknown", "wood, unknown", "wood, gas-fired")
+    found = recommended(q="wood")
+    assert [value for value, each in found.items() if each["action"] == "split"] == ["wood, gas-fired"]
+
+
+@pytest.mark.parametrize(("relation", "action"), [("adds a modifier", "map"), ("other modifier", "approve")])
+def test_a_keyword_is_not_mapped_to_a_doubtful_concept_that_only_shares_a_word(relation, action):
+    evidence = Evidence("error coding", "keyword", concepts=[1], signals=[{relation: 1}], reasons=[""])
+    # The concept has 45%, another one and none at all 27% each.
+    assert advise(evidence, {}, {relation: 0.5})[0].action == action
 
 
 def test_a_decision_carries_over_to_like_values_until_it_is_undone(topics, recommended, curator):
