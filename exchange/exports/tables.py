@@ -30,7 +30,8 @@ _AS_JSON = r"""CASE
     WHEN kind = 'text' THEN to_json({0})::TEXT
     WHEN kind IN ('integer', 'number') AND regexp_full_match({0}, '0|-?[1-9][0-9]{{0,99}}') THEN {0}
     WHEN kind = 'number' AND regexp_full_match({0}, '-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?')
-        AND isfinite(TRY_CAST({0} AS DOUBLE)) THEN to_json(TRY_CAST({0} AS DOUBLE))::TEXT
+        AND isfinite(TRY_CAST({0} AS DOUBLE))
+        THEN regexp_replace(to_json(TRY_CAST({0} AS DOUBLE))::TEXT, 'e([0-9])', 'e+\1')
     WHEN kind = 'boolean' AND {0} IN ('true', 'false') THEN {0}
     ELSE to_json({0})::TEXT END"""
 """`mappings.language.literals.typed`, for a column of canonical texts."""
@@ -198,7 +199,8 @@ class _Tables:
         self, rows: pa.Table, values: str, shapes: Mapping[str, PropertyShape], *, named: bool
     ) -> tuple[pa.Array, pa.Table | None]:
         """Each row's values as JSON, and `GraphBatch.shown`. If `named`, a name leads, or null."""
-        order = sorted(shapes, key=lambda name: (not named or name != NAME, name))
+        names = shapes if shapes is _CONCEPT_SHAPES else sorted(shapes)
+        order = sorted(names, key=lambda name: not named or name != NAME)
         known = self.db.table(
             {"property": "TEXT", "rank": "INT", "kind": "TEXT", "many": "BOOL"},
             ((name, rank, *shapes[name]) for rank, name in enumerate(order)),

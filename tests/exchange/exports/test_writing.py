@@ -6,6 +6,8 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
+from exchange.exports import csv_files
+from exchange.exports.context import ExportContext
 from exchange.exports.writer import export
 from exchange.models.exports import FORMATS
 from kgportal.errors import PortalError
@@ -83,3 +85,15 @@ def test_a_run_that_publishes_meanwhile_does_not_show(transactional_db, ingested
     before = ingested.graph()
     assert Exported.read(exported("csv", tick=publish)) == before
     assert ingested.graph() != before
+
+
+def test_the_json_in_a_csv_keeps_its_spelling(catalogue, tmp_path):
+    catalogue.edit("project.yaml", "year: {type: integer}", "year: {type: number}")
+    catalogue.edit("courses.csv", "2021", "1.5e300")
+    catalogue.load()
+    catalogue.ingest()
+    (folder := tmp_path / "graph").mkdir()
+    csv_files.write(folder, ExportContext())
+    text = (folder / "nodes.csv").read_text().replace('""', '"')
+    assert '{"name":"Reading at a distance","year":1.5e+300}' in text
+    assert '{"name":"python","vocabulary":"sshoc-keyword","candidate":true}' in text
