@@ -24,7 +24,8 @@ class Votes:
         numeric = (Property.Kind.INTEGER, Property.Kind.NUMBER)
         self._fields = db.table(
             {"field": "INT", "p": "INT", "priority": "BIGINT"},
-            ((id, numbers[name], priority) for id, (name, priority) in fields.items()),
+            # A property may have been added, with its fields, since the schema was read. No row has it yet.
+            ((id, numbers[name], priority) for id, (name, priority) in fields.items() if name in numbers),
         )
         self._properties = db.table(
             {"p": "INT", "property": "TEXT", "rule": "TEXT", "is_numeric": "BOOL"},

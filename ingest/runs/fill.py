@@ -30,7 +30,7 @@ def count_fill(run: Run, store: Store) -> Counter[str]:
 
 def fill_of(run: Run) -> Counter[str]:
     """The counts as of a run. If it has none stored, they are computed and saved."""
-    if run.fill is None:
-        run.fill = dict(count_fill(run, Store.kept(run) or Store()))
+    if run.fill is None and (store := Store.kept(run)):
+        run.fill = dict(count_fill(run, store))
         Run.objects.filter(pk=run.pk).update(fill=run.fill)
     return Counter(run.fill)

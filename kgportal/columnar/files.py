@@ -5,9 +5,11 @@ DuckDB reads from the disk, so a bucket's files are copied to the home folder wh
 
 import os
 import shutil
+import time
 import zlib
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import NamedTuple
@@ -17,12 +19,13 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 
 from kgportal.columnar.engine import Session, literal
-from kgportal.files import are_local
+from kgportal.files import are_local, stored_files
 from kgportal.files.permissions import PRIVATE_FILE, PRIVATE_FOLDER
 
 ROWS_PER_GROUP = 8192
 """A look-up in a sorted file reads one group."""
 COPIES = "copies"
+DAY = 24 * 60 * 60
 
 _checked: dict[Path, tuple[int, ...]] = {}
 
@@ -61,6 +64,7 @@ def is_whole(file: StoredFile) -> bool:
     """Whether a file is as it was written. If so, `relation` can read it."""
     path = _path(file.name)
     if not (are_local() or _matches(path, file)) and default_storage.exists(file.name):
+        _clear_copies_of_deleted(file.name.partition("/")[0], time.time() // DAY)
         path.parent.mkdir(parents=True, exist_ok=True)
         with default_storage.open(file.name) as stored, NamedTemporaryFile(dir=path.parent) as copy:
             shutil.copyfileobj(stored, copy)
@@ -84,11 +88,21 @@ def delete(name: str) -> None:
 
 
 def clear_copies(folder: str, keep: Collection[str]) -> None:
-    """Delete this machine's copies of a bucket's folder, except the named files."""
+    """Delete this machine's copies of a bucket's folder, except the named files.
+
+    Those of the last day stay too, since a run may have written them after `keep` was listed.
+    """
     root = settings.KGPORTAL_HOME / COPIES
     for path in (root / folder).rglob("*.parquet"):
-        if path.relative_to(root).as_posix() not in keep:
-            path.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            if path.relative_to(root).as_posix() not in keep and path.stat().st_mtime < time.time() - DAY:
+                path.unlink()
+
+
+@lru_cache(1)
+def _clear_copies_of_deleted(folder: str, day: float) -> None:
+    """Once a day, as copies are added. The nightly sweep runs on one machine, and cannot clear the others."""
+    clear_copies(folder, set(stored_files(f"{folder}/")))
 
 
 def _path(name: str) -> Path:

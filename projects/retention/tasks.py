@@ -12,7 +12,7 @@ from ingest import landing
 from ingest.models import Dataset, Run, Source
 from ingest.run_kinds import RUN_KINDS
 from ingest.runs.tasks import rebuild_damaged
-from ingest.store.sweeping import sweep_all
+from ingest.store.sweeping import GRACE, sweep_all
 from kgportal.celery import app
 from kgportal.models import Project
 from projects.models.bronze import Bronze
@@ -45,7 +45,8 @@ def _prune_old_runs() -> int:
         old = Run.objects.exclude(pk__in=recent).exclude(
             pk__in=recent.exclude(previous=None).values("previous")
         )
-        old.filter(parts__isnull=False).update(parts=None)
+        # An export may still be reading one that was published until just now.
+        old.exclude(rolled_back__gt=timezone.now() - GRACE).filter(parts__isnull=False).update(parts=None)
     return landing.prune(set(_wanted(runs)))
 
 

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import os
 import random
 import threading
 import zipfile
@@ -15,6 +16,8 @@ from django.core.management import call_command
 
 from ingest import landing
 from kgportal.backups.backup import stored_files
+from kgportal.columnar import files
+from kgportal.columnar.engine import Session
 from kgportal.environment import storage
 from kgportal.files import bucket as buckets
 from mappings.models import Embedding
@@ -112,3 +115,19 @@ def test_each_machine_computes_its_own_embeddings(in_bucket, sent, settings, tmp
     assert computed.wait(30)
     wait_for(lambda: Embedding.objects.get().status == "succeeded", "the job to end")
     assert not sent
+
+
+def test_a_machine_drops_its_copies_of_parts_that_another_has_deleted(in_bucket, settings, tmp_path):
+    settings.KGPORTAL_HOME = tmp_path
+    names = [f"parts/1/{name}.parquet" for name in ("deleted", "kept", "not-yet-uploaded", "new")]
+    stored = [files.write(Session(), "SELECT 1", name) for name in names]
+    copies = [tmp_path / files.COPIES / name for name in names]
+    for old in copies[:2]:
+        os.utime(old, (0, 0))
+    for name in names[::2]:
+        default_storage.delete(name)
+    copies[-1].unlink()
+    files._clear_copies_of_deleted.cache_clear()
+
+    assert files.is_whole(stored[-1])
+    assert [copy.exists() for copy in copies] == [False, True, True, True]
