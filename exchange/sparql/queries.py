@@ -52,6 +52,8 @@ def _spelled(word: str) -> str:
 
 _SECONDS_TO_STOP = 3
 _SERVICE = re.compile(f"({_spelled('ser')})({_spelled('vice')})", re.IGNORECASE)
+_NAMES_A_GRAPH = re.compile(f"(?<![?$])(?:{_spelled('graph')}|{_spelled('from')})", re.IGNORECASE)
+"""It also finds these letters in a name or a string. Such a query only waits longer during a rebuild."""
 _UPDATE = re.compile(
     r"^\s*(INSERT|DELETE|LOAD|CLEAR|DROP|CREATE|COPY|MOVE|ADD|WITH)\b", re.IGNORECASE | re.MULTILINE
 )
@@ -98,7 +100,7 @@ def answer(query: str, dataset: GraphParameters = ()) -> QueryResults:
 
 
 def first_results(query: str, limit: int, dataset: GraphParameters = ()) -> QueryResults:
-    lag.require_whole()
+    lag.require_whole(named_graphs=bool(dataset or _NAMES_A_GRAPH.search(query)))
     try:
         _refuse_service(query)
         return _run(query, limit, dataset)

@@ -21,17 +21,19 @@ PROV = "http://www.w3.org/ns/prov#"
 A = NamedNode(RDF + "type")
 LABEL = NamedNode(RDFS + "label")
 
+DATATYPES = {
+    "integer": {"integer": r"-?\d+"},
+    "number": {"decimal": r"-?\d+(\.\d+)?", "double": r"-?\d+(\.\d+)?[eE][-+]?\d+"},
+    "boolean": {"boolean": "true|false"},
+    "date": {"date": r"\d{4}-\d\d-\d\d", "gYearMonth": r"\d{4}-\d\d", "gYear": r"\d{4}"},
+    "url": {"anyURI": ".+"},
+}
+"""For each kind of property, the texts that each datatype takes. DuckDB reads these patterns too."""
 _DATATYPES = {
     kind: [
         (re.compile(pattern, re.ASCII).fullmatch, NamedNode(XSD + name)) for name, pattern in forms.items()
     ]
-    for kind, forms in {
-        "integer": {"integer": r"-?\d+"},
-        "number": {"decimal": r"-?\d+(\.\d+)?", "double": r"-?\d+(\.\d+)?[eE][-+]?\d+"},
-        "boolean": {"boolean": "true|false"},
-        "date": {"date": r"\d{4}-\d\d-\d\d", "gYearMonth": r"\d{4}-\d\d", "gYear": r"\d{4}"},
-        "url": {"anyURI": ".+"},
-    }.items()
+    for kind, forms in DATATYPES.items()
 }
 _RANGES = {"text": "string", "integer": "integer", "boolean": "boolean", "url": "anyURI"}
 """Numbers and dates take several datatypes, and so declare no range."""

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from exchange.triples.translator import PROV
-from exchange.triplestore import store, updates
+from exchange.triplestore import bulk_load, store, updates
 from exchange.triplestore.affected_nodes import IdentityGraph
 from exchange.triplestore.names import CURATED, IDENTITIES, SOURCES, source_graph
 from exchange.triplestore.node_triples import Graphs, NodeDescriber
@@ -15,18 +15,21 @@ from kgportal.db.bulk import batched
 from vocabularies.skos.data import RDF
 
 NODES_PER_STEP = 10_000
+MANY = 50_000
+
+
+def is_large() -> bool:
+    """Whether the store's curated graph has so many triples that emptying the store beats deleting them."""
+    return bool(store.column(f"SELECT ?s {{ GRAPH <{CURATED}> {{ ?s ?p ?o }} }} OFFSET {MANY} LIMIT 1"))
 
 
 def rebuild(describer: NodeDescriber) -> None:
     for graph in store.column("SELECT ?g { GRAPH ?g {} }"):
         if graph in (CURATED, IDENTITIES) or graph.startswith(SOURCES):
             updates.drop(graph)
-    for some in batched(describer.fusion.store.node_ids(), NODES_PER_STEP):
-        graphs = describer.everything(Part(some, describer.fusion), incoming=False)
-        updates.change({graph: ((), lines) for graph, lines in graphs.items()})
+    if describer.sources:
+        bulk_load.fill(describer)
     for source in describer.sources:
-        for many in batched(Store.after(source.published).row_ids(), 10 * NODES_PER_STEP):
-            updates.change({source_graph(source.name): ((), describer.rows(many))})
         rewrite_source(describer, source)
     IdentityGraph(describer).save()
 

@@ -8,7 +8,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from exchange.models.rdf import SparqlChange, SparqlState
-from exchange.triplestore import generation
+from exchange.triplestore import generation, store
+from exchange.triplestore.names import DEFAULT_IS_WHOLE
 from exchange.triplestore.stamps import present_stamp
 from exchange.triplestore.store import StoreDownError
 from kgportal.errors import PortalError
@@ -54,18 +55,18 @@ def wait_for_recent() -> int:
     return _seconds(SparqlState.get())
 
 
-def require_whole() -> None:
+def require_whole(*, named_graphs: bool = True) -> None:
     """Raise if the index is still being rebuilt after a short wait, since answers would be incomplete."""
     deadline = time.monotonic() + PATIENCE
-    while _is_partial(SparqlState.get()):
+    while _is_partial(SparqlState.get(), named_graphs):
         if time.monotonic() >= deadline:
             raise RebuildingError
         time.sleep(0.2)
 
 
-def _is_partial(state: SparqlState) -> bool:
+def _is_partial(state: SparqlState, named_graphs: bool) -> bool:
     if "rules" not in state.stamp and (state.stamp.get("runs") or state.stamp.get("emptied")):
-        return True
+        return named_graphs or not (store.has_graph(DEFAULT_IS_WHOLE) and generation.matches(state))
     return bool(state.generation) and not generation.matches(state)
 
 

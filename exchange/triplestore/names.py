@@ -9,6 +9,8 @@ SOURCES = f"{OWN}source:"
 """A source's graph holds what the source says, outvoted or not, and so is no part of the default graph."""
 IDENTITIES = f"{OWN}identities"
 """Which ids are merged, and which node each `match` finds. No part of the default graph either."""
+DEFAULT_IS_WHOLE = f"{OWN}default-is-whole"
+"""An empty graph that is there while a rebuild has only named graphs left to fill."""
 
 
 def source_graph(name: str) -> str:

@@ -8,13 +8,15 @@ from pyoxigraph import Literal, NamedNode, Triple
 from exchange.triples.lines import lines_of
 from exchange.triples.translator import LABEL, A, Translator, date_time, prov
 from exchange.triplestore.names import CURATED, source_graph
+from ingest.graph.concepts import ConceptLinks
 from ingest.graph.fusion import Fusion, Node
 from ingest.graph.part import Part
 from ingest.models import Run, Source
-from mappings.models import NodeEntry
+from kgportal.db.bulk import batched
+from mappings.models import Link, NodeEntry
 
 Graphs = dict[str, set[bytes]]
-_DERIVED, _GENERATED, _LOCATION = map(prov, ("wasDerivedFrom", "wasGeneratedBy", "atLocation"))
+DERIVED, GENERATED, LOCATION = map(prov, ("wasDerivedFrom", "wasGeneratedBy", "atLocation"))
 
 
 class NodeDescriber:
@@ -26,25 +28,26 @@ class NodeDescriber:
         self.sources = list(Source.objects.exclude(published=None))
         self._by_mapping = {source.mapping_id: source_graph(source.name) for source in self.sources}
         self._mappings = dict(NodeEntry.objects.values_list("id", "mapping"))
+        self.rows_start, self.runs_start = (self.translator.iris.base + to for to in ("records/", "runs/"))
         self.graphs = [CURATED, *self._by_mapping.values()]
 
     def links(self, part: Part) -> Graphs:
         """Only the links to concepts."""
         triples: dict[str, list[Triple]] = defaultdict(list)
-        for graph, node, _ in self._nodes(part):
-            triples[graph] += self.translator.links(node.id, part.concepts_of(node))
+        for graph, node, links, _ in self._nodes(part):
+            triples[graph] += self.translator.links(node.id, links)
         return self._lines(triples)
 
-    def everything(self, part: Part, *, incoming: bool = True) -> Graphs:
+    def everything(self, part: Part) -> Graphs:
         rdf = self.translator
         triples: dict[str, list[Triple]] = defaultdict(list)
-        for graph, node, rows in self._nodes(part):
+        for graph, node, links, rows in self._nodes(part):
             subject = rdf.iris.node(node.id)
-            triples[graph] += (*rdf.node(node), *rdf.links(node.id, part.concepts_of(node)))
-            triples[graph] += (Triple(subject, _DERIVED, self.row_iri(source_row)) for source_row in rows)
+            triples[graph] += (*rdf.node(node), *rdf.links(node.id, links))
+            triples[graph] += (Triple(subject, DERIVED, self.row_iri(source_row)) for source_row in rows)
         stated = defaultdict(list)
         for edge in part.stated_edges()[0]:
-            if edge.ends and (incoming or edge.ends[0] in part.ids):
+            if edge.ends:
                 stated[CURATED].append(edge)
                 stated[self._by_mapping[edge.entry.mapping_id]].append(edge)
         for graph, edges in stated.items():
@@ -52,7 +55,7 @@ class NodeDescriber:
         return self._lines(triples)
 
     def row_iri(self, id: int) -> NamedNode:
-        return NamedNode(f"{self.translator.iris.base}records/{id}")
+        return NamedNode(f"{self.rows_start}{id}")
 
     def rows(self, ids: Iterable[int]) -> set[bytes]:
         """The provenance of these rows, if published: the run that first read each, and its place there."""
@@ -61,8 +64,8 @@ class NodeDescriber:
         for id, run, file, row in store.db.all(f"SELECT row_id, run, file, number FROM {store.rows}"):
             source_row = self.row_iri(id)
             triples += (
-                Triple(source_row, _GENERATED, self._run_iri(run)),
-                Triple(source_row, _LOCATION, Literal(f"{file}:{row}")),
+                Triple(source_row, GENERATED, self._run_iri(run)),
+                Triple(source_row, LOCATION, Literal(f"{file}:{row}")),
             )
         return set(lines_of(triples))
 
@@ -81,23 +84,23 @@ class NodeDescriber:
         return set(lines_of(triples))
 
     def _run_iri(self, id: int) -> NamedNode:
-        return NamedNode(f"{self.translator.iris.base}runs/{id}/")
+        return NamedNode(f"{self.runs_start}{id}/")
 
-    def _nodes(self, part: Part) -> Iterator[tuple[str, Node, list[int]]]:
-        """Each fused node, then each source's distinct statements about it, with the rows that make them."""
+    def _nodes(self, part: Part) -> Iterator[tuple[str, Node, list[tuple[str, str]], list[int]]]:
+        """Each fused node, then each source's distinct statements about it, with their links and rows."""
         shown = {node.id: node for node in part.nodes()}
-        yield from ((CURATED, node, []) for node in shown.values())
+        yield from ((CURATED, node, part.concepts_of(node), []) for node in shown.values())
         rows = defaultdict(list)
         for row_id, entry, id, facts in self.fusion.store.stated(part.ids):
             if (lead := part.merges.lead(id)) in shown:
                 rows[lead, entry, facts].append(row_id)
         fused = self.fusion.values([[facts] for *_, facts in rows])
+        # A source still states a term that a curator took out of the record.
+        terms = batched({term for values in fused for term in values.terms})
+        links = ConceptLinks(self.fusion, (Link.objects.filter(term__in=some) for some in terms), ())
         for ((id, entry, _), own), values in zip(rows.items(), fused, strict=True):
-            yield (
-                self._by_mapping[self._mappings[entry]],
-                Node(id, self.fusion.entries[entry][0], values),
-                own,
-            )
+            node = Node(id, self.fusion.entries[entry][0], values)
+            yield self._by_mapping[self._mappings[entry]], node, links.of(node), own
 
     def _lines(self, triples: dict[str, list[Triple]]) -> Graphs:
         return {graph: set(lines_of(triples[graph])) for graph in self.graphs}

@@ -6,7 +6,7 @@ Every step may be repeated, so after a crash the same work is simply done again.
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Sum
 
 from exchange.models.rdf import NamedGraph, SparqlChange, SparqlState, Submission
 from exchange.triples.iris import Iris
@@ -21,7 +21,7 @@ from exchange.triplestore import (
     submitted_graphs,
     updates,
 )
-from exchange.triplestore.names import SCHEMA, concepts_graph, vocabulary_graph
+from exchange.triplestore.names import DEFAULT_IS_WHOLE, SCHEMA, concepts_graph, vocabulary_graph
 from exchange.triplestore.node_triples import NodeDescriber
 from exchange.triplestore.stamps import Stamp, present_stamp, rules_changed
 from ingest.graph.index.upkeep import catch_up
@@ -30,9 +30,12 @@ from ingest.store.reading import Store
 from kgportal.db.bulk import batched
 from kgportal.models import Project
 from kgportal.snapshots import snapshot
-from vocabularies.models import Vocabulary
+from vocabularies.models import Concept, Vocabulary
 
 Kind = SparqlChange.Kind
+FEW_ROWS = 5000
+LARGE_SHARE = 0.2
+"""If more than a few rows and this share of all have changed, a rebuild is quicker than comparing them."""
 
 
 def prepare(state: SparqlState, *, afresh: bool = False) -> None:
@@ -71,16 +74,40 @@ def update(state: SparqlState) -> None:
     prepare(state)
     # Merging and matching read the search index. It also goes first since it waits for long snapshots.
     catch_up()
-    while (done := _update(state)) is None:
-        # Saved first, so that a rebuilding which is cut short is taken up again whatever changes meanwhile.
-        del state.stamp["rules"]
-        state.save(update_fields=["stamp"])
+    done = _update(state) if "rules" in state.stamp else None
+    rebuilt = done is None
+    while done is None:
+        done = _rebuild(state)
     stamp, changes = done
     with generation.advancing(state), transaction.atomic():
         state.stamp, state.error = stamp | {"base": state.stamp["base"]}, ""
         state.save(update_fields=["generation", "stamp", "error"])
         for some in batched(changes):
             SparqlChange.objects.filter(id__in=[each.pk for each in some]).delete()
+    if rebuilt:
+        _unmark_default()
+
+
+def _rebuild(state: SparqlState) -> tuple[Stamp, list[SparqlChange]] | None:
+    # Saved first, so that queries wait, and a rebuild that is cut short is taken up again.
+    state.stamp.pop("rules", None)
+    state.stamp["emptied"] = state.stamp.get("emptied") or Source.objects.exclude(published=None).exists()
+    _unmark_default()
+    state.save(update_fields=["stamp"])
+    if curated_graph.is_large() and not _holds_more_besides():
+        _reset(state, state.stamp["base"])
+    return _update(state)
+
+
+def _holds_more_besides() -> bool:
+    """Whether submissions and vocabularies so outweigh the curated graph that they are better left loaded."""
+    submitted = NamedGraph.objects.aggregate(triples=Sum("size"))["triples"] or 0
+    besides = submitted + 10 * Concept.objects.count()
+    return besides > max(50 * Store.live().size("statements"), 20 * curated_graph.MANY)
+
+
+def _unmark_default() -> None:
+    store.update(f"DROP SILENT GRAPH <{DEFAULT_IS_WHOLE}>")
 
 
 def _reset(state: SparqlState, base: str) -> None:
@@ -111,6 +138,9 @@ def _update(state: SparqlState) -> tuple[Stamp, list[SparqlChange]] | None:
         _update_vocabularies(old, new, changes)
         ontology = set(lines_of(describer.translator.ontology()))
         updates.change({SCHEMA: updates.difference(store.content(SCHEMA), ontology)})
+        if terms or earlier is None:
+            for graph in NamedGraph.objects.filter(resolves_literals=True).select_related("dataset"):
+                concept_links.relink(graph, describer.translator, None if earlier is None else terms)
         if earlier is None:
             curated_graph.rebuild(describer)
         else:
@@ -124,9 +154,6 @@ def _update(state: SparqlState) -> tuple[Stamp, list[SparqlChange]] | None:
             curated_graph.relink(
                 describer, terms, describer.fusion.overrides.values if concepts_changed else ()
             )
-        if terms or earlier is None:
-            for graph in NamedGraph.objects.filter(resolves_literals=True).select_related("dataset"):
-                concept_links.relink(graph, describer.translator, None if earlier is None else terms)
     return new, changes
 
 
@@ -145,7 +172,16 @@ def _earlier_states(
             earlier[source] = [state for run in runs if (state := Store.kept(found.get(run)))]
             if len(earlier[source]) < len(runs):
                 return None
-    return earlier
+    return None if _is_large(earlier) else earlier
+
+
+def _is_large(earlier: dict[Source, list[Store]]) -> bool:
+    changed = 0
+    for source, states in earlier.items():
+        now = Store.after(source.published)
+        differing = (each for old in states for each in (old.without(now), now.without(old)))
+        changed += max(rows.db.value(f"SELECT count(*) FROM {rows.rows}") for rows in differing)
+    return changed > FEW_ROWS and changed > LARGE_SHARE * Store.live().size("rows")
 
 
 def _update_vocabularies(old: Stamp, new: Stamp, changes: list[SparqlChange]) -> None:

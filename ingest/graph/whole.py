@@ -191,13 +191,16 @@ class Graph:
 
     def links_in(self, some: NodeSlice) -> str:
         """`concepts_of` for a slice: a relation of `n` and `target`, which is a place in `targets`."""
-        of_terms, corrected = self._link_tables
-        links = f"SELECT DISTINCT n, target FROM {some.terms} JOIN {of_terms} USING (term)"
+        links, corrected = self.links_of(some.terms), self._link_tables[1]
         if self.altered:
             own = f"{corrected} JOIN {some.nodes} USING (id)"
             links += f" WHERE n NOT IN (SELECT n FROM {own})"
             links += f" UNION ALL SELECT n, target FROM {own} WHERE target >= 0"
         return f"({links})"
+
+    def links_of(self, terms: str) -> str:
+        """The query for `n` and `target` from a relation of `n` and `term`, without curators' corrections."""
+        return f"SELECT DISTINCT n, target FROM {terms} JOIN {self._link_tables[0]} USING (term)"
 
     @cached_property
     def _link_tables(self) -> tuple[str, str]:
@@ -213,13 +216,16 @@ class Graph:
             self.db.table({"id": "TEXT", "target": "INT"}, corrected),
         )
 
-    def edge_slices(self) -> Iterator[EdgeSlice]:
+    def edge_slices(self, entries: Collection[int] | None = None) -> Iterator[EdgeSlice]:
+        """The fused edges; or what they would be if only these mapping entries stated any."""
         if not self.store.size("edges"):
             return
-        db, resolved = self.db, self._resolved()
+        db, resolved = self.db, self._resolved
+        if entries is not None:
+            resolved = f"(FROM {resolved} WHERE {db.among('entry', entries)})"
         edges = db.keep(
             f"""SELECT row_number() OVER (ORDER BY start_n, end_n, relation, key) AS n, *
-            FROM (SELECT DISTINCT * EXCLUDE (row_id, seq, facts) FROM {resolved})"""
+            FROM (SELECT DISTINCT * EXCLUDE (entry, row_id, seq, facts) FROM {resolved})"""
         )
         identity = "USING (start_id, end_id, relation, key)"
         stated = db.keep(
@@ -242,7 +248,8 @@ class Graph:
         db.drop(edges, stated)
 
     @cached_property
-    def _leads(self) -> str:
+    def leads(self) -> str:
+        """A relation of each merged id, `node`, and its `lead`."""
         return self.db.table({"node": "TEXT", "lead": "TEXT"}, self.merges.leads.items())
 
     def _stated(self) -> Iterator[tuple[str, str]]:
@@ -263,8 +270,8 @@ class Graph:
         own = f"SELECT node AS id, entry, row_id, seq, facts FROM {statements}"
         if self.merges.leads:
             columns = "lead AS id, entry, row_id, seq, facts"
-            moved = db.keep(f"SELECT {columns} FROM {statements} JOIN {self._leads} USING (node) ORDER BY 1")
-            own += f" ANTI JOIN {self._leads} USING (node) UNION ALL FROM {moved}"
+            moved = db.keep(f"SELECT {columns} FROM {statements} JOIN {self.leads} USING (node) ORDER BY 1")
+            own += f" ANTI JOIN {self.leads} USING (node) UNION ALL FROM {moved}"
         unaltered = f"NOT {db.among('id', self.altered)}"
         for low, high in pairwise(["", *bounds, ""]):
             within = f"id >= {literal(low)}" + (f" AND id < {literal(high)}" if high else "")
@@ -305,6 +312,7 @@ class Graph:
                 slices.append((stated, count + 1, count := count + added))
         return table, slices
 
+    @cached_property
     def _resolved(self) -> str:
         """The stated edges whose ends are both one record, with the number, id and type of each."""
         db, nodes, schema, entries = self.db, self.node_table, self.fusion.schema, self.fusion.edge_entries
@@ -332,7 +340,7 @@ class Graph:
             for column in ("n", "id", "type")
         )
         return f"""(
-            SELECT {ends}, relation, key, row_id, seq, facts
+            SELECT {ends}, relation, key, entry, row_id, seq, facts
             FROM {self.store.edges} JOIN {db.table(columns, rules)} USING (entry)
             JOIN ({names}) a ON a.kind = start_kind AND a.text = start_at
             JOIN ({names}) b ON b.kind = end_kind AND b.text = end_at

@@ -173,3 +173,15 @@ def test_a_rebuild_gives_no_incomplete_answer(ingested, ask, monkeypatch, cause)
     upkeep.keep_up()
     assert [(each.status_code, each["Retry-After"]) for each in meanwhile] == [(503, "5")]
     assert ask(NAMES).json() == whole
+
+
+def test_the_default_graph_answers_while_the_named_graphs_are_still_loaded(ingested, ask, monkeypatch):
+    named = ["ASK { GRAPH ?g { ?s ?p ?o } }", "ASK FROM <urn:kgportal:curated> { ?s ?p ?o }"]
+    whole, meanwhile = ask(NAMES).json(), []
+    monkeypatch.setattr(lag, "PATIENCE", 0)
+    monkeypatch.setattr(
+        curated_graph, "rewrite_source", lambda *_: meanwhile.extend(map(ask, [NAMES, *named]))
+    )
+    upkeep.rebuild()
+    assert meanwhile[0].json() == whole
+    assert [each.status_code for each in meanwhile] == [200, 503, 503]

@@ -7,7 +7,7 @@ import pytest
 from curation.records import decisions
 from exchange.models.rdf import SparqlState
 from exchange.sparql import upkeep
-from exchange.triplestore import curated_graph, lag, store
+from exchange.triplestore import curated_graph, lag, store, sync
 from ingest.models import Source
 from ingest.runs.publication import roll_back
 from mappings.decisions import candidates
@@ -143,6 +143,32 @@ def test_a_store_that_was_wiped_or_is_ahead_of_the_database_is_rebuilt(index, in
     backup.save()
     index.work()
     assert index.everything() == before
+
+
+def test_a_large_change_is_loaded_in_bulk_and_keeps_the_submissions(index, indexed, graph, monkeypatch):
+    index.submit("<urn:a> <urn:b> 7 .")
+    indexed.edit("courses.csv", "c1,Reading at a distance,2021", "c9,New,2024")
+    indexed.ingest()
+    monkeypatch.setattr(sync, "FEW_ROWS", 0)
+    monkeypatch.setattr(sync, "LARGE_SHARE", 0.1)
+    monkeypatch.setattr(curated_graph, "MANY", 5)
+    monkeypatch.delattr(curated_graph, "follow")
+    monkeypatch.delattr(curated_graph.updates, "removal")
+    index.check()
+    assert index.values(f"{{ <urn:a> <urn:b> ?x }} UNION {{ <{BASE}c9> kg:year ?x }}") == ["2024", "7"]
+
+
+def test_any_text_is_loaded_in_bulk_as_the_translator_writes_it(index, indexed, by_delta, monkeypatch):
+    monkeypatch.setattr("ingest.graph.whole.SLICE", 2)
+    indexed.edit("courses.csv", "c1,Reading at a distance", '"c 1/é>","A ""b"", \\n\\ .\nc\td\x01 😀"')
+    indexed.ingest()
+    by_delta()
+    [name] = index.values(f"<{BASE}c%201%2F%C3%A9%3E> rdfs:label ?x")
+    assert name.startswith('A "b", \\n\\ .')
+    quads = "CONSTRUCT { ?s ?p ?o } { GRAPH ?g { ?s ?p ?o } }"
+    loaded, describer = store.construct(quads), curated_graph.NodeDescriber()
+    written = describer.everything(curated_graph.Part(describer.fusion.store.node_ids()))
+    assert set().union(*written.values()) <= loaded
 
 
 def test_a_failing_update_is_shown(index, indexed, monkeypatch, viewer_client):
