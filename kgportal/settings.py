@@ -251,30 +251,22 @@ CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BEAT_SCHEDULE_FILENAME = str(KGPORTAL_HOME / "scheduler")
 CELERY_BEAT_SCHEDULE = {
     "tidy-up": {"task": "kgportal.tasks.tidy_up", "schedule": timedelta(days=1)},
-    "sweep": {"task": "kgportal.jobs.tasks.sweep", "schedule": timedelta(seconds=30)},
+    "sweep": {"task": "projects.tasks.sweep", "schedule": timedelta(seconds=30)},
     "check-origins": {"task": "vocabularies.origins.tasks.check_due", "schedule": timedelta(minutes=10)},
-    "ask-authorities": {"task": "vocabularies.authorities.tasks.ask_due", "schedule": timedelta(seconds=30)},
     "check-packages": {
         "task": "vocabularies.ready_made.tasks.check_packages",
         "schedule": timedelta(minutes=10),
     },
     "start-scheduled-runs": {"task": "projects.schedules.tasks.tick", "schedule": crontab()},
     "send-notices": {"task": "projects.notices.tasks.send_overdue_notices", "schedule": timedelta(minutes=5)},
-    "measure": {"task": "projects.dashboard.tasks.measure", "schedule": timedelta(minutes=5)},
-    "embed": {"task": "mappings.suggestions.tasks.embed_new_labels", "schedule": timedelta(seconds=20)},
     "prune-landing": {"task": "projects.retention.tasks.prune", "schedule": crontab(minute=40, hour=3)},
-    "update-index": {
-        "task": "ingest.graph.index.tasks.update_index",
-        "schedule": timedelta(seconds=15),
-        "options": {"expires": 15},
-    },
-    "update-sparql": {
-        "task": "exchange.sparql.tasks.update_sparql",
-        "schedule": timedelta(seconds=2),
-        "options": {"expires": 10},
-    },
 }
 CELERY_TASK_IGNORE_RESULT = True
+# The web server sends these by name, without importing them, and so does not know the queue they declare.
+CELERY_TASK_ROUTES = {
+    "exchange.sparql.tasks.update_sparql": {"queue": "quick"},
+    "vocabularies.authorities.tasks.ask": {"queue": "quick"},
+}
 CELERY_TIMEZONE = TIME_ZONE
 CELERY_WORKER_CONSUMER = "kgportal.serving.consumer:Consumer"
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 
 from curation.records.changes import OverrideKind
-from ingest.graph.index.upkeep import mark_stale
 from ingest.graph.part import Part
 from ingest.graph.signals import nodes_changed
 from ingest.models import EdgeOverride
@@ -25,7 +24,6 @@ class EdgeOverrideKind(OverrideKind):
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
         super().write(states, decision)
         ids = Part(self.key_of(subject)[side] for subject in states for side in ("start", "end")).ids
-        mark_stale(ids)
         nodes_changed.send(EdgeOverride, ids=ids)
 
     def name(self, subject: str) -> str:

@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 from curation.records.changes import OverrideKind
 from curation.records.correction_repairs import misfit, redirected_corrections, without_hiding
 from ingest.graph.fusion import Fusion
-from ingest.graph.index.upkeep import mark_stale
 from ingest.graph.merges import merge_again
 from ingest.graph.overrides import Aspect
 from ingest.graph.part import Part
@@ -85,7 +84,6 @@ class NodeOverrideKind(OverrideKind):
         if any(_parts(subject)[1] in (Aspect.SAME, Aspect.APART) for subject in states):
             merge_again(Fusion(), part.ids)
         ids = Part(before).ids
-        mark_stale(ids)
         nodes_changed.send(NodeOverride, ids=ids)
 
     def name(self, subject: str) -> str:

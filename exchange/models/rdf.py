@@ -128,23 +128,3 @@ class SparqlState(models.Model):
     @classmethod
     def get(cls) -> "SparqlState":
         return cls.objects.filter(pk=1).first() or cls.objects.get_or_create(pk=1)[0]
-
-
-class SparqlChange(models.Model):
-    """A change that the index does not show yet. It is written in the transaction that makes the change."""
-
-    class Kind(models.TextChoices):
-        RUN = "run"
-        NODES = "nodes"
-        TERMS = "terms"
-        CONCEPTS = "concepts"
-        SUBMISSION = "submission"
-        GRAPH = "graph", "Deleted graph"
-
-    kind = models.CharField(max_length=10, choices=Kind)
-    owner = models.BigIntegerField(null=True, help_text="The source, vocabulary, submission or named graph.")
-    keys = models.JSONField(null=True, help_text="What changed; null if anything may have.")
-    created = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return self.kind

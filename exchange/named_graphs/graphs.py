@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from pyoxigraph import NamedNode
 
-from exchange.models.rdf import NamedGraph, SparqlChange, Submission
+from exchange.models.rdf import NamedGraph, Submission
 from exchange.named_graphs import shapes as shacl
 from exchange.named_graphs.literals import concept_predicates
 from exchange.named_graphs.run_kind import NAMED_GRAPH
@@ -18,8 +18,9 @@ from exchange.triples.translator import Translator
 from exchange.triplestore.names import OWN
 from ingest import landing
 from ingest.fetchers.base import Fetched
+from ingest.graph import change_log
 from ingest.landing import Landed
-from ingest.models import Dataset, Run
+from ingest.models import Dataset, GraphChange, Run
 from ingest.runs.deletion import deleting
 from kgportal.errors import ConflictError, PortalError, did_you_mean
 from kgportal.jobs import runner
@@ -137,10 +138,10 @@ def withdraw(user: User, submission: Submission) -> Run:
 def delete(user: User | None, graph: NamedGraph) -> None:
     """Delete a graph with its submissions and runs. The store may be down: it drops the triples later."""
     with deleting(user, graph.dataset):
-        submissions, changes = graph.submissions.all(), SparqlChange.objects
+        submissions, changes = graph.submissions.all(), GraphChange.objects
         log_deletion(user, "named graph", graph.iri, f"submissions: {submissions.count():,}")
-        changes.filter(kind=SparqlChange.Kind.SUBMISSION, owner__in=submissions.values("pk")).delete()
-        changes.create(kind=SparqlChange.Kind.GRAPH, owner=graph.pk, keys=[graph.iri])
+        changes.filter(kind=GraphChange.Kind.SUBMISSION, owner__in=submissions.values("pk")).delete()
+        change_log.note(GraphChange.Kind.GRAPH, graph.pk, [graph.iri])
         submissions.delete()
         NamedGraph.objects.filter(pk=graph.pk).delete()
 

@@ -4,20 +4,31 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from exchange.models.rdf import NamedGraph, SparqlChange, SparqlState, Submission
+from exchange.models.rdf import NamedGraph, SparqlState, Submission
 from exchange.named_graphs.literals import LiteralStaging
 from exchange.triples.translator import Translator
 from exchange.triplestore import concept_links, generation, submitted_graphs, sync
 from exchange.triplestore.store import StoreDownError, StoreError
+from ingest.graph.change_log import SPARQL
+from ingest.models import GraphChange
 from ingest.runs.attempts import MOST_ATTEMPTS, Attempt
 from ingest.runs.cleanup import discard_unpublished
 from ingest.runs.publication import publish
 from ingest.runs.resolution import resolve_staged
+from kgportal.jobs.waking import wake
 
 WAITING = "The SPARQL store does not answer. The run goes on once it does."
 
 
 def execute(attempt: Attempt) -> None:
+    try:
+        _execute_or_postpone(attempt)
+    finally:
+        # For changes that found the store's lease taken, and to resume this run if the store was down.
+        wake(SPARQL)
+
+
+def _execute_or_postpone(attempt: Attempt) -> None:
     run = attempt.run
     try:
         generation.matches(SparqlState.get())
@@ -48,10 +59,10 @@ def _execute(attempt: Attempt) -> None:
         sync.prepare(state)
         base = sync.base_of(state)
         changed = added or withdrawn
-        begun: dict[str, Any] = {"kind": SparqlChange.Kind.SUBMISSION, "owner": changed.pk if changed else 0}
+        begun: dict[str, Any] = {"kind": GraphChange.Kind.SUBMISSION, "owner": changed.pk if changed else 0}
         if changed:
             # The store is ahead of the database until the run is published. This row has a failure undone.
-            _, first_try = SparqlChange.objects.get_or_create(**begun)
+            _, first_try = GraphChange.objects.get_or_create(**begun, sparql=True)
             if withdrawn:
                 submitted_graphs.unload(changed, base)
             else:
@@ -66,7 +77,7 @@ def _execute(attempt: Attempt) -> None:
             with attempt.ending():
                 Submission.objects.filter(pk__in=restaged).update(predicates=predicates, staged_by=run)
                 NamedGraph.objects.filter(pk=graph.pk).update(size=size)
-                SparqlChange.objects.filter(**begun).delete()
+                GraphChange.objects.filter(**begun).delete()
                 state.save(update_fields=["generation"])
                 yield
 

@@ -1,4 +1,4 @@
-"""The check, every two seconds, that keeps the store current. With nothing to do, it only reads."""
+"""What keeps the store current when a change, or the sweep, wakes it."""
 
 import logging
 from contextlib import suppress
@@ -6,33 +6,43 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from exchange.models.rdf import SparqlChange, SparqlState
+from exchange.models.rdf import SparqlState
 from exchange.named_graphs import graphs
-from exchange.triplestore import generation, sync
-from exchange.triplestore.stamps import present_stamp
+from exchange.triplestore import generation, lag, sync
 from exchange.triplestore.store import StoreDownError
+from ingest.graph.change_log import SPARQL
 from kgportal.errors import PortalError
 from kgportal.jobs.leases import LeaseHeldError, give_up
+from kgportal.jobs.waking import wake
 
 logger = logging.getLogger(__name__)
 
 RETRY_AFTER = timedelta(seconds=30)
 
 
-def keep_up() -> None:
-    with suppress(StoreDownError, LeaseHeldError):
-        state = SparqlState.get()
-        same_generation = generation.matches(state)
-        graphs.resume_runs()
-        if state.error and state.failed and state.failed > timezone.now() - RETRY_AFTER:
-            return
-        due = (
-            SparqlChange.objects.exclude(kind=SparqlChange.Kind.SUBMISSION).exists()
-            or sync.interrupted_submissions().exists()
-        )
-        if due or not same_generation or state.error or state.stamp != present_stamp():
-            with generation.exclusively(give_up) as state:
-                _update(state)
+def keep_up() -> bool:
+    """False if the store does not answer. Whoever has the lease looks again after giving it back."""
+    try:
+        with suppress(LeaseHeldError):
+            due = is_due()
+            graphs.resume_runs()
+            if due:
+                with generation.exclusively(give_up) as state:
+                    _update(state)
+                if is_due():
+                    wake(SPARQL)
+    except StoreDownError:
+        return False
+    return True
+
+
+def is_due() -> bool:
+    """Whether the store lacks a change, or is not the one that the database knows. It only reads."""
+    state = SparqlState.get()
+    same_generation = generation.matches(state)
+    if state.error:
+        return not state.failed or state.failed <= timezone.now() - RETRY_AFTER
+    return not same_generation or lag.is_behind(state) or sync.interrupted_submissions().exists()
 
 
 def rebuild() -> None:
@@ -40,6 +50,7 @@ def rebuild() -> None:
     with generation.exclusively() as state:
         sync.prepare(state, afresh=True)
         sync.update(state)
+    wake(SPARQL)
 
 
 def _update(state: SparqlState) -> None:

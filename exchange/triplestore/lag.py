@@ -7,12 +7,15 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from exchange.models.rdf import SparqlChange, SparqlState
+from exchange.models.rdf import SparqlState
 from exchange.triplestore import generation, store
 from exchange.triplestore.names import DEFAULT_IS_WHOLE
 from exchange.triplestore.stamps import present_stamp
 from exchange.triplestore.store import StoreDownError
+from ingest.graph.change_log import SPARQL
+from ingest.models import Consumer, GraphChange
 from kgportal.errors import PortalError
+from kgportal.jobs.waking import wake
 
 PATIENCE = 4
 """A query waits for changes that are younger than this many seconds, so that curators see their own."""
@@ -42,14 +45,20 @@ def measure() -> Lag:
     if state.error:
         return Lag("failing", behind, state.error)
     if not same_generation or "rules" not in state.stamp:
+        if not same_generation:
+            wake(SPARQL)
         return Lag("building", max(behind, 1))
     return Lag("behind" if behind else "current", behind)
+
+
+def is_behind(state: SparqlState) -> bool:
+    return bool(_seconds(state))
 
 
 def wait_for_recent() -> int:
     """Wait until the changes of the last `PATIENCE` seconds are indexed. Returns the lag in seconds."""
     if changes := list(_changes().values_list("id", "created")[:1000]):
-        waited_for = SparqlChange.objects.filter(id__in=[id for id, _ in changes])
+        waited_for = _changes().filter(id__in=[id for id, _ in changes])
         while (timezone.now() - changes[0][1]).total_seconds() < PATIENCE and waited_for.exists():
             time.sleep(0.1)
     return _seconds(SparqlState.get())
@@ -60,6 +69,7 @@ def require_whole(*, named_graphs: bool = True) -> None:
     deadline = time.monotonic() + PATIENCE
     while _is_partial(SparqlState.get(), named_graphs):
         if time.monotonic() >= deadline:
+            wake(SPARQL)
             raise RebuildingError
         time.sleep(0.2)
 
@@ -70,8 +80,8 @@ def _is_partial(state: SparqlState, named_graphs: bool) -> bool:
     return bool(state.generation) and not generation.matches(state)
 
 
-def _changes() -> QuerySet[SparqlChange]:
-    return SparqlChange.objects.exclude(kind=SparqlChange.Kind.SUBMISSION).order_by("id")
+def _changes() -> QuerySet[GraphChange]:
+    return GraphChange.objects.due(Consumer.SPARQL).exclude(kind=GraphChange.Kind.SUBMISSION)
 
 
 def _seconds(state: SparqlState) -> int:

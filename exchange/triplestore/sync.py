@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.db.models import QuerySet, Sum
 
-from exchange.models.rdf import NamedGraph, SparqlChange, SparqlState, Submission
+from exchange.models.rdf import NamedGraph, SparqlState, Submission
 from exchange.triples.iris import Iris
 from exchange.triples.lines import lines_of
 from exchange.triples.translator import Translator
@@ -25,14 +25,13 @@ from exchange.triplestore.names import DEFAULT_IS_WHOLE, SCHEMA, concepts_graph,
 from exchange.triplestore.node_triples import NodeDescriber
 from exchange.triplestore.stamps import Stamp, present_stamp, rules_changed
 from ingest.graph.index.upkeep import catch_up
-from ingest.models import Run, Source
+from ingest.models import Consumer, GraphChange, Run, Source
 from ingest.store.reading import Store
-from kgportal.db.bulk import batched
 from kgportal.models import Project
 from kgportal.snapshots import snapshot
 from vocabularies.models import Concept, Vocabulary
 
-Kind = SparqlChange.Kind
+Kind = GraphChange.Kind
 FEW_ROWS = 5000
 LARGE_SHARE = 0.2
 """If more than a few rows and this share of all have changed, a rebuild is quicker than comparing them."""
@@ -44,7 +43,7 @@ def prepare(state: SparqlState, *, afresh: bool = False) -> None:
     if afresh or not generation.matches(state) or state.stamp.get("base") != base:
         _reset(state, base)
     # Before anything is loaded, since the IRI may have been registered again.
-    for deleted in SparqlChange.objects.filter(kind=Kind.GRAPH):
+    for deleted in GraphChange.objects.filter(kind=Kind.GRAPH):
         updates.drop(concepts_graph(deleted.owner or 0))
         for iri in deleted.keys:
             updates.drop(iri)
@@ -53,7 +52,7 @@ def prepare(state: SparqlState, *, afresh: bool = False) -> None:
         repair = submitted_graphs.reload if submission.stands else submitted_graphs.unload
         repair(submission, base_of(state))
         concept_links.relink(submission.graph, Translator())
-        SparqlChange.objects.filter(kind=Kind.SUBMISSION, owner=submission.pk).delete()
+        GraphChange.objects.filter(kind=Kind.SUBMISSION, owner=submission.pk).delete()
 
 
 def base_of(state: SparqlState) -> str:
@@ -63,9 +62,7 @@ def base_of(state: SparqlState) -> str:
 
 def interrupted_submissions() -> QuerySet[Submission]:
     """Submissions whose run or withdrawal changed the store, and then failed or was cancelled."""
-    begun = Submission.objects.filter(
-        pk__in=SparqlChange.objects.filter(kind=Kind.SUBMISSION).values("owner")
-    )
+    begun = Submission.objects.filter(pk__in=GraphChange.objects.filter(kind=Kind.SUBMISSION).values("owner"))
     return begun.exclude(run__status__in=Run.ACTIVE).exclude(withdrawal__status__in=Run.ACTIVE)
 
 
@@ -82,13 +79,12 @@ def update(state: SparqlState) -> None:
     with generation.advancing(state), transaction.atomic():
         state.stamp, state.error = stamp | {"base": state.stamp["base"]}, ""
         state.save(update_fields=["generation", "stamp", "error"])
-        for some in batched(changes):
-            SparqlChange.objects.filter(id__in=[each.pk for each in some]).delete()
+        GraphChange.objects.taken(Consumer.SPARQL, [each.pk for each in changes])
     if rebuilt:
         _unmark_default()
 
 
-def _rebuild(state: SparqlState) -> tuple[Stamp, list[SparqlChange]] | None:
+def _rebuild(state: SparqlState) -> tuple[Stamp, list[GraphChange]] | None:
     # Saved first, so that queries wait, and a rebuild that is cut short is taken up again.
     state.stamp.pop("rules", None)
     state.stamp["emptied"] = state.stamp.get("emptied") or Source.objects.exclude(published=None).exists()
@@ -115,14 +111,14 @@ def _reset(state: SparqlState, base: str) -> None:
     state.generation, state.stamp = "", {"base": base, "emptied": emptied}
     state.save(update_fields=["generation", "stamp"])
     store.clear()
-    SparqlChange.objects.filter(kind=Kind.SUBMISSION).delete()
+    GraphChange.objects.filter(kind=Kind.SUBMISSION).delete()
     for submission in Submission.objects.standing().select_related("graph").order_by("id"):
         submitted_graphs.load(submission, base_of(state))
     with generation.advancing(state):
         state.save(update_fields=["generation"])
 
 
-def _update(state: SparqlState) -> tuple[Stamp, list[SparqlChange]] | None:
+def _update(state: SparqlState) -> tuple[Stamp, list[GraphChange]] | None:
     """Apply the pending changes, and return them with the new stamp.
 
     Returns None, and writes nothing, if a rebuild is needed and `state` does not record that yet.
@@ -130,7 +126,9 @@ def _update(state: SparqlState) -> tuple[Stamp, list[SparqlChange]] | None:
     old = state.stamp
     with snapshot():
         new, describer = present_stamp(), NodeDescriber()
-        changes = list(SparqlChange.objects.exclude(kind__in=[Kind.SUBMISSION, Kind.GRAPH]))
+        changes = list(
+            GraphChange.objects.due(Consumer.SPARQL).exclude(kind__in=[Kind.SUBMISSION, Kind.GRAPH])
+        )
         earlier = None if rules_changed(old, new) else _earlier_states(old, describer.sources, changes)
         if earlier is None and "rules" in old:
             return None
@@ -158,7 +156,7 @@ def _update(state: SparqlState) -> tuple[Stamp, list[SparqlChange]] | None:
 
 
 def _earlier_states(
-    old: Stamp, sources: list[Source], changes: list[SparqlChange]
+    old: Stamp, sources: list[Source], changes: list[GraphChange]
 ) -> dict[Source, list[Store]] | None:
     """For each source whose published run changed, what the store may have of it. None asks for a rebuild."""
     if sources and not old["runs"]:
@@ -184,7 +182,7 @@ def _is_large(earlier: dict[Source, list[Store]]) -> bool:
     return changed > FEW_ROWS and changed > LARGE_SHARE * Store.live().size("rows")
 
 
-def _update_vocabularies(old: Stamp, new: Stamp, changes: list[SparqlChange]) -> None:
+def _update_vocabularies(old: Stamp, new: Stamp, changes: list[GraphChange]) -> None:
     before = old.get("vocabularies", {})
     for code in {each[0] for each in before.values()} - {each[0] for each in new["vocabularies"].values()}:
         updates.drop(vocabulary_graph(code))
@@ -197,5 +195,5 @@ def _update_vocabularies(old: Stamp, new: Stamp, changes: list[SparqlChange]) ->
             schemes.follow(vocabulary, _keys(own, Kind.CONCEPTS))
 
 
-def _keys(changes: Iterable[SparqlChange], kind: str) -> set:
+def _keys(changes: Iterable[GraphChange], kind: str) -> set:
     return {key for each in changes if each.kind == kind for key in each.keys or ()}

@@ -6,7 +6,7 @@ from django.db.models import Count, Max
 
 from ingest.graph.edge_ends import match_shapes
 from ingest.graph.fusion import FUSION_REVISION
-from ingest.models import IndexState, MergeOverride, Source, StaleNode
+from ingest.models import Consumer, GraphChange, IndexState, MergeOverride, Source
 from mappings.models import NodeType, Property, Relation
 from vocabularies.term_ids import terms_stamp
 
@@ -47,5 +47,5 @@ def has_present_stamp() -> bool:
 
 
 def is_current() -> bool:
-    state = IndexState.get()
-    return not state.build and not StaleNode.objects.exists() and state.stamp == present_stamp()
+    state, due = IndexState.get(), GraphChange.objects.due(Consumer.SEARCH)
+    return not state.build and not due.exists() and state.stamp == present_stamp()

@@ -1,3 +1,4 @@
+from ingest.models.changes import Consumer, GraphChange
 from ingest.models.datasets import Dataset, Source
 from ingest.models.logs import FileProfile, LogEntry, Note, NoteData, Placement, Revision, TermCountChange
 from ingest.models.overrides import EdgeOverride, MergeOverride, NodeOverride
@@ -10,15 +11,16 @@ from ingest.models.search import (
     MergeKey,
     SearchEntry,
     SharedValue,
-    StaleNode,
 )
 
 __all__ = [
     "Conflict",
+    "Consumer",
     "Dataset",
     "DuplicateGroup",
     "EdgeOverride",
     "FileProfile",
+    "GraphChange",
     "IndexState",
     "LogEntry",
     "Membership",
@@ -34,6 +36,5 @@ __all__ = [
     "SearchEntry",
     "SharedValue",
     "Source",
-    "StaleNode",
     "TermCountChange",
 ]

@@ -24,19 +24,6 @@ class IndexState(models.Model):
         return cls.objects.filter(pk=1).first() or cls(pk=1)
 
 
-class StaleNode(models.Model):
-    """A node that must be indexed again. An id can be queued more than once."""
-
-    node = models.TextField()
-
-    class Meta:
-        db_table = "ingest_stale"
-        indexes = [models.Index(fields=["node"], name="stale_by_node")]
-
-    def __str__(self) -> str:
-        return self.node
-
-
 class Membership(models.Model):
     """That an id is merged into another. See ingest.graph.merges."""
 

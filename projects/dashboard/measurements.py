@@ -2,15 +2,19 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Self
 
 from django.db.models import F, Sum
+from django.utils import timezone
 
+from ingest.models import Consumer, GraphChange
 from mappings.models import Field, Term
 from mappings.resolution.usage import intended
 from projects.models.measurements import Measurement
 from vocabularies.models import Concept
 
+MEASURE_AFTER = timedelta(minutes=5)
 PARTS = {
     Term.State.MAPPED: "matched",
     Term.State.CANDIDATE: "candidates",
@@ -58,6 +62,14 @@ def record_measurement() -> None:
     now, last = CurrentCoverage.now().measurement(), Measurement.objects.last()
     if (now.backlog, now.coverage) != ((last.backlog, last.coverage) if last else (0, {})):
         now.save()
+
+
+def measure_if_due() -> None:
+    """Decisions are measured some minutes later, together, so that the next item shows at once."""
+    changes = dict(GraphChange.objects.due(Consumer.COVERAGE).values_list("id", "created"))
+    if changes and min(changes.values()) <= timezone.now() - MEASURE_AFTER:
+        record_measurement()
+        GraphChange.objects.taken(Consumer.COVERAGE, list(changes))
 
 
 def history(standing: CurrentCoverage, most: int) -> list[Measurement]:

@@ -23,7 +23,6 @@ def ask(label: str, pk: int) -> None:
     Thread(target=work, name=f"authority {pk}", daemon=True).start()
 
 
-@app.task(queue=QUICK)
 def ask_due() -> None:
     for authority in Authority.objects.all():
         if authority.manifest is None or authority.answers.filter(due__lte=timezone.now()).exists():

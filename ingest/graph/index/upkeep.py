@@ -6,13 +6,14 @@ published or another step written meanwhile.
 
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Count, Max, QuerySet, Sum
 
+from ingest.graph.change_log import INDEX, mark_stale
 from ingest.graph.fusion import Fusion
 from ingest.graph.index.entries import EntryBuilder
 from ingest.graph.merges import all_merges, shared_values, store_merges, stored_merges
@@ -20,6 +21,8 @@ from ingest.graph.stamps import Stamp, is_current, present_stamp, rules_changed
 from ingest.graph.term_nodes import term_keys
 from ingest.graph.whole import Graph
 from ingest.models import (
+    Consumer,
+    GraphChange,
     IndexState,
     Membership,
     MergeKey,
@@ -27,12 +30,12 @@ from ingest.models import (
     Run,
     SearchEntry,
     SharedValue,
-    StaleNode,
 )
 from ingest.store.reading import Store
 from kgportal.columnar.engine import literal
 from kgportal.db import bulk
 from kgportal.jobs.leases import LeaseHeldError, give_up, lease
+from kgportal.jobs.waking import wake
 from kgportal.models import Project
 from kgportal.snapshots import kept_for_readers, snapshot
 
@@ -66,14 +69,24 @@ def catch_up(seconds: float | None = None) -> bool:
                 time.sleep(0.5)
             else:
                 _step()
-    return is_current()
+    return _is_done()
 
 
 def catch_up_if_free() -> None:
     """Like `catch_up`, for a worker: it returns at once if another process has the lease."""
-    with suppress(LeaseHeldError), lease(JOB, give_up):
-        while not is_current() and not _must_pause():
-            _step()
+    with suppress(LeaseHeldError):
+        with lease(JOB, give_up):
+            while not is_current() and not _must_pause():
+                _step()
+        if not _must_pause():
+            _is_done()
+
+
+def _is_done() -> bool:
+    """Whether the index is current. If not, wakes a worker: one may have found the lease taken."""
+    if not (current := is_current()):
+        wake(INDEX)
+    return current
 
 
 def _must_pause() -> bool:
@@ -88,10 +101,6 @@ def _step() -> None:
             _index_some(state)
         else:
             _adopt_stamp(state, stamp)
-
-
-def mark_stale(ids: Iterable[str]) -> None:
-    bulk.insert(StaleNode, ("node",), ((id,) for id in ids))
 
 
 @contextmanager
@@ -177,30 +186,38 @@ def _new_build(store: Store) -> dict[str, Any]:
 def nodes_left() -> int:
     """About how many records the index has still to take in."""
     starts = (IndexState.get().build or {}).get("starts", ())
-    return NODES_PER_STEP * max(len(starts) - 1, 0) + StaleNode.objects.count()
+    stale = GraphChange.objects.due(Consumer.SEARCH).aggregate(nodes=Sum("size"))["nodes"] or 0
+    return NODES_PER_STEP * max(len(starts) - 1, 0) + stale
 
 
 def _index_some(state: IndexState) -> None:
     with snapshot():
-        if present_stamp() != state.stamp or not (state.build or StaleNode.objects.exists()):
+        changes = {} if state.build else _next_changes()
+        if present_stamp() != state.stamp or not (state.build or changes):
             raise _OutdatedStepError
-        builder = EntryBuilder(Graph.around(_due(state)))
-        # A record is indexed once, however many of its ids wait.
-        waiting = StaleNode.objects.filter(node__in=bulk.each_of(builder.graph.ids or ()))
-        done = list(waiting.values_list("id", flat=True))
+        builder = EntryBuilder(Graph.around(_due(state) if state.build else set().union(*changes.values())))
     with _writing(state, state.stamp):
         builder.replace(state)
-        if done:
-            StaleNode.objects.filter(id__in=bulk.each_of(done)).delete()
+        GraphChange.objects.taken(Consumer.SEARCH, list(changes))
         if state.build and not state.build["starts"] and not _older(state).exists():
             state.build = None
 
 
+def _next_changes() -> dict[int, list[str]]:
+    """The oldest changes that fill a step, each with its nodes."""
+    due = GraphChange.objects.due(Consumer.SEARCH)
+    ids: list[int] = []
+    nodes = 0
+    for id, size in due.values_list("id", "size")[:NODES_PER_STEP]:
+        if (nodes := nodes + size) > NODES_PER_STEP and ids:
+            break
+        ids.append(id)
+    return {each.pk: each.keys or [] for each in due.filter(id__in=bulk.each_of(ids))}
+
+
 def _due(state: IndexState) -> list[str]:
-    """The ids of the next step. A build goes through the records, then the entries that it has left."""
-    if not state.build:
-        return list(StaleNode.objects.order_by("node").values_list("node", flat=True)[:NODES_PER_STEP])
-    if not (starts := state.build["starts"]):
+    """The ids of a build's next step. It goes through the records, then the entries that it has left."""
+    if not (starts := (state.build or {}).get("starts")):
         return list(_older(state).values_list("node", flat=True)[:NODES_PER_STEP])
     store, within = Store.live(), f"node >= {literal(starts.pop(0))}"
     within += f" AND node < {literal(starts[0])}" if starts else ""

@@ -4,7 +4,7 @@ from curation.records import decisions
 from curation.records import search as searching
 from curation.records.search import Search, concepts_named
 from ingest.graph.index import tokens
-from ingest.graph.index.tasks import update_index
+from ingest.graph.index.tasks import index_and_count, index_changes
 from ingest.graph.index.totals import totals
 from ingest.graph.index.upkeep import catch_up
 from ingest.models.search import IndexState, SearchEntry
@@ -69,10 +69,10 @@ def test_search_follows_decisions_and_rollbacks(ingested):
 def test_ingesting_leaves_the_index_to_the_task(ingested, monkeypatch):
     monkeypatch.setattr("ingest.graph.index.totals.FEW_EDGES", 0)
     assert not SearchEntry.objects.exists()
-    update_index()
+    index_changes()
     assert (totals().types, totals().edges_current) == ({"Course": 4, "Team": 2}, False)
-    update_index()
+    index_and_count()
     assert totals().edges == [("taught_by", "Course", "Team", 4), ("follows", "Course", "Course", 2)]
     step = IndexState.get().step
-    update_index()
+    index_and_count()
     assert IndexState.get().step == step

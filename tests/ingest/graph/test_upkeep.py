@@ -8,7 +8,7 @@ from django.db import connection
 from django.utils import timezone
 
 from ingest.graph.index import upkeep
-from ingest.graph.index.tasks import update_index
+from ingest.graph.index.tasks import index_and_count, index_changes
 from ingest.graph.index.totals import totals
 from ingest.graph.stamps import is_current
 from ingest.models import SearchEntry
@@ -20,7 +20,7 @@ from kgportal.snapshots import snapshot
 
 def test_one_process_indexes_at_a_time(ingested):
     with lease(upkeep.JOB):
-        update_index()
+        index_changes()
         assert not upkeep.catch_up(0.1)
         assert not SearchEntry.objects.exists()
     assert upkeep.catch_up(60)
@@ -30,7 +30,7 @@ def test_one_worker_counts_the_edges(ingested, monkeypatch):
     monkeypatch.setattr("ingest.graph.index.totals.FEW_EDGES", 0)
     upkeep.catch_up()
     with lease("edges"):
-        update_index()
+        index_and_count()
     assert not totals().edges_current
 
 
@@ -38,7 +38,7 @@ def test_the_lease_of_a_silent_process_passes_on(ingested):
     Lease.objects.create(
         name=upkeep.JOB, token=uuid4(), worker="elsewhere:1", heartbeat=timezone.now() - heartbeats.SILENCE
     )
-    update_index()
+    index_changes()
     assert is_current()
 
 
@@ -70,7 +70,7 @@ def test_a_large_build_waits_for_a_long_reader(transactional_db, ingested, monke
     monkeypatch.setattr(upkeep, "DENSE", large_from)
     monkeypatch.setattr(upkeep, "MOST_LOG_BYTES", 0)
     with long_reader():
-        update_index()
+        index_changes()
         assert upkeep.catch_up(0.1) != waits
-    update_index()
+    index_changes()
     assert is_current()
