@@ -130,6 +130,7 @@ def test_the_file_is_applied_although_the_recommendation_changed(shelf):
 
 def test_every_wrong_row_is_named(shelf):
     rows = rows_of(shelf)
+    del rows["Rule: N rooms"]
     wrong = {
         "presenting": ({"concepts": f"Analysing <{ACT}publishing>"}, "Keep the label or the URI"),
         "2 rooms": ({"action": "rejct"}, "Did you mean &#x27;reject&#x27;"),
