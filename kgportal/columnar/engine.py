@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import uuid4
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-MEMORY = 500 << 20
+MEMORY = 350 << 20
 """Bytes that a process's queries share. It grows only for a query that cannot do with less."""
 MOST_THREADS = 4
 """Each needs memory of its own."""
@@ -28,6 +29,9 @@ SPILL = "spill"
 _engines: dict[int, "duckdb.DuckDBPyConnection"] = {}
 """By process. A forked child must neither use nor close its parent's, whose threads it does not have."""
 _starting = threading.Lock()
+os.register_at_fork(
+    before=_starting.acquire, after_in_parent=_starting.release, after_in_child=_starting.release
+)
 
 
 def _engine() -> "duckdb.DuckDBPyConnection":
@@ -154,13 +158,18 @@ class Session:
     def _trying(self, query: Callable[[], T]) -> T:
         import duckdb
 
-        for doubling in range(1, 7):
+        for doubling in range(7):
             try:
+                if doubling:
+                    self._cursor.execute(f"SET GLOBAL memory_limit = '{MEMORY << doubling}B'")
                 return query()
             except duckdb.OutOfMemoryException as error:
                 if "offload" in str(error):
                     raise OSError(f"No space left for temporary files. {error}") from None
-                self._cursor.execute(f"SET GLOBAL memory_limit = '{MEMORY << doubling}B'")
             except duckdb.IOException as error:
                 raise OSError(str(error)) from None
+            finally:
+                if doubling:
+                    with suppress(duckdb.OutOfMemoryException):  # Another thread still needs more.
+                        self._cursor.execute(f"SET GLOBAL memory_limit = '{MEMORY}B'")
         raise MemoryError
