@@ -24,6 +24,8 @@ from mappings.models import Link, Relation
 
 SLICE = 250_000
 """About so many statements, or edges, are fused at once."""
+SLICE_BYTES = 16 << 20
+"""Fewer are, where long texts make them take more than this in their files."""
 
 EdgeRow = tuple[str, str, str, str, tuple[Fact, ...]]
 """Start, end, relation, key and facts."""
@@ -240,8 +242,9 @@ class Graph:
                 f"SELECT n, property, pick FROM {db.table(columns, rows)} JOIN {edges} {identity}"
             )
         has_values = db.value(f"SELECT count(*) FROM {stated}")
-        for first in range(1, db.value(f"SELECT count(*) FROM {edges}") + 1, SLICE):
-            within = f"WHERE n BETWEEN {first} AND {first + SLICE - 1}"
+        most = self._per_slice("edges")
+        for first in range(1, db.value(f"SELECT count(*) FROM {edges}") + 1, most):
+            within = f"WHERE n BETWEEN {first} AND {first + most - 1}"
             if has_values:
                 values = f"({self.fusion.votes.on(f'(FROM {stated} {within})', picks)})"
             yield EdgeSlice(f"(FROM {edges} {within})", values)
@@ -252,6 +255,10 @@ class Graph:
         """A relation of each merged id, `node`, and its `lead`."""
         return self.db.table({"node": "TEXT", "lead": "TEXT"}, self.merges.leads.items())
 
+    def _per_slice(self, table: str) -> int:
+        stored = sum(part.files[table].size for part in self.store.parts if table in part.files)
+        return min(SLICE, SLICE_BYTES * self.store.size(table) // (stored or 1)) or 1
+
     def _stated(self) -> Iterator[tuple[str, str]]:
         """For each range of ids, the condition on `id`, and the statements about its unaltered records."""
         db, statements, size = self.db, self.store.statements, self.store.size("statements")
@@ -261,12 +268,12 @@ class Graph:
             sets = filter(None, [self.ids - self.merges.leads.keys(), self.merges.leads])
             found = " UNION ALL ".join(f"FROM {statements} WHERE {db.among('node', each)}" for each in sets)
             statements = db.keep(found or f"FROM {statements} WHERE false")
-        elif size > SLICE:
-            step = SLICE // 100 or 1
+        elif size > (most := self._per_slice("statements")):
+            step = most // 100 or 1
             sample = db.column(
                 f"SELECT node FROM {statements} WHERE hash(row_id, seq) % {step} = 0 ORDER BY 1"
             )
-            bounds = list(dict.fromkeys(sample[SLICE // step :: SLICE // step]))
+            bounds = list(dict.fromkeys(sample[most // step :: most // step]))
         own = f"SELECT node AS id, entry, row_id, seq, facts FROM {statements}"
         if self.merges.leads:
             columns = "lead AS id, entry, row_id, seq, facts"

@@ -197,3 +197,12 @@ def test_a_fused_node_names_each_of_its_sources(library, viewer_api):
     assert {each["id"]: each["sources"] for each in listed} == {"n1": ["press", "web"], "n2": ["web"]}
     [name] = viewer_api.get("/api/v1/records/record/", {"id": "n1"}).json()["properties"]
     assert [origin["place"]["source"] for origin in name["values"][0]["origins"]] == ["press", "web"]
+
+
+def test_records_with_long_texts_are_fused_a_few_at_a_time(library, monkeypatch):
+    monkeypatch.setattr("ingest.graph.whole.SLICE_BYTES", 20_000)
+    texts = {f"w{n:02}": random.Random(n).randbytes(5000).hex() for n in range(20)}
+    library.run("web", *(f"{id},,,,,,{text}" for id, text in texts.items()))
+    graph = Graph()
+    assert max(graph.db.value(f"SELECT count(*) FROM {some.nodes}") for some in graph.node_slices()) <= 4
+    assert {node.id: node.values.shown["abstract"][0] for node in graph.nodes()} == texts
