@@ -34,7 +34,7 @@ urlpatterns = [
     path("", include("mappings.urls")),
     # `exchange` is before `projects`, whose page of a source would take a named graph's address.
     path("", include("exchange.urls")),
-    path("", include("ingest.urls")),
+    path("", include("projects.runs.urls")),
     path("", include("curation.urls")),
     path("", include("projects.urls")),
 ]

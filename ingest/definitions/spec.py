@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from ingest.definitions.cron import checked_line
 from ingest.fetchers.spec import FetchSpec
 from ingest.readers.spec import ReadSpec
+from kgportal.jobs.cron import checked_line
 from mappings.language.spec import MappingSpec
 
 MAPPING_KEYS = tuple(MappingSpec.model_fields)

@@ -7,13 +7,13 @@ from urllib.parse import unquote, urlsplit
 
 from ingest import landing
 from ingest.fetchers.base import FetchContext, Fetched
-from ingest.fetchers.envelopes import sign_of_more
 from ingest.fetchers.remote import land
 from ingest.readers.registry import format_of
 from kgportal.formats.rdf import syntaxes
 from kgportal.outbound import OutboundError
 from kgportal.outbound.addresses import parameters
 from kgportal.outbound.client import Client
+from kgportal.outbound.envelopes import sign_of_more
 from kgportal.outbound.replies import Reply
 from kgportal.outbound.secrets import reveals
 

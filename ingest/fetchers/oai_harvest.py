@@ -8,11 +8,11 @@ from django.utils import timezone
 from ingest import landing
 from ingest.fetchers.base import Fetched
 from ingest.fetchers.harvests import LostPageError, Pages, with_restarts
-from ingest.fetchers.oai_replies import Page, Record, Repository, moment, read_identify, read_page
 from ingest.fetchers.spec import OaiPmh
 from ingest.landing import Landed
 from kgportal.outbound import OutboundError
 from kgportal.outbound.client import Client
+from kgportal.outbound.oai_replies import Page, Record, Repository, moment, read_identify, read_page
 
 READ = {"format": "oai-pmh"}
 MAX_INCREMENTS = 100

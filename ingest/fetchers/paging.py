@@ -5,13 +5,12 @@ import json
 import re
 from typing import Any
 
-from ingest.fetchers import envelopes
 from ingest.fetchers.base import Fetched
 from ingest.fetchers.harvests import LostPageError, Pages
 from ingest.fetchers.spec import Paging
 from kgportal.errors import PortalError
 from kgportal.formats.json_paths import JsonPath
-from kgportal.outbound import OutboundError
+from kgportal.outbound import OutboundError, envelopes
 from kgportal.outbound.addresses import parameters, with_query
 from kgportal.outbound.client import Client, resolve
 from kgportal.outbound.replies import Reply

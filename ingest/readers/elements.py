@@ -12,10 +12,10 @@ import pandas as pd
 from lxml import etree
 
 from ingest.readers.base import Positions, Records, texts_at
-from ingest.readers.xpath_costs import reaches_outside
-from ingest.readers.xpaths import evaluate
 from kgportal.errors import PortalError
 from kgportal.formats.xml_text import text_of
+from kgportal.formats.xpath_costs import reaches_outside
+from kgportal.formats.xpaths import evaluate
 
 MAX_DEPTH = 6
 """How far into a row `columns` looks."""

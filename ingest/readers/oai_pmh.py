@@ -6,10 +6,10 @@ from typing import Any, BinaryIO
 from ingest.readers.base import BadRecord, Reader, Reading, batch_of
 from ingest.readers.elements import Elements
 from ingest.readers.xml import digest, parse_xml
-from ingest.readers.xpath_costs import reaches_outside
 from kgportal.errors import PortalError
 from kgportal.formats.archives import InputFile
 from kgportal.formats.errors import errors_in_file
+from kgportal.formats.xpath_costs import reaches_outside
 
 NAMESPACES = {
     "oai": "http://www.openarchives.org/OAI/2.0/",

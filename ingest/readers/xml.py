@@ -11,10 +11,10 @@ from lxml import etree
 
 from ingest.readers.base import BATCH_SIZE, Reader, Reading, Remark, batch_of
 from ingest.readers.elements import Elements, lineage
-from ingest.readers.xpath_costs import reaches_outside
-from ingest.readers.xpaths import evaluate
 from kgportal.errors import PortalError
 from kgportal.formats.xml import XmlFile
+from kgportal.formats.xpath_costs import reaches_outside
+from kgportal.formats.xpaths import evaluate
 
 STREAM_FROM_BYTES = 8 << 20
 

@@ -5,11 +5,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from ingest.models import Run
-from ingest.runs.views.pages import run_for_page, tab_context
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
 from projects.bronze.files import preview
 from projects.bronze.tables import FORMATS, ask_for, bronze_download
+from projects.runs.views.pages import run_for_page, tab_context
 
 PREVIEW_ROWS = 50
 

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
-from ingest.definitions.cron import upcoming
+from kgportal.jobs.cron import upcoming
 
 BEAT_TABLES = (
     "periodictask",

@@ -10,10 +10,10 @@ from typing import Any
 
 from ingest.readers.json import parse_json
 from ingest.readers.xml import parse_xml
-from ingest.readers.xpaths import evaluate
 from kgportal.errors import PortalError
 from kgportal.formats.json_paths import JsonPath
 from kgportal.formats.text import decode
+from kgportal.formats.xpaths import evaluate
 
 _PROJECTION = re.compile(r"\[\*?\]|\[\?[^\]]*\]|\[-?\d*:[-\d:]*\]|(?:^|(?<=\.))\*")
 _STEP = re.compile(r"/*(?:[^/\[]|\[[^\]]*\])+")

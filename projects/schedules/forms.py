@@ -1,6 +1,6 @@
 from django import forms
 
-from ingest.definitions.cron import checked_line
+from kgportal.jobs.cron import checked_line
 from projects.models.notices import Event
 
 

@@ -7,9 +7,9 @@ from itertools import islice
 from django.conf import settings
 from django.utils import timezone
 
-from ingest.definitions.cron import upcoming
 from ingest.models import Run, Source
 from kgportal.jobs import runner
+from kgportal.jobs.cron import upcoming
 from kgportal.models import Project
 from projects.models import Schedule
 

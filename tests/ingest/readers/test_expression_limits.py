@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from ingest.readers import xpaths
 from kgportal.errors import PortalError
+from kgportal.formats import xpaths
 from kgportal.jobs import cancellation
 from tests.ingest.readers.support import pairs, read_file
 

@@ -3,10 +3,10 @@
 import psutil
 
 from ingest.models import Run, Source
-from ingest.readers import xpaths
 from ingest.runs import queue
 from ingest.runs.execution import run_here
 from kgportal import subprocess_limits
+from kgportal.formats import xpaths
 from kgportal.jobs import cancellation
 from projects.validation.project import validate_project
 from tests.fixtures.styled_workbooks import xlsx

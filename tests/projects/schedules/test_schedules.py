@@ -7,10 +7,10 @@ import pytest
 from django.utils import timezone
 from kombu import Connection
 
-from ingest.definitions.cron import upcoming
 from ingest.models import Run, Source
 from ingest.runs.execution import execute
 from kgportal.celery import LONG, QUICK, app
+from kgportal.jobs.cron import upcoming
 from projects.models import Schedule
 from projects.schedules.timetable import start_due
 from tests.fixtures.portal import wait_for

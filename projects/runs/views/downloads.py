@@ -9,10 +9,10 @@ from ingest import landing
 from ingest.models import Run
 from ingest.runs.candidate_log import log_download
 from ingest.runs.report import report_download
-from ingest.runs.views.pages import log_entries
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
 from kgportal.web.downloads import download
+from projects.runs.views.pages import log_entries
 
 
 @require_safe

@@ -1,7 +1,8 @@
 from django.urls import path
 
-from ingest.runs.views import actions, downloads, pages
+from projects.runs.views import actions, downloads, pages
 
+app_name = "ingest"
 urlpatterns = [
     path("sources/<str:name>/run/", actions.start, name="source-run"),
     path("runs/", pages.runs, name="runs"),

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 
 from lxml import etree
 
-from ingest.readers.xpath_costs import cost_of, reaches_outside
 from kgportal.errors import PortalError
+from kgportal.formats.xpath_costs import cost_of, reaches_outside
 from kgportal.jobs.cancellation import stop_if_cancelled
 from kgportal.subprocess_limits import LimitError, run_limited
 

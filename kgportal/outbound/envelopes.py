@@ -11,9 +11,9 @@ from typing import Any
 import jmespath
 from lxml import etree
 
-from ingest.fetchers.oai_replies import OAI
 from kgportal.formats.text import opening
 from kgportal.outbound.addresses import parameters
+from kgportal.outbound.oai_replies import OAI
 from kgportal.outbound.replies import Reply
 
 LARGEST_PAGE = 64 << 20
