@@ -2,13 +2,16 @@
 
     python -m benchmarks.sheet [--concepts 100000] [--values 5000] [--folder KEEP]
 
-Labels are made up. To keep the set-up short, a label's stored vector is the sum of its words' vectors.
+Labels are English words at random, so that a value has as many tokens as real ones do.
+To keep the set-up short, a label's stored vector is the sum of its words' vectors.
 The values are embedded whole, within the measured time. The sheet is timed in a fresh process with no worker,
 so its time and memory include loading the model and building the index. Exits with 1 if a target is missed.
 """
 
 import argparse
 import csv
+import json
+import random
 import re
 import resource
 import shutil
@@ -16,6 +19,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from itertools import accumulate
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -25,7 +29,8 @@ import numpy as np
 from django.test import Client
 
 from benchmarks.harness import Portal, scratch_folder, show, timed
-from benchmarks.suggestions.speed import Labels
+from kgportal import EMBEDDING_MODELS
+from vocabularies.similarity.model_files import find_model
 
 ADDRESS = "/sheet/queue/"
 PROJECT = """
@@ -41,9 +46,25 @@ nodes: {item: {type: Item, id: id, properties: {topic: {column: topics, split: "
 """
 
 
+class Labels:
+    """Labels of one to four of the English model's words, a few of which are very common."""
+
+    def __init__(self) -> None:
+        tokenizer = find_model(EMBEDDING_MODELS.split(",")[-1], download=True).tokenizer
+        tokens = json.loads(tokenizer.read_bytes())["model"]["vocab"]
+        self.words = [token for token in tokens if re.fullmatch("[a-z]{6,}", token)]
+        self.weights = list(accumulate(1 / (rank + 5) for rank in range(len(self.words))))
+        self.random = random.Random(1)
+
+    def new(self) -> str:
+        return " ".join(
+            self.random.choices(self.words, cum_weights=self.weights, k=self.random.randint(1, 4))
+        )
+
+
 def write_project(folder: Path, concepts: int, values: int) -> None:
     """Six values in ten are mistyped labels, three are new, and one lists two labels."""
-    words, labels, wanted = Labels(20_000), dict[str, None](), dict[str, None]()
+    words, labels, wanted = Labels(), dict[str, None](), dict[str, None]()
     while len(labels) < concepts:
         labels[words.new()] = None
     known = list(labels)

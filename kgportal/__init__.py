@@ -1,6 +1,11 @@
 """Settings, accounts, the command, and what every other package shares."""
 
+import os
+
 __version__ = "0.2.0"
+
+# NumPy reads this as it loads. Our matrices are small, and its idle threads spin on the cores that we need.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 APPS = ("kgportal", "vocabularies", "mappings", "ingest", "curation", "exchange", "projects")
 

@@ -1,5 +1,6 @@
 """The values that need a recommendation, and what their recommendations depend on."""
 
+from collections.abc import Iterator
 from hashlib import sha1
 from typing import Any
 
@@ -91,6 +92,12 @@ def next_due(basis: str, most: int) -> list[tuple[Recommendation, Subject]]:
             for term in terms.select_related("field__property").order_by("-uses", "id")[: most - len(found)]
         ]
     return found + (_in_hindsight(most - len(found)) if len(found) < most else [])
+
+
+def values_due(basis: str, most: int) -> Iterator[str]:
+    """The values that `next_due` will give, in that order."""
+    for things, field in zip(due(basis), ("label", "text", "text"), strict=True):
+        yield from things.order_by("-uses", "id").values_list(field, flat=True)[:most]
 
 
 def _for_candidates(candidates: list[Concept]) -> list[tuple[Recommendation, Subject]]:

@@ -52,9 +52,10 @@ def keep_up(seconds: float = 8) -> str:
     With 0 it settles for less: it goes by spelling while the embedding model is on its way, leaves a long
     queue to a worker, and lets that queue's confidence lag a few decisions behind.
     """
-    if _stored_stamp() == backlog.stamp(backlog.basis(bool(settings.KGPORTAL_EMBEDDING_MODEL))):
+    if _stored_stamp() == backlog.stamp(hoped := backlog.basis(bool(settings.KGPORTAL_EMBEDDING_MODEL))):
         return ""
     if seconds:
+        _read_ahead(hoped, unless_worker=True)
         try:
             require_model()
         except NotReadyError as error:
@@ -64,6 +65,7 @@ def keep_up(seconds: float = 8) -> str:
 
 def advance() -> bool:
     """Do a slice of the work, under the lease. Says whether the recommendations are now current."""
+    _read_ahead(backlog.basis(True))
     basis = backlog.basis(_meaning())
     stamp = backlog.stamp(basis)  # Read first, so that whatever happens meanwhile is seen next time.
     revision.settle(_last_learnt())
@@ -103,6 +105,16 @@ def _catch_up(seconds: float) -> str:
     if job.error or job.message == runner.NO_BROKER:
         return f"{lag}. {job.message}"
     return f"{lag}. That is under way, the most used first."
+
+
+def _read_ahead(basis: str, *, unless_worker: bool = False) -> None:
+    """The model reads the values on another core, while the index is built and the first ones are ranked."""
+    if settings.KGPORTAL_EMBEDDING_MODEL:
+        from mappings.suggestions.catalogue import CATALOGUE
+        from mappings.suggestions.embeddings import has_worker
+
+        if not (unless_worker and has_worker()):
+            CATALOGUE.embeddings.read_ahead(backlog.values_due(basis, 5 * AT_ONCE))
 
 
 def _meaning() -> bool:

@@ -8,6 +8,7 @@ from threading import Lock
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
+from kgportal.garbage import seldom_collecting
 from mappings.suggestions.embeddings import Embeddings
 from mappings.suggestions.past_decisions import PastDecisions
 from vocabularies.models import Concept, Vocabulary
@@ -86,7 +87,8 @@ class Catalogue:
         for pk, stock in self._stocks.items():
             if stock.version != versions[pk]:
                 before = stock.parents
-                stock.read(pk)
+                with seldom_collecting():
+                    stock.read(pk)
                 stock.remember(self._memory)
                 stock.version = versions[pk]
                 # A new mapping, since other threads may be reading the old one.

@@ -10,6 +10,8 @@ from kgportal.jobs.kinds import RUN_JOB, JobKind
 from mappings.models import Embedding, Term
 from vocabularies.models import Concept
 
+_AHEAD = 5000
+
 
 class EmbeddingJobs(JobKind[Embedding]):
     model = Embedding
@@ -38,10 +40,15 @@ def compute(report: Callable[[str], object] = str) -> int:
     index, tunable = CATALOGUE.contents()
     missing = meanings.missing(index.segments)
     meanings.compute(missing, lambda done: report(f"Read {done:,} of {len(missing):,} labels"))
-    for vocabulary, name in tunable.items():
-        if not (path := tuned_path(meanings, name)).exists():
-            report("Learning from a vocabulary's synonyms")
-            tune(index, meanings, vocabulary).write(path)
+    paths = {vocabulary: tuned_path(meanings, name) for vocabulary, name in tunable.items()}
+    untuned = {vocabulary: path for vocabulary, path in paths.items() if not path.exists()}
+    # Tuning takes one core, so the other reads the values that are to be ranked next.
+    values = _queue(_AHEAD) if untuned else []
+    meanings.read_ahead(values)
+    for vocabulary, path in untuned.items():
+        report("Learning from a vocabulary's synonyms")
+        tune(index, meanings, vocabulary).write(path)
+    meanings.compute(values)
     CATALOGUE.embeddings.look_again()
     return len(missing)
 
@@ -51,6 +58,11 @@ def read_queue(report: Callable[[str], object]) -> None:
     from mappings.suggestions.catalogue import CATALOGUE
 
     meanings = CATALOGUE.embeddings.open()
-    candidates = Concept.objects.awaiting().values_list("label", flat=True)
-    values = meanings.lacking([*candidates, *Term.objects.waiting().values_list("text", flat=True)])
+    values = meanings.lacking(_queue())
     meanings.compute(values, lambda done: report(f"Read {done:,} of {len(values):,} values"))
+
+
+def _queue(most: int | None = None) -> list[str]:
+    candidates = Concept.objects.awaiting().order_by("-uses").values_list("label", flat=True)
+    terms = Term.objects.waiting().order_by("-uses").values_list("text", flat=True)
+    return [*candidates[:most], *terms[:most]][:most]

@@ -3,7 +3,8 @@
 import logging
 import socket
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 
@@ -16,8 +17,9 @@ from kgportal.jobs.kinds import kind_for
 from kgportal.models import Process
 from kgportal.models.jobs import JobStatus
 from mappings.models import Embedding
+from mappings.suggestions.noise import without_markup
 from vocabularies.similarity.encoder import Encoder
-from vocabularies.similarity.index import Index
+from vocabularies.similarity.index import Index, text_of
 from vocabularies.similarity.model_files import ModelError, NotDownloadedError
 from vocabularies.similarity.ranker import Ranker
 from vocabularies.similarity.vectors import VectorStore
@@ -65,6 +67,12 @@ class Embeddings:
             )
         return self._meanings
 
+    def read_ahead(self, values: Iterable[str]) -> None:
+        """If the model is here, have it start on values that this process is about to rank."""
+        if settings.KGPORTAL_EMBEDDING_MODEL and monotonic() >= self._next_look:
+            with suppress(ModelError):
+                self.open().read_ahead(text_of(without_markup(value)) for value in values)
+
     def look_again(self) -> None:
         self._next_look = 0
 
@@ -93,11 +101,11 @@ def hurry() -> None:
     job = Embedding.objects.filter(
         model=settings.KGPORTAL_EMBEDDING_MODEL, machine="", status=JobStatus.QUEUED
     ).first()
-    if job and (job.message == runner.NO_BROKER or not _has_worker()):
+    if job and (job.message == runner.NO_BROKER or not has_worker()):
         _start_here(job)
 
 
-def _has_worker() -> bool:
+def has_worker() -> bool:
     return any(process.alive for process in Process.objects.filter(kind=Process.Kind.LONG))
 
 

@@ -5,6 +5,7 @@ rows. The layers are stored in 8 bits, which takes a quarter of the memory and t
 """
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -35,26 +36,25 @@ class Weights:
     def rows(self, name: str, ids: NDArray[np.int64]) -> NDArray[np.float32]:
         """`self[name][ids]`, without reading the rest. A mapped file would count as the process's memory."""
         dtype, (_, width), start = self._place(name)
-        wanted, places = np.unique(ids, return_inverse=True)
-        rows = np.empty((len(wanted), width), dtype)
+        rows = np.empty((len(ids), width), dtype)
         with self._path.open("rb", buffering=0) as file:
-            for id_, row in zip(wanted.tolist(), rows, strict=True):
+            for id_, row in zip(ids.tolist(), rows, strict=True):
                 file.seek(start + id_ * row.nbytes)
                 file.readinto(row.data)
-        return rows.astype(np.float32)[places]
+        return rows.astype(np.float32)
 
     def _place(self, name: str) -> tuple[str, list[int], int]:
         listed = self._header[name]
         return _TYPES[listed["dtype"]], listed["shape"], self._start + listed["data_offsets"][0]
 
 
-def embedded(weights: Weights, tokens: NDArray[np.int64]) -> NDArray[np.float32]:
-    """The network's input for texts of one length."""
-    return (
-        weights.rows("embeddings.word_embeddings.weight", tokens)
-        + weights.rows("embeddings.position_embeddings.weight", np.arange(tokens.shape[1]))
-        + weights.rows("embeddings.token_type_embeddings.weight", np.zeros(1, np.int64))
-    )
+def embedder(weights: Weights, texts: list[list[int]]) -> Callable[[NDArray[np.int64]], NDArray[np.float32]]:
+    """Reads the rows of these texts' tokens. Gives what turns some of one length into the network's input."""
+    ids = np.unique(np.concatenate(texts))
+    words = weights.rows("embeddings.word_embeddings.weight", ids)
+    places = weights.rows("embeddings.position_embeddings.weight", np.arange(max(map(len, texts))))
+    places += weights.rows("embeddings.token_type_embeddings.weight", np.zeros(1, np.int64))
+    return lambda block: words[ids.searchsorted(block)] + places[: block.shape[1]]
 
 
 def network(weights: Weights, config: dict[str, Any]) -> bytes:

@@ -38,6 +38,10 @@ class TextKind(Enum):
     __hash__ = object.__hash__
 
 
+_NAMES = {"prefLabel": TextKind.LABEL, "altLabel": TextKind.SYNONYM, "hiddenLabel": TextKind.HIDDEN}
+_NAMES |= dict.fromkeys(LOOSE_SYNONYMS, TextKind.LOOSE)
+
+
 class ConceptText(NamedTuple):
     """One text that stands for a concept."""
 
@@ -65,13 +69,10 @@ class Hit(NamedTuple):
 def entries_of(concept: int, uri: str, label: str, key: str, details: Mapping[str, Any]) -> list[ConceptText]:
     """The texts of a concept, the most trusted first. `key` is that of the candidate that it began as."""
     entries = [ConceptText(concept, label)]
-    for name, kind in (
-        ("prefLabel", TextKind.LABEL),
-        ("altLabel", TextKind.SYNONYM),
-        ("hiddenLabel", TextKind.HIDDEN),
-        *((name, TextKind.LOOSE) for name in LOOSE_SYNONYMS),
-    ):
-        for language, texts in details.get(name, {}).items():
+    for name, kind in _NAMES.items():
+        if name not in details:
+            continue
+        for language, texts in details[name].items():
             foreign = kind is TextKind.LABEL and language.partition("-")[0] not in ("en", "")
             entries += [
                 ConceptText(concept, text, TextKind.TRANSLATION if foreign else kind) for text in texts

@@ -43,8 +43,10 @@ def hits_of(query: Query, found: Comparison, odds: Any, kinship: Any, limit: int
     scores = np.maximum(scores, np.minimum(np.maximum(spelling, defined), WEAK))
     shown = (scores >= WEAK) & (written | (meaning >= _RELATED) | (defined >= WEAK))
     scores = (scores * found.factors).round(3)
+    order = np.lexsort((-odds, -scores))
+    best = order[shown[order]][: limit + 2].tolist()
     # Those that tie with the last may yet come before it.
-    for at in [at for at in np.lexsort((-odds, -scores)).tolist() if shown[at]][: limit + 2]:
+    for at in best[:limit] + [at for at in best[limit:] if scores[at] == scores[best[limit - 1]]]:
         entry = found.spelt_like[at]
         if meaning[at] >= _RELATED and spelling[at] < meaning[at] - POSSIBLE:
             reason = reasons.meaning(entry := found.means_like[at])

@@ -1,13 +1,13 @@
 """Ranking concepts for a value."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from kgportal.db.bulk import batched
+from vocabularies.similarity import teamwork
 from vocabularies.similarity.entries import ConceptText, Hit
 from vocabularies.similarity.hits import coded_hit, hits_of, in_order
 from vocabularies.similarity.incremental_index import IncrementalIndex
@@ -22,7 +22,7 @@ from vocabularies.similarity.words import WORD, fold
 _LONGEST_VALUE = 400
 _SHORTLIST = 24
 _LAST_RESORT = 0.4
-_CHUNK = 512
+_PART = 100
 # So many values are a queue, which will be ranked again.
 _KEPT_FROM = 200
 _COSINES_AT_ONCE = 16 << 20
@@ -111,44 +111,54 @@ class Index:
         self, questions: Sequence[Question], meanings: VectorStore | None, limit: int = 5
     ) -> Iterator[tuple[Query, Comparison] | None]:
         """For each value, the signals of the concepts that are near it, if there are any."""
-        texts = [_text_of(question.value) for question in questions]
+        texts = [text_of(question.value) for question in questions]
         vectors = [meanings.of_segment(segment) if meanings else None for segment in self.segments]
-        for question, text, (meaning, cosines) in zip(
-            questions, texts, self._meanings(texts, meanings), strict=True
-        ):
+        for part, values, cosines in self._meanings(texts, meanings):
+            # Each stage takes all the values of a part, which keeps its code in the processor's cache.
+            queries = [Query(text, self._count) if WORD.search(fold(text)) else None for text in texts[part]]
             shelves = [
-                Shelf(vocabulary, segment, stale.union(question.without), factor, own, near)
-                for (vocabulary, segment, stale), own, near in zip(self._parts, vectors, cosines, strict=True)
-                if (factor := question.aim.factor(vocabulary)) and segment.entries
+                list(self._shelves(question, vectors, [each[at] for each in cosines]))
+                for at, question in enumerate(questions[part])
             ]
-            if not WORD.search(fold(text)):
-                yield None
-                continue
-            query = Query(text, self._count)
-            rows = shortlist(query, shelves, max(_SHORTLIST, 2 * limit), question.skipped)
-            yield (query, compare(query, meaning, rows, shelves, self._parents)) if rows else None
+            shortlists = [
+                query and shortlist(query, own, max(_SHORTLIST, 2 * limit), question.skipped)
+                for query, own, question in zip(queries, shelves, questions[part], strict=True)
+            ]
+            yield from [
+                (query, compare(query, meaning, rows, own, self._parents)) if query and rows else None
+                for query, meaning, rows, own in zip(queries, values, shortlists, shelves, strict=True)
+            ]
+
+    def _shelves(self, question: Question, vectors: Sequence[Any], cosines: Sequence[Any]) -> Iterator[Shelf]:
+        for (vocabulary, segment, stale), own, near in zip(self._parts, vectors, cosines, strict=True):
+            if (factor := question.aim.factor(vocabulary)) and segment.entries:
+                yield Shelf(vocabulary, segment, stale.union(question.without), factor, own, near)
 
     def _meanings(
         self, texts: list[str], meanings: VectorStore | None
-    ) -> Iterator[tuple[Meaning, Sequence[Any]]]:
-        """For each text, its vector and its cosines with the rows of each segment."""
+    ) -> Iterator[tuple[slice, list[Meaning], list[Any]]]:
+        """Parts of the texts, their vectors, and their cosines with each segment, until the next."""
+        sizes = [len(segment.entries) for segment in self.segments]
+        step = max(1, min(_PART, len(texts), _COSINES_AT_ONCE // (1 + sum(sizes))))
+        parts = [slice(start, start + step) for start in range(0, len(texts), step)]
         if not meanings:
-            yield from ((Meaning(), [None] * len(self.segments)) for _ in texts)
+            for part in parts:
+                yield part, [Meaning()] * len(texts[part]), [[None] * step] * len(sizes)
             return
-        step = max(1, _COSINES_AT_ONCE // (1 + sum(len(segment.entries) for segment in self.segments)))
-        pool = ThreadPoolExecutor(1)
-        try:
-            # The model reads ahead, on another core, while these are ranked.
-            for chunk in pool.map(
-                partial(meanings.of_texts, keep=len(texts) >= _KEPT_FROM), batched(texts, _CHUNK)
-            ):
-                for start in range(0, len(chunk.scales), step):
-                    values = chunk.at(slice(start, start + step))
-                    cosines = [meanings.of_segment(segment).cosines(values) for segment in self.segments]
-                    for at, vector in enumerate(values):
-                        yield Meaning(vector, meanings.encoder.widths[-1]), [each[at] for each in cosines]
-        finally:
-            pool.shutdown(cancel_futures=True)
+        if len(texts) >= _KEPT_FROM:
+            meanings.read_ahead(texts)
+        vectors = [meanings.of_segment(segment) for segment in self.segments]
+        # Fresh memory for each part would take as long as the products do.
+        rooms = [[np.empty((step, size), np.float32) for size in sizes] for _ in range(2)]
+
+        def work(part: slice, values: Any, room: list[Any]) -> tuple[slice, list[Meaning], list[Any]]:
+            cosines = [each.cosines(values, out) for each, out in zip(vectors, room, strict=True)]
+            return part, [Meaning(vector, meanings.encoder.widths[-1]) for vector in values], cosines
+
+        yield from teamwork.one_ahead(
+            partial(work, part, meanings.of_texts(texts[part]).at(slice(None)), room)
+            for part, room in zip(parts, cycle(rooms))
+        )
 
     def _count(self, stem: str) -> int:
         return sum(segment.counts[stem] for segment in self.segments)
@@ -169,7 +179,7 @@ class Index:
         return 0.5 * np.array([not around.isdisjoint((c, *self._parents.get(c, ()))) for c in concepts])
 
 
-def _text_of(value: str) -> str:
+def text_of(value: str) -> str:
     """What is compared with labels. Of an address, only the words at its end say anything."""
     text = value[:_LONGEST_VALUE].replace("\0", " ").strip()
     return words_of(text) if is_address(text) else text

@@ -34,9 +34,12 @@ class Phrase(NamedTuple):
     @classmethod
     def of(cls, text: str) -> "Phrase":
         text = fold(_spaced(text) if _DIGIT.search(text) else text)
+        if "(" not in text and "[" not in text:
+            found = [_ROMAN.get(word, word) for word in _TOKEN.findall(text)[:MOST_WORDS]]
+            return cls(found, [_SLIGHT if word in STOP_WORDS else 1.0 for word in found])
         words: list[str] = []
         emphasis: list[float] = []
-        for place, piece in enumerate(_BRACKETED.split(text) if "(" in text or "[" in text else [text]):
+        for place, piece in enumerate(_BRACKETED.split(text)):
             for word in _TOKEN.findall(piece):
                 words.append(_ROMAN.get(word, word))
                 aside = place % 2
@@ -45,21 +48,24 @@ class Phrase(NamedTuple):
         return cls(words[:MOST_WORDS], emphasis[:MOST_WORDS])
 
     def initials(self) -> str:
-        return "".join(word[0] for word, weight in zip(*self, strict=True) if weight == 1)
+        return "".join([word[0] for word in self._with(1)])
 
     def numbers(self) -> frozenset[str]:
         """Its versions, types and years, except in brackets."""
-        return frozenset(
-            word for word, weight in zip(*self, strict=True) if weight == 1 and word[0].isdigit()
-        )
+        return frozenset([word for word in self._with(1) if word[0].isdigit()])
 
     def bag(self, least: float) -> str:
         """The stems of the words with that much emphasis, whatever their order."""
-        return " ".join(sorted(stem(word) for word, weight in zip(*self, strict=True) if weight >= least))
+        return " ".join(sorted(map(stem, self._with(least))))
 
     def joined(self) -> str:
         """What `word forms` and `wordform` share."""
-        return "".join(f" {word}" if word[0].isdigit() else stem(word) for word in self.words)
+        return "".join([f" {word}" if word[0].isdigit() else stem(word) for word in self.words])
+
+    def _with(self, emphasis: float) -> list[str]:
+        if min(self.emphasis, default=1) >= emphasis:
+            return self.words
+        return [word for word, weight in zip(*self, strict=True) if weight >= emphasis]
 
 
 def parts(text: str) -> list[str]:

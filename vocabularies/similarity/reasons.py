@@ -48,9 +48,9 @@ def _relation(query: Query, label: Phrase) -> str:
         return "Part of"
     if _main_stems(label) <= ours:
         return "Contains"
-    if _main_stems(value) <= theirs:
+    if (main := _main_stems(value)) <= theirs:
         return "Part of"
-    return "Shares words with" if _main_stems(value) & theirs else "Spelt like"
+    return "Shares words with" if main & theirs else "Spelt like"
 
 
 def _main_stems(phrase: Phrase) -> set[str]:

@@ -78,9 +78,10 @@ class Segment:
         )
 
         # One element for each word of each row, in the order of the rows.
-        stems = [stem(word) for phrase in phrases for word in phrase.words]
+        words = [word for phrase in phrases for word in phrase.words]
+        stems = list(map(stem, words))
         self.stems = np.array(stems, object)
-        self.actions = np.array([inflection(word)[1] for phrase in phrases for word in phrase.words], bool)
+        self.actions = np.array([inflection(word)[1] for word in words], bool)
         self.counts = Counter(stems)
         self.lengths = np.array([len(phrase.words) for phrase in phrases], np.intp)
         self._starts = self.lengths.cumsum() - self.lengths
@@ -155,7 +156,13 @@ def _rows(entries: Iterable[ConceptText]) -> Iterator[_Row]:
 
 
 def _places(keys: Iterable[str]) -> dict[str, tuple[int, ...]]:
-    places = defaultdict(list)
+    # Most keys occur once, and need no list.
+    places: dict[str, tuple[int, ...]] = {}
+    repeated = defaultdict(list)
     for place, key in enumerate(keys):
-        places[key].append(place)
-    return {key: tuple(found) for key, found in places.items() if key}
+        if places.setdefault(key, (place,))[0] != place:
+            repeated[key].append(place)
+    for key, later in repeated.items():
+        places[key] += tuple(later)
+    places.pop("", None)
+    return places

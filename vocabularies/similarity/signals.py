@@ -69,13 +69,14 @@ def compare(
     places = [shelves[at] for at in rows.shelves[nearest].tolist()]
     factors = np.array([shelf.factor for shelf in places])
 
+    # The cosines between the sums of each concept's vectors.
     pooled = (concepts[:, None] == rows.concepts).astype(np.float32) @ rows.vectors
-    norms = np.sqrt(np.einsum("ij,ij->i", pooled, pooled)).clip(1e-9)
-    pooled /= norms[:, None]
+    between = pooled @ pooled.T
+    norms = np.sqrt(between.diagonal()).clip(1e-9)
+    between /= norms[:, None] * norms
     near = nearness[nearest]
     votes = np.exp(6 * (near * factors))
     votes /= votes.sum()
-    between = pooled @ pooled.T
     np.fill_diagonal(between, 0)
 
     signals |= {
@@ -173,7 +174,8 @@ def _relatives(concepts: Column, nearness: Column, parents: Parents) -> dict[str
     ]
     # The first columns are the shortlist's concepts, and the rest their other parents.
     under = np.zeros((len(concepts), len(places)), np.float32)
-    under[tuple(np.array(links, np.intp).reshape(-1, 2).T)] = 1
+    if links:
+        under[tuple(zip(*links, strict=True))] = 1
     siblings = under @ under.T > 0
     np.fill_diagonal(siblings, False)
     above, near = under[:, : len(concepts)], nearness.clip(0)

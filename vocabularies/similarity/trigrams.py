@@ -21,20 +21,21 @@ class Trigrams:
         grams, rows = grams[order], rows[order]
         first = np.ones(len(grams), bool)
         first[1:] = (grams[1:] != grams[:-1]) | (rows[1:] != rows[:-1])
-        self._grams, self._rows = grams[first], rows[first]
-        counts = np.unique(self._grams, return_counts=True)[1]
+        self._rows = rows[first].astype(np.intp)
+        self._grams, counts = np.unique(grams[first], return_counts=True)
+        self._starts = np.append(0, counts.cumsum())
         squares = np.repeat(self._squares(counts, len(texts)), counts)
         self.norms = np.sqrt(np.bincount(self._rows, squares, len(texts)))
         self._weights = (squares / self.norms[self._rows]).astype(np.float32)
 
     def like(self, grams: NDArray[np.int64]) -> Overlap:
-        starts, ends = self._grams.searchsorted(grams), self._grams.searchsorted(grams, "right")
+        starts, ends = (self._starts[self._grams.searchsorted(grams, side)] for side in ("left", "right"))
         norm = float(np.sqrt(self._squares(ends - starts, len(self.norms)).sum()))
-        spans = list(map(slice, starts.tolist(), ends.tolist()))
-        rows, weights = (
-            np.concatenate([each[span] for span in spans]) for each in (self._rows, self._weights)
-        )
-        return Overlap(np.bincount(rows, weights / norm, len(self.norms)), norm)
+        sums = np.zeros(len(self.norms), np.float32)
+        for span in map(slice, starts.tolist(), ends.tolist()):
+            np.add.at(sums, self._rows[span], self._weights[span])
+        sums /= norm
+        return Overlap(sums, norm)
 
     @staticmethod
     def _squares(counts: NDArray[np.intp], texts: int) -> NDArray[np.float64]:

@@ -1,7 +1,7 @@
 """The embedding vectors of texts, which take minutes to compute and are therefore kept on disk."""
 
 import sqlite3
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import NamedTuple
@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kgportal.db.bulk import batched
-from vocabularies.similarity.encoder import Encoder
+from vocabularies.similarity import teamwork
+from vocabularies.similarity.encoder import Encoder, Encoding
 from vocabularies.similarity.entries import TextKind
 from vocabularies.similarity.segment import Segment
 
 _BATCH = 500
-_BLOCK = 1024
+_BLOCK = 4096
 _SKETCH_FROM = 20_000
 _SKETCH_WIDTH = 192
 # A multilingual model reads a value in any language, so forty translations would only multiply the work.
@@ -51,11 +52,10 @@ class SegmentVectors:
             blocks = (vectors.at(slice(at, at + _BLOCK)) @ self._axes for at in range(0, count, _BLOCK))
             self._sketch = Vectors.of(np.concatenate([_in_bytes(block) for block in blocks]))
 
-    def cosines(self, others: NDArray[np.float32]) -> NDArray[np.float32]:
-        """A line for each of `others`. In a large segment they are estimates."""
+    def cosines(self, others: NDArray[np.float32], out: NDArray[np.float32]) -> NDArray[np.float32]:
+        """A line of `out` for each of `others`. In a large segment they are estimates."""
         others = others if self._axes is None else others @ self._axes
-        numbers, scales = self._sketch
-        cosines = np.empty((len(others), len(scales)), np.float32)
+        (numbers, scales), cosines = self._sketch, out[: len(others)]
         for start in range(0, len(scales), _BLOCK):
             block = slice(start, start + _BLOCK)
             np.matmul(others, numbers[block].astype(np.float32).T, out=cosines[:, block])
@@ -85,23 +85,46 @@ class VectorStore:
         self._width = sum(encoder.widths)
         self._path = encoder.folder / f"{encoder.fingerprint}.sqlite3"
         self._loaded: WeakKeyDictionary[Segment, SegmentVectors] = WeakKeyDictionary()
+        self._coming: dict[str, tuple[Sequence[str], Encoding]] = {}
 
     def missing(self, segments: Iterable[Segment]) -> list[str]:
         """The segments' texts that have no vector yet."""
         return self.lacking(text for each in segments if each not in self._loaded for text in texts_of(each))
 
     def lacking(self, texts: Iterable[str]) -> list[str]:
-        wanted = {text.lower() for text in texts}
-        return sorted(wanted.difference(text for (text,) in self._select("text", wanted)))
+        """Those with no stored vector, in lower case and in their order."""
+        wanted = dict.fromkeys(text.lower() for text in texts)
+        stored = {text for (text,) in self._select("text", wanted)}
+        return [text for text in wanted if text not in stored]
 
     def compute(self, texts: Sequence[str], progress: Callable[[int], object] = int) -> None:
         """Stores as it goes, so that an interrupted run loses little."""
         # Texts of like length make full batches.
         for at, batch in enumerate(batched(sorted(texts, key=len), _BATCH)):
-            rows = list(zip(batch, map(bytes, self._encode(batch)), strict=True))
-            with self._database() as database:
-                database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+            self._collect(map(str.lower, batch))
+            if left := self.lacking(batch):
+                self._store(left, self.encoder.encode(left))
             progress(at * _BATCH + len(batch))
+
+    def read_ahead(self, texts: Iterable[str]) -> None:
+        """Start to encode texts on another core, in their order. They are stored when they are asked for."""
+        steps = []
+        for batch in batched([text for text in self.lacking(texts) if text not in self._coming], _BATCH):
+            encoding = self.encoder.encoding(batch)
+            self._coming |= dict.fromkeys(batch, (batch, encoding))
+            steps += encoding.steps
+        teamwork.start(steps)
+
+    def _collect(self, texts: Iterable[str]) -> None:
+        for batch, encoding in filter(None, map(self._coming.get, texts)):
+            self._store(batch, encoding.vectors())
+            for text in batch:
+                self._coming.pop(text, None)
+
+    def _store(self, texts: Sequence[str], vectors: NDArray[np.float32]) -> None:
+        rows = list(zip(texts, map(bytes, _in_bytes(vectors)), strict=True))
+        with self._database() as database:
+            database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
 
     def of_segment(self, segment: Segment) -> SegmentVectors:
         if segment not in self._loaded:
@@ -112,20 +135,15 @@ class VectorStore:
         """What is not stored is computed, and as a rule not kept: anyone may ask about any value."""
         if keep:
             self.compute(self.lacking(texts))
-        places = defaultdict(list)
-        for place, text in enumerate(texts):
-            places[text.lower()].append(place)
-        numbers = np.empty((len(texts), self._width), np.int8)
-        for text, vector in self._select("text, vector", places):
-            for place in places.pop(text):
-                numbers[place] = np.frombuffer(vector, np.int8)
-        if places:
-            for same, vector in zip(places.values(), self._encode(list(places)), strict=True):
-                numbers[same] = vector
-        return Vectors.of(numbers)
-
-    def _encode(self, texts: Sequence[str]) -> NDArray[np.int8]:
-        return _in_bytes(self.encoder.encode(texts))
+        texts = [text.lower() for text in texts]
+        self._collect(texts)
+        numbers = bytearray()
+        for batch in batched(texts, 20 * _BATCH):
+            found = dict(self._select("text, vector", set(batch)))
+            if rest := [text for text in dict.fromkeys(batch) if text not in found]:
+                found.update(zip(rest, map(bytes, _in_bytes(self.encoder.encode(rest))), strict=True))
+            numbers += b"".join(map(found.__getitem__, batch))
+        return Vectors.of(np.frombuffer(numbers, np.int8).reshape(-1, self._width))
 
     def _select(self, columns: str, texts: Iterable[str]) -> Iterator[tuple]:
         if wanted := sorted(texts):

@@ -62,6 +62,7 @@ def inflection(word: str) -> tuple[str, bool]:
     return root[:-1] if doubled else root, True
 
 
+@lru_cache(maxsize=1 << 17)
 def stem(word: str) -> str:
     """What `parse`, `parses`, `parsed` and `parsing` share."""
     root, action = inflection(word)

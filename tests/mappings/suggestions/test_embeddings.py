@@ -133,7 +133,8 @@ def test_a_large_segment_finds_the_nearest_by_its_sketch(monkeypatch):
     monkeypatch.setattr(vectors, "_SKETCH_FROM", 4000)
     stored = vectors.Vectors.of(np.random.default_rng(0).integers(-99, 99, (4100, 256), np.int8))
     rows = np.array([0, 1500, 4099])
-    assert (vectors.SegmentVectors(stored).cosines(stored.at(rows)).argmax(axis=1) == rows).all()
+    cosines = vectors.SegmentVectors(stored).cosines(stored.at(rows), np.empty((3, 4100), np.float32))
+    assert (cosines.argmax(axis=1) == rows).all()
 
 
 def test_a_folder_without_a_model_is_reported(settings, tmp_path, viewer_api):
