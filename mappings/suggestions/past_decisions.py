@@ -1,5 +1,7 @@
 """The values that tables map to concepts, from which suggestions learn."""
 
+from collections import Counter
+
 from django.db.models import Count, Max
 
 from mappings.models import Rule
@@ -14,6 +16,7 @@ class PastDecisions:
 
     def __init__(self) -> None:
         self.entries: list[ConceptText] = []
+        self._rules: list[tuple[ConceptText, int]] = []
         self._count = self._last = 0
 
     def refresh(self) -> bool:
@@ -25,10 +28,13 @@ class PastDecisions:
             return False
         rules = rules.filter(pk__lte=last)
         only_added = self._count + rules.filter(pk__gt=self._last).count() == count
-        kept, since = (self.entries, self._last) if only_added else ([], 0)
+        kept, since = (self._rules, self._last) if only_added else ([], 0)
         latest = rules.filter(pk__gt=since).exclude(match=Rule.Match.PATTERN).order_by("-pk")
-        rows = list(latest.values_list("concept", "value")[:MOST_REMEMBERED])
-        added = [ConceptText(concept, value, TextKind.REMEMBERED) for concept, value in reversed(rows)]
-        self.entries = (kept + added)[-MOST_REMEMBERED:]
+        rows = list(latest.values_list("concept", "value", "table")[:MOST_REMEMBERED])
+        added = [(ConceptText(id, value, TextKind.REMEMBERED), table) for id, value, table in reversed(rows)]
+        self._rules = (kept + added)[-MOST_REMEMBERED:]
+        # A value with several concepts is a name for none of them: `English-Luganda` does not mean English.
+        concepts = Counter((entry.text, table) for entry, table in set(self._rules))
+        self.entries = [entry for entry, table in self._rules if concepts[entry.text, table] == 1]
         self._count, self._last = count, last
         return True

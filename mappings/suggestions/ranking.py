@@ -108,9 +108,12 @@ def require_model() -> None:
         from mappings.suggestions.catalogue import CATALOGUE
         from mappings.suggestions.embeddings import hurry
 
-        if CATALOGUE.current()[1] is None and CATALOGUE.embeddings.coming:
-            hurry()
-            raise NotReadyError("The embedding model is still reading the vocabularies. Try again shortly.")
+        if CATALOGUE.current()[1] is None:
+            hurry()  # Also when a failed download is tried again, which nobody waits for.
+            if CATALOGUE.embeddings.coming:
+                raise NotReadyError(
+                    "The embedding model is still reading the vocabularies. Try again shortly."
+                )
 
 
 def notice() -> str:

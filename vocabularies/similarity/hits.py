@@ -76,17 +76,23 @@ def coded_hit(value: str, entry: ConceptText, preferred: bool, factor: float) ->
     )
 
 
-def in_order(hits: Iterable[Hit], value: str) -> list[Hit]:
+def in_order(by_code: list[Hit], by_text: Iterable[Hit], value: str) -> list[Hit]:
     """Each concept's best. Between equals, what a curator chose before; then what is spelt exactly so."""
     best: dict[int, Hit] = {}
     for hit in sorted(
-        hits, key=lambda h: (-h.score, h.kind is not TextKind.REMEMBERED, h.text != value.strip())
+        [*by_code, *by_text],
+        key=lambda h: (-h.score, h.kind is not TextKind.REMEMBERED, h.text != value.strip()),
     ):
         if hit.score:
             best.setdefault(hit.concept, hit)
-    # A code's chance was worked out without its rivals.
-    total = max(1, sum(hit.chance for hit in best.values()))
-    return [hit._replace(chance=hit.chance / total) for hit in best.values()]
+    # A code's chance was worked out without its rivals, and theirs without it.
+    coded = {hit.concept: hit.chance / (1 - hit.chance) for hit in best.values() if hit in by_code}
+    left = max(1 - sum(hit.chance for hit in best.values() if hit.concept not in coded), 1e-4)
+    total = 1 + left * sum(coded.values())
+    return [
+        hit._replace(chance=(left * coded[hit.concept] if hit.concept in coded else hit.chance) / total)
+        for hit in best.values()
+    ]
 
 
 def _weight(odds: Any, factor: Any) -> Any:

@@ -22,6 +22,10 @@ from vocabularies.similarity.words import WORD, fold
 _LONGEST_VALUE = 400
 _SHORTLIST = 24
 _LAST_RESORT = 0.4
+# What is taken from the logarithm of the odds.
+_LOOK_ALIKE, _UNMODIFIED = 6, 3
+_SAME_NAME = 0.5
+_USUAL_MODIFIER = 10
 _PART = 100
 # So many values are a queue, which will be ranked again.
 _KEPT_FROM = 200
@@ -95,7 +99,7 @@ class Index:
         general = self.general or fitted(meaning=meanings is not None)
         results = []
         for question, compared in zip(questions, self.compare(questions, meanings, limit), strict=True):
-            hits = list(self._coded(question))
+            hits: Iterable[Hit] = ()
             if compared:
                 query, comparison = compared
                 odds = general.odds(comparison.signals)
@@ -103,8 +107,9 @@ class Index:
                     own = [each == vocabulary for each in comparison.vocabularies]
                     odds = np.where(own, self.tuned[vocabulary].odds(comparison.signals), odds)
                 kinship = self._kinship(comparison, question.context)
-                hits += hits_of(query, comparison, odds, kinship, limit)
-            results.append(in_order(hits, question.value)[:limit])
+                odds = odds - self._doubts(query, comparison, question.aim)
+                hits = hits_of(query, comparison, odds, kinship, limit)
+            results.append(in_order(list(self._coded(question)), hits, question.value)[:limit])
         return results
 
     def compare(
@@ -169,6 +174,20 @@ class Index:
             for entry in segment.coded(value):
                 if entry.concept not in stale and entry.concept not in question.without:
                     yield coded_hit(value, entry, vocabulary in aim.vocabularies, aim.factor(vocabulary))
+
+    def _doubts(self, query: Query, comparison: Comparison, aim: Preference) -> Any:
+        """What a concept's odds lose for reasons that lie in how its vocabulary is made."""
+        signals, doubts = comparison.signals, np.zeros(len(comparison.concepts))
+        for vocabulary, segment, _ in self._parts:
+            # Among thousands of names, one looks a little like any word: `MWEs` like Mwera.
+            if segment.of_names and aim.vocabularies and vocabulary not in aim.vocabularies:
+                own = np.array([each == vocabulary for each in comparison.vocabularies])
+                doubts[own & (signals["spelling"] < _SAME_NAME)] += _LOOK_ALIKE
+            # Where `Old English` stands beside `English`, `Icelandic (Old)` is not simply Icelandic.
+            if query.aside and segment.modifiers[query.aside] >= _USUAL_MODIFIER:
+                own = np.array([each == vocabulary for each in comparison.vocabularies])
+                doubts[own & (signals["words in any text"] < 0.99)] += _UNMODIFIED
+        return doubts
 
     def _kinship(self, comparison: Comparison, context: Collection[int]) -> Any:
         """What a concept's odds gain by being one of the context, or its child, parent or sibling."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vocabularies.similarity.phrases import Phrase, parts
+from vocabularies.similarity.phrases import ASIDE, Phrase, parts
 from vocabularies.similarity.words import STOP_WORDS, fold, inflection, stem
 
 _FIRST_ITEM = 0.95
@@ -38,6 +38,7 @@ class Query:
         self.negated = any(word.startswith(("un", "non")) for word in self.phrase.words)
         self.steps = [Phrase.of(step) for step in value.split(" > ")] if " > " in value else []
         """Those of a path, such as `History > Papyrology`."""
+        self.aside = " ".join(word for word, weight in zip(*self.phrase, strict=True) if weight == ASIDE)
         self.numbers = self.phrase.numbers()
         self.text = " ".join(self.phrase.words)
         self.stems = [stem(word) for word in self.phrase.words]

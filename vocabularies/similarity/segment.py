@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
@@ -27,6 +28,7 @@ _PART_OF_LABEL = 0.8
 _INEXACT = {TextKind.TRANSLATION: 0.88, TextKind.CLOSE_MATCH: 0.85, TextKind.REMEMBERED: 0.95}
 # Such as `CC-BY-4.0`, which people write in many ways; not such as `DOID-1612`.
 _WORDED_CODE = re.compile(r"(?:[A-Za-z]{2,}-)+\d{1,2}(?:\.\d+)*(?:-[A-Za-z-]+)?")
+_FEWEST_NAMES = 100
 _MOST_ROWS = 12
 _MOST_LOOKED_UP = 50
 
@@ -56,6 +58,9 @@ class Segment:
         self.entries = [row.entry for row in rows]
         self.concepts = np.array([entry.concept for entry in self.entries], np.int64)
         self.prominent = np.isin(self.concepts, _prominent(self._codes))
+        short = {entry.concept for entry in self._codes if len(entry.text) <= 3 and entry.text.isalpha()}
+        self.of_names = len(short) >= max(_FEWEST_NAMES, len(np.unique(self.concepts)) / 2)
+        """Whether it lists languages, countries or the like, which codes of two or three letters show."""
         self.whole = np.array([row.whole for row in rows], bool)
         self.preferred = np.array(
             [e.kind in (TextKind.LABEL, TextKind.TRANSLATION) for e in self.entries], bool
@@ -89,6 +94,16 @@ class Segment:
         emphasis = np.fromiter(chain.from_iterable(phrase.emphasis for phrase in phrases), float)
         weights = emphasis * rarity([self.counts[each] for each in stems])
         self.shares = weights / np.bincount(row_of, weights)[row_of]
+
+    @cached_property
+    def modifiers(self) -> Counter[str]:
+        """For each word, how many texts are that word and then another concept's text."""
+        concepts, split = self.concepts.tolist(), (text.partition(" ") for text in self.texts)
+        return Counter(
+            first
+            for concept, (first, _, rest) in zip(concepts, split, strict=True)
+            if rest in self._by_text and concepts[self._by_text[rest][0]] != concept
+        )
 
     def coded(self, value: str) -> list[ConceptText]:
         """The codes and links that a value is. An address may also end in a code."""

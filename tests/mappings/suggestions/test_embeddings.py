@@ -159,3 +159,12 @@ def test_offline_the_portal_works_and_says_so(settings, queued, monkeypatch, vie
     assert page["results"][0]["label"] == "Poems"
     assert "'example/absent' is not a folder, and the hub did not give" in page["notice"]
     assert "the hub did not give" in admin_client.get("/status/").text
+
+
+def test_values_that_are_read_ahead_are_stored_with_their_own_vectors(encoder, monkeypatch):
+    monkeypatch.setattr(vectors, "_BATCH", 3)
+    store, texts = vectors.VectorStore(encoder), [f"Read {'far ' * count}ahead" for count in range(7)]
+    store.read_ahead(texts)
+    found = store.of_texts(texts[::-1]).at(slice(None))
+    assert ((found[::-1] * encoder.encode(texts)).sum(axis=1) > 0.9995).all()
+    assert store.lacking(texts) == []

@@ -51,6 +51,14 @@ def test_any_concept_is_a_strong_keyword():
     assert suggest("poems", "keyword")[0].strength == "strong"
 
 
+def test_a_part_of_a_list_does_not_inherit_the_concepts_of_the_others():
+    rules = Table.objects.create(name="t").rules
+    rules.create(value="Verse-Atlas", lookup="verse-atlas", concept=concept("poems"))
+    assert labels("Atlas") == ["Poems"]
+    rules.create(value="Verse-Atlas", lookup="verse-atlas", concept=concept("maps"))
+    assert labels("Atlas") == []
+
+
 def test_an_unknown_property_is_named():
     with pytest.raises(PortalError, match=r"no property 'activty'\. Did you mean 'activity'"):
         suggest("maps", "activty")
@@ -105,7 +113,7 @@ def test_a_new_version_replaces_the_old():
 @pytest.mark.parametrize("times", [1, 40])
 def test_a_page_takes_a_fixed_number_of_queries(times, django_assert_num_queries):
     suggest("warm")
-    with django_assert_num_queries(7):
+    with django_assert_num_queries(8):
         page = suggest_many([Ask("segmented", "activity"), Ask("poem", "keyword"), Ask("?")] * times)
         codes = [[found.concept.vocabulary.code for found in row] for row in page]
     assert codes == [["activities"], ["genres"], []] * times

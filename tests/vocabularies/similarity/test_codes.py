@@ -1,5 +1,7 @@
 """Versions, codes and addresses."""
 
+from itertools import product
+
 import pytest
 
 from vocabularies.similarity.entries import LIKELY, STRONG, entries_of
@@ -94,3 +96,30 @@ def test_a_concept_of_the_preferred_vocabulary_beats_a_keyword_that_nearly_match
     )
     assert [hit.concept for hit in hits] == [0, 1]
     assert hits[0].chance > hits[1].chance
+
+
+def languages():
+    codes = map("".join, product("bcdfg", "aeiou", "klmn"))
+    concepts = {code: (f"{'Old ' * (at % 2)}Tongue{at // 2}", {}) for at, code in enumerate(codes)}
+    concepts |= {"mwe": ("Mwera", {}), "isl": ("Icelandic", {}), "ner": ("Yahadian", {})}
+    concepts["method"] = "Named entity recognition", {"altLabel": {"en": ["NER"]}}
+    return index_of(concepts)
+
+
+def test_a_name_that_only_looks_alike_is_no_keyword():
+    index, keywords = languages(), Preference(["keywords"], 0.95)
+    assert index.search("MWEs", aim=Preference(["v"]))[0].chance > 0.1
+    assert all(hit.chance < 0.01 for hit in index.search("MWEs", aim=keywords))
+    assert index.search("Icelandik", aim=keywords)[0].chance > 0.5
+
+
+def test_a_code_by_chance_leaves_the_odds_to_a_synonym():
+    synonym, code = languages().search("NER", aim=Preference(["keywords"], 0.95))[:2]
+    assert (synonym.text, code.text) == ("NER", "ner")
+    assert code.chance < (1 - synonym.chance - code.chance) / 5
+
+
+def test_a_word_that_tells_concepts_apart_is_no_mere_remark():
+    old, mainly = (languages().search(f"Icelandic ({word})")[0] for word in ("Old", "mainly"))
+    assert old.text == mainly.text == "Icelandic"
+    assert old.chance < 0.5 < mainly.chance
