@@ -115,11 +115,9 @@ def store_vectors() -> None:
 
 def measure(values: int) -> list[str]:
     """Gives the targets that were missed."""
-    from curation.recommendations import upkeep
     from kgportal.models import User
     from mappings.suggestions import notice
 
-    upkeep.WORKER_SECONDS = 0  # There is none to wait for.
     client, missed = Client(headers={"Host": "localhost"}), []
     user = User.objects.create_user("benchmark", role="curator")
     client.force_login(user, "django.contrib.auth.backends.ModelBackend")

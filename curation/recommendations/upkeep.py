@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -18,6 +19,7 @@ from kgportal.jobs.kinds import JobKind
 from kgportal.jobs.leases import LeaseHeldError, give_up, lease
 from kgportal.models.jobs import JobStatus
 from mappings.models import Calibration, Recommendation, Scoring, Term
+from mappings.suggestions.model_status import has_worker
 from mappings.suggestions.ranking import learnt_weights, notice, require_model
 from vocabularies.models import Concept
 
@@ -111,7 +113,6 @@ def _read_ahead(basis: str, *, unless_worker: bool = False) -> None:
     """The model reads the values on another core, while the index is built and the first ones are ranked."""
     if settings.KGPORTAL_EMBEDDING_MODEL:
         from mappings.suggestions.catalogue import CATALOGUE
-        from mappings.suggestions.embeddings import has_worker
 
         if not (unless_worker and has_worker()):
             CATALOGUE.embeddings.read_ahead(backlog.values_due(basis, 5 * AT_ONCE))
@@ -135,7 +136,7 @@ def _last_learnt() -> int:
 
 def _taken_up(job: Scoring) -> bool:
     untouched = Scoring.objects.filter(pk=job.pk, started=job.started).exclude(status=JobStatus.RUNNING)
-    deadline = time.monotonic() + WORKER_SECONDS
+    deadline = time.monotonic() + WORKER_SECONDS * has_worker()
     while untouched.exists():
         if job.error or job.message == runner.NO_BROKER or time.monotonic() > deadline:
             return False
@@ -175,7 +176,7 @@ def _rank(basis: str) -> int:
         Q(concept__in=each_of([row.concept_id for row in rows if row.concept_id]))
         | Q(term__in=each_of([row.term_id for row in rows if row.term_id]))
     )
-    kept = {
+    kept: dict[Any, Any] = {
         (concept, term): rest
         for concept, term, *rest in replaced.values_list("concept", "term", "id", "family", "cluster")
     }

@@ -1,5 +1,6 @@
 """This process's index of concepts and decisions, which follows the database."""
 
+import gc
 import json
 from collections import defaultdict
 from hashlib import blake2b
@@ -19,6 +20,8 @@ from vocabularies.similarity.ranker import edition
 from vocabularies.similarity.tuning import FEWEST_SYNONYMS, SYNONYMS
 from vocabularies.similarity.vectors import VectorStore
 
+_LARGE = 20_000
+
 
 class _Stock:
     """What is indexed of one vocabulary."""
@@ -28,7 +31,7 @@ class _Stock:
         self.labels = self.remembered = IncrementalIndex()
         # By the hash of a concept's row, so that a new revision parses only what has changed.
         self._entries: dict[int, tuple[ConceptText, ...]] = {}
-        self._concepts: set[int] = set()
+        self.concepts: set[int] = set()
         self._decided: list[ConceptText] = []
         self.parents: dict[int, tuple[int, ...]] = {}
         self.synonyms = 0
@@ -42,7 +45,7 @@ class _Stock:
                 known = tuple(entries_of(pk, uri, label, key, json.loads(details)))
             entries[mark] = known
         self._entries = entries
-        self._concepts = {of_concept[0].concept for of_concept in entries.values()}
+        self.concepts = {of_concept[0].concept for of_concept in entries.values()}
         texts = [entry for of_concept in entries.values() for entry in of_concept]
         self.labels = self.labels.holding(texts)
         self.synonyms = sum(entry.kind in SYNONYMS for entry in texts)
@@ -52,7 +55,7 @@ class _Stock:
             self.parents[child] += (parent,)
 
     def remember(self, memory: PastDecisions) -> None:
-        decided = [entry for entry in memory.entries if entry.concept in self._concepts]
+        decided = [entry for entry in memory.entries if entry.concept in self.concepts]
         if decided != self._decided:
             self.remembered, self._decided = self.remembered.holding(decided), decided
 
@@ -89,6 +92,8 @@ class Catalogue:
                 before = stock.parents
                 with seldom_collecting():
                     stock.read(pk)
+                    if stock.version is None and len(stock.concepts) > _LARGE:
+                        gc.freeze()  # The index has no cycles, and is slow to search for them.
                 stock.remember(self._memory)
                 stock.version = versions[pk]
                 # A new mapping, since other threads may be reading the old one.

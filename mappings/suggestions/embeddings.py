@@ -14,9 +14,9 @@ from django.db import connection
 from kgportal import files
 from kgportal.jobs import runner
 from kgportal.jobs.kinds import kind_for
-from kgportal.models import Process
 from kgportal.models.jobs import JobStatus
 from mappings.models import Embedding
+from mappings.suggestions.model_status import has_worker
 from mappings.suggestions.noise import without_markup
 from vocabularies.similarity.encoder import Encoder
 from vocabularies.similarity.index import Index, text_of
@@ -103,10 +103,6 @@ def hurry() -> None:
     ).first()
     if job and (job.message == runner.NO_BROKER or not has_worker()):
         _start_here(job)
-
-
-def has_worker() -> bool:
-    return any(process.alive for process in Process.objects.filter(kind=Process.Kind.LONG))
 
 
 def _have_computed(trouble: str, *, download: bool = False) -> tuple[str, bool]:

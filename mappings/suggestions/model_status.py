@@ -2,8 +2,13 @@
 
 from django.conf import settings
 
+from kgportal.models import Process
 from kgportal.models.jobs import JobStatus
 from mappings.models import Embedding
+
+
+def has_worker() -> bool:
+    return any(process.alive for process in Process.objects.filter(kind=Process.Kind.LONG))
 
 
 def model_status() -> tuple[str, str]:
