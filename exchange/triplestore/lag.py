@@ -1,7 +1,7 @@
 """How far the SPARQL index is behind the database."""
 
 import time
-from math import ceil
+from math import ceil, inf
 from typing import NamedTuple
 
 from django.db.models import QuerySet
@@ -19,6 +19,8 @@ from kgportal.jobs.waking import wake
 
 PATIENCE = 4
 """A query waits for changes that are younger than this many seconds, so that curators see their own."""
+_WAKE_EVERY = 10
+_woken = -inf
 
 
 class RebuildingError(PortalError):
@@ -46,7 +48,7 @@ def measure() -> Lag:
         return Lag("failing", behind, state.error)
     if not same_generation or "rules" not in state.stamp:
         if not same_generation:
-            wake(SPARQL)
+            _wake_now_and_then()
         return Lag("building", max(behind, 1))
     return Lag("behind" if behind else "current", behind)
 
@@ -69,9 +71,17 @@ def require_whole(*, named_graphs: bool = True) -> None:
     deadline = time.monotonic() + PATIENCE
     while _is_partial(SparqlState.get(), named_graphs):
         if time.monotonic() >= deadline:
-            wake(SPARQL)
+            _wake_now_and_then()
             raise RebuildingError
         time.sleep(0.2)
+
+
+def _wake_now_and_then() -> None:
+    """A reader that finds the store wiped need not wait for the sweep, nor fill the queue by asking again."""
+    global _woken
+    if time.monotonic() > _woken + _WAKE_EVERY:
+        _woken = time.monotonic()
+        wake(SPARQL)
 
 
 def _is_partial(state: SparqlState, named_graphs: bool) -> bool:

@@ -50,7 +50,8 @@ def recount_all(concepts: QuerySet[Concept]) -> None:
         spellings[concept, mapping].append(term)
     pairs = [(term, concept) for (concept, _), terms in spellings.items() if len(terms) > 1 for term in terms]
     by_excess = defaultdict(list)
-    for _, repeats in repeats_wanted.send(Term, pairs=pairs) if pairs else ():
+    answers: list[Any] = repeats_wanted.send(Term, pairs=pairs) if pairs else []
+    for _, repeats in answers:
         for concept, excess in repeats:
             by_excess[excess].append(concept)
     for excess, ids in by_excess.items():

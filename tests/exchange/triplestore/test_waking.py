@@ -77,6 +77,12 @@ def test_the_sweep_recovers_a_lost_message_and_a_wiped_store(work, sent, index, 
         assert (index.values(YEAR), lag.measure().state) == (["1999"], "current")
 
 
+def test_readers_of_a_wiped_store_send_one_message(work, sent, monkeypatch):
+    monkeypatch.setattr(lag, "_woken", float("-inf"))
+    store.clear()
+    assert ([lag.measure().state for _ in range(3)], len(sent)) == (["building"] * 3, 1)
+
+
 def test_a_task_is_sent_once_after_the_commit_and_the_response(work, sent):
     waking.hold_tasks()
     with transaction.atomic():
