@@ -59,6 +59,9 @@ def of_thesauri(sets: dict[str, Set], meanings: VectorStore) -> None:
     indexes = {name: tuned(each, each.catalogue.index(), meanings) for name, each in sets.items()}
     show("**kgportal**", [ours(indexes[name], meanings, cases[name]) for name in sets])
     show("kgportal, model off", [ours(indexes[name], None, cases[name]) for name in sets])
+    for index in indexes.values():
+        index.tuned = {}
+    show("kgportal, not tuned", [ours(indexes[name], meanings, cases[name]) for name in sets])
     show("Trigram TF-IDF", [baseline(sets[name].catalogue, None, cases[name]) for name in sets])
     show("The models alone", [baseline(sets[name].catalogue, meanings, cases[name]) for name in sets])
     indexes = unseen(sets, meanings)
@@ -69,19 +72,23 @@ def of_thesauri(sets: dict[str, Set], meanings: VectorStore) -> None:
 
 
 def of_humanities(sets: dict[str, Set], meanings: VectorStore, pairs: list[Path]) -> None:
-    """The weights are fitted anew, without the held-out half of the model-labelled values."""
+    """The held-out half of the model-labelled values is ranked by weights that were fitted without it."""
     catalogue, cases = sets["humanities"]
     held = [case for case in cases if case.concepts and not for_tuning(case.value)]
     columns = {"Held out": [case._replace(aim=ANYWHERE) for case in held], "With the property": held}
+    fitted_to = set(columns)
     columns |= {path.stem: paired(catalogue, path) for path in pairs}
     heading(columns)
     seen = sets | {"humanities": Set(catalogue, [case for case in cases if for_tuning(case.value)])}
     index, unlinked = catalogue.index(), catalogue.index(without=TextKind.CLOSE_MATCH)
     for name, model in {"**kgportal**": meanings, "kgportal, model off": None}.items():
-        found = (examples(each, each.catalogue.index(), model) for each in seen.values())
-        index.general = unlinked.general = general(found)
-        show(name, [ours(index, model, each) for each in columns.values()])
-        show("The same, without close matches", [ours(unlinked, model, each) for each in columns.values()])
+        refitted = general(examples(each, each.catalogue.index(), model) for each in seen.values())
+        for title, asked in {name: index, "The same, without close matches": unlinked}.items():
+            cells = []
+            for column, each in columns.items():
+                asked.general = refitted if column in fitted_to else None
+                cells.append(ours(asked, model, each))
+            show(title, cells)
 
 
 def main() -> None:
