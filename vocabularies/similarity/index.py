@@ -126,7 +126,7 @@ class Index:
                 for at, question in enumerate(questions[part])
             ]
             shortlists = [
-                query and shortlist(query, own, max(_SHORTLIST, 2 * limit), question.skipped)
+                shortlist(query, own, max(_SHORTLIST, 2 * limit), question.skipped) if query else None
                 for query, own, question in zip(queries, shelves, questions[part], strict=True)
             ]
             yield from [
