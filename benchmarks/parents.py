@@ -45,9 +45,29 @@ def report(name: str, cases: list[tuple[Any, set[int]]]) -> None:
         for found, truth in cases
     ]
     first, five = (np.mean([any(right for right, _ in each[:most]) for each in ranked]) for most in (1, 5))
-    sure = [each[0][0] for each in ranked if each[0][1] >= 0.6]
-    figures = f"first {first:.0%}, among five {five:.0%}; at 0.6 or more, {sum(sure)} of {len(sure)} right"
-    show(f"{name} ({len(cases)} concepts)", figures)
+    show(f"{name} ({len(cases)} concepts)", f"first {first:.0%}, among five {five:.0%}")
+    show_bands([each[0] for each in ranked])
+
+
+def show_bands(answers: list[tuple[bool, float]]) -> None:
+    """How many answers are right, beside how many their confidence promises."""
+    for least, most in ((0.6, 2), (0.3, 0.6), (0, 0.3)):
+        if band := [(right, sure) for right, sure in answers if least <= sure < most]:
+            right, promised = map(sum, zip(*band, strict=True))
+            show(f"  from {least:.0%} sure", f"{right} of {len(band)} right, {promised:.0f} expected")
+
+
+def fit_line(cases: list[tuple[Any, set[int]]]) -> None:
+    """A logistic regression on the log-odds of each first suggestion, by Newton's method."""
+    from vocabularies.quality.parents import raw_chances
+
+    firsts = [(best[0][1], best[0][0] in truth) for found, truth in cases if (best := raw_chances(found))]
+    chance, right = np.array(firsts).T
+    signals, line = np.column_stack([np.log(chance / (1 - chance)), np.ones(len(chance))]), np.zeros(2)
+    for _ in range(20):
+        said = 1 / (1 + np.exp(-signals @ line))
+        line += np.linalg.solve(signals.T * said * (1 - said) @ signals, signals.T @ (right - said))
+    print("For the present weights: SLOPE, OFFSET = {:.1f}, {:.1f}".format(*line))
 
 
 def fit(cases: list[tuple[Any, set[int]]]) -> None:
@@ -81,7 +101,8 @@ def main(arguments: list[str]) -> None:
         for file, cases in zip(files, sets, strict=True):
             report(file.name, cases)
         if "--fit" in arguments:
-            fit([case for cases in sets for case in cases])
+            fit(together := [case for cases in sets for case in cases])
+            fit_line(together)
 
 
 if __name__ == "__main__":

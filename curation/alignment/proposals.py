@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from curation.cleaning.similar import AT_ONCE, by_meaning, similar_in
 from curation.cleaning.surveys import Topic, revisions
 from kgportal.db.bulk import batched
+from mappings.suggestions.confidence import confidences
 from vocabularies import storage
 from vocabularies.alignments import Match
 from vocabularies.models import Concept, Vocabulary
@@ -15,6 +16,8 @@ from vocabularies.similarity.entries import Hit
 from vocabularies.skos.data import MATCHES, ConceptData
 
 _SHOWN = 5
+_NO_MATCH = 0.2
+"""Often a match exists that the search cannot find. `python -m benchmarks.alignment` measures how often."""
 
 
 class Matches(Topic):
@@ -38,7 +41,13 @@ class Matches(Topic):
         for concepts in batched(ours.values(), 1000):
             similar = similar_in(target, [concept.label for concept in concepts], _SHOWN)
             for concept, hits in zip(concepts, similar, strict=True):
-                near = [(theirs[uris[hit.concept]], hit) for hit in hits if uris.get(hit.concept) in theirs]
+                # Without what was learnt from the queue, which is about other vocabularies and values.
+                chances = confidences(concept.label, "", hits, {})
+                near = [
+                    (theirs[uris[hit.concept]], hit._replace(chance=chance))
+                    for hit, chance in zip(hits, chances, strict=True)
+                    if uris.get(hit.concept) in theirs
+                ]
                 found.append(_finding(concept, known.get(concept.uri, []), near))
         return sorted(found, key=lambda each: -each.confidence)
 
@@ -63,5 +72,5 @@ def _finding(concept: ConceptData, known: list[Proposal], near: Sequence[tuple[C
     options = sorted([*known, *propose(concept, near)], key=lambda each: -each.confidence)
     uris = (concept.uri, *dict.fromkeys(option.uri for option in options))
     if not options or (best := options[0]).confidence < 0.2:
-        return Finding("match", uris, Fix("leave"), "Nothing there is much like it", 0.5)
+        return Finding("match", uris, Fix("leave"), "Nothing there is much like it", _NO_MATCH)
     return Finding("match", uris, Fix(best.relation, best.uri), best.reason, round(best.confidence, 2))

@@ -13,6 +13,7 @@ from vocabularies.matching import hits_by_key
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.quality.findings import Finding, Fix
 from vocabularies.quality.junk import why_junk
+from vocabularies.quality.languages import ENGLISH, language_of
 from vocabularies.quality.likeness import likeness
 from vocabularies.quality.parents import Evidence, Tree, chances, evidence_for, parts_of
 from vocabularies.skos import tiers
@@ -42,7 +43,7 @@ def tree_of(vocabulary: Vocabulary) -> Tree:
 def weigh(vocabulary: Vocabulary, concepts: Sequence[Concept], tree: Tree) -> Iterator[dict[int, Evidence]]:
     """For each concept, the evidence for each possible parent."""
     labels = [concept.label for concept in concepts]
-    parts = [list(parts_of(label)) for label in labels]
+    parts = [list(parts_of(concept.label, _english(concept))) for concept in concepts]
     labelled = hits_by_key({part.key for some in parts for part in some}, [vocabulary.pk])
     for concept, own, hits in zip(concepts, parts, similar_in(vocabulary, labels, _SIMILAR), strict=True):
         similar = {hit.concept: (hit.spelling + (hit.meaning or hit.spelling)) / 2 for hit in hits}
@@ -70,11 +71,15 @@ def suggest_parents(
             Suggestion(parents[pk], round(chance * doubt, 2), _reason(found[pk]))
             for pk, chance in best
             if pk in parents
-            and not likeness(concept.label, parents[pk].label)
-            and not why_junk(parents[pk].label)
+            and not likeness(concept.label, parents[pk].label, _english(concept))
+            and not why_junk(parents[pk].label, _english(parents[pk]))
         ]
         results.append(options[:_SHOWN])
     return results
+
+
+def _english(concept: Concept) -> bool:
+    return language_of(concept.label, concept.details) in ("", ENGLISH)
 
 
 def _reason(evidence: Evidence) -> str:
@@ -101,14 +106,14 @@ class Parents(Topic):
 
     def find(self) -> list[Finding]:
         tree, found = tree_of(self.vocabulary), []
-        for concepts in batched(orphans(self.vocabulary).defer("details"), 1000):
+        for concepts in batched(orphans(self.vocabulary), 1000):
             for concept, options in zip(
                 concepts, suggest_parents(self.vocabulary, concepts, tree), strict=True
             ):
                 if (
                     options
                     and (best := options[0]).chance >= _LEAST_ON_THE_SHEET
-                    and not why_junk(concept.label)
+                    and not why_junk(concept.label, _english(concept))
                 ):
                     uris = (concept.uri, *(option.concept.uri for option in options))
                     fix = Fix("move", best.concept.uri, best.concept.label)

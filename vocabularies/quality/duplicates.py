@@ -10,15 +10,19 @@ from dataclasses import dataclass
 
 from kgportal.text import key_of
 from vocabularies.quality import likeness as alike
+from vocabularies.quality.acronyms import acronym_in, initials_of, spelt_out
 from vocabularies.quality.findings import Finding, Fix, Kind
 from vocabularies.quality.labels import is_opaque, readable
+from vocabularies.quality.languages import ENGLISH, language_of, usual_language
 from vocabularies.quality.likeness import Likeness, likeness
 from vocabularies.similarity.variants import mistypings
 from vocabularies.similarity.words import STOP_WORDS, WORD, fold
-from vocabularies.skos.data import MATCHES, ConceptData, code_of, primary_language
+from vocabularies.skos.data import LABELS, MATCHES, ConceptData, code_of, primary_language
 
 _MOST_COMPARED = 20
 _TOP = ""
+_USUAL_INITIALS = 16
+"""About so many letters begin most words."""
 
 
 @dataclass(slots=True)
@@ -32,28 +36,33 @@ class Named:
     """The keys under which the labels that are like its own meet."""
     loose: bool
     """Whether it has no place in the hierarchy."""
+    language: str
 
     @classmethod
     def all_of(cls, concepts: Collection[ConceptData]) -> list["Named"]:
         parents = {uri for concept in concepts for uri in concept.broader}
-        named = []
-        for each in concepts:
+        languages = [language_of(each.label, each.details) for each in concepts]
+        named, usual = [], usual_language(languages)
+        for each, language in zip(concepts, languages, strict=True):
             if not each.deprecated and (label := readable(each)):
                 words = alike.words_of(label)
-                keys = {fold(alike.spelling_key(words)), alike.form_key(words), alike.order_key(words)} - {""}
-                named.append(
-                    cls(each, label, words, tuple(sorted(keys)), not each.parents and each.uri not in parents)
-                )
+                keys, loose = sorted(alike.keys_of(words)), not each.parents and each.uri not in parents
+                named.append(cls(each, label, words, tuple(keys), loose, language or usual))
         return named
+
+    def like(self, other: "Named") -> Likeness | None:
+        return likeness(self.label, other.label, self.language == other.language == ENGLISH)
 
 
 def duplicates(concepts: Iterable[Named], uses: Mapping[str, int]) -> Iterator[Finding]:
     """Each concept that repeats a better one."""
-    left = sorted(concepts, key=lambda each: _merit(each, uses))
+    left = ranked = sorted(concepts, key=lambda each: _merit(each, uses))
     # Sure pairs first, so that declining a doubtful merge does not leave two spellings of one side.
     for least in (alike.PLURAL.confidence, 0):
         left = yield from _repeats(left, least)
-    yield from _slips_and_synonyms(left)
+    found = {each.concepts[0]: each for each in _slips_and_synonyms(left, ranked)}
+    yield from found.values()
+    yield from _acronyms([each for each in left if each.concept.uri not in found])
 
 
 def _repeats(ranked: list[Named], least: float) -> Generator[Finding, None, list[Named]]:
@@ -89,6 +98,7 @@ def _merit(each: Named, uses: Mapping[str, int]) -> tuple[object, ...]:
         each.loose,
         "definition" not in concept.details,
         label != concept.label,
+        label.endswith(")"),
         -len(each.words),
         -label.count(" "),
         label.endswith("ed"),
@@ -101,11 +111,7 @@ def _merit(each: Named, uses: Mapping[str, int]) -> tuple[object, ...]:
 
 
 def _best(each: Named, others: Iterable[Named]) -> tuple[Named, Likeness] | None:
-    found = [
-        (other, how)
-        for other in others
-        if (how := likeness(each.label, other.label)) and _one(each, other, how)
-    ]
+    found = [(other, how) for other in others if (how := each.like(other)) and _one(each, other, how)]
     best = max(found, key=lambda pair: pair[1].confidence, default=None)
     # A loose concept that fits homonyms equally could be either.
     if best and sum(how == best[1] and not other.loose for other, how in found) > 1 and each.loose:
@@ -174,11 +180,14 @@ def _translations_agree(each: Named, other: Named) -> bool:
     shared = ours.keys() & theirs.keys()
     if ours and theirs and not shared:
         return False
-    return all(ours[tag] == each.concept.label or likeness(ours[tag], theirs[tag]) for tag in shared)
+    return all(
+        ours[tag] == each.concept.label or likeness(ours[tag], theirs[tag], tag == ENGLISH) for tag in shared
+    )
 
 
-def _slips_and_synonyms(concepts: list[Named]) -> Iterator[Finding]:
-    counts = Counter(word.lower() for each in concepts for word in each.words)
+def _slips_and_synonyms(concepts: list[Named], everyone: list[Named]) -> Iterator[Finding]:
+    """A slip may be of a spelling that is itself merged, and then follows that."""
+    counts = Counter(word.lower() for each in everyone for word in each.words)
     meant = defaultdict(list)
     for word, count in counts.items():
         for slip in mistypings(word):
@@ -192,6 +201,8 @@ def _slips_and_synonyms(concepts: list[Named]) -> Iterator[Finding]:
         by_label[" ".join(each.words).lower()].append(each)
         for text in {text for texts in each.concept.details.get("altLabel", {}).values() for text in texts}:
             by_synonym[text.lower()].append(each)
+    for each in everyone:
+        by_label.setdefault(" ".join(each.words).lower(), [each])
     gone = set()
     for each in reversed(concepts):
         words = [word.lower() for word in each.words]
@@ -200,6 +211,7 @@ def _slips_and_synonyms(concepts: list[Named]) -> Iterator[Finding]:
             for at, word in enumerate(words)
             for right in meant.get(word, ())
             for other in by_label.get(" ".join([*words[:at], right, *words[at + 1 :]]), ())[:2]
+            if not each.like(other)  # That one may be merged into this.
         ]
         if each.loose and len(each.label) > 3:
             options += [(other, alike.SYNONYM) for other in by_synonym.get(each.label.lower(), ())[:3]]
@@ -209,11 +221,42 @@ def _slips_and_synonyms(concepts: list[Named]) -> Iterator[Finding]:
             yield _finding(Kind.DUPLICATE, each, *options[0])
 
 
+def _acronyms(concepts: list[Named]) -> Iterator[Finding]:
+    """An acronym without a place of its own goes into the one name that it can stand for."""
+    short = [(each, letters) for each in concepts if each.loose and (letters := acronym_in(each.label))]
+    if not short:
+        return
+    stated, fitting = defaultdict(list), defaultdict(list)
+    for each in concepts:
+        if both := spelt_out(each.label):
+            stated[both[1]].append(each)
+        for letters in initials_of(each.label):
+            fitting[letters].append(each)
+    # `art` is a word, and no acronym, if there is also `art history`.
+    words = {word for each in concepts if len(each.words) > 1 for word in each.words if word.islower()}
+    # The more initials of a length the labels have, the likelier that some fit by chance.
+    taken = Counter(map(len, fitting))
+    for each, letters in short:
+        if letters in stated:
+            names, how = stated[letters], Likeness("The other's label gives this acronym", 0.8)
+        elif len(letters) > 2 and each.label not in words:
+            by_chance = min(taken[len(letters)] / _USUAL_INITIALS ** len(letters), 1)
+            sure = (0.45 if each.label.islower() else 0.55) * (1 - by_chance) ** 2
+            names, how = fitting.get(letters, []), Likeness("It may be the other's initials", sure)
+        else:
+            continue
+        if len(names) == 1 and how.confidence >= 0.3 and _one(each, names[0], how):
+            yield _finding(Kind.DUPLICATE, each, names[0], how)
+
+
 def doubles(concepts: Iterable[Named], closed: Mapping[str, Collection[ConceptData]]) -> Iterator[Finding]:
     """Each concept that a closed vocabulary has too. `closed` has their concepts, by their codes."""
     wanted = {each.concept.uri: each for each in concepts if not is_opaque(each.label)}
-    by_key, by_link = defaultdict(list), defaultdict(list)
+    by_key, by_link, by_label = defaultdict(list), defaultdict(list), defaultdict(list)
     for each in wanted.values():
+        # A shorter one meets a code or an abbreviation by chance.
+        if len(each.label) > 4:
+            by_label[_bare(each.label)].append(each)
         for key in each.lookups:
             by_key[key].append(each)
         for uri in each.concept.details.get("exactMatch", ()):
@@ -229,18 +272,33 @@ def doubles(concepts: Iterable[Named], closed: Mapping[str, Collection[ConceptDa
             for each in list(near.values())[:_MOST_COMPARED]:
                 if sure := _doubling(each, other):
                     found[each.concept.uri].append((sure, f"{code} has this concept too", other, code))
+            for language, text in _other_names(other.concept):
+                for each in by_label.get(_bare(text), ())[:_MOST_COMPARED]:
+                    if language in ("", each.language) and each.loose and each.concept.uri not in near:
+                        reason = f"It is another name of a concept of {code}"
+                        found[each.concept.uri].append((0.65, reason, other, code))
     for uri, options in found.items():
         # Of a classification's `History` and the `History` below it, the wider one is meant.
         uris = {other.concept.uri for _, _, other, _ in options}
         options = [each for each in options if uris.isdisjoint(each[2].concept.broader)] or options
         sure, reason, other, _ = max(options, key=lambda option: (option[0], option[2].concept.uri))
         if len({option[2].concept.uri for option in options if option[0] == sure}) > 1:
-            sure, reason = 0.5, f"{reason}, and so do others: check which is meant"
+            sure, reason = min(sure, 0.5), f"{reason}, and so do others: check which is meant"
         yield _finding(Kind.DOUBLE, wanted[uri], other, Likeness(reason, sure))
 
 
+def _other_names(concept: ConceptData) -> Iterator[tuple[str, str]]:
+    for name in LABELS:
+        for tag, texts in concept.details.get(name, {}).items():
+            yield from ((primary_language(tag), text) for text in texts if text != concept.label)
+
+
+def _bare(text: str) -> str:
+    return text.casefold().replace("-", " ")
+
+
 def _doubling(each: Named, other: Named) -> float:
-    how = likeness(each.label, other.label)
+    how = each.like(other)
     if how is None or how.confidence < alike.PLURAL.confidence or not _translations_agree(each, other):
         return 0
     # A long list of names, such as that of all languages, has many short words by chance: `Pan`, `Sin`.

@@ -5,12 +5,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from kgportal.text import plain
-from vocabularies.similarity.words import STOP_WORDS, fold, inflection
+from vocabularies.quality.acronyms import initials_of, spelt_out
+from vocabularies.similarity.words import fold, inflection
 
 # A hyphen or underscore that joins words is a space. Any other sign is a token: `CD4-` is not `CD4`.
 _JOINER = re.compile(r"(?<=[^\W_])(?:[-_]|,? )(?=[^\W_])")
-_ACRONYM = re.compile(r"(.+ .+) \(([A-Z]{2,8})\)")
 _LIST = re.compile(r"(?<=[^\W\d]{4})(?:/| and | & )(?=[^\W\d]{4})")
+_PAIR = re.compile(r"([^\W\d]{4,})(?:/| and | & )([^\W\d]{4,})")
+_INVERTED = re.compile(r"([^\W\d]{4,}) (?:of ([^\W\d]{3,})|\(([^\W\d]{3,}(?: [^\W\d]+)?)\))")
 _BRITISH = re.compile(r"(?<=[a-z])[ao](?=e[a-z]{3})|(?<=[a-z]{2}[bt])re(?=s?$)")
 _VOWEL = re.compile("[aeiouy]")
 _OTHER_IN_THE_PLURAL = frozenset(
@@ -39,20 +41,18 @@ ACRONYM = Likeness("One is an acronym, and the other may be a word", 0.7)
 FORM = Likeness("It is another form of the same words", 0.7)
 TYPO = Likeness("It looks like a typing error", 0.7)
 ACCENTS = Likeness("Only accents differ", 0.7)
+FOREIGN_ACCENTS = Likeness("Only accents differ, which may make another word", 0.35)
+INVERTED = Likeness("It has the same words in another order", 0.65)
 SYNONYM = Likeness("Its label is a synonym of the other", 0.7)
 
 
 def words_of(label: str) -> list[str]:
     """Without an article, and without an acronym in brackets that only repeats the initials."""
     label = plain(label).rstrip(".") if label[-2:-1].islower() else plain(label)
-    if (found := _ACRONYM.fullmatch(label)) and _initials(found[1]) == found[2]:
-        label = found[1]
+    if (both := spelt_out(label)) and both[1] in initials_of(both[0]):
+        label = both[0]
     words = _JOINER.sub(" ", label).split()
     return words[1:] if len(words) > 2 and words[0].lower() == "the" else words
-
-
-def _initials(text: str) -> str:
-    return "".join(word[0] for word in re.split("[ -]+", text) if word and word not in STOP_WORDS).upper()
 
 
 def _joined(words: list[str]) -> str:
@@ -92,31 +92,52 @@ def plural_key(words: list[str]) -> str:
 def form_key(words: list[str]) -> str:
     """What `tagged` and `tagging` share, and `tokenizing` and `tokenization`. Not `editing` and `edition`."""
     forms = []
+    # `phonetically transcribed` is `phonetic transcription`.
+    words = [word[:-4] if word.endswith("ically") else word for word in words[:-1]] + words[-1:]
     for root, end in map(_form, words):
         process = end in ("ed", "ng") or root.endswith(("iz", "scrib", "ify", "annot")) or end == "nt"
         forms.append(root + "~" if end and process else f"{root}~{end}" if end else root)
     return _joined(forms)
 
 
-def order_key(words: list[str]) -> str:
-    """What `French and German` and `German/French` share."""
-    items = _LIST.split(" ".join(words))
-    return ";".join(sorted(item.casefold() for item in items)) if len(items) > 1 else ""
+def order_keys(words: list[str]) -> set[str]:
+    """What `French and German` shares with `German/French`, also within a longer label."""
+    text = " ".join(words).casefold()
+    if len(items := _LIST.split(text)) == 1:
+        return set()
+    return {";".join(sorted(items)), _PAIR.sub(lambda found: ";".join(sorted(found.groups())), text)}
 
 
-def likeness(one: str, other: str) -> Likeness | None:
+def uninverted_key(words: list[str]) -> str:
+    """The form key of `Old English` for `English (Old)`, and of `art history` for `history of art`."""
+    found = _INVERTED.fullmatch(" ".join(words))
+    return form_key([*(found[2] or found[3]).split(), found[1]]) if found else ""
+
+
+def keys_of(words: list[str]) -> set[str]:
+    """Labels that are alike share one of these."""
+    return {fold(spelling_key(words)), form_key(words), uninverted_key(words), *order_keys(words)} - {""}
+
+
+def likeness(one: str, other: str, english: bool = True) -> Likeness | None:
+    """English endings mean nothing in other languages: the French `cours` is no plural of `cour`."""
     if one == other:
         return SAME
     first, second = words_of(one), words_of(other)
     if spelling_key(first) == spelling_key(second):
         return _by_case(_joined(first), _joined(second))
     if fold(_joined(first)) == fold(_joined(second)):
-        return ACCENTS
+        return ACCENTS if english else FOREIGN_ACCENTS
+    if not english:
+        return None
     if plural_key(first) == plural_key(second):
         return PLURAL
-    if (listed := order_key(first)) and listed == order_key(second):
+    if order_keys(first) & order_keys(second):
         return ORDER
-    return FORM if form_key(first) == form_key(second) else None
+    if form_key(first) == form_key(second):
+        return FORM
+    ours, theirs = (uninverted_key(words) or form_key(words) for words in (first, second))
+    return INVERTED if ours == theirs else None
 
 
 def _by_case(one: str, other: str) -> Likeness | None:

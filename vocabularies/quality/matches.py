@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from kgportal.text import key_of
+from vocabularies.quality.languages import ENGLISH, language_of
 from vocabularies.quality.likeness import PLURAL, likeness
 from vocabularies.quality.parents import parts_of
 from vocabularies.similarity.entries import Hit
@@ -19,6 +20,7 @@ class Proposal(NamedTuple):
 
 
 def propose(concept: ConceptData, near: Sequence[tuple[ConceptData, Hit]]) -> list[Proposal]:
+    """A hit's `chance` is the probability that a curator would choose its concept for the label."""
     found = [_relate(concept, other, hit) for other, hit in near]
     best = max((each.confidence for each in found), default=0)
     rivals = [each for each in found if each.confidence == best]
@@ -28,25 +30,28 @@ def propose(concept: ConceptData, near: Sequence[tuple[ConceptData, Hit]]) -> li
 
 
 def _relate(concept: ConceptData, other: ConceptData, hit: Hit) -> Proposal:
+    english = {language_of(each.label, each.details) for each in (concept, other)} <= {"", ENGLISH}
+
     def alike(ours: list[str], theirs: list[str]) -> float:
         return max(
-            (how.confidence for one in ours for two in theirs if (how := likeness(one, two))), default=0
+            (how.confidence for one in ours for two in theirs if (how := likeness(one, two, english))),
+            default=0,
         )
 
     ours, theirs = _texts(concept, "prefLabel"), _texts(other, "prefLabel")
     if (same := alike([concept.label], theirs)) >= PLURAL.confidence:
         return Proposal(other.uri, "exactMatch", "They have the same label", same - 0.05)
     if alike(ours + _texts(concept, "altLabel"), theirs + _texts(other, "altLabel")) >= PLURAL.confidence:
-        return Proposal(other.uri, "exactMatch", "They share a synonym or a translation", 0.7)
+        return Proposal(other.uri, "exactMatch", "They share a synonym or a translation", 0.85)
+    # Never as sure as an exact match, which a curator would rather have.
+    options = [("closeMatch", hit.reason, hit.chance * 0.85)]
     if same:
-        return Proposal(other.uri, "closeMatch", "Their labels are nearly the same", 0.6)
-    if share := _kind_of(concept.label, other.label):
-        return Proposal(other.uri, "broadMatch", "Its label says that it is a kind of this", 0.4 + share / 4)
-    if share := _kind_of(other.label, concept.label):
-        return Proposal(
-            other.uri, "narrowMatch", "This one's label says that it is a kind of it", 0.3 + share / 4
-        )
-    return Proposal(other.uri, "closeMatch", hit.reason, min(hit.chance, hit.score) * 0.55)
+        options.append(("closeMatch", "Their labels are nearly the same", min(same, 0.6)))
+    if english and (share := _kind_of(concept.label, other.label)):
+        options.append(("broadMatch", "Its label says that it is a kind of this", 0.4 + share / 4))
+    if english and (share := _kind_of(other.label, concept.label)):
+        options.append(("narrowMatch", "This one's label says that it is a kind of it", 0.3 + share / 4))
+    return Proposal(other.uri, *max(options, key=lambda option: option[2]))
 
 
 def _texts(concept: ConceptData, name: str) -> list[str]:

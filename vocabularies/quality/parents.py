@@ -11,6 +11,7 @@ from kgportal.text import key_of
 from vocabularies.similarity.words import STOP_WORDS
 
 _LONGEST_LABEL = 12
+_NO_KIND_OF = frozenset({"and", "or", "&", "non", "not", "anti", "without", "versus", "vs"})
 _PREPOSITIONS = frozenset({"of", "in", "for", "with", "on", "to", "by"})
 
 
@@ -38,6 +39,8 @@ WEIGHTS = Evidence(
     possible=-3.8, likeness=4.2, named=-1.4, head=2.0, sibling=-0.3, votes=3.2, children=0.7, leaf=-2.1
 )
 """Fitted by `python -m benchmarks.parents --fit`."""
+SLOPE, OFFSET = 0.7, -0.1
+"""The weights overstate high chances. This line, fitted by the same command, corrects their log-odds."""
 _numbers = attrgetter(*(field.name for field in fields(Evidence)))
 
 
@@ -66,16 +69,20 @@ class Part(NamedTuple):
     head: bool
 
 
-def parts_of(label: str) -> Iterator[Part]:
-    """The shorter labels that a label holds, in the singular and the plural."""
+def parts_of(label: str, english: bool = True) -> Iterator[Part]:
+    """The shorter labels that a label holds. Only in English are their plurals and the head known.
+
+    An `histoire orale` is no kind of `orale`, and nor is `non-fiction` a kind of `fiction`.
+    """
     words = key_of(label).split()[:_LONGEST_LABEL]
     head_end = next((at for at, word in enumerate(words) if at and word in _PREPOSITIONS), len(words))
     for start in range(len(words)):
         for end in range(start + 1, len(words) + 1):
             if end - start < len(words) and not {words[start], words[end - 1]} & STOP_WORDS:
                 key = " ".join(words[start:end]).rstrip(",")
-                for form in {key, key.removesuffix("s"), key + "s"}:
-                    yield Part(form, (end - start) / len(words), end == head_end)
+                head = english and end == head_end and _NO_KIND_OF.isdisjoint(words[:start][-1:])
+                for form in {key, key.removesuffix("s"), key + "s"} if english else (key,):
+                    yield Part(form, (end - start) / len(words), head)
 
 
 def evidence_for(
@@ -104,6 +111,15 @@ def evidence_for(
 
 
 def chances(found: Mapping[int, Evidence]) -> list[tuple[int, float]]:
+    """The probability of each parent, the likeliest first."""
+    if not (ranked := raw_chances(found)):
+        return []
+    best = min(ranked[0][1], 0.999)
+    corrected = 1 / (1 + math.exp(-OFFSET) * (1 / best - 1) ** SLOPE)
+    return [(other, chance * min(corrected / ranked[0][1], 1)) for other, chance in ranked]
+
+
+def raw_chances(found: Mapping[int, Evidence]) -> list[tuple[int, float]]:
     """The likeliest parent first. What is left to 1 is the chance that it is none of them."""
     weights = _numbers(WEIGHTS)
     odds = {other: math.exp(sum(map(mul, _numbers(evidence), weights))) for other, evidence in found.items()}

@@ -7,6 +7,7 @@ from vocabularies.quality.duplicates import Named, doubles, duplicates
 from vocabularies.quality.findings import Finding, Fix, Kind
 from vocabularies.quality.junk import Junk, why_junk
 from vocabularies.quality.labels import label_findings
+from vocabularies.quality.languages import ENGLISH
 from vocabularies.quality.links import link_findings
 from vocabularies.skos.data import MATCHES, ConceptData
 
@@ -47,7 +48,7 @@ def _junk(each: Named) -> Junk | None:
     return (
         Junk("It is a web address, not a name", 0.7)
         if _ADDRESS.fullmatch(each.label)
-        else why_junk(each.label)
+        else why_junk(each.label, each.language == ENGLISH)
     )
 
 

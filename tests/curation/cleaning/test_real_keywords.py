@@ -15,6 +15,7 @@ from vocabularies.models import KEYWORD_VOCABULARY, Concept, Vocabulary
 
 LABELS = {"dariahTeach": "dariahTeach", "highPerformanceComputingHpc": "high-performance computing"}
 BETTER_OF_THE_PAIR = ("keywords", "website", "Archaeology", "network visualization")
+OTHER_INITIALS = ("CVS", "SVN", "cdc", "css")
 HOMONYMS = ("Migration", "mongo", "Repositories", "mapping", "tweets", "description", "reasoning")
 
 
@@ -86,7 +87,7 @@ def test_the_real_keywords_are_cleaned_in_under_100_actions(shared, page, curato
     page.goto(keywords.get_absolute_url())
     she.going(page.get_by_role("link", name="Problems").click)
     she.check("No label", she.relabel)
-    she.check("Duplicates", lambda: she.choose(BETTER_OF_THE_PAIR, ""))
+    she.check("Duplicates", lambda: (she.choose(BETTER_OF_THE_PAIR, ""), she.choose(OTHER_INITIALS, "Leave")))
     she.check("Junk")
     she.check("Doubles of closed concepts", lambda: she.choose(HOMONYMS, "Leave"))
     page.goto("/sheet/problems/")
@@ -98,8 +99,8 @@ def test_the_real_keywords_are_cleaned_in_under_100_actions(shared, page, curato
     assert not [each for each in kept if each.unlabelled or re.search("%[0-9A-F]{2}|<a ", each.label)]
     labels = [each.label for each in kept if not each.deprecated]
     assert len({label.lower() for label in labels}) == len(labels) > 1850
-    assert {"C", "C++", "Övdalian", "Migration", "website", *LABELS.values()} <= set(labels)
-    assert not {"None", "10 languages", "see here", "web site"} & set(labels)
+    assert {"C", "C++", "Övdalian", "Migration", "website", *OTHER_INITIALS, *LABELS.values()} <= set(labels)
+    assert not {"None", "10 languages", "see here", "web site", "NLP", "BMP"} & set(labels)
     now = links()
     assert [
         term for term, uris in linked.items() if not set(map(survivor, uris)) <= now.get(term, set())

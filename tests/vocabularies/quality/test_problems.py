@@ -8,6 +8,7 @@ from skosify import check
 from vocabularies.quality.junk import why_junk
 from vocabularies.quality.labels import tidied
 from vocabularies.quality.links import Hierarchy
+from vocabularies.quality.parents import parts_of
 from vocabularies.quality.problems import find_problems
 from vocabularies.skos.reader import read_skos
 
@@ -51,6 +52,10 @@ def found(*descriptions, uses=(), closed=None):
         "asset managemnet|asset management|risk management",
         "Python 3|python3",
         "nineteenth-century|19th century",
+        "phonetically transcribed|phonetic transcription",
+        "orthographic and phonetic transcription|phonetic and orthographic transcription",
+        "English (Old)|old-english",
+        "history of art|art history",
     ],
 )
 def test_spellings_of_one_name_are_duplicates(pair):
@@ -147,7 +152,8 @@ def test_tidying(text, better):
 
 def test_junk():
     junk = ["n/a", "None", "???", "see description", "Approx. 20 languages", "and more", "(some Sorbian)"]
-    junk += ["the subset is manually annotated with speaker and time"]
+    junk += ["the subset is manually annotated with speaker and time", "not annotated yet"]
+    junk += ["annotated with extensive metadata", "partly annotated corpus. Annotation not accessible online"]
     names = [
         "R",
         "C++",
@@ -160,6 +166,8 @@ def test_junk():
         "Null hypothesis",
         "(Meta)data",
         "Android",
+        "Made in Italy",
+        "linked open data",
     ]
     names += ["Creative Commons Attribution Non Commercial No Derivatives 4.0 International"]
     assert [text for text in junk + names if why_junk(text)] == junk
@@ -221,3 +229,73 @@ def test_a_hierarchy_may_be_deeper_than_the_stack():
     hierarchy = Hierarchy({str(at): [str(at - 1)] for at in range(1, 5000)})
     assert hierarchy.is_above("0", "4999")
     assert not hierarchy.is_above("4999", "0")
+
+
+def sureness(*labels):
+    problems = find_problems(read(*labelled(*labels)), {})
+    return {each.concepts: each.confidence for each in problems if each.kind == "duplicate"}
+
+
+@pytest.mark.parametrize(
+    ("short", "name", "likely"),
+    [
+        ("NLP", "Natural Language Processing", False),
+        ("POS", "parts-of-speech", False),
+        ("VREs", "virtual research environment", False),
+        ("ner", "named entity recognition", False),
+        ("BMP", "Bitmap (BMP)", True),
+        ("OCR", "OCR (optical character recognition)", True),
+        ("OCR (optical character recognition)", "Optical character recognition", True),
+        ("natural language processing (NLP)", "Natural language processing", True),
+    ],
+)
+def test_an_acronym_goes_into_its_name_and_initials_alone_are_doubtful(short, name, likely):
+    ((pair, sure),) = sureness(short, name).items()
+    assert (pair, sure >= 0.6) == ((EX + "c0", EX + "c1"), likely)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "NLP|natural language processing|neuro linguistic programming",
+        "art|art history|augmented reality tools",
+        "USA|Paris (USA)",
+        "AI|Amnesty International",
+        "Portuguese|Portuguese (BR)",
+    ],
+)
+def test_letters_that_may_fit_by_chance_are_no_acronym(labels):
+    assert sureness(*labels.split("|")) == {}
+
+
+def test_a_slip_of_a_spelling_that_is_merged_too_and_no_merges_in_a_ring():
+    merges = dict(list(sureness("archaeology", "archeology", "archaeolgy")))
+    assert merges == {EX + "c0": EX + "c1", EX + "c2": EX + "c0"}
+
+
+def test_another_name_of_a_closed_concept_is_its_double():
+    persian = ':fas skos:prefLabel "Persian"@en, "persan"@fr; skos:altLabel "Farsi"@en, "per"@en'
+    closed = {"languages": list(read(persian).values())}
+    assert found(*labelled("persian", "Farsi", "per", "Persan"), closed=closed) == [
+        ("double", "c0", "fas"),
+        ("double", "c1", "fas"),
+    ]
+
+
+def test_the_rules_of_english_leave_other_languages_alone():
+    def french(*labels):
+        return [text.replace("@en", "@fr") for text in labelled(*labels)]
+
+    assert found(*french("cour", "cours", "fil", "fils", "Nil", "or blanc")) == []
+    assert found(*french("cour"), ':x skos:prefLabel "cours"') == []
+    assert found(*french("Histoire orale", "histoire orale")) == [("duplicate", "c1", "c0")]
+    assert find_problems(read(*french("pêche", "péché")), {})[0].confidence < 0.5
+
+
+def test_the_head_of_a_label():
+    def heads(*arguments):
+        return {part.key for part in parts_of(*arguments) if part.head}
+
+    assert "history" in heads("oral history")
+    assert "fiction" not in heads("non-fiction") | heads("poetry and fiction")
+    assert heads("histoire orale", False) == set()
