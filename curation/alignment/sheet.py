@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 
 from curation.alignment.changes import WORDS, check, ends_of, states_of
 from curation.alignment.proposals import Matches
 from curation.cleaning.fixes import LEAVE, dismissed
-from curation.cleaning.sheets import MOST_ROWS, SurveySheet, vocabulary_options
+from curation.cleaning.sheets import MOST_ROWS, SurveySheet, past_the_limit, vocabulary_options
 from curation.cleaning.surveys import digest
 from curation.sheet.kinds import Action, Answer, Plan, Row, Selector
 from kgportal.errors import PortalError
@@ -70,8 +71,20 @@ class AlignmentSheet(SurveySheet):
     def pending(self) -> str:
         return super().pending() if self.proposing else ""
 
+    def version(self) -> object:
+        return super().version() if self.proposing else None
+
     def rows(self) -> Iterable[Row]:
-        return self._proposed() if self.proposing else self._stored()
+        return islice(self._proposed() if self.proposing else self._stored(), MOST_ROWS)
+
+    def omitted(self) -> str:
+        if not self.proposing:
+            return past_the_limit(len(self.stored), "the last, which the SSSOM file has")
+        if self.findings().count() <= MOST_ROWS:
+            return ""
+        matched = {match.subject for match in self.stored}
+        subjects = self.findings().values_list("concepts", flat=True)
+        return past_the_limit(sum(uris[0] not in matched for uris in subjects))
 
     def _proposed(self) -> Iterable[Row]:
         matched = {match.subject for match in matches_between(self.vocabulary, self.target)}
@@ -83,7 +96,7 @@ class AlignmentSheet(SurveySheet):
                 yield Row(each.key, each.label, answer, each.confidence, each.reason, family, about=each)
 
     def _stored(self) -> Iterable[Row]:
-        matches = matches_between(self.vocabulary, self.target)[:MOST_ROWS]
+        matches = matches_between(self.vocabulary, self.target)
         labels = dict(self.vocabulary.concepts.values_list("uri", "label"))
         for subject, relation, object in matches:
             answer, about = Answer(WORDS[relation], (object,)), StoredFinding(concepts=[subject, object])

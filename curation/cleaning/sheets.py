@@ -1,10 +1,11 @@
 """The sheets of a vocabulary's problems, and of parents for its concepts."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet, Sum
 from django.template.loader import render_to_string
 
 from curation.cleaning.fixes import LEAVE, plan_fixes
@@ -44,6 +45,16 @@ def _actions(kind: str, proposed: str, uses: int) -> tuple[str, ...]:
     return proposed, LEAVE
 
 
+def past_the_limit(count: int, which: str = "the least sure") -> str:
+    """What a sheet says of the rows that it has no room for."""
+    if count <= MOST_ROWS:
+        return ""
+    return (
+        f"A sheet holds {MOST_ROWS:,} rows, so this one leaves out {count - MOST_ROWS:,}: {which}. "
+        "They appear as rows leave the sheet."
+    )
+
+
 def vocabulary_options() -> dict[str, str]:
     codes = Vocabulary.objects.values_list("code", flat=True)
     return {code: code for code in sorted(codes, key=lambda code: code != KEYWORD_VOCABULARY)}
@@ -70,12 +81,18 @@ class SurveySheet(Sheet):
         except NotReadyError:
             return StoredFinding.objects.none()
 
+    def version(self) -> object:
+        return self.findings().aggregate(Count("pk"), Sum("pk"))
+
     def pending(self) -> str:
         try:
             self.topic().findings()
         except NotReadyError as error:
             return str(error)
         return ""
+
+    def omitted(self) -> str:
+        return past_the_limit(self.findings().count())
 
     def alternatives(self, row: Row) -> Sequence[Answer]:
         return ()
@@ -138,14 +155,23 @@ class ProblemSheet(SurveySheet):
             Selector("show", "Show", {"faults": "Faults", "unused": "Unused concepts"}),
         ]
 
+    def _shares(self) -> Iterator[tuple[str, int, int]]:
+        """Each kind, its findings, and how many get a row. A rare kind is whole, however many others have."""
+        counts = self.findings().order_by().values_list("kind").annotate(size=Count("pk")).order_by("size")
+        kinds = [each for each in counts if (each[0] == Kind.UNUSED) == (self.scope["show"] == "unused")]
+        room = MOST_ROWS
+        for place, (kind, count) in enumerate(kinds):
+            room -= (share := min(count, room // (len(kinds) - place)))
+            yield kind, count, share
+
+    def omitted(self) -> str:
+        shares = list(self._shares())
+        cut = [f"{count - share:,} of “{TITLES[kind]}”" for kind, count, share in shares if share < count]
+        return past_the_limit(sum(count for _, count, _ in shares), f"the least sure {', '.join(cut)}")
+
     def rows(self) -> Iterable[Row]:
-        found, uses = self.findings(), self.topic().uses()
-        found = (
-            found.filter(kind=Kind.UNUSED)
-            if self.scope["show"] == "unused"
-            else found.exclude(kind=Kind.UNUSED)
-        )
-        for each in found.order_by("-confidence", "id").values_list(named=True)[:MOST_ROWS]:
+        found, uses = self.findings().values_list(named=True), self.topic().uses()
+        for each in chain.from_iterable(found.filter(kind=kind)[:share] for kind, _, share in self._shares()):
             fix = each.fix
             answer = Answer(
                 fix["action"], (fix["concept"],) if "concept" in fix else (), fix.get("label", "")

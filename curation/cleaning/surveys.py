@@ -17,6 +17,7 @@ from django.utils.module_loading import import_string
 from kgportal import __version__
 from kgportal.db import bulk
 from kgportal.errors import NotReadyError, PortalError
+from kgportal.garbage import seldom_collecting
 from kgportal.jobs import runner
 from kgportal.jobs.claims import Claim
 from kgportal.jobs.kinds import JobKind
@@ -62,7 +63,9 @@ class Topic(ABC):
         """Those that nobody has dismissed. It raises `NotReadyError` rather than give stale ones."""
         key = {"vocabulary": self.vocabulary, "topic": self.name, "other": self.other}
         survey = Survey.objects.filter(**key).first()
-        if survey is None or survey.basis != self._basis():
+        # Also before the first survey, since it raises while the embedding model is on its way.
+        basis = self._basis()
+        if survey is None or survey.basis != basis:
             if not self.is_quick():
                 job = runner.request(Survey, **key)
                 if job.error:
@@ -76,9 +79,10 @@ class Topic(ABC):
 
     def survey(self, survey: Survey) -> tuple[str, list[tuple[object, ...]]]:
         """The basis and the rows to store. The basis is read first, so a change meanwhile makes it stale."""
-        basis, found = self._basis(), self.find()
-        labels = dict(self.vocabulary.concepts.values_list("uri", "label"))
-        return basis, list(self._rows(survey, found, labels))
+        with seldom_collecting():
+            basis, found = self._basis(), self.find()
+            labels = dict(self.vocabulary.concepts.values_list("uri", "label"))
+            return basis, list(self._rows(survey, found, labels))
 
     def _rows(
         self, survey: Survey, found: Iterable[Finding], labels: dict[str, str]

@@ -16,6 +16,7 @@ from curation.sheet.entries import Entry, entered
 from curation.sheet.kinds import Row
 from curation.sheet.views import sheet_for
 from kgportal.accounts.roles import user_of
+from kgportal.api.pagination import Pagination
 from kgportal.api.validation import validated
 from kgportal.errors import NotReadyError
 from mappings.decisions.api import DecisionSerializer
@@ -69,11 +70,25 @@ class SheetOutcomeSerializer(serializers.Serializer):
     left_out = LeftOutSerializer(many=True)
 
 
+class SheetPagination(Pagination):
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        page = super().get_paginated_response_schema(schema)
+        about = "Which rows are not on the sheet, if there are more than it holds. Else it is empty."
+        page["properties"]["omitted"] = {"type": "string", "description": about}
+        return page
+
+
 class SheetView(ListAPIView):
     """A sheet's rows, the surest first. It takes the query string of the sheet's page."""
 
     serializer_class = SheetRowSerializer
     filter_backends = []
+    pagination_class = SheetPagination
+
+    def get_paginated_response(self, data: Any) -> Response:
+        response = super().get_paginated_response(data)
+        response.data["omitted"] = sheet_for(self.request, self.kwargs["name"]).omitted()
+        return response
 
     def get_queryset(self) -> Any:
         sheet, query = sheet_for(self.request, self.kwargs["name"]), self.request.query_params.dict()

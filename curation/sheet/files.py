@@ -74,14 +74,18 @@ def sheet_download(sheet: Sheet, rows: Sequence[Row], marks: Marks, ending: str)
             f"{id_of(row)}-{_version(answer.action, options)}",
         ]
 
+    table = list(map(cells, rows))
+    if omitted := sheet.omitted():
+        # A row without a tick or an action says nothing when the file comes back.
+        table.insert(0, [omitted if column == "value" else "" for column in COLUMNS])
     name = f"{'-'.join([sheet.name, *sheet.scope.values()])}.{ending}"
     if ending == "csv":
-        return csv_download(name, list(COLUMNS), map(cells, rows))
+        return csv_download(name, list(COLUMNS), table)
     if ending != "xlsx":
         raise PortalError("A sheet downloads as csv or xlsx.")
     choices = {"apply": ["x", "no"], "action": list(sheet.action_named)}
     return xlsx_download(
-        name, list(COLUMNS), map(cells, rows), title="Sheet", widths=list(COLUMNS.values()), choices=choices
+        name, list(COLUMNS), table, title="Sheet", widths=list(COLUMNS.values()), choices=choices
     )
 
 

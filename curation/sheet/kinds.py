@@ -151,6 +151,10 @@ class Sheet(ABC):
         """While rows are being worked out, a sentence that says so. The page then asks again by itself."""
         return ""
 
+    def omitted(self) -> str:
+        """If there are more rows than the sheet holds, a sentence that says which are not on it."""
+        return ""
+
     @abstractmethod
     def rows(self) -> Iterable[Row]:
         """All that are undecided, in any order."""

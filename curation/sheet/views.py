@@ -17,6 +17,7 @@ from curation.sheet.display import Display, Wording
 from curation.sheet.forms import AnswerForm, ApplyForm, FileForm, MarkForm
 from curation.sheet.kinds import Row, Sheet, kinds
 from kgportal.accounts.roles import requires, user_of
+from kgportal.errors import NotReadyError
 from kgportal.models import Project, Role
 from kgportal.web.error_pages import is_htmx
 from kgportal.web.forms import cleaned
@@ -211,5 +212,7 @@ def apply(request: HttpRequest, name: str) -> HttpResponse:
 def download(request: HttpRequest, name: str, ending: str) -> HttpResponseBase:
     sheet, query = sheet_for(request, name), request.GET.dict()
     contents, marks = contents_of(sheet), drafts.marks_of(user_of(request), sheet.identity)
+    if not contents.rows and (pending := sheet.pending()):  # An empty file would say that all is well.
+        raise NotReadyError(pending)
     rows = files.with_rules(sheet, contents.families, contents.found(sheet, marks, query), marks)
     return files.sheet_download(sheet, rows, marks, ending)

@@ -1,7 +1,8 @@
 import pytest
 
-from curation.cleaning import problems
+from curation.cleaning import problems, sheets
 from curation.cleaning.sheets import ProblemSheet
+from curation.sheet.files import read_sheet_file
 from curation.sheet.kinds import Answer
 from kgportal.errors import ConflictError
 from mappings.history.log import undo
@@ -113,13 +114,16 @@ def test_a_closed_vocabulary_is_listed_but_not_fixed(messy, curator, curator_cli
         apply(curator, sheet)
 
 
-def test_a_large_vocabulary_is_a_job_and_is_never_stale(sent, messy, curator, viewer_api, monkeypatch):
+def test_a_large_vocabulary_is_a_job_and_is_never_stale(
+    sent, messy, curator, viewer_api, viewer_client, monkeypatch
+):
     def wait():
         sent.clear()
         answer = viewer_api.get(ROUTE)
         assert (answer.status_code, answer["Retry-After"]) == (503, "2")
         assert ProblemSheet().pending()
         assert list(ProblemSheet().rows()) == []
+        assert viewer_client.get("/sheet/problems/download/csv/").status_code == 503
         (task,) = sent
         task()
 
@@ -129,6 +133,24 @@ def test_a_large_vocabulary_is_a_job_and_is_never_stale(sent, messy, curator, vi
     merge_concepts(curator, [K + "maps"], K + "map")
     wait()
     assert listed(viewer_api, kind="duplicate") == []
+
+
+def test_a_full_sheet_has_every_kind_and_says_what_it_leaves_out(
+    messy, curator_client, viewer_api, monkeypatch
+):
+    assert ProblemSheet().omitted() == ""
+    monkeypatch.setattr(sheets, "MOST_ROWS", 12)
+    sheet = ProblemSheet()
+    kinds = [row.about.kind for row in sheet.rows()]
+    assert (len(kinds), len(set(kinds))) == (12, 10)
+    said = sheet.omitted()
+    assert "leaves out 1: the least sure 1 of “" in said
+    assert said in curator_client.get(sheet.url).text
+    assert viewer_api.get("/api/v1/sheets/problems/").json()["omitted"] == said
+    file = curator_client.get("/sheet/problems/download/csv/").getvalue()
+    assert said in file.decode().splitlines()[1]
+    without_ticks = b"\n".join(line.partition(b",")[2] for line in file.splitlines())
+    assert len(read_sheet_file(sheet, "sheet.csv", without_ticks).entries) == 12
 
 
 def test_a_surveyed_vocabulary_can_be_deleted(db):
