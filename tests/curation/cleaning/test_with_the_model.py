@@ -14,7 +14,7 @@ SHEETS = ("parents/?vocabulary=things", "align/?vocabulary=others&to=things")
 
 
 def test_they_wait_for_the_model_and_then_go_by_meaning(sent, curator_client, viewer_api, monkeypatch):
-    monkeypatch.setattr(embeddings, "_has_worker", lambda: True)  # Or a thread would do its job.
+    monkeypatch.setattr(embeddings, "hurry", lambda: None)  # As if a worker had the job.
     create_vocabulary(code="things", file=("things.csv", THINGS.encode()), closed=False)
     create_vocabulary(code="others", file=("others.csv", b"code,label\nx,automobile\n"))
     suggested = f"/concepts/{Concept.objects.get(label='sports car').pk}/parents/"
