@@ -10,5 +10,6 @@ class IngestConfig(AppConfig):
         from kgportal.jobs import kinds as jobs
 
         jobs.register("ingest.run", "ingest.runs.execution.Runs")
-        # Every command loads it, so it imports what is heavy only when a signal comes.
+        # Every command loads these, so they import what is heavy only when a signal comes.
+        import_module("ingest.graph.change_log")
         import_module("ingest.runs.receivers")

@@ -4,7 +4,6 @@ from django.db import transaction
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
-from ingest.graph import change_log  # noqa: F401 (It has receivers too.)
 from ingest.graph.signals import edges_counted, nodes_changed
 from ingest.models import Run, Source
 from ingest.run_kinds import SOURCE
