@@ -13,6 +13,7 @@ from ingest.graph.merges import merge_again
 from ingest.graph.overrides import Aspect
 from ingest.graph.part import Part
 from ingest.graph.signals import nodes_changed
+from ingest.graph.stamps import distrust_merges
 from ingest.models.overrides import NodeOverride
 from mappings.decisions.wording import listing
 from mappings.history import kinds
@@ -83,6 +84,7 @@ class NodeOverrideKind(OverrideKind):
         super().write(states, decision)
         if any(_parts(subject)[1] in (Aspect.SAME, Aspect.APART) for subject in states):
             merge_again(Fusion(), part.ids)
+            distrust_merges()
         ids = Part(before).ids
         nodes_changed.send(NodeOverride, ids=ids)
 

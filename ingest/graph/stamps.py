@@ -46,6 +46,13 @@ def has_present_stamp() -> bool:
     return IndexState.get().stamp == present_stamp()
 
 
+def distrust_merges() -> None:
+    """After storing merges that rest on a later state than the index's, to which a rollback may return."""
+    state = IndexState.get()
+    if state.stamp and state.stamp != present_stamp():
+        IndexState.objects.update(stamp=state.stamp | {"merges": None})
+
+
 def is_current() -> bool:
     state, due = IndexState.get(), GraphChange.objects.due(Consumer.SEARCH)
     return not state.build and not due.exists() and state.stamp == present_stamp()

@@ -6,6 +6,7 @@ from curation.records import decisions
 from curation.records.merges import decide_merges
 from ingest.graph.signals import nodes_changed
 from ingest.models import Note, SharedValue
+from ingest.runs.publication import roll_back
 from ingest.runs.summary import in_words
 from kgportal.errors import ConflictError
 from mappings.history.log import undo
@@ -165,6 +166,17 @@ def test_a_merge_stays_while_a_decision_on_the_merged_record_stands(library, cur
         undo(curator, merging)
     with pytest.raises(ConflictError, match=f"Decision {picks[1].pk} "):
         decide_merges(curator, "dismiss", key_of("10.5/few"))
+
+
+def test_a_merge_before_a_rollback_is_led_by_an_id_that_stays(library, curator, monkeypatch):
+    library.run("press", "p2,Second", "p3,Third")
+    read()
+    run = library.run("press", "p1,First", "p2,Second", "p3,Third")
+    # As when the index takes longer than a decision waits.
+    monkeypatch.setattr(decisions, "catch_up", lambda seconds: False)
+    decisions.merge(curator, ["p1", "p2"])
+    roll_back(curator, run)
+    assert list(read()[0]) == ["p2", "p3"]
 
 
 def test_decisions_on_values_travel_in_a_dump(library, curator, portal, tmp_path):
