@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -31,6 +31,12 @@ def link(address: object, text: object = "") -> str:
     if is_web_address(address):
         return format_html('<a href="{}" rel="noopener noreferrer">{}</a>', address, text or address)
     return format_html("{}", text or address or "")
+
+
+@register.filter
+def pairs(mapping: Mapping[Any, Any] | None) -> Iterable[tuple[Any, Any]]:
+    """For loops over a mapping. In a template, `.items` would find a source or column of that name first."""
+    return mapping.items() if mapping else ()
 
 
 @register.filter

@@ -1,8 +1,12 @@
+import re
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.template import Context, Template
 from django.utils import timezone
+
+from tests.fixtures.templates import TEMPLATES
 
 
 def render(text, **context):
@@ -37,3 +41,8 @@ def test_numbers_and_times():
 
 def test_pagination_keeps_the_filter(components, viewer_client):
     assert 'href="?q=a%26b&amp;page=3" rel="next"' in viewer_client.get("/components/?q=a%26b&page=2").text
+
+
+def test_no_template_loops_over_items_which_a_key_could_hide():
+    loop = re.compile(r"{% for [^%]* in [\w.]+\.items\b")
+    assert [path.name for path in Path(TEMPLATES).rglob("*.html") if loop.search(path.read_text())] == []

@@ -4,12 +4,13 @@ import json
 import re
 
 from curation.review.sheet import QueueSheet
-from curation.sheet import views
+from curation.sheet import contents, views
 from curation.sheet.contents import contents_of
+from ingest.models import Dataset
 from kgportal.models import Project
 from mappings.history import proposals
 from mappings.history.log import undo
-from mappings.models import Decision, Rule
+from mappings.models import Decision, Mapping, Rule
 from tests.curation.sheet.conftest import ADDRESS, ADVICE, Shelf
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import reject
@@ -34,6 +35,13 @@ def test_the_surest_come_first_and_families_stay_together(shelf):
     assert listed(shelf, "band=strong&family=-") == ["presenting"]
     assert listed(shelf, "property=activity&source=courses&order=uses") == ["presenting", "Mapping"]
     assert shelf.client.get(f"{ADDRESS}?band=high").status_code == 400
+
+
+def test_a_source_may_be_named_like_a_method_of_dict(shelf):
+    Dataset.objects.update(name="items")
+    Mapping.objects.update(name="items")
+    contents.forget()
+    assert '<option value="items"' in shelf.client.get(ADDRESS).text
 
 
 def test_ticks_reach_across_pages_and_stay_within_the_filter(shelf, monkeypatch, admin):
