@@ -1,5 +1,6 @@
 """The embedding vectors of texts, which take minutes to compute and are therefore kept on disk."""
 
+import json
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -93,9 +94,11 @@ class VectorStore:
 
     def lacking(self, texts: Iterable[str]) -> list[str]:
         """Those with no stored vector, in lower case and in their order."""
-        wanted = dict.fromkeys(text.lower() for text in texts)
-        stored = {text for (text,) in self._select("text", wanted)}
-        return [text for text in wanted if text not in stored]
+        if not (wanted := list(dict.fromkeys(map(str.lower, texts)))):
+            return []
+        query = "SELECT key FROM json_each(?) WHERE value NOT IN (SELECT text FROM vectors) ORDER BY key"
+        with self._database() as database:
+            return [wanted[place] for (place,) in database.execute(query, [json.dumps(wanted)])]
 
     def compute(self, texts: Sequence[str], progress: Callable[[int], object] = int) -> None:
         """Stores as it goes, so that an interrupted run loses little."""
@@ -139,17 +142,17 @@ class VectorStore:
         self._collect(texts)
         numbers = bytearray()
         for batch in batched(texts, 20 * _BATCH):
-            found = dict(self._select("text, vector", set(batch)))
+            found = dict(self._stored(set(batch)))
             if rest := [text for text in dict.fromkeys(batch) if text not in found]:
                 found.update(zip(rest, map(bytes, _in_bytes(self.encoder.encode(rest))), strict=True))
             numbers += b"".join(map(found.__getitem__, batch))
         return Vectors.of(np.frombuffer(numbers, np.int8).reshape(-1, self._width))
 
-    def _select(self, columns: str, texts: Iterable[str]) -> Iterator[tuple]:
+    def _stored(self, texts: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         if wanted := sorted(texts):
             with self._database() as database:
                 for batch in batched(wanted, _BATCH):
-                    query = f"SELECT {columns} FROM vectors WHERE text IN ({','.join('?' * len(batch))})"
+                    query = f"SELECT text, vector FROM vectors WHERE text IN ({','.join('?' * len(batch))})"
                     yield from database.execute(query, batch)
 
     @contextmanager
