@@ -25,7 +25,8 @@ _STEP = 0.89
 _INITIALS = 0.7
 _PART_OF_LABEL = 0.8
 # Where the words differ, a label in another language is more often a chance likeness than a translation.
-_INEXACT = {TextKind.TRANSLATION: 0.88, TextKind.CLOSE_MATCH: 0.85, TextKind.REMEMBERED: 0.95}
+# What is only like a close match is two steps from the concept.
+_INEXACT = {TextKind.TRANSLATION: 0.88, TextKind.CLOSE_MATCH: 0.5, TextKind.REMEMBERED: 0.95}
 # Such as `CC-BY-4.0`, which people write in many ways; not such as `DOID-1612`.
 _WORDED_CODE = re.compile(r"(?:[A-Za-z]{2,}-)+\d{1,2}(?:\.\d+)*(?:-[A-Za-z-]+)?")
 _FEWEST_NAMES = 100
