@@ -61,7 +61,8 @@ def readable(concept: ConceptData) -> str:
 def label_findings(concept: ConceptData) -> Iterator[Finding]:
     uri, details = (concept.uri,), concept.details
     if concept.unlabelled:
-        yield _unlabelled(concept)
+        if not concept.deprecated:
+            yield _unlabelled(concept)
     elif "prefLabel" not in details and (better := tidied(concept.label)) != concept.label:
         fix = Fix("label", label=better, property="prefLabel", language="en", old=concept.label)
         yield Finding(Kind.MARKUP, uri, fix, _damage(concept.label), 0.9)

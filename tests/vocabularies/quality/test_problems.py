@@ -135,6 +135,12 @@ def test_a_label_is_proposed_from_the_code(code, label, sure):
     assert (first.kind, first.fix.label, first.confidence > 0.5) == ("unlabelled", label, sure)
 
 
+def test_a_deprecated_concept_needs_no_label():
+    assert found(":old <http://www.w3.org/2002/07/owl#deprecated> true", ":new skos:inScheme :") == [
+        ("unlabelled", "new")
+    ]
+
+
 @pytest.mark.parametrize(
     ("text", "better"),
     [
