@@ -34,15 +34,16 @@ def test_the_queue(visit, ingested, curator):
 
 @submits("curation/matches/*")
 def test_automatic_matches(visit, ingested, curator):
+    ingested.edit("courses.csv", "analysing|", "Analysieren|")  # An exact code needs no check.
+    ingested.ingest()
     tab = visit(curator).open("/review/matches/")
-    tab.fill(q="tagging").press("Search").sees("Entity tagging", "tbody").misses("analysing", "tbody")
+    tab.fill(q="tagging").press("Search").sees("Entity tagging", "tbody").misses("Analysieren", "tbody")
     tab.press("Override").sees("In records such as", "dialog:modal").pick("Publishing").press("Save")
     tab.sees("Entity tagging", "#toasts")
     assert ("activity", "Publishing") in ingested.graph().links("c2")
     tab.open("/review/matches/").tick("Tick all").press("Confirm the ticked").sees("Confirm", "#toasts")
-    assert (
-        Rule.objects.get(table__name__startswith="@courses", value="analysing").concept.label == "Analysing"
-    )
+    rule = Rule.objects.get(table__name__startswith="@courses", value="Analysieren")
+    assert rule.concept.label == "Analysing"
 
 
 @submits(

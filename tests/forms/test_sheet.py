@@ -12,6 +12,6 @@ def test_the_sheet(visit, ingested, curator):
 
     tab.press("Apply a file").fill(file=("mine.csv", "value,action\nmaps,rejekt\n")).press("Preview")
     tab.sees("mine.csv, row 2", "dialog:modal").fill(file=("mine.csv", "value,action\nmaps,reject\n"))
-    tab.press("Preview").sees("Apply 1 row of mine.csv", "#dialogs").press("Apply")
+    tab.press("Preview").sees("Apply 1 row of mine.csv", "#dialogs dialog:modal").press("Apply")
     tab.sees("Waiting values: reject 1", "#toasts")
     assert "maps" not in ingested.awaiting()

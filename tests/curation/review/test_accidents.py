@@ -149,6 +149,8 @@ def test_a_split_limited_to_a_field_is_refused_and_its_text_decides_nothing(page
     ("address", "button"), [("/tables/activities/", "#ignore-1"), ("/review/matches/", "#confirm-1")]
 )
 def test_the_next_row_of_a_list_is_not_decided_unseen(page, ingested, address, button):
+    ingested.edit("courses.csv", "analysing|", "Analysieren|")  # An exact code needs no check.
+    ingested.ingest()
     page.goto(address)
     page.evaluate("selector => document.querySelector(selector).dataset.old = ''", button)
     page.evaluate(ON_ARRIVAL, ["main", f"{button}:not([data-old])"])

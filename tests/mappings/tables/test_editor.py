@@ -34,7 +34,8 @@ def test_an_unmatched_value_comes_first_and_is_mapped_at_once(ingested, curator_
     assert viewer_client.post(**edit).status_code == 403
     assert "Map “presenting” to “Publishing” in table activities" in curator_client.post(**edit).text
     assert ("activity", "Publishing") in ingested.graph().links("c1")
-    assert viewer_client.get(PAGE).context["totals"] == {"values": 8, "matched": 6, "ignored": 1, "open": 1}
+    totals = viewer_client.get(PAGE).context["totals"]
+    assert totals == {"values": 8, "matched": 6, "intended": 6, "ignored": 1, "open": 1}
 
 
 def test_two_curators_on_one_value_get_a_conflict(ingested, curator_client, admin_client, admin):

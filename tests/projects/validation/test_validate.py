@@ -5,8 +5,9 @@ import pytest
 from django.core.management import call_command
 
 from ingest.fetchers.base import FetchContext
-from ingest.models import Note, RowCounter, Run
+from ingest.models import Note, Run
 from kgportal.errors import PortalError
+from kgportal.files import stored_files
 from kgportal.formats.documents import Document
 from mappings.models import NodeType, Property, Relation, Term
 from projects.validation.project import validate_project
@@ -25,7 +26,8 @@ def test_a_sound_project_passes_and_nothing_is_stored(catalogue):
     catalogue.load()
     call_command("validate", "--strict", stdout=(out := StringIO()))
     assert out.getvalue() == "Tried 4 rows: 0 errors and 0 warnings.\n"
-    assert [model.objects.count() for model in (Run, RowCounter, Term)] == [0, 0, 0]
+    assert [model.objects.count() for model in (Run, Term)] == [0, 0]
+    assert not list(stored_files("parts/"))
 
 
 def test_an_unknown_source_and_an_unused_table(catalogue):
