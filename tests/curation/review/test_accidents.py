@@ -28,14 +28,9 @@ def decided():
     return list(Decision.objects.filter(author="curator").order_by("id").values_list("summary", flat=True))
 
 
-def centre(control):
-    box = control.bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-
-
 def double_click(page, control, between):
     """The second click comes only when the next item is under the pointer."""
-    page.mouse.move(*centre(control))
+    control.hover()
     for count in (1, 2):
         page.mouse.down(click_count=count)
         page.mouse.up(click_count=count)
