@@ -71,7 +71,7 @@ def test_one_portal_imports_tadirah_from_another(
     # Each way is tested with the other one shut.
     if way == "walk":
         monkeypatch.setattr(
-            "vocabularies.skosmos.server.concepts.skos_download", lambda *a, **k: HttpResponseNotFound()
+            "vocabularies.skosmos.server.concepts.vocabulary_download", lambda *a, **k: HttpResponseNotFound()
         )
     else:
         monkeypatch.setattr("vocabularies.skos.writer.write_concept", None)
