@@ -13,6 +13,7 @@ from curation.recommendations import backlog, learning, revision
 from curation.recommendations.evidence import gather
 from kgportal.db.bulk import each_of
 from kgportal.errors import NotReadyError
+from kgportal.garbage import seldom_collecting
 from kgportal.jobs import runner
 from kgportal.jobs.claims import Claim
 from kgportal.jobs.kinds import JobKind
@@ -65,6 +66,7 @@ def keep_up(seconds: float = 8) -> str:
     return _catch_up(seconds)
 
 
+@seldom_collecting()
 def advance() -> bool:
     """Do a slice of the work, under the lease. Says whether the recommendations are now current."""
     _read_ahead(backlog.basis(True))
