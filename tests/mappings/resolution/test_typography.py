@@ -55,9 +55,10 @@ def upgrade(monkeypatch):
 def test_a_rule_answers_for_every_variant_and_first_for_its_own(catalogue):
     rules = "value,concept\nwriter’s block,publishing\nA–Z,ner\nd’or,ner\nd'or,analysing\n"
     catalogue.write("tables/activities.csv", rules)
-    ingest(catalogue, "Writer's Block", "a-z", "d’Or", "d'Or", "d‘Or")
+    values = ["Writer's Block", "a-z", "d’Or", "d'Or", "d‘Or"]
+    ingest(catalogue, *values)
     codes = {value: uri.removeprefix(ACT) for value, [uri] in links().items()}
-    assert list(codes.values()) == ["publishing", "ner", "ner", "analysing", "analysing"]
+    assert codes == dict(zip(values, ["publishing", "ner", "ner", "analysing", "analysing"], strict=True))
     table = Replacements(key={"writer’s block": ["a"], "d’or": ["b"], "d'or": ["c"]})
     assert [table.find(each) for each in ("Writer's Block", "d’Or", "d‘Or")] == [["a"], ["b"], ["c"]]
 
