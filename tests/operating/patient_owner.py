@@ -14,7 +14,10 @@ def collect(stem):
     deadline = time.monotonic() + 90
     while not default_storage.exists(f"{stem}.json"):
         assert time.monotonic() < deadline, "No other worker wrote the part."
-        time.sleep(0.1)
+        time.sleep(1)
+        # This busy worker may have prefetched its own offer.
+        if not default_storage.exists(f"{stem}.json"):
+            writing.send_task("ingest.runs.tasks.write_part", stem)
     return _collect(stem)
 
 
