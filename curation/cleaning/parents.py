@@ -60,7 +60,7 @@ def suggest_parents(
     weighed = list(weigh(vocabulary, concepts, tree))
     ranked = [[pair for pair in chances(found)[: 2 * _SHOWN] if pair[1] >= _LEAST] for found in weighed]
     usable = Concept.objects.active().filter(
-        deprecated=False, pk__in=each_of({pk for each in ranked for pk, _ in each} or {0})
+        deprecated=False, pk__in=each_of({pk for each in ranked for pk, _ in each})
     )
     parents = {parent.pk: parent for parent in usable}
     results = []
