@@ -15,7 +15,7 @@ from kgportal.db.bulk import each_of
 from kgportal.models.jobs import JobStatus
 from mappings.decisions.exact import exact_matches
 from mappings.models import Change, Decision, Field, Link, Property, Recommendation, Rule, Term
-from mappings.suggestions.confidence import STARTING_WEIGHTS
+from mappings.suggestions.confidence import starting_weights
 from vocabularies.models import Answer, Authority, Concept, Vocabulary
 
 _CONCEPT_EDITS = ("concept", "merge", "import", "sheet")
@@ -31,7 +31,7 @@ def basis(meaning: bool) -> str:
     edits = edits.filter(Q(before__isnull=True) | ~Q(before__status=Concept.Status.CANDIDATE.value))
     return _digest(
         meaning,
-        STARTING_WEIGHTS.read_text(),
+        starting_weights(meaning),
         # Each approval raises an open vocabulary's revision, and each chosen answer an authority's.
         [(service or (closed and revision), *rest) for closed, revision, service, *rest in vocabularies],
         list(Property.objects.order_by("pk", "vocabularies").values_list("name", "vocabularies")),
