@@ -30,7 +30,7 @@ test: dev
 
 # NAMES="ingestion review" runs only those.
 bench: dev
-	$(BIN)/python -m compileall -q kgportal vocabularies mappings ingest curation exchange projects
+	$(BIN)/python -m compileall -q kgportal vocabularies mappings ingest curation exchange linkage publishing projects
 	$(BIN)/python -m benchmarks $(NAMES)
 
 # A scratch home keeps the checks away from any real portal.

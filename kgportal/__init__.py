@@ -7,7 +7,10 @@ __version__ = "0.2.0"
 # NumPy reads this as it loads. Our matrices are small, and its idle threads spin on the cores that we need.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-APPS = ("kgportal", "vocabularies", "mappings", "ingest", "curation", "exchange", "projects")
+APPS = (
+    "kgportal", "vocabularies", "mappings", "ingest", "curation", "exchange", "linkage", "publishing",
+    "projects",
+)  # fmt: skip
 
 EMBEDDING_MODELS = (
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2,sentence-transformers/all-MiniLM-L6-v2"

@@ -21,7 +21,10 @@ urlpatterns = [
     path("api/v1/", include("vocabularies.api.urls")),
     path("api/v1/", include("mappings.api_urls")),
     path("api/v1/", include("ingest.api_urls")),
+    # `linkage` is before `curation`, whose route of a record would take `records/duplicates/`.
+    path("api/v1/", include("linkage.api_urls")),
     path("api/v1/", include("curation.api_urls")),
+    path("api/v1/", include("publishing.api_urls")),
     path("api/v1/", include("exchange.api_urls")),
     path("api/v1/", include("projects.api_urls")),
     path("", include("vocabularies.skosmos.urls")),
@@ -35,7 +38,9 @@ urlpatterns = [
     # `exchange` is before `projects`, whose page of a source would take a named graph's address.
     path("", include("exchange.urls")),
     path("", include("projects.runs.urls")),
+    path("", include("linkage.urls")),
     path("", include("curation.urls")),
+    path("", include("publishing.urls")),
     path("", include("projects.urls")),
 ]
 

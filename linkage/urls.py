@@ -1,0 +1,4 @@
+from django.urls import URLResolver
+
+app_name = "linkage"
+urlpatterns: list[URLResolver] = []

@@ -1,0 +1,1 @@
+"""What the portal shows the world: releases, and the public pages."""
