@@ -32,6 +32,8 @@ class NodeType(SchemaElement):
     merge_on = models.JSONField(
         default=list, blank=True, help_text="Nodes that share a value of one of these properties are one."
     )
+    required = models.JSONField(default=list, blank=True, help_text="Properties that its records must have.")
+    recommended = models.JSONField(default=list, blank=True, help_text="Properties that they should have.")
 
     class Meta(SchemaElement.Meta):
         verbose_name = "type"
@@ -116,3 +118,9 @@ class Schema:
 
     def is_a(self, type: str, other: str) -> bool:
         return other in self.lineage[type]
+
+    def expected(self, type: str) -> dict[str, bool]:
+        """The properties that a type or one above it asks for, each with whether any of them requires it."""
+        line = [self.types[name] for name in self.lineage[type]]
+        required = {name: True for each in line for name in each.required}
+        return required | {name: name in required for each in line for name in each.recommended}

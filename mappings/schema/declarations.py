@@ -51,6 +51,7 @@ def declarations() -> dict[str, dict[str, dict[str, Any]]]:
     sections: dict[str, dict[Any, dict[str, Any]]] = {
         "types": {
             each: {"is_a": each.is_a and each.is_a.name, "code": each.code, "merge_on": each.merge_on}
+            | {"required": each.required, "recommended": each.recommended}
             for each in types
         },
         "properties": {each: own | {"domain": each.domain} for each, own in properties.items()},
@@ -144,6 +145,7 @@ def _problems(spec: SchemaSpec, schema: Schema, prefixes: Collection[str]) -> It
                 ("properties", name), "name is built in, as a single text. Only its iri and fuse can be set."
             )
     yield from _check_merge_on(spec, schema)
+    yield from _check_expected(spec, {*schema.properties, *spec.properties})
     for name, relation in spec.relations.items():
         yield from check_known("type", relation.from_type, parents, ("relations", name, "from"))
         yield from check_known("type", relation.to_type, parents, ("relations", name, "to"))
@@ -158,6 +160,15 @@ def _check_merge_on(spec: SchemaSpec, schema: Schema) -> Iterator[Problem]:
             yield from check_known("property", property, takes_concepts, path)
             if takes_concepts.get(property):
                 yield Problem(path, f"'{property}' holds concepts, which do not identify a node.")
+
+
+def _check_expected(spec: SchemaSpec, properties: Collection[str]) -> Iterator[Problem]:
+    for name, type in spec.types.items():
+        for level in ("required", "recommended"):
+            for property in getattr(type, level):
+                yield from check_known("property", property, properties, ("types", name, level))
+        for property in sorted({*type.required} & {*type.recommended}):
+            yield Problem(("types", name), f"'{property}' can be required or recommended, but not both.")
 
 
 def _check_retyping(before: Schema) -> Iterator[Problem]:

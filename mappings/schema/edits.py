@@ -89,6 +89,7 @@ class SchemaElements(Kind):
             for type, names in (
                 (RefType.TYPE, types),
                 (RefType.PROPERTY, state.get("merge_on", ())),
+                (RefType.PROPERTY, [*state.get("required", ()), *state.get("recommended", ())]),
                 (RefType.VOCABULARY, state.get("vocabularies", ())),
             ):
                 yield from ((subject, Reference(type, name)) for name in names)
@@ -155,8 +156,14 @@ def _delete(section: str, name: str) -> None:
     if section in _REF_TYPES and (found := references.uses([Reference(_REF_TYPES[section], name)])):
         elements = [use for use in found if use.kind == "schema" and not use.decision]
         decisions = references.in_words(use for use in found if use not in elements)
-        how = " (its nodes merge on it)" if section == "properties" else ""
-        needs = ", ".join(filter(None, [*(f"{use}{how}" for use in elements), decisions]))
+        how = {
+            use.subject: " (its nodes merge on it)"
+            for use in elements
+            if name in use.state.get("merge_on", ())
+        }
+        needs = ", ".join(
+            filter(None, [*(f"{use}{how.get(use.subject, '')}" for use in elements), decisions])
+        )
         raise ConflictError(f"'{name}' cannot be deleted. It is needed by {needs}. It can be made inactive.")
     try:
         MODELS[section].objects.filter(name=name).delete()

@@ -66,11 +66,25 @@ class TypeForm(ElementForm):
         widget=forms.CheckboxSelectMultiple,
         help_text="Nodes of this type that share a value of one of these properties are one node.",
     )
+    required = forms.MultipleChoiceField(
+        label="Required properties",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="A record without one, also of a subtype, stays in the graph but fails a quality check.",
+    )
+    recommended = forms.MultipleChoiceField(
+        label="Recommended properties",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="The quality page shows how many records have them.",
+    )
 
     def prepare(self) -> None:
         others = NodeType.objects.exclude(name=self.initial.get("name"))
         self.offer("is_a", others.values_list("name", flat=True), "No other type")
         self.offer("merge_on", Property.objects.exclude(kind="concept").values_list("name", flat=True))
+        for level in ("required", "recommended"):
+            self.offer(level, Property.objects.values_list("name", flat=True))
 
 
 class PropertyForm(ElementForm):

@@ -19,6 +19,8 @@ class TypeSpec(ElementSpec):
     is_a: Name | None = None
     code: str = Field("", max_length=200)
     merge_on: Names = []
+    required: Names = []
+    recommended: Names = []
 
 
 class PropertySpec(ElementSpec):

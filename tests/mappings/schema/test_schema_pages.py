@@ -4,6 +4,7 @@ from django.core.exceptions import PermissionDenied
 from kgportal.models import Project
 from mappings.history.log import undo
 from mappings.models import Decision, NodeType, Property
+from mappings.models.schema import Schema
 from mappings.schema.declarations import declarations
 from projects.folders.dump import dump_project
 from projects.folders.load import load_project
@@ -89,3 +90,19 @@ def test_edits_survive_dump_and_load_and_a_prefix_in_use_stays(ingested, admin_c
     assert NodeType.objects.get(name="Team").iri == "s:Organization"
     assert not Property.objects.filter(name="summary")
     assert Project.get().needs_approval
+
+
+def test_a_type_expects_properties_also_of_its_subtypes(ingested, admin_client, tmp_path):
+    assert submit(admin_client, "/schema/new/properties/", name="doi") == ""
+    item, course = "/schema/edit/types/Item/", "/schema/edit/types/Course/"
+    assert "not both" in submit(admin_client, item, required=["year"], recommended=["year"])
+    assert submit(admin_client, item, required=["year"], recommended=["doi", "name"]) == ""
+    assert submit(admin_client, course, required=["name"], recommended=["year"]) == ""
+    assert Schema.read().expected("Course") == {"name": True, "year": True, "doi": False}
+    assert "needed by the type Item" in admin_client.post("/schema/edit/properties/doi/", {"delete": 1}).text
+
+    before = declarations()
+    dump_project(tmp_path / "dumped")
+    NodeType.objects.update(required=[], recommended=[])
+    load_project(tmp_path / "dumped")
+    assert declarations() == before
