@@ -34,6 +34,9 @@ class NodeType(SchemaElement):
     )
     required = models.JSONField(default=list, blank=True, help_text="Properties that its records must have.")
     recommended = models.JSONField(default=list, blank=True, help_text="Properties that they should have.")
+    identified_by = models.JSONField(
+        default=list, blank=True, help_text="Properties that count most in the search for duplicates."
+    )
 
     class Meta(SchemaElement.Meta):
         verbose_name = "type"

@@ -52,6 +52,7 @@ def declarations() -> dict[str, dict[str, dict[str, Any]]]:
         "types": {
             each: {"is_a": each.is_a and each.is_a.name, "code": each.code, "merge_on": each.merge_on}
             | {"required": each.required, "recommended": each.recommended}
+            | {"identified_by": each.identified_by}
             for each in types
         },
         "properties": {each: own | {"domain": each.domain} for each, own in properties.items()},
@@ -155,6 +156,8 @@ def _check_merge_on(spec: SchemaSpec, schema: Schema) -> Iterator[Problem]:
     takes_concepts = {name: each.takes_concepts for name, each in schema.properties.items()}
     takes_concepts |= {name: _vocabularies(name, each) is not None for name, each in spec.properties.items()}
     for name, type in spec.types.items():
+        for property in type.identified_by:
+            yield from check_known("property", property, takes_concepts, ("types", name, "identified_by"))
         path = ("types", name, "merge_on")
         for property in type.merge_on:
             yield from check_known("property", property, takes_concepts, path)

@@ -90,6 +90,7 @@ class SchemaElements(Kind):
                 (RefType.TYPE, types),
                 (RefType.PROPERTY, state.get("merge_on", ())),
                 (RefType.PROPERTY, [*state.get("required", ()), *state.get("recommended", ())]),
+                (RefType.PROPERTY, state.get("identified_by", ())),
                 (RefType.VOCABULARY, state.get("vocabularies", ())),
             ):
                 yield from ((subject, Reference(type, name)) for name in names)

@@ -66,6 +66,11 @@ class TypeForm(ElementForm):
         widget=forms.CheckboxSelectMultiple,
         help_text="Nodes of this type that share a value of one of these properties are one node.",
     )
+    identified_by = forms.MultipleChoiceField(
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="These count most in the search for duplicates. With none, the portal works it out.",
+    )
     required = forms.MultipleChoiceField(
         label="Required properties",
         required=False,
@@ -82,6 +87,7 @@ class TypeForm(ElementForm):
     def prepare(self) -> None:
         others = NodeType.objects.exclude(name=self.initial.get("name"))
         self.offer("is_a", others.values_list("name", flat=True), "No other type")
+        self.offer("identified_by", Property.objects.values_list("name", flat=True))
         self.offer("merge_on", Property.objects.exclude(kind="concept").values_list("name", flat=True))
         for level in ("required", "recommended"):
             self.offer(level, Property.objects.values_list("name", flat=True))

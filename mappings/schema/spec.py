@@ -21,6 +21,7 @@ class TypeSpec(ElementSpec):
     merge_on: Names = []
     required: Names = []
     recommended: Names = []
+    identified_by: Names = []
 
 
 class PropertySpec(ElementSpec):
