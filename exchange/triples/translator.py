@@ -61,7 +61,10 @@ def date_time(moment: datetime) -> Literal:
 
 
 class Translator:
-    """Makes triples of nodes, edges and the schema. It caches the schema, so make one for each task."""
+    """Makes triples of nodes, edges and the schema. It caches the schema, so make one for each task.
+
+    It leaves out the values of properties that its schema lacks, as `Schema.public` lacks the private ones.
+    """
 
     def __init__(self, schema: Schema | None = None) -> None:
         self.schema = schema = schema or Schema.read()
@@ -130,9 +133,9 @@ class Translator:
 
     def _values(self, subject: NamedNode, values: Values) -> Iterator[Triple]:
         for name, texts in values.shown.items():
-            predicate, kind = self.properties[name], self.schema.properties[name].kind
-            for text in texts:
-                yield Triple(subject, predicate, literal(text, kind))
+            if property := self.schema.properties.get(name):
+                for text in texts:
+                    yield Triple(subject, self.properties[name], literal(text, property.kind))
 
     def _classes(self) -> Iterator[Triple]:
         lines = (line for name, line in self.schema.lineage.items() if self.schema.types[name].active)

@@ -5,6 +5,7 @@ from itertools import product
 
 from kgportal.errors import did_you_mean
 from kgportal.formats.documents import Path, Problem
+from mappings.definitions.exposures import exposures
 from mappings.language.spec import EdgeSpec, End, FieldSpec, MappingSpec, NodeSpec, Placed
 from mappings.language.values import Value
 from mappings.models import NodeType, Rule, Table
@@ -36,6 +37,7 @@ class _Check:
             yield from self._value(placed)
         for field in self.spec.field_specs():
             yield from self._field(field)
+        yield from exposures(self.spec, self.schema.private)
         for use in self.spec.column_uses():
             if use.ambiguous:
                 message = (

@@ -1,6 +1,6 @@
 """The graph's schema: the types of its nodes, their properties, and the relations between them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from django.db import models
@@ -73,6 +73,7 @@ class Property(SchemaElement):
         default=list, blank=True, help_text="The types that can have it, with their subtypes. Empty: any."
     )
     vocabularies = models.ManyToManyField(Vocabulary, blank=True, related_name="properties")
+    private = models.BooleanField(default=False, db_default=False, help_text="Its values reach no visitor.")
 
     class Meta(SchemaElement.Meta):
         verbose_name_plural = "properties"
@@ -118,6 +119,15 @@ class Schema:
             {each.name: each for each in Relation.objects.select_related("from_type", "to_type")},
             lineage,
         )
+
+    @property
+    def private(self) -> set[str]:
+        """The names of the private properties."""
+        return {name for name, each in self.properties.items() if each.private}
+
+    def public(self) -> Self:
+        """Without the private properties. Fuse and merge by the whole schema, and only write by this one."""
+        return replace(self, properties={n: each for n, each in self.properties.items() if not each.private})
 
     def is_a(self, type: str, other: str) -> bool:
         return other in self.lineage[type]

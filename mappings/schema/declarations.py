@@ -55,7 +55,9 @@ def declarations() -> dict[str, dict[str, dict[str, Any]]]:
             | {"identified_by": each.identified_by}
             for each in types
         },
-        "properties": {each: own | {"domain": each.domain} for each, own in properties.items()},
+        "properties": {
+            each: own | {"domain": each.domain, "private": each.private} for each, own in properties.items()
+        },
         "relations": {
             each: {
                 "from": each.from_type and each.from_type.name,
@@ -102,7 +104,7 @@ def _save_property(name: str, spec: PropertySpec) -> None:
     fuse = Property.Fuse.PRIORITY if spec.fuse == "unite" else spec.fuse
     property, _ = Property.objects.update_or_create(
         name=name,
-        defaults={"iri": spec.iri, "active": spec.active, "domain": spec.domain, "fuse": fuse, **kind},
+        defaults=spec.model_dump(include={"iri", "active", "domain", "private"}) | {"fuse": fuse, **kind},
     )
     if codes is not None:
         Table.of(property)
@@ -137,6 +139,12 @@ def _problems(spec: SchemaSpec, schema: Schema, prefixes: Collection[str]) -> It
             yield from check_known("vocabulary", code, codes, ("properties", name, "vocabularies"))
         for domain in property.domain:
             yield from check_known("type", domain, parents, ("properties", name, "domain"))
+        if property.private and _vocabularies(name, property) is not None:
+            yield Problem(
+                ("properties", name, "private"),
+                f"'{name}' cannot be private, since its values become concepts, which vocabularies show. "
+                "Keep private values in a property of the type text.",
+            )
         if name == KEYWORD and ("type" in property.model_fields_set or not property.active):
             yield Problem(
                 ("properties", name), "keyword holds the candidates: it stays active and has no type."

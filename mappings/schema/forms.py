@@ -106,7 +106,11 @@ class PropertyForm(ElementForm):
     fuse = forms.ChoiceField(
         label="When single values differ", choices=Property.Fuse.choices, initial=Property.Fuse.PRIORITY.value
     )
-
+    private = forms.BooleanField(
+        label="It is private",
+        required=False,
+        help_text="Only people with an account see its values. SPARQL and public downloads leave them out.",
+    )
     domain = forms.MultipleChoiceField(
         label="Types that can have it",
         required=False,
@@ -120,7 +124,7 @@ class PropertyForm(ElementForm):
         if "vocabularies" in self.initial:
             self.initial = dict(self.initial) | {"type": Property.Kind.CONCEPT.value}
         if (name := self.initial.get("name")) in (NAME, KEYWORD):
-            for fixed in ("type", "active", "many"):
+            for fixed in ("type", "active", "many", "private"):
                 self.fields[fixed].disabled = True
             self.fields["name"].help_text = f"{name} is built in."
 

@@ -29,6 +29,7 @@ class PropertySpec(ElementSpec):
     many: bool = False
     vocabularies: Names | None = None
     domain: Names = []
+    private: bool = False
     fuse: Literal["unite", "priority", "longest", "agree"] = "priority"
 
     @model_validator(mode="after")

@@ -72,6 +72,9 @@ class ItemTranslator:
         return text
 
     def _value(self, item: LocalItem, property: Property, text: str) -> Member | None:
+        if property.private:
+            self.report.omit(property.name, "The property is private.")
+            return None
         type = self.types.get(property.name)
         is_address = type is None and property.kind == Property.Kind.URL
         if not is_address and (type is None or type.type == "concept"):

@@ -18,6 +18,7 @@ BUILT_IN: dict[str, type[Step]] = {
     "capitalize": text.Capitalize,
     "squeeze": text.Squeeze,
     "strip_html": text.StripHtml,
+    "digest": text.Digest,
     "replace": text.Replace,
     "format": text.Format,
     "compute": text.Compute,

@@ -1,5 +1,6 @@
 """Steps that rewrite a text."""
 
+from hashlib import sha256
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -57,6 +58,15 @@ class StripHtml(Step):
 
     def apply(self, text: str, context: Context) -> str:
         return plain_text(text)
+
+
+class Digest(Step):
+    """Gives 32 characters that stand for the text and do not show it, as for an id from an e-mail address."""
+
+    title = "Digest"
+
+    def apply(self, text: str, context: Context) -> str:
+        return sha256(text.encode()).hexdigest()[:32]
 
 
 class Replace(Step):
