@@ -1,14 +1,14 @@
 """What a format's writer reads the graph through, and reports to."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 
-from django.db.models import QuerySet
-
+from exchange.exports.concepts import ExportedConcept, read_concepts
 from ingest.graph.fusion import Node
 from ingest.graph.whole import FusedEdge, Graph
 from kgportal.db import bulk
+from kgportal.models import Project
 from vocabularies.models import Concept
 
 Tick = Callable[[str], None]
@@ -33,6 +33,10 @@ class ExportContext:
     def graph(self) -> Graph:
         return Graph()
 
+    @cached_property
+    def project(self) -> Project:
+        return Project.get()
+
     def count(self, what: str, numbers: Mapping[str, int]) -> None:
         """Add to one of `BREAKDOWN`, by type or by relation."""
         noun, total = BREAKDOWN[what], sum(numbers.values())
@@ -56,11 +60,28 @@ class ExportContext:
         self.count("concept_links", Counter(property for each in links for property, _ in each))
         return links
 
-    def concepts(self, uris: Iterable[str]) -> Iterator[QuerySet[Concept]]:
-        """The concepts with these URIs, in batches of ascending URIs. The caller sorts within a batch."""
+    def concepts(self, uris: Iterable[str]) -> Iterator[list[ExportedConcept]]:
+        """The concepts with these URIs, in ascending order."""
         for batch in bulk.batched(sorted(uris), BATCH):
             self.count("concepts", {"Concept": len(batch)})
-            yield Concept.objects.filter(uri__in=bulk.each_of(batch))
+            yield self.read_concepts(batch)
+
+    def hierarchy(self, uris: Iterable[str]) -> Iterator[ExportedConcept]:
+        """These concepts, and then each level above them. Only these count as nodes."""
+        seen = set(uris)
+        level: Iterable[list[ExportedConcept]] = self.concepts(seen)
+        while True:
+            above: set[str] = set()
+            for batch in level:
+                above.update(uri for concept in batch for uri in concept.broader)
+                yield from batch
+            if not (above := above - seen):
+                return
+            seen |= above
+            level = map(self.read_concepts, bulk.batched(sorted(above), BATCH))
+
+    def read_concepts(self, uris: Collection[str]) -> list[ExportedConcept]:
+        return read_concepts(uris, self.left_out)
 
     def edges(self) -> Iterator[list[FusedEdge]]:
         for batch in bulk.batched(self.graph.edges(), BATCH):

@@ -2,23 +2,23 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby
 from pathlib import Path
 from typing import IO
 from urllib.parse import quote
 
 from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, Triple, serialize
 
+from exchange.exports.concepts import ExportedConcept
 from exchange.exports.context import ExportContext
 from exchange.triples.iris import fits_rdf_xml
 from exchange.triples.translator import RDFS, A, Translator
 from kgportal.errors import PortalError
-from vocabularies.alignments import Match, matches_of
-from vocabularies.models import Concept, Vocabulary
-from vocabularies.skos.data import KGPORTAL, SKOS
+from vocabularies.skos.data import DCT, KGPORTAL, SKOS
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_CONCEPT, _PREFERRED, _IN_SCHEME = (NamedNode(SKOS + name) for name in ("Concept", "prefLabel", "inScheme"))
+_CONCEPT, _SCHEME, _PREFERRED, _IN_SCHEME, _BROADER = (
+    NamedNode(SKOS + name) for name in ("Concept", "ConceptScheme", "prefLabel", "inScheme", "broader")
+)
 
 
 def turtle(folder: Path, context: ExportContext) -> None:
@@ -45,7 +45,7 @@ def rdf_xml(folder: Path, context: ExportContext) -> None:
 class _Rdf:
     def __init__(self, context: ExportContext) -> None:
         self.context = context
-        self.translator = Translator(context.graph.fusion.schema)
+        self.translator = Translator(context.graph.fusion.schema, context.project)
         self.prefixes = self.translator.prefixes()
 
     def triples(self) -> Iterator[Triple]:
@@ -86,27 +86,29 @@ class _Rdf:
                 triples += about if itself == stated else [itself, *about]
                 stated = itself
             yield "edges", triples
-        homes = {
-            each.pk: (f"vocabularies/{quote(each.code, safe='')}", each.scheme_uri())
-            for each in Vocabulary.objects.all()
-        }
-        for concepts in context.concepts(linked):
-            found = matches_of([concept.uri for concept in concepts])
-            matches = {uri: list(some) for uri, some in groupby(found, lambda match: match.subject)}
-            for concept in sorted(concepts, key=lambda concept: concept.uri):
-                name, scheme = homes[concept.vocabulary_id]
-                yield name, self._concept(concept, scheme, matches.get(concept.uri, []))
+        schemes = {}
+        for concept in context.hierarchy(linked):
+            name = f"vocabularies/{quote(concept.vocabulary, safe='')}"
+            schemes[concept.scheme] = name, concept.scheme_title
+            yield name, self._concept(concept)
+        for uri, (name, title) in sorted(schemes.items()):
+            scheme = rdf.concept_iri(uri)
+            yield name, [Triple(scheme, A, _SCHEME)]
+            if title:
+                yield name, [Triple(scheme, NamedNode(DCT + "title"), Literal(title))]
 
-    def _concept(self, concept: Concept, scheme: str, matches: list[Match]) -> Iterator[Triple]:
-        subject = self.translator.concept_iri(concept.uri)
+    def _concept(self, concept: ExportedConcept) -> Iterator[Triple]:
+        iri = self.translator.concept_iri
+        subject = iri(concept.uri)
         yield Triple(subject, A, _CONCEPT)
-        for language, texts in sorted((concept.details.get("prefLabel") or {"": [concept.label]}).items()):
+        for language, texts in sorted(concept.labels.items()):
             yield from (
                 Triple(subject, _PREFERRED, Literal(text, language=language or None)) for text in texts
             )
-        yield Triple(subject, _IN_SCHEME, self.translator.concept_iri(scheme))
-        for match in matches:
-            yield Triple(subject, NamedNode(SKOS + match.relation), self.translator.concept_iri(match.object))
+        yield Triple(subject, _IN_SCHEME, iri(concept.scheme))
+        yield from (Triple(subject, _BROADER, iri(uri)) for uri in concept.broader)
+        for relation, uri in concept.matches:
+            yield Triple(subject, NamedNode(SKOS + relation), iri(uri))
         if concept.candidate:
             yield Triple(subject, NamedNode(KGPORTAL + "candidate"), Literal(True))
 

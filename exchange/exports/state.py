@@ -40,7 +40,7 @@ def outline_digest() -> str:
         Field.objects.filter(Exists(Term.objects.used().filter(field=OuterRef("pk")))).values_list(
             "table", "unmatched", "vocabulary", "language"
         ),
-        Vocabulary.objects.values_list("code", "revision", "scheme", "namespace"),
+        Vocabulary.objects.values_list("code", "title", "revision", "scheme", "namespace"),
     ]
     # A changed rule is a new row, and an undo a new decision.
     growing = (Rule.objects.all(), Decision.objects.filter(status=Decision.Status.TAKEN))

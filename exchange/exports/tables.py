@@ -15,7 +15,6 @@ from exchange.exports.safe_names import file_stem
 from ingest.graph.whole import EdgeSlice
 from kgportal.files.names import UniqueNames
 from mappings.models import NAME
-from vocabularies.models import Concept
 
 CONCEPT = ""
 """Stands for the type of concepts, which no declared type can be taken for."""
@@ -168,10 +167,8 @@ class _Tables:
     def _concepts(self, uris: set[str]) -> Iterator[GraphBatch]:
         columns = {"n": "INT", "id": "TEXT", NAME: "TEXT", "vocabulary": "TEXT", "candidate": "TEXT"}
         for concepts in self.context.concepts(uris):
-            rows = enumerate(sorted(concepts.values_list("uri", "label", "vocabulary__code", "status")))
-            table = self.db.table(
-                columns, ((n, *row[:3], str(row[3] == Concept.Status.CANDIDATE).lower()) for n, row in rows)
-            )
+            rows = ((each.uri, each.label, each.vocabulary, str(each.candidate).lower()) for each in concepts)
+            table = self.db.table(columns, ((n, *row) for n, row in enumerate(rows)))
             values = " UNION ALL ".join(
                 f"SELECT n, '{name}' AS property, [{name}] AS shown FROM {table}" for name in _CONCEPT_SHAPES
             )

@@ -66,9 +66,9 @@ class Translator:
     It leaves out the values of properties that its schema lacks, as `Schema.public` lacks the private ones.
     """
 
-    def __init__(self, schema: Schema | None = None) -> None:
+    def __init__(self, schema: Schema | None = None, project: Project | None = None) -> None:
         self.schema = schema = schema or Schema.read()
-        self.project = Project.get()
+        self.project = project or Project.get()
         self.iris = Iris(self.project.base_iri, self.project.prefixes)
         self.types = {name: self.iris.element(each) for name, each in schema.types.items()}
         self.relations = {name: self.iris.element(each) for name, each in schema.relations.items()}
