@@ -15,6 +15,7 @@ class CurationConfig(AppConfig):
         sheets.register("align", "curation.alignment.sheet.AlignmentSheet")
         jobs.register("vocabularies.survey", "curation.cleaning.surveys.Surveys")
         jobs.register("mappings.scoring", "curation.recommendations.upkeep.Scorings")
+        kinds.register("distinction", "curation.records.identity.DistinctionKind")
         kinds.register("record", "curation.records.override_changes.NodeOverrideKind")
         kinds.register("merge_value", "curation.records.merge_changes.MergeOverrideKind")
         kinds.register("edge", "curation.records.edge_changes.EdgeOverrideKind")

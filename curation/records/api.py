@@ -18,6 +18,7 @@ from curation.records.neighbours import neighbourhood
 from curation.records.provenance import trace
 from curation.records.search import Search, concepts_named
 from ingest.graph.disagreements import single_edge_fields
+from ingest.graph.former_ids import followed
 from ingest.graph.index.totals import count_edges, totals
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part, needs_index
@@ -78,8 +79,8 @@ class RecordView(APIView):
         asked = validated(shapes.RecordRequestSerializer, request.query_params)
         if needs_index():
             _require_index()
-        part = Part([asked["id"]])
-        if not (node := part.node(asked["id"])):
+        part = Part([asked["id"], later := followed(asked["id"])])
+        if not (node := part.node(asked["id"]) or part.node(later)):
             raise exceptions.NotFound(f"No record has the id '{asked['id']}'.")
         found = {
             "node": node,

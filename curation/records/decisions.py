@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import combinations
 
 from django.utils.text import Truncator
 
+from curation.records import identity
 from curation.records.corrections import (
     candidate_values,
     canonical,
@@ -14,6 +16,7 @@ from curation.records.corrections import (
     typed,
 )
 from curation.records.override_changes import KIND, subject_of
+from ingest.graph.distinctions import told_apart
 from ingest.graph.fusion import Node
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.merges import merges_by_key
@@ -31,6 +34,7 @@ from mappings.models import Decision, Property
 ACTIONS = ("correct", "restore", "retype", "hide", "show", "merge", "separate", "distinguish")
 ALIKE = "alike"
 """Sent as `seen` by the list of likely duplicates: do not merge what has been told apart meanwhile."""
+MOST_PAIRS = 50_000
 
 
 def version_of(part: Part, node: Node, property: str) -> str:
@@ -175,7 +179,10 @@ def show(user: User | None, id: str, note: str = "") -> Decision:
 
 
 def merge(user: User | None, ids: Collection[str], note: str = "", seen: str = "") -> Decision:
-    """Make records one, under the lowest of their ids."""
+    """Make records one, under the lowest of their ids.
+
+    Naming just the ids that were told apart is a change of mind. Any other way to join those is refused.
+    """
     with _deciding(ids) as (part, nodes):
         if len(set(ids)) < 2:
             raise PortalError("Choose at least two records to merge.")
@@ -188,12 +195,19 @@ def merge(user: User | None, ids: Collection[str], note: str = "", seen: str = "
             )
         if hidden := [node.name for node in nodes if node.hidden]:
             raise PortalError(f"{listing(hidden)} is hidden. Show it again before you merge it.")
-        lead, *others = nodes
-        same = part.fusion.overrides.merged_into
-        states = {
-            subject_of(node.id, Aspect.SAME): sorted({*same.get(node.id, ()), lead.id}) for node in others
+        between = [pair for pair in told_apart(part.ids) if part.ids.issuperset(pair)]
+        named = {id if id in part.ids else clean(id) for id in ids}
+        if between and (seen == ALIKE or not set(between).issuperset(combinations(sorted(named), 2))):
+            raise already_decided_error(
+                {identity.KIND: map(identity.subject_of_pair, between)},
+                f"They cannot be merged, since {identity.not_the_same(between[0])}.",
+            )
+        edits = {
+            identity.KIND: dict.fromkeys(map(identity.subject_of_pair, between)),
+            KIND: identity.merging(part.fusion, nodes[0].id, (node.id for node in nodes[1:])),
         }
-        return decide(user, "merge", f"Merge {_names(nodes)}", {KIND: states}, note)
+        summary = f"Merge {_names(nodes)}" + ", although they were told apart" * bool(between)
+        return decide(user, "merge", summary, edits, note)
 
 
 def separate(user: User | None, id: str, note: str = "") -> Decision:
@@ -202,9 +216,12 @@ def separate(user: User | None, id: str, note: str = "") -> Decision:
         id = id if id in node.ids else clean(id)
         if not node.merged:
             told = [subject_of(id, aspect) for aspect in (Aspect.SAME, Aspect.APART, Aspect.DISTINCT)]
-            raise already_decided_error({KIND: told}, f"{id} is not merged with another record.")
+            raise already_decided_error(
+                {KIND: told, identity.KIND: map(identity.subject_of_pair, told_apart([id]))},
+                f"{id} is not merged with another record.",
+            )
         overrides = part.fusion.overrides
-        states = _each(node, Aspect.DISTINCT, True)
+        states: dict[str, State] = {}
         if merges_by_key(part.fusion):
             states[subject_of(id, Aspect.APART)] = True
         # Those that a curator merged with it stay together.
@@ -222,18 +239,22 @@ def separate(user: User | None, id: str, note: str = "") -> Decision:
             if overrides.is_foreign(each, name, side)
         }
         summary = f"Separate {listing([id])} from {listing(rest)}"
-        return decide(user, "separate", summary, {KIND: states}, note)
+        edits = {identity.KIND: identity.distinguishing([[id], rest]), KIND: states}
+        return decide(user, "separate", summary, edits, note)
 
 
 def tell_apart(user: User | None, ids: Collection[str], note: str = "") -> Decision:
-    """Say that records which are named alike are no duplicates."""
+    """Say of each two of these records that they are not the same."""
     with _deciding(ids) as (_, nodes):
         if len(set(ids)) < 2:
             raise PortalError("Choose at least two records to tell apart.")
         if len(nodes) < 2:
             raise _already_one(nodes[0])
-        states = {subject_of(id, Aspect.DISTINCT): True for node in nodes for id in node.ids}
-        return decide(user, "distinguish", f"Keep {_names(nodes)} apart", {KIND: states}, note)
+        sizes = [len(node.ids) for node in nodes]
+        if (pairs := (sum(sizes) ** 2 - sum(size**2 for size in sizes)) // 2) > MOST_PAIRS:
+            raise PortalError(f"That is {pairs:,} pairs of ids. One decision tells {MOST_PAIRS:,} apart.")
+        states = identity.distinguishing(node.ids for node in nodes)
+        return decide(user, "distinguish", f"Keep {_names(nodes)} apart", {identity.KIND: states}, note)
 
 
 @contextmanager

@@ -83,7 +83,7 @@ class NodeOverrideKind(OverrideKind):
         before = part.ids | part.fusion.overrides.picking_from(part.ids)
         super().write(states, decision)
         if any(_parts(subject)[1] in (Aspect.SAME, Aspect.APART) for subject in states):
-            merge_again(Fusion(), part.ids)
+            before |= merge_again(Fusion(), part.ids)
             distrust_merges()
         ids = Part(before).ids
         nodes_changed.send(NodeOverride, ids=ids)

@@ -5,10 +5,11 @@ from contextlib import suppress
 from urllib.parse import quote, unquote, urlsplit
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import is_valid_path
 from django.utils.cache import patch_vary_headers
+from django.utils.http import escape_leading_slashes
 from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, parse, serialize
 
 from exchange.sparql.cells import CellFormatter
@@ -16,6 +17,7 @@ from exchange.sparql.queries import GRAPH_TYPES
 from exchange.triples.iris import as_iri
 from exchange.triples.translator import SAME_AS, Translator
 from exchange.triplestore import store
+from ingest.graph.former_ids import followed
 from ingest.graph.links import record_url
 from ingest.graph.part import Part
 from kgportal.accounts.middleware import refuse_reading
@@ -31,14 +33,26 @@ def resolve(request: HttpRequest) -> HttpResponseBase | None:
     translator = Translator()
     base, own = urlsplit(translator.iris.base), {request.get_host(), urlsplit(settings.KGPORTAL_URL).netloc}
     # With a path of its own, the base may also be on a host that forwards here.
-    under_base = request.path.startswith(unquote(base.path)) and (base.netloc in own or len(base.path) > 1)
+    serves_base = base.netloc in own or len(base.path) > 1
+    under_base = serves_base and request.path.startswith(unquote(base.path))
     declared = any(f"//{host}/" in prefix for prefix in translator.iris.prefixes.values() for host in own)
     if not (under_base or declared) or is_valid_path(f"{request.path}/"):
         return None
     if refusal := refuse_reading(request):
         return refusal
     for iri in _spellings(request, translator):
-        triples, name, page = _node(iri, translator) or _indexed(iri)
+        with snapshot():
+            ids = _ids(iri, translator)
+            part = Part([*ids, *map(followed, ids)])
+            node = next(iter(part.nodes()), None)
+            if node and node.id not in ids:
+                lead = urlsplit(translator.iris.node(node.id).value)
+                if lead.netloc in own and not (lead.query or lead.fragment):
+                    return _see_other(request, lead.path)
+                if serves_base:
+                    return _see_other(request, urlsplit(translator.iris.base).path + quote(node.id, safe=""))
+            described = _node(iri, part, translator) if node else None
+        triples, name, page = described or _indexed(iri)
         if triples:
             response = _respond(request, translator, iri, triples, name, page)
             patch_vary_headers(response, ["Accept"])
@@ -61,20 +75,24 @@ def _spellings(request: HttpRequest, translator: Translator) -> list[NamedNode]:
     return list(dict.fromkeys(filter(None, map(as_iri, texts))))
 
 
-def _node(iri: NamedNode, rdf: Translator) -> tuple[list[Triple], str, str] | None:
+def _ids(iri: NamedNode, rdf: Translator) -> list[str]:
+    """The base plus an id leads to its node even if the id, being an address or prefixed, is its own IRI."""
+    appended = [unquote(iri.value.removeprefix(rdf.iris.base))] if iri.value.startswith(rdf.iris.base) else []
+    return [*rdf.iris.ids(iri.value), *appended]
+
+
+def _see_other(request: HttpRequest, path: str) -> HttpResponse:
+    """From an id that is merged into another. It is not for good, since a merge can be undone."""
+    query = f"?{request.GET.urlencode()}" if request.GET else ""
+    return HttpResponseRedirect(escape_leading_slashes(path) + query, status=303)
+
+
+def _node(iri: NamedNode, part: Part, rdf: Translator) -> tuple[list[Triple], str, str]:
     """A record's triples, name and page. They come from the database, so the store may be down."""
-    with snapshot():
-        # The base plus an id leads to its node even if the id, being an address or prefixed, is its own IRI.
-        appended = (
-            [unquote(iri.value.removeprefix(rdf.iris.base))] if iri.value.startswith(rdf.iris.base) else []
-        )
-        part = Part([*rdf.iris.ids(iri.value), *appended])
-        if not (nodes := part.nodes()):
-            return None
-        edges = part.fused(part.stated_edges(MOST_EDGES)[0])
-        triples = [
-            each for node in nodes for each in (*rdf.node(node), *rdf.links(node.id, part.concepts_of(node)))
-        ]
+    nodes, edges = part.nodes(), part.fused(part.stated_edges(MOST_EDGES)[0])
+    triples = [
+        each for node in nodes for each in (*rdf.node(node), *rdf.links(node.id, part.concepts_of(node)))
+    ]
     triples += (each for edge in edges for each in rdf.edge(edge))
     if (lead := rdf.iris.node(nodes[0].id)) != iri:
         triples.insert(0, Triple(iri, SAME_AS, lead))

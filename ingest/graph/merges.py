@@ -10,6 +10,7 @@ from itertools import chain
 
 from django.db.models import Q
 
+from ingest.graph.distinctions import split
 from ingest.graph.fusion import Fusion, Merges
 from ingest.graph.shared_values import MergeValue, Shared, State, ValueDistribution, abridged, without_prefix
 from ingest.graph.term_nodes import term_key, term_keys
@@ -126,10 +127,10 @@ def store_merges(old: Merges, new: Merges) -> set[str]:
     return {id for pair in lost | gained for id in pair}
 
 
-def merge_again(fusion: Fusion, ids: Iterable[str]) -> None:
-    """Redo the stored merges around ids that a curator has merged or separated."""
+def merge_again(fusion: Fusion, ids: Iterable[str]) -> set[str]:
+    """Redo the stored merges around ids that a curator has merged or separated. Gives those that change."""
     new, reached = merges_around(fusion, ids)
-    store_merges(stored_merges(reached), new)
+    return store_merges(stored_merges(reached), new)
 
 
 def merges_around(fusion: Fusion, ids: Iterable[str]) -> tuple[Merges, set[str]]:
@@ -167,9 +168,9 @@ def _grouped(fusion: Fusion, merge_keys: KeyedIds, curated: Collection[str]) -> 
         return id
 
     firsts: dict[Hashable, str] = {}
+    merge_keys = [(key, id) for key, id in merge_keys if id not in fusion.overrides.apart]
     for key, id in merge_keys:
-        if id not in fusion.overrides.apart:
-            parents[root(id)] = root(firsts.setdefault(key, id))
+        parents[root(id)] = root(firsts.setdefault(key, id))
     for id in curated:
         for other in fusion.overrides.same[id]:
             parents[root(other)] = root(id)
@@ -181,7 +182,7 @@ def _grouped(fusion: Fusion, merge_keys: KeyedIds, curated: Collection[str]) -> 
     for id in list(parents):
         groups[root(id)].append(id)
     merges = Merges({}, {})
-    for group in groups.values():
+    for group in split(groups.values(), fusion.overrides.same, merge_keys):
         lead, *others = sorted(group, key=lambda id: (id not in terms, id in absent, id))
         if others:
             merges.others[lead] = tuple(sorted(others))

@@ -1,5 +1,6 @@
 from ingest.models.changes import Consumer, GraphChange
 from ingest.models.datasets import Dataset, Source
+from ingest.models.identity import Distinction, FormerId
 from ingest.models.logs import FileProfile, LogEntry, Note, NoteData, Placement, Revision, TermCountChange
 from ingest.models.overrides import EdgeOverride, MergeOverride, NodeOverride
 from ingest.models.runs import RowCounter, Run
@@ -17,9 +18,11 @@ __all__ = [
     "Conflict",
     "Consumer",
     "Dataset",
+    "Distinction",
     "DuplicateGroup",
     "EdgeOverride",
     "FileProfile",
+    "FormerId",
     "GraphChange",
     "IndexState",
     "LogEntry",

@@ -115,6 +115,10 @@ class Kind(ABC):
         """An error message for each of these states that was valid once and cannot be written now."""
         return ()
 
+    def contradictions(self, changes: Sequence[Change]) -> Iterable[str]:
+        """An error message for each way in which a proposal's changes, of any kind, defy present states."""
+        return ()
+
     def redirect(self, states: Mapping[str, State], moves: Moves, note: str) -> dict[str, State]:
         """These current states, with each concept that `moves` lists replaced by its successors."""
         return {}

@@ -102,7 +102,8 @@ def obstacle(proposal: Decision) -> str:
     # A vocabulary with a service is closed, and yet takes the answers that curators choose.
     if closed := Vocabulary.objects.filter(code__in=gaining, closed=True, authority=None).first():
         return f"Since it was made, {closed.code} has been closed."
-    return lost_reference(changes)
+    defied = (reason for name in kinds.names() for reason in kinds.kind(name).contradictions(changes))
+    return lost_reference(changes) or next(defied, "")
 
 
 def _answer(admin: User, proposal: Decision, status: Decision.Status, comment: str) -> Decision:

@@ -1,16 +1,20 @@
 from django.core.paginator import Page, Paginator
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.urls import reverse
 
 from curation.records.conflicts import node_entries, stated_types
 from curation.records.decisions import addable, version_of
 from curation.records.neighbours import neighbourhood
 from curation.records.provenance import TracedProperty, trace
 from curation.records.views.index_progress import wait_for_index
+from ingest.graph.former_ids import followed
 from ingest.graph.fusion import Node
 from ingest.graph.overrides import Aspect
 from ingest.graph.part import Part, needs_index
 from ingest.graph.places import places
+from ingest.models import Distinction
 from ingest.models.overrides import NodeOverride
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
@@ -22,8 +26,9 @@ VALUES = 200
 
 
 def find_record(id: str) -> tuple[Part, Node]:
-    part = Part([id])
-    if not (node := part.node(id)):
+    """The record that has this id, or had it."""
+    part = Part([id, later := followed(id)])
+    if not (node := part.node(id) or part.node(later)):
         raise Http404(f"No record has the id “{id}”. Its source may have withdrawn it.")
     return part, node
 
@@ -39,6 +44,8 @@ def record(request: HttpRequest) -> HttpResponse:
     if needs_index() and (waiting := wait_for_index(request)):
         return waiting
     part, node = find_record(request.GET.get("id", ""))
+    if node.id != request.GET["id"]:  # Not for good, since a merge can be undone.
+        return redirect(reverse("curation:record", query=request.GET.dict() | {"id": node.id}))
     limit = MOST_EDGES if request.GET.get("edges") == "all" else EDGES
     traced = trace(part, [node])[node.id]
     store = part.fusion.store
@@ -47,6 +54,8 @@ def record(request: HttpRequest) -> HttpResponse:
     located = places((row_id for row_id, _ in page), store)
     page.object_list = [(*located[row_id], id) for row_id, id in page]
     overrides = NodeOverride.objects.filter(node__in=node.ids)
+    distinctions = Distinction.objects.filter(Q(first__in=node.ids) | Q(second__in=node.ids))
+    decided = Q(pk__in=overrides.values("decision")) | Q(pk__in=distinctions.values("decision"))
     stated = {each.property.name for each in traced}
     context = {
         "node": node,
@@ -57,7 +66,7 @@ def record(request: HttpRequest) -> HttpResponse:
         "limit": limit,
         "more_edges": limit < MOST_EDGES,
         "page": page,
-        "decisions": Decision.objects.filter(pk__in=overrides.values("decision"))[:20],
+        "decisions": Decision.objects.filter(decided)[:20],
         "hiding": overrides.filter(aspect=Aspect.HIDDEN).select_related("decision").first()
         if node.hidden
         else None,

@@ -13,6 +13,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, Max, QuerySet, Sum
 
+from ingest.graph import former_ids
 from ingest.graph.change_log import INDEX, mark_stale
 from ingest.graph.fusion import Fusion
 from ingest.graph.index.entries import EntryBuilder
@@ -22,6 +23,7 @@ from ingest.graph.term_nodes import term_keys
 from ingest.graph.whole import Graph
 from ingest.models import (
     Consumer,
+    Distinction,
     GraphChange,
     IndexState,
     Membership,
@@ -138,6 +140,7 @@ def _adopt_stamp(state: IndexState, stamp: Stamp) -> None:
         if _merge_decisions() != decided:
             raise _OutdatedStepError
         regrouped = store_merges(old_merges, merges)
+        former_ids.keep(fusion.store, old_merges, merges)
         mark_stale(() if touched is None else regrouped)
         for some in bulk.batched(stored_keys[each] for each in stored_keys.keys() - merge_keys):
             MergeKey.objects.filter(id__in=some).delete()
@@ -148,10 +151,10 @@ def _adopt_stamp(state: IndexState, stamp: Stamp) -> None:
         state.stamp, state.build = stamp, build
 
 
-def _merge_decisions() -> dict[str, int]:
+def _merge_decisions() -> list[dict[str, int]]:
     """A changed override is a new row, so these two figures tell any change."""
     merging = NodeOverride.objects.filter(aspect__in=[NodeOverride.Aspect.SAME, NodeOverride.Aspect.APART])
-    return merging.aggregate(count=Count("id"), last=Max("id"))
+    return [each.aggregate(Count("id"), Max("id")) for each in (merging, Distinction.objects.all())]
 
 
 def _touched(old: Stamp, new: Stamp) -> set[str] | None:

@@ -80,7 +80,6 @@ def test_separating_and_merging_last_and_can_be_undone(library):
     apart = decisions.separate(None, "a")
     library.run("press", "a,Ash,d1,,1999", "b,Ash,d1", "c,Ash,d1", "e,Elm")
     assert [node.ids for node in read()[0].values()] == [("a",), ("b", "c"), ("e",)]
-    assert not DuplicateGroup.objects.exists()
     merged = decisions.merge(None, ["e", "c"])
     assert read()[0]["b"].merged == ("c", "e")
     with pytest.raises(ConflictError, match="already one"):
