@@ -2,14 +2,19 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, ClassVar
 
 from django.db.models import QuerySet
 
-from kgportal.db.bulk import batched
+from kgportal.db.bulk import each_of, insert
 from mappings.history.kinds import Kind, Reference, State, subject_of
 from mappings.models import Decision
+
+
+def parsed(subjects: Iterable[str]) -> list[list[str]]:
+    """The parts of each subject. One call parses 100,000 several times as fast as a call for each."""
+    return json.loads(f"[{','.join(subjects)}]")
 
 
 class OverrideKind(Kind):
@@ -21,24 +26,38 @@ class OverrideKind(Kind):
 
     @abstractmethod
     def columns_of(self, subject: str, state: State) -> dict[str, Any]:
-        """What to store for a state other than None. Raises `ValueError` if it is invalid."""
+        """The database values for a state other than None. Raises `ValueError` if it is invalid."""
 
     def key_of(self, subject: str) -> dict[str, str]:
         return dict(zip(self.key, map(str, json.loads(subject)), strict=True))
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
-        keys = {subject: list(self.key_of(subject).values()) for subject in subjects}
-        found: dict[str, State] = {}
-        for some in batched({key[0] for key in keys.values()}):
-            found |= self.states(self.model.objects.filter(**{f"{self.key[0]}__in": some}))
-        return {each: found[stored] for each, key in keys.items() if (stored := subject_of(*key)) in found}
+        keys = self._keys(subjects)
+        rows = self._around(keys).values_list(*self.key, self.state_column)
+        return {keys[key]: row[-1] for row in rows if (key := row[:-1]) in keys}
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
-        for subject, state in states.items():
-            key = self.key_of(subject)
-            self.model.objects.filter(**key).delete()
-            if state is not None:
-                self.model.objects.create(**key, **self.columns_of(subject, state), decision=decision)
+        keys = self._keys(states)
+        old = [row[-1] for row in self._around(keys).values_list(*self.key, "pk") if row[:-1] in keys]
+        self.model.objects.filter(pk__in=each_of(old)).delete()
+        rows, columns = [], {}
+        for key, subject in keys.items():
+            if (state := states[subject]) is not None:
+                columns = self.columns_of(subject, state)
+                rows.append((*key, decision and decision.pk, *columns.values()))
+        insert(self.model, (*self.key, "decision", *columns), rows)
+
+    def _keys(self, subjects: Collection[str]) -> dict[tuple[str, ...], str]:
+        keys = {
+            tuple(map(str, key)): subject for key, subject in zip(parsed(subjects), subjects, strict=True)
+        }
+        if any(len(key) != len(self.key) for key in keys):
+            raise ValueError(f"A subject needs these parts: {', '.join(self.key)}")
+        return keys
+
+    def _around(self, keys: Collection[tuple[str, ...]]) -> QuerySet[Any]:
+        """The overrides with these keys, and perhaps others."""
+        return self.model.objects.filter(**{f"{self.key[0]}__in": each_of({key[0] for key in keys})})
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
         return self.states(self.model.objects.all())

@@ -1,13 +1,14 @@
 """Keeping corrections of values valid when the concepts, properties and merges under them change."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
+from curation.records.baselines import keeping_baseline
 from curation.records.corrections import canonical, of_many
-from ingest.graph.overrides import Correction
+from ingest.graph.overrides import Aspect, Correction, of_nodes
 from ingest.graph.part import Part
-from ingest.models.overrides import NodeOverride
-from kgportal.db.bulk import batched
+from kgportal.db.bulk import each_of
 from kgportal.errors import PortalError
 from mappings.history.kinds import Moves
 from mappings.models import Link, Property
@@ -29,17 +30,19 @@ def redirected_corrections(
     # A candidate that is being mapped comes back if its rule is removed, so it stays listed too.
     candidates = Concept.objects.filter(uri__in=taken_out, status=Concept.Status.CANDIDATE, uses__gt=0)
     replaced = taken_out - set(candidates.values_list("uri", flat=True))
+    kept = _Kept(Part((id for (id, _), each in corrections.items() if each["remove"]), part.fusion))
+    part.fusion.overrides.of(part.ids)
     redirected: dict[tuple[str, str], Correction | None] = {}
     for (id, property), correction in corrections.items():
         add = {new for old in correction["add"] for new in moves.get(old, [old])}
         remove = set(correction["remove"]) - replaced
         for old in taken_out.intersection(correction["remove"]):
-            remove |= set(moves[old]) - _left_in(part, id, property, keys[old])
+            remove |= set(moves[old]) - kept.besides(keys[old], id, property)
         # What the curator took out by name outweighs a replacement of what they added.
         add -= set(correction["remove"]) - moves.keys()
         remove -= add
         values = part.fusion.overrides.values_taken_out(id, property)
-        redirected[id, property] = of_many(add, remove, values)
+        redirected[id, property] = keeping_baseline(of_many(add, remove, values), correction)
     return redirected
 
 
@@ -59,9 +62,8 @@ def without_hiding(
         kept = {goal for uri in shown for goal in moves.get(uri, [uri])} & goals & set(new["remove"])
         if kept:
             added = {goal for uri in before[id, property]["add"] for goal in moves.get(uri, [uri])}
-            amended[id, property] = of_many(
-                {*new["add"], *(added & kept)}, set(new["remove"]) - kept, new.get("values")
-            )
+            state = of_many({*new["add"], *(added & kept)}, set(new["remove"]) - kept, new.get("values"))
+            amended[id, property] = keeping_baseline(state, new)
     return amended
 
 
@@ -71,33 +73,45 @@ def _keys(uri: str) -> set[str]:
     return storage.keys_of(replace(each, status=ACTIVE, deprecated=False) for each in concepts)
 
 
-def _left_in(part: Part, id: str, property: str, keys: set[str]) -> set[str]:
-    """The concepts that a record gets from values with other keys, and that the curator chose to keep.
+class _Kept:
+    """The concepts that corrected records get from their values, and that the curator chose to keep."""
 
-    A concept that a rule brought in after the correction does not count: the curator never saw it.
-    """
-    node = part.node(id)
-    override = NodeOverride.objects.filter(node=id, aspect=NodeOverride.Aspect.VALUE, property=property)
-    corrected = override.values_list("decision", flat=True).first() or 0
-    links = Link.objects.values_list("concept__uri", "term__key", "term__rule", "term__rule__decision")
-    return {
-        uri
-        for some in batched(node.values.terms if node else ())
-        for uri, key, rule, decision in links.filter(term__in=some)
-        if ((decision or 0) < corrected if rule else key not in keys)
-    }
+    def __init__(self, part: Part) -> None:
+        self._part = part
+        self._decisions = {
+            (id, property): decision or 0
+            for id, property, decision in of_nodes(part.ids, Aspect.VALUE).values_list(
+                "node", "property", "decision"
+            )
+        }
+        self._links = defaultdict(list)
+        held = Link.objects.filter(term__in=each_of({t for n in part.by_id.values() for t in n.values.terms}))
+        for term, *link in held.values_list(
+            "term", "concept__uri", "term__key", "term__rule", "term__rule__decision"
+        ):
+            self._links[term].append(link)
+
+    def besides(self, keys: set[str], id: str, property: str) -> set[str]:
+        """Those from values with other keys. One that a later rule brought in, the curator never saw."""
+        node, corrected = self._part.node(id), self._decisions.get((id, property), 0)
+        return {
+            uri
+            for term in (node.values.terms if node else ())
+            for uri, key, rule, decision in self._links[term]
+            if ((decision or 0) < corrected if rule else key not in keys)
+        }
 
 
-def misfit(name: str, correction: Correction) -> str:
-    """Why a correction no longer fits its property. Empty if it does."""
+def misfit(name: str, corrections: list[Correction]) -> str:
+    """Why some corrections no longer fit their property. Empty if they do."""
     if not (property := Property.objects.filter(name=name).first()):
         return f"The property {name} has been deleted."
     retyped = f"The property {name} has another type now."
-    if ("value" in correction) == property.many:
+    if any(("value" in each) == property.many for each in corrections):
         return retyped
-    texts = correction["add"] if property.many else [text for text in [correction["value"]] if text]
+    texts = sorted({text for each in corrections for text in each.get("add", [each.get("value")]) if text})
     if property.takes_concepts:
-        known = Concept.objects.filter(uri__in=texts).values_list("uri", flat=True)
+        known = Concept.objects.filter(uri__in=each_of(texts)).values_list("uri", flat=True)
         return f"There is no concept {min(unknown)}." if (unknown := set(texts) - set(known)) else ""
     try:
         return "" if canonical(property, texts, ()) == texts else retyped

@@ -7,6 +7,7 @@ from itertools import combinations
 from django.utils.text import Truncator
 
 from curation.records import identity
+from curation.records.baselines import stated_by, with_baseline
 from curation.records.corrections import (
     candidate_values,
     canonical,
@@ -140,7 +141,12 @@ def correct(
                 state["from"] = donors[0]
         summary = f"Set {property} of {listing([node.name])} to {listing(texts) if texts else 'nothing'}"
         action = "pick" if property in node.values.outvoted else "correct"
-        return decide(user, action, summary, {KIND: _each(node, Aspect.VALUE, state, property)}, note)
+        was = stated_by(part.fusion.store, node.ids, [property])[property]
+        states = {
+            subject_of(id, Aspect.VALUE, property): with_baseline(state, node.ids, was.get(id, []))
+            for id in node.ids
+        }
+        return decide(user, action, summary, {KIND: states}, note)
 
 
 def restore(user: User | None, id: str, property: str, note: str = "", seen: str = "") -> Decision:
@@ -168,6 +174,8 @@ def pick_type(user: User | None, id: str, type: str, note: str = "", seen: str =
 def hide(user: User | None, id: str, note: str = "") -> Decision:
     """Leave a record and its edges out of the graph."""
     with _deciding([id]) as (_, [node]):
+        if node.hidden:
+            raise already_decided_error({KIND: _each(node, Aspect.HIDDEN, True)})
         summary = f"Hide {listing([node.name])}"
         return decide(user, "hide", summary, {KIND: _each(node, Aspect.HIDDEN, True)}, note)
 
@@ -235,7 +243,7 @@ def separate(user: User | None, id: str, note: str = "") -> Decision:
             subject_of(each, Aspect.VALUE, name): None
             for side in ([id], rest)
             for each in side
-            for name in overrides.values.get(each, ())
+            for name in overrides.of([each]).get(each, ())
             if overrides.is_foreign(each, name, side)
         }
         summary = f"Separate {listing([id])} from {listing(rest)}"

@@ -1,31 +1,38 @@
 """The history of overrides on records: corrections, types, hiding and merging."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from itertools import starmap
+from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast, Concat
 
-from curation.records.changes import OverrideKind
+from curation.records.changes import OverrideKind, parsed
 from curation.records.correction_repairs import misfit, redirected_corrections, without_hiding
 from ingest.graph.fusion import Fusion
 from ingest.graph.merges import merge_again
-from ingest.graph.overrides import Aspect
+from ingest.graph.overrides import Aspect, corrected_uris
 from ingest.graph.part import Part
 from ingest.graph.signals import nodes_changed
 from ingest.graph.stamps import distrust_merges
 from ingest.models.overrides import NodeOverride
+from kgportal.db.bulk import each_of
 from mappings.decisions.wording import listing
 from mappings.history import kinds
 from mappings.history.kinds import Moves, Reference, RefType, State, names_of
-from mappings.models import Change, Decision, Property
+from mappings.history.references import concepts
+from mappings.models import Change, Decision, NodeType, Property
 from vocabularies.models import Concept
 
 KIND = "record"
+_MOST_SEARCHED = 100
 
 _NAMES = {
     Aspect.VALUE: "{property} of the record {id}",
     Aspect.TYPE: "the type of the record {id}",
+    Aspect.CREATED: "the record {id}, as a curator created it",
     Aspect.HIDDEN: "whether the record {id} is hidden",
     Aspect.SAME: "what the record {id} is merged with",
     Aspect.APART: "whether the record {id} is kept apart",
@@ -52,21 +59,42 @@ def _by_subject(corrections: Mapping[tuple[str, str], State]) -> dict[str, State
     return {subject_of(id, Aspect.VALUE, property): state for (id, property), state in corrections.items()}
 
 
-def _fits(aspect: Aspect, state: State) -> bool:
-    def texts(value: object) -> bool:
-        return isinstance(value, list) and all(isinstance(each, str) for each in value)
+def _are_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(each, str) for each in value)
 
-    match aspect, state:
-        case Aspect.TYPE, str():
-            return True
-        case Aspect.VALUE, {"value": str() | None}:
-            return isinstance(state.get("from", ""), str)
-        case Aspect.VALUE, {"add": add, "remove": remove}:
-            fit = all(texts(each) and len(each) == 3 for each in state.get("values", ()))
-            return fit and "value" not in state and texts(add) and texts(remove)
-        case Aspect.SAME, _:
-            return texts(state)
-    return aspect not in (Aspect.VALUE, Aspect.TYPE) and state is True
+
+def _fits(aspect: str, state: State) -> bool:
+    if isinstance(state, dict):
+        if not (isinstance(state.get("with", ""), str) and _are_texts(state.get("was", []))):
+            return False
+        if aspect != "value":
+            return aspect == Aspect.HIDDEN and state.keys() == {"with"}
+        if "value" in state:
+            return isinstance(state["value"], str | None) and isinstance(state.get("from", ""), str)
+        fit = all(_are_texts(each) and len(each) == 3 for each in state.get("values", ()))
+        return fit and _are_texts(state.get("add")) and _are_texts(state.get("remove"))
+    if aspect == Aspect.SAME:
+        return _are_texts(state)
+    if aspect in (Aspect.TYPE, Aspect.CREATED):
+        return isinstance(state, str)
+    return Aspect(aspect) != Aspect.VALUE and state is True
+
+
+def _naming(rows: QuerySet[Any], state: str, about: Any, references: Collection[Reference]) -> QuerySet[Any]:
+    """The changes or overrides that may refer to any of these, by a search of their text."""
+    names = {each.name for each in references if each.type not in (RefType.CONCEPT, RefType.MERGE)}
+    if uris := names_of(RefType.CONCEPT, references):
+        lists = rows.order_by().values_list(f"{state}__add", f"{state}__remove").distinct()
+        names |= uris.intersection(uri for pair in lists for some in pair for uri in some or ())
+    if len(names) > _MOST_SEARCHED:
+        return rows
+    found = Q(pk__in=())
+    for name in names:
+        for text in {name, json.dumps(name), json.dumps(name, ensure_ascii=False)}:
+            found |= Q(text__contains=text)
+    if names_of(RefType.MERGE, references):
+        found |= ~Q(text__contains='"with": ""')
+    return rows.alias(text=Concat(about, Cast(state, TextField()), output_field=TextField())).filter(found)
 
 
 class NodeOverrideKind(OverrideKind):
@@ -74,15 +102,17 @@ class NodeOverrideKind(OverrideKind):
     model, key, state_column = NodeOverride, ("node", "aspect", "property"), "state"
 
     def columns_of(self, subject: str, state: State) -> dict[str, State]:
-        if not _fits(_parts(subject)[1], state):
-            raise ValueError(f"{state!r} is no state of {self.name(subject)}")
-        return {"state": state}
+        return {"state": json.dumps(state)}
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
-        part = Part(_parts(subject)[0] for subject in states)
+        keys = parsed(states)
+        for (_, aspect, _), (subject, state) in zip(keys, states.items(), strict=True):
+            if state is not None and not _fits(aspect, state):
+                raise ValueError(f"{state!r} is no state of {self.name(subject)}")
+        part = Part(str(key[0]) for key in keys)
         before = part.ids | part.fusion.overrides.picking_from(part.ids)
         super().write(states, decision)
-        if any(_parts(subject)[1] in (Aspect.SAME, Aspect.APART) for subject in states):
+        if {key[1] for key in keys} & {Aspect.SAME, Aspect.APART}:
             before |= merge_again(Fusion(), part.ids)
             distrust_merges()
         ids = Part(before).ids
@@ -105,26 +135,35 @@ class NodeOverrideKind(OverrideKind):
             case {"add": add, "remove": remove}:
                 parts = (("with", add), ("without", remove))
                 return "; ".join(f"{word} {listing(texts)}" for word, texts in parts if texts)
+            case {"with": _}:
+                return "yes"
             case [_, *_]:
                 return listing(state)
         raise ValueError(f"{state!r} is no state of a record")
 
     def references(self, states: Mapping[str, State]) -> Iterator[tuple[str, Reference]]:
         of_concepts = set(Property.objects.filter(kind="concept").values_list("name", flat=True))
-        # A decision that gives several ids the same override was taken on a merged node.
-        ids_with = Counter((*_parts(each)[1:], json.dumps(states[each], sort_keys=True)) for each in states)
+        keys = dict(zip(states, parsed(states), strict=True))
+        # A decision that gives several ids the same override was taken on a merged node, if it does not say.
+        silent = {
+            subject: (*keys[subject][1:], json.dumps(state, sort_keys=True))
+            for subject, state in states.items()
+            if keys[subject][1] in _ON_WHOLE_NODES and not (isinstance(state, dict) and "with" in state)
+        }
+        ids_with = Counter(silent.values())
         for subject, state in states.items():
-            id, aspect, property = _parts(subject)
+            id, aspect, property = keys[subject]
             named = [(RefType.RECORD, id)]
             if (
-                aspect in _ON_WHOLE_NODES
-                and ids_with[aspect, property, json.dumps(state, sort_keys=True)] > 1
+                ids_with[silent[subject]] > 1
+                if subject in silent
+                else isinstance(state, dict) and state["with"]
             ):
                 named.append((RefType.MERGE, id))
             if aspect == Aspect.VALUE:
                 uris = (*state.get("add", ()), *state.get("remove", ())) if property in of_concepts else ()
                 named += [(RefType.PROPERTY, property), *((RefType.CONCEPT, uri) for uri in uris)]
-            elif aspect == Aspect.TYPE:
+            elif aspect in (Aspect.TYPE, Aspect.CREATED):
                 named.append((RefType.TYPE, state))
             elif aspect == Aspect.SAME:
                 named += [(RefType.RECORD, other) for other in state]
@@ -132,16 +171,25 @@ class NodeOverrideKind(OverrideKind):
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
         overrides = NodeOverride.objects.order_by("node")
-        if all(reference.type == RefType.CONCEPT for reference in references):
-            overrides = overrides.filter(property__in=Property.objects.filter(kind="concept").values("name"))
-        return self.states(overrides)
+        return self.states(
+            _naming(overrides, "state", Concat("node", "property", output_field=TextField()), references)
+        )
+
+    def mentioning(self, changes: QuerySet[Change], references: Collection[Reference]) -> QuerySet[Change]:
+        return _naming(changes, "after", "subject", references)
+
+    def introducing(self, changes: QuerySet[Change]) -> QuerySet[Change]:
+        return changes.filter(
+            Q(subject__contains=f'"{Aspect.SAME}"') | Q(subject__contains=f'"{Aspect.CREATED}"')
+        )
 
     def without_named(self, concepts: QuerySet[Concept]) -> QuerySet[Concept]:
-        named = (reference for _, reference in self.references(self.referring_to(())))
-        return concepts.exclude(uri__in=names_of(RefType.CONCEPT, named))
+        return concepts.exclude(uri__in=each_of(corrected_uris("add") | corrected_uris("remove")))
 
     def introduces(self, change: Change) -> list[Reference]:
         id, aspect, _ = _parts(change.subject)
+        if aspect == Aspect.CREATED and change.before is None:
+            return [Reference(RefType.RECORD, id)]
         joined = aspect == Aspect.SAME and set(change.after or ()) - set(change.before or ())
         return [Reference(RefType.MERGE, id)] if joined else []
 
@@ -149,23 +197,30 @@ class NodeOverrideKind(OverrideKind):
         if not (ids := names_of(RefType.RECORD, references)):
             return
         part, merged = Part(ids), names_of(RefType.MERGE, references)
+        stated = set(map(part.merges.lead, part.fusion.store.node_ids(part.ids)))
         for id in sorted(ids):
-            if not (node := part.node(id)):
+            if part.merges.lead(id) not in stated:
                 yield f"No source states the record {id} any more."
-            elif id in merged and not merged <= set(node.ids):
+            elif id in merged and len(merged) > 1 and len(merged.intersection(part.merges.group(id))) < 2:
                 yield f"The records {listing(sorted(merged))} are no longer one."
 
     def misfits(self, states: Mapping[str, State]) -> Iterator[str]:
-        for subject, state in states.items():
-            _, aspect, property = _parts(subject)
-            if aspect == Aspect.VALUE and (reason := misfit(property, state)):
-                yield reason
+        corrections = defaultdict(list)
+        for (_, aspect, property), state in zip(parsed(states), states.values(), strict=True):
+            if aspect == Aspect.VALUE:
+                corrections[property].append(state)
+            elif aspect == Aspect.CREATED and not NodeType.objects.filter(name=state).exists():
+                yield f"The type {state} has been deleted."
+        yield from filter(None, starmap(misfit, corrections.items()))
 
     def redirect(self, states: Mapping[str, State], moves: Moves, note: str) -> dict[str, State]:
         return _by_subject(redirected_corrections(_by_record(states), moves))
 
     def keep_links(self, edits: Mapping[str, State], moves: Moves) -> dict[str, State]:
-        amended = without_hiding(_by_record(self.referring_to(())), _by_record(edits), moves)
+        named = concepts({*moves, *(goal for goals in moves.values() for goal in goals)})
+        found = self.referring_to(named)
+        own = {subject: found[subject] for subject, reference in self.references(found) if reference in named}
+        amended = without_hiding(_by_record(own), _by_record(edits), moves)
         return {**edits, **_by_subject(amended)}
 
     def example(self, subject: str, state: State) -> tuple[str, str]:

@@ -74,7 +74,7 @@ def trace(part: Part, nodes: Iterable[Node]) -> dict[str, list[TracedProperty]]:
     )
     decisions = {
         (part.merges.lead(override.node), override.property): override.decision
-        for some in batched(part.fusion.overrides.values.keys() & ids)
+        for some in batched(part.fusion.overrides.of(ids))
         for override in overrides.filter(node__in=some)
     }
     traced = {}

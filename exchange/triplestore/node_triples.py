@@ -92,7 +92,7 @@ class NodeDescriber:
         yield from ((CURATED, node, part.concepts_of(node), []) for node in shown.values())
         rows = defaultdict(list)
         for row_id, entry, id, facts in self.fusion.store.stated(part.ids):
-            if (lead := part.merges.lead(id)) in shown:
+            if entry > 0 and (lead := part.merges.lead(id)) in shown:
                 rows[lead, entry, facts].append(row_id)
         fused = self.fusion.values([[facts] for *_, facts in rows])
         # A source still states a term that a curator took out of the record.

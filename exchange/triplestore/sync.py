@@ -6,7 +6,7 @@ Every step may be repeated, so after a crash the same work is simply done again.
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import QuerySet, Sum
+from django.db.models import Q, QuerySet, Sum
 
 from exchange.models.rdf import NamedGraph, SparqlState, Submission
 from exchange.triples.iris import Iris
@@ -25,8 +25,10 @@ from exchange.triplestore.names import DEFAULT_IS_WHOLE, SCHEMA, concepts_graph,
 from exchange.triplestore.node_triples import NodeDescriber
 from exchange.triplestore.stamps import Stamp, present_stamp, rules_changed
 from ingest.graph.index.upkeep import catch_up
+from ingest.graph.overrides import ids_adding
 from ingest.models import Consumer, GraphChange, Run, Source
 from ingest.store.reading import Store
+from kgportal.db.bulk import each_of
 from kgportal.models import Project
 from kgportal.snapshots import snapshot
 from vocabularies.models import Concept, Vocabulary
@@ -147,12 +149,16 @@ def _update(state: SparqlState) -> tuple[Stamp, list[GraphChange]] | None:
             for source in describer.sources:
                 if old["runs"].get(str(source.pk)) != new["runs"][str(source.pk)]:
                     curated_graph.rewrite_source(describer, source)
-            # A concept that a curator added to a record shows only while its vocabulary has it.
-            concepts_changed = any(each.kind == Kind.CONCEPTS for each in changes)
-            curated_graph.relink(
-                describer, terms, describer.fusion.overrides.values if concepts_changed else ()
-            )
+            curated_graph.relink(describer, terms, _given_changed_concepts(changes))
     return new, changes
+
+
+def _given_changed_concepts(changes: list[GraphChange]) -> list[str]:
+    """A concept that a curator added to a record shows only while its vocabulary has it."""
+    if not (own := [each for each in changes if each.kind == Kind.CONCEPTS]):
+        return []
+    whole = Q(vocabulary__in={each.owner for each in own if each.keys is None})
+    return ids_adding(Concept.objects.filter(whole | Q(pk__in=each_of(_keys(own, Kind.CONCEPTS)))))
 
 
 def _earlier_states(

@@ -26,22 +26,20 @@ def corrected_concepts(
 
 
 class ConceptLinks:
-    def __init__(self, fusion: Fusion, links: Iterable[QuerySet[Link]], ids: Iterable[str]) -> None:
-        """Preloads `links`, and the concepts that corrections add to `ids`. `of` works for those only."""
+    def __init__(self, fusion: Fusion, links: Iterable[QuerySet[Link]], added: Iterable[str]) -> None:
+        """Preloads `links`, and the concepts that corrections add, by URI. `of` works for those only."""
         self.fusion = fusion
         self.by_term: dict[int, list[tuple[str, str]]] = defaultdict(list)
         for some in links:
             for term, property, uri in some.values_list("term", "property__name", "concept__uri"):
                 self.by_term[term].append((property, uri))
-        values = fusion.overrides.values
-        added = {uri for id in ids if id in values for _, uri in corrected_concepts(fusion, values[id])[0]}
         present = Concept.objects.exclude(status=Concept.Status.REMOVED).values_list("uri", flat=True)
-        self._present = {uri for uris in batched(added) for uri in present.filter(uri__in=uris)}
+        self.present = {uri for uris in batched(added) for uri in present.filter(uri__in=uris)}
 
     def of(self, node: Node) -> list[tuple[str, str]]:
         links = {link for term in node.values.terms for link in self.by_term.get(term, ())}
         if node.corrections:
             added, removed = corrected_concepts(self.fusion, node.corrections)
             links = {link for link in links if link[1] not in removed}
-            links |= {link for link in added if link[1] in self._present}
+            links |= {link for link in added if link[1] in self.present}
         return sorted(links)

@@ -10,6 +10,7 @@ from django.db.models import Q
 
 from ingest.graph.fusion import Fusion, Merges, Node
 from ingest.graph.merges import all_merges
+from ingest.graph.overrides import Aspect, of_nodes
 from ingest.graph.places import locator_of
 from ingest.models import Note, NoteData, Run
 from ingest.store.reading import Store
@@ -62,7 +63,9 @@ class EndFinder:
         candidates: Iterable[Node] | None = None,
     ) -> None:
         self.fusion, self.merges = fusion, merges
-        self._hidden = {merges.lead(id) for id in fusion.overrides.hidden}
+        wanted = list(wanted)
+        named = merges.with_merged(end.text for end in wanted if end.by != MATCH)
+        self._hidden = set(map(merges.lead, fusion.overrides.hidden_among(named)))
         ids, matches = set(), set()
         for end in wanted:
             if end.by == ID:
@@ -121,9 +124,9 @@ class EndFinder:
         ids = store.db.column(
             f"SELECT DISTINCT node FROM ({facts}) WHERE {store.db.among('fact.value', texts)}"
         )
-        for some in batched(
-            sorted(set(map(self.merges.lead, [*ids, *self.fusion.overrides.values]))), 50_000
-        ):
+        names = {name for end in wanted for name in json.loads(end.text)}
+        ids += of_nodes(None, Aspect.VALUE).filter(property__in=names).values_list("node", flat=True)
+        for some in batched(sorted(set(map(self.merges.lead, ids))), 50_000):
             yield from (node for node in self.fusion.nodes(some, self.merges) if not node.hidden)
 
     def _matching(self, wanted: set[EdgeEnd], candidates: Iterable[Node]) -> dict[EdgeEnd, list[str]]:

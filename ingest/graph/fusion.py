@@ -3,16 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
 from functools import cached_property
 from typing import Any
 
+from ingest.graph.corrections import Corrections
 from ingest.graph.overrides import Correction, NodeOverrides
 from ingest.graph.votes import PICKS, Votes
 from ingest.models import EdgeOverride, MergeOverride, Source
 from ingest.store.parts import FACTS, Fact
 from ingest.store.reading import Store
-from mappings.models import NAME, EdgeEntry, Field, NodeEntry, Property
+from mappings.models import NAME, EdgeEntry, Field, NodeEntry
 from mappings.models.schema import Schema
 from vocabularies.term_ids import terms_stamp
 
@@ -52,6 +52,11 @@ class Node:
     def name(self) -> str:
         return self.values.shown.get(NAME, [self.id])[0]
 
+    def marked(self, corrections: Corrections) -> "Node":
+        """Note whether it is hidden, and what corrected it."""
+        self.hidden, self.corrections = self.id in corrections.hidden, corrections.by_record.get(self.id)
+        return self
+
 
 @dataclass(frozen=True)
 class Merges:
@@ -66,6 +71,12 @@ class Merges:
     def group(self, id: str) -> tuple[str, ...]:
         lead = self.lead(id)
         return (lead, *self.others.get(lead, ()))
+
+    def with_merged(self, ids: Iterable[str]) -> set[str]:
+        """These ids, and all that are merged with them."""
+        found = set(ids)
+        leads = {self.lead(id) for id in found if id in self.leads or id in self.others}
+        return found.union(*map(self.group, leads))
 
 
 NO_MERGES = Merges({}, {})
@@ -99,7 +110,8 @@ class Fusion:
             id: (type, priorities.get(mapping, 0))
             for id, type, mapping in NodeEntry.objects.values_list("id", "type__name", "mapping")
         }
-        """Each node entry's type and priority."""
+        """Each node entry's type and priority. A record that a curator created has its type's id, negated."""
+        self.entries |= {-type.pk: (name, 0) for name, type in self.schema.types.items()}
 
     @cached_property
     def votes(self) -> Votes:
@@ -129,11 +141,13 @@ class Fusion:
 
     def nodes(self, ids: Iterable[str], merges: Merges = NO_MERGES) -> list[Node]:
         """The nodes that these ids are part of, in the order of their own ids, the hidden ones too."""
-        if not (about := self._about(ids, merges)):
+        if not (about := self._about(wanted := merges.with_merged(ids), merges)):
             return []
         db = self.store.db
         stated = db.keep(f"FROM {about}")
-        values = values_by_owner(db.all(f"{self.votes.on(stated)} ORDER BY property"))
+        corrections = Corrections(self.overrides, self.schema, merges, wanted)
+        voted = corrections.values(self.votes.on(stated), f"(SELECT DISTINCT n, n AS id FROM {stated})")
+        values = values_by_owner(db.all(f"FROM ({voted}) ORDER BY property"))
         terms = "list_distinct(flatten(list(list_transform(facts, lambda fact: fact.term))))"
         entries: dict[str, dict[int, int]] = defaultdict(dict)
         for id, entry, count, held in db.all(
@@ -142,20 +156,21 @@ class Fusion:
             entries[id][entry] = count
             values[id].terms.update(held)
         db.drop(stated)
+        for id, term in self.overrides.terms_taken_out(wanted):
+            values[merges.lead(id)].terms.discard(term)
         nodes = []
         for id, counts in sorted(entries.items()):
             type, *rivals = self.types(counts)
-            nodes.append(
-                Node(id, type, values[id], merges.group(id)[1:], tuple(sorted(counts)), tuple(rivals))
-            )
-            if id in merges.others or id in self.overrides.altered:
-                self._apply_overrides(nodes[-1])
+            if rivals and (picked := self.overrides.type(merges.group(id))) in (type, *rivals):
+                type, rivals = str(picked), []
+            node = Node(id, type, values[id], merges.group(id)[1:], tuple(sorted(counts)), tuple(rivals))
+            nodes.append(node.marked(corrections))
         return nodes
 
     def types_of(self, ids: Iterable[str], merges: Merges) -> dict[str, str]:
         """The type of each node that these ids are part of, by its own id."""
         entries: dict[str, dict[int, int]] = defaultdict(dict)
-        if about := self._about(ids, merges):
+        if about := self._about(merges.with_merged(ids), merges):
             for id, entry, count in self.store.db.all(f"SELECT n, entry, count(*) FROM {about} GROUP BY ALL"):
                 entries[id][entry] = count
         return {id: self.type(counts, merges.group(id)) for id, counts in entries.items()}
@@ -182,44 +197,16 @@ class Fusion:
         found = values_by_owner(voted)
         return [Values(found[n].shown, found[n].outvoted, terms[n]) for n in range(len(groups))]
 
-    def _about(self, ids: Iterable[str], merges: Merges) -> str:
-        """The statements about the nodes of these ids, with the node's own id as `n`. Empty if none."""
-        db, wanted = self.store.db, {id for lead in set(map(merges.lead, ids)) for id in merges.group(lead)}
-        if not (wanted and self.store.parts):
+    def _about(self, wanted: set[str], merges: Merges) -> str:
+        """The statements about these ids, with the node's own id as `n`. Empty if there can be none."""
+        db = self.store.db
+        if not (wanted and self.store.size("statements")):
             return ""
         found = f"(FROM {self.store.statements} WHERE {db.among('node', wanted)})"
         if not (merged := [(id, merges.leads[id]) for id in wanted if id in merges.leads]):
             return f"(SELECT node AS n, * FROM {found})"
         leads = db.table({"node": "TEXT", "lead": "TEXT"}, merged)
         return f"(SELECT coalesce(lead, node) AS n, * FROM {found} LEFT JOIN {leads} USING (node))"
-
-    def _apply_overrides(self, node: Node) -> None:
-        node.hidden = not self.overrides.hidden.isdisjoint(node.ids)
-        if (type := self.overrides.type(node.ids)) in (node.type, *node.rival_types):
-            node.type, node.rival_types = str(type), ()
-        node.corrections = {
-            name: correction
-            for name, correction in self.overrides.corrections(node.ids).items()
-            if name in self.schema.properties
-        }
-        node.values.terms -= self.overrides.terms_taken_out(node.ids)
-        shown = node.values.shown
-        for name, correction in node.corrections.items():
-            if (property := self.schema.properties[name]).takes_concepts:
-                continue
-            node.values.outvoted.pop(name, None)
-            if rivals := self.overrides.rival_values(node.ids, name):
-                node.values.outvoted[name] = rivals
-            stated = shown.pop(name, [])
-            if "value" in correction:
-                texts = [] if correction["value"] is None else [correction["value"]]
-            else:
-                numeric = property.kind in (Property.Kind.INTEGER, Property.Kind.NUMBER)
-                texts = list({*stated, *correction["add"]} - {*correction["remove"]})
-                texts.sort(key=_by_number if numeric else str)
-            if texts:
-                shown[name] = texts if property.many else texts[:1]
-        node.values.shown = dict(sorted(shown.items()))
 
     def type(self, entries: Mapping[int, int], ids: Iterable[str]) -> str:
         """The type of a node with these ids, from how often each entry states it."""
@@ -237,12 +224,3 @@ class Fusion:
         general = {above for type, _ in votes for above in self.schema.lineage[type][1:]}
         ranked = sorted(votes, key=lambda vote: (-vote[1], -votes[vote], vote[0]))
         return list(dict.fromkeys(type for type, _ in ranked if type not in general))
-
-
-def _by_number(text: str) -> tuple[Decimal, str]:
-    """A property that was text keeps its texts until its sources run again. Those sort last."""
-    try:
-        number = Decimal(text)
-    except InvalidOperation:
-        return Decimal("Infinity"), text
-    return Decimal("Infinity") if number.is_nan() else number, text

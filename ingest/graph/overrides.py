@@ -1,76 +1,134 @@
-"""The overrides on nodes, loaded into memory, and the shape of their `state`.
+"""Reading the overrides on nodes, and the shape of their `state`.
 
 | Aspect                       | State                                                             |
 |------------------------------|-------------------------------------------------------------------|
 | value, of a single property  | `{"value": text}`, with null for no value                         |
 | value, of a many-valued one  | `{"add": [...], "remove": [...]}`: texts, or the URIs of concepts |
-| type                         | The type's name                                                   |
+| type, created                | The type's name                                                   |
 | same                         | The other ids                                                     |
-| hidden, apart, distinct      | true                                                              |
+| hidden                       | true, or from a bulk edit `{"with": id}`                          |
+| apart, distinct              | true                                                              |
 
 A many-valued property stores additions and removals, so that later runs and decisions still change it.
-Two further keys keep a correction true when the graph changes under it:
+Further keys keep a correction true when the graph changes under it. Version 0.1.0 stored none of them.
 
+- `was`: the texts that the id's own rows gave the property. If they change, it comes up for another look.
+- `with`: the record's own id if it was a merged one, else empty.
 - `from`, in a pick on a merged node: an id whose rows state the value. The pick follows it if the merge ends.
 - `values`, beside `remove`: the URI, the field's property and the key of each value that a removed candidate
   stood for. Such a value stays out, whatever it resolves to later.
 """
 
+import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache, cached_property
 from typing import Any
+
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from ingest.models import NodeOverride
 from ingest.store.reading import Store
-from kgportal.db.bulk import batched
+from kgportal.db.bulk import each_of
 from kgportal.text import key_of
-from mappings.models import Field, Term
+from mappings.models import Field, Property, Term
 from vocabularies.models import Concept
 
 Aspect = NodeOverride.Aspect
 Correction = dict[str, Any]
 
 
+def with_states(overrides: QuerySet[NodeOverride], *columns: str) -> Iterator[tuple[Any, ...]]:
+    """These columns, then the state. Equal states, as a bulk edit leaves, are one object: change none."""
+    parsed = cache(json.loads)
+    return (
+        (*row[:-1], parsed(row[-1])) for row in overrides.values_list(*columns, Cast("state", TextField()))
+    )
+
+
+def of_nodes(ids: Collection[str] | None, aspect: str) -> QuerySet[NodeOverride]:
+    """The overrides of some ids, or of all."""
+    overrides = NodeOverride.objects.filter(aspect=aspect)
+    return overrides if ids is None else overrides.filter(node__in=each_of(ids))
+
+
+def concept_corrections() -> QuerySet[NodeOverride]:
+    names = Property.objects.filter(kind=Property.Kind.CONCEPT).values("name")
+    return of_nodes(None, Aspect.VALUE).filter(property__in=names)
+
+
+def corrected_uris(key: str) -> set[str]:
+    """The concepts that any correction lists under `add`, or under `remove`."""
+    lists = concept_corrections().values_list(f"state__{key}", flat=True).distinct()
+    return {uri for uris in lists for uri in uris or ()}
+
+
+def ids_adding(concepts: QuerySet[Concept]) -> list[str]:
+    """The ids to which a correction adds one of these concepts."""
+    uris = set(concepts.filter(uri__in=each_of(corrected_uris("add"))).values_list("uri", flat=True))
+    rows = with_states(concept_corrections(), "node") if uris else ()
+    return [id for id, state in rows if not uris.isdisjoint(state.get("add", ()))]
+
+
 class NodeOverrides:
+    """Bulk edits correct and hide very many records, so those overrides are read only for the ids at hand."""
+
     def __init__(self, store: Store) -> None:
-        self._store = store
-        self.values: dict[str, dict[str, Correction]] = {}
-        self.types: dict[str, str] = {}
-        self.merged_into: dict[str, list[str]] = {}
-        self.same: dict[str, set[str]] = {}
+        self.store = store
+        self._values: dict[str, dict[str, Correction]] = {}
+        self._read: set[str] = set()
+        self._has_all = False
+        self._key_of = cache(_candidate_key)
+
+    def of(self, ids: Iterable[str] | None) -> dict[str, dict[str, Correction]]:
+        """By id and property, the corrections of these ids, or of all. Ask for many ids at once."""
+        wanted = None if ids is None else set(ids)
+        if not self._has_all and (wanted is None or not wanted <= self._read):
+            unread = None if wanted is None else wanted - self._read
+            for id, property, state in with_states(of_nodes(unread, Aspect.VALUE), "node", "property"):
+                self._values.setdefault(id, {})[property] = state
+            self._read.update(unread or ())
+            self._has_all = wanted is None
+        return (
+            self._values if wanted is None else {id: self._values[id] for id in wanted if id in self._values}
+        )
+
+    def hidden_among(self, ids: Collection[str] | None) -> set[str]:
+        return set(of_nodes(ids, Aspect.HIDDEN).values_list("node", flat=True))
+
+    @cached_property
+    def types(self) -> dict[str, str]:
+        return dict(with_states(of_nodes(None, Aspect.TYPE), "node"))
+
+    @cached_property
+    def merged_into(self) -> dict[str, list[str]]:
+        return dict(with_states(of_nodes(None, Aspect.SAME), "node"))
+
+    @cached_property
+    def same(self) -> dict[str, set[str]]:
         """`merged_into`, in both directions."""
-        flags: dict[str, set[str]] = defaultdict(set)
-        self._donors: dict[tuple[str, str], set[str]] = {}
-        """By id and property, the ids from which a single value may have been picked."""
-        together: dict[tuple[int, str], set[str]] = defaultdict(set)
-        rows = NodeOverride.objects.values_list("aspect", "node", "property", "state", "decision")
-        for aspect, node, property, state, decision in rows:
-            if aspect == Aspect.VALUE:
-                self.values.setdefault(node, {})[property] = state
-                if state.get("value") and decision:
-                    # Version 0.1.0 stored no `from`, so any id of the same decision may be the one.
-                    (ids := together[decision, property]).add(node)
-                    self._donors[node, property] = {state["from"]} if "from" in state else ids
-            elif aspect == Aspect.TYPE:
-                self.types[node] = state
-            elif aspect == Aspect.SAME:
-                self.merged_into[node] = state
-                for other in state:
-                    self.same.setdefault(node, set()).add(other)
-                    self.same.setdefault(other, set()).add(node)
-            else:
-                flags[aspect].add(node)
-        self.hidden, self.apart = flags[Aspect.HIDDEN], flags[Aspect.APART]
-        self.distinct = flags[Aspect.DISTINCT]
-        self.altered = self.values.keys() | self.types.keys() | self.hidden
+        same: dict[str, set[str]] = {}
+        for id, others in self.merged_into.items():
+            for other in others:
+                same.setdefault(id, set()).add(other)
+                same.setdefault(other, set()).add(id)
+        return same
+
+    @cached_property
+    def apart(self) -> set[str]:
+        return set(of_nodes(None, Aspect.APART).values_list("node", flat=True))
+
+    @cached_property
+    def distinct(self) -> set[str]:
+        return set(of_nodes(None, Aspect.DISTINCT).values_list("node", flat=True))
 
     def corrections(self, ids: Collection[str]) -> dict[str, Correction]:
         """The corrections of a merged node. Where its ids' corrections clash, the lowest id's wins."""
         found: dict[str, Correction] = {}
-        for id in sorted(ids, reverse=True):
-            for property, state in self.values.get(id, {}).items():
-                if self.is_foreign(id, property, ids):
+        for id, own in sorted(self.of(ids).items(), reverse=True):
+            for property, state in own.items():
+                if _may_be_picked(state) and self.is_foreign(id, property, ids):
                     continue
                 other = found.get(property, {})
                 if "add" in state and "add" in other:
@@ -81,8 +139,8 @@ class NodeOverrides:
 
     def rival_values(self, ids: Collection[str], property: str) -> list[str]:
         """The corrected values that lost to the lowest id's when these ids were merged."""
-        corrected = (id for id in sorted(ids) if property in self.values.get(id, ()))
-        states = [self.values[id][property] for id in corrected if not self.is_foreign(id, property, ids)]
+        corrected = ((id, own[property]) for id, own in sorted(self.of(ids).items()) if property in own)
+        states = [state for id, state in corrected if not self.is_foreign(id, property, ids)]
         values = dict.fromkeys(state["value"] for state in states if "value" in state)
         return [value for value in list(values)[1:] if value is not None]
 
@@ -94,10 +152,12 @@ class NodeOverrides:
 
         If no source has that record any more, the pick stays.
         """
-        if not (others := self._donors.get((id, property), set()).difference(ids)):
+        if not _may_be_picked(state := self.of([id])[id][property]):
             return False
-        state = self.values[id][property]
-        stating = states_value(self._store, [*ids, *others], property, state["value"])
+        donors = {state["from"]} if "from" in state else self._donors.get((id, property), set())
+        if not (others := donors.difference(ids)):
+            return False
+        stating = states_value(self.store, [*ids, *others], property, state["value"])
         if any(map(stating.get, ids)):
             return False
         return state["from"] in stating if "from" in state else any(stating.values())
@@ -107,39 +167,47 @@ class NodeOverrides:
         return {id for (id, _), donors in self._donors.items() if not donors.isdisjoint(ids)}
 
     def values_taken_out(self, id: str, property: str) -> list[list[str]]:
-        """A correction's `values`. Version 0.1.0 stored none; only those of its own property can be told."""
-        state = self.values.get(id, {}).get(property, {})
-        if "values" in state:
-            return list(state["values"])
-        return [[uri, property, self._keys[uri]] for uri in state.get("remove", ()) if uri in self._keys]
+        """A correction's `values`. Of one from version 0.1.0, only those of its own property can be told."""
+        state = self.of([id]).get(id, {}).get(property, {})
+        if "values" in state or "with" in state:
+            return list(state.get("values", ()))
+        return [[uri, property, key] for uri in state.get("remove", ()) if (key := self._key_of(uri))]
 
-    def terms_taken_out(self, ids: Iterable[str]) -> set[int]:
-        return {
-            term
-            for id in ids
-            for name in self.values.get(id, ())
+    def terms_taken_out(self, ids: Iterable[str] | None) -> list[tuple[str, int]]:
+        """Each of these ids with each term that its corrections keep out."""
+        taken = [
+            (id, property, key_of(key))
+            for id, own in self.of(ids).items()
+            for name, state in own.items()
+            if state.get("remove")
             for _, property, key in self.values_taken_out(id, name)
-            for term in self._terms.get((property, key_of(key)), ())
-        }
+        ]
+        terms = defaultdict(list)
+        rows = Term.objects.filter(key__in=each_of({key for *_, key in taken}))
+        for property, key, term in rows.values_list("field__property__name", "key", "id"):
+            terms[property, key].append(term)
+        return [(id, term) for id, property, key in taken for term in terms[property, key]]
 
     @cached_property
-    def _keys(self) -> dict[str, str]:
-        """Of the removed concepts that began as candidates, by URI."""
-        states = (state for each in self.values.values() for state in each.values() if "values" not in state)
-        uris = {uri for state in states for uri in state.get("remove", ())}
-        rows = Concept.objects.exclude(key="").values_list("uri", "key")
-        return {uri: key for some in batched(uris) for uri, key in rows.filter(uri__in=some)}
+    def _donors(self) -> dict[tuple[str, str], set[str]]:
+        """By id and property, the ids from which a single value may have been picked."""
+        picks = of_nodes(None, Aspect.VALUE).filter(Q(state__has_key="from") | ~Q(state__has_key="with"))
+        donors: dict[tuple[str, str], set[str]] = {}
+        together: dict[tuple[int, str], set[str]] = defaultdict(set)
+        for id, property, decision, state in with_states(picks, "node", "property", "decision"):
+            if state.get("value") and decision:
+                # Version 0.1.0 stored no `from`, so any id of the same decision may be the one.
+                (ids := together[decision, property]).add(id)
+                donors[id, property] = {state["from"]} if "from" in state else ids
+        return donors
 
-    @cached_property
-    def _terms(self) -> dict[tuple[str, str], list[int]]:
-        corrected = ((id, name) for id, each in self.values.items() for name in each)
-        keys = {key_of(key) for each in corrected for *_, key in self.values_taken_out(*each)}
-        rows = Term.objects.values_list("field__property__name", "key", "id")
-        found = defaultdict(list)
-        for some in batched(keys):
-            for property, key, id in rows.filter(key__in=some):
-                found[property, key].append(id)
-        return found
+
+def _may_be_picked(state: Correction) -> bool:
+    return bool(state.get("value")) and ("from" in state or "with" not in state)
+
+
+def _candidate_key(uri: str) -> str | None:
+    return Concept.objects.filter(uri=uri).values_list("key", flat=True).first()
 
 
 def states_value(store: Store, ids: Collection[str], property: str, text: str) -> dict[str, bool]:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from ingest.graph.concepts import ConceptLinks
+from ingest.graph.concepts import ConceptLinks, corrected_concepts
 from ingest.graph.edge_ends import MATCH, EdgeEnd, EndFinder, ends_named, match_shapes, match_texts
 from ingest.graph.fusion import NO_MERGES, Fusion, Merges, Node
 from ingest.graph.index import fulltext, tokens
@@ -50,7 +50,7 @@ class Part:
         self.fusion = fusion or Fusion()
         asked = set(ids)
         self.merges = self._merges(asked)
-        self.ids = {other for id in set(map(self.merges.lead, asked)) for other in self.merges.group(id)}
+        self.ids = self.merges.with_merged(asked)
         """The given ids, and those that are merged with them."""
 
     @cached_property
@@ -150,4 +150,5 @@ class Part:
     def _concepts(self) -> ConceptLinks:
         terms = {term for node in self.by_id.values() for term in node.values.terms}
         links = (Link.objects.filter(term__in=some) for some in batched(terms))
-        return ConceptLinks(self.fusion, links, self.ids)
+        added = (corrected_concepts(self.fusion, node.corrections)[0] for node in self.by_id.values())
+        return ConceptLinks(self.fusion, links, {uri for some in added for _, uri in some})

@@ -8,7 +8,7 @@ from mappings.models import Property
 VALUES = {"n": "BIGINT", "property": "TEXT", "shown": "TEXT[]", "outvoted": "TEXT[]"}
 PICKS = {"n": "BIGINT", "property": "TEXT", "pick": "TEXT"}
 
-_BY_SIZE = """
+BY_SIZE = """
     CASE WHEN is_numeric THEN coalesce(nullif(TRY_CAST(value AS DOUBLE), 'nan'), 'inf') END,
     CASE WHEN is_numeric THEN TRY_CAST(value AS HUGEINT) END,
     CASE WHEN is_numeric THEN TRY_CAST(value AS DECIMAL(38, 22)) END"""
@@ -63,7 +63,7 @@ class Votes:
                     CASE WHEN rule = 'longest' THEN -length(value) END,
                     CASE WHEN rule <> 'unite' THEN -highest END,
                     CASE WHEN rule <> 'unite' THEN -often END,
-                    {_BY_SIZE}, value
+                    {BY_SIZE}, value
                 ) AS texts
                 FROM strengths JOIN {self._properties} USING (p) GROUP BY n, property, rule
             )

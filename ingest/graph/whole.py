@@ -12,6 +12,7 @@ from operator import attrgetter
 from typing import NamedTuple, Self
 
 from ingest.graph.concepts import ConceptLinks
+from ingest.graph.corrections import Corrections
 from ingest.graph.edge_ends import ID, MATCH, EndFinder, ends_in, ends_named
 from ingest.graph.fusion import Fusion, Merges, Node, Values, values_by_owner
 from ingest.graph.merges import all_merges, stored_merges
@@ -115,17 +116,17 @@ class Graph:
         return current_merges(self.fusion)
 
     @cached_property
-    def altered(self) -> dict[str, Node]:
-        """The nodes on which curators have decided, the hidden ones too. They are fused apart."""
-        ids = self.fusion.overrides.altered
-        nodes = self.fusion.nodes(ids if self.ids is None else ids & self.ids, self.merges)
-        return {node.id: node for node in nodes}
+    def corrections(self) -> Corrections:
+        return Corrections(self.fusion.overrides, self.fusion.schema, self.merges, self.ids)
 
     @cached_property
     def links(self) -> ConceptLinks:
-        return ConceptLinks(
-            self.fusion, [Link.objects.filter(term__uses__gt=0)], self.fusion.overrides.values
-        )
+        added = {uri for _, uri in self._added}
+        return ConceptLinks(self.fusion, [Link.objects.filter(term__uses__gt=0)], added)
+
+    @cached_property
+    def _added(self) -> set[tuple[str, str]]:
+        return {(property, uri) for _, property, uri, added in self.corrections.concept_rows if added}
 
     def nodes(self) -> Iterator[Node]:
         others = self.merges.others
@@ -134,10 +135,8 @@ class Graph:
             for n, terms in self.db.all(f"SELECT n, list(term) FROM {some.terms} GROUP BY n"):
                 values[n].terms.update(terms)
             for n, id, type, rivals, entries in self.db.all(f"FROM {some.nodes} ORDER BY n"):
-                merged = others.get(id, ())
-                yield self.altered.get(id) or Node(
-                    id, type, values[n], merged, tuple(entries), tuple(rivals), {} if merged else None
-                )
+                node = Node(id, type, values[n], others.get(id, ()), tuple(entries), tuple(rivals))
+                yield node.marked(self.corrections)
 
     def concepts_of(self, node: Node) -> list[tuple[str, str]]:
         """The property and URI of each concept that a node links to."""
@@ -159,63 +158,50 @@ class Graph:
 
     def node_slices(self) -> Iterator[NodeSlice]:
         db, (table, slices) = self.db, self._numbered
-        altered = self.altered.values()
-        corrected_values = db.table(
-            {"id": "TEXT"} | dict(list(VALUES.items())[1:]),
-            (
-                (node.id, name, node.values.shown.get(name, []), node.values.outvoted.get(name, []))
-                for node in altered
-                for name in node.values.shown | node.values.outvoted
-            ),
-        )
-        corrected_terms = db.table(
-            {"id": "TEXT", "term": "BIGINT"},
-            ((node.id, term) for node in altered for term in node.values.terms),
-        )
         for stated, first, last in slices:
             nodes = f"(FROM {table} WHERE n BETWEEN {first} AND {last})"
             own = db.keep(f"SELECT n, row_id, seq, facts FROM {stated} JOIN {nodes} USING (id)")
             values = self.fusion.votes.on(own)
             terms = f"FROM (SELECT n, unnest(facts).term AS term FROM {own}) WHERE term > 0"
-            if altered:
-                values += (
-                    f" UNION ALL SELECT {', '.join(VALUES)} FROM {corrected_values} JOIN {nodes} USING (id)"
-                )
-                terms += f" UNION ALL SELECT n, term FROM {corrected_terms} JOIN {nodes} USING (id)"
+            values, terms = self.corrections.values(values, nodes), self.corrections.terms(terms, nodes)
             yield NodeSlice(nodes, f"({values})", f"({terms})")
             db.drop(own)
 
     @cached_property
     def targets(self) -> list[tuple[str, str]]:
         """In order, each property and concept's URI that a record may link to."""
-        corrected = map(self.concepts_of, self.altered.values())
-        return sorted(set().union(*self.links.by_term.values(), *corrected))
+        added = (each for each in self._added if each[1] in self.links.present)
+        return sorted(set(added).union(*self.links.by_term.values()))
 
     def links_in(self, some: NodeSlice) -> str:
         """`concepts_of` for a slice: a relation of `n` and `target`, which is a place in `targets`."""
-        links, corrected = self.links_of(some.terms), self._link_tables[1]
-        if self.altered:
-            own = f"{corrected} JOIN {some.nodes} USING (id)"
-            links += f" WHERE n NOT IN (SELECT n FROM {own})"
-            links += f" UNION ALL SELECT n, target FROM {own} WHERE target >= 0"
-        return f"({links})"
+        links = self.links_of(some.terms)
+        if not self.corrections.concept_rows:
+            return f"({links})"
+        own = f"SELECT n, target FROM {self._corrected_links} JOIN {some.nodes} USING (id)"
+        return f"({links} EXCEPT {own} WHERE NOT added UNION {own} WHERE added)"
 
     def links_of(self, terms: str) -> str:
         """The query for `n` and `target` from a relation of `n` and `term`, without curators' corrections."""
-        return f"SELECT DISTINCT n, target FROM {terms} JOIN {self._link_tables[0]} USING (term)"
+        return f"SELECT DISTINCT n, target FROM {terms} JOIN {self._term_links} USING (term)"
 
     @cached_property
-    def _link_tables(self) -> tuple[str, str]:
+    def _term_links(self) -> str:
         places = {target: place for place, target in enumerate(self.targets)}
         of_terms = ((term, places[each]) for term, own in self.links.by_term.items() for each in own)
-        corrected = (
-            (id, place)
-            for id, node in self.altered.items()
-            for place in [places[each] for each in self.concepts_of(node)] or [-1]
+        return self.db.table({"term": "BIGINT", "target": "INT"}, of_terms)
+
+    @cached_property
+    def _corrected_links(self) -> str:
+        """A table of `id`, `target` and `added`."""
+        uris = {row[2] for row in self.corrections.concept_rows}
+        targets = self.db.table(
+            {"target": "INT", "under": "TEXT", "uri": "TEXT"},
+            ((place, *each) for place, each in enumerate(self.targets) if each[1] in uris),
         )
-        return (
-            self.db.table({"term": "BIGINT", "target": "INT"}, of_terms),
-            self.db.table({"id": "TEXT", "target": "INT"}, corrected),
+        return self.db.keep(
+            f"""SELECT id, target, added FROM {self.corrections.concepts} JOIN {targets} USING (uri)
+            WHERE under = property OR NOT added"""
         )
 
     def edge_slices(self, entries: Collection[int] | None = None) -> Iterator[EdgeSlice]:
@@ -260,7 +246,7 @@ class Graph:
         return min(SLICE, SLICE_BYTES * self.store.size(table) // (stored or 1)) or 1
 
     def _stated(self) -> Iterator[tuple[str, str]]:
-        """For each range of ids, the condition on `id`, and the statements about its unaltered records."""
+        """For each range of ids, the condition on `id`, and the statements about its records."""
         db, statements, size = self.db, self.store.statements, self.store.size("statements")
         bounds: list[str] = []
         if self.ids is not None:
@@ -279,10 +265,10 @@ class Graph:
             columns = "lead AS id, entry, row_id, seq, facts"
             moved = db.keep(f"SELECT {columns} FROM {statements} JOIN {self.leads} USING (node) ORDER BY 1")
             own += f" ANTI JOIN {self.leads} USING (node) UNION ALL FROM {moved}"
-        unaltered = f"NOT {db.among('id', self.altered)}"
+        shown = "true" if self.ids else f"NOT {db.among('id', self.corrections.hidden)}"
         for low, high in pairwise(["", *bounds, ""]):
             within = f"id >= {literal(low)}" + (f" AND id < {literal(high)}" if high else "")
-            yield within, f"(FROM ({own}) WHERE {within} AND {unaltered})"
+            yield within, f"(FROM ({own}) WHERE {within} AND {shown})"
 
     @cached_property
     def _numbered(self) -> tuple[str, list[tuple[str, int, int]]]:
@@ -290,11 +276,7 @@ class Graph:
         db, slices, count = self.db, [], 0
         columns = {"type": "TEXT", "rival_types": "TEXT[]", "entries": "INT[]"}
         table = db.keep(f"FROM {db.table({'n': 'BIGINT', 'id': 'TEXT'} | columns, ())}")
-        shown = (node for node in self.altered.values() if not node.hidden or self.ids)
-        altered = db.table(
-            {"id": "TEXT"} | columns, ((n.id, n.type, n.rival_types, n.entries) for n in shown)
-        )
-        for within, stated in self._stated():
+        for _, stated in self._stated():
             # How often each entry states a node decides its type. Few tallies differ, so Python ranks them.
             tallies = db.keep(
                 f"""SELECT id, CASE WHEN count(*) = 1 THEN min(entry) || ':1'
@@ -308,11 +290,12 @@ class Graph:
                 }
                 type, *rivals = self.fusion.types(counts)
                 rows.append((tally, type, rivals, sorted(counts)))
+            typed = self.corrections.retyped(
+                f"""SELECT id, {", ".join(columns)}
+                FROM {tallies} JOIN {db.table({"tally": "TEXT"} | columns, rows)} USING (tally)"""
+            )
             added = db.value(
-                f"""INSERT INTO {table} SELECT {count} + row_number() OVER (ORDER BY id), * FROM (
-                    SELECT id, {", ".join(columns)}
-                    FROM {tallies} JOIN {db.table({"tally": "TEXT"} | columns, rows)} USING (tally)
-                    UNION ALL FROM {altered} WHERE {within})"""
+                f"INSERT INTO {table} SELECT {count} + row_number() OVER (ORDER BY id), * FROM ({typed})"
             )
             db.drop(tallies)
             if added:

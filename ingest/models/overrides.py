@@ -9,6 +9,7 @@ class NodeOverride(models.Model):
     class Aspect(models.TextChoices):
         VALUE = "value", "Its value of a property is corrected"
         TYPE = "type", "Its type is picked"
+        CREATED = "created", "A curator created it"
         HIDDEN = "hidden", "It is left out of the graph"
         SAME = "same", "It is one with other nodes"
         APART = "apart", "`merge_on` does not apply to it"
@@ -19,9 +20,16 @@ class NodeOverride(models.Model):
     property = models.CharField(max_length=200, blank=True)
     state = models.JSONField(help_text="See ingest.graph.overrides.")
     decision = models.ForeignKey(Decision, models.SET_NULL, null=True, blank=True, related_name="+")
+    checked = models.CharField(
+        max_length=16, db_default="", help_text="The runs with which a correction was last compared."
+    )
+    source_change = models.JSONField(
+        null=True, blank=True, help_text="What its rows stated and state, if that comparison found a change."
+    )
 
     class Meta:
         db_table = "ingest_ruling"
+        indexes = [models.Index(fields=["aspect", "checked"], name="ruling_by_aspect")]
         constraints = [models.UniqueConstraint(fields=["node", "aspect", "property"], name="one_ruling")]
 
     def __str__(self) -> str:
@@ -46,7 +54,12 @@ class MergeOverride(models.Model):
 
 
 class EdgeOverride(models.Model):
-    """The value that a curator picked among those that rows give a property of an edge."""
+    """The value that a curator picked among those that rows give a property of an edge.
+
+    Without a property it is about the edge itself, and its value is `ADDED` or `REMOVED`.
+    """
+
+    ADDED, REMOVED = "added", "removed"
 
     start = models.TextField()
     relation = models.CharField(max_length=200)

@@ -3,11 +3,12 @@
 import math
 import time
 from bisect import bisect_left
-from collections.abc import Collection, Iterable
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache, cached_property
 from typing import NamedTuple, Self
 
 from ingest.models import Dataset, Run
+from ingest.store.curated import curated_rows
 from ingest.store.parts import COLUMNS, Fact, StoredPart, facts_of
 from kgportal.columnar import files
 from kgportal.columnar.engine import Session
@@ -59,6 +60,7 @@ class Store:
 
     def __init__(self, parts: Iterable[StoredPart] = (), db: Session | None = None, only: str = "") -> None:
         self.parts, self._only = list(parts), only
+        self._curated: Callable[[str], Sequence[tuple[object, ...]]] = lambda table: ()
         if db:
             self.db = db
 
@@ -73,11 +75,13 @@ class Store:
 
     @classmethod
     def live(cls, *, without: int | None = None) -> Self:
-        """What the graph shows, perhaps without one dataset."""
+        """What the graph shows, with what curators made, perhaps without one dataset."""
         lists = (
             Dataset.objects.exclude(pk=without or 0).order_by("pk").values_list("published__parts", flat=True)
         )
-        return cls(StoredPart.from_json(part) for parts in lists for part in parts or ())
+        store = cls(StoredPart.from_json(part) for parts in lists for part in parts or ())
+        store._curated = cache(curated_rows)
+        return store
 
     @classmethod
     def with_staged(cls, run: Run) -> Self:
@@ -86,7 +90,9 @@ class Store:
         Other datasets' damaged parts are left out, or two damaged sources could never be rebuilt.
         """
         others = cls.live(without=run.dataset_id).parts
-        return cls([*(part for part in others if cls([part]).is_whole()), *cls.after(run).parts])
+        store = cls([*(part for part in others if cls([part]).is_whole()), *cls.after(run).parts])
+        store._curated = cache(curated_rows)
+        return store
 
     @classmethod
     def kept(cls, run: Run | None) -> Self | None:
@@ -99,9 +105,14 @@ class Store:
 
     def size(self, table: str) -> int:
         """How many rows a table's files hold, the withdrawn included."""
-        return sum(part.count(table) for part in self.parts)
+        return sum(part.count(table) for part in self.parts) + len(self._curated(table))
 
     def relation(self, table: str) -> str:
+        if rows := self._curated(table):
+            return f"(FROM {self._stored(table)} UNION ALL FROM {self.db.table(COLUMNS[table], rows)})"
+        return self._stored(table)
+
+    def _stored(self, table: str) -> str:
         if not (stored := self._files(table)):
             columns = ", ".join(f"NULL::{type} AS {name}" for name, type in COLUMNS[table].items())
             return f"(SELECT {columns} WHERE false)"

@@ -1,6 +1,7 @@
 """Dependencies between history entries: what blocks an undo, and what a proposal still needs."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from django.db.models import Min
@@ -24,10 +25,15 @@ class Dependent(NamedTuple):
 
 def dependents(decision: Decision) -> list[Dependent]:
     """Later decisions and waiting proposals that must go before this one can be undone, the latest first."""
-    introduced = _introduced(decision.changes.all())
+    own = (kinds.kind(name).introducing(decision.changes.filter(kind=name)) for name in kinds_in(decision))
+    introduced = _introduced(chain.from_iterable(own))
     later = Change.objects.standing().filter(decision__gt=decision.pk)
     found = [*references.uses_in(later, introduced), *references.uses_in_proposals(introduced)]
     return _listed(_explained(found) | dict(_overwriting(decision)))
+
+
+def kinds_in(decision: Decision) -> list[str]:
+    return list(decision.changes.order_by().values_list("kind", flat=True).distinct())
 
 
 def followers(decision: Decision) -> list[Dependent]:
@@ -45,8 +51,8 @@ def followers(decision: Decision) -> list[Dependent]:
 
 def require_undoable(decision: Decision) -> None:
     """Refuse to undo what cannot be, what others rely on, or what would bring back an invalid state."""
-    grouped = by_kind(decision.changes.all())
-    if not all(kinds.kind(name).reversible for name in grouped):
+    names = kinds_in(decision)
+    if not all(kinds.kind(name).reversible for name in names):
         raise ConflictError(f"Decision {decision.pk} ({decision}) cannot be undone.")
     for later, how in dependents(decision):
         when = f"{f' by {later.author}' if later.author else ''} on {later.created:%Y-%m-%d at %H:%M %Z}"
@@ -55,8 +61,9 @@ def require_undoable(decision: Decision) -> None:
                 f"Proposal {later.pk} ({later}), made{when}, {how}. Have it withdrawn or declined first."
             )
         raise ConflictError(f"Decision {later.pk} ({later}), taken{when}, {how}. Undo that one first.")
-    for name, changes in grouped.items():
-        earlier = {change.subject: change.before for change in changes if change.before is not None}
+    for name in names:
+        states = decision.changes.filter(kind=name).values_list("subject", "before")
+        earlier = {subject: state for subject, state in states if state is not None}
         for reason in kinds.kind(name).misfits(earlier):
             raise ConflictError(f"Decision {decision.pk} ({decision}) can no longer be undone. {reason}")
 
@@ -64,11 +71,13 @@ def require_undoable(decision: Decision) -> None:
 def undoable_by(user: User, decisions: Iterable[Decision]) -> set[int]:
     """The ids of those that stand, and whose changes this user's role may take back."""
     ids = {decision.pk for decision in decisions if decision.stands}
-    rows = Change.objects.filter(decision__in=ids).order_by().values_list("decision", "kind").distinct()
-    for pk, name in rows:
-        if not ((kind := kinds.kind(name)).reversible and user.has_role(kind.role)):
-            ids.discard(pk)
-    return ids
+    barred = [
+        name
+        for name in kinds.names()
+        if not ((kind := kinds.kind(name)).reversible and user.has_role(kind.role))
+    ]
+    changes = Change.objects.filter(kind__in=barred, decision__in=ids).order_by()
+    return ids.difference(changes.values_list("decision", flat=True).distinct())
 
 
 def lost_reference(changes: Sequence[Change]) -> str:
@@ -114,7 +123,7 @@ def _listed(found: dict[int, str]) -> list[Dependent]:
 
 def _overwriting(decision: Decision) -> Iterator[tuple[int, str]]:
     later = Change.objects.standing().filter(decision__gt=decision.pk).order_by()
-    for name in decision.changes.order_by().values_list("kind", flat=True).distinct():
+    for name in kinds_in(decision):
         if not (kind := kinds.kind(name)).reversible:
             continue
         again = later.filter(kind=name, subject__in=decision.changes.filter(kind=name).values("subject"))

@@ -1,9 +1,9 @@
 """The kinds of thing that decisions change. Undo, dump and load work on any kind alike."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import StrEnum
+from json.encoder import encode_basestring
 from typing import Any, ClassVar, NamedTuple
 
 from django.db.models import QuerySet
@@ -52,7 +52,7 @@ def names_of(type: RefType, references: Iterable[Reference]) -> set[str]:
 
 def subject_of(*key: str) -> str:
     """The subject of a thing that several strings identify, as a JSON list."""
-    return json.dumps(key, ensure_ascii=False)
+    return f"[{', '.join(map(encode_basestring, key))}]"
 
 
 class Kind(ABC):
@@ -98,6 +98,14 @@ class Kind(ABC):
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:
         """The current states that refer to any of these. Extra states do no harm."""
         return {}
+
+    def mentioning(self, changes: QuerySet[Change], references: Collection[Reference]) -> QuerySet[Change]:
+        """Those that may leave a state which refers to any of these. A kind with very many narrows them."""
+        return changes
+
+    def introducing(self, changes: QuerySet[Change]) -> QuerySet[Change]:
+        """Likewise, those for which `introduces` may give something."""
+        return changes
 
     def without_named(self, concepts: QuerySet[Concept]) -> QuerySet[Concept]:
         """Exclude the concepts that a current state refers to, in a fixed number of queries."""

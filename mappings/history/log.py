@@ -1,17 +1,19 @@
 """Applying a decision and writing its history entry in one transaction, and undoing it."""
 
+import json
 from collections.abc import Iterable, Mapping
 
 from django.core.exceptions import PermissionDenied
 
 from kgportal.accounts.roles import check_role
-from kgportal.db.bulk import batched
+from kgportal.db.bulk import each_of, insert
 from kgportal.errors import ConflictError
+from kgportal.garbage import seldom_collecting
 from kgportal.models import Project, Role, User
 from mappings.history import conflicts, kinds
 from mappings.history.concepts import copies_for
 from mappings.history.conflicts import Conflict
-from mappings.history.dependencies import require_undoable
+from mappings.history.dependencies import kinds_in, require_undoable
 from mappings.history.kinds import State, by_kind
 from mappings.models import Change, Decision
 from mappings.resolution.refresh import deferred_resolution
@@ -37,7 +39,7 @@ def decide_if_changed(
     Where the user needs an admin's approval, nothing is applied and the decision is saved as a proposal.
     `at_once` skips that, for edits which decide nothing that an admin should check.
     """
-    with Project.lock() as project, deferred_resolution():
+    with Project.lock() as project, deferred_resolution(), seldom_collecting():
         _require_role(user, edits)
         if copies := copies_for(edits):
             edits = combined({"concept": copies}, edits)
@@ -93,10 +95,10 @@ def undo(user: User | None, decision: Decision, note: str = "") -> Decision:
 
     Where the user needs approval, the new entry is a proposal. Undoing a proposal withdraws and returns it.
     """
-    with Project.lock() as project, deferred_resolution():
+    with Project.lock() as project, deferred_resolution(), seldom_collecting():
         if decision.status != Decision.Status.TAKEN:
             return _withdraw(user, decision)
-        _require_role(user, set(decision.changes.values_list("kind", flat=True)))
+        _require_role(user, kinds_in(decision))
         entry = entry_by(user, action="undo", summary=f"Undo: {decision.summary}", note=note)
         if only_proposes(user, project):
             entry.would_undo = decision
@@ -157,12 +159,10 @@ def restore_states(name: str, states: Mapping[str, State]) -> None:
 
 def last_decisions(name: str, subjects: Iterable[str]) -> dict[str, Decision]:
     """The latest standing decision on each subject that has one."""
-    changes = Change.objects.standing().filter(kind=name)
-    return {
-        change.subject: change.decision
-        for some in batched(subjects)
-        for change in changes.filter(subject__in=some).select_related("decision").order_by("decision_id")
-    }
+    changes = Change.objects.standing().filter(kind=name, subject__in=each_of(list(subjects)))
+    latest = dict(changes.order_by("decision_id").values_list("subject", "decision"))
+    decisions = Decision.objects.in_bulk(set(latest.values()))
+    return {subject: decisions[pk] for subject, pk in latest.items()}
 
 
 def by_whom(decision: Decision) -> str:
@@ -224,6 +224,9 @@ def entry_by(user: User | None, **fields: str) -> Decision:
 
 def _save(decision: Decision, changes: list[Change]) -> None:
     decision.save()
-    for change in changes:
-        change.decision = decision
-    Change.objects.bulk_create(changes, batch_size=1000)
+    rows = ((decision.pk, each.kind, each.subject, _json(each.before), _json(each.after)) for each in changes)
+    insert(Change, ("decision", "kind", "subject", "before", "after"), rows)
+
+
+def _json(state: State) -> str | None:
+    return None if state is None else json.dumps(state)

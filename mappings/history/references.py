@@ -59,7 +59,8 @@ def uses_in_proposals(references: Collection[Reference]) -> Iterator[Mention]:
 def uses_in(changes: QuerySet[Change], references: Collection[Reference]) -> Iterator[Mention]:
     """Where the states that these changes leave refer to any of the references."""
     wanted = set(references)
-    return (use for use in _all_in(changes, {each.type for each in wanted}) if use.reference in wanted)
+    found = _all_in(changes, {each.type for each in wanted}, wanted)
+    return (use for use in found if use.reference in wanted)
 
 
 def without_named(some: QuerySet[Concept]) -> QuerySet[Concept]:
@@ -119,9 +120,12 @@ def in_words(found: Iterable[Mention]) -> str:
     )
 
 
-def _all_in(changes: QuerySet[Change], types: set[RefType]) -> Iterator[Mention]:
+def _all_in(
+    changes: QuerySet[Change], types: set[RefType], wanted: Collection[Reference] = ()
+) -> Iterator[Mention]:
     for name, kind in _kinds_naming(types):
-        rows = changes.filter(kind=name).order_by("decision_id").values_list("decision", "subject", "after")
+        own = kind.mentioning(changes.filter(kind=name), wanted) if wanted else changes.filter(kind=name)
+        rows = own.order_by("decision_id").values_list("decision", "subject", "after")
         for decision, group in groupby(rows.iterator(2000), itemgetter(0)):
             states = {subject: state for _, subject, state in group if state is not None}
             for subject, reference in dict.fromkeys(kind.references(states)):

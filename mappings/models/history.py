@@ -111,6 +111,7 @@ class Change(models.Model):
 
     class Meta:
         ordering = ["id"]
+        indexes = [models.Index(fields=["kind", "decision"], name="change_by_kind")]
 
     def __str__(self) -> str:
         return f"{self.kind} {self.subject}"

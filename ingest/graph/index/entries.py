@@ -84,8 +84,7 @@ class EntryBuilder:
         disputed: list[tuple[str, bool]] | None,
         matched: list[tuple[str, list[str]]] | None,
     ) -> EntryRow:
-        ids, altered = self.graph.merges.group(id), self.graph.altered.get(id)
-        hidden = bool(altered and altered.hidden)
+        ids, hidden = self.graph.merges.group(id), id in self.graph.corrections.hidden
         marks = [self._origin_marks(type, *entries), term_marks]
         if hidden:
             marks.append(tokens.HIDDEN)
@@ -93,8 +92,8 @@ class EntryBuilder:
             self.conflicts += [(id, *each) for each in [("", True)] * rival_types + (disputed or [])]
         if matched and not hidden:
             marks += map(tokens.match, match_texts(dict(matched), self.shapes))
-        if altered and altered.corrections:
-            added, removed = corrected_concepts(self.fusion, altered.corrections)
+        if corrections := self.graph.corrections.by_record.get(id):
+            added, removed = corrected_concepts(self.fusion, corrections)
             uris = {uri for _, uri in added}
             marks += [*map(tokens.added, uris), *map(tokens.removed, removed - uris)]
         words = tokens.words(f"{name or ''} {' '.join(ids)} {text}")
@@ -116,7 +115,7 @@ class EntryBuilder:
     def _type_and_source_marks(self, type: str, *entries: int) -> str:
         schema = self.fusion.schema
         marks = {f"{tokens.TYPE}{schema.types[above].pk}" for above in schema.lineage[type]}
-        marks |= {f"{tokens.SOURCE}{self.sources[entry]}" for entry in entries}
+        marks |= {f"{tokens.SOURCE}{self.sources[entry]}" for entry in entries if entry > 0}
         return " ".join(sorted(marks))
 
     def _likeness(self, type: str, name: str, words: list[str]) -> int:

@@ -18,6 +18,9 @@ from mappings.history.display import shown
 from mappings.history.proposals import obstacle
 from mappings.models import Change, Comment, Decision
 
+MOST_CHECKED = 5000
+"""A proposal with more changes is checked when it is approved, and not for each view of its page."""
+
 
 class FilterForm(forms.Form):
     q = forms.CharField(label="Search", required=False, widget=forms.SearchInput)
@@ -90,7 +93,7 @@ def decision(request: HttpRequest, pk: int) -> HttpResponse:
         "undoable": {each.pk for each in chain if not each.proposed} == undoable_by(user, chain)
         and all(user.can_administer or each.user_id == user.pk for each in chain if each.proposed),
         "followers": followers(decision) if decision.stands else [],
-        "obstacle": obstacle(decision) if decision.proposed else "",
+        "obstacle": obstacle(decision) if decision.proposed and page.paginator.count <= MOST_CHECKED else "",
         "subject": about_decision(decision),
     }
     return render(request, "mappings/history/decision.html", context)

@@ -30,7 +30,9 @@ def having(catalogue, uri):
 
 def as_first_release_stored():
     for each in NodeOverride.objects.filter(aspect="value"):
-        each.state = {key: value for key, value in each.state.items() if key not in ("from", "values")}
+        each.state = {
+            key: value for key, value in each.state.items() if key not in ("from", "values", "was", "with")
+        }
         each.save()
 
 
