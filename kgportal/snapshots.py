@@ -21,12 +21,3 @@ def snapshot() -> Iterator[None]:
                 yield
             finally:
                 cursor.execute("ROLLBACK")
-
-
-def kept_for_readers() -> int:
-    """Bytes of SQLite's write-ahead log that cannot be checkpointed until open snapshots end."""
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
-        return 0
-    with connection.cursor() as cursor:
-        _, written, moved = cursor.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
-        return (written - moved) * cursor.execute("PRAGMA page_size").fetchone()[0]

@@ -4,10 +4,10 @@ from django.views.decorators.http import require_POST
 
 from curation.browser.pictures import MOST_SPOKES, neighbourhood_picture, schema_picture
 from curation.records import neighbours
+from curation.records.conflicts import duplicate_groups
 from curation.records.views.index_progress import indexed
 from curation.records.views.record import find_record
 from ingest.graph.index.totals import count_edges, totals
-from ingest.models.search import Conflict, DuplicateGroup
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
 from kgportal.web.redirects import go_back
@@ -24,8 +24,8 @@ def overview(request: HttpRequest) -> HttpResponse:
         "types": list(counted.types.items()),
         "nodes": sum(counted.types.values()),
         "edges": sum(each.edges for each in counted.edges),
-        "conflicts": Conflict.objects.count(),
-        "duplicates": DuplicateGroup.objects.count(),
+        "conflicts": counted.conflicts,
+        "duplicates": len(duplicate_groups()),
         "picture": picture,
         "undrawn": undrawn,
     }

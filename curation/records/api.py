@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 
 from curation.records import decisions
 from curation.records import serializers as shapes
-from curation.records.conflicts import comparisons, disputes
+from curation.records.conflicts import comparisons, disputes, duplicate_groups
 from curation.records.edge_conflicts import pick_edge_value
 from curation.records.merges import decide_merges, merges
 from curation.records.neighbours import neighbourhood
@@ -19,10 +19,11 @@ from curation.records.provenance import trace
 from curation.records.search import Search, concepts_named
 from ingest.graph.disagreements import single_edge_fields
 from ingest.graph.former_ids import followed
+from ingest.graph.index.conflicts import Conflicts
 from ingest.graph.index.totals import count_edges, totals
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part, needs_index
-from ingest.models.search import Conflict, DuplicateGroup, SharedValue
+from ingest.models import SharedValue
 from kgportal.accounts.roles import user_of
 from kgportal.api.validation import validated
 from mappings.decisions.api import DecisionSerializer
@@ -109,7 +110,7 @@ class ConflictsView(IndexedList):
         _require_index()
         if single_edge_fields().exists():
             count_edges()
-        return self.answer(disputes(self.page(Conflict.objects.all())))
+        return self.answer(disputes(self.page(Conflicts())))
 
 
 class EdgeDecisionsView(APIView):
@@ -145,7 +146,7 @@ class DuplicatesView(IndexedList):
     def get(self, request: Request) -> Response:
         """Groups of records that are named alike."""
         _require_index()
-        groups = comparisons(self.page(DuplicateGroup.objects.all()))
+        groups = comparisons(self.page(duplicate_groups()))
         return self.answer(
             [{"size": each.size, "ids": [node.id for node, _ in each.nodes]} for each in groups]
         )

@@ -1,19 +1,18 @@
 """Conflicts and likely duplicates from the index, with what a curator needs to decide them."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
-
-from django.db.models import F, Window
-from django.db.models.functions import RowNumber
 
 from curation.records.decisions import version_of
 from curation.records.edge_conflicts import DisputedEdge, disputed_edges
 from curation.records.provenance import TracedProperty, trace
 from ingest.graph.fusion import Node
+from ingest.graph.index.conflicts import Conflict
 from ingest.graph.part import Part
-from ingest.models.search import Conflict, DuplicateGroup, SearchEntry
+from ingest.graph.stored import StoredGraph
+from ingest.models import NodeOverride
 from mappings.models import NAME, NodeEntry
+from mappings.models.schema import Schema
 
 COMPARED = 20
 """How many records of a group are shown side by side."""
@@ -62,7 +61,7 @@ def disputes(conflicts: Iterable[Conflict]) -> list[ConflictDetail]:
     edges = disputed_edges([each for each in conflicts if each.relation])
     found = []
     for conflict in conflicts:
-        if edge := edges.get(conflict.pk):
+        if edge := edges.get(conflict):
             found.append(ConflictDetail(edge.start, conflict.urgent, edge.traced, [], "", edge))
         elif not conflict.relation and (node := part.node(conflict.node)):
             types = [] if conflict.property else stated_types(node, entries)
@@ -74,18 +73,32 @@ def disputes(conflicts: Iterable[Conflict]) -> list[ConflictDetail]:
     return found
 
 
-def comparisons(groups: Iterable[DuplicateGroup]) -> list[ComparedGroup]:
-    sizes = {group.likeness: group.size for group in groups}
-    # Those that no curator has looked at come first, so that a large group can be worked through.
-    place = Window(RowNumber(), partition_by=F("likeness"), order_by=["distinct", "id"])
-    listed = SearchEntry.objects.filter(likeness__in=sizes).annotate(place=place).filter(place__lte=COMPARED)
-    members = defaultdict(list)
-    for likeness, id in listed.values_list("likeness", "node"):
-        members[likeness].append(id)
-    part, entries = Part(id for ids in members.values() for id in ids), node_entries()
+def duplicate_groups() -> list[list[str]]:
+    """The ids of records whose types are related and whose names have the same words, until told apart."""
+    graph = StoredGraph()
+    db, lineage = graph.db, Schema.read().lineage
+    families = db.table(
+        {"type": "TEXT", "family": "TEXT"}, ((type, each[-1]) for type, each in lineage.items())
+    )
+    distinct = NodeOverride.objects.filter(aspect=NodeOverride.Aspect.DISTINCT).values_list("node", flat=True)
+    return db.column(
+        f"""SELECT list(id ORDER BY decided, id) FROM (
+            SELECT *, {db.among("id", list(distinct))} AS decided
+            FROM {graph.records} JOIN {families} USING (type)
+            WHERE NOT hidden AND name <> id AND sort_name <> ''
+        ) GROUP BY family,
+            list_sort(list_distinct(string_split(sort_name, ' ')
+                || regexp_extract_all(name, '\\w([+#]+)', 1)))
+        HAVING count(*) > 1 AND NOT bool_and(decided) ORDER BY count(*), min(id)"""
+    )
+
+
+def comparisons(groups: Iterable[list[str]]) -> list[ComparedGroup]:
+    groups = list(groups)
+    part, entries = Part(id for ids in groups for id in ids[:COMPARED]), node_entries()
     compared = []
-    for likeness, size in sizes.items():
-        nodes = [node for id in sorted(members[likeness]) if (node := part.node(id))]
+    for ids in groups:
+        size, nodes = len(ids), [node for id in sorted(ids[:COMPARED]) if (node := part.node(id))]
         names = sorted({name for node in nodes for name in node.values.shown} - {NAME})
         rows = [(name, [node.values.shown.get(name, []) for node in nodes]) for name in names]
         same = [name for name, values in rows if all(each == values[0] for each in values)]

@@ -8,11 +8,11 @@ from curation.records.corrections import typed
 from curation.records.edge_changes import KIND
 from curation.records.provenance import DISPUTED, OUTVOTED, SHOWN, TracedProperty, TracedValue, ValueOrigin
 from ingest.graph.fusion import Node
+from ingest.graph.index.conflicts import Conflict
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part, StatedEdge
 from ingest.graph.places import places
 from ingest.graph.whole import FusedEdge
-from ingest.models import Conflict
 from ingest.store.reading import Store
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, User
@@ -33,8 +33,8 @@ class DisputedEdge(NamedTuple):
     traced: TracedProperty
 
 
-def disputed_edges(conflicts: Collection[Conflict]) -> dict[int, DisputedEdge]:
-    """By the conflict's id, without those that have ended since the edges were last compared."""
+def disputed_edges(conflicts: Collection[Conflict]) -> dict[Conflict, DisputedEdge]:
+    """Without those that have ended since the edges were last compared."""
     if not conflicts:
         return {}
     part = Part(id for each in conflicts for id in (each.node, each.end))
@@ -48,7 +48,7 @@ def disputed_edges(conflicts: Collection[Conflict]) -> dict[int, DisputedEdge]:
             traced = TracedProperty(
                 part.fusion.schema.properties[each.property], values, False, None, "", True
             )
-            found[each.pk] = DisputedEdge(start, each.relation, end, each.key, traced)
+            found[each] = DisputedEdge(start, each.relation, end, each.key, traced)
     return found
 
 

@@ -8,9 +8,7 @@ from ingest.graph.fusion import Node
 from ingest.graph.links import record_url
 from ingest.graph.part import Part
 from ingest.graph.places import Place, places
-from ingest.graph.stamps import is_current
-from ingest.models.search import SearchEntry
-from kgportal.db.bulk import batched
+from ingest.graph.stored import StoredGraph
 from mappings.models import Relation
 
 
@@ -75,7 +73,7 @@ def neighbourhood(part: Part, node: Node, limit: int) -> Neighbourhood:
 
 
 def _named(part: Part, ids: Collection[str]) -> dict[str, Named]:
-    if not is_current():
+    if not (ids and (stored := StoredGraph.if_current(part.fusion.store.db))):
         return {node.id: Named(node.id, node.name, node.type) for node in Part(ids, part.fusion).nodes()}
-    entries = SearchEntry.objects.values_list("node", "name", "type")
-    return {row[0]: Named(*row) for some in batched(ids) for row in entries.filter(node__in=some)}
+    rows = stored.db.all(f"SELECT id, name, type FROM {stored.records} WHERE {stored.db.among('id', ids)}")
+    return {row[0]: Named(*row) for row in rows}

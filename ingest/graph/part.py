@@ -4,18 +4,19 @@ It uses the index where types have `merge_on` or edges have `match`. While the i
 every statement instead: call `ingest.graph.index.upkeep.catch_up()` first, outside `snapshot()`.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 from ingest.graph.concepts import ConceptLinks, corrected_concepts
 from ingest.graph.edge_ends import MATCH, EdgeEnd, EndFinder, ends_named, match_shapes, match_texts
 from ingest.graph.fusion import NO_MERGES, Fusion, Merges, Node
-from ingest.graph.index import fulltext, tokens
 from ingest.graph.merges import all_merges, merges_around, merges_by_key, stored_merges
-from ingest.graph.stamps import has_present_stamp, is_current
+from ingest.graph.stamps import has_present_stamp
+from ingest.graph.stored import StoredGraph
 from ingest.graph.whole import FusedEdge, Picks, fuse_edges, picks_of
-from ingest.models import SearchEntry
 from ingest.store.parts import Fact
 from ingest.store.reading import Edge
 from kgportal.db.bulk import batched
@@ -119,17 +120,16 @@ class Part:
         return not self.ids.isdisjoint(finder.nodes(end) if end.by == MATCH else [end.text])
 
     def _finder(self, wanted: Collection[EdgeEnd]) -> EndFinder:
-        matches = {tokens.match(end.text) for end in wanted if end.by == MATCH}
-        if matches and not is_current():
-            return EndFinder(self.fusion, self._all_merges, wanted)
+        sought: dict[tuple[str, ...], list[tuple[str, ...]]] = defaultdict(list)
+        for match in (json.loads(end.text) for end in wanted if end.by == MATCH):
+            sought[tuple(match)].append(tuple(match.values()))
+        ids = []
+        if sought:
+            if not (stored := StoredGraph.if_current(self.fusion.store.db)):
+                return EndFinder(self.fusion, self._all_merges, wanted)
+            ids = [id for names, values in sought.items() for id in stored.having(names, values)]
         merges = self._merges({end.text for end in wanted if end.by != MATCH})
-        return EndFinder(self.fusion, merges, wanted, self._candidates(matches))
-
-    def _candidates(self, marks: set[str]) -> Iterator[Node]:
-        found = {id for some in batched(marks, 200) for id in fulltext.find(fulltext.Query([some]))}
-        entries = SearchEntry.objects.values_list("node", flat=True)
-        if ids := [node for some in batched(found) for node in entries.filter(id__in=some)]:
-            yield from Part(ids, self.fusion).nodes()
+        return EndFinder(self.fusion, merges, wanted, Part(ids, self.fusion).nodes() if ids else ())
 
     def _merges(self, ids: set[str]) -> Merges:
         if not (merges_by_key(self.fusion) or self.fusion.overrides.same):

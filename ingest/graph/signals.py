@@ -8,3 +8,6 @@ They are the ids whose node may differ now, with all that are or were merged wit
 
 edges_counted = Signal()
 """Sent after the pass over all edges that follows any change to the graph."""
+
+indexed = Signal()
+"""Sent when the stored graph has caught up with some change."""

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.db.models import Count, Max
 
-from ingest.graph.edge_ends import match_shapes
 from ingest.graph.fusion import FUSION_REVISION
 from ingest.models import Consumer, GraphChange, IndexState, MergeOverride, Source
 from mappings.models import NodeType, Property, Relation
@@ -25,7 +24,6 @@ def present_stamp() -> Stamp:
     # A changed override is a new row, so these two figures tell any change.
     overrides = MergeOverride.objects.aggregate(count=Count("id"), last=Max("id"))
     return stamp | {
-        "matches": sorted(map(list, match_shapes())),
         "merges": overrides,
         "terms": terms_stamp(),
         "fusion": FUSION_REVISION,
@@ -36,23 +34,22 @@ def rules_changed(old: Stamp, new: Stamp) -> bool:
     """Whether every node must be indexed again. Adding a type or a property does not require that."""
     return (
         old.get("fusion") != new["fusion"]
-        or any(shape not in old["matches"] for shape in new["matches"])
         or any(id not in new["sources"] for id in old["sources"])
         or any(new[part].get(id) != was for part in ("types", "properties") for id, was in old[part].items())
     )
 
 
 def has_present_stamp() -> bool:
-    return IndexState.get().stamp == present_stamp()
+    return IndexState.get("stamp").stamp == present_stamp()
 
 
 def distrust_merges() -> None:
     """After storing merges that rest on a later state than the index's, to which a rollback may return."""
-    state = IndexState.get()
+    state = IndexState.get("stamp")
     if state.stamp and state.stamp != present_stamp():
         IndexState.objects.update(stamp=state.stamp | {"merges": None})
 
 
 def is_current() -> bool:
-    state, due = IndexState.get(), GraphChange.objects.due(Consumer.SEARCH)
+    state, due = IndexState.get("stamp", "build"), GraphChange.objects.due(Consumer.SEARCH)
     return not state.build and not due.exists() and state.stamp == present_stamp()

@@ -1,6 +1,7 @@
 """The whole graph as a stream, in a stable order. Read it inside `snapshot()`.
 
-DuckDB fuses it a slice at a time. Memory grows with the terms, the overrides, the merged ids and the ends
+DuckDB reads it a slice at a time from the index or, while that is behind, fuses it.
+ Memory grows with the terms, the overrides, the merged ids and the ends
 that edges name by `match`, but not with the number of nodes or edges.
 """
 
@@ -11,12 +12,14 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple, Self
 
+from ingest.graph import segments
 from ingest.graph.concepts import ConceptLinks
 from ingest.graph.corrections import Corrections
 from ingest.graph.edge_ends import ID, MATCH, EndFinder, ends_in, ends_named
 from ingest.graph.fusion import Fusion, Merges, Node, Values, values_by_owner
 from ingest.graph.merges import all_merges, stored_merges
 from ingest.graph.stamps import has_present_stamp
+from ingest.graph.stored import StoredGraph
 from ingest.graph.votes import PICKS, VALUES
 from ingest.models import EdgeOverride
 from ingest.store.parts import Fact
@@ -27,6 +30,8 @@ SLICE = 250_000
 """About so many statements, or edges, are fused at once."""
 SLICE_BYTES = 16 << 20
 """Fewer are, where long texts make them take more than this in their files."""
+
+_TYPED = {"type": "TEXT", "rival_types": "TEXT[]", "entries": "INT[]"}
 
 EdgeRow = tuple[str, str, str, str, tuple[Fact, ...]]
 """Start, end, relation, key and facts."""
@@ -93,19 +98,36 @@ def current_merges(fusion: Fusion) -> Merges:
     return stored_merges() if has_present_stamp() else all_merges(fusion)
 
 
+def _between(low: str, high: str) -> str:
+    return f"id >= {literal(low)}" + (f" AND id < {literal(high)}" if high else "")
+
+
 class Graph:
     """The whole fused graph: as Python's objects, or as slices that `db` can query."""
 
     def __init__(self) -> None:
         self.fusion = Fusion()
         self.store, self.db = self.fusion.store, self.fusion.store.db
+        self._with_hidden = False
         self.ids: set[str] | None = None
         """Those that it is limited to."""
+
+    @cached_property
+    def stored(self) -> StoredGraph | None:
+        """What it reads in place of fusing, while the index is current."""
+        return StoredGraph.if_current(self.db)
+
+    @classmethod
+    def unstored(cls) -> Self:
+        """The graph to store: always fused from the statements, and with the hidden nodes too."""
+        graph = cls()
+        graph.stored, graph._with_hidden = None, True
+        return graph
 
     @classmethod
     def around(cls, ids: Collection[str]) -> Self:
         """Only the nodes that these ids are part of, the hidden ones too, by the stored merges."""
-        graph = cls()
+        graph = cls.unstored()
         touched = graph.fusion.overrides.picking_from(set(ids)).union(ids)
         graph.merges = stored_merges(touched)
         graph.ids = touched.union(graph.merges.leads, graph.merges.others)
@@ -154,18 +176,47 @@ class Graph:
     @property
     def node_table(self) -> str:
         """All records, as in `NodeSlice.nodes`."""
-        return self._numbered[0]
+        return f"(SELECT n, id, type, rival_types, entries FROM {self._numbered[0]})"
 
     def node_slices(self) -> Iterator[NodeSlice]:
-        db, (table, slices) = self.db, self._numbered
-        for stated, first, last in slices:
-            nodes = f"(FROM {table} WHERE n BETWEEN {first} AND {last})"
-            own = db.keep(f"SELECT n, row_id, seq, facts FROM {stated} JOIN {nodes} USING (id)")
-            values = self.fusion.votes.on(own)
-            terms = f"FROM (SELECT n, unnest(facts).term AS term FROM {own}) WHERE term > 0"
-            values, terms = self.corrections.values(values, nodes), self.corrections.terms(terms, nodes)
-            yield NodeSlice(nodes, f"({values})", f"({terms})")
-            db.drop(own)
+        for stated, first, last in self._numbered[1]:
+            within = f"WHERE n BETWEEN {first} AND {last}"
+            nodes = f"(FROM {self.node_table} {within})"
+            if self.stored:
+                yield self._read(self.stored, nodes, f"(SELECT n, key FROM {self._numbered[0]} {within})")
+            else:
+                some, own = self._fuse(nodes, stated)
+                yield some
+                self.db.drop(own)
+
+    def slices_between(self, low: str, high: str) -> Iterator[NodeSlice]:
+        """The records from one of the `bounds` up to the next, if there are any, numbered from 1."""
+        within = _between(low, high)
+        nodes = self.db.keep(self._typed(within, 0))
+        if self.db.value(f"SELECT count(*) FROM {nodes}"):
+            some, own = self._fuse(nodes, self._stated(within))
+            yield some
+            self.db.drop(own)
+        self.db.drop(nodes)
+
+    def _read(self, stored: StoredGraph, nodes: str, keys: str) -> NodeSlice:
+        ranges = self.db.table({"low": "BIGINT", "high": "BIGINT"}, (each[:2] for each in stored.segments))
+        lows = self.db.column(f"SELECT DISTINCT low FROM {keys} JOIN {ranges} ON key BETWEEN low AND high")
+        holding = [each for each in stored.segments if each.first in lows]
+        values, terms = (
+            f"""(SELECT keys.n, held.* EXCLUDE (n)
+            FROM {segments.relation(holding, table)} held JOIN {keys} keys ON held.n = key)"""
+            for table in ("values", "terms")
+        )
+        return NodeSlice(nodes, values, terms)
+
+    def _fuse(self, nodes: str, stated: str) -> tuple[NodeSlice, str]:
+        """A slice, and the table to drop after it."""
+        own = self.db.keep(f"SELECT n, row_id, seq, facts FROM {stated} JOIN {nodes} USING (id)")
+        values = self.fusion.votes.on(own)
+        terms = f"FROM (SELECT n, unnest(facts).term AS term FROM {own}) WHERE term > 0"
+        values, terms = self.corrections.values(values, nodes), self.corrections.terms(terms, nodes)
+        return NodeSlice(nodes, f"({values})", f"({terms})"), own
 
     @cached_property
     def targets(self) -> list[tuple[str, str]]:
@@ -206,6 +257,10 @@ class Graph:
 
     def edge_slices(self, entries: Collection[int] | None = None) -> Iterator[EdgeSlice]:
         """The fused edges; or what they would be if only these mapping entries stated any."""
+        if entries is None and self.stored and self.stored.has_current_edges:
+            for each in self.stored.edge_segments:
+                yield EdgeSlice(segments.relation([each], "edges"), segments.relation([each], "edge_values"))
+            return
         if not self.store.size("edges"):
             return
         db, resolved = self.db, self._resolved
@@ -245,62 +300,77 @@ class Graph:
         stored = sum(part.files[table].size for part in self.store.parts if table in part.files)
         return min(SLICE, SLICE_BYTES * self.store.size(table) // (stored or 1)) or 1
 
-    def _stated(self) -> Iterator[tuple[str, str]]:
-        """For each range of ids, the condition on `id`, and the statements about its records."""
-        db, statements, size = self.db, self.store.statements, self.store.size("statements")
-        bounds: list[str] = []
+    @cached_property
+    def bounds(self) -> list[str]:
+        """The ids at which slices begin, but for the first."""
+        statements, most = self.store.statements, self._per_slice("statements")
+        if self.ids is not None or self.store.size("statements") <= most:
+            return []
+        step = most // 100 or 1
+        sample = self.db.column(
+            f"SELECT node FROM {statements} WHERE hash(row_id, seq) % {step} = 0 ORDER BY 1"
+        )
+        return list(dict.fromkeys(sample[most // step :: most // step]))
+
+    @cached_property
+    def _statements(self) -> str:
+        """The statements about its records, each under its record's `id`."""
+        db, statements = self.db, self.store.statements
         if self.ids is not None:
             # Two look-ups, since a record's other ids tend to lie elsewhere in the order.
             sets = filter(None, [self.ids - self.merges.leads.keys(), self.merges.leads])
             found = " UNION ALL ".join(f"FROM {statements} WHERE {db.among('node', each)}" for each in sets)
             statements = db.keep(found or f"FROM {statements} WHERE false")
-        elif size > (most := self._per_slice("statements")):
-            step = most // 100 or 1
-            sample = db.column(
-                f"SELECT node FROM {statements} WHERE hash(row_id, seq) % {step} = 0 ORDER BY 1"
-            )
-            bounds = list(dict.fromkeys(sample[most // step :: most // step]))
         own = f"SELECT node AS id, entry, row_id, seq, facts FROM {statements}"
         if self.merges.leads:
             columns = "lead AS id, entry, row_id, seq, facts"
             moved = db.keep(f"SELECT {columns} FROM {statements} JOIN {self.leads} USING (node) ORDER BY 1")
             own += f" ANTI JOIN {self.leads} USING (node) UNION ALL FROM {moved}"
-        shown = "true" if self.ids else f"NOT {db.among('id', self.corrections.hidden)}"
-        for low, high in pairwise(["", *bounds, ""]):
-            within = f"id >= {literal(low)}" + (f" AND id < {literal(high)}" if high else "")
-            yield within, f"(FROM ({own}) WHERE {within} AND {shown})"
+        hidden = () if self._with_hidden else self.corrections.hidden
+        return f"(FROM ({own}) WHERE NOT {db.among('id', hidden)})"
+
+    def _stated(self, within: str) -> str:
+        return f"(FROM {self._statements} WHERE {within})"
 
     @cached_property
     def _numbered(self) -> tuple[str, list[tuple[str, int, int]]]:
         """The table of all records, and each slice's statements, with its first and last number."""
-        db, slices, count = self.db, [], 0
-        columns = {"type": "TEXT", "rival_types": "TEXT[]", "entries": "INT[]"}
-        table = db.keep(f"FROM {db.table({'n': 'BIGINT', 'id': 'TEXT'} | columns, ())}")
-        for _, stated in self._stated():
-            # How often each entry states a node decides its type. Few tallies differ, so Python ranks them.
-            tallies = db.keep(
-                f"""SELECT id, CASE WHEN count(*) = 1 THEN min(entry) || ':1'
-                    ELSE string_agg(entry || ':' || times, ' ') END AS tally
-                FROM (SELECT id, entry, count(*) AS times FROM {stated} GROUP BY ALL) GROUP BY id"""
-            )
-            rows = []
-            for tally in db.column(f"SELECT DISTINCT tally FROM {tallies}"):
-                counts = {
-                    int(entry): int(times) for entry, times in (each.split(":") for each in tally.split())
-                }
-                type, *rivals = self.fusion.types(counts)
-                rows.append((tally, type, rivals, sorted(counts)))
-            typed = self.corrections.retyped(
-                f"""SELECT id, {", ".join(columns)}
-                FROM {tallies} JOIN {db.table({"tally": "TEXT"} | columns, rows)} USING (tally)"""
-            )
-            added = db.value(
-                f"INSERT INTO {table} SELECT {count} + row_number() OVER (ORDER BY id), * FROM ({typed})"
-            )
-            db.drop(tallies)
-            if added:
-                slices.append((stated, count + 1, count := count + added))
+        db, table, slices, count = self.db, "", [], 0
+        for low, high in pairwise(["", *self.bounds, ""]):
+            within = _between(low, high)
+            if self.stored:
+                rows = f"""SELECT {count} + row_number() OVER (ORDER BY id) AS n,
+                        id, {", ".join(_TYPED)}, n AS key
+                    FROM {self.stored.records} WHERE {within} AND NOT hidden"""
+            else:
+                rows = self._typed(within, count)
+            table = table or db.keep(f"FROM ({rows}) LIMIT 0")
+            if added := db.value(f"INSERT INTO {table} {rows}"):
+                slices.append(
+                    ("" if self.stored else self._stated(within), count + 1, count := count + added)
+                )
         return table, slices
+
+    def _typed(self, within: str, count: int) -> str:
+        """The query for `NodeSlice.nodes` in a range of ids, with the numbers after `count`."""
+        db = self.db
+        # How often each entry states a node decides its type. Few tallies differ, so Python ranks them.
+        db.run(
+            f"""CREATE OR REPLACE TEMP TABLE tallies AS
+            SELECT id, CASE WHEN count(*) = 1 THEN min(entry) || ':1'
+                ELSE string_agg(entry || ':' || times, ' ') END AS tally
+            FROM (SELECT id, entry, count(*) AS times FROM {self._stated(within)} GROUP BY ALL) GROUP BY id"""
+        )
+        rows = []
+        for tally in db.column("SELECT DISTINCT tally FROM tallies"):
+            counts = {int(entry): int(times) for entry, times in (each.split(":") for each in tally.split())}
+            type, *rivals = self.fusion.types(counts)
+            rows.append((tally, type, rivals, sorted(counts)))
+        types = db.table({"tally": "TEXT"} | _TYPED, rows)
+        typed = self.corrections.retyped(
+            f"SELECT id, {', '.join(_TYPED)} FROM tallies JOIN {types} USING (tally)"
+        )
+        return f"SELECT {count} + row_number() OVER (ORDER BY id) AS n, * FROM ({typed})"
 
     @cached_property
     def _resolved(self) -> str:

@@ -5,21 +5,16 @@ from ingest.models.logs import FileProfile, LogEntry, Note, NoteData, Placement,
 from ingest.models.overrides import EdgeOverride, MergeOverride, NodeOverride
 from ingest.models.runs import RowCounter, Run
 from ingest.models.search import (
-    Conflict,
-    DuplicateGroup,
     IndexState,
     Membership,
     MergeKey,
-    SearchEntry,
     SharedValue,
 )
 
 __all__ = [
-    "Conflict",
     "Consumer",
     "Dataset",
     "Distinction",
-    "DuplicateGroup",
     "EdgeOverride",
     "FileProfile",
     "FormerId",
@@ -36,7 +31,6 @@ __all__ = [
     "Revision",
     "RowCounter",
     "Run",
-    "SearchEntry",
     "SharedValue",
     "Source",
     "TermCountChange",

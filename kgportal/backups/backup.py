@@ -16,7 +16,7 @@ from kgportal.backups import FILES, FORMAT, MANIFEST, TABLES
 from kgportal.backups.tables import LEFT_OUT, stored_models, write_rows
 from kgportal.db.upgrade import applied_migrations
 from kgportal.errors import PortalError
-from kgportal.files import stored_files
+from kgportal.files import DERIVED, stored_files
 from kgportal.snapshots import snapshot
 
 
@@ -62,6 +62,8 @@ def _write_database(archive: ZipFile, tick: Callable[[str], None]) -> None:
 
 def _write_files(archive: ZipFile, tick: Callable[[str], None]) -> None:
     for name in stored_files():
+        if name.startswith(f"{DERIVED}/"):
+            continue
         tick(f"File {name}")
         # Retention may prune a file meanwhile.
         with (

@@ -37,8 +37,11 @@ class StoredFile(NamedTuple):
     rows: int
 
 
-def write(db: Session, sql: str, name: str) -> StoredFile | None:
-    """Store a query's result, durably, under a name that was never used. None if it has no rows."""
+def write(db: Session, sql: str, name: str, *, durable: bool = True) -> StoredFile | None:
+    """Store a query's result under a name that was never used. None if it has no rows.
+
+    What can be made again need not be `durable`: after a power cut, it fails its check.
+    """
     path = _path(name)
     for folder in reversed(path.parents[:3]):
         folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
@@ -48,12 +51,12 @@ def write(db: Session, sql: str, name: str) -> StoredFile | None:
             path.unlink()
             return None
         path.chmod(PRIVATE_FILE)
-        if are_local():
-            _flush(path)
-            _flush(path.parent)
-        else:
+        if not are_local():
             with path.open("rb") as file:
                 default_storage.save(name, File(file))
+        elif durable:
+            _flush(path)
+            _flush(path.parent)
     except BaseException:
         path.unlink(missing_ok=True)
         raise

@@ -7,6 +7,9 @@ from uuid import uuid4
 from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
 
+DERIVED = "index"
+"""The folder of the stored graph. What it lacks is made again, so backups leave it out."""
+
 
 def are_local() -> bool:
     return isinstance(default_storage, FileSystemStorage)

@@ -12,12 +12,12 @@ from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from curation.recommendations.upkeep import keep_up
+from curation.records.conflicts import duplicate_groups
 from curation.records.views.index_progress import PATIENCE
 from exchange.triplestore import lag
-from ingest.graph.index.totals import nodes_by_type, with_few_edges_counted
+from ingest.graph.index.totals import totals
 from ingest.graph.index.upkeep import catch_up
-from ingest.models import Run, Source
-from ingest.models.search import Conflict, DuplicateGroup, SharedValue
+from ingest.models import Run, SharedValue, Source
 from ingest.run_kinds import SOURCE
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
@@ -105,11 +105,12 @@ def graph_state(request: HttpRequest) -> HttpResponse:
     """Fetched after the dashboard shows, since it asks the two indexes, and either may be busy."""
     context: dict[str, Any] = {"lag": lag.measure(), "current": catch_up(PATIENCE)}
     if context["current"]:
+        counted = totals()
         context |= {
-            "records": sum(nodes_by_type(with_few_edges_counted()).values()),
+            "records": sum(counted.types.values()),
             "merges": SharedValue.objects.filter(state=SharedValue.State.WAITING).count(),
-            "conflicts": Conflict.objects.count(),
-            "duplicates": DuplicateGroup.objects.count(),
+            "conflicts": counted.conflicts,
+            "duplicates": len(duplicate_groups()),
         }
     return render(request, "projects/dashboard/graph.html", context)
 

@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from ingest import landing
+from ingest.graph import segments
 from ingest.models import Dataset, Run, Source
 from ingest.run_kinds import RUN_KINDS
 from ingest.runs.tasks import rebuild_damaged
@@ -24,6 +25,7 @@ def prune() -> int:
     """Gives the number of landing files deleted."""
     deleted = _prune_old_runs() if settings.KGPORTAL_LANDING_DAYS else 0
     sweep_all()
+    segments.sweep()
     rebuild_damaged()
     return deleted
 

@@ -90,7 +90,7 @@ def test_commands_name_stored_files_and_a_backup_moves_them(bucket, portal, unus
 
 def test_a_portal_sees_only_its_own_prefix(in_bucket, ingested, s3_server, capsys):
     s3_server.put_object(Bucket=default_storage.bucket_name, Key="portal-2/other", Body=b"")
-    assert {name.partition("/")[0] for name in stored_files()} <= {"landing", "logs", "parts"}
+    assert {name.partition("/")[0] for name in stored_files()} <= {"index", "landing", "logs", "parts"}
     call_command("ingest", "--json")
     assert json.loads(capsys.readouterr().out)[0]["log"].startswith(default_storage.address("logs/"))
 

@@ -3,15 +3,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 
-from curation.records.conflicts import comparisons, disputes
+from curation.records.conflicts import comparisons, disputes, duplicate_groups
 from curation.records.edge_changes import PARTS
 from curation.records.edge_conflicts import pick_edge_value
 from curation.records.merges import decide_merges, merges
 from curation.records.views.index_progress import indexed
 from ingest.graph.disagreements import single_edge_fields
-from ingest.graph.index.totals import with_few_edges_counted
+from ingest.graph.index.conflicts import Conflicts
+from ingest.graph.index.totals import totals
 from ingest.models import SharedValue
-from ingest.models.search import Conflict, DuplicateGroup
 from kgportal.accounts.roles import requires, user_of
 from kgportal.models import Role
 from kgportal.web.pagination import page_of
@@ -23,18 +23,15 @@ from mappings.history.messages import announce
 @indexed
 def conflicts(request: HttpRequest) -> HttpResponse:
     """`?property=` with no name gives the conflicts of types."""
-    property, state = request.GET.get("property"), with_few_edges_counted()
-    found = Conflict.objects.all() if property is None else Conflict.objects.filter(property=property)
+    property, edges_current = request.GET.get("property"), totals().edges_current
+    found = Conflicts(property)
     page = page_of(request, found, 20)
-    facets = (
-        Conflict.objects.values_list("property").annotate(count=Count("*")).order_by("-count", "property")
-    )
     context = {
         "page": page,
         "disputes": disputes(page),
-        "facets": list(facets),
+        "facets": found.by_property(),
         "property": property,
-        "edges_behind": state.edges_step != state.step and single_edge_fields().exists(),
+        "edges_behind": not edges_current and single_edge_fields().exists(),
     }
     return render(request, "curation/records/conflicts.html", context)
 
@@ -50,7 +47,7 @@ def pick_for_edge(request: HttpRequest) -> HttpResponse:
 @requires(Role.VIEWER)
 @indexed
 def duplicates(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, DuplicateGroup.objects.all(), 15)
+    page = page_of(request, duplicate_groups(), 15)
     return render(request, "curation/records/duplicates.html", {"page": page, "groups": comparisons(page)})
 
 

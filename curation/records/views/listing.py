@@ -5,7 +5,6 @@ from django.shortcuts import get_object_or_404, render
 
 from curation.records.search import Search, concepts_named
 from curation.records.views.index_progress import indexed
-from ingest.graph.index import tokens
 from ingest.graph.links import record_url
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
@@ -24,8 +23,7 @@ def records(request: HttpRequest) -> HttpResponse:
     page = page_of(request, search)
     chosen = [concept.uri for concept in concepts]
     common = dict.fromkeys(concepts) | dict(search.common_concepts(CONCEPT_FACETS))
-    types = {search.types[id]: count for id, count in search.facet(tokens.TYPE).items()}
-    sources = {search.sources[id].name: count for id, count in search.facet(tokens.SOURCE).items()}
+    types, sources = search.facets()
     for name, facet in (("type", types), ("source", sources)):
         if asked[name]:
             facet.setdefault(asked[name], 0)
@@ -36,7 +34,7 @@ def records(request: HttpRequest) -> HttpResponse:
         "asked": asked,
         "chosen": chosen,
         "hidden": hidden,
-        "hidden_count": search.counts.get(tokens.HIDDEN, 0),
+        "hidden_count": search.graph.counts.hidden,
         "types": list(types.items()),
         "sources": list(sources.items()),
         "concepts": [(each, count, sorted({*chosen} ^ {each.uri})) for each, count in common.items()],

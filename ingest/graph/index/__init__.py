@@ -1,1 +1,1 @@
-"""The search index of records, with their counts, conflicts and likely duplicates. It is derived data."""
+"""Keeping the stored graph current, with its counts and conflicts. It is derived data."""

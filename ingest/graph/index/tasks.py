@@ -25,5 +25,5 @@ def index_and_count() -> None:
 
 
 def are_edges_due() -> bool:
-    state = IndexState.get()
+    state = IndexState.get("step", "edges_step")
     return state.edges_step != state.step

@@ -1,20 +1,17 @@
 """Counts of the fused graph.
 
-Node counts are updated with the index. Edges are counted in a separate pass, which also finds conflicts.
+Records are counted as they are stored. Edges are stored, counted and compared in a pass of their own.
 """
 
 from collections import Counter
 from typing import NamedTuple
 
-from django.db import transaction
-
-from ingest.graph.index import tokens
+from ingest.graph import segments
 from ingest.graph.signals import edges_counted
-from ingest.graph.stamps import is_current
+from ingest.graph.stored import StoredGraph
 from ingest.graph.whole import Graph
-from ingest.models import Conflict, IndexState
+from ingest.models import IndexState
 from ingest.store.reading import Store
-from kgportal.db import bulk
 from kgportal.snapshots import snapshot
 
 FEW_EDGES = 30_000
@@ -34,58 +31,36 @@ class GraphTotals(NamedTuple):
     hidden: int
     edges: list[EdgeCount]
     edges_current: bool
-
-
-def nodes_by_type(state: IndexState) -> dict[str, int]:
-    return {name[1:]: count for name, count in Counter(state.counts).most_common() if name.startswith("=")}
-
-
-def with_few_edges_counted() -> IndexState:
-    """The index's state, after recounting the edges if that is due and they are few."""
-    state = IndexState.get()
-    if state.edges_step != state.step and Store.live().size("edges") <= FEW_EDGES:
-        count_edges()
-        return IndexState.get()
-    return state
+    conflicts: int
 
 
 def totals() -> GraphTotals:
-    state = with_few_edges_counted()
-    edges = [EdgeCount(*each) for each in state.edge_counts]
-    return GraphTotals(
-        nodes_by_type(state), state.counts.get(tokens.HIDDEN, 0), edges, state.edges_step == state.step
-    )
+    """It first counts the edges again, if that is due and they are few."""
+    if not (graph := StoredGraph()).has_current_edges and Store.live().size("edges") <= FEW_EDGES:
+        count_edges()
+        graph = StoredGraph()
+    counts, edges = graph.counts, [EdgeCount(*each) for each in graph.state.edge_counts]
+    return GraphTotals(counts.types, counts.hidden, edges, graph.has_current_edges, counts.conflicts)
 
 
 def count_edges() -> None:
-    """Count the edges and store their conflicts, if the index is current and the counts are not."""
+    """Store and count the edges, with their conflicts, if the records are current and the edges are not."""
     counts: Counter[tuple[str, str, str]] = Counter()
-    conflicts: set[tuple[str, str, str, str, str, bool]] = set()
+    written = []
     with snapshot():
-        state = IndexState.get()
-        if state.edges_step == state.step or not is_current():
+        if StoredGraph().has_current_edges or not (stored := (graph := Graph()).stored):
             return
-        graph = Graph()
         for edges, values in graph.edge_slices():
             shapes = f"SELECT relation, start_type, end_type, count(*) FROM {edges} GROUP BY ALL ORDER BY ALL"
             counts.update({row[:3]: row[3] for row in graph.db.all(shapes)})
-            conflicts.update(
-                graph.db.all(
-                    f"""SELECT start_id, relation, end_id, key, property, len(shown) = 0
-                    FROM {values} JOIN {edges} USING (n) WHERE len(outvoted) > 0"""
-                )
-            )
-    rows = [[*key, count] for key, count in counts.most_common()]
-    with transaction.atomic():
-        behind = IndexState.objects.filter(edges_step__lt=state.step)
-        if behind.update(edge_counts=rows, edges_step=state.step):
-            _store(conflicts)
+            tables = {"edges": edges, "edge_values": graph.db.keep(f"FROM {values}")}
+            tables["edge_conflicts"] = f"""(
+                SELECT start_id AS node, relation, end_id, key, property, len(shown) = 0 AS urgent
+                FROM {tables["edge_values"]} JOIN {edges} USING (n) WHERE len(outvoted) > 0)"""
+            written.append(segments.write(graph.db, 0, 0, tables))
+            graph.db.drop(tables["edge_values"])
+    rows, step = [[*key, count] for key, count in counts.most_common()], stored.state.step
+    IndexState.objects.filter(edges_step__lte=step).update(
+        edge_counts=rows, edge_segments=written, edges_step=step
+    )
     edges_counted.send(IndexState)
-
-
-def _store(conflicts: set[tuple[str, str, str, str, str, bool]]) -> None:
-    columns = ("node", "relation", "end", "key", "property", "urgent")
-    stored = {row[1:]: row[0] for row in Conflict.objects.exclude(relation="").values_list("id", *columns)}
-    for some in bulk.batched(stored[each] for each in stored.keys() - conflicts):
-        Conflict.objects.filter(id__in=some).delete()
-    bulk.insert(Conflict, columns, sorted(conflicts - stored.keys()))

@@ -8,17 +8,20 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Max, QuerySet, Sum
+from django.db.models import Count, Max, Sum
 
-from ingest.graph import former_ids
+from ingest.graph import former_ids, segments
 from ingest.graph.change_log import INDEX, mark_stale
 from ingest.graph.fusion import Fusion
-from ingest.graph.index.entries import EntryBuilder
+from ingest.graph.index.building import Builder, recounted
 from ingest.graph.merges import all_merges, shared_values, store_merges, stored_merges
-from ingest.graph.stamps import Stamp, is_current, present_stamp, rules_changed
+from ingest.graph.signals import indexed
+from ingest.graph.stamps import Stamp, present_stamp, rules_changed
+from ingest.graph.stored import StoredGraph
 from ingest.graph.term_nodes import term_keys
 from ingest.graph.whole import Graph
 from ingest.models import (
@@ -26,28 +29,25 @@ from ingest.models import (
     Distinction,
     GraphChange,
     IndexState,
-    Membership,
     MergeKey,
     NodeOverride,
     Run,
-    SearchEntry,
     SharedValue,
 )
 from ingest.store.reading import Store
-from kgportal.columnar.engine import literal
 from kgportal.db import bulk
 from kgportal.jobs.leases import LeaseHeldError, give_up, lease
 from kgportal.jobs.waking import wake
 from kgportal.models import Project
-from kgportal.snapshots import kept_for_readers, snapshot
+from kgportal.snapshots import snapshot
 
 JOB = "search"
-NODES_PER_STEP = 10_000
-DENSE = 50_000
-"""With more stale nodes than this, a build is a large one."""
-MOST_LOG_BYTES = 256 << 20
-"""How much of SQLite's write-ahead log an open reader may pin before a large build pauses."""
+NODES_PER_STEP = 50_000
+"""Of those that changes name. A build of every record takes a slice of the graph at a time."""
+FEW_STATEMENTS = 10_000
+"""A run that changes more, and over half of all, has every record stored anew."""
 _MERGE_KEY = ("key", "node", "joins")
+_WRITTEN = ("stamp", "step", "build", "segments", "counts", "last_key")
 _VALUE = ("key", "type", "property", "value", "size", "state")
 
 
@@ -60,17 +60,13 @@ def catch_up(seconds: float | None = None) -> bool:
     deadline = math.inf if seconds is None else time.monotonic() + seconds
 
     def waiting() -> None:
-        if time.monotonic() > deadline or is_current():
+        if time.monotonic() > deadline or StoredGraph.if_current():
             give_up()
 
-    if is_current():
+    if StoredGraph.if_current():
         return True
     with suppress(LeaseHeldError), lease(JOB, waiting):
-        while not is_current() and time.monotonic() <= deadline:
-            if _must_pause():
-                time.sleep(0.5)
-            else:
-                _step()
+        _work_until(deadline)
     return _is_done()
 
 
@@ -78,48 +74,56 @@ def catch_up_if_free() -> None:
     """Like `catch_up`, for a worker: it returns at once if another process has the lease."""
     with suppress(LeaseHeldError):
         with lease(JOB, give_up):
-            while not is_current() and not _must_pause():
-                _step()
-        if not _must_pause():
-            _is_done()
+            _work_until(math.inf)
+        _is_done()
 
 
 def _is_done() -> bool:
     """Whether the index is current. If not, wakes a worker: one may have found the lease taken."""
-    if not (current := is_current()):
+    if not (current := StoredGraph.if_current()):
         wake(INDEX)
-    return current
+    return bool(current)
 
 
-def _must_pause() -> bool:
-    """Whether a large build must pause. While a reader is open, SQLite's log keeps every page written."""
-    return kept_for_readers() > MOST_LOG_BYTES and nodes_left() > DENSE
-
-
-def _step() -> None:
-    with suppress(_OutdatedStepError):
-        state, stamp = IndexState.get(), present_stamp()
-        if state.stamp == stamp:
-            _index_some(state)
-        else:
-            _adopt_stamp(state, stamp)
+def _work_until(deadline: float) -> None:
+    build, worked = None, False
+    while not StoredGraph.if_current():
+        if time.monotonic() > deadline:
+            return
+        state, stamp, worked = IndexState.get(), present_stamp(), True
+        try:
+            listed = state.build["segments"] if state.build else state.segments
+            if not segments.are_whole(segments.Segment.listed(listed)):
+                with _writing(state, stamp):
+                    state.build = _new_build()
+            elif state.stamp != stamp:
+                _adopt_stamp(state, stamp)
+            elif state.build:
+                build = build if build and build.state.step == state.step else _Build(state)
+                build.step()
+            else:
+                _take_changes(state)
+        except _OutdatedStepError:
+            build = None
+    if worked:
+        indexed.send(IndexState)
 
 
 @contextmanager
 def _writing(state: IndexState, stamp: Stamp) -> Iterator[None]:
     with Project.lock():
-        if IndexState.get().step != state.step or present_stamp() != stamp:
+        if IndexState.get("step").step != state.step or present_stamp() != stamp:
             raise _OutdatedStepError
         yield
         state.step += 1
-        state.save(update_fields=None if state._state.adding else ["stamp", "step", "counts", "build"])
+        state.save(update_fields=None if state._state.adding else _WRITTEN)
 
 
 def _adopt_stamp(state: IndexState, stamp: Stamp) -> None:
     """Mark the nodes that changed between two stamps as stale, update the merge keys, save the new stamp."""
     touched = _touched(state.stamp, stamp)
     for ids in bulk.batched(sorted(touched or ()), 20_000):
-        if IndexState.get().stamp != state.stamp:
+        if IndexState.get("stamp").stamp != state.stamp:
             raise _OutdatedStepError
         with transaction.atomic():
             mark_stale(ids)
@@ -128,7 +132,7 @@ def _adopt_stamp(state: IndexState, stamp: Stamp) -> None:
             raise _OutdatedStepError
         fusion, decided = Fusion(), _merge_decisions()
         shared = {each.value.key(): each for each in shared_values(fusion)}
-        build = _new_build(fusion.store) if touched is None else state.build
+        build = _new_build() if touched is None else state.build
         terms = term_keys(fusion)
         old_merges, merges = stored_merges(), all_merges(fusion, shared.values(), terms)
         stored_keys = {row[1:]: row[0] for row in MergeKey.objects.values_list("id", *_MERGE_KEY)}
@@ -162,7 +166,7 @@ def _touched(old: Stamp, new: Stamp) -> set[str] | None:
     if not old or rules_changed(old, new):
         return None
     touched: set[str] = set()
-    most = max(NODES_PER_STEP, Store.live().size("statements") // 2)
+    most = max(FEW_STATEMENTS, Store.live().size("statements") // 2)
     for source, (run, priority) in new["sources"].items():
         if (was := old["sources"].get(source)) == [run, priority]:
             continue
@@ -177,33 +181,89 @@ def _touched(old: Stamp, new: Stamp) -> set[str] | None:
     return touched
 
 
-def _new_build(store: Store) -> dict[str, Any]:
-    """Indexing every record: the id at which each step starts, and the last entry from before the build."""
-    ids = f"(SELECT DISTINCT node FROM {store.statements})"
-    nth = f"QUALIFY row_number() OVER (ORDER BY node) % {NODES_PER_STEP} = 0"
-    many = store.size("statements") > NODES_PER_STEP
-    starts = store.db.column(f"SELECT node FROM {ids} {nth} ORDER BY 1") if many else []
-    return {"starts": ["", *starts], "older": SearchEntry.objects.aggregate(id=Max("id"))["id"] or 0}
+def _new_build() -> dict[str, Any]:
+    """Storing every record anew: the id at which it goes on, and what it has made so far."""
+    return {"from": "", "segments": [], "counts": {}, "left": 0}
 
 
 def nodes_left() -> int:
     """About how many records the index has still to take in."""
-    starts = (IndexState.get().build or {}).get("starts", ())
     stale = GraphChange.objects.due(Consumer.SEARCH).aggregate(nodes=Sum("size"))["nodes"] or 0
-    return NODES_PER_STEP * max(len(starts) - 1, 0) + stale
+    return (IndexState.get("build").build or {}).get("left", 0) + stale
 
 
-def _index_some(state: IndexState) -> None:
+class _Build:
+    """The steps of a build that one process takes in a row. They share what the first has read.
+
+    That may grow outdated, but only for records that the change log names, which are redone after the build.
+    """
+
+    def __init__(self, state: IndexState) -> None:
+        self.state = state
+
+    @cached_property
+    def _builder(self) -> Builder:
+        return Builder(Graph.unstored())
+
+    def step(self) -> None:
+        state, build = self.state, self.state.build
+        assert build
+        with snapshot():
+            if present_stamp() != state.stamp:
+                raise _OutdatedStepError
+            builder, graph = self._builder, self._builder.graph
+            later = [bound for bound in graph.bounds if bound > build["from"]]
+            count = 0
+            for some in graph.slices_between(build["from"], later[0] if later else ""):
+                tables = builder.tables(some, state.last_key)
+                count = graph.db.value(f"SELECT count(*) FROM {some.nodes}")
+                segment = segments.write(graph.db, state.last_key + 1, state.last_key + count, tables)
+                build["segments"].append(segment)
+                build["counts"] = recounted(
+                    build["counts"],
+                    graph.db,
+                    segments.relation([segment], "records"),
+                    segment.count("conflicts"),
+                )
+                builder.clear()
+        with _writing(state, state.stamp):
+            state.last_key += count
+            if later:
+                state.build = build | {"from": later[0], "left": len(later) * count}
+            else:
+                state.build, state.segments, state.counts = None, build["segments"], build["counts"]
+
+
+def _take_changes(state: IndexState) -> None:
+    """Fuse the records that the oldest changes name, and store them in place of what they were."""
     with snapshot():
-        changes = {} if state.build else _next_changes()
-        if present_stamp() != state.stamp or not (state.build or changes):
+        changes = _next_changes()
+        if present_stamp() != state.stamp or not changes:
             raise _OutdatedStepError
-        builder = EntryBuilder(Graph.around(_due(state) if state.build else set().union(*changes.values())))
+        graph = Graph.around(set().union(*changes.values()))
+        db, stored = graph.db, StoredGraph(state, graph.db)
+        old = db.keep(
+            f"SELECT n, type, sources, hidden FROM {stored.records} WHERE {db.among('id', graph.ids or ())}"
+        )
+        replaced = db.column(f"SELECT n FROM {old}")
+        ended = db.value(f"SELECT count(*) FROM {stored.only(replaced).relation('conflicts')}")
+        counts, tables, count = recounted(state.counts, db, old, ended, -1), {}, 0
+        for some in graph.slices_between("", ""):
+            tables = Builder(graph).tables(some, state.last_key)
+            tables["records"] = db.keep(f"FROM {tables['records']}")
+            count = db.value(f"SELECT count(*) FROM {tables['records']}")
+            counts = recounted(
+                counts, db, tables["records"], db.value(f"SELECT count(*) FROM {tables['conflicts']}")
+            )
+        keys = range(state.last_key + 1, state.last_key + 1 + count)
+        listed = (
+            segments.extend(db, stored.segments, keys, tables, replaced)
+            if keys or replaced
+            else stored.segments
+        )
     with _writing(state, state.stamp):
-        builder.replace(state)
+        state.segments, state.counts, state.last_key = listed, counts, state.last_key + count
         GraphChange.objects.taken(Consumer.SEARCH, list(changes))
-        if state.build and not state.build["starts"] and not _older(state).exists():
-            state.build = None
 
 
 def _next_changes() -> dict[int, list[str]]:
@@ -216,20 +276,3 @@ def _next_changes() -> dict[int, list[str]]:
             break
         ids.append(id)
     return {each.pk: each.keys or [] for each in due.filter(id__in=bulk.each_of(ids))}
-
-
-def _due(state: IndexState) -> list[str]:
-    """The ids of a build's next step. It goes through the records, then the entries that it has left."""
-    if not (starts := (state.build or {}).get("starts")):
-        return list(_older(state).values_list("node", flat=True)[:NODES_PER_STEP])
-    store, within = Store.live(), f"node >= {literal(starts.pop(0))}"
-    within += f" AND node < {literal(starts[0])}" if starts else ""
-    ids = store.db.column(f"SELECT DISTINCT node FROM {store.statements} WHERE {within}")
-    leads = dict(Membership.objects.filter(node__in=bulk.each_of(ids)).values_list("node", "lead"))
-    # A record waits for its lead's turn. But a term's URI, which no row need state, may have none.
-    stated = set(store.node_ids(set(leads.values()))) if leads else set()
-    return [id for id in ids if leads.get(id) not in stated]
-
-
-def _older(state: IndexState) -> QuerySet[SearchEntry]:
-    return SearchEntry.objects.filter(id__lte=state.build["older"] if state.build else 0)

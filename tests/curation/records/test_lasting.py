@@ -7,13 +7,14 @@ from curation.records.provenance import REMOVED, trace
 from curation.records.search import Search
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part
-from ingest.models import NodeOverride, SearchEntry
+from ingest.models import NodeOverride
 from mappings.history.log import undo
 from mappings.history.table_entries import TableEntry, table_named
 from mappings.models import Field
 from mappings.tables.edits import edit
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to
+from tests.fixtures.index import stored_records
 from tests.ingest.graph.library import Library, read
 from vocabularies.models import Concept
 
@@ -83,7 +84,7 @@ def test_the_same_word_in_another_field_stays_in(catalogue, is_old):
 
 def names():
     found = {id: node.name for id, node in read()[0].items()}
-    assert dict(SearchEntry.objects.values_list("node", "name")) == found
+    assert dict(stored_records("id, name")) == found
     return found
 
 

@@ -3,14 +3,14 @@ import pytest
 from curation.records import decisions
 from curation.records import search as searching
 from curation.records.search import Search, concepts_named
-from ingest.graph.index import tokens
 from ingest.graph.index.tasks import index_and_count, index_changes
 from ingest.graph.index.totals import totals
 from ingest.graph.index.upkeep import catch_up
-from ingest.models.search import IndexState, SearchEntry
+from ingest.models.search import IndexState
 from ingest.runs.publication import roll_back
 from kgportal.errors import PortalError
 from tests.fixtures.catalogue import ACT, KEYWORDS
+from tests.fixtures.index import stored_records
 
 
 def found(q="", concept=(), **filters):
@@ -28,7 +28,7 @@ def test_words_are_found_in_names_ids_and_values(ingested):
     assert found("premiere LECON") == found("人文") == found("c4") == ["c4"]
     assert found("2023 python") == ["c4"]
     assert found("map") == ["team:Map room", "c3"]
-    assert found("first") == found("' OR * NEAR( \"") == found("++") == found(tokens.HIDDEN) == []
+    assert found("first") == found("' OR * NEAR( \"") == found("++") == found("§h") == []
 
 
 def test_filters_combine_and_facets_count(ingested):
@@ -36,7 +36,7 @@ def test_filters_combine_and_facets_count(ingested):
     assert found(type="Item", concept=[KEYWORDS + "python"]) == ["c4", "c1"]
     assert found("2021", concept=[KEYWORDS + "python", ACT + "analysing"]) == ["c1"]
     search = Search(type="Course")
-    assert {search.types[id]: n for id, n in search.facet(tokens.TYPE).items()} == {"Item": 4, "Course": 4}
+    assert search.facets() == ({"Item": 4, "Course": 4}, {"courses": 4})
     assert [(concept.label, n) for concept, n in search.common_concepts(1)] == [("presenting", 3)]
     with pytest.raises(PortalError, match="Did you mean 'Course'"):
         Search(type="Coarse")
@@ -68,7 +68,7 @@ def test_search_follows_decisions_and_rollbacks(ingested):
 
 def test_ingesting_leaves_the_index_to_the_task(ingested, monkeypatch):
     monkeypatch.setattr("ingest.graph.index.totals.FEW_EDGES", 0)
-    assert not SearchEntry.objects.exists()
+    assert not stored_records()
     index_changes()
     assert (totals().types, totals().edges_current) == ({"Course": 4, "Team": 2}, False)
     index_and_count()

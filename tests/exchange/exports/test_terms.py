@@ -5,7 +5,7 @@ import pytest
 from curation.records.decisions import merge, separate
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part
-from ingest.models import SearchEntry
+from tests.fixtures.index import stored_records
 from tests.vocabularies.test_ontologies import OBO, TERMS
 from vocabularies.actions import create_vocabulary
 
@@ -38,7 +38,7 @@ def test_records_edges_and_links_meet_in_one_node(records, exported, indexed):
     with_ontology(records)
     if indexed:
         catch_up()
-        assert set(SearchEntry.objects.values_list("node", flat=True)) == {TERM, "c1", "c2", "X:9"}
+        assert set(stored_records()) == {TERM, "c1", "c2", "X:9"}
     graph = records.graph()
     assert graph.nodes.keys() == {TERM, "c1", "c2", "X:9"}
     assert graph.nodes[TERM]["year"] == 2021
@@ -61,7 +61,7 @@ def test_the_ontology_may_come_after_the_records_and_curators_have_the_last_word
     records.load(), records.ingest(), catch_up()
     create_vocabulary("x", ("x.obo", TERMS.encode()))
     catch_up()
-    assert set(SearchEntry.objects.values_list("node", flat=True)) == {TERM, "c1", "c2", "X:9"}
+    assert set(stored_records()) == {TERM, "c1", "c2", "X:9"}
     assert "2021" in admin_client.get("/records/record/", {"id": "X:2"}, follow=True).text
     merge(admin, ["X:2", "X:9"])
     assert records.graph().records() == {TERM, "c1", "c2"}

@@ -27,7 +27,6 @@ from hypothesis.stateful import (
 
 from ingest.graph.index.upkeep import catch_up
 from ingest.models import Note, Run, Source
-from ingest.models.search import Conflict, SearchEntry
 from ingest.runs import execution, holds, publication, queue
 from ingest.store.reading import Store
 from kgportal.errors import ConflictError, PortalError
@@ -42,6 +41,7 @@ from mappings.models import Decision, Field, Term
 from mappings.tables import edits as editing
 from mappings.updates.repairs import flagged
 from tests.fixtures.accounts import account
+from tests.fixtures.index import stored_conflicts, stored_records
 from tests.ingest.faults.curating import Curating
 from tests.ingest.faults.model import ACTIVITIES, Activity, Entry, Row, key, key_of_candidate
 from tests.ingest.faults.records import RecordModel
@@ -375,8 +375,8 @@ class Interleaving(Curating, RuleBasedStateMachine):
         with suppress(ConflictError):
             clear_unused(None)
         catch_up()
-        assert set(SearchEntry.objects.values_list("node", flat=True)) == self.model.nodes().keys()
-        assert set(Conflict.objects.filter(property="name").values_list("node", flat=True)) == {
+        assert set(stored_records()) == self.model.nodes().keys()
+        assert {each.node for each in stored_conflicts() if each.property == "name"} == {
             id
             for id, ids in self.model.nodes().items()
             if self.model.disputed(ids) and not self.model.hidden(ids)

@@ -11,12 +11,13 @@ from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part
 from ingest.graph.whole import Graph
 from ingest.models import Source
-from ingest.models.search import Conflict, DuplicateGroup, IndexState, SearchEntry
+from ingest.models.search import IndexState
 from ingest.runs.execution import run_here
 from ingest.runs.publication import roll_back
 from kgportal.errors import ConflictError, PortalError
 from mappings.history.log import undo
 from projects.folders.load import load_project
+from tests.fixtures.index import stored_conflicts, stored_records
 from tests.ingest.graph.library import read
 
 
@@ -37,7 +38,7 @@ def test_nodes_merge_on_a_property_transitively_and_edges_follow(library):
 
     library.run("web", "w2,,,111|222,,,,ann")
     nodes, edges = read()
-    assert list(nodes) == list(SearchEntry.objects.order_by("node").values_list("node", flat=True))
+    assert list(nodes) == stored_records()
     assert ("w2", "cites", "p9") in edges
 
 
@@ -47,12 +48,12 @@ def test_each_property_fuses_by_its_rule(library):
     values = read()[0]["a"].values
     assert values.shown == {"abstract": ["A longer one"], "name": ["Ash"], "year": ["2020"]}
     assert values.outvoted == {"abstract": ["Short"], "pages": ["1-9", "1-10"], "year": ["2021"]}
-    assert list(Conflict.objects.values_list("property", flat=True)) == ["pages", "abstract", "year"]
+    assert [each.property for each in stored_conflicts()] == ["pages", "abstract", "year"]
 
     pick = decisions.correct(None, "a", "pages", ["1-10"])
     decisions.correct(None, "a", "year", ["2020"])
     assert read()[0]["a"].values.shown["pages"] == ["1-10"]
-    assert Conflict.objects.get().property == "abstract"
+    assert [each.property for each in stored_conflicts()] == ["abstract"]
     undo(None, pick)
     assert "pages" not in read()[0]["a"].values.shown
 
@@ -62,17 +63,14 @@ def test_unrelated_types_conflict_until_one_is_picked(library):
     library.run("web", "b,Beech")
     library.run("links", "a,b")
     nodes, edges = read()
-    assert (nodes["b"].type, nodes["b"].rival_types, Conflict.objects.get().property) == (
-        "Person",
-        ("Work",),
-        "",
-    )
+    assert (nodes["b"].type, nodes["b"].rival_types) == ("Person", ("Work",))
+    assert [each.property for each in stored_conflicts()] == [""]
     assert ("a", "cites", "b") not in edges
     with pytest.raises(PortalError, match="Choose among"):
         decisions.pick_type(None, "b", "Paper")
     decisions.pick_type(None, "b", "Work")
     assert ("a", "cites", "b") in read()[1]
-    assert not Conflict.objects.exists()
+    assert not stored_conflicts()
 
 
 def test_separating_and_merging_last_and_can_be_undone(library):
@@ -130,9 +128,8 @@ def test_a_repeated_node_keeps_every_occurrence_and_every_value_whole(library):
 def indexed():
     catch_up()
     return (
-        sorted(SearchEntry.objects.values_list("node", "name", "type", "hidden", "likeness")),
-        sorted(Conflict.objects.values_list("node", "property")),
-        sorted(DuplicateGroup.objects.values_list("likeness", "size")),
+        stored_records("* EXCLUDE (n, entries)"),
+        stored_conflicts(),
         IndexState.get().counts,
     )
 
@@ -141,7 +138,7 @@ def indexed():
 def test_the_index_and_the_graph_do_not_depend_on_the_way_there(library, seed, monkeypatch):
     monkeypatch.setattr("ingest.graph.whole.SLICE", 3)
     monkeypatch.setattr("ingest.graph.index.upkeep.NODES_PER_STEP", 3)
-    monkeypatch.setattr("ingest.graph.index.upkeep.DENSE", 4)
+    monkeypatch.setattr("ingest.graph.index.upkeep.FEW_STATEMENTS", 3)
     pick = random.Random(seed).choice
 
     def rows():

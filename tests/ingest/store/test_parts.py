@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from ingest.graph.index.upkeep import catch_up
-from ingest.models import Run, SearchEntry, Source
+from ingest.models import Run, Source
 from ingest.runs import changes
 from ingest.runs.deletion import delete_source
 from ingest.runs.execution import execute
@@ -23,6 +23,7 @@ from kgportal.columnar.engine import Session
 from kgportal.errors import ConflictError
 from kgportal.files import stored_files
 from projects.retention.tasks import prune
+from tests.fixtures.index import stored_records
 
 REST = '"activities": "", "topics": "", "teams": "", "after": ""'
 HEADER = "id,title,year,activities,topics,teams,after"
@@ -57,7 +58,7 @@ def test_many_runs_leave_few_parts_and_each_can_be_rolled_back(catalogue):
         roll_back(None, runs[number])
         catch_up()
         assert catalogue.graph().records() == records(number - 1)
-        assert set(SearchEntry.objects.values_list("node", flat=True)) == records(number - 1)
+        assert set(stored_records()) == records(number - 1)
         assert catalogue.awaiting() == {"t0": 15, "t1": 15}
 
 
@@ -116,7 +117,7 @@ def test_a_damaged_part_is_a_clear_error_and_is_rebuilt_from_the_landing_files(i
     )
     assert (ingested.graph(), ingested.awaiting()) == before
     assert catch_up()
-    assert SearchEntry.objects.count() == 6
+    assert len(stored_records()) == 6
     with pytest.raises(ConflictError, match="are damaged"):
         roll_back(None, run)
 
