@@ -10,6 +10,7 @@ pytest_plugins = [
     "tests.fixtures.browser",
     "tests.fixtures.catalogue",
     "tests.fixtures.cleaning",
+    "tests.fixtures.genes",
     "tests.fixtures.jobs",
     "tests.fixtures.portal",
     "tests.fixtures.suggestions",

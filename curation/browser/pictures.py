@@ -13,7 +13,7 @@ from ingest.graph.index.totals import GraphTotals
 from ingest.graph.links import record_url
 from ingest.graph.part import Part
 from kgportal.wording import counted
-from mappings.models.schema import Schema
+from mappings.models.schema import CONCEPT_LABEL, Schema
 from vocabularies.models import Concept
 
 MOST_TYPES = 14
@@ -42,10 +42,16 @@ def schema_picture(schema: Schema, totals: GraphTotals) -> tuple[Picture | None,
         )
         for name in chosen
     }
+    if any(each.to_concept and each.active for each in schema.relations.values()):
+        boxes[CONCEPT_LABEL] = Box(
+            CONCEPT_LABEL, "of vocabularies", reverse("vocabularies:list"), "mapped", width=150, height=44
+        )
     ties = [Tie(name, above, "is a", dashed=True) for name in chosen for above in schema.lineage[name][1:2]]
     for name, relation in schema.relations.items():
-        if relation.from_type and relation.to_type:
-            pairs = [(relation.from_type.name, relation.to_type.name)] if relation.active else []
+        if relation.from_type and (relation.to_type or relation.to_concept):
+            pairs = (
+                [(relation.from_type.name, str(relation.to_type or CONCEPT_LABEL))] if relation.active else []
+            )
         else:
             pairs = [(each.start, each.end) for each in totals.edges if each.relation == name]
         ties += [Tie(start, end, name, not relation.undirected) for start, end in pairs]
@@ -59,6 +65,8 @@ def neighbourhood_picture(part: Part, node: Node, around: Neighbourhood) -> tupl
     for edge in around.edges:
         url = f"{reverse('curation:neighbourhood')}?{urlencode({'id': edge.other.id})}"
         box, relation = Box(edge.other.name, edge.other.type, url), edge.relation
+        if concept := edge.other.concept:
+            box = Box(concept.label, concept.vocabulary.code, edge.other.url, "mapped")
         groups[relation.name, edge.outgoing].append(
             Spoke(box, relation.name, edge.outgoing, not relation.undirected)
         )

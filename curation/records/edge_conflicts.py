@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from curation.records.corrections import typed
 from curation.records.edge_changes import KIND
+from curation.records.neighbours import Named, concept_ends
 from curation.records.provenance import DISPUTED, OUTVOTED, SHOWN, TracedProperty, TracedValue, ValueOrigin
 from ingest.graph.fusion import Node
 from ingest.graph.index.conflicts import Conflict
@@ -28,7 +29,7 @@ Identity = tuple[str, str, str, str]
 class DisputedEdge(NamedTuple):
     start: Node
     relation: str
-    end: Node
+    end: Named
     key: str
     traced: TracedProperty
 
@@ -39,9 +40,10 @@ def disputed_edges(conflicts: Collection[Conflict]) -> dict[Conflict, DisputedEd
         return {}
     part = Part(id for each in conflicts for id in (each.node, each.end))
     edges, fields = _edges(part), Field.objects.select_related("property").in_bulk()
-    found = {}
+    found, concepts = {}, concept_ends(each.end for each in conflicts)
     for each in conflicts:
-        start, end = part.node(each.node), part.node(each.end)
+        start, record = part.node(each.node), part.node(each.end)
+        end = Named(record.id, record.name, record.type) if record else concepts.get(each.end)
         edge, rows = edges.get((each.node, each.end, each.relation, each.key), (None, []))
         if start and end and edge and each.property in edge.values.outvoted:
             values = _values(edge, each.property, rows, fields, part.fusion.store)

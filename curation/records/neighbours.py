@@ -1,25 +1,31 @@
 """A record's edges, with the records at their other ends and the rows that state them."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from django.urls import reverse
+
+from ingest.graph.edge_ends import CONCEPT, EdgeEnd
 from ingest.graph.fusion import Node
 from ingest.graph.links import record_url
 from ingest.graph.part import Part
 from ingest.graph.places import Place, places
 from ingest.graph.stored import StoredGraph
-from mappings.models import Relation
+from mappings.models import Relation, Term
+from mappings.models.schema import CONCEPT_LABEL
+from vocabularies.models import Concept
 
 
 class Named(NamedTuple):
     id: str
     name: str
     type: str
+    concept: Concept | None = None
 
     @property
     def url(self) -> str:
-        return record_url(self.id)
+        return self.concept.get_absolute_url() if self.concept else record_url(self.id)
 
 
 class Neighbour(NamedTuple):
@@ -31,6 +37,8 @@ class Neighbour(NamedTuple):
     shown: list[tuple[str, list[str]]]
     outvoted: list[tuple[str, list[str]]]
     places: list[Place]
+    terms: list[Term]
+    """If it ends at a concept: the values that resolve to that."""
 
 
 class Waiting(NamedTuple):
@@ -39,6 +47,8 @@ class Waiting(NamedTuple):
     end: str
     reason: str
     place: Place
+    url: str
+    """Where a curator can decide on its end."""
 
 
 class Neighbourhood(NamedTuple):
@@ -47,29 +57,45 @@ class Neighbourhood(NamedTuple):
     complete: bool
 
 
-def neighbourhood(part: Part, node: Node, limit: int) -> Neighbourhood:
-    """The edges of a node, from up to `limit` rows in each direction. `part` must hold only that node."""
+def neighbourhood(part: Part, node: Node | Named, limit: int) -> Neighbourhood:
+    """The edges of a node or a concept, from up to `limit` rows each way. `part` must hold nothing else."""
     stated, complete = part.stated_edges(limit)
     located = places((each.row_id for each in stated), part.fusion.store)
     origins, waiting = defaultdict(list), []
+    meanings: dict[tuple[str, ...], set[int]] = defaultdict(set)
     for each in stated:
         relation, place = each.entry.relation, located[each.row_id]
         if each.ends:
             origins[*each.ends, relation.name, each.key].append(place)
+            ids = (fact.value for fact in each.facts if isinstance(fact.value, int))
+            meanings[*each.ends, relation.name, each.key].update(ids)
         else:
-            waiting.append(Waiting(relation, each.outgoing, each.far.text, each.obstacle or "", place))
+            text, url = each.far.text, _review_url(each.far)
+            waiting.append(Waiting(relation, each.outgoing, text, each.obstacle or "", place, url))
     fused = part.fused(stated)
     others = _named(part, {end for edge in fused for end in edge[:2]})
+    concepts = concept_ends(edge.end for edge in fused if edge.relation.to_concept)
+    terms = Term.objects.select_related("rule__table").in_bulk(set().union(*meanings.values()))
     edges = []
     for start, end, relation, values, key in fused:
         other = end if start == node.id else start
         outgoing = start == node.id or relation.undirected
-        named = others.get(other, Named(other, other, ""))
+        named = others.get(other) or concepts.get(other) or Named(other, other, "")
         shown, outvoted = list(values.shown.items()), list(values.outvoted.items())
         stating = origins[start, end, relation.name, key]
-        edges.append(Neighbour(relation, outgoing, named, key, shown, outvoted, stating))
+        meaning = sorted((terms[id] for id in meanings[start, end, relation.name, key]), key=str)
+        edges.append(Neighbour(relation, outgoing, named, key, shown, outvoted, stating, meaning))
     edges.sort(key=lambda edge: (not edge.outgoing, edge.relation.name, edge.other.name.casefold()))
     return Neighbourhood(edges, waiting, complete)
+
+
+def concept_ends(uris: Iterable[str]) -> dict[str, Named]:
+    concepts = Concept.objects.select_related("vocabulary").in_bulk(set(uris), field_name="uri")
+    return {uri: Named(uri, each.label, CONCEPT_LABEL, each) for uri, each in concepts.items()}
+
+
+def _review_url(end: EdgeEnd) -> str:
+    return reverse("curation:review", query={"q": end.text}) if end.by == CONCEPT else ""
 
 
 def _named(part: Part, ids: Collection[str]) -> dict[str, Named]:

@@ -16,6 +16,8 @@ from mappings.models import NAME, Decision, Field, Link, Property, Term
 from vocabularies.models import Concept
 
 SHOWN, OUTVOTED, DISPUTED, CORRECTED, REMOVED = "shown", "outvoted", "disputed", "corrected", "removed"
+PASSED_OVER = {"min": "higher", "max": "lower"}
+"""By `fuse`, the status of the values that it does not show."""
 
 
 @dataclass
@@ -152,7 +154,12 @@ def _outcomes(
 ) -> Iterator[tuple[str, TracedValue]]:
     """What a stated text became, and under which property."""
     name = origin.field.property.name
-    if origin.term is None:
+    fuse = origin.field.property.fuse
+    if fuse in Property.COMBINING and name in shown and name not in (node.corrections or ()):
+        [result] = shown[name]
+        status = SHOWN if text == result else PASSED_OVER.get(fuse)
+        yield name, TracedValue(text, status) if status else TracedValue(result, SHOWN)
+    elif origin.term is None:
         lost = REMOVED if name not in node.values.outvoted else OUTVOTED if name in shown else DISPUTED
         yield name, TracedValue(text, SHOWN if text in shown.get(name, ()) else lost)
     elif origin.term.pk not in links:

@@ -79,10 +79,11 @@ class RecordEdgeSerializer(Serializer):
     outgoing = BooleanField()
     id = CharField(source="other.id")
     name = CharField(source="other.name")
-    type = CharField(source="other.type")
+    type = CharField(source="other.type", help_text="`Concept` for a concept, whose `id` is its URI.")
     key = CharField()
     properties = serializers.SerializerMethodField()
     places = PlaceSerializer(many=True)
+    values = _texts(source="terms", help_text="If it ends at a concept: the values that resolve to that.")
 
     def get_properties(self, edge: Neighbour) -> dict[str, list[str]]:
         return dict(edge.shown)

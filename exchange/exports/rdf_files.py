@@ -70,7 +70,7 @@ class _Rdf:
         """Triples, with the name of their graph."""
         rdf, context = self.translator, self.context
         yield "schema", rdf.ontology()
-        linked: set[str] = set()
+        linked = set(context.graph.end_concepts)
         for nodes in context.nodes():
             for node, links in zip(nodes, context.links(nodes), strict=True):
                 yield "nodes", rdf.node(node)

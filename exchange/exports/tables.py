@@ -29,7 +29,8 @@ _AS_JSON = r"""CASE
     WHEN kind = 'text' THEN to_json({0})::TEXT
     WHEN kind IN ('integer', 'number') AND regexp_full_match({0}, '0|-?[1-9][0-9]{{0,99}}') THEN {0}
     WHEN kind = 'number' AND regexp_full_match({0}, '-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?')
-        AND isfinite(TRY_CAST({0} AS DOUBLE))
+        AND (abs(TRY_CAST({0} AS DOUBLE)) BETWEEN 2.2250738585072014e-308 AND 1.7976931348623157e308
+            OR trim({0}, '-0.') = '')
         THEN regexp_replace(to_json(TRY_CAST({0} AS DOUBLE))::TEXT, 'e([0-9])', 'e+\1')
     WHEN kind = 'boolean' AND {0} IN ('true', 'false') THEN {0}
     ELSE to_json({0})::TEXT END"""
@@ -157,7 +158,7 @@ class _Tables:
             linked[graph.targets[place][0]] += int(uses[place])
         context.count("concept_links", linked)
         # A record may have a concept's URI as its id, and then stands for the concept.
-        uris = {graph.targets[place][1] for place in np.flatnonzero(uses).tolist()}
+        uris = {graph.targets[place][1] for place in np.flatnonzero(uses).tolist()} | graph.end_concepts
         records = dict(db.all(f"SELECT id, type FROM {graph.node_table} WHERE {db.among('id', uris)}"))
         yield from self._concepts(uris - records.keys())
         yield from self._links(waiting, records)

@@ -17,7 +17,7 @@ from mappings.models import NAME
 
 _TYPES = {
     "integer": (pa.int64(), r"0|-?[1-9]\d*"),
-    "number": (pa.float64(), r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?"),
+    "number": (pa.float64(), r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?0*([12]?\d?\d|30[0-7]))?"),
     "boolean": (pa.bool_(), "true|false"),
     "date": (pa.date32(), r"\d{4}-\d\d-\d\d"),
 }
@@ -108,9 +108,8 @@ class TypedBuffer:
         self._used[partition].add(column)
         column.longest = max(column.longest, pc.max(pc.binary_length(texts)).as_py() or 0)
         if column.kind in _TYPES and not _fit(texts, *_TYPES[column.kind]):
-            wanted = {"date": "a full date", "integer": "a 64-bit integer"}.get(
-                column.kind, f"a {column.kind}"
-            )
+            nouns = {"date": "a full date", "integer": "a 64-bit integer", "number": "a 64-bit float"}
+            wanted = nouns.get(column.kind, f"a {column.kind}")
             self.demote(column, f"not every value is {wanted}")
 
 

@@ -84,10 +84,16 @@ class TabularTranslator:
             for n, start, end, name, key in reified
             for triple in list(self.rdf.edge(FusedEdge(start, end, relations[name], values[n], key)))[1:]
         )
-        return f"""
-            SELECT {line("a.subject", "iri", "b.subject")}
+        to_concept = self.db.among("relation", [name for name, each in relations.items() if each.to_concept])
+        uris = self.db.column(f"SELECT DISTINCT end_id FROM {some.edges} WHERE {to_concept}")
+        iris = ((uri, str(self.rdf.concept_iri(uri))) for uri in uris)
+        concepts = self.db.table({"id": "TEXT", "subject": "TEXT"}, iris)
+        edges = f"""SELECT {line("a.subject", "iri", "b.subject")}
             FROM {some.edges} JOIN {self._relations} ON name = relation
-            JOIN {self.subjects} a ON a.id = start_id JOIN {self.subjects} b ON b.id = end_id
+            JOIN {self.subjects} a ON a.id = start_id"""
+        return f"""
+            {edges} JOIN {self.subjects} b ON b.id = end_id WHERE NOT {to_concept}
+            UNION ALL {edges} JOIN {concepts} b ON b.id = end_id WHERE {to_concept}
             UNION ALL FROM {self.db.table({"line": "TEXT"}, about)}"""
 
     def _subjects(self) -> str:

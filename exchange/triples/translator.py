@@ -103,7 +103,8 @@ class Translator:
 
     def edge(self, edge: FusedEdge) -> Iterator[Triple]:
         """First the edge itself; then, if it has properties or a key, an `rdf:Statement` that holds them."""
-        start, end = self.iris.node(edge.start), self.iris.node(edge.end)
+        start = self.iris.node(edge.start)
+        end = self.concept_iri(edge.end) if edge.relation.to_concept else self.iris.node(edge.end)
         relation = self.relations[edge.relation.name]
         yield Triple(start, relation, end)
         if edge.key or edge.values.shown:
@@ -167,6 +168,8 @@ class Translator:
                 yield Triple(iri, A, NamedNode(OWL + "SymmetricProperty"))
                 if relation.from_type != relation.to_type:
                     continue  # Either type may come first, so neither is the domain.
+            if relation.to_concept:
+                yield Triple(iri, NamedNode(RDFS + "range"), NamedNode(SKOS + "Concept"))
             for side, type in (("domain", relation.from_type), ("range", relation.to_type)):
                 if type is not None:
                     yield Triple(iri, NamedNode(RDFS + side), self.types[type.name])

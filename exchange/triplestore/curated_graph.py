@@ -7,7 +7,7 @@ from exchange.triplestore import bulk_load, store, updates
 from exchange.triplestore.affected_nodes import IdentityGraph
 from exchange.triplestore.names import CURATED, IDENTITIES, SOURCES, source_graph
 from exchange.triplestore.node_triples import Graphs, NodeDescriber
-from ingest.graph.edge_ends import MATCH, ends_named
+from ingest.graph.edge_ends import MATCH, decided, ending_at, ends_named
 from ingest.graph.part import Part
 from ingest.models import Source
 from ingest.store.reading import Store
@@ -41,7 +41,7 @@ def follow(describer: NodeDescriber, earlier: dict[Source, list[Store]], ids: se
     for source, states in earlier.items():
         graph, now, changed = source_graph(source.name), Store.after(source.published), set()
         for differing in (each for old in states for each in (old.without(now), now.without(old))):
-            ids |= _nodes_of(describer, identities, differing)
+            ids.update(differing.node_ids(), _starts(describer, identities, differing, differing.edges))
             changed.update(differing.row_ids())
         for rows in batched(sorted(changed)):
             stored = _stored(graph, map(describer.row_iri, rows), "?n ?p ?o", "?n ?p ?o")
@@ -53,8 +53,14 @@ def follow(describer: NodeDescriber, earlier: dict[Source, list[Store]], ids: se
 
 
 def relink(describer: NodeDescriber, terms: Collection[int], ids: Iterable[str] = ()) -> None:
-    """Update the links to concepts of these nodes, and of the nodes that hold these terms."""
+    """Update the links to concepts of these nodes, and the links and edges that these terms give."""
     rdf, ids = describer.translator, set(ids)
+    if edges := ending_at(describer.fusion.store, terms):
+        for some in batched(
+            sorted(_starts(describer, IdentityGraph(describer), describer.fusion.store, edges)),
+            NODES_PER_STEP,
+        ):
+            _rewrite(describer, _part(describer, some))
     ids.update(describer.fusion.store.holders(terms) if terms else ())
     linking = {rdf.properties[name] for name, each in rdf.schema.properties.items() if each.takes_concepts}
     pattern = f"?n ?p ?o FILTER (isIRI(?o) && ?p IN ({', '.join(map(str, linking))}))"
@@ -73,14 +79,12 @@ def rewrite_source(describer: NodeDescriber, source: Source) -> None:
     updates.change({graph: updates.difference(stored, describer.source(source))})
 
 
-def _nodes_of(describer: NodeDescriber, identities: IdentityGraph, rows: Store) -> set[str]:
-    """The nodes that some rows state, and those at which their edges start."""
-    ids = set(rows.node_ids())
-    for entry, text in rows.db.all(f"SELECT DISTINCT entry, start_at FROM {rows.edges}"):
-        start = ends_named(describer.fusion.edge_entries[entry], text, "")[0]
-        if id := identities.found.get(start) if start.by == MATCH else text:
-            ids.add(id)
-    return ids
+def _starts(describer: NodeDescriber, identities: IdentityGraph, rows: Store, edges: str) -> set[str]:
+    """The ids at which some stored edges start."""
+    stored = rows.db.all(f"SELECT DISTINCT entry, start_at FROM {edges}")
+    starts = [ends_named(describer.fusion.edge_entries[entry], text, "")[0] for entry, text in stored]
+    ids = (identities.found.get(start) if start.by == MATCH else start.text for start in starts)
+    return set(filter(None, [*ids, *decided(starts).values()]))
 
 
 def _part(describer: NodeDescriber, ids: Iterable[str]) -> Part:

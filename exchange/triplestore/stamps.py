@@ -34,7 +34,7 @@ def present_stamp() -> Stamp:
             project.name,
             by_id(NodeType.objects, "active"),
             by_id(Property.objects, "active"),
-            by_id(Relation.objects, "active", "from_type", "to_type"),
+            by_id(Relation.objects, "active", "from_type", "to_type", "to_concept"),
         ],
         "vocabularies": by_id(
             Vocabulary.objects, "code", "title", "description", "licence", "scheme", "namespace"

@@ -3,16 +3,17 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from django.db.models import QuerySet
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
-from ingest.graph.signals import nodes_changed
+from ingest.graph.signals import concept_ends_changed, nodes_changed
 from ingest.models import GraphChange, Source
 from ingest.signals import published
-from kgportal.db.bulk import batched
+from kgportal.db.bulk import batched, each_of
 from kgportal.jobs.waking import wake
 from kgportal.models import Project
-from mappings.models import Decision, NodeType, Property, Relation
+from mappings.models import Decision, EdgeEntry, NodeType, Property, Relation, Term
 from mappings.signals import links_changed
 from vocabularies.models import Vocabulary
 from vocabularies.signals import concepts_changed, matches_changed
@@ -50,6 +51,28 @@ def note_nodes(ids: Collection[str], **signal: Any) -> None:
 @receiver(links_changed)
 def note_terms(terms: Collection[int], **signal: Any) -> None:
     note(Kind.TERMS, keys=terms, coverage=True)
+    if _end_terms().filter(id__in=each_of(terms)).exists():
+        concept_ends_changed.send(Term)
+
+
+@receiver(concepts_changed)
+def note_ends(vocabulary: Vocabulary, concepts: Collection[int] | None = None, **signal: Any) -> None:
+    """A candidate that is approved keeps its links, and yet the edges that waited for it appear."""
+    linked = vocabulary.concepts.all() if concepts is None else each_of(concepts)
+    if terms := set(_end_terms().filter(links__concept__in=linked).values_list("id", flat=True)):
+        note(Kind.TERMS, keys=sorted(terms))
+        concept_ends_changed.send(Term)
+
+
+def _end_terms() -> QuerySet[Term]:
+    return Term.objects.used().filter(field__in=EdgeEntry.objects.values("end_field"))
+
+
+@receiver(concept_ends_changed)
+def note_edges(**signal: Any) -> None:
+    """A change that names no node takes the index one step on, after which edges are counted again."""
+    GraphChange.objects.create(kind=Kind.NODES, keys=[], search=True)
+    wake(INDEX)
 
 
 @receiver([concepts_changed, matches_changed])

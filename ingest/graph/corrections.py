@@ -53,7 +53,7 @@ class Corrections:
         )
         return f"""FROM (
             SELECT n, property, CASE WHEN id IS NULL THEN shown WHEN replaces THEN added
-                    ELSE list_transform({ordered}, lambda key: key[4])[:most] END AS shown,
+                    ELSE list_transform({ordered}, lambda key: key[2])[:most] END AS shown,
                 coalesce(rivals, outvoted) AS outvoted
             FROM ({values}) FULL JOIN (FROM {self._texts} JOIN (SELECT n, id FROM {nodes}) USING (id))
             USING (n, property)

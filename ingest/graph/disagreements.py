@@ -13,12 +13,16 @@ from ingest.models import Note, NoteData, Run
 from ingest.store.parts import facts_of
 from ingest.store.reading import Store
 from mappings.decisions.wording import listing
-from mappings.models import Field
+from mappings.models import Field, Property
+
+
+def _single_fields() -> QuerySet[Field]:
+    return Field.objects.filter(property__many=False).exclude(property__fuse__in=Property.COMBINING)
 
 
 def single_edge_fields() -> QuerySet[Field]:
     """The single-valued fields of edges, on which rows can disagree. Their names begin with `edge `."""
-    return Field.objects.filter(name__startswith="edge ", property__many=False)
+    return _single_fields().filter(name__startswith="edge ")
 
 
 class DisagreementFinder:
@@ -26,7 +30,7 @@ class DisagreementFinder:
 
     def __init__(self, run: Run) -> None:
         self.run, self._store = run, Store.after(run)
-        single = Field.objects.filter(mapping=run.source.mapping_id, property__many=False)
+        single = _single_fields().filter(mapping=run.source.mapping_id)
         self._fields = {row[0]: row[1:] for row in single.values_list("id", "name", "property__name")}
         self._locator, self._rank = locator_of(run), file_ranks(run)
 

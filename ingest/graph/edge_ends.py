@@ -1,38 +1,40 @@
-"""Resolving the ends of edges, which a mapping names by entry, by id or by `match` on properties."""
+"""Resolving the ends of edges, which a mapping names by entry, id, `match` or a concept's value."""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from ingest.graph.fusion import Fusion, Merges, Node
 from ingest.graph.merges import all_merges
 from ingest.graph.overrides import Aspect, of_nodes
 from ingest.graph.places import locator_of
-from ingest.models import Note, NoteData, Run
+from ingest.models import EndOverride, Note, NoteData, Run
 from ingest.store.reading import Store
-from kgportal.db.bulk import batched
+from kgportal.db.bulk import batched, each_of
 from kgportal.formats.placeholders import is_placeholder, may_be_code, without_scheme
-from mappings.models import EdgeEntry, MappingVersion
+from mappings.models import EdgeEntry, Link, MappingVersion, Term
+from vocabularies.models import Concept
 
-ENTRY, ID, MATCH = (by.value for by in (EdgeEntry.End.ENTRY, EdgeEntry.End.ID, EdgeEntry.End.MATCH))
+ENTRY, ID, MATCH, CONCEPT = EdgeEntry.End.values
 
 
 class EdgeEnd(NamedTuple):
-    """An end as stored. `text` is an id or, if `by` is `match`, the wanted values as JSON."""
+    """An end as stored. `text` is an id, the wanted values of a `match` as JSON, or a term of `field`."""
 
     by: str
     type: str
     text: str
+    field: int = 0
 
 
 def ends_named(entry: EdgeEntry, start: str, end: str) -> tuple[EdgeEnd, EdgeEnd]:
     return (
         EdgeEnd(entry.start_by, entry.start_type.name if entry.start_type else "", start),
-        EdgeEnd(entry.end_by, entry.end_type.name if entry.end_type else "", end),
+        EdgeEnd(entry.end_by, entry.end_type.name if entry.end_type else "", end, entry.end_field_id or 0),
     )
 
 
@@ -49,8 +51,55 @@ def ends_in(store: Store, entries: dict[int, EdgeEntry], *by: str) -> dict[tuple
     return found
 
 
+def end_links() -> QuerySet[Link]:
+    """From the terms at which edges end to their concepts. An edge does not end at a candidate."""
+    links = Link.objects.filter(term__field__in=EdgeEntry.objects.values("end_field"))
+    return links.exclude(concept__status=Concept.Status.CANDIDATE)
+
+
+def decided(ends: Iterable[EdgeEnd]) -> dict[EdgeEnd, str]:
+    """Those on which curators have decided, each with the id that it stands for; empty if it is ignored."""
+    if not (named := {end for end in ends if end.by in (ID, MATCH)}):
+        return {}
+    rows = EndOverride.objects.filter(text__in=each_of({end.text for end in named}))
+    found = {EdgeEnd(*row[:3]): row[3] for row in rows.values_list("by", "type", "text", "node")}
+    return {end: node for end, node in found.items() if end in named}
+
+
+def texts_leading_to(ids: Collection[str], entries: Iterable[EdgeEntry]) -> set[str]:
+    """The stored ends that stand for these ids or URIs by a decision, or as a concept's value."""
+    texts = set(EndOverride.objects.filter(node__in=each_of(ids)).values_list("text", flat=True))
+    if any(entry.end_field_id for entry in entries):
+        texts.update(end_links().filter(concept__uri__in=each_of(ids)).values_list("term__text", flat=True))
+    return texts
+
+
+def ending_at(store: Store, terms: Collection[int]) -> str:
+    """A relation of the stored edges that end at these terms. Empty if edges end at none of them."""
+    ends = Term.objects.filter(id__in=each_of(terms), field__in=EdgeEntry.objects.values("end_field"))
+    if not (rows := list(ends.values_list("field__edge_entries", "text"))):
+        return ""
+    wanted, texts = store.db.table({"entry": "INT", "end_at": "TEXT"}, rows), {text for _, text in rows}
+    among = store.db.among("end_at", texts)
+    return f"(FROM {store.ends} SEMI JOIN {wanted} USING (entry, end_at) WHERE {among})"
+
+
+def with_decided_ids(store: Store, entries: dict[int, EdgeEntry]) -> str:
+    """The relation `store.edges`, with what curators decided in place of the ids that ends give."""
+    edges, by_type = store.edges, defaultdict(list)
+    for type, *decision in EndOverride.objects.filter(by=ID).values_list("type", "text", "node"):
+        by_type[type].append(decision)
+    for side, column in enumerate(("start_at", "end_at")):
+        ends = {id: ends_named(entry, "", "")[side] for id, entry in entries.items()}
+        if rows := [(id, *each) for id, end in ends.items() if end.by == ID for each in by_type[end.type]]:
+            decisions = store.db.table({"entry": "INT", column: "TEXT", "meant": "TEXT"}, rows)
+            edges = f"""(SELECT * EXCLUDE (meant) REPLACE (coalesce(meant, {column}) AS {column})
+                FROM {edges} LEFT JOIN {decisions} USING (entry, {column}))"""
+    return edges
+
+
 class EndFinder:
-    """Resolves the `wanted` ends to nodes, in bulk. `merges` must cover their ids.
+    """Resolves the `wanted` ends in bulk. `merges` must cover their ids, and those that are `decided`.
 
     `candidates` are all the nodes that a `match` could find; without them, it searches the statements.
     """
@@ -63,23 +112,28 @@ class EndFinder:
         candidates: Iterable[Node] | None = None,
     ) -> None:
         self.fusion, self.merges = fusion, merges
-        wanted = list(wanted)
-        named = merges.with_merged(end.text for end in wanted if end.by != MATCH)
+        wanted = set(wanted)
+        self.decided = decided(wanted)
+        ids = {end.text for end in wanted if end.by == ID}.union(filter(None, self.decided.values()))
+        matches = {end for end in wanted if end.by == MATCH}
+        named = merges.with_merged(ids.union(end.text for end in wanted if end.by == ENTRY))
         self._hidden = set(map(merges.lead, fusion.overrides.hidden_among(named)))
-        ids, matches = set(), set()
-        for end in wanted:
-            if end.by == ID:
-                ids.add(end.text)
-            elif end.by == MATCH:
-                matches.add(end)
+        self._ignored = {end for end, id in self.decided.items() if not id}
+        self._concepts: dict[EdgeEnd, list[str]] = defaultdict(list)
+        if values := [end for end in wanted if end.by == CONCEPT]:
+            self._resolve(values)
         self._types = fusion.types_of(ids, merges)
         if candidates is None:
             candidates = self._stating(matches) if matches else ()
         self._matches = self._matching(matches, candidates)
 
     def nodes(self, end: EdgeEnd) -> list[str]:
-        """The nodes that an end could be. Its edge exists while there is exactly one."""
-        if end.by == MATCH:
+        """The nodes that an end could be, of which its edge needs exactly one; or its concepts' URIs."""
+        if end in self._ignored:
+            return []
+        if end.by == CONCEPT:
+            return self._concepts.get(end, [])
+        if (end := self.meant(end)).by == MATCH:
             return self._matches.get(end, [])
         id = self.merges.lead(end.text)
         if id in self._hidden:
@@ -89,21 +143,33 @@ class EndFinder:
             return [id] if type and self.fusion.schema.is_a(type, end.type) else []
         return [id]
 
-    def ends(self, entry: EdgeEntry, start: str, end: str) -> tuple[str, str] | None:
-        """The nodes that a stored edge connects. None while an end is missing or ambiguous."""
+    def meant(self, end: EdgeEnd) -> EdgeEnd:
+        """An end, or the id that a curator pointed it at."""
+        return EdgeEnd(ID, end.type, id) if (id := self.decided.get(end)) else end
+
+    def ignores(self, *ends: EdgeEnd) -> bool:
+        """Whether an edge with these ends is left out, and so waits for nothing."""
+        return not self._ignored.isdisjoint(ends)
+
+    def ends(self, entry: EdgeEntry, start: str, end: str) -> list[tuple[str, str]]:
+        """What a stored edge connects: one pair, or one for each concept. None while it waits."""
         first, second = ends_named(entry, start, end)
         starts, ends = self.nodes(first), self.nodes(second)
-        if len(starts) != 1 or len(ends) != 1:
-            return None
+        if len(starts) != 1 or (len(ends) != 1 and second.by != CONCEPT):
+            return []
         if entry.relation.undirected and ends[0] < starts[0]:
-            return ends[0], starts[0]
-        return starts[0], ends[0]
+            return [(ends[0], starts[0])]
+        return [(starts[0], each) for each in ends]
 
     def obstacle(self, end: EdgeEnd) -> str | None:
         """Why an end keeps its edge waiting."""
         nodes = self.nodes(end)
-        if len(nodes) == 1:
+        if len(nodes) == 1 or self.ignores(end):
             return None
+        if end.by == CONCEPT:
+            return None if nodes else "The value awaits review, so it has no concept yet."
+        if (meant := self.meant(end)) != end:
+            return f"A curator pointed it at {meant.text}. {self.obstacle(meant)}"
         if nodes:
             return f"{len(nodes):,} nodes of type {end.type} match, among them {' and '.join(nodes[:2])}."
         if end.by == MATCH:
@@ -116,6 +182,17 @@ class EndFinder:
         if type := self._types.get(id):
             return f"The node with this id has the type {type}, not {end.type}."
         return f"No {end.type} has this id yet."
+
+    def _resolve(self, ends: Collection[EdgeEnd]) -> None:
+        terms = Term.objects.filter(
+            field__in={end.field for end in ends}, text__in=each_of({end.text for end in ends})
+        )
+        ignored = terms.filter(state=Term.State.IGNORED).values_list("text", "field")
+        self._ignored.update(EdgeEnd(CONCEPT, "", *term) for term in ignored)
+        for text, field, uri in sorted(
+            end_links().filter(term__in=terms).values_list("term__text", "term__field", "concept__uri")
+        ):
+            self._concepts[EdgeEnd(CONCEPT, "", text, field)].append(uri)
 
     def _stating(self, wanted: set[EdgeEnd]) -> Iterator[Node]:
         """The nodes that have one of the wanted values from a row, or may have it from a curator."""
@@ -158,9 +235,9 @@ def waiting_edges(run: Run) -> Iterator[NoteData]:
     entries = {
         id: each for id, each in fusion.edge_entries.items() if each.mapping_id == run.dataset.mapping_id
     }
-    wanted = ends_in(own, entries, ID, MATCH)
+    wanted = ends_in(own, entries, ID, MATCH, CONCEPT)
     finder = EndFinder(fusion, all_merges(fusion), wanted.values())
-    if not (blocked := {key[2] for key, end in wanted.items() if len(finder.nodes(end)) != 1}):
+    if not (blocked := {key[2] for key, end in wanted.items() if finder.obstacle(end)}):
         return
     rows = own.db.all(
         f"""SELECT row_id, file, number, entry, start_at, end_at
@@ -169,7 +246,8 @@ def waiting_edges(run: Run) -> Iterator[NoteData]:
     )
     locator = locator_of(run)
     for row_id, file, row, entry, *ends in rows:
-        for end in ends_named(entries[entry], *ends):
+        named = ends_named(entries[entry], *ends)
+        for end in () if finder.ignores(*named) else named:
             if end.by != ENTRY and (reason := finder.obstacle(end)):
                 place = locator.locate(row_id, file, row)
                 yield NoteData(Note.Kind.WAITING, *place, entries[entry].name, end.text, reason)

@@ -11,7 +11,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ingest.graph.concepts import ConceptLinks, corrected_concepts
-from ingest.graph.edge_ends import MATCH, EdgeEnd, EndFinder, ends_named, match_shapes, match_texts
+from ingest.graph.edge_ends import (
+    CONCEPT,
+    ENTRY,
+    ID,
+    MATCH,
+    EdgeEnd,
+    EndFinder,
+    decided,
+    ends_named,
+    match_shapes,
+    match_texts,
+    texts_leading_to,
+)
 from ingest.graph.fusion import NO_MERGES, Fusion, Merges, Node
 from ingest.graph.merges import all_merges, merges_around, merges_by_key, stored_merges
 from ingest.graph.stamps import has_present_stamp
@@ -93,6 +105,7 @@ class Part:
         entries, shapes = self.fusion.edge_entries, match_shapes()
         texts = self.ids.union(*(match_texts(node.values.shown, shapes) for node in self.nodes()))
         store = self.fusion.store
+        texts |= texts_leading_to(self.ids, entries.values()) if entries else set()
         starting, ending = (store.db.among(column, texts) for column in ("start_at", "end_at"))
         stored: dict[tuple[int, int], Edge] = {}
         complete = True
@@ -109,15 +122,23 @@ class Part:
         for _, (row_id, _, id, start, end, key, facts) in sorted(stored.items()):
             first, second = ends_named(entries[id], start, end)
             outgoing = self._holds(first, finder)
-            if outgoing or self._holds(second, finder):
-                ends = finder.ends(entries[id], start, end)
+            if (outgoing or self._holds(second, finder)) and not finder.ignores(first, second):
+                own = [
+                    ends
+                    for ends in finder.ends(entries[id], start, end)
+                    if outgoing or not self.ids.isdisjoint(ends)
+                ]
                 obstacle = finder.obstacle(first) or finder.obstacle(second)
                 far = second if outgoing else first
-                stated.append(StatedEdge(entries[id], row_id, key, facts, outgoing, far, ends, obstacle))
+                stated += (
+                    StatedEdge(entries[id], row_id, key, facts, outgoing, far, ends, obstacle)
+                    for ends in own or [None]
+                )
         return stated, complete
 
     def _holds(self, end: EdgeEnd, finder: EndFinder) -> bool:
-        return not self.ids.isdisjoint(finder.nodes(end) if end.by == MATCH else [end.text])
+        end = finder.meant(end)
+        return not self.ids.isdisjoint(finder.nodes(end) if end.by in (MATCH, CONCEPT) else [end.text])
 
     def _finder(self, wanted: Collection[EdgeEnd]) -> EndFinder:
         sought: dict[tuple[str, ...], list[tuple[str, ...]]] = defaultdict(list)
@@ -128,7 +149,9 @@ class Part:
             if not (stored := StoredGraph.if_current(self.fusion.store.db)):
                 return EndFinder(self.fusion, self._all_merges, wanted)
             ids = [id for names, values in sought.items() for id in stored.having(names, values)]
-        merges = self._merges({end.text for end in wanted if end.by != MATCH})
+        merges = self._merges(
+            {end.text for end in wanted if end.by in (ENTRY, ID)}.union(decided(wanted).values())
+        )
         return EndFinder(self.fusion, merges, wanted, Part(ids, self.fusion).nodes() if ids else ())
 
     def _merges(self, ids: set[str]) -> Merges:

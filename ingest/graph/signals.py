@@ -11,3 +11,6 @@ edges_counted = Signal()
 
 indexed = Signal()
 """Sent when the stored graph has caught up with some change."""
+
+concept_ends_changed = Signal()
+"""Sent inside the transaction in which values that edges end at may have got other concepts."""

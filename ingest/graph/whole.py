@@ -15,7 +15,7 @@ from typing import NamedTuple, Self
 from ingest.graph import segments
 from ingest.graph.concepts import ConceptLinks
 from ingest.graph.corrections import Corrections
-from ingest.graph.edge_ends import ID, MATCH, EndFinder, ends_in, ends_named
+from ingest.graph.edge_ends import ID, MATCH, EndFinder, end_links, ends_in, ends_named, with_decided_ids
 from ingest.graph.fusion import Fusion, Merges, Node, Values, values_by_owner
 from ingest.graph.merges import all_merges, stored_merges
 from ingest.graph.stamps import has_present_stamp
@@ -50,7 +50,10 @@ class NodeSlice(NamedTuple):
 
 class EdgeSlice(NamedTuple):
     edges: str
-    """`n`, `start_id`, `end_id`, `relation`, `key`, `start_type` and `end_type`."""
+    """`n`, `start_id`, `end_id`, `relation`, `key`, `start_type` and `end_type`.
+
+    An edge that ends at a concept has its URI as `end_id`, and no `end_type` unless a record has that id.
+    """
     values: str
 
 
@@ -84,7 +87,8 @@ def fuse_edges(fusion: Fusion, rows: Iterable[EdgeRow], picks: Picks) -> list[Fu
     """A few edges, by start, end, relation and key."""
     stated = defaultdict(list)
     for row in rows:
-        stated[row[:4]].append(row[4])
+        # The term at which an edge ends is none of its values.
+        stated[row[:4]].append([fact for fact in row[4] if isinstance(fact.value, str)])
     edges = sorted(stated)
     picked = [
         (n, name, each.value) for n, edge in enumerate(edges) for name, each in picks.get(edge, {}).items()
@@ -267,7 +271,7 @@ class Graph:
         if entries is not None:
             resolved = f"(FROM {resolved} WHERE {db.among('entry', entries)})"
         edges = db.keep(
-            f"""SELECT row_number() OVER (ORDER BY start_n, end_n, relation, key) AS n, *
+            f"""SELECT row_number() OVER (ORDER BY start_n, end_id, relation, key) AS n, *
             FROM (SELECT DISTINCT * EXCLUDE (entry, row_id, seq, facts) FROM {resolved})"""
         )
         identity = "USING (start_id, end_id, relation, key)"
@@ -290,6 +294,16 @@ class Graph:
                 values = f"({self.fusion.votes.on(f'(FROM {stated} {within})', picks)})"
             yield EdgeSlice(f"(FROM {edges} {within})", values)
         db.drop(edges, stated)
+
+    @cached_property
+    def end_concepts(self) -> set[str]:
+        """The URIs of the concepts at which edges end."""
+        relations = [name for name, each in self.fusion.schema.relations.items() if each.to_concept]
+        uris: set[str] = set()
+        for some in self.edge_slices() if relations else ():
+            ending = self.db.among("relation", relations)
+            uris.update(self.db.column(f"SELECT DISTINCT end_id FROM {some.edges} WHERE {ending}"))
+        return uris
 
     @cached_property
     def leads(self) -> str:
@@ -374,9 +388,20 @@ class Graph:
 
     @cached_property
     def _resolved(self) -> str:
-        """The stated edges whose ends are both one record, with the number, id and type of each."""
-        db, nodes, schema, entries = self.db, self.node_table, self.fusion.schema, self.fusion.edge_entries
-        # What an end can name: an id, or under a type the text of a `match`.
+        """The stated edges that do not wait, with the number, id and type of each end."""
+        between_records = self._joined(self._names, to_concepts=False)
+        links = end_links().filter(term__uses__gt=0).values_list("term__field", "term__text", "concept__uri")
+        if not (rows := [(str(field), *rest) for field, *rest in links]):
+            return between_records
+        concepts = self.db.table({"kind": "TEXT", "text": "TEXT", "id": "TEXT"}, rows)
+        names = f"""SELECT kind, text, n, id, coalesce(type, '') AS type
+            FROM {concepts} LEFT JOIN {self.node_table} USING (id)"""
+        return f"(FROM {between_records} UNION ALL FROM {self._joined(names, to_concepts=True)})"
+
+    @cached_property
+    def _names(self) -> str:
+        """The query for the records that an end can name: by an id, or under a type by a `match`."""
+        db, nodes, entries = self.db, self.node_table, self.fusion.edge_entries
         names = f"SELECT '' AS kind, id AS text, n, id, type FROM {nodes}"
         aliases = [("", *pair) for pair in self.merges.leads.items()]
         if matches := set(ends_in(self.store, entries, MATCH).values()):
@@ -385,14 +410,23 @@ class Graph:
         if aliases:
             others = db.table({"kind": "TEXT", "text": "TEXT", "id": "TEXT"}, aliases)
             names += f" UNION ALL SELECT kind, text, n, id, type FROM {others} JOIN {nodes} USING (id)"
+        return names
+
+    def _joined(self, end_names: str, *, to_concepts: bool) -> str:
+        db, schema = self.db, self.fusion.schema
+        entries = {
+            id: each
+            for id, each in self.fusion.edge_entries.items()
+            if bool(each.end_field_id) == to_concepts
+        }
         columns = {"entry": "INT", "relation": "TEXT", "undirected": "BOOL"}
         columns |= {"start_kind": "TEXT", "start_types": "TEXT[]", "end_kind": "TEXT", "end_types": "TEXT[]"}
         rules = []
         for id, entry in entries.items():
             rule: list[object] = [id, entry.relation.name, entry.relation.undirected]
-            for by, type, _ in ends_named(entry, "", ""):
+            for by, type, _, field in ends_named(entry, "", ""):
                 fitting = [name for name in schema.types if schema.is_a(name, type)] if by == ID else None
-                rule += [type if by == MATCH else "", fitting]
+                rule += [type if by == MATCH else str(field or ""), fitting]
             rules.append(rule)
         ends = ", ".join(
             f"if(undirected AND b.n < a.n, {other}.{column}, {own}.{column}) AS {side}_{column}"
@@ -401,9 +435,9 @@ class Graph:
         )
         return f"""(
             SELECT {ends}, relation, key, entry, row_id, seq, facts
-            FROM {self.store.edges} JOIN {db.table(columns, rules)} USING (entry)
-            JOIN ({names}) a ON a.kind = start_kind AND a.text = start_at
-            JOIN ({names}) b ON b.kind = end_kind AND b.text = end_at
+            FROM {with_decided_ids(self.store, entries)} JOIN {db.table(columns, rules)} USING (entry)
+            JOIN ({self._names}) a ON a.kind = start_kind AND a.text = start_at
+            JOIN ({end_names}) b ON b.kind = end_kind AND b.text = end_at
             WHERE coalesce(list_contains(start_types, a.type), true)
                 AND coalesce(list_contains(end_types, b.type), true)
         )"""

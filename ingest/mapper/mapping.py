@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ingest.mapper.columns import BatchColumns
 from ingest.mapper.conditions import passing
@@ -21,6 +22,7 @@ from ingest.mapper.series import (
     each,
     in_slot_order,
     joined,
+    numbered,
     pairs,
     slots_of,
     spread,
@@ -184,7 +186,10 @@ class _Mapper:
         passes = self._passing(scope, edge.where, name)
         scope = scope.keep(passes)
         starts = self._end(edge.start, scope, left_slots[passes], f"{name}.from")
-        ends = self._end(edge.end, scope, right_slots[passes], f"{name}.to")
+        if concepts := self._fields(name, scope, ends=True):
+            ends, raw, origins = _concept_ends(concepts)
+        else:
+            ends = self._end(edge.end, scope, right_slots[passes], f"{name}.to")
         for side, found in (("from", starts), ("to", ends)):
             self.shortcomings.append(
                 (scope.rows[counts(found, len(scope)) == 0], f"'{name}' has no '{side}' end")
@@ -198,9 +203,16 @@ class _Mapper:
         fields = self._fields(name, scope)
         if not (kept := self._complete(name, scope, fields)[places]).all():
             rows, first, second, places = rows[kept], first[kept], second[kept], places[kept]
-        fields = [_repeated(field, places) for field in fields]
-        keys = self._keys(name, edge.key, scope).iloc[places] if edge.key else None
-        self.out.edges.append(MappedEdges(name, rows, starts.iloc[first], ends.iloc[second], fields, keys))
+        keys = self._keys(name, edge.key, scope) if edge.key else None
+        for number, end_field in enumerate([field.field for field in concepts] or [None]):
+            own = origins[second] == number if end_field else slice(None)
+            found, values = ends.iloc[second[own]], [_repeated(field, places[own]) for field in fields]
+            if end_field:
+                values.append(FieldValues(end_field, numbered(found), numbered(raw.iloc[second[own]])))
+            own_keys = None if keys is None else keys.iloc[places[own]]
+            self.out.edges.append(
+                MappedEdges(name, rows[own], starts.iloc[first[own]], found, values, own_keys, end_field)
+            )
 
     def _keys(self, name: str, key: list[Value], scope: Scope) -> Texts:
         """A key for each slot. A missing value keeps its place in it, so `a|` differs from `|a`."""
@@ -223,11 +235,11 @@ class _Mapper:
         found = texts(matches, slots)
         return found[~evaluator.too_long(found, ID)]
 
-    def _fields(self, entry: str, scope: Scope) -> list[FieldValues]:
+    def _fields(self, entry: str, scope: Scope, *, ends: bool = False) -> list[FieldValues]:
         return [
             self._on(scope, field.name).field(field.value, self.settings.kinds[field.property])
             for field in self.field_specs
-            if field.entry == entry
+            if field.entry == entry and field.is_end == ends
         ]
 
     def _on(self, scope: Scope, name: str) -> Evaluator:
@@ -242,6 +254,16 @@ class _Mapper:
         for row in np.flatnonzero(unused).tolist():
             why = "; ".join(reasons[row]) or "for_each finds no value in it"
             self.out.rejected[row] = f"The row gives nothing: {why}."
+
+
+def _concept_ends(fields: list[FieldValues]) -> tuple[Texts, Texts, Positions]:
+    """Each slot's distinct values, what they were in the file, and the place of the field of each."""
+    values, raw = (in_slot_order([getattr(field, name) for field in fields]) for name in ("values", "raw"))
+    slots = np.concatenate([slots_of(field.values) for field in fields])
+    origins = np.repeat(np.arange(len(fields)), [len(field.values) for field in fields])
+    origins = origins[np.argsort(slots, kind="stable")]
+    new = ~pd.MultiIndex.from_arrays([slots_of(values), origins, values.array]).duplicated()
+    return values[new], raw[new], origins[new]
 
 
 def _repeated(field: FieldValues, slots: Positions) -> FieldValues:

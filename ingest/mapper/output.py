@@ -38,6 +38,8 @@ class MappedEdges:
     fields: list[FieldValues]
     keys: Texts | None = None
     """One for each edge, if the entry has a `key`."""
+    end_field: str | None = None
+    """If the edges end at concepts: the one among `fields` whose values the `ends` are."""
 
 
 class Loss(NamedTuple):

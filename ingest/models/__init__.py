@@ -1,5 +1,6 @@
 from ingest.models.changes import Consumer, GraphChange
 from ingest.models.datasets import Dataset, Source
+from ingest.models.ends import EndOverride
 from ingest.models.identity import Distinction, FormerId
 from ingest.models.logs import FileProfile, LogEntry, Note, NoteData, Placement, Revision, TermCountChange
 from ingest.models.overrides import EdgeOverride, MergeOverride, NodeOverride
@@ -16,6 +17,7 @@ __all__ = [
     "Dataset",
     "Distinction",
     "EdgeOverride",
+    "EndOverride",
     "FileProfile",
     "FormerId",
     "GraphChange",

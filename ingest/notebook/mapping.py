@@ -130,13 +130,15 @@ def _implied(source: dict[str, Any], frame: "pd.DataFrame") -> dict[str, Any]:
             kinds.add(KINDS.get(column.dtype.kind) if column is not None and value.untouched else None)
             many |= bool(value.split) or (column is not None and _holds_lists(column))
         properties[name] = {"type": (len(kinds) == 1 and kinds.pop()) or "text", "many": many}
+        if any(field.is_end for field in fields):
+            properties[name] = {"vocabularies": []}
     edges = spec.named_edges().values()
     ends = [end for edge in edges for end in edge.ends().values()]
     types = [*(type for node in spec.nodes.values() for type in node.types()), *(end.type for end in ends)]
     return {
         "types": {type: {} for type in types if type},
         "properties": {name: each for name, each in properties.items() if name not in ("name", "keyword")},
-        "relations": {edge.relation: {} for edge in edges},
+        "relations": {edge.relation: {"to": "Concept"} if edge.end.value else {} for edge in edges},
     }
 
 

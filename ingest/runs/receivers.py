@@ -4,7 +4,7 @@ from django.db import transaction
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
-from ingest.graph.signals import edges_counted, nodes_changed
+from ingest.graph.signals import concept_ends_changed, edges_counted, nodes_changed
 from ingest.models import Run, Source
 from ingest.run_kinds import SOURCE
 from ingest.signals import run_ended
@@ -42,7 +42,7 @@ def review_all_waiting_edges(**signal: Any) -> None:
     transaction.on_commit(lambda: review(withdrawn=True), robust=True)
 
 
-@receiver(nodes_changed)
+@receiver([nodes_changed, concept_ends_changed])
 def review_waiting_edges_of_small_graph(**signal: Any) -> None:
     """In a large graph, a curator does not wait for that: it follows the next count of edges."""
     from ingest.graph.index.totals import FEW_EDGES

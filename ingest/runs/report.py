@@ -45,7 +45,10 @@ def _columns_by_field(spec: MappingSpec) -> dict[str, str]:
     for name, edge in spec.named_edges().items():
         ends = edge.ends().values()
         values[name] = [
-            value for end in ends for some in (end.id or [], *end.match.values()) for value in some
+            value
+            for end in ends
+            for some in (end.id or end.value or [], *end.match.values())
+            for value in some
         ]
     return {
         name: ", ".join(dict.fromkeys(column for value in some for column in value.columns()))

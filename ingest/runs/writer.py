@@ -52,7 +52,7 @@ class Writer:
         tables = {
             "rows": [rows],
             "statements": _numbered([self._statements(part, ids, uses) for part in mapped.nodes]),
-            "edges": _numbered([self._edges(part, ids) for part in mapped.edges]),
+            "edges": _numbered([self._edges(part, ids, uses) for part in mapped.edges]),
             "uses": uses,
         }
         self.parts.add({name: _stored(pieces) for name, pieces in tables.items() if pieces})
@@ -72,15 +72,19 @@ class Writer:
         entry = np.full(len(nodes), self._node_entry(part.entry, part.type), np.int32)
         return {"row_id": row_ids, "entry": entry, "node": nodes, "facts": self._facts(part, terms)}
 
-    def _edges(self, part: MappedEdges, ids: Positions) -> Columns:
+    def _edges(self, part: MappedEdges, ids: Positions, uses: list[Columns]) -> Columns:
         size = len(part.rows)
+        terms = {each.field: self._term_ids(each) for each in part.fields if each.field == part.end_field}
+        uses += (
+            {"row_id": ids[part.rows], "term": own, "node": pa.nulls(size, TEXT)} for own in terms.values()
+        )
         return {
             "row_id": ids[part.rows],
-            "entry": np.full(size, self._edge_entry(part.entry), np.int32),
+            "entry": np.full(size, self._edge_entry(part.entry, part.end_field), np.int32),
             "start_at": _texts(part.starts),
             "end_at": _texts(part.ends),
             "key": pa.repeat("", size) if part.keys is None else _texts(part.keys),
-            "facts": self._facts(part, {}),
+            "facts": self._facts(part, terms),
         }
 
     def _facts(self, part: MappedNodes | MappedEdges, terms: dict[str, Positions]) -> pa.Array:
@@ -116,7 +120,7 @@ class Writer:
         with self.attempt.writing(lock=True):
             return NodeEntry.objects.get_or_create(mapping=self.mapping, name=name, type=found)[0].pk
 
-    def _find_edge_entry(self, name: str) -> int:
+    def _find_edge_entry(self, name: str, end_field: str | None) -> int:
         edge = self.edges[name]
         with self.attempt.writing(lock=True):
             return EdgeEntry.objects.get_or_create(
@@ -127,6 +131,7 @@ class Writer:
                 start_type=NodeType.objects.filter(name=edge.start.type).first(),
                 end_by=edge.end.by,
                 end_type=NodeType.objects.filter(name=edge.end.type).first(),
+                end_field=self.fields[end_field] if end_field else None,
             )[0].pk
 
 

@@ -60,7 +60,7 @@ class _Check:
                 )
 
     def _value(self, placed: Placed) -> Iterator[Problem]:
-        if placed.role != "field":
+        if placed.role not in ("field", "end"):
             yield from _plain(placed.value, placed.path, "An id" if placed.role == "id" else placed.role)
         for table in placed.value.lookups():
             yield from check_known("table", table, self.tables, (*placed.path, "steps"))
@@ -76,9 +76,15 @@ class _Check:
                 owners = " or ".join(property.domain)
                 yield Problem(field.path[:-1], f"'{property}' belongs to {owners}, and {type} is not one.")
         if not property.takes_concepts:
+            if field.is_end:
+                yield Problem(
+                    field.path[:-2], f"'{property}' has no vocabularies, so gives no concept to end at."
+                )
             yield from _plain(value, field.path, f"'{property}', which has no vocabularies,")
             return
-        if node is None:
+        if field.is_end and property.private:
+            yield Problem(field.path[:-2], f"'{property}' is private, and an edge would show its concepts.")
+        if node is None and not field.is_end:
             yield Problem(field.path, f"'{property}' takes concepts, and only nodes can link to those.")
         if value.table:
             yield from check_known("table", value.table, self.tables, (*field.path, "table"))
@@ -104,6 +110,12 @@ class _Check:
         yield from _usable("relation", edge.relation, self.schema.relations, path)
         if (relation := self.schema.relations.get(edge.relation)) is None:
             return
+        if edge.start.value:
+            yield Problem(start_path, "An edge can end at a concept, but not start at one.")
+        elif relation.to_concept and not edge.end.value:
+            yield Problem(end_path, f"'{relation}' runs to concepts, so its end is {{property, value}}.")
+        elif edge.end.value and not relation.to_concept:
+            yield Problem(end_path, f"This edge ends at a concept, so '{relation}' needs `to: Concept`.")
         domain, range = relation.from_type, relation.to_type
         for start, end in product(self._types_of(edge.start), self._types_of(edge.end)):
             if relation.undirected and self._fits(start, range) and self._fits(end, domain):

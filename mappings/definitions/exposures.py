@@ -26,7 +26,7 @@ def exposures(spec: MappingSpec, private: Collection[str]) -> Iterator[Problem]:
         if columns
     ]
     for each in placed:
-        if each.role not in ("id", "key", "field") or each.property in private:
+        if each.role not in ("id", "key", "end", "field") or each.property in private:
             continue
         for name, columns, steps in secrets:
             if any(

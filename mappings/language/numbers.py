@@ -40,7 +40,8 @@ def to_number(text: str, decimal: str | None) -> str:
     number = _parse(text, decimal, doubtful=",")
     if not number:
         return "0"
-    if abs(number.adjusted()) > 307:
+    # Numbers too small for a float are kept, since p-values get that small.
+    if not -9999 <= number.adjusted() <= 307:
         raise ConversionError(f"'{text}' is beyond the range of numbers.")
     digits, mark, exponent = format(number, "f" if -7 < number.adjusted() < 21 else "e").partition("e")
     return (digits.rstrip("0").rstrip(".") if "." in digits else digits) + mark + exponent

@@ -1,5 +1,6 @@
 """The shape of a mapping: a source's `nodes` and `edges`."""
 
+import builtins
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -29,25 +30,28 @@ class NodeSpec(Section):
 
 
 class End(Section):
-    """One end of an edge: a node of the same row, a node with an id, or the node that matches values."""
+    """One end of an edge: a node of the same row, one with an id, one that matches values, or concepts."""
 
     main = "entry"
     entry: Name | None = None
     type: Name | None = None
     id: Values | None = None
     match: dict[Name, Values] = {}
+    property: Name | None = None
+    value: Values | None = None
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
-        if self.model_fields_set not in ({"entry"}, {"type", "id"}, {"type", "match"}) or not (
-            self.entry or self.id or self.match
+        ways = ({"entry"}, {"type", "id"}, {"type", "match"}, {"property", "value"})
+        if self.model_fields_set not in ways or not (
+            self.entry or self.id or self.match or (self.property and self.value)
         ):
-            raise ValueError("An end is a node entry's name, {type, id} or {type, match}.")
+            raise ValueError("An end is a node entry's name, {type, id}, {type, match} or {property, value}.")
         return self
 
-    @property
+    @builtins.property
     def by(self) -> str:
-        return "entry" if self.entry else "id" if self.id else "match"
+        return "entry" if self.entry else "id" if self.id else "concept" if self.value else "match"
 
 
 class EdgeSpec(Section):
@@ -77,6 +81,8 @@ class FieldSpec:
     property: str
     value: Value
     path: Path
+    is_end: bool = False
+    """Whether its concepts are where an edge ends."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +105,7 @@ class Placed:
     value: Value
     path: Path
     role: str
-    """`id`, `for_each`, `type_by`, `match`, `key`, or `field` where it fills a property."""
+    """`id`, `for_each`, `type_by`, `match`, `key`, `end`, or `field` where it fills a property."""
     loops: Sequence[ForEach]
 
     @property
@@ -139,13 +145,23 @@ class MappingSpec(Section):
             filled: list[tuple[str, Path, list[Value]]] = []
             if isinstance(part, NodeSpec) and part.name:
                 filled.append(("name", (*path, "name"), part.name))
+            ending = (*path, "to", "value")
+            if isinstance(part, EdgeSpec) and part.end.property and part.end.value:
+                filled.append((part.end.property, ending, part.end.value))
             filled += [(name, (*path, "properties", name), each) for name, each in part.properties.items()]
             own = {name for name, *_ in filled}
             filled += [
                 (name, ("metadata", name), each) for name, each in constants.items() if name not in own
             ]
             fields += (
-                FieldSpec(_numbered(f"{entry}.{property}", seen), entry, property, value, (*place, index))
+                FieldSpec(
+                    _numbered(f"{entry}.{property}", seen),
+                    entry,
+                    property,
+                    value,
+                    (*place, index),
+                    place == ending,
+                )
                 for property, place, values in filled
                 for index, value in enumerate(values)
             )
@@ -161,7 +177,7 @@ class MappingSpec(Section):
                 found += [([part.type_by] if part.type_by else None, ("type_by",), "type_by")]
             else:
                 for side, end in part.ends().items():
-                    found.append((end.id, (side, "id"), "id"))
+                    found += [(end.id, (side, "id"), "id"), (end.value, (side, "value"), "end")]
                     found += [(values, (side, "match", name), "match") for name, values in end.match.items()]
                 found.append((part.key, ("key",), "key"))
             found += [(values, ("properties", name), "field") for name, values in part.properties.items()]

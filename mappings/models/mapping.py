@@ -110,6 +110,7 @@ class EdgeEntry(models.Model):
         ENTRY = "entry", "A node of the same row"
         ID = "id", "A node found by its id"
         MATCH = "match", "A node found by its properties"
+        CONCEPT = "concept", "The concepts that a value resolves to"
 
     mapping = models.ForeignKey(Mapping, models.CASCADE, related_name="edge_entries")
     name = models.CharField(max_length=220)
@@ -118,6 +119,14 @@ class EdgeEntry(models.Model):
     start_type = models.ForeignKey(NodeType, models.PROTECT, null=True, blank=True, related_name="+")
     end_by = models.CharField(max_length=10, choices=End)
     end_type = models.ForeignKey(NodeType, models.PROTECT, null=True, blank=True, related_name="+")
+    end_field = models.ForeignKey(
+        Field,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="edge_entries",
+        help_text="If the edges end at concepts: the field whose terms name them.",
+    )
 
     def __str__(self) -> str:
         return self.name

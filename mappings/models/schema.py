@@ -9,6 +9,8 @@ from vocabularies.models import Vocabulary
 
 NAME = "name"
 KEYWORD = "keyword"
+CONCEPT_LABEL = "Concept"
+"""What exports label concepts with, so no type can have it. As a relation's `to`, it stands for concepts."""
 
 
 class SchemaElement(models.Model):
@@ -60,6 +62,12 @@ class Property(SchemaElement):
         PRIORITY = "priority", "The source with the highest priority wins"
         LONGEST = "longest", "The longest value wins"
         AGREE = "agree", "They must agree: no value shows until a curator picks one"
+        MIN = "min", "The lowest or earliest value"
+        MAX = "max", "The highest or latest value"
+        SUM = "sum", "The sum of the values"
+
+    COMBINING = (Fuse.MIN, Fuse.MAX, Fuse.SUM)
+    """The rules under which values that differ are no conflict."""
 
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.TEXT)
     many = models.BooleanField(default=False)
@@ -87,10 +95,17 @@ class Property(SchemaElement):
     def takes_concepts(self) -> bool:
         return self.kind == self.Kind.CONCEPT
 
+    @property
+    def combined(self) -> bool:
+        return self.fuse in self.COMBINING
+
 
 class Relation(SchemaElement):
     from_type = models.ForeignKey(NodeType, models.PROTECT, null=True, blank=True, related_name="+")
     to_type = models.ForeignKey(NodeType, models.PROTECT, null=True, blank=True, related_name="+")
+    to_concept = models.BooleanField(
+        default=False, db_default=False, help_text="Its edges end at concepts, not at nodes."
+    )
     undirected = models.BooleanField(default=False)
 
 

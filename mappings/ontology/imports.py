@@ -11,7 +11,7 @@ from kgportal.models import Project
 from mappings.models import KEYWORD, NAME
 from mappings.ontology.reader import Declarations, Ontology, read_ontology
 from mappings.schema.declarations import declarations, declarations_in, save_schema
-from mappings.schema.spec import NOUNS, SchemaSpec
+from mappings.schema.spec import FUSED_TYPES, NOUNS, SchemaSpec
 
 
 @dataclass(frozen=True)
@@ -106,8 +106,10 @@ def overlaid(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
     merged = below | above
     if "vocabularies" in merged:
         return {key: value for key, value in merged.items() if key not in ("type", "many")}
-    if merged.get("fuse") in ("longest", "agree"):
+    if (fuse := merged.get("fuse")) not in (None, "unite", "priority"):
         merged.pop("many", None)
+    if fuse in FUSED_TYPES and merged.get("type") not in FUSED_TYPES[fuse]:
+        merged |= {"type": (above if "fuse" in above else below).get("type", "text")}
     return merged
 
 

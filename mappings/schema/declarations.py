@@ -10,13 +10,10 @@ from mappings.definitions.checks import check_known
 from mappings.history import kinds, references
 from mappings.history.kinds import Reference, RefType
 from mappings.models import KEYWORD, NAME, NodeType, Property, Relation, Table, Term
-from mappings.models.schema import Schema
+from mappings.models.schema import CONCEPT_LABEL, Schema
 from mappings.resolution.refresh import deferred_resolution, refresh
 from mappings.schema.spec import ElementSpec, PropertySpec, SchemaSpec
 from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
-
-CONCEPT_LABEL = "Concept"
-"""What exports label concepts with, so no type can have it."""
 
 
 def save_schema(document: Document) -> None:
@@ -34,7 +31,8 @@ def save_schema(document: Document) -> None:
             _save_property(name, property)
         for name, relation in spec.relations.items():
             ends = {"from_type": types.get(relation.from_type), "to_type": types.get(relation.to_type)}
-            Relation.objects.update_or_create(name=name, defaults=relation.model_dump() | ends)
+            to_concept = {"to_concept": relation.to_type == CONCEPT_LABEL and CONCEPT_LABEL not in types}
+            Relation.objects.update_or_create(name=name, defaults=relation.model_dump() | ends | to_concept)
         document.refuse(_check_retyping(schema))
 
 
@@ -61,7 +59,7 @@ def declarations() -> dict[str, dict[str, dict[str, Any]]]:
         "relations": {
             each: {
                 "from": each.from_type and each.from_type.name,
-                "to": each.to_type and each.to_type.name,
+                "to": CONCEPT_LABEL if each.to_concept else each.to_type and each.to_type.name,
                 "undirected": each.undirected,
             }
             for each in relations
@@ -127,6 +125,8 @@ def _problems(spec: SchemaSpec, schema: Schema, prefixes: Collection[str]) -> It
             yield Problem(
                 ("types", name), f"Exports label concepts '{CONCEPT_LABEL}'. Give this type a code."
             )
+        elif name == CONCEPT_LABEL and any(each.to_concept for each in schema.relations.values()):
+            yield Problem(("types", name), f"'{name}' is where some relations end. Choose another name.")
         line = [name]
         while (above := parents.get(line[-1])) and above not in line:
             line.append(above)
@@ -156,8 +156,15 @@ def _problems(spec: SchemaSpec, schema: Schema, prefixes: Collection[str]) -> It
     yield from _check_merge_on(spec, schema)
     yield from _check_expected(spec, {*schema.properties, *spec.properties})
     for name, relation in spec.relations.items():
-        yield from check_known("type", relation.from_type, parents, ("relations", name, "from"))
-        yield from check_known("type", relation.to_type, parents, ("relations", name, "to"))
+        path = ("relations", name)
+        if relation.from_type == CONCEPT_LABEL and CONCEPT_LABEL not in parents:
+            yield Problem((*path, "from"), "A relation can end at concepts, but not start at them.")
+        else:
+            yield from check_known("type", relation.from_type, parents, (*path, "from"))
+        if relation.to_type != CONCEPT_LABEL or CONCEPT_LABEL in parents:
+            yield from check_known("type", relation.to_type, parents, (*path, "to"))
+        elif relation.undirected:
+            yield Problem((*path, "undirected"), "A relation that ends at concepts has a direction.")
 
 
 def _check_merge_on(spec: SchemaSpec, schema: Schema) -> Iterator[Problem]:

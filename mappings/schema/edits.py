@@ -18,6 +18,7 @@ from mappings.history.kinds import Kind, Reference, RefType, State
 from mappings.history.log import decide, decide_if_changed
 from mappings.history.optimistic_lock import as_seen
 from mappings.models import KEYWORD, NAME, Change, Decision, Field, NodeType, Property, Relation
+from mappings.models.schema import CONCEPT_LABEL
 from mappings.schema.declarations import declarations, declarations_in, save_schema
 from mappings.schema.names import check_new_name
 from mappings.schema.spec import NOUNS, SchemaSpec
@@ -136,6 +137,13 @@ def _protect_stored(section: str, name: str, old: State, new: State) -> None:
         if sources := _names(models.Mapping.objects.filter(edge_entries__relation__name=name)):
             raise ConflictError(
                 f"Edges of '{name}' are stored for {sources}, so its direction stays. Add another relation."
+            )
+    elif section == "relations" and CONCEPT_LABEL in {old.get("to")} ^ {new.get("to")}:
+        stored = models.Mapping.objects.filter(edge_entries__relation__name=name)
+        if not NodeType.objects.filter(name=CONCEPT_LABEL).exists() and (sources := _names(stored)):
+            raise ConflictError(
+                f"Edges of '{name}' are stored for {sources}, so it cannot change between ending at nodes "
+                "and at concepts. Add another relation."
             )
     elif section == "properties" and (was := _kind(old)) != _kind(new):
         # Any stored value is valid text.

@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 
 from mappings.models import KEYWORD, NAME, NodeType, Property
+from mappings.models.schema import CONCEPT_LABEL
 from vocabularies.models import Vocabulary
 
 
@@ -142,7 +143,9 @@ class RelationForm(ElementForm):
         types = list(NodeType.objects.values_list("name", flat=True))
         for end in ("from", "to"):
             self.fields[end] = forms.ChoiceField(required=False, help_text="That type, or a kind of it.")
-            self.offer(end, types, "Any type")
+            concepts = [CONCEPT_LABEL] if end == "to" and CONCEPT_LABEL not in types else []
+            self.offer(end, [*types, *concepts], "Any type")
+        self.fields["to"].help_text += f" With {CONCEPT_LABEL}, its edges end at what a value means."
         self.fields["undirected"] = forms.BooleanField(label="It has no direction", required=False)
         self.order_fields(["name", "from", "to", "undirected"])
 

@@ -8,6 +8,8 @@ from kgportal.formats.documents import Section
 from mappings.language.scalars import Name, Names
 
 NOUNS = {"types": "type", "properties": "property", "relations": "relation"}
+_NUMBERS = ("integer", "number")
+FUSED_TYPES = {"min": (*_NUMBERS, "date"), "max": (*_NUMBERS, "date"), "sum": _NUMBERS}
 
 
 class ElementSpec(Section):
@@ -30,7 +32,7 @@ class PropertySpec(ElementSpec):
     vocabularies: Names | None = None
     domain: Names = []
     private: bool = False
-    fuse: Literal["unite", "priority", "longest", "agree"] = "priority"
+    fuse: Literal["unite", "priority", "longest", "agree", "min", "max", "sum"] = "priority"
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -51,8 +53,13 @@ class PropertySpec(ElementSpec):
     def _only_many_values_unite(self) -> Self:
         if self.fuse == "unite" and not self.many:
             raise ValueError("A property whose values unite is many-valued.")
-        if self.fuse in ("longest", "agree") and (self.many or self.vocabularies is not None):
-            raise ValueError(f"fuse: {self.fuse} chooses one value, and this property keeps them all.")
+        if self.fuse not in ("unite", "priority") and (self.many or self.vocabularies is not None):
+            raise ValueError(f"fuse: {self.fuse} gives one value, and this property keeps them all.")
+        if self.fuse in FUSED_TYPES and self.type not in FUSED_TYPES[self.fuse]:
+            *others, last = FUSED_TYPES[self.fuse]
+            raise ValueError(
+                f"fuse: {self.fuse} needs the type {', '.join(others)} or {last}, not {self.type}."
+            )
         return self
 
 

@@ -13,7 +13,7 @@ from kgportal.files.names import check_name
 from kgportal.formats.documents import Document
 from kgportal.models import Project, User
 from mappings.models import Property, Table
-from mappings.models.schema import Schema
+from mappings.models.schema import CONCEPT_LABEL, Schema
 from mappings.schema.declarations import save_schema
 from mappings.schema.names import check_new_name
 from mappings.tables.edits import import_entries
@@ -55,7 +55,7 @@ def pending(draft: Draft, schema: Schema | None = None) -> Additions:
     tables = {name: each for name, each in draft.additions.get("tables", {}).items() if name in named}
     existing = set(Table.objects.filter(name__in=tables).values_list("name", flat=True))
     found["tables"] = {name: each for name, each in tables.items() if name not in existing}
-    types = {*schema.types, *found["types"]}
+    types = {*schema.types, *found["types"], CONCEPT_LABEL}
     found["relations"] = {
         name: {key: value for key, value in relation.items() if key not in ("from", "to") or value in types}
         for name, relation in found["relations"].items()
@@ -119,7 +119,12 @@ def _detail(section: str, declaration: dict[str, Any]) -> str:
     if "vocabularies" in declaration:
         return f"concepts of {', '.join(declaration['vocabularies'])}"
     if section == "properties":
-        return declaration.get("type", "text") + (", several" if declaration.get("many") else "")
+        words = [
+            declaration.get("type", "text"),
+            declaration.get("many") and "several",
+            declaration.get("fuse"),
+        ]
+        return ", ".join(filter(None, words))
     return ""
 
 

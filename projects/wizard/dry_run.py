@@ -64,6 +64,10 @@ class EdgeResult:
     pairs: dict[tuple[str, str], None] = field(default_factory=dict)
     waiting: int = 0
     """Those with an end that neither the sample nor the graph has."""
+    to_values: dict[str, dict[tuple[str, str], None]] = field(default_factory=lambda: defaultdict(dict))
+    """If they end at concepts: by field, their starts and values, until these are resolved."""
+    undecided: int = 0
+    """Those whose value has no concept yet."""
 
     @property
     def examples(self) -> list[tuple[str, str]]:
@@ -166,7 +170,11 @@ class DryRun:
 
     def _take_edges(self, part: MappedEdges) -> None:
         edges = self.edges.setdefault(part.entry, EdgeResult(part.entry))
-        edges.pairs |= dict.fromkeys(zip(part.starts.tolist(), part.ends.tolist(), strict=True))
+        pairs = edges.to_values[part.end_field] if part.end_field else edges.pairs
+        pairs |= dict.fromkeys(zip(part.starts.tolist(), part.ends.tolist(), strict=True))
+        if part.end_field:
+            held = set(zip(part.rows.tolist(), part.ends.tolist(), strict=True))
+            self._texts[part.end_field].update(text for _, text in held)
 
     def _fields(self, draft: Draft) -> list[tuple[FieldSpec, Field]]:
         """Saved under the names that they will have, by which decisions that are limited to one find it."""
@@ -203,6 +211,8 @@ class DryRun:
                 FieldResult(spec.name, states, fails, _intended(resolver, saved, texts, outcomes))
             )
             self._label(spec.name, outcomes)
+            if spec.is_end and spec.entry in self.edges:
+                _end_at_concepts(self.edges[spec.entry], spec.name, outcomes)
 
     def _label(self, name: str, outcomes: dict[str, Resolution]) -> None:
         nodes = [node for entry in self.entries.values() for node in entry.examples.values()]
@@ -227,6 +237,15 @@ class DryRun:
         others = Store.live(without=draft.source_id)
         for entry in self.entries.values():
             entry.shared = len(others.node_ids(entry.ids))
+
+
+def _end_at_concepts(edges: EdgeResult, field: str, outcomes: dict[str, Resolution]) -> None:
+    ids = {id for outcome in outcomes.values() for id in outcome.concepts}
+    concepts = Concept.objects.exclude(status=Concept.Status.CANDIDATE).in_bulk(ids)
+    for start, text in edges.to_values[field]:
+        ends = [str(concepts[id]) for id in outcomes[text].concepts if id in concepts]
+        edges.pairs |= dict.fromkeys((start, end) for end in ends)
+        edges.undecided += not ends and outcomes[text].state != State.IGNORED
 
 
 def _intended(resolver: Resolver, field: Field, texts: Counter[str], outcomes: dict[str, Resolution]) -> int:

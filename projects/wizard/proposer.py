@@ -176,6 +176,7 @@ class Proposer:
             name
             for name, each in sorted(relations.items(), key=lambda pair: len(pair[0]))
             if each.active
+            and not each.to_concept
             and any(same(unnumbered(name), one) for one in (wanted, f"{self.entry}_{wanted}"))
             and fits(self.type, each.from_type)
             and fits(type, each.to_type)

@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404, render
 
 from curation.records.search import Search, concepts_named
 from curation.records.views.index_progress import indexed
+from curation.records.views.record import edges_of_concept
 from ingest.graph.links import record_url
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
@@ -49,6 +50,7 @@ def concept_records(request: HttpRequest, pk: int) -> HttpResponse:
     concept = get_object_or_404(Concept, pk=pk)
     search = Search(concepts=[concept])
     context = {"concept": concept, "count": search.count(), "rows": _rows(search, search[0:10])}
+    context |= edges_of_concept(request, concept)
     return render(request, "curation/records/of_concept.html", context)
 
 

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.core.paginator import Page, Paginator
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
@@ -6,9 +8,10 @@ from django.urls import reverse
 
 from curation.records.conflicts import node_entries, stated_types
 from curation.records.decisions import addable, version_of
-from curation.records.neighbours import neighbourhood
+from curation.records.neighbours import concept_ends, neighbourhood
 from curation.records.provenance import TracedProperty, trace
 from curation.records.views.index_progress import wait_for_index
+from ingest.graph.edge_ends import end_links
 from ingest.graph.former_ids import followed
 from ingest.graph.fusion import Node
 from ingest.graph.overrides import Aspect
@@ -20,6 +23,7 @@ from kgportal.accounts.roles import requires
 from kgportal.models import Role
 from kgportal.web.pagination import page_of
 from mappings.models import Decision
+from vocabularies.models import Concept
 
 EDGES, MOST_EDGES = 100, 5000
 VALUES = 200
@@ -31,6 +35,15 @@ def find_record(id: str) -> tuple[Part, Node]:
     if not (node := part.node(id) or part.node(later)):
         raise Http404(f"No record has the id “{id}”. Its source may have withdrawn it.")
     return part, node
+
+
+def edges_of_concept(request: HttpRequest, concept: Concept) -> dict[str, Any]:
+    """What `edges.html` needs for the edges that end at a concept."""
+    if not end_links().filter(concept=concept, term__uses__gt=0).exists():
+        return {"around": None}
+    limit = MOST_EDGES if request.GET.get("edges") == "all" else EDGES
+    around = neighbourhood(Part([concept.uri]), concept_ends([concept.uri])[concept.uri], limit)
+    return {"around": around, "limit": limit, "more_edges": limit < MOST_EDGES}
 
 
 def _values_page(request: HttpRequest, traced: TracedProperty) -> Page:

@@ -13,6 +13,7 @@ from ingest.graph.whole import Graph
 from ingest.models import IndexState
 from ingest.store.reading import Store
 from kgportal.snapshots import snapshot
+from mappings.models.schema import CONCEPT_LABEL
 
 FEW_EDGES = 30_000
 """Up to this many edges, a web request counts them. Beyond it, a task does."""
@@ -39,7 +40,10 @@ def totals() -> GraphTotals:
     if not (graph := StoredGraph()).has_current_edges and Store.live().size("edges") <= FEW_EDGES:
         count_edges()
         graph = StoredGraph()
-    counts, edges = graph.counts, [EdgeCount(*each) for each in graph.state.edge_counts]
+    counts, shapes = graph.counts, graph.state.edge_counts
+    edges = [
+        EdgeCount(relation, start, end or CONCEPT_LABEL, count) for relation, start, end, count in shapes
+    ]
     return GraphTotals(counts.types, counts.hidden, edges, graph.has_current_edges, counts.conflicts)
 
 

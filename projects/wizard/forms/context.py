@@ -7,7 +7,8 @@ from django import forms
 from mappings.models import Property, Table
 from mappings.models.schema import Schema
 from projects.wizard.additions import SECTIONS, Additions, allowed_vocabularies
-from vocabularies.models import Vocabulary
+from projects.wizard.forms.fields import put
+from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
 
 if TYPE_CHECKING:
     from projects.wizard.profiles import Column
@@ -73,6 +74,16 @@ class FormContext:
         many = group or (not holds and split) or (profile and profile.many)
         plain = {"type": kind or (profile.kind if profile else "text")} | ({"many": True} if many else {})
         self.additions["properties"][name] = {"vocabularies": [kind]} if group == "vocabulary" else plain
+
+    def likeliest_vocabulary(self, column: str) -> str:
+        """Which of `holds_choices` has most of a column's values as concepts."""
+        profile = self.columns.get(column.strip().casefold())
+        best = max(profile.coverage if profile else (), key=lambda each: each.share, default=None)
+        return f"vocabulary:{best.vocabulary if best and best.share else KEYWORD_VOCABULARY}"
+
+    def declare_fuse(self, name: str, rule: str) -> None:
+        if name in self.additions["properties"]:
+            put(self.additions["properties"][name], "fuse", rule)
 
     def allow_several(self, name: str) -> None:
         """A new property whose values are now split would otherwise keep one piece of each."""

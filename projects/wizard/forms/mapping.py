@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from mappings.models.schema import CONCEPT_LABEL
 from projects.wizard.additions import Additions
 from projects.wizard.forms.context import FormContext, SubForm
 from projects.wizard.forms.fields import as_list, choice, put, text
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from projects.wizard.profiles import Column
 
 BY = {"by:id": "A node with an id…", "by:match": "A node with a property…"}
+TO_CONCEPT = "by:value"
 
 
 class NodeForm(SubForm):
@@ -74,9 +76,13 @@ class EndForm(SubForm):
         self.given: dict[str, Any] = raw if isinstance(raw, dict) else {"entry": raw} if raw else {}
         entry = self.given.get("entry") if self.given else next(iter(entries), None)
         by = f"entry:{entry}" if entry else "by:match" if self.given.get("match") else "by:id"
+        by = TO_CONCEPT if self.given.get("value") else by
         super().__init__(context, prefix, {"by": by, "type": self.given.get("type")})
         self.fields["by"].label = label
-        self.offer("by", [*((f"entry:{name}", name) for name in entries), *BY.items()])
+        ways = BY | ({TO_CONCEPT: "The concept that a value means…"} if label == "To" else {})
+        self.offer("by", [*((f"entry:{name}", name) for name in entries), *ways.items()])
+        values = {str(self.given.get("property", "")): self.given["value"]} if by == TO_CONCEPT else None
+        self.concept = PropertyForms(context, f"{prefix}-c", values, concepts=True) if ways != BY else None
         self.id = ValueForms(context, f"{prefix}-id", self.given.get("id"))
         self.match = PropertyForms(context, f"{prefix}-m", self.given.get("match"))
 
@@ -84,10 +90,14 @@ class EndForm(SubForm):
         way, _, which = self.cleaned_data["by"].partition(":")
         if way == "entry":
             return renamed.get(which, which)
+        if which == "value" and self.concept:
+            found = self.concept.result()
+            values = next(iter(found.values())) if len(found) == 1 else as_list(list(found.values()))
+            return {"property": next(iter(found)), "value": values} if found else {}
         if "type" in self.changed_data:
             self.context.declare_type(self.cleaned_data["type"])
-        other = "id" if which == "match" else "match"
-        end = {key: value for key, value in self.given.items() if key not in ("entry", other)}
+        others = ("entry", "property", "value", "id" if which == "match" else "match")
+        end = {key: value for key, value in self.given.items() if key not in others}
         put(end, "type", self.cleaned_data["type"])
         put(end, which, (self.match if which == "match" else self.id).result())
         return end
@@ -199,7 +209,8 @@ class MappingForms:
         for name, relation in self.context.additions["relations"].items():
             for side in ("from", "to"):
                 ends = [edge[side] for edge in edges if edge.get("relation") == name]
-                types = [(nodes.get(end, {}) if isinstance(end, str) else end).get("type") for end in ends]
+                ends = [nodes.get(end, {}) if isinstance(end, str) else end for end in ends]
+                types = [CONCEPT_LABEL if "value" in end else end.get("type") for end in ends]
                 single = types and isinstance(types[0], str) and types.count(types[0]) == len(types)
                 put(relation, side, types[0] if single else None)
 

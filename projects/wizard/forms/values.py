@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from kgportal.formats.documents import Document, ProblemsError
 from mappings.language.values import Value
+from mappings.models import Property
 from projects.wizard.forms.context import FormContext, SubForm
 from projects.wizard.forms.fields import ESCAPES, UNESCAPED, as_list, choice, put, text
 from projects.wizard.forms.steps import StepForms, name_of
@@ -27,6 +28,7 @@ TESTS = {
     "gt": "is greater than",
     "ge": "is at least",
 }
+_FUSE = [("" if rule == Property.Fuse.PRIORITY else rule, label) for rule, label in Property.Fuse.choices]
 _POLICIES = {"": "Become keyword candidates", "ignore": "Are ignored", "fail": "Fail the run"}
 
 
@@ -41,9 +43,19 @@ class ValueForm(SubForm):
     lead = text("Prefix", "Put before each value.", strip=False)
     table = text("Value table", "Its rules come first. A new name makes an empty table.", among="tables")
     unmatched = choice("Values that match nothing")
+    fuse = choice("When rows give different values")
     language = text("Language", "Labels in it are tried first.", placeholder="en")
 
-    def __init__(self, context: FormContext, prefix: str, raw: Any, property: str | None = None) -> None:
+    def __init__(
+        self,
+        context: FormContext,
+        prefix: str,
+        raw: Any,
+        property: str | None = None,
+        *,
+        concepts: bool = False,
+    ) -> None:
+        """With `concepts`, it must fill a property that takes them."""
         self.raw, self.property = raw, property
         self.given: dict[str, Any] = dict(raw) if isinstance(raw, dict) else {"column": raw} if raw else {}
         origin = next((key for key in ORIGINS if self.given.get(key) is not None), None)
@@ -54,6 +66,7 @@ class ValueForm(SubForm):
         initial = {
             "name": property,
             "holds": context.holds(property or ""),
+            "fuse": context.additions["properties"].get(property or "", {}).get("fuse", ""),
             "origin": origin or "column",
             "source": "" if self.fixed else self.given.get(origin or ""),
             "split": ESCAPES.get(str(self.given.get("split")), self.given.get("split")),
@@ -66,17 +79,24 @@ class ValueForm(SubForm):
         self.steps = StepForms(context, f"{prefix}-s", self.given.get("steps"))
         self.samples = context.samples
         opened = [code for code, closed in context.closed.items() if not closed]
-        self.offer("holds", context.holds_choices())
+        holds = context.holds_choices()
+        self.offer("holds", [holds[0], holds[-1]] if concepts else holds)
+        self.offer("fuse", _FUSE)
+        if concepts:
+            self.fields["holds"].label = "Vocabulary"
         self.offer(
             "unmatched",
             [*_POLICIES.items(), *((f"vocabulary:{c}", f"Become candidates in {c}") for c in opened)],
         )
         self.known = context.holds_in_words(property) if property in context.schema.properties else ""
-        self.concepts = context.takes_concepts(property or "") or any(map(self.given.get, CONCEPT_OPTIONS))
+        self.concepts = (
+            concepts or context.takes_concepts(property or "") or any(map(self.given.get, CONCEPT_OPTIONS))
+        )
         self.column = context.columns.get(str(self.given.get("column")).casefold())
         absent = {
             "name": property is None,
             "holds": property is None or self.known,
+            "fuse": property is None or self.known or self.concepts,
             **dict.fromkeys(("origin", "source"), self.fixed),
             **dict.fromkeys(CONCEPT_OPTIONS, not self.concepts),
         }
@@ -96,7 +116,7 @@ class ValueForm(SubForm):
         ):
             return None
         steps = self.steps.result()
-        if not set(changed) - {"name", "holds"} and steps == self.given.get("steps"):
+        if not set(changed) - {"name", "holds", "fuse"} and steps == self.given.get("steps"):
             return self.raw
         if {"origin", "source"} & set(changed):
             origin = data["origin"] or "column"
@@ -127,7 +147,9 @@ class ValueForm(SubForm):
     def summary(self) -> str:
         """What is set among the options that are folded away."""
         others = [key for key in self.given if key not in (*ORIGINS, "split", "steps", "as")]
-        return ", ".join([*(step.title for step in self.steps.rows), *others])
+        return ", ".join(
+            filter(None, [self.initial["fuse"], *(step.title for step in self.steps.rows), *others])
+        )
 
     @property
     def open(self) -> bool:
@@ -163,28 +185,34 @@ class ValueForms:
 class PropertyForms:
     """Properties with their values, and an empty row for one more."""
 
-    def __init__(self, context: FormContext, prefix: str, raw: dict[str, Any] | None) -> None:
-        self.context, self.raw = context, raw or {}
+    def __init__(
+        self, context: FormContext, prefix: str, raw: dict[str, Any] | None, *, concepts: bool = False
+    ) -> None:
+        self.context, self.raw, self.concepts = context, raw or {}, concepts
         pairs = [(name, value) for name, values in self.raw.items() for value in as_list(values)]
         self.rows = [
-            ValueForm(context, f"{prefix}-{n}", value, name) for n, (name, value) in enumerate(pairs)
+            ValueForm(context, f"{prefix}-{n}", value, name, concepts=concepts)
+            for n, (name, value) in enumerate(pairs)
         ]
-        self.blank = ValueForm(context, f"{prefix}-new", None, "")
+        self.blank = ValueForm(context, f"{prefix}-new", None, "", concepts=concepts)
 
     def result(self) -> dict[str, Any]:
         values: dict[str, list[Any]] = defaultdict(list)
-        for row in (*self.rows, self.blank):
+        for row in self.rows if self.concepts and self.rows else (*self.rows, self.blank):
             if (value := row.result()) is None:
                 continue
             name = row.cleaned_data["name"] or row.property or ""
             values[name].append(value)
-            if {"name", "holds"} & set(row.changed_data) or row is self.blank:
-                data = row.cleaned_data
-                self.context.declare_property(
-                    name, data.get("holds", ""), data.get("source", ""), _splits(value)
-                )
+            data, declared = row.cleaned_data, {"name", "holds"} & set(row.changed_data) or row is self.blank
+            if declared:
+                holds, column = data.get("holds", ""), data.get("source", "")
+                if self.concepts and not (holds or self.context.takes_concepts(name)):
+                    holds = self.context.likeliest_vocabulary(column)
+                self.context.declare_property(name, holds, column, _splits(value))
             elif _splits(value) and not _splits(row.raw):
                 self.context.allow_several(name)
+            if "fuse" in row.changed_data or (declared and data.get("fuse")):
+                self.context.declare_fuse(name, data["fuse"])
         return {name: _spelled(each, self.raw.get(name)) for name, each in values.items()}
 
 

@@ -20,6 +20,19 @@ from tests.ingest.graph import oracle
 TEXTS = ["a", "B", "b", "é", "e\u0301", "\U0001f600", "\uffee", "it's", 'a "b"\\', "long " * 9, "nan", "n/a"]
 NUMBERS = ["9", "10", "-2", "-10", "1.5", "1e3", "9007199254740993", "9007199254740992", "99999999999999999"]
 NUMBERS += ["100000000000000000", "-9007199254740993", "-9007199254740992", "0.1", "0.10000000000000000001"]
+NUMBERS += [
+    "0",
+    "1e-300",
+    "2e-1200",
+    "3e-1201",
+    "-2e-1200",
+    "-2.5e-1200",
+    "0.000001",
+    "1e-7",
+    "1e+21",
+    "-0.1",
+]
+DATES = ["2020", "2020-05", "2020-05-01", "1999-12-31", "0800"]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -41,6 +54,27 @@ def test_any_votes_give_what_the_rules_give(library, seed):
     found = fusion.values(groups)
     assert found == [oracle.fused(fusion, group) for group in groups]
     assert sum(bool(each.outvoted) for each in found) > 100
+
+
+@pytest.mark.parametrize("kind", ["number", "date"])
+def test_the_least_the_greatest_and_the_sum_are_exact_in_any_order(library, kind):
+    rng, rules = (
+        random.Random(0),
+        {"doi": "min", "pages": "max"} | ({"year": "sum"} if kind == "number" else {}),
+    )
+    for name, fuse in rules.items():
+        Property.objects.filter(name=name).update(kind=kind, fuse=fuse)
+    fusion = Fusion()
+    fields = [id for id, (name, _) in fusion.fields.items() if name in rules]
+    groups = []
+    for _ in range(400):
+        values = rng.sample([*(NUMBERS if kind == "number" else DATES), "n/a"], rng.randint(1, 4))
+        facts = [Fact(rng.choice(fields), rng.choice(values)) for _ in range(rng.randint(1, 12))]
+        groups.append([facts[start : start + 2] for start in range(0, len(facts), 2)])
+    found = fusion.values(groups)
+    assert found == [oracle.fused(fusion, group) for group in groups]
+    assert found == fusion.values([group[::-1] for group in groups])
+    assert not any(each.outvoted for each in found)
 
 
 def test_the_whole_graph_in_slices_gives_what_the_rules_give(library, monkeypatch):

@@ -221,6 +221,7 @@ def test_clarin_s_addresses_are_kept(shared):
         ("7", "text", "7"),
         ("007", "integer", "007"),
         ("1e999", "number", "1e999"),
+        ("2e-1200", "number", "2e-1200"),
     ],
 )
 def test_typed(text, kind, value):
