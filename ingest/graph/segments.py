@@ -41,13 +41,13 @@ RECORD_TABLES = {
     "values": VALUES,
     "terms": {"n": "BIGINT", "term": "BIGINT"},
     "corrections": {"n": "BIGINT", "property": "TEXT", "uri": "TEXT", "added": "BOOL"},
-    "words": {"n": "BIGINT", "word": "TEXT", "property": "INT"},
+    "words": {"word": "TEXT", "property": "INT", "keys": "BIGINT[]"},
     "conflicts": {"n": "BIGINT"} | _CONFLICT,
 }
 """
 records      `n` is the key. `sources` are the ids of datasets.
 corrections  The concepts that curators added to a record, and those that they removed under any property.
-words        Where each word is: in the values of the property with this id, or for 0 in an id.
+words        The records that hold a word: in the property with this id, or for 0 in an id. Both may repeat.
 conflicts    `property` is empty if the types differ. An `urgent` one is settled by no rule of the schema.
 """
 COLUMNS = RECORD_TABLES | {
@@ -57,7 +57,7 @@ COLUMNS = RECORD_TABLES | {
     "edge_values": VALUES,
     "edge_conflicts": _CONFLICT,
 }
-ORDERS = {"values": "property, n", "terms": "term, n", "words": "word, n", "edge_conflicts": "node"}
+ORDERS = {"values": "property, n", "terms": "term, n", "words": "word", "edge_conflicts": "node"}
 
 
 class Segment(NamedTuple):
@@ -123,8 +123,7 @@ def extend(
     def joined(group: list[Segment], new: Mapping[str, str], first: int, last: int) -> Segment:
         own = dict(new)
         for table in {table for segment in group for table in segment.files}:
-            rows = f"FROM {relation(group, table)}"
-            rows += "" if table == "replaced" else f" ANTI JOIN {gone} USING (n)"
+            rows = _without(relation(group, table), table, gone)
             own[table] = f"({rows} UNION ALL BY NAME FROM {new[table]})" if table in new else f"({rows})"
         # Only the records of earlier segments need their marks any longer.
         if (marked := own.pop("replaced", "")) and old and old[0].first < first:
@@ -140,6 +139,13 @@ def extend(
     first = group[0].first if group else keys.start
     segments.append(joined(group, {**tables, "replaced": marks}, first, keys.stop - 1))
     return [segment for segment in segments if segment.files]
+
+
+def _without(rows: str, table: str, gone: str) -> str:
+    if table == "words":
+        standing = f"(SELECT word, property, unnest(keys) AS n FROM {rows}) ANTI JOIN {gone} USING (n)"
+        return f"SELECT word, property, list(n) AS keys FROM {standing} GROUP BY ALL"
+    return f"FROM {rows}" if table == "replaced" else f"FROM {rows} ANTI JOIN {gone} USING (n)"
 
 
 def sweep() -> None:

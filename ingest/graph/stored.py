@@ -76,11 +76,13 @@ class StoredGraph:
         return self.state.edges_step == self.state.step and are_whole(self.edge_segments)
 
     def relation(self, table: str) -> str:
-        """One of `segments.RECORD_TABLES`."""
-        rows = relation(self.segments, table)
+        """One of `segments.RECORD_TABLES`, but for `words`."""
+        return self._standing(relation(self.segments, table))
+
+    def _standing(self, rows: str) -> str:
         if self._only:
             return f"(FROM {rows} WHERE {self._only})"
-        if any(segment.outdated and table in segment.files for segment in self.segments):
+        if any(segment.outdated for segment in self.segments):
             return f"(FROM {rows} ANTI JOIN {relation(self.segments, 'replaced')} USING (n))"
         return rows
 
@@ -150,20 +152,18 @@ class StoredGraph:
         """
         if not (words := tokens.words(text)[:MOST_WORDS]):
             return f"(SELECT n FROM {self.records} WHERE id = {literal(text)})"
-        ignored = (
-            list(Property.objects.filter(name__in=without).values_list("id", flat=True)) if without else []
-        )
-        postings = (
-            f"SELECT n FROM {self.relation('words')} WHERE NOT {self.db.among('property', ignored)} AND"
-        )
-        *others, last = (f"{postings} word = {literal(word)}" for word in words)
-        if (
-            len(words[-1]) >= SHORTEST_PREFIX
-            and self.db.value(f"SELECT count(DISTINCT n) FROM ({last})") <= COMMON
-        ):
-            last = f"{postings} word >= {literal(words[-1])} AND word < {literal(words[-1] + chr(0x10FFFF))}"
-        joins = " ".join(f"SEMI JOIN ({each}) USING (n)" for each in set(others))
-        return f"(SELECT DISTINCT n FROM ({last}) {joins})"
+        ignored = list(Property.objects.filter(name__in=without).values_list("id", flat=True))
+        postings = f"{relation(self.segments, 'words')} WHERE NOT {self.db.among('property', ignored)}"
+
+        def holding(condition: str) -> str:
+            return f"(SELECT unnest(keys) AS n FROM {postings} AND {condition})"
+
+        *others, last = (holding(f"word = {literal(word)}") for word in words)
+        holders, prefix = f"SELECT count(DISTINCT n) FROM {self._standing(last)}", words[-1]
+        if len(prefix) >= SHORTEST_PREFIX and self.db.value(holders) <= COMMON:
+            last = holding(f"word >= {literal(prefix)} AND word < {literal(prefix + chr(0x10FFFF))}")
+        joins = " ".join(f"SEMI JOIN {each} USING (n)" for each in set(others))
+        return f"(SELECT DISTINCT n FROM {self._standing(last)} {joins})"
 
     def having(self, properties: Sequence[str], wanted: Collection[Sequence[str]]) -> list[str]:
         """The ids of the records that show, for each property, a value that one of `wanted` gives it."""

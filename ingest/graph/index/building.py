@@ -74,11 +74,12 @@ class Builder:
             texts += f" UNION ALL SELECT n, 0, node FROM {self.graph.leads} JOIN {nodes} ON id = lead"
         if known := self._term_texts(terms):
             texts += f" UNION ALL SELECT n, p, text FROM {terms} JOIN {known} USING (term)"
-        pieces = db.keep(f"SELECT n, p, unnest(string_split(text, ' ')) AS text FROM ({texts})")
-        distinct = db.keep(f"SELECT DISTINCT text FROM {pieces}")
-        self._kept += [pieces, distinct]
-        words = f"(SELECT text, unnest(words) AS word FROM {tokens.with_words(db, distinct)})"
-        return f"(SELECT n, word, p AS property FROM {pieces} JOIN {words} USING (text))"
+        pieces = db.keep(
+            f"""SELECT text, p, list(n) AS keys
+            FROM (SELECT n, p, unnest(string_split(text, ' ')) AS text FROM ({texts})) GROUP BY ALL"""
+        )
+        self._kept.append(pieces)
+        return f"(SELECT unnest(words) AS word, p AS property, keys FROM {tokens.with_words(db, pieces)})"
 
     def _term_texts(self, terms: str) -> str:
         """A relation with the text and property of these terms. Most are known from earlier slices."""
