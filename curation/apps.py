@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 
 
@@ -16,8 +18,10 @@ class CurationConfig(AppConfig):
         jobs.register("vocabularies.survey", "curation.cleaning.surveys.Surveys")
         jobs.register("mappings.scoring", "curation.recommendations.upkeep.Scorings")
         kinds.register("distinction", "curation.records.identity.DistinctionKind")
+        jobs.register("curation.linkcheck", "curation.quality.links.LinkChecks")
         kinds.register("record", "curation.records.override_changes.NodeOverrideKind")
         kinds.register("merge_value", "curation.records.merge_changes.MergeOverrideKind")
         kinds.register("edge", "curation.records.edge_changes.EdgeOverrideKind")
         kinds.register("match", "curation.alignment.changes.Matches")
         kinds.register("dismissal", "curation.cleaning.dismissals.Dismissals")
+        import_module("curation.quality.receivers")

@@ -5,3 +5,6 @@ published = Signal()
 
 run_ended = Signal()
 """Sent with `run` once it has succeeded, failed or been held, and that is committed."""
+
+reporting = Signal()
+"""A source's published `run` is reported on. A receiver gives more lines; `columns` has each field's."""

@@ -29,6 +29,7 @@ SECTIONS = {
         Link("Sheet", "curation:sheets", "sheet"),
         Link("Review", "curation:review", "review"),
         Link("Records", "curation:records", "records"),
+        Link("Quality", "curation:quality", "check"),
         Link("Sources", "projects:sources", "sources", also=("/runs/",)),
         Link("History", "mappings:history", "history"),
     ],

@@ -12,6 +12,7 @@ pytest_plugins = [
     "tests.fixtures.cleaning",
     "tests.fixtures.genes",
     "tests.fixtures.jobs",
+    "tests.fixtures.library",
     "tests.fixtures.portal",
     "tests.fixtures.suggestions",
     "tests.fixtures.templates",

@@ -16,7 +16,6 @@ from curation.records.edge_conflicts import pick_edge_value
 from curation.records.merges import decide_merges, merges
 from curation.records.neighbours import neighbourhood
 from curation.records.provenance import trace
-from curation.records.search import Search, concepts_named
 from ingest.graph.disagreements import single_edge_fields
 from ingest.graph.former_ids import followed
 from ingest.graph.index.conflicts import Conflicts
@@ -37,7 +36,7 @@ class Indexing(exceptions.APIException):
     wait = 1
 
 
-def _require_index() -> None:
+def require_index() -> None:
     if not catch_up(PATIENCE):
         raise Indexing
 
@@ -52,34 +51,13 @@ class IndexedList(generics.GenericAPIView):
         return self.get_paginated_response(self.get_serializer(results, many=True).data)
 
 
-class RecordsView(IndexedList):
-    serializer_class = shapes.RecordListingSerializer
-
-    @extend_schema(
-        parameters=[shapes.RecordSearchSerializer], responses=shapes.RecordListingSerializer(many=True)
-    )
-    def get(self, request: Request) -> Response:
-        """Search and list the records. 503 while a large change is being indexed."""
-        asked = validated(shapes.RecordSearchSerializer, request.query_params)
-        _require_index()
-        search = Search(
-            asked["q"], asked["source"], asked["type"], concepts_named(asked["concept"]), asked["hidden"]
-        )
-        return self.answer(
-            [
-                {"id": each.node, "name": each.name, "type": each.type, "sources": search.sources_of(each)}
-                for each in self.page(search)
-            ]
-        )
-
-
 class RecordView(APIView):
     @extend_schema(parameters=[shapes.RecordRequestSerializer], responses=shapes.RecordSerializer)
     def get(self, request: Request) -> Response:
         """One record, by any of its ids: each value with its source, run, row and rule, and its edges."""
         asked = validated(shapes.RecordRequestSerializer, request.query_params)
         if needs_index():
-            _require_index()
+            require_index()
         part = Part([asked["id"], later := followed(asked["id"])])
         if not (node := part.node(asked["id"]) or part.node(later)):
             raise exceptions.NotFound(f"No record has the id '{asked['id']}'.")
@@ -107,7 +85,7 @@ class ConflictsView(IndexedList):
     @extend_schema(responses=shapes.RecordConflictSerializer(many=True))
     def get(self, request: Request) -> Response:
         """Values and types that differ between the rows of a record or an edge, until a curator picks."""
-        _require_index()
+        require_index()
         if single_edge_fields().exists():
             count_edges()
         return self.answer(disputes(self.page(Conflicts())))
@@ -128,7 +106,7 @@ class MergesView(IndexedList):
     def get(self, request: Request) -> Response:
         """The `merge_on` values that several ids share; by default those that wait for a curator."""
         asked = validated(shapes.MergeSearchSerializer, request.query_params)
-        _require_index()
+        require_index()
         found = SharedValue.objects.filter(state=asked["state"], value__icontains=asked["q"])
         return self.answer(merges(self.page(found)))
 
@@ -145,7 +123,7 @@ class DuplicatesView(IndexedList):
     @extend_schema(responses=shapes.DuplicatesSerializer(many=True))
     def get(self, request: Request) -> Response:
         """Groups of records that are named alike."""
-        _require_index()
+        require_index()
         groups = comparisons(self.page(duplicate_groups()))
         return self.answer(
             [{"size": each.size, "ids": [node.id for node, _ in each.nodes]} for each in groups]
@@ -156,12 +134,11 @@ class CountsView(APIView):
     @extend_schema(responses=shapes.GraphCountsSerializer)
     def get(self, request: Request) -> Response:
         """Records by type, and edges by relation."""
-        _require_index()
+        require_index()
         return Response(shapes.GraphCountsSerializer(totals()).data)
 
 
 urlpatterns = [
-    path("records/", RecordsView.as_view(), name="records"),
     path("records/record/", RecordView.as_view(), name="record"),
     path("records/decisions/", RecordDecisionsView.as_view(), name="record-decisions"),
     path("records/conflicts/", ConflictsView.as_view(), name="conflicts"),

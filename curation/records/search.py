@@ -1,6 +1,5 @@
 """Finding records by words, source, type and concept. The index must have caught up."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -126,28 +125,6 @@ class Search:
         return sorted(
             (self.sources[id] for id in hit.sources if id in self.sources), key=lambda each: each.name
         )
-
-    def facets(self) -> tuple[dict[str, int], dict[str, int]]:
-        """The hits by type and by source."""
-        types, sources, lineage = Counter[str](), Counter[str](), Schema.read().lineage
-        for type, ids, count in self.graph.db.all(
-            f"SELECT type, sources, count(*) FROM {self._records} GROUP BY ALL"
-        ):
-            types.update(dict.fromkeys(lineage[type], count))
-            sources.update({self.sources[id].name: count for id in ids})
-        return dict(types.most_common()), dict(sources.most_common())
-
-    def common_concepts(self, limit: int) -> list[tuple[Concept, int | None]]:
-        """The concepts that most hits link to, judged by a sample. Counts are None unless `narrow`."""
-        db = self.graph.db
-        linked = self.graph.only(db.column(f"FROM {self.hits} LIMIT {RANKED}")).concepts()
-        counts = dict(
-            db.all(
-                f"SELECT concept, count(DISTINCT n) FROM {linked} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {limit}"
-            )
-        )
-        found = sorted(Concept.objects.filter(id__in=counts), key=lambda each: (-counts[each.pk], each.label))
-        return [(concept, counts[concept.pk] if self.narrow else None) for concept in found]
 
 
 def _among(noun: str, name: str, names: Collection[str]) -> str:

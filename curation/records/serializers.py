@@ -16,31 +16,11 @@ def _texts(**options: Any) -> ListField:
     return ListField(child=CharField(), **options)
 
 
-class RecordSearchSerializer(Serializer):
-    q = CharField(default="", allow_blank=True, help_text="Words that a record must all hold.")
-    source = CharField(default="", allow_blank=True)  # type: ignore[assignment]
-    type = CharField(default="", allow_blank=True, help_text="With its subtypes.")
-    concept = _texts(
-        default=list, max_length=20, help_text="URIs of concepts that a record must all link to."
-    )
-    hidden = BooleanField(default=False, help_text="The records that curators hid, instead of the others.")
-
-
 class RecordRequestSerializer(Serializer):
     id = CharField()
     edges = IntegerField(
         default=1000, min_value=1, max_value=100_000, help_text="Rows to read in each direction."
     )
-
-
-class RecordListingSerializer(Serializer):
-    id = CharField()
-    name = CharField()
-    type = CharField()
-    sources: serializers.Field = serializers.SerializerMethodField()
-
-    def get_sources(self, listing: dict) -> list[str]:
-        return [source.name for source in listing["sources"]]
 
 
 class PlaceSerializer(Serializer):

@@ -3,7 +3,6 @@ from django.urls import path
 from curation.records.views import conflicts, decisions, index_progress, listing, record
 
 urlpatterns = [
-    path("records/", listing.records, name="records"),
     path("records/record/", record.record, name="record"),
     path("records/correct/", decisions.correct, name="record-correct"),
     path("records/decide/", decisions.decide, name="record-decide"),

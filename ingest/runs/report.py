@@ -6,6 +6,7 @@ from django.db.models import F
 from django.http import HttpResponseBase
 
 from ingest.models import Note, Run
+from ingest.signals import reporting
 from kgportal.web.downloads import csv_download
 from mappings.definitions.versions import spec_of
 from mappings.language.spec import MappingSpec
@@ -37,6 +38,9 @@ def report_rows(run: Run) -> Iterator[tuple[object, ...]]:
     for note in ordered.iterator(5000):
         column = columns.get(note.field, note.field)
         yield note.file, note.row, column, note.value, PROBLEMS[Note.Kind(note.kind)], note.reason
+    if run.dataset.published_id == run.pk:
+        for _, lines in reporting.send(Run, run=run, columns=columns):
+            yield from lines
 
 
 def _columns_by_field(spec: MappingSpec) -> dict[str, str]:

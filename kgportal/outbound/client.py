@@ -20,7 +20,7 @@ import httpx
 from django.conf import settings
 from django.template.defaultfilters import filesizeformat
 
-from kgportal.outbound import OutboundError
+from kgportal.outbound import OutboundError, PrivateHostError
 from kgportal.outbound.addresses import is_listed, shares_credentials, with_query, without_parameters
 from kgportal.outbound.bodies import BadBodyError, decoded
 from kgportal.outbound.network import DeadlineError, Network, PrivateAddressError
@@ -148,6 +148,19 @@ class Client:
                 raise OutboundError(f"{reply.summary()}, but a {method} is not passed on to another host.")
         raise OutboundError(f"{reply.server} redirects more than {self.limits.redirects} times.")
 
+    def probe(self, method: str, url: str) -> Reply:
+        """One request's status and headers. It is not repeated, follows no redirect and reads no body."""
+        self._network.deadline = time.monotonic() + self.limits.deadline
+        url = resolve(url, "")
+        request = httpx.Request(method, url, headers=self._headers(url, url, {}))
+        server = request.url.netloc.decode()
+        try:
+            return self._send(request, server, None, with_body=False)
+        except PrivateAddressError:
+            raise _private(server) from None
+        except (DeadlineError, *FAILURES) as error:
+            raise OutboundError(f"{server} {_describe(error, self.limits)}.") from None
+
     def _without_secrets(self, url: str) -> str:
         if self.credentials is None or shares_credentials(self.credentials.home, url):
             return url
@@ -187,10 +200,7 @@ class Client:
             try:
                 reply = self._send(request, server, into)
             except PrivateAddressError:
-                raise OutboundError(
-                    f"{server} is at a private address, which the portal does not reach. "
-                    "The operator can add its host to KGPORTAL_PRIVATE_HOSTS."
-                ) from None
+                raise _private(server) from None
             except (DeadlineError, *FAILURES) as error:
                 if time.monotonic() >= self._network.deadline:
                     raise OutboundError(
@@ -227,7 +237,9 @@ class Client:
             self.tick(f"Waiting to try again: {problem}")
             time.sleep(min(left, TICK_SECONDS))
 
-    def _send(self, request: httpx.Request, server: str, into: IO[bytes] | None) -> Reply:
+    def _send(
+        self, request: httpx.Request, server: str, into: IO[bytes] | None, *, with_body: bool = True
+    ) -> Reply:
         url = request.url
         self._network.exempt = self.trusted or is_listed(str(url), settings.KGPORTAL_PRIVATE_HOSTS)
         body = io.BytesIO() if into is None else into
@@ -242,7 +254,7 @@ class Client:
         ) as response:
             quotable = not self.secrets and request.method == "GET"
             reply = Reply(response.status, httpx.Headers(response.headers), body, str(url), server, quotable)
-            if reply.status not in {204, 304, *REDIRECTS}:
+            if with_body and reply.status not in {204, 304, *REDIRECTS}:
                 limit = min(self.limits.max_bytes, MEMORY_LIMIT) if into is None else self.limits.max_bytes
                 self._receive(response, reply, limit)
         body.seek(0)
@@ -268,6 +280,13 @@ class Client:
 
 FAILURES = (httpcore.TimeoutException, httpcore.NetworkError, httpcore.ProtocolError, BadBodyError)
 NEVER_SENT = (httpcore.ConnectError, httpcore.ConnectTimeout)
+
+
+def _private(server: str) -> PrivateHostError:
+    return PrivateHostError(
+        f"{server} is at a private address, which the portal does not reach. "
+        "The operator can add its host to KGPORTAL_PRIVATE_HOSTS."
+    )
 
 
 def _describe(error: Exception, limits: Limits) -> str:

@@ -4,7 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from html import escape
 from itertools import chain, islice
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
@@ -15,6 +19,12 @@ from kgportal.formats.formulas import neutralise
 _MARK = "\ufeff"
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+XLSX_ROWS = 1_048_576
+LONGEST_CELL = 32_767
+_CUT = "… [cut to fit a cell]"
+_SHEET = "xl/worksheets/sheet1.xml"
+
+Cell = str | float | Decimal | None
 
 
 def safe_name(name: str) -> str:
@@ -49,41 +59,96 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterato
 
 
 def xlsx_download(
-    name: str,
+    name: str, header: Sequence[str], rows: Iterable[Sequence[Cell]], **options: Any
+) -> HttpResponseBase:
+    """All of `xlsx_content`, in one piece."""
+    return download(b"".join(xlsx_content(header, rows, **options)), name, XLSX)
+
+
+def xlsx_content(
     header: Sequence[str],
-    rows: Iterable[Sequence[str | float | None]],
+    rows: Iterable[Sequence[Cell]],
     *,
     title: str,
     widths: Sequence[int],
     choices: Mapping[str, Sequence[str]] | None = None,
-) -> HttpResponseBase:
-    """A workbook of one sheet, in which text stays text. `choices` gives some columns a list of words."""
+) -> Iterator[bytes]:
+    """A workbook of one sheet, in which text stays text. `choices` gives some columns a list of words.
+
+    openpyxl gives nothing until it has every row, so it writes an empty sheet, and the rows are put in here.
+    """
+    from openpyxl.utils import get_column_letter
+
+    letters = [get_column_letter(number) for number in range(1, len(header) + 1)]
+    lists = {letters[header.index(column)]: words for column, words in (choices or {}).items()}
+    empty, style = _empty_workbook(title, dict(zip(letters, widths, strict=False)), lists)
+    before, after = re.split(r"<sheetData\s*/>|<sheetData></sheetData>", empty.read(_SHEET).decode())
+    lines, pipe = enumerate(chain([header], rows), 1), _Pipe()
+    with ZipFile(pipe, "w", ZIP_DEFLATED, compresslevel=1) as book:
+        for name in empty.namelist():
+            if name != _SHEET:
+                book.writestr(name, empty.read(name))
+        with book.open(_SHEET, "w") as sheet:
+            sheet.write(f"{before}<sheetData>".encode())
+            while batch := list(islice(lines, 1000)):
+                for number, row in batch:
+                    cells = (
+                        _cell(f"{at}{number}", value, style) for at, value in zip(letters, row, strict=False)
+                    )
+                    sheet.write(f'<row r="{number}">{"".join(cells)}</row>'.encode(errors="replace"))
+                yield pipe.drain()
+            sheet.write(f"</sheetData>{after}".encode())
+    yield pipe.drain()
+
+
+def _empty_workbook(
+    title: str, widths: Mapping[str, int], lists: Mapping[str, Sequence[str]]
+) -> tuple[ZipFile, int]:
+    """With the number of its style for text."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
-    from openpyxl.utils import get_column_letter
     from openpyxl.worksheet.datavalidation import DataValidation
 
     book = Workbook(write_only=True)
     sheet = book.create_sheet(title)
     sheet.freeze_panes = "A2"
-    letters = {column: get_column_letter(number) for number, column in enumerate(header, 1)}
-    for letter, width in zip(letters.values(), widths, strict=False):
+    for letter, width in widths.items():
         sheet.column_dimensions[letter].width = width
         # So that what is typed later, such as 007, stays text.
         sheet.column_dimensions[letter].number_format = "@"
-    for column, words in (choices or {}).items():
-        cells = f"{letters[column]}2:{letters[column]}1048576"
+    for letter, words in lists.items():
+        cells = f"{letter}2:{letter}{XLSX_ROWS}"
         sheet.data_validations.append(DataValidation("list", f'"{",".join(words)}"', sqref=cells))
-
-    def cell(value: str | float | None) -> object:
-        if not isinstance(value, str) or not value:
-            return None if value == "" else value
-        made = WriteOnlyCell(sheet, _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", neutralise(value)))
-        made.data_type = "s"  # Or #N/A would become an error.
-        made.number_format = "@"
-        return made
-
-    for row in chain([header], rows):
-        sheet.append([cell(value) for value in row])
+    text = WriteOnlyCell(sheet)
+    text.number_format = "@"
+    style = text.style_id
     book.save(content := io.BytesIO())
-    return download(content.getvalue(), name, XLSX)
+    return ZipFile(content), style
+
+
+def _cell(place: str, value: Cell, style: int) -> str:
+    if value is None or value == "":
+        return ""
+    if not isinstance(value, str):
+        return f'<c r="{place}"><v>{value}</v></c>'
+    if len(value := neutralise(value)) > LONGEST_CELL:
+        value = value[: LONGEST_CELL - len(_CUT)] + _CUT
+    text = escape(_NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value), quote=False).replace(
+        "\r", "&#13;"
+    )
+    return f'<c r="{place}" s="{style}" t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
+
+
+class _Pipe(io.RawIOBase):
+    """Holds what is written until it is drained."""
+
+    def __init__(self) -> None:
+        self._written = bytearray()
+
+    def write(self, data: Any) -> int:
+        self._written += data
+        return len(data)
+
+    def drain(self) -> bytes:
+        written, self._written = self._written, bytearray()
+        return bytes(written)

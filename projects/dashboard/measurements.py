@@ -8,6 +8,7 @@ from typing import Self
 from django.db.models import F, Sum
 from django.utils import timezone
 
+from curation.quality.schedule import measure_soon
 from ingest.models import Consumer, GraphChange
 from mappings.models import Field, Term
 from mappings.resolution.usage import intended
@@ -59,6 +60,7 @@ class CurrentCoverage:
 
 
 def record_measurement() -> None:
+    measure_soon()
     now, last = CurrentCoverage.now().measurement(), Measurement.objects.last()
     if (now.backlog, now.coverage) != ((last.backlog, last.coverage) if last else (0, {})):
         now.save()
@@ -75,6 +77,11 @@ def measure_if_due() -> None:
 def history(standing: CurrentCoverage, most: int) -> list[Measurement]:
     """Measurements picked evenly from the first to the last, which is the present one."""
     ids = list(Measurement.objects.values_list("id", flat=True))
-    if len(ids) >= most:
-        ids = [ids[round(step * (len(ids) - 1) / (most - 2))] for step in range(most - 1)]
-    return [*Measurement.objects.filter(pk__in=ids), standing.measurement()]
+    return [*Measurement.objects.filter(pk__in=evenly(ids, most)), standing.measurement()]
+
+
+def evenly(ids: list[int], most: int) -> list[int]:
+    """From the first to the last, leaving room for the present."""
+    if len(ids) < most:
+        return ids
+    return [ids[round(step * (len(ids) - 1) / (most - 2))] for step in range(most - 1)]

@@ -23,6 +23,7 @@ from kgportal.accounts.roles import requires
 from kgportal.models import Role
 from mappings.models import Decision, Field
 from projects.dashboard.charts import Chart, count_chart, share_chart
+from projects.dashboard.completeness import completeness_now
 from projects.dashboard.measurements import CurrentCoverage, history
 from projects.dashboard.remaining import Remaining
 from projects.models.measurements import Measurement
@@ -113,6 +114,15 @@ def graph_state(request: HttpRequest) -> HttpResponse:
             "duplicates": len(duplicate_groups()),
         }
     return render(request, "projects/dashboard/graph.html", context)
+
+
+@require_safe
+@requires(Role.VIEWER)
+def completeness(request: HttpRequest) -> HttpResponse:
+    """Fetched after the dashboard shows, and again until the index is current."""
+    if not catch_up(PATIENCE):
+        return HttpResponse(status=204)
+    return render(request, "projects/dashboard/completeness.html", completeness_now(POINTS))
 
 
 def _needs_attention(run: Run) -> bool:

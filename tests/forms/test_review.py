@@ -65,10 +65,7 @@ def test_merges_and_the_conflicts_of_edges(visit, catalogue, curator, monkeypatc
 
 
 @submits(
-    *(
-        f"curation/records/{name}.html"
-        for name in ("correct", "duplicates", "list", "pick", "record", "values")
-    ),
+    *(f"curation/records/{name}.html" for name in ("correct", "duplicates", "pick", "record", "values")),
     "curation/browser/*",
 )
 def test_records(visit, catalogue, curator, monkeypatch):

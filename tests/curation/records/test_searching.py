@@ -31,13 +31,10 @@ def test_words_are_found_in_names_ids_and_values(ingested):
     assert found("first") == found("' OR * NEAR( \"") == found("++") == found("§h") == []
 
 
-def test_filters_combine_and_facets_count(ingested):
+def test_filters_combine(ingested):
     assert len(found()) == len(found(source="courses")) == 6
     assert found(type="Item", concept=[KEYWORDS + "python"]) == ["c4", "c1"]
     assert found("2021", concept=[KEYWORDS + "python", ACT + "analysing"]) == ["c1"]
-    search = Search(type="Course")
-    assert search.facets() == ({"Item": 4, "Course": 4}, {"courses": 4})
-    assert [(concept.label, n) for concept, n in search.common_concepts(1)] == [("presenting", 3)]
     with pytest.raises(PortalError, match="Did you mean 'Course'"):
         Search(type="Coarse")
 

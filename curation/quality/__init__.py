@@ -1,0 +1,1 @@
+"""What records lack: completeness over time, dead links, and both as checks and for the provider."""

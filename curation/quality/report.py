@@ -1,0 +1,70 @@
+"""Missing values and dead links, as lines of the report for a source's provider."""
+
+from collections.abc import Iterator, Mapping
+
+from curation.table.filters import Filter
+from curation.table.selection import Selection
+from ingest.graph.index.upkeep import catch_up
+from ingest.models import Membership, Run
+from ingest.store.parts import StoredPart
+from ingest.store.reading import Store
+from mappings.models import Field
+
+
+def findings(run: Run, columns: Mapping[str, str]) -> Iterator[tuple[object, ...]]:
+    """Of the records as they are now, so what a curator or another source has supplied is not asked for."""
+    catch_up()
+    selection = Selection(Filter.parse(Filter.parse().query(("source", run.dataset.name))))
+    db = selection.db
+    store = Store(map(StoredPart.from_json, run.parts or ()), db)
+    leads = db.table({"node": "TEXT", "lead": "TEXT"}, Membership.objects.values_list("node", "lead"))
+    stated = f"""(SELECT coalesce(lead, node) AS id, entry, facts, file, number, row_id
+        FROM {store.statements} LEFT JOIN {leads} USING (node) JOIN {store.rows} USING (row_id))"""
+    fields = list(
+        Field.objects.filter(mapping__dataset=run.dataset_id, active=True).select_related("property")
+    )
+    yield from _missing(selection, stated, fields, columns)
+    if selection.arrays.with_dead_link().any():
+        names = {field.pk: columns.get(field.name, field.name) for field in fields}
+        dead = f"(FROM {selection.arrays.dead_links()} JOIN {selection.relation} USING (n))"
+        facts = f"(SELECT id, file, number, unnest(facts) AS fact FROM {stated})"
+        for file, row, field, url, problem in db.stream(
+            f"""SELECT DISTINCT file, number, fact.field, coalesce(fact.raw, value), problem
+            FROM {facts} given JOIN {dead} dead ON dead.id = given.id AND value = fact.value ORDER BY ALL"""
+        ):
+            yield file, row, names.get(field, ""), url, "The link is dead", problem
+
+
+def _missing(
+    selection: Selection, stated: str, fields: list[Field], columns: Mapping[str, str]
+) -> Iterator[tuple[object, ...]]:
+    arrays = selection.arrays
+    for level in ("required", "recommended"):
+        for name, expecting in sorted(arrays.expecting(required=level == "required").items()):
+            if not (lacking := expecting & selection.mask & ~arrays.having(name)).any():
+                continue
+            problem = f"A {level} value is missing"
+            mapped = [columns.get(field.name, field.name) for field in fields if field.property.name == name]
+            if not mapped:
+                yield (
+                    "",
+                    None,
+                    "",
+                    "",
+                    problem,
+                    f"No column gives {name}. Records without it: {lacking.sum():,}.",
+                )
+                continue
+            column = ", ".join(dict.fromkeys(filter(None, mapped)))
+            for file, row, id in selection.db.stream(
+                f"""SELECT arg_min(file, (file, number)), arg_min(number, (file, number)), id
+                FROM {stated} SEMI JOIN {arrays.relation(lacking)} USING (id) GROUP BY id ORDER BY ALL"""
+            ):
+                yield (
+                    file,
+                    row,
+                    column,
+                    "",
+                    problem,
+                    f"The record {id} has no {name} that the portal can use.",
+                )

@@ -1,0 +1,1 @@
+"""Records as a table: filters, facets, sorting, saved views and downloads."""

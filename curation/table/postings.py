@@ -1,0 +1,111 @@
+"""Inverted lists: for each value of a facet, the records that have it.
+
+A record is its position in the stored graph, and a set of records is an array of booleans.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Mask = NDArray[np.bool_]
+Numbers = NDArray[np.integer]
+
+FEW = 1000
+"""Up to so many values' lists are read one by one, rather than all lists at once."""
+
+
+@dataclass(frozen=True)
+class Postings:
+    values: "pa.Table"
+    """`code` and `value`, in the order of sorting. A concept's value is its id, and it has a `label`."""
+    records: Numbers
+    """All the lists, end to end."""
+    starts: Numbers
+    """Where each code's list starts, and the last one ends."""
+    size: int
+    """How many records there are."""
+    upper: Numbers
+    lower: Numbers
+    direct: Mask
+    """Each pair of a code and one that is below it, and whether it is right below."""
+
+    @property
+    def nbytes(self) -> int:
+        return self.values.nbytes + self.records.nbytes + self.starts.nbytes + 2 * self.lower.nbytes
+
+    @cached_property
+    def tops(self) -> Numbers:
+        """The codes with nothing above them. One in a circle is below itself, and counts too."""
+        under = np.setdiff1d(self.lower, self.lower[self.lower == self.upper])
+        return np.setdiff1d(np.arange(len(self.values)), under, assume_unique=True)
+
+    def value(self, code: int) -> str | int:
+        return self.values["value"][code].as_py()
+
+    def below(self, codes: Numbers) -> Numbers:
+        """These codes and all below them."""
+        return np.union1d(codes, self.lower[np.isin(self.upper, codes)]) if len(self.lower) else codes
+
+    def children(self, code: int) -> Numbers:
+        return self.lower[(self.upper == code) & self.direct & (self.lower != code)]
+
+    def holders(self, codes: Numbers) -> Mask:
+        found = np.zeros(self.size, bool)
+        if len(codes) <= FEW:
+            for code in codes:
+                found[self.records[self.starts[code] : self.starts[code + 1]]] = True
+        else:
+            wanted = np.zeros(len(self.values), bool)
+            wanted[codes] = True
+            found[self.records[np.repeat(wanted, np.diff(self.starts))]] = True
+        return found
+
+    def held_by(self, records: Mask) -> Iterable[tuple[int, int]]:
+        """Each of these records with each of its codes, in the order of the codes."""
+        places = np.flatnonzero(records.take(self.records))
+        codes = np.searchsorted(self.starts, places, "right") - 1
+        return zip(self.records[places].tolist(), codes.tolist(), strict=True)
+
+    def ranks(self, *, descending: bool) -> Numbers:
+        """What each record sorts by: its first value in that direction. Those without one come last."""
+        count = len(self.values)
+        codes = np.repeat(np.arange(count, dtype=np.min_scalar_type(count)), np.diff(self.starts))
+        ranks = np.full(self.size, count, codes.dtype)
+        np.minimum.at(ranks, self.records, max(count - 1, 0) - codes if descending else codes)
+        return ranks
+
+
+class Tally:
+    """How many of some records have each value, or one below it."""
+
+    def __init__(self, postings: Postings, records: Mask) -> None:
+        self._postings, self._records = postings, records
+        self.own = np.diff(np.searchsorted(np.flatnonzero(records.take(postings.records)), postings.starts))
+        below = np.bincount(postings.upper, self.own[postings.lower], len(self.own))
+        self._most = self.own + below.astype(int)
+        """Too high where a record has several values below one."""
+
+    def count(self, code: int) -> int:
+        if self._most[code] == self.own[code]:
+            return int(self.own[code])
+        holders = self._postings.holders(self._postings.below(np.array([code])))
+        return int(np.count_nonzero(holders & self._records))
+
+    def in_use(self, codes: Numbers) -> Numbers:
+        return codes[self._most[codes] > 0]
+
+    def commonest(self, codes: Numbers, limit: int) -> list[tuple[int, int]]:
+        """Codes with their counts. Only those that could be among the first are counted exactly."""
+        found: list[tuple[int, int]] = []
+        for code in map(int, codes[np.argsort(-self._most[codes], kind="stable")]):
+            if len(found) == limit and (found[-1][1], -found[-1][0]) > (self._most[code], -code):
+                break
+            found = sorted([*found, (code, self.count(code))], key=lambda each: (-each[1], each[0]))[:limit]
+        return found

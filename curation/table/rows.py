@@ -1,0 +1,106 @@
+"""A selection's records in order, with their values."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from curation.records.search import relevance
+from curation.table.filters import SOURCE, TYPE
+from curation.table.postings import Numbers
+from curation.table.selection import Selection
+from ingest.graph.links import record_url
+from ingest.models import Dataset
+from kgportal.db.bulk import each_of
+from mappings.models import NAME
+from vocabularies.models import Concept
+
+BATCH = 50_000
+
+
+@dataclass(slots=True)
+class Row:
+    id: str
+    name: str
+    type: str
+    sources: list[str]
+    cells: dict[str, Sequence[str | Concept]]
+    """By column."""
+
+    @property
+    def url(self) -> str:
+        return record_url(self.id)
+
+
+class Rows:
+    """Sliceable, for a paginator. `sort` is a column, with - before it to descend.
+
+    Without one, a search's best hits come first, and other records are sorted by name.
+    """
+
+    def __init__(self, selection: Selection, columns: Sequence[str] = (), sort: str = "") -> None:
+        self.selection, filter = selection, selection.filter
+        self.columns = [filter.check_subject(name) for name in dict.fromkeys(columns)]
+        self.descending = sort.startswith("-") and sort not in filter.properties
+        self.sort = sort and filter.check_subject(sort[self.descending :])
+
+    def count(self) -> int:
+        return self.selection.count()
+
+    def __getitem__(self, part: slice) -> list[Row]:
+        return self._read(self._order(part.stop)[part])
+
+    def __iter__(self) -> Iterator[Row]:
+        order = self._order(None)
+        for first in range(0, len(order), BATCH):
+            yield from self._read(order[first : first + BATCH])
+
+    def _order(self, stop: int | None) -> Numbers:
+        selection, arrays = self.selection, self.selection.arrays
+        if (q := selection.filter.get("q")) and not self.sort:
+            limit = "" if stop is None else f"LIMIT {stop}"
+            [keys] = selection.db.arrays(
+                f"SELECT n FROM {selection.relation} ORDER BY {relevance(q)} {limit}"
+            )
+            return arrays.positions(keys)
+        order = arrays.order(self.sort or NAME, descending=self.descending)
+        return order[selection.mask.take(order)]
+
+    def _read(self, positions: Numbers) -> list[Row]:
+        if not len(positions):
+            return []
+        arrays, filter = self.selection.arrays, self.selection.filter
+        keys, db = arrays.keys[positions].tolist(), arrays.db
+        graph = arrays.graph.only(keys)
+        properties = [filter.properties[name] for name in self.columns if name not in (TYPE, SOURCE)]
+        cells = {
+            each.name: self._concepts(each.name, positions) for each in properties if each.takes_concepts
+        }
+        if plain := {each.name: defaultdict(list) for each in properties if not each.takes_concepts}:
+            found = f"SELECT property, n, value FROM {graph.values} WHERE {db.among('property', plain)}"
+            for name, n, value in db.all(f"{found} ORDER BY TRY_CAST(value AS DOUBLE), value"):
+                plain[name][n].append(value)
+        cells |= plain
+        names = {} if filter.scope.public else dict(Dataset.objects.values_list("pk", "name"))
+        rows = {}
+        for n, id, name, type, ids in db.all(f"SELECT n, id, name, type, sources FROM {graph.records}"):
+            sources = sorted(names[each] for each in ids if each in names)
+            own = {TYPE: [type], SOURCE: sources}
+            values = {each: own[each] if each in own else cells[each].get(n, ()) for each in self.columns}
+            rows[n] = Row(id, name, type, sources, values)
+        return [rows[n] for n in keys]
+
+    def _concepts(self, name: str, positions: Numbers) -> dict[int, list[Concept]]:
+        arrays = self.selection.arrays
+        postings, wanted = arrays.postings(name), np.zeros(len(arrays.keys), bool)
+        wanted[positions] = True
+        held = list(postings.held_by(wanted))
+        ids = {code: postings.value(code) for code in {code for _, code in held}}
+        stored = Concept.objects.filter(pk__in=each_of(ids.values())).defer("details")
+        concepts = {each.pk: each for each in stored}
+        found = defaultdict(list)
+        for position, code in held:
+            if concept := concepts.get(ids[code]):
+                found[int(arrays.keys[position])].append(concept)
+        return found

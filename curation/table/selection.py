@@ -1,0 +1,96 @@
+"""The records that a filter finds."""
+
+from collections.abc import Hashable
+from functools import cached_property, reduce
+
+import numpy as np
+
+from curation.table.arrays import Arrays
+from curation.table.filters import Condition, Filter
+from curation.table.postings import Mask, Numbers
+from kgportal.columnar.engine import literal
+from mappings.models import Property
+
+
+class Selection:
+    """The index must be current."""
+
+    def __init__(self, filter: Filter) -> None:
+        self.filter = filter
+        self.arrays = Arrays(filter.schema, public=filter.scope.public)
+        self.db = self.arrays.db
+
+    @cached_property
+    def mask(self) -> Mask:
+        return self.besides("")
+
+    def count(self) -> int:
+        return int(np.count_nonzero(self.mask))
+
+    @cached_property
+    def relation(self) -> str:
+        """`n`, `id` and the other columns of the stored graph's records, for `db`."""
+        return self.arrays.relation(self.mask)
+
+    def ids(self) -> list[str]:
+        return self.db.column(f"SELECT id FROM {self.relation} ORDER BY id")
+
+    def besides(self, facet: str) -> Mask:
+        """What it would find if none of a facet's options were chosen."""
+        return reduce(np.logical_and, (mask for name, mask in self._masks.items() if name != facet))
+
+    def by(self, *facets: str) -> Mask:
+        """What it would find by these facets' options alone."""
+        return reduce(np.logical_and, (self._masks[name] for name in (None, *facets) if name in self._masks))
+
+    def code_of(self, condition: Condition) -> Numbers:
+        """Of the value that an option names. It is empty if no record has that."""
+        property = self.filter.properties.get(condition.subject)
+        concept = property and property.takes_concepts and self.filter.concepts[condition.value]
+        return self.arrays.codes(
+            condition.subject, f"value = {literal(concept.pk if concept else condition.value)}"
+        )
+
+    def meeting(self, condition: Condition) -> Mask:
+        arrays, filter, (key, value) = self.arrays, self.filter, condition
+        if key == "q":
+            withheld = filter.schema.properties.keys() - filter.properties.keys()
+            return arrays.among(arrays.graph.matching(value, without=withheld))
+        if key == "concept":
+            found = np.zeros(len(arrays.keys), bool)
+            for name in (name for name, each in filter.properties.items() if each.takes_concepts):
+                postings, codes = arrays.postings(name), self.code_of(Condition(f"is.{name}", value))
+                found |= postings.holders(postings.below(codes) if filter.get("narrower") else codes)
+            return found
+        if key in ("has", "missing"):
+            return arrays.having(value) == (key == "has")
+        if key == "incomplete":
+            return arrays.incomplete(required=value == "required")
+        if key == "links":
+            return arrays.with_dead_link()
+        postings = arrays.postings(name := condition.subject)
+        if condition.is_option:
+            return postings.holders(postings.below(self.code_of(condition)))
+        return postings.holders(arrays.codes(name, self._within_range(name)))
+
+    def _within_range(self, name: str) -> str:
+        """One value must meet both ends. A date as an end takes in its whole year or month."""
+        is_date = self.filter.properties[name].kind == Property.Kind.DATE
+        return " AND ".join(
+            f"value[:{len(end)}] {sign} {literal(end)}"
+            if is_date
+            else f"TRY_CAST(value AS DOUBLE) {sign} TRY_CAST({literal(end)} AS DOUBLE)"
+            for test, sign in (("min", ">="), ("max", "<="))
+            for key, end in self.filter.pairs
+            if key == f"{test}.{name}"
+        )
+
+    @cached_property
+    def _masks(self) -> dict[Hashable, Mask]:
+        """A record must be in each. The options of a facet share one, under its name."""
+        masks: dict[Hashable, Mask] = {None: self.arrays.hidden == bool(self.filter.get("hidden"))}
+        for each in self.filter.pairs:
+            if each.key not in ("hidden", "narrower"):
+                name = each.subject if each.is_option else each
+                masks[name] = self.meeting(each) | masks.get(name, False)
+        return masks
