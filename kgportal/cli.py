@@ -1,6 +1,7 @@
 """The `kgportal` command. Its subcommands are the management commands of the portal's own apps.
 
-A command finds the database migrated, unless it sets `needs_database = False`.
+A command finds the database migrated, unless it sets `needs_database = False`. In a process of its own, the
+modules that it lists in `never_imports` count as not installed, for libraries that would load them unasked.
 """
 
 import argparse
@@ -11,8 +12,10 @@ import pkgutil
 import sys
 import tempfile
 import traceback
+from collections.abc import Collection
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 import django
 from django.conf import settings
@@ -29,12 +32,13 @@ USAGE = "usage: kgportal COMMAND [options]"
 
 
 def main(arguments: list[str] | None = None) -> int:
+    own_process = arguments is None
     arguments = sys.argv[1:] if arguments is None else arguments
     os.environ["DJANGO_SETTINGS_MODULE"] = os.environ.get("KGPORTAL_SETTINGS") or "kgportal.settings"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = _dispatch(arguments)
+        status = _dispatch(arguments, own_process)
         sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes again as it exits, and would complain.
@@ -48,7 +52,7 @@ def main(arguments: list[str] | None = None) -> int:
     return status
 
 
-def _dispatch(arguments: list[str]) -> int:
+def _dispatch(arguments: list[str], own_process: bool) -> int:
     if arguments == ["--version"]:
         print(f"kgportal {__version__}")
         return 0
@@ -65,7 +69,7 @@ def _dispatch(arguments: list[str]) -> int:
     if {"-h", "--help"} & set(arguments):
         _print_help(name, commands)
     else:
-        _run(name, commands[name], options)
+        _run(name, commands[name], options, own_process)
     return 0
 
 
@@ -111,11 +115,13 @@ def _print_help(name: str, commands: dict[str, str]) -> None:
         print("All state lives in the folder that KGPORTAL_HOME names (default: .kgportal).")
 
 
-def _run(name: str, app: str, arguments: list[str]) -> None:
+def _run(name: str, app: str, arguments: list[str], own_process: bool) -> None:
     # What is imported lives until the end, so collecting garbage among it only costs time.
     gc.disable()
     django.setup()
     command = _load(name, app)
+    if own_process and (unwanted := getattr(command, "never_imports", ())):
+        sys.meta_path.insert(0, _Absent(unwanted))
     gc.freeze()
     gc.enable()
     options = vars(_parser(name, command).parse_args(arguments))
@@ -125,6 +131,16 @@ def _run(name: str, app: str, arguments: list[str]) -> None:
         command.execute(*options.pop("args", ()), **options)
     finally:
         connections.close_all()
+
+
+class _Absent(NamedTuple):
+    """An import hook under which some modules are not found."""
+
+    modules: Collection[str]
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name in self.modules:
+            raise ModuleNotFoundError(name=name)
 
 
 def _explain(error: BaseException) -> str:

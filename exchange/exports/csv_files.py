@@ -2,14 +2,13 @@
 
 import csv
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.csv
 
 from exchange.exports.context import ExportContext
-from exchange.exports.tables import EDGES, NODES, GraphBatch, batches
+from exchange.exports.tables import EDGES, NODES, GraphBatch, batches, write_behind
 
 
 def write(folder: Path, context: ExportContext) -> None:
@@ -25,13 +24,7 @@ def write(folder: Path, context: ExportContext) -> None:
                 start_csv(path, rows.column_names)
             append_csv(path, rows)
 
-    # One batch is written while the next is fused.
-    with ThreadPoolExecutor(1) as pool:
-        writing = pool.submit(lambda: None)
-        for batch in batches(context, shown=False):
-            writing.result()
-            writing = pool.submit(append, batch)
-        writing.result()
+    write_behind(batches(context, shown=False), append)
 
 
 def start_csv(path: Path, header: Iterable[str]) -> None:

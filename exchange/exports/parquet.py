@@ -1,6 +1,7 @@
 """Parquet: all nodes and all edges with their properties as JSON, and a file for each type with a struct."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
 from exchange.exports.context import ExportContext
-from exchange.exports.tables import EDGES, NODES, batches
+from exchange.exports.tables import EDGES, NODES, GraphBatch, Partition, batches, write_behind
 from exchange.exports.typed_buffer import Piece, typed_buffer
 
 
@@ -17,16 +18,23 @@ def write(folder: Path, context: ExportContext) -> None:
         typed_buffer(folder, context) as buffer,
         ParquetWriter(folder / "nodes.parquet", NODES) as nodes,
         ParquetWriter(folder / "edges.parquet", EDGES) as edges,
+        ThreadPoolExecutor(2) as pool,
     ):
-        for batch in batches(context):
+
+        def add(batch: GraphBatch) -> None:
             whole = nodes if batch.kind == "nodes" else edges
             whole.write_table(batch.rows.select(whole.schema.names))
             buffer.add(batch)
-        for partition in buffer.partitions():
+
+        def write_partition(partition: Partition) -> None:
             _write(
-                folder / partition.kind / f"{partition.stem}.parquet",
-                map(_with_struct, buffer.pieces(partition)),
+                folder / partition.kind / f"{partition.stem}.parquet", map(_with_struct, pieces[partition])
             )
+
+        write_behind(batches(context), add)
+        pieces = {partition: buffer.pieces(partition) for partition in buffer.partitions()}
+        for _ in pool.map(write_partition, pieces):
+            context.tick("Writing the files by type")
 
 
 def _with_struct(piece: Piece) -> pa.Table:

@@ -1,7 +1,8 @@
 """The graph as Arrow tables, a batch at a time, for every format that has rows and columns."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -85,7 +86,8 @@ class GraphBatch:
     def pieces(self) -> Iterator[tuple[Partition, pa.Table]]:
         """The rows, grouped by partition."""
         for partition, which in self._groups:
-            yield partition, self.rows.take(which)
+            is_run = which[-1] - which[0] < len(which)
+            yield partition, self.rows.slice(which[0], len(which)) if is_run else self.rows.take(which)
 
     def values(self) -> Iterator[dict[str, pa.ListArray]]:
         """For each of the `pieces`, the canonical texts of the properties that it has."""
@@ -125,6 +127,18 @@ def batches(context: ExportContext, *, shown: bool = True) -> Iterator[GraphBatc
     Without `shown`, the values are only in the column `properties`.
     """
     return _Tables(context, shown).batches()
+
+
+def write_behind(batches: Iterable[GraphBatch], write: Callable[[GraphBatch], object]) -> None:
+    """Write the batches in order, in a thread, while the next two are read. It must not use the database."""
+    with ThreadPoolExecutor(1) as pool:
+        writing: deque[Future[object]] = deque()
+        for batch in batches:
+            writing.append(pool.submit(write, batch))
+            if len(writing) > 2:
+                writing.popleft().result()
+        for each in writing:
+            each.result()
 
 
 class _Tables:

@@ -1,5 +1,6 @@
 """Batches put aside on disk, for formats that must know all the values before they write the first."""
 
+import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -84,11 +85,14 @@ class TypedBuffer:
             self._extents[partition].append((start, self._file.tell() - start))
 
     def pieces(self, partition: Partition) -> Iterator[Piece]:
-        """A partition's rows, a batch at a time. Call it after the last `add`."""
+        """A partition's rows, a batch at a time. Call it after the last `add`; any thread may iterate."""
         self._context.tick(f"Writing {partition.stem}")
+        self._file.flush()
+        return self._pieces(partition)
+
+    def _pieces(self, partition: Partition) -> Iterator[Piece]:
         for start, size in self._extents[partition]:
-            self._file.seek(start)
-            table = pa.ipc.open_stream(self._file.read(size)).read_all()
+            table = pa.ipc.open_stream(os.pread(self._file.fileno(), size, start)).read_all()
             values = {
                 column: table[f".{column.name}"].combine_chunks()
                 if f".{column.name}" in table.column_names

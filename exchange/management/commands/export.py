@@ -10,6 +10,7 @@ from kgportal.management.status_line import status_line
 
 class Command(BaseCommand):
     help = "Write the graph to a folder."
+    never_imports = ("pandas",)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("format", metavar="FORMAT", choices=list(FORMATS), help="one of: %(choices)s")
