@@ -1,0 +1,1 @@
+"""Sets with known duplicates, and fitting the matcher's weights to them."""
