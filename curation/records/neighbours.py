@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.urls import reverse
 
-from ingest.graph.edge_ends import CONCEPT, EdgeEnd
+from ingest.graph.edge_ends import CONCEPT, ENTRY, EdgeEnd
 from ingest.graph.fusion import Node
 from ingest.graph.links import record_url
 from ingest.graph.part import Part
@@ -95,7 +95,9 @@ def concept_ends(uris: Iterable[str]) -> dict[str, Named]:
 
 
 def _review_url(end: EdgeEnd) -> str:
-    return reverse("curation:review", query={"q": end.text}) if end.by == CONCEPT else ""
+    if end.by == CONCEPT:
+        return reverse("curation:review", query={"q": end.text})
+    return "" if end.by == ENTRY else reverse("curation:sheet", args=["ends"], query={"q": end.in_words})
 
 
 def _named(part: Part, ids: Collection[str]) -> dict[str, Named]:

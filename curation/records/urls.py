@@ -1,11 +1,12 @@
 from django.urls import path
 
-from curation.records.views import conflicts, decisions, index_progress, listing, record
+from curation.records.views import conflicts, decisions, index_progress, listing, picker, record
 
 urlpatterns = [
     path("records/record/", record.record, name="record"),
     path("records/correct/", decisions.correct, name="record-correct"),
     path("records/decide/", decisions.decide, name="record-decide"),
+    path("records/picker/", picker.options, name="record-picker"),
     path("records/of-concept/<int:pk>/", listing.concept_records, name="concept-records"),
     path("records/choices/", listing.choices, name="record-choices"),
     path("records/indexing/", index_progress.progress, name="indexing"),

@@ -10,7 +10,7 @@ from mappings.decisions.candidates import concepts_by_uri
 from vocabularies.models import Concept
 
 RULE = "p"
-_NOUNS = {"concepts": "a concept", "label": "a label", "parts": "parts"}
+_NOUNS = {"concepts": "a concept", "label": "a label", "parts": "parts", "record": "a record"}
 
 
 def digest(*things: object, size: int = 4) -> str:
@@ -22,10 +22,14 @@ def id_of(row: Row) -> str:
     return f"{RULE if row.rule else 'r'}{digest(row.key, size=8)}"
 
 
-def tidied(action: str, concepts: Iterable[str] = (), label: str = "", parts: Iterable[str] = ()) -> Answer:
+def tidied(
+    action: str, concepts: Iterable[str] = (), label: str = "", parts: Iterable[str] = (), record: str = ""
+) -> Answer:
     """An answer from what somebody typed."""
     distinct = dict.fromkeys(filter(None, map(clean, parts)))
-    return Answer(action, tuple(dict.fromkeys(concepts)), " ".join(clean(label).split()), tuple(distinct))
+    return Answer(
+        action, tuple(dict.fromkeys(concepts)), " ".join(clean(label).split()), tuple(distinct), clean(record)
+    )
 
 
 def check_answer(sheet: Sheet, row: Row, answer: Answer) -> None:

@@ -34,6 +34,7 @@ class SheetRowSerializer(serializers.Serializer):
     concepts = _texts(source="answer.concepts")
     label = serializers.CharField(source="answer.label")  # type: ignore[assignment]
     parts = _texts(source="answer.parts")
+    record = serializers.CharField(source="answer.record")
     confidence = serializers.FloatField()
     reason = serializers.CharField()
     family = serializers.CharField()
@@ -51,6 +52,7 @@ class SheetEntrySerializer(serializers.Serializer):
     concepts = _texts(required=False, help_text="URIs, labels or codes.")
     label = serializers.CharField(required=False, allow_blank=True)  # type: ignore[assignment]
     parts = _texts(required=False)
+    record = serializers.CharField(required=False, allow_blank=True, help_text="An id.")
 
 
 class SheetAnswersSerializer(serializers.Serializer):

@@ -18,6 +18,8 @@ from curation.sheet.drafts import Marks, answer_of, as_marked, is_ticked, rule_f
 from curation.sheet.kinds import Answer, Detail, Row, Sheet
 from curation.sheet.listing import by_family
 from curation.sheet.marking import rule_version
+from curation.sheet.record_picker import record_names
+from ingest.graph.links import record_url
 from mappings.suggestions.confidence import strength_of
 from vocabularies.models import Concept
 
@@ -31,16 +33,18 @@ class Wording:
 
     def __init__(self, sheet: Sheet, answers: Sequence[Answer]) -> None:
         self.actions, self.concepts = sheet.action_named, concepts_named(answers)
+        self.records = record_names({answer.record for answer in answers if answer.record})
 
     def whole(self, answer: Answer) -> str:
         action = self.actions[answer.action]
         return format_html(
-            '<span class="verb {}">{}</span> {}{}{}',
+            '<span class="verb {}">{}</span> {}{}{}{}',
             action.name,
             action.label,
             format_html_join(" ", "{}", ((self._chip(uri),) for uri in answer.concepts)),
             format_html(" as “<strong>{}</strong>”", answer.label) if answer.label else "",
             format_html_join(" ", '<span class="raw">{}</span>', ((part,) for part in answer.parts)),
+            self._record(answer.record) if answer.record else "",
         )
 
     def buttons(self, keys: Mapping[Answer, str], current: Answer) -> str:
@@ -51,7 +55,7 @@ class Wording:
             'title="{3}"{4}><kbd>{1}</kbd><span>{5}</span></button>',
             (
                 (
-                    "concept" * bool(each.concepts),
+                    "concept" * bool(each.concepts or each.record),
                     key,
                     json.dumps(each._asdict()),
                     self._hint(each),
@@ -64,6 +68,8 @@ class Wording:
 
     def _short(self, answer: Answer, beside: Answer) -> str:
         """For a button. Concepts speak for themselves where only one action takes any."""
+        if answer.record:
+            return self.records.get(answer.record, answer.record)
         action = self.actions[answer.action]
         labels = [str(self.concepts.get(uri, uri)) for uri in answer.concepts]
         options = " + ".join([*labels, *answer.parts, *filter(None, [answer.label])])
@@ -74,7 +80,13 @@ class Wording:
 
     def _hint(self, answer: Answer) -> str:
         concepts = [_about(self.concepts[uri]) for uri in answer.concepts if uri in self.concepts]
-        return "\n".join([*concepts, *answer.parts, answer.label]).strip()
+        return "\n".join([*concepts, *answer.parts, answer.label or answer.record]).strip()
+
+    def _record(self, id: str) -> str:
+        if (name := self.records.get(id)) is None:
+            return format_html('<span class="chip deprecated">{}</span>', id)
+        chip = '<a class="chip" href="{}" tabindex="-1">{} <small>{}</small></a>'
+        return format_html(chip, record_url(id), name, id * (id != name))
 
     def _chip(self, uri: str) -> str:
         if (concept := self.concepts.get(uri)) is None:
@@ -193,6 +205,7 @@ class Display:
             "answer": answer._asdict(),
             "actions": row.actions,
             "prefer": list(detail.prefer),
+            "type": detail.record_type,
             "parts": list(answer.parts or row.answer.parts or detail.parts),
             "concepts": {
                 uri: str(wording.concepts[uri])

@@ -99,5 +99,5 @@ def _live(user: User, sheet: str) -> QuerySet[Draft]:
 
 
 def _mark(subject: str, answer: list[Any], *flags: Any) -> Mark:
-    action, concepts, label, parts = answer
-    return Mark(subject, Answer(action, tuple(concepts), label, tuple(parts)), *flags)
+    action, concepts, label, parts, *record = answer
+    return Mark(subject, Answer(action, tuple(concepts), label, tuple(parts), *record), *flags)

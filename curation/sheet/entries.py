@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from curation.sheet.answers import RULE, check_answer, id_of, tidied
-from curation.sheet.kinds import Row, Sheet
+from curation.sheet.kinds import Option, Row, Sheet
 from curation.sheet.listing import by_family
 from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
@@ -34,6 +34,7 @@ class Entry(NamedTuple):
     concepts: Sequence[str] = ()
     label: str = ""
     parts: Sequence[str] = ()
+    record: str = ""
 
 
 @dataclass
@@ -90,9 +91,9 @@ def _entered(sheet: Sheet, rows: Sequence[Row], entries: Sequence[Entry]) -> Ent
 
 
 def _answered(sheet: Sheet, row: Row, entry: Entry, uris: list[str]) -> Row:
-    answer = tidied(action_meant(sheet, entry.action), uris, entry.label, entry.parts)
+    answer = tidied(action_meant(sheet, entry.action), uris, entry.label, entry.parts, entry.record)
     if not answer.action:
-        given = {option for option in ("concepts", "label", "parts") if getattr(answer, option)}
+        given = {option for option in get_args(Option) if getattr(answer, option)}
         fitting = [each.name for each in sheet.actions if given and given <= set(each.options)]
         if given and not fitting:
             raise PortalError(f"Give an action: one of {', '.join(sheet.action_named)}.")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import get_args
 
 from django.http import HttpResponseBase
 
@@ -10,7 +11,7 @@ from curation.sheet import drafts
 from curation.sheet.answers import RULE, concepts_named, digest, id_of
 from curation.sheet.drafts import Mark, Marks, answer_of, is_ticked
 from curation.sheet.entries import LABELLED, Entry, action_meant, entered
-from curation.sheet.kinds import Answer, Row, Sheet
+from curation.sheet.kinds import Answer, Option, Row, Sheet
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.formats.documents import Problem, ProblemsError
 from kgportal.formats.formulas import restore
@@ -28,6 +29,7 @@ COLUMNS = {
     "concepts": 50,
     "label": 20,
     "parts": 30,
+    "record": 40,
     "confidence": 11,
     "reason": 50,
     "family": 24,
@@ -35,12 +37,16 @@ COLUMNS = {
     "id": 28,
 }
 """With their widths."""
-_OPTIONS = ("concepts", "label", "parts")
 _ALSO = {"concept": "concepts", "part": "parts"}
 _YES = {"x", "yes", "y", "1", "true", "ok", "✓", "✔", "ja", "oui", "wahr", "vrai"}
 _NO = {"no", "n", "0", "false", "nein", "non", "falsch", "faux"}
 _ID = re.compile(rf"([r{RULE}][0-9a-f]{{16}})(?:-([0-9a-f]{{8}}))?")
 _LABELLED_LIST = re.compile(r"(?<=>)\s*[|;,\n]\s*")
+
+
+def _options(sheet: Sheet) -> tuple[str, ...]:
+    """The columns that hold the options of its answers."""
+    return ("record",) if sheet.takes_records else ("concepts", "label", "parts")
 
 
 def with_rules(
@@ -59,12 +65,14 @@ def with_rules(
 def sheet_download(sheet: Sheet, rows: Sequence[Row], marks: Marks, ending: str) -> HttpResponseBase:
     """With the curator's ticks and changes. A row's id ends in a digest that shows whether it was edited."""
     concepts = concepts_named(answer_of(row, marks) for row in rows)
+    unused = set(get_args(Option)).difference(_options(sheet))
+    columns = {name: width for name, width in COLUMNS.items() if name not in unused}
 
     def cells(row: Row) -> list[str | float | None]:
         answer = answer_of(row, marks)
         named = " | ".join(f"{concepts.get(uri, '')} <{uri}>".strip() for uri in answer.concepts)
         parts = ("\n" if "|" in "".join(answer.parts) else " | ").join(answer.parts)
-        options = [named, answer.label, parts]
+        options = [answer.record] if sheet.takes_records else [named, answer.label, parts]
         subject, confidence = (
             (f"Rule: {row.subject}", None) if row.rule else (row.subject, round(row.confidence, 3))
         )
@@ -77,15 +85,15 @@ def sheet_download(sheet: Sheet, rows: Sequence[Row], marks: Marks, ending: str)
     table = list(map(cells, rows))
     if omitted := sheet.omitted():
         # A row without a tick or an action says nothing when the file comes back.
-        table.insert(0, [omitted if column == "value" else "" for column in COLUMNS])
+        table.insert(0, [omitted if column == "value" else "" for column in columns])
     name = f"{'-'.join([sheet.name, *sheet.scope.values()])}.{ending}"
     if ending == "csv":
-        return csv_download(name, list(COLUMNS), table)
+        return csv_download(name, list(columns), table)
     if ending != "xlsx":
         raise PortalError("A sheet downloads as csv or xlsx.")
     choices = {"apply": ["x", "no"], "action": list(sheet.action_named)}
     return xlsx_download(
-        name, list(COLUMNS), table, title="Sheet", widths=list(COLUMNS.values()), choices=choices
+        name, list(columns), table, title="Sheet", widths=list(columns.values()), choices=choices
     )
 
 
@@ -145,7 +153,7 @@ def keep_file(user: User, sheet: Sheet, entries: Sequence[Entry]) -> None:
 
 
 def _is_sheet(columns: set[Hashable]) -> bool:
-    return bool(columns & {"value", "id"}) and bool(columns & {"action", "concepts", "concept"})
+    return bool(columns & {"value", "id"}) and bool(columns & {"action", "concepts", "concept", "record"})
 
 
 def _entry(sheet: Sheet, place: str, cells: Mapping[str, str], by_default: bool) -> Entry | None:
@@ -156,7 +164,7 @@ def _entry(sheet: Sheet, place: str, cells: Mapping[str, str], by_default: bool)
         raise PortalError(f"'{cells['id']}' is no row's id. Leave the id as it was, or empty.")
     id, version = found.groups() if found else ("", None)
     action = action_meant(sheet, cells["action"])
-    options = {option: cells[option] for option in _OPTIONS}
+    options = {option: cells[option] for option in _options(sheet)}
     edited = version != _version(action, options.values())
     # A rule reaches values that nobody has seen, so nothing but a tick applies it.
     if id.startswith(RULE) and not said:
@@ -166,9 +174,20 @@ def _entry(sheet: Sheet, place: str, cells: Mapping[str, str], by_default: bool)
         return None
     if action in sheet.action_named:
         options = _without_leftovers(sheet, action, options, version)
+    options = dict.fromkeys(get_args(Option), "") | options
     concepts = [text for piece in _LABELLED_LIST.split(options["concepts"]) for text in _concepts(piece)]
     parts = options["parts"].splitlines() if "\n" in options["parts"] else options["parts"].split("|")
-    return Entry(place, id, cells["value"], cells["property"], action, concepts, options["label"], parts)
+    return Entry(
+        place,
+        id,
+        cells["value"],
+        cells["property"],
+        action,
+        concepts,
+        options["label"],
+        parts,
+        options["record"],
+    )
 
 
 def _concepts(text: str) -> list[str]:

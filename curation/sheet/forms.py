@@ -5,6 +5,7 @@ from django import forms
 
 from curation.sheet.answers import tidied
 from curation.sheet.kinds import Answer, Sheet
+from curation.sheet.record_picker import RecordPicker
 from kgportal.errors import PortalError
 from kgportal.web.forms import EncodingField, cleaned
 from vocabularies.picker import ConceptsField
@@ -17,6 +18,7 @@ class AnswerForm(forms.Form):
     concepts.help_text = "Enter takes a concept and sets it. To take several, hold Shift."
     label = forms.CharField(required=False)
     parts = forms.CharField(required=False, widget=forms.Textarea({"rows": 3}), help_text="One on each line.")
+    record = forms.CharField(required=False, widget=RecordPicker)
 
     def answer(self, sheet: Sheet) -> Answer:
         if (action := sheet.action_named.get(self.data.get("action", ""))) is None:
@@ -24,7 +26,13 @@ class AnswerForm(forms.Form):
         self.fields = {name: self.fields[name] for name in action.options}
         given = cleaned(self)
         uris = [concept.uri for concept in given.get("concepts", ())]
-        return tidied(action.name, uris, given.get("label", ""), given.get("parts", "").splitlines())
+        return tidied(
+            action.name,
+            uris,
+            given.get("label", ""),
+            given.get("parts", "").splitlines(),
+            given.get("record", ""),
+        )
 
 
 class MarkForm(forms.Form):

@@ -13,7 +13,7 @@ from django.utils.module_loading import import_string
 from kgportal.errors import PortalError, did_you_mean
 from mappings.history.log import Edits
 
-Option = Literal["concepts", "label", "parts"]
+Option = Literal["concepts", "label", "parts", "record"]
 
 
 class Answer(NamedTuple):
@@ -24,6 +24,8 @@ class Answer(NamedTuple):
     """Their URIs."""
     label: str = ""
     parts: tuple[str, ...] = ()
+    record: str = ""
+    """An id. The sheet's `plan` checks that it has one."""
 
 
 class Action(NamedTuple):
@@ -84,6 +86,8 @@ class Detail:
     """What the editor starts from, if the row is changed to an action that needs parts."""
     held: str = ""
     """Why it cannot be decided now."""
+    record_type: str = ""
+    """The type among which the record picker searches, if not all."""
 
 
 class Selector(NamedTuple):
@@ -142,6 +146,10 @@ class Sheet(ABC):
     @cached_property
     def action_named(self) -> dict[str, Action]:
         return {action.name: action for action in self.actions}
+
+    @property
+    def takes_records(self) -> bool:
+        return any("record" in action.options for action in self.actions)
 
     def scopes(self) -> list[Selector]:
         """What makes it another sheet, such as a vocabulary. The first option is the default."""

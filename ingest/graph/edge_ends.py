@@ -30,6 +30,14 @@ class EdgeEnd(NamedTuple):
     text: str
     field: int = 0
 
+    @property
+    def values(self) -> list[str]:
+        return list(json.loads(self.text).values()) if self.by == MATCH else [self.text]
+
+    @property
+    def in_words(self) -> str:
+        return " · ".join(self.values)
+
 
 def ends_named(entry: EdgeEntry, start: str, end: str) -> tuple[EdgeEnd, EdgeEnd]:
     return (
@@ -169,13 +177,16 @@ class EndFinder:
         if end.by == CONCEPT:
             return None if nodes else "The value awaits review, so it has no concept yet."
         if (meant := self.meant(end)) != end:
-            return f"A curator pointed it at {meant.text}. {self.obstacle(meant)}"
+            return f"A curator pointed it at {meant.text}. {self._why_absent(meant)}"
         if nodes:
             return f"{len(nodes):,} nodes of type {end.type} match, among them {' and '.join(nodes[:2])}."
         if end.by == MATCH:
-            if _names_nothing(json.loads(end.text).values()):
+            if _names_nothing(end.values):
                 return "It gives a placeholder instead of a value, so it matches nothing."
             return f"No {end.type} matches yet."
+        return self._why_absent(end)
+
+    def _why_absent(self, end: EdgeEnd) -> str:
         id = self.merges.lead(end.text)
         if id in self._hidden:
             return "A curator has hidden the node with this id."
@@ -196,7 +207,7 @@ class EndFinder:
 
     def _stating(self, wanted: set[EdgeEnd]) -> Iterator[Node]:
         """The nodes that have one of the wanted values from a row, or may have it from a curator."""
-        store, texts = self.fusion.store, {text for end in wanted for text in json.loads(end.text).values()}
+        store, texts = self.fusion.store, {text for end in wanted for text in end.values}
         facts = f"SELECT node, unnest(facts) AS fact FROM {store.statements}"
         ids = store.db.column(
             f"SELECT DISTINCT node FROM ({facts}) WHERE {store.db.among('fact.value', texts)}"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, Subquery, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -110,6 +110,7 @@ def graph_state(request: HttpRequest) -> HttpResponse:
         context |= {
             "records": sum(counted.types.values()),
             "merges": SharedValue.objects.filter(state=SharedValue.State.WAITING).count(),
+            "waiting_edges": Source.objects.aggregate(edges=Sum("published__waiting_edges"))["edges"],
             "conflicts": counted.conflicts,
             "duplicates": len(duplicate_groups()),
         }

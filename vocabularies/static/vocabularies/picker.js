@@ -12,6 +12,7 @@
   const menuOf = (box) => part(box, "[role=listbox]");
   const activeOption = (box) => part(box, "[aria-selected=true]");
   const announce = (box, text) => (part(box, "[role=status]").textContent = text);
+  const nounOf = (box) => box.closest(".picker").dataset.noun ?? "Concept";
   const changed = (box) => box.dispatchEvent(new Event("change", { bubbles: true }));
 
   function close(box) {
@@ -77,7 +78,7 @@
     awaited?.remove();
     const notice = awaited?.dataset.awaited ?? "";
     if (menu.children.length) show(box, wasActive, notice);
-    else explain(box, notice || "No concept fits. Try fewer letters.");
+    else explain(box, notice || `No ${nounOf(box).toLowerCase()} fits. Try fewer letters.`);
     if (awaited && looks < MOST_LOOKS) timer = setTimeout(look, AGAIN_MS + 100 * looks, box, looks + 1);
   }
 
@@ -89,7 +90,7 @@
     part(box, ".help").textContent = notice;
     place(box);
     activate(box, menu.children[active] ?? menu.firstElementChild);
-    announce(box, `Concepts found: ${menu.children.length}${notice && `. ${notice}`}`);
+    announce(box, `${nounOf(box)}s found: ${menu.children.length}${notice && `. ${notice}`}`);
   }
 
   function choose(box, option) {

@@ -5,6 +5,8 @@ const form = editor?.querySelector("form");
 const home = editor?.parentElement;
 const picker = form?.querySelector(".picker");
 const searchUrl = picker?.dataset.url;
+const recordPicker = form?.querySelector("[data-option=record] .picker");
+const recordsUrl = recordPicker?.dataset.url;
 let owner, handlers;
 
 const chosenAction = () => form.querySelector("[name=action]:checked");
@@ -58,6 +60,10 @@ export function open(line, rows, action, on) {
   (stays ? current : (other ?? current)).checked = true;
   picker.querySelector(".chips").replaceChildren();
   picker.dataset.url = searchUrl + about.prefer.map((id) => `&prefer=${id}`).join("");
+  if (recordPicker) {
+    recordPicker.querySelector(".chips").replaceChildren();
+    recordPicker.dataset.url = `${recordsUrl}?type=${encodeURIComponent(about.type)}`;
+  }
   const concepts = Object.entries(Object.assign({}, ...abouts.map((each) => each.concepts)));
   form.querySelector(".suggested").replaceChildren(...concepts.slice(0, 12).map(suggestion));
   form.elements.label.value = one ? about.answer.label : "";

@@ -41,7 +41,7 @@ function runTo(line, { shiftKey }) {
 }
 
 function change(line, answer, run) {
-  if (answer.concepts?.length || answer.label) {
+  if (answer.concepts?.length || answer.label || answer.record) {
     lastAnswer = answer;
     document.getElementById("sheet").classList.add("repeats");
   }

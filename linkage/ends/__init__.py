@@ -1,0 +1,1 @@
+"""Reviewing the ends that edges name and no record has."""
