@@ -15,6 +15,8 @@ class CurationConfig(AppConfig):
         sheets.register("problems", "curation.cleaning.sheets.ProblemSheet")
         sheets.register("parents", "curation.cleaning.sheets.ParentSheet")
         sheets.register("align", "curation.alignment.sheet.AlignmentSheet")
+        sheets.register("concepts", "curation.proposed_concepts.sheet.MissingConceptSheet")
+        sheets.register("corrections", "curation.edits.sheet.ChangedSourceSheet")
         jobs.register("vocabularies.survey", "curation.cleaning.surveys.Surveys")
         jobs.register("mappings.scoring", "curation.recommendations.upkeep.Scorings")
         kinds.register("distinction", "curation.records.identity.DistinctionKind")

@@ -8,6 +8,7 @@ urlpatterns = [
     path("", include("curation.records.urls")),
     path("", include("curation.table.urls")),
     path("", include("curation.quality.urls")),
+    path("", include("curation.edits.urls")),
     path("", include("curation.browser.urls")),
     path("", include("curation.concepts.urls")),
     path("", include("curation.cleaning.urls")),

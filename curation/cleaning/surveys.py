@@ -27,6 +27,7 @@ from vocabularies.quality.findings import Finding
 _TOPICS = {
     "problems": "curation.cleaning.problems.Problems",
     "parents": "curation.cleaning.parents.Parents",
+    "concepts": "curation.proposed_concepts.survey.MissingConcepts",
     "matches": "curation.alignment.proposals.Matches",
 }
 
@@ -35,7 +36,7 @@ def digest(*parts: object) -> str:
     return blake2b(repr(parts).encode(), digest_size=16).hexdigest()
 
 
-class Topic(ABC):
+class Surveyed(ABC):
     """What a survey looks for."""
 
     name: ClassVar[str]
@@ -52,12 +53,8 @@ class Topic(ABC):
         """Whether a request can wait for it."""
 
     @abstractmethod
-    def find(self) -> Iterable[Finding]:
-        """In the order of listing."""
-
-    def identity(self, finding: Finding) -> tuple[str, ...]:
-        """What makes it the same finding in a later survey, so that ticks and dismissals last."""
-        return (finding.concepts[0],)
+    def rows(self) -> Iterable[tuple[object, ...]]:
+        """The columns of each `StoredFinding` from `key` on, as database values, in the order of listing."""
 
     def findings(self) -> QuerySet[StoredFinding]:
         """Those that nobody has dismissed. It raises `NotReadyError` rather than give stale ones."""
@@ -75,26 +72,41 @@ class Topic(ABC):
             basis, rows = self.survey(survey)
             with transaction.atomic():
                 _store(survey, basis, rows)
-        return survey.findings.exclude(key__in=Dismissal.objects.values("key")).order_by("id")
+        return self.stored()
+
+    def stored(self) -> QuerySet[StoredFinding]:
+        """Like `findings`, but as the last survey left them."""
+        surveys = Survey.objects.filter(vocabulary=self.vocabulary, topic=self.name, other=self.other)
+        found = StoredFinding.objects.filter(survey=surveys.values_list("pk", flat=True).first() or 0)
+        return found.exclude(key__in=Dismissal.objects.values("key")).order_by("id")
 
     def survey(self, survey: Survey) -> tuple[str, list[tuple[object, ...]]]:
         """The basis and the rows to store. The basis is read first, so a change meanwhile makes it stale."""
         with seldom_collecting():
-            basis, found = self._basis(), self.find()
-            labels = dict(self.vocabulary.concepts.values_list("uri", "label"))
-            return basis, list(self._rows(survey, found, labels))
-
-    def _rows(
-        self, survey: Survey, found: Iterable[Finding], labels: dict[str, str]
-    ) -> Iterator[tuple[object, ...]]:
-        for each in found:
-            key = digest(self.name, self.other, *self.identity(each))
-            fix = {name: value for name, value in each.fix._asdict().items() if value}
-            described = (str(each.kind), labels.get(each.concepts[0], ""), json.dumps(each.concepts))
-            yield survey.pk, key, *described, json.dumps(fix), each.reason, each.confidence
+            return self._basis(), [(survey.pk, *row) for row in self.rows()]
 
     def _basis(self) -> str:
         return digest(__version__, self.rests_on())
+
+
+class Topic(Surveyed):
+    """A survey of the vocabulary's own concepts."""
+
+    @abstractmethod
+    def find(self) -> Iterable[Finding]:
+        """In the order of listing."""
+
+    def identity(self, finding: Finding) -> tuple[str, ...]:
+        """What makes it the same finding in a later survey, so that ticks and dismissals last."""
+        return (finding.concepts[0],)
+
+    def rows(self) -> Iterator[tuple[object, ...]]:
+        labels = dict(self.vocabulary.concepts.values_list("uri", "label"))
+        for each in self.find():
+            key = digest(self.name, self.other, *self.identity(each))
+            fix = {name: value for name, value in each.fix._asdict().items() if value}
+            described = (str(each.kind), labels.get(each.concepts[0], ""), json.dumps(each.concepts))
+            yield key, *described, json.dumps(fix), each.reason, each.confidence
 
 
 def _store(survey: Survey, basis: str, rows: Iterable[tuple[object, ...]]) -> None:
@@ -115,7 +127,7 @@ class Surveys(JobKind[Survey]):
 
     def perform(self, claim: Claim[Survey]) -> None:
         survey = claim.job
-        topic: Topic = import_string(_TOPICS[survey.topic])(survey.vocabulary, survey.other)
+        topic: Surveyed = import_string(_TOPICS[survey.topic])(survey.vocabulary, survey.other)
         claim.report("A worker is at it")
         with suppress(NotReadyError):  # The embedding model is not. The page that waits asks again.
             basis, rows = topic.survey(survey)

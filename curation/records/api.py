@@ -15,7 +15,7 @@ from curation.records.conflicts import comparisons, disputes, duplicate_groups
 from curation.records.edge_conflicts import pick_edge_value
 from curation.records.merges import decide_merges, merges
 from curation.records.neighbours import neighbourhood
-from curation.records.provenance import trace
+from curation.records.provenance import creation_of, trace
 from ingest.graph.disagreements import single_edge_fields
 from ingest.graph.former_ids import followed
 from ingest.graph.index.conflicts import Conflicts
@@ -63,6 +63,7 @@ class RecordView(APIView):
             raise exceptions.NotFound(f"No record has the id '{asked['id']}'.")
         found = {
             "node": node,
+            "creation": creation_of(node),
             "traced": trace(part, [node])[node.id],
             "around": neighbourhood(part, node, asked["edges"]),
         }

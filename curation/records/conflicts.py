@@ -11,7 +11,7 @@ from ingest.graph.index.conflicts import Conflict
 from ingest.graph.part import Part
 from ingest.graph.stored import StoredGraph
 from ingest.models import NodeOverride
-from mappings.models import NAME, NodeEntry
+from mappings.models import NAME, NodeEntry, NodeType
 from mappings.models.schema import Schema
 
 COMPARED = 20
@@ -49,7 +49,8 @@ def stated_types(node: Node, entries: dict[int, tuple[str, str]]) -> list[tuple[
 def node_entries() -> dict[int, tuple[str, str]]:
     """Each entry's type and source."""
     rows = NodeEntry.objects.values_list("id", "type__name", "mapping__dataset__name")
-    return {id: (type, source) for id, type, source in rows}
+    created = {-id: (type, "a curator's decision") for id, type in NodeType.objects.values_list("id", "name")}
+    return {id: (type, source) for id, type, source in rows} | created
 
 
 def disputes(conflicts: Iterable[Conflict]) -> list[ConflictDetail]:

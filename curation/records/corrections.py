@@ -1,17 +1,18 @@
 """From what a curator typed to the values that a correction stores."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from django.db.models import Count
 
 from ingest.graph.fusion import Node
 from ingest.graph.overrides import Correction
 from ingest.graph.part import Part
-from kgportal.db.bulk import batched
-from kgportal.errors import PortalError
+from kgportal.db.bulk import each_of
+from kgportal.errors import PortalError, did_you_mean
 from kgportal.text import clean
 from mappings.language.errors import ConversionError
 from mappings.models import Link, Property, Term
+from mappings.models.schema import Schema
 from vocabularies.lookup import find_concepts
 from vocabularies.models import Concept
 
@@ -47,11 +48,44 @@ def of_many(add: set[str], remove: set[str], values: list[list[str]] | None = No
 def candidate_values(part: Part, node: Node, property: str) -> list[list[str]]:
     """The `values` that a correction would have if it took out every candidate of a record."""
     values = [each for id in node.ids for each in part.fusion.overrides.values_taken_out(id, property)]
-    for some in batched(node.values.terms):
-        terms = Term.objects.filter(id__in=some).annotate(concepts=Count("links")).filter(concepts=1)
-        links = Link.objects.filter(term__in=terms.values("id"), concept__status=Concept.Status.CANDIDATE)
-        values += map(list, links.values_list("concept__uri", "term__field__property__name", "term__key"))
-    return values
+    return values + list(candidates_of(node.values.terms).values())
+
+
+def candidates_of(terms: Collection[int]) -> dict[int, list[str]]:
+    """For each of the terms that links to just a candidate, its entry in a correction's `values`."""
+    own = Term.objects.filter(id__in=each_of(terms)).annotate(concepts=Count("links")).filter(concepts=1)
+    links = Link.objects.filter(term__in=own.values("id"), concept__status=Concept.Status.CANDIDATE)
+    rows = links.values_list("term", "concept__uri", "term__field__property__name", "term__key")
+    return {term: value for term, *value in rows}
+
+
+def property_named(name: str) -> Property:
+    properties = Property.objects.in_bulk(field_name="name")
+    if name not in properties:
+        raise PortalError(f"There is no property '{name}'.{did_you_mean(name, properties)}")
+    return properties[name]
+
+
+def types_taking(schema: Schema, property: Property) -> set[str]:
+    """The types to whose records a curator can give a property."""
+    domain = set(property.domain or schema.types) if property.active else set()
+    return {type for type, lineage in schema.lineage.items() if not domain.isdisjoint(lineage)}
+
+
+def checked_values(property: Property, given: Iterable[str]) -> dict[str, str]:
+    """New values as they are stored, each with its label."""
+    texts = [text for text in dict.fromkeys(map(typed, given)) if text]
+    require_fitting(property, texts)
+    if property.takes_concepts:
+        return concept_labels(property, texts, set())
+    return {text: text for text in canonical(property, texts, ())}
+
+
+def require_fitting(property: Property, texts: Collection[str]) -> None:
+    if any("\0" in text for text in texts):
+        raise PortalError("A value cannot hold a null character.")
+    if len(texts) > 1 and not property.many:
+        raise PortalError(f"{property.name} holds one value, not {len(texts)}.")
 
 
 def canonical(property: Property, texts: list[str], stated: Collection[str]) -> list[str]:

@@ -14,7 +14,10 @@ from curation.records.corrections import (
     concept_labels,
     difference,
     of_many,
+    property_named,
+    require_fitting,
     typed,
+    types_taking,
 )
 from curation.records.override_changes import KIND, subject_of
 from ingest.graph.distinctions import told_apart
@@ -23,7 +26,7 @@ from ingest.graph.index.upkeep import catch_up
 from ingest.graph.merges import merges_by_key
 from ingest.graph.overrides import Aspect, Correction, states_value
 from ingest.graph.part import Part
-from kgportal.errors import ConflictError, PortalError, did_you_mean
+from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, User
 from kgportal.text import clean
 from mappings.decisions.wording import listing
@@ -48,12 +51,7 @@ def version_of(part: Part, node: Node, property: str) -> str:
 def addable(part: Part, node: Node) -> list[str]:
     """The names of the properties that a curator can give a record: the active ones of its type."""
     schema = part.fusion.schema
-    lineage = set(schema.lineage[node.type])
-    return [
-        name
-        for name, each in schema.properties.items()
-        if each.active and (not each.domain or lineage.intersection(each.domain))
-    ]
+    return [name for name, each in schema.properties.items() if node.type in types_taking(schema, each)]
 
 
 def require_correctable(part: Part, node: Node, property: Property) -> None:
@@ -106,14 +104,13 @@ def correct(
 ) -> Decision:
     """Make a property show just these values: texts, or references to concepts. It also ends a conflict."""
     with _deciding([id]) as (part, [node]):
-        target = _property(part, property)
+        target = property_named(property)
         require_correctable(part, node, target)
         _require_seen(part, node, property, seen)
         stated = [*node.values.shown.get(property, ()), *node.values.outvoted.get(property, ())]
         spelled = {typed(text): text for text in stated}
         texts = [spelled.get(text, text) for text in dict.fromkeys(map(typed, values)) if text]
-        if any("\0" in text for text in texts):
-            raise PortalError("A value cannot hold a null character.")
+        require_fitting(target, texts)
         earlier = (node.corrections or {}).get(property, {})
         state: Correction | None
         if target.takes_concepts:
@@ -128,8 +125,6 @@ def correct(
             texts = canonical(target, texts, shown)
             state = of_many(*difference(shown, set(texts), earlier))
         else:
-            if len(texts) > 1:
-                raise PortalError(f"{property} holds one value, not {len(texts)}.")
             texts = canonical(target, texts, stated)
             if texts == stated:
                 raise already_decided_error({KIND: _each(node, Aspect.VALUE, None, property)})
@@ -152,7 +147,7 @@ def correct(
 def restore(user: User | None, id: str, property: str, note: str = "", seen: str = "") -> Decision:
     """Drop the correction of a property, so that it follows the sources again."""
     with _deciding([id]) as (part, [node]):
-        _property(part, property)
+        property_named(property)
         _require_seen(part, node, property, seen)
         summary = f"Let {property} of {listing([node.name])} follow the sources again"
         return decide(user, "restore", summary, {KIND: _each(node, Aspect.VALUE, None, property)}, note)
@@ -293,13 +288,6 @@ def _names(nodes: list[Node]) -> str:
 
 def _name(node: Node) -> str:
     return node.id if node.name == node.id else f"{Truncator(node.name).chars(50)} ({node.id})"
-
-
-def _property(part: Part, name: str) -> Property:
-    properties = part.fusion.schema.properties
-    if name not in properties:
-        raise PortalError(f"There is no property '{name}'.{did_you_mean(name, properties)}")
-    return properties[name]
 
 
 def _require_seen(part: Part, node: Node, property: str, seen: str) -> None:

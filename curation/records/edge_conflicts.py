@@ -13,7 +13,7 @@ from ingest.graph.index.conflicts import Conflict
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part, StatedEdge
 from ingest.graph.places import places
-from ingest.graph.whole import FusedEdge
+from ingest.graph.whole import FusedEdge, Identity
 from ingest.store.reading import Store
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, User
@@ -21,9 +21,6 @@ from mappings.decisions.wording import listing
 from mappings.history.kinds import subject_of
 from mappings.history.log import by_whom, decide
 from mappings.models import Decision, Field
-
-Identity = tuple[str, str, str, str]
-"""An edge's start, end, relation and key."""
 
 
 class DisputedEdge(NamedTuple):
@@ -110,6 +107,7 @@ def _values(
     values |= {
         text: TracedValue(text, OUTVOTED if shown else DISPUTED) for text in edge.values.outvoted[property]
     }
+    rows = [each for each in rows if each.facts]
     located = places((each.row_id for each in rows), store)
     origins: dict[tuple[int, str | int, str | None], ValueOrigin] = {}
     for row in sorted(rows, key=lambda each: located[each.row_id]):

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from django.urls import reverse
 
-from ingest.graph.edge_ends import CONCEPT, ENTRY, EdgeEnd
+from ingest.graph.edge_ends import CONCEPT, ENTRY, EdgeEnd, fits
 from ingest.graph.fusion import Node
 from ingest.graph.links import record_url
 from ingest.graph.part import Part
 from ingest.graph.places import Place, places
 from ingest.graph.stored import StoredGraph
-from mappings.models import Relation, Term
-from mappings.models.schema import CONCEPT_LABEL
+from ingest.graph.whole import removals_in
+from mappings.models import Decision, Relation, Term
+from mappings.models.schema import CONCEPT_LABEL, Schema
 from vocabularies.models import Concept
 
 
@@ -39,6 +40,10 @@ class Neighbour(NamedTuple):
     places: list[Place]
     terms: list[Term]
     """If it ends at a concept: the values that resolve to that."""
+    decision: Decision | None
+    """The one that added it or, if it is among the removed, removed it."""
+    start: str
+    end: str
 
 
 class Waiting(NamedTuple):
@@ -46,7 +51,8 @@ class Waiting(NamedTuple):
     outgoing: bool
     end: str
     reason: str
-    place: Place
+    place: Place | None
+    """None if a curator added it."""
     url: str
     """Where a curator can decide on its end."""
 
@@ -55,18 +61,20 @@ class Neighbourhood(NamedTuple):
     edges: list[Neighbour]
     waiting: list[Waiting]
     complete: bool
+    removed: list[Neighbour]
 
 
 def neighbourhood(part: Part, node: Node | Named, limit: int) -> Neighbourhood:
     """The edges of a node or a concept, from up to `limit` rows each way. `part` must hold nothing else."""
-    stated, complete = part.stated_edges(limit)
+    stated, complete = part.stated_edges(limit, with_removed=True)
     located = places((each.row_id for each in stated), part.fusion.store)
-    origins, waiting = defaultdict(list), []
+    origins: dict[tuple[str, ...], list[Place]] = defaultdict(list)
+    waiting = []
     meanings: dict[tuple[str, ...], set[int]] = defaultdict(set)
     for each in stated:
-        relation, place = each.entry.relation, located[each.row_id]
+        relation, place = each.entry.relation, located.get(each.row_id)
         if each.ends:
-            origins[*each.ends, relation.name, each.key].append(place)
+            origins[*each.ends, relation.name, each.key] += [place] if place else []
             ids = (fact.value for fact in each.facts if isinstance(fact.value, int))
             meanings[*each.ends, relation.name, each.key].update(ids)
         else:
@@ -76,17 +84,41 @@ def neighbourhood(part: Part, node: Node | Named, limit: int) -> Neighbourhood:
     others = _named(part, {end for edge in fused for end in edge[:2]})
     concepts = concept_ends(edge.end for edge in fused if edge.relation.to_concept)
     terms = Term.objects.select_related("rule__table").in_bulk(set().union(*meanings.values()))
-    edges = []
+    removals = removals_in(part.rulings)
+    rulings = {
+        edge: each for edge, own in part.rulings.items() for each in own if not each.property
+    } | removals
+    decisions = Decision.objects.in_bulk({each.decision_id for each in rulings.values()} - {None})
+    edges: list[Neighbour] = []
+    removed: list[Neighbour] = []
     for start, end, relation, values, key in fused:
         other = end if start == node.id else start
         outgoing = start == node.id or relation.undirected
         named = others.get(other) or concepts.get(other) or Named(other, other, "")
         shown, outvoted = list(values.shown.items()), list(values.outvoted.items())
-        stating = origins[start, end, relation.name, key]
-        meaning = sorted((terms[id] for id in meanings[start, end, relation.name, key]), key=str)
-        edges.append(Neighbour(relation, outgoing, named, key, shown, outvoted, stating, meaning))
+        stating = origins[edge := (start, end, relation.name, key)]
+        meaning = sorted((terms[id] for id in meanings[edge]), key=str)
+        decision = decisions.get(rulings[edge].decision_id) if edge in rulings else None
+        neighbour = Neighbour(
+            relation, outgoing, named, key, shown, outvoted, stating, meaning, decision, start, end
+        )
+        (removed if edge in removals else edges).append(neighbour)
     edges.sort(key=lambda edge: (not edge.outgoing, edge.relation.name, edge.other.name.casefold()))
-    return Neighbourhood(edges, waiting, complete)
+    return Neighbourhood(edges, waiting, complete, removed)
+
+
+def relations_for(schema: Schema, type: str) -> dict[str, str]:
+    """The edges that a record of a type can be given, each with a label: `>NAME` from it, `<NAME` to it."""
+    found = {}
+    for name, each in schema.relations.items():
+        starts, ends = (
+            fits(schema, type, side.name if side else "") for side in (each.from_type, each.to_type)
+        )
+        if each.active and starts:
+            found[f">{name}"] = f"{name} {'↔' if each.undirected else '→'}"
+        if each.active and ends and not each.to_concept and not (starts and each.undirected):
+            found[f"<{name}"] = f"{name} {'↔' if each.undirected else '←'}"
+    return found
 
 
 def concept_ends(uris: Iterable[str]) -> dict[str, Named]:

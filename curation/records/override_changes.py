@@ -13,7 +13,7 @@ from curation.records.changes import OverrideKind, parsed
 from curation.records.correction_repairs import misfit, redirected_corrections, without_hiding
 from ingest.graph.fusion import Fusion
 from ingest.graph.merges import merge_again
-from ingest.graph.overrides import Aspect, corrected_uris
+from ingest.graph.overrides import Aspect, corrected_uris, of_nodes
 from ingest.graph.part import Part
 from ingest.graph.signals import nodes_changed
 from ingest.graph.stamps import distrust_merges
@@ -112,9 +112,11 @@ class NodeOverrideKind(OverrideKind):
         part = Part(str(key[0]) for key in keys)
         before = part.ids | part.fusion.overrides.picking_from(part.ids)
         super().write(states, decision)
-        if {key[1] for key in keys} & {Aspect.SAME, Aspect.APART}:
+        if {key[1] for key in keys} & {Aspect.SAME, Aspect.APART, Aspect.CREATED}:
             before |= merge_again(Fusion(), part.ids)
             distrust_merges()
+            # An id that no source has any more is compared with those that it is merged with.
+            of_nodes(before, Aspect.VALUE).update(checked="")
         ids = Part(before).ids
         nodes_changed.send(NodeOverride, ids=ids)
 

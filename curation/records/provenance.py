@@ -5,14 +5,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from curation.records.decisions import version_of
+from curation.records.override_changes import KIND, subject_of
 from ingest.graph.concepts import corrected_concepts
 from ingest.graph.fusion import Node
-from ingest.graph.overrides import Aspect
+from ingest.graph.overrides import Aspect, Correction, of_nodes
 from ingest.graph.part import Part
 from ingest.graph.places import Place, places
 from ingest.models.overrides import NodeOverride
-from kgportal.db.bulk import batched
-from mappings.models import NAME, Decision, Field, Link, Property, Term
+from kgportal.db.bulk import batched, each_of
+from mappings.models import NAME, Change, Decision, Field, Link, Property, Term
 from vocabularies.models import Concept
 
 SHOWN, OUTVOTED, DISPUTED, CORRECTED, REMOVED = "shown", "outvoted", "disputed", "corrected", "removed"
@@ -48,6 +49,8 @@ class TracedValue:
     """One of this module's constants, or the state of a term that links to nothing."""
     concept: Concept | None = None
     origins: list[ValueOrigin] = field(default_factory=list)
+    decision: Decision | None = None
+    """The one that set it or took it out."""
 
 
 @dataclass
@@ -79,10 +82,14 @@ def trace(part: Part, nodes: Iterable[Node]) -> dict[str, list[TracedProperty]]:
         for some in batched(part.fusion.overrides.of(ids))
         for override in overrides.filter(node__in=some)
     }
-    traced = {}
+    traced, credits = {}, _credits(part, ids)
     for node in nodes:
         values = _values(part, node, origins[node.id], links, concepts)
         corrections = node.corrections or {}
+        for name in corrections:
+            for value in (each for each in values.get(name, ()) if each.status in (CORRECTED, REMOVED)):
+                key = node.id, name, value.status, value.text
+                value.decision = credits.get(key) or credits.get((*key[:3], None)) or decisions.get(key[:2])
         traced[node.id] = [
             TracedProperty(
                 part.fusion.schema.properties[name],
@@ -95,6 +102,31 @@ def trace(part: Part, nodes: Iterable[Node]) -> dict[str, list[TracedProperty]]:
             for name in sorted({*values, *corrections}, key=lambda name: (name != NAME, name))
         ]
     return traced
+
+
+def creation_of(node: Node) -> Decision | None:
+    """The decision that created a record, if a curator did."""
+    return Decision.objects.filter(pk__in=of_nodes(node.ids, Aspect.CREATED).values("decision")).last()
+
+
+def _credits(part: Part, ids: list[str]) -> dict[tuple[str, str, str, str | None], Decision]:
+    """By record, property, status and text: the decision that did so. Later ones may have done more."""
+    corrected = part.fusion.overrides.of(ids)
+    subjects = {subject_of(id, Aspect.VALUE, name): (id, name) for id in corrected for name in corrected[id]}
+    changes = Change.objects.standing().filter(kind=KIND, subject__in=each_of(subjects))
+    return {
+        (part.merges.lead(subjects[change.subject][0]), subjects[change.subject][1], *effect): change.decision
+        for change in changes.select_related("decision").order_by("decision")
+        for effect in _effects(change.after) - _effects(change.before)
+    }
+
+
+def _effects(state: Correction | None) -> set[tuple[str, str | None]]:
+    if not state:
+        return set()
+    if "value" in state:
+        return {(CORRECTED, state["value"]), (REMOVED, None)}
+    return {(CORRECTED, text) for text in state["add"]} | {(REMOVED, text) for text in state["remove"]}
 
 
 def _origins(part: Part, ids: list[str]) -> dict[str, list[tuple[str, ValueOrigin]]]:

@@ -44,6 +44,9 @@ class RecordValueSerializer(Serializer):
     concept = CharField(allow_null=True, help_text="The concept's label.")
     status = CharField(help_text="`shown` and `corrected` are in the graph; any other says why it is not.")
     origins = ValueOriginSerializer(many=True)
+    decision = IntegerField(
+        source="decision.pk", allow_null=True, help_text="The one that set or removed it."
+    )
 
 
 class RecordPropertySerializer(Serializer):
@@ -63,6 +66,9 @@ class RecordEdgeSerializer(Serializer):
     key = CharField()
     properties = serializers.SerializerMethodField()
     places = PlaceSerializer(many=True)
+    decision = IntegerField(
+        source="decision.pk", allow_null=True, help_text="The one that added or removed it."
+    )
     values = _texts(source="terms", help_text="If it ends at a concept: the values that resolve to that.")
 
     def get_properties(self, edge: Neighbour) -> dict[str, list[str]]:
@@ -74,7 +80,7 @@ class WaitingRecordEdgeSerializer(Serializer):
     outgoing = BooleanField()
     end = CharField()
     reason = CharField()
-    place = PlaceSerializer()
+    place = PlaceSerializer(allow_null=True, help_text="Null if a curator added the edge.")
 
 
 class RecordSerializer(Serializer):
@@ -84,8 +90,12 @@ class RecordSerializer(Serializer):
     rival_types = _texts(source="node.rival_types")
     merged = _texts(source="node.merged", help_text="Its other ids.")
     hidden = BooleanField(source="node.hidden")
+    created_by = IntegerField(
+        source="creation.pk", allow_null=True, help_text="The decision, if one made it."
+    )
     properties = RecordPropertySerializer(source="traced", many=True)
     edges = RecordEdgeSerializer(source="around.edges", many=True)
+    removed_edges = RecordEdgeSerializer(source="around.removed", many=True)
     waiting_edges = WaitingRecordEdgeSerializer(source="around.waiting", many=True)
     all_edges = BooleanField(source="around.complete")
 

@@ -49,7 +49,8 @@ class NodeDescriber:
         for edge in part.stated_edges()[0]:
             if edge.ends:
                 stated[CURATED].append(edge)
-                stated[self._by_mapping[edge.entry.mapping_id]].append(edge)
+                if edge.row_id > 0:
+                    stated[self._by_mapping[edge.entry.mapping_id]].append(edge)
         for graph, edges in stated.items():
             triples[graph] += (triple for edge in part.fused(edges) for triple in rdf.edge(edge))
         return self._lines(triples)

@@ -17,13 +17,17 @@ from ingest.store.reading import Store
 from kgportal.db.bulk import batched, each_of
 from kgportal.formats.placeholders import is_placeholder, may_be_code, without_scheme
 from mappings.models import EdgeEntry, Link, MappingVersion, Term
+from mappings.models.schema import Schema
 from vocabularies.models import Concept
 
 ENTRY, ID, MATCH, CONCEPT = EdgeEntry.End.values
 
 
 class EdgeEnd(NamedTuple):
-    """An end as stored. `text` is an id, the wanted values of a `match` as JSON, or a term of `field`."""
+    """An end as stored. `text` is an id, the wanted values of a `match` as JSON, or a term of `field`.
+
+    In an edge that a curator added, `type` may be empty for any, and a concept is named by its URI.
+    """
 
     by: str
     type: str
@@ -44,6 +48,10 @@ def ends_named(entry: EdgeEntry, start: str, end: str) -> tuple[EdgeEnd, EdgeEnd
         EdgeEnd(entry.start_by, entry.start_type.name if entry.start_type else "", start),
         EdgeEnd(entry.end_by, entry.end_type.name if entry.end_type else "", end, entry.end_field_id or 0),
     )
+
+
+def fits(schema: Schema, type: str, wanted: str) -> bool:
+    return not wanted or schema.is_a(type, wanted)
 
 
 def ends_in(store: Store, entries: dict[int, EdgeEntry], *by: str) -> dict[tuple[int, str, str], EdgeEnd]:
@@ -140,7 +148,7 @@ class EndFinder:
         if end in self._ignored:
             return []
         if end.by == CONCEPT:
-            return self._concepts.get(end, [])
+            return self._concepts.get(end, []) if end.field else [end.text]
         if (end := self.meant(end)).by == MATCH:
             return self._matches.get(end, [])
         id = self.merges.lead(end.text)
@@ -148,7 +156,7 @@ class EndFinder:
             return []
         if end.by == ID:
             type = self._types.get(id)
-            return [id] if type and self.fusion.schema.is_a(type, end.type) else []
+            return [id] if type and fits(self.fusion.schema, type, end.type) else []
         return [id]
 
     def meant(self, end: EdgeEnd) -> EdgeEnd:
@@ -192,7 +200,7 @@ class EndFinder:
             return "A curator has hidden the node with this id."
         if type := self._types.get(id):
             return f"The node with this id has the type {type}, not {end.type}."
-        return f"No {end.type} has this id yet."
+        return f"No {end.type or 'record'} has this id yet."
 
     def _resolve(self, ends: Collection[EdgeEnd]) -> None:
         terms = Term.objects.filter(

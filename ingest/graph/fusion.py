@@ -123,7 +123,18 @@ class Fusion:
 
     @cached_property
     def edge_entries(self) -> dict[int, EdgeEntry]:
-        return EdgeEntry.objects.select_related("relation", "start_type", "end_type").in_bulk()
+        """The mappings' entries, and for the edges that curators add one for each relation."""
+        entries = EdgeEntry.objects.select_related("relation", "start_type", "end_type").in_bulk()
+        for relation in self.schema.relations.values():
+            entries[-relation.pk] = EdgeEntry(
+                -relation.pk,
+                relation=relation,
+                start_by=EdgeEntry.End.ID,
+                start_type=relation.from_type,
+                end_by=EdgeEntry.End.CONCEPT if relation.to_concept else EdgeEntry.End.ID,
+                end_type=relation.to_type,
+            )
+        return entries
 
     @cached_property
     def overrides(self) -> NodeOverrides:
@@ -141,7 +152,7 @@ class Fusion:
 
     def nodes(self, ids: Iterable[str], merges: Merges = NO_MERGES) -> list[Node]:
         """The nodes that these ids are part of, in the order of their own ids, the hidden ones too."""
-        if not (about := self._about(wanted := merges.with_merged(ids), merges)):
+        if not (about := self.about(wanted := merges.with_merged(ids), merges)):
             return []
         db = self.store.db
         stated = db.keep(f"FROM {about}")
@@ -169,11 +180,18 @@ class Fusion:
 
     def types_of(self, ids: Iterable[str], merges: Merges) -> dict[str, str]:
         """The type of each node that these ids are part of, by its own id."""
-        entries: dict[str, dict[int, int]] = defaultdict(dict)
-        if about := self._about(merges.with_merged(ids), merges):
-            for id, entry, count in self.store.db.all(f"SELECT n, entry, count(*) FROM {about} GROUP BY ALL"):
-                entries[id][entry] = count
-        return {id: self.type(counts, merges.group(id)) for id, counts in entries.items()}
+        return self.types_in(about, merges) if (about := self.about(merges.with_merged(ids), merges)) else {}
+
+    def types_in(self, about: str, merges: Merges) -> dict[str, str]:
+        """Likewise, from their statements."""
+        rows = self.store.db.all(f"SELECT n, entry, count(*) FROM {about} GROUP BY ALL")
+        types = {id: self.entries[entry][0] for id, entry, _ in rows}
+        mixed: dict[str, dict[int, int]] = {
+            id: {} for id, entry, _ in rows if self.entries[entry][0] != types[id]
+        }
+        for id, entry, count in rows if mixed else ():
+            mixed.get(id, {})[entry] = count
+        return types | {id: self.type(counts, merges.group(id)) for id, counts in mixed.items()}
 
     def values(
         self, groups: Sequence[Iterable[Sequence[Fact]]], picks: Iterable[tuple[int, str, str]] = ()
@@ -197,7 +215,7 @@ class Fusion:
         found = values_by_owner(voted)
         return [Values(found[n].shown, found[n].outvoted, terms[n]) for n in range(len(groups))]
 
-    def _about(self, wanted: set[str], merges: Merges) -> str:
+    def about(self, wanted: set[str], merges: Merges) -> str:
         """The statements about these ids, with the node's own id as `n`. Empty if there can be none."""
         db = self.store.db
         if not (wanted and self.store.size("statements")):

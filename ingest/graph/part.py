@@ -28,7 +28,16 @@ from ingest.graph.fusion import NO_MERGES, Fusion, Merges, Node
 from ingest.graph.merges import all_merges, merges_around, merges_by_key, stored_merges
 from ingest.graph.stamps import has_present_stamp
 from ingest.graph.stored import StoredGraph
-from ingest.graph.whole import FusedEdge, Picks, fuse_edges, picks_of
+from ingest.graph.whole import (
+    FusedEdge,
+    Identity,
+    Picks,
+    Rulings,
+    fuse_edges,
+    picks_of,
+    removals_in,
+    rulings_of,
+)
 from ingest.store.parts import Fact
 from ingest.store.reading import Edge
 from kgportal.db.bulk import batched
@@ -49,6 +58,10 @@ class StatedEdge(NamedTuple):
     ends: tuple[str, str] | None
     obstacle: str | None
     """Why it waits, if it has no `ends`."""
+
+    @property
+    def identity(self) -> Identity | None:
+        return self.ends and (*self.ends, self.entry.relation.name, self.key)
 
 
 def needs_index() -> bool:
@@ -91,13 +104,19 @@ class Part:
         return fuse_edges(self.fusion, rows, self.picks)
 
     @cached_property
-    def picks(self) -> Picks:
-        """What curators picked in the conflicts of its edges."""
+    def rulings(self) -> Rulings:
+        """What curators decided on its edges."""
         own = [each for each in self.fusion.edge_overrides if each.start in self.ids or each.end in self.ids]
         ends = {id for each in own for id in (each.start, each.end)}
-        return picks_of(self.fusion, own, self._merges(ends)) if own else {}
+        return rulings_of(self.fusion, own, self._merges(ends)) if own else {}
 
-    def stated_edges(self, limit: int | None = None, *, inner: bool = False) -> tuple[list[StatedEdge], bool]:
+    @property
+    def picks(self) -> Picks:
+        return picks_of(self.rulings)
+
+    def stated_edges(
+        self, limit: int | None = None, *, inner: bool = False, with_removed: bool = False
+    ) -> tuple[list[StatedEdge], bool]:
         """What rows state of its edges, up to `limit` in each direction; and whether that is all.
 
         With `inner`, it reads only the edges that may have both ends in the part.
@@ -134,6 +153,8 @@ class Part:
                     StatedEdge(entries[id], row_id, key, facts, outgoing, far, ends, obstacle)
                     for ends in own or [None]
                 )
+        if not with_removed and (removed := removals_in(self.rulings)):
+            stated = [each for each in stated if each.identity not in removed]
         return stated, complete
 
     def _holds(self, end: EdgeEnd, finder: EndFinder) -> bool:

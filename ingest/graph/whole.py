@@ -15,7 +15,17 @@ from typing import NamedTuple, Self
 from ingest.graph import segments
 from ingest.graph.concepts import ConceptLinks
 from ingest.graph.corrections import Corrections
-from ingest.graph.edge_ends import ID, MATCH, EndFinder, end_links, ends_in, ends_named, with_decided_ids
+from ingest.graph.edge_ends import (
+    CONCEPT,
+    ID,
+    MATCH,
+    EndFinder,
+    end_links,
+    ends_in,
+    ends_named,
+    fits,
+    with_decided_ids,
+)
 from ingest.graph.fusion import Fusion, Merges, Node, Values, values_by_owner
 from ingest.graph.merges import all_merges, stored_merges
 from ingest.graph.stamps import has_present_stamp
@@ -65,22 +75,37 @@ class FusedEdge(NamedTuple):
     key: str = ""
 
 
-Picks = dict[tuple[str, str, str, str], dict[str, EdgeOverride]]
-"""By an edge's start, end, relation and key, and then by property."""
+Identity = tuple[str, str, str, str]
+"""An edge's start, end, relation and key."""
+Rulings = dict[Identity, list[EdgeOverride]]
+Picks = dict[Identity, dict[str, EdgeOverride]]
+"""By edge and property."""
 
 
-def picks_of(fusion: Fusion, overrides: Iterable[EdgeOverride], merges: Merges) -> Picks:
-    """Index edge overrides by their merged ends. If merging makes two clash, the lowest ids' wins."""
-    picks: Picks = {}
+def rulings_of(fusion: Fusion, overrides: Iterable[EdgeOverride], merges: Merges) -> Rulings:
+    """Edge overrides by their merged ends, those of the lowest ids first."""
+    rulings: Rulings = {}
     for override in sorted(overrides, key=attrgetter("start", "end")):
         if relation := fusion.schema.relations.get(override.relation):
-            start, end = merges.lead(override.start), merges.lead(override.end)
+            start = merges.lead(override.start)
+            end = override.end if relation.to_concept else merges.lead(override.end)
             if relation.undirected and end < start:
                 start, end = end, start
-            picks.setdefault((start, end, relation.name, override.key), {}).setdefault(
-                override.property, override
-            )
-    return picks
+            rulings.setdefault((start, end, relation.name, override.key), []).append(override)
+    return rulings
+
+
+def picks_of(rulings: Rulings) -> Picks:
+    """If merging makes two clash, the lowest ids' wins."""
+    picks = {
+        edge: {each.property: each for each in own[::-1] if each.property} for edge, own in rulings.items()
+    }
+    return {edge: own for edge, own in picks.items() if own}
+
+
+def removals_in(rulings: Rulings) -> dict[Identity, EdgeOverride]:
+    """The edges that curators removed. That outweighs an addition with which merging makes it clash."""
+    return {edge: each for edge, own in rulings.items() for each in own if each.removes}
 
 
 def fuse_edges(fusion: Fusion, rows: Iterable[EdgeRow], picks: Picks) -> list[FusedEdge]:
@@ -268,19 +293,23 @@ class Graph:
         if not self.store.size("edges"):
             return
         db, resolved = self.db, self._resolved
+        rulings = rulings_of(self.fusion, self.fusion.edge_overrides, self.merges)
+        identity = "USING (start_id, end_id, relation, key)"
+        if removed := removals_in(rulings):
+            columns = dict.fromkeys(("start_id", "end_id", "relation", "key"), "TEXT")
+            resolved = f"(FROM {resolved} ANTI JOIN {db.table(columns, removed)} {identity})"
         if entries is not None:
             resolved = f"(FROM {resolved} WHERE {db.among('entry', entries)})"
         edges = db.keep(
             f"""SELECT row_number() OVER (ORDER BY start_n, end_id, relation, key) AS n, *
             FROM (SELECT DISTINCT * EXCLUDE (entry, row_id, seq, facts) FROM {resolved})"""
         )
-        identity = "USING (start_id, end_id, relation, key)"
         stated = db.keep(
             f"""SELECT n, row_id, seq, facts
             FROM (FROM {resolved} WHERE len(facts) > 0) JOIN {edges} {identity} ORDER BY n"""
         )
         values, picks = db.table(VALUES, ()), db.table(PICKS, ())
-        if chosen := picks_of(self.fusion, self.fusion.edge_overrides, self.merges):
+        if chosen := picks_of(rulings):
             columns = dict.fromkeys(("start_id", "end_id", "relation", "key", "property", "pick"), "TEXT")
             rows = ((*edge, name, each.value) for edge, own in chosen.items() for name, each in own.items())
             picks = db.keep(
@@ -391,7 +420,11 @@ class Graph:
         """The stated edges that do not wait, with the number, id and type of each end."""
         between_records = self._joined(self._names, to_concepts=False)
         links = end_links().filter(term__uses__gt=0).values_list("term__field", "term__text", "concept__uri")
-        if not (rows := [(str(field), *rest) for field, *rest in links]):
+        relations = [name for name, each in self.fusion.schema.relations.items() if each.to_concept]
+        added = {
+            ("", each.end, each.end) for each in self.fusion.edge_overrides if each.relation in relations
+        }
+        if not (rows := [*((str(field), *rest) for field, *rest in links), *added]):
             return between_records
         concepts = self.db.table({"kind": "TEXT", "text": "TEXT", "id": "TEXT"}, rows)
         names = f"""SELECT kind, text, n, id, coalesce(type, '') AS type
@@ -417,7 +450,7 @@ class Graph:
         entries = {
             id: each
             for id, each in self.fusion.edge_entries.items()
-            if bool(each.end_field_id) == to_concepts
+            if (each.end_by == CONCEPT) == to_concepts
         }
         columns = {"entry": "INT", "relation": "TEXT", "undirected": "BOOL"}
         columns |= {"start_kind": "TEXT", "start_types": "TEXT[]", "end_kind": "TEXT", "end_types": "TEXT[]"}
@@ -425,7 +458,7 @@ class Graph:
         for id, entry in entries.items():
             rule: list[object] = [id, entry.relation.name, entry.relation.undirected]
             for by, type, _, field in ends_named(entry, "", ""):
-                fitting = [name for name in schema.types if schema.is_a(name, type)] if by == ID else None
+                fitting = [name for name in schema.types if fits(schema, name, type)] if by == ID else None
                 rule += [type if by == MATCH else str(field or ""), fitting]
             rules.append(rule)
         ends = ", ".join(

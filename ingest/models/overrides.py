@@ -1,5 +1,7 @@
 """Curators' overrides on nodes, edges and merges. They name nodes by id, so they outlast runs."""
 
+import builtins
+
 from django.db import models
 
 from mappings.models import Decision
@@ -75,3 +77,7 @@ class EdgeOverride(models.Model):
 
     def __str__(self) -> str:
         return f"{self.start} {self.relation} {self.end}: {self.property}"
+
+    @builtins.property
+    def removes(self) -> bool:
+        return not self.property and self.value == self.REMOVED

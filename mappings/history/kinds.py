@@ -33,6 +33,7 @@ class RefType(StrEnum):
     TABLE = "table"
     PROPERTY = "property"
     TYPE = "type"
+    RELATION = "relation"
     RECORD = "record"
     """Named by an id."""
     MERGE = "merge"

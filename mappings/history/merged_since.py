@@ -22,6 +22,11 @@ def following_merges(changes: list[Change]) -> list[Change]:
             )
             for change in some:
                 change.after = moved.get(change.subject, change.after)
+            # Where the concept is part of the subject, the state moves to another subject.
+            before = kind.read(new := sorted(moved.keys() - {each.subject for each in some}))
+            changes = changes + [
+                Change(kind=name, subject=each, before=before.get(each), after=moved[each]) for each in new
+            ]
     own = {
         each.subject: goals
         for each in changes

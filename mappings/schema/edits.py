@@ -24,7 +24,7 @@ from mappings.schema.names import check_new_name
 from mappings.schema.spec import NOUNS, SchemaSpec
 
 MODELS: dict[str, Any] = {"types": NodeType, "properties": Property, "relations": Relation}
-_REF_TYPES = {"types": RefType.TYPE, "properties": RefType.PROPERTY}
+_REF_TYPES = {"types": RefType.TYPE, "properties": RefType.PROPERTY, "relations": RefType.RELATION}
 
 
 def save_element(

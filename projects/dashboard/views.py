@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
+from curation.edits.source_changes import outdated
 from curation.recommendations.upkeep import keep_up
 from curation.records.conflicts import duplicate_groups
 from curation.records.views.index_progress import PATIENCE
@@ -111,6 +112,7 @@ def graph_state(request: HttpRequest) -> HttpResponse:
             "records": sum(counted.types.values()),
             "merges": SharedValue.objects.filter(state=SharedValue.State.WAITING).count(),
             "waiting_edges": Source.objects.aggregate(edges=Sum("published__waiting_edges"))["edges"],
+            "outdated": outdated().count(),
             "conflicts": counted.conflicts,
             "duplicates": len(duplicate_groups()),
         }

@@ -8,8 +8,8 @@ from django.urls import reverse
 
 from curation.records.conflicts import node_entries, stated_types
 from curation.records.decisions import addable, version_of
-from curation.records.neighbours import concept_ends, neighbourhood
-from curation.records.provenance import TracedProperty, trace
+from curation.records.neighbours import concept_ends, neighbourhood, relations_for
+from curation.records.provenance import TracedProperty, creation_of, trace
 from curation.records.views.index_progress import wait_for_index
 from ingest.graph.edge_ends import end_links
 from ingest.graph.former_ids import followed
@@ -18,7 +18,7 @@ from ingest.graph.overrides import Aspect
 from ingest.graph.part import Part, needs_index
 from ingest.graph.places import places
 from ingest.models import Distinction
-from ingest.models.overrides import NodeOverride
+from ingest.models.overrides import EdgeOverride, NodeOverride
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
 from kgportal.web.pagination import page_of
@@ -39,11 +39,12 @@ def find_record(id: str) -> tuple[Part, Node]:
 
 def edges_of_concept(request: HttpRequest, concept: Concept) -> dict[str, Any]:
     """What `edges.html` needs for the edges that end at a concept."""
-    if not end_links().filter(concept=concept, term__uses__gt=0).exists():
+    decided = EdgeOverride.objects.filter(end=concept.uri)
+    if not (end_links().filter(concept=concept, term__uses__gt=0).exists() or decided.exists()):
         return {"around": None}
     limit = MOST_EDGES if request.GET.get("edges") == "all" else EDGES
     around = neighbourhood(Part([concept.uri]), concept_ends([concept.uri])[concept.uri], limit)
-    return {"around": around, "limit": limit, "more_edges": limit < MOST_EDGES}
+    return {"around": around, "limit": limit, "more_edges": limit < MOST_EDGES, "relations": ()}
 
 
 def _values_page(request: HttpRequest, traced: TracedProperty) -> Page:
@@ -62,7 +63,9 @@ def record(request: HttpRequest) -> HttpResponse:
     limit = MOST_EDGES if request.GET.get("edges") == "all" else EDGES
     traced = trace(part, [node])[node.id]
     store = part.fusion.store
-    stating = f"SELECT row_id, node FROM {store.statements} WHERE {store.db.among('node', node.ids)}"
+    stating = (
+        f"SELECT row_id, node FROM {store.statements} WHERE row_id > 0 AND {store.db.among('node', node.ids)}"
+    )
     page = page_of(request, store.db.all(f"{stating} ORDER BY row_id, seq"), 10)
     located = places((row_id for row_id, _ in page), store)
     page.object_list = [(*located[row_id], id) for row_id, id in page]
@@ -72,6 +75,9 @@ def record(request: HttpRequest) -> HttpResponse:
     stated = {each.property.name for each in traced}
     context = {
         "node": node,
+        "relations": list(relations_for(part.fusion.schema, node.type).items()),
+        "creation": creation_of(node),
+        "outdated": set(overrides.filter(source_change__isnull=False).values_list("property", flat=True)),
         "traced": [(each, _values_page(request, each)) for each in traced],
         "types": stated_types(node, node_entries()) if node.rival_types else (),
         "type_version": version_of(part, node, ""),

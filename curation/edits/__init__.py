@@ -1,0 +1,1 @@
+"""Editing many records at once, creating records and edges, and corrections whose source has changed."""

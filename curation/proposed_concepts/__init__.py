@@ -1,0 +1,1 @@
+"""Proposing concepts for the records that have none."""
