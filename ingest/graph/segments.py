@@ -58,6 +58,8 @@ COLUMNS = RECORD_TABLES | {
     "edge_conflicts": _CONFLICT,
 }
 ORDERS = {"values": "property, n", "terms": "term, n", "words": "word", "edge_conflicts": "node"}
+_NARROW = ("terms", "edges")
+"""Larger groups of their rows are quicker to write, and no look-up suffers."""
 
 
 class Segment(NamedTuple):
@@ -104,7 +106,8 @@ def write(db: Session, first: int, last: int, tables: Mapping[str, str]) -> Segm
     for table, rows in tables.items():
         columns = ", ".join(f"{name}::{type} AS {name}" for name, type in COLUMNS[table].items())
         sql = f"SELECT {columns} FROM {rows} ORDER BY {ORDERS.get(table, 'n')}"
-        if file := files.write(db, sql, f"{stem}.{table}.parquet", durable=False):
+        group = files.ROWS_PER_GROUP * (8 if table in _NARROW else 1)
+        if file := files.write(db, sql, f"{stem}.{table}.parquet", durable=False, group=group):
             segment.files[table] = file
     return segment
 

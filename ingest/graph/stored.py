@@ -146,7 +146,7 @@ class StoredGraph:
         return f"(SELECT DISTINCT * FROM ({found}))"
 
     def matching(self, text: str, without: Collection[str] = ()) -> str:
-        """`n`, once for each record that holds all of a text's words, outside the properties in `without`.
+        """`n`, perhaps repeated, of the records that hold a text's words outside the properties `without`.
 
         The last word also finds those that it begins. A text with no words finds the record with that id.
         """
@@ -156,14 +156,17 @@ class StoredGraph:
         postings = f"{relation(self.segments, 'words')} WHERE NOT {self.db.among('property', ignored)}"
 
         def holding(condition: str) -> str:
-            return f"(SELECT unnest(keys) AS n FROM {postings} AND {condition})"
+            """A table, since its size tells DuckDB in which order to join."""
+            return db.keep(
+                f"FROM {self._standing(f'(SELECT unnest(keys) AS n FROM {postings} AND {condition})')}"
+            )
 
-        *others, last = (holding(f"word = {literal(word)}") for word in words)
-        holders, prefix = f"SELECT count(DISTINCT n) FROM {self._standing(last)}", words[-1]
-        if len(prefix) >= SHORTEST_PREFIX and self.db.value(holders) <= COMMON:
-            last = holding(f"word >= {literal(prefix)} AND word < {literal(prefix + chr(0x10FFFF))}")
-        joins = " ".join(f"SEMI JOIN {each} USING (n)" for each in set(others))
-        return f"(SELECT DISTINCT n FROM {self._standing(last)} {joins})"
+        db, last = self.db, words[-1]
+        found = holding(f"word = {literal(last)}")
+        if len(last) >= SHORTEST_PREFIX and not _has_more(db, found, COMMON):
+            found = holding(f"word >= {literal(last)} AND word < {literal(last + chr(0x10FFFF))}")
+        others = (holding(f"word = {literal(word)}") for word in set(words[:-1]))
+        return f"(SELECT n FROM {found} {' '.join(f'SEMI JOIN {each} USING (n)' for each in others)})"
 
     def having(self, properties: Sequence[str], wanted: Collection[Sequence[str]]) -> list[str]:
         """The ids of the records that show, for each property, a value that one of `wanted` gives it."""
@@ -172,3 +175,11 @@ class StoredGraph:
             where = f"property = {literal(property)} AND {db.among('value', set(values))}"
             found.append(f"SELECT n FROM {self.values} WHERE {where}")
         return db.column(f"SELECT id FROM {self.only(db.column(' INTERSECT '.join(found))).records}")
+
+
+def _has_more(db: Session, keys: str, most: int) -> bool:
+    """Whether a table has more distinct keys than that. Its first rows tend to settle it."""
+    return any(
+        db.value(f"SELECT count(DISTINCT n) FROM (FROM {keys} {limit})") > most
+        for limit in (f"LIMIT {4 * most}", "")
+    )

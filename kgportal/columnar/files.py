@@ -3,6 +3,7 @@
 DuckDB reads from the disk, so a bucket's files are copied to the home folder when they are first needed.
 """
 
+import glob
 import os
 import shutil
 import time
@@ -37,7 +38,9 @@ class StoredFile(NamedTuple):
     rows: int
 
 
-def write(db: Session, sql: str, name: str, *, durable: bool = True) -> StoredFile | None:
+def write(
+    db: Session, sql: str, name: str, *, durable: bool = True, group: int = ROWS_PER_GROUP
+) -> StoredFile | None:
     """Store a query's result under a name that was never used. None if it has no rows.
 
     What can be made again need not be `durable`: after a power cut, it fails its check.
@@ -45,7 +48,7 @@ def write(db: Session, sql: str, name: str, *, durable: bool = True) -> StoredFi
     path = _path(name)
     for folder in reversed(path.parents[:3]):
         folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
-    options = f"COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE {ROWS_PER_GROUP}, PARQUET_VERSION v2"
+    options = f"COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE {group}, PARQUET_VERSION v2"
     try:
         if not (rows := db.value(f"COPY ({sql}) TO {literal(str(path))} (FORMAT parquet, {options})")):
             path.unlink()
@@ -80,8 +83,7 @@ def is_whole(file: StoredFile) -> bool:
 
 
 def relation(files: Iterable[StoredFile]) -> str:
-    # Brackets keep the signs of a pattern from being read as one.
-    patterns = ("".join(f"[{c}]" if c in "*?[" else c for c in str(_path(file.name))) for file in files)
+    patterns = (glob.escape(str(_path(file.name))) for file in files)
     return f"read_parquet([{', '.join(map(literal, patterns))}], hive_partitioning = false)"
 
 
@@ -109,7 +111,17 @@ def _clear_copies_of_deleted(folder: str, day: float) -> None:
 
 
 def _path(name: str) -> Path:
-    return Path(default_storage.path(name)) if are_local() else settings.KGPORTAL_HOME / COPIES / name
+    return (
+        _local(getattr(default_storage, "location", ""), name)
+        if are_local()
+        else settings.KGPORTAL_HOME / COPIES / name
+    )
+
+
+@lru_cache(10_000)
+def _local(root: object, name: str) -> Path:
+    """Cached for each root, since a request about a large graph looks at hundreds of files."""
+    return Path(default_storage.path(name))
 
 
 def _matches(path: Path, file: StoredFile) -> bool:
