@@ -15,6 +15,7 @@ BENCHMARKS = [
     ["review"],
     ["suggestions.speed"],
     ["sheet"],
+    ["records_table"],
     ["large_vocabulary"],
     ["large_ontology"],
     ["large_table"],

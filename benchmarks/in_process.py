@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import django
 from django.core.management import call_command
@@ -13,17 +14,17 @@ from benchmarks.harness import latencies, scratch_folder, show
 
 
 @contextmanager
-def signed_in() -> Iterator[Client]:
-    """Set Django up in a scratch home, and give the client of its one account, a curator."""
-    with scratch_folder() as home:
-        os.environ.update(KGPORTAL_HOME=str(home), DJANGO_SETTINGS_MODULE="kgportal.settings")
+def signed_in(home: Path | None = None) -> Iterator[Client]:
+    """Set Django up in this home or a scratch one, and give the client of its one account, a curator."""
+    with scratch_folder() as scratch:
+        os.environ.update(KGPORTAL_HOME=str(home or scratch), DJANGO_SETTINGS_MODULE="kgportal.settings")
         os.environ.setdefault("KGPORTAL_EMBEDDING_MODEL", "off")
         django.setup()
         call_command("migrate", verbosity=0)
         from kgportal.models import User
 
         client = Client(headers={"Host": "localhost"})
-        user = User.objects.create_user("benchmark", role="curator")
+        user, _ = User.objects.get_or_create(username="benchmark", role="curator")
         client.force_login(user, "django.contrib.auth.backends.ModelBackend")
         yield client
 
