@@ -1,6 +1,6 @@
-"""Finding records by words, source, type and concept. The index must have caught up."""
+"""Finding records by words, type and concept. The index must have caught up."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from ingest.graph import tokens
 from ingest.graph.stored import MOST_WORDS, StoredGraph
 from ingest.models import Dataset
 from kgportal.columnar.engine import literal
-from kgportal.errors import PortalError, did_you_mean
+from kgportal.errors import PortalError
 from kgportal.text import clean
 from mappings.models.schema import Schema
 from vocabularies.models import Concept
@@ -35,7 +35,7 @@ def concepts_named(references: Iterable[str]) -> list[Concept]:
     return found
 
 
-def relevance(q: str) -> str:
+def _relevance(q: str) -> str:
     """SQL to order records by: an equal id, an equal name, most of the words in the name, then the name."""
     words = tokens.words(q)[:MOST_WORDS]
     held = " + ".join(f"contains(' ' || sort_name, {literal(f' {word}')})::INT" for word in words)
@@ -47,43 +47,23 @@ def _inexact(q: str) -> str:
 
 
 class Search:
-    """The records that match, sliceable for a paginator. A type includes its subtypes.
+    """The first few records that match and are not hidden, read straight from the stored graph.
 
-    Words are not sought in the properties named in `without`.
+    A type includes its subtypes. For any other filter or order, see `curation.table`.
     """
 
-    def __init__(
-        self,
-        q: str = "",
-        source: str = "",
-        type: str = "",
-        concepts: Sequence[Concept] = (),
-        hidden: bool = False,
-        without: Collection[str] = (),
-    ) -> None:
-        self.q, self.graph, self._without, self._concepts = clean(q), StoredGraph(), without, concepts
+    def __init__(self, q: str = "", type: str = "", concepts: Sequence[Concept] = ()) -> None:
+        self.q, self.graph, self._concepts = clean(q), StoredGraph(), concepts
         self.sources = {each.pk: each for each in Dataset.objects.only("name", "title")}
-        counts = self.graph.counts
-        self.total = sum(counts.types.values())
-        self.everything = not (self.q or source or type or concepts or hidden)
-        conditions, known = ["hidden" if hidden else "NOT hidden"], [counts.hidden] if hidden else []
-        if source:
-            ids = {each.name: id for id, each in self.sources.items()}
-            conditions.append(f"list_contains(sources, {ids[_among('source', source, ids)]})")
-            known.append(counts.sources.get(ids[source], 0))
+        self._condition = "NOT hidden"
         if type:
-            schema = Schema.read()
-            _among("type", type, schema.types)
-            below = [name for name in schema.types if schema.is_a(name, type)]
-            conditions.append(self.graph.db.among("type", below))
-            known.append(sum(counts.types.get(name, 0) for name in below))
-        self._condition = " AND ".join(conditions)
-        self._known = None if self.q or concepts or len(known) > 1 else (known or [self.total])[0]
+            below = [name for name, line in Schema.read().lineage.items() if type in line]
+            self._condition += f" AND {self.graph.db.among('type', below)}"
 
     @cached_property
     def _records(self) -> str:
         graph, db = self.graph, self.graph.db
-        sought = [graph.matching(self.q, self._without)] if self.q else []
+        sought = [graph.matching(self.q)] if self.q else []
         sought += (
             f"(SELECT DISTINCT n FROM {graph.concepts(concepts=[each.pk])})" for each in self._concepts
         )
@@ -94,25 +74,11 @@ class Search:
             return db.keep(f"FROM {graph.only(few).records} WHERE {self._condition}")
         return f"(FROM {graph.records} SEMI JOIN {keys} USING (n) WHERE {self._condition})"
 
-    @property
-    def hits(self) -> str:
-        """A relation of `n`, for `graph.db`."""
-        return f"(SELECT n FROM {self._records})"
-
-    @property
-    def narrow(self) -> bool:
-        return self.count() <= RANKED
-
     def count(self) -> int:
-        if self._known is None:
-            self._known = self.graph.db.value(f"SELECT count(*) FROM {self._records}")
-        return self._known
+        return self.graph.db.value(f"SELECT count(*) FROM {self._records}")
 
     def __getitem__(self, part: slice) -> list[Hit]:
-        if self.everything:
-            order = "sort_name, id"
-        else:
-            order = relevance(self.q) if self.narrow else f"{_inexact(self.q)}, n" if self.q else "n"
+        order = _relevance(self.q) if self.count() <= RANKED else f"{_inexact(self.q)}, n" if self.q else "n"
         start, db = part.start or 0, self.graph.db
         keys = db.column(
             f"SELECT n FROM {self._records} ORDER BY {order} LIMIT {part.stop - start} OFFSET {start}"
@@ -125,9 +91,3 @@ class Search:
         return sorted(
             (self.sources[id] for id in hit.sources if id in self.sources), key=lambda each: each.name
         )
-
-
-def _among(noun: str, name: str, names: Collection[str]) -> str:
-    if name not in names:
-        raise PortalError(f"There is no {noun} '{name}'.{did_you_mean(name, names)}")
-    return name

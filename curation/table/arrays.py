@@ -4,7 +4,7 @@ Counting a facet of a million records then takes milliseconds, where a join in D
 """
 
 import threading
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -62,12 +62,32 @@ class Arrays:
         return f"(FROM {self.graph.records} SEMI JOIN {keys} USING (n))"
 
     def positions(self, keys: Numbers) -> Numbers:
-        if not len(keys):
-            return np.zeros(0, np.int32)
-        first, last = self.keys[0], self.keys[-1]
-        places = np.zeros(last - first + 1, np.int32)
-        places[self.keys - first] = np.arange(len(self.keys))
-        return places[keys - first]
+        """Of those keys that a record has."""
+        first, last = self.keys[[0, -1]] if len(self.keys) else (0, -1)
+
+        def read() -> Numbers:
+            """With -1 in the gaps, and at both ends."""
+            places = np.full(last - first + 3, -1, np.int32)
+            places[self.keys - first + 1] = np.arange(len(self.keys))
+            return places
+
+        found = self._keep("positions", read).take(keys - first + 1, mode="clip")
+        return found[found >= 0]
+
+    def search(self, text: str, without: Collection[str]) -> tuple[Mask, Numbers]:
+        """The records that hold all the words, and how many of them each record has in its name."""
+        hits, in_name = ~self._mask([]), np.zeros(len(self.keys), np.int8)
+        for holders in self.graph.by_word(text, without):
+            keys, properties = self.db.arrays(f"FROM {holders}")
+            hits &= self._mask(self.positions(keys))
+            in_name += self._mask(self.positions(keys[properties == self.schema.properties[NAME].pk]))
+        return hits, in_name
+
+    def equal(self, column: str, text: str) -> Mask:
+        """The records whose `id` or `sort_name` has the hash of this text."""
+        hashes = f"SELECT hash({column}) FROM {self.graph.records} ORDER BY n"
+        sought = np.uint64(self.db.value(f"SELECT hash({literal(text)})"))
+        return self._keep(("hashes", column), lambda: self._numbers(hashes)) == sought
 
     def having(self, name: str) -> Mask:
         """The records with any value of a property."""

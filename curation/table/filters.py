@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 from urllib.parse import urlencode
 
@@ -89,7 +90,7 @@ class Filter:
         empty = cls((), scope or Scope(), Schema.read())
         return replace(empty, pairs=tuple(dict.fromkeys(filter(None, map(empty._checked, given)))))
 
-    @property
+    @cached_property
     def properties(self) -> dict[str, Property]:
         allowed = self.scope.properties
         return {

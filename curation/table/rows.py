@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from curation.records.search import relevance
 from curation.table.filters import SOURCE, TYPE
 from curation.table.postings import Numbers
 from curation.table.selection import Selection
@@ -49,23 +49,21 @@ class Rows:
         return self.selection.count()
 
     def __getitem__(self, part: slice) -> list[Row]:
-        return self._read(self._order(part.stop)[part])
+        return self._read(self._order[part])
 
     def __iter__(self) -> Iterator[Row]:
-        order = self._order(None)
+        order = self._order
         for first in range(0, len(order), BATCH):
             yield from self._read(order[first : first + BATCH])
 
-    def _order(self, stop: int | None) -> Numbers:
-        selection, arrays = self.selection, self.selection.arrays
-        if (q := selection.filter.get("q")) and not self.sort:
-            limit = "" if stop is None else f"LIMIT {stop}"
-            [keys] = selection.db.arrays(
-                f"SELECT n FROM {selection.relation} ORDER BY {relevance(q)} {limit}"
-            )
-            return arrays.positions(keys)
-        order = arrays.order(self.sort or NAME, descending=self.descending)
-        return order[selection.mask.take(order)]
+    @cached_property
+    def _order(self) -> Numbers:
+        selection = self.selection
+        order = selection.arrays.order(self.sort or NAME, descending=self.descending)
+        order = order[selection.mask.take(order)]
+        if selection.filter.get("q") and not self.sort:
+            return order[np.argsort(selection.relevance().take(order), kind="stable")]
+        return order
 
     def _read(self, positions: Numbers) -> list[Row]:
         if not len(positions):

@@ -8,6 +8,7 @@ import numpy as np
 from curation.table.arrays import Arrays
 from curation.table.filters import Condition, Filter
 from curation.table.postings import Mask, Numbers
+from ingest.graph.tokens import sort_name
 from kgportal.columnar.engine import literal
 from mappings.models import Property
 
@@ -54,8 +55,7 @@ class Selection:
     def meeting(self, condition: Condition) -> Mask:
         arrays, filter, (key, value) = self.arrays, self.filter, condition
         if key == "q":
-            withheld = filter.schema.properties.keys() - filter.properties.keys()
-            return arrays.among(arrays.graph.matching(value, without=withheld))
+            return self._search[0]
         if key == "concept":
             found = np.zeros(len(arrays.keys), bool)
             for name in (name for name, each in filter.properties.items() if each.takes_concepts):
@@ -72,6 +72,19 @@ class Selection:
         if condition.is_option:
             return postings.holders(postings.below(self.code_of(condition)))
         return postings.holders(arrays.codes(name, self._within_range(name)))
+
+    def relevance(self) -> Numbers:
+        """The lower, the better a record fits the search: by its id, its whole name, or words in its name."""
+        q, (_, in_name) = self.filter.get("q"), self._search
+        ranks = -in_name
+        ranks[self.arrays.equal("sort_name", sort_name(q))] = -100
+        ranks[self.arrays.equal("id", q)] = -101
+        return ranks
+
+    @cached_property
+    def _search(self) -> tuple[Mask, Numbers]:
+        withheld = self.filter.schema.properties.keys() - self.filter.properties.keys()
+        return self.arrays.search(self.filter.get("q"), withheld)
 
     def _within_range(self, name: str) -> str:
         """One value must meet both ends. A date as an end takes in its whole year or month."""

@@ -146,27 +146,28 @@ class StoredGraph:
         return f"(SELECT DISTINCT * FROM ({found}))"
 
     def matching(self, text: str, without: Collection[str] = ()) -> str:
-        """`n`, perhaps repeated, of the records that hold a text's words outside the properties `without`.
+        """`n`, perhaps repeated, of the records that hold all of a text's words. See `by_word`."""
+        # As tables, since their sizes tell DuckDB in which order to join.
+        *others, last = (self.db.keep(f"SELECT n FROM {each}") for each in self.by_word(text, without))
+        return f"(SELECT n FROM {last} {' '.join(f'SEMI JOIN {each} USING (n)' for each in others)})"
+
+    def by_word(self, text: str, without: Collection[str] = ()) -> list[str]:
+        """For each word, the `n` and `property` that hold it, outside the properties in `without`.
 
         The last word also finds those that it begins. A text with no words finds the record with that id.
         """
         if not (words := tokens.words(text)[:MOST_WORDS]):
-            return f"(SELECT n FROM {self.records} WHERE id = {literal(text)})"
+            return [f"(SELECT n, 0 AS property FROM {self.records} WHERE id = {literal(text)})"]
         ignored = list(Property.objects.filter(name__in=without).values_list("id", flat=True))
         postings = f"{relation(self.segments, 'words')} WHERE NOT {self.db.among('property', ignored)}"
 
         def holding(condition: str) -> str:
-            """A table, since its size tells DuckDB in which order to join."""
-            return db.keep(
-                f"FROM {self._standing(f'(SELECT unnest(keys) AS n FROM {postings} AND {condition})')}"
-            )
+            return self._standing(f"(SELECT unnest(keys) AS n, property FROM {postings} AND {condition})")
 
-        db, last = self.db, words[-1]
-        found = holding(f"word = {literal(last)}")
-        if len(last) >= SHORTEST_PREFIX and not _has_more(db, found, COMMON):
+        *others, found = (holding(f"word = {literal(word)}") for word in words)
+        if len(last := words[-1]) >= SHORTEST_PREFIX and not _has_more(self.db, found, COMMON):
             found = holding(f"word >= {literal(last)} AND word < {literal(last + chr(0x10FFFF))}")
-        others = (holding(f"word = {literal(word)}") for word in set(words[:-1]))
-        return f"(SELECT n FROM {found} {' '.join(f'SEMI JOIN {each} USING (n)' for each in others)})"
+        return [*set(others), found]
 
     def having(self, properties: Sequence[str], wanted: Collection[Sequence[str]]) -> list[str]:
         """The ids of the records that show, for each property, a value that one of `wanted` gives it."""

@@ -1,8 +1,13 @@
+from urllib.parse import urlencode
+
 import pytest
 
 from curation.records import decisions
 from curation.records import search as searching
 from curation.records.search import Search, concepts_named
+from curation.table.filters import Filter
+from curation.table.rows import Rows
+from curation.table.selection import Selection
 from ingest.graph.index.tasks import index_and_count, index_changes
 from ingest.graph.index.totals import totals
 from ingest.graph.index.upkeep import catch_up
@@ -14,10 +19,15 @@ from tests.fixtures.index import stored_records
 
 
 def found(q="", concept=(), **filters):
+    """By the table. The short lists of records must find the same."""
     catch_up()
-    search = Search(q, concepts=concepts_named(concept), **filters)
-    ids = [listing.node for listing in search[0:100]]
-    assert search.count() == len(ids)
+    ids = [
+        row.id
+        for row in Rows(Selection(Filter.parse(urlencode({"q": q, "concept": concept, **filters}, True))))
+    ]
+    if filters.keys() <= {"type"}:
+        search = Search(q, concepts=concepts_named(concept), **filters)
+        assert (search.count(), {hit.node for hit in search[0:100]}) == (len(ids), set(ids))
     return ids
 
 
@@ -36,7 +46,7 @@ def test_filters_combine(ingested):
     assert found(type="Item", concept=[KEYWORDS + "python"]) == ["c4", "c1"]
     assert found("2021", concept=[KEYWORDS + "python", ACT + "analysing"]) == ["c1"]
     with pytest.raises(PortalError, match="Did you mean 'Course'"):
-        Search(type="Coarse")
+        found(type="Coarse")
 
 
 def test_many_hits_page_without_gaps_and_the_exact_name_comes_first(ingested, monkeypatch):
