@@ -95,7 +95,9 @@ class Rows:
         wanted[positions] = True
         held = list(postings.held_by(wanted))
         ids = {code: postings.value(code) for code in {code for _, code in held}}
-        stored = Concept.objects.filter(pk__in=each_of(ids.values())).defer("details")
+        stored = Concept.objects.filter(pk__in=each_of(ids.values())).only(
+            "uri", "label", "status", "deprecated"
+        )
         concepts = {each.pk: each for each in stored}
         found = defaultdict(list)
         for position, code in held:

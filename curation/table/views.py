@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 from curation.models import CheckedLink, SavedView
 from curation.records.views.index_progress import indexed
 from curation.table import saved
+from curation.table.cells import SHOWN, cell
 from curation.table.downloads import table_download
 from curation.table.facets import Facet, facet, quality_facet
 from curation.table.filters import SOURCE, TYPE
@@ -31,12 +32,12 @@ def records(request: HttpRequest) -> HttpResponse:
     selection, filter = layout.selection, layout.filter
     page = page_of(request, layout.rows)
     headings = layout.headings[1:]
+    dead = _dead_links(list(page), headings)
     fixed = [facet(selection, TYPE, limit=12), facet(selection, SOURCE), quality_facet(selection)]
     context = {
         "layout": layout,
         "page": page,
-        "rows": [(row, list(zip(headings, row.cells.values(), strict=True))) for row in page],
-        "dead": _dead_links(list(page), headings),
+        "rows": [(row, [cell(each.kind, row.cells[each.name], dead) for each in headings]) for row in page],
         "facets": [_shown(layout, each) for each in fixed if each.options]
         + [_shown(layout, facet(selection, name)) for name in layout.open_facets],
         "is_empty": not len(selection.arrays.keys),
@@ -95,5 +96,5 @@ def _shown(layout: Layout, facet: Facet) -> dict[str, Any]:
 
 def _dead_links(rows: list[Row], headings: list[Heading]) -> set[str]:
     names = [each.name for each in headings if each.kind == Property.Kind.URL]
-    keys = [CheckedLink.key_of(str(url)) for row in rows for name in names for url in row.cells[name][:10]]
+    keys = [CheckedLink.key_of(str(url)) for row in rows for name in names for url in row.cells[name][:SHOWN]]
     return set(CheckedLink.objects.dead().filter(pk__in=keys).values_list("url", flat=True))

@@ -86,8 +86,9 @@ def test_a_link_is_dead_after_three_days_and_its_records_are_found(site, check, 
     assert viewer_client.get("/records/?links=dead").context["rows"] == []
 
     check(days=1)
-    page = viewer_client.get("/records/?links=dead&column=homepage").context
-    assert ([row.id for row in page["page"]], page["dead"]) == (["b2", "c1"], {site.url("/b")})
+    page = viewer_client.get("/records/?links=dead&column=homepage")
+    assert [row.id for row in page.context["page"]] == ["b2", "c1"]
+    assert page.text.count('<span class="badge bad">dead</span>') == 2
     assert failures()[-1].message == "2 records have a dead link."
     assert "502 Bad Gateway" in viewer_client.get("/quality/links/").text
     assert [row[:5] for row in report(viewer_client, "books")[-2:]] == [
