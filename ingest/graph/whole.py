@@ -30,7 +30,7 @@ from ingest.graph.fusion import Fusion, Merges, Node, Values, values_by_owner
 from ingest.graph.merges import all_merges, stored_merges
 from ingest.graph.stamps import has_present_stamp
 from ingest.graph.stored import StoredGraph
-from ingest.graph.votes import PICKS, VALUES
+from ingest.graph.votes import VALUES
 from ingest.models import EdgeOverride
 from ingest.store.parts import Fact
 from kgportal.columnar.engine import literal
@@ -127,8 +127,13 @@ def current_merges(fusion: Fusion) -> Merges:
     return stored_merges() if has_present_stamp() else all_merges(fusion)
 
 
-def _between(low: str, high: str) -> str:
-    return f"id >= {literal(low)}" + (f" AND id < {literal(high)}" if high else "")
+def _between(low: str, high: str, column: str = "id") -> str:
+    return f"{column} >= {literal(low)}" + (f" AND {column} < {literal(high)}" if high else "")
+
+
+def _name(kind: str, text: str) -> str:
+    """As one key, or DuckDB would first join every record to every mapping entry by the kind alone."""
+    return f"if({kind} = '', {text}, {kind} || chr(0) || {text})"
 
 
 class Graph:
@@ -292,37 +297,38 @@ class Graph:
             return
         if not self.store.size("edges"):
             return
-        db, resolved = self.db, self._resolved
+        db, count, most = self.db, 0, self._per_slice("edges")
         rulings = rulings_of(self.fusion, self.fusion.edge_overrides, self.merges)
-        identity = "USING (start_id, end_id, relation, key)"
-        if removed := removals_in(rulings):
-            columns = dict.fromkeys(("start_id", "end_id", "relation", "key"), "TEXT")
-            resolved = f"(FROM {resolved} ANTI JOIN {db.table(columns, removed)} {identity})"
-        if entries is not None:
-            resolved = f"(FROM {resolved} WHERE {db.among('entry', entries)})"
-        edges = db.keep(
-            f"""SELECT row_number() OVER (ORDER BY start_n, end_id, relation, key) AS n, *
-            FROM (SELECT DISTINCT * EXCLUDE (entry, row_id, seq, facts) FROM {resolved})"""
-        )
-        stated = db.keep(
-            f"""SELECT n, row_id, seq, facts
-            FROM (FROM {resolved} WHERE len(facts) > 0) JOIN {edges} {identity} ORDER BY n"""
-        )
-        values, picks = db.table(VALUES, ()), db.table(PICKS, ())
-        if chosen := picks_of(rulings):
-            columns = dict.fromkeys(("start_id", "end_id", "relation", "key", "property", "pick"), "TEXT")
-            rows = ((*edge, name, each.value) for edge, own in chosen.items() for name, each in own.items())
-            picks = db.keep(
-                f"SELECT n, property, pick FROM {db.table(columns, rows)} JOIN {edges} {identity}"
+        columns = dict.fromkeys(("start_id", "end_id", "relation", "key"), "TEXT")
+        identity = f"USING ({', '.join(columns)})"
+        removed = f"ANTI JOIN {db.table(columns, gone)} {identity}" if (gone := removals_in(rulings)) else ""
+        rows = [
+            (*edge, name, each.value) for edge, own in picks_of(rulings).items() for name, each in own.items()
+        ]
+        chosen = db.table(columns | {"property": "TEXT", "pick": "TEXT"}, rows)
+        wanted = "true" if entries is None else db.among("entry", entries)
+        for some in self._resolved_in_ranges():
+            resolved = db.keep(f"FROM {some} {removed} WHERE {wanted}")
+            edges = db.keep(
+                f"""SELECT {count} + row_number() OVER (ORDER BY start_n, end_id, relation, key) AS n, *
+                FROM (SELECT DISTINCT * EXCLUDE (entry, row_id, seq, facts) FROM {resolved})"""
             )
-        has_values = db.value(f"SELECT count(*) FROM {stated}")
-        most = self._per_slice("edges")
-        for first in range(1, db.value(f"SELECT count(*) FROM {edges}") + 1, most):
-            within = f"WHERE n BETWEEN {first} AND {first + most - 1}"
-            if has_values:
-                values = f"({self.fusion.votes.on(f'(FROM {stated} {within})', picks)})"
-            yield EdgeSlice(f"(FROM {edges} {within})", values)
-        db.drop(edges, stated)
+            stated = db.keep(
+                f"""SELECT n, row_id, seq, facts
+                FROM (FROM {resolved} WHERE len(facts) > 0) JOIN {edges} {identity} ORDER BY n"""
+            )
+            db.drop(resolved)
+            values, picks = (
+                db.table(VALUES, ()),
+                f"(SELECT n, property, pick FROM {chosen} JOIN {edges} {identity})",
+            )
+            has_values, size = db.all(f"SELECT (SELECT count(*) FROM {stated}), count(*) FROM {edges}")[0]
+            for first in range(count + 1, (count := count + size) + 1, most):
+                within = f"WHERE n BETWEEN {first} AND {first + most - 1}"
+                if has_values:
+                    values = f"({self.fusion.votes.on(f'(FROM {stated} {within})', picks if rows else '')})"
+                yield EdgeSlice(f"(FROM {edges} {within})", values)
+            db.drop(edges, stated)
 
     @cached_property
     def end_concepts(self) -> set[str]:
@@ -415,21 +421,57 @@ class Graph:
         )
         return f"SELECT {count} + row_number() OVER (ORDER BY id) AS n, * FROM ({typed})"
 
+    def _resolved_in_ranges(self) -> Iterator[str]:
+        """`_resolved`, by the `bounds` of the edges' starts, so that no join or sort outgrows the memory."""
+        db, entries = self.db, self.fusion.edge_entries
+        edges = with_decided_ids(self.store, entries)
+        if not self.bounds:
+            yield self._resolved(edges, self._names)
+            return
+        # The files are sorted by the stated start, which for these edges need not be the fused one.
+        unsorted = [id for id, each in entries.items() if each.relation.undirected or each.start_by == MATCH]
+        apart = f"({db.among('entry', unsorted)} OR {db.among('start_at', self.merges.leads)})"
+
+        def keep(where: str) -> list[str]:
+            stated = db.keep(f"FROM {edges} WHERE {where}")
+            named = (
+                f"FROM ({self._names}) WHERE text IN (SELECT {side}_at FROM {stated})"
+                for side in ("start", "end")
+            )
+            return [stated, db.keep(" UNION ".join(named))]
+
+        moved = ""
+        if unsorted or self.merges.leads:
+            stated, names = keep(apart)
+            moved = db.keep(f"FROM {self._resolved(stated, f'FROM {names}')} ORDER BY start_n")
+            db.drop(stated, names)
+        for low, high in pairwise(["", *self.bounds, ""]):
+            stated, names = keep(f"{_between(low, high, 'start_at')} AND NOT {apart}")
+            others = f"UNION ALL FROM {moved} WHERE {_between(low, high, 'start_id')}" if moved else ""
+            yield f"(FROM {self._resolved(stated, f'FROM {names}')} {others})"
+            db.drop(stated, names)
+
+    def _resolved(self, edges: str, names: str) -> str:
+        """Those of some stated edges that do not wait, with the number, id and type of each end."""
+        found = self._joined(edges, names, names, to_concepts=False)
+        if concepts := self._concept_names:
+            return f"(FROM {found} UNION ALL FROM {self._joined(edges, names, concepts, to_concepts=True)})"
+        return found
+
     @cached_property
-    def _resolved(self) -> str:
-        """The stated edges that do not wait, with the number, id and type of each end."""
-        between_records = self._joined(self._names, to_concepts=False)
+    def _concept_names(self) -> str:
+        """Like `_names`, for the concepts that the values at edges' ends resolve to. Empty if none."""
         links = end_links().filter(term__uses__gt=0).values_list("term__field", "term__text", "concept__uri")
         relations = [name for name, each in self.fusion.schema.relations.items() if each.to_concept]
         added = {
             ("", each.end, each.end) for each in self.fusion.edge_overrides if each.relation in relations
         }
         if not (rows := [*((str(field), *rest) for field, *rest in links), *added]):
-            return between_records
+            return ""
         concepts = self.db.table({"kind": "TEXT", "text": "TEXT", "id": "TEXT"}, rows)
         names = f"""SELECT kind, text, n, id, coalesce(type, '') AS type
             FROM {concepts} LEFT JOIN {self.node_table} USING (id)"""
-        return f"(FROM {between_records} UNION ALL FROM {self._joined(names, to_concepts=True)})"
+        return f"FROM {self.db.keep(names)}"
 
     @cached_property
     def _names(self) -> str:
@@ -445,7 +487,7 @@ class Graph:
             names += f" UNION ALL SELECT kind, text, n, id, type FROM {others} JOIN {nodes} USING (id)"
         return names
 
-    def _joined(self, end_names: str, *, to_concepts: bool) -> str:
+    def _joined(self, edges: str, start_names: str, end_names: str, *, to_concepts: bool) -> str:
         db, schema = self.db, self.fusion.schema
         entries = {
             id: each
@@ -468,9 +510,9 @@ class Graph:
         )
         return f"""(
             SELECT {ends}, relation, key, entry, row_id, seq, facts
-            FROM {with_decided_ids(self.store, entries)} JOIN {db.table(columns, rules)} USING (entry)
-            JOIN ({self._names}) a ON a.kind = start_kind AND a.text = start_at
-            JOIN ({end_names}) b ON b.kind = end_kind AND b.text = end_at
+            FROM {edges} JOIN {db.table(columns, rules)} USING (entry)
+            JOIN ({start_names}) a ON {_name("a.kind", "a.text")} = {_name("start_kind", "start_at")}
+            JOIN ({end_names}) b ON {_name("b.kind", "b.text")} = {_name("end_kind", "end_at")}
             WHERE coalesce(list_contains(start_types, a.type), true)
                 AND coalesce(list_contains(end_types, b.type), true)
         )"""

@@ -175,3 +175,14 @@ def test_a_backup_leaves_the_stored_graph_out(ingested, tmp_path):
     names = ZipFile(tmp_path / "backup.zip").namelist()
     assert any("/parts/" in name for name in names)
     assert not any("/index/" in name for name in names)
+
+
+def test_edges_are_the_same_in_ranges_of_their_starts(library, monkeypatch):
+    library.run("links", "w2,p9", "p9,,Ash", "p1,w3,Elm", "w3,p1", "w3,nobody")
+    library.run("web", "w1,ash,10.1/a,111,,,,ann", "w2,,,111|222,,,,ann", "w3,Oak,,,,,,bo")
+    library.run("press", "p1,Ash,10.1/a,,2020,,,bo", "p9,Elm,10.1/e")
+    whole = list(Graph().edges())
+    monkeypatch.setattr("ingest.graph.whole.SLICE", 2)
+    assert len(Graph().bounds) > 1
+    assert len(whole) == 7
+    assert list(Graph().edges()) == whole
