@@ -7,7 +7,7 @@ keyword_rules_changed = Signal()
 """Sent inside the changing transaction, with the `keys` of the values concerned, or None for any."""
 
 repeats_wanted = Signal()
-"""Asks the store, with `pairs` of a term and its concept, how often rows hold several of a concept's terms.
+"""Asks the store, with `groups` of terms' ids, how often rows hold several terms of a group.
 
-The answer is a list of concepts, each with how far the sum of its terms' uses overstates its rows.
+The answer has, by group, how far the sum of its terms' uses overstates its rows.
 """

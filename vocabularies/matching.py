@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from kgportal.db.bulk import batched
+from kgportal.db.bulk import batched, each_of
 from kgportal.text import clean, key_of
 from vocabularies.models import MatchKey
 from vocabularies.skos.tiers import Hit, Match, best_match
@@ -26,7 +26,7 @@ def hits_by_key(keys: Iterable[str], vocabularies: Collection[int]) -> dict[str,
         return hits
     for batch in batched({key for key in keys if "\0" not in key}):
         # With a filter on the vocabulary, the planner may scan it whole and ignore the index on keys.
-        rows = MatchKey.objects.filter(key__in=batch).values_list(
+        rows = MatchKey.objects.filter(key__in=each_of(batch)).values_list(
             "key", "concept__vocabulary", "concept", "kind", "text", "language"
         )
         for key, vocabulary, concept, kind, text, language in rows:

@@ -55,6 +55,25 @@ def places_in(run: Run, row_ids: Iterable[int]) -> dict[int, tuple[str, int]]:
     return {row[0]: locator.locate(*row) for row in rows}
 
 
+def located(run: Run, store: Store, ids: str) -> str:
+    """Like `places_in`, as a relation of `row_id`, `file` and `number`, for the rows that `ids` names."""
+    db, rows = store.db, f"(SELECT row_id, file, number FROM {store.rows} SEMI JOIN {ids} USING (row_id))"
+    blocks = db.column(f"SELECT DISTINCT row_id >> {BLOCK_BITS} FROM {ids}")
+    spans = [
+        (first, last, each.files[name], row)
+        for each in run.reading.placements.filter(block__in=blocks)
+        for first, last, name, row in each.spans
+    ]
+    if not spans:
+        return rows
+    moved = db.table({"low": "BIGINT", "high": "BIGINT", "name": "TEXT", "start": "BIGINT"}, spans)
+    return f"""(
+        SELECT row_id, if(row_id <= high, name, file) AS file,
+            if(row_id <= high, start + row_id - low, number) AS number
+        FROM {rows} ASOF LEFT JOIN {moved} ON row_id >= low
+    )"""
+
+
 def file_ranks(run: Run) -> dict[str, int]:
     """The order in which a run read its files. Any other file comes after them."""
     files = list(run.reading.profiles.values_list("file", flat=True))

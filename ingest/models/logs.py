@@ -115,9 +115,6 @@ class TermCountChange(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="term_count_changes", db_index=False)
     term = models.ForeignKey(Term, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
     change = models.IntegerField()
-    first_row = models.BigIntegerField(
-        null=True, db_column="first_record", help_text="The first of the run's rows to hold it."
-    )
 
     class Meta:
         db_table = "ingest_tally"

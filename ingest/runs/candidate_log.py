@@ -1,18 +1,17 @@
 """A run's candidate log: an entry for each pair of candidate and field that no earlier log has."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponseBase
 
-from ingest.graph.places import file_ranks, first_places
+from ingest.graph.places import file_ranks, located
 from ingest.models import LogEntry, Run
 from ingest.store.reading import Store
-from kgportal.db.bulk import batched
+from kgportal.db import bulk
 from kgportal.web.downloads import csv_download, csv_text, download
 from mappings.models import Link
 from vocabularies.models import Concept
@@ -21,66 +20,57 @@ COLUMNS = (
     *("time", "run", "source", "record", "field", "property"),
     *("value", "vocabulary", "concept", "occurrences"),
 )
+_LINKS = {
+    **{"term": "BIGINT", "text": "TEXT", "field": "BIGINT"},
+    **{"uri": "TEXT", "vocabulary": "TEXT", "seen": "BOOL"},
+}
+_SAVED = ("run", "field", "concept", "vocabulary", "value", "file", "row", "occurrences")
 
 
-class NewEntry(NamedTuple):
-    run: int
-    field: int
-    concept: str
-    vocabulary: str
-    value: str
-    file: str
-    row: int
-    occurrences: int
+class NewLog:
+    """The log of a staged run, in the order of the source. It waits in DuckDB, since it can be long."""
 
+    def __init__(self, run: Run) -> None:
+        self.new_candidates = 0
+        """How many of its candidates are in no earlier log."""
+        self._store, self._entries = Store.after(run), ""
+        logged = LogEntry.objects.standing().filter(concept=OuterRef("concept__uri"))
+        links = Link.objects.filter(
+            ~Exists(logged.filter(field=OuterRef("term__field"))),
+            Q(term__uses__gt=0) | Q(term__in=run.term_count_changes.values("term")),
+            term__field__mapping=run.dataset.mapping_id,
+            concept__status=Concept.Status.CANDIDATE,
+        ).values_list(
+            "term", "term__text", "term__field", "concept__uri", "concept__vocabulary__code", Exists(logged)
+        )
+        pieces = bulk.batched(links.iterator(20_000), 100_000)
+        if tables := [f"FROM {self._store.db.table(_LINKS, some)}" for some in pieces]:
+            self._find(run, f"({' UNION ALL '.join(tables)})")
 
-def new_entries(run: Run) -> list[NewEntry]:
-    """The log of a staged run, in the order of the source."""
-    logged = LogEntry.objects.standing().filter(
-        concept=OuterRef("concept__uri"), field=OuterRef("term__field")
-    )
-    links = Link.objects.filter(
-        ~Exists(logged), term__field__mapping=run.dataset.mapping_id, concept__status=Concept.Status.CANDIDATE
-    ).values_list(
-        "term", "term__text", "term__uses", "term__field", "concept__uri", "concept__vocabulary__code"
-    )
-    changes = {row[0]: row[1:] for row in run.term_count_changes.values_list("term", "change", "first_row")}
-    spellings: dict[tuple[int, str, str], dict[int, str]] = defaultdict(dict)
-    older = set()
-    for term, text, uses, field, uri, vocabulary in links:
-        if uses + changes.get(term, (0,))[0] > 0:
-            spellings[field, uri, vocabulary][term] = text
-            if uses:
-                older.add(term)
+    def saving(self) -> Iterator[Callable[[], None]]:
+        """The steps that store it."""
+        columns = f"SELECT * EXCLUDE seen FROM {self._entries}"
+        for some in bulk.batched(self._store.db.stream(columns) if self._entries else ()):
+            yield partial(bulk.insert, LogEntry, _SAVED, some)
 
-    # A new term is counted by its change. Older ones, and spellings that can share a row, are looked up.
-    sought = older.union(*(terms for terms in spellings.values() if len(terms) > 1))
-    holders = Store.after(run).rows_by_term(sought)
-    # Each spelling with the rows that may be the first to hold it.
-    held: dict[tuple[int, str, str], dict[str, set[int]]] = {}
-    occurrences = {}
-    for pair, terms in spellings.items():
-        if (term := next(iter(terms))) in holders:
-            held[pair] = {text: holders[each] for each, text in terms.items()}
-            occurrences[pair] = len(set().union(*held[pair].values()))
-        else:
-            occurrences[pair], first_row = changes[term]
-            assert first_row is not None
-            held[pair] = {terms[term]: {first_row}}
-    firsts = first_places(run, [set().union(*rows.values()) for rows in held.values()])
-    entries = []
-    for pair, (row_id, file, row) in zip(held, firsts, strict=True):
-        text = min(text for text, row_ids in held[pair].items() if row_id in row_ids)
-        entries.append(NewEntry(run.pk, *pair, text, file, row, occurrences[pair]))
-    rank = file_ranks(run)
-    return sorted(entries, key=lambda entry: (rank[entry.file], entry.row, entry))
-
-
-def never_logged(entries: list[NewEntry]) -> int:
-    """How many of these entries' candidates are in no earlier log."""
-    uris = {entry.concept for entry in entries}
-    logged = LogEntry.objects.standing().values("concept").distinct()
-    return len(uris) - sum(logged.filter(concept__in=some).count() for some in batched(uris))
+    def _find(self, run: Run, links: str) -> None:
+        store, db = self._store, self._store.db
+        # Spellings of one candidate can share a row.
+        pairs = db.keep(f"SELECT *, min(term) OVER (PARTITION BY field, uri) AS pair FROM {links}")
+        held = db.keep(f"SELECT DISTINCT pair, term, row_id FROM {store.uses} JOIN {pairs} USING (term)")
+        sought = held
+        if not run.reading.placements.exists():  # Ids follow the order of the run that brought them.
+            sought = db.keep(f"SELECT pair, term, min(row_id) AS row_id FROM {held} GROUP BY ALL")
+        ranks = db.table({"file": "TEXT", "rank": "INT"}, file_ranks(run).items())
+        self._entries = db.keep(
+            f"""SELECT {run.pk}, field, uri, vocabulary, text, file, number, occurrences, seen FROM (
+                FROM {sought} JOIN {pairs} USING (pair, term)
+                JOIN {located(run, store, sought)} USING (row_id) LEFT JOIN {ranks} USING (file)
+                QUALIFY row_number() OVER (PARTITION BY pair ORDER BY rank, number, row_id, text) = 1
+            ) JOIN (SELECT pair, count(DISTINCT row_id) AS occurrences FROM {held} GROUP BY 1) USING (pair)
+            ORDER BY rank, number, field, uri"""
+        )
+        self.new_candidates = db.value(f"SELECT count(DISTINCT uri) FROM {self._entries} WHERE NOT seen")
 
 
 def log_rows(run: Run, entries: QuerySet[LogEntry]) -> Iterator[tuple[object, ...]]:

@@ -68,21 +68,18 @@ class Difference:
 
     def _count_terms(self) -> None:
         changes: Counter[int] = Counter()
-        first_rows: dict[int, int] = {}
-        db, counting = self.earlier.db, "SELECT term, count(DISTINCT row_id), min(row_id) FROM {} GROUP BY 1"
+        db, counting = self.earlier.db, "SELECT term, count(DISTINCT row_id) FROM {} GROUP BY 1"
         for part in self.added.parts:
-            for term, rows, first in db.all(counting.format(Store([part]).uses)):
-                changes[term] += rows
-                first_rows.setdefault(term, first)
+            changes.update(dict(db.all(counting.format(Store([part]).uses))))
         if self.rebuilds:
             published = Term.objects.used().filter(field__mapping=self.run.dataset.mapping_id)
             changes.subtract(dict(published.values_list("id", "uses")))
         elif self.gone.parts:
-            changes.subtract({term: rows for term, rows, _ in db.all(counting.format(self.gone.uses))})
+            changes.subtract(dict(db.all(counting.format(self.gone.uses))))
         # A term whose count stays may have moved to other rows, which bears on its concept's count.
-        rows = [(self.run.pk, term, n, first_rows.get(term)) for term, n in sorted(changes.items())]
+        rows = [(self.run.pk, term, n) for term, n in sorted(changes.items())]
         for some in bulk.batched(rows, 50_000):
             with self.attempt.writing():
-                bulk.insert(TermCountChange, ("run", "term", "change", "first_row"), some)
+                bulk.insert(TermCountChange, ("run", "term", "change"), some)
         if len(rows) >= MANY_TERMS:
             bulk.analyse(Term, TermCountChange)

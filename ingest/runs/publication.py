@@ -1,40 +1,75 @@
 """Publishing a staged run, and rolling a published one back. Each is one transaction."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 
-from django.db.models import F, OuterRef, Subquery
+from django.db import connection
+from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.transaction import atomic
 from django.utils import timezone
 
-from ingest.models import Dataset, LogEntry, Run, TermCountChange
+from ingest.models import Dataset, Run, TermCountChange
 from ingest.runs import waiting_edges
-from ingest.runs.candidate_log import NewEntry, never_logged, new_entries
+from ingest.runs.candidate_log import NewLog
 from ingest.runs.uploads import restore_previous_upload, restore_replayed_upload
 from ingest.signals import published, run_ended
 from ingest.store.reading import Store
 from kgportal.db import bulk
+from kgportal.db.giving_way import Step, ahead_of_lock
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
 from mappings.models import Link, Term
 from mappings.resolution.refresh import refresh_candidate_matches
 from mappings.resolution.terms import resolve_terms
-from mappings.resolution.usage import coverage, recount_all
+from mappings.resolution.usage import changed_counts, coverage, recount, repeats
 from vocabularies.models import Concept
+
+
+LIKELY_DECIDED = 5000
+"""So many of the most used terms are counted under the project's lock, since curators may be at them."""
 
 
 def publish(run: Run, transaction: AbstractContextManager[object]) -> None:
     """`transaction` holds `Project.lock()`, and fails unless the run may be published."""
-    entries = new_entries(run)
-    new_candidates = never_logged(entries)
-    with transaction:
-        _set_published(run.dataset, run, {run: +1})
-        if run.replay_of_id:
-            restore_replayed_upload(run)
-        bulk.insert(LogEntry, NewEntry._fields, entries)
-        run.coverage = list(coverage(run.dataset.mapping.fields.filter(active=True)).values())
-        run.new_candidates = new_candidates
-        run.status, run.error, run.doing, run.finished = Run.Status.SUCCEEDED, "", "", timezone.now()
-        run.save()
+    log, changes = NewLog(run), run.term_count_changes.exclude(change=0)
+    with atomic() if (large := _is_large(changes)) else nullcontext():
+        left = _most_used(changes) if large else []
+        done = large and ahead_of_lock(partial(_counting_ahead, run, log, left))
+        with transaction:
+            _add_uses(run, +1, left if done else None)
+            _set_published(run.dataset, run, [run])
+            if run.replay_of_id:
+                restore_replayed_upload(run)
+            for step in () if done else log.saving():
+                step()
+            run.coverage = list(coverage(run.dataset.mapping.fields.filter(active=True)).values())
+            run.new_candidates = log.new_candidates
+            run.status, run.error, run.doing, run.finished = Run.Status.SUCCEEDED, "", "", timezone.now()
+            run.save()
+
+
+def _is_large(changes: QuerySet[TermCountChange]) -> bool:
+    """On SQLite any write holds the one lock, so nothing is gained by writing ahead."""
+    return connection.vendor == "postgresql" and changes.count() > 4 * LIKELY_DECIDED
+
+
+def _most_used(changes: QuerySet[TermCountChange]) -> list[int]:
+    terms = Term.objects.used().filter(id__in=changes.values("term")).order_by("-uses")
+    return list(terms.values_list("id", flat=True)[:LIKELY_DECIDED])
+
+
+def _counting_ahead(run: Run, log: NewLog, left: list[int]) -> Iterator[Step]:
+    """Most of the writing. Decisions go on meanwhile, so the concepts' counts are checked under the lock."""
+    yield from log.saving()
+    yield partial(Dataset.objects.filter(pk=run.dataset_id).update, published=run)
+    changes = run.term_count_changes.exclude(change=0)
+    for some in bulk.batched(sorted(set(changes.values_list("term", flat=True)).difference(left))):
+        yield partial(_add_uses, run, +1, some)
+    spared = set(Link.objects.filter(term__in=bulk.each_of(left)).values_list("concept", flat=True))
+    for some in bulk.batched(sorted(set(_linked([run]).values_list("concept", flat=True)) - spared)):
+        yield partial(recount, some)
+    yield partial(repeats, spared)
 
 
 def confirm(user: User | None, run: Run) -> None:
@@ -85,22 +120,32 @@ def unpublish(user: User | None, run: Run) -> list[Run]:
         undone = runs.filter(status=Run.Status.SUCCEEDED, rolled_back=None, pk__gte=run.pk)
         taken_back = list(undone.order_by("-id"))
         undone.update(rolled_back=timezone.now(), rolled_back_by=user.username if user else "")
-        _set_published(run.dataset, run.previous, dict.fromkeys(taken_back, -1))
+        for each in taken_back:
+            _add_uses(each, -1)
+        _set_published(run.dataset, run.previous, taken_back)
         run.refresh_from_db()
         return taken_back
 
 
-def _set_published(dataset: Dataset, run: Run | None, signs: dict[Run, int]) -> None:
-    """Move the pointer, and add to the counts, or take from them, the changes of the runs in `signs`."""
+def _add_uses(run: Run, sign: int, among: list[int] | None = None) -> None:
+    changes = run.term_count_changes.exclude(change=0)
+    change = Subquery(changes.filter(term=OuterRef("pk")).values("change"))
+    terms = changes.values("term") if among is None else bulk.each_of(among)
+    Term.objects.filter(id__in=terms).update(uses=F("uses") + sign * change)
+
+
+def _linked(runs: list[Run]) -> QuerySet[Link]:
+    return Link.objects.filter(term__in=TermCountChange.objects.filter(run__in=runs).values("term"))
+
+
+def _set_published(dataset: Dataset, run: Run | None, counted: list[Run]) -> None:
+    """Move the pointer, once the changes of the `counted` runs are added to terms' uses or taken from them."""
     dataset.published = run
     dataset.save(update_fields=["published"])
-    for each, sign in signs.items():
-        changes = each.term_count_changes.exclude(change=0)
-        change = Subquery(changes.filter(term=OuterRef("pk")).values("change"))
-        Term.objects.filter(id__in=changes.values("term")).update(uses=F("uses") + sign * change)
-    touched = TermCountChange.objects.filter(run__in=list(signs)).values("term")
+    touched = TermCountChange.objects.filter(run__in=counted).values("term")
     pending = Term.objects.used().filter(id__in=touched, state=Term.State.PENDING)
     resolve_terms(list(pending.values_list("id", flat=True)))
-    recount_all(Concept.objects.filter(id__in=Link.objects.filter(term__in=touched).values("concept")))
+    concepts = Concept.objects.filter(id__in=_linked(counted).values("concept"))
+    bulk.set_numbers(Concept, "uses", changed_counts(concepts))
     refresh_candidate_matches()
     published.send(Dataset, dataset=dataset)

@@ -53,7 +53,7 @@ def review_waiting_edges_of_small_graph(**signal: Any) -> None:
 
 
 @receiver(repeats_wanted)
-def count_repeats(pairs: list[tuple[int, int]], **signal: Any) -> list[tuple[int, int]]:
+def count_repeats(groups: set[frozenset[int]], **signal: Any) -> dict[frozenset[int], int]:
     from ingest.store.reading import Store
 
-    return Store.live().repeats(pairs)
+    return Store.live().repeats(groups)

@@ -4,12 +4,12 @@ import math
 import time
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple, Self
 
 from ingest.models import Dataset, Run
 from ingest.store.curated import curated_rows
-from ingest.store.parts import COLUMNS, Fact, StoredPart, facts_of
+from ingest.store.parts import COLUMNS, Fact, StoredPart, facts_of, names_in
 from kgportal.columnar import files
 from kgportal.columnar.engine import Session
 from kgportal.errors import PortalError
@@ -195,19 +195,30 @@ class Store:
         """How many rows hold any of these terms."""
         return self.db.value(f"SELECT count(DISTINCT row_id) FROM {self.uses_of(terms)}")
 
-    def repeats(self, pairs: Collection[tuple[int, int]]) -> list[tuple[int, int]]:
-        """For pairs of a term and a group: by how many the uses of each group's terms exceed its rows.
+    def repeats(self, groups: Collection[frozenset[int]]) -> dict[frozenset[int], int]:
+        """For groups of terms: by how many the uses of each one's terms exceed its rows.
 
         A damaged part counts for nothing, so that decisions and the run that rebuilds it can go on.
         """
         needed = ("uses", "withdrawn")
-        parts = (p for p in self.parts if all(files.is_whole(p.files[t]) for t in needed if t in p.files))
-        uses = Store(parts, self.db).uses_of({term for term, _ in pairs})
-        groups = self.db.table({"term": "BIGINT", "grouped": "BIGINT"}, pairs)
-        held = f"SELECT grouped, row_id, term FROM {uses} JOIN {groups} USING (term)"
-        mixed = "SELECT grouped, row_id FROM held GROUP BY ALL HAVING min(term) < max(term)"
-        return self.db.all(
-            f"""WITH held AS MATERIALIZED ({held})
-            SELECT grouped, count(DISTINCT (row_id, term)) - count(DISTINCT row_id)
-            FROM held SEMI JOIN ({mixed}) USING (grouped, row_id) GROUP BY 1"""
-        )
+        parts = [p for p in self.parts if all(files.is_whole(p.files[t]) for t in needed if t in p.files)]
+        known = _repeats_in(frozenset(names_in(parts)))
+        if due := [group for group in groups if group not in known]:
+            uses = Store(parts, self.db).uses_of(frozenset().union(*due))
+            pairs = ((term, number) for number, group in enumerate(due) for term in group)
+            members = self.db.table({"term": "BIGINT", "grouped": "INT"}, pairs)
+            held = f"SELECT grouped, row_id, term FROM {uses} JOIN {members} USING (term)"
+            mixed = "SELECT grouped, row_id FROM held GROUP BY ALL HAVING min(term) < max(term)"
+            found = self.db.all(
+                f"""WITH held AS MATERIALIZED ({held})
+                SELECT grouped, count(DISTINCT (row_id, term)) - count(DISTINCT row_id)
+                FROM held SEMI JOIN ({mixed}) USING (grouped, row_id) GROUP BY 1"""
+            )
+            known |= dict.fromkeys(due, 0) | {due[number]: excess for number, excess in found}
+        return {group: known[group] for group in groups}
+
+
+@lru_cache(1)
+def _repeats_in(names: frozenset[str]) -> dict[frozenset[int], int]:
+    """What has been counted in these files, which never change. Publishing counts before it takes the lock."""
+    return {}

@@ -1,7 +1,7 @@
 """Reading and writing many rows without making a model instance of each."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -59,6 +59,23 @@ def update(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[An
     if values:
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.executemany(f"UPDATE {quote(model._meta.db_table)} SET {settings} WHERE id = %s", values)
+
+
+def set_numbers(model: type[Model], column: str, numbers: Mapping[int, int]) -> None:
+    """Set an integer column in the rows with these ids, in one statement."""
+    table, column = map(connection.ops.quote_name, (model._meta.db_table, column))
+    if not numbers:
+        return
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            given, value = "json_each_text(%s::json)", "given.value::int"
+        else:
+            given, value = "json_each(%s)", "given.value"
+        cursor.execute(
+            f"UPDATE {table} SET {column} = {value} FROM {given} given "
+            f"WHERE {table}.id = CAST(given.key AS bigint)",
+            [json.dumps(numbers)],
+        )
 
 
 def _target(model: type[Model], fields: Sequence[str]) -> str:
@@ -150,5 +167,11 @@ def each_of(values: Collection[str] | Collection[int]) -> Any:
         return ()  # PostgreSQL would need to know the type of an empty array.
     if connection.vendor == "postgresql":
         kind = "bigint" if isinstance(next(iter(values)), int) else "text"
-        return RawSQL(f"SELECT unnest(%s::{kind}[])", [list(values)])
+        return RawSQL(f"SELECT unnest(%s::{kind}[])", [_array(values)])
     return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(list(values))])
+
+
+def _array(values: Iterable[str | int | None]) -> str:
+    """PostgreSQL's text for an array, which the driver takes ten times as long to spell."""
+    escaped = (str(each).replace("\\", "\\\\").replace('"', '\\"') for each in values if each is not None)
+    return "{" + ",".join(f'"{each}"' for each in escaped) + "}"

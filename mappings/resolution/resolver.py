@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from kgportal.db.bulk import batched
+from kgportal.db.bulk import batched, each_of
 from kgportal.text import key_of
 from mappings.models import KEYWORD, Field, Link, Property, Table, Term
 from mappings.resolution.replacements import ReplacedConcepts
@@ -199,8 +199,8 @@ def _as_candidates(
     for some in batched({key for text, key in keys.items() if text not in keyed}):
         # An imported concept may already have the URI that the candidate would get.
         uris = {candidate_uri(namespace, key): key for key in some}
-        by_uri = Concept.objects.filter(uri__in=uris).values_list("uri", "id", "status", "deprecated")
-        existing |= {uris[uri]: outcome(id, status, deprecated) for uri, id, status, deprecated in by_uri}
+        by_uri = Concept.objects.filter(uri__in=each_of(uris)).values_list("uri", "id", "status", "deprecated")
+        existing |= {uris[uri]: outcome(*rest) for uri, *rest in by_uri}
     new = Resolution(State.CANDIDATE, new_in=vocabulary.pk)
     return {
         text: outcome(*keyed[text]) if text in keyed else existing.get(key, new) for text, key in keys.items()

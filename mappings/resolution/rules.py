@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from django.db.models import QuerySet
 
-from kgportal.db.bulk import batched
+from kgportal.db.bulk import batched, each_of
 from kgportal.text import spelling_of
 from mappings.language.patterns import rule_patterns
 from mappings.models import Property, Rule
@@ -17,7 +17,7 @@ def answers(table: int, keys: Mapping[str, str]) -> dict[str, list[Rule]]:
     rules = Rule.objects.filter(table=table).select_related("concept").order_by("position", "id")
     if not keys or not rules.exists():
         return {}
-    exact = _grouped(rules.filter(match=Rule.Match.EXACT, lookup__in=some) for some in batched(keys))
+    exact = _grouped(rules.filter(match=Rule.Match.EXACT, lookup__in=each_of(some)) for some in batched(keys))
     by_key = _by_key(table, rules.filter(match=Rule.Match.KEY), keys)
     patterns = _grouped([rules.filter(match=Rule.Match.PATTERN)])
     compiled = rule_patterns(tuple(patterns))
@@ -31,9 +31,9 @@ def answers(table: int, keys: Mapping[str, str]) -> dict[str, list[Rule]]:
 def _by_key(table: int, rules: QuerySet[Rule], keys: Mapping[str, str]) -> dict[str, list[Rule]]:
     """Among rules with a text's key, the one that is spelled as the text wins, and then the plainest."""
     wanted = set(keys.values())
-    groups = _grouped(rules.filter(lookup__in=some) for some in batched(wanted))
+    groups = _grouped(rules.filter(lookup__in=each_of(some)) for some in batched(wanted))
     # The index on keys is partial, and serves only a query that repeats its condition.
-    variants = _grouped(rules.filter(key__gt="", key__in=some) for some in batched(wanted))
+    variants = _grouped(rules.filter(key__gt="", key__in=each_of(some)) for some in batched(wanted))
     first = {rows[0].key: rows for _, rows in sorted(variants.items(), reverse=True)} | groups
     groups |= variants
     spellings = {text: spelling_of(text) for text, key in keys.items() if key in first}

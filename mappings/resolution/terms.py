@@ -1,8 +1,7 @@
 """Resolving stored terms, and saving the results: states, links and new candidates."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from django.db import connection
@@ -27,14 +26,19 @@ class _Stored(NamedTuple):
     choices: list[int] | None
 
 
+def stored_ids(field: Field, texts: Collection[str]) -> dict[str, int]:
+    return dict(field.terms.filter(text__in=bulk.each_of(texts)).values_list("text", "id"))
+
+
 def term_ids(field: Field, texts: Iterable[str]) -> dict[str, int]:
     """The ids of a field's terms, with those that are new stored as pending. Call it in a transaction."""
     ids: dict[str, int] = {}
+    pending = Term.State.PENDING.value
     for some in bulk.batched(texts):
-        ids |= field.terms.filter(text__in=some).values_list("text", "id")
+        ids |= stored_ids(field, some)
         new = [text for text in some if text not in ids]
         added = dict(zip(new, bulk.reserve_ids(Term, len(new)), strict=True))
-        rows = ((id, field.pk, text, key_of(text), 0, Term.State.PENDING.value) for text, id in added.items())
+        rows = ((id, field.pk, text, key_of(text), 0, pending) for text, id in added.items())
         bulk.insert(Term, ("id", "field", "text", "key", "uses", "state"), rows)
         ids |= added
     return ids
@@ -48,7 +52,7 @@ def resolve_terms(ids: Iterable[int], resolver: Resolver | None = None) -> bool:
     relinked: list[int] = []
     for some in bulk.batched(ids):
         by_field = defaultdict(list)
-        for row in Term.objects.filter(id__in=some).order_by("id").values_list(*_Stored._fields):
+        for row in Term.objects.filter(id__in=bulk.each_of(some)).order_by("id").values_list(*_Stored._fields):
             by_field[row[1]].append(_Stored(*row))
         fields |= Field.objects.in_bulk(by_field.keys() - fields.keys())
         for field_id, terms in by_field.items():
@@ -81,7 +85,7 @@ def with_candidates(resolver: Resolver, outcomes: dict[str, Resolution]) -> dict
         rows.append(
             (id, vocabulary, candidate_uri(namespaces[vocabulary], key), key, " ".join(texts[0].split()))
         )
-        outcomes |= dict.fromkeys(texts, replace(outcomes[texts[0]], concepts=(id,), new_in=None))
+        outcomes |= dict.fromkeys(texts, Resolution(Term.State.CANDIDATE, (id,)))
     bulk.insert_with_defaults(
         Concept, ("id", "vocabulary", "uri", "key", "label"), rows, status=Concept.Status.CANDIDATE
     )
@@ -101,7 +105,8 @@ def _save_states(terms: list[_Stored], outcomes: dict[str, Resolution]) -> None:
         if len(ids) == 1 and rule:
             singles.append((str(state), rule, ids[0]))
         else:
-            Term.objects.filter(id__in=ids).update(state=state, rule=rule, tier=tier, choices=choices or None)
+            chosen = Term.objects.filter(id__in=bulk.each_of(ids))
+            chosen.update(state=state, rule=rule, tier=tier, choices=choices or None)
     if singles:
         with connection.cursor() as cursor:
             assignments = "state = %s, rule_id = %s, tier = NULL, choices = NULL"
@@ -112,11 +117,10 @@ def _save_links(
     resolver: Resolver, field: Field, terms: list[_Stored], outcomes: dict[str, Resolution]
 ) -> list[tuple[_Stored, set[int]]]:
     """Gives each term whose links changed, with the concepts that it left or joined."""
-    vocabulary_of: dict[int, int] = {}
-    for some in bulk.batched({concept for outcome in outcomes.values() for concept in outcome.concepts}):
-        vocabulary_of |= Concept.objects.filter(id__in=some).values_list("id", "vocabulary")
+    concepts = bulk.each_of({concept for outcome in outcomes.values() for concept in outcome.concepts})
+    vocabulary_of = dict(Concept.objects.filter(id__in=concepts).values_list("id", "vocabulary"))
     had = defaultdict(set)
-    stored = Link.objects.filter(term__in=[term.id for term in terms])
+    stored = Link.objects.filter(term__in=bulk.each_of([term.id for term in terms]))
     for term_id, concept, property in stored.values_list("term", "concept", "property"):
         had[term_id].add((concept, property))
     changed, rows = [], []

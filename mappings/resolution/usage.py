@@ -1,13 +1,13 @@
 """Stored usage counts, which pages read instead of counting rows."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
 from typing import Any, TypedDict
 
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum
-from django.db.models.functions import Coalesce, Greatest
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum
+from django.db.models.functions import Coalesce
 
-from kgportal.db.bulk import batched, each_of
+from kgportal.db import bulk
 from mappings.models import KEYWORD, Field, Link, Term
 from mappings.signals import repeats_wanted
 from vocabularies.models import Concept
@@ -36,26 +36,33 @@ def intended() -> Q:
 
 
 def recount(concepts: Iterable[int]) -> None:
-    for some in batched(concepts):
-        recount_all(Concept.objects.filter(id__in=some))
+    for some in bulk.batched(concepts):
+        bulk.set_numbers(Concept, "uses", changed_counts(Concept.objects.filter(id__in=bulk.each_of(some))))
 
 
-def recount_all(concepts: QuerySet[Concept]) -> None:
-    """A concept's uses are the rows that hold any of its terms. Only one dataset's terms can share a row."""
-    links = Link.objects.filter(concept=OuterRef("pk")).values("concept")
-    concepts.update(uses=Coalesce(Subquery(links.annotate(total=Sum("term__uses")).values("total")), 0))
+def changed_counts(concepts: QuerySet[Concept]) -> dict[int, int]:
+    """The uses of those concepts whose stored number is wrong: the rows that hold any of their terms."""
+    sums = concepts.values("id", "uses").annotate(
+        total=Coalesce(Sum("links__term__uses"), 0), terms=Count("links", filter=Q(links__term__uses__gt=0))
+    )
+    rows = list(sums.filter(~Q(uses=F("total")) | Q(terms__gt=1)).values_list("id", "uses", "total", "terms"))
+    excess = repeats([id for id, *_, terms in rows if terms > 1])
+    return {id: new for id, old, total, _ in rows if (new := max(total - excess[id], min(total, 1))) != old}
+
+
+def repeats(concepts: Collection[int]) -> Counter[int]:
+    """By how many their terms' uses exceed their rows. Only one dataset's terms can share a row."""
     spellings = defaultdict(list)
-    used = Link.objects.filter(concept__in=concepts, term__uses__gt=0)
+    used = Link.objects.filter(concept__in=bulk.each_of(concepts), term__uses__gt=0)
     for concept, mapping, term in used.values_list("concept", "term__field__mapping", "term"):
         spellings[concept, mapping].append(term)
-    pairs = [(term, concept) for (concept, _), terms in spellings.items() if len(terms) > 1 for term in terms]
-    by_excess = defaultdict(list)
-    answers: list[Any] = repeats_wanted.send(Term, pairs=pairs) if pairs else []
-    for _, repeats in answers:
-        for concept, excess in repeats:
-            by_excess[excess].append(concept)
-    for excess, ids in by_excess.items():
-        Concept.objects.filter(id__in=each_of(ids)).update(uses=Greatest(F("uses") - excess, 1))
+    groups = [(concept, frozenset(terms)) for (concept, _), terms in spellings.items() if len(terms) > 1]
+    excess: Counter[int] = Counter()
+    answers: list[Any] = repeats_wanted.send(Term, groups={terms for _, terms in groups}) if groups else []
+    for _, found in answers:
+        for concept, terms in groups:
+            excess[concept] += found[terms]
+    return excess
 
 
 def shown_fields(fields: QuerySet[Field]) -> QuerySet[Field]:
