@@ -4,7 +4,7 @@ Runs, validation, the wizard's dry run and the cleaned table use it, so they agr
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +13,7 @@ from ingest import landing
 from ingest.fetchers.base import Fetched
 from ingest.mapper.columns import BatchColumns
 from ingest.mapper.mapping import map_batch
+from ingest.mapper.notation import Notation
 from ingest.mapper.output import Mapped
 from ingest.mapper.presence import Presence
 from ingest.mapper.settings import CONCEPT, ID, Settings
@@ -57,7 +58,10 @@ class MappedInput:
         self.presence = Presence(recipe.spec)
         longest = {CONCEPT: LONGEST_TERM, ID: LONGEST_ID}
         settings = Settings(recipe.kinds, longest, recipe.read.date_order, recipe.read.decimal, recipe.tables)
-        self.settings = with_survey(settings, recipe.spec, self._readings)
+        self._survey = with_survey(settings, recipe.spec, self._readings).notation
+        self.settings = replace(settings, notation=self._notation)
+        self.notation: Notation | None = None
+        """What the whole input shows, once a value has called for a survey."""
         self.rows = 0
         """How many were read so far, with those that the reader rejected."""
         self.whole = False
@@ -89,6 +93,10 @@ class MappedInput:
 
     def map(self, columns: BatchColumns) -> MappedBatch:
         return MappedBatch(columns.batch, map_batch(self.recipe.spec, self.settings, columns))
+
+    def _notation(self) -> Notation:
+        self.notation = self.notation or self._survey()
+        return self.notation
 
     def _readings(self, *, every_column: bool = False) -> Iterator[Reading]:
         for name in self.fetched.skipped:

@@ -7,6 +7,7 @@ holds `2012-13`.
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 
@@ -64,6 +65,16 @@ class Notation:
 
     def __init__(self) -> None:
         self._seen: dict[Key, _Seen] = defaultdict(_Seen)
+
+    def to_json(self) -> list[Any]:
+        return [[key, vars(seen) | {"marks": sorted(seen.marks)}] for key, seen in self._seen.items()]
+
+    @classmethod
+    def from_json(cls, stored: list[Any]) -> Self:
+        notation = cls()
+        for key, seen in stored:
+            notation._seen[tuple(key)] = _Seen(**seen | {"marks": set(seen["marks"])})
+        return notation
 
     def note_numbers(self, key: Key, values: Texts) -> None:
         seen, unsure = self._seen[key], ambiguous(values)

@@ -4,7 +4,7 @@ from ingest.models.ends import EndOverride
 from ingest.models.identity import Distinction, FormerId
 from ingest.models.logs import FileProfile, LogEntry, Note, NoteData, Placement, Revision, TermCountChange
 from ingest.models.overrides import EdgeOverride, MergeOverride, NodeOverride
-from ingest.models.runs import RowCounter, Run
+from ingest.models.runs import PartJob, RowCounter, Run
 from ingest.models.search import (
     IndexState,
     Membership,
@@ -29,6 +29,7 @@ __all__ = [
     "NodeOverride",
     "Note",
     "NoteData",
+    "PartJob",
     "Placement",
     "Revision",
     "RowCounter",

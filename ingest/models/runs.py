@@ -9,7 +9,7 @@ from django.utils import timezone
 from ingest.fetchers.base import Fetched
 from ingest.models.datasets import Dataset, Source
 from ingest.run_kinds import RUN_KINDS, SOURCE, RunKind
-from kgportal.models.jobs import BaseJob
+from kgportal.models.jobs import BaseJob, Job
 from mappings.models import MappingVersion
 
 
@@ -161,6 +161,22 @@ class Run(BaseJob):
     @property
     def fetched(self) -> Fetched | None:
         return None if self.landing is None else Fetched.from_json(self.landing)
+
+
+class PartJob(Job):
+    """Some of a large run's new rows, for any worker to make a part of. See ingest.runs.sharing."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    file = models.TextField(help_text="The packed rows, in the storage.")
+    size = models.BigIntegerField(help_text="Of the packed rows, before compression.")
+    notation = models.JSONField(null=True, blank=True, help_text="What a survey of the whole input found.")
+    result = models.TextField(blank=True, help_text="The parts and the reports, as JSON.")
+
+    class Meta:
+        verbose_name = "part of a run"
+
+    def __str__(self) -> str:
+        return f"A part of run {self.run_id}"
 
 
 class RowCounter(models.Model):

@@ -42,6 +42,14 @@ class Objects(Records):
         self._are_parts = are_parts
         self._found: dict[str, tuple[list[int], list[Any]] | None] = {}
 
+    def plain(self) -> Any:
+        """Its content, for `from_plain`."""
+        return list(self._items)
+
+    @classmethod
+    def from_plain(cls, plain: Any) -> Self:
+        return cls(plain)
+
     def __len__(self) -> int:
         return len(self._items)
 

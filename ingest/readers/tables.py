@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from hashlib import blake2b
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -59,6 +59,22 @@ class Table(Records):
             index: found for index, found in enumerate(map(_true_values, columns)) if found is not None
         }
         return cls(names, [pa.array(column, TEXT) for column in columns], numbers)
+
+    def plain(self) -> Any:
+        """Its content in Python's own types, for `from_plain`."""
+        arrays = [*self._cells, *self._numbers.values()]
+        table, stream = pa.table(arrays, list(map(str, range(len(arrays))))), pa.BufferOutputStream()
+        with pa.ipc.new_stream(stream, table.schema) as writer:
+            writer.write_table(table)
+        return self._names, list(self._numbers), self._unread, stream.getvalue().to_pybytes()
+
+    @classmethod
+    def from_plain(cls, plain: Any) -> Self:
+        names, numbered, unread, stream = plain
+        arrays = [column.combine_chunks() for column in pa.ipc.open_stream(stream).read_all().columns]
+        return cls(
+            names, arrays[: len(names)], dict(zip(numbered, arrays[len(names) :], strict=True)), unread
+        )
 
     def __len__(self) -> int:
         return len(self._cells[0]) if self._cells else 0

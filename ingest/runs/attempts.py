@@ -14,7 +14,7 @@ Watcher = Callable[[Run], None]
 
 
 class Attempt(Claim[Run]):
-    """`watcher` sees each change to the run. `shared` says whether other workers may write its parts."""
+    """`watcher` sees each change to the run. `shared` says whether other workers may make its parts."""
 
     def __init__(self, run: Run, watcher: Watcher | None = None, *, shared: bool = False) -> None:
         super().__init__(run)

@@ -24,9 +24,9 @@ class KnownRows:
         self._digests, self._ids, self._flawed = stored.db.arrays(by_digest)
         size = len(self._ids)
         self._met = np.zeros(size, dtype=bool)
-        self._times_met = np.zeros(size + 1, dtype=np.int64)
+        self._times_met = np.zeros(size + 1, dtype=np.int32)
         self._names: dict[str, int] = {}
-        self._files, self._rows = (np.zeros(size, dtype=np.int64) for _ in range(2))
+        self._files, self._rows = (np.zeros(size, dtype=np.uint32) for _ in range(2))
         """Where each row was met: its file's number in `_names`, and its row."""
         self._key = bytes.fromhex(recipe.digest)
         self._columns = {use.column for use in recipe.spec.column_uses()}

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from django.db import Error
 
-from ingest.models import Placement, Run, TermCountChange
+from ingest.models import PartJob, Placement, Run, TermCountChange
 from ingest.runs.attempts import Attempt
 from ingest.store.sweeping import sweep
 from kgportal.errors import PortalError
@@ -20,6 +20,7 @@ def discard_unpublished(attempt: Attempt) -> None:
         unpublished.filter(status=Run.Status.FAILED).update(parts=None)
         TermCountChange.objects.filter(run__in=unpublished).delete()
         Placement.objects.filter(run__in=unpublished).delete()
+        PartJob.objects.filter(run__dataset=run.dataset_id).delete()
         run.notes.all().delete()
     if run.attempt > 1 or unpublished.count() > 1:
         sweep(run.dataset_id, own=run, check=attempt.check)

@@ -13,7 +13,7 @@ from ingest.definitions.storage import fetch_context
 from ingest.fetchers.base import Fetched
 from ingest.fetchers.dispatch import fetch
 from ingest.fetchers.spec import FetchSpec
-from ingest.models import Note, NoteData, Run, Source
+from ingest.models import Note, NoteData, PartJob, Run, Source
 from ingest.recipe import Recipe
 from ingest.runs import queue
 from ingest.runs.attempts import MOST_ATTEMPTS, Attempt, Watcher
@@ -80,6 +80,23 @@ class Runs(JobKind[Run]):
 
     def line(self, pk: int) -> QuerySet[Run]:
         return super().queued().filter(dataset__runs=pk)
+
+
+class Parts(JobKind[PartJob]):
+    """Whichever task comes makes the oldest part, since a busy worker can sit on a message for long."""
+
+    model = PartJob
+
+    def perform(self, claim: Claim[PartJob]) -> None:
+        from ingest.runs.sharing import make_part
+
+        make_part(claim)
+
+    def task_for(self, job: PartJob) -> str:
+        return RUN_LINE
+
+    def line(self, pk: int) -> QuerySet[PartJob]:
+        return self.queued()
 
 
 def run_here(source: Source, watcher: Watcher | None = None) -> Run:

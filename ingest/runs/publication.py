@@ -25,7 +25,6 @@ from mappings.resolution.terms import resolve_terms
 from mappings.resolution.usage import changed_counts, coverage, recount, repeats
 from vocabularies.models import Concept
 
-
 LIKELY_DECIDED = 5000
 """So many of the most used terms are counted under the project's lock, since curators may be at them."""
 
@@ -139,7 +138,7 @@ def _linked(runs: list[Run]) -> QuerySet[Link]:
 
 
 def _set_published(dataset: Dataset, run: Run | None, counted: list[Run]) -> None:
-    """Move the pointer, once the changes of the `counted` runs are added to terms' uses or taken from them."""
+    """Move the pointer, once terms' uses have taken in, or given back, the changes of the `counted` runs."""
     dataset.published = run
     dataset.save(update_fields=["published"])
     touched = TermCountChange.objects.filter(run__in=counted).values("term")

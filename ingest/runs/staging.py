@@ -1,8 +1,10 @@
 """Reading a run's files, and staging how the source differs from what is published."""
 
 from collections import Counter
+from contextlib import closing
 
 import numpy as np
+from django.conf import settings
 
 from ingest.fetchers.base import Fetched
 from ingest.graph.disagreements import DisagreementFinder
@@ -17,13 +19,15 @@ from ingest.runs.change_detection import KnownRows
 from ingest.runs.columns import ColumnCounter
 from ingest.runs.differences import Difference
 from ingest.runs.notes import save_notes
-from ingest.runs.resolution import resolve_early
-from ingest.runs.writer import Writer
+from ingest.runs.part_maker import DueRows, PartMaker
+from ingest.runs.sharing import Sharing
 from ingest.store.writing import PartWriter, reserve_row_ids
 from kgportal.db import bulk
 from kgportal.formats.documents import Document
 
 COUNTED = ("rejected", "left_out", "dropped", "records_added")
+SMALLEST_ROW = 20
+"""In bytes. Files that are too small to fill a part at that rate are not shared out."""
 
 
 def stage(attempt: Attempt, recipe: Recipe, fetched: Fetched) -> None:
@@ -36,8 +40,10 @@ class _Staging:
         self.difference = Difference(attempt)
         earlier, by_file = self.difference.earlier, input.fetched.separate
         self.known = KnownRows(attempt.run.previous, earlier, input.recipe, by_file=by_file)
-        self.parts = PartWriter(attempt.run, shared=attempt.shared)
-        self.writer = Writer(attempt, self.spec, self.parts)
+        self.parts = PartWriter(attempt.run)
+        large = sum(file.size for file in input.fetched.files) >= SMALLEST_ROW * settings.KGPORTAL_PART_ROWS
+        maker = PartMaker(attempt, attempt.run, input, self.parts)
+        self.sharing = Sharing(attempt, maker, shared=attempt.shared and large)
         self.profile = ColumnCounter(self.spec)
         self.counts: Counter[str] = Counter()
         """By the name of a field of `Run`."""
@@ -50,18 +56,21 @@ class _Staging:
         assert run.version is not None
         document = Document(run.version.definition, f"Source {run.source.name}")
         attempt.report("Reading")
-        with self.parts:
+        with self.parts, closing(self.sharing):
             for columns in self.input.batches(self._note):
-                self._map(columns)
+                self._compare(columns)
+                self._account()
             document.refuse(self.input.presence.errors())
-            self._flush()
-            self.parts.flush()
-            resolve_early(attempt, self.writer.terms())
+            self.sharing.note(self.notes)
+            self._account()
+            attempt.report("Storing")
+            while self.sharing.work_or_wait():
+                self._account()
         self.profile.save(attempt)
         self.known.keep_unread(self.unread)
         self._save_placements()
         attempt.report("Counting")
-        self.difference.stage(self.parts.parts, self.known.gone())
+        self.difference.stage(sorted(self.parts.parts + self.sharing.parts), self.known.gone())
         self.difference.count_nodes()
         finder = DisagreementFinder(run)
         save_notes(attempt, [*finder.of_nodes(), *finder.of_edges()])
@@ -79,22 +88,18 @@ class _Staging:
             note = note._replace(reason=f"{note.reason} Its earlier rows stay.")
         self.notes.append(note)
 
-    def _map(self, columns: BatchColumns) -> None:
-        """Map and store what is new in a batch. Flawed rows are mapped again, for their notes."""
-        self._flush()
+    def _compare(self, columns: BatchColumns) -> None:
+        """Hand on what is new in a batch. Flawed rows are mapped again, for their notes."""
         self.profile.look(batch := columns.batch)
         digests = self.known.digests(batch) ^ notation_digests(self.spec, self.input.settings, columns)
         known, flawed = self.known.meet(batch, digests)
         if not len(due := np.flatnonzero(~known | flawed)):
             return
-        result = self.input.map(BatchColumns(batch.take(due)) if len(due) < len(known) else columns)
         ids, reserved = np.zeros(len(due), dtype=np.int64), reserve_row_ids(int((~known).sum()))
         ids[~known[due]] = np.arange(reserved.start, reserved.stop)
-        ids *= result.mapped.used_rows()
-        self.writer.write(result.batch, digests[due], result.mapped, ids)
-        save_notes(self.attempt, result.notes())
-        self.without_id.update(result.mapped.without_id)
-        self.counts.update(result.counts(), records_added=int(np.count_nonzero(ids)))
+        columns = BatchColumns(batch.take(due)) if len(due) < len(known) else columns
+        notes, self.notes = self.notes, []
+        self.sharing.add(DueRows(columns, digests[due], ids, notes))
 
     def _save_placements(self) -> None:
         run = self.attempt.run
@@ -102,8 +107,10 @@ class _Staging:
             with self.attempt.writing():
                 bulk.insert(Placement, ("run", "block", "files", "spans"), [(run.pk, *placement)])
 
-    def _flush(self) -> None:
-        save_notes(self.attempt, self.notes)
-        self.notes = []
+    def _account(self) -> None:
+        for report in self.sharing.reports():
+            save_notes(self.attempt, report.notes)
+            self.counts.update(report.counts)
+            self.without_id.update(report.without_id)
         counts = {name: self.counts[name] for name in COUNTED}
         self.attempt.save(records=self.input.rows, without_id=dict(self.without_id), **counts)

@@ -11,13 +11,6 @@ from kgportal.models import Project
 
 
 @app.task
-def write_part(stem: str) -> None:
-    from ingest.store.writing import write_offered
-
-    write_offered(stem)
-
-
-@app.task
 def rebuild_damaged() -> None:
     """Start a run of each dataset whose published parts are missing or damaged, unless one is due."""
     for dataset in Dataset.objects.exclude(runs__status__in=[*Run.ACTIVE, Run.Status.HELD]):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,15 @@ import pyarrow.compute as pc
 
 from ingest.mapper.output import FieldValues, Mapped, MappedEdges, MappedNodes
 from ingest.mapper.series import arrow, slots_of
+from ingest.models import Run
 from ingest.readers.base import Batch, Positions
-from ingest.runs.attempts import Attempt
+from ingest.runs.resolution import TERMS_PER_TRANSACTION
 from ingest.store.writing import PartWriter
+from kgportal.db.bulk import batched
+from kgportal.jobs.claims import Claim
 from mappings.language.spec import MappingSpec
 from mappings.models import EdgeEntry, NodeEntry, NodeType, Relation
-from mappings.resolution.terms import term_ids
+from mappings.resolution.terms import stored_ids, term_ids
 
 TEXT = pa.string()
 FACT = pa.struct({"field": pa.int32(), "value": TEXT, "term": pa.int64(), "raw": TEXT})
@@ -26,14 +30,15 @@ Columns = dict[str, pa.Array | np.ndarray]
 
 
 class Writer:
-    def __init__(self, attempt: Attempt, spec: MappingSpec, parts: PartWriter) -> None:
-        self.attempt, self.parts = attempt, parts
-        self.mapping = attempt.run.source.mapping
-        assert attempt.run.version is not None
-        stored = attempt.run.version.fields_by_name()
+    def __init__(self, claim: Claim[Any], run: Run, spec: MappingSpec, parts: PartWriter) -> None:
+        self.claim, self.run, self.parts = claim, run, parts
+        self.mapping = run.source.mapping
+        assert run.version is not None
+        stored = run.version.fields_by_name()
         self.fields = {field.name: stored[field.name, field.property] for field in spec.field_specs()}
         self.edges = spec.named_edges()
         self._terms: dict[str, dict[str, int]] = defaultdict(dict)
+        self._new_terms: list[int] = []
         self._node_entry, self._edge_entry = cache(self._find_node_entry), cache(self._find_edge_entry)
 
     def write(self, batch: Batch, digests: Positions, mapped: Mapped, ids: Positions) -> None:
@@ -42,7 +47,7 @@ class Writer:
             return
         rows: Columns = {
             "row_id": ids,
-            "run": pa.repeat(self.attempt.run.pk, len(ids)),
+            "run": pa.repeat(self.run.pk, len(ids)),
             "digest": digests,
             "file": pa.array(batch.files, TEXT),
             "number": batch.rows,
@@ -57,9 +62,10 @@ class Writer:
         }
         self.parts.add({name: _stored(pieces) for name, pieces in tables.items() if pieces})
 
-    def terms(self) -> list[int]:
-        """The ids of all terms that the rows so far hold."""
-        return [id for known in self._terms.values() for id in known.values()]
+    def take_new_terms(self) -> list[int]:
+        """The ids of the terms that it has made since the last call."""
+        new, self._new_terms = self._new_terms, []
+        return new
 
     def _statements(self, part: MappedNodes, ids: Positions, uses: list[Columns]) -> Columns:
         row_ids, nodes, terms = ids[part.rows], _texts(part.ids), {}
@@ -110,19 +116,23 @@ class Writer:
         texts, known = uniques.tolist(), self._terms[values.field]
         ids = np.fromiter(map(known.get, texts, repeat(0)), np.int64, len(texts))
         if new := [texts[each] for each in np.flatnonzero(ids == 0).tolist()]:
-            with self.attempt.writing(lock=True):
-                known |= term_ids(self.fields[values.field], new)
+            field = self.fields[values.field]
+            known |= stored_ids(field, new)
+            for some in batched((text for text in new if text not in known), TERMS_PER_TRANSACTION):
+                with self.claim.writing(lock=True):
+                    known |= (made := term_ids(field, some))
+                self._new_terms += made.values()
             ids[ids == 0] = [known[text] for text in new]
         return ids[codes]
 
     def _find_node_entry(self, name: str, type: str) -> int:
         found = NodeType.objects.get(name=type)
-        with self.attempt.writing(lock=True):
+        with self.claim.writing(lock=True):
             return NodeEntry.objects.get_or_create(mapping=self.mapping, name=name, type=found)[0].pk
 
     def _find_edge_entry(self, name: str, end_field: str | None) -> int:
         edge = self.edges[name]
-        with self.attempt.writing(lock=True):
+        with self.claim.writing(lock=True):
             return EdgeEntry.objects.get_or_create(
                 mapping=self.mapping,
                 name=name,

@@ -220,5 +220,5 @@ class Store:
 
 @lru_cache(1)
 def _repeats_in(names: frozenset[str]) -> dict[frozenset[int], int]:
-    """What has been counted in these files, which never change. Publishing counts before it takes the lock."""
+    """What has been counted in these files, which never change. So publishing can count ahead."""
     return {}

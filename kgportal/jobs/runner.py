@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
@@ -57,6 +57,21 @@ def send(job: BaseJob) -> None:
             _row(job).filter(status=JobStatus.QUEUED).update(**{job.PROGRESS_FIELD: NO_BROKER})
 
     transaction.on_commit(deliver)
+
+
+def send_group(jobs: Sequence[BaseJob]) -> None:
+    """Wake workers for committed jobs that can run side by side. If that fails, the sweep does it."""
+    from celery import group
+
+    from kgportal.celery import app
+
+    named = ((job._meta.label_lower, job) for job in jobs)
+    tasks = [app.signature(kind_for(label).task_for(job), (label, job.pk)) for label, job in named]
+    try:
+        if tasks:
+            group(tasks, app=app).apply_async(retry=False, ignore_result=True)
+    except Exception:  # Each transport has errors of its own.
+        logger.exception("A group of %s tasks could not be sent to the broker.", len(tasks))
 
 
 def restart(job: BaseJob, **values: Any) -> None:

@@ -199,7 +199,9 @@ def _as_candidates(
     for some in batched({key for text, key in keys.items() if text not in keyed}):
         # An imported concept may already have the URI that the candidate would get.
         uris = {candidate_uri(namespace, key): key for key in some}
-        by_uri = Concept.objects.filter(uri__in=each_of(uris)).values_list("uri", "id", "status", "deprecated")
+        by_uri = Concept.objects.filter(uri__in=each_of(uris)).values_list(
+            "uri", "id", "status", "deprecated"
+        )
         existing |= {uris[uri]: outcome(*rest) for uri, *rest in by_uri}
     new = Resolution(State.CANDIDATE, new_in=vocabulary.pk)
     return {

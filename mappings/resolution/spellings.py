@@ -23,6 +23,8 @@ def keyed_concepts(vocabulary: Vocabulary, keys: Mapping[str, str]) -> dict[str,
         others = Term.objects.filter(key__in=each_of(some)).values_list("text", flat=True)
         wanted.update(spelling_of(text) for text in others if text not in keys)
     rows = vocabulary.concepts.values_list("key", "id", "status", "deprecated")
-    found = {row[0]: row[1:] for some in batched(wanted) for row in rows.filter(key__gt="", key__in=each_of(some))}
+    found = {
+        row[0]: row[1:] for some in batched(wanted) for row in rows.filter(key__gt="", key__in=each_of(some))
+    }
     by_key = {key_of(spelling): found[spelling] for spelling in sorted(found, reverse=True)} | found
     return {text: found.get(spellings[text]) or by_key[key] for text, key in keys.items() if key in by_key}

@@ -52,7 +52,9 @@ def resolve_terms(ids: Iterable[int], resolver: Resolver | None = None) -> bool:
     relinked: list[int] = []
     for some in bulk.batched(ids):
         by_field = defaultdict(list)
-        for row in Term.objects.filter(id__in=bulk.each_of(some)).order_by("id").values_list(*_Stored._fields):
+        for row in (
+            Term.objects.filter(id__in=bulk.each_of(some)).order_by("id").values_list(*_Stored._fields)
+        ):
             by_field[row[1]].append(_Stored(*row))
         fields |= Field.objects.in_bulk(by_field.keys() - fields.keys())
         for field_id, terms in by_field.items():
