@@ -116,6 +116,12 @@ class SparqlState(models.Model):
         blank=True, help_text="A store that lacks this mark is not the one described here."
     )
     stamp = models.JSONField(default=dict, help_text="The schema, runs and vocabularies that it shows.")
+    sources_deferred = models.BooleanField(
+        default=False, db_default=False, help_text="Whether the sources' graphs are left out until wanted."
+    )
+    sources_wanted = models.BooleanField(
+        default=False, db_default=False, help_text="Whether a query has ever needed them while they were."
+    )
     error = models.TextField(blank=True, help_text="Why the last update failed.")
     failed = models.DateTimeField(null=True, blank=True)
 
@@ -124,6 +130,10 @@ class SparqlState(models.Model):
 
     def __str__(self) -> str:
         return "SPARQL index"
+
+    @property
+    def lacks_sources(self) -> bool:
+        return self.sources_deferred and self.sources_wanted
 
     @classmethod
     def get(cls) -> "SparqlState":

@@ -1,5 +1,6 @@
 """What an IRI under the portal's own address resolves to: HTML, Turtle or JSON-LD."""
 
+import re
 from collections import defaultdict
 from contextlib import suppress
 from urllib.parse import quote, unquote, urlsplit
@@ -17,6 +18,7 @@ from exchange.sparql.queries import GRAPH_TYPES
 from exchange.triples.iris import as_iri
 from exchange.triples.translator import SAME_AS, Translator
 from exchange.triplestore import store
+from exchange.triplestore.node_triples import NodeDescriber
 from ingest.graph.former_ids import followed
 from ingest.graph.links import record_url
 from ingest.graph.part import Part
@@ -105,6 +107,9 @@ def _indexed(iri: NamedNode) -> tuple[list[Triple], str, str]:
     with suppress(store.StoreDownError):
         found = f"{{ {iri} ?p ?o }} UNION {{ GRAPH ?g {{ {iri} ?p ?o }} }}"
         lines = store.construct(f"CONSTRUCT {{ {iri} ?p ?o }} WHERE {{ {found} }} LIMIT {MOST_EDGES}")
+    if row := re.search(r"/records/([0-9]{1,18})$", iri.value):  # Its source's graph may not be loaded.
+        describer = NodeDescriber()
+        lines |= describer.rows([int(row[1])]) if describer.row_iri(int(row[1])) == iri else set()
     triples = [quad.triple for quad in parse(b"".join(sorted(lines)), RdfFormat.N_TRIPLES)]
     if concept := Concept.objects.filter(uri=iri.value).first():
         return triples, concept.label, concept.get_absolute_url()

@@ -15,7 +15,7 @@ from exchange.sparql.syntax_errors import reworded, undeclared_prefix
 from exchange.triples.iris import Iris
 from exchange.triples.translator import Translator
 from exchange.triplestore import lag, store
-from exchange.triplestore.names import OWN
+from exchange.triplestore.names import OWN, SOURCES
 from kgportal.errors import PortalError
 from kgportal.models import Project
 from kgportal.serving import oxigraph
@@ -54,6 +54,14 @@ _SECONDS_TO_STOP = 3
 _SERVICE = re.compile(f"({_spelled('ser')})({_spelled('vice')})", re.IGNORECASE)
 _NAMES_A_GRAPH = re.compile(f"(?<![?$])(?:{_spelled('graph')}|{_spelled('from')})", re.IGNORECASE)
 """It also finds these letters in a name or a string. Such a query only waits longer during a rebuild."""
+_IRI = r"""[^<>"{}|^`\\\s]*"""
+_STRINGS = [rf"{quote}(?:\\.|[^\\])*?{quote}" for quote in ('"' * 3, "'" * 3, '"', "'")]
+_TOKEN = re.compile(
+    rf"""{"|".join(_STRINGS)}|<{_IRI}>|#[^\r\n]*|[?$:]\w+"""
+    rf"|(?P<doubt>\\|(?:graph|from(?:\s+named)?)(?:\s*<(?P<graph>[a-z][\w+.-]*:{_IRI})>)?)",
+    re.IGNORECASE,
+)
+"""Strings, IRIs, comments and names, which are passed over; escapes, and keywords that name graphs."""
 _UPDATE = re.compile(
     r"^\s*(INSERT|DELETE|LOAD|CLEAR|DROP|CREATE|COPY|MOVE|ADD|WITH)\b", re.IGNORECASE | re.MULTILINE
 )
@@ -101,6 +109,8 @@ def answer(query: str, dataset: GraphParameters = ()) -> QueryResults:
 
 def first_results(query: str, limit: int, dataset: GraphParameters = ()) -> QueryResults:
     lag.require_whole(named_graphs=bool(dataset or _NAMES_A_GRAPH.search(query)))
+    if _may_read_sources(query, dataset):
+        lag.require_sources()
     try:
         _refuse_service(query)
         return _run(query, limit, dataset)
@@ -108,6 +118,13 @@ def first_results(query: str, limit: int, dataset: GraphParameters = ()) -> Quer
         hint = " This endpoint is read-only, and takes no updates." if _UPDATE.search(query) else ""
         cause = undeclared_prefix(query, Translator().prefixes()) or error
         raise QuerySyntaxError(f"This is not a SPARQL query.{hint} {cause}") from None
+
+
+def _may_read_sources(query: str, dataset: GraphParameters) -> bool:
+    """False only if each graph that it names is spelled in full, and is no source's."""
+    named = [iri for _, iri in dataset]
+    named += (token["graph"] or SOURCES for token in _TOKEN.finditer(query) if token["doubt"])
+    return any(iri.startswith(SOURCES) for iri in named)
 
 
 def _refuse_service(query: str) -> None:

@@ -1,6 +1,6 @@
 """Filling the empty curated graph and sources' graphs: DuckDB writes files, and Oxigraph loads them in bulk.
 
-The default graph goes first. It is a sixth of the work, and all that most queries need.
+The default graph goes first. It is a third of the curated graph's work, and all that most queries need.
 """
 
 from collections.abc import Iterator
@@ -26,19 +26,20 @@ LOADS_AT_ONCE = 2
 """A load keeps about one core busy, and holds its file's triples in memory."""
 
 
-def fill(describer: NodeDescriber) -> None:
+def fill(describer: NodeDescriber, *, curated: bool = True) -> None:
     graph = Graph()
     rdf = TabularTranslator(graph, describer.translator)
     with _loading(graph.db) as loader:
-        files = []
-        for query in _curated(rdf):
-            files.append(loader.write(query))
-            loader.load(files[-1], "")
-        loader.wait()
-        store.update(f"CREATE SILENT GRAPH <{DEFAULT_IS_WHOLE}>")
-        for file in files:
-            loader.load(file, CURATED)
-        for source in describer.sources:
+        if curated:
+            files = []
+            for query in _curated(rdf):
+                files.append(loader.write(query))
+                loader.load(files[-1], "")
+            loader.wait()
+            store.update(f"CREATE SILENT GRAPH <{DEFAULT_IS_WHOLE}>")
+            for file in files:
+                loader.load(file, CURATED)
+        for source in describer.sources if describer.with_sources else ():
             for query in _stated(rdf, describer, source):
                 loader.load(loader.write(query), source_graph(source.name))
 

@@ -34,6 +34,15 @@ def rebuild(describer: NodeDescriber) -> None:
     IdentityGraph(describer).save()
 
 
+def add_sources(describer: NodeDescriber) -> None:
+    """Fill the sources' graphs that were deferred, whatever an earlier try left in them."""
+    for source in describer.sources:
+        updates.drop(source_graph(source.name))
+    bulk_load.fill(describer, curated=False)
+    for source in describer.sources:
+        rewrite_source(describer, source)
+
+
 def follow(describer: NodeDescriber, earlier: dict[Source, list[Store]], ids: set[str]) -> None:
     """Update these nodes, and all by which each source differs from its `earlier` states."""
     identities = IdentityGraph(describer)
@@ -43,7 +52,7 @@ def follow(describer: NodeDescriber, earlier: dict[Source, list[Store]], ids: se
         for differing in (each for old in states for each in (old.without(now), now.without(old))):
             ids.update(differing.node_ids(), _starts(describer, identities, differing, differing.edges))
             changed.update(differing.row_ids())
-        for rows in batched(sorted(changed)):
+        for rows in batched(sorted(changed) if describer.with_sources else ()):
             stored = _stored(graph, map(describer.row_iri, rows), "?n ?p ?o", "?n ?p ?o")
             updates.change({graph: updates.difference(stored, describer.rows(rows))})
     ids |= describer.fusion.overrides.picking_from(ids)

@@ -4,6 +4,7 @@ import time
 from math import ceil, inf
 from typing import NamedTuple
 
+from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -24,10 +25,8 @@ _woken = -inf
 
 
 class RebuildingError(PortalError):
-    def __init__(self) -> None:
-        super().__init__(
-            "The SPARQL index is being built again, so an answer would be incomplete. Try later."
-        )
+    def __init__(self, why: str = "is being built again, so an answer would be incomplete") -> None:
+        super().__init__(f"The SPARQL index {why}. Try later.")
 
 
 class Lag(NamedTuple):
@@ -76,6 +75,19 @@ def require_whole(*, named_graphs: bool = True) -> None:
         time.sleep(0.2)
 
 
+def require_sources() -> None:
+    """Have the sources' graphs loaded if they were deferred, and wait as long as a query may take."""
+    deferred = SparqlState.objects.filter(sources_deferred=True)
+    if deferred.filter(sources_wanted=False).exists():
+        deferred.update(sources_wanted=True)
+        wake(SPARQL)
+    deadline = time.monotonic() + settings.KGPORTAL_SPARQL_TIMEOUT
+    while deferred.exists():
+        if time.monotonic() >= deadline:
+            raise RebuildingError("is loading the sources' graphs, which no query has needed before")
+        time.sleep(0.2)
+
+
 def _wake_now_and_then() -> None:
     """A reader that finds the store wiped need not wait for the sweep, nor fill the queue by asking again."""
     global _woken
@@ -98,4 +110,4 @@ def _seconds(state: SparqlState) -> int:
     """The age of the oldest change that waits. A change of settings has no time, and counts as one second."""
     if oldest := _changes().values_list("created", flat=True).first():
         return max(1, ceil((timezone.now() - oldest).total_seconds()))
-    return int(state.stamp != present_stamp())
+    return int(state.lacks_sources or state.stamp != present_stamp())

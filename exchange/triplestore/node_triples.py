@@ -22,14 +22,15 @@ DERIVED, GENERATED, LOCATION = map(prov, ("wasDerivedFrom", "wasGeneratedBy", "a
 class NodeDescriber:
     """It caches the schema, sources and overrides, so make one for each update."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, with_sources: bool = True) -> None:
+        self.with_sources = with_sources
         self.fusion = Fusion()
         self.translator = Translator(self.fusion.schema)
         self.sources = list(Source.objects.exclude(published=None))
         self._by_mapping = {source.mapping_id: source_graph(source.name) for source in self.sources}
         self._mappings = dict(NodeEntry.objects.values_list("id", "mapping"))
         self.rows_start, self.runs_start = (self.translator.iris.base + to for to in ("records/", "runs/"))
-        self.graphs = [CURATED, *self._by_mapping.values()]
+        self.graphs = [CURATED, *(self._by_mapping.values() if with_sources else ())]
 
     def links(self, part: Part) -> Graphs:
         """Only the links to concepts."""
@@ -51,8 +52,8 @@ class NodeDescriber:
                 stated[CURATED].append(edge)
                 if edge.row_id > 0:
                     stated[self._by_mapping[edge.entry.mapping_id]].append(edge)
-        for graph, edges in stated.items():
-            triples[graph] += (triple for edge in part.fused(edges) for triple in rdf.edge(edge))
+        for graph in stated.keys() & self.graphs:
+            triples[graph] += (triple for edge in part.fused(stated[graph]) for triple in rdf.edge(edge))
         return self._lines(triples)
 
     def row_iri(self, id: int) -> NamedNode:
@@ -91,6 +92,8 @@ class NodeDescriber:
         """Each fused node, then each source's distinct statements about it, with their links and rows."""
         shown = {node.id: node for node in part.nodes()}
         yield from ((CURATED, node, part.concepts_of(node), []) for node in shown.values())
+        if not self.with_sources:
+            return
         rows = defaultdict(list)
         for row_id, entry, id, facts in self.fusion.store.stated(part.ids):
             if entry > 0 and (lead := part.merges.lead(id)) in shown:

@@ -37,6 +37,8 @@ Kind = GraphChange.Kind
 FEW_ROWS = 5000
 LARGE_SHARE = 0.2
 """If more than a few rows and this share of all have changed, a rebuild is quicker than comparing them."""
+DEFER_SOURCES_FROM = 50_000
+"""Rows. The sources' graphs double the store's time and size, and few queries read them."""
 
 
 def prepare(state: SparqlState, *, afresh: bool = False) -> None:
@@ -73,6 +75,7 @@ def update(state: SparqlState) -> None:
     prepare(state)
     # Merging and matching read the search index. It also goes first since it waits for long snapshots.
     catch_up()
+    state.refresh_from_db(fields=["sources_wanted"])
     done = _update(state) if "rules" in state.stamp else None
     rebuilt = done is None
     while done is None:
@@ -80,7 +83,7 @@ def update(state: SparqlState) -> None:
     stamp, changes = done
     with generation.advancing(state), transaction.atomic():
         state.stamp, state.error = stamp | {"base": state.stamp["base"]}, ""
-        state.save(update_fields=["generation", "stamp", "error"])
+        state.save(update_fields=["generation", "stamp", "sources_deferred", "error"])
         GraphChange.objects.taken(Consumer.SPARQL, [each.pk for each in changes])
     if rebuilt:
         _unmark_default()
@@ -92,6 +95,7 @@ def _rebuild(state: SparqlState) -> tuple[Stamp, list[GraphChange]] | None:
     state.stamp["emptied"] = state.stamp.get("emptied") or Source.objects.exclude(published=None).exists()
     _unmark_default()
     state.save(update_fields=["stamp"])
+    state.sources_deferred = not state.sources_wanted and Store.live().size("rows") >= DEFER_SOURCES_FROM
     if curated_graph.is_large() and not _holds_more_besides():
         _reset(state, state.stamp["base"])
     return _update(state)
@@ -127,7 +131,7 @@ def _update(state: SparqlState) -> tuple[Stamp, list[GraphChange]] | None:
     """
     old = state.stamp
     with snapshot():
-        new, describer = present_stamp(), NodeDescriber()
+        new, describer = present_stamp(), NodeDescriber(with_sources=not state.sources_deferred)
         changes = list(
             GraphChange.objects.due(Consumer.SPARQL).exclude(kind__in=[Kind.SUBMISSION, Kind.GRAPH])
         )
@@ -150,6 +154,9 @@ def _update(state: SparqlState) -> tuple[Stamp, list[GraphChange]] | None:
                 if old["runs"].get(str(source.pk)) != new["runs"][str(source.pk)]:
                     curated_graph.rewrite_source(describer, source)
             curated_graph.relink(describer, terms, _given_changed_concepts(changes))
+        if state.lacks_sources:
+            curated_graph.add_sources(NodeDescriber())
+            state.sources_deferred = False
     return new, changes
 
 

@@ -1,11 +1,13 @@
 import subprocess
 import time
+from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from django.core.management import BaseCommand
 
+from exchange.models.rdf import SparqlState
 from kgportal.errors import PortalError
 from kgportal.serving import oxigraph
 
@@ -13,9 +15,16 @@ from kgportal.serving import oxigraph
 class Command(BaseCommand):
     help = "Rebuild the SPARQL index from the database and the landing files. It needs no running server."
 
-    def handle(self, **options: Any) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--sources", action="store_true", help="from now on, load the sources' graphs however large"
+        )
+
+    def handle(self, *, sources: bool, **options: Any) -> None:
         from exchange.sparql import upkeep
 
+        if sources:
+            SparqlState.objects.filter(pk=SparqlState.get().pk).update(sources_wanted=True)
         with _store():
             upkeep.rebuild()
         self.stdout.write("The SPARQL index is rebuilt.")
