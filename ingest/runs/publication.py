@@ -6,7 +6,6 @@ from functools import partial
 
 from django.db import connection
 from django.db.models import F, OuterRef, QuerySet, Subquery
-from django.db.transaction import atomic
 from django.utils import timezone
 
 from ingest.models import Dataset, Run, TermCountChange
@@ -32,20 +31,19 @@ LIKELY_DECIDED = 5000
 def publish(run: Run, transaction: AbstractContextManager[object]) -> None:
     """`transaction` holds `Project.lock()`, and fails unless the run may be published."""
     log, changes = NewLog(run), run.term_count_changes.exclude(change=0)
-    with atomic() if (large := _is_large(changes)) else nullcontext():
-        left = _most_used(changes) if large else []
-        done = large and ahead_of_lock(partial(_counting_ahead, run, log, left))
-        with transaction:
-            _add_uses(run, +1, left if done else None)
-            _set_published(run.dataset, run, [run])
-            if run.replay_of_id:
-                restore_replayed_upload(run)
-            for step in () if done else log.saving():
-                step()
-            run.coverage = list(coverage(run.dataset.mapping.fields.filter(active=True)).values())
-            run.new_candidates = log.new_candidates
-            run.status, run.error, run.doing, run.finished = Run.Status.SUCCEEDED, "", "", timezone.now()
-            run.save()
+    left = _most_used(changes) if (large := _is_large(changes)) else []
+    ahead = ahead_of_lock(partial(_counting_ahead, run, log, left)) if large else nullcontext(False)
+    with ahead as done, transaction:
+        _add_uses(run, +1, left if done else None)
+        _set_published(run.dataset, run, [run])
+        if run.replay_of_id:
+            restore_replayed_upload(run)
+        for step in () if done else log.saving():
+            step()
+        run.coverage = list(coverage(run.dataset.mapping.fields.filter(active=True)).values())
+        run.new_candidates = log.new_candidates
+        run.status, run.error, run.doing, run.finished = Run.Status.SUCCEEDED, "", "", timezone.now()
+        run.save()
 
 
 def _is_large(changes: QuerySet[TermCountChange]) -> bool:

@@ -1,6 +1,8 @@
 """Long writes on PostgreSQL, done before the project's lock is taken so that nobody waits for them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
 
 from django.db import OperationalError, connection, transaction
 
@@ -14,29 +16,24 @@ _BLOCKING = """SELECT EXISTS (
 )"""
 
 
-class _InTheWayError(Exception):
-    pass
+@contextmanager
+def ahead_of_lock(steps: Callable[[], Iterable[Step]]) -> Iterator[bool]:
+    """A transaction that has done some short steps, and has then taken the project's lock.
 
-
-def ahead_of_lock(steps: Callable[[], Iterable[Step]]) -> bool:
-    """Inside a transaction: do some short steps, and then take the project's lock.
-
-    If anyone needs a row that they have changed, all are rolled back and begun again. After a few tries it
-    gives False, with nothing done.
+    If anyone needs a row that they have changed, it is rolled back and begun again. A savepoint would not
+    do, since the other would go on waiting. After a few tries it gives False: nothing is done, or held.
     """
-    for _ in range(TRIES):
-        try:
-            with transaction.atomic(), connection.cursor() as cursor:
-                # Well below the second after which PostgreSQL would end a deadlock by failing either side.
-                cursor.execute("SET LOCAL lock_timeout = '200ms'")
-                for step in steps():
-                    _do(step)
-                _do(_take_lock)
+    for _ in range(0 if connection.in_atomic_block else TRIES):
+        with transaction.atomic(), connection.cursor() as cursor:
+            # Well below the second after which PostgreSQL would end a deadlock by failing either side.
+            cursor.execute("SET LOCAL lock_timeout = '200ms'")
+            if all(map(_do, chain(steps(), [_take_lock]))):
                 cursor.execute("SET LOCAL lock_timeout TO DEFAULT")
-        except _InTheWayError:
-            continue
-        return True
-    return False
+                yield True
+                return
+            transaction.set_rollback(True)
+        _take_lock()  # Which lets the other go first.
+    yield False
 
 
 def _take_lock() -> None:
@@ -44,12 +41,13 @@ def _take_lock() -> None:
         pass
 
 
-def _do(step: Step) -> None:
+def _do(step: Step) -> bool:
+    """False if this transaction is in someone's way."""
     while True:
         with connection.cursor() as cursor:
             cursor.execute(_BLOCKING)
             if cursor.fetchone()[0]:
-                raise _InTheWayError
+                return False
         try:
             with transaction.atomic():
                 step()
@@ -58,4 +56,4 @@ def _do(step: Step) -> None:
             if getattr(error.__cause__, "sqlstate", "") != "55P03":  # lock_not_available
                 raise
         else:
-            return
+            return True
