@@ -30,7 +30,9 @@ def _terms_beside(terms: Collection[Term]) -> dict[int, list[int]]:
     """By a term's id, the other terms of a few of its rows, once for each row."""
     store = Store.live()
     uses = store.uses_of([term.pk for term in terms])
-    some = f"SELECT term, unnest(min(row_id, {_ROWS})) AS row_id FROM {uses}"
+    some = store.db.keep(f"SELECT term, unnest(min(row_id, {_ROWS})) AS row_id FROM {uses} GROUP BY term")
+    # Uses are sorted by term, so those of a row take a scan: but only of the parts that have such rows.
+    theirs = store.only(store.db.column(f"SELECT row_id FROM {some}")).uses
     pairs = f"""SELECT DISTINCT own.term, row_id, other.term AS other
-        FROM ({some} GROUP BY term) own JOIN {store.uses} other USING (row_id) WHERE other.term <> own.term"""
+        FROM {some} own JOIN {theirs} other USING (row_id) WHERE other.term <> own.term"""
     return dict(store.db.all(f"SELECT term, list(other ORDER BY row_id, other) FROM ({pairs}) GROUP BY term"))

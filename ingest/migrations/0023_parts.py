@@ -7,6 +7,7 @@ sweep deletes the files.
 
 import json
 import os
+import shutil
 import sys
 import zlib
 from collections.abc import Iterable
@@ -76,6 +77,8 @@ def move_rows(apps: Any, schema_editor: Any) -> None:
     apps.get_model("ingest", "RowCounter").objects.create(pk=1, last=rows.aggregate(n=models.Max("id"))["n"] or 0)
     kept = runs.filter(status__in=["succeeded", "held"], rolled_back=None).order_by("id")
     total, done = rows.count(), 0
+    for left in settings.KGPORTAL_HOME.glob("migrating-*"):  # By a try that was killed.
+        shutil.rmtree(left)
     for dataset in set(kept.values_list("dataset", flat=True)):
         lists: dict[int, list[Any]] = {id: [] for id in kept.filter(dataset=dataset).values_list("id", flat=True)}
         ids = list(rows.filter(run__in=kept.filter(dataset=dataset)).order_by("id").values_list("id", flat=True))

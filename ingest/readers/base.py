@@ -24,6 +24,8 @@ class Records(ABC):
 
     tabular = False
     """Whether a header declares the columns, so that a missing one is an error."""
+    has_paths = False
+    """Whether columns reach into rows, which are then compared by the values read and not by `contents`."""
 
     @abstractmethod
     def __len__(self) -> int: ...

@@ -39,6 +39,8 @@ def name_in_path(name: str, namespaces: Mapping[str, str]) -> str:
 
 
 class Elements(Records):
+    has_paths = True
+
     def __init__(
         self,
         elements: Sequence[Any],

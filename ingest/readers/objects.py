@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, Self
@@ -37,6 +37,8 @@ Numeral.__name__ = "str"
 
 
 class Objects(Records):
+    has_paths = True
+
     def __init__(self, items: Sequence[Any], *, are_parts: bool = False) -> None:
         self._items = items
         self._are_parts = are_parts
@@ -142,22 +144,6 @@ class Objects(Records):
     def contents(self) -> Sequence[bytes]:
         # Unlike json.dumps, repr keeps a number's spelling.
         return [repr(item).encode() for item in self._items]
-
-    def contents_of(self, columns: Collection[str]) -> Sequence[bytes]:
-        """Without the top keys that no path spells out, unless a path can reach unnamed keys."""
-        paths = spelling_of(" ".join(columns))
-        if not all(map(str.strip, columns)) or re.search(r"[*\\]|@(?!\w)", paths):
-            return self.contents()
-        keys = set().union(*(item for item in self._items if type(item) is dict))
-        unused = {
-            key for key in keys if any(word not in paths for word in re.findall(r"[^\W_]+", spelling_of(key)))
-        }
-        if not unused:
-            return self.contents()
-        return [
-            repr({k: v for k, v in item.items() if k not in unused} if type(item) is dict else item).encode()
-            for item in self._items
-        ]
 
     def take(self, positions: Positions) -> Self:
         return type(self)([self._items[position] for position in positions], are_parts=self._are_parts)

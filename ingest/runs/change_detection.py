@@ -1,13 +1,14 @@
 """Change detection: which rows a source has already, by digest, and where they are in its files now."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from hashlib import blake2b
 
 import numpy as np
 import pandas as pd
 
 from ingest.graph.places import BLOCK_BITS, places_in
+from ingest.mapper.digests import value_digests
 from ingest.mapper.series import Mask
 from ingest.models import Run
 from ingest.readers.base import Batch, Positions
@@ -19,7 +20,7 @@ class KnownRows:
     """The rows of the published run, compared in memory."""
 
     def __init__(self, previous: Run | None, stored: Store, recipe: Recipe, *, by_file: bool) -> None:
-        self._previous = previous
+        self._previous, self._spec = previous, recipe.spec
         by_digest = f"SELECT digest, row_id, flawed FROM {stored.rows} ORDER BY 1, 2"
         self._digests, self._ids, self._flawed = stored.db.arrays(by_digest)
         size = len(self._ids)
@@ -35,7 +36,10 @@ class KnownRows:
         self._by_row = "_row" in columns
 
     def digests(self, batch: Batch) -> Positions:
-        contents = batch.records.contents_of(self._columns)
+        if batch.records.has_paths:
+            contents: Sequence[bytes] = value_digests(self._spec, batch.records).view("V8").tolist()
+        else:
+            contents = batch.records.contents_of(self._columns)
         if self._by_file:
             contents = [
                 b"%b\0%b" % (file.encode(), each) for file, each in zip(batch.files, contents, strict=True)

@@ -8,7 +8,10 @@ import pytest
 from django.apps import apps
 from django.core.files.storage import default_storage
 
-from ingest.models import Source
+from ingest.models import Run, Source
+from ingest.runs.execution import execute
+from ingest.runs.tasks import rebuild_damaged
+from ingest.store.reading import Store
 from projects.folders.load import load_project
 from tests.fixtures.oai_pmh import LATER, error, identify, page, record
 from tests.fixtures.web import Answer
@@ -64,6 +67,18 @@ def test_zenodo_s_chain_of_three_pages(shared, harvest, catalogue):
     tokens = [re.search(">([^<]+)</resumptionToken>", text)[1] for text in pages[:2]]
     assert [query.get("resumptionToken") for query in harvest.asked] == [None, *tokens]
     assert (len(run.fetched.files), len(catalogue.graph().records())) == (3, 8)
+
+
+def test_a_damaged_harvest_is_rebuilt_from_its_pages_and_goes_on(harvest, catalogue):
+    harvest(page(record("r1"), record("r2"), record("r3")))
+    run = harvest(page(record("r1", status="deleted"), record("r2", title="Charts"), date=LATER))
+    default_storage.delete(Store.after(run).parts[0].files["statements"].name)
+    harvest.asked.clear()
+    rebuild_damaged()
+    assert execute(Run.objects.get(status="queued").pk).status == "succeeded"
+    assert (names(catalogue), harvest.asked) == ({"r2": "Charts", "r3": "Maps"}, [])
+    harvest(page(record("r4"), date=LATER))
+    assert ("from" in harvest.asked[0], set(names(catalogue))) == (True, {"r2", "r3", "r4"})
 
 
 def test_an_increment_adds_changes_and_deletes(harvest, catalogue):

@@ -1,6 +1,9 @@
+from django.core.files.storage import default_storage
 from django.urls import reverse
 
 from ingest.models import Run
+from ingest.runs.tasks import rebuild_damaged
+from ingest.store.reading import Store
 from mappings.history import log
 from tests.fixtures.catalogue import ACT, KEYWORDS
 from tests.fixtures.decisions import map_to
@@ -36,6 +39,18 @@ def test_literals_follow_tables_decisions_and_withdrawals(index, graph, catalogu
     index.withdraw(submission)
     assert (catalogue.awaiting(), concepts()) == ({"folk song": 1}, [candidate])
     index.check()
+
+
+def test_a_damaged_part_is_rebuilt_from_the_submissions(index, graph, catalogue):
+    catalogue.load()
+    resolve(index, graph, True)
+    index.submit(DATA)
+    index.withdraw(index.submit(':c kg:keyword "gone" .'))
+    default_storage.delete(Store.live().parts[0].files["uses"].name)
+    rebuild_damaged()
+    index.check()
+    assert (Store.live().is_whole(), Store.live().size("rows")) == (True, 2)
+    assert catalogue.awaiting() == {"folk song": 2}
 
 
 def test_the_setting_and_the_schema_reach_earlier_submissions(index, graph, catalogue):

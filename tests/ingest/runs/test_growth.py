@@ -40,6 +40,42 @@ def test_a_change_in_an_unmapped_column_is_no_change(catalogue, format):
     assert ingest("friday", "Old maps").difference == {"added": 0, "changed": 1, "withdrawn": 0}
 
 
+NESTED = """
+    fetch: {file: rows.%s}
+    read: {records: %s}
+    nodes:
+      course: {type: Course, id: id, name: %s, properties: {year: year}}
+      team: {type: Team, for_each: {column: team, as: t}, id: t%s, name: t%s}
+    """
+FORMATS = {
+    "json": (
+        NESTED % ("json", "rows", "about.title", ".code", ".name"),
+        """{"rows": [{"id": "a", "year": 2020, "about": {"title": "Maps", "seen": "Monday"},
+        "team": [{"code": "x", "name": "Lab", "seen": "Monday"}, {"code": "y"}]}]}""",
+        [('"name": "Lab", "seen": "Monday"}, {', '"seen": "Monday"}, {"name": "Lab", '), ("2020", '"2020"')],
+    ),
+    "xml": (
+        NESTED % ("xml", "//row", "../@title", "/@code", "/name"),
+        """<rows title="Maps" seen="Monday"><row seen="Monday"><id>a</id><year>2020</year><team code="x">
+        <seen>Monday</seen><name>Lab</name></team><team code="y"></team></row></rows>""",
+        [('<name>Lab</name></team><team code="y">', '</team><team code="y"><name>Lab</name>')],
+    ),
+}
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_only_what_the_mapping_reads_of_a_nested_row_is_a_change(catalogue, format):
+    mapping, text, edits = FORMATS[format]
+    catalogue.write("sources/courses.yaml", mapping)
+    catalogue.write(name := f"rows.{format}", text)
+    catalogue.load()
+    catalogue.ingest()
+    for old, new in [*edits, ("Maps", "Old maps"), ("Monday", "Friday")]:
+        catalogue.edit(name, old, new)
+        assert catalogue.ingest().records_added == (old != "Monday"), old
+    assert [catalogue.graph().nodes[id]["name"] for id in "ay"] == ["Old maps", "Lab"]
+
+
 def test_a_row_that_spells_a_concept_in_two_ways_counts_once(catalogue):
     def ingest(*topics):
         catalogue.write(
