@@ -10,6 +10,7 @@ BENCHMARKS = [
     ["usable", "--tenfold", "1"],
     ["ingestion"],
     ["million"],
+    ["many_runs"],
     ["curating"],
     *([["curating", "--postgresql", "--no-pages"], ["workers"]] if POSTGRESQL else []),
     ["review"],

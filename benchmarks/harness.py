@@ -28,6 +28,8 @@ class Timing(NamedTuple):
     seconds: float
     megabytes: float
     output: str
+    processor: float = 0
+    """Seconds of all its threads, without PostgreSQL's."""
 
     def __str__(self) -> str:
         return f"{self.seconds:7.2f} s {self.megabytes:6,.0f} MB"
@@ -43,7 +45,7 @@ def timed(command: Sequence[object], env: dict[str, str] | None = None, cwd: Pat
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"This failed: {' '.join(words)}")
-    return Timing(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
+    return Timing(time.perf_counter() - start, usage.ru_maxrss / 1024, output, sum(usage[:2]))
 
 
 def middle(timings: Sequence[Timing]) -> Timing:

@@ -3,11 +3,18 @@
 import argparse
 import csv
 import sys
+from collections.abc import Collection
 from pathlib import Path
 
 from benchmarks import peers
 from benchmarks.harness import POSTGRESQL, Timing, make_catalogue, scratch_folder, scratch_portal, show, timed
 
+SPARQL = {
+    "sparql": ["Until SPARQL is current, beyond that"],
+    "sources": ["The same with the sources' graphs", "--sources"],
+}
+WORKS = ["ingest", "search", "exports", *SPARQL]
+OTHERS = ["maplib", "postgresql", "merges"]
 INDEX = """
 import django; django.setup()
 from ingest.graph.index import totals, upkeep
@@ -36,21 +43,25 @@ def megabytes(folder: Path) -> int:
     return sum(each.stat().st_size for each in folder.rglob("*") if each.is_file()) >> 20
 
 
-def measure(catalogue: Path, *, postgresql: bool = False, sparql: bool = True) -> dict[str, Timing]:
+def measure(catalogue: Path, works: Collection[str], *, postgresql: bool = False) -> dict[str, Timing]:
     with scratch_portal(catalogue, postgresql=postgresql) as portal:
-        ingested = portal.run("ingest")
-        settings = portal.env | {"DJANGO_SETTINGS_MODULE": "kgportal.settings"}
-        indexed = timed([sys.executable, "-c", INDEX], settings)
-        usable = ingested.seconds + indexed.seconds, max(ingested.megabytes, indexed.megabytes)
-        took = {
-            "Ingesting": ingested,
-            "Until searched, counted, browsable": Timing(*usable, f"{megabytes(portal.home):,} MB on disk"),
-            "export csv": portal.check(catalogue),
-            "export parquet": portal.export("parquet"),
-        }
-        if sparql:
-            loaded, disk = portal.run("reindex"), megabytes(portal.home / "sparql")
-            took["Until SPARQL is current, beyond that"] = loaded._replace(output=f"{disk:,} MB on disk")
+        took = {"Ingesting": (ingested := portal.run("ingest"))}
+        if set(works) - {"ingest"}:
+            settings = portal.env | {"DJANGO_SETTINGS_MODULE": "kgportal.settings"}
+            both = ingested, timed([sys.executable, "-c", INDEX], settings)
+            took["Until searched, counted, browsable"] = Timing(
+                sum(each.seconds for each in both),
+                max(each.megabytes for each in both),
+                f"{megabytes(portal.home):,} MB on disk",
+                sum(each.processor for each in both),
+            )
+        checked = portal.check(catalogue)
+        if "exports" in works:
+            took |= {"export csv": checked, "export parquet": portal.export("parquet")}
+        for work, (title, *options) in SPARQL.items():
+            if work in works and not postgresql:
+                loaded, disk = portal.run("reindex", *options), megabytes(portal.home / "sparql")
+                took[title] = loaded._replace(output=f"{disk:,} MB on disk")
     return took
 
 
@@ -58,31 +69,35 @@ def report(title: str, took: dict[str, Timing], others: dict[str, Timing], other
     print(title)
     for work, timing in took.items():
         remarks = [f"{timing.seconds / others[work].seconds:.2f} × {other_title}"] if work in others else []
-        show(f"  {work}", timing, "; ".join(remarks + [timing.output] * timing.output.endswith("on disk")))
+        remarks += [f"processor {timing.processor:.1f} s"] + [timing.output] * timing.output.endswith("disk")
+        show(f"  {work}", timing, "; ".join(remarks))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000)
-    parser.add_argument("--no-peer", action="store_true")
-    parser.add_argument("--no-sparql", action="store_true")
+    parser.add_argument("--only", nargs="+", choices=WORKS, default=WORKS[:-1], help="what to measure")
+    parser.add_argument("--beside", nargs="*", choices=OTHERS, default=OTHERS, help="one source on SQLite")
     parser.add_argument("--tenfold", type=int, default=0, help="how often to go on with ten times the rows")
     options = parser.parse_args()
-    rows, sparql = options.rows, not options.no_sparql
+    rows, works = options.rows, options.only
     with scratch_folder() as folder:
         catalogue = make_catalogue(folder / "first", rows)
-        one, peer = measure(catalogue, sparql=sparql), {}
-        if not options.no_peer:
-            show("maplib", timing := peers.run("maplib", catalogue))
+        one, peer = measure(catalogue, works), {}
+        if "maplib" in options.beside:
+            show("maplib", timing := peers.run("maplib", catalogue), f"processor {timing.processor:.1f} s")
             peer = dict.fromkeys(one, timing)
         report(f"{rows:,} rows, SQLite", one, peer, "maplib")
-        if POSTGRESQL:
-            report("On PostgreSQL", measure(catalogue, postgresql=True, sparql=False), peer, "maplib")
-        add_twins(catalogue)
-        report("With a second source and merge_on", measure(catalogue, sparql=sparql), one, "one source")
+        if POSTGRESQL and "postgresql" in options.beside:
+            report("On PostgreSQL", measure(catalogue, works, postgresql=True), peer, "maplib")
+        if "merges" in options.beside:
+            add_twins(catalogue)
+            report("With a second source and merge_on", measure(catalogue, works), one, "one source")
         for _ in range(options.tenfold):
             tenth, rows = one, rows * 10
-            one = measure(make_catalogue(folder / "larger", rows), sparql=False)
+            one = measure(
+                make_catalogue(folder / "larger", rows), set(works).difference(SPARQL) or {"search"}
+            )
             report(f"{rows:,} rows, SQLite", one, tenth, "a tenth")
 
 
