@@ -5,16 +5,26 @@ stored as `Membership`s: the index finds them all after a run, and a decision re
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from functools import cache, partial
 from itertools import chain
 
 from django.db.models import Q
 
 from ingest.graph.distinctions import split
 from ingest.graph.fusion import Fusion, Merges
-from ingest.graph.shared_values import MergeValue, Shared, State, ValueDistribution, abridged, without_prefix
+from ingest.graph.shared_values import (
+    MergeValue,
+    Shared,
+    State,
+    ValueDistribution,
+    abridged,
+    is_ordinary,
+    without_prefix,
+)
 from ingest.graph.term_nodes import term_key, term_keys
 from ingest.models import Membership, MergeKey
+from kgportal.columnar.engine import Session
 from kgportal.db import bulk
 
 KeyedIds = Iterable[tuple[Hashable, str]]
@@ -45,35 +55,46 @@ def shared_values(fusion: Fusion) -> list[Shared]:
     """Each `merge_on` value that several ids have. Reads all the statements, if any type has `merge_on`."""
     if not (values := _values(fusion)):
         return []
-    db = fusion.store.db
+    db, shared = fusion.store.db, []
+    repeated = f"SELECT type, property, value FROM {values} GROUP BY ALL HAVING min(node) < max(node)"
+    distributions = cache(partial(_distributions, db, values))
+    for value, ids, spellings in _holders(
+        db, f"{values} SEMI JOIN ({repeated}) USING (type, property, value)"
+    ):
+        if (merges := fusion.merge_overrides.get(value)) is not None:
+            state = State.CONFIRMED if merges else State.DISMISSED
+        elif is_ordinary(spellings, len(ids)):
+            state = State.MERGED
+        else:
+            state = distributions()[value.type, value.property].judge(spellings, len(ids))
+        shared.append(Shared(value, ids, state))
+    db.drop(values)
+    return shared
+
+
+def _holders(db: Session, values: str) -> Iterator[tuple[MergeValue, list[str], set[str]]]:
+    """Each value with the ids that have it, and its spellings in the files."""
+    for type, property, text, ids, raws in db.all(
+        f"""SELECT type, property, value, list_sort(list_distinct(list(node))), list_distinct(list(raw))
+        FROM {values} GROUP BY ALL ORDER BY 1, 2, 3"""
+    ):
+        value = MergeValue(type, property, abridged(text))
+        yield value, ids, {without_prefix(value.value, raw) for raw in raws}
+
+
+def _distributions(db: Session, values: str) -> dict[tuple[str, str], ValueDistribution]:
     # Most values have one id and cannot be a code, so they only need counting.
-    plain = f"""(
-        SELECT type, property, value FROM {values} GROUP BY ALL HAVING min(node) = max(node)
-        AND NOT bool_or(regexp_matches(value, '{_ENDS_SHORT}') OR regexp_matches(raw, '{_ENDS_SHORT}'))
-    )"""
-    plain = db.keep(f"FROM {plain}")
+    plain = db.keep(
+        f"""SELECT type, property, value FROM {values} GROUP BY ALL HAVING min(node) = max(node)
+        AND NOT bool_or(regexp_matches(value, '{_ENDS_SHORT}') OR regexp_matches(raw, '{_ENDS_SHORT}'))"""
+    )
     distributions: dict[tuple[str, str], ValueDistribution] = defaultdict(ValueDistribution)
     for type, property, count in db.all(f"SELECT type, property, count(*) FROM {plain} GROUP BY ALL"):
         distributions[type, property].add_plain(count)
-    found = []
-    for type, property, text, ids, raws in db.all(
-        f"""SELECT type, property, value, list_sort(list_distinct(list(node))), list_distinct(list(raw))
-        FROM {values} ANTI JOIN {plain} USING (type, property, value) GROUP BY ALL ORDER BY 1, 2, 3"""
-    ):
-        value = MergeValue(type, property, abridged(text))
-        spellings = {without_prefix(value.value, raw) for raw in raws}
-        distributions[type, property].add(spellings, len(ids))
-        if len(ids) > 1:
-            found.append((value, ids, spellings))
-    db.drop(values, plain)
-    shared = []
-    for value, sharing, spellings in found:
-        if (merges := fusion.merge_overrides.get(value)) is None:
-            state = distributions[value.type, value.property].judge(spellings, len(sharing))
-        else:
-            state = State.CONFIRMED if merges else State.DISMISSED
-        shared.append(Shared(value, sharing, state))
-    return shared
+    for value, ids, spellings in _holders(db, f"{values} ANTI JOIN {plain} USING (type, property, value)"):
+        distributions[value.type, value.property].add(spellings, len(ids))
+    db.drop(plain)
+    return distributions
 
 
 def _values(fusion: Fusion) -> str:

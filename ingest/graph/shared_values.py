@@ -59,6 +59,11 @@ def _is_void(spelling: str) -> bool:
     return spelling in ("0", "0.0", "-1", "-9", "-99", "-999", "-9999") or is_placeholder(spelling)
 
 
+def is_ordinary(spellings: Collection[str], ids: int) -> bool:
+    """Whether a shared value merges, whatever its property's other values are like."""
+    return ids <= MOST_IDS and not any(map(_is_void, spellings))
+
+
 class ValueDistribution:
     """How many ids the values of one property usually have, and whether most of them are codes."""
 

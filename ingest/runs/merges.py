@@ -20,12 +20,11 @@ MOST_MERGES_NOTED = 1000
 def note_merges(attempt: Attempt) -> None:
     run = attempt.run
     # Without a new row nothing merges, but what was withheld before is still worth telling.
-    withheld = run.previous and Note.objects.of(run.previous).filter(kind=Note.Kind.UNMERGED).exists()
-    if not (run.records_added or withheld) or not NodeType.objects.exclude(merge_on=[]).exists():
+    earlier = run.previous and Note.objects.of(run.previous).filter(kind=Note.Kind.UNMERGED).exists()
+    if not (run.records_added or earlier) or not NodeType.objects.exclude(merge_on=[]).exists():
         return
-    found = _stated(run)
-    merged = [each for each in found if each[0].joins]
-    noted = [each for each in found if not each[0].joins] + merged[:MOST_MERGES_NOTED]
+    withheld, merged = _stated(run)
+    noted = withheld + merged[:MOST_MERGES_NOTED]
     places = first_places(run, [row_ids for *_, row_ids in noted])
     notes = []
     for (shared, field, _), (_, file, row) in zip(noted, places, strict=True):
@@ -35,24 +34,29 @@ def note_merges(attempt: Attempt) -> None:
         run, Note.Kind.UNMERGED, (n for n in notes if n.kind == Note.Kind.UNMERGED), attempt.writing
     )
     save_notes(attempt, (note for note in notes if note.kind == Note.Kind.MERGED))
-    attempt.save(merges=len(merged), waiting_merges=sum(each.state == State.WAITING for each, *_ in found))
+    attempt.save(merges=len(merged), waiting_merges=sum(each.state == State.WAITING for each, *_ in withheld))
 
 
-def _stated(run: Run) -> list[tuple[Shared, str, set[int]]]:
-    """The shared values to tell of, each with a field and the rows of the source that state it."""
+Stated = tuple[Shared, str, set[int]]
+"""A shared value, with a field and the rows of the source that state it."""
+
+
+def _stated(run: Run) -> tuple[list[Stated], list[Stated]]:
+    """The shared values to tell of: those that are kept from merging, and those that merge its new rows."""
     fusion = Fusion(Store.with_staged(run))
     properties = {name for rules in merge_rules(fusion).values() for _, name in rules}
     own = run.source.mapping.fields.filter(property__name__in=properties)
     fields = {id: rest for id, *rest in own.values_list("id", "name", "property__name")}
-    if not fields:
-        return []
+    apart = fusion.overrides.apart
     by_holder: dict[tuple[str, str, str], list[Shared]] = defaultdict(list)
-    for shared in shared_values(fusion):
-        mergeable = [id for id in shared.ids if id not in fusion.overrides.apart]
-        if shared.state != State.DISMISSED and len(mergeable) > 1:
-            shared = shared._replace(ids=mergeable)
-            for id in mergeable:
+    for shared in shared_values(fusion) if fields else ():
+        if apart and not apart.isdisjoint(shared.ids):
+            shared = shared._replace(ids=[id for id in shared.ids if id not in apart])
+        if shared.state != State.DISMISSED and len(shared.ids) > 1:
+            for id in shared.ids:
                 by_holder[id, shared.value.property, shared.value.value].append(shared)
+    if not by_holder:
+        return [], []
     store = Store.after(run)
     ids, wanted = store.db.among("node", {id for id, _, _ in by_holder}), store.db.among("fact.field", fields)
     facts = f"SELECT row_id, node, unnest(facts) AS fact FROM {store.statements} WHERE {ids}"
@@ -60,13 +64,16 @@ def _stated(run: Run) -> list[tuple[Shared, str, set[int]]]:
         f"""SELECT row_id, run, node, fact.field, coalesce(fact.value, fact.term::TEXT)
         FROM ({facts}) JOIN {store.rows} USING (row_id) WHERE {wanted} ORDER BY ALL"""
     )
-    found: dict[MergeValue, tuple[Shared, str, set[int]]] = {}
+    withheld: dict[MergeValue, Stated] = {}
+    merged: dict[MergeValue, Stated] = {}
     for row_id, brought_by, id, field_id, value in rows:
         field, property = fields[field_id]
         for shared in by_holder.get((id, property, abridged(value)), ()):
-            if brought_by == run.pk or not shared.joins:
-                found.setdefault(shared.value, (shared, field, set()))[2].add(row_id)
-    return list(found.values())
+            if not (joins := shared.joins) or brought_by == run.pk:
+                (merged if joins else withheld).setdefault(shared.value, (shared, field, set()))[2].add(
+                    row_id
+                )
+    return list(withheld.values()), list(merged.values())
 
 
 def _reason(shared: Shared) -> str:

@@ -34,6 +34,7 @@ _SCHEME = re.compile(
     r"|[a-z][\w-]*: ?(?!//)",
     re.IGNORECASE,
 )
+_NO_LETTER = re.compile(r"[^a-zA-Z0-9\x80-\U0010ffff]+")
 _LONGEST = 40
 
 
@@ -42,8 +43,9 @@ def is_placeholder(text: str) -> bool:
     if len(text) > _LONGEST:
         return False
     folded = unicodedata.normalize("NFKD", text.strip().casefold())
-    words = _KIND_OF_ID.sub("", folded)
-    letters = "".join(each for each in words if each.isalnum() or unicodedata.category(each) == "So")
+    letters = _NO_LETTER.sub("", _KIND_OF_ID.sub("", folded))
+    if not letters.isascii():
+        letters = "".join(each for each in letters if each.isalnum() or unicodedata.category(each) == "So")
     return letters in _WORDS or bool(_FILLER.fullmatch(letters) or _SPREADSHEET_ERROR.fullmatch(folded))
 
 
