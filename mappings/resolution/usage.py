@@ -53,9 +53,12 @@ def changed_counts(concepts: QuerySet[Concept]) -> dict[int, int]:
 def repeats(concepts: Collection[int]) -> Counter[int]:
     """By how many their terms' uses exceed their rows. Only one dataset's terms can share a row."""
     spellings = defaultdict(list)
-    used = Link.objects.filter(concept__in=bulk.each_of(concepts), term__uses__gt=0)
-    for concept, mapping, term in used.values_list("concept", "term__field__mapping", "term"):
-        spellings[concept, mapping].append(term)
+    links = Link.objects.filter(concept__in=bulk.each_of(concepts))
+    for concept, mapping, term, uses in links.values_list(
+        "concept", "term__field__mapping", "term", "term__uses"
+    ):
+        if uses:  # As a condition it would mislead PostgreSQL, whose statistics are from before the run.
+            spellings[concept, mapping].append(term)
     groups = [(concept, frozenset(terms)) for (concept, _), terms in spellings.items() if len(terms) > 1]
     excess: Counter[int] = Counter()
     answers: list[Any] = repeats_wanted.send(Term, groups={terms for _, terms in groups}) if groups else []
