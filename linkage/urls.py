@@ -1,4 +1,4 @@
-from django.urls import URLResolver
+from django.urls import include, path
 
 app_name = "linkage"
-urlpatterns: list[URLResolver] = []
+urlpatterns = [path("", include("linkage.duplicates.urls"))]

@@ -12,6 +12,7 @@ from ingest.graph.stamps import is_current
 from kgportal.celery import QUICK, app
 from kgportal.jobs.runner import send_task
 from kgportal.jobs.tasks import sweep as sweep_jobs
+from linkage.comparing import compare_if_due
 from mappings.suggestions.tasks import embed_new_labels
 from projects.dashboard.measurements import measure_if_due
 from vocabularies.authorities.tasks import ask_due
@@ -47,3 +48,5 @@ def _check_sparql() -> None:
     with suppress(StoreDownError):
         if is_due():
             send_task(SPARQL)
+            return
+    compare_if_due()  # It can wait for the indexes, which need the same cores.

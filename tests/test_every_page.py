@@ -58,7 +58,7 @@ def test_each_page_is_accessible_and_fits_a_phone(demo, admin, page_as, axe):
         page.goto(address)
         page.wait_for_selector(".htmx-request", state="detached")
         axe(page)
-    page.goto("/review/duplicates/")
+    page.goto("/review/merges/")
     expect(page.locator(".tabs > [aria-current]")).to_be_in_viewport(ratio=0.9)
 
 

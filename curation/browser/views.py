@@ -4,7 +4,6 @@ from django.views.decorators.http import require_POST
 
 from curation.browser.pictures import MOST_SPOKES, neighbourhood_picture, schema_picture
 from curation.records import neighbours
-from curation.records.conflicts import duplicate_groups
 from curation.records.views.index_progress import indexed
 from curation.records.views.record import find_record
 from ingest.graph.index.totals import count_edges, totals
@@ -25,7 +24,6 @@ def overview(request: HttpRequest) -> HttpResponse:
         "nodes": sum(counted.types.values()),
         "edges": sum(each.edges for each in counted.edges),
         "conflicts": counted.conflicts,
-        "duplicates": len(duplicate_groups()),
         "picture": picture,
         "undrawn": undrawn,
     }

@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 
 from curation.records import decisions
 from curation.records import serializers as shapes
-from curation.records.conflicts import comparisons, disputes, duplicate_groups
+from curation.records.conflicts import disputes
 from curation.records.edge_conflicts import pick_edge_value
 from curation.records.merges import decide_merges, merges
 from curation.records.neighbours import neighbourhood
@@ -118,19 +118,6 @@ class MergesView(IndexedList):
         return Response(DecisionSerializer(decision).data, status.HTTP_201_CREATED)
 
 
-class DuplicatesView(IndexedList):
-    serializer_class = shapes.DuplicatesSerializer
-
-    @extend_schema(responses=shapes.DuplicatesSerializer(many=True))
-    def get(self, request: Request) -> Response:
-        """Groups of records that are named alike."""
-        require_index()
-        groups = comparisons(self.page(duplicate_groups()))
-        return self.answer(
-            [{"size": each.size, "ids": [node.id for node, _ in each.nodes]} for each in groups]
-        )
-
-
 class CountsView(APIView):
     @extend_schema(responses=shapes.GraphCountsSerializer)
     def get(self, request: Request) -> Response:
@@ -145,6 +132,5 @@ urlpatterns = [
     path("records/conflicts/", ConflictsView.as_view(), name="conflicts"),
     path("records/edge-decisions/", EdgeDecisionsView.as_view(), name="edge-decisions"),
     path("records/merges/", MergesView.as_view(), name="merges"),
-    path("records/duplicates/", DuplicatesView.as_view(), name="duplicates"),
     path("records/counts/", CountsView.as_view(), name="record-counts"),
 ]

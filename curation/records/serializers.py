@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.serializers import BooleanField, CharField, IntegerField, ListField, Serializer
 
 from curation.records import merges
-from curation.records.conflicts import COMPARED, ConflictDetail
+from curation.records.conflicts import ConflictDetail
 from curation.records.decisions import ACTIONS
 from curation.records.neighbours import Neighbour
 from ingest.models import SharedValue
@@ -138,11 +138,6 @@ class RecordConflictSerializer(Serializer):
 
     def get_types(self, dispute: ConflictDetail) -> dict[str, list[str]]:
         return dict(dispute.types)
-
-
-class DuplicatesSerializer(Serializer):
-    size = IntegerField()
-    ids = _texts(help_text=f"Up to {COMPARED} of them.")
 
 
 class MergeSearchSerializer(Serializer):

@@ -12,7 +12,6 @@ urlpatterns = [
     path("records/indexing/", index_progress.progress, name="indexing"),
     path("review/conflicts/", conflicts.conflicts, name="conflicts"),
     path("review/conflicts/pick/", conflicts.pick_for_edge, name="edge-pick"),
-    path("review/duplicates/", conflicts.duplicates, name="duplicates"),
     path("review/merges/", conflicts.shared_values, name="merges"),
     path("review/merges/decide/", conflicts.decide_merge, name="merges-decide"),
 ]

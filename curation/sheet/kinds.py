@@ -68,6 +68,8 @@ class Row:
     """What the subject is a value of. It tells rows with the same subject apart."""
     rule: bool = False
     """Whether it is what `Sheet.offer` gave. Its subject then says what it matches."""
+    gain: float = 0
+    """How much the portal would learn from an answer."""
 
 
 @dataclass
@@ -123,6 +125,8 @@ class Sheet(ABC):
     actions: ClassVar[Sequence[Action]]
     aside: ClassVar[str] = ""
     """A template to show above the rows. It gets `sheet`."""
+    wide: ClassVar[bool] = False
+    """Whether the evidence needs most of a row's width. The rows then show no uses."""
 
     def __init__(self, given: Mapping[str, str] | None = None) -> None:
         self.selectors = self.scopes()

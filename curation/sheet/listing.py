@@ -26,6 +26,7 @@ _ORDERS: dict[str, tuple[str, Callable[[Row], Any], Callable[[list[Any]], Any]]]
     "": ("Surest first", lambda row: -row.confidence, fmean),
     "uses": ("Most used first", lambda row: -(row.uses or 0), sum),
     "name": ("Alphabetical", lambda row: row.subject.casefold(), min),
+    "gain": ("Most to learn first", lambda row: -row.gain, min),
 }
 """A label, a row's rank, and what makes a family's rank of its rows'."""
 
@@ -38,13 +39,17 @@ def selectors(sheet: Sheet, rows: Sequence[Row], marks: Marks, query: Mapping[st
     if (chosen := query.get("family")) and chosen != NO_FAMILY:
         families.setdefault(chosen, chosen)
     named = {each.name: f"{each.name.capitalize()} ({actions[each.name]:,})" for each in sheet.actions}
+    orders = _labels(_ORDERS)
+    for name, offered in (("gain", any(row.gain for row in rows)), ("uses", not sheet.wide)):
+        if not offered:
+            del orders[name]
     found = [
         *sheet.filters(),
         Selector("action", "Action", {"": "Any action", **named}),
         Selector("band", "Confidence", {"": "Any confidence", **_BANDS}),
         Selector("family", "Family", {"": "Any family", NO_FAMILY: "In no family", **families}),
         Selector("state", "Ticks", {"": "Ticked or not", **_labels(_STATES)}),
-        Selector("order", "Order", _labels(_ORDERS)),
+        Selector("order", "Order", orders),
     ]
     return [each for each in found if families or each.name != "family"]
 

@@ -13,7 +13,6 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from curation.edits.source_changes import outdated
 from curation.recommendations.upkeep import keep_up
-from curation.records.conflicts import duplicate_groups
 from curation.records.views.index_progress import PATIENCE
 from exchange.triplestore import lag
 from ingest.graph.index.totals import totals
@@ -22,6 +21,8 @@ from ingest.models import Run, SharedValue, Source
 from ingest.run_kinds import SOURCE
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
+from linkage.duplicates import search as duplicates
+from linkage.successors import search as successors
 from mappings.models import Decision, Field
 from projects.dashboard.charts import Chart, count_chart, share_chart
 from projects.dashboard.completeness import completeness_now
@@ -114,7 +115,8 @@ def graph_state(request: HttpRequest) -> HttpResponse:
             "waiting_edges": Source.objects.aggregate(edges=Sum("published__waiting_edges"))["edges"],
             "outdated": outdated().count(),
             "conflicts": counted.conflicts,
-            "duplicates": len(duplicate_groups()),
+            "duplicates": duplicates.waiting(),
+            "successors": successors.waiting(),
         }
     return render(request, "projects/dashboard/graph.html", context)
 

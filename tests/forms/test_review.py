@@ -65,7 +65,7 @@ def test_merges_and_the_conflicts_of_edges(visit, catalogue, curator, monkeypatc
 
 
 @submits(
-    *(f"curation/records/{name}.html" for name in ("correct", "duplicates", "pick", "record", "values")),
+    *(f"curation/records/{name}.html" for name in ("correct", "pick", "record", "values")),
     "curation/browser/*",
 )
 def test_records(visit, catalogue, curator, monkeypatch):
@@ -96,5 +96,3 @@ def test_records(visit, catalogue, curator, monkeypatch):
     assert node("p3") is None
     tab.press("Separate p3").misses("Merged from")
     assert node("p3")["name"] == "New charts"
-    tab.open("/review/duplicates/").press("Merge the ticked").misses("Not duplicates")
-    assert node("p2") is None

@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 
-from curation.records.conflicts import comparisons, disputes, duplicate_groups
+from curation.records.conflicts import disputes
 from curation.records.edge_changes import PARTS
 from curation.records.edge_conflicts import pick_edge_value
 from curation.records.merges import decide_merges, merges
@@ -42,13 +42,6 @@ def pick_for_edge(request: HttpRequest) -> HttpResponse:
     given = {name: request.POST.get(name, "") for name in (*PARTS, "value")}
     announce(request, pick_edge_value(user_of(request), **given))
     return go_back(request)
-
-
-@requires(Role.VIEWER)
-@indexed
-def duplicates(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, duplicate_groups(), 15)
-    return render(request, "curation/records/duplicates.html", {"page": page, "groups": comparisons(page)})
 
 
 @require_safe

@@ -14,7 +14,7 @@ PAGES = [
     "/records/?q=2023",
     "/records/record/?id=c1",
     "/review/conflicts/",
-    "/review/duplicates/",
+    "/sheet/duplicates/",
     "/graph/",
     "/graph/node/?id=c1",
 ]
@@ -109,7 +109,8 @@ def test_viewers_cannot_decide(ingested, viewer_client, viewer_api):
 def test_reviewing_through_the_api(doubtful, curator_api):
     [conflict] = curator_api.get(API + "conflicts/").json()["results"]
     assert [value["value"] for value in conflict["property"]["values"]] == ["1999", "2021"]
-    assert curator_api.get(API + "duplicates/").json()["results"] == [{"size": 2, "ids": ["c2", "c5"]}]
+    [group] = curator_api.get(API + "duplicates/").json()["results"]
+    assert (group["size"], group["ids"]) == (2, ["c2", "c5"])
     for body, status in [
         ({"action": "correct", "ids": ["c1"], "property": "year", "values": ["2021"]}, 201),
         ({"action": "distinguish", "ids": ["c2", "c5"]}, 201),
@@ -136,8 +137,10 @@ def test_curating_records_in_a_browser(page, axe, doubtful):
     page.get_by_text("No conflicts").wait_for()
     page.get_by_role("link", name="Duplicates").click()
     axe(page)
-    page.get_by_role("button", name="Merge the ticked").click()
-    page.get_by_text("No likely duplicates").wait_for()
+    page.get_by_role("checkbox", name="Finding names").check()
+    page.get_by_role("button", name="Apply…").click()
+    page.get_by_role("button", name="Apply", exact=True).click()
+    page.get_by_text("No such duplicates wait").wait_for()
 
     page.goto("/graph/")
     axe(page)

@@ -195,19 +195,6 @@ def test_a_search_that_is_being_typed_stays_with_its_value_when_the_list_moves_u
     expect(box).to_have_value("publishing")
 
 
-def test_a_double_click_on_likely_duplicates_merges_one_group(page, catalogue):
-    again = "c5,Finding names,2022,,,,\nc6,First scripts,2023,,,,\nc4,"
-    catalogue.edit("courses.csv", "c4,", again)
-    catalogue.load()
-    catalogue.ingest()
-    page.goto("/review/duplicates/")
-    buttons = page.get_by_role("button", name="Merge the ticked")
-    expect(buttons).to_have_count(2)
-    double_click(page, buttons.first, lambda: expect(buttons).to_have_count(1))
-    page.reload()
-    assert len(decided()) == 1
-
-
 def conflicts(catalogue):
     catalogue.edit("courses.csv", "c4,", "c1,,1999,,,,\nc2,,1998,,,,\nc4,")
     catalogue.ingest()
