@@ -41,6 +41,7 @@ SECTIONS = {
     "Publish": [
         Link("Graph", "curation:graph", "graph"),
         Link("Exports", "exchange:exports", "download"),
+        Link("Releases", "publishing:releases", "release"),
     ],
     FOLDED: [
         Link("Pipeline", "projects:pipeline", "play"),

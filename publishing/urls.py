@@ -1,4 +1,6 @@
-from django.urls import URLResolver
+from django.urls import include, path
 
 app_name = "publishing"
-urlpatterns: list[URLResolver] = []
+urlpatterns = [
+    path("", include("publishing.releases.urls")),
+]

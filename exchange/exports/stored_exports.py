@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -37,8 +36,8 @@ class Exports(JobKind[Export]):
 
     def perform(self, claim: Claim[Export]) -> None:
         from exchange.exports.context import ExportContext
-        from exchange.exports.manifest import files_in, in_words
-        from exchange.exports.writer import write_files
+        from exchange.exports.manifest import in_words
+        from exchange.exports.writer import pack, write_files
 
         export = claim.job
 
@@ -53,11 +52,7 @@ class Exports(JobKind[Export]):
                 manifest = write_files(
                     export.format, folder, ExportContext(candidates=export.candidates, tick=report)
                 )
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                for member in files_in(folder):
-                    report(f"Packing {member}")
-                    packing = zipfile.ZIP_STORED if member.endswith(".parquet") else None
-                    archive.write(folder / member, member, packing)
+            pack(folder, file, report)
             size = file.tell()
             file.seek(0)
             stored = default_storage.save(f"{ROOT}/{export.format}-{export.pk}.zip", File(file))

@@ -2,6 +2,8 @@
 
 import json
 from pathlib import Path
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from django.utils.module_loading import import_string
 
@@ -35,12 +37,22 @@ def export(
     return manifest
 
 
-def write_files(format: str, folder: Path, context: ExportContext) -> Manifest:
+def write_files(
+    format: str, folder: Path, context: ExportContext, made_from: Manifest | None = None
+) -> Manifest:
     """Write an export's files and manifest into an empty folder. Call it inside `snapshot()`."""
-    made_from = origins()
+    made_from = made_from or origins()
     with seldom_collecting():
         import_string(f"exchange.exports.{format_named(format).writer}")(folder, context)
     return write_manifest(folder, format, context, made_from)
+
+
+def pack(folder: Path, file: IO[bytes], tick: Tick) -> None:
+    """Zip an export's folder."""
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for member in files_in(folder):
+            tick(f"Packing {member}")
+            archive.write(folder / member, member, ZIP_STORED if member.endswith(".parquet") else None)
 
 
 def _earlier_files(folder: Path, format: str) -> dict[str, str]:

@@ -48,6 +48,7 @@ def backup(tmp_path_factory):
     portal.token("curator")
     portal.python(DECIDE)
     portal.run("export", "csv", folder / "graph")
+    portal.python("from tests.fixtures.releases import make_release; make_release('2026.1')")
     portal.run("backup", folder / "portal.zip")
     assert "--force" in portal.run("backup", folder / "portal.zip", status=1).stderr
     return folder / "portal.zip"
@@ -65,6 +66,8 @@ def test_a_restored_portal_has_every_row_and_file_and_goes_on_working(backup, un
         assert (tmp_path / "graph" / name).read_text() == (backup.parent / "graph" / name).read_text()
     Catalogue(backup.parent / "project").edit("courses.csv", "python", "rust")
     assert "1 new candidate" in unused_portal.run("ingest").stdout
+    assert any(name.endswith("/SHA256SUMS") for name in contents(backup))
+    assert "since 2026.1: 0 added, 2 changed, 0 removed" in unused_portal.run("release", "2026.2").stdout
 
 
 def test_a_portal_in_use_is_replaced_only_by_force_and_only_by_a_sound_backup(backup, portal, tmp_path):

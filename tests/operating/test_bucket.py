@@ -5,6 +5,7 @@ import io
 import json
 import os
 import random
+import shutil
 import threading
 import zipfile
 from datetime import timedelta
@@ -14,17 +15,23 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.management import call_command
 
+from curation.records import decisions
 from ingest import landing
 from kgportal.backups.backup import stored_files
 from kgportal.columnar import files
 from kgportal.columnar.engine import Session
 from kgportal.environment import storage
 from kgportal.files import bucket as buckets
+from kgportal.jobs import runner
 from mappings.models import Embedding
 from mappings.suggestions import embedding_jobs, embeddings
 from mappings.tables import drafts
 from projects.status.report import StatusReport
+from publishing.releases.actions import change_public_copy
+from publishing.releases.making import PublicCopies
+from publishing.releases.public_copies import offered, public_download
 from tests.fixtures.portal import wait_for
+from tests.fixtures.releases import make_release, unzipped
 
 pytestmark = pytest.mark.one_database
 
@@ -131,3 +138,20 @@ def test_a_machine_drops_its_copies_of_parts_that_another_has_deleted(in_bucket,
 
     assert files.is_whole(stored[-1])
     assert [copy.exists() for copy in copies] == [False, True, True, True]
+
+
+def test_a_release_is_kept_compared_and_remade_in_a_bucket(in_bucket, ingested, settings, viewer_api):
+    first = make_release("1")
+    decisions.hide(None, "c4")
+    make_release("2")
+    shutil.rmtree(settings.KGPORTAL_HOME / files.COPIES / "releases")  # As on another machine.
+    assert viewer_api.get("/api/v1/releases/2/changes/").json()["removed"] == 1
+    assert [each.name for each in offered()] == ["2"]
+    change_public_copy(first, "remake")
+    copy = runner.run(PublicCopies(), first.copy.pk)
+    assert all(name.startswith(copy.folder) for name in stored_files(f"{first.folder}public/"))
+    for download, count in (
+        (viewer_api.get("/api/v1/releases/1/files/csv.zip"), 1),
+        (public_download("1", "csv.zip"), 0),
+    ):
+        assert unzipped(b"".join(download.streaming_content))["nodes.csv"].count(b"First scripts") == count

@@ -28,6 +28,7 @@ from projects.sources import edits
 from projects.wizard.drafts import open_for
 from tests.fixtures.catalogue import ACT
 from tests.fixtures.decisions import map_to
+from tests.fixtures.releases import make_release
 from tests.security.texts import EVIL, SCRIPT
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.models.authorities import Authority
@@ -137,6 +138,7 @@ def site(catalogue, no_network):
     catch_up(60)
     export = stored_exports.start(owner, "turtle")
     stored_exports.build(export.pk)
+    make_release("v1.0", description=EVIL, publisher=EVIL)
     pipeline = runs.start(owner, Selection(), here=True)
     return {
         "account": owner.pk,

@@ -1,0 +1,3 @@
+from publishing.models.releases import PublicCopy, Release
+
+__all__ = ["PublicCopy", "Release"]

@@ -1,0 +1,67 @@
+"""Which public copies visitors may have. It is asked anew on each request, so no change can be missed."""
+
+from functools import cached_property
+
+from django.http import Http404, HttpResponseBase
+
+from ingest.graph.merges import stored_merges
+from ingest.graph.overrides import Aspect, of_nodes
+from kgportal.columnar import files
+from kgportal.columnar.engine import Session
+from kgportal.wording import counted
+from mappings.models import Property
+from publishing.models import Release
+from publishing.releases.stored_files import file_download
+
+
+class Privacy:
+    """What visitors may not see today."""
+
+    @cached_property
+    def hidden(self) -> set[str]:
+        """The ids of the hidden records, and all that are merged with them."""
+        ids = set(of_nodes(None, Aspect.HIDDEN).values_list("node", flat=True))
+        merges = stored_merges(ids)
+        return ids.union(merges.leads, merges.others)
+
+    @cached_property
+    def _private(self) -> set[str]:
+        return set(Property.objects.filter(private=True).values_list("name", flat=True))
+
+    def private_in(self, release: Release) -> set[str]:
+        return self._private.union(release.once_private)
+
+    def objection_to(self, release: Release) -> str:
+        """Why its public copy is withheld, if it is."""
+        copy = release.copy
+        if private := self.private_in(release).intersection(copy.properties):
+            return f"It holds values of {', '.join(sorted(private))}, made private since."
+        if self.hidden and copy.ids:
+            if not files.is_whole(file := files.StoredFile(*copy.ids)):
+                return "Its list of records is damaged or missing."
+            db = Session()
+            found = f"FROM {files.relation([file])} WHERE {db.among('id', self.hidden)}"
+            if count := db.value(f"SELECT count(DISTINCT record) {found}"):
+                return f"It holds {counted(count, 'record')} hidden since."
+        return ""
+
+
+def offered(**filters: str) -> list[Release]:
+    """The releases whose public copy is neither withdrawn nor withheld, the latest first."""
+    releases = Release.objects.succeeded().filter(copy__withdrawn=False, **filters)
+    privacy = Privacy()
+    return [
+        each for each in releases.select_related("copy").defer("snapshot") if not privacy.objection_to(each)
+    ]
+
+
+def offered_named(name: str) -> Release:
+    if not (found := offered(name=name)):
+        raise Http404("There is no such release.")
+    return found[0]
+
+
+def public_download(name: str, file: str) -> HttpResponseBase:
+    response = file_download(offered_named(name).copy, file)
+    response["Cache-Control"] = "no-store"  # A proxy would go on serving one that is withdrawn.
+    return response
