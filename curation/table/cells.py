@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from html import escape
 
-from django.utils.html import conditional_escape
 from django.utils.safestring import SafeString
 
 from kgportal.templatetags.portal import link
@@ -29,5 +28,5 @@ def _value(kind: str, value: str | Concept, dead: Collection[str]) -> str:
         return f'<span class="chip{tone}" title="{text}"><span class="truncate">{text}</span></span>'
     if kind == "url":
         badge = '<span class="badge bad">dead</span> ' if value in dead else ""
-        return f'<div class="truncate">{badge}{conditional_escape(link(value))}</div>'
+        return f'<div class="truncate">{badge}{link(value)}</div>'
     return f'<span class="badge">{text}</span>' if kind == "type" else f'<div class="clamp">{text}</div>'
