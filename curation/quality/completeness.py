@@ -80,7 +80,7 @@ class Completeness:
         return self._figure(self._arrays.with_dead_link() & self._selection.mask, ("links", "dead"))
 
     def _groups(self, key: str, names: list[str]) -> Iterator[Group]:
-        for name in names:
+        for name in names if self._expecting else ():
             records = self._selection.meeting(Condition(key, name)) & self._selection.mask
             if (group := self._group(f"{key}/{name}", name, records, (key, name))).expected:
                 yield group

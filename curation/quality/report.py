@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+from curation.models import CheckedLink
+from curation.quality.schedule import is_anything_expected
 from curation.table.filters import Filter
 from curation.table.selection import Selection
 from ingest.graph.index.upkeep import catch_up
@@ -13,6 +15,8 @@ from mappings.models import Field
 
 def findings(run: Run, columns: Mapping[str, str]) -> Iterator[tuple[object, ...]]:
     """Of the records as they are now, so what a curator or another source has supplied is not asked for."""
+    if not (is_anything_expected() or CheckedLink.objects.dead().exists()):
+        return
     catch_up()
     selection = Selection(Filter.parse(Filter.parse().query(("source", run.dataset.name))))
     db = selection.db

@@ -12,8 +12,12 @@ from kgportal.models import Role, User
 from mappings.models import NodeType
 
 
+def is_anything_expected() -> bool:
+    return any(map(any, NodeType.objects.values_list("required", "recommended")))
+
+
 def measure_soon() -> None:
-    if any(map(any, NodeType.objects.values_list("required", "recommended"))):
+    if is_anything_expected():
         wake("curation.quality.tasks.measure")
 
 

@@ -40,6 +40,8 @@ class Arrays:
     def __init__(self, schema: Schema, *, public: bool = False) -> None:
         self.graph, self.schema, self.public = StoredGraph(), schema, public
         self.db = self.graph.db
+        self._used: dict[Hashable, Any] = {}
+        """These last as long as it does, however large they are."""
 
     @cached_property
     def keys(self) -> Numbers:
@@ -264,6 +266,8 @@ class Arrays:
         )
 
     def _keep(self, name: Hashable, read: Callable[[], T], basis: Hashable = None) -> T:
+        if name in self._used:
+            return self._used[name]
         stamp = (self.graph.version, basis)
         was, value = _kept.get(name, (None, None))
         if was != stamp:
@@ -273,7 +277,7 @@ class Arrays:
             _kept[name] = (stamp, value)
             while was != stamp and len(_kept) > 1 and _size() > MOST_BYTES:
                 del _kept[next(iter(_kept))]
-        return value  # type: ignore[return-value]
+        return self._used.setdefault(name, value)
 
 
 def _size() -> int:

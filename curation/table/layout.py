@@ -88,7 +88,7 @@ class Layout:
         if names is None:
             sort = self._asked.get("sort", [""])[-1].removeprefix("-")
             wanted = [*self.filtered, *([sort] if sort in self.filter.properties else [])]
-            names = [TYPE, SOURCE, *self._usual[:COLUMNS], *wanted]
+            names = [TYPE, *wanted, *self._usual[:COLUMNS], SOURCE]
         return [name for name in names if name not in ("", NAME)]
 
     @cached_property

@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from curation.models import CheckedLink, SavedView
-from curation.records.views.index_progress import indexed
+from curation.records.views.index_progress import indexed, wait_for_index
 from curation.table import saved
 from curation.table.cells import SHOWN, cell
 from curation.table.downloads import table_download
@@ -63,8 +63,7 @@ def options(request: HttpRequest) -> HttpResponse:
 @require_safe
 @requires(Role.VIEWER)
 def download(request: HttpRequest, format: str) -> HttpResponseBase:
-    catch_up()
-    return table_download(Layout(request.GET).rows, format)
+    return wait_for_index(request) or table_download(Layout(request.GET).rows, format)
 
 
 @require_POST

@@ -183,3 +183,10 @@ def test_a_saved_view_is_shared_and_only_its_author_or_an_admin_changes_it(
     assert SavedView.objects.get().get_absolute_url() == address
     admin_client.post(deleting)
     assert not SavedView.objects.exists()
+
+
+def test_an_empty_portal_has_nothing_to_count(viewer_client):
+    assert "No records yet" in viewer_client.get("/records/?q=maps&missing=keyword&sort=-keyword").text
+    assert viewer_client.get("/api/v1/records/?q=maps").json()["count"] == 0
+    assert viewer_client.get("/records/records.csv").getvalue().count(b"\n") == 1
+    assert "Nothing is asked" in viewer_client.get("/quality/").text

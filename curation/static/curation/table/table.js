@@ -13,7 +13,6 @@
 
   function show() {
     const count = boxes.filter((box) => box.checked).length;
-    button.hidden = !count;
     button.textContent = `Edit ${count} selected…`;
     const all = button.form.querySelector("[data-check-all]");
     all.checked = count === boxes.length;
