@@ -49,6 +49,11 @@ def is_placeholder(text: str) -> bool:
     return letters in _WORDS or bool(_FILLER.fullmatch(letters) or _SPREADSHEET_ERROR.fullmatch(folded))
 
 
+def may_be_placeholder(text: str) -> bool:
+    """Also `NR`, `NS` or `NK`, for not reported, stated or known. Only a curator can tell them from codes."""
+    return is_placeholder(text) or text.strip().casefold() in ("nr", "ns", "nk")
+
+
 def without_scheme(text: str) -> str:
     """An identifier without what all of its kind begin with: `n/a` for `doi:n/a` or `https://doi.org/n/a`."""
     while found := _SCHEME.match(text):

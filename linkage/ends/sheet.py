@@ -17,8 +17,7 @@ from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part
 from ingest.graph.stored import StoredGraph
 from ingest.models import Note, Source
-from kgportal.formats.placeholders import is_placeholder, without_scheme
-from kgportal.text import key_of
+from kgportal.formats.placeholders import may_be_placeholder, without_scheme
 from kgportal.wording import counted
 from linkage.ends.changes import IGNORED, KIND, subject_for
 from linkage.ends.missing import EndInUse, decided_ends, missing_ends
@@ -33,8 +32,6 @@ LEAST_PROPOSED = 0.2
 """A less likely record is only offered."""
 COMMON = 20
 """So many times the edges of the median missing end mark a text that stands for no one thing."""
-_ABBREVIATIONS = {"nr", "ns", "nk"}
-"""Not reported, stated or known. They are too often codes to be placeholders everywhere."""
 
 
 class About(NamedTuple):
@@ -159,7 +156,7 @@ class EndSheet(Sheet):
 def _proposal(use: EndInUse, suggested: Sequence[Suggestion], usual: float) -> tuple[Answer, float, str, str]:
     """An answer with its confidence, reason and family."""
     best, texts = next(iter(suggested), None), [without_scheme(text) for text in use.end.values]
-    junk = all(is_placeholder(text) or key_of(text) in _ABBREVIATIONS or why_junk(text) for text in texts)
+    junk = all(may_be_placeholder(text) or why_junk(text) for text in texts)
     if best and best.confidence >= (0.8 if junk else LEAST_PROPOSED):
         family = "Spelled as a record has it" if best.confidence >= 0.75 else "Perhaps"
         return Answer(POINT, record=best.id), best.confidence, best.reason, family

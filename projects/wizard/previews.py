@@ -11,6 +11,7 @@ from projects.models.drafts import Draft
 from projects.wizard import drafts, samples
 from projects.wizard.forms.fields import put
 from projects.wizard.profiles import Profile, profile_of
+from projects.wizard.properties import vocabulary_for
 from projects.wizard.proposer import Proposer
 from vocabularies.ready_made.actions import not_added
 from vocabularies.ready_made.catalogue import ReadyMade
@@ -66,11 +67,18 @@ def look(draft: Draft) -> Profile:
     return Profile.model_validate(draft.profile)
 
 
-def propose(draft: Draft) -> None:
-    """Replace the draft's mapping with a proposed one. Nothing is stored."""
+def propose(draft: Draft, start: str = "", end: str = "") -> None:
+    """Replace the draft's mapping with a proposed one; given two columns, with edges between them."""
     old, proposer = draft.definition, Proposer(look(draft))
     records = samples.reading_options(draft, samples.fetched_for(draft)).records or ""
-    mapping, draft.additions = proposer.mapping(draft.name, records), proposer.additions
+    if start or end:
+        columns = {each.name: each for each in proposer.profile.columns}
+        if start == end or not ({start, end} <= columns.keys() and (code := vocabulary_for(columns[end]))):
+            raise PortalError("Choose two different columns, the second with the values of a vocabulary.")
+        mapping = proposer.edges_to_concepts(columns[start], columns[end], code)
+    else:
+        mapping = proposer.mapping(draft.name, records)
+    draft.additions = proposer.additions
     settings = {key: value for key, value in old.items() if key not in drafts.mapping_in(old)}
     draft.definition, draft.proposed = settings | mapping, True
 

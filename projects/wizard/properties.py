@@ -1,5 +1,6 @@
 """Choosing the property that a column fills: one that the schema has if that suits, else a new one."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -20,6 +21,7 @@ SYNONYMS = {
     "url": {"link", "homepage", "website"},
     "licence": {"license"},
 }
+P_VALUE = re.compile(r"(adj(usted)?_?)?[pq](_?val(ue)?)?(_?adj)?|fdr")
 DETAILS = {"name", "id", "value", "text", "label", "title", "type", "code", "url"}
 """Steps of a path that say little without the step before them."""
 
@@ -42,6 +44,23 @@ class PropertyChooser:
         properties[name] = (
             [*(earlier if isinstance(earlier, list) else [earlier]), value] if earlier else value
         )
+
+    def fill_edge(self, edge: dict[str, Any], column: Column) -> None:
+        """Rows with the same ends are one edge, so a new property keeps all their values, or the least p."""
+        declared = {"type": column.kind, "many": True}
+        if column.kind == "number" and not column.many and P_VALUE.fullmatch(property_name(column)):
+            declared = {"type": column.kind, "fuse": "min"}
+        name = property_name(column)
+        known = self._declared().get(name, {})
+        if known.get("type") != column.kind or name in edge.get("properties", ()):
+            name = self._add_property(name, declared)
+        edge.setdefault("properties", {})[name] = briefly(column.value())
+
+    def for_concepts(self, column: Column, vocabulary: str) -> str:
+        known = (
+            name for name, each in self._declared().items() if vocabulary in each.get("vocabularies", ())
+        )
+        return next(known, None) or self._add_property(property_name(column), {"vocabularies": [vocabulary]})
 
     def _declared(self) -> dict[str, Declaration]:
         """The properties that a column may fill, in the schema or among the additions."""

@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from typing import Any
 
+from kgportal.formats.placeholders import may_be_placeholder
 from mappings.language.values import POSITION
-from mappings.models.schema import Schema
+from mappings.models.schema import CONCEPT_LABEL, Schema
 from projects.wizard.additions import Additions
 from projects.wizard.ids import Key, first_of, item_keys, row_keys
 from projects.wizard.names import (
@@ -70,6 +71,29 @@ class Proposer:
         for holder, inside in lists.items():
             self._objects(holder, inside)
         return {"nodes": self.nodes} | ({"edges": self.edges} if self.edges else {})
+
+    def edges_to_concepts(self, start: Column, end: Column, vocabulary: str) -> dict[str, Any]:
+        """A mapping in which each row is an edge from what one column names to what another means."""
+        entry = singular(next((word for word in words_of(start.name)[::-1] if _is_noun(word)), "item"))
+        void = {*start.placeholders, *(text for text, _ in start.common if may_be_placeholder(text))}
+        item, type = Column(name=entry), self._type(entry.title())
+        loop = start.value(then=[{"skip": sorted(void)}] if void else []) | {"as": entry}
+        node = {"type": type, "for_each": loop, "id": Key((item,)).value(entry), "name": entry}
+        chooser = PropertyChooser(self.schema, self.additions)
+        property = chooser.for_concepts(end, vocabulary)
+        known = self.schema.relations.get(relation := f"{entry}_{property}")
+        if not (known and known.active and known.to_concept):
+            relation = unused(relation, self.schema.relations)
+            self.additions["relations"][relation] = {"from": type, "to": CONCEPT_LABEL}
+        edge = {
+            "from": entry,
+            "relation": relation,
+            "to": {"property": property, "value": briefly(end.value())},
+        }
+        for column in self.profile.columns:
+            if column.filled and column is not start and column is not end:
+                chooser.fill_edge(edge, column)
+        return {"nodes": {entry: node}, "edges": [edge]}
 
     def _leading_text(self, columns: list[Column]) -> Column | None:
         """Where no column is called a name: one that is called as the rows are, else the first."""
@@ -186,6 +210,10 @@ class Proposer:
             name = unused(wanted if unused(wanted, taken) == wanted else f"{self.entry}_{wanted}", taken)
             self.additions["relations"][name] = {"from": self.type, "to": type}
         self.edges.append({"from": self.entry, "relation": name, "to": end})
+
+
+def _is_noun(word: str) -> bool:
+    return word.isalpha() and len(word) > 2 and word not in (*NAMES, "code", "symbol", "identifier")
 
 
 def _refers(column: Column, key: Key) -> bool:

@@ -79,7 +79,7 @@ class EndForm(SubForm):
         by = TO_CONCEPT if self.given.get("value") else by
         super().__init__(context, prefix, {"by": by, "type": self.given.get("type")})
         self.fields["by"].label = label
-        ways = BY | ({TO_CONCEPT: "The concept that a value means…"} if label == "To" else {})
+        ways = BY | ({TO_CONCEPT: "A value’s concept…"} if label == "To" else {})
         self.offer("by", [*((f"entry:{name}", name) for name in entries), *ways.items()])
         values = {str(self.given.get("property", "")): self.given["value"]} if by == TO_CONCEPT else None
         self.concept = PropertyForms(context, f"{prefix}-c", values, concepts=True) if ways != BY else None

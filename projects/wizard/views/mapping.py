@@ -21,6 +21,7 @@ from projects.wizard.views.steps import draft_of, go, posted, show
 def in_forms(request: HttpRequest, pk: int) -> HttpResponse:
     from projects.wizard import previews
     from projects.wizard.problems import report_on
+    from projects.wizard.properties import vocabulary_for
 
     draft, columns = draft_of(request, pk), []
     with suppress(PortalError):  # The report says what is wrong with the input.
@@ -32,6 +33,8 @@ def in_forms(request: HttpRequest, pk: int) -> HttpResponse:
         draft.proposed &= not forms.has_changed()
         if "propose" in request.POST:
             previews.propose(draft)
+        elif "as_edges" in request.POST:
+            previews.propose(draft, request.POST.get("edges_from", ""), request.POST.get("edges_to", ""))
         elif "use" in request.POST:
             previews.use_column(draft, request.POST["use"])
         drafts.store(draft)
@@ -40,6 +43,8 @@ def in_forms(request: HttpRequest, pk: int) -> HttpResponse:
         opened, forms = forms.touched_steps(), MappingForms(None, draft.definition, draft.additions, columns)
         forms.context.opened = opened
     invalid, used = forms.context.data is not None, previews.columns_used(draft)
+    ends = [each for each in columns if vocabulary_for(each)]
+    starts = [each for each in columns if each.filled and [each] != ends]
     return show(
         request,
         draft,
@@ -49,6 +54,8 @@ def in_forms(request: HttpRequest, pk: int) -> HttpResponse:
         invalid=invalid,
         report=Report() if invalid else report_on(draft),
         columns=columns,
+        edge_ends=[] if any(form.end.given.get("value") for form in forms.edges) else ends,
+        edge_starts=sorted(starts, key=lambda each: each.kind != "text" or each in ends),
         unused=[] if used is None else [each for each in columns if each.filled and each.name not in used],
         additions=additions.in_words(draft, forms.context.schema),
         unshown=[key for key in drafts.mapping_in(draft.definition) if key not in ("nodes", "edges")],
