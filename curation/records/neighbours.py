@@ -1,7 +1,7 @@
 """A record's edges, with the records at their other ends and the rows that state them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from django.urls import reverse
@@ -13,7 +13,8 @@ from ingest.graph.part import Part
 from ingest.graph.places import Place, places
 from ingest.graph.stored import StoredGraph
 from ingest.graph.whole import removals_in
-from mappings.models import Decision, Relation, Term
+from ingest.store.parts import Fact
+from mappings.models import Decision, Property, Relation, Term
 from mappings.models.schema import CONCEPT_LABEL, Schema
 from vocabularies.models import Concept
 
@@ -44,6 +45,8 @@ class Neighbour(NamedTuple):
     """The one that added it or, if it is among the removed, removed it."""
     start: str
     end: str
+    workings: list[str]
+    """What each least value, greatest value or sum comes from."""
 
 
 class Waiting(NamedTuple):
@@ -70,19 +73,19 @@ def neighbourhood(part: Part, node: Node | Named, limit: int) -> Neighbourhood:
     located = places((each.row_id for each in stated), part.fusion.store)
     origins: dict[tuple[str, ...], list[Place]] = defaultdict(list)
     waiting = []
-    meanings: dict[tuple[str, ...], set[int]] = defaultdict(set)
+    facts: dict[tuple[str, ...], list[tuple[Fact, Place | None]]] = defaultdict(list)
     for each in stated:
         relation, place = each.entry.relation, located.get(each.row_id)
         if each.ends:
             origins[*each.ends, relation.name, each.key] += [place] if place else []
-            ids = (fact.value for fact in each.facts if isinstance(fact.value, int))
-            meanings[*each.ends, relation.name, each.key].update(ids)
+            facts[*each.ends, relation.name, each.key] += ((fact, place) for fact in each.facts)
         else:
             text, url = each.far.text, _review_url(each.far)
             waiting.append(Waiting(relation, each.outgoing, text, each.obstacle or "", place, url))
     fused = part.fused(stated)
     others = _named(part, {end for edge in fused for end in edge[:2]})
     concepts = concept_ends(edge.end for edge in fused if edge.relation.to_concept)
+    meanings = {edge: {f.value for f, _ in own if isinstance(f.value, int)} for edge, own in facts.items()}
     terms = Term.objects.select_related("rule__table").in_bulk(set().union(*meanings.values()))
     removals = removals_in(part.rulings)
     rulings = {
@@ -100,11 +103,37 @@ def neighbourhood(part: Part, node: Node | Named, limit: int) -> Neighbourhood:
         meaning = sorted((terms[id] for id in meanings[edge]), key=str)
         decision = decisions.get(rulings[edge].decision_id) if edge in rulings else None
         neighbour = Neighbour(
-            relation, outgoing, named, key, shown, outvoted, stating, meaning, decision, start, end
+            relation,
+            outgoing,
+            named,
+            key,
+            shown,
+            outvoted,
+            stating,
+            meaning,
+            decision,
+            start,
+            end,
+            list(_workings(part, values.shown, facts[edge])),
         )
         (removed if edge in removals else edges).append(neighbour)
     edges.sort(key=lambda edge: (not edge.outgoing, edge.relation.name, edge.other.name.casefold()))
     return Neighbourhood(edges, waiting, complete, removed)
+
+
+def _workings(
+    part: Part, shown: dict[str, list[str]], facts: list[tuple[Fact, Place | None]]
+) -> Iterator[str]:
+    for name, (result, *_) in shown.items():
+        property = part.fusion.schema.properties[name]
+        own = [(fact.value, place) for fact, place in facts if part.fusion.fields[fact.field][0] == name]
+        if not property.combined or len(own) < 2:
+            continue
+        if property.fuse == Property.Fuse.SUM:
+            yield f"{name} is the sum of {len(own):,} values"
+        elif places := [place for value, place in own if value == result and place]:
+            which, first = "lowest" if property.fuse == Property.Fuse.MIN else "highest", min(places)
+            yield f"{name} is the {which} of {len(own):,} values, from {first.file}, row {first.row}"
 
 
 def relations_for(schema: Schema, type: str) -> dict[str, str]:

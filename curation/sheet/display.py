@@ -24,6 +24,7 @@ from mappings.suggestions.confidence import strength_of
 from vocabularies.models import Concept
 
 THRESHOLDS = (95, 90, 80, 70, 60)
+_SHORT_ID = 20
 _INLINE = 3
 """How many alternatives a row shows. The editor has them all."""
 
@@ -34,6 +35,7 @@ class Wording:
     def __init__(self, sheet: Sheet, answers: Sequence[Answer]) -> None:
         self.actions, self.concepts = sheet.action_named, concepts_named(answers)
         self.records = record_names({answer.record for answer in answers if answer.record})
+        self._names = Counter(self.records.values())
 
     def whole(self, answer: Answer) -> str:
         action = self.actions[answer.action]
@@ -69,7 +71,8 @@ class Wording:
     def _short(self, answer: Answer, beside: Answer) -> str:
         """For a button. Concepts speak for themselves where only one action takes any."""
         if answer.record:
-            return self.records.get(answer.record, answer.record)
+            name = self.records.get(answer.record, answer.record)
+            return answer.record if self._names[name] > 1 else name
         action = self.actions[answer.action]
         labels = [str(self.concepts.get(uri, uri)) for uri in answer.concepts]
         options = " + ".join([*labels, *answer.parts, *filter(None, [answer.label])])
@@ -85,8 +88,8 @@ class Wording:
     def _record(self, id: str) -> str:
         if (name := self.records.get(id)) is None:
             return format_html('<span class="chip deprecated">{}</span>', id)
-        chip = '<a class="chip" href="{}" tabindex="-1">{} <small>{}</small></a>'
-        return format_html(chip, record_url(id), name, id * (id != name))
+        chip = '<a class="chip" href="{}" title="{}" tabindex="-1">{} <small>{}</small></a>'
+        return format_html(chip, record_url(id), id, name, id * (id != name and len(id) <= _SHORT_ID))
 
     def _chip(self, uri: str) -> str:
         if (concept := self.concepts.get(uri)) is None:

@@ -121,8 +121,8 @@ class Sheet(ABC):
     """A sentence that says what the rows are."""
     subject: ClassVar[str] = "Value"
     """The heading of the first column."""
-    empty: ClassVar[str] = "Nothing is left to check."
-    actions: ClassVar[Sequence[Action]]
+    empty: str = "Nothing is left to check."
+    actions: Sequence[Action]
     aside: ClassVar[str] = ""
     """A template to show above the rows. It gets `sheet`."""
     wide: ClassVar[bool] = False

@@ -121,18 +121,37 @@ class Part:
 
         With `inner`, it reads only the edges that may have both ends in the part.
         """
-        entries, shapes = self.fusion.edge_entries, match_shapes()
-        texts = self.ids.union(*(match_texts(node.values.shown, shapes) for node in self.nodes()))
         store = self.fusion.store
-        texts |= texts_leading_to(self.ids, entries.values()) if entries else set()
-        starting, ending = (store.db.among(column, texts) for column in ("start_at", "end_at"))
-        stored: dict[tuple[int, int], Edge] = {}
+        starting, ending = (store.db.among(column, self._texts) for column in ("start_at", "end_at"))
+        stored: list[Edge] = []
         complete = True
         sides = {"edges": f"{starting} AND {ending}"} if inner else {"edges": starting, "ends": ending}
         for table, where in sides.items() if store.size("edges") else ():
-            found = store.stated_edges(where, table, limit)
+            stored += (found := store.stated_edges(where, table, limit))
             complete &= len(found) != limit
-            stored |= {(edge.row_id, edge.seq): edge for edge in found}
+        stated = self._stated(stored)
+        if not complete and any(each.combined for each in self.fusion.schema.properties.values()):
+            # The least value or the sum of only some of an edge's rows would be wrong.
+            far = Part({id for each in stated for id in each.ends or ()} - self.ids, self.fusion)._texts
+            for (table, where), column in zip(sides.items(), ("end_at", "start_at"), strict=False):
+                stored += store.stated_edges(
+                    f"{where} AND {store.db.among(column, far | self._texts)}", table
+                )
+            begun = {each.identity for each in stated}
+            stated = [each for each in self._stated(stored) if not each.ends or each.identity in begun]
+        if not with_removed and (removed := removals_in(self.rulings)):
+            stated = [each for each in stated if each.identity not in removed]
+        return stated, complete
+
+    @cached_property
+    def _texts(self) -> set[str]:
+        """What a stored end may say if it leads into the part."""
+        shapes, entries = match_shapes(), self.fusion.edge_entries.values()
+        matches = (match_texts(node.values.shown, shapes) for node in (self.nodes() if shapes else ()))
+        return self.ids.union(*matches, texts_leading_to(self.ids, entries) if entries else ())
+
+    def _stated(self, edges: Iterable[Edge]) -> list[StatedEdge]:
+        entries, stored = self.fusion.edge_entries, {(edge.row_id, edge.seq): edge for edge in edges}
         wanted = {
             end for each in stored.values() for end in ends_named(entries[each.entry], each.start, each.end)
         }
@@ -153,9 +172,7 @@ class Part:
                     StatedEdge(entries[id], row_id, key, facts, outgoing, far, ends, obstacle)
                     for ends in own or [None]
                 )
-        if not with_removed and (removed := removals_in(self.rulings)):
-            stated = [each for each in stated if each.identity not in removed]
-        return stated, complete
+        return stated
 
     def _holds(self, end: EdgeEnd, finder: EndFinder) -> bool:
         end = finder.meant(end)

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
-from statistics import median
 from typing import NamedTuple
 
 from django.db.models import Sum
@@ -30,8 +29,6 @@ from vocabularies.quality.junk import why_junk
 POINT, IGNORE, REOPEN = "point", "ignore", "reopen"
 LEAST_PROPOSED = 0.2
 """A less likely record is only offered."""
-COMMON = 20
-"""So many times the edges of the median missing end mark a text that stands for no one thing."""
 
 
 class About(NamedTuple):
@@ -51,24 +48,29 @@ class EndSheet(Sheet):
     intro = "What edges name and no record has. Point each at a record, or ignore it and its edges."
     subject = "End"
     aside = "linkage/ends/aside.html"
-    actions = (
+    actions: Sequence[Action] = (
         Action(POINT, "Point at", "m", needs="record"),
         Action(IGNORE, "Ignore", "i"),
-        Action(REOPEN, "Reopen", "o"),
     )
+    empty = "No edge waits for a record."
 
-    @property
-    def empty(self) -> str:  # type: ignore[override]
-        return "No end has been decided." if self._shows_decided else "No edge waits for a record."
+    def __init__(self, given: Mapping[str, str] | None = None) -> None:
+        super().__init__(given)
+        self._behind, self._shows_decided = False, self.scope["show"] == "decided"
+        if self._shows_decided:
+            self.actions = (*self.actions, Action(REOPEN, "Reopen", "o"))
+            self.empty = "No end has been decided."
 
     def scopes(self) -> list[Selector]:
         return [Selector("show", "Show", {"missing": "Missing ends", "decided": "Decided ends"})]
 
     def pending(self) -> str:
-        return "" if catch_up(PATIENCE) else "The graph's latest changes are being indexed."
+        """Meanwhile there are no rows: an end whose record is not indexed would seem to have none."""
+        self._behind = not catch_up(PATIENCE)
+        return "The graph's latest changes are being indexed." if self._behind else ""
 
     def version(self) -> object:
-        return StoredGraph().version, list(Source.objects.values_list("published"))
+        return self._behind, StoredGraph().version, list(Source.objects.values_list("published"))
 
     def omitted(self) -> str:
         waiting = Source.objects.aggregate(edges=Sum("published__waiting_edges"))["edges"] or 0
@@ -79,18 +81,16 @@ class EndSheet(Sheet):
         ends, graph = self._ends[:MOST_ROWS], StoredGraph()
         known = _suggested(graph.version, frozenset(Schema.read().private))
         known |= suggestions(graph, [each.end for each in ends if each.end not in known])
-        usual = median(each.edges for each in ends) if ends else 0
-        actions = (POINT, IGNORE, REOPEN) if self._shows_decided else (POINT, IGNORE)
         for each in ends:
             end = each.end
             if self._shows_decided:
                 answer = Answer(POINT, record=each.decided) if each.decided else Answer(IGNORE)
                 proposal = answer, 1.0, each.obstacle, ""
             else:
-                proposal = _proposal(each, known[end], usual)
+                proposal = _proposal(each, known[end])
             among = f"{end.type} by {' and '.join(json.loads(end.text)) if end.by == MATCH else 'id'}"
             about = About(each, known[end])
-            yield Row(subject_for(end), end.in_words, *proposal, each.edges, actions, about, among)
+            yield Row(subject_for(end), end.in_words, *proposal, each.edges, about=about, property=among)
 
     def details(self, rows: Sequence[Row]) -> Mapping[str, Detail]:
         runs = dict(Source.objects.values_list("name", "published"))
@@ -144,16 +144,14 @@ class EndSheet(Sheet):
         waiting = terms.exclude(state=Term.State.IGNORED).exclude(id__in=end_links().values("term"))
         return waiting.values("key").distinct().count()
 
-    @property
-    def _shows_decided(self) -> bool:
-        return self.scope["show"] == "decided"
-
     @cached_property
     def _ends(self) -> list[EndInUse]:
+        if self._behind:
+            return []
         return decided_ends() if self._shows_decided else missing_ends()
 
 
-def _proposal(use: EndInUse, suggested: Sequence[Suggestion], usual: float) -> tuple[Answer, float, str, str]:
+def _proposal(use: EndInUse, suggested: Sequence[Suggestion]) -> tuple[Answer, float, str, str]:
     """An answer with its confidence, reason and family."""
     best, texts = next(iter(suggested), None), [without_scheme(text) for text in use.end.values]
     junk = all(may_be_placeholder(text) or why_junk(text) for text in texts)
@@ -162,8 +160,6 @@ def _proposal(use: EndInUse, suggested: Sequence[Suggestion], usual: float) -> t
         return Answer(POINT, record=best.id), best.confidence, best.reason, family
     if junk:
         return Answer(IGNORE), 0.9, "It names nothing", "Placeholders"
-    if use.edges >= COMMON * usual:
-        return Answer(IGNORE), 0.6, "Far more edges name it than other missing ends", "Placeholders"
     return Answer(IGNORE), LEAST_PROPOSED - 0.01, use.obstacle, "No likely record"
 
 

@@ -48,6 +48,7 @@ def _ranked(by_value: list[dict[str, Suggestion]]) -> list[Suggestion]:
         totals.update({id: each.confidence / len(by_value) for id, each in records.items()})
     ties = Counter(totals.values())
     best = sorted(totals, key=lambda id: (-totals[id], id))[:MOST]
+    best = [id for id in best if totals[id] > totals[best[0]] / 3]
     described = {id: each for records in by_value for id, each in records.items()}
     return [described[id]._replace(confidence=round(totals[id] / ties[totals[id]], 3)) for id in best]
 
@@ -81,16 +82,20 @@ def _by_text(
             SELECT a.rowid, b.rowid FROM {sought} a JOIN {known} b USING (key)
             QUALIFY count(*) OVER (PARTITION BY a.rowid) <= {LARGEST_BLOCK}
         ), scored AS (
-            SELECT a.text AS sought, n, property, b.text AS found, a.whole = b.whole AS same,
+            SELECT a.text AS sought, n, property, b.text AS found,
+                a.text = b.text AS equal, a.whole = b.whole AS same,
+                list_has_all(a.words, b.words) OR list_has_all(b.words, a.words) AS contained,
                 1 - least(damerau_levenshtein(a.key, b.key), levenshtein(a.sorted, b.sorted))
                     / greatest(strlen(a.key), strlen(b.key)) AS alike,
                 a.digits = b.digits AS same_digits, a.digits = a.key AS is_number
             FROM pairs JOIN {sought} a ON a.rowid = s JOIN {known} b ON b.rowid = k
-            WHERE strlen(a.key) / strlen(b.key) BETWEEN {LEAST_ALIKE} AND 1 / {LEAST_ALIKE}
+            WHERE contained OR strlen(a.key) / strlen(b.key) BETWEEN {LEAST_ALIKE} AND 1 / {LEAST_ALIKE}
         )
-        SELECT sought, id, name, property, found, same, alike, same_digits, is_number
-        FROM scored JOIN {records} USING (n) WHERE alike = 1 OR alike >= {LEAST_ALIKE} AND NOT is_number
-        QUALIFY rank() OVER (PARTITION BY sought ORDER BY same_digits DESC, alike DESC) <= {3 * MOST}
+        SELECT sought, id, name, property, found, equal, same, contained, alike, same_digits, is_number
+        FROM scored JOIN {records} USING (n)
+        WHERE alike = 1 OR (contained OR alike >= {LEAST_ALIKE}) AND NOT is_number
+        QUALIFY rank() OVER (PARTITION BY sought
+            ORDER BY alike + (contained::INT + same_digits::INT) / 4 DESC) <= {3 * MOST}
         ORDER BY ALL"""
     )
     db.drop(records, known, sought)
@@ -111,13 +116,22 @@ def _keyed(relation: str) -> str:
 
 
 def _judged(
-    property: str, text: str, same: bool, alike: float, same_digits: bool, is_number: bool
+    property: str,
+    text: str,
+    equal: bool,
+    same: bool,
+    contained: bool,
+    alike: float,
+    same_digits: bool,
+    is_number: bool,
 ) -> tuple[float, str]:
     """A fixed estimate of how often such a likeness is right, and the likeness in words."""
     its = f"Its {property or 'id'} is “{text}”"
     if alike == 1:
-        sure = {_ID: 0.95, NAME: 0.9}.get(property, 0.85)
+        sure = {_ID: 0.95, NAME: 0.9}.get(property, 0.85) + 0.02 * equal
         # The same number under another prefix is mostly another thing.
         return sure if same else sure - (0.5 if is_number else 0.05), its
+    if contained:
+        return 0.1 + 0.5 * alike, f"{its}, and one has all the words of the other"
     # Numbers tell the members of a series apart, and short codes differ in one letter by chance.
     return (0.7 * alike**4 if same_digits else 0.15 * alike), f"{its}, which is similar"

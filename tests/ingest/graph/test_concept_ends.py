@@ -116,6 +116,7 @@ def test_pages_and_the_api_show_the_edges_with_their_origins(genes, curator_clie
         assert text in page
     page = curator_client.get(f"/records/of-concept/{Concept.objects.get(uri=GOUT).pk}/").text
     assert all(text in page for text in ("Urate exporter", "Urate carrier", "2e-1200", "Podagra"))
+    assert "p is the lowest of 2 values, from studies.csv, row 3" in page
     [edge] = curator_api.get("/api/v1/records/record/?id=ABCG2").json()["edges"]
     assert (edge["id"], edge["name"], edge["type"]) == (GOUT, "gout", "Concept")
     assert (edge["values"], len(edge["places"])) == (["Gout", "Podagra"], 2)
@@ -171,3 +172,12 @@ def test_what_cannot_work_is_refused(catalogue, file, old, new, message):
     catalogue.edit(file, old, new)
     with pytest.raises(PortalError, match=message):
         catalogue.load()
+
+
+def test_an_edge_has_the_values_of_all_its_rows_when_only_some_edges_are_read(genes, curator_api):
+    record = curator_api.get("/api/v1/records/record/?id=ABCG2&edges=1").json()
+    assert not record["all_edges"]
+    assert [edge["properties"] for edge in record["edges"]] == [{"cases": ["0.3"], "p": ["2e-1200"]}]
+    part = Part([GOUT])
+    [edge] = part.fused(part.stated_edges(1)[0])
+    assert edge.values.shown["p"] == ["2e-1200"]
