@@ -80,7 +80,7 @@ def neighbourhood(part: Part, node: Node | Named, limit: int) -> Neighbourhood:
             origins[*each.ends, relation.name, each.key] += [place] if place else []
             facts[*each.ends, relation.name, each.key] += ((fact, place) for fact in each.facts)
         else:
-            text, url = each.far.text, _review_url(each.far)
+            text, url = each.far.text, _review_url(each.far) if place else ""
             waiting.append(Waiting(relation, each.outgoing, text, each.obstacle or "", place, url))
     fused = part.fused(stated)
     others = _named(part, {end for edge in fused for end in edge[:2]})

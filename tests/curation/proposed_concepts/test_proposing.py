@@ -7,7 +7,8 @@ from curation.proposed_concepts import survey
 from curation.proposed_concepts.evidence import Examples, Record
 from curation.proposed_concepts.proposer import Proposer
 from curation.records import decisions
-from kgportal.jobs.tasks import run_line
+from kgportal.jobs import runner
+from kgportal.jobs.kinds import kind_for
 from mappings.history.log import undo
 from mappings.models import Decision
 from tests.fixtures.catalogue import ACT
@@ -105,7 +106,7 @@ def test_the_sheet_applies_proposals_as_one_decision(lacking, curator_api):
 def test_a_large_graph_is_surveyed_by_a_worker_some_records_at_a_time(lacking, curator_api, monkeypatch):
     def work():
         assert curator_api.get(SHEET).status_code == 503
-        run_line("vocabularies.survey", Survey.objects.get().pk)
+        runner.run(kind_for("vocabularies.survey"), Survey.objects.get().pk)
         return list(proposed(curator_api))
 
     monkeypatch.setattr(survey, "_QUICK", 0)
