@@ -112,13 +112,13 @@ class NodeOverrideKind(OverrideKind):
         part = Part(str(key[0]) for key in keys)
         before = part.ids | part.fusion.overrides.picking_from(part.ids)
         super().write(states, decision)
-        if {key[1] for key in keys} & {Aspect.SAME, Aspect.APART, Aspect.CREATED}:
+        if (aspects := {key[1] for key in keys}) & {Aspect.SAME, Aspect.APART, Aspect.CREATED}:
             before |= merge_again(Fusion(), part.ids)
             distrust_merges()
             # An id that no source has any more is compared with those that it is merged with.
             of_nodes(before, Aspect.VALUE).update(checked="")
         ids = Part(before).ids
-        nodes_changed.send(NodeOverride, ids=ids)
+        nodes_changed.send(NodeOverride, ids=ids, only_values=aspects == {Aspect.VALUE})
 
     def name(self, subject: str) -> str:
         id, aspect, property = _parts(subject)

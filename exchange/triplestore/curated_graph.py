@@ -1,8 +1,10 @@
 """Updating the fused graph and the sources' graphs in the store, by writing only what differs."""
 
 from collections.abc import Collection, Iterable
+from itertools import chain
 
-from exchange.triples.translator import PROV
+from exchange.triples.lines import lines_of
+from exchange.triples.translator import LABEL, PROV, SAME_AS, A
 from exchange.triplestore import bulk_load, store, updates
 from exchange.triplestore.affected_nodes import IdentityGraph
 from exchange.triplestore.names import CURATED, IDENTITIES, SOURCES, source_graph
@@ -27,7 +29,7 @@ def rebuild(describer: NodeDescriber) -> None:
     for graph in store.column("SELECT ?g { GRAPH ?g {} }"):
         if graph in (CURATED, IDENTITIES) or graph.startswith(SOURCES):
             updates.drop(graph)
-    if describer.sources:
+    if describer.sources or describer.fusion.store.size("statements"):
         bulk_load.fill(describer)
     for source in describer.sources:
         rewrite_source(describer, source)
@@ -59,6 +61,20 @@ def follow(describer: NodeDescriber, earlier: dict[Source, list[Store]], ids: se
     for some in batched(sorted(ids), NODES_PER_STEP):
         _rewrite(describer, _part(describer, some))
     identities.save()
+
+
+def correct(describer: NodeDescriber, ids: set[str]) -> None:
+    """Update the values and concepts of these nodes. A correction changes no source's graph."""
+    rdf = describer.translator
+    relations = set(rdf.relations.values())
+    pattern = f"?n ?p ?o FILTER (?p NOT IN ({', '.join(map(str, relations))}))"
+    for some in batched(sorted(ids), NODES_PER_STEP):
+        part = _part(describer, some)
+        if relations.isdisjoint([A, SAME_AS, LABEL, *rdf.properties.values()]):
+            own = ((*rdf.node(node), *rdf.links(node.id, part.concepts_of(node))) for node in part.nodes())
+            _compare(describer, part, {CURATED: set(lines_of(chain.from_iterable(own)))}, "?n ?p ?o", pattern)
+        else:
+            _rewrite(describer, part)
 
 
 def relink(describer: NodeDescriber, terms: Collection[int], ids: Iterable[str] = ()) -> None:

@@ -148,8 +148,10 @@ def _update(state: SparqlState) -> tuple[Stamp, list[GraphChange]] | None:
         if earlier is None:
             curated_graph.rebuild(describer)
         else:
-            if (nodes := _keys(changes, Kind.NODES)) or earlier:
+            nodes, corrected = _keys(changes, Kind.NODES), _keys(changes, Kind.VALUES)
+            if nodes or corrected or earlier:
                 curated_graph.follow(describer, earlier, nodes)
+                curated_graph.correct(describer, corrected - nodes)
             for source in describer.sources:
                 if old["runs"].get(str(source.pk)) != new["runs"][str(source.pk)]:
                     curated_graph.rewrite_source(describer, source)

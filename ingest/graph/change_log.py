@@ -34,17 +34,15 @@ def note(kind: str, owner: int | None = None, keys: Iterable[object] | None = No
     wake(SPARQL)
 
 
-def mark_stale(ids: Iterable[str], *, sparql: bool = False) -> None:
+def mark_stale(ids: Iterable[str], *, sparql: bool = False, kind: str = Kind.NODES) -> None:
     """Have these nodes indexed again."""
     for some in batched(sorted(ids), NODES_PER_CHANGE):
-        GraphChange.objects.create(
-            kind=Kind.NODES, keys=list(some), size=len(some), search=True, sparql=sparql
-        )
+        GraphChange.objects.create(kind=kind, keys=list(some), size=len(some), search=True, sparql=sparql)
 
 
 @receiver(nodes_changed)
-def note_nodes(ids: Collection[str], **signal: Any) -> None:
-    mark_stale(ids, sparql=True)
+def note_nodes(ids: Collection[str], only_values: bool = False, **signal: Any) -> None:
+    mark_stale(ids, sparql=True, kind=Kind.VALUES if only_values else Kind.NODES)
     wake_indexes()
 
 

@@ -3,7 +3,8 @@ from django.dispatch import Signal
 nodes_changed = Signal()
 """Sent inside the transaction of a decision on records, or of its undo, with `ids`.
 
-They are the ids whose node may differ now, with all that are or were merged with them.
+They are the ids whose node may differ now, with all that are or were merged with them. `only_values`, if
+given, says that nothing but their values and concepts was corrected.
 """
 
 edges_counted = Signal()

@@ -32,6 +32,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("run", "Run"),
                             ("nodes", "Nodes"),
+                            ("values", "Only the values of nodes"),
                             ("terms", "Terms"),
                             ("concepts", "Concepts"),
                             ("decision", "Decision"),

@@ -38,6 +38,7 @@ class GraphChange(models.Model):
     class Kind(models.TextChoices):
         RUN = "run"
         NODES = "nodes"
+        VALUES = "values", "Only the values of nodes"
         TERMS = "terms"
         CONCEPTS = "concepts"
         DECISION = "decision"

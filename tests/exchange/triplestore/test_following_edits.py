@@ -10,7 +10,11 @@ from tests.fixtures.catalogue import ACT
 def test_the_store_equals_a_rebuilt_one_after_edits_and_their_undoing(index, catalogue):
     catalogue.edit("project.yaml", "relations:", "relations:\n  about: {from: Course, to: Concept}")
     catalogue.load()
+    alone, _ = create_record(None, "Team", "Before any run")
+    index.check()
+    assert index.values('?x ?name "Before any run"')
     catalogue.ingest()
+    undo_all(None, [alone])
     index.work()
     before = index.everything()
     taken = [
@@ -24,6 +28,10 @@ def test_the_store_equals_a_rebuilt_one_after_edits_and_their_undoing(index, cat
     index.check()
     ends = index.values('?record ?name "Hand made" ; ?relation ?x FILTER isIRI(?x)')
     assert {"c1", "ner", "publishing"} <= {each.rpartition("/")[2] for each in ends}
+    taken.append(edit_records(None, ["c1", "c2", "c3"], Edit("set", "year", ["1999"])))
+    taken.append(edit_records(None, ["c1", "c2"], Edit("clear", "keyword")))
+    index.check()
+    assert len(index.values("?x ?year 1999")) == 2
     undo_all(None, taken)
     index.check()
     assert index.everything() == before
