@@ -17,6 +17,7 @@ BENCHMARKS = [
     ["suggestions.speed"],
     ["sheet"],
     ["records_table"],
+    ["bulk_edits"],
     ["large_vocabulary"],
     ["large_ontology"],
     ["large_table"],
