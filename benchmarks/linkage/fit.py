@@ -17,14 +17,15 @@ from benchmarks.linkage import made_up as made
 from benchmarks.linkage.sets import PUBLIC, Labelled, public
 from linkage.matching import blocking, scoring
 from linkage.matching.arrays import Array
-from linkage.matching.comparison import closeness, compare
+from linkage.matching.comparison import compare
 from linkage.matching.context import Context
 from linkage.matching.profiles import Profiles
 from linkage.matching.records import Table
 from linkage.matching.scoring import SIGNALS, Network
 
-ROUNDS = 3
+ROUNDS = 4
 HIDDEN = 16
+H = {"set": 0.5, "jolt": 1.0, "drop": 0.2, "decay": 6e-4, "steps": 4000}
 DIRECTIONS = np.array(list(SIGNALS.values()), np.float32)
 
 
@@ -48,6 +49,10 @@ def variants(name: str) -> Iterator[tuple[str, Labelled]]:
     if name == "papers":
         for seed, shape in enumerate([made.large_groups, made.large_groups, made.clean_and_dirty]):
             yield f"copies {seed}", made.copied(whole.only("acm"), shape, 700, 0.5, 0.6 + seed / 5, seed)
+    if name == "people":
+        originals = whole.overlapping(0)
+        for seed, shape in enumerate([made.large_groups, made.two_sources]):
+            yield f"copies {seed}", made.copied(originals, shape, 700, 0.3, 1, seed)
     for seed in range(8):
         few = whole.sampled(0.004 * (1 + seed), seed).overlapping(0.4, seed)
         yield f"few {seed}", few.poured() if seed % 2 else few
@@ -71,12 +76,14 @@ def inventions(subject: str, first_seed: int = 0) -> Iterator[tuple[str, Labelle
     for seed, (shape, share) in enumerate(shapes + tiny, first_seed):
         random = Random(f"{subject} {seed}")
         size = random.choice([6, 10, 20, 50] if seed - first_seed >= len(shapes) else [300, 600, 900])
-        noise, siblings = random.uniform(0.2, 1.1), random.choice([0.05, 0.2, 0.4])
+        noise, siblings = random.uniform(0.2, 1.3), random.choice([0, 0.03, 0.1, 0.2, 0.4])
         made_set = made.made_up(subject, shape, size, share, noise, siblings, seed)
         columns = [column for column in made_set.rows[0].values if column != "name"]
         made_set = made_set.without(*random.sample(columns, random.randint(0, len(columns) // 2)))
-        if random.random() < 0.08 and not set(columns) & set(made.KINDS):
-            made_set = made_set.as_one_text()
+        if random.random() < 0.15:
+            made_set = made_set.without(*made.KINDS, "description", "tracks").as_one_text()
+        elif random.random() < 0.15:
+            made_set = made.with_local_columns(made_set, seed)
         yield f"{shape.__name__} {share} of {size}", made_set
 
 
@@ -91,8 +98,8 @@ class Example:
     def of(cls, subject: str, title: str, labelled: Labelled) -> "Example":
         table = Table(labelled.records())
         profiles = Profiles(table)
-        keys = blocking.candidates(profiles, blocking.signatures(profiles), np.arange(table.size))
-        compared = compare(profiles, blocking.likeliest(profiles, keys, closeness(profiles, keys)))
+        keys = blocking.candidates(profiles, blocking.signatures(profiles), np.ones(table.size, bool))
+        compared = compare(profiles, keys)
         entities = np.unique([row.entity for row in sorted(labelled.rows)], return_inverse=True)[1]
         return cls(subject, title, Context(table, compared), entities)
 
@@ -105,7 +112,8 @@ class Example:
         """Large groups have very many pairs, and the public sets count for more than made-up ones."""
         sizes = np.bincount(self.entities)[self.entities]
         crowd = np.maximum(np.maximum(sizes[self.pairs.left], sizes[self.pairs.right]) / 3, 1)
-        return (1.5 if self.subject in PUBLIC else 1) * (3 if len(sizes) < 100 else 1) / crowd
+        matches = (self.truth / crowd).sum()
+        return (1.5 if self.subject in PUBLIC else 1) / crowd / (matches + 40) ** H["set"]
 
 
 def examples() -> list[Example]:
@@ -113,6 +121,10 @@ def examples() -> list[Example]:
         Example.of(subject, title, labelled)
         for subject in (*PUBLIC, *made.SUBJECTS)
         for title, labelled in (variants if subject in PUBLIC else inventions)(subject)
+    ] + [
+        Example.of(subject, title, labelled)
+        for subject in ("mixtures", "citations", "persons", "restaurants")
+        for title, labelled in inventions(subject, 100)
     ]
 
 
@@ -132,7 +144,8 @@ def fit(training: list[Example]) -> list[Network]:
         chosen = random.random(len(share)) < share
         x = np.concatenate(signals)[chosen].astype(np.float32)
         networks.append(_descend(x, truth[chosen], (weights / share)[chosen].astype(np.float32), random))
-        odds = [networks[-1](each) for each in signals]
+        # Each set's odds are jolted, so that the next round learns to recover where this one is far off.
+        odds = [networks[-1](each) + np.float32(random.normal(0, H["jolt"])) for each in signals]
     return networks
 
 
@@ -146,15 +159,17 @@ def _descend(
     shapes = (start, random.normal(0, 1, HIDDEN), np.full(HIDDEN, 0.3), np.zeros(len(mean)), np.zeros(1))
     parameters = hidden, biases, output, linear, intercept = [each.astype(np.float32) for each in shapes]
     moments = [np.zeros((2, *each.shape), np.float32) for each in parameters]
+    noise = random.standard_normal((20_000, len(mean)), np.float32)
+    steps = H["steps"]
     for step in range(steps):
         at = random.integers(len(x), size=512)
-        batch = x[at]
+        batch = x[at] + H["drop"] * noise[random.integers(len(noise) - 512) :][:512]
         units = np.tanh(batch @ hidden + biases)
         error = (expit(units @ output + batch @ linear + intercept) - truth[at]) * weights[at] / len(at)
         back = np.outer(error, output) * (1 - units**2)
-        slopes = batch.T @ back + 3e-4 * hidden, back.sum(axis=0), error @ units + 1e-4 * output
+        slopes = batch.T @ back + H["decay"] * hidden, back.sum(axis=0), error @ units + 1e-4 * output
         for parameter, slope, (first, second) in zip(
-            parameters, (*slopes, error @ batch + 3e-4 * linear, error.sum()), moments, strict=True
+            parameters, (*slopes, error @ batch + H["decay"] * linear, error.sum()), moments, strict=True
         ):
             first += 0.1 * (slope - first)
             second += max(0.005, 1 / (step + 1)) * (slope**2 - second)

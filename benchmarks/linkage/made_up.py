@@ -13,11 +13,15 @@ from benchmarks.linkage.sets import Labelled, Row, Values
 
 _ONSETS = "b c d f g h j k l m n p r s t v w z br ch cl dr fl gr pl pr sh sp st th tr".split()  # noqa: SIM905
 _RHYMES = "a e i o u y an en in on ar er or al el il as es is at et ia io ou ea and ing ock um".split()  # noqa: SIM905
-KINDS = {"site": "url", "doi": "url", "sector": "concept", "cast": "neighbour", "wrote": "neighbour"}
+KINDS = (
+    dict.fromkeys(["site", "doi", "page"], "url")
+    | dict.fromkeys(["sector", "language", "keywords"], "concept")
+    | dict.fromkeys(["cast", "wrote"], "neighbour")
+)
 
 
 @cache
-def _word(lexicon: str, rank: int) -> str:
+def word_of(lexicon: str, rank: int) -> str:
     random = Random(f"{lexicon} {rank}")
     syllables = 1 if rank < 4 and lexicon == "word" else random.choice([2, 2, 2, 3, 3])
     return "".join(
@@ -26,9 +30,13 @@ def _word(lexicon: str, rank: int) -> str:
 
 
 class Maker(Random):
+    def __init__(self, label: str) -> None:
+        super().__init__(label)
+        self.label = label
+
     def word(self, lexicon: str = "word", size: int = 20_000, head: int = 1) -> str:
         """By Zipf's law. A larger `head` makes the commonest words less common."""
-        return _word(lexicon, int(head * ((size + head) / head) ** self.random()) - head)
+        return word_of(lexicon, int(head * ((size + head) / head) ** self.random()) - head)
 
     def words(self, least: int, most: int) -> str:
         return " ".join(self.word() for _ in range(self.randint(least, most)))
@@ -165,14 +173,25 @@ def citations(m: Maker, old: Values | None) -> Values:
         "name": m.words(4, 11),
         "authors": ", ".join(m.person() for _ in range(m.randint(1, 4))),
         "venue": " ".join(
-            _word("venue", len(m.word("v", 40)) * 7 % 11 + n * m.randint(1, 2)) for n in range(4)
+            word_of("venue", len(m.word("v", 40)) * 7 % 11 + n * m.randint(1, 2)) for n in range(4)
         ),
         "year": m.year(),
         "pages": f"{page}-{page + m.randint(5, 30)}",
         "doi": f"https://doi.org/10.{m.digits(4)}/{m.digits(6)}" * (m.random() < 0.3),
     }
-    new = m.like(old, new, "authors", "authors venue", "authors year", "venue year")
-    if old and m.random() < 0.4:
+    new = m.like(
+        old,
+        new,
+        "authors",
+        "authors venue",
+        "authors year",
+        "venue year",
+        "authors venue",
+        "name authors venue",
+    )
+    if old and new["name"] == old["name"]:
+        new["year"] = str(int(str(old["year"])) + m.choice([-2, -1, 1, 2, 3]))
+    elif old and m.random() < 0.4:
         new["name"] = " ".join(word if m.random() < 0.6 else m.word() for word in str(old["name"]).split())
     return new
 
@@ -197,7 +216,8 @@ def authors(m: Maker, old: Values | None) -> Values:
     given, family = m.person().split()
     middle = m.choice(["", "", m.word("given", 3000, 8), m.word("family", 60_000, 30)])
     name = f"{given} {middle} {str(old['name']).split()[-1] if old else family}"
-    return {"name": " ".join(name.split()), "wrote": [m.digits(4) for _ in range(m.randint(1, 3))]}
+    new: Values = {"name": " ".join(name.split()), "wrote": [m.digits(4) for _ in range(m.randint(1, 3))]}
+    return new | {"name": m.person(), "wrote": old["wrote"]} if old and m.random() < 0.7 else new
 
 
 def steps(m: Maker, old: Values | None) -> Values:
@@ -212,11 +232,55 @@ def steps(m: Maker, old: Values | None) -> Values:
     return m.like(old, new, "name", "name sector", "cast")
 
 
+def courses(m: Maker, old: Values | None) -> Values:
+    """Catalogue entries, whose siblings are further parts and translations."""
+    new: Values = {
+        "name": m.words(3, 8),
+        "description": m.words(15, 40),
+        "doi": f"https://doi.org/10.1000/{m.digits(6)}",
+        "published": f"{m.year()}-{m.randint(1, 12):02}-{m.randint(1, 28):02}",
+        "level": str(m.randint(1, 3)),
+        "language": m.word("language", 5),
+        "sector": m.word("activity", 10),
+        "keywords": [m.word("keyword", 100) for _ in range(m.randint(1, 3))],
+        "cast": [m.digits(3) for _ in range(m.randint(1, 3))],
+    }
+    if not old:
+        return new
+    new = m.like(old, new, "level sector keywords cast")
+    if m.random() < 0.3:
+        return m.like(old, new, "language", "language description", "language published") | {
+            "name": m.varied(old["name"])
+        }
+    for name in ("name", "description"):
+        new[name] = " ".join(m.choice([word, m.typo(word), m.word()]) for word in str(old[name]).split())
+    return new | {"language": m.word("other language", 4)}
+
+
+def gadgets(m: Maker, old: Values | None) -> Values:
+    """Told apart by model codes."""
+    series = "".join(m.choices(string.ascii_lowercase, k=m.randint(2, 3)))
+    words = [m.word("maker", 60, 2), *(m.word("part", 500, 2) for _ in range(m.randint(2, 5)))]
+    if old:
+        *words, code = str(old["name"]).split()
+        series = code.rstrip(string.digits).rstrip("-")
+        if m.random() < 0.6:
+            words[-1] = m.word("colour", 10)
+    name = f"{' '.join(words)} {series}-{m.digits(m.randint(3, 4))}"
+    return {"name": name, "description": f"{name} {m.words(5, 30)}", "price": f"{m.lognormvariate(4, 1):.2f}"}
+
+
+def mixtures(m: Maker, old: Values | None) -> Values:
+    """Wide records, with the properties of two subjects. A sibling is alike in those of one."""
+    one, other = Random(m.label).sample([restaurants, songs, companies, places, films, persons], 2)
+    return other(m, None) | one(m, old)
+
+
 SUBJECTS: dict[str, Callable[[Maker, Values | None], Values]] = {
     each.__name__: each
     for each in (
         *(restaurants, songs, albums, companies, software, places),
-        *(films, citations, persons, authors, steps),
+        *(films, citations, persons, authors, steps, courses, gadgets, mixtures),
     )
 }
 _NAMES_OF_PEOPLE = {"artist", "director", "authors"}
@@ -230,12 +294,28 @@ class Spoiler:
         self.m, self.noise, self.people = maker, noise, people
         self.rates: dict[tuple[str, str], float] = {}
 
+    def rows(
+        self, entity: str, thing: Values, sources: list[str], stranger: Callable[[], Values]
+    ) -> list[Row]:
+        """In a large group, some records are copied from others, and so are closer to those."""
+        rows: list[Row] = []
+        for source in sources:
+            if len(rows) > 2 and self.m.random() < 0.5:
+                anew = self._spoiled(thing, stranger(), source)
+                values = self.m.choice(rows).values | {
+                    k: v for k, v in anew.items() if self.m.random() < 0.15
+                }
+            else:
+                values = self._spoiled(thing, stranger(), source)
+            rows.append(Row(f"{self.m.getrandbits(48):012x}", source, entity, values))
+        return rows
+
     def happens(self, name: str, error: str, most: float) -> bool:
         if (name, error) not in self.rates:
             self.rates[name, error] = most * self.noise * self.m.choice([0.03, 0.3, 0.6, 1])
         return self.m.random() < self.rates[name, error]
 
-    def __call__(self, thing: Values, stranger: Values, source: str) -> Values:
+    def _spoiled(self, thing: Values, stranger: Values, source: str) -> Values:
         values = {name: self._value(name, value, stranger[name], source) for name, value in thing.items()}
         texts = [name for name, value in values.items() if isinstance(value, str) and name not in KINDS]
         if len(texts) > 1 and self.happens("", "moved", 0.15):
@@ -255,15 +335,17 @@ class Spoiler:
             name, "replaced", 0.6 if name in ("category", "description") else 0.15
         ):
             return other
+        if name == "name" and "-" in value and self.happens(name, "recoded", 1.5):
+            value = value.replace("-", m.choice(["", " "]))
         if name in KINDS:
             return value.replace("https://www.", m.choice(["http://", "https://www."]))
         if name in _MEASURES:
             factor = m.lognormvariate(0, _MEASURES[name]) if self.happens(name, "measured", 2) else 1
             return f"{float(value) * factor:.{len(value.partition('.')[2])}f}"
-        if name == "year":
+        if name == "year" and value.isdigit():
             return str(int(value) + m.choice([-1, 1])) if self.happens(name, "off", 0.15) else value
         if name in ("category", "venue", "city") and Random(f"{self.noise} {name} {source}").random() < 0.2:
-            return _word(source, sum(map(ord, value)))
+            return word_of(source, sum(map(ord, value)))
         if name in _NAMES_OF_PEOPLE or (name == "name" and self.people):
             value = ", ".join(self._person(name, each) for each in value.split(", "))
         return self._text(name, value.split())
@@ -342,19 +424,30 @@ def made_up(
     rows: list[Row] = []
     while len(rows) < size:
         things.append(make(m, m.choice(things[-50:]) if things and m.random() < siblings else None))
-        for source in shape(m, share):
-            values = spoil(things[-1], make(m, None), source)
-            rows.append(Row(f"{m.getrandbits(48):012x}", source, str(len(things)), values))
+        rows += spoil.rows(str(len(things)), things[-1], shape(m, share), lambda: make(m, None))
     return Labelled(rows, KINDS)
+
+
+def with_local_columns(labelled: Labelled, seed: int) -> Labelled:
+    """Adds what is a record's own, and differs between duplicates too: its number, page or day of entry."""
+    m = Maker(str(seed))
+    name = m.choice(["number", "page", "entered"])
+
+    def value(source: str) -> str:
+        day = f"2020-{m.randint(1, 12):02}-{m.randint(1, 28):02}"
+        return {"page": f"https://{source}.example/{m.digits(7)}", "entered": day}.get(name, m.digits(6))
+
+    return Labelled(
+        [row._replace(values=row.values | {name: value(row.source)}) for row in labelled.rows], KINDS
+    )
 
 
 def copied(originals: Labelled, shape: Shape, size: int, share: float, noise: float, seed: int) -> Labelled:
     """Spoiled copies of real records, which must have no duplicates."""
-    m = Maker(seed)
+    m = Maker(str(seed))
     spoil = Spoiler(m, noise)
     rows: list[Row] = []
     for row in m.sample(originals.rows, len(originals.rows)):
-        for source in shape(m, share) if len(rows) < size else ():
-            values = spoil(row.values, m.choice(originals.rows).values, source)
-            rows.append(Row(f"{m.getrandbits(48):012x}", source, row.id, values))
+        if len(rows) < size:
+            rows += spoil.rows(row.id, row.values, shape(m, share), lambda: m.choice(originals.rows).values)
     return Labelled(rows)

@@ -2,16 +2,17 @@
 
 import csv
 import os
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from linkage.matching import Records
+from linkage.matching.arrays import Array
 
 SHARED = Path(os.environ.get("KGPORTAL_TEST_DATA", Path(__file__).resolve().parents[3] / "shared"))
 PUBLIC = ("papers", "products", "people")
@@ -41,6 +42,11 @@ class Score(NamedTuple):
         return 2 * self.right / (self.found + self.wanted) if self.found + self.wanted else 1
 
 
+def score_of(groups: Array, entities: Array, every: Array) -> Score:
+    """From the group and the entity of each record that is in a group, and the entities of all records."""
+    return Score(_pairs(groups.astype(np.int64) << 32 | entities), _pairs(groups), _pairs(every))
+
+
 @dataclass(frozen=True)
 class Labelled:
     rows: list[Row]
@@ -60,13 +66,13 @@ class Labelled:
             self.kinds,
         )
 
-    def score(self, groups: Iterable[Sequence[str]]) -> Score:
+    def score(self, groups: Sequence[Sequence[str]]) -> Score:
         entity = {row.id: row.entity for row in self.rows}
-        right = found = 0
-        for members in groups:
-            right += _pairs(Counter(entity[id] for id in members).values())
-            found += _pairs([len(members)])
-        return Score(right, found, _pairs(Counter(entity.values()).values()))
+        numbers = np.array([number for number, members in enumerate(groups) for _ in members], int)
+        every, codes = np.unique(list(entity.values()), return_inverse=True)
+        return score_of(
+            numbers, np.searchsorted(every, [entity[id] for each in groups for id in each]), codes
+        )
 
     def sampled(self, share: float, seed: int = 0) -> "Labelled":
         """With all the records of some entities."""
@@ -126,8 +132,9 @@ def _table(names: list[str], rows: Sequence[Sequence[str]]) -> pa.Table:
     return pa.table({name: pa.array([row[n] for row in rows], pa.string()) for n, name in enumerate(names)})
 
 
-def _pairs(sizes: Iterable[int]) -> int:
-    return sum(size * (size - 1) // 2 for size in sizes)
+def _pairs(labels: Array) -> int:
+    sizes = np.unique(labels, return_counts=True)[1]
+    return int((sizes * (sizes - 1) // 2).sum())
 
 
 def _draw(seed: int, text: str) -> float:

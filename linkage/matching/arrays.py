@@ -1,8 +1,9 @@
 """Operations on arrays that the steps of matching share."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -125,3 +126,19 @@ def pair_keys(one: Array, other: Array) -> Array:
 
 def ends(keys: Array) -> tuple[Array, Array]:
     return (keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32)
+
+
+@dataclass
+class ByPair:
+    """Arrays with a row for each pair, in the order of the pairs' keys."""
+
+    keys: Array
+
+    def __getitem__(self, chosen: Array) -> Self:
+        return type(self)(*(column[chosen] for column in vars(self).values()))
+
+    def __add__(self, other: Self) -> Self:
+        """Of a pair that both have, the other's row is kept."""
+        kept = self[~find(other.keys, self.keys)[1]]
+        both = type(self)(*map(np.concatenate, zip(vars(kept).values(), vars(other).values(), strict=True)))
+        return both[np.argsort(both.keys, kind="stable")]

@@ -11,6 +11,7 @@ from scipy import sparse
 from linkage.matching.arrays import (
     Array,
     distinct,
+    dots,
     ends,
     firsts,
     matrix,
@@ -25,6 +26,8 @@ from linkage.matching.records import Table
 
 FEW = 20_000
 """Among so many records, every word and trigram can be a key."""
+NEAREST = 5
+"""Candidates of a record by its signature."""
 SINGLE, PAIRED, WHOLE = 5, 6, 3
 """A signature holds a record's rarest words, its rarest of the other words, and whole values."""
 
@@ -132,19 +135,20 @@ def nearest(blocks: sparse.csr_array, table: Table, rows: Array, count: int) -> 
     return distinct(np.concatenate(found))
 
 
-def candidates(profiles: Profiles, signed: Array, rows: Array) -> Array:
-    """The keys of the pairs to compare, for some or all records of a full profile."""
-    table = profiles.table
-    keys = nearest(signature_blocks(signed, table.size), table, rows, 8)
+def candidates(profiles: Profiles, signed: Array, asked: Array) -> Array:
+    """The keys of the pairs to compare for the records of a mask. All records must be profiled."""
+    table, rows = profiles.table, np.flatnonzero(asked)
+    keys = nearest(signature_blocks(signed, table.size), table, rows, NEAREST)
     if table.size <= FEW:
-        return distinct(np.concatenate([keys, nearest(word_blocks(profiles), table, rows, 20)]))
-    return keys
+        keys = distinct(np.concatenate([keys, nearest(word_blocks(profiles), table, rows, 20)]))
+    return likeliest(profiles, keys, asked)
 
 
-def likeliest(profiles: Profiles, keys: Array, closeness: Array) -> Array:
+def likeliest(profiles: Profiles, keys: Array, asked: Array) -> Array:
     """Keeps each record's closest few, which show how close strangers come, and all that are very close."""
     left, right = ends(keys)
-    own = profiles.table.origin[left] == profiles.table.origin[right]
-    rank = ranks(np.concatenate([left * 2 + own, right * 2 + own]), np.tile(np.minimum(closeness, 1), 2))
-    few = 4 if profiles.frequencies.size <= FEW else 2
-    return keys[(rank.reshape(2, -1).min(axis=0) < few) | (closeness > 0.45)]
+    closeness = np.minimum(dots(profiles.vectors, left, right), 1)
+    own = np.tile(profiles.table.origin[left] == profiles.table.origin[right], 2)
+    record = np.concatenate([left, right])
+    few = ranks(record * 2 + own, np.tile(closeness, 2)) < (4 if profiles.frequencies.size <= FEW else 2)
+    return keys[(few & asked[record]).reshape(2, -1).any(axis=0) | (closeness > 0.45)]

@@ -1,5 +1,6 @@
 """What two records have in common and where they differ, in terms that fit any subject."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -10,6 +11,7 @@ from rapidfuzz.process import cpdist
 
 from linkage.matching.arrays import (
     Array,
+    ByPair,
     distinct,
     dots,
     ends,
@@ -22,7 +24,7 @@ from linkage.matching.arrays import (
     spans,
     unit_rows,
 )
-from linkage.matching.profiles import Bags, Profiles
+from linkage.matching.profiles import Profiles
 from linkage.matching.records import positions
 
 MOST_UNMATCHED = 30
@@ -71,15 +73,20 @@ SIGNALS = {
     "other numbers in name": -1,
     "added number in name": -1,
     "near numbers in name": -1,
+    "other measure": -1,
+    "other address": -1,
+    "other concept": -1,
+    "concepts": 0,
+    "differing": -1,
+    "properties agreeing": 1,
+    "words in name": 0,
     "properties": 0,
 }
 """Whether more of each can only speak for a match, only against it, or either way."""
 
 
 @dataclass
-class Comparisons:
-    keys: Array
-    """The pairs, sorted."""
+class Comparisons(ByPair):
     similarity: Array
     signals: Array
     levels: Array
@@ -88,13 +95,7 @@ class Comparisons:
     """1 where identifying properties agree, and -1 where they differ or the records are neighbours."""
 
 
-def closeness(profiles: Profiles, keys: Array) -> Array:
-    """A quick similarity, to choose among candidates."""
-    left, right = ends(keys)
-    return dots(profiles.vectors, left, right)
-
-
-def compare(profiles: Profiles, keys: Array) -> Comparisons:
+def compare(profiles: Profiles, keys: Array, tick: Callable[[], None] = lambda: None) -> Comparisons:
     left, right = ends(keys)
     count, width = len(keys), len(profiles.table.columns)
     result = Comparisons(
@@ -107,6 +108,7 @@ def compare(profiles: Profiles, keys: Array) -> Comparisons:
     sizes = np.diff(profiles.words.starts)
     tried = np.minimum(sizes, MOST_UNMATCHED)
     for part in slices(tried[left] * tried[right] + 4 * (sizes[left] + sizes[right] + width), 4e6):
+        tick()
         signals, result.levels[part], result.identified[part] = _compare(profiles, left[part], right[part])
         result.signals[part] = np.column_stack([signals[name] for name in SIGNALS])
         result.similarity[part] = (
@@ -126,14 +128,19 @@ class _Side:
         self.keys = self.pair << 32 | self.word
         self.weight = profiles.rarity[self.word]
         self.name = profiles.is_name[self.property]
+        self.prose = profiles.frequencies.prose[self.property]
         self.digits = profiles.has_digit[self.word]
         self.near = np.zeros(len(self.word), bool)
         """A number that the other record has with a digit changed."""
         self.misspelled = np.zeros(len(self.word), np.float32)
 
-    def look_in(self, other: "_Side") -> None:
-        self.exact = find(other.keys, self.keys)[1]
-        self.found = self.exact.astype(np.float32)
+    def look_in(self, other: "_Side", equal: Array) -> None:
+        """Equal values may be split into words differently, as `12-34` and `1234` are."""
+        whole = equal.ravel()[self.cell]
+        self.exact = whole | find(other.keys, self.keys)[1]
+        stated = whole | self.prose | find(other.keys[~other.prose], self.keys)[1]
+        # A description mentions much that the record is not.
+        self.found = np.where(stated, np.float32(1), np.float32(0.8)) * self.exact
         self.evidence = self.found * self.weight
 
     def by_property(self, values: Array) -> Array:
@@ -143,7 +150,7 @@ class _Side:
         return highest(self.pair[chosen], values[chosen], self.shape[0])
 
     def unmatched(self, profiles: Profiles) -> Array:
-        brief = ~profiles.frequencies.prose[self.property] | profiles.is_code[self.word]
+        brief = ~self.prose | profiles.is_code[self.word]
         at = np.flatnonzero(~self.exact & brief & ~profiles.is_opaque[self.word])
         return at[places(self.pair[at]) < MOST_UNMATCHED]
 
@@ -195,14 +202,18 @@ def _align(profiles: Profiles, one: _Side, other: _Side) -> None:
         side.misspelled[at[typo & ~digits & singular & (long >= 5)]] = 1
 
 
-def _shared_values(values: Bags, counts: Array, left: Array, right: Array, width: int) -> Array:
-    """By pair and property, how many records have the rarest value that the two share; or infinity."""
-    pair, item, property = values.of(left)
-    other_pair, other_item, _ = values.of(right)
+def _shared_values(profiles: Profiles, left: Array, right: Array) -> tuple[Array, Array]:
+    """By pair and property: how many records have the rarest value that the two share, or infinity; and
+    whether they share all."""
+    pair, item, property = profiles.values.of(left)
+    other_pair, other_item, other_property = profiles.values.of(right)
     shared = find(other_pair << 32 | other_item, pair << 32 | item)[1]
-    fewest = np.full((len(left), width), np.inf)
-    np.minimum.at(fewest, (pair[shared], property[shared]), np.maximum(counts[item[shared]], 2.0))
-    return fewest
+    fewest = np.full((len(left), width := len(profiles.table.columns)), np.inf)
+    counts = np.maximum(profiles.value_counts[item[shared]], 2.0)
+    np.minimum.at(fewest, (pair[shared], property[shared]), counts)
+    unshared = np.bincount(other_pair * width + other_property, minlength=fewest.size)
+    unshared += np.bincount(pair * width + property, 1 - 2 * shared, fewest.size).astype(int)
+    return fewest, np.isfinite(fewest) & (unshared.reshape(fewest.shape) == 0)
 
 
 def _trigram_cosines(profiles: Profiles, left: Array, right: Array) -> list[Array]:
@@ -215,8 +226,9 @@ def _trigram_cosines(profiles: Profiles, left: Array, right: Array) -> list[Arra
 
 def _compare(profiles: Profiles, left: Array, right: Array) -> tuple[dict[str, Array], Array, Array]:
     sides = one, other = _Side(profiles, left), _Side(profiles, right)
-    one.look_in(other)
-    other.look_in(one)
+    sharers, equal = _shared_values(profiles, left, right)
+    one.look_in(other, equal)
+    other.look_in(one, equal)
     _align(profiles, one, other)
     known, name, link = profiles.frequencies, profiles.is_name, profiles.is_link
     brief = ~known.prose & ~link
@@ -229,17 +241,25 @@ def _compare(profiles: Profiles, left: Array, right: Array) -> tuple[dict[str, A
     least, most = share.min(axis=0), share.max(axis=0)
     evidence = (one.by_property(one.evidence) + other.by_property(other.evidence)) / 2
 
-    sharers = _shared_values(profiles.values, profiles.value_counts, left, right, len(name))
     same = np.isfinite(sharers)
     value_rarity = np.where(same, known.rarity(np.where(same, sharers, 1)), 0)
-    steps = [~both, (least > 0.999) | (same & name), least > 0.55, most > 0.84, most > 0.5, most > 0.15]
+    steps = [~both, same & ((least > 0.999) | name), least > 0.55, most > 0.84, most > 0.5, most > 0.15]
     order = [Level.MISSING, Level.SAME, Level.NEARLY, Level.WITHIN, Level.MUCH, Level.LITTLE]
     steps[2] &= (least + most > 1.5) | (total.max(axis=0) <= 1)
     levels = np.select(steps, order, Level.DIFFERENT).astype(np.int8)
+    other_number = np.zeros(len(left))
     for number, logarithms in profiles.numbers.items():
         gap = np.abs(logarithms[left] - logarithms[right]) / known.spreads[number]
         close = np.select([gap < 0.003, gap < 0.1, gap < 0.4], [Level.WITHIN, Level.MUCH, Level.LITTLE], 0)
         levels[:, number] = np.maximum(levels[:, number], close)
+        # So many records are as close by chance.
+        near = np.nan_to_num(known.rarity(gap * known.size + 2)) * 0.8
+        evidence[:, number] = np.where(
+            levels[:, number] == Level.SAME, evidence[:, number], np.maximum(evidence[:, number], near)
+        )
+        for shares in (least, most):
+            shares[:, number] = np.fmax(shares[:, number], 0.85 * np.exp(-gap * 20))
+        other_number = np.fmax(other_number, np.minimum(gap * 10, 1) * (levels[:, number] < Level.NEARLY))
 
     def found_in(chosen: Array) -> Array:
         return (found * chosen).sum(axis=2) / np.maximum((total * chosen).sum(axis=2), 1e-9)
@@ -262,6 +282,8 @@ def _compare(profiles: Profiles, left: Array, right: Array) -> tuple[dict[str, A
     beside = both & brief & ~name
     disagreeing = ((1 - most) * beside * np.where(levels > Level.LITTLE, 0.5, 1)).sum(axis=1)
     prose = both & known.prose
+    concepts = both & np.array([column.kind == "concept" for column in profiles.table.columns])
+    hosts = [side.top(profiles.initials[side.word], profiles.is_address[side.word]) for side in sides]
     signals = {
         "trigrams": trigrams,
         "name trigrams": np.where(named, name_trigrams, trigrams * 0.8),
@@ -292,6 +314,13 @@ def _compare(profiles: Profiles, left: Array, right: Array) -> tuple[dict[str, A
         "other numbers in name": other_numbers.min(axis=0),
         "added number in name": other_numbers.max(axis=0),
         "near numbers in name": near,
+        "other measure": other_number,
+        "other address": (hosts[0] > 0) & (hosts[0] == hosts[1]) & (rarest(profiles.is_address) == 0),
+        "other concept": np.log1p((concepts & (most == 0)).sum(axis=1)),
+        "concepts": np.log1p((evidence * concepts).sum(axis=1)),
+        "differing": np.log1p((both & brief & (levels < Level.WITHIN)).sum(axis=1)),
+        "properties agreeing": np.log1p((both & (levels >= Level.WITHIN) & (evidence > 0.25)).sum(axis=1)),
+        "words in name": np.log1p(np.minimum(*(side.by_property(side.name) @ name for side in sides))),
         "properties": np.log1p(np.minimum(beside.sum(axis=1), 8)),
     }
     numbered = np.array([side.top(side.weight, side.digits & side.name) > 0 for side in sides])

@@ -29,6 +29,11 @@ SIGNALS = {
     "weight against": 1,
     "least usual level": 1,
     "usual similarity": 1,
+    "above strangers": 1,
+    "strangers as close": -1,
+    "beyond a valley": 1,
+    "rising density": 1,
+    "matches elsewhere": -1,
 }
 BINS = 20
 """Of similarity."""
@@ -46,6 +51,10 @@ class Estimates:
     """Fellegi and Sunter's u and m, as counts: by non-match or match, property and level."""
     similarities: Array
     """Matches by bin."""
+    strangers: Array
+    """Records by the bin of their closest non-match."""
+    density: Array
+    """Pairs within a source, and across sources, by bin."""
     origins: Array
     """Sorted keys of pairs of origins."""
     rates: Array
@@ -70,7 +79,7 @@ class Context:
         self.origin_keys = table.origin[record].astype(np.int64) << 32 | target
         self.similarity = np.tile(compared.similarity, 2)
         self.lead = (self.similarity - highest_other(self.rivals, self.similarity, 0.15)).reshape(2, -1)
-        self.bins = np.minimum(compared.similarity * BINS, BINS - 1).astype(np.int8)
+        self.bins = _bins(compared.similarity)
 
     def estimate(self, odds: Array, weights: Array) -> Estimates:
         """`odds` are logarithms, here as everywhere."""
@@ -90,16 +99,28 @@ class Context:
         sure = np.bincount(which, best * (best > 0.5), len(origins)) / sizes[source]
         own = highest(source[source == target], sure[source == target], count)
         foreign = highest(source[source != target], sure[source != target], count)
-        distinct = own < 0.3 * foreign
-        return Estimates(np.array(levels), np.bincount(self.bins, chance, BINS), origins, rates, distinct)
+        distinct = own < np.maximum(0.3 * foreign, np.minimum(foreign, 0.12))
+        closest = highest(self.record, self._as_stranger(chance), table.size, -1)
+        strangers = np.bincount(_bins(closest[closest >= 0]), minlength=BINS)
+        density = np.array([np.bincount(self.bins[self.across == side], minlength=BINS) for side in (0, 1)])
+        similarities = np.bincount(self.bins, chance, BINS)
+        return Estimates(np.array(levels), similarities, strangers, density, origins, rates, distinct)
+
+    def _as_stranger(self, chance: Array) -> Array:
+        """The similarity of a pair, or less as far as it is a match."""
+        return np.tile(self.compared.similarity * np.minimum(2 * (1 - chance), 1), 2)
 
     def signals(self, odds: Array, known: Estimates) -> Array:
         result = np.empty((len(odds), len(SIGNALS)), np.float16)
         columns = dict(zip(SIGNALS, result.T, strict=True))
-        for find_some in (self._rivalry, self._company, self._agreement):
+        for find_some in (self._rivalry, self._company, self._agreement, self._standing):
             for name, values in find_some(odds, known).items():
                 columns[name][:] = values
         return result
+
+    def in_distinct(self, known: Estimates) -> Array:
+        """Whether both records come from one source that has no duplicates."""
+        return known.distinct[self.target].reshape(2, -1).any(axis=0) & ~self.across
 
     def _rivalry(self, odds: Array, known: Estimates) -> dict[str, Array]:
         twice = np.tile(odds, 2)
@@ -113,7 +134,8 @@ class Context:
             free = np.where(exclusive, 1 / (1 + others), 1)
         at, there = find(known.origins, self.origin_keys)
         rate = np.where(there, known.rates[at], 0.01)[self.rivals].reshape(2, -1)
-        in_distinct = known.distinct[self.target].reshape(2, -1).any(axis=0)
+        source, target = ends(known.origins)
+        foreign = highest(source[source != target], known.rates[source != target], len(known.distinct))
         return {
             "last round": np.clip(odds, -8, 8) / 4,
             "least lead": self.lead.min(axis=0) * 3,
@@ -122,15 +144,16 @@ class Context:
             "behind for both": behind.max(axis=0),
             "free": np.maximum(np.log(free).reshape(2, -1).sum(axis=0), -10) / 4,
             "lead in distinct sources": np.tanh(self.lead * 12 * exclusive.reshape(2, -1)).mean(axis=0),
-            "in one distinct source": in_distinct & ~self.across,
+            "in one distinct source": self.in_distinct(known),
             "across sources": self.across,
+            "matches elsewhere": np.sqrt(foreign[self.target[: len(odds)]]) * ~self.across,
             "rate": logit(np.clip(rate.max(axis=0), 0.01, 0.97)) / 3,
         }
 
     def _company(self, odds: Array, known: Estimates) -> dict[str, Array]:
         chance, record, similarity = np.tile(expit(odds), 2), self.record, self.similarity
         doubt = 1 - chance
-        stranger = highest_other(record, similarity * np.minimum(2 * doubt, 1), 0.15)
+        stranger = highest_other(record, self._as_stranger(expit(odds)), 0.15)
         lead = (similarity - stranger).reshape(2, -1) * 3
 
         def others(values: Array) -> Array:
@@ -172,6 +195,31 @@ class Context:
             "least usual level": np.maximum(least, -8) / 3,
             "usual similarity": np.maximum(np.log(usual), -8) / 3,
         }
+
+    def _standing(self, odds: Array, known: Estimates) -> dict[str, Array]:
+        """Where the pair's similarity lies among those of the whole data."""
+        similarity, edges = self.compared.similarity, np.linspace(0, 1, BINS + 1)
+        strangers = known.strangers + TRUST * np.diff(1 - (1 - edges) ** 2)
+        below = np.append(0, strangers.cumsum()) / strangers.sum()
+        usual, high = np.interp([0.5, 0.8], below, edges)
+        as_close = 1 - np.interp(similarity - 0.05, edges, below) - 4 * expit(-odds) / strangers.sum()
+        # Strangers grow rarer as similarity rises. Where pairs grow more common again, matches begin.
+        padded = np.pad(known.density, [(0, 0), (1, 1)], "edge")
+        density = np.log((padded[:, :-2] + 2 * known.density + padded[:, 2:]) / 4 + 3)
+        past_peak = np.arange(BINS) >= usual * BINS
+        valley = np.maximum(density - np.minimum.accumulate(np.where(past_peak, density, np.inf), axis=1), 0)
+        rise = density - density[:, np.maximum(np.arange(BINS) - 3, 0)]
+        at = self.across.astype(np.int8), self.bins
+        return {
+            "above strangers": np.arcsinh((similarity - usual) / (high - usual + 0.04)),
+            "strangers as close": np.log(np.maximum(as_close, 0) + 0.004) / 3,
+            "beyond a valley": np.minimum(valley, 2)[at],
+            "rising density": (np.clip(rise, -2, 1) - 2 * ~past_peak)[at] / 2,
+        }
+
+
+def _bins(similarity: Array) -> Array:
+    return np.minimum(similarity * BINS, BINS - 1).astype(np.int8)
 
 
 def _share(counts: Array, usual: Array, which: Array, own: Array, total: float) -> Array:

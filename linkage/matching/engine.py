@@ -1,6 +1,6 @@
 """A run: block, compare, score, learn from answers, group and explain."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,9 +9,9 @@ import pyarrow as pa
 from scipy.special import expit, logit
 
 from linkage.matching import blocking, feedback
-from linkage.matching.arrays import Array, distinct, ends, hashes, pair_keys, ranks
-from linkage.matching.comparison import Level, closeness, compare
-from linkage.matching.context import Context
+from linkage.matching.arrays import Array, distinct, ends, find, hashes, pair_keys, ranks
+from linkage.matching.comparison import Comparisons, Level, compare
+from linkage.matching.context import Context, Estimates
 from linkage.matching.grouping import POSSIBLE, cluster
 from linkage.matching.profiles import Profiles
 from linkage.matching.reasons import reasons
@@ -48,6 +48,7 @@ def match(
     `tick` is called between the steps.
     """
     run = _Run(Table(records), answers, tick or (lambda: None))
+    del records  # Which frees them, unless the caller holds on to them.
     path = state if run.table.size > blocking.FEW else None
     before = State.load(path, run.table) if path else None
     after = (before and run.changes(before)) or run.everything()
@@ -67,8 +68,7 @@ def best_matches(records: Records, ids: Collection[str], limit: int = 3) -> pa.T
     table = Table(replace(records, sources=pa.table({"id": every, "source": np.where(asked, "asked", "")})))
     is_asked = positions(table.ids, pa.array(list(ids), pa.string())) >= 0
     profiles = Profiles(table)
-    keys = blocking.candidates(profiles, blocking.signatures(profiles), np.flatnonzero(is_asked))
-    compared = compare(profiles, blocking.likeliest(profiles, keys, closeness(profiles, keys)))
+    compared = compare(profiles, blocking.candidates(profiles, blocking.signatures(profiles), is_asked))
     chance = expit(score(Context(table, compared), np.zeros(len(compared.keys), np.int8), distinct=True)[0])
     left, right = ends(compared.keys)
     one, other = np.where(is_asked[left], left, right), np.where(is_asked[left], right, left)
@@ -89,6 +89,17 @@ def _rounded(chance: Array) -> Array:
     return np.minimum(chance.astype(np.float64).round(4), 0.9999)
 
 
+def _ends_of(keys: Array, size: int) -> Array:
+    """A mask of the records of some pairs."""
+    return np.bincount(np.concatenate(ends(keys)), minlength=size) > 0
+
+
+def _partners(keys: Array, chosen: Array) -> Array:
+    """A mask of the records outside a mask that are paired with one inside it."""
+    left, right = ends(keys)
+    return _ends_of(keys[chosen[left] | chosen[right]], len(chosen)) & ~chosen
+
+
 class _Run:
     def __init__(self, table: Table, answers: Answers, tick: Callable[[], None]) -> None:
         self.table, self.tick, self.compared = table, tick, 0
@@ -100,21 +111,26 @@ class _Run:
         profiles = Profiles(table)
         self.tick()
         signatures = blocking.signatures(profiles)
-        keys = blocking.candidates(profiles, signatures, np.arange(table.size))
-        pairs, frequencies = self._compare(profiles, keys), profiles.frequencies
-        del profiles, keys
-        answered = verdicts(pairs.compared.keys, self.same, self.different)
-        odds, estimates = score(pairs, answered, tick=self.tick)
-        scored = Scored(pairs.compared.keys, odds, pairs.compared.levels)[(odds > HOPELESS) | (answered != 0)]
+        compared = self._compare(
+            profiles, blocking.candidates(profiles, signatures, np.ones(table.size, bool))
+        )
+        frequencies = profiles.frequencies
+        del profiles
+        scored, estimates = self._score(compared)
         seen = Seen(hashes(table.ids), table.digests(), signatures, np.zeros((), int))
         return State(seen, frequencies, scored, estimates)
 
-    def _compare(self, profiles: Profiles, keys: Array) -> Context:
-        self.tick()
-        keys = blocking.likeliest(profiles, keys, closeness(profiles, keys))
+    def _compare(self, profiles: Profiles, keys: Array) -> Comparisons:
         keys = distinct(np.concatenate([keys, self.answered]))
         self.compared += len(keys)
-        return Context(self.table, compare(profiles, keys))
+        return compare(profiles, keys, self.tick)
+
+    def _score(
+        self, compared: Comparisons, known: Sequence[Estimates] = ()
+    ) -> tuple[Scored, list[Estimates]]:
+        answered = verdicts(compared.keys, self.same, self.different)
+        odds, estimates = score(Context(self.table, compared), answered, known, tick=self.tick)
+        return Scored(compared.keys, odds, compared.levels)[(odds > HOPELESS) | (answered != 0)], estimates
 
     def changes(self, before: State) -> State | None:
         """Scores anew the pairs of the records that changed and of their rivals. None if too many did."""
@@ -140,28 +156,22 @@ class _Run:
         focus = changed.copy()
         bereft = np.maximum(left, right)[~intact]
         focus[bereft[bereft >= 0]] = True
-        focus[np.concatenate(ends(self.answered))] = True
+        focus |= _ends_of(self.answered[~find(kept.keys, self.answered)[1]], table.size)
 
-        def around(focus: Array) -> Scored:
-            rows = np.flatnonzero(focus)
-            keys = blocking.nearest(blocking.signature_blocks(signatures, known.size, rows), table, rows, 8)
-            involved = focus.copy()
-            involved[np.concatenate(ends(keys))] = True
-            pairs = self._compare(Profiles(table, involved, known), keys)
-            answered = verdicts(pairs.compared.keys, self.same, self.different)
-            odds, _ = score(pairs, answered, before.estimates, tick=self.tick)
-            return Scored(pairs.compared.keys, odds, pairs.compared.levels)[
-                (odds > HOPELESS) | (answered != 0)
-            ]
+        def around(asked: Array) -> Comparisons:
+            rows = np.flatnonzero(asked)
+            blocks = blocking.signature_blocks(signatures, known.size, rows)
+            keys = blocking.nearest(blocks, table, rows, blocking.NEAREST)
+            profiles = Profiles(table, _ends_of(np.concatenate([keys, self.answered]), table.size), known)
+            return self._compare(profiles, blocking.likeliest(profiles, keys, asked))
 
-        # A pair's odds depend on the rivals of both its records, so a first look finds the records concerned.
-        for keys in (around(focus).keys, kept.keys):
-            left, right = ends(keys)
-            touched = focus[left] | focus[right]
-            focus[left[touched]] = focus[right[touched]] = True
-        fresh = around(focus)
+        # A pair's odds depend on the rivals of both its records, so the partners are compared anew too.
+        compared = around(focus)
+        partners = _partners(self._score(compared, before.estimates)[0].keys, focus)
+        partners |= _partners(kept.keys, focus | partners)
+        fresh, _ = self._score(compared + around(partners), before.estimates)
+        focus |= partners
         fresh = fresh[np.logical_and(*(focus[each] for each in ends(fresh.keys)))]
-        kept = kept[~np.logical_and(*(focus[each] for each in ends(kept.keys)))]
         return State(Seen(ids, digests, signatures, stale), known, kept + fresh, before.estimates)
 
     def report(self, state: State) -> Matches:

@@ -174,6 +174,11 @@ class Profiles:
             np.bitwise_or.at(self.letters[part], word, np.uint64(1) << bits)
             grams = mixed(points[at - 1] << 42 | points[at] << 21 | points[at + 1]) % GRAMS
             parts.append(matrix(word, grams, np.ones(len(word)), (len(lengths), GRAMS)))
+        # In place of its first letter an address has its host, which for all DOIs is the same.
+        addresses = self.spellings.filter(self.is_address)
+        self.initials[self.is_address] = (
+            hashes(pc.replace_substring_regex(addresses, r"10\.\d+/.*|/.*", "")) | 1
+        )
         return sparse.vstack(parts, format="csr")
 
 

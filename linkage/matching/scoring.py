@@ -10,7 +10,7 @@ import numpy as np
 
 from linkage.matching import comparison, context
 from linkage.matching.arrays import BATCH, Array, find
-from linkage.matching.comparison import Comparisons
+from linkage.matching.comparison import Comparisons, Level
 from linkage.matching.context import Context, Estimates
 
 WEIGHTS = Path(__file__).with_name("weights.json")
@@ -85,9 +85,12 @@ def score(
             # The odds of an answered pair show how far off the model is, so they must not see the answer.
             signals[answered != 0] = pairs.signals(odds, estimates)[answered != 0]
         odds = network(compared.signals, signals)
-        odds = np.select(
-            [compared.identified > 0, compared.identified < 0],
-            [np.maximum(odds + 4, 3.5), np.minimum(odds - 4, -2)],
-            odds,
-        )
+    # Within a distinct source, only records that differ in nothing can be likely.
+    differs = ((compared.levels > Level.MISSING) & (compared.levels < Level.NEARLY)).any(axis=1)
+    odds = np.where(pairs.in_distinct(made[-1]) & differs, -np.logaddexp(0.3, -odds), odds)
+    odds = np.select(
+        [compared.identified > 0, compared.identified < 0],
+        [np.maximum(odds + 4, 3.5), np.minimum(odds - 4, -2)],
+        odds,
+    )
     return odds, made

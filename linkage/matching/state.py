@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from linkage.matching.arrays import Array
+from linkage.matching.arrays import Array, ByPair
 from linkage.matching.context import Estimates
 from linkage.matching.profiles import Frequencies
 from linkage.matching.records import Table
@@ -19,19 +19,11 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class Scored:
-    """Pairs that are not hopeless, by their sorted keys."""
+class Scored(ByPair):
+    """Pairs that are answered or not hopeless."""
 
-    keys: Array
     odds: Array
     levels: Array
-
-    def __getitem__(self, chosen: Array) -> "Scored":
-        return Scored(self.keys[chosen], self.odds[chosen], self.levels[chosen])
-
-    def __add__(self, other: "Scored") -> "Scored":
-        joined = Scored(*(np.concatenate([vars(self)[name], vars(other)[name]]) for name in vars(self)))
-        return joined[np.argsort(joined.keys)]
 
 
 @dataclass
