@@ -42,6 +42,7 @@ SECTIONS = {
         Link("Graph", "curation:graph", "graph"),
         Link("Exports", "exchange:exports", "download"),
         Link("Releases", "publishing:releases", "release"),
+        Link("Public pages", "publishing:site", "external", Role.ADMIN),
     ],
     FOLDED: [
         Link("Pipeline", "projects:pipeline", "play"),

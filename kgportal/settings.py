@@ -32,6 +32,7 @@ INSTALLED_APPS = [
     "django.contrib.contenttypes",
     "django.contrib.messages",
     "django.contrib.sessions",
+    "django.contrib.sitemaps",
     "django.contrib.staticfiles",
     "django.forms",
     "axes",
@@ -77,6 +78,7 @@ MIDDLEWARE = [
     "kgportal.web.middleware.HtmxMessages",
     "kgportal.accounts.middleware.LoginRequired",
     "axes.middleware.AxesMiddleware",
+    "publishing.public.middleware.Visitors",
     "exchange.sparql.middleware.OwnIris",
 ]
 TEMPLATES = [

@@ -17,14 +17,15 @@ from exchange.sparql.cells import CellFormatter
 from exchange.sparql.queries import GRAPH_TYPES
 from exchange.triples.iris import as_iri
 from exchange.triples.translator import SAME_AS, Translator
-from exchange.triplestore import store
+from exchange.triplestore import lag, store
 from exchange.triplestore.node_triples import NodeDescriber
 from ingest.graph.former_ids import followed
 from ingest.graph.links import record_url
 from ingest.graph.part import Part
-from kgportal.accounts.middleware import refuse_reading
+from kgportal.accounts.middleware import is_visitor, refuse_reading
 from kgportal.snapshots import snapshot
 from kgportal.web.negotiation import preferred_type
+from mappings.models.schema import Schema
 from vocabularies.models import Concept
 
 MOST_EDGES = 10_000
@@ -32,7 +33,8 @@ MOST_EDGES = 10_000
 
 def resolve(request: HttpRequest) -> HttpResponseBase | None:
     """The response for an IRI that the portal knows, or else None."""
-    translator = Translator()
+    visitor = is_visitor(request)
+    translator = Translator(Schema.read().public() if visitor else None)
     base, own = urlsplit(translator.iris.base), {request.get_host(), urlsplit(settings.KGPORTAL_URL).netloc}
     # With a path of its own, the base may also be on a host that forwards here.
     serves_base = base.netloc in own or len(base.path) > 1
@@ -42,9 +44,9 @@ def resolve(request: HttpRequest) -> HttpResponseBase | None:
         return None
     if refusal := refuse_reading(request):
         return refusal
-    for iri in _spellings(request, translator):
+    for iri in spellings(request, translator):
         with snapshot():
-            ids = _ids(iri, translator)
+            ids = ids_meant(iri, translator)
             part = Part([*ids, *map(followed, ids)])
             node = next(iter(part.nodes()), None)
             if node and node.id not in ids:
@@ -54,7 +56,7 @@ def resolve(request: HttpRequest) -> HttpResponseBase | None:
                 if serves_base:
                     return _see_other(request, urlsplit(translator.iris.base).path + quote(node.id, safe=""))
             described = _node(iri, part, translator) if node else None
-        triples, name, page = described or _indexed(iri)
+        triples, name, page = described or _indexed(iri, visitor)
         if triples:
             response = _respond(request, translator, iri, triples, name, page)
             patch_vary_headers(response, ["Accept"])
@@ -62,7 +64,7 @@ def resolve(request: HttpRequest) -> HttpResponseBase | None:
     return None
 
 
-def _spellings(request: HttpRequest, translator: Translator) -> list[NamedNode]:
+def spellings(request: HttpRequest, translator: Translator) -> list[NamedNode]:
     """The IRIs that a request may mean. The server has decoded its path, so `%2F` and `/` look alike."""
     base = urlsplit(translator.iris.base)
     origins = [
@@ -77,7 +79,7 @@ def _spellings(request: HttpRequest, translator: Translator) -> list[NamedNode]:
     return list(dict.fromkeys(filter(None, map(as_iri, texts))))
 
 
-def _ids(iri: NamedNode, rdf: Translator) -> list[str]:
+def ids_meant(iri: NamedNode, rdf: Translator) -> list[str]:
     """The base plus an id leads to its node even if the id, being an address or prefixed, is its own IRI."""
     appended = [unquote(iri.value.removeprefix(rdf.iris.base))] if iri.value.startswith(rdf.iris.base) else []
     return [*rdf.iris.ids(iri.value), *appended]
@@ -101,10 +103,12 @@ def _node(iri: NamedNode, part: Part, rdf: Translator) -> tuple[list[Triple], st
     return list(dict.fromkeys(triples)), nodes[0].name, record_url(nodes[0].id)
 
 
-def _indexed(iri: NamedNode) -> tuple[list[Triple], str, str]:
+def _indexed(iri: NamedNode, visitor: bool) -> tuple[list[Triple], str, str]:
     """The same from the store, for a concept, the schema, provenance, or a subject of a submission."""
     lines: set[bytes] = set()
-    with suppress(store.StoreDownError):
+    with suppress(store.StoreDownError, lag.RebuildingError):
+        if visitor:
+            lag.require_fit_for_visitors()
         found = f"{{ {iri} ?p ?o }} UNION {{ GRAPH ?g {{ {iri} ?p ?o }} }}"
         lines = store.construct(f"CONSTRUCT {{ {iri} ?p ?o }} WHERE {{ {found} }} LIMIT {MOST_EDGES}")
     if row := re.search(r"/records/([0-9]{1,18})$", iri.value):  # Its source's graph may not be loaded.

@@ -13,7 +13,7 @@ from exchange.sparql import queries as querying
 from exchange.triples.translator import A
 from exchange.triplestore import lag
 from exchange.triplestore.store import StoreDownError
-from kgportal.accounts.middleware import refuse_reading
+from kgportal.accounts.middleware import is_visitor, refuse_reading
 from kgportal.errors import PortalError
 from kgportal.web.negotiation import preferred_type
 
@@ -50,6 +50,8 @@ def _respond(request: HttpRequest) -> HttpResponseBase:
     try:
         query = _query(request)
         behind = lag.wait_for_recent()
+        if is_visitor(request):
+            lag.require_fit_for_visitors()
         answer = querying.answer(query, dataset)
     except (StoreDownError, lag.RebuildingError) as error:
         return _plain(503, str(error), {"Retry-After": "5"})

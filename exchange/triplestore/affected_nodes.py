@@ -1,8 +1,12 @@
 """Finding the nodes that a change affects indirectly, through merges and edges that `match` an end.
 
-The store keeps the merges and matches of the last update, to compare with the present ones.
+The store keeps the merges and matches of the last update, to compare with the present ones. It has none of
+hidden records: the search index logs a change for the ids that leave those.
 """
 
+import json
+
+from django.utils.crypto import salted_hmac
 from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, parse
 
 from exchange.triples.lines import lines_of
@@ -28,12 +32,11 @@ class IdentityGraph:
             end: nodes[0] for end in wanted if len(nodes := finder.nodes(end)) == 1
         }
         node = self._iris.node
+        hidden = set(map(merges.lead, fusion.overrides.hidden_among([*merges.leads, *merges.others])))
+        private = fusion.schema.private
         triples = [
-            *(Triple(node(id), SAME_AS, node(lead)) for id, lead in merges.leads.items()),
-            *(
-                Triple(node(id), _MATCHES, Literal(f"{end.type} {end.text}"))
-                for end, id in self.found.items()
-            ),
+            *(Triple(node(id), SAME_AS, node(to)) for id, to in merges.leads.items() if to not in hidden),
+            *(Triple(node(id), _MATCHES, _wanted(end, private)) for end, id in self.found.items()),
         ]
         self._change = updates.difference(store.content(IDENTITIES), set(lines_of(triples)))
 
@@ -47,3 +50,9 @@ class IdentityGraph:
 
     def save(self) -> None:
         updates.change({IDENTITIES: self._change})
+
+
+def _wanted(end: EdgeEnd, private: set[str]) -> Literal:
+    """What a `match` asks for. Of private values, a keyed digest tells as well that they have changed."""
+    is_private = private and not private.isdisjoint(json.loads(end.text))
+    return Literal(f"{end.type} {salted_hmac(OWN, end.text).hexdigest() if is_private else end.text}")

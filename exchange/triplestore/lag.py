@@ -1,11 +1,12 @@
 """How far the SPARQL index is behind the database."""
 
 import time
+from collections.abc import Callable
 from math import ceil, inf
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from exchange.models.rdf import SparqlState
@@ -17,6 +18,7 @@ from ingest.graph.change_log import SPARQL
 from ingest.models import Consumer, GraphChange
 from kgportal.errors import PortalError
 from kgportal.jobs.waking import wake
+from mappings.models import Property
 
 PATIENCE = 4
 """A query waits for changes that are younger than this many seconds, so that curators see their own."""
@@ -67,11 +69,26 @@ def wait_for_recent() -> int:
 
 def require_whole(*, named_graphs: bool = True) -> None:
     """Raise if the index is still being rebuilt after a short wait, since answers would be incomplete."""
+    _wait_while(lambda: _is_partial(SparqlState.get(), named_graphs), RebuildingError())
+
+
+def require_fit_for_visitors() -> None:
+    """Raise if, after a short wait, the index may still hold a hidden record or a private value."""
+    on_records = _changes().filter(kind=GraphChange.Kind.NODES)
+    waiting = on_records.filter(id__lte=on_records.aggregate(last=Max("id"))["last"] or 0)
+    private = set(Property.objects.filter(private=True).values_list("id", flat=True))
+    _wait_while(
+        lambda: waiting.exists() or bool(private.difference(SparqlState.get().stamp.get("private", ()))),
+        RebuildingError("is catching up with the curators"),
+    )
+
+
+def _wait_while(unready: Callable[[], bool], error: RebuildingError) -> None:
     deadline = time.monotonic() + PATIENCE
-    while _is_partial(SparqlState.get(), named_graphs):
+    while unready():
         if time.monotonic() >= deadline:
             _wake_now_and_then()
-            raise RebuildingError
+            raise error
         time.sleep(0.2)
 
 

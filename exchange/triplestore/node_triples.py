@@ -20,12 +20,15 @@ DERIVED, GENERATED, LOCATION = map(prov, ("wasDerivedFrom", "wasGeneratedBy", "a
 
 
 class NodeDescriber:
-    """It caches the schema, sources and overrides, so make one for each update."""
+    """It caches the schema, sources and overrides, so make one for each update.
+
+    Visitors may be allowed to query the store, so it gives no value of a private property.
+    """
 
     def __init__(self, *, with_sources: bool = True) -> None:
         self.with_sources = with_sources
         self.fusion = Fusion()
-        self.translator = Translator(self.fusion.schema)
+        self.translator = Translator(self.fusion.schema.public())
         self.sources = list(Source.objects.exclude(published=None))
         self._by_mapping = {source.mapping_id: source_graph(source.name) for source in self.sources}
         self._mappings = dict(NodeEntry.objects.values_list("id", "mapping"))

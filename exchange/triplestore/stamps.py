@@ -25,10 +25,11 @@ def present_stamp() -> Stamp:
             "prefixes": {"all": project.prefixes},
             "terms": {"all": terms_stamp()},
             "types": by_id(NodeType.objects, "name", "iri", "is_a", "merge_on"),
-            "properties": by_id(Property.objects, "name", "iri", "kind", "many", "fuse"),
+            "properties": by_id(Property.objects, "name", "iri", "kind", "many", "fuse", "private"),
             "relations": by_id(Relation.objects, "name", "iri", "undirected"),
             "sources": by_id(sources, "name", "priority"),
         },
+        "private": list(Property.objects.filter(private=True).order_by("id").values_list("id", flat=True)),
         "runs": by_id(sources, "published", "title"),
         "ontology": [
             project.name,

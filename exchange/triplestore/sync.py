@@ -4,6 +4,7 @@ Every step may be repeated, so after a crash the same work is simply done again.
 """
 
 from collections.abc import Iterable
+from functools import partial
 
 from django.db import transaction
 from django.db.models import Q, QuerySet, Sum
@@ -24,6 +25,7 @@ from exchange.triplestore import (
 from exchange.triplestore.names import DEFAULT_IS_WHOLE, SCHEMA, concepts_graph, vocabulary_graph
 from exchange.triplestore.node_triples import NodeDescriber
 from exchange.triplestore.stamps import Stamp, present_stamp, rules_changed
+from ingest.graph.hidden import hidden_candidates
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.overrides import ids_adding
 from ingest.models import Consumer, GraphChange, Run, Source
@@ -32,6 +34,7 @@ from kgportal.db.bulk import each_of
 from kgportal.models import Project
 from kgportal.snapshots import snapshot
 from vocabularies.models import Concept, Vocabulary
+from vocabularies.models.concepts import withholding
 
 Kind = GraphChange.Kind
 FEW_ROWS = 5000
@@ -139,7 +142,8 @@ def _update(state: SparqlState) -> tuple[Stamp, list[GraphChange]] | None:
         if earlier is None and "rules" in old:
             return None
         terms = _keys(changes, Kind.TERMS)
-        _update_vocabularies(old, new, changes)
+        with withholding(partial(hidden_candidates, describer.fusion)):
+            _update_vocabularies(old, new, changes)
         ontology = set(lines_of(describer.translator.ontology()))
         updates.change({SCHEMA: updates.difference(store.content(SCHEMA), ontology)})
         if terms or earlier is None:

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django_htmx.http import HttpResponseClientRedirect
 
@@ -50,6 +51,14 @@ def refuse_reading(request: HttpRequest) -> HttpResponseBase | None:
     if request.method == "GET" and "text/html" in request.headers.get("Accept", ""):
         return redirect_to_login(request.get_full_path())
     return _unauthorised("Sign in, or send the header 'Authorization: Token KEY'.")
+
+
+def is_visitor(request: HttpRequest) -> bool:
+    """Whether a request has neither a session nor a token that may read."""
+    try:
+        return not (request.user.is_authenticated or token_of(request))
+    except (InvalidToken, PermissionDenied):
+        return True
 
 
 def _unauthorised(message: str) -> JsonResponse:

@@ -13,7 +13,7 @@ from kgportal.jobs import runner
 from kgportal.jobs.heartbeats import held_here
 from kgportal.models import Project, User
 from kgportal.models.jobs import ACTIVE, JobStatus
-from publishing.models import PublicCopy, Release
+from publishing.models import PublicCopy, PublicSite, Release
 from publishing.releases.making import Releases, check_quality
 from vocabularies.skos.data import is_uri
 
@@ -23,9 +23,15 @@ PATIENCE = 5
 
 
 def defaults() -> dict[str, Any]:
-    """What a new release takes over from the latest."""
+    """What a new release takes over from the latest, or the first from the public pages."""
     latest = Release.objects.succeeded().values("publisher", "licence", "require_quality").first()
-    return dict(latest or {"publisher": str(Project.get()), "licence": "", "require_quality": False})
+    site = PublicSite.get()
+    first = {
+        "publisher": site.publisher or str(Project.get()),
+        "licence": site.licence,
+        "require_quality": False,
+    }
+    return dict(latest or first)
 
 
 def start(user: User | None, name: str, *, address: str = "", here: bool = False, **given: Any) -> Release:

@@ -1,9 +1,13 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
 from urllib.parse import quote_plus
 
 from django.db import models
 from django.urls import reverse
 
+from kgportal.db.bulk import each_of
 from kgportal.models import Project
 from vocabularies.skos import tiers
 from vocabularies.skos.codes import own_code
@@ -84,13 +88,29 @@ def candidate_uri(namespace: str, key: str) -> str:
     return namespace + quote_plus(key)
 
 
+_withheld: ContextVar[Callable[[], Collection[int]]] = ContextVar("withheld", default=tuple)
+
+
+@contextmanager
+def withholding(candidates: Callable[[], Collection[int]]) -> Iterator[None]:
+    """Meanwhile these candidates count as unused, and so nothing lists them. It asks once, if at all."""
+    token = _withheld.set(cache(candidates))
+    try:
+        yield
+    finally:
+        _withheld.reset(token)
+
+
 class ConceptQuerySet(models.QuerySet["Concept"]):
     def active(self) -> "ConceptQuerySet":
         return self.filter(status=Concept.Status.ACTIVE)
 
     def awaiting(self) -> "ConceptQuerySet":
         """Candidates in use or posted. One that was decided, or whose run is unpublished, is neither."""
-        return self.filter(models.Q(uses__gt=0) | models.Q(posted=True), status=Concept.Status.CANDIDATE)
+        in_use = models.Q(uses__gt=0)
+        if withheld := _withheld.get()():
+            in_use &= ~models.Q(id__in=each_of(withheld))
+        return self.filter(in_use | models.Q(posted=True), status=Concept.Status.CANDIDATE)
 
     def listed(self) -> "ConceptQuerySet":
         """What a vocabulary shows and exports."""

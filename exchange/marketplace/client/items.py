@@ -71,5 +71,6 @@ def _item(
     values = [
         (schema[name], text) for name in shown if name not in (NAME, description) for text in shown[name]
     ]
-    described = "\n\n".join(shown.get(description, ())) or NO_DESCRIPTION
+    withheld = description in shown and schema[description].private
+    described = "\n\n".join(() if withheld else shown.get(description, ())) or NO_DESCRIPTION
     return LocalItem(node.ids, " ".join(node.name.split()), described, values, concepts)

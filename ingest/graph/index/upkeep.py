@@ -146,6 +146,9 @@ def _adopt_stamp(state: IndexState, stamp: Stamp) -> None:
         regrouped = store_merges(old_merges, merges)
         former_ids.keep(fusion.store, old_merges, merges)
         mark_stale(() if touched is None else regrouped)
+        # The SPARQL store keeps no merges of hidden records, so it cannot tell that they have changed.
+        hidden = fusion.overrides.hidden_among(regrouped)
+        mark_stale({id for each in hidden for id in old_merges.group(each) + merges.group(each)}, sparql=True)
         for some in bulk.batched(stored_keys[each] for each in stored_keys.keys() - merge_keys):
             MergeKey.objects.filter(id__in=some).delete()
         bulk.insert(MergeKey, _MERGE_KEY, sorted(merge_keys - stored_keys.keys()))

@@ -11,6 +11,7 @@ from mappings.language.steps.registry import read_step
 @pytest.mark.parametrize(
     ("step", "text", "result"),
     [
+        ("digest", "abc", "ba7816bf8f01cfea414140de5dae2223"),
         ("squeeze", "a \u00a0\n b", "a b"),
         (
             "strip_html",

@@ -1,0 +1,1 @@
+"""The pages that an admin can open to visitors."""
