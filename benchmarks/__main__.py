@@ -18,6 +18,7 @@ BENCHMARKS = [
     ["sheet"],
     ["records_table"],
     ["bulk_edits"],
+    ["releases"],
     ["large_vocabulary"],
     ["large_ontology"],
     ["large_table"],
