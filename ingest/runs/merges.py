@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from ingest.graph.distinctions import told_apart
 from ingest.graph.fusion import Fusion
 from ingest.graph.merges import merge_rules, shared_values
 from ingest.graph.places import first_places
@@ -26,10 +27,10 @@ def note_merges(attempt: Attempt) -> None:
     withheld, merged = _stated(run)
     noted = withheld + merged[:MOST_MERGES_NOTED]
     places = first_places(run, [row_ids for *_, row_ids in noted])
-    notes = []
+    notes, distinct = [], {id for pair in told_apart() for id in pair}
     for (shared, field, _), (_, file, row) in zip(noted, places, strict=True):
         kind = Note.Kind.MERGED if shared.joins else Note.Kind.UNMERGED
-        notes.append(NoteData(kind, file, row, field, shared.value.value, _reason(shared)))
+        notes.append(NoteData(kind, file, row, field, shared.value.value, _reason(shared, distinct)))
     replace_notes(
         run, Note.Kind.UNMERGED, (n for n in notes if n.kind == Note.Kind.UNMERGED), attempt.writing
     )
@@ -76,10 +77,11 @@ def _stated(run: Run) -> tuple[list[Stated], list[Stated]]:
     return list(withheld.values()), list(merged.values())
 
 
-def _reason(shared: Shared) -> str:
+def _reason(shared: Shared, distinct: set[str]) -> str:
     ids, property = listing(shared.ids), shared.value.property
     if shared.joins:
-        return f"{ids} have this {property}, so they are merged."
+        unless = "" if distinct.isdisjoint(shared.ids) else ", unless a curator has told them apart"
+        return f"{ids} have this {property}, so they are merged{unless}."
     if shared.state == State.PLACEHOLDER:
         return f"{ids} have this {property}, but it is a placeholder, so they are not merged."
     return (

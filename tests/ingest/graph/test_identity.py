@@ -7,6 +7,7 @@ from django.db import transaction
 
 from curation.records import decisions
 from ingest.graph.index.upkeep import catch_up
+from ingest.models import Note
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project
 from mappings.history import proposals
@@ -45,7 +46,8 @@ def test_no_chain_of_shared_values_joins_them_in_any_order(library):
             library.run("web", first, second)
             assert records() == [("a", "b", "d"), ("c",)]
             transaction.set_rollback(True)
-    library.run("web", "b,Ash,d1,i1")
+    notes = Note.objects.of(library.run("web", "b,Ash,d1,i1"))
+    assert {"unless a curator has told them apart" in note.reason for note in notes} == {True}
     undo(None, told)
     assert records() == [("a", "b", "c")]
 
