@@ -151,8 +151,9 @@ class Comparisons(JobKind[Comparison]):
         return RUN_JOB if has_worker() else None
 
     def perform(self, claim: Claim[Comparison]) -> None:
-        # Read first, so that a change meanwhile leaves the findings out of date.
-        claim.save(tried=(basis := present_basis()))
+        # Read first, so that a change meanwhile leaves the findings out of date. Half-written ones have no
+        # basis, or a rollback could return to it.
+        claim.save(tried=(basis := present_basis()), basis="")
         catch_up()
         import_string(_TOPICS[claim.job.topic])().find(claim)
         claim.save(basis=basis)

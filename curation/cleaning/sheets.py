@@ -55,6 +55,14 @@ def past_the_limit(count: int, which: str = "the least sure") -> str:
     )
 
 
+def shares_of_rows(counts: Sequence[tuple[str, int]]) -> Iterator[tuple[str, int, int]]:
+    """Each kind of row with its count, and how many of those a sheet has room for. Give the rarest first."""
+    room = MOST_ROWS
+    for place, (kind, count) in enumerate(counts):
+        room -= (share := min(count, room // (len(counts) - place)))
+        yield kind, count, share
+
+
 def vocabulary_options() -> dict[str, str]:
     codes = Vocabulary.objects.values_list("code", flat=True)
     return {code: code for code in sorted(codes, key=lambda code: code != KEYWORD_VOCABULARY)}
@@ -159,10 +167,7 @@ class ProblemSheet(SurveySheet):
         """Each kind, its findings, and how many get a row. A rare kind is whole, however many others have."""
         counts = self.findings().order_by().values_list("kind").annotate(size=Count("pk")).order_by("size")
         kinds = [each for each in counts if (each[0] == Kind.UNUSED) == (self.scope["show"] == "unused")]
-        room = MOST_ROWS
-        for place, (kind, count) in enumerate(kinds):
-            room -= (share := min(count, room // (len(kinds) - place)))
-            yield kind, count, share
+        return shares_of_rows(kinds)
 
     def omitted(self) -> str:
         shares = list(self._shares())

@@ -36,9 +36,6 @@ from mappings.history.log import already_decided_error, decide
 from mappings.models import Decision, Property
 
 ACTIONS = ("correct", "restore", "retype", "hide", "show", "merge", "separate", "distinguish")
-ALIKE = "alike"
-"""Sent as `seen` by the list of likely duplicates: do not merge what has been told apart meanwhile."""
-MOST_PAIRS = 50_000
 
 
 def version_of(part: Part, node: Node, property: str) -> str:
@@ -91,7 +88,7 @@ def decide_records(
         case "separate", [id]:
             return separate(user, id, note)
         case "merge", _:
-            return merge(user, ids, note, seen)
+            return merge(user, ids, note)
         case "distinguish", _:
             return tell_apart(user, ids, note)
     if action in ACTIONS:
@@ -181,7 +178,7 @@ def show(user: User | None, id: str, note: str = "") -> Decision:
         return decide(user, "show", summary, {KIND: _each(node, Aspect.HIDDEN, None)}, note)
 
 
-def merge(user: User | None, ids: Collection[str], note: str = "", seen: str = "") -> Decision:
+def merge(user: User | None, ids: Collection[str], note: str = "") -> Decision:
     """Make records one, under the lowest of their ids.
 
     Naming just the ids that were told apart is a change of mind. Any other way to join those is refused.
@@ -191,16 +188,11 @@ def merge(user: User | None, ids: Collection[str], note: str = "", seen: str = "
             raise PortalError("Choose at least two records to merge.")
         if len(nodes) < 2:
             raise _already_one(nodes[0])
-        if seen == ALIKE and all(part.fusion.overrides.distinct.issuperset(node.ids) for node in nodes):
-            told = [subject for node in nodes for subject in _each(node, Aspect.DISTINCT, True)]
-            raise already_decided_error(
-                {KIND: told}, "These were told apart. To merge them still, open one of them."
-            )
         if hidden := [node.name for node in nodes if node.hidden]:
             raise PortalError(f"{listing(hidden)} is hidden. Show it again before you merge it.")
         between = [pair for pair in told_apart(part.ids) if part.ids.issuperset(pair)]
         named = {id if id in part.ids else clean(id) for id in ids}
-        if between and (seen == ALIKE or not set(between).issuperset(combinations(sorted(named), 2))):
+        if between and not set(between).issuperset(combinations(sorted(named), 2)):
             raise already_decided_error(
                 {identity.KIND: map(identity.subject_of_pair, between)},
                 f"They cannot be merged, since {identity.not_the_same(between[0])}.",
@@ -253,10 +245,7 @@ def tell_apart(user: User | None, ids: Collection[str], note: str = "") -> Decis
             raise PortalError("Choose at least two records to tell apart.")
         if len(nodes) < 2:
             raise _already_one(nodes[0])
-        sizes = [len(node.ids) for node in nodes]
-        if (pairs := (sum(sizes) ** 2 - sum(size**2 for size in sizes)) // 2) > MOST_PAIRS:
-            raise PortalError(f"That is {pairs:,} pairs of ids. One decision tells {MOST_PAIRS:,} apart.")
-        states = identity.distinguishing(node.ids for node in nodes)
+        states = identity.distinguishing([node.ids for node in nodes])
         return decide(user, "distinguish", f"Keep {_names(nodes)} apart", {identity.KIND: states}, note)
 
 

@@ -16,11 +16,13 @@ from ingest.graph.part import Part
 from ingest.graph.signals import nodes_changed
 from ingest.graph.stamps import distrust_merges
 from ingest.models import Distinction
+from kgportal.errors import PortalError
 from mappings.decisions.wording import listing
 from mappings.history.kinds import Reference, RefType, State, subject_of
 from mappings.models import Change, Decision
 
 KIND = "distinction"
+MOST_PAIRS = 50_000
 
 
 def merging(fusion: Fusion, lead: str, others: Iterable[str]) -> dict[str, State]:
@@ -33,8 +35,11 @@ def subject_of_pair(pair: Iterable[str]) -> str:
     return subject_of(*sorted(pair))
 
 
-def distinguishing(sides: Iterable[Collection[str]]) -> dict[str, State]:
+def distinguishing(sides: Sequence[Collection[str]]) -> dict[str, State]:
     """That the ids of each side are not those of another. It names them all, so a source may drop any."""
+    sizes = [len(side) for side in sides]
+    if (pairs := (sum(sizes) ** 2 - sum(size**2 for size in sizes)) // 2) > MOST_PAIRS:
+        raise PortalError(f"That is {pairs:,} pairs of ids. One answer tells {MOST_PAIRS:,} apart.")
     return {subject_of_pair(pair): True for both in combinations(sides, 2) for pair in product(*both)}
 
 

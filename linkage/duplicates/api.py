@@ -4,9 +4,11 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from curation.sheet.answers import id_of
 from kgportal.api.validation import validated
 from kgportal.errors import NotReadyError
 from linkage.duplicates.search import Duplicates
+from linkage.duplicates.sheet import row_of
 from linkage.models import DuplicateGroup
 
 
@@ -17,6 +19,10 @@ class DuplicatesSerializer(serializers.Serializer):
     reasons = serializers.ListField(child=serializers.CharField())
     type = serializers.CharField(help_text="Their top type.")
     found = serializers.DateTimeField(help_text="When this group was first listed.")
+    row = serializers.SerializerMethodField(help_text="Its `id` in `sheets/duplicates/`.")
+
+    def get_row(self, group: DuplicateGroup) -> str:
+        return id_of(row_of(group))
 
     def get_size(self, group: DuplicateGroup) -> int:
         return len(group.ids)

@@ -18,7 +18,7 @@ from mappings.models import NodeEntry
 from vocabularies.models import Concept
 
 if TYPE_CHECKING:
-    from linkage.matching import Answers, Records
+    from linkage.matching import Answers, Matches, Records
 
 MOST_UNFUSED = 20
 """A record that curators merged from more ids is compared as one."""
@@ -43,10 +43,10 @@ class Feed:
         self.sizes: dict[str, int] = dict(
             db.all(f"SELECT top, count(*) FROM {self._records} GROUP BY 1 ORDER BY 1")
         )
-        self.leads: dict[str, str] = self._unfused()
+        self._leads: dict[str, str] = self._unfused()
         """Of the ids that are given apart from their records."""
-        self._apart = db.table({"id": "TEXT", "lead": "TEXT"}, self.leads.items())
-        statements = f"(FROM {graph.store.statements} WHERE {db.among('node', self.leads)})"
+        self._apart = db.table({"id": "TEXT", "lead": "TEXT"}, self._leads.items())
+        statements = f"(FROM {graph.store.statements} WHERE {db.among('node', self._leads)})"
         self._stated = db.keep(f"FROM {profiles.stated(self._fusion, db, statements)}")
         entries = db.table(
             {"entry": "INT", "source": "TEXT"}, NodeEntry.objects.values_list("id", "mapping__dataset__name")
@@ -59,7 +59,7 @@ class Feed:
             {"dataset": "BIGINT", "source": "TEXT"}, Dataset.objects.values_list("id", "name")
         )
         self._concepts, self._neighbours = self._read_concepts(), self._read_neighbours(graph)
-        self._same = sorted((lead, id) for id, lead in self.leads.items() if id != lead)
+        self._same = sorted((lead, id) for id, lead in self._leads.items() if id != lead)
         self._different = sorted({*told_apart(), *self._flagged()})
 
     def _unfused(self) -> dict[str, str]:
@@ -104,8 +104,23 @@ class Feed:
             sets[top, frozenset(name.split())].add(id)
         return (pair for ids in sets.values() for pair in combinations(sorted(ids), 2))
 
-    def names(self, ids: list[str]) -> dict[str, str]:
-        return dict(self.db.all(f"SELECT id, name FROM {self._records} WHERE {self.db.among('id', ids)}"))
+    def groups(self, top: str, matches: "Matches") -> str:
+        """A table of the engine's groups as groups of records, with the columns of `DuplicateGroup`."""
+        groups, pairs = self.db.view(matches.groups), self.db.view(matches.pairs.select(["group", "gain"]))
+        # Rounded, so that a few changed records leave most groups as they were.
+        return self.db.keep(
+            f"""SELECT md5(to_json(ids)) AS key, {literal(top)} AS type, to_json(ids) AS ids, name,
+                round(confidence::DOUBLE, 4) AS confidence, round(coalesce(gain, 0)::DOUBLE, 2) AS gain,
+                to_json(reasons) AS reasons
+            FROM (
+                SELECT "group", list_sort(list_distinct(list(coalesce(lead, id)))) AS ids
+                FROM (SELECT "group", unnest(members) AS id FROM {groups}) LEFT JOIN {self._apart} USING (id)
+                GROUP BY 1 HAVING len(ids) > 1
+            )
+            JOIN {groups} USING ("group")
+            LEFT JOIN (SELECT "group", max(gain) AS gain FROM {pairs} GROUP BY 1) USING ("group")
+            JOIN (SELECT id, name FROM {self._records}) ON id = ids[1]"""
+        )
 
     def version(self, top: str) -> str:
         """It differs whenever `records` or `answers` do."""
@@ -124,7 +139,7 @@ class Feed:
 
     def _answers(self, top: str) -> tuple[list[Pair], list[Pair]]:
         def given(id: str) -> str:
-            return id if id in self.leads else self._merges.lead(id)
+            return id if id in self._leads else self._merges.lead(id)
 
         different = sorted({(given(one), given(other)) for one, other in self._different})
         named = self.db.among("id", {self._merges.lead(pair[0]) for pair in (*self._same, *different)})

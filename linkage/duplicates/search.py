@@ -1,9 +1,8 @@
 """Comparing each top type whose records or answers have changed, and storing the difference."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import connection
@@ -11,6 +10,7 @@ from django.utils import timezone
 
 from curation.sheet.answers import digest
 from kgportal import __version__
+from kgportal.columnar.engine import Session
 from kgportal.db import bulk
 from kgportal.files.permissions import PRIVATE_FOLDER
 from kgportal.jobs.claims import Claim
@@ -19,16 +19,10 @@ from linkage.comparing import Topic
 from linkage.duplicates.feed import Feed
 from linkage.models import Comparison, DuplicateGroup, GroupMember
 
-if TYPE_CHECKING:
-    from linkage.matching import Matches
-
 GROUPS_PER_WRITE = 5000
 """So that no decision waits long for the database."""
 
-_COMPARED = ("type", "name", "confidence", "gain", "reasons")
-
-Found = tuple[list[str], float, float, list[str]]
-"""A group's ids, confidence, gain and reasons."""
+_COLUMNS = ("key", "ids", "type", "name", "confidence", "gain", "reasons")
 
 
 class Duplicates(Topic):
@@ -55,13 +49,7 @@ class Duplicates(Topic):
 
         doing = f"{feed.sizes[top]:,} records of the type {top} are being compared"
         matches = match(feed.records(top), feed.answers(top), _state(top), lambda: self.pause(claim, doing))
-        stored = DuplicateGroup.objects.filter(type=top).order_by()
-        gone = set(stored.values_list("key", flat=True))
-        for some in bulk.batched(_groups(matches, feed.leads), GROUPS_PER_WRITE):
-            found = {digest(each[0], size=16): each for each in some}
-            gone -= found.keys()
-            _store(claim, top, found, feed.names([each[0][0] for each in some]))
-        _delete(claim, list(gone))
+        _store(claim, top, feed.db, feed.groups(top, matches))
         return list(matches.distinct_sources)
 
 
@@ -71,36 +59,30 @@ def _state(top: str) -> Path:
     return folder / digest(top, size=16)
 
 
-def _groups(matches: "Matches", leads: dict[str, str]) -> Iterator[Found]:
-    gains = matches.pairs.select(["group", "gain"]).group_by("group").aggregate([("gain", "max")])
-    gain_of = dict(zip(gains["group"].to_pylist(), gains["gain_max"].to_pylist(), strict=True))
-    for batch in matches.groups.to_batches(GROUPS_PER_WRITE):
-        for group in batch.to_pylist():
-            if len(ids := sorted({leads.get(id, id) for id in group["members"]})) > 1:
-                gain = gain_of.get(group["group"], 0.0)
-                yield ids, round(group["confidence"], 4), float(f"{gain:.2g}"), group["reasons"]
-
-
-def _store(claim: Claim[Comparison], top: str, found: dict[str, Found], names: dict[str, str]) -> None:
+def _store(claim: Claim[Comparison], top: str, db: Session, groups: str) -> None:
     """Write the groups that are new or differ. One that was known keeps the time when it was found."""
-    known = DuplicateGroup.objects.filter(key__in=bulk.each_of(found)).order_by()
-    old = {row[0]: row[1:] for row in known.values_list("key", *_COMPARED, "found")}
-    now, rows = timezone.now(), {}
-    for key, (ids, *judged) in found.items():
-        if (new := (top, names[ids[0]], *judged)) != old.get(key, ())[:-1]:
-            when = connection.ops.adapt_datetimefield_value(old[key][-1] if key in old else now)
-            rows[key] = (key, *new[:-1], json.dumps(new[-1]), json.dumps(ids), when)
-    if rows:
+    stored = dict(DuplicateGroup.objects.filter(type=top).order_by().values_list("key", "digest"))
+    digested = f"(SELECT {', '.join(_COLUMNS)}, (hash(own) >> 1)::BIGINT AS digest FROM {groups} own)"
+    found = dict(db.all(f"SELECT key, digest FROM {digested}"))
+    _delete(claim, stored.keys() - found.keys())
+    now, stamp = timezone.now(), connection.ops.adapt_datetimefield_value
+    for keys in bulk.batched(sorted(key for key, _ in found.items() - stored.items()), GROUPS_PER_WRITE):
+        rows = db.all(f"FROM {digested} WHERE {db.among('key', keys)} ORDER BY key")
+        known = DuplicateGroup.objects.filter(key__in=bulk.each_of(keys)).order_by()
+        times = dict(known.values_list("key", "found"))
+        members = [(key, id) for key, ids, *_ in rows if key not in times for id in json.loads(ids)]
         with claim.writing():
-            known.filter(key__in=bulk.each_of(rows.keys() & old.keys())).delete()
-            bulk.insert(DuplicateGroup, ("key", *_COMPARED, "ids", "found"), rows.values())
-            bulk.insert(GroupMember, ("group", "node"), ((key, id) for key in rows for id in found[key][0]))
+            known.delete()
+            timed = ((*row, stamp(times.get(row[0], now))) for row in rows)
+            bulk.insert(DuplicateGroup, (*_COLUMNS, "digest", "found"), timed)
+            bulk.insert(GroupMember, ("group", "node"), members)
 
 
-def _delete(claim: Claim[Comparison], keys: list[str]) -> None:
+def _delete(claim: Claim[Comparison], keys: Iterable[str]) -> None:
     for some in bulk.batched(keys, GROUPS_PER_WRITE):
         with claim.writing():
-            DuplicateGroup.objects.filter(key__in=bulk.each_of(some)).only("key").delete()
+            GroupMember.objects.filter(group__in=bulk.each_of(some)).delete()
+            DuplicateGroup.objects.filter(key__in=bulk.each_of(some)).delete()
 
 
 def waiting() -> int | None:

@@ -1,13 +1,16 @@
 """The sheet of duplicates: a row for each group."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
+from typing import Any
 
-from django.db.models import Max, QuerySet
+from django.db.models import Count, Max, QuerySet
 from django.template.loader import render_to_string
 
-from curation.cleaning.sheets import MOST_ROWS, past_the_limit
+from curation.cleaning.sheets import past_the_limit, shares_of_rows
 from curation.records import identity, override_changes
 from curation.sheet.kinds import Action, Answer, Detail, Plan, Row, Selector, Sheet
 from ingest.graph.distinctions import Clusters
@@ -46,9 +49,18 @@ class DuplicateSheet(Sheet):
         Action(ONLY, "Merge only", "o", needs="parts"),
     )
 
+    def __init__(self, given: Mapping[str, str] | None = None) -> None:
+        super().__init__(given)
+        # No filter, since the sheet may have no room for that group.
+        if key := (given or {}).get("group"):
+            if not re.fullmatch("[0-9a-f]{32}", key):
+                raise PortalError(f"There is no group {listing([key])}.")
+            self.scope["group"] = key
+
     def scopes(self) -> list[Selector]:
         options = {
             "likely": "Likely duplicates",
+            "new": "New since the last run",
             "questions": "Answers that teach most",
             "unlikely": "Unlikely ones",
         }
@@ -56,9 +68,22 @@ class DuplicateSheet(Sheet):
 
     def _groups(self) -> QuerySet[DuplicateGroup]:
         groups = DuplicateGroup.objects.undecided()
-        if self.scope["show"] == "questions":
-            return groups.filter(gain__gt=0).order_by("-gain", "key")[:QUESTIONS]
-        return groups.likely() if self.scope["show"] == "likely" else groups.filter(confidence__lt=LIKELY)
+        if "group" in self.scope:
+            return groups.filter(key=self.scope["group"])
+        match self.scope["show"]:
+            case "questions":
+                return groups.filter(key__in=groups.filter(gain__gt=0).order_by("-gain", "key")[:QUESTIONS])
+            case "unlikely":
+                return groups.filter(confidence__lt=LIKELY)
+            case "new" if since := Source.objects.aggregate(at=Max("published__started"))["at"]:
+                return groups.likely().filter(found__gte=since)
+        return groups.likely()
+
+    @cached_property
+    def _shares(self) -> list[tuple[str, int, int]]:
+        """So that one type's many groups leave room for the others'."""
+        counts = self._groups().values_list("type").annotate(size=Count("pk")).order_by("size", "type")
+        return list(shares_of_rows(list(counts)))
 
     def pending(self) -> str:
         return Duplicates().pending()
@@ -67,7 +92,7 @@ class DuplicateSheet(Sheet):
         return list(Comparison.objects.filter(topic=self.name).values_list("basis", "parts", "finished"))
 
     def omitted(self) -> str:
-        return past_the_limit(self._groups().count(), "the least likely")
+        return past_the_limit(sum(count for _, count, _ in self._shares), "the least likely")
 
     @cached_property
     def distinct_sources(self) -> list[tuple[str, list[str]]]:
@@ -77,35 +102,15 @@ class DuplicateSheet(Sheet):
         return sorted((top, sources) for top, sources in named if sources)
 
     def rows(self) -> Iterable[Row]:
-        for group in self._groups().values_list(named=True)[:MOST_ROWS]:
-            likely = group.confidence >= LIKELY
-            yield Row(
-                group.key,
-                group.name,
-                Answer(MERGE if likely else DIFFERENT),
-                group.confidence if likely else 1 - group.confidence,
-                ". ".join(group.reasons),
-                actions=() if len(group.ids) > 2 else (MERGE, DIFFERENT),
-                about=group,
-                property=group.type,
-                gain=group.gain,
-            )
+        groups = self._groups().values_list(named=True)
+        return map(row_of, chain(*(groups.filter(type=type)[:share] for type, _, share in self._shares)))
 
     def filters(self) -> list[Selector]:
-        types = DuplicateGroup.objects.order_by("type").values_list("type", flat=True).distinct()
-        return [
-            Selector("type", "Type", {"": "Any type"} | {name: name for name in types}),
-            Selector("found", "Found", {"": "Old and new", "new": "New since the last run"}),
-        ]
+        types = sorted(type for type, *_ in self._shares)
+        return [Selector("type", "Type", {"": "Any type"} | {name: name for name in types})]
 
     def narrow(self, rows: list[Row], chosen: Mapping[str, str]) -> list[Row]:
-        if type := chosen.get("type"):
-            rows = [row for row in rows if row.property == type]
-        if id := chosen.get("record"):
-            rows = [row for row in rows if id in row.about.ids]
-        if chosen.get("found") and (since := Source.objects.aggregate(at=Max("published__started"))["at"]):
-            rows = [row for row in rows if row.about.found >= since]
-        return rows
+        return [row for row in rows if row.property == type] if (type := chosen.get("type")) else rows
 
     def details(self, rows: Sequence[Row]) -> Mapping[str, Detail]:
         columns, details = Columns(id for row in rows for id in row.about.ids[:COMPARED]), {}
@@ -132,22 +137,39 @@ class DuplicateSheet(Sheet):
         distinctions: dict[str, State] = {}
         for row in rows:
             try:
-                together, others = _sides(part, clusters, row)
+                together, others = _sides(part, row)
+                kept = [id for node in together for id in node.ids]
+                # Those that are taken out of a group may still be the same as each other.
+                apart = [[kept, node.ids] for node in others] if kept else [[node.ids for node in others]]
+                told = {pair: True for sides in apart for pair in identity.distinguishing(sides)}
+                _join(clusters, together)
             except PortalError as error:
                 refused[row.key] = str(error)
                 continue
             if together:
                 merges |= identity.merging(part.fusion, together[0].id, (node.id for node in together[1:]))
-            kept = [id for node in together for id in node.ids]
-            # Those that are taken out of a group may still be the same as each other.
-            for sides in (
-                ([kept, node.ids] for node in others) if together else [[node.ids for node in others]]
-            ):
-                distinctions |= identity.distinguishing(sides)
-        return Plan({identity.KIND: distinctions, override_changes.KIND: merges}, refused)
+            distinctions |= told
+        summary = f"Duplicates of {listing([rows[0].subject])}: {rows[0].answer.action}" * (len(rows) == 1)
+        return Plan({identity.KIND: distinctions, override_changes.KIND: merges}, refused, summary)
 
 
-def _sides(part: Part, clusters: Clusters, row: Row) -> tuple[list[Node], list[Node]]:
+def row_of(group: Any) -> Row:
+    """From a `DuplicateGroup`, or a named tuple of its columns."""
+    likely = group.confidence >= LIKELY
+    return Row(
+        group.key,
+        group.name,
+        Answer(MERGE if likely else DIFFERENT),
+        group.confidence if likely else 1 - group.confidence,
+        ". ".join(group.reasons),
+        actions=() if len(group.ids) > 2 else (MERGE, DIFFERENT),
+        about=group,
+        property=group.type,
+        gain=group.gain,
+    )
+
+
+def _sides(part: Part, row: Row) -> tuple[list[Node], list[Node]]:
     """The records that an answer merges, and the rest of their group."""
     nodes = [node for id in row.about.ids if (node := part.node(id)) and node.id == id and not node.hidden]
     if len(nodes) < len(row.about.ids):
@@ -155,8 +177,12 @@ def _sides(part: Part, clusters: Clusters, row: Row) -> tuple[list[Node], list[N
     if unknown := set(row.answer.parts).difference(clean(node.id) for node in nodes):
         raise PortalError(f"Its records have no id {listing(sorted(unknown))}.")
     together = [node for node in nodes if row.answer.action == MERGE or clean(node.id) in row.answer.parts]
+    kept = {node.id for node in together}
+    return together, [node for node in nodes if node.id not in kept]
+
+
+def _join(clusters: Clusters, together: list[Node]) -> None:
     for node in together[1:]:
         if pair := clusters.obstacle(together[0].id, node.id):
             raise PortalError(f"It was decided that {identity.not_the_same(pair)}.")
         clusters.join(together[0].id, node.id)
-    return together, [node for node in nodes if node not in together]

@@ -54,6 +54,7 @@ class Migration(migrations.Migration):
                 ('confidence', models.FloatField(help_text='The probability that its records are one thing.')),
                 ('gain', models.FloatField(help_text='How much an answer would teach the model.')),
                 ('reasons', models.JSONField()),
+                ('digest', models.BigIntegerField(help_text='Of all the above, to tell whether a comparison changes it.')),
                 ('found', models.DateTimeField()),
             ],
             options={
@@ -74,7 +75,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('node', models.TextField()),
-                ('group', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='members', to='linkage.duplicategroup')),
+                ('group', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='members', to='linkage.duplicategroup')),
             ],
             options={
                 'indexes': [models.Index(fields=['node'], name='group_member_by_node')],

@@ -3,7 +3,7 @@
 from typing import Self
 
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
 
 from ingest.models import Distinction, Membership, NodeOverride
 from kgportal.models.jobs import Job
@@ -32,13 +32,13 @@ class DuplicateGroupQuerySet(models.QuerySet["DuplicateGroup"]):
         """Without those that a decision has settled since they were found."""
         hidden = NodeOverride.objects.filter(aspect=NodeOverride.Aspect.HIDDEN).values("node")
         rivals = GroupMember.objects.filter(group=OuterRef(OuterRef("group")), node=OuterRef("second"))
-        settled = GroupMember.objects.filter(
-            Q(node__in=Membership.objects.values("node"))
-            | Q(node__in=hidden)
-            | Q(node__in=Distinction.objects.values("first"))
-            & Exists(Distinction.objects.filter(Exists(rivals), first=OuterRef("node")))
+        told_apart = Distinction.objects.filter(Exists(rivals), first=OuterRef("node"))
+        # Apart, so that each starts from the decisions and not from all members.
+        merged, out_of_sight, told = (
+            GroupMember.objects.filter(node__in=ids).values("group")
+            for ids in (Membership.objects.values("node"), hidden, Distinction.objects.values("first"))
         )
-        return self.exclude(key__in=settled.values("group"))
+        return self.exclude(key__in=merged.union(out_of_sight, told.filter(Exists(told_apart)), all=True))
 
 
 class DuplicateGroup(models.Model):
@@ -49,6 +49,7 @@ class DuplicateGroup(models.Model):
     confidence = models.FloatField(help_text="The probability that its records are one thing.")
     gain = models.FloatField(help_text="How much an answer would teach the model.")
     reasons = models.JSONField()
+    digest = models.BigIntegerField(help_text="Of all the above, to tell whether a comparison changes it.")
     found = models.DateTimeField()
 
     objects = DuplicateGroupQuerySet.as_manager()
@@ -62,9 +63,9 @@ class DuplicateGroup(models.Model):
 
 
 class GroupMember(models.Model):
-    """Finds the group of a record."""
+    """Finds the group of a record. It stays while the group's row is replaced."""
 
-    group = models.ForeignKey(DuplicateGroup, models.CASCADE, related_name="members")
+    group = models.ForeignKey(DuplicateGroup, models.DO_NOTHING, related_name="members")
     node = models.TextField()
 
     class Meta:

@@ -7,7 +7,7 @@ from itertools import chain
 from django.db.models import QuerySet
 
 from ingest.graph.fusion import Fusion
-from ingest.models import Distinction, NodeOverride, Run, Source
+from ingest.models import Distinction, EdgeOverride, EndOverride, NodeOverride, Run, Source
 from ingest.store.reading import Store
 from kgportal.db.bulk import each_of
 from kgportal.jobs.claims import Claim
@@ -16,6 +16,7 @@ from linkage import profiles
 from linkage.comparing import Topic
 from linkage.models import Comparison, Departure, Succession
 from mappings.models import NAME
+from mappings.models.schema import Schema
 
 CANDIDATES = 3
 BACKGROUND = 2000
@@ -26,11 +27,13 @@ class Successors(Topic):
     name = "successors"
 
     def size(self) -> int:
-        return super().size() if NodeOverride.objects.exists() or Distinction.objects.exists() else 0
+        decided = (NodeOverride, Distinction, EdgeOverride, EndOverride)
+        return super().size() if any(model.objects.exists() for model in decided) else 0
 
     def find(self, claim: Claim[Comparison]) -> None:
         with snapshot():
-            fusion, decided = Fusion(), _decided()
+            fusion = Fusion()
+            decided = _decided(fusion.schema)
             dropped = decided.difference(fusion.store.node_ids(decided) if decided else ())
             known = {
                 node: (source, run)
@@ -64,13 +67,17 @@ def waiting() -> int:
     return undecided().count()
 
 
-def _decided() -> set[str]:
+def _decided(schema: Schema) -> set[str]:
     overrides = NodeOverride.objects.values_list("node", flat=True)
     partners = NodeOverride.objects.filter(aspect=NodeOverride.Aspect.SAME).values_list("state", flat=True)
+    to_concepts = [name for name, each in schema.relations.items() if each.to_concept]
     return {
         *overrides.distinct(),
         *chain(*partners),
         *chain(*Distinction.objects.values_list("first", "second")),
+        *EdgeOverride.objects.values_list("start", flat=True),
+        *EdgeOverride.objects.exclude(relation__in=to_concepts).values_list("end", flat=True),
+        *EndOverride.objects.exclude(node="").values_list("node", flat=True),
     }
 
 

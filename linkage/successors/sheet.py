@@ -10,7 +10,7 @@ from curation.sheet.kinds import Action, Answer, Detail, Plan, Row, Sheet
 from ingest.graph.distinctions import Clusters, told_apart
 from ingest.graph.overrides import Aspect
 from ingest.graph.part import Part
-from ingest.models import NodeOverride
+from ingest.models import EdgeOverride, EndOverride, NodeOverride
 from kgportal.db.bulk import each_of
 from kgportal.errors import PortalError
 from linkage.differences import Column, Columns, side_by_side
@@ -123,4 +123,10 @@ def _left_behind(ids: list[str], part: Part) -> dict[str, list[str]]:
         for id, other in (pair, pair[::-1]):
             if id in found:
                 found[id][f"that it is not {listing([other])}"] = None
+    for side in ("start", "end"):
+        edges = EdgeOverride.objects.filter(**{f"{side}__in": each_of(ids)}).order_by("relation")
+        for id, relation in edges.values_list(side, "relation"):
+            found[id][f"the edit of an edge {relation}"] = None
+    for id in EndOverride.objects.filter(node__in=each_of(ids)).values_list("node", flat=True):
+        found[id]["the edges that were pointed at it"] = None
     return {id: list(phrases) for id, phrases in found.items()}

@@ -15,9 +15,4 @@ def likely_duplicates(node: Node) -> dict[str, Any]:
     """As the latest comparison found them, so that a record's page never waits for one."""
     group = DuplicateGroup.objects.filter(members__node=node.id).likely().undecided().first()
     others = Part([id for id in group.ids if id != node.id][:MOST_LISTED]).nodes() if group else []
-    return {
-        "node": node,
-        "group": group,
-        "others": others,
-        "percent": int(100 * group.confidence) if group else 0,
-    }
+    return {"group": group, "others": others, "percent": int(100 * group.confidence) if group else 0}

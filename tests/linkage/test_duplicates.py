@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -5,13 +6,16 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import expect
 
-from curation.records import decisions, override_changes
+from curation.cleaning import sheets
+from curation.records import decisions, identity, override_changes
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part
 from ingest.models import Distinction, Run
+from ingest.runs.publication import roll_back
 from kgportal.jobs import runner
 from linkage import comparing, matching
-from linkage.models import Comparison
+from linkage.duplicates import search
+from linkage.models import Comparison, DuplicateGroup
 from mappings.history.log import decide, undo
 from mappings.models import Decision
 from mappings.schema.declarations import declarations
@@ -67,7 +71,7 @@ def test_a_run_brings_only_its_new_groups(papers, viewer_api, calls):
     papers.run("web", *WEB[1:], row("w20", 20))
     assert groups(viewer_api, since=found) == [["p20", "w20"]]
     assert groups(viewer_api) == [*PAIRS[1:], ["p20", "w20"]]
-    assert [each["value"] for each in viewer_api.get(SHEET, {"found": "new"}).json()["results"]] == [
+    assert [each["value"] for each in viewer_api.get(SHEET, {"show": "new"}).json()["results"]] == [
         PAPERS[20][0]
     ]
     assert len(calls) == 3, "The people have not changed, and are not compared again."
@@ -102,6 +106,44 @@ def test_a_row_with_an_id_of_another_group_is_left_out(papers, curator_api):
     rows = [{"value": PAPERS[2][0], "action": "only", "parts": ["p02", "w07"]}]
     refused = curator_api.post(SHEET, {"rows": rows}, format="json")
     assert (refused.status_code, "no id “w07”" in refused.text) == (409, True)
+
+
+def test_a_row_that_would_tell_too_many_apart_is_left_out(papers, curator_api, monkeypatch):
+    papers.run("web", *WEB, row("w99", 2))
+    monkeypatch.setattr(identity, "MOST_PAIRS", 2)
+    answer(curator_api, {1: {"action": "different"}, 2: {"action": "different"}})
+    assert list(map(str, Distinction.objects.all())) == ["p01 is not w01"]
+
+
+def test_a_full_sheet_hides_no_type_no_new_group_and_no_records_own(
+    papers, curator_api, curator_client, monkeypatch
+):
+    def listed(**query):
+        return curator_api.get(SHEET, query).json()["results"]
+
+    monkeypatch.setattr(sheets, "MOST_ROWS", 4)
+    groups(curator_api)
+    papers.run("web", *WEB, row("w20", 20, PAPERS[20][0][2:-2]))
+    assert [each["value"] for each in listed(show="new")] == [PAPERS[20][0]]
+    DuplicateGroup.objects.filter(name=PAPERS[20][0]).update(type="Person", confidence=0.5)
+    assert [each["property"] for each in listed()] == ["Work", "Work", "Work", "Person"]
+    cut = curator_api.get(API, {"least": 0.5}).json()["results"][-2]
+    assert cut["row"] not in [each["id"] for each in listed()]
+    key = re.search(r"\?group=(\w+)", curator_client.get("/records/record/", {"id": cut["ids"][0]}).text)[1]
+    rows = [{"id": cut["row"], "action": "merge"}]
+    assert curator_api.post(f"{SHEET}?group={key}", {"rows": rows}, format="json").status_code == 201
+    assert list(Part(cut["ids"]).nodes()[0].ids) == cut["ids"]
+    assert curator_api.get(SHEET, {"group": "p01"}).status_code == 400
+
+
+def test_a_rollback_after_a_broken_comparison_is_compared_anew(papers, viewer_api, monkeypatch):
+    groups(viewer_api)
+    run = papers.run("web", *WEB[2:], row("w20", 20))
+    with monkeypatch.context() as patch:
+        patch.setattr(search, "json", None)  # It has deleted groups by the time it needs that.
+        assert viewer_api.get(API).status_code == 400
+    roll_back(None, run)
+    assert groups(viewer_api) == PAIRS
 
 
 def test_the_flags_of_version_0_1_0_still_keep_namesakes_off_the_list(papers, viewer_api):

@@ -2,6 +2,7 @@ import csv
 
 import pytest
 
+from curation.edits.edges import edit_edge
 from curation.records import decisions
 from ingest.graph.part import Part
 from ingest.models import Distinction, NodeOverride, Run
@@ -12,6 +13,7 @@ from mappings.history import proposals
 from mappings.history.files import COLUMNS, history_rows, import_history
 from mappings.history.log import undo
 from mappings.models import Decision
+from tests.ingest.graph.library import read
 from tests.linkage.papers import PAPERS, PRESS, papers_in, row
 
 SHEET = "/api/v1/sheets/successors/"
@@ -74,6 +76,24 @@ def test_accepting_carries_the_decisions_over_with_one_undo(renamed, curator_api
     assert proposed(curator_api) == rows
 
 
+def test_decisions_on_edges_follow_ids_that_a_new_mapping_has_changed(catalogue, curator_api, curator_client):
+    papers = papers_in(catalogue)
+    papers.run("links", "w25,p13", "w26,old")
+    edit_edge(None, "add", "p12", "cites", "w27")
+    edit_edge(None, "remove", "w25", "cites", "p13")
+    rows = [{"value": "old", "action": "point", "record": "p14"}]
+    assert curator_api.post("/api/v1/sheets/ends/", {"rows": rows}, format="json").status_code == 201
+    catalogue.edit("sources/press.yaml", "id: id", 'id: {template: "x{id}"}')
+    catalogue.load()
+    catalogue.ingest("press")
+    rows = proposed(curator_api)
+    assert [each["record"] for each in rows] == ["xp12", "xp13", "xp14"]
+    page = curator_client.get("/sheet/successors/").text
+    assert ("the edit of an edge cites" in page, "the edges that were pointed at it" in page) == (True, True)
+    apply(curator_api, rows)
+    assert read()[1] == [("w26", "cites", "xp14"), ("xp12", "cites", "w27")]
+
+
 def test_a_proposal_outlasts_the_old_runs_and_ends_when_the_id_returns(renamed, curator_api):
     rows = proposed(curator_api)
     renamed.run("press", *RENAMED, *PRESS[7:])
@@ -100,7 +120,6 @@ def test_a_curators_answer_can_wait_for_approval(renamed, curator_api, admin):
 
 
 def test_the_history_file_brings_successions_and_distinctions(renamed, curator_api, tmp_path):
-
     apply(curator_api, proposed(curator_api))
     with (path := tmp_path / "decisions.csv").open("w", newline="") as file:
         csv.writer(file).writerows([COLUMNS, *history_rows()])

@@ -55,7 +55,7 @@ def test_a_property_of_another_type_is_neither_offered_nor_taken(catalogue, cura
         (("correct", ["c1"], "year", ["1999"]), ("correct", ["c1"], "year", ["2000"], "", "outdated")),
         (("merge", ["c1", "c2"]), ("merge", ["c1", "c2"])),
         (("merge", ["c1", "c2"]), ("distinguish", ["c1", "c2"])),
-        (("distinguish", ["c1", "c2"]), ("merge", ["c1", "c2"], "", [], "", decisions.ALIKE)),
+        (("distinguish", ["c1", "c2"]), ("merge", ["c1", "c2", "c3"])),
     ],
 )
 def test_a_second_decision_names_the_first(ingested, admin, curator, first, second):

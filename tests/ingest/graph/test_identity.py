@@ -5,7 +5,7 @@ from itertools import permutations
 import pytest
 from django.db import transaction
 
-from curation.records import decisions
+from curation.records import decisions, identity
 from ingest.graph.index.upkeep import catch_up
 from ingest.models import Note
 from kgportal.errors import ConflictError, PortalError
@@ -56,15 +56,15 @@ def test_it_is_about_the_pair_alone(library):
     library.run("press", "a,Ash", "b,Ash", "c,Ash", "d,Ash")
     first = decisions.tell_apart(None, ["a", "b"])
     decisions.tell_apart(None, ["a", "c"])
-    decisions.merge(None, ["b", "c"], seen=decisions.ALIKE)
-    decisions.merge(None, ["a", "d"], seen=decisions.ALIKE)
+    decisions.merge(None, ["b", "c"])
+    decisions.merge(None, ["a", "d"])
     undo(None, first)
     assert records() == [("a", "d"), ("b", "c")]
 
 
 def test_too_many_pairs_are_refused(library, monkeypatch):
     library.run("press", "a,Ash", "b,Ash", "c,Ash")
-    monkeypatch.setattr(decisions, "MOST_PAIRS", 2)
+    monkeypatch.setattr(identity, "MOST_PAIRS", 2)
     with pytest.raises(PortalError, match="3 pairs"):
         decisions.tell_apart(None, ["a", "b", "c"])
 
