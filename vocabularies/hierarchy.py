@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Lower
 
+from kgportal.db.bulk import each_of
 from vocabularies.models import Concept, Vocabulary
 from vocabularies.storage import Parent
 
@@ -64,6 +65,18 @@ def _cycle_entries(vocabulary: Vocabulary) -> list[int]:
             entries.append(pk)
             reach({pk})
     return entries
+
+
+def uris_below(concept: Concept) -> set[str]:
+    """Of all the concepts below one. It takes one query for each level."""
+    found: dict[int, str] = {}
+    level = {concept.pk}
+    while level:
+        links = Parent.objects.filter(to_concept__in=each_of(level))
+        children = dict(links.values_list("from_concept", "from_concept__uri"))
+        level = children.keys() - found.keys()
+        found |= children
+    return set(found.values())
 
 
 def paths_to(concepts: Iterable[Concept]) -> dict[int, list[list[Concept]]]:

@@ -66,6 +66,14 @@ class Neighbourhood(NamedTuple):
     complete: bool
     removed: list[Neighbour]
 
+    @property
+    def waiting_by_end(self) -> list[tuple[Waiting, list[Place]]]:
+        """Each edge that waits once, with all the rows that state it."""
+        found: dict[Waiting, list[Place]] = defaultdict(list)
+        for each in self.waiting:
+            found[each._replace(place=None)] += [each.place] if each.place else []
+        return list(found.items())
+
 
 def neighbourhood(part: Part, node: Node | Named, limit: int) -> Neighbourhood:
     """The edges of a node or a concept, from up to `limit` rows each way. `part` must hold nothing else."""

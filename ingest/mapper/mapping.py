@@ -251,8 +251,10 @@ class _Mapper:
         for rows, reason in self.shortcomings:
             for row in rows[unused[rows]].tolist():
                 reasons[row][reason] = None
+        entries: list[NodeSpec | EdgeSpec] = [*self.spec.nodes.values(), *self.spec.edges]
+        lists = " or ".join(dict.fromkeys(each.for_each.in_words() for each in entries if each.for_each))
         for row in np.flatnonzero(unused).tolist():
-            why = "; ".join(reasons[row]) or "for_each finds no value in it"
+            why = "; ".join(reasons[row]) or f"no value is left of {lists or 'it'}"
             self.out.rejected[row] = f"The row gives nothing: {why}."
 
 

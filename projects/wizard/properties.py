@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from mappings.models import KEYWORD, NAME
+from mappings.models import KEYWORD, NAME, Property
 from mappings.models.schema import Schema
 from projects.wizard.additions import Additions, allowed_vocabularies
 from projects.wizard.names import same, steps_of, unnumbered, unused, words_of
@@ -47,20 +47,26 @@ class PropertyChooser:
 
     def fill_edge(self, edge: dict[str, Any], column: Column) -> None:
         """Rows with the same ends are one edge, so a new property keeps all their values, or the least p."""
-        declared = {"type": column.kind, "many": True}
-        if column.kind == "number" and not column.many and P_VALUE.fullmatch(property_name(column)):
-            declared = {"type": column.kind, "fuse": "min"}
-        name = property_name(column)
+        name, filled = property_name(column), edge.setdefault("properties", {})
+        declared: Declaration = {"type": column.kind, "many": True}
+        if column.kind == "number" and not column.many and P_VALUE.fullmatch(name):
+            declared = {"type": column.kind, "fuse": Property.Fuse.MIN.value}
+            if name in self.schema.properties and self.schema.properties[name].fuse != declared["fuse"]:
+                name += "_min"
         known = self._declared().get(name, {})
-        if known.get("type") != column.kind or name in edge.get("properties", ()):
+        if known.get("type") != column.kind or name in filled or (column.many and not known.get("many")):
             name = self._add_property(name, declared)
-        edge.setdefault("properties", {})[name] = briefly(column.value())
+        filled[name] = briefly(column.value())
 
     def for_concepts(self, column: Column, vocabulary: str) -> str:
-        known = (
-            name for name, each in self._declared().items() if vocabulary in each.get("vocabularies", ())
-        )
-        return next(known, None) or self._add_property(property_name(column), {"vocabularies": [vocabulary]})
+        """The property for an edge's end. It cannot be private, since the edge shows its concepts."""
+        wanted, declared = property_name(column), self._declared()
+        known = [
+            name
+            for name in sorted(declared, key=lambda name: (name != wanted, name == KEYWORD, name))
+            if vocabulary in declared[name].get("vocabularies", ()) and name not in self.schema.private
+        ]
+        return known[0] if known else self._add_property(wanted, {"vocabularies": [vocabulary]})
 
     def _declared(self) -> dict[str, Declaration]:
         """The properties that a column may fill, in the schema or among the additions."""
