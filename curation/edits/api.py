@@ -40,9 +40,7 @@ class BulkEditSerializer(NoteSerializer):
     )
     action = CharField(help_text=f"One of: {', '.join(bulk.ACTIONS)}.")
     property = CharField(default="")
-    values = _texts(
-        default=list, max_length=100, help_text="The new texts, or concepts by URI, code or label."
-    )
+    values = _texts(default=list, max_length=100, help_text="The new texts, or concepts by URI or code.")
     old = _texts(default=list, max_length=100, help_text="Those to replace or remove.")
     dry_run = BooleanField(default=False, help_text="Only give the preview.")
     seen = CharField(

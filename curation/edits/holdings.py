@@ -7,7 +7,7 @@ from functools import cached_property
 from curation.records.baselines import stated_in, with_baseline
 from curation.records.corrections import candidates_of, difference, of_many, types_taking
 from curation.records.override_changes import subject_of
-from ingest.graph.concepts import corrected_concepts
+from ingest.graph.concepts import corrected_concepts, is_taken_out
 from ingest.graph.corrections import Corrections
 from ingest.graph.overrides import Aspect, Correction
 from ingest.graph.part import Part
@@ -49,8 +49,9 @@ class Holdings:
         shown = {id: NOTHING.union(*map(self._links.__getitem__, terms)) for id, terms in self._terms.items()}
         for id, corrections in self._corrections.by_record.items():
             added, removed = corrected_concepts(self._fusion, corrections)
-            own_uris = {uri for name, uri in added if name == self.property.name}
-            shown[id] = shown.get(id, NOTHING) - removed | own_uris
+            stated = shown.get(id, NOTHING)
+            out = {uri for uri in stated if is_taken_out(self._fusion, removed, self.property.name, uri)}
+            shown[id] = stated - out | {uri for name, uri in added if name == self.property.name}
         return shown
 
     def takes(self, id: str) -> bool:

@@ -9,15 +9,15 @@ from ingest.graph.index.upkeep import catch_up
 from kgportal.errors import NotReadyError, PortalError
 
 PATIENCE = 20
+_HARMLESS = {"hidden", "narrower", "column", "facet", "sort"}
+"""What a view's address may hold without narrowing it. `page` is not among them."""
 
 
 def selection_of(query: str) -> Selection:
     """From the query string of the records' table."""
     filter = Filter.parse(query)
     # A list passes over a misspelt or empty condition, but that would widen an edit.
-    if unknown := sorted(
-        QueryDict(query).keys() - {each.key for each in filter.pairs} - {"hidden", "narrower"}
-    ):
+    if unknown := sorted(QueryDict(query).keys() - {each.key for each in filter.pairs} - _HARMLESS):
         raise PortalError(f"'{unknown[0]}' is no filter, or it lacks a value.")
     if not catch_up(PATIENCE):
         raise NotReadyError("The latest changes are still being indexed. Try again shortly.")

@@ -1,7 +1,7 @@
 """Keeping corrections of values valid when the concepts, properties and merges under them change."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from curation.records.baselines import keeping_baseline
@@ -37,7 +37,7 @@ def redirected_corrections(
         add = {new for old in correction["add"] for new in moves.get(old, [old])}
         remove = set(correction["remove"]) - replaced
         for old in taken_out.intersection(correction["remove"]):
-            remove |= set(moves[old]) - kept.besides(keys[old], id, property)
+            remove |= set(moves[old]) - kept.besides(keys[old], id, property, moves[old])
         # What the curator took out by name outweighs a replacement of what they added.
         add -= set(correction["remove"]) - moves.keys()
         remove -= add
@@ -58,8 +58,13 @@ def without_hiding(
     }
     part, amended = Part(id for id, _ in hiding), {}
     for (id, property), new in hiding.items():
-        shown = {uri for _, uri in part.concepts_of(node)} if (node := part.node(id)) else set()
-        kept = {goal for uri in shown for goal in moves.get(uri, [uri])} & goals & set(new["remove"])
+        shown = part.concepts_of(node) if (node := part.node(id)) else ()
+        kept = {
+            goal
+            for under, uri in shown
+            for goal in goals.intersection(moves.get(uri, [uri]), new["remove"])
+            if part.fusion.overrides.reaches(property, under, goal)
+        }
         if kept:
             added = {goal for uri in before[id, property]["add"] for goal in moves.get(uri, [uri])}
             state = of_many({*new["add"], *(added & kept)}, set(new["remove"]) - kept, new.get("values"))
@@ -87,17 +92,18 @@ class _Kept:
         self._links = defaultdict(list)
         held = Link.objects.filter(term__in=each_of({t for n in part.by_id.values() for t in n.values.terms}))
         for term, *link in held.values_list(
-            "term", "concept__uri", "term__key", "term__rule", "term__rule__decision"
+            "term", "property__name", "concept__uri", "term__key", "term__rule", "term__rule__decision"
         ):
             self._links[term].append(link)
 
-    def besides(self, keys: set[str], id: str, property: str) -> set[str]:
+    def besides(self, keys: set[str], id: str, property: str, among: Sequence[str]) -> set[str]:
         """Those from values with other keys. One that a later rule brought in, the curator never saw."""
         node, corrected = self._part.node(id), self._decisions.get((id, property), 0)
         return {
             uri
             for term in (node.values.terms if node else ())
-            for uri, key, rule, decision in self._links[term]
+            for under, uri, key, rule, decision in self._links[term]
+            if uri in among and self._part.fusion.overrides.reaches(property, under, uri)
             if ((decision or 0) < corrected if rule else key not in keys)
         }
 

@@ -1,7 +1,7 @@
 """The concepts that a record links to: those of its terms, as curators corrected them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from django.db.models import QuerySet
 
@@ -14,15 +14,21 @@ from vocabularies.models import Concept
 
 def corrected_concepts(
     fusion: Fusion, corrections: dict[str, Correction] | None
-) -> tuple[set[tuple[str, str]], set[str]]:
-    """The property and URI of each added concept, and the URIs that are removed under any property."""
+) -> tuple[set[tuple[str, str]], dict[str, list[str]]]:
+    """The property and URI of each added concept; and by URI, the properties that one is taken out of."""
     added: set[tuple[str, str]] = set()
-    removed: set[str] = set()
+    removed: dict[str, list[str]] = {}
     for name, correction in (corrections or {}).items():
         if (property := fusion.schema.properties.get(name)) and property.takes_concepts:
             added.update((name, uri) for uri in correction.get("add", ()))
-            removed.update(correction.get("remove", ()))
+            for uri in correction.get("remove", ()):
+                removed.setdefault(uri, []).append(name)
     return added, removed
+
+
+def is_taken_out(fusion: Fusion, removed: Mapping[str, list[str]], under: str, uri: str) -> bool:
+    """Whether a record's removals keep a concept out of one of its properties."""
+    return uri in removed and any(fusion.overrides.reaches(name, under, uri) for name in removed[uri])
 
 
 class ConceptLinks:
@@ -40,6 +46,6 @@ class ConceptLinks:
         links = {link for term in node.values.terms for link in self.by_term.get(term, ())}
         if node.corrections:
             added, removed = corrected_concepts(self.fusion, node.corrections)
-            links = {link for link in links if link[1] not in removed}
+            links -= {link for link in links if is_taken_out(self.fusion, removed, *link)}
             links |= {link for link in added if link[1] in self.present}
         return sorted(links)

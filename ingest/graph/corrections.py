@@ -76,7 +76,7 @@ class Corrections:
 
     @cached_property
     def concept_rows(self) -> list[tuple[str, str, str, bool]]:
-        """A record's id, a property, a URI, and whether it is added. If not, it is out under any property."""
+        """A record's id, a property, a URI, and whether it is added or taken out."""
         return [
             (id, name, uri, key == "add")
             for id, name, state in self._states(of_concepts=True)

@@ -71,6 +71,12 @@ def ids_adding(concepts: QuerySet[Concept]) -> list[str]:
     return [id for id, state in rows if not uris.isdisjoint(state.get("add", ()))]
 
 
+def properties_taking(uris: Collection[str]) -> set[tuple[str, str]]:
+    """Each property whose vocabularies have one of these concepts, with its URI."""
+    pairs = Property.objects.filter(vocabularies__concepts__uri__in=each_of(uris))
+    return set(pairs.values_list("name", "vocabularies__concepts__uri"))
+
+
 class NodeOverrides:
     """Bulk edits correct and hide very many records, so those overrides are read only for the ids at hand."""
 
@@ -79,7 +85,7 @@ class NodeOverrides:
         self._values: dict[str, dict[str, Correction]] = {}
         self._read: set[str] = set()
         self._has_all = False
-        self._key_of = cache(_candidate_key)
+        self._key_of, self._taking = cache(_candidate_key), cache(properties_taking)
 
     def of(self, ids: Iterable[str] | None) -> dict[str, dict[str, Correction]]:
         """By id and property, the corrections of these ids, or of all. Ask for many ids at once."""
@@ -165,6 +171,13 @@ class NodeOverrides:
     def picking_from(self, ids: set[str]) -> set[str]:
         """The ids whose nodes may change with these, although they need not be merged with them."""
         return {id for (id, _), donors in self._donors.items() if not donors.isdisjoint(ids)}
+
+    def reaches(self, property: str, under: str, uri: str) -> bool:
+        """Whether taking a concept out of a property takes it out `under` another too.
+
+        It does only if the first cannot have that concept, and so the removal has followed a value to it.
+        """
+        return under == property or (property, uri) not in self._taking((uri,))
 
     def values_taken_out(self, id: str, property: str) -> list[list[str]]:
         """A correction's `values`. Of one from version 0.1.0, only those of its own property can be told."""

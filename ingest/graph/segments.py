@@ -46,7 +46,7 @@ RECORD_TABLES = {
 }
 """
 records      `n` is the key. `sources` are the ids of datasets.
-corrections  The concepts that curators added to a record, and those that they removed under any property.
+corrections  The concepts that curators added to a record, and those that they took out.
 words        The records that hold a word: in the property with this id, or for 0 in an id. Both may repeat.
 conflicts    `property` is empty if the types differ. An `urgent` one is settled by no rule of the schema.
 """

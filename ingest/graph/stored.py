@@ -8,6 +8,7 @@ from hashlib import blake2b
 from typing import Any, NamedTuple, Self
 
 from ingest.graph import tokens
+from ingest.graph.overrides import properties_taking
 from ingest.graph.segments import Segment, are_whole, relation
 from ingest.graph.stamps import is_current
 from ingest.models import IndexState
@@ -135,12 +136,17 @@ class StoredGraph:
         )
         if any(segment.count("corrections") for segment in self.segments):
             corrections = self.relation("corrections")
-            known = known.filter(uri__in=bulk.each_of(db.column(f"SELECT DISTINCT uri FROM {corrections}")))
+            uris = db.column(f"SELECT DISTINCT uri FROM {corrections}")
+            known = known.filter(uri__in=bulk.each_of(uris))
             columns = {"uri": "TEXT", "concept": "BIGINT", "status": "TEXT"}
             named = db.table(columns, known.values_list("uri", "id", "status"))
             corrected = f"{corrections} JOIN {named} USING (uri)"
             wanted = "true" if properties is None else db.among("property", properties)
-            found = f"""FROM ({found}) ANTI JOIN (FROM {corrected} WHERE NOT added) USING (n, concept)
+            taking = db.table({"property": "TEXT", "uri": "TEXT"}, properties_taking(uris))
+            removed = f"(FROM {corrected} WHERE NOT added)"
+            # As `NodeOverrides.reaches` has it.
+            found = f"""FROM ({found}) ANTI JOIN {removed} USING (n, property, concept)
+                ANTI JOIN (FROM {removed} ANTI JOIN {taking} USING (property, uri)) USING (n, concept)
                 UNION ALL SELECT n, property, concept FROM {corrected}
                 WHERE added AND status <> {literal(Concept.Status.REMOVED.value)} AND {wanted}"""
         return f"(SELECT DISTINCT * FROM ({found}))"

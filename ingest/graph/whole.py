@@ -28,6 +28,7 @@ from ingest.graph.edge_ends import (
 )
 from ingest.graph.fusion import Fusion, Merges, Node, Values, values_by_owner
 from ingest.graph.merges import all_merges, stored_merges
+from ingest.graph.overrides import properties_taking
 from ingest.graph.stamps import has_present_stamp
 from ingest.graph.stored import StoredGraph
 from ingest.graph.votes import VALUES
@@ -284,9 +285,12 @@ class Graph:
             {"target": "INT", "under": "TEXT", "uri": "TEXT"},
             ((place, *each) for place, each in enumerate(self.targets) if each[1] in uris),
         )
+        taking = self.db.table({"property": "TEXT", "uri": "TEXT"}, properties_taking(uris))
+        # As `NodeOverrides.reaches` has it.
         return self.db.keep(
             f"""SELECT id, target, added FROM {self.corrections.concepts} JOIN {targets} USING (uri)
-            WHERE under = property OR NOT added"""
+            LEFT JOIN (SELECT *, true AS takes FROM {taking}) USING (property, uri)
+            WHERE under = property OR (NOT added AND takes IS NULL)"""
         )
 
     def edge_slices(self, entries: Collection[int] | None = None) -> Iterator[EdgeSlice]:

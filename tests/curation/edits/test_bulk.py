@@ -12,7 +12,7 @@ from ingest.models import NodeOverride
 from kgportal.errors import ConflictError, PortalError
 from mappings.history import proposals, references
 from mappings.history.files import import_history
-from mappings.history.log import undo
+from mappings.history.log import decide_if_changed, undo
 from mappings.history.table_entries import TableEntry, table_named
 from mappings.tables.edits import edit
 from projects.folders.dump import dump_project
@@ -75,6 +75,31 @@ def test_a_candidate_that_was_taken_out_stays_out_when_its_value_is_mapped(inges
     assert {start for start, _, end in ingested.graph().edges if end == ACT + "publishing"} == {"c3"}
 
 
+def test_a_concept_leaves_only_the_property_that_it_is_taken_out_of(catalogue, curator_api):
+    catalogue.edit("project.yaml", "summary: {}", "needs: {vocabularies: [activities]}")
+    catalogue.edit(
+        "sources/courses.yaml", "year: year", 'needs: {column: activities, split: "|", table: activities}'
+    )
+    catalogue.load()
+    catalogue.ingest()
+
+    def holders(name, code):
+        uri, part = ACT + code, Part(COURSES)
+        fused = {start for start, *rest in catalogue.graph().edges if rest == [name, uri]}
+        assert {node.id for node in part.nodes() if (name, uri) in part.concepts_of(node)} == fused
+        assert preview(COURSES, Edit("remove", name, old=[uri])).changes.keys() == fused
+        listed = curator_api.get("/api/v1/records/", {f"is.{name}": uri}).json()["results"]
+        return fused, {each["id"] for each in listed}
+
+    edit_records(None, COURSES, Edit("remove", "activity", old=["ner"]))
+    assert holders("activity", "ner") == (set(), set())
+    assert holders("needs", "ner") == ({"c2"}, {"c2"})
+    edit_records(None, ["c1"], Edit("remove", "activity", old=["analysing"]))
+    moved = references.redirected({ACT + "publishing": [ACT + "analysing"]}, merging=True)
+    decide_if_changed(None, "merge", "Move", moved)
+    assert holders("activity", "analysing") == ({"c4"}, {"c4"})
+
+
 def test_the_api_previews_a_filter_and_applies_just_that(ingested, curator_api):
     ingested.edit("project.yaml", "summary: {}", "summary: {domain: [Course]}")
     ingested.load()
@@ -90,7 +115,7 @@ def test_the_api_previews_a_filter_and_applies_just_that(ingested, curator_api):
     assert taken["summary"] == "Add “New” to summary of 3 records"
     assert curator_api.get("/api/v1/records/?q=new").json()["count"] == 3
 
-    for action, query, left in (("hide", "type=Team", 4), ("show", "hidden=true", 6)):
+    for action, query, left in (("hide", "type=Team&sort=-name", 4), ("show", "hidden=true", 6)):
         assert curator_api.post(EDITS, {"filter": query, "action": action}, format="json").status_code == 201
         assert len(ingested.graph().records()) == curator_api.get("/api/v1/records/").json()["count"] == left
 
@@ -99,6 +124,7 @@ def test_a_wrong_edit_changes_nothing(ingested, curator_api, monkeypatch):
     monkeypatch.setattr(bulk, "MOST_RECORDS", 5)
     for body, message in [
         ({"filter": "tpye=Team", "action": "hide"}, "no filter"),
+        ({"filter": "type=Team&page=2", "action": "hide"}, "no filter"),
         ({"filter": "type=", "action": "hide"}, "lacks a value"),
         ({"filter": "", "action": "hide"}, "up to 5 records"),
         ({"action": "hide"}, "either ids or filter"),
