@@ -312,27 +312,22 @@ class Graph:
         chosen = db.table(columns | {"property": "TEXT", "pick": "TEXT"}, rows)
         wanted = "true" if entries is None else db.among("entry", entries)
         for some in self._resolved_in_ranges():
-            resolved = db.keep(f"FROM {some} {removed} WHERE {wanted}")
-            edges = db.keep(
-                f"""SELECT {count} + row_number() OVER (ORDER BY start_n, end_id, relation, key) AS n, *
-                FROM (SELECT DISTINCT * EXCLUDE (entry, row_id, seq, facts) FROM {resolved})"""
-            )
             stated = db.keep(
-                f"""SELECT n, row_id, seq, facts
-                FROM (FROM {resolved} WHERE len(facts) > 0) JOIN {edges} {identity} ORDER BY n"""
+                f"""SELECT {count} + dense_rank() OVER edge AS n, * EXCLUDE (start_n, end_n, entry),
+                    rank() OVER edge = row_number() OVER edge AS is_first
+                FROM {some} {removed} WHERE {wanted}
+                WINDOW edge AS (ORDER BY start_n, end_id, relation, key)"""
             )
-            db.drop(resolved)
-            values, picks = (
-                db.table(VALUES, ()),
-                f"(SELECT n, property, pick FROM {chosen} JOIN {edges} {identity})",
-            )
-            has_values, size = db.all(f"SELECT (SELECT count(*) FROM {stated}), count(*) FROM {edges}")[0]
-            for first in range(count + 1, (count := count + size) + 1, most):
-                within = f"WHERE n BETWEEN {first} AND {first + most - 1}"
-                if has_values:
-                    values = f"({self.fusion.votes.on(f'(FROM {stated} {within})', picks if rows else '')})"
-                yield EdgeSlice(f"(FROM {edges} {within})", values)
-            db.drop(edges, stated)
+            last = db.value(f"SELECT coalesce(max(n), {count}) FROM {stated}")
+            has_values = db.value(f"SELECT bool_or(len(facts) > 0) FROM {stated}")
+            for first in range(count + 1, last + 1, most):
+                own = f"(FROM {stated} WHERE n BETWEEN {first} AND {first + most - 1})"
+                edges = f"(SELECT n, {', '.join(columns)}, start_type, end_type FROM {own} WHERE is_first)"
+                picks = f"(SELECT n, property, pick FROM {chosen} JOIN {edges} {identity})" if rows else ""
+                values = f"({self.fusion.votes.on(own, picks)})" if has_values else db.table(VALUES, ())
+                yield EdgeSlice(edges, values)
+            count = last
+            db.drop(stated)
 
     @cached_property
     def end_concepts(self) -> set[str]:

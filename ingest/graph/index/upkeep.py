@@ -36,6 +36,7 @@ from ingest.models import (
 )
 from ingest.store.reading import Store
 from kgportal.db import bulk
+from kgportal.garbage import seldom_collecting
 from kgportal.jobs.leases import LeaseHeldError, give_up, lease
 from kgportal.jobs.waking import wake
 from kgportal.models import Project
@@ -119,6 +120,7 @@ def _writing(state: IndexState, stamp: Stamp) -> Iterator[None]:
         state.save(update_fields=None if state._state.adding else _WRITTEN)
 
 
+@seldom_collecting()
 def _adopt_stamp(state: IndexState, stamp: Stamp) -> None:
     """Mark the nodes that changed between two stamps as stale, update the merge keys, save the new stamp."""
     touched = _touched(state.stamp, stamp)
