@@ -15,6 +15,8 @@ BENCHMARKS = [
     *([["curating", "--postgresql", "--no-pages"], ["workers"]] if POSTGRESQL else []),
     ["review"],
     ["suggestions.speed"],
+    ["linkage.quality"],
+    ["linkage.speed"],
     ["sheet"],
     ["records_table"],
     ["bulk_edits"],

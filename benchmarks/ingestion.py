@@ -44,7 +44,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--rounds", type=int, default=3, help="the median counts; OntoWeaver runs once")
-    parser.add_argument("--peers", nargs="*", choices=peers.PEERS, default=list(peers.PEERS))
+    parser.add_argument("--peers", nargs="*", choices=peers.MAPPERS, default=peers.MAPPERS)
     options = parser.parse_args()
     for name in options.peers:
         peers.install(name)
