@@ -104,8 +104,11 @@ class Completeness:
         )
 
     def _figure(self, records: Mask, *conditions: tuple[str, str]) -> Figure:
-        query = self._selection.filter.query(*conditions)
-        return Figure(int(np.count_nonzero(records)), f"{reverse('curation:records')}?{query}")
+        return Figure(int(np.count_nonzero(records)), table_url(self._selection.filter, *conditions))
+
+
+def table_url(filter: Filter, *conditions: tuple[str, str]) -> str:
+    return f"{reverse('curation:records')}?{filter.query(*conditions)}"
 
 
 def record_completeness(groups: list[Group]) -> None:

@@ -10,7 +10,7 @@ from ingest.graph.index.upkeep import catch_up
 from ingest.models import Membership, Run
 from ingest.store.parts import StoredPart
 from ingest.store.reading import Store
-from mappings.models import Field
+from mappings.models import Field, NodeEntry
 
 
 def findings(run: Run, columns: Mapping[str, str]) -> Iterator[tuple[object, ...]]:
@@ -42,33 +42,31 @@ def findings(run: Run, columns: Mapping[str, str]) -> Iterator[tuple[object, ...
 def _missing(
     selection: Selection, stated: str, fields: list[Field], columns: Mapping[str, str]
 ) -> Iterator[tuple[object, ...]]:
-    arrays = selection.arrays
+    """A line for each record that a column could have given the value, and one for all the others."""
+    arrays, db = selection.arrays, selection.db
     for level in ("required", "recommended"):
         for name, expecting in sorted(arrays.expecting(required=level == "required").items()):
             if not (lacking := expecting & selection.mask & ~arrays.having(name)).any():
                 continue
-            problem = f"A {level} value is missing"
-            mapped = [columns.get(field.name, field.name) for field in fields if field.property.name == name]
-            if not mapped:
-                yield (
-                    "",
-                    None,
-                    "",
-                    "",
-                    problem,
-                    f"No column gives {name}. Records without it: {lacking.sum():,}.",
-                )
-                continue
-            column = ", ".join(dict.fromkeys(filter(None, mapped)))
-            for file, row, id in selection.db.stream(
-                f"""SELECT arg_min(file, (file, number)), arg_min(number, (file, number)), id
-                FROM {stated} SEMI JOIN {arrays.relation(lacking)} USING (id) GROUP BY id ORDER BY ALL"""
+            problem, others = f"A {level} value is missing", int(lacking.sum())
+            giving = _columns_by_entry([each for each in fields if each.property.name == name], columns)
+            for file, row, id, entry in db.stream(
+                f"""SELECT file, number, id, entry
+                FROM {stated} SEMI JOIN {arrays.relation(lacking)} USING (id) WHERE {db.among("entry", giving)}
+                QUALIFY row_number() OVER (PARTITION BY id ORDER BY file, number, entry) = 1 ORDER BY ALL"""
             ):
-                yield (
-                    file,
-                    row,
-                    column,
-                    "",
-                    problem,
-                    f"The record {id} has no {name} that the portal can use.",
-                )
+                reason = f"The record {id} has no {name} that the portal can use."
+                yield file, row, giving[entry], "", problem, reason
+                others -= 1
+            if others:
+                yield "", None, "", "", problem, f"No column gives {name}. Records without it: {others:,}."
+
+
+def _columns_by_entry(fields: list[Field], columns: Mapping[str, str]) -> dict[int, str]:
+    """For the id of each node entry that has any of these fields."""
+    found = {}
+    for entry in NodeEntry.objects.filter(mapping__in={each.mapping_id for each in fields}):
+        own = (each.name for each in fields if each.name.startswith(f"{entry.name}.{each.property.name}"))
+        if names := [columns.get(name, name) for name in own]:
+            found[entry.pk] = ", ".join(dict.fromkeys(filter(None, names)))
+    return found

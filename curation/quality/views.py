@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -9,6 +8,7 @@ from curation.models import CheckedLink
 from curation.quality import schedule
 from curation.quality.checks import failures
 from curation.quality.completeness import Completeness
+from curation.quality.troubled_links import TroubledLinks
 from curation.records.views.index_progress import indexed
 from ingest.models import Source
 from kgportal.accounts.roles import requires, user_of
@@ -39,8 +39,8 @@ def quality(request: HttpRequest) -> HttpResponse:
 @requires(Role.VIEWER)
 @indexed
 def links(request: HttpRequest) -> HttpResponse:
-    counts = dict(CheckedLink.objects.values_list("state").annotate(Count("pk")))
-    troubled = CheckedLink.objects.exclude(problem="").order_by("state", "url")
+    troubled = TroubledLinks()
+    counts = {**troubled.counts, State.ALIVE: CheckedLink.objects.filter(state=State.ALIVE).count()}
     context = {
         "check": schedule.link_check(),
         "counts": {state: counts.get(state, 0) for state in State.values},

@@ -1,20 +1,25 @@
-"""The stored graph as arrays. Each is read when first needed, and kept until the graph changes.
+"""The stored graph as arrays. Each is read when first needed, and kept.
 
 Counting a facet of a million records then takes milliseconds, where a join in DuckDB takes a hundred or more.
+A position is a row of the segments' files, so after a small change only the last few are read again. An
+array may say anything of an outdated row: `standing` leaves those out.
 """
 
-import threading
 from collections.abc import Callable, Collection, Hashable, Iterable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from django.db.models import Count, Max
+from numpy.typing import NDArray
 
 from curation.models import CheckedLink
+from curation.table.cache import Cache
 from curation.table.filters import SOURCE, TYPE
 from curation.table.postings import Mask, Numbers, Postings
+from ingest.graph import segments
 from ingest.graph.stored import StoredGraph
+from ingest.graph.votes import BY_SIZE
 from ingest.models import Dataset
 from kgportal.columnar.engine import literal
 from kgportal.db.bulk import each_of
@@ -22,16 +27,13 @@ from mappings.models import NAME, Link, Property
 from mappings.models.schema import Schema
 from vocabularies.models import Concept, Vocabulary
 
-T = TypeVar("T")
-
-MOST_BYTES = 300 << 20
-"""Of arrays, in one process."""
 _ALPHABETICAL = "lower(strip_accents({0})), {0}"
-_BY_SIZE = "TRY_CAST(value AS DOUBLE), TRY_CAST(value AS HUGEINT), value"
+_IDENTITY = "(hash(sort_name, id) >> 1)::BIGINT"
 
-_kept: dict[Hashable, tuple[Hashable, Any]] = {}
-"""By name: what it was read from, and the array. The one used longest ago comes first."""
-_keeping = threading.Lock()
+
+def with_size(values: str) -> str:
+    """A relation's `value`, and its `size`: a text that sorts as the number does."""
+    return f"(SELECT value, {BY_SIZE} AS size FROM (SELECT value, true AS is_numeric FROM {values}))"
 
 
 class Arrays:
@@ -40,17 +42,26 @@ class Arrays:
     def __init__(self, schema: Schema, *, public: bool = False) -> None:
         self.graph, self.schema, self.public = StoredGraph(), schema, public
         self.db = self.graph.db
-        self._used: dict[Hashable, Any] = {}
-        """These last as long as it does, however large they are."""
+        self._keep = Cache(self.graph).get
+        self._tails: dict[int, StoredGraph] = {}
 
     @cached_property
     def keys(self) -> Numbers:
         """The `n` of the record at each position."""
-        return self._keep("keys", lambda: np.sort(self._numbers(f"SELECT n FROM {self.graph.records}")))
+
+        def read(after: int = -1) -> Numbers:
+            rows = segments.relation((each for each in self.graph.segments if each.first > after), "records")
+            return np.sort(self._numbers(f"SELECT n FROM {rows}"))
+
+        return self._keep("keys", read, None, lambda old, cut: np.append(old[:cut], read(old[cut - 1])))
+
+    @cached_property
+    def standing(self) -> Mask:
+        return self._keep("standing", lambda: ~self.among(segments.relation(self.graph.segments, "replaced")))
 
     @cached_property
     def hidden(self) -> Mask:
-        return self._keep("hidden", lambda: self.among(f"{self.graph.records} WHERE hidden"))
+        return self._holders("hidden", lambda graph: f"{graph.records} WHERE hidden") & self.standing
 
     def among(self, relation: str) -> Mask:
         """The records whose `n` a relation has."""
@@ -87,19 +98,25 @@ class Arrays:
 
     def equal(self, column: str, text: str) -> Mask:
         """The records whose `id` or `sort_name` has the hash of this text."""
-        hashes = f"SELECT hash({column}) FROM {self.graph.records} ORDER BY n"
-        sought = np.uint64(self.db.value(f"SELECT hash({literal(text)})"))
-        return self._keep(("hashes", column), lambda: self._numbers(hashes)) == sought
+
+        def read(graph: StoredGraph, known: Numbers) -> Numbers:
+            keys, own = self.db.arrays(f"SELECT n, hash({column}) FROM {graph.records}")
+            hashes = _padded(known, len(self.keys))
+            hashes[self.positions(keys)] = own
+            return hashes
+
+        return np.uint64(self.db.value(f"SELECT hash({literal(text)})")) == self._keep(
+            ("hashes", column),
+            lambda: read(self.graph, np.zeros(0, np.uint64)),
+            extend=lambda old, cut: read(self._tail(cut), old[:cut]),
+        )
 
     def having(self, name: str) -> Mask:
         """The records with any value of a property."""
-
-        def read() -> Mask:
-            if self.schema.properties[name].takes_concepts:
-                return self._mask(self.postings(name).records)
-            return self.among(self._values(name))
-
-        return self._keep(("having", name, self.public), read, self._basis(name))
+        key, basis = ("having", name, self.public), self._basis(name)
+        if self.schema.properties[name].takes_concepts:
+            return self._keep(key, lambda: self._mask(self.postings(name).records), basis)
+        return self._holders(key, lambda graph: self._pairs(name, graph), basis)
 
     def of_type(self, name: str, *, subtypes: bool = True) -> Mask:
         def read() -> Mask:
@@ -124,65 +141,113 @@ class Arrays:
             found |= records & ~self.having(name)
         return found
 
-    def addresses(self) -> str:
+    def addresses(self, graph: StoredGraph | None = None) -> str:
         """The relation `values`, for the properties that hold web addresses."""
         names = [name for name, each in self.schema.properties.items() if each.kind == Property.Kind.URL]
-        return f"(FROM {self.graph.values} WHERE {self.db.among('property', names)})"
+        return f"(FROM {(graph or self.graph).values} WHERE {self.db.among('property', names)})"
 
-    def dead_links(self) -> str:
+    def dead_links(self, graph: StoredGraph | None = None) -> str:
         """The dead ones among `addresses`, with their `problem`."""
         rows = CheckedLink.objects.dead().values_list("url", "problem")
         dead = self.db.table({"value": "TEXT", "problem": "TEXT"}, rows)
-        return f"(FROM {self.addresses()} JOIN {dead} USING (value))"
+        return f"(FROM {self.addresses(graph)} JOIN {dead} USING (value))"
 
     def with_dead_link(self) -> Mask:
         count, last = CheckedLink.objects.dead().aggregate(Count("pk"), Max("checked")).values()
         if not count:
             return self._mask([])
-        return self._keep("dead", lambda: self.among(self.dead_links()), (count, last))
+        return self._holders("dead", self.dead_links, (count, last))
 
     def order(self, name: str, *, descending: bool = False) -> Numbers:
-        """All positions, sorted by a facet's values, and then by name."""
+        """The positions, sorted by a facet's values, and then by name."""
+        if name == NAME:
+            return self._by_name()[:: -1 if descending else 1]
 
         def read() -> Numbers:
-            if name != NAME:
-                by_name, ranks = self.order(NAME), self.postings(name).ranks(descending=descending)
-                return by_name[np.argsort(ranks[by_name], kind="stable")]
-            if descending:
-                return self.order(NAME)[::-1]
-            return self.positions(self._numbers(f"SELECT n FROM {self.graph.records} ORDER BY sort_name, id"))
+            by_name, ranks = self._by_name(), self.postings(name).ranks(descending=descending)
+            return by_name[np.argsort(ranks[by_name], kind="stable")]
 
         return self._keep(("order", name, descending, self.public), read, self._basis(name))
 
     def postings(self, name: str) -> Postings:
-        return self._keep(("postings", name, self.public), lambda: self._read(name), self._basis(name))
+        def extend(old: Postings, cut: int) -> Postings | None:
+            """Unless a changed record brings a new value."""
+            pairs = f"{self._pairs(name, self._tail(cut))} LEFT JOIN {self.db.view(old.values)} USING (value)"
+            keys, codes = self.db.arrays(f"SELECT n, coalesce(code, -1) FROM {pairs}")
+            return None if -1 in codes else old.extended(cut, self.positions(keys), codes, len(self.keys))
+
+        key = ("postings", name, self.public)
+        return self._keep(key, lambda: self._read(name), self._basis(name), extend)
 
     def codes(self, name: str, condition: str) -> Numbers:
         """Of the values of a facet that meet a condition in SQL."""
         return self._numbers(f"SELECT code FROM {self.db.view(self.postings(name).values)} WHERE {condition}")
 
-    def _read(self, name: str) -> Postings:
-        db, records = self.db, self.graph.records
+    def _by_name(self) -> Numbers:
+        """It is kept with a hash of each name and id, by which a changed record finds its old place."""
+
+        def read(graph: StoredGraph) -> Numbers:
+            sql = f"SELECT n, {_IDENTITY} FROM {graph.records} ORDER BY sort_name, id"
+            keys, hashes = self.db.arrays(sql)
+            return np.stack([self.positions(keys), hashes])
+
+        def extend(old: Numbers, cut: int) -> Numbers | None:
+            """Unless a record is new, or has another name."""
+            stays = (old[0] < cut) & self.standing.take(old[0], mode="clip")
+            left, (positions, hashes) = np.flatnonzero(~stays), read(self._tail(cut))
+            taken = left[np.isin(old[1, left], hashes)]
+            if not np.array_equal(old[1, taken], hashes):
+                return None
+            new, stays[taken] = old.copy(), True
+            new[0, taken] = positions
+            return new if len(taken) == len(left) else new.compress(stays, axis=1)
+
+        return self._keep("by name", lambda: read(self.graph), extend=extend)[0]
+
+    def _holders(self, name: Hashable, rows: Callable[[StoredGraph], str], basis: Hashable = None) -> Mask:
+        def extend(old: Mask, cut: int) -> Mask:
+            return _padded(old[:cut], len(self.keys)) | self.among(rows(self._tail(cut)))
+
+        return self._keep(name, lambda: self.among(rows(self.graph)), basis, extend)
+
+    def _tail(self, cut: int) -> StoredGraph:
+        """The records from this position on."""
+        if cut not in self._tails:
+            self._tails[cut] = self.graph.only(self.keys[cut:][self.standing[cut:]].tolist())
+        return self._tails[cut]
+
+    def _pairs(self, name: str, graph: StoredGraph) -> str:
+        """A relation with the `n` of each record, and each `value` that it has in a facet."""
         if name == TYPE:
-            types = db.table({"value": "TEXT"}, zip(self.schema.types))
+            return f"(SELECT n, type AS value FROM {graph.records})"
+        if name == SOURCE:
+            names = self.db.table({"source": "BIGINT", "value": "TEXT"}, self._sources)
+            pairs = f"(SELECT n, unnest(sources) AS source FROM {graph.records})"
+            return f"(FROM {pairs} JOIN {names} USING (source))"
+        if self.schema.properties[name].takes_concepts:
+            return f"(SELECT n, concept AS value FROM {graph.concepts([name])})"
+        return f"(SELECT n, value FROM {graph.values} WHERE property = {literal(name)})"
+
+    def _read(self, name: str) -> Postings:
+        db, pairs = self.db, self._pairs(name, self.graph)
+        if name == TYPE:
             tree = (line[:2] for line in self.schema.lineage.values() if len(line) > 1)
             parents = db.table({"child": "TEXT", "parent": "TEXT"}, tree)
-            return self._postings(f"(SELECT n, type AS value FROM {records})", types, "value", parents)
+            return self._postings(
+                pairs, db.table({"value": "TEXT"}, zip(self.schema.types)), "value", parents
+            )
         if name == SOURCE:
-            names = db.table({"source": "BIGINT", "value": "TEXT"}, Dataset.objects.values_list("pk", "name"))
-            pairs = f"(FROM (SELECT n, unnest(sources) AS source FROM {records}) JOIN {names} USING (source))"
-            return self._postings(pairs, f"(SELECT value FROM {names})", "value")
+            names = db.table({"value": "TEXT"}, (each[1:] for each in self._sources))
+            return self._postings(pairs, names, "value")
         if (property := self.schema.properties[name]).takes_concepts:
-            return self._read_concepts(name)
-        numeric = property.kind in (Property.Kind.INTEGER, Property.Kind.NUMBER)
-        values = f"(SELECT DISTINCT value FROM {self._values(name)})"
-        return self._postings(
-            self._values(name), values, _BY_SIZE if numeric else _ALPHABETICAL.format("value")
-        )
+            return self._read_concepts(db.keep(f"FROM {pairs}"))
+        values = f"(SELECT DISTINCT value FROM {pairs})"
+        if property.kind in (Property.Kind.INTEGER, Property.Kind.NUMBER):
+            return self._postings(pairs, with_size(values), "size, value")
+        return self._postings(pairs, values, _ALPHABETICAL.format("value"))
 
-    def _read_concepts(self, name: str) -> Postings:
-        """Of the concepts in use, and all above them."""
-        pairs = self.db.keep(f"SELECT n, concept AS value FROM {self.graph.concepts([name])}")
+    def _read_concepts(self, pairs: str) -> Postings:
+        """Of the concepts in a table, and all above them."""
         level = set(self.db.column(f"SELECT DISTINCT value FROM {pairs}"))
         ids, tree = set(level), []
         broader = Concept.broader.through.objects.exclude(to_concept__status=Concept.Status.REMOVED)
@@ -225,9 +290,6 @@ class Arrays:
         records = self.positions(keys)[np.argsort(codes, kind="stable")]
         return Postings(table, records, starts, len(self.keys), upper, lower, direct)
 
-    def _values(self, name: str) -> str:
-        return f"(SELECT n, value FROM {self.graph.values} WHERE property = {literal(name)})"
-
     def _numbers(self, sql: str) -> Numbers:
         return self.db.arrays(sql)[0]
 
@@ -246,7 +308,7 @@ class Arrays:
         return (self._links.get(property.pk), self._revisions) if property.takes_concepts else property.kind
 
     @cached_property
-    def _sources(self) -> Hashable:
+    def _sources(self) -> tuple[tuple[int, str], ...]:
         return tuple(Dataset.objects.order_by("pk").values_list("pk", "name"))
 
     @cached_property
@@ -265,20 +327,6 @@ class Arrays:
             "links", read, (Link.objects.count(), Link.objects.aggregate(last=Max("pk"))["last"])
         )
 
-    def _keep(self, name: Hashable, read: Callable[[], T], basis: Hashable = None) -> T:
-        if name in self._used:
-            return self._used[name]
-        stamp = (self.graph.version, basis)
-        was, value = _kept.get(name, (None, None))
-        if was != stamp:
-            value = read()
-        with _keeping:
-            _kept.pop(name, None)
-            _kept[name] = (stamp, value)
-            while was != stamp and len(_kept) > 1 and _size() > MOST_BYTES:
-                del _kept[next(iter(_kept))]
-        return self._used.setdefault(name, value)
 
-
-def _size() -> int:
-    return sum(getattr(value, "nbytes", 0) for _, value in _kept.values())
+def _padded(array: NDArray[Any], size: int) -> NDArray[Any]:
+    return np.pad(array, (0, size - len(array)))

@@ -13,8 +13,8 @@ from mappings.models import Property
 from vocabularies.models import Concept
 
 SEPARATOR = " | "
-EXACT_DIGITS = 15
-"""A spreadsheet rounds a longer number, so that is sent as text."""
+EXACT_DIGITS, GREATEST_POWER = 15, 307
+"""A spreadsheet rounds a longer number, and makes 0 of 2e-1200, so those are sent as text."""
 
 
 def table_download(rows: Rows, format: str) -> HttpResponseBase:
@@ -43,12 +43,11 @@ def _lines(rows: Rows) -> Iterator[list[str | Decimal]]:
 
 def _cell(values: Sequence[str | Concept], numeric: bool) -> str | Decimal:
     text = SEPARATOR.join(map(str, values))
+    if not (numeric and len(values) == 1):
+        return text
     try:
-        exact = (
-            numeric
-            and (number := Decimal(text)).is_finite()
-            and len(number.as_tuple().digits) <= EXACT_DIGITS
-        )
+        number = Decimal(text)
     except InvalidOperation:
         return text
-    return number if exact else text
+    fits = len(number.as_tuple().digits) <= EXACT_DIGITS and abs(number.adjusted()) <= GREATEST_POWER
+    return number if number.is_finite() and fits else text

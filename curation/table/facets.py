@@ -52,6 +52,8 @@ def facet(selection: Selection, name: str, search: str = "", limit: int = 8) -> 
     key = f"is.{name}" if property else name.removeprefix("@")
     asked = {each: selection.code_of(each) for each in filter.pairs if each.key == key}
     chosen = {int(codes[0]): each for each, codes in asked.items() if len(codes)}
+    if filter.scope.public:  # A line for a value that no record shows would give away a hidden one's.
+        chosen = {code: each for code, each in chosen.items() if tally.count(code)}
     found = Facet(name, is_tree=of_concepts and len(postings.lower) > 0)
 
     lines: list[tuple[int, int, bool]] = []

@@ -25,7 +25,7 @@ FAULTS = {
     ("incomplete", "recommended"): "Lacks a recommended value",
     ("links", "dead"): "Has a dead link",
 }
-_NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d{1,3})?", re.ASCII), "a number, such as 12.5"
+_NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d{1,5})?", re.ASCII), "a number, such as 12.5"
 _DATE = re.compile(r"\d{4}(-(0[1-9]|1[0-2])(-[0-3]\d)?)?", re.ASCII), "a date, such as 2024 or 2024-03-31"
 BOUNDS = {Property.Kind.INTEGER: _NUMBER, Property.Kind.NUMBER: _NUMBER, Property.Kind.DATE: _DATE}
 """The kinds of value that have a range, with how its ends are written."""

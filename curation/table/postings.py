@@ -4,9 +4,9 @@ A record is its position in the stored graph, and a set of records is an array o
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,10 @@ FEW = 1000
 @dataclass(frozen=True)
 class Postings:
     values: "pa.Table"
-    """`code` and `value`, in the order of sorting. A concept's value is its id, and it has a `label`."""
+    """`code` and `value`, in the order of sorting. A concept's value is its id, and it has a `label`.
+
+    A number has a `size`. Some values may be in no record's list.
+    """
     records: Numbers
     """All the lists, end to end."""
     starts: Numbers
@@ -45,6 +48,14 @@ class Postings:
         """The codes with nothing above them. One in a circle is below itself, and counts too."""
         under = np.setdiff1d(self.lower, self.lower[self.lower == self.upper])
         return np.setdiff1d(np.arange(len(self.values)), under, assume_unique=True)
+
+    def extended(self, cut: int, records: Numbers, codes: Numbers, size: int) -> Self:
+        """With these pairs in place of those of the records from `cut` on."""
+        gone, order = np.flatnonzero(self.records >= cut), np.argsort(codes, kind="stable")
+        starts = self.starts - np.searchsorted(gone, self.starts)
+        lists = np.insert(np.delete(self.records, gone), starts[codes[order] + 1], records[order])
+        starts[1:] += np.cumsum(np.bincount(codes, minlength=len(self.values)))
+        return replace(self, records=lists, starts=starts, size=size)
 
     def value(self, code: int) -> str | int:
         return self.values["value"][code].as_py()

@@ -5,7 +5,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from curation.table.arrays import Arrays
+from curation.table.arrays import Arrays, with_size
 from curation.table.filters import Condition, Filter
 from curation.table.postings import Mask, Numbers
 from ingest.graph.tokens import sort_name
@@ -92,7 +92,7 @@ class Selection:
         return " AND ".join(
             f"value[:{len(end)}] {sign} {literal(end)}"
             if is_date
-            else f"TRY_CAST(value AS DOUBLE) {sign} TRY_CAST({literal(end)} AS DOUBLE)"
+            else f"size {sign} (SELECT size FROM {with_size(f'(SELECT {literal(end)} AS value)')})"
             for test, sign in (("min", ">="), ("max", "<="))
             for key, end in self.filter.pairs
             if key == f"{test}.{name}"
@@ -101,7 +101,10 @@ class Selection:
     @cached_property
     def _masks(self) -> dict[Hashable, Mask]:
         """A record must be in each. The options of a facet share one, under its name."""
-        masks: dict[Hashable, Mask] = {None: self.arrays.hidden == bool(self.filter.get("hidden"))}
+        hidden = self.arrays.hidden
+        masks: dict[Hashable, Mask] = {
+            None: hidden if self.filter.get("hidden") else self.arrays.standing & ~hidden
+        }
         for each in self.filter.pairs:
             if each.key not in ("hidden", "narrower"):
                 name = each.subject if each.is_option else each

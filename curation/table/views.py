@@ -40,7 +40,7 @@ def records(request: HttpRequest) -> HttpResponse:
         "rows": [(row, [cell(each.kind, row.cells[each.name], dead) for each in headings]) for row in page],
         "facets": [_shown(layout, each) for each in fixed if each.options]
         + [_shown(layout, facet(selection, name)) for name in layout.open_facets],
-        "is_empty": not len(selection.arrays.keys),
+        "is_empty": not selection.arrays.standing.any(),
         "q": filter.get("q"),
         "parameters": [*filter.pairs, *layout.pairs()],
         "hidden": filter.get("hidden"),

@@ -51,3 +51,12 @@ def test_the_provider_is_told_what_is_still_missing(library, viewer_client):
         ["", "", "", "", "A recommended value is missing", "No column gives summary. Recor"],
     ]
     assert report(viewer_client, "courses")[0][:3] == ["courses.csv", "4", "activities"]
+
+
+def test_a_column_is_not_blamed_for_records_that_it_does_not_fill(library, viewer_client):
+    library.edit("project.yaml", "{code: TEAM}", "{code: TEAM, required: [year]}")
+    library.load()
+    assert report(viewer_client, "courses")[0][2:] == [
+        *("", "", "A required value is missing"),
+        "No column gives year. Records without it: 2.",
+    ]

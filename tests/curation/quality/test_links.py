@@ -6,12 +6,14 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
+from curation.edits.bulk import Edit, edit_records
 from curation.models import CheckedLink, LinkCheck
 from curation.quality import links, schedule
 from curation.quality.checks import failures
 from curation.quality.links import LinkChecks, Prober
 from kgportal.jobs import runner
 from kgportal.outbound.client import Client
+from mappings.history.log import undo
 from projects.schedules.tasks import tick
 from tests.curation.quality.test_completeness import report
 from tests.fixtures.library import stock
@@ -95,6 +97,13 @@ def test_a_link_is_dead_after_three_days_and_its_records_are_found(site, check, 
         ["books.csv", row, "homepage", site.url("/b"), "The link is dead"] for row in "35"
     ]
     assert not [row for row in report(viewer_client, "courses") if "dead" in row[4]]
+
+    [(_, [holders])] = viewer_client.get("/quality/links/").context["page"]
+    assert [row.id for row in viewer_client.get(holders.url).context["page"]] == ["b2", "c1"]
+    mended = edit_records(None, ["b2", "c1"], Edit("clear", "homepage"))
+    page = viewer_client.get("/quality/links/").context
+    assert (list(page["page"]), page["counts"]["dead"]) == ([], 0)
+    undo(None, mended)
 
     site.routes["/b"] = Answer()
     assert check(days=30) == ["HEAD /a", "HEAD /b"]

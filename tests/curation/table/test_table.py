@@ -118,6 +118,8 @@ def test_it_follows_decisions_and_a_scope_withholds(library, curator):
     decisions.hide(None, "c4")
     assert (found(f"is.activity={ACT}publishing"), found("hidden=1")) == ("b3 c3", "c4")
     assert counts("keyword", scope=public)["python"] == 1
+    decisions.hide(None, "b3")
+    assert counts("name", "is.name=apples", public, limit=1) == counts("name", "is.name=no", public, limit=1)
     assert select("q=999", public).ids() == select(f"concept={ACT}publishing", public).ids() == []
     for query in ("hidden=1", "missing=year", "source=books", f"concept={KEYWORDS}maps"):
         with pytest.raises(PortalError, match="There is no"):
@@ -164,6 +166,18 @@ def test_downloads_hold_the_view_and_text_stays_text(library, viewer_client, mon
     assert [(cell.data_type, cell.number_format) for cell in sheet[2][1:3]] == [("s", "@"), ("n", "General")]
     monkeypatch.setattr("curation.table.downloads.XLSX_ROWS", 3)
     assert "holds up to 2 records, and these are 3" in download("xlsx").text
+
+
+def test_numbers_that_no_float_holds_keep_their_order_and_their_digits(library, viewer_client):
+    for id, price in {"b1": "2e-1200", "b2": "1e-400", "b3": "0"}.items():
+        decisions.correct(None, id, "price", [price])
+    assert found("min.price=1e-1300&max.price=1e-500") == "b1"
+    content = viewer_client.get("/records/records.xlsx?has=price&sort=price&column=price").getvalue()
+    assert [row[2] for row in load_workbook(io.BytesIO(content)).active.values][1:] == [
+        0,
+        "2e-1200",
+        "1e-400",
+    ]
 
 
 def test_a_saved_view_is_shared_and_only_its_author_or_an_admin_changes_it(
