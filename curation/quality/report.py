@@ -52,7 +52,8 @@ def _missing(
             giving = _columns_by_entry([each for each in fields if each.property.name == name], columns)
             for file, row, id, entry in db.stream(
                 f"""SELECT file, number, id, entry
-                FROM {stated} SEMI JOIN {arrays.relation(lacking)} USING (id) WHERE {db.among("entry", giving)}
+                FROM {stated} SEMI JOIN {arrays.relation(lacking)} USING (id)
+                WHERE {db.among("entry", giving)}
                 QUALIFY row_number() OVER (PARTITION BY id ORDER BY file, number, entry) = 1 ORDER BY ALL"""
             ):
                 reason = f"The record {id} has no {name} that the portal can use."
