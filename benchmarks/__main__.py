@@ -17,6 +17,7 @@ BENCHMARKS = [
     ["suggestions.speed"],
     ["linkage.quality"],
     ["linkage.speed"],
+    ["linkage.in_portal"],
     ["sheet"],
     ["records_table"],
     ["bulk_edits"],

@@ -1,8 +1,4 @@
-"""Fit the weights that turn the matcher's signals into odds, and write them to the package.
-
-With --without, some subjects are left out and scored instead, and nothing is written: that shows how the
-weights do in a field that they have not seen.
-"""
+"""Fit the weights that turn the matcher's signals into odds, and write them to the package."""
 
 import argparse
 import json
@@ -25,7 +21,10 @@ from linkage.matching.scoring import SIGNALS, Network
 
 ROUNDS = 4
 HIDDEN = 16
-H = {"set": 0.5, "jolt": 1.0, "drop": 0.2, "decay": 6e-4, "steps": 4000}
+STEPS = 4000
+DECAY = 6e-4
+NOISE = 0.2
+"""Added to the standardised signals, so that the weights lean on no single one."""
 DIRECTIONS = np.array(list(SIGNALS.values()), np.float32)
 
 
@@ -113,7 +112,7 @@ class Example:
         sizes = np.bincount(self.entities)[self.entities]
         crowd = np.maximum(np.maximum(sizes[self.pairs.left], sizes[self.pairs.right]) / 3, 1)
         matches = (self.truth / crowd).sum()
-        return (1.5 if self.subject in PUBLIC else 1) / crowd / (matches + 40) ** H["set"]
+        return (1.5 if self.subject in PUBLIC else 1) / crowd / (matches + 40) ** 0.5
 
 
 def examples() -> list[Example]:
@@ -145,13 +144,11 @@ def fit(training: list[Example]) -> list[Network]:
         x = np.concatenate(signals)[chosen].astype(np.float32)
         networks.append(_descend(x, truth[chosen], (weights / share)[chosen].astype(np.float32), random))
         # Each set's odds are jolted, so that the next round learns to recover where this one is far off.
-        odds = [networks[-1](each) + np.float32(random.normal(0, H["jolt"])) for each in signals]
+        odds = [networks[-1](each) + np.float32(random.normal(0, 1)) for each in signals]
     return networks
 
 
-def _descend(
-    x: Array, truth: Array, weights: Array, random: np.random.Generator, steps: int = 5000
-) -> Network:
+def _descend(x: Array, truth: Array, weights: Array, random: np.random.Generator) -> Network:
     """Adam on the log loss, which after each step puts back to 0 the weights that have the wrong sign."""
     mean, scale = x.mean(axis=0), x.std(axis=0) + 0.1
     x, weights = (x - mean) / scale, weights / weights.mean()
@@ -160,20 +157,19 @@ def _descend(
     parameters = hidden, biases, output, linear, intercept = [each.astype(np.float32) for each in shapes]
     moments = [np.zeros((2, *each.shape), np.float32) for each in parameters]
     noise = random.standard_normal((20_000, len(mean)), np.float32)
-    steps = H["steps"]
-    for step in range(steps):
+    for step in range(STEPS):
         at = random.integers(len(x), size=512)
-        batch = x[at] + H["drop"] * noise[random.integers(len(noise) - 512) :][:512]
+        batch = x[at] + NOISE * noise[random.integers(len(noise) - 512) :][:512]
         units = np.tanh(batch @ hidden + biases)
         error = (expit(units @ output + batch @ linear + intercept) - truth[at]) * weights[at] / len(at)
         back = np.outer(error, output) * (1 - units**2)
-        slopes = batch.T @ back + H["decay"] * hidden, back.sum(axis=0), error @ units + 1e-4 * output
+        slopes = batch.T @ back + DECAY * hidden, back.sum(axis=0), error @ units + 1e-4 * output
         for parameter, slope, (first, second) in zip(
-            parameters, (*slopes, error @ batch + H["decay"] * linear, error.sum()), moments, strict=True
+            parameters, (*slopes, error @ batch + DECAY * linear, error.sum()), moments, strict=True
         ):
             first += 0.1 * (slope - first)
             second += max(0.005, 1 / (step + 1)) * (slope**2 - second)
-            parameter -= 0.015 * (1 - step / steps) * first / (np.sqrt(second) + 1e-7)
+            parameter -= 0.015 * (1 - step / STEPS) * first / (np.sqrt(second) + 1e-7)
         hidden[hidden * DIRECTIONS[:, None] < 0] = linear[linear * DIRECTIONS < 0] = output[output < 0] = 0
     hidden, linear = hidden / scale[:, None], linear / scale
     return Network(hidden, biases - mean @ hidden, output, linear, intercept - mean @ linear)

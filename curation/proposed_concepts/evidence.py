@@ -78,7 +78,8 @@ class Examples:
         self._holders = Counter(key for parsed in self._parsed for key in parsed.weights)
         self._by_origin: dict[str, Counter[str]] = defaultdict(Counter)
         self._mentioned: dict[str, Counter[bool]] = defaultdict(Counter)
-        postings, with_word = defaultdict(list), defaultdict(list)
+        postings = defaultdict(list)
+        with_word: dict[str, list[str]] = defaultdict(list)
         for place, (record, parsed) in enumerate(zip(records, self._parsed, strict=True)):
             self._by_origin[record.origin].update(["", *record.concepts])
             for uri in parsed.mentions:
@@ -191,7 +192,7 @@ class Examples:
         found = {}
         for uri in sorted(uris & self._label_stems.keys()):
             label, in_name, exact = parsed.mentions.get(uri, ("", False, False))
-            share, *word = telling.get(uri, (0,))
+            share, told = (word[0], word[1:]) if (word := telling.get(uri)) else (0, None)
             stems = self._label_stems[uri]
             signals = {
                 "bias": 1,
@@ -210,7 +211,6 @@ class Examples:
                 signals |= {f"{name} by {kind}": value for name, value in vote.signals(uri).items()}
             best = max(votes.values(), key=lambda vote: vote.shares.get(uri, 0))
             nearest = best.nearest[uri][0] if uri in best.nearest else ""
-            told = (str(word[0]), int(word[1]), int(word[2])) if word else None
             found[uri] = Evidence(signals, label, told, nearest, (best.counts[uri], best.size))
         return found
 

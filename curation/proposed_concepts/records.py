@@ -87,7 +87,7 @@ class PropertyRecords:
         uris = dict(
             Concept.objects.filter(pk__in=each_of({row[2] for row in links})).values_list("pk", "uri")
         )
-        own, others = defaultdict(list), defaultdict(list)
+        own, others = defaultdict[int, list[str]](list), defaultdict[int, list[str]](list)
         for n, property, concept in links:
             (own if property == self.property.name else others)[n].append(uris[concept])
         return {

@@ -74,7 +74,7 @@ class MissingConceptSheet(Sheet):
         )
 
     def rows(self) -> Iterable[Row]:
-        found = list(self._findings().values_list(named=True))
+        found = [*self._findings().values_list(named=True)]
         overrides = of_nodes({each.fix["record"] for each in found}, Aspect.VALUE)
         corrected = set(overrides.filter(property=self.scope["property"]).values_list("node", flat=True))
         firsts = Concept.objects.filter(uri__in=each_of({each.concepts[0] for each in found}))

@@ -91,10 +91,10 @@ class _Kept:
         }
         self._links = defaultdict(list)
         held = Link.objects.filter(term__in=each_of({t for n in part.by_id.values() for t in n.values.terms}))
-        for term, *link in held.values_list(
+        for link in held.values_list(
             "term", "property__name", "concept__uri", "term__key", "term__rule", "term__rule__decision"
         ):
-            self._links[term].append(link)
+            self._links[link[0]].append(link[1:])
 
     def besides(self, keys: set[str], id: str, property: str, among: Sequence[str]) -> set[str]:
         """Those from values with other keys. One that a later rule brought in, the curator never saw."""

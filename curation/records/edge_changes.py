@@ -64,7 +64,7 @@ class EdgeOverrideKind(OverrideKind):
             yield f"The relation {name} has been deleted."
 
     def redirect(self, states: Mapping[str, State], moves: Moves, note: str) -> dict[str, State]:
-        moved = {}
+        moved: dict[str, State] = {}
         for subject, state in states.items():
             start, relation, end, *rest = self.key_of(subject).values()
             moved |= {subject_of(start, relation, goal, *rest): state for goal in moves.get(end, [end])}

@@ -1,7 +1,7 @@
 """A selection's records in order, with their values."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -72,10 +72,13 @@ class Rows:
         keys, db = arrays.keys[positions].tolist(), arrays.db
         graph = arrays.graph.only(keys)
         properties = [filter.properties[name] for name in self.columns if name not in (TYPE, SOURCE)]
-        cells = {
+        cells: dict[str, Mapping[int, Sequence[str | Concept]]] = {
             each.name: self._concepts(each.name, positions) for each in properties if each.takes_concepts
         }
-        if plain := {each.name: defaultdict(list) for each in properties if not each.takes_concepts}:
+        plain = {
+            each.name: defaultdict[int, list[str]](list) for each in properties if not each.takes_concepts
+        }
+        if plain:
             found = f"SELECT property, n, value FROM {graph.values} WHERE {db.among('property', plain)}"
             for name, n, value in db.all(f"{found} ORDER BY TRY_CAST(value AS DOUBLE), value"):
                 plain[name][n].append(value)
@@ -94,7 +97,7 @@ class Rows:
         postings, wanted = arrays.postings(name), np.zeros(len(arrays.keys), bool)
         wanted[positions] = True
         held = list(postings.held_by(wanted))
-        ids = {code: postings.value(code) for code in {code for _, code in held}}
+        ids = {code: int(postings.value(code)) for code in {code for _, code in held}}
         stored = Concept.objects.filter(pk__in=each_of(ids.values())).only(
             "uri", "label", "status", "deprecated"
         )

@@ -161,7 +161,7 @@ class EndFinder:
 
     def meant(self, end: EdgeEnd) -> EdgeEnd:
         """An end, or the id that a curator pointed it at."""
-        return EdgeEnd(ID, end.type, id) if (id := self.decided.get(end)) else end
+        return EdgeEnd(ID, end.type, self.decided[end]) if self.decided.get(end) else end
 
     def ignores(self, *ends: EdgeEnd) -> bool:
         """Whether an edge with these ends is left out, and so waits for nothing."""

@@ -156,12 +156,12 @@ class Part:
             end for each in stored.values() for end in ends_named(entries[each.entry], each.start, each.end)
         }
         finder = self._finder(wanted)
-        stated = []
+        stated: list[StatedEdge] = []
         for _, (row_id, _, id, start, end, key, facts) in sorted(stored.items()):
             first, second = ends_named(entries[id], start, end)
             outgoing = self._holds(first, finder)
             if (outgoing or self._holds(second, finder)) and not finder.ignores(first, second):
-                own = [
+                own: list[tuple[str, str] | None] = [
                     ends
                     for ends in finder.ends(entries[id], start, end)
                     if outgoing or not self.ids.isdisjoint(ends)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ingest.mapper.columns import PLACE_COLUMNS
 from ingest.readers.base import Positions, Records
-from mappings.language.spec import MappingSpec
+from mappings.language.spec import EdgeSpec, MappingSpec, NodeSpec
 from mappings.language.values import POSITION
 
 
@@ -32,7 +32,7 @@ def value_digests(spec: MappingSpec, records: Records) -> Positions:
             hashes += _hashed((slots - np.searchsorted(owners, owners[slots])).astype(np.uint64))
         add(name, slots if owners is None else owners[slots], hashes)
 
-    entries = [*spec.nodes.values(), *spec.edges]
+    entries: list[NodeSpec | EdgeSpec] = [*spec.nodes.values(), *spec.edges]
     every_loop = [each.for_each for each in entries if each.for_each]
     loops = [each for each in every_loop if each.untouched]
     parts = {column: records.parts(column) for column in {loop.column or "" for loop in loops}}

@@ -127,7 +127,7 @@ def unpublish(user: User | None, run: Run) -> list[Run]:
 def _add_uses(run: Run, sign: int, among: list[int] | None = None) -> None:
     changes = run.term_count_changes.exclude(change=0)
     change = Subquery(changes.filter(term=OuterRef("pk")).values("change"))
-    terms = changes.values("term") if among is None else bulk.each_of(among)
+    terms = changes.values_list("term", flat=True) if among is None else bulk.each_of(among)
     Term.objects.filter(id__in=terms).update(uses=F("uses") + sign * change)
 
 

@@ -40,7 +40,7 @@ def report_rows(run: Run) -> Iterator[tuple[object, ...]]:
         yield note.file, note.row, column, note.value, PROBLEMS[Note.Kind(note.kind)], note.reason
     if run.dataset.published_id == run.pk:
         for _, lines in reporting.send(Run, run=run, columns=columns):
-            yield from lines
+            yield from lines or ()
 
 
 def _columns_by_field(spec: MappingSpec) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """YAML that people write: every scalar is text, and every problem is reported at its line."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import chain
@@ -166,13 +166,36 @@ def _plain(node: yaml.Node, path: Path, lines: dict[Path, int]) -> Any:
     return result
 
 
+def _keys_at(path: Path, schema: dict[str, Any]) -> set[str]:
+    """Those that a JSON Schema allows there."""
+
+    def forms(parts: Iterable[Any]) -> Iterator[dict[str, Any]]:
+        for part in parts:
+            if isinstance(part, dict):
+                yield (part := schema["$defs"][part["$ref"].rpartition("/")[2]] if "$ref" in part else part)
+                yield from forms([*part.get("anyOf", ()), *part.get("oneOf", ())])
+
+    here = list(forms([schema]))
+    for step in path:
+        inside = (
+            part
+            for each in here
+            for part in (
+                each.get("properties", {}).get(step),
+                *each.get("patternProperties", {}).values(),
+                each.get("additionalProperties"),
+                each.get("items"),
+            )
+        )
+        here = list(forms(inside)) or here  # A step may also be the name of a union's member.
+    return {name for each in here for name in each.get("properties", ())}
+
+
 def _in_words(error: ErrorDetails, model: type[BaseModel]) -> str:
     key = str(error["loc"][-1]) if error["loc"] else ""
     match error["type"]:
         case "extra_forbidden":
-            schema = model.model_json_schema()
-            sections = [schema, *schema.get("$defs", {}).values()]
-            known = {name for section in sections for name in section.get("properties", ())} - {key}
+            known = _keys_at(error["loc"][:-1], model.model_json_schema()) - {key}
             return f"Unknown key '{key}'.{did_you_mean(key, known)}"
         case "missing":
             return f"'{key}' is missing."

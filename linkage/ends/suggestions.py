@@ -33,7 +33,8 @@ class Suggestion(NamedTuple):
 
 def suggestions(graph: StoredGraph, ends: Collection[EdgeEnd]) -> dict[EdgeEnd, list[Suggestion]]:
     """For each end, the likeliest first. An end with several values needs a record that fits them all."""
-    schema, found = Schema.read(), {}
+    schema = Schema.read()
+    found: dict[EdgeEnd, list[Suggestion]] = {}
     for type in {end.type for end in ends}:
         own = [end for end in ends if end.type == type]
         by_text = _by_text(graph, schema, type, {text for end in own for text in end.values})

@@ -65,7 +65,7 @@ def _largest_block(size: int) -> int:
 def signature_blocks(signed: Array, size: int, focus: Array | None = None) -> sparse.csr_array:
     """Records by blocks: of one rare word, two commoner ones, or a whole value. Maybe only the focus's."""
     bits = np.uint64(max(len(signed), 2).bit_length())
-    kinds = [
+    kinds: list[list[tuple[int, ...]]] = [
         [(slot,) for slot in range(SINGLE)],
         list(combinations(range(SINGLE, SINGLE + PAIRED), 2)),
         [(-3,), (-2,), (-1,)],

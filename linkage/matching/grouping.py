@@ -130,7 +130,8 @@ class _Linkage:
             if one in clusters and other in clusters:
                 strength = self._strength(one, other)
                 if strength >= -queued:
-                    self._join(*sorted((one, other), key=lambda key: -len(clusters[key].members)), strength)
+                    larger, smaller = sorted((one, other), key=lambda key: -len(clusters[key].members))
+                    self._join(larger, smaller, strength)
                 else:
                     heapq.heappush(self.queue, (-strength, one, other))
         return list(clusters.values())

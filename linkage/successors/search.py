@@ -46,7 +46,7 @@ class Successors(Topic):
         current = {(source.name, source.published_id) for source in sources}
         # One whose last run is no longer kept stays as it was found.
         due = {id for id in dropped - answered if known.get(id) not in current}
-        found = []
+        found: list[Departure] = []
         for source in sources:
             for before, ids in _last_stated(source, due):
                 self.pause(claim, f"The ids that {source} has dropped are being compared")
@@ -85,7 +85,7 @@ def _last_stated(source: Source, due: set[str]) -> Iterator[tuple[Store, list[st
     """Each earlier state of a source that was the last to have some of the ids, which it takes from `due`."""
     # Also one that was rolled back, whose ids curators may have decided on meanwhile.
     runs = Run.objects.filter(dataset=source.pk, status=Run.Status.SUCCEEDED, parts__isnull=False)
-    for run in runs.exclude(pk=source.published_id).order_by("-pk") if due else ():
+    for run in runs.exclude(pk=source.published_id or 0).order_by("-pk") if due else ():
         if due and (store := Store.kept(run)) and (ids := store.node_ids(due)):
             due.difference_update(ids)
             yield store, ids
@@ -139,4 +139,4 @@ def _departures(fusion: Fusion, source: Source, before: Store, ids: list[str]) -
         for id in asked:
             best = sorted(candidates[id], key=lambda each: (-each[1], each[0]))[:CANDIDATES]
             name = last[id].get(NAME, [id])[0]
-            yield Departure(id, name, source.name, source.published_id, last[id], best)
+            yield Departure(id, name, source.name, source.published_id or 0, last[id], best)

@@ -1,9 +1,11 @@
 """On PostgreSQL, make the terms and concepts that a run writes cheaper to write."""
 
+from django.apps.registry import Apps
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
-def tune(apps, editor):
+def tune(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     if editor.connection.vendor != "postgresql":
         return
     # With room in its page, a term's count changes without a new entry in each index.

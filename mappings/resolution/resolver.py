@@ -202,7 +202,7 @@ def _as_candidates(
         by_uri = Concept.objects.filter(uri__in=each_of(uris)).values_list(
             "uri", "id", "status", "deprecated"
         )
-        existing |= {uris[uri]: outcome(*rest) for uri, *rest in by_uri}
+        existing |= {uris[row[0]]: outcome(*row[1:]) for row in by_uri}
     new = Resolution(State.CANDIDATE, new_in=vocabulary.pk)
     return {
         text: outcome(*keyed[text]) if text in keyed else existing.get(key, new) for text, key in keys.items()

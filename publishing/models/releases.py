@@ -1,7 +1,5 @@
 """Releases, and the copy of each that visitors may have."""
 
-from pathlib import PurePath
-from typing import NamedTuple
 from uuid import uuid4
 
 from django.conf import settings
@@ -9,47 +7,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils.timezone import localdate
 
-from exchange.models.exports import FORMATS
 from kgportal.models.jobs import Job, JobStatus
-
-VOCABULARIES = "vocabularies.zip"
-DCAT = "dcat.ttl"
-CITATION = "CITATION.cff"
-LICENCE = "LICENSE.txt"
-CHECKSUMS = "SHA256SUMS"
-
-_TITLES = {
-    VOCABULARIES: ("Vocabularies", "Each as SKOS, in Turtle."),
-    DCAT: ("DCAT description", "For data catalogues."),
-    CITATION: ("Citation", "For reference managers and archives."),
-    LICENCE: ("Licence", "The terms of use."),
-    CHECKSUMS: ("Checksums", "For sha256sum -c."),
-} | {f"{name}.zip": (format.title, format.purpose) for name, format in FORMATS.items()}
-_MEDIA_TYPES = {".zip": "application/zip", ".ttl": "text/turtle"}
-
-
-class ReleaseFile(NamedTuple):
-    name: str
-    size: int
-    sha256: str
-
-    @property
-    def format(self) -> str:
-        """The export format that it holds, if any."""
-        stem = self.name.removesuffix(".zip")
-        return stem if stem in FORMATS else ""
-
-    @property
-    def title(self) -> str:
-        return _TITLES[self.name][0]
-
-    @property
-    def purpose(self) -> str:
-        return _TITLES[self.name][1]
-
-    @property
-    def media_type(self) -> str:
-        return _MEDIA_TYPES.get(PurePath(self.name).suffix, "text/plain")
+from publishing.models.files import ReleaseFile
 
 
 def new_folder() -> str:

@@ -1,5 +1,6 @@
 """Making releases, downloading their files, and comparing them."""
 
+from functools import cached_property
 from typing import Any
 
 from django.http import HttpResponseBase
@@ -18,7 +19,7 @@ from kgportal.api.permissions import AdminWrites
 from kgportal.api.validation import validated
 from kgportal.jobs import runner
 from publishing.models import PublicCopy, Release
-from publishing.models.releases import ReleaseFile
+from publishing.models.files import ReleaseFile
 from publishing.releases import actions
 from publishing.releases.changes import CHANGES, SUBJECTS, Changes, Comparison
 from publishing.releases.public_copies import Privacy
@@ -55,7 +56,11 @@ class PublicCopySerializer(serializers.ModelSerializer):
         fields = ["status", "message", "withdrawn", "withheld", "counts"]
 
     def get_withheld(self, copy: PublicCopy) -> str | None:
-        return self.context.setdefault("privacy", Privacy()).objection_to(copy.release) or None
+        return self._privacy.objection_to(copy.release) or None
+
+    @cached_property
+    def _privacy(self) -> Privacy:
+        return Privacy()
 
 
 class CopyActionSerializer(serializers.Serializer):

@@ -11,7 +11,7 @@ from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, Triple, seriali
 from exchange.triples.iris import Iris, as_iri
 from exchange.triples.translator import A, date_time
 from publishing.models import Release
-from publishing.models.releases import ReleaseFile
+from publishing.models.files import ReleaseFile
 from vocabularies.skos.data import DCT, RDFS, XSD
 
 PREFIXES = {
@@ -93,7 +93,7 @@ class Description(NamedTuple):
             ("dct:description", Literal(self.abstract)),
             ("dct:identifier", Literal(dataset.value)),
             ("dcat:version", Literal(release.name)),
-            ("dct:issued", release.issued and date_time(release.issued)),
+            ("dct:issued", date_time(release.issued) if release.issued else None),
             ("dct:publisher", publisher),
             ("dct:license", self._licence),
             ("dct:bibliographicCitation", Literal(release.citation)),

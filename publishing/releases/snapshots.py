@@ -99,11 +99,10 @@ class Snapshot(dict[str, str]):
 
     @cached_property
     def schema(self) -> Schema:
-        types, properties, relations = (
-            {row["name"]: _instance(model, row) for row in self.stored[name]}
-            for name, model in (("types", NodeType), ("properties", Property), ("relations", Relation))
-        )
-        by_id = {type.pk: type for type in types.values()}
+        types = {row["name"]: _instance(NodeType, row) for row in self.stored["types"]}
+        properties = {row["name"]: _instance(Property, row) for row in self.stored["properties"]}
+        relations = {row["name"]: _instance(Relation, row) for row in self.stored["relations"]}
+        by_id: dict[int | None, NodeType] = {type.pk: type for type in types.values()}
         for each in relations.values():
             each.from_type, each.to_type = by_id.get(each.from_type_id), by_id.get(each.to_type_id)
         lineage = {name: tuple(line) for name, line in self.stored["lineage"].items()}

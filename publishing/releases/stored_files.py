@@ -19,14 +19,15 @@ from kgportal.files import are_local, chunks_of, is_stored
 from kgportal.models.jobs import JobStatus
 from kgportal.web.downloads import download
 from publishing.models import PublicCopy, Release
-from publishing.models.releases import FileSet, ReleaseFile
+from publishing.models.files import ReleaseFile
+from publishing.models.releases import FileSet
 
 DRAFTS = "release-drafts"
 
 
 def store(folder: str, name: str, file: IO[bytes]) -> ReleaseFile:
     file.seek(0)
-    checksum = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    checksum = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     size = file.seek(0, 2)
     file.seek(0)
     default_storage.save(folder + name, File(file))

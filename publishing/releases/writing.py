@@ -22,7 +22,7 @@ from kgportal.columnar.engine import Session
 from kgportal.files.names import UniqueNames
 from kgportal.snapshots import snapshot
 from publishing.models import Release
-from publishing.models.releases import CHECKSUMS, CITATION, DCAT, LICENCE, VOCABULARIES, ReleaseFile
+from publishing.models.files import CHECKSUMS, CITATION, DCAT, LICENCE, VOCABULARIES, ReleaseFile
 from publishing.releases.descriptions import Description, checksums
 from publishing.releases.released_graph import ReleasedContext, ReleasedGraph, Secrets
 from publishing.releases.snapshots import Capture, Snapshot

@@ -97,7 +97,7 @@ def recounted(
 ) -> dict[str, Any]:
     """`IndexState.counts` with a relation of records and their conflicts added, or for -1 taken away."""
     rows = db.all(f"SELECT type, sources, hidden, {sign} * count(*) FROM {records} GROUP BY ALL")
-    types, sources = Counter(counts.get("types")), Counter(counts.get("sources"))
+    types, sources = Counter[str](counts.get("types")), Counter[str](counts.get("sources"))
     hidden = counts.get("hidden", 0)
     for type, datasets, is_hidden, count in rows:
         if is_hidden:

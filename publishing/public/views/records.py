@@ -41,11 +41,12 @@ def summary_of(schema: Schema) -> list[str]:
 
 
 def _facets(selection: Selection, properties: Sequence[Property]) -> list[Facet]:
+    def usefulness(each: Facet) -> tuple[bool, int]:
+        return not any(option.chosen for option in each.options), each.missing.count if each.missing else 0
+
     names = [each.name for each in properties if each.takes_concepts and each.active]
     found = [each for name in (TYPE, *names) if (each := facet(selection, name)).options]
-    found[1:] = sorted(
-        found[1:], key=lambda each: (not any(o.chosen for o in each.options), each.missing.count)
-    )
+    found[1:] = sorted(found[1:], key=usefulness)
     return found[:MOST_FACETS]
 
 

@@ -46,7 +46,7 @@ def test_no_chain_of_shared_values_joins_them_in_any_order(library):
             library.run("web", first, second)
             assert records() == [("a", "b", "d"), ("c",)]
             transaction.set_rollback(True)
-    notes = Note.objects.of(library.run("web", "b,Ash,d1,i1"))
+    notes = Note.objects.of(library.run("web", "b,Ash,d1,i1")).filter(kind=Note.Kind.MERGED)
     assert {"unless a curator has told them apart" in note.reason for note in notes} == {True}
     undo(None, told)
     assert records() == [("a", "b", "c")]
