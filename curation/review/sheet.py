@@ -110,7 +110,7 @@ class QueueSheet(Sheet):
         rows = []
         for each, (ids, parts) in zip(found, options, strict=True):
             key = each.concept__uri or subject_of(f"@{each.property}", Rule.Match.EXACT, each.value)
-            if proposed and (key in proposed or candidate_subject(each.concept__key) in proposed):
+            if key in proposed or (proposed and candidate_subject(each.concept__key or "") in proposed):
                 continue
             concepts = tuple([uris[id] for id in ids if id in uris])
             rows.append(

@@ -1,6 +1,7 @@
 """The faults in a run's input, for whoever provides the data."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from django.db.models import F
 from django.http import HttpResponseBase
@@ -39,8 +40,9 @@ def report_rows(run: Run) -> Iterator[tuple[object, ...]]:
         column = columns.get(note.field, note.field)
         yield note.file, note.row, column, note.value, PROBLEMS[Note.Kind(note.kind)], note.reason
     if run.dataset.published_id == run.pk:
-        for _, lines in reporting.send(Run, run=run, columns=columns):
-            yield from lines or ()
+        answers: list[tuple[Any, Any]] = reporting.send(Run, run=run, columns=columns)
+        for _, lines in answers:
+            yield from lines
 
 
 def _columns_by_field(spec: MappingSpec) -> dict[str, str]:

@@ -9,6 +9,8 @@ from curation.table.arrays import Arrays
 from curation.table.facets import facet
 from curation.table.rows import Rows
 from ingest.graph.tokens import sort_name
+from mappings.decisions.choice import Choice
+from mappings.decisions.verdicts import Action, Verdict, apply_verdict
 from mappings.history.log import undo
 from mappings.models import Decision
 from mappings.own_concepts.structure import merge_concepts, move_concepts
@@ -60,6 +62,7 @@ def test_counts_and_orders_agree_with_the_export_after_every_change(library, cur
 
     grow(library)
     compare(library)
+    own = [each.uri for each in Concept.objects.filter(status="candidate").exclude(key="presenting")]
     for change in (
         lambda: decisions.correct(curator, "f3", "year", ["999"]),
         lambda: decisions.correct(curator, "f3", "name", ["Aardvarks"]),
@@ -71,8 +74,9 @@ def test_counts_and_orders_agree_with_the_export_after_every_change(library, cur
         lambda: edit_records(curator, ["b3", "f4"], Edit("add", "activity", [ACT + "ner"])),
         lambda: decisions.show(curator, "b1"),
         lambda: map_to(curator, [KEYWORDS + "presenting"], [ACT + "publishing"]),
-        lambda: move_concepts(curator, [ACT + "ner"], [ACT + "publishing"]),
-        lambda: merge_concepts(curator, [ACT + "analysing"], ACT + "cartography"),
+        lambda: apply_verdict(curator, Choice(own), Verdict(Action.APPROVE)),
+        lambda: move_concepts(curator, own[:1], own[1:2]),
+        lambda: merge_concepts(curator, own[1:2], own[2]),
         last_undone,
         lambda: create_record(curator, "Book", "By hand"),
         rerun,
