@@ -3,12 +3,13 @@
 import argparse
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 import numpy as np
 from scipy.special import expit
 
+from benchmarks.linkage import catalogues
 from benchmarks.linkage import made_up as made
 from benchmarks.linkage.sets import PUBLIC, Labelled, public
 from linkage.matching import blocking, scoring
@@ -21,6 +22,7 @@ from linkage.matching.scoring import SIGNALS, Network
 
 ROUNDS = 4
 HIDDEN = 16
+WEIGHTS = dict.fromkeys(PUBLIC, 1.5) | {"catalogue": 4}
 STEPS = 4000
 DECAY = 6e-4
 NOISE = 0.2
@@ -55,6 +57,18 @@ def variants(name: str) -> Iterator[tuple[str, Labelled]]:
     for seed in range(8):
         few = whole.sampled(0.004 * (1 + seed), seed).overlapping(0.4, seed)
         yield f"few {seed}", few.poured() if seed % 2 else few
+
+
+def catalogue_variants() -> Iterator[tuple[str, Labelled]]:
+    half = catalogues.clarin(0)
+    named_once = replace(half, rows=list({row.values["name"]: row for row in half.rows}.values()))
+    for title, labelled in (("rows", half), ("records", named_once), ("no duplicates", half.overlapping(0))):
+        for left_out in ((), ("size", "keyword"), ("size", "description"), ("size", "url")):
+            yield f"{title} without {left_out}", labelled.without(*left_out)
+    lessons = catalogues.lessons(0)
+    yield "lessons", lessons
+    yield "lessons without addresses", lessons.without("url")
+    yield "both", replace(lessons, rows=lessons.rows + named_once.rows)
 
 
 def inventions(subject: str, first_seed: int = 0) -> Iterator[tuple[str, Labelled]]:
@@ -108,23 +122,21 @@ class Example:
 
     @property
     def weights(self) -> Array:
-        """Large groups have very many pairs, and the public sets count for more than made-up ones."""
+        """Large groups have very many pairs, and real sets count for more than made-up ones."""
         sizes = np.bincount(self.entities)[self.entities]
         crowd = np.maximum(np.maximum(sizes[self.pairs.left], sizes[self.pairs.right]) / 3, 1)
         matches = (self.truth / crowd).sum()
-        return (1.5 if self.subject in PUBLIC else 1) / crowd / (matches + 40) ** 0.5
+        return WEIGHTS.get(self.subject, 1) / crowd / (matches + 40) ** 0.5
 
 
 def examples() -> list[Example]:
-    return [
-        Example.of(subject, title, labelled)
-        for subject in (*PUBLIC, *made.SUBJECTS)
-        for title, labelled in (variants if subject in PUBLIC else inventions)(subject)
-    ] + [
-        Example.of(subject, title, labelled)
-        for subject in ("mixtures", "citations", "persons", "restaurants")
-        for title, labelled in inventions(subject, 100)
+    families = [
+        *((name, variants(name)) for name in PUBLIC),
+        *((subject, inventions(subject)) for subject in made.SUBJECTS),
+        *((each, inventions(each, 100)) for each in ("mixtures", "citations", "persons", "restaurants")),
+        ("catalogue", catalogue_variants()),
     ]
+    return [Example.of(subject, *each) for subject, sets in families for each in sets]
 
 
 def fit(training: list[Example]) -> list[Network]:

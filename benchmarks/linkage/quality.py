@@ -2,9 +2,10 @@
 
 import argparse
 from collections.abc import Iterator
+from dataclasses import replace
 from unittest.mock import patch
 
-from benchmarks.linkage import fit, made_up
+from benchmarks.linkage import catalogues, fit, made_up
 from benchmarks.linkage.baseline import baseline
 from benchmarks.linkage.sets import PUBLIC, Labelled, public, sure
 from linkage.matching import match, scoring
@@ -22,6 +23,8 @@ def measure(labelled: Labelled) -> str:
 def sets() -> Iterator[tuple[str, Labelled]]:
     for name in PUBLIC:
         yield name, public(name)
+    clarin, lessons = catalogues.clarin(1), catalogues.lessons(1)
+    yield "catalogues, the other half", replace(clarin, rows=clarin.rows + lessons.rows)
     for subject in made_up.SUBJECTS:
         for shape, share in SHAPES:
             labelled = made_up.made_up(subject, shape, 800, share, seed=UNUSED_SEED)

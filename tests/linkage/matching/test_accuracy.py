@@ -1,10 +1,10 @@
 """The matcher on whole sets with known duplicates. No made-up set here has a seed that it was fitted to."""
 
-import csv
 from functools import cache
 
 import pytest
 
+from benchmarks.linkage import catalogues
 from benchmarks.linkage import made_up as made
 from benchmarks.linkage.sets import Labelled, Row, public, sure
 from linkage.matching import Answers, match
@@ -50,22 +50,12 @@ def test_it_is_quiet_where_there_are_look_alikes_but_no_duplicates(subject):
     assert not sure(groups, 0.95)
 
 
-def test_real_lessons_are_not_taken_for_their_translations(shared):
-    with (shared / "data/programming-historian/lessons.csv").open(encoding="utf-8") as file:
-        lessons = list(csv.DictReader(file))
-    rows = [
-        Row(
-            lesson["slug"],
-            "lessons",
-            lesson["slug"],
-            {name: lesson[name] for name in ("abstract", "date", "doi", "language", "original")}
-            | {"name": lesson["title"], "cast": lesson["authors"].split("|")},
-        )
-        for lesson in lessons
-    ]
-    groups = match(Labelled(rows, made.KINDS | {"original": "neighbour"}).records()).groups
-    assert len(sure(groups)) <= 5
-    assert not sure(groups, 0.95)
+def test_a_real_catalogues_parts_and_translations_are_not_taken_for_duplicates(shared):
+    clarin, lessons = catalogues.clarin(1, shared), catalogues.lessons(1, shared)
+    labelled = Labelled(clarin.rows + lessons.rows, clarin.kinds)
+    score = labelled.score(sure(match(labelled.records()).groups))
+    assert score.precision >= 0.85
+    assert score.right > score.wanted / 2
 
 
 def test_answers_to_its_questions_mend_other_pairs():
