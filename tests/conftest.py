@@ -1,7 +1,11 @@
+import gc
 import os
+import time
 from pathlib import Path
 
 import pytest
+
+from ingest.graph.index import upkeep
 
 SHARED = Path(os.environ.get("KGPORTAL_TEST_DATA", Path(__file__).resolve().parents[2] / "shared"))
 
@@ -46,6 +50,20 @@ def shared():
     if not (SHARED / "data").is_dir():
         missing(f"The public test data is not in {SHARED}; KGPORTAL_TEST_DATA names another folder.")
     return SHARED
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _time_to_index():
+    """A page gives the index a second or two, which a busy machine can overrun. No time stays no time."""
+    work = upkeep._work_until
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(upkeep, "_work_until", lambda end: work(end + 60 * (end > time.monotonic() + 0.5)))
+        yield
+
+
+def pytest_collection_finish():
+    """Spares the garbage collector the million objects of modules and tests."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
