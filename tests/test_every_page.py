@@ -21,15 +21,15 @@ def demo(transactional_db, curator):
 
 
 def crawl(client, *starts):
-    """Opens one link for each view and set of parameters. Gives an address for each view of a whole page."""
+    """Opens one link for each view and each of its parameters. Gives an address for each view of a whole page."""
     waiting, seen, pages = [(start, "") for start in starts], set(), {}
     for address, origin in waiting:
         parts = urlsplit(address)
         match = resolve(parts.path)
-        kind = (match.view_name, *sorted(parse_qs(parts.query)))
-        if kind in seen or match.namespace == "admin":
+        kinds = {(match.view_name, name) for name in ["", *parse_qs(parts.query)]}
+        if kinds <= seen or match.namespace == "admin":
             continue
-        seen.add(kind)
+        seen |= kinds
         response = client.get(address, follow=True)
         assert response.status_code == 200, f"{origin} links to {address}"
         if response.streaming:

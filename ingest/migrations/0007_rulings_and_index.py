@@ -118,7 +118,7 @@ class Migration(migrations.Migration):
                     models.BigIntegerField(help_text="Nodes that share it are likely duplicates.", null=True),
                 ),
                 ("distinct", models.BooleanField(help_text="A curator found it to be no duplicate.")),
-                ("marks", models.TextField(help_text="See ingest.graph.tokens.")),
+                ("marks", models.TextField(help_text="See ingest.graph.index.tokens.")),
                 ("words", models.TextField()),
             ],
             options={

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 
 import openpyxl
 import pytest
-from lxml import html
+from lxml import etree, html
 from pyoxigraph import RdfFormat, parse
 
 from ingest.graph.links import record_url
@@ -53,6 +53,8 @@ def faults_in_file(address, media_type, body):
         yield from (name for name in zipfile.ZipFile(io.BytesIO(body)).namelist() if "evil" in name)
     elif media_type == "application/json":
         json.loads(body)
+    elif media_type == "application/xml":
+        etree.fromstring(body)
     elif media_type != "text/plain" and (syntax := RdfFormat.from_media_type(media_type)):
         list(parse(body, syntax))
 
