@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PORT ?= 8000
 # Options for pytest, such as ARGS="tests/ingest -x".
-ARGS ?= --numprocesses=auto --maxprocesses=4
+ARGS ?= --numprocesses=auto --maxprocesses=4 --maxschedchunk=10
 
 BIN := .venv/bin
 

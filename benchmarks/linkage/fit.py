@@ -22,7 +22,7 @@ from linkage.matching.scoring import SIGNALS, Network
 
 ROUNDS = 4
 HIDDEN = 16
-WEIGHTS = dict.fromkeys(PUBLIC, 1.5) | {"catalogue": 4}
+WEIGHTS = dict.fromkeys(PUBLIC, 1.5) | {"catalogue": 2, "authors": 2}
 STEPS = 4000
 DECAY = 6e-4
 NOISE = 0.2
@@ -100,6 +100,13 @@ def inventions(subject: str, first_seed: int = 0) -> Iterator[tuple[str, Labelle
         yield f"{shape.__name__} {share} of {size}", made_set
 
 
+def few_doubled(subject: str, noise: float, siblings: float) -> Iterator[tuple[str, Labelled]]:
+    """As a catalogue has them: in one source, and with few duplicates."""
+    for seed in range(200, 216):
+        share, size = (0.01, 0.02, 0.04, 0.08)[seed % 4], (150, 600)[seed // 4 % 2]
+        yield f"list {seed}", made.made_up(subject, made.one_source, size, share, noise, siblings, seed)
+
+
 @dataclass
 class Example:
     subject: str
@@ -134,6 +141,8 @@ def examples() -> list[Example]:
         *((name, variants(name)) for name in PUBLIC),
         *((subject, inventions(subject)) for subject in made.SUBJECTS),
         *((each, inventions(each, 100)) for each in ("mixtures", "citations", "persons", "restaurants")),
+        ("authors", few_doubled("authors", noise=1.2, siblings=0.1)),
+        ("steps", few_doubled("steps", noise=0.4, siblings=0.3)),
         ("catalogue", catalogue_variants()),
     ]
     return [Example.of(subject, *each) for subject, sets in families for each in sets]

@@ -76,7 +76,7 @@ SIGNALS = {
     "other measure": -1,
     "other address": -1,
     "other concept": -1,
-    "concepts": 0,
+    "concepts": 1,
     "differing": -1,
     "properties agreeing": 1,
     "words in name": 0,
