@@ -1,5 +1,6 @@
 """For benchmarks that call the portal's functions and pages in their own process."""
 
+import gc
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -26,6 +27,7 @@ def signed_in(home: Path | None = None) -> Iterator[Client]:
         client = Client(headers={"Host": "localhost"})
         user, _ = User.objects.get_or_create(username="benchmark", role="curator")
         client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+        gc.freeze()  # As every command does.
         yield client
 
 

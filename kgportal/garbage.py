@@ -2,14 +2,16 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_USUAL = gc.get_threshold()
+_SELDOM = 5_000_000
 
 
 @contextmanager
 def seldom_collecting() -> Iterator[None]:
     """For work that makes many small objects and no cycle. Searching those would only cost time."""
-    gc.set_threshold(1_000_000)
+    usual = gc.get_threshold()
+    gc.set_threshold(_SELDOM)
     try:
         yield
     finally:
-        gc.set_threshold(*_USUAL)
+        if usual[0] != _SELDOM:  # Else a caller, or another thread, will.
+            gc.set_threshold(*usual)

@@ -71,7 +71,7 @@ class Preview:
     summary: str
     selected: int
     changes: Mapping[str, tuple[Texts, Texts]]
-    """By a record's id, what it has and what it would have."""
+    """By a record's id, in order: what it has and what it would have."""
     unfit: int = 0
     """How many are of a type that does not have the property."""
     states: dict[str, State] = field(default_factory=dict)
@@ -87,8 +87,8 @@ class Preview:
     @property
     def version(self) -> str:
         """Differs if the edit does, or the records that it changes, or what they have."""
-        had = sorted((id, *sorted(before)) for id, (before, _) in self.changes.items())
-        wanted = sorted({text for _, after in self.changes.values() for text in after})
+        had = ["\0".join([id, *sorted(before)]) for id, (before, _) in self.changes.items()]
+        wanted = sorted(NOTHING.union(*(after for _, after in self.changes.values())))
         return blake2b(repr((self.summary, had, wanted)).encode(), digest_size=8).hexdigest()
 
     def examples(self) -> list[Example]:
@@ -126,7 +126,7 @@ def edit_records(
     user: User | None, ids: Collection[str], edit: Edit, note: str = "", seen: str = ""
 ) -> Decision:
     """`seen` is the `version` of a preview. With it, nothing is done that the preview did not show."""
-    with Project.lock():
+    with Project.lock(), seldom_collecting():
         planned = preview(ids, edit)
         if seen and seen != planned.version:
             raise ConflictError(

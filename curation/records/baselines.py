@@ -1,6 +1,5 @@
 """What the sources stated when a value was corrected, by which a later change can be told."""
 
-from collections import defaultdict
 from collections.abc import Collection
 
 from ingest.graph.overrides import Correction
@@ -20,16 +19,20 @@ def stated_by(store: Store, ids: Collection[str], properties: Collection[str]) -
 def stated_in(db: Session, statements: str, properties: Collection[str]) -> Stated:
     """A concept counts by the source's own words, so that no decision on a value looks like a change."""
     fields = dict(Field.objects.filter(property__name__in=properties).values_list("id", "property__name"))
-    rows = db.all(
-        f"""SELECT DISTINCT node, fact.field, fact.value, fact.term
+    facts = db.keep(
+        f"""SELECT node, fact.field, fact.value, fact.term
         FROM (SELECT node, unnest(facts) AS fact FROM {statements}) WHERE {db.among("fact.field", fields)}"""
     )
-    terms = Term.objects.filter(id__in=each_of({row[3] for row in rows if row[3]}))
-    texts = dict(terms.values_list("id", "text"))
-    found: dict[str, dict[str, set[str]]] = {name: defaultdict(set) for name in properties}
-    for id, field, value, term in rows:
-        found[fields[field]][id].add(texts.get(term, "") if term else value)
-    return {name: {id: sorted(some) for id, some in own.items()} for name, own in found.items()}
+    ids = db.column(f"SELECT DISTINCT term FROM {facts} WHERE term > 0")
+    terms = Term.objects.filter(id__in=each_of(ids)).values_list("id", "text")
+    texts = f"{facts} LEFT JOIN {db.table({'term': 'BIGINT', 'text': 'TEXT'}, terms)} USING (term)"
+    found = {}
+    for name in properties:
+        own = db.among("field", [id for id in fields if fields[id] == name])
+        listed = "list_sort(list_distinct(list(coalesce(text, value, ''))))"
+        found[name] = dict(db.all(f"SELECT node, {listed} FROM {texts} WHERE {own} GROUP BY node"))
+    db.drop(facts)
+    return found
 
 
 def with_baseline(state: Correction | None, ids: tuple[str, ...], was: list[str]) -> Correction | None:

@@ -3,6 +3,7 @@
 import json
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Mapping
+from itertools import chain, repeat
 from typing import Any, ClassVar
 
 from django.db.models import QuerySet
@@ -10,6 +11,9 @@ from django.db.models import QuerySet
 from kgportal.db.bulk import each_of, insert
 from mappings.history.kinds import Kind, Reference, State, subject_of
 from mappings.models import Decision
+
+Keys = dict[tuple[str, ...], str]
+"""Each subject, by its parts."""
 
 
 def parsed(subjects: Iterable[str]) -> list[list[str]]:
@@ -25,8 +29,8 @@ class OverrideKind(Kind):
     state_column: ClassVar[Any]
 
     @abstractmethod
-    def columns_of(self, subject: str, state: State) -> dict[str, Any]:
-        """The database values for a state other than None. Raises `ValueError` if it is invalid."""
+    def columns(self, states: Mapping[str, State]) -> dict[str, list[Any]]:
+        """The database values for states other than None. Raises `ValueError` if one is invalid."""
 
     def key_of(self, subject: str) -> dict[str, str]:
         return dict(zip(self.key, map(str, json.loads(subject)), strict=True))
@@ -37,21 +41,19 @@ class OverrideKind(Kind):
         return {keys[key]: row[-1] for row in rows if (key := row[:-1]) in keys}
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
-        keys = self._keys(states)
+        self.store(self._keys(states), states, decision)
+
+    def store(self, keys: Keys, states: Mapping[str, State], decision: Decision | None) -> None:
         old = [row[-1] for row in self._around(keys).values_list(*self.key, "pk") if row[:-1] in keys]
         self.model.objects.filter(pk__in=each_of(old)).delete()
-        rows, columns = [], {}
-        for key, subject in keys.items():
-            if (state := states[subject]) is not None:
-                columns = self.columns_of(subject, state)
-                rows.append((*key, decision and decision.pk, *columns.values()))
-        insert(self.model, (*self.key, "decision", *columns), rows)
+        if new := {key: subject for key, subject in keys.items() if states[subject] is not None}:
+            columns = self.columns({subject: states[subject] for subject in new.values()})
+            rows = zip(*zip(*new, strict=True), repeat(decision and decision.pk), *columns.values())
+            insert(self.model, (*self.key, "decision", *columns), rows)
 
-    def _keys(self, subjects: Collection[str]) -> dict[tuple[str, ...], str]:
-        keys = {
-            tuple(map(str, key)): subject for key, subject in zip(parsed(subjects), subjects, strict=True)
-        }
-        if any(len(key) != len(self.key) for key in keys):
+    def _keys(self, subjects: Collection[str]) -> Keys:
+        keys = dict(zip(map(tuple, parsed(subjects)), subjects, strict=True))
+        if set(map(len, keys)) - {len(self.key)} or set(map(type, chain.from_iterable(keys))) - {str}:
             raise ValueError(f"A subject needs these parts: {', '.join(self.key)}")
         return keys
 

@@ -20,11 +20,12 @@ class EdgeOverrideKind(OverrideKind):
     depends_on = frozenset({RefType.PROPERTY, RefType.RECORD, RefType.RELATION, RefType.CONCEPT})
     model, key, state_column = EdgeOverride, PARTS, "value"
 
-    def columns_of(self, subject: str, state: State) -> dict[str, State]:
-        self.describe(state)
-        if not self.key_of(subject)["property"] and state not in (EdgeOverride.ADDED, EdgeOverride.REMOVED):
-            raise ValueError(f"{state!r} is no state of {self.name(subject)}")
-        return {"value": state}
+    def columns(self, states: Mapping[str, State]) -> dict[str, list[State]]:
+        for subject, state in states.items():
+            self.describe(state)
+            if not (self.key_of(subject)["property"] or state in (EdgeOverride.ADDED, EdgeOverride.REMOVED)):
+                raise ValueError(f"{state!r} is no state of {self.name(subject)}")
+        return {"value": [*states.values()]}
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
         super().write(states, decision)

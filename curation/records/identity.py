@@ -68,8 +68,9 @@ class DistinctionKind(OverrideKind):
     depends_on = frozenset({RefType.RECORD})
     model, key, state_column = Distinction, ("first", "second"), Value(True)
 
-    def columns_of(self, subject: str, state: State) -> dict[str, State]:
-        self.describe(state)
+    def columns(self, states: Mapping[str, State]) -> dict[str, list[State]]:
+        for state in states.values():
+            self.describe(state)
         return {}
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:

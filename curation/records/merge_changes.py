@@ -36,9 +36,10 @@ class MergeOverrideKind(OverrideKind):
     model, key = MergeOverride, MergeValue._fields
     state_column = Case(When(merges=True, then=Value(MERGE)), default=Value(DISMISS))
 
-    def columns_of(self, subject: str, state: State) -> dict[str, State]:
-        self.describe(state)
-        return {"merges": state == MERGE}
+    def columns(self, states: Mapping[str, State]) -> dict[str, list[State]]:
+        for state in states.values():
+            self.describe(state)
+        return {"merges": [state == MERGE for state in states.values()]}
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
         holders = MergeKey.objects.values_list("node", flat=True)

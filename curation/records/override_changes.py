@@ -18,7 +18,7 @@ from ingest.graph.part import Part
 from ingest.graph.signals import nodes_changed
 from ingest.graph.stamps import distrust_merges
 from ingest.models.overrides import NodeOverride
-from kgportal.db.bulk import each_of
+from kgportal.db.bulk import as_json, each_of
 from mappings.decisions.wording import listing
 from mappings.history import kinds
 from mappings.history.kinds import Moves, Reference, RefType, State, names_of
@@ -60,7 +60,7 @@ def _by_subject(corrections: Mapping[tuple[str, str], State]) -> dict[str, State
 
 
 def _are_texts(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(each, str) for each in value)
+    return isinstance(value, list) and {str}.issuperset(map(type, value))
 
 
 def _fits(aspect: str, state: State) -> bool:
@@ -101,17 +101,17 @@ class NodeOverrideKind(OverrideKind):
     depends_on = frozenset({RefType.CONCEPT, RefType.PROPERTY, RefType.TYPE, RefType.RECORD, RefType.MERGE})
     model, key, state_column = NodeOverride, ("node", "aspect", "property"), "state"
 
-    def columns_of(self, subject: str, state: State) -> dict[str, State]:
-        return {"state": json.dumps(state)}
+    def columns(self, states: Mapping[str, State]) -> dict[str, list[State]]:
+        return {"state": as_json([*states.values()])}
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
-        keys = parsed(states)
-        for (_, aspect, _), (subject, state) in zip(keys, states.items(), strict=True):
-            if state is not None and not _fits(aspect, state):
+        keys = self._keys(states)
+        for (_, aspect, _), subject in keys.items():
+            if (state := states[subject]) is not None and not _fits(aspect, state):
                 raise ValueError(f"{state!r} is no state of {self.name(subject)}")
-        part = Part(str(key[0]) for key in keys)
+        part = Part(key[0] for key in keys)
         before = part.ids | part.fusion.overrides.picking_from(part.ids)
-        super().write(states, decision)
+        self.store(keys, states, decision)
         if (aspects := {key[1] for key in keys}) & {Aspect.SAME, Aspect.APART, Aspect.CREATED}:
             before |= merge_again(Fusion(), part.ids)
             distrust_merges()

@@ -89,12 +89,18 @@ class Arrays:
 
     def search(self, text: str, without: Collection[str]) -> tuple[Mask, Numbers]:
         """The records that hold all the words, and how many of them each record has in its name."""
-        hits, in_name = ~self._mask([]), np.zeros(len(self.keys), np.int8)
-        for holders in self.graph.by_word(text, without):
-            keys, properties = self.db.arrays(f"FROM {holders}")
-            hits &= self._mask(self.positions(keys))
-            in_name += self._mask(self.positions(keys[properties == self.schema.properties[NAME].pk]))
-        return hits, in_name
+
+        def read() -> Numbers:
+            hits, in_name = ~self._mask([]), np.zeros(len(self.keys), np.int8)
+            for holders in self.graph.by_word(text, without):
+                keys, properties = self.db.arrays(f"FROM {holders}")
+                hits &= self._mask(self.positions(keys))
+                in_name += self._mask(self.positions(keys[properties == self.schema.properties[NAME].pk]))
+            return np.where(hits, in_name, np.int8(-1))
+
+        # Only the last is kept, for the pages and facets that follow a search.
+        found = self._keep(("search", self.public), read, (text, frozenset(without)))
+        return found >= 0, found
 
     def equal(self, column: str, text: str) -> Mask:
         """The records whose `id` or `sort_name` has the hash of this text."""

@@ -48,8 +48,8 @@ class Cache:
         `extend` takes the array of an earlier state, and the number of first positions that hold the same
         records in both. It gives this state's, or None to have that read whole.
         """
-        if name in self._used:
-            return self._used[name]
+        if (name, basis) in self._used:
+            return self._used[name, basis]
         old, value = _entries.get(name), None
         if old and old.basis == basis:
             if old.version == self._version:
@@ -63,7 +63,7 @@ class Cache:
             _entries[name] = _Entry(value, basis, self._version, self._step, self._files)
             while not (old and value is old.value) and len(_entries) > 1 and _size() > MOST_BYTES:
                 del _entries[next(iter(_entries))]
-        return self._used.setdefault(name, value)
+        return self._used.setdefault((name, basis), value)
 
     def _shared(self, old: _Entry) -> int:
         if old.step > self._step:  # It lacks records that still stand here.

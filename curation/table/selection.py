@@ -8,8 +8,10 @@ import numpy as np
 from curation.table.arrays import Arrays, with_size
 from curation.table.filters import Condition, Filter
 from curation.table.postings import Mask, Numbers
+from ingest.graph.concept_edges import starts_of_edges_to
 from ingest.graph.tokens import sort_name
 from kgportal.columnar.engine import literal
+from kgportal.garbage import seldom_collecting
 from mappings.models import Property
 
 
@@ -33,6 +35,7 @@ class Selection:
         """`n`, `id` and the other columns of the stored graph's records, for `db`."""
         return self.arrays.relation(self.mask)
 
+    @seldom_collecting()
     def ids(self) -> list[str]:
         return self.db.column(f"SELECT id FROM {self.relation} ORDER BY id")
 
@@ -57,10 +60,11 @@ class Selection:
         if key == "q":
             return self._search[0]
         if key == "concept":
-            found = np.zeros(len(arrays.keys), bool)
+            concept, narrower = filter.concepts[value], bool(filter.get("narrower"))
+            found = arrays.among(starts_of_edges_to(arrays.graph, concept, narrower=narrower))
             for name in (name for name, each in filter.properties.items() if each.takes_concepts):
                 postings, codes = arrays.postings(name), self.code_of(Condition(f"is.{name}", value))
-                found |= postings.holders(postings.below(codes) if filter.get("narrower") else codes)
+                found |= postings.holders(postings.below(codes) if narrower else codes)
             return found
         if key in ("has", "missing"):
             return arrays.having(value) == (key == "has")

@@ -75,7 +75,7 @@ class Merges:
     def with_merged(self, ids: Iterable[str]) -> set[str]:
         """These ids, and all that are merged with them."""
         found = set(ids)
-        leads = {self.lead(id) for id in found if id in self.leads or id in self.others}
+        leads = {self.leads[id] for id in found & self.leads.keys()} | found & self.others.keys()
         return found.union(*map(self.group, leads))
 
 
@@ -221,7 +221,7 @@ class Fusion:
         if not (wanted and self.store.size("statements")):
             return ""
         found = f"(FROM {self.store.statements} WHERE {db.among('node', wanted)})"
-        if not (merged := [(id, merges.leads[id]) for id in wanted if id in merges.leads]):
+        if not (merged := [(id, merges.leads[id]) for id in wanted & merges.leads.keys()]):
             return f"(SELECT node AS n, * FROM {found})"
         leads = db.table({"node": "TEXT", "lead": "TEXT"}, merged)
         return f"(SELECT coalesce(lead, node) AS n, * FROM {found} LEFT JOIN {leads} USING (node))"

@@ -171,8 +171,12 @@ class StoredGraph:
             return self._standing(f"(SELECT unnest(keys) AS n, property FROM {postings} AND {condition})")
 
         *others, found = (holding(f"word = {literal(word)}") for word in words)
-        if len(last := words[-1]) >= SHORTEST_PREFIX and not _has_more(self.db, found, COMMON):
-            found = holding(f"word >= {literal(last)} AND word < {literal(last + chr(0x10FFFF))}")
+        if len(last := words[-1]) >= SHORTEST_PREFIX:
+            begun = f"word >= {literal(last)} AND word < {literal(last + chr(0x10FFFF))}"
+            # One pass over the files finds both, since opening them takes longer than reading.
+            own = self.db.keep(f"FROM {postings} AND {begun}")
+            postings, exactly = f"{own} WHERE true", f"word = {literal(last)}"
+            found = holding(exactly if _has_more(self.db, holding(exactly), COMMON) else "true")
         return [*set(others), found]
 
     def having(self, properties: Sequence[str], wanted: Collection[Sequence[str]]) -> list[str]:

@@ -1,6 +1,7 @@
 """Reading and writing many rows without making a model instance of each."""
 
 import json
+import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -39,6 +40,14 @@ def insert(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[An
         else:
             for batch in batched(rows, _ROWS_PER_STATEMENT):
                 _insert_into_sqlite(target, len(fields), list(chain.from_iterable(batch)))
+
+
+def as_json(values: Sequence[Any]) -> list[str | None]:
+    """`json.dumps` of each but None. One call for them all takes a third of the time."""
+    # No text holds a raw line end, so this mark can only stand between two values.
+    marked = [each for value in values for each in (value, math.nan)]
+    texts = json.dumps([*marked, None], separators=(",\n", ": "))[1:].split(",\nNaN,\n")[:-1]
+    return [None if text == "null" else text.replace(",\n", ", ") for text in texts]
 
 
 def update(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

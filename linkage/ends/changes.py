@@ -26,10 +26,11 @@ class EndOverrideKind(OverrideKind):
     depends_on = frozenset({RefType.TYPE, RefType.PROPERTY, RefType.RECORD})
     model, key, state_column = EndOverride, ("text", "type", "by"), "node"
 
-    def columns_of(self, subject: str, state: State) -> dict[str, State]:
-        self.name(subject)
-        self.describe(state)
-        return {"node": state}
+    def columns(self, states: Mapping[str, State]) -> dict[str, list[State]]:
+        for subject, state in states.items():
+            self.name(subject)
+            self.describe(state)
+        return {"node": [*states.values()]}
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
         before = self.read(states)

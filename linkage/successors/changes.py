@@ -18,9 +18,10 @@ class SuccessionKind(OverrideKind):
 
     model, key, state_column = Succession, ("node",), "successor"
 
-    def columns_of(self, subject: str, state: State) -> dict[str, State]:
-        self.describe(state)
-        return {"successor": state}
+    def columns(self, states: Mapping[str, State]) -> dict[str, list[State]]:
+        for state in states.values():
+            self.describe(state)
+        return {"successor": [*states.values()]}
 
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
         super().write(states, decision)

@@ -1,12 +1,11 @@
 """Applying a decision and writing its history entry in one transaction, and undoing it."""
 
-import json
 from collections.abc import Iterable, Mapping
 
 from django.core.exceptions import PermissionDenied
 
 from kgportal.accounts.roles import check_role
-from kgportal.db.bulk import each_of, insert
+from kgportal.db.bulk import as_json, each_of, insert
 from kgportal.errors import ConflictError
 from kgportal.garbage import seldom_collecting
 from kgportal.models import Project, Role, User
@@ -47,7 +46,7 @@ def decide_if_changed(
         for name in sorted(edits, key=kinds.names().index):
             before = kinds.kind(name).read(edits[name])
             changes += [
-                Change(kind=name, subject=subject, before=before.get(subject), after=after)
+                Change(None, None, name, subject, before.get(subject), after)  # Twice as fast as by name.
                 for subject, after in edits[name].items()
                 if after != before.get(subject)
             ]
@@ -224,9 +223,9 @@ def entry_by(user: User | None, **fields: str) -> Decision:
 
 def _save(decision: Decision, changes: list[Change]) -> None:
     decision.save()
-    rows = ((decision.pk, each.kind, each.subject, _json(each.before), _json(each.after)) for each in changes)
+    before, after = as_json([each.before for each in changes]), as_json([each.after for each in changes])
+    rows = (
+        (decision.pk, each.kind, each.subject, old, new)
+        for each, old, new in zip(changes, before, after, strict=True)
+    )
     insert(Change, ("decision", "kind", "subject", "before", "after"), rows)
-
-
-def _json(state: State) -> str | None:
-    return None if state is None else json.dumps(state)
