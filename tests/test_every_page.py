@@ -21,7 +21,7 @@ def demo(transactional_db, curator):
 
 
 def crawl(client, *starts):
-    """Opens one link for each view and each of its parameters. Gives an address for each view of a whole page."""
+    """Opens a link for each view and each parameter. Gives an address for each view of a whole page."""
     waiting, seen, pages = [(start, "") for start in starts], set(), {}
     for address, origin in waiting:
         parts = urlsplit(address)

@@ -75,6 +75,8 @@ class Preview:
     unfit: int = 0
     """How many are of a type that does not have the property."""
     states: dict[str, State] = field(default_factory=dict)
+    values: tuple[list[str], ...] = ()
+    """The edit's new and old ones, which its summary may abridge."""
 
     @property
     def changed(self) -> int:
@@ -87,9 +89,8 @@ class Preview:
     @property
     def version(self) -> str:
         """Differs if the edit does, or the records that it changes, or what they have."""
-        had = ["\0".join([id, *sorted(before)]) for id, (before, _) in self.changes.items()]
-        wanted = sorted(NOTHING.union(*(after for _, after in self.changes.values())))
-        return blake2b(repr((self.summary, had, wanted)).encode(), digest_size=8).hexdigest()
+        had = "\0\0".join(["\0".join([id, *sorted(before)]) for id, (before, _) in self.changes.items()])
+        return blake2b(f"{(self.summary, self.values)}{had}".encode(), digest_size=8).hexdigest()
 
     def examples(self) -> list[Example]:
         """The first record of each different change, then the first of the others."""
@@ -122,11 +123,12 @@ def preview(ids: Collection[str], edit: Edit) -> Preview:
         return _of_values(ids, edit) if edit.property else _of_hiding(ids, edit.action)
 
 
+@seldom_collecting()
 def edit_records(
     user: User | None, ids: Collection[str], edit: Edit, note: str = "", seen: str = ""
 ) -> Decision:
     """`seen` is the `version` of a preview. With it, nothing is done that the preview did not show."""
-    with Project.lock(), seldom_collecting():
+    with Project.lock():
         planned = preview(ids, edit)
         if seen and seen != planned.version:
             raise ConflictError(
@@ -181,7 +183,7 @@ def _of_values(ids: Collection[str], edit: Edit) -> Preview:
         records=counted(len(changes), "record"),
     )
     states = holdings.correcting({id: after for id, (_, after) in changes.items()})
-    return Preview(summary, len(holdings.types), changes, unfit, states)
+    return Preview(summary, len(holdings.types), changes, unfit, states, (sorted(new), sorted(old)))
 
 
 def _edited(shown: Texts, action: str, new: Texts, old: Texts, many: bool) -> Texts:

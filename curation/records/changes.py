@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from django.db.models import QuerySet
 
-from kgportal.db.bulk import each_of, insert
+from kgportal.db.bulk import IN_SIZE, each_of, insert
 from mappings.history.kinds import Kind, Reference, State, subject_of
 from mappings.models import Decision
 
@@ -59,6 +59,8 @@ class OverrideKind(Kind):
 
     def _around(self, keys: Collection[tuple[str, ...]]) -> QuerySet[Any]:
         """The overrides with these keys, and perhaps others."""
+        if len(keys) > IN_SIZE and not self.model.objects.all()[len(keys) :].exists():
+            return self.model.objects.all()
         return self.model.objects.filter(**{f"{self.key[0]}__in": each_of({key[0] for key in keys})})
 
     def referring_to(self, references: Collection[Reference]) -> dict[str, State]:

@@ -30,7 +30,7 @@ from django.db.models.functions import Cast
 
 from ingest.models import NodeOverride
 from ingest.store.reading import Store
-from kgportal.db.bulk import each_of
+from kgportal.db.bulk import IN_SIZE, each_of
 from kgportal.text import key_of
 from mappings.models import Field, Property, Term
 from vocabularies.models import Concept
@@ -50,6 +50,8 @@ def with_states(overrides: QuerySet[NodeOverride], *columns: str) -> Iterator[tu
 def of_nodes(ids: Collection[str] | None, aspect: str) -> QuerySet[NodeOverride]:
     """The overrides of some ids, or of all."""
     overrides = NodeOverride.objects.filter(aspect=aspect)
+    if ids is not None and len(ids) > IN_SIZE and not overrides.exists():
+        return overrides.none()
     return overrides if ids is None else overrides.filter(node__in=each_of(ids))
 
 

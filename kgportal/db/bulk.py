@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Any, TypeVar
 
 from django.db import connection, transaction
@@ -43,11 +43,14 @@ def insert(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[An
 
 
 def as_json(values: Sequence[Any]) -> list[str | None]:
-    """`json.dumps` of each but None. One call for them all takes a third of the time."""
-    # No text holds a raw line end, so this mark can only stand between two values.
-    marked = [each for value in values for each in (value, math.nan)]
-    texts = json.dumps([*marked, None], separators=(",\n", ": "))[1:].split(",\nNaN,\n")[:-1]
-    return [None if text == "null" else text.replace(",\n", ", ") for text in texts]
+    """Each but None as `json.dumps` spells it, in a tenth of the time."""
+    from pydantic_core import to_json
+
+    # No text holds a raw line end or NUL, so those stand only between values.
+    marked = [*chain.from_iterable(zip(values, repeat(math.nan))), None]
+    lines = to_json(marked, indent=0, ensure_ascii=True).decode().replace(",\nNaN,\n", "\0")
+    *texts, _ = lines.replace(",\n", ", ").replace("\n", "")[1:].split("\0")
+    return [None if text == "null" else text for text in texts]
 
 
 def update(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -14,7 +14,7 @@ from django.db.models import QuerySet
 
 from kgportal.db.bulk import batched
 from kgportal.text import key_of, spelling_of
-from mappings.history.kinds import State, subject_of
+from mappings.history.kinds import AnyChange, State, subject_of
 from mappings.history.table_entries import concepts_in
 from mappings.language.patterns import RulePatterns
 from mappings.models import KEYWORD, Change, Decision, Rule, Table, Term
@@ -75,7 +75,7 @@ def deciding_rules(concepts: Iterable[Concept]) -> dict[Concept, Rule]:
     return found
 
 
-def revivals(changes: Sequence[Change]) -> Iterator[Conflict]:
+def revivals(changes: Sequence[AnyChange]) -> Iterator[Conflict]:
     """A conflict for each mapped or rejected candidate that these rules would map values to again."""
     changing = {change.subject for change in changes}
     named = {
@@ -94,7 +94,7 @@ def revival_of(candidate: Concept, rule: Rule) -> Conflict:
     return Conflict(f"No value can go to the candidate '{candidate}', which was itself {how}", rule.decision)
 
 
-def overriding(changes: Sequence[Change]) -> Conflict | None:
+def overriding(changes: Sequence[AnyChange]) -> Conflict | None:
     """A conflict if none of the changes would have effect, because existing rules take precedence.
 
     Some of an import's or a bulk decision's rules may be overridden: they serve fields that come later.
@@ -112,7 +112,7 @@ def decided_by_rule(term: Term) -> Conflict:
     return Conflict(f"'{term}' was already decided", term.rule.decision)
 
 
-def first_rival(changes: Sequence[Change], among: QuerySet[Change]) -> Decision | None:
+def first_rival(changes: Sequence[AnyChange], among: QuerySet[Change]) -> Decision | None:
     """A decision with a change in `among` about the same thing as `changes`, or about the same value."""
     if not among.exists():
         return None
@@ -132,7 +132,7 @@ def first_rival(changes: Sequence[Change], among: QuerySet[Change]) -> Decision 
     return None
 
 
-def later_naming(proposal: Decision, changes: Sequence[Change]) -> Decision | None:
+def later_naming(proposal: Decision, changes: Sequence[AnyChange]) -> Decision | None:
     """A later decision that sends values to a candidate which the proposal would map or reject."""
     for some in batched(_candidate_keys([change for change in changes if change.after])):
         leaving = Concept.objects.keyed(some).filter(status=Concept.Status.CANDIDATE)
@@ -141,7 +141,7 @@ def later_naming(proposal: Decision, changes: Sequence[Change]) -> Decision | No
     return None
 
 
-def _overridden(change: Change) -> Term | None:
+def _overridden(change: AnyChange) -> Term | None:
     """A value that the rule covers, if an earlier rule answers for every such value in use."""
     if change.kind != "rule" or change.after is None:
         return None
@@ -186,7 +186,7 @@ def _adds_to(earlier: Rule, table: Table, pattern: State) -> bool:
     return earlier.table == table and not agrees and earlier.value.casefold() != pattern["value"].casefold()
 
 
-def _only_upkeep(change: Change) -> bool:
+def _only_upkeep(change: AnyChange) -> bool:
     """Whether a rule keeps its meaning: it gains a note or a place, or loses a retired concept."""
     if "replacement" in change.after:
         return True  # A `lookup` step reads it, and no other table comes before that.
@@ -196,7 +196,7 @@ def _only_upkeep(change: Change) -> bool:
     return any(each.retired for each in Concept.objects.filter(uri__in=old - new))
 
 
-def _subjects_of_same_values(changes: Sequence[Change]) -> set[str]:
+def _subjects_of_same_values(changes: Sequence[AnyChange]) -> set[str]:
     own = {change.subject for change in _of_rules(changes)} | _rule_subjects_of_candidates(changes)
     found: set[str] = set()
     for some in batched({key_of(json.loads(subject)[2]) for subject in own}):
@@ -209,18 +209,18 @@ def _subjects_of_same_values(changes: Sequence[Change]) -> set[str]:
     return found
 
 
-def _rule_subjects_of_candidates(changes: Sequence[Change]) -> set[str]:
+def _rule_subjects_of_candidates(changes: Sequence[AnyChange]) -> set[str]:
     candidates = (each.before for each in changes if each.kind == "concept" and _is_candidate(each.before))
     return {candidate_subject(state["key"]) for state in candidates}
 
 
-def _candidate_keys(changes: Sequence[Change]) -> list[str]:
+def _candidate_keys(changes: Sequence[AnyChange]) -> list[str]:
     """The keys of the candidates whose portal-wide rules are among the changes."""
     subjects = (json.loads(change.subject) for change in _of_rules(changes))
     return [lookup for table, match, lookup in subjects if (table, match) == (_KEYWORDS, Rule.Match.KEY)]
 
 
-def _of_rules(changes: Collection[Change]) -> list[Change]:
+def _of_rules(changes: Collection[AnyChange]) -> list[AnyChange]:
     return [change for change in changes if change.kind == "rule"]
 
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import StrEnum
 from json.encoder import encode_basestring
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from django.db.models import QuerySet
 from django.utils.module_loading import import_string
@@ -16,6 +16,19 @@ from vocabularies.models import Concept
 
 State = Any
 """JSON that describes a subject completely; None if there is no such thing."""
+
+
+class NewChange(NamedTuple):
+    """A `Change` before it is saved. A decision may have 250,000, for which model instances are too slow."""
+
+    kind: str
+    subject: str
+    before: State
+    after: State
+
+
+AnyChange = Change | NewChange
+C = TypeVar("C", bound=AnyChange)
 
 Moves = Mapping[str, Sequence[str]]
 """By a concept's URI, the URIs of the concepts that take its place."""
@@ -167,8 +180,8 @@ def kind(name: str) -> Kind:
     return import_string(_classes[name])()
 
 
-def by_kind(changes: Iterable[Change]) -> dict[str, list[Change]]:
-    grouped: dict[str, list[Change]] = {}
+def by_kind(changes: Iterable[C]) -> dict[str, list[C]]:
+    grouped: dict[str, list[C]] = {}
     for change in changes:
         grouped.setdefault(change.kind, []).append(change)
     return grouped

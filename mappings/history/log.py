@@ -1,6 +1,7 @@
 """Applying a decision and writing its history entry in one transaction, and undoing it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import starmap
 
 from django.core.exceptions import PermissionDenied
 
@@ -13,7 +14,7 @@ from mappings.history import conflicts, kinds
 from mappings.history.concepts import copies_for
 from mappings.history.conflicts import Conflict
 from mappings.history.dependencies import kinds_in, require_undoable
-from mappings.history.kinds import State, by_kind
+from mappings.history.kinds import AnyChange, NewChange, State, by_kind
 from mappings.models import Change, Decision
 from mappings.resolution.refresh import deferred_resolution
 
@@ -46,7 +47,7 @@ def decide_if_changed(
         for name in sorted(edits, key=kinds.names().index):
             before = kinds.kind(name).read(edits[name])
             changes += [
-                Change(None, None, name, subject, before.get(subject), after)  # Twice as fast as by name.
+                NewChange(name, subject, before.get(subject), after)
                 for subject, after in edits[name].items()
                 if after != before.get(subject)
             ]
@@ -68,7 +69,7 @@ def decide(user: User | None, action: str, summary: str, edits: Edits, note: str
     raise already_decided_error(edits)
 
 
-def conflict_with_standing(changes: list[Change], *, must_have_effect: bool = True) -> Conflict | None:
+def conflict_with_standing(changes: Sequence[AnyChange], *, must_have_effect: bool = True) -> Conflict | None:
     """The first conflict with the decisions in effect. Deciding, proposing and approving all check this."""
     revival = next(conflicts.revivals(changes), None)
     return revival or (conflicts.overriding(changes) if must_have_effect else None)
@@ -115,7 +116,7 @@ def only_proposes(user: User | None, project: Project) -> bool:
     return project.needs_approval and user is not None and not user.has_role(Role.ADMIN)
 
 
-def commit_decision(decision: Decision, changes: list[Change]) -> Decision:
+def commit_decision(decision: Decision, changes: Sequence[AnyChange]) -> Decision:
     """Save a history entry and apply its changes, unchecked. Call it under `Project.lock()`."""
     _save(decision, changes)
     for name, some in by_kind(changes).items():
@@ -169,14 +170,14 @@ def by_whom(decision: Decision) -> str:
     return f"{who} on {decision.created:%Y-%m-%d at %H:%M %Z}"
 
 
-def _reversal(decision: Decision) -> list[Change]:
+def _reversal(decision: Decision) -> list[NewChange]:
     """The changes that take a decision back; a conflict if something is in the way."""
     if decision.undoes_id:
         raise ConflictError("This is an undo. To have the decision back, take it again.")
     if earlier := Decision.objects.filter(undoes=decision).first():
         raise ConflictError(f"Decision {decision.pk} was already undone{by_whom(earlier)}.")
     require_undoable(decision)
-    changes = list(decision.changes.all())
+    changes = [*starmap(NewChange, decision.changes.values_list(*NewChange._fields))]
     for name, some in by_kind(changes).items():
         kind = kinds.kind(name)
         now = kind.read([change.subject for change in some])
@@ -185,16 +186,14 @@ def _reversal(decision: Decision) -> list[Change]:
                 raise ConflictError(
                     f"An import has changed {kind.name(change.subject)} since; undoing would overwrite that."
                 )
-    reversal = [
-        Change(kind=each.kind, subject=each.subject, before=each.after, after=each.before) for each in changes
-    ]
+    reversal = [NewChange(kind, subject, after, before) for kind, subject, before, after in changes]
     for conflict in conflicts.revivals(reversal):
         if conflict.decision and conflict.decision.pk > decision.pk:
             raise ConflictError(f"{conflict_error(conflict)} Undo that one first.")
     return reversal
 
 
-def _propose(proposal: Decision, changes: list[Change]) -> Decision:
+def _propose(proposal: Decision, changes: Sequence[AnyChange]) -> Decision:
     if rival := conflicts.first_rival(changes, Change.objects.awaiting()):
         raise ConflictError(
             f"Proposal {rival.pk} ({rival.summary}), made{by_whom(rival)}, is about the same thing and "
@@ -221,7 +220,7 @@ def entry_by(user: User | None, **fields: str) -> Decision:
     return Decision(user=user, author=user.username if user else "", **fields)
 
 
-def _save(decision: Decision, changes: list[Change]) -> None:
+def _save(decision: Decision, changes: Sequence[AnyChange]) -> None:
     decision.save()
     before, after = as_json([each.before for each in changes]), as_json([each.after for each in changes])
     rows = (

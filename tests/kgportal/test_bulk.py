@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from django.db import connection
 
@@ -28,3 +30,10 @@ def test_no_values_match_nothing_in_a_column_of_any_type(db, field):
         0,
         1,
     )
+
+
+def test_many_values_are_spelled_as_json_dumps_spells_each():
+    texts = ["", "a,\nNaN,\nb", "\0", 'Zoë "😀" \\', "null"]
+    values = [*texts, [], {}, True, 3, {"add": texts, "with": "", "value": None, "in": [[1, [2]], {}]}]
+    assert bulk.as_json([None, *values, None]) == [None, *map(json.dumps, values), None]
+    assert bulk.as_json([]) == []
