@@ -13,6 +13,8 @@ from tests.fixtures.accounts import client_of
 from tests.fixtures.decisions import reject
 from vocabularies.models import Concept
 
+pytestmark = pytest.mark.one_database
+
 
 @pytest.fixture
 def demo(transactional_db, curator):

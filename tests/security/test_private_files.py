@@ -6,6 +6,8 @@ import pytest
 
 from tests.fixtures.catalogue import Catalogue
 
+pytestmark = pytest.mark.one_database
+
 
 @pytest.fixture(autouse=True)
 def usual_umask():

@@ -8,6 +8,8 @@ import yaml
 
 from tests.conftest import SHARED
 
+pytestmark = pytest.mark.one_database
+
 HERE = Path(__file__).parent
 CASES = sorted(path.parent.name for path in SHARED.glob("data/ontoweaver-cases/*/expected.json"))
 COMPARISONS = yaml.safe_load((HERE / "comparisons.yaml").read_text(encoding="utf-8"))

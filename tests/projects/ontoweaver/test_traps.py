@@ -7,6 +7,8 @@ from django.core.management import call_command
 
 from kgportal.errors import PortalError
 
+pytestmark = pytest.mark.one_database
+
 
 def mapping(*transformers, row="map: {column: a, to_subject: s}", more=""):
     return f"row: {{{row}}}\ntransformers: [{', '.join(f'{{{each}}}' for each in transformers)}]\n{more}"

@@ -11,6 +11,8 @@ import yaml
 from tests.fixtures.workbooks import ods, xls, xlsx
 from tests.ingest.readers.support import zipped
 
+pytestmark = pytest.mark.one_database
+
 HEADER = ["code", "Title", "Pages", "Published", "Activities"]
 ROWS = [
     ["b1", "Maps, old and new", 120, date(2020, 1, 5), "Publishing"],

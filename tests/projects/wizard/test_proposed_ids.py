@@ -7,6 +7,8 @@ import pytest
 from projects.wizard import samples
 from tests.ingest.readers.support import zipped
 
+pytestmark = pytest.mark.one_database
+
 
 @pytest.fixture
 def names(wizard, catalogue):

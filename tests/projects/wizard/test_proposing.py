@@ -12,6 +12,8 @@ from tests.fixtures.workbooks import xlsx
 from tests.ingest.readers.support import zipped
 from tests.projects.wizard.support import BOOKS
 
+pytestmark = pytest.mark.one_database
+
 
 @pytest.mark.parametrize(
     ("values", "kind"),

@@ -6,6 +6,8 @@ from mappings.language.steps import registry
 from mappings.language.steps.base import Step
 from tests.projects.wizard.support import Wizard
 
+pytestmark = pytest.mark.one_database
+
 TOOLS = """\
 id,Name,About,Tags,Formats,Owner
 t1,Tagger,<p>Tags &amp; parses</p>,"tagged (PoS, lemma), parsed","[""a"", ""b""]",Ada Vale
