@@ -1,11 +1,14 @@
 import gc
 import os
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
+from django.db import connection
 
 from ingest.graph.index import upkeep
+from kgportal.jobs import heartbeats
 
 SHARED = Path(os.environ.get("KGPORTAL_TEST_DATA", Path(__file__).resolve().parents[2] / "shared"))
 
@@ -28,10 +31,18 @@ SLOW_FIXTURES = {"portal_template", "unused_portal", "oxigraph_url", "shared", "
 SLOW_FIXTURES |= {"parts", "cramped"}  # Of the fault tests, which start servers of their own.
 # Loading and ingesting a project takes a quarter of a second, so `make quick` does it only for these.
 CORE = ("tests/ingest/runs/test_execution", "tests/mappings/decisions", "tests/mappings/resolution")
+# These are mostly about DuckDB, Oxigraph, file formats or pages, and take long to repeat on PostgreSQL.
+ONE_DATABASE = (
+    *(f"tests/exchange/{each}" for each in ("exports/test_formats", "sparql", "sssom", "triplestore")),
+    *(f"tests/ingest/graph/test_{each}" for each in ("fusion", "edge_conflicts", "concept_ends")),
+    *("tests/projects/wizard", "tests/security/test_text", "tests/security/test_routes"),
+    *("tests/exchange/marketplace/test_moderation", "tests/ingest/runs/test_invariants"),
+)
 
 
 def pytest_itemcollected(item):
-    if "browser" in item.fixturenames:
+    slow_anyway = item.nodeid.startswith(ONE_DATABASE) and "catalogue" in item.fixturenames
+    if "browser" in item.fixturenames or slow_anyway:
         item.add_marker(pytest.mark.one_database)
     ingests = "catalogue" in item.fixturenames and not item.nodeid.startswith(CORE)
     if ingests or SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("one_database"):
@@ -58,6 +69,19 @@ def _time_to_index():
     work = upkeep._work_until
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(upkeep, "_work_until", lambda end: work(end + 60 * (end > time.monotonic() + 0.5)))
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_heartbeat_in_a_transaction():
+    """Its thread could not see a job that the test has not committed, and would take it for cancelled."""
+    repeating = heartbeats.repeating
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            heartbeats,
+            "repeating",
+            lambda *a, **k: nullcontext() if connection.in_atomic_block else repeating(*a, **k),
+        )
         yield
 
 

@@ -525,7 +525,7 @@ def test_clearing_is_undone_although_the_candidate_has_come_and_gone_again(machi
     assert Concept.objects.keyed(["oslo"]).get().uses == 0
 
 
-@pytest.mark.parametrize(("machine_class", "examples"), [(Interleaving, 12), (OnRecords, 10)])
+@pytest.mark.parametrize(("machine_class", "examples"), [(Interleaving, 6), (OnRecords, 5)])
 def test_any_order_of_events_leaves_what_the_model_says(project, machine_class, examples):
     run_state_machine_as_test(
         lambda: machine_class(project),

@@ -186,7 +186,7 @@ def test_an_edge_has_the_values_of_all_its_rows_when_only_some_edges_are_read(ge
 def test_the_filter_by_concept_finds_the_starts_of_its_edges(genes, viewer_api):
     def found(uri, **more):
         listed = viewer_api.get("/api/v1/records/", {"concept": uri, **more}).json()["results"]
-        return [each["id"] for each in listed]
+        return sorted(each["id"] for each in listed)
 
     assert (found(GOUT), found(FLU)) == (["ABCG2", "SLC2A9"], [])
     map_to(None, candidate("Sniffles"), [FLU])
