@@ -75,13 +75,13 @@ def _time_to_index():
 @pytest.fixture(autouse=True, scope="session")
 def _no_heartbeat_in_a_transaction():
     """Its thread could not see a job that the test has not committed, and would take it for cancelled."""
-    repeating = heartbeats.repeating
+    real = heartbeats.repeating
+
+    def repeating(*arguments, **options):
+        return nullcontext() if connection.in_atomic_block else real(*arguments, **options)
+
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            heartbeats,
-            "repeating",
-            lambda *a, **k: nullcontext() if connection.in_atomic_block else repeating(*a, **k),
-        )
+        patch.setattr(heartbeats, "repeating", repeating)
         yield
 
 
