@@ -31,18 +31,10 @@ SLOW_FIXTURES = {"portal_template", "unused_portal", "oxigraph_url", "shared", "
 SLOW_FIXTURES |= {"parts", "cramped"}  # Of the fault tests, which start servers of their own.
 # Loading and ingesting a project takes a quarter of a second, so `make quick` does it only for these.
 CORE = ("tests/ingest/runs/test_execution", "tests/mappings/decisions", "tests/mappings/resolution")
-# These are mostly about DuckDB, Oxigraph, file formats or pages, and take long to repeat on PostgreSQL.
-ONE_DATABASE = (
-    *(f"tests/exchange/{each}" for each in ("exports/test_formats", "sparql", "sssom", "triplestore")),
-    *(f"tests/ingest/graph/test_{each}" for each in ("fusion", "edge_conflicts", "concept_ends")),
-    *("tests/projects/wizard", "tests/security/test_text", "tests/security/test_routes"),
-    *("tests/exchange/marketplace/test_moderation", "tests/ingest/runs/test_invariants"),
-)
 
 
 def pytest_itemcollected(item):
-    slow_anyway = item.nodeid.startswith(ONE_DATABASE) and "catalogue" in item.fixturenames
-    if "browser" in item.fixturenames or slow_anyway:
+    if "browser" in item.fixturenames:
         item.add_marker(pytest.mark.one_database)
     ingests = "catalogue" in item.fixturenames and not item.nodeid.startswith(CORE)
     if ingests or SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("one_database"):

@@ -91,7 +91,9 @@ class Visitor:
 VISITORS = [*RANKS[:-1], *(f"{role} token" for role in Role.values), "admin token for runs"]
 
 
-@pytest.mark.parametrize("who", VISITORS)
+@pytest.mark.parametrize(
+    "who", [who if who == "admin" else pytest.param(who, marks=pytest.mark.one_database) for who in VISITORS]
+)
 def test_each_route_admits_just_those_whom_the_table_names(site, settings, who):
     settings.KGPORTAL_PUBLIC = who == "public"
     visitor = Visitor(who, site)
