@@ -7,13 +7,14 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from hashlib import blake2b
+from functools import partial
 from typing import ClassVar
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.module_loading import import_string
 
+from curation.sheet import answers
 from kgportal import __version__
 from kgportal.db import bulk
 from kgportal.errors import NotReadyError, PortalError
@@ -32,8 +33,7 @@ _TOPICS = {
 }
 
 
-def digest(*parts: object) -> str:
-    return blake2b(repr(parts).encode(), digest_size=16).hexdigest()
+digest = partial(answers.digest, size=16)
 
 
 class Surveyed(ABC):

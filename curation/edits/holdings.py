@@ -78,10 +78,7 @@ class Holdings:
             return {"value": min(wanted, default=None)}
         name = self.property.name
         earlier = self._corrections.by_record.get(id, {}).get(name, {})
-        shown = self.shown.get(id, NOTHING)
-        if not earlier and shown <= wanted:
-            return of_many(wanted - shown, NOTHING)
-        add, remove = difference(set(shown), set(wanted), earlier)
+        add, remove = difference(set(self.shown.get(id, ())), set(wanted), earlier)
         if not (remove and self.property.takes_concepts):
             return of_many(add, remove)
         values = [self._candidates[term] for term in self._terms.get(id, ()) if term in self._candidates]

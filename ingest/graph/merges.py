@@ -130,7 +130,7 @@ def all_merges(
 def stored_merges(ids: Iterable[str] | None = None) -> Merges:
     """The stored merges that involve these ids, or all."""
     pairs = Membership.objects.values_list("node", "lead")
-    if ids is not None and pairs.exists():
+    if ids is not None:
         asked = bulk.each_of(list(ids))
         pairs = pairs.filter(Q(lead__in=asked) | Q(lead__in=pairs.filter(node__in=asked).values("lead")))
     leads, others = dict(pairs), defaultdict(list)
