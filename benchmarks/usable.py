@@ -2,12 +2,25 @@
 
 import argparse
 import csv
+import shutil
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from pathlib import Path
 
 from benchmarks import peers
-from benchmarks.harness import POSTGRESQL, Timing, make_catalogue, scratch_folder, scratch_portal, show, timed
+from benchmarks.harness import (
+    POSTGRESQL,
+    Timing,
+    make_catalogue,
+    middle,
+    scratch_folder,
+    scratch_portal,
+    show,
+    timed,
+)
+
+Timings = dict[str, Timing]
 
 SPARQL = {
     "sparql": ["Until SPARQL is current, beyond that"],
@@ -43,7 +56,7 @@ def megabytes(folder: Path) -> int:
     return sum(each.stat().st_size for each in folder.rglob("*") if each.is_file()) >> 20
 
 
-def measure(catalogue: Path, works: Collection[str], *, postgresql: bool = False) -> dict[str, Timing]:
+def measure(catalogue: Path, works: Collection[str], *, postgresql: bool = False) -> Timings:
     with scratch_portal(catalogue, postgresql=postgresql) as portal:
         took = {"Ingesting": (ingested := portal.run("ingest"))}
         if set(works) - {"ingest"}:
@@ -65,7 +78,16 @@ def measure(catalogue: Path, works: Collection[str], *, postgresql: bool = False
     return took
 
 
-def report(title: str, took: dict[str, Timing], others: dict[str, Timing], other_title: str) -> None:
+def in_turns(trials: Mapping[str, Callable[[], Timings]], rounds: int) -> dict[str, Timings]:
+    """The median of each work in each trial. They take turns, since a machine's speed drifts."""
+    taken = [{name: trial() for name, trial in trials.items()} for _ in range(rounds)]
+    return {
+        name: {work: middle([each[name][work] for each in taken]) for work in works}
+        for name, works in taken[0].items()
+    }
+
+
+def report(title: str, took: Timings, others: Timings, other_title: str) -> None:
     print(title)
     for work, timing in took.items():
         remarks = [f"{timing.seconds / others[work].seconds:.2f} × {other_title}"] if work in others else []
@@ -79,20 +101,29 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=WORKS, default=WORKS[:-1], help="what to measure")
     parser.add_argument("--beside", nargs="*", choices=OTHERS, default=OTHERS, help="one source on SQLite")
     parser.add_argument("--tenfold", type=int, default=0, help="how often to go on with ten times the rows")
+    parser.add_argument("--rounds", type=int, default=3, help="of the first size, whose medians count")
     options = parser.parse_args()
     rows, works = options.rows, options.only
     with scratch_folder() as folder:
         catalogue = make_catalogue(folder / "first", rows)
-        one, peer = measure(catalogue, works), {}
-        if "maplib" in options.beside:
-            show("maplib", timing := peers.run("maplib", catalogue), f"processor {timing.processor:.1f} s")
+        add_twins(twins := shutil.copytree(catalogue, folder / "twins"))
+        trials = {
+            "one": partial(measure, catalogue, works),
+            "maplib": lambda: {"maplib": peers.run("maplib", catalogue)},
+            "postgresql": partial(measure, catalogue, works, postgresql=True),
+            "merges": partial(measure, twins, works),
+        }
+        wanted = {"one", *options.beside} - (set() if POSTGRESQL else {"postgresql"})
+        took = in_turns({name: trials[name] for name in trials if name in wanted}, options.rounds)
+        one, peer = took["one"], {}
+        if timing := took.get("maplib", {}).get("maplib"):
+            show("maplib", timing, f"processor {timing.processor:.1f} s")
             peer = dict.fromkeys(one, timing)
         report(f"{rows:,} rows, SQLite", one, peer, "maplib")
-        if POSTGRESQL and "postgresql" in options.beside:
-            report("On PostgreSQL", measure(catalogue, works, postgresql=True), peer, "maplib")
-        if "merges" in options.beside:
-            add_twins(catalogue)
-            report("With a second source and merge_on", measure(catalogue, works), one, "one source")
+        if "postgresql" in took:
+            report("On PostgreSQL", took["postgresql"], peer, "maplib")
+        if "merges" in took:
+            report("With a second source and merge_on", took["merges"], one, "one source")
         for _ in range(options.tenfold):
             tenth, rows = one, rows * 10
             one = measure(

@@ -132,6 +132,8 @@ def _run(name: str, app: str, arguments: list[str], own_process: bool) -> None:
         command.execute(*options.pop("args", ()), **options)
     finally:
         connections.close_all()
+        if own_process:
+            gc.freeze()  # Spares Python's last collections, which take a quarter of a second.
 
 
 class _Absent(NamedTuple):

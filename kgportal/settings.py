@@ -4,7 +4,8 @@ from datetime import timedelta
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from celery.schedules import crontab
+from django.utils.functional import SimpleLazyObject
+from django.utils.module_loading import import_string
 
 from kgportal import APPS, EMBEDDING_MODELS
 from kgportal import environment as env
@@ -251,18 +252,8 @@ if env.url("CELERY_BROKER_URL", ["redis", "rediss", "amqp", "amqps", "sqla+sqlit
 CELERY_BROKER_URL = env.text("CELERY_BROKER_URL", _default_broker)
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BEAT_SCHEDULE_FILENAME = str(KGPORTAL_HOME / "scheduler")
-CELERY_BEAT_SCHEDULE = {
-    "tidy-up": {"task": "kgportal.tasks.tidy_up", "schedule": timedelta(days=1)},
-    "sweep": {"task": "projects.tasks.sweep", "schedule": timedelta(seconds=30)},
-    "check-origins": {"task": "vocabularies.origins.tasks.check_due", "schedule": timedelta(minutes=10)},
-    "check-packages": {
-        "task": "vocabularies.ready_made.tasks.check_packages",
-        "schedule": timedelta(minutes=10),
-    },
-    "start-scheduled-runs": {"task": "projects.schedules.tasks.tick", "schedule": crontab()},
-    "send-notices": {"task": "projects.notices.tasks.send_overdue_notices", "schedule": timedelta(minutes=5)},
-    "prune-landing": {"task": "projects.retention.tasks.prune", "schedule": crontab(minute=40, hour=3)},
-}
+# Lazy, since importing Celery would add a fifth to the time in which a command starts.
+CELERY_BEAT_SCHEDULE = SimpleLazyObject(lambda: import_string("kgportal.serving.timetable.TIMETABLE"))
 CELERY_TASK_IGNORE_RESULT = True
 # The web server sends these by name, without importing them, and so does not know the queue they declare.
 CELERY_TASK_ROUTES = {

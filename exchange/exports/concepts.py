@@ -10,6 +10,9 @@ from vocabularies.models import Concept, Vocabulary
 from vocabularies.skos.data import is_uri
 from vocabularies.storage import Parent
 
+ConceptName = tuple[str, str, str, bool]
+"""The first four fields of an `ExportedConcept`, which are all that a table has of it."""
+
 
 class ExportedConcept(NamedTuple):
     uri: str
@@ -23,6 +26,15 @@ class ExportedConcept(NamedTuple):
     broader: list[str]
     matches: list[tuple[str, str]]
     """The relation and the other concept's URI."""
+
+
+def read_names(uris: Collection[str]) -> list[ConceptName]:
+    """By URI."""
+    rows = Concept.objects.filter(uri__in=bulk.each_of(uris)).values_list(
+        "uri", "label", "vocabulary__code", "status"
+    )
+    candidate = Concept.Status.CANDIDATE.value
+    return sorted((uri, label, code, status == candidate) for uri, label, code, status in rows)
 
 
 def read_concepts(uris: Collection[str], left_out: Container[str]) -> list[ExportedConcept]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 
-from exchange.exports.concepts import ExportedConcept, read_concepts
+from exchange.exports.concepts import ConceptName, ExportedConcept, read_concepts, read_names
 from ingest.graph.fusion import Node
 from ingest.graph.whole import FusedEdge, Graph
 from kgportal.db import bulk
@@ -60,16 +60,19 @@ class ExportContext:
         self.count("concept_links", Counter(property for each in links for property, _ in each))
         return links
 
-    def concepts(self, uris: Iterable[str]) -> Iterator[list[ExportedConcept]]:
-        """The concepts with these URIs, in ascending order."""
-        for batch in bulk.batched(sorted(uris), BATCH):
+    def concept_names(self, uris: Iterable[str]) -> Iterator[list[ConceptName]]:
+        """Of the concepts with these URIs, in ascending order."""
+        return map(self.read_names, self._counted(uris, 5 * BATCH))
+
+    def _counted(self, uris: Iterable[str], size: int) -> Iterator[list[str]]:
+        for batch in bulk.batched(sorted(uris), size):
             self.count("concepts", {"Concept": len(batch)})
-            yield self.read_concepts(batch)
+            yield batch
 
     def hierarchy(self, uris: Iterable[str]) -> Iterator[ExportedConcept]:
         """These concepts, and then each level above them. Only these count as nodes."""
         seen = set(uris)
-        level: Iterable[list[ExportedConcept]] = self.concepts(seen)
+        level: Iterable[list[ExportedConcept]] = map(self.read_concepts, self._counted(seen, BATCH))
         while True:
             above: set[str] = set()
             for batch in level:
@@ -79,6 +82,9 @@ class ExportContext:
                 return
             seen |= above
             level = map(self.read_concepts, bulk.batched(sorted(above), BATCH))
+
+    def read_names(self, uris: Collection[str]) -> list[ConceptName]:
+        return read_names(uris)
 
     def read_concepts(self, uris: Collection[str]) -> list[ExportedConcept]:
         return read_concepts(uris, self.left_out)

@@ -16,15 +16,18 @@ def write(folder: Path, context: ExportContext) -> None:
     for kind, header in wholes.items():
         start_csv(folder / f"{kind}.csv", header)
 
-    def append(batch: GraphBatch) -> None:
+    def append_whole(batch: GraphBatch) -> None:
         append_csv(folder / f"{batch.kind}.csv", batch.rows.select(wholes[batch.kind]))
-        for partition, rows in batch.pieces():
+
+    def append_pieces(batch: GraphBatch) -> None:
+        for partition, piece in batch.pieces():
+            rows = partition.completed(piece)
             path = folder / partition.kind / f"{partition.stem}.csv"
             if not path.exists():
                 start_csv(path, rows.column_names)
             append_csv(path, rows)
 
-    write_behind(batches(context, shown=False), append)
+    write_behind(batches(context, shown=False), append_whole, append_pieces)
 
 
 def start_csv(path: Path, header: Iterable[str]) -> None:

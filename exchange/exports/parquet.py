@@ -12,26 +12,28 @@ from exchange.exports.context import ExportContext
 from exchange.exports.tables import EDGES, NODES, GraphBatch, Partition, batches, write_behind
 from exchange.exports.typed_buffer import Piece, typed_buffer
 
+_OPTIONS = {"use_dictionary": ["label", "relation", "to"]}
+"""To look for repeats in the other columns would only cost time."""
+
 
 def write(folder: Path, context: ExportContext) -> None:
     with (
         typed_buffer(folder, context) as buffer,
-        ParquetWriter(folder / "nodes.parquet", NODES) as nodes,
-        ParquetWriter(folder / "edges.parquet", EDGES) as edges,
+        ParquetWriter(folder / "nodes.parquet", NODES, **_OPTIONS) as nodes,
+        ParquetWriter(folder / "edges.parquet", EDGES, **_OPTIONS) as edges,
         ThreadPoolExecutor(2) as pool,
     ):
 
-        def add(batch: GraphBatch) -> None:
+        def append_whole(batch: GraphBatch) -> None:
             whole = nodes if batch.kind == "nodes" else edges
             whole.write_table(batch.rows.select(whole.schema.names))
-            buffer.add(batch)
 
         def write_partition(partition: Partition) -> None:
             _write(
                 folder / partition.kind / f"{partition.stem}.parquet", map(_with_struct, pieces[partition])
             )
 
-        write_behind(batches(context), add)
+        write_behind(batches(context), append_whole, buffer.add)
         pieces = {partition: buffer.pieces(partition) for partition in buffer.partitions()}
         for _ in pool.map(write_partition, pieces):
             context.tick("Writing the files by type")
@@ -48,6 +50,6 @@ def _with_struct(piece: Piece) -> pa.Table:
 def _write(path: Path, tables: Iterator[pa.Table]) -> None:
     path.parent.mkdir(exist_ok=True)
     first = next(tables)
-    with ParquetWriter(path, first.schema) as writer:
+    with ParquetWriter(path, first.schema, **_OPTIONS) as writer:
         for table in chain([first], tables):
             writer.write_table(table)

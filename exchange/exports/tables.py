@@ -3,6 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -19,6 +20,7 @@ from mappings.models import NAME
 
 CONCEPT = ""
 """Stands for the type of concepts, which no declared type can be taken for."""
+LINKS_PER_BATCH = 100_000
 TEXT = pa.string()
 TEXTS = pa.list_(TEXT)
 NODES = pa.schema({"id": TEXT, "label": TEXT, "properties": TEXT})
@@ -69,6 +71,15 @@ class Partition:
     def label(self) -> str:
         return self.labels[0] if self.kind == "nodes" else "-".join(self.labels)
 
+    def completed(self, rows: pa.Table) -> pa.Table:
+        """One of `GraphBatch.pieces`, with the columns in which all its rows are alike."""
+        alike: dict[str, object] = {"label": self.label}
+        if self.kind == "edges":
+            alike |= {"relation": self.relation, "undirected": self.undirected}
+        for place, (name, value) in enumerate(alike.items(), 1 if self.kind == "nodes" else 2):
+            rows = rows.add_column(place, name, pa.repeat(value, len(rows)))
+        return rows
+
 
 @dataclass(frozen=True)
 class GraphBatch:
@@ -83,11 +94,13 @@ class GraphBatch:
     shown: pa.Table | None
     """The `place` of a row, a `property` and its `shown` texts. None if no row has any."""
 
-    def pieces(self) -> Iterator[tuple[Partition, pa.Table]]:
-        """The rows, grouped by partition."""
+    def pieces(self, *without: str) -> Iterator[tuple[Partition, pa.Table]]:
+        """The rows, grouped by partition, without these columns and those that the partition tells."""
+        left_out = {"label", "relation", "undirected", *without}
+        rows = self.rows.select([name for name in self.rows.column_names if name not in left_out])
         for partition, which in self._groups:
             is_run = which[-1] - which[0] < len(which)
-            yield partition, self.rows.slice(which[0], len(which)) if is_run else self.rows.take(which)
+            yield partition, rows.slice(which[0], len(which)) if is_run else rows.take(which)
 
     def values(self) -> Iterator[dict[str, pa.ListArray]]:
         """For each of the `pieces`, the canonical texts of the properties that it has."""
@@ -129,13 +142,14 @@ def batches(context: ExportContext, *, shown: bool = True) -> Iterator[GraphBatc
     return _Tables(context, shown).batches()
 
 
-def write_behind(batches: Iterable[GraphBatch], write: Callable[[GraphBatch], object]) -> None:
-    """Write the batches in order, in a thread, while the next two are read. It must not use the database."""
-    with ThreadPoolExecutor(1) as pool:
+def write_behind(batches: Iterable[GraphBatch], *writers: Callable[[GraphBatch], object]) -> None:
+    """Each writer takes the batches in order, in a thread, while the next are read. None may use Django."""
+    with ExitStack() as stack:
+        pools = {write: stack.enter_context(ThreadPoolExecutor(1)) for write in writers}
         writing: deque[Future[object]] = deque()
         for batch in batches:
-            writing.append(pool.submit(write, batch))
-            if len(writing) > 2:
+            writing += (pool.submit(write, batch) for write, pool in pools.items())
+            while len(writing) > 2 * len(writers):
                 writing.popleft().result()
         for each in writing:
             each.result()
@@ -159,14 +173,20 @@ class _Tables:
         for some in graph.node_slices():
             yield (batch := self._nodes(some.nodes, some.values, self.shapes, "records"))
             first = f"(SELECT min(n) FROM {some.nodes})"
-            starts, targets = db.arrays(
-                f"SELECT n - {first}, target FROM {graph.links_in(some)} ORDER BY ALL"
-            )
+            # As one number each, which NumPy sorts in a fraction of DuckDB's time.
+            links = graph.links_in(some, distinct=False)
+            pairs = np.sort(db.arrays(f"SELECT (n - {first}) << 32 | target FROM {links}")[0])
+            pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+            starts, targets = pairs >> 32, pairs.astype(np.int32)
             starts, targets = starts[kept := wanted[targets]], targets[kept]
             if len(targets):
                 uses += np.bincount(targets, minlength=len(uses))
                 counts = np.bincount(starts).astype(np.int32)
-                waiting.append(_Links(batch.rows["id"], batch.partitions, batch.indices, counts, targets))
+                waiting.append(
+                    _Links(
+                        batch.rows["id"].combine_chunks(), batch.partitions, batch.indices, counts, targets
+                    )
+                )
         linked = Counter[str]()
         for place in np.flatnonzero(uses).tolist():
             linked[graph.targets[place][0]] += int(uses[place])
@@ -181,9 +201,8 @@ class _Tables:
 
     def _concepts(self, uris: set[str]) -> Iterator[GraphBatch]:
         columns = {"n": "INT", "id": "TEXT", NAME: "TEXT", "vocabulary": "TEXT", "candidate": "TEXT"}
-        for concepts in self.context.concepts(uris):
-            rows = ((each.uri, each.label, each.vocabulary, str(each.candidate).lower()) for each in concepts)
-            table = self.db.table(columns, ((n, *row) for n, row in enumerate(rows)))
+        for concepts in self.context.concept_names(uris):
+            table = self.db.table(columns, ((n, *row) for n, row in enumerate(concepts)))
             values = " UNION ALL ".join(
                 f"SELECT n, '{name}' AS property, [{name}] AS shown FROM {table}" for name in _CONCEPT_SHAPES
             )
@@ -222,15 +241,18 @@ class _Tables:
         found = self.db.arrow(
             f"""SELECT n - {rows["n"][0]} AS place, rank, {"property, shown," if self.with_shown else ""}
                 concat(to_json(property), ':', {value}) AS json
-            FROM {values} JOIN {known} USING (property) WHERE len(shown) > 0 ORDER BY place, rank"""
+            FROM {values} JOIN {known} USING (property) WHERE len(shown) > 0"""
         )
-        places = found["place"].to_numpy()
+        if not (len(found) or named):
+            return pa.repeat("{}", len(rows)), None
+        places, ranks = found["place"].to_numpy(), found["rank"].to_numpy()
         counts = np.bincount(places, minlength=len(rows))
         offsets = np.concatenate([[0], np.cumsum(counts)]).astype(np.int32)
-        members = pc.binary_join(pa.ListArray.from_arrays(offsets, found["json"].combine_chunks()), ",")
+        ordered = found["json"].combine_chunks().take(np.argsort(places * len(order) + ranks, kind="stable"))
+        members = pc.binary_join(pa.ListArray.from_arrays(offsets, ordered), ",")
         opening = np.where(counts > 0, 1, 2) * named
         if NAME in shapes:
-            opening[places[found["rank"].to_numpy() == order.index(NAME)]] = 0
+            opening[places[ranks == order.index(NAME)]] = 0
         openings = pa.array(["{", '{"name":null,', '{"name":null']).take(opening)
         shown = found.select(["place", "property", "shown"]) if self.with_shown and len(found) else None
         return pc.binary_join_element_wise(openings, members, "}", ""), shown
@@ -239,9 +261,8 @@ class _Tables:
         targets = self.graph.targets
         uris = pa.array([uri for _, uri in targets], TEXT)
         ends, end_indices = _numbered([(property, records.get(uri, CONCEPT)) for property, uri in targets])
-        for links in waiting:
-            starts = np.repeat(np.arange(len(links.counts)), links.counts)
-            pairs = links.indices.to_numpy()[starts] * len(ends) + end_indices.to_numpy()[links.targets]
+        for links, starts, own in (chunk for each in waiting for chunk in each.chunks()):
+            pairs = links.indices.to_numpy()[starts] * len(ends) + end_indices.to_numpy()[own]
             numbered = pa.array(pairs).dictionary_encode()
             partitions = [
                 self._edge_partition(
@@ -249,7 +270,7 @@ class _Tables:
                 )
                 for start, end in (divmod(pair, len(ends)) for pair in numbered.dictionary.to_pylist())
             ]
-            yield _edge_batch(links.ids.take(starts), uris.take(links.targets), partitions, numbered.indices)
+            yield _edge_batch(links.ids.take(starts), uris.take(own), partitions, numbered.indices)
 
     def _edges(self, some: EdgeSlice) -> GraphBatch:
         shape = "start_type, relation, end_type"
@@ -290,13 +311,19 @@ class _Tables:
 class _Links(NamedTuple):
     """The links from one batch of nodes to concepts, as numbers, so that all of them fit in memory."""
 
-    ids: pa.ChunkedArray
+    ids: pa.Array
     partitions: Sequence[Partition]
     indices: pa.Array
     counts: np.ndarray
     """How many links each node has."""
     targets: np.ndarray
     """The number of each link's property and concept."""
+
+    def chunks(self) -> Iterator[tuple["_Links", np.ndarray, np.ndarray]]:
+        """With each link's start and target."""
+        starts = np.repeat(np.arange(len(self.counts)), self.counts)
+        for first in range(0, len(starts), LINKS_PER_BATCH):
+            yield self, starts[first : first + LINKS_PER_BATCH], self.targets[first : first + LINKS_PER_BATCH]
 
 
 def _edge_batch(
@@ -330,5 +357,7 @@ def _grouped(column: pa.ChunkedArray) -> tuple[list[Any], list[np.ndarray]]:
     """The distinct values, and the places at which each stands."""
     encoded = column.combine_chunks().dictionary_encode()
     indices = encoded.indices.to_numpy()
+    # NumPy sorts small integers by their digits, in a fifth of the time.
+    indices = indices.astype(np.min_scalar_type(len(encoded.dictionary)))
     places = np.split(np.argsort(indices, kind="stable"), np.cumsum(np.bincount(indices))[:-1])
     return encoded.dictionary.to_pylist(), places

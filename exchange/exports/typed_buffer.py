@@ -70,12 +70,11 @@ class TypedBuffer:
         return sorted(self._used[partition], key=lambda column: (column.name != NAME, column.name))
 
     def add(self, batch: GraphBatch) -> None:
-        for (partition, rows), values in zip(batch.pieces(), batch.values(), strict=True):
+        for (partition, rows), values in zip(batch.pieces("properties"), batch.values(), strict=True):
             if partition.kind == "nodes":
                 values.setdefault(NAME, pa.nulls(len(rows), TEXTS))
             elif rows["key"].null_count < len(rows):
                 self.keyed.add(partition)
-            rows = rows.drop_columns("properties")
             for name, lists in sorted(values.items()):
                 self._observe(partition, name, lists.flatten())
                 rows = rows.append_column(f".{name}", lists)
@@ -99,7 +98,8 @@ class TypedBuffer:
                 else pa.nulls(len(table), TEXTS)
                 for column in self.columns(partition)
             }
-            yield Piece(table.select([name for name in table.column_names if name[0] != "."]), values)
+            rows = table.select([name for name in table.column_names if name[0] != "."])
+            yield Piece(partition.completed(rows), values)
 
     def demote(self, column: PropertyColumn, reason: str) -> None:
         """Write a column as text, and say why in the manifest."""

@@ -259,17 +259,17 @@ class Graph:
         added = (each for each in self._added if each[1] in self.links.present)
         return sorted(set(added).union(*self.links.by_term.values()))
 
-    def links_in(self, some: NodeSlice) -> str:
+    def links_in(self, some: NodeSlice, *, distinct: bool = True) -> str:
         """`concepts_of` for a slice: a relation of `n` and `target`, which is a place in `targets`."""
-        links = self.links_of(some.terms)
+        links = self.links_of(some.terms, distinct=distinct)
         if not self.corrections.concept_rows:
             return f"({links})"
         own = f"SELECT n, target FROM {self._corrected_links} JOIN {some.nodes} USING (id)"
         return f"({links} EXCEPT {own} WHERE NOT added UNION {own} WHERE added)"
 
-    def links_of(self, terms: str) -> str:
+    def links_of(self, terms: str, *, distinct: bool = True) -> str:
         """The query for `n` and `target` from a relation of `n` and `term`, without curators' corrections."""
-        return f"SELECT DISTINCT n, target FROM {terms} JOIN {self._term_links} USING (term)"
+        return f"SELECT {'DISTINCT' * distinct} n, target FROM {terms} JOIN {self._term_links} USING (term)"
 
     @cached_property
     def _term_links(self) -> str:

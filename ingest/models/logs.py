@@ -84,8 +84,9 @@ class NoteData(NamedTuple):
 class LogEntry(models.Model):
     """The first time that a field gave a candidate. The concept is named by URI, since it may be deleted."""
 
-    run = models.ForeignKey(Run, models.CASCADE, related_name="log")
-    field = models.ForeignKey(Field, models.CASCADE, related_name="+", db_index=False)
+    # As for terms, a constraint would look up the same run and field for each of very many rows.
+    run = models.ForeignKey(Run, models.CASCADE, related_name="log", db_constraint=False)
+    field = models.ForeignKey(Field, models.CASCADE, related_name="+", db_index=False, db_constraint=False)
     concept = models.TextField()
     vocabulary = models.CharField(max_length=100)
     value = models.TextField()
@@ -112,7 +113,9 @@ class TermCountChange(models.Model):
     """How a run changes `Term.uses`. Publishing adds it, and a rollback subtracts it."""
 
     pk = models.CompositePrimaryKey("run", "term")
-    run = models.ForeignKey(Run, models.CASCADE, related_name="term_count_changes", db_index=False)
+    run = models.ForeignKey(
+        Run, models.CASCADE, related_name="term_count_changes", db_index=False, db_constraint=False
+    )
     term = models.ForeignKey(Term, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
     change = models.IntegerField()
 

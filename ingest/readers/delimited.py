@@ -74,8 +74,8 @@ def _parse_regular(block: str, dialect: Dialect, scanner: Scanner) -> list[pa.Ar
     """The block's columns, if it holds only data: no blank line, repeated header or total."""
     if scanner.is_waiting or "\0" in block or "\ufeff" in block or not dialect.delimiter.isascii():
         return None
-    data = block.encode(errors="replace")
-    if not pc.match_substring_regex(pa.scalar(data, pa.large_binary()), _grammar(dialect)).as_py():
+    data, quoted = block.encode(errors="replace"), bool(dialect.quote and dialect.quote in block)
+    if quoted and not pc.match_substring_regex(pa.scalar(data, pa.large_binary()), _grammar(dialect)).as_py():
         return None
     names = [str(index) for index in range(len(scanner.layout.names))]
     try:
@@ -93,7 +93,10 @@ def _parse_regular(block: str, dialect: Dialect, scanner: Scanner) -> list[pa.Ar
     except pa.ArrowInvalid:
         return None
     cells = [column.combine_chunks() for column in parsed.columns]
-    return cells if _is_plain_data(cells, scanner) else None
+    # Without quotes, that is all that the grammar forbids.
+    if not quoted and any(pc.any(pc.starts_with(column, " ")).as_py() for column in cells):
+        return None
+    return cells if _is_plain_data(cells, scanner, quoted) else None
 
 
 def _grammar(dialect: Dialect) -> str:
@@ -104,16 +107,19 @@ def _grammar(dialect: Dialect) -> str:
     return f"\\A(?:{cell})?(?:[{d}\\n](?:{cell})?)*\\z"
 
 
-def _is_plain_data(cells: list[pa.Array], scanner: Scanner) -> bool:
+def _is_plain_data(cells: list[pa.Array], scanner: Scanner, quoted: bool) -> bool:
     """Whether the scanner would give every row as it is. Only the few rows that may not be are looked at."""
     layout, size = scanner.layout, len(cells[0])
     spellings = pa.array(sorted(layout.spellings), TEXT)
+    longest = 4 * max(map(len, layout.spellings), default=0)  # In bytes, of which a letter takes up to four.
     names, filled, suspect = np.zeros(size, dtype=int), np.zeros(size, dtype=bool), np.zeros(size, dtype=bool)
     for column in cells:
         texts = pc.utf8_trim_whitespace(column)
-        names += _mask(pc.is_in(pc.utf8_lower(texts), spellings))
-        filled |= _mask(pc.not_equal(texts, ""))
-        if scanner.doubted:
+        lengths = pc.binary_length(texts).to_numpy()
+        short = np.flatnonzero(lengths <= longest)
+        names[short] += _mask(pc.is_in(pc.utf8_lower(texts.take(short)), spellings))
+        filled |= lengths > 0
+        if scanner.doubted and quoted:
             is_tab = scanner.doubted.delimiter == "\t"
             suspect |= _mask(pc.match_substring(column, "\t" if is_tab else "\n"))
     suspect |= _mask(pc.match_substring_regex(cells[0], FOOTNOTE_START))

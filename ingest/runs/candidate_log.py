@@ -13,7 +13,7 @@ from ingest.models import LogEntry, Run
 from ingest.store.reading import Store
 from kgportal.db import bulk
 from kgportal.web.downloads import csv_download, csv_text, download
-from mappings.models import Link
+from mappings.models import Field, Link
 from vocabularies.models import Concept
 
 COLUMNS = (
@@ -75,9 +75,10 @@ class NewLog:
 
 def log_rows(run: Run, entries: QuerySet[LogEntry]) -> Iterator[tuple[object, ...]]:
     time = (run.finished or run.created).isoformat(timespec="seconds")
-    columns = ("field__name", "field__property__name", "value", "vocabulary", "concept", "occurrences")
-    for file, row, *rest in entries.values_list("file", "row", *columns).iterator(5000):
-        yield time, run.pk, run.dataset.name, f"{file}:{row}", *rest
+    fields = {id: rest for id, *rest in Field.objects.values_list("id", "name", "property__name")}
+    columns, start = ("value", "vocabulary", "concept", "occurrences"), (time, run.pk, run.dataset.name)
+    for file, row, field, *rest in entries.values_list("file", "row", "field", *columns).iterator(5000):
+        yield *start, f"{file}:{row}", *fields[field], *rest
 
 
 def log_download(run: Run, entries: QuerySet[LogEntry], *, for_spreadsheets: bool = True) -> HttpResponseBase:

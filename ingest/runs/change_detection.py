@@ -48,7 +48,10 @@ class KnownRows:
             contents = [
                 b"%b\0%b" % pair for pair in zip(map(str.encode, batch.places()), contents, strict=True)
             ]
-        digests = [blake2b(content, digest_size=8, salt=self._key).digest() for content in contents]
+        begun, digests = blake2b(digest_size=8, salt=self._key), []
+        for content in contents:
+            (own := begun.copy()).update(content)
+            digests.append(own.digest())
         return np.frombuffer(b"".join(digests), dtype="<i8")
 
     def meet(self, batch: Batch, digests: Positions) -> tuple[Mask, Mask]:

@@ -11,7 +11,8 @@ from ingest.store.parts import StoredPart, names_in
 from ingest.store.reading import Store
 from kgportal.columnar import files
 from kgportal.db import bulk
-from mappings.models import Term
+from mappings.models import Link, Term
+from vocabularies.models import Concept
 
 MANY_TERMS = 5000
 
@@ -82,4 +83,4 @@ class Difference:
             with self.attempt.writing():
                 bulk.insert(TermCountChange, ("run", "term", "change"), some)
         if len(rows) >= MANY_TERMS:
-            bulk.analyse(Term, TermCountChange)
+            bulk.analyse(Term, TermCountChange, Link, Concept)

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ingest.mapped_input import MappedInput
+from ingest.mapped_input import MappedBatch, MappedInput
 from ingest.mapper.columns import BatchColumns
 from ingest.models import NoteData, Run
 from ingest.readers import packing
 from ingest.readers.base import Positions
-from ingest.runs.resolution import resolve_early
+from ingest.runs.terms import RunTerms
 from ingest.runs.writer import Writer
 from ingest.store.writing import PartWriter
 from kgportal.jobs.claims import Claim
@@ -26,6 +26,10 @@ class DueRows(NamedTuple):
     """0 for a row that is stored already, and is mapped only for its notes."""
     notes: list[NoteData]
     """What the reader noted before it."""
+    mapped: MappedBatch | None = None
+
+    def mapped_by(self, input: MappedInput) -> Self:
+        return self._replace(mapped=input.map(self.columns))
 
     def packed(self) -> bytes | None:
         notes = [(str(kind), str(file), *rest) for kind, file, *rest in self.notes]
@@ -50,12 +54,15 @@ class Report(NamedTuple):
 
 
 class PartMaker:
-    def __init__(self, claim: Claim[Any], run: Run, input: MappedInput, parts: PartWriter) -> None:
-        self.claim, self.run, self.input, self.parts = claim, run, input, parts
-        self.writer = Writer(claim, run, input.recipe.spec, parts)
+    def __init__(
+        self, claim: Claim[Any], run: Run, input: MappedInput, parts: PartWriter, *, shared: bool
+    ) -> None:
+        self.input, self.parts, self.shared = input, parts, shared
+        self.terms = RunTerms(claim, run, shared=shared)
+        self.writer = Writer(claim, run, input.recipe.spec, parts, self.terms)
 
     def add(self, rows: DueRows) -> Report:
-        result = self.input.map(rows.columns)
+        result = rows.mapped or self.input.map(rows.columns)
         ids = rows.ids * result.mapped.used_rows()
         self.writer.write(result.batch, rows.digests, result.mapped, ids)
         if self.parts.is_full:
@@ -64,6 +71,6 @@ class PartMaker:
         return Report(rows.notes + result.notes(), counts, dict(result.mapped.without_id))
 
     def end_part(self) -> None:
-        """Resolve its new terms while a thread sorts and compresses it."""
+        """Store the rest of its new terms while threads sort and compress it."""
         self.parts.flush()
-        resolve_early(self.claim, self.run, self.writer.take_new_terms())
+        self.terms.store_all()

@@ -1,7 +1,5 @@
 """Resolving a staged run's terms to concepts, and enforcing `unmatched: fail`."""
 
-from typing import Any
-
 from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
@@ -10,9 +8,8 @@ from ingest.models import Note, NoteData, Run
 from ingest.runs.attempts import Attempt
 from ingest.runs.notes import save_notes
 from ingest.store.reading import Store
-from kgportal.db.bulk import IN_SIZE, analyse, batched, each_of
+from kgportal.db.bulk import IN_SIZE, analyse, batched
 from kgportal.errors import PortalError
-from kgportal.jobs.claims import Claim
 from mappings.models import Field, Link, Term
 from mappings.resolution.terms import resolve_terms
 from vocabularies.models import Concept
@@ -39,17 +36,10 @@ def resolve_staged(attempt: Attempt) -> None:
     _resolve(attempt, terms)
 
 
-def resolve_early(claim: Claim[Any], run: Run, ids: list[int]) -> None:
-    """Resolve many new terms while their rows are still being written, unless a field can fail the run."""
-    strict = run.dataset.mapping.fields.filter(unmatched=Field.Unmatched.FAIL)
-    if len(ids) >= TERMS_PER_TRANSACTION and not strict.exists():
-        _resolve(claim, Term.objects.filter(id__in=each_of(ids)))
-
-
-def _resolve(claim: Claim[Any], terms: QuerySet[Term]) -> None:
+def _resolve(attempt: Attempt, terms: QuerySet[Term]) -> None:
     pending = list(terms.filter(state=Term.State.PENDING).order_by("id").values_list("id", flat=True))
     for ids in batched(pending, TERMS_PER_TRANSACTION):
-        with claim.writing(lock=True):
+        with attempt.writing(lock=True):
             resolve_terms(ids)
     if len(pending) >= IN_SIZE:
         analyse(Term, Link, Concept)

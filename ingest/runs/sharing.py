@@ -8,7 +8,7 @@ a run needs no second worker, and an error reads the same whoever met it.
 import json
 import time
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pyarrow as pa
 from django.conf import settings
@@ -28,6 +28,7 @@ from ingest.store.writing import PartWriter
 from kgportal.db.bulk import asynchronous_commits
 from kgportal.errors import PortalError
 from kgportal.jobs import runner
+from kgportal.jobs.ahead import ahead
 from kgportal.jobs.claims import Claim
 from kgportal.models.jobs import JobStatus
 
@@ -47,24 +48,24 @@ def make_part(claim: Claim[PartJob]) -> None:
     input = MappedInput(recipe, run.fetched)
     input.notation = None if job.notation is None else Notation.from_json(job.notation)
     with asynchronous_commits(), PartWriter(run) as parts:
-        reports = _mapped(PartMaker(claim, run, input, parts), _rows_of(job))
+        reports = _mapped(PartMaker(claim, run, input, parts, shared=True), _rows_of(job))
     claim.save(result=json.dumps([parts.parts, reports]))
 
 
 class Sharing:
     """Takes a run's due rows in order, and gives their reports in order, whoever maps them."""
 
-    def __init__(self, attempt: Attempt, maker: PartMaker, *, shared: bool) -> None:
+    def __init__(self, attempt: Attempt, maker: PartMaker) -> None:
         self.parts: list[StoredPart] = []
         """Those that other workers made."""
-        self._attempt, self._maker, self._shared = attempt, maker, shared
+        self._attempt, self._maker, self.is_shared = attempt, maker, maker.shared
         self._line: list[PartJob | list[Report]] = []
         self._unsent: list[PartJob] = []
         self._packed: list[bytes] = []
         self._rows = 0
 
     def add(self, rows: DueRows) -> None:
-        if self._shared and (packed := rows.packed()):
+        if self.is_shared and (packed := rows.packed()):
             self._packed.append(packed)
             self._rows += len(rows.ids)
             if self._rows >= settings.KGPORTAL_PART_ROWS or sum(map(len, self._packed)) >= PART_BYTES:
@@ -136,8 +137,8 @@ class Sharing:
         self._unsent = []
 
     def _stop_sharing(self) -> None:
-        if self._shared:
-            self._shared = False
+        if self.is_shared:
+            self.is_shared = False
             self._send()
             self._line.append(list(map(self._maker.add, DueRows.unpacked(self._take_packed()))))
 
@@ -161,7 +162,8 @@ def _rows_of(job: PartJob) -> Iterable[DueRows]:
 
 
 def _mapped(maker: PartMaker, rows: Iterable[DueRows]) -> list[Report]:
-    reports = list(map(maker.add, rows))
+    with closing(ahead(each.mapped_by(maker.input) for each in rows)) as mapped:
+        reports = list(map(maker.add, mapped))
     maker.end_part()
     return reports
 

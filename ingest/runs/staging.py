@@ -1,6 +1,7 @@
 """Reading a run's files, and staging how the source differs from what is published."""
 
 from collections import Counter
+from collections.abc import Generator
 from contextlib import closing
 
 import numpy as np
@@ -24,6 +25,7 @@ from ingest.runs.sharing import Sharing
 from ingest.store.writing import PartWriter, reserve_row_ids
 from kgportal.db import bulk
 from kgportal.formats.documents import Document
+from kgportal.jobs.ahead import ahead
 
 COUNTED = ("rejected", "left_out", "dropped", "records_added")
 SMALLEST_ROW = 20
@@ -42,12 +44,14 @@ class _Staging:
         self.known = KnownRows(attempt.run.previous, earlier, input.recipe, by_file=by_file)
         self.parts = PartWriter(attempt.run)
         large = sum(file.size for file in input.fetched.files) >= SMALLEST_ROW * settings.KGPORTAL_PART_ROWS
-        maker = PartMaker(attempt, attempt.run, input, self.parts)
-        self.sharing = Sharing(attempt, maker, shared=attempt.shared and large)
+        self.maker = PartMaker(attempt, attempt.run, input, self.parts, shared=attempt.shared and large)
+        self.sharing = Sharing(attempt, self.maker)
         self.profile = ColumnCounter(self.spec)
         self.counts: Counter[str] = Counter()
         """By the name of a field of `Run`."""
         self.without_id: Counter[str] = Counter()
+        self.unreadable = 0
+        """The rows that the reader rejected. The thread that reads keeps this and what follows."""
         self.unread: list[str] = []
         self.notes: list[NoteData] = []
 
@@ -56,9 +60,13 @@ class _Staging:
         assert run.version is not None
         document = Document(run.version.definition, f"Source {run.source.name}")
         attempt.report("Reading")
-        with self.parts, closing(self.sharing):
-            for columns in self.input.batches(self._note):
-                self._compare(columns)
+        due = ahead(self._due_rows(), self.maker.terms.store_some)
+        with self.parts, closing(self.sharing), closing(due):
+            for rows in due:
+                if rows:
+                    reserved = reserve_row_ids(int(np.count_nonzero(rows.ids)))
+                    rows.ids[rows.ids > 0] = np.arange(reserved.start, reserved.stop)
+                    self.sharing.add(rows)
                 self._account()
             document.refuse(self.input.presence.errors())
             self.sharing.note(self.notes)
@@ -82,24 +90,27 @@ class _Staging:
 
     def _note(self, note: NoteData) -> None:
         if note.kind == Note.Kind.ROW:
-            self.counts["rejected"] += 1
+            self.unreadable += 1
         elif note.kind == Note.Kind.FILE:
             self.unread.append(note.file)
             note = note._replace(reason=f"{note.reason} Its earlier rows stay.")
         self.notes.append(note)
 
-    def _compare(self, columns: BatchColumns) -> None:
-        """Hand on what is new in a batch. Flawed rows are mapped again, for their notes."""
+    def _due_rows(self) -> Generator[DueRows | None, None, None]:
+        for columns in self.input.batches(self._note):
+            rows = self._compare(columns)
+            yield rows.mapped_by(self.input) if rows and not self.sharing.is_shared else rows
+
+    def _compare(self, columns: BatchColumns) -> DueRows | None:
+        """What is new in a batch, with 1 for each id to come. Flawed rows are mapped again, for notes."""
         self.profile.look(batch := columns.batch)
         digests = self.known.digests(batch) ^ notation_digests(self.spec, self.input.settings, columns)
         known, flawed = self.known.meet(batch, digests)
         if not len(due := np.flatnonzero(~known | flawed)):
-            return
-        ids, reserved = np.zeros(len(due), dtype=np.int64), reserve_row_ids(int((~known).sum()))
-        ids[~known[due]] = np.arange(reserved.start, reserved.stop)
+            return None
         columns = BatchColumns(batch.take(due)) if len(due) < len(known) else columns
         notes, self.notes = self.notes, []
-        self.sharing.add(DueRows(columns, digests[due], ids, notes))
+        return DueRows(columns, digests[due], (~known[due]).astype(np.int64), notes)
 
     def _save_placements(self) -> None:
         run = self.attempt.run
@@ -113,4 +124,5 @@ class _Staging:
             self.counts.update(report.counts)
             self.without_id.update(report.without_id)
         counts = {name: self.counts[name] for name in COUNTED}
+        counts["rejected"] += self.unreadable
         self.attempt.save(records=self.input.rows, without_id=dict(self.without_id), **counts)

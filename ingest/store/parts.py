@@ -42,7 +42,10 @@ ends        The edges again, in another order.
 uses        The index from terms back to rows and nodes.
 withdrawn   The part's rows that the dataset no longer has. Runs that share a part differ in this file alone.
 """
-ORDERS = {"statements": "node", "edges": "start_at", "ends": "end_at", "uses": "term, row_id"}
+ORDERS = {
+    **{"rows": ["row_id"], "statements": ["node"], "edges": ["start_at"], "ends": ["end_at"]},
+    **{"uses": ["term", "row_id"], "withdrawn": ["row_id"]},
+}
 
 
 class Fact(NamedTuple):
@@ -91,7 +94,7 @@ def new_stem(run: Run) -> str:
 
 def write_table(db: Session, table: str, relation: str, stem: str) -> dict[str, StoredFile]:
     columns = ", ".join(f"{name}::{type} AS {name}" for name, type in COLUMNS[table].items())
-    sql = f"SELECT {columns} FROM {relation} ORDER BY {ORDERS.get(table, 'row_id')}"
+    sql = f"SELECT {columns} FROM {relation} ORDER BY {', '.join(ORDERS[table])}"
     return {table: file} if (file := files.write(db, sql, f"{stem}.{table}.parquet")) else {}
 
 
@@ -99,7 +102,7 @@ def write_part(db: Session, relations: Mapping[str, str], stem: str) -> StoredPa
     """Sort and store the rows, and whichever of statements, edges and uses there are."""
     first, last = db.all(f"SELECT min(row_id), max(row_id) FROM {relations['rows']}")[0]
     part = StoredPart(first, last, {})
-    for table in ("rows", *ORDERS):
+    for table in ORDERS:
         if relation := relations.get("edges" if table == "ends" else table):
             part.files.update(write_table(db, table, relation, stem))
     return part

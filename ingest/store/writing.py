@@ -1,19 +1,20 @@
-"""Making parts of a run's new rows. A thread sorts and compresses one while the caller goes on."""
+"""Making parts of a run's new rows. Threads draft, sort and compress them while the caller goes on."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from django.conf import settings
 from django.db import transaction
 
 from ingest.models import RowCounter, Run
-from ingest.store.parts import StoredPart, new_stem, write_part
-from kgportal.columnar.engine import Session
+from ingest.store.parts import COLUMNS, ORDERS, StoredPart, new_stem
+from kgportal.columnar.files import StoredFile, write_sorted
 
-DRAFT_BYTES = 192 << 20
+DRAFT_BYTES = 160 << 20
 
 Draft = Mapping[str, pa.Table]
 """A part's tables as they were mapped."""
@@ -36,7 +37,8 @@ class PartWriter:
         self._run = run
         self._tables: dict[str, list[pa.Table]] = defaultdict(list)
         self._rows = self._bytes = 0
-        self._pool = ThreadPoolExecutor(1)
+        self._pool = ThreadPoolExecutor(2)
+        self._drafting: Future[Draft] | None = None
         self._writing: Future[StoredPart] | None = None
 
     def __enter__(self) -> Self:
@@ -52,19 +54,25 @@ class PartWriter:
     def is_full(self) -> bool:
         return self._rows >= settings.KGPORTAL_PART_ROWS or self._bytes >= DRAFT_BYTES
 
-    def add(self, tables: Draft) -> None:
-        for name, table in tables.items():
-            self._tables[name].append(table)
-            self._bytes += table.nbytes
-        self._rows += len(tables["rows"])
+    def add(self, rows: int, draft: Callable[[], Draft]) -> None:
+        self._take_draft()
+        self._drafting = self._pool.submit(draft)
+        self._rows += rows
 
     def flush(self) -> None:
         """End a part, and do not wait for it to be written."""
+        self._take_draft()
         if draft := {name: pa.concat_tables(tables) for name, tables in self._tables.items()}:
             self._tables.clear()
             self._rows = self._bytes = 0
             self._wait()
             self._writing = self._pool.submit(_seal, draft, new_stem(self._run))
+
+    def _take_draft(self) -> None:
+        for name, table in self._drafting.result().items() if self._drafting else ():
+            self._tables[name].append(table)
+            self._bytes += table.nbytes
+        self._drafting = None
 
     def _wait(self) -> None:
         if self._writing:
@@ -73,5 +81,12 @@ class PartWriter:
 
 
 def _seal(draft: Draft, stem: str) -> StoredPart:
-    db = Session()
-    return write_part(db, {name: db.view(table) for name, table in draft.items()}, stem)
+    def write(name: str) -> dict[str, StoredFile]:
+        table = draft["edges" if name == "ends" else name].select(list(COLUMNS[name]))
+        file = write_sorted(table, ORDERS[name], f"{stem}.{name}.parquet")
+        return {name: file} if file else {}
+
+    first, last = pc.min_max(draft["rows"]["row_id"]).as_py().values()
+    with ThreadPoolExecutor(2) as pool:
+        written = pool.map(write, [*draft, *(["ends"] if "edges" in draft else [])])
+        return StoredPart(first, last, {name: file for some in written for name, file in some.items()})

@@ -8,12 +8,12 @@ import os
 import shutil
 import time
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from django.conf import settings
 from django.core.files import File
@@ -22,6 +22,9 @@ from django.core.files.storage import default_storage
 from kgportal.columnar.engine import Session, literal
 from kgportal.files import are_local, stored_files
 from kgportal.files.permissions import PRIVATE_FILE, PRIVATE_FOLDER
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 ROWS_PER_GROUP = 8192
 """A look-up in a sorted file reads one group."""
@@ -45,12 +48,46 @@ def write(
 
     What can be made again need not be `durable`: after a power cut, it fails its check.
     """
+    options = f"COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE {group}, PARQUET_VERSION v2"
+    return _stored(
+        name, lambda path: db.value(f"COPY ({sql}) TO {literal(path)} (FORMAT parquet, {options})"), durable
+    )
+
+
+def write_sorted(table: "pa.Table", order: Sequence[str], name: str) -> StoredFile | None:
+    """Like `write`, for rows that are in memory already. Arrow takes half as long over those as DuckDB."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    from pyarrow.parquet import ParquetWriter
+
+    def ranks(column: pa.Array) -> pa.Array:
+        if pa.types.is_integer(column.type):
+            return column
+        encoded = column.dictionary_encode()
+        return pc.rank(encoded.dictionary).take(encoded.indices)
+
+    def fill(path: str) -> int:
+        whole = table.combine_chunks()
+        keys = pa.table({each: ranks(whole[each].chunk(0)) for each in order})
+        places = pc.sort_indices(keys, [(each, "ascending") for each in order])
+        options = {"compression": "zstd", "compression_level": 1, "use_dictionary": False}
+        sought = [each.name for each in whole.schema if not pa.types.is_nested(each.type)]
+        with ParquetWriter(
+            path, whole.schema, store_schema=False, write_statistics=sought, **options
+        ) as writer:
+            for first in range(0, len(whole), 8 * ROWS_PER_GROUP):
+                writer.write_table(whole.take(places[first : first + 8 * ROWS_PER_GROUP]), ROWS_PER_GROUP)
+        return len(whole)
+
+    return _stored(name, fill, durable=True) if len(table) else None
+
+
+def _stored(name: str, fill: Callable[[str], int], durable: bool) -> StoredFile | None:
     path = _path(name)
     for folder in reversed(path.parents[:3]):
         folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
-    options = f"COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE {group}, PARQUET_VERSION v2"
     try:
-        if not (rows := db.value(f"COPY ({sql}) TO {literal(str(path))} (FORMAT parquet, {options})")):
+        if not (rows := fill(str(path))):
             path.unlink()
             return None
         path.chmod(PRIVATE_FILE)

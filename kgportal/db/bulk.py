@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from django.db import connection, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import Model
+from django.db.models import Field, JSONField, Model
 from django.db.models.expressions import RawSQL
 
 T = TypeVar("T")
@@ -149,8 +149,14 @@ def insert_with_defaults(
     others = [
         field for field in model._meta.concrete_fields if field.name not in fields and not field.primary_key
     ]
-    rest = [field.get_db_prep_save(field.pre_save(example, True), connection) for field in others]
+    rest = [_prepared(field, field.pre_save(example, True)) for field in others]
     insert(model, [*fields, *(field.name for field in others)], ((*row, *rest) for row in rows))
+
+
+def _prepared(field: "Field[Any, Any]", value: object) -> object:
+    """JSON as text, or the driver would spell it anew for each row."""
+    is_json = isinstance(field, JSONField) and value is not None
+    return json.dumps(value) if is_json else field.get_db_prep_save(value, connection)
 
 
 def reserve_ids(model: type[Model], count: int) -> Sequence[int]:
@@ -185,5 +191,7 @@ def each_of(values: Collection[str] | Collection[int]) -> Any:
 
 def _array(values: Iterable[str | int | None]) -> str:
     """PostgreSQL's text for an array, which the driver takes ten times as long to spell."""
-    escaped = (str(each).replace("\\", "\\\\").replace('"', '\\"') for each in values if each is not None)
-    return "{" + ",".join(f'"{each}"' for each in escaped) + "}"
+    texts = [str(each) for each in values if each is not None]
+    if '"' in (whole := "".join(texts)) or "\\" in whole:
+        texts = [each.replace("\\", "\\\\").replace('"', '\\"') for each in texts]
+    return '{"' + '","'.join(texts) + '"}' if texts else "{}"

@@ -9,7 +9,6 @@ from functools import cache
 from typing import Any
 from urllib.parse import unquote
 
-from celery import current_task
 from django.conf import settings
 
 from kgportal.outbound.keys import PASSWORD, mask
@@ -42,6 +41,8 @@ class Json(logging.Formatter):
             "message": record.getMessage(),
             **getattr(record, "fields", {}),
         }
+        from celery import current_task  # Most commands log nothing, and start sooner without Celery.
+
         if current_task:
             entry |= {"task": current_task.name, "task_id": current_task.request.id}
         if record.exc_info:

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import cache
 from html import escape
 from itertools import chain, islice
 from typing import Any
@@ -51,10 +52,8 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterato
     """The text of a CSV file in pieces, with formulas neutralised."""
     rows = chain([header], rows)
     while batch := list(islice(rows, 1000)):
-        chunk = io.StringIO()
-        csv.writer(chunk).writerows(
-            [neutralise(c) if isinstance(c, str) else c for c in row] for row in batch
-        )
+        chunk, safe = io.StringIO(), cache(neutralise)
+        csv.writer(chunk).writerows([safe(c) if isinstance(c, str) else c for c in row] for row in batch)
         yield chunk.getvalue()
 
 

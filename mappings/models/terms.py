@@ -41,7 +41,11 @@ class Term(models.Model):
 
     WAITING = (State.AMBIGUOUS, State.STALE, State.UNMATCHED)
 
-    field = models.ForeignKey(Field, models.CASCADE, related_name="terms", db_index=False)
+    # Runs write terms and links by the thousand, and PostgreSQL would look up the same field or property for
+    # each. The project's lock keeps those from being deleted meanwhile.
+    field = models.ForeignKey(
+        Field, models.CASCADE, related_name="terms", db_index=False, db_constraint=False
+    )
     text = models.TextField()
     key = models.TextField(db_index=True)
     uses = models.PositiveIntegerField(default=0, help_text="Published rows that hold it.")
@@ -79,7 +83,9 @@ class Link(models.Model):
 
     term = models.ForeignKey(Term, models.CASCADE, related_name="links", db_index=False)
     concept = models.ForeignKey(Concept, models.CASCADE, related_name="links")
-    property = models.ForeignKey(Property, models.PROTECT, related_name="links", db_index=False)
+    property = models.ForeignKey(
+        Property, models.PROTECT, related_name="links", db_index=False, db_constraint=False
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["term", "concept"], name="one_link_per_concept")]

@@ -1,5 +1,6 @@
 """Resolving stored terms, and saving the results: states, links and new candidates."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
@@ -13,6 +14,9 @@ from mappings.resolution.resolver import Resolution, Resolver
 from mappings.resolution.usage import recount
 from mappings.signals import links_changed
 from vocabularies.models import Concept, candidate_uri
+
+_NEW = ("id", "field", "text", "key", "uses", "state")
+_LINK = ("term", "concept", "property")
 
 
 class _Stored(NamedTuple):
@@ -30,18 +34,37 @@ def stored_ids(field: Field, texts: Collection[str]) -> dict[str, int]:
     return dict(field.terms.filter(text__in=bulk.each_of(texts)).values_list("text", "id"))
 
 
-def term_ids(field: Field, texts: Iterable[str]) -> dict[str, int]:
-    """The ids of a field's terms, with those that are new stored as pending. Call it in a transaction."""
+def term_ids(field: Field, texts: Iterable[str], *, resolved: bool = False) -> dict[str, int]:
+    """The ids of a field's terms. Those that are new are stored, by `store_terms`."""
     ids: dict[str, int] = {}
-    pending = Term.State.PENDING.value
     for some in bulk.batched(texts):
         ids |= stored_ids(field, some)
         new = [text for text in some if text not in ids]
-        added = dict(zip(new, bulk.reserve_ids(Term, len(new)), strict=True))
-        rows = ((id, field.pk, text, key_of(text), 0, pending) for text, id in added.items())
-        bulk.insert(Term, ("id", "field", "text", "key", "uses", "state"), rows)
-        ids |= added
+        ids |= (added := dict(zip(new, bulk.reserve_ids(Term, len(new)), strict=True)))
+        store_terms(field, added, resolved=resolved)
     return ids
+
+
+def store_terms(field: Field, ids: dict[str, int], *, resolved: bool) -> None:
+    """Store new terms under reserved ids: as pending in a transaction, or resolved under `Project.lock()`."""
+    if resolved and ids:
+        _store_resolved(field, ids)
+    else:
+        pending = Term.State.PENDING.value
+        bulk.insert(Term, _NEW, ((id, field.pk, text, key_of(text), 0, pending) for text, id in ids.items()))
+
+
+def _store_resolved(field: Field, ids: dict[str, int]) -> None:
+    resolver, rows = Resolver(), []
+    field = Field.objects.get(pk=field.pk)  # Its policy may have changed since the run began.
+    outcomes = with_candidates(resolver, resolver.resolve(field, ids))
+    for text, id in ids.items():
+        new = outcomes[text]
+        choices = json.dumps(new.choices) if new.choices else None
+        rows.append((id, field.pk, text, key_of(text), 0, str(new.state), new.rule, new.tier, choices))
+    bulk.insert(Term, (*_NEW, "rule", "tier", "choices"), rows)
+    links = _links(resolver, field, outcomes)
+    bulk.insert(Link, _LINK, ((id, *link) for text, id in ids.items() for link in links[text]))
 
 
 def resolve_terms(ids: Iterable[int], resolver: Resolver | None = None) -> bool:
@@ -119,20 +142,28 @@ def _save_links(
     resolver: Resolver, field: Field, terms: list[_Stored], outcomes: dict[str, Resolution]
 ) -> list[tuple[_Stored, set[int]]]:
     """Gives each term whose links changed, with the concepts that it left or joined."""
-    concepts = bulk.each_of({concept for outcome in outcomes.values() for concept in outcome.concepts})
-    vocabulary_of = dict(Concept.objects.filter(id__in=concepts).values_list("id", "vocabulary"))
-    had = defaultdict(set)
+    wanted, had = _links(resolver, field, outcomes), defaultdict(set)
     stored = Link.objects.filter(term__in=bulk.each_of([term.id for term in terms]))
     for term_id, concept, property in stored.values_list("term", "concept", "property"):
         had[term_id].add((concept, property))
     changed, rows = [], []
     for term in terms:
-        links = {
-            (each, resolver.stored_under(field, vocabulary_of[each])) for each in outcomes[term.text].concepts
-        }
-        if links != had[term.id]:
+        if (links := set(wanted[term.text])) != had[term.id]:
             changed.append((term, {concept for concept, _ in links ^ had[term.id]}))
             rows += [(term.id, *link) for link in sorted(links)]
     Link.objects.filter(term__in=[term.id for term, _ in changed if had[term.id]]).delete()
-    bulk.insert(Link, ("term", "concept", "property"), rows)
+    bulk.insert(Link, _LINK, rows)
     return changed
+
+
+def _links(
+    resolver: Resolver, field: Field, outcomes: dict[str, Resolution]
+) -> dict[str, list[tuple[int, int]]]:
+    """For each text, its concepts in order, each with the property that it goes under."""
+    ids = bulk.each_of({concept for outcome in outcomes.values() for concept in outcome.concepts})
+    homes = dict(Concept.objects.filter(id__in=ids).values_list("id", "vocabulary"))
+    under = {each: resolver.stored_under(field, each) for each in set(homes.values())}
+    return {
+        text: [(each, under[homes[each]]) for each in sorted(set(outcome.concepts))]
+        for text, outcome in outcomes.items()
+    }

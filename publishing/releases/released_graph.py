@@ -7,7 +7,7 @@ from functools import cached_property
 from types import SimpleNamespace
 from typing import NamedTuple, cast
 
-from exchange.exports.concepts import ExportedConcept
+from exchange.exports.concepts import ConceptName, ExportedConcept
 from exchange.exports.context import ExportContext, Tick
 from ingest.graph.fusion import Fusion, Node, values_by_owner
 from ingest.graph.whole import SLICE, SLICE_BYTES, EdgeSlice, Graph, NodeSlice
@@ -68,7 +68,7 @@ class ReleasedGraph(Graph):
             for n, id, type, merged in self.db.all(f"FROM {some.nodes} ORDER BY n"):
                 yield Node(id, type, values[n], tuple(merged or ()))
 
-    def links_in(self, some: NodeSlice) -> str:
+    def links_in(self, some: NodeSlice, *, distinct: bool = True) -> str:
         return f"(SELECT n, term AS target FROM {some.terms})"
 
     def concepts_of(self, node: Node) -> list[tuple[str, str]]:
@@ -116,6 +116,9 @@ class ReleasedContext(ExportContext):
     @cached_property
     def left_out(self) -> set[str]:
         return set() if self.candidates else set(self.graph.db.column(f"FROM {self.snapshot['candidates']}"))
+
+    def read_names(self, uris: Collection[str]) -> list[ConceptName]:
+        return [each[:4] for each in self.read_concepts(uris)]
 
     def read_concepts(self, uris: Collection[str]) -> list[ExportedConcept]:
         db, left_out = self.graph.db, self.left_out

@@ -1,0 +1,76 @@
+"""The terms of a run's values: finding those that exist, and storing the new ones."""
+
+from collections import defaultdict
+from itertools import islice, repeat
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ingest.mapper.series import Texts
+from ingest.models import Run
+from ingest.readers.base import Positions
+from ingest.runs.resolution import TERMS_PER_TRANSACTION
+from kgportal.db import bulk
+from kgportal.jobs.claims import Claim
+from mappings.models import Field, Term
+from mappings.resolution.terms import store_terms, stored_ids, term_ids
+
+MANY = 500
+"""Once a run has brought so many, new terms are resolved as they are stored, and so written only once."""
+
+
+class RunTerms:
+    """A worker that has the run to itself gives out ids first, and stores their terms when it has time.
+
+    Workers that share a run store each term at once, since another may meet the same value.
+    """
+
+    def __init__(self, claim: Claim[Any], run: Run, *, shared: bool) -> None:
+        self._claim, self._run, self._shared = claim, run, shared
+        self._known: dict[Field, dict[str, int]] = defaultdict(dict)
+        self._unstored: dict[Field, dict[str, int]] = defaultdict(dict)
+        self._new = 0
+
+    def ids(self, field: Field, values: Texts) -> Positions:
+        codes, uniques = pd.factorize(values)
+        texts, known = uniques.tolist(), self._known[field]
+        ids = np.fromiter(map(known.get, texts, repeat(0)), np.int64, len(texts))
+        if unmet := [texts[each] for each in np.flatnonzero(ids == 0).tolist()]:
+            known |= stored_ids(field, unmet)
+            known |= self._add(field, [text for text in unmet if text not in known])
+            ids[ids == 0] = [known[text] for text in unmet]
+        return ids[codes]
+
+    def store_some(self, at_least: int = TERMS_PER_TRANSACTION) -> bool:
+        """Store a transaction's worth of one field's terms, if so many wait."""
+        for field, unstored in self._unstored.items():
+            if len(unstored) >= at_least:
+                some = dict(islice(unstored.items(), TERMS_PER_TRANSACTION))
+                with self._claim.writing(lock=True):
+                    store_terms(field, some, resolved=self._may_resolve())
+                for text in some:
+                    del unstored[text]
+                return True
+        return False
+
+    def store_all(self) -> None:
+        while self.store_some(at_least=1):
+            pass
+
+    def _add(self, field: Field, texts: list[str]) -> dict[str, int]:
+        self._new += len(texts)
+        if not self._shared:
+            ids = dict(zip(texts, bulk.reserve_ids(Term, len(texts)), strict=True))
+            self._unstored[field] |= ids
+            return ids
+        ids = {}
+        for some in bulk.batched(texts, TERMS_PER_TRANSACTION):
+            with self._claim.writing(lock=True):
+                ids |= term_ids(field, some, resolved=self._may_resolve())
+        return ids
+
+    def _may_resolve(self) -> bool:
+        """Not if a field can fail the run, which must then have made no candidate."""
+        strict = self._run.dataset.mapping.fields.filter(unmatched=Field.Unmatched.FAIL)
+        return self._new >= MANY and not strict.exists()
