@@ -21,7 +21,8 @@ FILTER = "min.year=2017"
 """Of a million records, it finds a little over 100,000, spread evenly among the others."""
 EDITS: dict[str, dict[str, Any]] = {
     "Add a concept": {"action": "add", "property": "activity", "values": [concept_uri(1999)]},
-    "Replace all values": {"action": "set", "property": "year", "values": ["2030"]},
+    "Replace all concepts": {"action": "set", "property": "activity", "values": [concept_uri(1999)]},
+    "Replace all numbers": {"action": "set", "property": "year", "values": ["2030"]},
     "Hide": {"action": "hide"},
 }
 

@@ -1,17 +1,20 @@
 """One edit of many records, as one decision. Each record gets the correction that its own page would give."""
 
+import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from hashlib import blake2b
 from heapq import nsmallest
 from typing import NamedTuple
 
 from curation.edits.holdings import NOTHING, Holdings, Texts
 from curation.records.corrections import canonical, checked_values, property_named, typed
-from curation.records.override_changes import KIND, subject_of
+from curation.records.override_changes import KIND, subjects_of
 from ingest.graph.overrides import Aspect
 from ingest.graph.part import Part
+from kgportal.db.bulk import JsonText
 from kgportal.errors import ConflictError, PortalError
 from kgportal.garbage import seldom_collecting
 from kgportal.models import Project, User
@@ -89,7 +92,8 @@ class Preview:
     @property
     def version(self) -> str:
         """Differs if the edit does, or the records that it changes, or what they have."""
-        had = "\0\0".join(["\0".join([id, *sorted(before)]) for id, (before, _) in self.changes.items()])
+        spelled = cache(lambda texts: "\0".join(sorted(texts)))
+        had = "\0\0".join([f"{id}\0{spelled(before)}" for id, (before, _) in self.changes.items()])
         return blake2b(f"{(self.summary, self.values)}{had}".encode(), digest_size=8).hexdigest()
 
     def examples(self) -> list[Example]:
@@ -148,10 +152,9 @@ def _of_hiding(ids: Collection[str], action: str) -> Preview:
     changes = dict.fromkeys(
         sorted(leads - hidden if hiding else hidden), sides if hiding else (sides[1], sides[0])
     )
+    subject, spelled = subjects_of(Aspect.HIDDEN), cache(lambda lead: JsonText(json.dumps({"with": lead})))
     states = {
-        subject_of(id, Aspect.HIDDEN): {"with": lead if lead in part.merges.others else ""}
-        if hiding
-        else None
+        subject(id): spelled(lead if lead in part.merges.others else "") if hiding else None
         for lead in changes
         for id in part.merges.group(lead)
     }
@@ -165,15 +168,21 @@ def _of_values(ids: Collection[str], edit: Edit) -> Preview:
     if edit.values and not new:
         raise PortalError(f"'{edit.action}' needs {_NOUNS['values']}.")
     holdings = Holdings(ids, property)
-    _require_all(id for id in ids if holdings.merges.lead(id) not in holdings.types)
+    types, shown = holdings.types, holdings.shown
+    _require_all(id for id in ids if id not in types and holdings.merges.lead(id) not in types)
     adding, removing = frozenset(new), frozenset(old)
+
+    @cache
+    def change_of(before: Texts) -> tuple[Texts, Texts] | None:
+        after = _edited(before, edit.action, adding, removing, property.many)
+        return None if after == before else (before, after)
+
     changes, unfit = {}, 0
-    for id in sorted(holdings.types):
-        before = holdings.shown.get(id, NOTHING)
-        if (after := _edited(before, edit.action, adding, removing, property.many)) == before:
+    for id in sorted(types):
+        if not (change := change_of(shown.get(id, NOTHING))):
             continue
         if holdings.takes(id):
-            changes[id] = before, after
+            changes[id] = change
         else:
             unfit += 1
     summary = ACTIONS[edit.action].summary.format(

@@ -1,17 +1,19 @@
 """What many records hold of one property, and the corrections that change it. No other value is fused."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping
-from functools import cached_property
+import json
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache, cached_property
 
-from curation.records.baselines import stated_in, with_baseline
+from pydantic_core import to_json
+
+from curation.records.baselines import stated_in
 from curation.records.corrections import candidates_of, difference, of_many, types_taking
-from curation.records.override_changes import subject_of
+from curation.records.override_changes import subjects_of
 from ingest.graph.concepts import corrected_concepts, is_taken_out
 from ingest.graph.corrections import Corrections
-from ingest.graph.overrides import Aspect, Correction
+from ingest.graph.overrides import Aspect
 from ingest.graph.part import Part
-from kgportal.db.bulk import each_of
+from kgportal.db.bulk import JsonText, each_of
 from mappings.history.kinds import State
 from mappings.models import Link, Property
 
@@ -27,6 +29,7 @@ class Holdings:
         self.property, self._part = property, Part(ids)
         self.merges, self._fusion = self._part.merges, self._part.fusion
         self._db = self._fusion.store.db
+        self._replacing, self._amending = cache(_replacing), cache(_amending)
         self._corrections = Corrections(
             self._fusion.overrides, self._fusion.schema, self.merges, self._part.ids
         )
@@ -46,7 +49,14 @@ class Holdings:
                 id: frozenset(texts)
                 for id, texts in self._db.all(f"SELECT n, shown FROM ({voted}) WHERE {own}")
             }
-        shown = {id: NOTHING.union(*map(self._links.__getitem__, terms)) for id, terms in self._terms.items()}
+        # A text of numbers for each record is far quicker to fetch than a list of URIs.
+        numbers = {uri: str(number) for number, (_, uri) in enumerate(self._links)}
+        uri_of = {number: uri for uri, number in numbers.items()}.__getitem__
+        links = self._db.table(
+            {"term": "BIGINT", "c": "TEXT"}, ((term, numbers[uri]) for term, uri in self._links)
+        )
+        joined = f"SELECT n, string_agg(c, ' ') FROM {self._held} JOIN {links} USING (term) GROUP BY n"
+        shown = {id: frozenset(map(uri_of, own.split())) for id, own in self._db.all(joined)}
         for id, corrections in self._corrections.by_record.items():
             added, removed = corrected_concepts(self._fusion, corrections)
             stated = shown.get(id, NOTHING)
@@ -61,30 +71,36 @@ class Holdings:
     def correcting(self, wanted: Mapping[str, Texts]) -> dict[str, State]:
         """By subject, the states that make these records show just these values."""
         name, states = self.property.name, {}
-        stated = stated_in(self._db, self._statements, [name])[name]
-        stored = self._fusion.overrides.of(self._part.ids)
+        stated = stated_in(self._db, self._statements, [name], "::JSON")[name]
+        for id, own in self._fusion.overrides.of(self._part.ids).items() if self.property.many else ():
+            # Nobody has looked at what the source has changed since the earlier correction.
+            if "was" in own.get(name, ()):
+                stated[id] = json.dumps(own[name]["was"])
+        subject, merged = subjects_of(Aspect.VALUE, name), self.merges.others
         for lead, texts in wanted.items():
-            state = self._correction(lead, texts)
-            for id in (ids := self.merges.group(lead)):
-                was = stated.get(id, [])
-                if self.property.many and id in stored:
-                    # Nobody has looked at what the source has changed since the earlier correction.
-                    was = stored[id].get(name, {}).get("was", was)
-                states[subject_of(id, Aspect.VALUE, name)] = with_baseline(state, ids, was)
+            begun = self._correction(lead, texts)
+            together = json.dumps(lead) if lead in merged else '""'
+            for id in (lead, *merged.get(lead, ())):
+                # As `with_baseline` has it.
+                was = stated.get(id, "[]")
+                states[subject(id)] = begun and JsonText(f'{begun}, "was": {was}, "with": {together}}}')
         return states
 
-    def _correction(self, id: str, wanted: Texts) -> Correction | None:
+    def _correction(self, id: str, wanted: Texts) -> str | None:
+        """As JSON without the closing brace."""
         if not self.property.many:
-            return {"value": min(wanted, default=None)}
-        name = self.property.name
-        earlier = self._corrections.by_record.get(id, {}).get(name, {})
-        add, remove = difference(set(self.shown.get(id, ())), set(wanted), earlier)
+            return self._replacing(wanted)
+        name, shown = self.property.name, self.shown.get(id, NOTHING)
+        if earlier := self._corrections.by_record.get(id, {}).get(name):
+            add, remove = map(frozenset, difference(set(shown), set(wanted), earlier))
+        else:
+            add, remove = wanted - shown, shown - wanted
         if not (remove and self.property.takes_concepts):
-            return of_many(add, remove)
-        values = [self._candidates[term] for term in self._terms.get(id, ()) if term in self._candidates]
+            return self._amending(add, remove, None)
+        values = [self._candidates[term] for term in self._candidate_terms.get(id, ())]
         for each in self.merges.group(id) if earlier else ():
-            values += self._fusion.overrides.values_taken_out(each, name)
-        return of_many(add, remove, values)
+            values += map(tuple, self._fusion.overrides.values_taken_out(each, name))
+        return self._amending(add, remove, frozenset(values))
 
     @cached_property
     def _fitting(self) -> set[str]:
@@ -114,19 +130,25 @@ class Holdings:
         return self._db.keep(self._corrections.terms(terms, self._nodes))
 
     @cached_property
-    def _links(self) -> dict[int, list[str]]:
-        terms, links = self._db.column(f"SELECT DISTINCT term FROM {self._held}"), defaultdict(list)
+    def _links(self) -> list[tuple[int, str]]:
+        """Each term that links under the property, with a concept's URI."""
+        terms = self._db.column(f"SELECT DISTINCT term FROM {self._held}")
         own = Link.objects.filter(term__in=each_of(terms), property=self.property)
-        for term, uri in own.values_list("term", "concept__uri"):
-            links[term].append(uri)
-        return links
+        return list(own.values_list("term", "concept__uri"))
 
     @cached_property
-    def _terms(self) -> dict[str, list[int]]:
-        """Those that link under the property."""
-        linked = self._db.among("term", self._links)
-        return dict(self._db.all(f"SELECT n, list(term) FROM {self._held} WHERE {linked} GROUP BY n"))
+    def _candidates(self) -> dict[int, tuple[str, ...]]:
+        return {term: tuple(value) for term, value in candidates_of(dict(self._links)).items()}
 
     @cached_property
-    def _candidates(self) -> dict[int, list[str]]:
-        return candidates_of(self._links)
+    def _candidate_terms(self) -> dict[str, list[int]]:
+        among = self._db.among("term", self._candidates)
+        return dict(self._db.all(f"SELECT n, list(term) FROM {self._held} WHERE {among} GROUP BY n"))
+
+
+def _replacing(wanted: Texts) -> str:
+    return json.dumps({"value": min(wanted, default=None)})[:-1]
+
+
+def _amending(add: Texts, remove: Texts, values: Collection[Sequence[str]] | None) -> str | None:
+    return to_json(state).decode()[:-1] if (state := of_many(add, remove, values)) else None

@@ -1,6 +1,7 @@
 """What the sources stated when a value was corrected, by which a later change can be told."""
 
 from collections.abc import Collection
+from typing import Any
 
 from ingest.graph.overrides import Correction
 from ingest.store.reading import Store
@@ -13,11 +14,17 @@ Stated = dict[str, dict[str, list[str]]]
 
 
 def stated_by(store: Store, ids: Collection[str], properties: Collection[str]) -> Stated:
-    return stated_in(store.db, f"(FROM {store.statements} WHERE {store.db.among('node', ids)})", properties)
+    statements = f"(FROM {store.statements} WHERE {store.db.among('node', ids)})"
+    return stated_in(store.db, statements, properties)
 
 
-def stated_in(db: Session, statements: str, properties: Collection[str]) -> Stated:
-    """A concept counts by the source's own words, so that no decision on a value looks like a change."""
+def stated_in(
+    db: Session, statements: str, properties: Collection[str], cast: str = ""
+) -> dict[str, dict[str, Any]]:
+    """`Stated`, or with the `cast` `::JSON` each list as JSON.
+
+    A concept counts by the source's own words, so that no decision on a value looks like a change.
+    """
     fields = dict(Field.objects.filter(property__name__in=properties).values_list("id", "property__name"))
     facts = db.keep(
         f"""SELECT node, fact.field, fact.value, fact.term
@@ -30,7 +37,7 @@ def stated_in(db: Session, statements: str, properties: Collection[str]) -> Stat
     for name in properties:
         own = db.among("field", [id for id in fields if fields[id] == name])
         listed = "list_sort(list_distinct(list(coalesce(text, value, ''))))"
-        found[name] = dict(db.all(f"SELECT node, {listed} FROM {texts} WHERE {own} GROUP BY node"))
+        found[name] = dict(db.all(f"SELECT node, {listed}{cast} FROM {texts} WHERE {own} GROUP BY node"))
     db.drop(facts)
     return found
 

@@ -7,6 +7,7 @@ from itertools import chain, repeat
 from typing import Any, ClassVar
 
 from django.db.models import QuerySet
+from pydantic_core import from_json
 
 from kgportal.db.bulk import IN_SIZE, each_of, insert
 from mappings.history.kinds import Kind, Reference, State, subject_of
@@ -18,7 +19,7 @@ Keys = dict[tuple[str, ...], str]
 
 def parsed(subjects: Iterable[str]) -> list[list[str]]:
     """The parts of each subject. One call parses 100,000 several times as fast as a call for each."""
-    return json.loads(f"[{','.join(subjects)}]")
+    return from_json(f"[{','.join(subjects)}]")
 
 
 class OverrideKind(Kind):
@@ -36,6 +37,8 @@ class OverrideKind(Kind):
         return dict(zip(self.key, map(str, json.loads(subject)), strict=True))
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
+        if len(subjects) > IN_SIZE and not self.model.objects.exists():
+            return {}
         keys = self._keys(subjects)
         rows = self._around(keys).values_list(*self.key, self.state_column)
         return {keys[key]: row[-1] for row in rows if (key := row[:-1]) in keys}

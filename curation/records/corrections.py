@@ -1,8 +1,7 @@
 """From what a curator typed to the values that a correction stores."""
 
-from collections.abc import Collection, Iterable
-
-from django.db.models import Count
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence, Set
 
 from ingest.graph.fusion import Node
 from ingest.graph.overrides import Correction
@@ -11,7 +10,7 @@ from kgportal.db.bulk import each_of
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.text import clean
 from mappings.language.errors import ConversionError
-from mappings.models import Link, Property, Term
+from mappings.models import Link, Property
 from mappings.models.schema import Schema
 from vocabularies.lookup import find_concepts
 from vocabularies.models import Concept
@@ -38,7 +37,9 @@ def difference(shown: set[str], wanted: set[str], earlier: Correction) -> tuple[
     return add, (removed | shown) - wanted
 
 
-def of_many(add: set[str], remove: set[str], values: list[list[str]] | None = None) -> Correction | None:
+def of_many(
+    add: Set[str], remove: Set[str], values: Iterable[Sequence[str]] | None = None
+) -> Correction | None:
     state: Correction = {"add": sorted(add), "remove": sorted(remove)}
     if remove and values is not None:
         state["values"] = [list(each) for each in sorted(set(map(tuple, values))) if each[0] in remove]
@@ -53,10 +54,13 @@ def candidate_values(part: Part, node: Node, property: str) -> list[list[str]]:
 
 def candidates_of(terms: Collection[int]) -> dict[int, list[str]]:
     """For each of the terms that links to just a candidate, its entry in a correction's `values`."""
-    own = Term.objects.filter(id__in=each_of(terms)).annotate(concepts=Count("links")).filter(concepts=1)
-    links = Link.objects.filter(term__in=own.values("id"), concept__status=Concept.Status.CANDIDATE)
-    rows = links.values_list("term", "concept__uri", "term__field__property__name", "term__key")
-    return {term: value for term, *value in rows}
+    # With the status as a condition, SQLite would try each of the terms on each of all candidates.
+    links = Link.objects.filter(term__in=each_of(terms))
+    rows = links.values_list(
+        "term", "concept__status", "concept__uri", "term__field__property__name", "term__key"
+    )
+    concepts, candidate = Counter(row[0] for row in rows), Concept.Status.CANDIDATE.value
+    return {term: value for term, status, *value in rows if status == candidate and concepts[term] == 1}
 
 
 def property_named(name: str) -> Property:

@@ -2,8 +2,9 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import starmap
+from json.encoder import encode_basestring
 from typing import Any
 
 from django.db.models import Q, QuerySet, TextField
@@ -18,7 +19,7 @@ from ingest.graph.part import Part
 from ingest.graph.signals import nodes_changed
 from ingest.graph.stamps import distrust_merges
 from ingest.models.overrides import NodeOverride
-from kgportal.db.bulk import as_json, each_of
+from kgportal.db.bulk import JsonText, as_json, each_of
 from mappings.decisions.wording import listing
 from mappings.history import kinds
 from mappings.history.kinds import Moves, Reference, RefType, State, names_of
@@ -44,6 +45,12 @@ _ON_WHOLE_NODES = (Aspect.VALUE, Aspect.TYPE, Aspect.HIDDEN)
 
 def subject_of(id: str, aspect: str, property: str = "") -> str:
     return kinds.subject_of(id, aspect, property)
+
+
+def subjects_of(aspect: str, property: str = "") -> Callable[[str], str]:
+    """`subject_of` for very many ids."""
+    rest = subject_of("", aspect, property).removeprefix('[""')
+    return lambda id: f"[{encode_basestring(id)}{rest}"
 
 
 def _parts(subject: str) -> tuple[str, Aspect, str]:
@@ -107,7 +114,11 @@ class NodeOverrideKind(OverrideKind):
     def write(self, states: Mapping[str, State], decision: Decision | None) -> None:
         keys = self._keys(states)
         for (_, aspect, _), subject in keys.items():
-            if (state := states[subject]) is not None and not _fits(aspect, state):
+            if (
+                (state := states[subject]) is not None
+                and type(state) is not JsonText
+                and not _fits(aspect, state)
+            ):
                 raise ValueError(f"{state!r} is no state of {self.name(subject)}")
         part = Part(key[0] for key in keys)
         before = part.ids | part.fusion.overrides.picking_from(part.ids)

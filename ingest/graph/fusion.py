@@ -184,13 +184,13 @@ class Fusion:
 
     def types_in(self, about: str, merges: Merges) -> dict[str, str]:
         """Likewise, from their statements."""
-        rows = self.store.db.all(f"SELECT n, entry, count(*) FROM {about} GROUP BY ALL")
-        types = {id: self.entries[entry][0] for id, entry, _ in rows}
-        mixed: dict[str, dict[int, int]] = {
-            id: {} for id, entry, _ in rows if self.entries[entry][0] != types[id]
-        }
-        for id, entry, count in rows if mixed else ():
-            mixed.get(id, {})[entry] = count
+        db, names = self.store.db, {entry: type for entry, (type, _) in self.entries.items()}
+        counted = db.keep(f"SELECT n, entry, count(*) AS times FROM {about} GROUP BY ALL ORDER BY n")
+        types = {id: names[entry] for id, entry in db.all(f"SELECT n, entry FROM {counted}")}
+        mixed: dict[str, dict[int, int]] = defaultdict(dict)
+        for id, entry, count in db.all(f"FROM {counted} QUALIFY count(*) OVER (PARTITION BY n) > 1"):
+            mixed[id][entry] = count
+        db.drop(counted)
         return types | {id: self.type(counts, merges.group(id)) for id, counts in mixed.items()}
 
     def values(

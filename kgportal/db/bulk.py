@@ -5,6 +5,7 @@ import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice, repeat
+from types import NoneType
 from typing import Any, TypeVar
 
 from django.db import connection, transaction
@@ -42,10 +43,23 @@ def insert(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[An
                 _insert_into_sqlite(target, len(fields), list(chain.from_iterable(batch)))
 
 
+class JsonText(str):
+    """A value that has been spelled as JSON already."""
+
+    __slots__ = ()
+
+
+def from_json_text(value: Any) -> Any:
+    return json.loads(value) if type(value) is JsonText else value
+
+
 def as_json(values: Sequence[Any]) -> list[str | None]:
     """Each but None as `json.dumps` spells it, in a tenth of the time."""
     from pydantic_core import to_json
 
+    if (types := set(map(type, values))) <= {JsonText, NoneType}:
+        return [each and str(each) for each in values]
+    values = list(map(from_json_text, values)) if JsonText in types else values
     # No text holds a raw line end or NUL, so those stand only between values.
     marked = [*chain.from_iterable(zip(values, repeat(math.nan))), None]
     lines = to_json(marked, indent=0, ensure_ascii=True).decode().replace(",\nNaN,\n", "\0")

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from django.db.models import QuerySet
 
-from kgportal.db.bulk import batched, each_of
+from kgportal.db.bulk import batched, each_of, from_json_text
 from mappings.history.kinds import Kind, Moves, Reference, RefType, State, kind, names_of
 from mappings.models import Change, Decision
 from vocabularies.concept_states import editable, put_states, state_of, states_of, with_broader, with_list
@@ -86,7 +86,7 @@ def copies_for(edits: Mapping[str, Mapping[str, State]]) -> dict[str, State]:
     named: set[str] = set()
     for name, states in edits.items():
         found = kind(name).references(
-            {subject: state for subject, state in states.items() if state is not None}
+            {subject: from_json_text(state) for subject, state in states.items() if state is not None}
         )
         named |= names_of(RefType.CONCEPT, (reference for _, reference in found))
     offered = Concept.objects.filter(status=Concept.Status.OFFERED).select_related("vocabulary")

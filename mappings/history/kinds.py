@@ -15,7 +15,10 @@ from mappings.models import Change, Decision
 from vocabularies.models import Concept
 
 State = Any
-"""JSON that describes a subject completely; None if there is no such thing."""
+"""JSON that describes a subject completely; None if there is no such thing.
+
+A bulk edit hands its corrections to `decide` as `JsonText`, which spares an object for each.
+"""
 
 
 class NewChange(NamedTuple):

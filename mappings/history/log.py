@@ -1,12 +1,12 @@
 """Applying a decision and writing its history entry in one transaction, and undoing it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import starmap
+from itertools import repeat, starmap
 
 from django.core.exceptions import PermissionDenied
 
 from kgportal.accounts.roles import check_role
-from kgportal.db.bulk import as_json, each_of, insert
+from kgportal.db.bulk import as_json, each_of, from_json_text, insert
 from kgportal.errors import ConflictError
 from kgportal.garbage import seldom_collecting
 from kgportal.models import Project, Role, User
@@ -49,7 +49,7 @@ def decide_if_changed(
             changes += [
                 NewChange(name, subject, before.get(subject), after)
                 for subject, after in edits[name].items()
-                if after != before.get(subject)
+                if (from_json_text(after) != before[subject] if subject in before else after is not None)
             ]
         if not changes:
             return None
@@ -223,8 +223,6 @@ def entry_by(user: User | None, **fields: str) -> Decision:
 def _save(decision: Decision, changes: Sequence[AnyChange]) -> None:
     decision.save()
     before, after = as_json([each.before for each in changes]), as_json([each.after for each in changes])
-    rows = (
-        (decision.pk, each.kind, each.subject, old, new)
-        for each, old, new in zip(changes, before, after, strict=True)
-    )
+    names, subjects = [each.kind for each in changes], [each.subject for each in changes]
+    rows = zip(repeat(decision.pk), names, subjects, before, after)
     insert(Change, ("decision", "kind", "subject", "before", "after"), rows)
