@@ -1,6 +1,5 @@
 """Scratch portals, timing of whole processes, and the check of a result."""
 
-import csv
 import json
 import os
 import re
@@ -8,7 +7,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -80,15 +78,7 @@ class Portal:
     def check(self, project: Path) -> Timing:
         """Export the graph, and stop unless it has the project's expected counts."""
         timing = self.export("csv")
-        nodes: Counter[str] = Counter()
-        with (self.folder / "csv" / "nodes.csv").open(newline="", encoding="utf-8") as file:
-            for _, label, properties in _rows(file):
-                candidate = label == "Concept" and json.loads(properties)["candidate"]
-                nodes["candidates" if candidate else label] += 1
-        with (self.folder / "csv" / "edges.csv").open(newline="", encoding="utf-8") as file:
-            edges = Counter(row[3] for row in _rows(file))
-        del nodes["Concept"]
-        found = {"candidates": nodes.pop("candidates"), "nodes": dict(nodes), "edges": dict(edges)}
+        found = json.loads(timed([sys.executable, "-m", "benchmarks.counts", self.folder / "csv"]).output)
         if found != (expected := json.loads((project / "expected.json").read_text())):
             sys.exit(f"Wrong result: {found}, not {expected}.")
         return timing
@@ -112,12 +102,6 @@ class Portal:
                 child.terminate()
 
 
-def _rows(file: Iterator[str]) -> Iterator[list[str]]:
-    rows = csv.reader(file)
-    next(rows)
-    return rows
-
-
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="kgportal-benchmark-") as folder:
@@ -125,9 +109,12 @@ def scratch_folder() -> Iterator[Path]:
 
 
 @contextmanager
-def scratch_portal(project: Path, postgresql: bool = False, **settings: str) -> Iterator[Portal]:
-    """A new portal that has loaded a project."""
-    with scratch_folder() as folder, _database(postgresql) as url:
+def scratch_portal(
+    project: Path, postgresql: bool = False, keep: Path | None = None, **settings: str
+) -> Iterator[Portal]:
+    """A new portal that has loaded a project. With `keep`, it stays in that folder."""
+    with scratch_folder() as scratch, _database(postgresql) as url:
+        folder = keep or scratch
         portal = Portal(folder, DATABASE_URL=url, **settings)
         portal.run("load", project)
         yield portal

@@ -56,8 +56,10 @@ def megabytes(folder: Path) -> int:
     return sum(each.stat().st_size for each in folder.rglob("*") if each.is_file()) >> 20
 
 
-def measure(catalogue: Path, works: Collection[str], *, postgresql: bool = False) -> Timings:
-    with scratch_portal(catalogue, postgresql=postgresql) as portal:
+def measure(
+    catalogue: Path, works: Collection[str], *, postgresql: bool = False, keep: Path | None = None
+) -> Timings:
+    with scratch_portal(catalogue, postgresql, keep) as portal:
         took = {"Ingesting": (ingested := portal.run("ingest"))}
         if set(works) - {"ingest"}:
             settings = portal.env | {"DJANGO_SETTINGS_MODULE": "kgportal.settings"}
@@ -102,6 +104,7 @@ def main() -> None:
     parser.add_argument("--beside", nargs="*", choices=OTHERS, default=OTHERS, help="one source on SQLite")
     parser.add_argument("--tenfold", type=int, default=0, help="how often to go on with ten times the rows")
     parser.add_argument("--rounds", type=int, default=3, help="of the first size, whose medians count")
+    parser.add_argument("--keep", type=Path, help="a new folder for the largest portal, for `pages`")
     options = parser.parse_args()
     rows, works = options.rows, options.only
     with scratch_folder() as folder:
@@ -124,11 +127,10 @@ def main() -> None:
             report("On PostgreSQL", took["postgresql"], peer, "maplib")
         if "merges" in took:
             report("With a second source and merge_on", took["merges"], one, "one source")
-        for _ in range(options.tenfold):
+        for left in reversed(range(options.tenfold)):
             tenth, rows = one, rows * 10
-            one = measure(
-                make_catalogue(folder / "larger", rows), set(works).difference(SPARQL) or {"search"}
-            )
+            larger, keep = make_catalogue(folder / "larger", rows), None if left else options.keep
+            one = measure(larger, set(works).difference(SPARQL) or {"search"}, keep=keep)
             report(f"{rows:,} rows, SQLite", one, tenth, "a tenth")
 
 

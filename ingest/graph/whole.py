@@ -1,14 +1,15 @@
 """The whole graph as a stream, in a stable order. Read it inside `snapshot()`.
 
-DuckDB reads it a slice at a time from the index or, while that is behind, fuses it.
- Memory grows with the terms, the overrides, the merged ids and the ends
-that edges name by `match`, but not with the number of nodes or edges.
+DuckDB reads it a slice at a time from the index or, while that is behind, fuses it. Memory grows with the
+terms, the overrides, the merged ids and the ends that edges name by `match`, but not with the number of nodes
+or edges.
 """
 
-from collections import defaultdict
+import sys
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import attrgetter
 from typing import NamedTuple, Self
 
@@ -35,7 +36,7 @@ from ingest.graph.votes import VALUES
 from ingest.models import EdgeOverride
 from ingest.store.parts import Fact
 from kgportal.columnar.engine import literal
-from mappings.models import Link, Relation
+from mappings.models import Field, Link, NodeEntry, Relation
 
 SLICE = 250_000
 """About so many statements, or edges, are fused at once."""
@@ -126,6 +127,14 @@ def fuse_edges(fusion: Fusion, rows: Iterable[EdgeRow], picks: Picks) -> list[Fu
 
 def current_merges(fusion: Fusion) -> Merges:
     return stored_merges() if has_present_stamp() else all_merges(fusion)
+
+
+def _weights() -> dict[int, float]:
+    """What a statement of each entry counts for in a slice: from a half to two, by its number of fields."""
+    names = Field.objects.filter(active=True).values_list("mapping", "name")
+    fields = Counter((mapping, name.partition(".")[0]) for mapping, name in names)
+    entries = NodeEntry.objects.values_list("id", "mapping", "name")
+    return {id: min(max(0.4 * fields[mapping, name], 0.5), 2) for id, mapping, name in entries}
 
 
 def _between(low: str, high: str, column: str = "id") -> str:
@@ -256,8 +265,17 @@ class Graph:
     @cached_property
     def targets(self) -> list[tuple[str, str]]:
         """In order, each property and concept's URI that a record may link to."""
-        added = (each for each in self._added if each[1] in self.links.present)
-        return sorted(set(added).union(*self.links.by_term.values()))
+        rows = self.db.stream(f"SELECT DISTINCT property, uri FROM {self._linked} ORDER BY ALL")
+        return [(sys.intern(property), uri) for property, uri in rows]
+
+    @cached_property
+    def _linked(self) -> str:
+        """`term`, `property` and `uri` for each link in use, and with no term for what curators added."""
+        links = Link.objects.filter(term__uses__gt=0).values_list("term", "property__name", "concept__uri")
+        present = ConceptLinks(self.fusion, (), {uri for _, uri in self._added}).present
+        added = ((None, property, uri) for property, uri in self._added if uri in present)
+        columns = {"term": "BIGINT", "property": "TEXT", "uri": "TEXT"}
+        return self.db.long_table(columns, chain(links.iterator(20_000), added))
 
     def links_in(self, some: NodeSlice, *, distinct: bool = True) -> str:
         """`concepts_of` for a slice: a relation of `n` and `target`, which is a place in `targets`."""
@@ -273,9 +291,8 @@ class Graph:
 
     @cached_property
     def _term_links(self) -> str:
-        places = {target: place for place, target in enumerate(self.targets)}
-        of_terms = ((term, places[each]) for term, own in self.links.by_term.items() for each in own)
-        return self.db.table({"term": "BIGINT", "target": "INT"}, of_terms)
+        place = "(dense_rank() OVER (ORDER BY property, uri) - 1)::INT"
+        return self.db.keep(f"SELECT term, {place} AS target FROM {self._linked}")
 
     @cached_property
     def _corrected_links(self) -> str:
@@ -352,13 +369,19 @@ class Graph:
     def bounds(self) -> list[str]:
         """The ids at which slices begin, but for the first."""
         statements, most = self.store.statements, self._per_slice("statements")
-        if self.ids is not None or self.store.size("statements") <= most:
+        if self.ids is not None or self.store.size("statements") <= most // 2:
             return []
-        step = most // 100 or 1
-        sample = self.db.column(
-            f"SELECT node FROM {statements} WHERE hash(row_id, seq) % {step} = 0 ORDER BY 1"
+        step, weights = most // 100 or 1, _weights()
+        sample = self.db.all(
+            f"SELECT node, entry FROM {statements} WHERE hash(row_id, seq) % {step} = 0 ORDER BY ALL"
         )
-        return list(dict.fromkeys(sample[most // step :: most // step]))
+        bounds, held = [], 0.0
+        for node, entry in sample:
+            if held >= most:
+                bounds.append(node)
+                held = 0
+            held += step * weights.get(entry, 1)
+        return list(dict.fromkeys(bounds))
 
     @cached_property
     def _statements(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -43,9 +44,8 @@ class NewLog:
         ).values_list(
             "term", "term__text", "term__field", "concept__uri", "concept__vocabulary__code", Exists(logged)
         )
-        pieces = bulk.batched(links.iterator(20_000), 100_000)
-        if tables := [f"FROM {self._store.db.table(_LINKS, some)}" for some in pieces]:
-            self._find(run, f"({' UNION ALL '.join(tables)})")
+        if first := next(rows := links.iterator(20_000), None):
+            self._find(run, self._store.db.long_table(_LINKS, chain([first], rows)))
 
     def saving(self) -> Iterator[Callable[[], None]]:
         """The steps that store it."""

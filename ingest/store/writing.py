@@ -49,6 +49,7 @@ class PartWriter:
             if not failure:
                 self.flush()
                 self._wait()
+        pa.default_memory_pool().release_unused()  # DuckDB comes next, and cannot use what Arrow keeps.
 
     @property
     def is_full(self) -> bool:

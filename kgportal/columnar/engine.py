@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import count
+from itertools import count, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import uuid4
 
@@ -24,6 +24,7 @@ MOST_THREADS = 4
 """Each needs memory of its own."""
 FEW = 500
 """So many values are written into a query, where they let it skip most of a sorted file."""
+MANY = 100_000
 SPILL = "spill"
 
 _engines: dict[int, "duckdb.DuckDBPyConnection"] = {}
@@ -144,6 +145,14 @@ class Session:
         )
         sql = f"SELECT {', '.join(cells)}"
         return f"({sql})" if few else self.keep(sql, *texts)
+
+    def long_table(self, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> str:
+        """Like `table`, for more rows than memory should hold."""
+        rows = iter(rows)
+        tables = [self.table(columns, some := list(islice(rows, MANY)))]
+        while len(some) == MANY:
+            tables.append(self.table(columns, some := list(islice(rows, MANY))))
+        return f"({' UNION ALL '.join(f'FROM {each}' for each in tables)})"
 
     def among(self, column: str, values: Collection[str] | Collection[int]) -> str:
         """The condition that a column has one of these values."""
