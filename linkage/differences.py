@@ -62,7 +62,7 @@ class Columns:
         graph, found = StoredGraph(), defaultdict[str, Any](lambda: defaultdict(list))
         ends = {id for edge in edges for id in edge[:2]}
         names = dict(Concept.objects.filter(uri__in=each_of(ends)).values_list("uri", "label"))
-        names.update(graph.db.all(f"SELECT id, name FROM {graph.records} WHERE {graph.db.among('id', ends)}"))
+        names.update(graph.db.all(f"SELECT id, name FROM {graph.records_with(ends)}"))
         for start, end, relation in edges:
             for own, other, incoming in ((start, end, False), (end, start, True)):
                 found[own][relation_label(self.part.fusion.schema, relation, incoming)].append(

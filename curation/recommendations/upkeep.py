@@ -18,7 +18,7 @@ from kgportal.jobs import runner
 from kgportal.jobs.claims import Claim
 from kgportal.jobs.kinds import JobKind
 from kgportal.jobs.leases import LeaseHeldError, give_up, lease
-from kgportal.models.jobs import JobStatus
+from kgportal.models.jobs import ACTIVE, JobStatus
 from mappings.models import Calibration, Recommendation, Scoring, Term
 from mappings.suggestions.model_status import has_worker
 from mappings.suggestions.ranking import learnt_weights, notice, require_model
@@ -31,6 +31,7 @@ WORKER_SECONDS = 1.5
 
 _LEASE = "recommendations"
 _DECISIONS_BEHIND = 20
+_LONG_QUEUE = 20_000
 
 
 class Scorings(JobKind[Scoring]):
@@ -55,6 +56,10 @@ def keep_up(seconds: float = 8) -> str:
     With 0 it settles for less: it goes by spelling while the embedding model is on its way, leaves a long
     queue to a worker, and lets that queue's confidence lag a few decisions behind.
     """
+    job = None if seconds else Scoring.objects.filter(status__in=ACTIVE).first()
+    # Even to count such a queue would hold up the page.
+    if job and Concept.objects.awaiting()[_LONG_QUEUE:].exists():
+        return _notice("Not all values have been scored yet", job)
     if _stored_stamp() == backlog.stamp(hoped := backlog.basis(bool(settings.KGPORTAL_EMBEDDING_MODEL))):
         return ""
     if seconds:
@@ -106,6 +111,10 @@ def _catch_up(seconds: float) -> str:
         return ""
     if not (seconds or due):
         return ""
+    return _notice(lag, job)
+
+
+def _notice(lag: str, job: Scoring) -> str:
     if job.error or job.message == runner.NO_BROKER:
         return f"{lag}. {job.message}"
     return f"{lag}. That is under way, the most used first."

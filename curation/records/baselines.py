@@ -14,8 +14,7 @@ Stated = dict[str, dict[str, list[str]]]
 
 
 def stated_by(store: Store, ids: Collection[str], properties: Collection[str]) -> Stated:
-    statements = f"(FROM {store.statements} WHERE {store.db.among('node', ids)})"
-    return stated_in(store.db, statements, properties)
+    return stated_in(store.db, store.look_up("statements", ids), properties)
 
 
 def stated_in(

@@ -172,5 +172,5 @@ def _review_url(end: EdgeEnd) -> str:
 def _named(part: Part, ids: Collection[str]) -> dict[str, Named]:
     if not (ids and (stored := StoredGraph.if_current(part.fusion.store.db))):
         return {node.id: Named(node.id, node.name, node.type) for node in Part(ids, part.fusion).nodes()}
-    rows = stored.db.all(f"SELECT id, name, type FROM {stored.records} WHERE {stored.db.among('id', ids)}")
+    rows = stored.db.all(f"SELECT id, name, type FROM {stored.records_with(ids)}")
     return {row[0]: Named(*row) for row in rows}

@@ -133,7 +133,7 @@ def _origins(part: Part, ids: list[str]) -> dict[str, list[tuple[str, ValueOrigi
     """For each node, each stated text with its origin."""
     found: dict[tuple[str, int, str | int, str | None], tuple[int, int]] = {}
     store = part.fusion.store
-    about = f"{store.statements} WHERE {store.db.among('node', ids)}"
+    about = store.look_up("statements", ids)
     for id, field_id, text, term_id, raw, row_id, rows in store.db.all(
         f"""SELECT node, fact.*, min(row_id), count(DISTINCT (row_id, seq))
         FROM (SELECT node, row_id, seq, unnest(facts) AS fact FROM {about}) GROUP BY ALL ORDER BY ALL"""

@@ -123,6 +123,14 @@ class Filter:
     def narrows(self) -> bool:
         return self != Filter(order=self.order)
 
+    def count(self) -> int:
+        """Each side apart, which spares the database working out the columns of their union.
+
+        The candidates in use are then counted in an index alone.
+        """
+        sides = (self.candidates().filter(uses__gt=0), self.candidates().filter(uses=0), self.values())
+        return sum(each.count() for each in sides)
+
     def candidates(self) -> QuerySet[Concept]:
         found = Concept.objects.awaiting()
         if self.q:

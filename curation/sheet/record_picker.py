@@ -21,4 +21,4 @@ def record_names(ids: Collection[str]) -> dict[str, str]:
     if not ids:
         return {}
     graph = StoredGraph()
-    return dict(graph.db.all(f"SELECT id, name FROM {graph.records} WHERE {graph.db.among('id', ids)}"))
+    return dict(graph.db.all(f"SELECT id, name FROM {graph.records_with(ids)}"))

@@ -102,8 +102,8 @@ class Arrays:
         found = self._keep(("search", self.public), read, (text, frozenset(without)))
         return found >= 0, found
 
-    def equal(self, column: str, text: str) -> Mask:
-        """The records whose `id` or `sort_name` has the hash of this text."""
+    def equal(self, column: str, text: str, positions: Numbers) -> Mask:
+        """Which of these records have an `id` or `sort_name` with the hash of this text."""
 
         def read(graph: StoredGraph, known: Numbers) -> Numbers:
             keys, own = self.db.arrays(f"SELECT n, hash({column}) FROM {graph.records}")
@@ -115,7 +115,7 @@ class Arrays:
             ("hashes", column),
             lambda: read(self.graph, np.zeros(0, np.uint64)),
             extend=lambda old, cut: read(self._tail(cut), old[:cut]),
-        )
+        ).take(positions)
 
     def having(self, name: str) -> Mask:
         """The records with any value of a property."""

@@ -11,6 +11,8 @@ from kgportal.columnar.files import StoredFile
 T = TypeVar("T")
 
 MOST_BYTES = 300 << 20
+BYTES_PER_RECORD = 120
+"""A large graph may have this much instead, or each page would read again what the last one had."""
 
 
 class _Entry(NamedTuple):
@@ -33,6 +35,7 @@ class Cache:
     def __init__(self, graph: StoredGraph) -> None:
         self._version, self._step = graph.version, graph.state.step
         self._files = [each.files["records"] for each in graph.segments if "records" in each.files]
+        self._records = sum(each.rows for each in self._files)
         self._used: dict[Hashable, Any] = {}
         """These last as long as it does, however large they are."""
 
@@ -54,14 +57,15 @@ class Cache:
         if old and old.basis == basis:
             if old.version == self._version:
                 value = old.value
-            elif extend and (shared := self._shared(old)) > sum(each.rows for each in self._files) / 2:
+            elif extend and (shared := self._shared(old)) > self._records / 2:
                 value = extend(old.value, shared)
         if value is None:
             value = read()
         with _changing:
             _entries.pop(name, None)
             _entries[name] = _Entry(value, basis, self._version, self._step, self._files)
-            while not (old and value is old.value) and len(_entries) > 1 and _size() > MOST_BYTES:
+            most = max(MOST_BYTES, BYTES_PER_RECORD * self._records)
+            while not (old and value is old.value) and len(_entries) > 1 and _size() > most:
                 del _entries[next(iter(_entries))]
         return self._used.setdefault((name, basis), value)
 

@@ -62,7 +62,7 @@ class Rows:
         order = selection.arrays.order(self.sort or NAME, descending=self.descending)
         order = order[selection.mask.take(order)]
         if selection.filter.get("q") and not self.sort:
-            return order[np.argsort(selection.relevance().take(order), kind="stable")]
+            return order[np.argsort(selection.relevance(order), kind="stable")]
         return order
 
     def _read(self, positions: Numbers) -> list[Row]:

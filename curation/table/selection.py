@@ -77,12 +77,12 @@ class Selection:
             return postings.holders(postings.below(self.code_of(condition)))
         return postings.holders(arrays.codes(name, self._within_range(name)))
 
-    def relevance(self) -> Numbers:
+    def relevance(self, positions: Numbers) -> Numbers:
         """The lower, the better a record fits the search: by its id, its whole name, or words in its name."""
         q, (_, in_name) = self.filter.get("q"), self._search
-        ranks = -in_name
-        ranks[self.arrays.equal("sort_name", sort_name(q))] = -100
-        ranks[self.arrays.equal("id", q)] = -101
+        ranks = -in_name.take(positions)
+        ranks[self.arrays.equal("sort_name", sort_name(q), positions)] = -100
+        ranks[self.arrays.equal("id", q, positions)] = -101
         return ranks
 
     @cached_property

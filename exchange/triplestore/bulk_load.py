@@ -24,6 +24,8 @@ from kgportal.columnar.engine import SPILL, Session, literal
 
 LOADS_AT_ONCE = 2
 """A load keeps about one core busy, and holds its file's triples in memory."""
+FILE_BYTES = 20 << 20
+"""About 150,000 triples."""
 
 
 def fill(describer: NodeDescriber, *, curated: bool = True) -> None:
@@ -33,12 +35,11 @@ def fill(describer: NodeDescriber, *, curated: bool = True) -> None:
         if curated:
             files = []
             for query in _curated(rdf):
-                files.append(loader.write(query))
-                loader.load(files[-1], "")
+                files += (written := loader.write(query))
+                loader.load(written, "")
             loader.wait()
             store.update(f"CREATE SILENT GRAPH <{DEFAULT_IS_WHOLE}>")
-            for file in files:
-                loader.load(file, CURATED)
+            loader.load(files, CURATED)
         for source in describer.sources if describer.with_sources else ():
             for query in _stated(rdf, describer, source):
                 loader.load(loader.write(query), source_graph(source.name))
@@ -89,28 +90,28 @@ class _Loader:
     def __init__(self, db: Session, folder: Path, pool: ThreadPoolExecutor) -> None:
         self._db, self._folder, self._pool = db, folder, pool
         self._loads: list[Future[None]] = []
-        self._triples: dict[Path, int] = {}
+        self._in_bulk: set[Path] = set()
 
-    def write(self, query: str) -> Path:
-        file = self._folder / uuid4().hex
-        options = "FORMAT csv, HEADER false, QUOTE '', ESCAPE ''"
-        self._triples[file] = self._db.value(f"COPY ({query}) TO {literal(str(file))} ({options})")
-        return file
+    def write(self, query: str) -> list[Path]:
+        folder = self._folder / uuid4().hex
+        options = f"FORMAT csv, HEADER false, QUOTE '', ESCAPE '', FILE_SIZE_BYTES {FILE_BYTES}"
+        if self._db.value(f"COPY ({query}) TO {literal(str(folder))} ({options})") > updates.BULK_FROM:
+            self._in_bulk.add(folder)
+        return [file for file in sorted(folder.glob("*")) if file.stat().st_size]
 
-    def load(self, file: Path, graph: str) -> None:
-        """Start to load a file. A named graph is its last use."""
-        self.wait(but=2 * LOADS_AT_ONCE)
-        self._loads.append(self._pool.submit(self._send, file, graph))
+    def load(self, files: list[Path], graph: str) -> None:
+        """Start to load them. A named graph is their last use."""
+        for file in files:
+            self.wait(but=2 * LOADS_AT_ONCE)
+            self._loads.append(self._pool.submit(self._send, file, graph))
 
     def wait(self, but: int = 0) -> None:
         while len(self._loads) > but:
             self._loads.pop(0).result()
 
     def _send(self, file: Path, graph: str) -> None:
-        if triples := self._triples[file]:
-            with file.open("rb") as lines:
-                chunks = iter(lambda: lines.read(1 << 20), b"")
-                store.add(chunks, bulk=triples > updates.BULK_FROM, graph=graph)
+        with file.open("rb") as lines:
+            store.add(iter(lambda: lines.read(1 << 20), b""), bulk=file.parent in self._in_bulk, graph=graph)
         if graph:
             file.unlink()
 

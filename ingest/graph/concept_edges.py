@@ -16,4 +16,4 @@ def starts_of_edges_to(stored: StoredGraph, concept: Concept, *, narrower: bool 
     ids: set[str] = set()
     for some in graph.edge_slices():
         ids.update(graph.db.column(f"SELECT DISTINCT start_id FROM {some.edges} WHERE {ending}"))
-    return f"(SELECT n FROM {stored.records} WHERE {stored.db.among('id', ids)})"
+    return f"(SELECT n FROM {stored.records_with(ids)})"

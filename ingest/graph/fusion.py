@@ -220,7 +220,7 @@ class Fusion:
         db = self.store.db
         if not (wanted and self.store.size("statements")):
             return ""
-        found = f"(FROM {self.store.statements} WHERE {db.among('node', wanted)})"
+        found = self.store.look_up("statements", wanted)
         if not (merged := [(id, merges.leads[id]) for id in wanted & merges.leads.keys()]):
             return f"(SELECT node AS n, * FROM {found})"
         leads = db.table({"node": "TEXT", "lead": "TEXT"}, merged)

@@ -122,21 +122,20 @@ class Part:
         With `inner`, it reads only the edges that may have both ends in the part.
         """
         store = self.fusion.store
-        starting, ending = (store.db.among(column, self._texts) for column in ("start_at", "end_at"))
         stored: list[Edge] = []
         complete = True
-        sides = {"edges": f"{starting} AND {ending}"} if inner else {"edges": starting, "ends": ending}
-        for table, where in sides.items() if store.size("edges") else ():
-            stored += (found := store.stated_edges(where, table, limit))
+        tables = (["edges"] if inner else ["edges", "ends"]) if store.size("edges") else []
+        sides = [store.look_up(table, self._texts) for table in tables]
+        where = store.db.among("end_at", self._texts) if inner else "true"
+        for side in sides:
+            stored += (found := store.stated_edges(where, side, limit))
             complete &= len(found) != limit
         stated = self._stated(stored)
         if not complete and any(each.combined for each in self.fusion.schema.properties.values()):
             # The least value or the sum of only some of an edge's rows would be wrong.
             far = Part({id for each in stated for id in each.ends or ()} - self.ids, self.fusion)._texts
-            for (table, where), column in zip(sides.items(), ("end_at", "start_at"), strict=False):
-                stored += store.stated_edges(
-                    f"{where} AND {store.db.among(column, far | self._texts)}", table
-                )
+            for side, column in zip(sides, ("end_at", "start_at"), strict=False):
+                stored += store.stated_edges(f"{where} AND {store.db.among(column, far | self._texts)}", side)
             begun = {each.identity for each in stated}
             stated = [each for each in self._stated(stored) if not each.ends or each.identity in begun]
         if not with_removed and (removed := removals_in(self.rulings)):

@@ -12,6 +12,7 @@ from ingest.graph.overrides import properties_taking
 from ingest.graph.segments import Segment, are_whole, relation
 from ingest.graph.stamps import is_current
 from ingest.models import IndexState
+from kgportal.columnar import bloom
 from kgportal.columnar.engine import Session, literal
 from kgportal.db import bulk
 from mappings.models import Link, Property
@@ -91,6 +92,13 @@ class StoredGraph:
     def records(self) -> str:
         """`n`, `id`, `name`, `sort_name`, `type`, `sources` and `hidden`, among others."""
         return self.relation("records")
+
+    def records_with(self, ids: Collection[str]) -> str:
+        """`records`, for these ids."""
+        stored = {each.files["records"]: each for each in self.segments if "records" in each.files}
+        holding = bloom.sift(self.db, list(stored), "id", ids)
+        rows = relation((each for file, each in stored.items() if file in holding), "records")
+        return f"(FROM {self._standing(rows)} WHERE {self.db.among('id', ids)})"
 
     @property
     def values(self) -> str:

@@ -390,7 +390,7 @@ class Graph:
         if self.ids is not None:
             # Two look-ups, since a record's other ids tend to lie elsewhere in the order.
             sets = filter(None, [self.ids - self.merges.leads.keys(), self.merges.leads])
-            found = " UNION ALL ".join(f"FROM {statements} WHERE {db.among('node', each)}" for each in sets)
+            found = " UNION ALL ".join(f"FROM {self.store.look_up('statements', each)}" for each in sets)
             statements = db.keep(found or f"FROM {statements} WHERE false")
         own = f"SELECT node AS id, entry, row_id, seq, facts FROM {statements}"
         if self.merges.leads:

@@ -4,13 +4,14 @@ import math
 import time
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Sequence
+from copy import copy
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple, Self
 
 from ingest.models import Dataset, Run
 from ingest.store.curated import curated_rows
-from ingest.store.parts import COLUMNS, Fact, StoredPart, facts_of, names_in
-from kgportal.columnar import files
+from ingest.store.parts import COLUMNS, ORDERS, Fact, StoredPart, facts_of, names_in
+from kgportal.columnar import bloom, files
 from kgportal.columnar.engine import Session
 from kgportal.errors import PortalError
 from kgportal.files import place_of
@@ -133,6 +134,14 @@ class Store:
                 raise DamagedPartError(file.name)
         return files.relation(stored) if stored else ""
 
+    def look_up(self, table: str, keys: Collection[str]) -> str:
+        """The statements about these nodes, the `edges` that start at them or the `ends` that end at them."""
+        [column], some = ORDERS[table], copy(self)
+        stored = {part.files[table]: part for part in self.parts if table in part.files}
+        holding = bloom.sift(self.db, list(stored), column, keys)
+        some.db, some.parts = self.db, [part for file, part in stored.items() if file in holding]
+        return f"(FROM {some.relation(table)} WHERE {self.db.among(column, keys)})"
+
     def only(self, row_ids: Iterable[int]) -> "Store":
         """Those of these rows that it has."""
         ids = sorted(set(row_ids))
@@ -159,19 +168,19 @@ class Store:
 
     def node_ids(self, among: Collection[str] | None = None) -> list[str]:
         """The ids that its rows state, in order."""
-        where = "true" if among is None else self.db.among("node", among)
-        return self.db.column(f"SELECT DISTINCT node FROM {self.statements} WHERE {where} ORDER BY 1")
+        stated = self.statements if among is None else self.look_up("statements", among)
+        return self.db.column(f"SELECT DISTINCT node FROM {stated} ORDER BY 1")
 
     def stated(self, nodes: Collection[str] | None = None) -> list[Statement]:
         """The statements about these nodes, or all, in the order of their rows."""
-        where = "true" if nodes is None else self.db.among("node", nodes)
-        sql = f"SELECT row_id, entry, node, facts FROM {self.statements} WHERE {where} ORDER BY row_id, seq"
+        stated = self.statements if nodes is None else self.look_up("statements", nodes)
+        sql = f"SELECT row_id, entry, node, facts FROM {stated} ORDER BY row_id, seq"
         return [Statement._make((*row[:3], facts_of(row[3]))) for row in self.db.all(sql)]
 
-    def stated_edges(self, where: str = "true", table: str = "edges", limit: int | None = None) -> list[Edge]:
-        """Those that meet a condition, in the order of their rows."""
-        columns, most = ", ".join(COLUMNS[table]), f"LIMIT {limit}" if limit else ""
-        rows = self.db.all(f"SELECT {columns} FROM {self.relation(table)} WHERE {where} ORDER BY 1, 2 {most}")
+    def stated_edges(self, where: str = "true", among: str = "", limit: int | None = None) -> list[Edge]:
+        """Those that meet a condition, of all or of a `look_up`, in the order of their rows."""
+        columns, most = ", ".join(COLUMNS["edges"]), f"LIMIT {limit}" if limit else ""
+        rows = self.db.all(f"SELECT {columns} FROM {among or self.edges} WHERE {where} ORDER BY 1, 2 {most}")
         return [Edge._make((*row[:6], facts_of(row[6]))) for row in rows]
 
     def uses_of(self, terms: Collection[int]) -> str:

@@ -37,3 +37,18 @@ def test_many_values_are_spelled_as_json_dumps_spells_each():
     values = [*texts, [], {}, True, 3, {"add": texts, "with": "", "value": None, "in": [[1, [2]], {}]}]
     assert bulk.as_json([None, *values, None]) == [None, *map(json.dumps, values), None]
     assert bulk.as_json([]) == []
+
+
+def test_text_that_is_json_already_is_not_spelled_again():
+    spelled = bulk.JsonText('{"a": [1]}')
+    assert bulk.as_json([spelled, None]) == ['{"a": [1]}', None]
+    assert bulk.as_json([spelled, '{"a": [1]}']) == ['{"a": [1]}', json.dumps('{"a": [1]}')]
+
+
+def test_any_text_is_found_among_many(db):
+    names = ["plain", 'a "quote"', "back\\slash", "a,b}", "NULL"]
+    Project.objects.all().delete()
+    for name in names:
+        project = Project.objects.update_or_create(pk=1, defaults={"name": name})[0]
+        assert list(Project.objects.filter(name__in=bulk.each_of([name, "other"]))) == [project]
+        assert not Project.objects.filter(name__in=bulk.each_of(sorted({*names} - {name}))).exists()

@@ -63,9 +63,7 @@ def record(request: HttpRequest) -> HttpResponse:
     limit = MOST_EDGES if request.GET.get("edges") == "all" else EDGES
     traced = trace(part, [node])[node.id]
     store = part.fusion.store
-    stating = (
-        f"SELECT row_id, node FROM {store.statements} WHERE row_id > 0 AND {store.db.among('node', node.ids)}"
-    )
+    stating = f"SELECT row_id, node FROM {store.look_up('statements', node.ids)} WHERE row_id > 0"
     page = page_of(request, store.db.all(f"{stating} ORDER BY row_id, seq"), 10)
     located = places((row_id for row_id, _ in page), store)
     page.object_list = [(*located[row_id], id) for row_id, id in page]

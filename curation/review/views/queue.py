@@ -33,8 +33,7 @@ def queue(request: HttpRequest) -> HttpResponse:
     chosen = Filter.read(request.GET)
     lag = "" if is_htmx(request) else keep_up(0)
     paginator = Paginator(ordered(chosen), PER_PAGE)
-    # Counting each side of the union spares the database working out its columns.
-    paginator.count = chosen.candidates().count() + chosen.values().count()
+    paginator.count = chosen.count()
     page = paginator.get_page(request.GET.get("page"))
     items = items_of(page)
     context = {"filter": chosen, "page": page, "items": items}

@@ -247,9 +247,7 @@ def _take_changes(state: IndexState) -> None:
             raise _OutdatedStepError
         graph = Graph.around(set().union(*changes.values()))
         db, stored = graph.db, StoredGraph(state, graph.db)
-        old = db.keep(
-            f"SELECT n, type, sources, hidden FROM {stored.records} WHERE {db.among('id', graph.ids or ())}"
-        )
+        old = db.keep(f"SELECT n, type, sources, hidden FROM {stored.records_with(graph.ids or ())}")
         replaced = db.column(f"SELECT n FROM {old}")
         ended = db.value(f"SELECT count(*) FROM {stored.only(replaced).relation('conflicts')}")
         counts, tables, count = recounted(state.counts, db, old, ended, -1), {}, 0

@@ -1,0 +1,44 @@
+"""A run that brings many terms resolves them as it stores them."""
+
+import pytest
+from django.db import transaction
+
+from ingest.runs import resolution, terms
+from mappings.models import Link, Term
+from vocabularies.models import Concept
+
+
+def stored():
+    columns = ("field__name", "text", "key", "uses", "state", "tier", "rule__value", "choices")
+    links = Link.objects.values_list("term__field__name", "term__text", "concept__uri", "property__name")
+    return sorted(Term.objects.values_list(*columns), key=repr), sorted(links)
+
+
+@pytest.fixture
+def many(monkeypatch):
+    def begin():
+        monkeypatch.setattr(terms, "MANY", 1)
+        monkeypatch.setattr(terms, "TERMS_PER_TRANSACTION", 2)
+
+    return begin
+
+
+def test_they_come_out_as_when_they_are_resolved_afterwards(catalogue, many, monkeypatch):
+    catalogue.load()
+    with transaction.atomic():
+        catalogue.ingest()
+        expected = stored(), catalogue.graph(), catalogue.awaiting()
+        transaction.set_rollback(True)
+    assert {row[4] for row in expected[0][0]} == {"mapped", "candidate", "ignored", "ambiguous"}
+    many()
+    monkeypatch.delattr(resolution, "resolve_terms")
+    catalogue.ingest()
+    assert (stored(), catalogue.graph(), catalogue.awaiting()) == expected
+
+
+def test_a_run_that_a_strict_field_fails_has_made_no_candidate(catalogue, many):
+    catalogue.edit("sources/courses.yaml", "table: activities}", "table: activities, unmatched: fail}")
+    catalogue.load()
+    many()
+    assert "matches nothing" in catalogue.ingest(status="failed").error
+    assert not Concept.objects.filter(status="candidate").exists()

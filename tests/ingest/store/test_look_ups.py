@@ -1,0 +1,73 @@
+"""Finding a few ids among many parts."""
+
+import pyarrow as pa
+import pytest
+
+from ingest.graph.index.upkeep import catch_up
+from ingest.graph.part import Part
+from ingest.graph.stored import StoredGraph
+from ingest.store.reading import DamagedPartError, Store
+from kgportal.columnar import bloom, files
+from kgportal.columnar.engine import Session
+
+HEADER = "id,title,year,activities,topics,teams,after"
+
+
+def test_a_filter_passes_every_key_of_its_file_and_few_others():
+    keys = [[f"{n}:Zoë's {m}" for m in range(500)] for n in range(6)]
+    stored = [
+        files.write_sorted(pa.table({"k": own}), ["k"], f"index/{n}.parquet") for n, own in enumerate(keys)
+    ]
+    db = Session()
+    found = [
+        (file, bloom.sift(db, stored, "k", [key]))
+        for file, own in zip(stored, keys, strict=True)
+        for key in own[::5]
+    ]
+    assert all(file in holding for file, holding in found)
+    assert sum(len(holding) - 1 for _, holding in found) < 0.03 * 5 * len(found)
+
+
+def test_arrow_sorts_as_duckdb_does():
+    table = pa.table({"k": ["é", "z", "Z", "😀", "\uffff", "", "z"], "n": [1, 9, 3, 4, 5, 6, 2]})
+    db, file = Session(), files.write_sorted(table, ["k", "n"], "index/sorted.parquet")
+    assert db.all(f"FROM {files.relation([file])}") == db.all(f"FROM {db.view(table)} ORDER BY k, n")
+    assert files.write_sorted(table.slice(0, 0), ["k"], "index/empty.parquet") is None
+
+
+@pytest.fixture
+def parted(catalogue, settings, monkeypatch):
+    settings.KGPORTAL_PART_ROWS = 5
+    monkeypatch.setattr("ingest.readers.delimited.BLOCK_CHARACTERS", 50)
+    monkeypatch.setattr("ingest.graph.whole.SLICE", 10)
+    for module in ("files", "tables"):
+        monkeypatch.setattr(f"ingest.readers.{module}.BATCH_SIZE", 5)
+    rows = [f"c{n},Course {n},,,,Team {n % 2},c{(n + 30) % 60}" for n in range(60)]
+    catalogue.write("courses.csv", "\n".join([HEADER, *rows]))
+    catalogue.load()
+    catalogue.ingest()
+    rows[7] = "c7,Renamed,,,,Team 1,c37"
+    catalogue.write("courses.csv", "\n".join([HEADER, *rows]))
+    catalogue.ingest()
+    catch_up()
+    return Store.live()
+
+
+def test_a_record_is_read_from_the_parts_that_hold_it(parted):
+    assert len(parted.parts) > 2 * bloom.FEW_FILES
+    assert parted.look_up("statements", ["c40"]).count(".statements.") < 4
+    part = Part(["c7"])
+    assert part.node("c7").name == "Renamed"
+    assert [edge[:2] for edge in part.edges()] == [("c37", "c7"), ("c7", "c37"), ("c7", "team:Team 1")]
+    assert len(parted.stated(["team:Team 0"])) == 30
+    graph = StoredGraph()
+    assert len(graph.segments) > bloom.FEW_FILES
+    found = graph.db.all(f"SELECT id, name FROM {graph.records_with(['c7', 'c59', 'none'])} ORDER BY 1")
+    assert found == [("c59", "Course 59"), ("c7", "Renamed")]
+
+
+def test_a_damaged_part_is_not_passed_over(parted, monkeypatch):
+    monkeypatch.setattr("ingest.store.reading.send_task", lambda name: None)
+    files.delete(parted.parts[3].files["statements"].name)
+    with pytest.raises(DamagedPartError):
+        parted.stated(["c0"])
