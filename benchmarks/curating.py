@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 from threading import Event
 from urllib.parse import urlencode
 
@@ -105,20 +106,28 @@ def preview(filter: str) -> str:
     return f"/review/preview/?{urlencode({'action': 'reject', 'filter': filter})}"
 
 
+def token_for(portal: Portal) -> str:
+    portal.run("user", "curator", "--role", "curator", "--no-input")
+    return portal.run("token", "curator").output.strip()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--postgresql", action="store_true")
     parser.add_argument("--no-pages", action="store_true", help="stop after the ingestion")
+    parser.add_argument("--portal", type=Path, help="only time the pages of what `usable --keep` left there")
     options = parser.parse_args()
+    if options.portal:
+        with served(portal := Portal(options.portal), token_for(portal), "--only", "web") as client:
+            return time_pages(client, 1, options.rows)
     with (
         scratch_folder() as folder,
         scratch_portal(make_catalogue(folder, 2000), options.postgresql) as portal,
     ):
         portal.run("ingest")  # It gives the curators something to decide.
         make_catalogue(folder, options.rows)
-        portal.run("user", "curator", "--role", "curator", "--no-input")
-        token = portal.run("token", "curator").output.strip()
+        token = token_for(portal)
         with served(portal, token) as client:
             for _ in range(4):
                 client.reject_and_undo(client.candidates()[0])

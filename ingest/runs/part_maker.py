@@ -66,11 +66,11 @@ class PartMaker:
         ids = rows.ids * result.mapped.used_rows()
         self.writer.write(result.batch, rows.digests, result.mapped, ids)
         if self.parts.is_full:
-            self.end_part()
+            self.parts.flush()
         counts = result.counts() | {"records_added": int(np.count_nonzero(ids))}
         return Report(rows.notes + result.notes(), counts, dict(result.mapped.without_id))
 
     def end_part(self) -> None:
-        """Store the rest of its new terms while threads sort and compress it."""
+        """After its last row: store the terms that wait, while threads sort and compress it."""
         self.parts.flush()
         self.terms.store_all()

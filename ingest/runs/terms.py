@@ -1,7 +1,7 @@
 """The terms of a run's values: finding those that exist, and storing the new ones."""
 
-from collections import defaultdict
-from itertools import islice, repeat
+from collections import defaultdict, deque
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,17 @@ from ingest.readers.base import Positions
 from ingest.runs.resolution import TERMS_PER_TRANSACTION
 from kgportal.db import bulk
 from kgportal.jobs.claims import Claim
+from kgportal.text import key_of
 from mappings.models import Field, Term
 from mappings.resolution.terms import store_terms, stored_ids, term_ids
 
 MANY = 500
 """Once a run has brought so many, new terms are resolved as they are stored, and so written only once."""
+GROWTH = 8
+"""New terms wait until they are this share of the run's, and go in the order of their keys.
+
+A transaction then changes few pages of each index, where otherwise it would write most of a large one again.
+"""
 
 
 class RunTerms:
@@ -30,6 +36,7 @@ class RunTerms:
         self._claim, self._run, self._shared = claim, run, shared
         self._known: dict[Field, dict[str, int]] = defaultdict(dict)
         self._unstored: dict[Field, dict[str, int]] = defaultdict(dict)
+        self._line: deque[tuple[Field, dict[str, int]]] = deque()
         self._new = 0
 
     def ids(self, field: Field, values: Texts) -> Positions:
@@ -42,20 +49,22 @@ class RunTerms:
             ids[ids == 0] = [known[text] for text in unmet]
         return ids[codes]
 
-    def store_some(self, at_least: int = TERMS_PER_TRANSACTION) -> bool:
-        """Store a transaction's worth of one field's terms, if so many wait."""
+    def store_some(self, *, at_end: bool = False) -> bool:
+        """Store a transaction's worth of terms, if enough wait. Says whether it did."""
+        enough = 1 if at_end else max(TERMS_PER_TRANSACTION, self._new // GROWTH)
         for field, unstored in self._unstored.items():
-            if len(unstored) >= at_least:
-                some = dict(islice(unstored.items(), TERMS_PER_TRANSACTION))
-                with self._claim.writing(lock=True):
-                    store_terms(field, some, resolved=self._may_resolve())
-                for text in some:
-                    del unstored[text]
-                return True
-        return False
+            if not self._line and len(unstored) >= enough:
+                ordered = sorted(unstored.items(), key=lambda term: key_of(term[0]))
+                self._line += ((field, dict(some)) for some in bulk.batched(ordered, TERMS_PER_TRANSACTION))
+                unstored.clear()
+        if not self._line:
+            return False
+        with self._claim.writing(lock=True):
+            store_terms(*self._line.popleft(), resolved=self._may_resolve())
+        return True
 
     def store_all(self) -> None:
-        while self.store_some(at_least=1):
+        while self.store_some(at_end=True):
             pass
 
     def _add(self, field: Field, texts: list[str]) -> dict[str, int]:
