@@ -120,7 +120,8 @@ def main() -> None:
     options = parser.parse_args()
     if options.portal:
         with served(portal := Portal(options.portal), token_for(portal), "--only", "web") as client:
-            return time_pages(client, 1, options.rows)
+            time_pages(client, 1, options.rows)
+        return
     with (
         scratch_folder() as folder,
         scratch_portal(make_catalogue(folder, 2000), options.postgresql) as portal,

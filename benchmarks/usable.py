@@ -104,7 +104,9 @@ def main() -> None:
     parser.add_argument("--beside", nargs="*", choices=OTHERS, default=OTHERS, help="one source on SQLite")
     parser.add_argument("--tenfold", type=int, default=0, help="how often to go on with ten times the rows")
     parser.add_argument("--rounds", type=int, default=3, help="of the first size, whose medians count")
-    parser.add_argument("--keep", type=Path, help="a new folder for the largest portal, for `curating --portal`")
+    parser.add_argument(
+        "--keep", type=Path, help="a new folder for the largest portal, for `curating --portal`"
+    )
     options = parser.parse_args()
     rows, works = options.rows, options.only
     with scratch_folder() as folder:

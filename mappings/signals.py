@@ -6,6 +6,9 @@ links_changed = Signal()
 keyword_rules_changed = Signal()
 """Sent inside the changing transaction, with the `keys` of the values concerned, or None for any."""
 
+made_private = Signal()
+"""Sent inside the transaction that has made properties private. A receiver raises to refuse that."""
+
 repeats_wanted = Signal()
 """Asks the store, with `groups` of terms' ids, how often rows hold several terms of a group.
 

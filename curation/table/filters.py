@@ -159,7 +159,7 @@ class Filter:
 
     def _concept(self, reference: str) -> str:
         [concept] = concepts_named([reference])
-        if self.scope.public and concept.candidate:
+        if self.scope.public and concept.status != Concept.Status.ACTIVE:
             raise PortalError(f"There is no concept '{reference}'.")
         self.concepts[concept.uri] = concept
         return concept.uri

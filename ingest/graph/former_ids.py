@@ -33,3 +33,12 @@ def followed(id: str) -> str:
     while (former := FormerId.objects.filter(node=id).first()) and former.kept_by not in seen:
         seen.add(id := former.kept_by)
     return id
+
+
+def with_former(ids: set[str]) -> set[str]:
+    """These ids, and the former ones that lead to them."""
+    found, level = set(ids), ids
+    while level:
+        leading = FormerId.objects.filter(kept_by__in=bulk.each_of(level)).values_list("node", flat=True)
+        found |= (level := set(leading) - found)
+    return found

@@ -8,6 +8,7 @@ from django.db import connection
 from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
+from ingest.definitions.privacy import require_discreet
 from ingest.models import Dataset, Run, TermCountChange
 from ingest.runs import waiting_edges
 from ingest.runs.candidate_log import NewLog
@@ -137,6 +138,8 @@ def _linked(runs: list[Run]) -> QuerySet[Link]:
 
 def _set_published(dataset: Dataset, run: Run | None, counted: list[Run]) -> None:
     """Move the pointer, once terms' uses have taken in, or given back, the changes of the `counted` runs."""
+    if run:
+        require_discreet(run)
     dataset.published = run
     dataset.save(update_fields=["published"])
     touched = TermCountChange.objects.filter(run__in=counted).values("term")

@@ -8,7 +8,7 @@ from ingest.graph.signals import concept_ends_changed, edges_counted, nodes_chan
 from ingest.models import Run, Source
 from ingest.run_kinds import SOURCE
 from ingest.signals import run_ended
-from mappings.signals import repeats_wanted
+from mappings.signals import made_private, repeats_wanted
 
 
 @receiver(run_ended)
@@ -50,6 +50,13 @@ def review_waiting_edges_of_small_graph(**signal: Any) -> None:
 
     if max(map(Store.live().size, ("edges", "statements"))) <= FEW_EDGES:
         review_all_waiting_edges()
+
+
+@receiver(made_private)
+def check_published(**signal: Any) -> None:
+    from ingest.definitions.privacy import require_all_discreet
+
+    require_all_discreet()
 
 
 @receiver(repeats_wanted)

@@ -6,6 +6,7 @@ from itertools import chain
 
 from django.db.models import QuerySet
 
+from ingest.graph.former_ids import followed
 from ingest.graph.fusion import Fusion
 from ingest.models import Distinction, EdgeOverride, EndOverride, NodeOverride, Run, Source
 from ingest.store.reading import Store
@@ -137,6 +138,8 @@ def _departures(fusion: Fusion, source: Source, before: Store, ids: list[str]) -
         ):
             last[id][property] = texts
         for id in asked:
+            if (kept_by := followed(id)) != id:
+                candidates[id] = [(kept_by, 1.0, ["They were one record until the source dropped this id"])]
             best = sorted(candidates[id], key=lambda each: (-each[1], each[0]))[:CANDIDATES]
             name = last[id].get(NAME, [id])[0]
             yield Departure(id, name, source.name, source.published_id or 0, last[id], best)

@@ -13,6 +13,7 @@ from mappings.models import KEYWORD, NAME, NodeType, Property, Relation, Table, 
 from mappings.models.schema import CONCEPT_LABEL, Schema
 from mappings.resolution.refresh import deferred_resolution, refresh
 from mappings.schema.spec import ElementSpec, PropertySpec, SchemaSpec
+from mappings.signals import made_private
 from vocabularies.models import KEYWORD_VOCABULARY, Vocabulary
 
 
@@ -34,6 +35,8 @@ def save_schema(document: Document) -> None:
             to_concept = {"to_concept": relation.to_type == CONCEPT_LABEL and CONCEPT_LABEL not in types}
             Relation.objects.update_or_create(name=name, defaults=relation.model_dump() | ends | to_concept)
         document.refuse(_check_retyping(schema))
+        if {name for name, each in spec.properties.items() if each.private} - schema.private:
+            made_private.send(Property)
 
 
 def declarations() -> dict[str, dict[str, dict[str, Any]]]:

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from django.http import Http404, HttpResponseBase
 
+from ingest.graph import former_ids
 from ingest.graph.merges import stored_merges
 from ingest.graph.overrides import Aspect, of_nodes
 from kgportal.columnar import files
@@ -19,10 +20,10 @@ class Privacy:
 
     @cached_property
     def hidden(self) -> set[str]:
-        """The ids of the hidden records, and all that are merged with them."""
+        """The ids of the hidden records, and all that are or were merged with them."""
         ids = set(of_nodes(None, Aspect.HIDDEN).values_list("node", flat=True))
         merges = stored_merges(ids)
-        return ids.union(merges.leads, merges.others)
+        return former_ids.with_former(ids.union(merges.leads, merges.others))
 
     @cached_property
     def _private(self) -> set[str]:

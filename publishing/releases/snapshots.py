@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from django.db.models import Model
 
 from exchange.exports.context import BATCH, ExportContext, Tick
+from ingest.definitions.privacy import legible
 from kgportal.columnar import files
 from kgportal.columnar.engine import Session, literal
 from kgportal.db.bulk import batched
@@ -135,6 +136,7 @@ class Capture:
             "properties": _rows(schema.properties.values()),
             "relations": _rows(schema.relations.values()),
             "lineage": schema.lineage,
+            "legible": legible(),
         }
 
     def add_vocabulary(self, code: str, scheme: Scheme) -> None:

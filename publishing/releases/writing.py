@@ -72,7 +72,7 @@ class Writer:
         project = {name: release.snapshot["project"][name] for name in ("name", "base_iri")}
         return self._files(folder, graph, {"project": project}, [vocabularies], public=True) | {
             "folder": folder,
-            "properties": graph.properties_shown(),
+            "properties": sorted({*graph.properties_shown(), *release.snapshot.get("legible", ())}),
             "ids": files.write(graph.db, graph.ids_shown(), f"{folder}ids.parquet"),
         }
 

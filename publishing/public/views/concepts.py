@@ -1,5 +1,6 @@
 """Vocabularies and their concepts. A candidate is not among them."""
 
+from typing import Any
 from urllib.parse import urlencode
 
 from django.db.models import QuerySet
@@ -41,6 +42,17 @@ def vocabulary(request: HttpRequest, code: str) -> HttpResponseBase:
     return page(request, "vocabulary", vocabulary=found, page=top, data=schema_org.vocabulary(found))
 
 
+def _decided_links(details: dict[str, Any]) -> dict[str, list[str]]:
+    """By heading. A candidate's URI would spell its value."""
+    named = Concept.objects.filter(uri__in=[uri for name in _LINKS for uri in details.get(name, ())])
+    waiting = named.filter(status__in=[Concept.Status.CANDIDATE, Concept.Status.OFFERED])
+    left_out = set(waiting.values_list("uri", flat=True))
+    links = {
+        title: [uri for uri in details.get(name, ()) if uri not in left_out] for name, title in _LINKS.items()
+    }
+    return {title: uris for title, uris in links.items() if uris}
+
+
 @public_page
 def concept(request: HttpRequest) -> HttpResponseBase:
     found = get_object_or_404(Concept.objects.active(), uri=request.GET.get("uri", ""))
@@ -55,7 +67,7 @@ def concept(request: HttpRequest) -> HttpResponseBase:
         concept=found,
         path=next(iter(paths_to([found])[found.pk]), ()),
         labels=[text for text in dict.fromkeys(labels) if text != found.label],
-        links={title: details[name] for name, title in _LINKS.items() if name in details},
+        links=_decided_links(details),
         page=page_of(request, branches(found.narrower.filter(deprecated=False)), PER_PAGE),
         count=selection.count(),
         rows=Rows(selection, columns=summary_of(schema))[0:RECORDS],

@@ -5,7 +5,6 @@ import psutil
 from ingest.models import Run, Source
 from ingest.runs import queue
 from ingest.runs.execution import run_here
-from kgportal import subprocess_limits
 from kgportal.formats import xpaths
 from kgportal.jobs import cancellation
 from projects.validation.project import validate_project
@@ -45,15 +44,15 @@ def test_a_limit_names_the_column_in_runs_validation_and_the_wizard(catalogue, c
 
 def test_cancelling_a_run_ends_the_process_of_its_xpath(catalogue, monkeypatch):
     add_shelf(catalogue, "count(//r[//r[//r[//r[k = //r/id]]]])")
-    before, working, wait = set(psutil.Process().children()), [], subprocess_limits.wait
+    before, working = set(psutil.Process().children()), []
 
-    def cancel_while_waiting(*arguments):
-        if not working:
-            working.extend(set(psutil.Process().children()) - before)
+    def cancel_while_waiting():
+        if not working and (started := set(psutil.Process().children()) - before):
+            working.extend(started)
             queue.cancel(None, Run.objects.get())
-        return wait(*arguments)
+        cancellation.stop_if_cancelled()
 
-    monkeypatch.setattr(subprocess_limits, "wait", cancel_while_waiting)
+    monkeypatch.setattr("kgportal.jobs.ahead.stop_if_cancelled", cancel_while_waiting)
     monkeypatch.setattr(cancellation, "SECONDS_BETWEEN_CHECKS", 0)
     monkeypatch.setattr(xpaths, "SECONDS", 3600)
     assert run_here(Source.objects.get(name="shelf")).status == "cancelled"
