@@ -47,7 +47,7 @@ def facet(selection: Selection, name: str, search: str = "", limit: int = 8) -> 
     """The chosen values, then the commonest. Of concepts, the top ones, unless they are searched for."""
     filter, arrays = selection.filter, selection.arrays
     postings, records = arrays.postings(filter.check_subject(name)), selection.besides(name)
-    tally, property = Tally(postings, records), filter.properties.get(name)
+    tally, property = Tally(postings, records, selection.places(name)), filter.properties.get(name)
     of_concepts = bool(property and property.takes_concepts)
     key = f"is.{name}" if property else name.removeprefix("@")
     asked = {each: selection.code_of(each) for each in filter.pairs if each.key == key}

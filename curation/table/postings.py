@@ -19,6 +19,16 @@ Numbers = NDArray[np.integer]
 
 FEW = 1000
 """Up to so many values' lists are read one by one, rather than all lists at once."""
+_PIECE = 1 << 15
+
+
+def members(records: Mask, positions: Numbers) -> Mask:
+    """Whether each position is among the records. NumPy first widens them, which is quicker in pieces."""
+    found = np.empty(len(positions), bool)
+    for first in range(0, len(positions), _PIECE):
+        piece = slice(first, first + _PIECE)
+        records.take(positions[piece], out=found[piece], mode="clip")
+    return found
 
 
 @dataclass(frozen=True)
@@ -78,9 +88,14 @@ class Postings:
             found[self.records[np.repeat(wanted, np.diff(self.starts))]] = True
         return found
 
-    def held_by(self, records: Mask) -> Iterable[tuple[int, int]]:
-        """Each of these records with each of its codes, in the order of the codes."""
-        places = np.flatnonzero(records.take(self.records))
+    def places_of(self, records: Mask) -> Numbers:
+        """Where these records stand in the lists."""
+        return np.flatnonzero(members(records, self.records))
+
+    def held_by(self, records: Mask, among: Numbers) -> Iterable[tuple[int, int]]:
+        """Each of these records with each of its codes, by code. `among` has their places, and others'."""
+        few = 4 * len(among) < len(self.records)
+        places = among[members(records, self.records[among])] if few else self.places_of(records)
         codes = np.searchsorted(self.starts, places, "right") - 1
         return zip(self.records[places].tolist(), codes.tolist(), strict=True)
 
@@ -96,9 +111,9 @@ class Postings:
 class Tally:
     """How many of some records have each value, or one below it."""
 
-    def __init__(self, postings: Postings, records: Mask) -> None:
+    def __init__(self, postings: Postings, records: Mask, places: Numbers) -> None:
         self._postings, self._records = postings, records
-        self.own = np.diff(np.searchsorted(np.flatnonzero(records.take(postings.records)), postings.starts))
+        self.own = np.diff(np.searchsorted(places, postings.starts))
         below = np.bincount(postings.upper, self.own[postings.lower], len(self.own))
         self._most = self.own + below.astype(int)
         """Too high where a record has several values below one."""

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from curation.table.filters import SOURCE, TYPE
-from curation.table.postings import Numbers
+from curation.table.postings import Numbers, members
 from curation.table.selection import Selection
 from ingest.graph.links import record_url
 from ingest.models import Dataset
@@ -60,7 +60,7 @@ class Rows:
     def _order(self) -> Numbers:
         selection = self.selection
         order = selection.arrays.order(self.sort or NAME, descending=self.descending)
-        order = order[selection.mask.take(order)]
+        order = order[members(selection.mask, order)]
         if selection.filter.get("q") and not self.sort:
             return order[np.argsort(selection.relevance(order), kind="stable")]
         return order
@@ -96,7 +96,7 @@ class Rows:
         arrays = self.selection.arrays
         postings, wanted = arrays.postings(name), np.zeros(len(arrays.keys), bool)
         wanted[positions] = True
-        held = list(postings.held_by(wanted))
+        held = list(postings.held_by(wanted, self.selection.places(name)))
         ids = {code: int(postings.value(code)) for code in {code for _, code in held}}
         stored = Concept.objects.filter(pk__in=each_of(ids.values())).only(
             "uri", "label", "status", "deprecated"

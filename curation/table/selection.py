@@ -22,6 +22,7 @@ class Selection:
         self.filter = filter
         self.arrays = Arrays(filter.schema, public=filter.scope.public)
         self.db = self.arrays.db
+        self._places: dict[str, Numbers] = {}
 
     @cached_property
     def mask(self) -> Mask:
@@ -42,6 +43,12 @@ class Selection:
     def besides(self, facet: str) -> Mask:
         """What it would find if none of a facet's options were chosen."""
         return reduce(np.logical_and, (mask for name, mask in self._masks.items() if name != facet))
+
+    def places(self, facet: str) -> Numbers:
+        """Where the records of `besides` stand in a facet's lists. Its counts and column share that."""
+        if facet not in self._places:
+            self._places[facet] = self.arrays.postings(facet).places_of(self.besides(facet))
+        return self._places[facet]
 
     def by(self, *facets: str) -> Mask:
         """What it would find by these facets' options alone."""

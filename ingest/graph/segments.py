@@ -88,7 +88,7 @@ class Segment(NamedTuple):
 
 
 def are_whole(segments: Iterable[Segment]) -> bool:
-    return all(files.is_whole(file) for segment in segments for file in segment.files.values())
+    return files.are_whole(file for segment in segments for file in segment.files.values())
 
 
 def relation(segments: Iterable[Segment], table: str) -> str:
@@ -96,7 +96,7 @@ def relation(segments: Iterable[Segment], table: str) -> str:
     if not (stored := [segment.files[table] for segment in segments if table in segment.files]):
         columns = ", ".join(f"NULL::{type} AS {name}" for name, type in COLUMNS[table].items())
         return f"(SELECT {columns} WHERE false)"
-    if not all(map(files.is_whole, stored)):
+    if not files.are_whole(stored):
         raise PortalError("A file of the search index is missing or damaged. Ask again, which rebuilds it.")
     return f"(FROM {files.relation(stored)})"
 

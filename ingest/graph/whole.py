@@ -448,36 +448,42 @@ class Graph:
         db, entries = self.db, self.fusion.edge_entries
         edges = with_decided_ids(self.store, entries)
         if not self.bounds:
-            yield self._resolved(edges, self._names)
+            yield self._resolved(edges, self._names, self._names)
             return
         # The files are sorted by the stated start, which for these edges need not be the fused one.
         unsorted = [id for id, each in entries.items() if each.relation.undirected or each.start_by == MATCH]
         apart = f"({db.among('entry', unsorted)} OR {db.among('start_at', self.merges.leads)})"
 
-        def keep(where: str) -> list[str]:
-            stated = db.keep(f"FROM {edges} WHERE {where}")
-            named = (
-                f"FROM ({self._names}) WHERE text IN (SELECT {side}_at FROM {stated})"
-                for side in ("start", "end")
+        def named(stated: str, side: str) -> str:
+            """With the range spelled out, DuckDB skips most of the records."""
+            low, high = db.all(f"SELECT min({side}_at), max({side}_at) FROM {stated}")[0]
+            within = "false" if low is None else f"text BETWEEN {literal(low)} AND {literal(high)}"
+            return db.keep(
+                f"FROM ({self._names}) WHERE {within} AND text IN (SELECT {side}_at FROM {stated})"
             )
-            return [stated, db.keep(" UNION ".join(named))]
+
+        def resolved(where: str) -> tuple[str, list[str]]:
+            """With the tables to drop after it."""
+            stated = db.keep(f"FROM {edges} WHERE {where}")
+            starts, ends = named(stated, "start"), named(stated, "end")
+            return self._resolved(stated, f"FROM {starts}", f"FROM {ends}"), [stated, starts, ends]
 
         moved = ""
         if unsorted or self.merges.leads:
-            stated, names = keep(apart)
-            moved = db.keep(f"FROM {self._resolved(stated, f'FROM {names}')} ORDER BY start_n")
-            db.drop(stated, names)
+            some, tables = resolved(apart)
+            moved = db.keep(f"FROM {some} ORDER BY start_n")
+            db.drop(*tables)
         for low, high in pairwise(["", *self.bounds, ""]):
-            stated, names = keep(f"{_between(low, high, 'start_at')} AND NOT {apart}")
+            some, tables = resolved(f"{_between(low, high, 'start_at')} AND NOT {apart}")
             others = f"UNION ALL FROM {moved} WHERE {_between(low, high, 'start_id')}" if moved else ""
-            yield f"(FROM {self._resolved(stated, f'FROM {names}')} {others})"
-            db.drop(stated, names)
+            yield f"(FROM {some} {others})"
+            db.drop(*tables)
 
-    def _resolved(self, edges: str, names: str) -> str:
+    def _resolved(self, edges: str, starts: str, ends: str) -> str:
         """Those of some stated edges that do not wait, with the number, id and type of each end."""
-        found = self._joined(edges, names, names, to_concepts=False)
+        found = self._joined(edges, starts, ends, to_concepts=False)
         if concepts := self._concept_names:
-            return f"(FROM {found} UNION ALL FROM {self._joined(edges, names, concepts, to_concepts=True)})"
+            return f"(FROM {found} UNION ALL FROM {self._joined(edges, starts, concepts, to_concepts=True)})"
         return found
 
     @cached_property

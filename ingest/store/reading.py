@@ -102,7 +102,7 @@ class Store:
         return store if run is None or (run.parts is not None and store.is_whole()) else None
 
     def is_whole(self) -> bool:
-        return all(files.is_whole(file) for part in self.parts for file in part.files.values())
+        return files.are_whole(file for part in self.parts for file in part.files.values())
 
     def size(self, table: str) -> int:
         """How many rows a table's files hold, the withdrawn included."""
@@ -129,7 +129,7 @@ class Store:
 
     def _files(self, table: str) -> str:
         stored = [part.files[table] for part in self.parts if table in part.files]
-        for file in stored:
+        for file in () if files.are_whole(stored) else stored:
             if not files.is_whole(file):
                 raise DamagedPartError(file.name)
         return files.relation(stored) if stored else ""

@@ -5,7 +5,6 @@ Each process makes a file's filter when it first needs it, since DuckDB's hash m
 
 from collections.abc import Collection, Sequence
 from functools import lru_cache
-from typing import Any
 
 from kgportal.columnar import files
 from kgportal.columnar.engine import Session, literal
@@ -16,32 +15,28 @@ FEW_FILES = 4
 MOST_KEYS = 200
 BITS_PER_KEY, PROBES = 10, 5
 """One key in a hundred passes although the file lacks it."""
+_LOW = (1 << 32) - 1
 
 
 def sift(db: Session, stored: Sequence[StoredFile], column: str, keys: Collection[str]) -> set[StoredFile]:
-    """Those of the files in whose column any of the keys may be. A damaged one is among them."""
-    if len(stored) <= FEW_FILES or not 0 < len(keys) <= MOST_KEYS:
+    """Those of the files in whose column any of the keys may be. If one is damaged, all."""
+    if len(stored) <= FEW_FILES or not 0 < len(keys) <= MOST_KEYS or not files.are_whole(stored):
         return set(stored)
-    hashes = db.arrays(f"SELECT hash(unnest([{', '.join(map(literal, keys))}]))")[0]
-    return {file for file in stored if not files.is_whole(file) or _passes(_filter(file, column), hashes)}
+    hashes = db.column(f"SELECT hash(unnest([{', '.join(map(literal, keys))}]))")
+    probes = [[(each >> 32) + step * (each & _LOW) for step in range(PROBES)] for each in hashes]
+    return {file for file in stored if _passes(_filter(file, column), probes)}
 
 
-def _probes(hashes: Any, bits: int) -> Any:
-    import numpy as np
-
-    return ((hashes >> 32) + np.arange(PROBES, dtype=np.uint64)[:, None] * (hashes & 0xFFFFFFFF)) % bits
-
-
-def _passes(bloom: Any, hashes: Any) -> bool:
-    probes = _probes(hashes, 8 * len(bloom))
-    return bool((bloom[probes >> 3] >> (probes & 7) & 1).all(axis=0).any())
+def _passes(bloom: bytes, probes: list[list[int]]) -> bool:
+    return any(all(bloom[(each >> 3) % len(bloom)] >> (each & 7) & 1 for each in own) for own in probes)
 
 
 @lru_cache(2000)
-def _filter(file: StoredFile, column: str) -> Any:
+def _filter(file: StoredFile, column: str) -> bytes:
     import numpy as np
 
     hashes = Session().arrays(f"SELECT DISTINCT hash({column}) FROM {files.relation([file])}")[0]
     bits = np.zeros(8 * (BITS_PER_KEY * len(hashes) // 8 + 1), bool)
-    bits[_probes(hashes, len(bits))] = True
-    return np.packbits(bits, bitorder="little")
+    for step in range(PROBES):
+        bits[((hashes >> 32) + step * (hashes & _LOW)) % len(bits)] = True
+    return np.packbits(bits, bitorder="little").tobytes()

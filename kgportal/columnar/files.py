@@ -31,7 +31,7 @@ ROWS_PER_GROUP = 8192
 COPIES = "copies"
 DAY = 24 * 60 * 60
 
-_checked: dict[Path, tuple[int, ...]] = {}
+_checked: dict[str, tuple[int, ...]] = {}
 
 
 class StoredFile(NamedTuple):
@@ -119,8 +119,27 @@ def is_whole(file: StoredFile) -> bool:
     return _matches(path, file)
 
 
+def are_whole(files: Iterable[StoredFile]) -> bool:
+    """`is_whole` for hundreds, of which nearly all are as this process last saw them."""
+    root = _path("")
+    return all(_is_as_checked(f"{root}/{file.name}", file) or is_whole(file) for file in files)
+
+
+def _is_as_checked(path: str, file: StoredFile) -> bool:
+    try:
+        return _checked.get(path) == _state(path, file)
+    except FileNotFoundError:
+        return False
+
+
+def _state(path: str, file: StoredFile) -> tuple[int, ...]:
+    status = os.stat(path)  # noqa: PTH116
+    return status.st_size, status.st_ctime_ns, file.checksum
+
+
 def relation(files: Iterable[StoredFile]) -> str:
-    patterns = (glob.escape(str(_path(file.name))) for file in files)
+    root = _path("")
+    patterns = (glob.escape(f"{root}/{file.name}") for file in files)
     return f"read_parquet([{', '.join(map(literal, patterns))}], hive_partitioning = false)"
 
 
@@ -164,13 +183,12 @@ def _local(root: object, name: str) -> Path:
 def _matches(path: Path, file: StoredFile) -> bool:
     """Each process reads a file through once, and again if it has been touched."""
     try:
-        status = path.stat()
-        seen = (status.st_size, status.st_ctime_ns, file.checksum)
-        if _checked.get(path) != seen and (status.st_size, _checksum(path)) != (file.size, file.checksum):
+        seen = _state(str(path), file)
+        if _checked.get(str(path)) != seen and (seen[0], _checksum(path)) != (file.size, file.checksum):
             return False
     except FileNotFoundError:
         return False
-    _checked[path] = seen
+    _checked[str(path)] = seen
     return True
 
 

@@ -22,7 +22,8 @@ def test_the_commonest_are_those_that_counting_all_would_give(seed, monkeypatch)
     postings = Postings(pa.table({"value": codes}), records, starts, size, upper, lower, upper >= 0)
     chosen = set(chance.sample(range(size), 35))
 
-    tally = Tally(postings, np.isin(np.arange(size), list(chosen)))
+    records = np.isin(np.arange(size), list(chosen))
+    tally = Tally(postings, records, postings.places_of(records))
     counts = {code: len(chosen & {n for each in {code, *below[code]} for n in lists[each]}) for code in codes}
     expected = sorted((each for each in counts.items() if each[1]), key=lambda each: -each[1])
     assert tally.commonest(tally.in_use(np.arange(25)), 5) == expected[:5]
