@@ -27,6 +27,11 @@ class Records(ABC):
     has_paths = False
     """Whether columns reach into rows, which are then compared by the values read and not by `contents`."""
 
+    @property
+    def nbytes(self) -> int:
+        """The memory that they take, if that is quick to tell."""
+        return 0
+
     @abstractmethod
     def __len__(self) -> int: ...
 

@@ -18,6 +18,7 @@ from kgportal.formats.errors import errors_in_file
 
 HELD_ROWS = 5 * BATCH_SIZE
 """One of several files is held in memory until it has proved whole; a longer one is read twice."""
+JOINED_BYTES = 12 << 20
 
 _LITTER = re.compile(r"(^|/)(__MACOSX/|(\._|~\$|\.~lock\.)[^/]*$|\.DS_Store$)")
 _NOTES = re.compile(r"(^|/)(readme|licen[cs]e)\.txt$", re.IGNORECASE)
@@ -149,17 +150,21 @@ def _read_file(reader: Reader, file: InputFile) -> Iterator[Reading]:
 def _in_full_batches(readings: Iterable[Reading]) -> Iterator[Reading]:
     """Join small batches, since mapping one costs much the same however few rows it has."""
     waiting: list[Batch] = []
-    size = 0
+    size, weight, full = 0, 0, BATCH_SIZE
     for reading in readings:
         if not isinstance(reading, Batch):
             yield reading
             continue
         kind = reading.records.kind()
-        if waiting and (size >= BATCH_SIZE or kind is None or kind != waiting[0].records.kind()):
+        if waiting and (
+            size >= full or weight >= JOINED_BYTES or kind is None or kind != waiting[0].records.kind()
+        ):
             yield _joined(waiting)
-            waiting, size = [], 0
+            # A table's rows are compact, so after a first that starts the work they can come in larger ones.
+            waiting, size, weight, full = [], 0, 0, BATCH_SIZE * (3 if reading.records.tabular else 1)
         waiting.append(reading)
         size += len(reading.records)
+        weight += reading.records.nbytes
     if waiting:
         yield _joined(waiting)
 

@@ -139,9 +139,12 @@ class Table(Records):
         numbers = {index: each.take(positions) for index, each in self._numbers.items()}
         return Table(self._names, [cells.take(positions) for cells in self._cells], numbers, self._unread)
 
+    @property
+    def nbytes(self) -> int:
+        return sum(cells.nbytes for cells in self._cells)
+
     def kind(self) -> Hashable | None:
-        is_small = sum(cells.nbytes for cells in self._cells) < BATCH_BYTES
-        return (Table, self._names, self._unread) if is_small else None
+        return (Table, self._names, self._unread) if self.nbytes < BATCH_BYTES else None
 
     def join(self, others: Sequence[Self]) -> "Table":
         tables = (self, *others)

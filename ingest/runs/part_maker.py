@@ -1,6 +1,7 @@
 """From a run's new rows to parts. The run's own worker and those that help it do this alike."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from io import BytesIO
 from typing import Any, NamedTuple, Self
 
@@ -11,6 +12,7 @@ from ingest.mapper.columns import BatchColumns
 from ingest.models import NoteData, Run
 from ingest.readers import packing
 from ingest.readers.base import Positions
+from ingest.readers.tables import Table
 from ingest.runs.terms import RunTerms
 from ingest.runs.writer import Writer
 from ingest.store.writing import PartWriter
@@ -29,7 +31,9 @@ class DueRows(NamedTuple):
     mapped: MappedBatch | None = None
 
     def mapped_by(self, input: MappedInput) -> Self:
-        return self._replace(mapped=input.map(self.columns))
+        """Without the records, which as parsed JSON or XML are too large to wait in a queue."""
+        mapped, places = input.map(self.columns).mapped, replace(self.columns.batch, records=Table((), ()))
+        return self._replace(columns=BatchColumns(places), mapped=MappedBatch(places, mapped))
 
     def packed(self) -> bytes | None:
         notes = [(str(kind), str(file), *rest) for kind, file, *rest in self.notes]

@@ -46,9 +46,11 @@ def write(
 ) -> StoredFile | None:
     """Store a query's result under a name that was never used. None if it has no rows.
 
-    What can be made again need not be `durable`: after a power cut, it fails its check.
+    What can be made again need not be `durable`: after a power cut, it fails its check. It is also
+    compressed for speed rather than for size.
     """
-    options = f"COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE {group}, PARQUET_VERSION v2"
+    compression = "zstd, COMPRESSION_LEVEL 1" if durable else "lz4"
+    options = f"COMPRESSION {compression}, ROW_GROUP_SIZE {group}, PARQUET_VERSION v2"
     return _stored(
         name, lambda path: db.value(f"COPY ({sql}) TO {literal(path)} (FORMAT parquet, {options})"), durable
     )
@@ -70,7 +72,7 @@ def write_sorted(table: "pa.Table", order: Sequence[str], name: str) -> StoredFi
         whole = table.combine_chunks()
         keys = pa.table({each: ranks(whole[each].chunk(0)) for each in order})
         places = pc.sort_indices(keys, [(each, "ascending") for each in order])
-        options = {"compression": "zstd", "compression_level": 1, "use_dictionary": False}
+        options = {"compression": "lz4", "use_dictionary": False}
         sought = [each.name for each in whole.schema if not pa.types.is_nested(each.type)]
         with ParquetWriter(
             path, whole.schema, store_schema=False, write_statistics=sought, **options
