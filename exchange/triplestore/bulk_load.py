@@ -24,8 +24,8 @@ from kgportal.columnar.engine import SPILL, Session, literal
 
 LOADS_AT_ONCE = 2
 """A load keeps about one core busy, and holds its file's triples in memory."""
-FILE_BYTES = 20 << 20
-"""About 150,000 triples."""
+FILE_BYTES = 24 << 20
+"""About 180,000 triples."""
 
 
 def fill(describer: NodeDescriber, *, curated: bool = True) -> None:

@@ -14,11 +14,14 @@ from ingest.runs.resolution import TERMS_PER_TRANSACTION
 from kgportal.db import bulk
 from kgportal.jobs.claims import Claim
 from kgportal.text import key_of
-from mappings.models import Field, Term
+from mappings.models import Field, Link, Term
 from mappings.resolution.terms import store_terms, stored_ids, term_ids
+from vocabularies.models import Concept
 
 MANY = 500
 """Once a run has brought so many, new terms are resolved as they are stored, and so written only once."""
+AMONG_CURATORS = 500
+"""Terms in one transaction of a worker, which gets little of a busy processor while it holds the lock."""
 GROWTH = 8
 """New terms wait until they are this share of the run's, and go in the order of their keys.
 
@@ -37,7 +40,8 @@ class RunTerms:
         self._known: dict[Field, dict[str, int]] = defaultdict(dict)
         self._unstored: dict[Field, dict[str, int]] = defaultdict(dict)
         self._line: deque[tuple[Field, dict[str, int]]] = deque()
-        self._new = 0
+        self._new = self._stored = 0
+        self._analyse_at = 2 * TERMS_PER_TRANSACTION
 
     def ids(self, field: Field, values: Texts) -> Positions:
         codes, uniques = pd.factorize(values)
@@ -59,8 +63,10 @@ class RunTerms:
                 unstored.clear()
         if not self._line:
             return False
+        field, some = self._line.popleft()
         with self._claim.writing(lock=True):
-            store_terms(*self._line.popleft(), resolved=self._may_resolve())
+            store_terms(field, some, resolved=self._may_resolve())
+        self._count(len(some))
         return True
 
     def store_all(self) -> None:
@@ -74,10 +80,18 @@ class RunTerms:
             self._unstored[field] |= ids
             return ids
         ids = {}
-        for some in bulk.batched(texts, TERMS_PER_TRANSACTION):
+        for some in bulk.batched(texts, AMONG_CURATORS):
             with self._claim.writing(lock=True):
                 ids |= term_ids(field, some, resolved=self._may_resolve())
+            self._count(len(some))
         return ids
+
+    def _count(self, stored: int) -> None:
+        """A planner that takes the tables for as small as they were would read them whole, again and again."""
+        self._stored += stored
+        if self._stored >= self._analyse_at:
+            bulk.analyse(Term, Link, Concept)
+            self._analyse_at = 4 * self._stored
 
     def _may_resolve(self) -> bool:
         """Not if a field can fail the run, which must then have made no candidate."""

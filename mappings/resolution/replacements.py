@@ -24,7 +24,9 @@ class ReplacedConcepts:
     """
 
     def __init__(self) -> None:
-        replaced = list(_deprecated().filter(details__has_key="isReplacedBy"))
+        # Every decision asks this, and the plain query takes a tenth of the time.
+        some = Concept.objects.filter(deprecated=True).exists()
+        replaced = list(_deprecated().filter(details__has_key="isReplacedBy")) if some else []
         linked = linked_to(replaced)
         self._goals = {
             each.pk: tuple(sorted(goal.pk for goal in successors(each, linked))) for each in replaced
@@ -91,6 +93,8 @@ def linked_to(concepts: Iterable[Concept], *links: str) -> dict[str, Concept]:
         uri for each in concepts for name in ("isReplacedBy", *links) for uri in each.details.get(name, ())
     }
     for _ in range(_LONGEST_SUCCESSION):
+        if not uris:
+            break
         level = Concept.objects.select_related("vocabulary").in_bulk(uris, field_name="uri")
         found |= level
         uris = {uri for each in level.values() for uri in each.details.get("isReplacedBy", ())} - found.keys()
