@@ -1,6 +1,7 @@
 """One edit of many records, as one decision. Each record gets the correction that its own page would give."""
 
 import json
+from array import array
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -92,9 +93,11 @@ class Preview:
     @property
     def version(self) -> str:
         """Differs if the edit does, or the records that it changes, or what they have."""
-        spelled = cache(lambda texts: "\0".join(sorted(texts)))
-        had = "\0\0".join([f"{id}\0{spelled(before)}" for id, (before, _) in self.changes.items()])
-        return blake2b(f"{(self.summary, self.values)}{had}".encode(), digest_size=8).hexdigest()
+        # A sum needs no sorting, and few texts differ.
+        number = cache(lambda text: int.from_bytes(blake2b(text.encode(), digest_size=6).digest()))
+        had = array("Q", [sum(map(number, before)) % 2**64 for before, _ in self.changes.values()])
+        about = "\0".join([str((self.summary, self.values)), *self.changes])
+        return blake2b(about.encode() + had.tobytes(), digest_size=8).hexdigest()
 
     def examples(self) -> list[Example]:
         """The first record of each different change, then the first of the others."""

@@ -30,6 +30,7 @@ class Holdings:
         self.merges, self._fusion = self._part.merges, self._part.fusion
         self._db = self._fusion.store.db
         self._replacing, self._amending = cache(_replacing), cache(_amending)
+        self._listed = cache(lambda texts: to_json(sorted(texts)).decode())
         self._corrections = Corrections(
             self._fusion.overrides, self._fusion.schema, self.merges, self._part.ids
         )
@@ -97,6 +98,8 @@ class Holdings:
             add, remove = wanted - shown, shown - wanted
         if not (remove and self.property.takes_concepts):
             return self._amending(add, remove, None)
+        if not (earlier or id in self._candidate_terms):
+            return f'{{"add": {self._listed(add)}, "remove": {self._listed(remove)}, "values": []'
         values = [self._candidates[term] for term in self._candidate_terms.get(id, ())]
         for each in self.merges.group(id) if earlier else ():
             values += map(tuple, self._fusion.overrides.values_taken_out(each, name))

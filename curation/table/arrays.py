@@ -111,11 +111,17 @@ class Arrays:
             hashes[self.positions(keys)] = own
             return hashes
 
-        return np.uint64(self.db.value(f"SELECT hash({literal(text)})")) == self._keep(
+        wanted = np.uint64(self.db.value(f"SELECT hash({literal(text)})"))
+        hashes = self._keep(
             ("hashes", column),
             lambda: read(self.graph, np.zeros(0, np.uint64)),
             extend=lambda old, cut: read(self._tail(cut), old[:cut]),
-        ).take(positions)
+        )
+        # To pick out many takes longer than to compare all.
+        few = 16 * len(positions) < len(hashes)
+        return (
+            hashes.take(positions) == wanted if few else np.isin(positions, np.flatnonzero(hashes == wanted))
+        )
 
     def having(self, name: str) -> Mask:
         """The records with any value of a property."""

@@ -1,9 +1,11 @@
 """A selection's records in order, with their values."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from curation.table.filters import SOURCE, TYPE
 from curation.table.postings import Numbers, members
 from curation.table.selection import Selection
 from ingest.graph.links import record_url
+from ingest.graph.stored import StoredGraph
 from ingest.models import Dataset
 from kgportal.db.bulk import each_of
 from mappings.models import NAME
@@ -49,12 +52,12 @@ class Rows:
         return self.selection.count()
 
     def __getitem__(self, part: slice) -> list[Row]:
-        return self._read(self._order[part])
+        return self.begin(part)()
 
     def __iter__(self) -> Iterator[Row]:
         order = self._order
         for first in range(0, len(order), BATCH):
-            yield from self._read(order[first : first + BATCH])
+            yield from self._begin(order[first : first + BATCH])()
 
     @cached_property
     def _order(self) -> Numbers:
@@ -65,32 +68,37 @@ class Rows:
             return order[np.argsort(selection.relevance(order), kind="stable")]
         return order
 
-    def _read(self, positions: Numbers) -> list[Row]:
+    def begin(self, part: slice) -> Callable[[], list[Row]]:
+        """Start to read some rows. DuckDB does most of that, so the caller can count facets meanwhile."""
+        return self._begin(self._order[part])
+
+    def _begin(self, positions: Numbers) -> Callable[[], list[Row]]:
         if not len(positions):
-            return []
+            return list
         arrays, filter = self.selection.arrays, self.selection.filter
-        keys, db = arrays.keys[positions].tolist(), arrays.db
-        graph = arrays.graph.only(keys)
+        keys = arrays.keys[positions].tolist()
         properties = [filter.properties[name] for name in self.columns if name not in (TYPE, SOURCE)]
-        cells: dict[str, Mapping[int, Sequence[str | Concept]]] = {
-            each.name: self._concepts(each.name, positions) for each in properties if each.takes_concepts
-        }
-        plain = {
-            each.name: defaultdict[int, list[str]](list) for each in properties if not each.takes_concepts
-        }
-        if plain:
-            found = f"SELECT property, n, value FROM {graph.values} WHERE {db.among('property', plain)}"
-            for name, n, value in db.all(f"{found} ORDER BY TRY_CAST(value AS DOUBLE), value"):
-                plain[name][n].append(value)
-        cells |= plain
-        names = {} if filter.scope.public else dict(Dataset.objects.values_list("pk", "name"))
-        rows = {}
-        for n, id, name, type, ids in db.all(f"SELECT n, id, name, type, sources FROM {graph.records}"):
-            sources = sorted(names[each] for each in ids if each in names)
-            own = {TYPE: [type], SOURCE: sources}
-            values = {each: own[each] if each in own else cells[each].get(n, ()) for each in self.columns}
-            rows[n] = Row(id, name, type, sources, values)
-        return [rows[n] for n in keys]
+        plain = [each.name for each in properties if not each.takes_concepts]
+        pool = ThreadPoolExecutor(1)
+        reading = pool.submit(_stored, StoredGraph(arrays.graph.state).only(keys), plain)
+        pool.shutdown(wait=False)
+
+        def end() -> list[Row]:
+            cells: dict[str, Mapping[int, Sequence[str | Concept]]] = {
+                each.name: self._concepts(each.name, positions) for each in properties if each.takes_concepts
+            }
+            names = {} if filter.scope.public else dict(Dataset.objects.values_list("pk", "name"))
+            records, texts = reading.result()
+            cells |= texts
+            rows = {}
+            for n, id, name, type, ids in records:
+                sources = sorted(names[each] for each in ids if each in names)
+                own = {TYPE: [type], SOURCE: sources}
+                values = {each: own[each] if each in own else cells[each].get(n, ()) for each in self.columns}
+                rows[n] = Row(id, name, type, sources, values)
+            return [rows[n] for n in keys]
+
+        return end
 
     def _concepts(self, name: str, positions: Numbers) -> dict[int, list[Concept]]:
         arrays = self.selection.arrays
@@ -107,3 +115,14 @@ class Rows:
             if concept := concepts.get(ids[code]):
                 found[int(arrays.keys[position])].append(concept)
         return found
+
+
+def _stored(graph: StoredGraph, properties: list[str]) -> tuple[list[Any], dict[str, dict[int, list[str]]]]:
+    """The records, and their texts by property and key. It needs no database."""
+    db = graph.db
+    texts: dict[str, dict[int, list[str]]] = {name: defaultdict(list) for name in properties}
+    if properties:
+        found = f"SELECT property, n, value FROM {graph.values} WHERE {db.among('property', properties)}"
+        for name, n, value in db.all(f"{found} ORDER BY TRY_CAST(value AS DOUBLE), value"):
+            texts[name][n].append(value)
+    return db.all(f"SELECT n, id, name, type, sources FROM {graph.records}"), texts

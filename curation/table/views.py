@@ -30,16 +30,19 @@ MOST_OPTIONS = 100
 def records(request: HttpRequest) -> HttpResponse:
     layout, user = Layout(request.GET), user_of(request)
     selection, filter = layout.selection, layout.filter
-    page = page_of(request, layout.rows)
-    headings = layout.headings[1:]
-    dead = _dead_links(list(page), headings)
+    page = page_of(request, range(selection.count()))
+    rows = layout.rows.begin(slice(max(page.start_index() - 1, 0), page.end_index()))
     fixed = [facet(selection, TYPE, limit=12), facet(selection, SOURCE), quality_facet(selection)]
+    facets = [each for each in fixed if each.options] + [
+        facet(selection, name) for name in layout.open_facets
+    ]
+    page.object_list, headings = rows(), layout.headings[1:]
+    dead = _dead_links(list(page), headings)
     context = {
         "layout": layout,
         "page": page,
         "rows": [(row, [cell(each.kind, row.cells[each.name], dead) for each in headings]) for row in page],
-        "facets": [_shown(layout, each) for each in fixed if each.options]
-        + [_shown(layout, facet(selection, name)) for name in layout.open_facets],
+        "facets": [_shown(layout, each) for each in facets],
         "is_empty": not selection.arrays.standing.any(),
         "q": filter.get("q"),
         "parameters": [*filter.pairs, *layout.pairs()],

@@ -87,7 +87,7 @@ class RunTerms:
         return ids
 
     def _count(self, stored: int) -> None:
-        """A planner that takes the tables for as small as they were would read them whole, again and again."""
+        """PostgreSQL would take the tables for as small as they were, and read them whole each time."""
         self._stored += stored
         if self._stored >= self._analyse_at:
             bulk.analyse(Term, Link, Concept)
