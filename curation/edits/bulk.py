@@ -1,20 +1,19 @@
 """One edit of many records, as one decision. Each record gets the correction that its own page would give."""
 
 import json
-from array import array
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, partial
 from hashlib import blake2b
-from heapq import nsmallest
 from typing import NamedTuple
 
-from curation.edits.holdings import NOTHING, Holdings, Texts
+from curation.edits.holdings import Holdings, Texts, without
 from curation.records.corrections import canonical, checked_values, property_named, typed
 from curation.records.override_changes import KIND, subjects_of
 from ingest.graph.overrides import Aspect
 from ingest.graph.part import Part
+from kgportal.columnar.engine import literal
 from kgportal.db.bulk import JsonText
 from kgportal.errors import ConflictError, PortalError
 from kgportal.garbage import seldom_collecting
@@ -29,6 +28,8 @@ from vocabularies.models import Concept
 
 MOST_RECORDS = 250_000
 EXAMPLES = 10
+SAMPLE = 1000
+"""The examples are chosen from so many records."""
 
 
 class Action(NamedTuple):
@@ -74,17 +75,14 @@ class Example(NamedTuple):
 class Preview:
     summary: str
     selected: int
+    changed: int
     changes: Mapping[str, tuple[Texts, Texts]]
-    """By a record's id, in order: what it has and what it would have."""
+    """For the first records that it changes, by id: what each has and what it would have."""
+    basis: object
+    """It differs if the edit does, or the records that it changes, or what they have."""
+    states: Callable[[], dict[str, State]]
     unfit: int = 0
     """How many are of a type that does not have the property."""
-    states: dict[str, State] = field(default_factory=dict)
-    values: tuple[list[str], ...] = ()
-    """The edit's new and old ones, which its summary may abridge."""
-
-    @property
-    def changed(self) -> int:
-        return len(self.changes)
 
     @property
     def unchanged(self) -> int:
@@ -92,16 +90,11 @@ class Preview:
 
     @property
     def version(self) -> str:
-        """Differs if the edit does, or the records that it changes, or what they have."""
-        # A sum needs no sorting, and few texts differ.
-        number = cache(lambda text: int.from_bytes(blake2b(text.encode(), digest_size=6).digest()))
-        had = array("Q", [sum(map(number, before)) % 2**64 for before, _ in self.changes.values()])
-        about = "\0".join([str((self.summary, self.values)), *self.changes])
-        return blake2b(about.encode() + had.tobytes(), digest_size=8).hexdigest()
+        return blake2b(repr((self.summary, self.basis)).encode(), digest_size=8).hexdigest()
 
     def examples(self) -> list[Example]:
         """The first record of each different change, then the first of the others."""
-        first = nsmallest(100 * EXAMPLES, self.changes)
+        first = list(self.changes)
         varied = {self.changes[id]: id for id in reversed(first)}
         ids = list(dict.fromkeys([*sorted(varied.values()), *first]))[:EXAMPLES]
         uris = {text for id in ids for side in self.changes[id] for text in side}
@@ -141,9 +134,9 @@ def edit_records(
             raise ConflictError(
                 "The edit or its records have changed since the preview, so nothing was applied."
             )
-        if not planned.changes:
+        if not planned.changed:
             raise ConflictError("This would change none of the records.")
-        return decide(user, "bulk edit", planned.summary, {KIND: planned.states}, note)
+        return decide(user, "bulk edit", planned.summary, {KIND: planned.states()}, note)
 
 
 def _of_hiding(ids: Collection[str], action: str) -> Preview:
@@ -151,18 +144,20 @@ def _of_hiding(ids: Collection[str], action: str) -> Preview:
     leads = set(map(part.merges.lead, part.fusion.store.node_ids(part.ids)))
     _require_all(part.merges.lead(id) for id in ids if part.merges.lead(id) not in leads)
     hidden = set(map(part.merges.lead, part.fusion.overrides.hidden_among(part.ids)))
+    changing = sorted(leads - hidden if hiding else hidden)
     sides = frozenset(["shown"]), frozenset(["hidden"])
-    changes = dict.fromkeys(
-        sorted(leads - hidden if hiding else hidden), sides if hiding else (sides[1], sides[0])
-    )
+    changes = dict.fromkeys(changing[:SAMPLE], sides if hiding else (sides[1], sides[0]))
     subject, spelled = subjects_of(Aspect.HIDDEN), cache(lambda lead: JsonText(json.dumps({"with": lead})))
-    states = {
-        subject(id): spelled(lead if lead in part.merges.others else "") if hiding else None
-        for lead in changes
-        for id in part.merges.group(lead)
-    }
-    summary = ACTIONS[action].summary.format(records=counted(len(changes), "record"))
-    return Preview(summary, len(leads), changes, states=states)
+
+    def states() -> dict[str, State]:
+        return {
+            subject(id): spelled(lead if lead in part.merges.others else "") if hiding else None
+            for lead in changing
+            for id in part.merges.group(lead)
+        }
+
+    summary = ACTIONS[action].summary.format(records=counted(len(changing), "record"))
+    return Preview(summary, len(leads), len(changing), changes, changing, states)
 
 
 def _of_values(ids: Collection[str], edit: Edit) -> Preview:
@@ -171,40 +166,42 @@ def _of_values(ids: Collection[str], edit: Edit) -> Preview:
     if edit.values and not new:
         raise PortalError(f"'{edit.action}' needs {_NOUNS['values']}.")
     holdings = Holdings(ids, property)
-    types, shown = holdings.types, holdings.shown
+    db, types = holdings.db, holdings.types
     _require_all(id for id in ids if id not in types and holdings.merges.lead(id) not in types)
-    adding, removing = frozenset(new), frozenset(old)
-
-    @cache
-    def change_of(before: Texts) -> tuple[Texts, Texts] | None:
-        after = _edited(before, edit.action, adding, removing, property.many)
-        return None if after == before else (before, after)
-
-    changes, unfit = {}, 0
-    for id in sorted(types):
-        if not (change := change_of(shown.get(id, NOTHING))):
-            continue
-        if holdings.takes(id):
-            changes[id] = change
-        else:
-            unfit += 1
+    gained, dropped = _edited(edit.action, new, old, property.many)
+    edited = f"SELECT *, {gained} AS gained, {dropped} AS dropped FROM {holdings.records}"
+    differing = db.keep(f"FROM ({edited}) WHERE len(gained) + len(dropped) > 0")
+    unfit, changes = (
+        db.value(f"SELECT count(*) FROM {differing} WHERE NOT takes"),
+        f"(FROM {differing} WHERE takes)",
+    )
+    had = "hash(n, list_sum(list_transform(shown, lambda text: hash(text))))"
+    [(changed, digest)] = db.all(f"SELECT count(*), sum({had}) FROM {changes}")
+    first = db.all(f"SELECT n, shown, gained, dropped FROM {changes} ORDER BY n LIMIT {SAMPLE}")
     summary = ACTIONS[edit.action].summary.format(
         values=listing(list(new.values())) if new else "",
         old=listing(list(dict.fromkeys(old.values()))) if old else "",
         property=property.name,
-        records=counted(len(changes), "record"),
+        records=counted(changed, "record"),
     )
-    states = holdings.correcting({id: after for id, (_, after) in changes.items()})
-    return Preview(summary, len(holdings.types), changes, unfit, states, (sorted(new), sorted(old)))
+    sample = {
+        id: (frozenset(had), frozenset(had).difference(lost).union(got)) for id, had, got, lost in first
+    }
+    basis = sorted(new), sorted(old), digest
+    return Preview(summary, len(types), changed, sample, basis, partial(holdings.correcting, changes), unfit)
 
 
-def _edited(shown: Texts, action: str, new: Texts, old: Texts, many: bool) -> Texts:
+def _edited(action: str, new: Collection[str], old: Collection[str], many: bool) -> tuple[str, str]:
+    """SQL for what the list `shown` gains, and for what it drops."""
+    adding, removing, none = (f"[{', '.join(map(literal, each))}]::TEXT[]" for each in (new, old, ()))
+    gained = without(adding, "shown")
     if action == "add":
         # A single value is only filled in. Overwriting is what `set` is for.
-        return shown | new if many else shown or new
+        return gained if many else f"if(len(shown) > 0, {none}, {adding})", none
     if action in ("set", "clear"):
-        return new
-    return shown if shown.isdisjoint(old) else shown - old | new
+        return gained, without("shown", adding)
+    held = f"list_filter(shown, lambda item: list_contains({removing}, item))"
+    return f"if(list_has_any(shown, {removing}), {gained}, {none})", without(held, adding)
 
 
 def _taken_out(property: Property, given: Sequence[str]) -> dict[str, str]:

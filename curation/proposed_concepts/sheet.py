@@ -115,13 +115,13 @@ class MissingConceptSheet(Sheet):
         for id, row in adding.items():
             if (lead := holdings.merges.lead(id)) not in holdings.types:
                 refused[row.key] = "No source has this record any more."
-            elif holdings.shown.get(lead):
+            elif lead in holdings.filled:
                 refused[row.key] = f"It has got a concept under {self._topic.property} meanwhile."
             elif unfit[row.answer.concepts]:
                 refused[row.key] = unfit[row.answer.concepts]
             else:
                 wanted[lead] = wanted.get(lead, frozenset()).union(row.answer.concepts)
-        return Plan(combined({KIND: holdings.correcting(wanted)}, dismissed(rows)), refused)
+        return Plan(combined({KIND: holdings.giving(wanted)}, dismissed(rows)), refused)
 
     def _why_unfit(self, uris: Sequence[str]) -> str:
         try:

@@ -1,7 +1,6 @@
 """What the sources stated when a value was corrected, by which a later change can be told."""
 
 from collections.abc import Collection
-from typing import Any
 
 from ingest.graph.overrides import Correction
 from ingest.store.reading import Store
@@ -14,31 +13,26 @@ Stated = dict[str, dict[str, list[str]]]
 
 
 def stated_by(store: Store, ids: Collection[str], properties: Collection[str]) -> Stated:
-    return stated_in(store.db, store.look_up("statements", ids), properties)
+    db = store.db
+    statements = db.keep(f"SELECT node, facts FROM {store.look_up('statements', ids)}")
+    found = {name: dict(db.all(stated_in(db, statements, name))) for name in properties}
+    db.drop(statements)
+    return found
 
 
-def stated_in(
-    db: Session, statements: str, properties: Collection[str], cast: str = ""
-) -> dict[str, dict[str, Any]]:
-    """`Stated`, or with the `cast` `::JSON` each list as JSON.
+def stated_in(db: Session, statements: str, property: str) -> str:
+    """The query for `node` and what it `was` given.
 
     A concept counts by the source's own words, so that no decision on a value looks like a change.
     """
-    fields = dict(Field.objects.filter(property__name__in=properties).values_list("id", "property__name"))
-    facts = db.keep(
-        f"""SELECT node, fact.field, fact.value, fact.term
-        FROM (SELECT node, unnest(facts) AS fact FROM {statements}) WHERE {db.among("fact.field", fields)}"""
-    )
+    fields = list(Field.objects.filter(property__name=property).values_list("id", flat=True))
+    facts = f"""(SELECT node, fact.value, fact.term
+        FROM (SELECT node, unnest(facts) AS fact FROM {statements}) WHERE {db.among("fact.field", fields)})"""
     ids = db.column(f"SELECT DISTINCT term FROM {facts} WHERE term > 0")
     terms = Term.objects.filter(id__in=each_of(ids)).values_list("id", "text")
-    texts = f"{facts} LEFT JOIN {db.table({'term': 'BIGINT', 'text': 'TEXT'}, terms)} USING (term)"
-    found = {}
-    for name in properties:
-        own = db.among("field", [id for id in fields if fields[id] == name])
-        listed = "list_sort(list_distinct(list(coalesce(text, value, ''))))"
-        found[name] = dict(db.all(f"SELECT node, {listed}{cast} FROM {texts} WHERE {own} GROUP BY node"))
-    db.drop(facts)
-    return found
+    texts = f"""SELECT DISTINCT node, coalesce(text, value, '') AS text
+        FROM {facts} LEFT JOIN {db.table({"term": "BIGINT", "text": "TEXT"}, terms)} USING (term)"""
+    return f"SELECT node, list(text ORDER BY text) AS was FROM ({texts}) GROUP BY node"
 
 
 def with_baseline(state: Correction | None, ids: tuple[str, ...], was: list[str]) -> Correction | None:

@@ -1,7 +1,7 @@
 """From what a curator typed to the values that a correction stores."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence, Set
+from collections.abc import Collection, Iterable
 
 from ingest.graph.fusion import Node
 from ingest.graph.overrides import Correction
@@ -37,9 +37,7 @@ def difference(shown: set[str], wanted: set[str], earlier: Correction) -> tuple[
     return add, (removed | shown) - wanted
 
 
-def of_many(
-    add: Set[str], remove: Set[str], values: Iterable[Sequence[str]] | None = None
-) -> Correction | None:
+def of_many(add: set[str], remove: set[str], values: list[list[str]] | None = None) -> Correction | None:
     state: Correction = {"add": sorted(add), "remove": sorted(remove)}
     if remove and values is not None:
         state["values"] = [list(each) for each in sorted(set(map(tuple, values))) if each[0] in remove]

@@ -205,3 +205,24 @@ def test_the_queries_do_not_grow_with_the_records(catalogue, viewer_client):
     assert counts[2] <= counts[1]
     with pytest.raises(PortalError, match="no bulk edit"):
         preview(["p1"], Edit("drop"))
+
+
+def test_any_text_is_stored_as_a_record_s_own_page_would(catalogue):
+    odd = 'Zoë "😀" \\ \x1f\x7f\u2028\' ?'
+    quoted = odd.replace('"', '""')
+    catalogue.edit("project.yaml", "summary: {}", "summary: {many: true}")
+    catalogue.edit("sources/courses.yaml", "year: year", "year: year\n      summary: title")
+    catalogue.edit("courses.csv", "c3,Old maps online", f'"c {quoted}","{quoted}"')
+    catalogue.load()
+    catalogue.ingest()
+    for each in (
+        Edit("set", "summary", [f"new {odd}"]),
+        Edit("set", "name", [f"new {odd}"]),
+        Edit("clear", "keyword"),
+    ):
+        with transaction.atomic():
+            decision = decisions.correct(None, f"c {odd}", each.property, each.values)
+            expected = stored(), list(decision.changes.values_list("subject", "after"))
+            transaction.set_rollback(True)
+        decision = edit_records(None, [f"c {odd}"], each)
+        assert (stored(), list(decision.changes.values_list("subject", "after"))) == expected

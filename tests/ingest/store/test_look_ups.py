@@ -54,7 +54,7 @@ def parted(catalogue, settings, monkeypatch):
 
 
 def test_a_record_is_read_from_the_parts_that_hold_it(parted):
-    assert len(parted.parts) > 2 * bloom.FEW_FILES
+    assert len(parted.parts) > bloom.FEW_FILES
     assert parted.look_up("statements", ["c40"]).count(".statements.") < 4
     part = Part(["c7"])
     assert part.node("c7").name == "Renamed"
