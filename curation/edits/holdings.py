@@ -74,7 +74,7 @@ class Holdings:
 
     def giving(self, texts: Mapping[str, Texts]) -> dict[str, State]:
         """`correcting`, for records that are not `filled` and are to have these values."""
-        rows = ((id, [], sorted(own), []) for id, own in texts.items())
+        rows = ((id, (), sorted(own), ()) for id, own in texts.items())
         return self.correcting(self.db.table({"n": "TEXT"} | dict.fromkeys(_CHANGE, "TEXT[]"), rows))
 
     def correcting(self, changes: str) -> dict[str, State]:

@@ -81,7 +81,9 @@ Patterns = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinst
 class Part(BaseModel):
     """Settings in which any key may be written `KEY_env`. Other unknown keys are errors."""
 
-    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True, hide_input_in_errors=True)
+    model_config = ConfigDict(
+        extra="allow", defer_build=True, coerce_numbers_to_str=True, hide_input_in_errors=True
+    )
     required: ClassVar[tuple[str, ...]] = ()
 
     @classmethod

@@ -12,7 +12,7 @@ _SPELLINGS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space":
 
 
 class ReadSpec(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid", defer_build=True, coerce_numbers_to_str=True)
 
     format: str | None = Field(None, description="The format of the files. By default their names tell.")
     records: str | None = Field(

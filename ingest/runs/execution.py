@@ -3,8 +3,6 @@
 import time
 from contextlib import suppress
 from dataclasses import asdict
-from importlib import import_module
-from threading import Thread
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -137,8 +135,6 @@ def ingest_source(attempt: Attempt) -> None:
     if run.landing is None:
         check_definition(source)
     Document(version.definition, f"Source {source.name}").refuse(check_mapping(spec))
-    if not run.previous:  # It is sure to be needed, and loads while the bytes arrive.
-        Thread(target=import_module, args=["pandas"]).start()
     fetched = run.fetched or _fetch(attempt)
     recipe = Recipe.of(spec, run.read, run.fetch, run.source.name)
     attempt.save(version=version, recipe=recipe.digest)

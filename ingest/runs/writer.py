@@ -34,8 +34,8 @@ class Writer:
     def write(self, batch: Batch, digests: Positions, mapped: Mapped, ids: Positions) -> None:
         """Store the batch's rows under these ids, leaving out those whose id is 0."""
         if count := int(np.count_nonzero(ids)):
-            rows = {"row_id": ids, "run": np.full(len(ids), self.run.pk, np.int64), "digest": digests}
-            rows |= {"number": batch.rows, "flawed": mapped.flawed}
+            rows: dict[str, np.ndarray] = {"row_id": ids, "run": np.full(len(ids), self.run.pk, np.int64)}
+            rows |= {"digest": digests, "number": batch.rows, "flawed": mapped.flawed}
             nodes = [(part, self._node_keys(part)) for part in mapped.nodes]
             edges = [(part, self._edge_keys(part)) for part in mapped.edges]
             self.parts.add(count, partial(draft_of, rows, batch.files, nodes, edges))
