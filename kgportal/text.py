@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _JOINER = re.compile(r"[-_\u2010\u2011](?<=[^\W_].)(?=[^\W_])")
@@ -40,7 +39,6 @@ def spelling_of(text: str) -> str:
     return " ".join(folded.split())
 
 
-@lru_cache(4096)  # Resolving asks several times for each of some thousand values.
 def key_of(text: str) -> str:
     """What values are matched by: their spelling, apart from typography and from `https` for `http`."""
     key = spelling_of(text)
