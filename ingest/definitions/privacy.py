@@ -40,8 +40,9 @@ def require_discreet(run: Run) -> None:
 
 def require_all_discreet() -> None:
     """After properties have been made private."""
+    private = _private()
     for run in _published():
-        if problem := _exposure(run, _private()):
+        if problem := _exposure(run, private):
             raise ConflictError(
                 f"Source {run.dataset}, {problem} Run the source with that change, and then make it private."
             )

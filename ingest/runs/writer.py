@@ -28,6 +28,7 @@ class Writer:
         assert run.version is not None
         stored = run.version.fields_by_name()
         self.fields = {field.name: stored[field.name, field.property] for field in spec.field_specs()}
+        self._field_ids = {name: field.pk for name, field in self.fields.items()}
         self.edges = spec.named_edges()
         self._node_entry, self._edge_entry = cache(self._find_node_entry), cache(self._find_edge_entry)
 
@@ -49,12 +50,8 @@ class Writer:
         return self._keys(self._edge_entry(part.entry, part.end_field), ends)
 
     def _keys(self, entry: int, concepts: list[FieldValues]) -> Keys:
-        fields = {name: field.pk for name, field in self.fields.items()}
-        return Keys(
-            entry,
-            fields,
-            {each.field: self.terms.ids(self.fields[each.field], each.values) for each in concepts},
-        )
+        terms = {each.field: self.terms.ids(self.fields[each.field], each.values) for each in concepts}
+        return Keys(entry, self._field_ids, terms)
 
     def _find_node_entry(self, name: str, type: str) -> int:
         found = NodeType.objects.get(name=type)
