@@ -26,4 +26,5 @@ class CurationConfig(AppConfig):
         kinds.register("edge", "curation.records.edge_changes.EdgeOverrideKind")
         kinds.register("match", "curation.alignment.changes.Matches")
         kinds.register("dismissal", "curation.cleaning.dismissals.Dismissals")
+        import_module("curation.records.receivers")
         import_module("curation.quality.receivers")

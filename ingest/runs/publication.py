@@ -36,7 +36,7 @@ def publish(run: Run, transaction: AbstractContextManager[object]) -> None:
     ahead = ahead_of_lock(partial(_counting_ahead, run, log, left)) if large else nullcontext(False)
     with ahead as done, transaction:
         _add_uses(run, +1, left if done else None)
-        _set_published(run.dataset, run, [run])
+        _set_published(run.dataset, run.previous, run, [run])
         if run.replay_of_id:
             restore_replayed_upload(run)
         for step in () if done else log.saving():
@@ -120,7 +120,7 @@ def unpublish(user: User | None, run: Run) -> list[Run]:
         undone.update(rolled_back=timezone.now(), rolled_back_by=user.username if user else "")
         for each in taken_back:
             _add_uses(each, -1)
-        _set_published(run.dataset, run.previous, taken_back)
+        _set_published(run.dataset, taken_back[0], run.previous, taken_back)
         run.refresh_from_db()
         return taken_back
 
@@ -136,7 +136,7 @@ def _linked(runs: list[Run]) -> QuerySet[Link]:
     return Link.objects.filter(term__in=TermCountChange.objects.filter(run__in=runs).values("term"))
 
 
-def _set_published(dataset: Dataset, run: Run | None, counted: list[Run]) -> None:
+def _set_published(dataset: Dataset, before: Run | None, run: Run | None, counted: list[Run]) -> None:
     """Move the pointer, once terms' uses have taken in, or given back, the changes of the `counted` runs."""
     if run:
         require_discreet(run)
@@ -148,4 +148,4 @@ def _set_published(dataset: Dataset, run: Run | None, counted: list[Run]) -> Non
     concepts = Concept.objects.filter(id__in=_linked(counted).values("concept"))
     bulk.set_numbers(Concept, "uses", changed_counts(concepts))
     refresh_candidate_matches()
-    published.send(Dataset, dataset=dataset)
+    published.send(Dataset, dataset=dataset, before=before)

@@ -5,9 +5,11 @@ import pytest
 from curation.records import decisions
 from exchange.models.exports import FORMATS
 from ingest.graph.index.upkeep import catch_up
+from ingest.models import Source
+from ingest.runs.deletion import delete_source
 from ingest.runs.publication import roll_back
 from kgportal.errors import PortalError
-from mappings.models import Property
+from mappings.models import Decision, Property
 from publishing.models import PublicSite
 from publishing.public.addresses import concept_address
 from publishing.releases import writing
@@ -21,6 +23,10 @@ from vocabularies.models import Concept
 BY_EMAIL = """
     fetch: {file: people.csv}
     nodes: {person: {type: Person, id: email, name: name, properties: {email: email}}}
+    """
+MORE = """
+    fetch: {file: more.csv}
+    nodes: {person: {type: Person, id: id, name: name, properties: {orcid: orcid}}}
     """
 DIGEST = "sources/people.yaml", "id: email", "id: {column: email, steps: [lower, digest]}"
 PRIVATE = "project.yaml", "email: {}", "email: {private: true}"
@@ -96,15 +102,36 @@ def test_a_copy_is_withheld_that_has_a_hidden_record_under_a_former_id(ingested)
     assert offered() == []
 
 
-def test_a_hidden_id_that_leaves_its_merged_record_has_that_as_its_successor(ingested, admin_api, client):
+def test_a_record_stays_hidden_when_its_source_drops_the_hidden_id(ingested, client):
+    plant(ingested)
+    hide()
+    replace_id(ingested)
+    assert client.get("/public/record/?id=new").status_code == 404
+    assert "Zzname" not in client.get("/public/search/?q=wombat").text
+    assert Decision.objects.latest("pk").summary == "Keep “Wombat Zzname” hidden"
+    decisions.show(None, "new")
+    assert client.get("/public/record/?id=new").status_code == 200
+
+
+@pytest.mark.parametrize("withdraw", [lambda run: roll_back(None, run), lambda run: delete_source(None, run.source)])
+def test_a_record_stays_hidden_when_the_hidden_id_s_source_is_withdrawn(ingested, client, withdraw):
+    plant(ingested)
+    hide()
+    run = Source.objects.get(name="people").published
+    ingested.write("more.csv", "id,name,orcid\nnew,Wombat Zzname,0003\np9,Cy Fenn,0009\n")
+    ingested.write("sources/more.yaml", MORE)
+    ingested.load(force=True)
+    ingested.ingest("more")
+    withdraw(run)
+    assert [client.get(f"/public/record/?id={id}").status_code for id in ("new", "p9")] == [404, 200]
+
+
+def test_a_hidden_id_that_leaves_its_merged_record_has_that_as_its_successor(ingested, admin_api):
     plant(ingested)
     hide()
     replace_id(ingested)
     rows = admin_api.get("/api/v1/sheets/successors/").json()["results"]
     assert [(row["action"], row["record"]) for row in rows] == [("carry", "new")] * 2
-    ticked = [{name: row[name] for name in ("id", "action", "record")} for row in rows]
-    assert admin_api.post("/api/v1/sheets/successors/", {"rows": ticked}, format="json").status_code == 201
-    assert client.get("/public/record/?id=new").status_code == 404
 
 
 def test_a_concept_s_page_names_no_candidate(ingested, client):
