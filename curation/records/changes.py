@@ -37,8 +37,6 @@ class OverrideKind(Kind):
         return dict(zip(self.key, map(str, json.loads(subject)), strict=True))
 
     def read(self, subjects: Collection[str]) -> dict[str, State]:
-        if len(subjects) > IN_SIZE and not self.model.objects.exists():
-            return {}
         keys = self._keys(subjects)
         rows = self._around(keys).values_list(*self.key, self.state_column)
         return {keys[key]: row[-1] for row in rows if (key := row[:-1]) in keys}

@@ -15,7 +15,9 @@ from ingest.models import Note, NoteData
 from ingest.runs.attempts import Attempt
 from ingest.runs.differences import Difference
 from ingest.runs.notes import save_notes
+from ingest.store.counts import Counts
 from ingest.store.parts import COLUMNS, StoredPart, new_stem, write_part
+from ingest.store.reading import Store
 from ingest.store.writing import reserve_row_ids
 from kgportal.columnar.engine import Session
 from kgportal.db import bulk
@@ -88,7 +90,7 @@ class LiteralStaging:
         self.gone += earlier.db.column(f"SELECT row_id FROM {earlier.rows} WHERE digest = {submission.pk}")
 
     def finish(self) -> None:
-        self.difference.stage(self.added, self.gone)
+        self.difference.stage(self.added, Counts.of(Store(self.added)), self.gone)
         self.attempt.save(dropped=self.dropped)
 
     def _literals(self, submission: Submission) -> Iterator[tuple[int, bytes, Spelling]]:

@@ -13,10 +13,6 @@ from mappings.definitions.versions import spec_of
 from mappings.models import Property
 
 
-def _private() -> set[str]:
-    return set(Property.objects.filter(private=True).values_list("name", flat=True))
-
-
 def _published() -> list[Run]:
     return list(Run.objects.filter(pk__in=Source.objects.values("published")).select_related("version"))
 
@@ -27,20 +23,20 @@ def _exposure(run: Run, private: Collection[str]) -> Problem | None:
 
 def legible() -> list[str]:
     """The properties whose values the graph would still show if they were left out."""
-    runs, private = _published(), _private()
+    runs, private = _published(), Property.private_names()
     names = Property.objects.values_list("name", flat=True)
     return sorted(name for name in names if any(_exposure(run, {name, *private}) for run in runs))
 
 
 def require_discreet(run: Run) -> None:
     """Before the graph comes to show a run."""
-    if problem := _exposure(run, _private()):
+    if problem := _exposure(run, Property.private_names()):
         raise ConflictError(f"Source {run.dataset}, as run {run.pk} mapped it, {problem}")
 
 
 def require_all_discreet() -> None:
     """After properties have been made private."""
-    private = _private()
+    private = Property.private_names()
     for run in _published():
         if problem := _exposure(run, private):
             raise ConflictError(

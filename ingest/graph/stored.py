@@ -96,8 +96,7 @@ class StoredGraph:
     def records_with(self, ids: Collection[str]) -> str:
         """`records`, for these ids."""
         stored = {each.files["records"]: each for each in self.segments if "records" in each.files}
-        holding = bloom.sift(self.db, list(stored), "id", ids)
-        rows = relation((each for file, each in stored.items() if file in holding), "records")
+        rows = relation(bloom.sift(self.db, stored, "id", ids), "records")
         return f"(FROM {self._standing(rows)} WHERE {self.db.among('id', ids)})"
 
     @property

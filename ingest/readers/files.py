@@ -18,7 +18,7 @@ from kgportal.formats.errors import errors_in_file
 
 HELD_ROWS = 5 * BATCH_SIZE
 """One of several files is held in memory until it has proved whole; a longer one is read twice."""
-JOINED_BYTES = 12 << 20
+JOINED_BYTES = 16 << 20
 
 _LITTER = re.compile(r"(^|/)(__MACOSX/|(\._|~\$|\.~lock\.)[^/]*$|\.DS_Store$)")
 _NOTES = re.compile(r"(^|/)(readme|licen[cs]e)\.txt$", re.IGNORECASE)
@@ -155,16 +155,16 @@ def _in_full_batches(readings: Iterable[Reading]) -> Iterator[Reading]:
         if not isinstance(reading, Batch):
             yield reading
             continue
-        kind = reading.records.kind()
+        kind, own = reading.records.kind(), reading.records.nbytes
         if waiting and (
-            size >= full or weight >= JOINED_BYTES or kind is None or kind != waiting[0].records.kind()
+            size >= full or weight + own > JOINED_BYTES or kind is None or kind != waiting[0].records.kind()
         ):
             yield _joined(waiting)
             # A table's rows are compact, so after a first that starts the work they can come in larger ones.
             waiting, size, weight, full = [], 0, 0, BATCH_SIZE * (3 if reading.records.tabular else 1)
         waiting.append(reading)
         size += len(reading.records)
-        weight += reading.records.nbytes
+        weight += own
     if waiting:
         yield _joined(waiting)
 

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from pyarrow.parquet import ParquetFile
 
 from ingest.readers.base import BATCH_SIZE
-from ingest.readers.tables import BATCH_BYTES
 
+_BATCH_BYTES = 64 << 20
 _BYTES_PER_VALUE = 8
 _ROWS_TO_MEASURE = 64
 """At a time, in a column whose texts are stored as changes to the one before, and so cannot stay packed."""
@@ -50,7 +50,7 @@ class PackedFile:
                 if not pa.types.is_dictionary(texts.type) or (texts.null_count and not len(texts.dictionary)):
                     return math.inf
                 longest = max(longest, pc.max(pc.binary_length(texts.dictionary)).as_py() or 0)
-        if longest * BATCH_SIZE <= 2 * BATCH_BYTES:
+        if longest * BATCH_SIZE <= _BATCH_BYTES:
             self._short.add(name)
         return self._stated(name) + longest * self.file.metadata.num_rows
 
@@ -102,7 +102,7 @@ def _size(values: pa.Array) -> int:
 
 
 def in_parts(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
-    if len(batch) == 1 or sum(map(_size, batch.columns)) <= 2 * BATCH_BYTES:
+    if len(batch) == 1 or sum(map(_size, batch.columns)) <= _BATCH_BYTES:
         yield batch
     else:
         yield from in_parts(batch.slice(0, len(batch) // 2))

@@ -26,8 +26,6 @@ from kgportal.formats.tables.layout import Headings, Layout, Row, column_key, pl
 from kgportal.formats.tables.scanner import Found, Note
 
 TEXT = pa.large_string()
-BATCH_BYTES = 1 << 25
-"""A batch that is larger is not joined with others."""
 
 
 class Table(Records):
@@ -144,7 +142,7 @@ class Table(Records):
         return sum(cells.nbytes for cells in self._cells)
 
     def kind(self) -> Hashable | None:
-        return (Table, self._names, self._unread) if self.nbytes < BATCH_BYTES else None
+        return (Table, self._names, self._unread)
 
     def join(self, others: Sequence[Self]) -> "Table":
         tables = (self, *others)

@@ -7,6 +7,7 @@ from ingest.runs.attempts import Attempt
 from ingest.runs.fill import count_fill, fill_of
 from ingest.runs.notes import save_notes
 from ingest.store.compaction import compact, withdraw
+from ingest.store.counts import Counts
 from ingest.store.parts import StoredPart, names_in
 from ingest.store.reading import Store
 from kgportal.columnar import files
@@ -27,12 +28,13 @@ class Difference:
         self.earlier = kept or Store()
         self.added = self.gone = Store(db=self.earlier.db)
 
-    def stage(self, added: list[StoredPart], gone: list[int]) -> None:
-        """Withdraw some rows, add new parts, and count what that does to terms and fields."""
+    def stage(self, added: list[StoredPart], counts: Counts, gone: list[int]) -> None:
+        """Withdraw some rows, add new parts with these counts, and see what that does to terms and fields."""
         run, self.added, self.gone = self.run, Store(added, self.earlier.db), self.earlier.only(gone)
-        self._count_terms()
+        lost = Counts.of(self.gone) if gone else Counts()
+        self._count_terms(counts.terms, lost.terms)
         before = fill_of(run.previous) if run.previous and not self.rebuilds else Counter()
-        fill = before + count_fill(run, self.added) - count_fill(run, self.gone)
+        fill = before + count_fill(run, counts.shapes) - count_fill(run, lost.shapes)
         loose = [*withdraw(run, self.earlier, self.gone), *added]
         parts = compact(run, loose)
         self.attempt.save(parts=parts, fill=dict(fill), records_withdrawn=len(gone))
@@ -67,16 +69,11 @@ class Difference:
         reason = f"A part of run {self.run.previous_id} was missing or damaged, so all rows were stored anew."
         save_notes(self.attempt, [NoteData(Note.Kind.WARNING, "", None, "", "", reason)])
 
-    def _count_terms(self) -> None:
-        changes: Counter[int] = Counter()
-        db, counting = self.earlier.db, "SELECT term, count(DISTINCT row_id) FROM {} GROUP BY 1"
-        for part in self.added.parts:
-            changes.update(dict(db.all(counting.format(Store([part]).uses))))
+    def _count_terms(self, gained: Counter[int], lost: Counter[int]) -> None:
         if self.rebuilds:
             published = Term.objects.used().filter(field__mapping=self.run.dataset.mapping_id)
-            changes.subtract(dict(published.values_list("id", "uses")))
-        elif self.gone.parts:
-            changes.subtract(dict(db.all(counting.format(self.gone.uses))))
+            lost = Counter(dict(published.values_list("id", "uses")))
+        (changes := gained.copy()).subtract(lost)
         # A term whose count stays may have moved to other rows, which bears on its concept's count.
         rows = [(self.run.pk, term, n) for term, n in sorted(changes.items())]
         for some in bulk.batched(rows, 50_000):

@@ -5,8 +5,10 @@ Entries are counted by name, and fields by `field_key`.
 """
 
 from collections import Counter
+from functools import cache
 
 from ingest.models import Run
+from ingest.store.counts import Shape, shapes_in
 from ingest.store.reading import Store
 
 
@@ -15,22 +17,19 @@ def field_key(id: int) -> str:
     return f"#{id}"
 
 
-def count_fill(run: Run, store: Store) -> Counter[str]:
+def count_fill(run: Run, shapes: Counter[Shape]) -> Counter[str]:
     """Count what some rows of a run's source state."""
     mapping, fill = run.dataset.mapping, Counter[str]()
-    for table, entries in (("statements", mapping.node_entries), ("edges", mapping.edge_entries)):
-        if store.size(table):
-            names = dict(entries.values_list("id", "name"))
-            fields = "list_transform(facts, lambda fact: fact.field)"
-            shapes = f"SELECT entry, {fields}, count(*) FROM {store.relation(table)} GROUP BY ALL"
-            for entry, ids, count in store.db.all(shapes):
-                fill.update(dict.fromkeys([names[entry], *map(field_key, ids)], count))
+    entries = {"statements": mapping.node_entries, "edges": mapping.edge_entries}
+    names = cache(lambda table: dict(entries[table].values_list("id", "name")))
+    for (table, entry, fields), count in shapes.items():
+        fill.update(dict.fromkeys([names(table)[entry], *map(field_key, fields)], count))
     return fill
 
 
 def fill_of(run: Run) -> Counter[str]:
     """The counts as of a run. If it has none stored, they are computed and saved."""
     if run.fill is None and (store := Store.kept(run)):
-        run.fill = dict(count_fill(run, store))
+        run.fill = dict(count_fill(run, shapes_in(store)))
         Run.objects.filter(pk=run.pk).update(fill=run.fill)
     return Counter(run.fill)

@@ -23,6 +23,7 @@ from ingest.models import NoteData, PartJob, Run
 from ingest.recipe import Recipe
 from ingest.runs.attempts import Attempt
 from ingest.runs.part_maker import DueRows, PartMaker, Report
+from ingest.store.counts import Counts
 from ingest.store.parts import StoredPart, new_stem
 from ingest.store.writing import PartWriter
 from kgportal.db.bulk import asynchronous_commits
@@ -49,15 +50,13 @@ def make_part(claim: Claim[PartJob]) -> None:
     input.notation = None if job.notation is None else Notation.from_json(job.notation)
     with asynchronous_commits(), PartWriter(run) as parts:
         reports = _mapped(PartMaker(claim, run, input, parts, shared=True), _rows_of(job))
-    claim.save(result=json.dumps([parts.parts, reports]))
+    claim.save(result=json.dumps([parts.parts, parts.counts.to_json(), reports]))
 
 
 class Sharing:
     """Takes a run's due rows in order, and gives their reports in order, whoever maps them."""
 
     def __init__(self, attempt: Attempt, maker: PartMaker) -> None:
-        self.parts: list[StoredPart] = []
-        """Those that other workers made."""
         self._attempt, self._maker, self.is_shared = attempt, maker, maker.shared
         self._line: list[PartJob | list[Report]] = []
         self._unsent: list[PartJob] = []
@@ -87,8 +86,8 @@ class Sharing:
                 result = self._jobs().filter(pk=job.pk).exclude(result="").values_list("result", flat=True)
                 if not (found := result.first()):
                     break
-                parts, reports = json.loads(found)
-                self.parts += map(StoredPart.from_json, parts)
+                parts, counts, reports = json.loads(found)
+                self._maker.parts.take(map(StoredPart.from_json, parts), Counts.from_json(counts))
                 ready += (Report(list(map(NoteData._make, notes)), *rest) for notes, *rest in reports)
                 _discard(job)
             else:

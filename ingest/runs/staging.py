@@ -78,7 +78,7 @@ class _Staging:
         self.known.keep_unread(self.unread)
         self._save_placements()
         attempt.report("Counting")
-        self.difference.stage(sorted(self.parts.parts + self.sharing.parts), self.known.gone())
+        self.difference.stage(sorted(self.parts.parts), self.parts.counts, self.known.gone())
         self.difference.count_nodes()
         finder = DisagreementFinder(run)
         save_notes(attempt, [*finder.of_nodes(), *finder.of_edges()])

@@ -1,11 +1,13 @@
 """The terms of a run's values: finding those that exist, and storing the new ones."""
 
 from collections import defaultdict, deque
+from datetime import timedelta
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from django.utils import timezone
 
 from ingest.mapper.series import Texts
 from ingest.models import Run
@@ -14,19 +16,25 @@ from ingest.runs.resolution import TERMS_PER_TRANSACTION
 from kgportal.db import bulk
 from kgportal.jobs.claims import Claim
 from kgportal.text import key_of
-from mappings.models import Field, Link, Term
+from mappings.models import Decision, Field, Link, Term
 from mappings.resolution.terms import store_terms, stored_ids, term_ids
 from vocabularies.models import Concept
 
 MANY = 500
 """Once a run has brought so many, new terms are resolved as they are stored, and so written only once."""
 AMONG_CURATORS = 500
-"""Terms in one transaction of a worker, which gets little of a busy processor while it holds the lock."""
+"""Terms in one transaction while curators decide. A worker gets little of a busy processor meanwhile."""
+LATELY = timedelta(minutes=5)
 GROWTH = 8
 """New terms wait until they are this share of the run's, and go in the order of their keys.
 
 A transaction then changes few pages of each index, where otherwise it would write most of a large one again.
 """
+
+
+def _transaction_size() -> int:
+    latest = Decision.objects.order_by("-pk").exclude(user=None).values_list("created", flat=True).first()
+    return AMONG_CURATORS if latest and latest > timezone.now() - LATELY else TERMS_PER_TRANSACTION
 
 
 class RunTerms:
@@ -59,7 +67,7 @@ class RunTerms:
         for field, unstored in self._unstored.items():
             if not self._line and len(unstored) >= enough:
                 ordered = sorted(unstored.items(), key=lambda term: key_of(term[0]))
-                self._line += ((field, dict(some)) for some in bulk.batched(ordered, TERMS_PER_TRANSACTION))
+                self._line += ((field, dict(some)) for some in bulk.batched(ordered, _transaction_size()))
                 unstored.clear()
         if not self._line:
             return False
@@ -80,7 +88,7 @@ class RunTerms:
             self._unstored[field] |= ids
             return ids
         ids = {}
-        for some in bulk.batched(texts, AMONG_CURATORS):
+        for some in bulk.batched(sorted(texts, key=key_of), _transaction_size()):
             with self._claim.writing(lock=True):
                 ids |= term_ids(field, some, resolved=self._may_resolve())
             self._count(len(some))

@@ -138,8 +138,7 @@ class Store:
         """The statements about these nodes, the `edges` that start at them or the `ends` that end at them."""
         [column], some = ORDERS[table], copy(self)
         stored = {part.files[table]: part for part in self.parts if table in part.files}
-        holding = bloom.sift(self.db, list(stored), column, keys)
-        some.db, some.parts = self.db, [part for file, part in stored.items() if file in holding]
+        some.db, some.parts = self.db, bloom.sift(self.db, stored, column, keys)
         return f"(FROM {some.relation(table)} WHERE {self.db.among(column, keys)})"
 
     def only(self, row_ids: Iterable[int]) -> "Store":

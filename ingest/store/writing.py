@@ -1,7 +1,7 @@
-"""Making parts of a run's new rows. Threads draft, sort and compress them while the caller goes on."""
+"""Making parts of a run's new rows. Threads draft, sort, compress and count them while the caller goes on."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self
 
@@ -11,7 +11,9 @@ from django.conf import settings
 from django.db import transaction
 
 from ingest.models import RowCounter, Run
+from ingest.store.counts import Counts
 from ingest.store.parts import COLUMNS, ORDERS, StoredPart, new_stem
+from ingest.store.reading import Store
 from kgportal.columnar.files import StoredFile, write_sorted
 
 DRAFT_BYTES = 160 << 20
@@ -30,16 +32,17 @@ def reserve_row_ids(count: int) -> range:
 
 
 class PartWriter:
-    """Takes a part's rows in the order of their ids. `parts` is complete once its `with` block has ended."""
+    """Takes rows in the order of their ids. `parts` and `counts` are complete after its `with` block."""
 
     def __init__(self, run: Run) -> None:
         self.parts: list[StoredPart] = []
+        self.counts = Counts()
         self._run = run
         self._tables: dict[str, list[pa.Table]] = defaultdict(list)
         self._rows = self._bytes = 0
         self._pool = ThreadPoolExecutor(2)
         self._drafting: Future[Draft] | None = None
-        self._writing: Future[StoredPart] | None = None
+        self._writing: Future[tuple[StoredPart, Counts]] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -69,6 +72,11 @@ class PartWriter:
             self._wait()
             self._writing = self._pool.submit(_seal, draft, new_stem(self._run))
 
+    def take(self, parts: Iterable[StoredPart], counts: Counts) -> None:
+        """Parts that are written, here or by another worker."""
+        self.parts += parts
+        self.counts.add(counts)
+
     def _take_draft(self) -> None:
         for name, table in self._drafting.result().items() if self._drafting else ():
             self._tables[name].append(table)
@@ -77,11 +85,12 @@ class PartWriter:
 
     def _wait(self) -> None:
         if self._writing:
-            self.parts.append(self._writing.result())
+            part, counts = self._writing.result()
+            self.take([part], counts)
             self._writing = None
 
 
-def _seal(draft: Draft, stem: str) -> StoredPart:
+def _seal(draft: Draft, stem: str) -> tuple[StoredPart, Counts]:
     def write(name: str) -> dict[str, StoredFile]:
         table = draft["edges" if name == "ends" else name].select(list(COLUMNS[name]))
         file = write_sorted(table, ORDERS[name], f"{stem}.{name}.parquet")
@@ -90,4 +99,5 @@ def _seal(draft: Draft, stem: str) -> StoredPart:
     first, last = pc.min_max(draft["rows"]["row_id"]).as_py().values()
     with ThreadPoolExecutor(2) as pool:
         written = pool.map(write, [*draft, *(["ends"] if "edges" in draft else [])])
-        return StoredPart(first, last, {name: file for some in written for name, file in some.items()})
+        part = StoredPart(first, last, {name: file for some in written for name, file in some.items()})
+    return part, Counts.of(Store([part]))

@@ -3,12 +3,15 @@
 Each process makes a file's filter when it first needs it, since DuckDB's hash may differ between versions.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
 from functools import lru_cache
+from typing import TypeVar
 
 from kgportal.columnar import files
 from kgportal.columnar.engine import Session, literal
 from kgportal.columnar.files import StoredFile
+
+T = TypeVar("T")
 
 FEW_FILES = 4
 """It takes less to look into so many."""
@@ -18,13 +21,13 @@ BITS_PER_KEY, PROBES = 10, 5
 _LOW = (1 << 32) - 1
 
 
-def sift(db: Session, stored: Sequence[StoredFile], column: str, keys: Collection[str]) -> set[StoredFile]:
-    """Those of the files in whose column any of the keys may be. If one is damaged, all."""
+def sift(db: Session, stored: Mapping[StoredFile, T], column: str, keys: Collection[str]) -> list[T]:
+    """The owners of the files in whose column any of the keys may be. If a file is damaged, all."""
     if len(stored) <= FEW_FILES or not 0 < len(keys) <= MOST_KEYS or not files.are_whole(stored):
-        return set(stored)
+        return list(stored.values())
     hashes = db.column(f"SELECT hash(unnest([{', '.join(map(literal, keys))}]))")
     probes = [[(each >> 32) + step * (each & _LOW) for step in range(PROBES)] for each in hashes]
-    return {file for file in stored if _passes(_filter(file, column), probes)}
+    return [owner for file, owner in stored.items() if _passes(_filter(file, column), probes)]
 
 
 def _passes(bloom: bytes, probes: list[list[int]]) -> bool:

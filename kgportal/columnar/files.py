@@ -59,21 +59,15 @@ def write(
 def write_sorted(table: "pa.Table", order: Sequence[str], name: str) -> StoredFile | None:
     """Like `write`, for rows that are in memory already. Arrow takes half as long over those as DuckDB."""
     import pyarrow as pa
-    import pyarrow.compute as pc
     from pyarrow.parquet import ParquetWriter
 
-    def ranks(column: pa.Array) -> pa.Array:
-        if pa.types.is_integer(column.type):
-            return column
-        encoded = column.dictionary_encode()
-        return pc.rank(encoded.dictionary).take(encoded.indices)
+    from kgportal.columnar.sorting import sort_indices
 
     def fill(path: str) -> int:
         whole = table.combine_chunks()
-        keys = pa.table({each: ranks(whole[each].chunk(0)) for each in order})
-        places = pc.sort_indices(keys, [(each, "ascending") for each in order])
-        options = {"compression": "lz4", "use_dictionary": False}
-        sought = [each.name for each in whole.schema if not pa.types.is_nested(each.type)]
+        places = sort_indices([whole[each].chunk(0) for each in order])
+        options = {"compression": "lz4", "use_dictionary": False, "write_batch_size": ROWS_PER_GROUP}
+        sought = [each.name for each in whole.schema if each.name in order or pa.types.is_integer(each.type)]
         with ParquetWriter(
             path, whole.schema, store_schema=False, write_statistics=sought, **options
         ) as writer:

@@ -1,5 +1,6 @@
 """Working out a job's next items in a thread, while its own thread waits for the database."""
 
+import sys
 import threading
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
@@ -11,6 +12,8 @@ from kgportal.jobs.cancellation import StoppedError, cancellable, stop_if_cancel
 T = TypeVar("T")
 
 MOST_READY = 3
+SWITCH_SECONDS = 0.0003
+"""After each reply of the database, the job's thread would otherwise wait 5 ms for the interpreter."""
 _POLL_SECONDS = 0.1
 _SECONDS_TO_END = 5
 """A thread that is no longer wanted ends after its present item. Nobody waits longer than this for it."""
@@ -49,6 +52,7 @@ def ahead(items: Generator[T, None, None], meanwhile: Callable[[], bool] = bool)
             with suppress(StoppedError):
                 hand_over(_End(error))
 
+    sys.setswitchinterval(float(__import__("os").environ.get("SW", SWITCH_SECONDS)))
     (thread := threading.Thread(target=work, daemon=True)).start()
     try:
         while True:

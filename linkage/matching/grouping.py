@@ -8,8 +8,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse.csgraph import connected_components
 
-from linkage.matching.arrays import Array, distinct, ends, find, highest, matrix, offsets, pair_keys
-from linkage.matching.records import Answers, keys_of, positions, sorted_texts
+from linkage.matching.arrays import Array, distinct, ends, find, highest, matrix, offsets
 
 LIKELY = 0.5
 POSSIBLE = 0.05
@@ -37,18 +36,6 @@ class Groups:
                 "confidence": self.confidence,
             }
         )
-
-
-def group(pairs: pa.Table, answers: Answers = Answers()) -> pa.Table:  # noqa: B008
-    """Group pairs (`left`, `right`, `probability`) anew after answers, without comparing anything."""
-    answered = pa.array([id for pair in answers.same for id in pair], pa.string())
-    columns = [pairs[side].cast(pa.string()).combine_chunks() for side in ("left", "right")]
-    ids = sorted_texts(pa.chunked_array([*columns, answered]))
-    keys = pair_keys(*(positions(column, ids) for column in columns))
-    chance = pairs["probability"].to_numpy()
-    return cluster(len(ids), keys, chance, keys_of(answers.same, ids), keys_of(answers.different, ids)).table(
-        ids
-    )
 
 
 def cluster(

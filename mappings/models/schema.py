@@ -91,6 +91,10 @@ class Property(SchemaElement):
             )
         ]
 
+    @classmethod
+    def private_names(cls) -> set[str]:
+        return set(cls.objects.filter(private=True).values_list("name", flat=True))
+
     @property
     def takes_concepts(self) -> bool:
         return self.kind == self.Kind.CONCEPT

@@ -27,7 +27,7 @@ class Privacy:
 
     @cached_property
     def _private(self) -> set[str]:
-        return set(Property.objects.filter(private=True).values_list("name", flat=True))
+        return Property.private_names()
 
     def private_in(self, release: Release) -> set[str]:
         return self._private.union(release.once_private)

@@ -20,7 +20,7 @@ def test_a_filter_passes_every_key_of_its_file_and_few_others():
     ]
     db = Session()
     found = [
-        (file, bloom.sift(db, stored, "k", [key]))
+        (file, bloom.sift(db, dict(zip(stored, stored, strict=True)), "k", [key]))
         for file, own in zip(stored, keys, strict=True)
         for key in own[::5]
     ]
@@ -32,6 +32,9 @@ def test_arrow_sorts_as_duckdb_does():
     table = pa.table({"k": ["é", "z", "Z", "😀", "\uffff", "", "z"], "n": [1, 9, 3, 4, 5, 6, 2]})
     db, file = Session(), files.write_sorted(table, ["k", "n"], "index/sorted.parquet")
     assert db.all(f"FROM {files.relation([file])}") == db.all(f"FROM {db.view(table)} ORDER BY k, n")
+    wide = pa.table({"n": [2**63 - 1, 0, -(2**63), 7], "k": ["b", "d", "a", "c"]})
+    file = files.write_sorted(wide, ["n"], "index/wide.parquet")
+    assert db.column(f"SELECT k FROM {files.relation([file])}") == ["a", "d", "c", "b"]
     assert files.write_sorted(table.slice(0, 0), ["k"], "index/empty.parquet") is None
 
 

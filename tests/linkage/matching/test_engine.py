@@ -3,12 +3,15 @@ import sys
 from dataclasses import replace
 from random import Random
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
 from benchmarks.linkage import made_up as made
 from benchmarks.linkage.sets import Labelled, Row, sure
-from linkage.matching import Answers, Records, best_matches, group, match
+from linkage.matching import Answers, Records, best_matches, match
+from linkage.matching.grouping import cluster
+from linkage.matching.records import keys_of
 
 pytestmark = pytest.mark.one_database
 
@@ -150,11 +153,12 @@ def test_an_answer_joins_what_nothing_else_would():
 def test_groups_are_disjoint_and_never_hold_a_pair_that_is_not_the_same(seed):
     random = Random(seed)
     every = [(one, other) for one in "abcdefghi" for other in "abcdefghi" if one < other]
-    pairs = [
-        {"left": a, "right": b, "probability": random.random() ** 0.3} for a, b in random.sample(every, 24)
-    ]
-    answers = Answers(same=random.sample(every, 3), different=random.sample(every, 4))
-    groups = group(pa.Table.from_pylist(pairs), answers)["members"].to_pylist()
+    ids, answers = pa.array("abcdefghi"), Answers(random.sample(every, 3), random.sample(every, 4))
+    pairs, same, different = (
+        keys_of(each, ids) for each in (random.sample(every, 24), answers.same, answers.different)
+    )
+    chance = np.array([random.random() ** 0.3 for _ in pairs])
+    groups = cluster(len(ids), pairs, chance, same, different).table(ids)["members"].to_pylist()
     members = [id for each in groups for id in each]
     assert len(members) == len(set(members)) > 0
     assert not [pair for pair in answers.different for each in groups if set(pair) <= set(each)]

@@ -113,7 +113,9 @@ def test_a_record_stays_hidden_when_its_source_drops_the_hidden_id(ingested, cli
     assert client.get("/public/record/?id=new").status_code == 200
 
 
-@pytest.mark.parametrize("withdraw", [lambda run: roll_back(None, run), lambda run: delete_source(None, run.source)])
+@pytest.mark.parametrize(
+    "withdraw", [lambda run: roll_back(None, run), lambda run: delete_source(None, run.source)]
+)
 def test_a_record_stays_hidden_when_the_hidden_id_s_source_is_withdrawn(ingested, client, withdraw):
     plant(ingested)
     hide()
