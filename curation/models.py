@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from hashlib import blake2b
 
 from django.conf import settings
@@ -5,6 +6,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from kgportal.db.bulk import each_of
 from kgportal.models.jobs import Job, JobStatus
 from mappings.models import Decision
 
@@ -83,6 +85,10 @@ class LinkCheck(Job):
 class CheckedLinkQuerySet(models.QuerySet["CheckedLink"]):
     def dead(self) -> "CheckedLinkQuerySet":
         return self.filter(state=CheckedLink.State.DEAD)
+
+    def dead_among(self, urls: Iterable[str]) -> set[str]:
+        keys = each_of(set(map(CheckedLink.key_of, urls)))
+        return set(self.dead().filter(pk__in=keys).values_list("url", flat=True))
 
 
 class CheckedLink(models.Model):

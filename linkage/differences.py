@@ -12,6 +12,7 @@ from ingest.graph.links import record_url
 from ingest.graph.part import Part
 from ingest.graph.stored import StoredGraph
 from kgportal.db.bulk import each_of
+from kgportal.wording import from_difference
 from linkage.profiles import relation_label, subtype_label
 from mappings.models import NAME, NodeEntry
 from vocabularies.models import Concept
@@ -94,5 +95,5 @@ def _marked(texts: list[str]) -> list[list[tuple[str, bool]]]:
             for place, piece in enumerate(re.split(r"(\w+)", Truncator(text).chars(LONGEST_CELL)))
             if piece
         ]
-        for text in texts
+        for text in from_difference(texts, LONGEST_CELL)
     ]

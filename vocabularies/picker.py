@@ -8,6 +8,7 @@ from django import forms
 from django.urls import reverse
 
 from vocabularies.lookup import find_concepts
+from vocabularies.matching import match
 from vocabularies.models import Concept
 
 
@@ -53,7 +54,13 @@ class ConceptPicker(forms.Widget):
         return context
 
     def find(self, references: list[str]) -> dict[str, Concept | str]:
-        return find_concepts(references, self.vocabularies or self.prefer)
+        """The box asks for a label, so one that a single concept has will do."""
+        scope = self.vocabularies or self.prefer
+        found = find_concepts(references, scope)
+        for text, hit in match((text for text in found if isinstance(found[text], str)), scope, "en").items():
+            if len(hit.concepts) == 1:
+                found[text] = Concept.objects.get(pk=hit.concepts[0])
+        return found
 
     def value_from_datadict(self, data: Mapping[str, Any], files: Any, name: str) -> list[str]:
         """Text that was typed but not chosen counts too, so that it is either understood or refused."""

@@ -16,7 +16,8 @@ from ingest.graph.overrides import Aspect, Correction
 from ingest.graph.part import Part
 from ingest.models import NodeOverride
 from kgportal.db.bulk import each_of
-from mappings.decisions.wording import listing
+from kgportal.wording import from_difference
+from mappings.decisions.wording import LONGEST, listing
 from mappings.history.kinds import State
 from mappings.models import Link
 from vocabularies.models import Concept
@@ -50,14 +51,13 @@ class ChangedSourceSheet(Sheet):
             was, now = each.source_change["was"], each.source_change["now"]
             stated = {value for text in now for value in meant.get((each.property, text), [text])}
             agrees = not node.merged and _agrees(each.state, stated)
-            change = f"had {_texts(was)}, and now has" if was is not None else "may have changed, and has"
             yield Row(
                 digest(each.node, each.property, now, size=16),
                 node.name,
                 Answer(TAKE if agrees else KEEP),
                 # Where they differ, nothing tells which of the two is right.
                 1 if agrees else 0.5,
-                f"The source {change} {_texts(now)}. The correction {_in_words(each.state, labels)}.",
+                f"The source {_change(was, now)}. The correction {_in_words(each.state, labels)}.",
                 f"{each.property}: the source {'agrees now' if agrees else 'differs from the correction'}",
                 about=each,
                 property=each.property,
@@ -94,6 +94,17 @@ def _agrees(correction: Correction, stated: set[str]) -> bool:
     if "value" in correction:
         return stated == {correction["value"]} - {None}
     return stated.issuperset(correction["add"]) and stated.isdisjoint(correction["remove"])
+
+
+def _change(was: list[str] | None, now: list[str]) -> str:
+    """What differs comes first, since long lists and texts are cut."""
+    if was is None:
+        return f"may have changed, and has {_texts(now)}"
+    kept = set(was) & set(now)
+    was, now = (sorted(texts, key=kept.__contains__) for texts in (was, now))
+    if was and now and kept.isdisjoint(firsts := (was[0], now[0])):
+        was[0], now[0] = from_difference(firsts, LONGEST)
+    return f"had {_texts(was)}, and now has {_texts(now)}"
 
 
 def _texts(texts: Sequence[str]) -> str:

@@ -31,6 +31,8 @@ class Record(NamedTuple):
     others: tuple[str, ...] = ()
     """Its concepts under other properties."""
     concepts: frozenset[str] = frozenset()
+    unmatched: tuple[str, ...] = ()
+    """What its sources give the property, if that is neither ignored nor one of its concepts."""
 
     @property
     def origin(self) -> str:
@@ -104,6 +106,13 @@ class Examples:
         meanings = None if self._meanings is None else self._embedded(records)
         for place, record in enumerate(records):
             yield self._weigh(record, self._parse(record), None if meanings is None else meanings[place])
+
+    def named_in(self, text: str) -> list[list[str]]:
+        """For each label in a text, the concepts that have it."""
+        by_label = defaultdict(list)
+        for uri, (written, *_) in self._parse(Record(text, "", "", "")).mentions.items():
+            by_label[written].append(uri)
+        return list(by_label.values())
 
     def similarities(self, record: Record) -> NDArray[np.float64]:
         """To each example: the cosine of their TF-IDF vectors."""

@@ -17,6 +17,8 @@ _PULL = 0.3
 """How strongly weights are drawn back to those."""
 _SURE = 2 / 3
 _MOST_OPTIONS = 6
+_IF_NAMED, _IF_UNNAMED = 0.5, 0.25
+"""The most confidence in a concept that the source's unmatched value names, and in one that it does not."""
 
 
 class Proposal(NamedTuple):
@@ -49,8 +51,25 @@ class Proposer:
             )
 
     def proposals(self, records: Sequence[Record]) -> Iterator[Proposal | None]:
-        for found in self._examples.evidence(records):
-            yield self._proposal(found) if found else None
+        for record, found in zip(records, self._examples.evidence(records), strict=True):
+            proposal = self._proposal(found) if found else None
+            yield self._heeding(record.unmatched, proposal) if record.unmatched else proposal
+
+    def _heeding(self, unmatched: Sequence[str], guess: Proposal | None) -> Proposal | None:
+        """A source's own words come first. No lesson is of such a record, so the weights promise nothing."""
+        said = f"Its source says {listing(unmatched)}, which is no concept of this property"
+        ranked = [*guess.concepts, *guess.alternatives] if guess else []
+        named = [
+            next((uri for uri in ranked if uri in uris), uris[0])
+            for text in unmatched
+            for uris in self._examples.named_in(text)
+        ]
+        if chosen := list(dict.fromkeys(named)):
+            others = [uri for uri in ranked if uri not in chosen]
+            return Proposal(chosen, _IF_NAMED, f"{said}, but holds a label", others)
+        return guess and guess._replace(
+            confidence=guess.confidence * _IF_UNNAMED, reason=f"{said}. {guess.reason}"
+        )
 
     def _standing(self, found: dict[str, Evidence]) -> NDArray[np.float64]:
         """Each concept's log-odds by its own evidence, and how they compare with the best rival's."""

@@ -11,7 +11,7 @@ from curation.records.corrections import types_taking
 from ingest.graph.stored import StoredGraph
 from kgportal.columnar.engine import literal
 from kgportal.db.bulk import batched, each_of
-from mappings.models import NAME, Property
+from mappings.models import NAME, Property, Term
 from mappings.models.schema import Schema
 from vocabularies.models import Concept
 from vocabularies.similarity.entries import TextKind, entries_of
@@ -52,7 +52,7 @@ class PropertyRecords:
     def lacking(self, wanted: Callable[[str], bool]) -> Iterator[dict[str, Record]]:
         """By id, those that have none and whose id is wanted, some at a time."""
         rows = self._db.stream(f"SELECT n, id FROM {self._lacking} ORDER BY id")
-        return map(self._read, batched((n for n, id in rows if wanted(id)), 1000))
+        return map(self._read_lacking, batched((n for n, id in rows if wanted(id)), 1000))
 
     @cached_property
     def _lacking(self) -> str:
@@ -69,6 +69,18 @@ class PropertyRecords:
         corrected = f"(FROM {self._graph.relation('corrections')} WHERE property = {literal(name)})"
         return f"""(FROM {self._shown} ANTI JOIN {self._links} USING (n) ANTI JOIN {corrected} USING (n)
             WHERE {self._db.among("type", types)})"""
+
+    def _read_lacking(self, keys: list[int]) -> dict[str, Record]:
+        graph, unmatched = self._graph.only(keys), defaultdict(list)
+        held = self._db.all(f"SELECT id, term FROM {graph.terms} JOIN {graph.records} USING (n)")
+        terms = Term.objects.filter(id__in=each_of({term for _, term in held}))
+        own = terms.filter(field__property=self.property).exclude(state=Term.State.IGNORED)
+        texts = dict(own.values_list("id", "text"))
+        for id, term in held:
+            unmatched[id] += [texts[term]] if term in texts else []
+        return {
+            id: each._replace(unmatched=tuple(sorted(unmatched[id]))) for id, each in self._read(keys).items()
+        }
 
     def _read(self, keys: list[int]) -> dict[str, Record]:
         db, graph = self._db, self._graph.only(keys)

@@ -10,7 +10,8 @@ from ingest.graph.index.upkeep import catch_up
 from ingest.models import Membership, Run
 from ingest.store.parts import StoredPart
 from ingest.store.reading import Store
-from mappings.models import Field, NodeEntry
+from kgportal.db.bulk import batched, each_of
+from mappings.models import Field, NodeEntry, Term
 
 
 def findings(run: Run, columns: Mapping[str, str]) -> Iterator[tuple[object, ...]]:
@@ -48,17 +49,27 @@ def _missing(
         for name, expecting in sorted(arrays.expecting(required=level == "required").items()):
             if not (lacking := expecting & selection.mask & ~arrays.having(name)).any():
                 continue
-            problem, others = f"A {level} value is missing", int(lacking.sum())
-            giving = _columns_by_entry([each for each in fields if each.property.name == name], columns)
-            for file, row, id, entry in db.stream(
-                f"""SELECT file, number, id, entry
+            problem, unusable = (f"A {level} value is {fault}" for fault in ("missing", "not recognised"))
+            others = int(lacking.sum())
+            own = [each for each in fields if each.property.name == name]
+            giving = _columns_by_entry(own, columns)
+            given = f"fact.term > 0 AND list_contains({[each.pk for each in own]}::INT[], fact.field)"
+            lines = db.stream(
+                f"""SELECT file, number, id, entry,
+                    list_transform(list_filter(facts, lambda fact: {given}), lambda fact: fact.term) AS terms
                 FROM {stated} SEMI JOIN {arrays.relation(lacking)} USING (id)
                 WHERE {db.among("entry", giving)}
-                QUALIFY row_number() OVER (PARTITION BY id ORDER BY file, number, entry) = 1 ORDER BY ALL"""
-            ):
-                reason = f"The record {id} has no {name} that the portal can use."
-                yield file, row, giving[entry], "", problem, reason
-                others -= 1
+                QUALIFY row_number() OVER (PARTITION BY id ORDER BY len(terms) = 0, file, number, entry) = 1
+                ORDER BY ALL"""
+            )
+            for some in batched(lines):
+                terms = Term.objects.filter(id__in=each_of({term for line in some for term in line[-1]}))
+                texts = dict(terms.values_list("id", "text"))
+                for file, row, id, entry, held in some:
+                    value = " | ".join(texts[term] for term in held)
+                    reason = f"The record {id} has no {name} that the portal can use."
+                    yield file, row, giving[entry], value, unusable if value else problem, reason
+                others -= len(some)
             if others:
                 yield "", None, "", "", problem, f"No column gives {name}. Records without it: {others:,}."
 

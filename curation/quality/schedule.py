@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from curation.models import LinkCheck
+from curation.models import CheckedLink, LinkCheck
 from kgportal.accounts.roles import check_role
 from kgportal.errors import PortalError
 from kgportal.jobs import runner
@@ -37,8 +37,11 @@ def set_schedule(user: User, line: str) -> None:
 
 
 def start(user: User | None) -> None:
+    """An admin who asks may have mended something, so dead and unknown links are then due at once."""
     if user:
         check_role(user, Role.ADMIN)
+        doubtful = CheckedLink.State.DEAD, CheckedLink.State.UNKNOWN
+        CheckedLink.objects.filter(state__in=doubtful).update(due=timezone.now())
     runner.restart(LinkCheck.objects.get_or_create(pk=1)[0], began=timezone.now())
 
 

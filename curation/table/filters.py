@@ -13,6 +13,7 @@ from curation.records.search import concepts_named
 from ingest.models import Dataset
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.text import clean
+from mappings.language.errors import ConversionError
 from mappings.models import Property
 from mappings.models.schema import Schema
 from vocabularies.models import Concept
@@ -33,6 +34,14 @@ BOUNDS = {Property.Kind.INTEGER: _NUMBER, Property.Kind.NUMBER: _NUMBER, Propert
 _OPEN = {"q", "type", "concept", "narrower", "missing", "has"}
 _INTERNAL = {"source", "hidden", "incomplete", "links"}
 _FACETS = {"type": TYPE, "source": SOURCE, "incomplete": QUALITY, "links": QUALITY}
+
+
+class RangeError(PortalError):
+    """An end of a range, which people type, cannot be read."""
+
+    def __init__(self, message: str, key: str) -> None:
+        super().__init__(message)
+        self.key = key
 
 
 @dataclass(frozen=True)
@@ -154,7 +163,7 @@ class Filter:
             if condition.test == "is" and property.takes_concepts:
                 return Condition(key, self._concept(value))
             if not condition.is_option:
-                return Condition(key, _bound(property, value.strip()))
+                return Condition(key, _bound(key, property, value.strip()))
         return condition
 
     def _concept(self, reference: str) -> str:
@@ -176,10 +185,15 @@ def _is_true(key: str, word: str) -> bool:
     return word.lower() in ("true", "1", "yes", "on")
 
 
-def _bound(property: Property, text: str) -> str:
+def _bound(key: str, property: Property, text: str) -> str:
     if property.kind not in BOUNDS:
         raise PortalError(f"Only numbers and dates have a range, and '{property}' holds neither.")
     pattern, wanted = BOUNDS[Property.Kind(property.kind)]
-    if not pattern.fullmatch(text):
-        raise PortalError(f"The range of {property} needs {wanted}. '{text}' is none.")
-    return text
+    if pattern.fullmatch(text):
+        return text
+    from mappings.language.conversion import converter
+
+    try:
+        return converter(Property.Kind.DATE if pattern is _DATE[0] else Property.Kind.NUMBER)(text)
+    except ConversionError as error:
+        raise RangeError(f"The range of {property} needs {wanted}. {error.cause}", key) from None

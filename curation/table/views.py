@@ -12,7 +12,7 @@ from curation.table import saved
 from curation.table.cells import SHOWN, cell
 from curation.table.downloads import table_download
 from curation.table.facets import Facet, facet, quality_facet
-from curation.table.filters import SOURCE, TYPE
+from curation.table.filters import SOURCE, TYPE, RangeError
 from curation.table.layout import Heading, Layout
 from curation.table.rows import Row
 from ingest.graph.index.upkeep import catch_up
@@ -28,7 +28,12 @@ MOST_OPTIONS = 100
 @requires(Role.VIEWER)
 @indexed
 def records(request: HttpRequest) -> HttpResponse:
-    layout, user = Layout(request.GET), user_of(request)
+    try:
+        layout, user = Layout(request.GET), user_of(request)
+    except RangeError as error:
+        messages.error(request, str(error))
+        (rest := request.GET.copy()).pop(error.key)
+        return redirect(f"{request.path}?{rest.urlencode()}")
     selection, filter = layout.selection, layout.filter
     page = page_of(request, range(selection.count()))
     rows = layout.rows.begin(slice(max(page.start_index() - 1, 0), page.end_index()))
@@ -98,5 +103,5 @@ def _shown(layout: Layout, facet: Facet) -> dict[str, Any]:
 
 def _dead_links(rows: list[Row], headings: list[Heading]) -> set[str]:
     names = [each.name for each in headings if each.kind == Property.Kind.URL]
-    keys = [CheckedLink.key_of(str(url)) for row in rows for name in names for url in row.cells[name][:SHOWN]]
-    return set(CheckedLink.objects.dead().filter(pk__in=keys).values_list("url", flat=True))
+    urls = (str(url) for row in rows for name in names for url in row.cells[name][:SHOWN])
+    return CheckedLink.objects.dead_among(urls)

@@ -141,6 +141,7 @@ class ReleaseChangeSerializer(serializers.Serializer):
     type = serializers.CharField(help_text="For a concept, its vocabulary.")
     change = serializers.CharField(help_text="added, changed or removed.")
     differences = ReleaseDifferenceSerializer(many=True)
+    merged_into = serializers.CharField(help_text="Of a removed record, the one that has its id now, if any.")
 
 
 class ReleaseViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):

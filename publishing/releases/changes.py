@@ -60,6 +60,8 @@ class Change:
     type: str
     change: str
     differences: list[Difference]
+    merged_into: str = ""
+    """Of a removed record, the one that has its id now."""
 
 
 class Comparison:
@@ -127,7 +129,12 @@ class Comparison:
             difference = differences[id].setdefault((kind, property), Difference(kind, property))
             label = labels.get(value, "") if kind != "value" or subject == "concepts" else ""
             (difference.added if side > 0 else difference.removed).append(Value(value, label, detail))
-        return [Change(*row, list(differences[row[0]].values())) for row in rows]
+        heirs = self._merged_into([row[0] for row in rows if subject == "records" and row[3] == "removed"])
+        return [Change(*row, list(differences[row[0]].values()), heirs.get(row[0], "")) for row in rows]
+
+    def _merged_into(self, ids: list[str]) -> dict[str, str]:
+        pairs = f"SELECT unnest(merged) AS former, id FROM {self.new['records']}"
+        return dict(self.db.all(f"FROM ({pairs}) WHERE {self.db.among('former', ids)}")) if ids else {}
 
     def download(self) -> HttpResponseBase:
         """A row for each fact that was added or removed."""

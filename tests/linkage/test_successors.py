@@ -67,13 +67,19 @@ def test_accepting_carries_the_decisions_over_with_one_undo(renamed, curator_api
     assert curator_client.get("/records/record/?id=p00").url == "/records/record/?id=n00"
     assert proposed(curator_api) == []
     undo(None, decision)
-    assert (node("n00").corrections, node("n01").hidden, node("w02").id, node("p00")) == (
-        None,
-        False,
-        "w02",
-        None,
-    )
+    assert (node("n00").corrections, node("w02").id, node("p00"), node("p01")) == (None, "w02", None, None)
     assert proposed(curator_api) == rows
+
+
+def test_a_hidden_record_stays_hidden_under_a_new_id(catalogue):
+    papers = papers_in(catalogue)
+    for id in ("p01", "p02", "p03", "p04"):
+        decisions.hide(None, id)
+    alike = f"n04,Another paper,,,{PAPERS[4][1]},1-2"
+    papers.run("press", PRESS[0], row("n01", 1), row("n02", 2, "Renamed"), row("n30", 30), alike, *PRESS[5:])
+    assert [node(id).hidden for id in ("n01", "n02", "n30", "n04")] == [True, True, False, False]
+    undo(None, Decision.objects.latest("pk"))
+    assert not node("n01").hidden
 
 
 def test_decisions_on_edges_follow_ids_that_a_new_mapping_has_changed(catalogue, curator_api, curator_client):
@@ -114,9 +120,9 @@ def test_other_answers(renamed, curator_api):
 def test_a_curators_answer_can_wait_for_approval(renamed, curator_api, admin):
     Project.objects.update(needs_approval=True)
     proposal = apply(curator_api, proposed(curator_api))
-    assert not node("n01").hidden
+    assert not node("n00").corrections
     proposals.approve(admin, proposal)
-    assert node("n01").hidden
+    assert node("n00").corrections
 
 
 def test_the_history_file_brings_successions_and_distinctions(renamed, curator_api, tmp_path):

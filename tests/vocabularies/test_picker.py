@@ -28,6 +28,11 @@ def test_uris_and_typed_codes_clean_to_concepts(form):
     assert bound.cleaned_data == {"one": concept("a"), "many": [concept("far"), concept("b")]}
 
 
+def test_a_typed_label_will_do(form):
+    bound = form(QueryDict("one_text=alpha&many_text=Alpine"))
+    assert (bound.is_valid(), bound.cleaned_data) == (True, {"one": concept("a"), "many": [concept("b")]})
+
+
 @pytest.mark.parametrize(
     ("query", "message"),
     [

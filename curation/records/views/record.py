@@ -6,6 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
+from curation.models import CheckedLink
 from curation.records.conflicts import node_entries, stated_types
 from curation.records.decisions import addable, version_of
 from curation.records.neighbours import concept_ends, neighbourhood, relations_for
@@ -22,7 +23,7 @@ from ingest.models.overrides import EdgeOverride, NodeOverride
 from kgportal.accounts.roles import requires
 from kgportal.models import Role
 from kgportal.web.pagination import page_of
-from mappings.models import Decision
+from mappings.models import Decision, Property
 from vocabularies.models import Concept
 
 EDGES, MOST_EDGES = 100, 5000
@@ -77,6 +78,9 @@ def record(request: HttpRequest) -> HttpResponse:
         "creation": creation_of(node),
         "outdated": set(overrides.filter(source_change__isnull=False).values_list("property", flat=True)),
         "traced": [(each, _values_page(request, each)) for each in traced],
+        "dead": CheckedLink.objects.dead_among(
+            value.text for each in traced if each.property.kind == Property.Kind.URL for value in each.values
+        ),
         "types": stated_types(node, node_entries()) if node.rival_types else (),
         "type_version": version_of(part, node, ""),
         "around": neighbourhood(part, node, limit),

@@ -93,3 +93,13 @@ def test_a_correction_without_a_baseline_is_compared_with_the_run_of_its_time(in
     answers = [{"id": row["id"], "action": "keep"} for row in curator_api.get(SHEET).json()["results"]]
     assert curator_api.post(SHEET, {"rows": answers}, format="json").status_code == 201
     assert changes() == {}
+
+
+def test_the_change_at_the_end_of_a_long_text_shows(ingested, curator_api):
+    start = "A title that goes on " + "and on " * 20
+    run_with(ingested, ("Finding names", start + "to its end"))
+    decisions.correct(None, "c2", "name", ["Short"])
+    run_with(ingested, ("its end", "the last"))
+    [row] = curator_api.get(SHEET).json()["results"]
+    assert "and on to its end”, and now has “…" in row["reason"]
+    assert "and on to the last”. The correction" in row["reason"]

@@ -114,3 +114,17 @@ def test_a_large_graph_is_surveyed_by_a_worker_some_records_at_a_time(lacking, c
     assert work() == ["Names in letters"]
     curator_api.post(SHEET, {"rows": [{"value": "Names in letters", "action": "leave"}]}, format="json")
     assert work() == ["Books at home"]
+
+
+def test_what_the_source_says_comes_before_a_guess(lacking, curator_api):
+    assert proposed(curator_api)["Books at home"]["confidence"] > 0.6
+    lacking.edit("courses.csv", "Names in letters,,", "Names in letters,,Publishing (online)")
+    lacking.edit("courses.csv", "Books at home,,", "Books at home,,shelving")
+    lacking.edit("courses.csv", "Names again,,", "Names again,,misc")
+    lacking.ingest()
+    named, unnamed, ignored = map(
+        proposed(curator_api).get, ("Names in letters", "Books at home", "Names again")
+    )
+    assert (named["concepts"], named["confidence"]) == ([ACT + "publishing"], 0.5)
+    assert (unnamed["confidence"] < 0.25, "source says “shelving”" in unnamed["reason"]) == (True, True)
+    assert (ignored["concepts"], ignored["confidence"] > 0.6) == ([ACT + "ner"], True)

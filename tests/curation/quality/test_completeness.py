@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 
 from curation.models import CompletenessMeasurement
 from curation.quality import tasks
@@ -12,7 +13,7 @@ from ingest.models import Source
 def report(client, source):
     run = Source.objects.get(name=source).published_id
     text = client.get(f"/runs/{run}/report.csv").getvalue().decode("utf-8-sig")
-    return [row for row in csv.reader(io.StringIO(text)) if "missing" in row[4] or "dead" in row[4]]
+    return [row for row in csv.reader(io.StringIO(text)) if re.search("value is|dead", row[4])]
 
 
 def test_each_figure_opens_its_records_and_has_a_history(library, viewer_client):
@@ -50,7 +51,10 @@ def test_the_provider_is_told_what_is_still_missing(library, viewer_client):
         ["books.csv", "4", "homepage", "", "A required value is missing", "The record b3 has no homepage "],
         ["", "", "", "", "A recommended value is missing", "No column gives summary. Recor"],
     ]
-    assert report(viewer_client, "courses")[0][:3] == ["courses.csv", "4", "activities"]
+    assert report(viewer_client, "courses")[0][:5] == [
+        *("courses.csv", "4", "activities", "Mapping | presenting | misc"),
+        "A recommended value is not recognised",
+    ]
 
 
 def test_a_column_is_not_blamed_for_records_that_it_does_not_fill(library, viewer_client):

@@ -33,10 +33,10 @@ def check(site, catalogue, monkeypatch):
     stock(catalogue, site.url(""))
     monkeypatch.setattr(runner, "send", lambda job: None)
 
-    def run(days=0):
+    def run(days=0, user=None):
         CheckedLink.objects.update(due=F("due") - timedelta(days))
         site.requests.clear()
-        schedule.start(None)
+        schedule.start(user)
         while (job := runner.run(LinkChecks(), 1)).active:
             pass
         assert job.status == "succeeded", job.message
@@ -110,10 +110,19 @@ def test_a_link_is_dead_after_three_days_and_its_records_are_found(site, check, 
     assert viewer_client.get("/records/?links=dead").context["rows"] == []
 
 
-def test_a_host_that_asks_for_time_is_left_alone(site, check):
+def test_an_admin_can_have_a_mended_link_checked_at_once(site, check, admin, viewer_client):
+    site.routes = {"/a": Answer(), "/b": Answer(status=404)}
+    check()
+    assert ">dead</a>" in viewer_client.get("/records/record/?id=b2").text
+    site.routes["/b"] = Answer()
+    assert (check(), check(user=admin)) == ([], ["HEAD /b"])
+    assert ">dead</a>" not in viewer_client.get("/records/record/?id=b2").text
+
+
+def test_a_host_that_asks_for_time_is_left_alone(site, check, admin):
     site.routes["/a"] = Answer(status=503, headers={"Retry-After": "7200"})
     assert check() == ["HEAD /a"]
-    assert check() == []
+    assert check() == check(user=admin) == []
     assert states() == {"a": "unknown"}
     assert "as asked by 127.0.0.1" in LinkCheck.objects.get().message
 

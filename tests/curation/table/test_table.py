@@ -43,6 +43,8 @@ def test_filters(library):
         "min.year=1000&max.year=2022": "c1 c2",
         "min.price=-2&max.price=9.5": "b1 b3",
         "min.issued=2020-03&max.issued=2020": "b1",
+        "min.issued=March+2020&max.issued=31.12.2020": "b1",
+        "min.price=-2&max.price=9,5": "b1 b3",
         f"concept={ACT}analysing": "b1 c1 c4",
         f"concept={ACT}analysing&narrower=true": "b1 b2 c1 c2 c4",
         f"concept={ACT}analysing&concept={KEYWORDS}python&q=2021": "c1",
@@ -204,3 +206,9 @@ def test_an_empty_portal_has_nothing_to_count(viewer_client):
     assert viewer_client.get("/api/v1/records/?q=maps").json()["count"] == 0
     assert viewer_client.get("/records/records.csv").getvalue().count(b"\n") == 1
     assert "Nothing is asked" in viewer_client.get("/quality/").text
+
+
+def test_a_mistyped_range_keeps_the_rest_of_the_view(library, viewer_client):
+    page = viewer_client.get("/records/?source=books&min.issued=01/02/2020&sort=year", follow=True)
+    assert page.redirect_chain == [("/records/?source=books&sort=year", 302)]
+    assert "The range of issued needs a date" in page.text

@@ -79,6 +79,8 @@ def test_any_two_releases_can_be_compared(ingested, viewer_api):
     assert (counts(changes_of("a/changes/")), changes_of("a/changes/")["since"]) == ((6, 0, 0), None)
     assert (counts(changes_of("c/changes/")), changes_of("c/changes/")["since"]) == ((0, 0, 0), "b")
     assert counts(changes_of("c/changes/?since=a")) == (0, 1, 1)
+    [gone] = changes_of("c/changes/details/?since=a&change=removed")["results"]
+    assert (gone["id"], gone["merged_into"]) == ("c4", "c3")
     [merged] = changes_of("c/changes/details/?since=a&change=changed")["results"]
     assert (merged["differences"][-1]["kind"], merged["differences"][-1]["added"][0]["value"]) == (
         "merged",
