@@ -98,7 +98,7 @@ def _catch_up(seconds: float) -> str:
     if _stored_stamp() == backlog.stamp(basis):
         return ""
     due = sum(each.count() for each in backlog.due(basis))
-    size = Concept.objects.awaiting().count() + Term.objects.waiting().count()
+    size = Concept.objects.count_awaiting() + Term.objects.waiting().count()
     lag = (
         f"{due:,} values have yet to be scored" if due else "The latest decisions have yet to be learnt from"
     )

@@ -15,6 +15,7 @@ from kgportal.web.forms import cleaned
 from mappings.models import Field, Link, Recommendation, Term
 from mappings.suggestions.confidence import LIKELY, POSSIBLE, STRONG
 from vocabularies.models import Concept
+from vocabularies.models.concepts import ConceptQuerySet
 
 _NUMBER = "[0-9][0-9.,]*"
 
@@ -124,15 +125,14 @@ class Filter:
         return self != Filter(order=self.order)
 
     def count(self) -> int:
-        """Each side apart, which spares the database working out the columns of their union.
-
-        The candidates in use are then counted in an index alone.
-        """
-        sides = (self.candidates().filter(uses__gt=0), self.candidates().filter(uses=0), self.values())
-        return sum(each.count() for each in sides)
+        """Each side apart, which spares the database working out the columns of their union."""
+        return self._concepts().count_awaiting() + self.values().count()
 
     def candidates(self) -> QuerySet[Concept]:
-        found = Concept.objects.awaiting()
+        return self._concepts().awaiting()
+
+    def _concepts(self) -> ConceptQuerySet:
+        found = Concept.objects.all()
         if self.q:
             found = found.filter(having(self.q))
         if self.source or self.property:

@@ -193,7 +193,7 @@ class _Tables:
         context.count("concept_links", linked)
         # A record may have a concept's URI as its id, and then stands for the concept.
         uris = {graph.targets[place][1] for place in np.flatnonzero(uses).tolist()} | graph.end_concepts
-        records = dict(db.all(f"SELECT id, type FROM {graph.node_table} WHERE {db.among('id', uris)}"))
+        records = graph.types_of(uris)
         yield from self._concepts(uris - records.keys())
         yield from self._links(waiting, records)
         del waiting

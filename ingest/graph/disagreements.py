@@ -62,17 +62,19 @@ class DisagreementFinder:
         fields = db.table(
             {"field": "INT", "p": "INT"}, ((id, numbers[each[1]]) for id, each in self._fields.items())
         )
-        repeated = f"SELECT {identity} FROM {stated} GROUP BY ALL HAVING min(row_id) < max(row_id)"
-        facts = f"""SELECT {identity}, unnest(facts) AS fact
-            FROM {stated} SEMI JOIN ({repeated}) USING ({identity})"""
+        # Hashes keep the groups of a large source in memory. `_among` compares the values themselves.
+        stated = f"(SELECT *, hash({identity}) AS hashed FROM {stated})"
+        repeated = f"SELECT hashed FROM {stated} GROUP BY ALL HAVING min(row_id) < max(row_id)"
+        facts = f"SELECT hashed, unnest(facts) AS fact FROM {stated} SEMI JOIN ({repeated}) USING (hashed)"
+        value = "hash(fact.value, fact.term)"
         disputed = db.keep(
-            f"""SELECT DISTINCT {identity} FROM ({facts}) JOIN {fields} ON field = fact.field
-            GROUP BY {identity}, p HAVING count(DISTINCT (fact.value, fact.term)) > 1"""
+            f"""SELECT DISTINCT hashed FROM ({facts}) JOIN {fields} ON field = fact.field
+            GROUP BY hashed, p HAVING min({value}) < max({value})"""
         )
         if db.value(f"SELECT count(*) FROM {disputed}"):
             found = db.stream(
                 f"""SELECT [{identity}], row_id, file, number, facts FROM {stated}
-                SEMI JOIN {disputed} USING ({identity}) JOIN {store.rows} USING (row_id) ORDER BY 1"""
+                SEMI JOIN {disputed} USING (hashed) JOIN {store.rows} USING (row_id) ORDER BY 1"""
             )
             for key, rows in groupby(found, itemgetter(0)):
                 yield key, (row[1:] for row in rows)

@@ -9,7 +9,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, pairwise, starmap
 from operator import attrgetter
 from typing import NamedTuple, Self
 
@@ -141,6 +141,12 @@ def _between(low: str, high: str, column: str = "id") -> str:
     return f"{column} >= {literal(low)}" + (f" AND {column} < {literal(high)}" if high else "")
 
 
+def _read_records(stored: StoredGraph, within: str, count: int) -> str:
+    """Like `Graph._typed`, with each record's `key` in the stored graph."""
+    return f"""SELECT {count} + row_number() OVER (ORDER BY id) AS n, id, {", ".join(_TYPED)}, n AS key
+        FROM {stored.records} WHERE {within} AND NOT hidden"""
+
+
 def _name(kind: str, text: str) -> str:
     """As one key, or DuckDB would first join every record to every mapping entry by the kind alone."""
     return f"if({kind} = '', {text}, {kind} || chr(0) || {text})"
@@ -222,16 +228,20 @@ class Graph:
         """All records, as in `NodeSlice.nodes`."""
         return f"(SELECT n, id, type, rival_types, entries FROM {self._numbered[0]})"
 
+    def types_of(self, ids: Collection[str]) -> dict[str, str]:
+        """Of the records that have these as their own ids."""
+        records = f"(FROM {self.stored.records} WHERE NOT hidden)" if self.stored else self.node_table
+        return dict(self.db.all(f"SELECT id, type FROM {records} WHERE {self.db.among('id', ids)}"))
+
     def node_slices(self) -> Iterator[NodeSlice]:
-        for stated, first, last in self._numbered[1]:
-            within = f"WHERE n BETWEEN {first} AND {last}"
-            nodes = f"(FROM {self.node_table} {within})"
-            if self.stored:
-                yield self._read(self.stored, nodes, f"(SELECT n, key FROM {self._numbered[0]} {within})")
-            else:
-                some, own = self._fuse(nodes, stated)
-                yield some
-                self.db.drop(own)
+        if self.stored:
+            yield from self._read_slices(self.stored)
+            return
+        for within, first, last in self._numbered[1]:
+            nodes = f"(FROM {self.node_table} WHERE n BETWEEN {first} AND {last})"
+            some, own = self._fuse(nodes, self._stated(within))
+            yield some
+            self.db.drop(own)
 
     def slices_between(self, low: str, high: str) -> Iterator[NodeSlice]:
         """The records from one of the `bounds` up to the next, if there are any, numbered from 1."""
@@ -243,7 +253,17 @@ class Graph:
             self.db.drop(own)
         self.db.drop(nodes)
 
-    def _read(self, stored: StoredGraph, nodes: str, keys: str) -> NodeSlice:
+    def _read_slices(self, stored: StoredGraph) -> Iterator[NodeSlice]:
+        """Without `node_table`, which for a large graph would not fit in memory."""
+        count = 0
+        for within in self._id_ranges():
+            keys = self.db.keep(_read_records(stored, within, count))
+            if size := self.db.value(f"SELECT count(*) FROM {keys}"):
+                yield self._read(stored, keys)
+            count += size
+            self.db.drop(keys)
+
+    def _read(self, stored: StoredGraph, keys: str) -> NodeSlice:
         ranges = self.db.table({"low": "BIGINT", "high": "BIGINT"}, (each[:2] for each in stored.segments))
         lows = self.db.column(f"SELECT DISTINCT low FROM {keys} JOIN {ranges} ON key BETWEEN low AND high")
         holding = [each for each in stored.segments if each.first in lows]
@@ -252,7 +272,7 @@ class Graph:
             FROM {segments.relation(holding, table)} held JOIN {keys} keys ON held.n = key)"""
             for table in ("values", "terms")
         )
-        return NodeSlice(nodes, values, terms)
+        return NodeSlice(f"(SELECT * EXCLUDE (key) FROM {keys})", values, terms)
 
     def _fuse(self, nodes: str, stated: str) -> tuple[NodeSlice, str]:
         """A slice, and the table to drop after it."""
@@ -405,22 +425,17 @@ class Graph:
 
     @cached_property
     def _numbered(self) -> tuple[str, list[tuple[str, int, int]]]:
-        """The table of all records, and each slice's statements, with its first and last number."""
+        """The table of all records, and each slice's range of ids, with its first and last number."""
         db, table, slices, count = self.db, "", [], 0
-        for low, high in pairwise(["", *self.bounds, ""]):
-            within = _between(low, high)
-            if self.stored:
-                rows = f"""SELECT {count} + row_number() OVER (ORDER BY id) AS n,
-                        id, {", ".join(_TYPED)}, n AS key
-                    FROM {self.stored.records} WHERE {within} AND NOT hidden"""
-            else:
-                rows = self._typed(within, count)
+        for within in self._id_ranges():
+            rows = _read_records(self.stored, within, count) if self.stored else self._typed(within, count)
             table = table or db.keep(f"FROM ({rows}) LIMIT 0")
             if added := db.value(f"INSERT INTO {table} {rows}"):
-                slices.append(
-                    ("" if self.stored else self._stated(within), count + 1, count := count + added)
-                )
+                slices.append((within, count + 1, count := count + added))
         return table, slices
+
+    def _id_ranges(self) -> Iterator[str]:
+        return starmap(_between, pairwise(["", *self.bounds, ""]))
 
     def _typed(self, within: str, count: int) -> str:
         """The query for `NodeSlice.nodes` in a range of ids, with the numbers after `count`."""

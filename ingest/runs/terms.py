@@ -25,16 +25,13 @@ MANY = 500
 AMONG_CURATORS = 500
 """Terms in one transaction while curators decide. A worker gets little of a busy processor meanwhile."""
 LATELY = timedelta(minutes=5)
+MOST_PER_TRANSACTION = 20_000
+"""That takes about a second, which a curator's first decision may have to wait."""
 GROWTH = 8
 """New terms wait until they are this share of the run's, and go in the order of their keys.
 
 A transaction then changes few pages of each index, where otherwise it would write most of a large one again.
 """
-
-
-def _transaction_size() -> int:
-    latest = Decision.objects.order_by("-pk").exclude(user=None).values_list("created", flat=True).first()
-    return AMONG_CURATORS if latest and latest > timezone.now() - LATELY else TERMS_PER_TRANSACTION
 
 
 class RunTerms:
@@ -47,7 +44,9 @@ class RunTerms:
         self._claim, self._run, self._shared = claim, run, shared
         self._known: dict[Field, dict[str, int]] = defaultdict(dict)
         self._unstored: dict[Field, dict[str, int]] = defaultdict(dict)
-        self._line: deque[tuple[Field, dict[str, int]]] = deque()
+        self._line: deque[tuple[str, int]] = deque()
+        """Those of `_field` whose turn has come."""
+        self._field: Field
         self._new = self._stored = 0
         self._analyse_at = 2 * TERMS_PER_TRANSACTION
 
@@ -66,14 +65,14 @@ class RunTerms:
         enough = 1 if at_end else max(TERMS_PER_TRANSACTION, self._new // GROWTH)
         for field, unstored in self._unstored.items():
             if not self._line and len(unstored) >= enough:
-                ordered = sorted(unstored.items(), key=lambda term: key_of(term[0]))
-                self._line += ((field, dict(some)) for some in bulk.batched(ordered, _transaction_size()))
+                self._field = field
+                self._line += sorted(unstored.items(), key=lambda term: key_of(term[0]))
                 unstored.clear()
         if not self._line:
             return False
-        field, some = self._line.popleft()
+        some = dict(self._line.popleft() for _ in range(min(self._transaction_size(), len(self._line))))
         with self._claim.writing(lock=True):
-            store_terms(field, some, resolved=self._may_resolve())
+            store_terms(self._field, some, resolved=self._may_resolve())
         self._count(len(some))
         return True
 
@@ -88,11 +87,18 @@ class RunTerms:
             self._unstored[field] |= ids
             return ids
         ids = {}
-        for some in bulk.batched(sorted(texts, key=key_of), _transaction_size()):
+        for some in bulk.batched(sorted(texts, key=key_of), self._transaction_size()):
             with self._claim.writing(lock=True):
                 ids |= term_ids(field, some, resolved=self._may_resolve())
             self._count(len(some))
         return ids
+
+    def _transaction_size(self) -> int:
+        """Each commit writes pages all over the indexes, so a large run needs few."""
+        latest = Decision.objects.exclude(user=None).order_by("-pk").values_list("created", flat=True).first()
+        if latest and latest > timezone.now() - LATELY:
+            return AMONG_CURATORS
+        return max(TERMS_PER_TRANSACTION, min(self._new // 50, MOST_PER_TRANSACTION))
 
     def _count(self, stored: int) -> None:
         """PostgreSQL would take the tables for as small as they were, and read them whole each time."""

@@ -90,7 +90,7 @@ class PartWriter:
             self._writing = None
 
 
-def _seal(draft: Draft, stem: str) -> tuple[StoredPart, Counts]:
+def _seal(draft: dict[str, pa.Table], stem: str) -> tuple[StoredPart, Counts]:
     def write(name: str) -> dict[str, StoredFile]:
         table = draft["edges" if name == "ends" else name].select(list(COLUMNS[name]))
         file = write_sorted(table, ORDERS[name], f"{stem}.{name}.parquet")
@@ -100,4 +100,5 @@ def _seal(draft: Draft, stem: str) -> tuple[StoredPart, Counts]:
     with ThreadPoolExecutor(2) as pool:
         written = pool.map(write, [*draft, *(["ends"] if "edges" in draft else [])])
         part = StoredPart(first, last, {name: file for some in written for name, file in some.items()})
+    draft.clear()
     return part, Counts.of(Store([part]))

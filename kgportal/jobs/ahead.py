@@ -12,7 +12,7 @@ from kgportal.jobs.cancellation import StoppedError, cancellable, stop_if_cancel
 T = TypeVar("T")
 
 MOST_READY = 3
-SWITCH_SECONDS = 0.0003
+SWITCH_SECONDS = 0.001
 """After each reply of the database, the job's thread would otherwise wait 5 ms for the interpreter."""
 _POLL_SECONDS = 0.1
 _SECONDS_TO_END = 5

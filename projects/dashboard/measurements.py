@@ -45,7 +45,7 @@ class CurrentCoverage:
         ):
             fields[each.source_id][each] = counts[each.pk]
         waiting = Term.objects.waiting().values("text", "field__property").distinct().count()
-        return cls(dict(fields), Concept.objects.awaiting().count(), waiting)
+        return cls(dict(fields), Concept.objects.count_awaiting(), waiting)
 
     def of_source(self, source_id: int) -> Counter[str]:
         return sum(self.fields.get(source_id, {}).values(), Counter())

@@ -34,7 +34,7 @@ class Metrics(Collector):
             yield _each(f"jobs_{status}", f"Jobs that are {status}.", "kind", counts)
         yield _one("run_wait_seconds", "How long the oldest queued run has waited.", _longest_wait())
         yield _each("last_success_timestamp_seconds", "When a source last ran well.", "source", _successes())
-        yield _one("candidates", "Candidates that await review.", Concept.objects.awaiting().count())
+        yield _one("candidates", "Candidates that await review.", Concept.objects.count_awaiting())
         yield _one("sparql_lag_seconds", "How far the SPARQL index is behind.", report.sparql.seconds)
         yield _one("home_free_bytes", "Free space in this web server's home folder.", report.free_bytes)
         yield from requests.collector().collect()

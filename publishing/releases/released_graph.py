@@ -26,7 +26,7 @@ class ReleasedGraph(Graph):
     """It has nothing to fuse, and so reads nothing of today's graph. A link's term is its target."""
 
     def __init__(self, snapshot: Snapshot, secrets: Secrets) -> None:
-        self.snapshot, self.db = snapshot, snapshot.db
+        self.snapshot, self.db, self.stored = snapshot, snapshot.db, None
         db, schema = self.db, snapshot.schema
         shown = {name: each for name, each in schema.properties.items() if name not in secrets.private}
         self.fusion = cast(Fusion, SimpleNamespace(schema=replace(schema, properties=shown)))

@@ -112,6 +112,13 @@ class ConceptQuerySet(models.QuerySet["Concept"]):
             in_use &= ~models.Q(id__in=each_of(withheld))
         return self.filter(in_use | models.Q(posted=True), status=Concept.Status.CANDIDATE)
 
+    def count_awaiting(self) -> int:
+        """Those in use are counted apart, in an index alone."""
+        if _withheld.get()():
+            return self.awaiting().count()
+        in_use = self.filter(status=Concept.Status.CANDIDATE, uses__gt=0)
+        return in_use.count() + self.awaiting().filter(uses=0).count()
+
     def listed(self) -> "ConceptQuerySet":
         """What a vocabulary shows and exports."""
         return self.active() | self.awaiting()

@@ -9,6 +9,8 @@ from kgportal.columnar.engine import Session
 from kgportal.db import bulk
 from mappings.models import NAME, NodeEntry, Term
 
+_TERMS = {"term": "BIGINT", "p": "INT", "text": "TEXT"}
+
 
 class Builder:
     """Makes `segments.RECORD_TABLES` from the slices of one graph."""
@@ -22,7 +24,7 @@ class Builder:
         self._sources = dict(NodeEntry.objects.values_list("id", "mapping__dataset"))
         self._hidden = db.among("id", graph.corrections.hidden)
         self._known_terms: set[int] = set()
-        self._terms = ""
+        self._terms = db.keep(f"FROM {db.table(_TERMS, ())}")
         self._kept: list[str] = []
 
     def tables(self, some: NodeSlice, shift: int) -> dict[str, str]:
@@ -72,8 +74,7 @@ class Builder:
             UNION ALL SELECT n, 0, id FROM {nodes}"""
         if self.graph.merges.leads:
             texts += f" UNION ALL SELECT n, 0, node FROM {self.graph.leads} JOIN {nodes} ON id = lead"
-        if known := self._term_texts(terms):
-            texts += f" UNION ALL SELECT n, p, text FROM {terms} JOIN {known} USING (term)"
+        texts += f" UNION ALL SELECT n, p, text FROM {terms} JOIN {self._term_texts(terms)} USING (term)"
         pieces = db.keep(
             f"""SELECT text, p, list(n) AS keys
             FROM (SELECT n, p, unnest(string_split(text, ' ')) AS text FROM ({texts})) GROUP BY ALL"""
@@ -87,8 +88,7 @@ class Builder:
         if new := set(db.column(f"SELECT DISTINCT term FROM {terms}")) - self._known_terms:
             self._known_terms |= new
             rows = Term.objects.filter(id__in=bulk.each_of(new)).values_list("id", "field__property", "text")
-            table = db.table({"term": "BIGINT", "p": "INT", "text": "TEXT"}, rows)
-            self._terms = f"(FROM {self._terms} UNION ALL FROM {table})" if self._terms else table
+            db.run(f"INSERT INTO {self._terms} FROM {db.table(_TERMS, rows)}")
         return self._terms
 
 
