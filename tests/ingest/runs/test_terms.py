@@ -1,10 +1,14 @@
 """A run that brings many terms resolves them as it stores them."""
 
+from datetime import timedelta
+
 import pytest
 from django.db import transaction
+from django.utils import timezone
 
 from ingest.runs import resolution, terms
-from mappings.models import Link, Term
+from mappings.models import Decision, Link, Term
+from mappings.resolution.terms import store_terms
 from vocabularies.models import Concept
 
 
@@ -42,3 +46,21 @@ def test_a_run_that_a_strict_field_fails_has_made_no_candidate(catalogue, many):
     many()
     assert "matches nothing" in catalogue.ingest(status="failed").error
     assert not Concept.objects.filter(status="candidate").exists()
+
+
+@pytest.mark.parametrize(("minutes_ago", "largest"), [(1, 1), (60, 2)])
+def test_transactions_are_shorter_while_curators_decide(
+    catalogue, curator, many, monkeypatch, minutes_ago, largest
+):
+    def store(field, ids, **options):
+        sizes.append(len(ids))
+        store_terms(field, ids, **options)
+
+    catalogue.load()
+    Decision.objects.create(user=curator, created=timezone.now() - timedelta(minutes=minutes_ago))
+    many()
+    sizes = []
+    monkeypatch.setattr(terms, "AMONG_CURATORS", 1)
+    monkeypatch.setattr(terms, "store_terms", store)
+    catalogue.ingest()
+    assert (max(sizes), sum(sizes)) == (largest, Term.objects.count())
