@@ -1,4 +1,4 @@
-"""Making parts of a run's new rows. Threads draft, sort, compress and count them while the caller goes on."""
+"""Making parts of a run's new rows. Threads draft, sort and compress them while the caller goes on."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -38,11 +38,12 @@ class PartWriter:
         self.parts: list[StoredPart] = []
         self.counts = Counts()
         self._run = run
+        self._written: list[StoredPart] = []
         self._tables: dict[str, list[pa.Table]] = defaultdict(list)
         self._rows = self._bytes = 0
         self._pool = ThreadPoolExecutor(2)
         self._drafting: Future[Draft] | None = None
-        self._writing: Future[tuple[StoredPart, Counts]] | None = None
+        self._writing: Future[StoredPart] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -53,6 +54,8 @@ class PartWriter:
                 self.flush()
                 self._wait()
         pa.default_memory_pool().release_unused()  # DuckDB comes next, and cannot use what Arrow keeps.
+        for part in () if failure else self._written:
+            self.take([part], Counts.of(Store([part])))
 
     @property
     def is_full(self) -> bool:
@@ -85,12 +88,11 @@ class PartWriter:
 
     def _wait(self) -> None:
         if self._writing:
-            part, counts = self._writing.result()
-            self.take([part], counts)
+            self._written.append(self._writing.result())
             self._writing = None
 
 
-def _seal(draft: dict[str, pa.Table], stem: str) -> tuple[StoredPart, Counts]:
+def _seal(draft: Draft, stem: str) -> StoredPart:
     def write(name: str) -> dict[str, StoredFile]:
         table = draft["edges" if name == "ends" else name].select(list(COLUMNS[name]))
         file = write_sorted(table, ORDERS[name], f"{stem}.{name}.parquet")
@@ -99,6 +101,4 @@ def _seal(draft: dict[str, pa.Table], stem: str) -> tuple[StoredPart, Counts]:
     first, last = pc.min_max(draft["rows"]["row_id"]).as_py().values()
     with ThreadPoolExecutor(2) as pool:
         written = pool.map(write, [*draft, *(["ends"] if "edges" in draft else [])])
-        part = StoredPart(first, last, {name: file for some in written for name, file in some.items()})
-    draft.clear()
-    return part, Counts.of(Store([part]))
+        return StoredPart(first, last, {name: file for some in written for name, file in some.items()})
