@@ -71,7 +71,7 @@ class PropertyRecords:
             WHERE {self._db.among("type", types)})"""
 
     def _read_lacking(self, keys: list[int]) -> dict[str, Record]:
-        graph, unmatched = self._graph.only(keys), defaultdict(list)
+        graph, unmatched = self._graph.only(keys), defaultdict[str, list[str]](list)
         held = self._db.all(f"SELECT id, term FROM {graph.terms} JOIN {graph.records} USING (n)")
         terms = Term.objects.filter(id__in=each_of({term for _, term in held}))
         own = terms.filter(field__property=self.property).exclude(state=Term.State.IGNORED)

@@ -5,7 +5,6 @@ Entries are counted by name, and fields by `field_key`.
 """
 
 from collections import Counter
-from functools import cache
 
 from ingest.models import Run
 from ingest.store.counts import Shape, shapes_in
@@ -20,10 +19,12 @@ def field_key(id: int) -> str:
 def count_fill(run: Run, shapes: Counter[Shape]) -> Counter[str]:
     """Count what some rows of a run's source state."""
     mapping, fill = run.dataset.mapping, Counter[str]()
-    entries = {"statements": mapping.node_entries, "edges": mapping.edge_entries}
-    names = cache(lambda table: dict(entries[table].values_list("id", "name")))
+    names = {
+        "statements": dict(mapping.node_entries.values_list("id", "name")),
+        "edges": dict(mapping.edge_entries.values_list("id", "name")),
+    }
     for (table, entry, fields), count in shapes.items():
-        fill.update(dict.fromkeys([names(table)[entry], *map(field_key, fields)], count))
+        fill.update(dict.fromkeys([names[table][entry], *map(field_key, fields)], count))
     return fill
 
 
