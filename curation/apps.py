@@ -26,5 +26,4 @@ class CurationConfig(AppConfig):
         kinds.register("edge", "curation.records.edge_changes.EdgeOverrideKind")
         kinds.register("match", "curation.alignment.changes.Matches")
         kinds.register("dismissal", "curation.cleaning.dismissals.Dismissals")
-        import_module("curation.records.receivers")
         import_module("curation.quality.receivers")

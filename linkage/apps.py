@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 
 
@@ -15,3 +17,4 @@ class LinkageConfig(AppConfig):
         jobs.register("linkage.comparison", "linkage.comparing.Comparisons")
         kinds.register("end", "linkage.ends.changes.EndOverrideKind")
         kinds.register("succession", "linkage.successors.changes.SuccessionKind")
+        import_module("linkage.successors.receivers")

@@ -32,7 +32,7 @@ class Record(NamedTuple):
     """Its concepts under other properties."""
     concepts: frozenset[str] = frozenset()
     unmatched: tuple[str, ...] = ()
-    """What its sources give the property, if that is neither ignored nor one of its concepts."""
+    """What its sources give the property, if none of that has become one of its concepts."""
 
     @property
     def origin(self) -> str:

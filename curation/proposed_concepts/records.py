@@ -74,8 +74,7 @@ class PropertyRecords:
         graph, unmatched = self._graph.only(keys), defaultdict[str, list[str]](list)
         held = self._db.all(f"SELECT id, term FROM {graph.terms} JOIN {graph.records} USING (n)")
         terms = Term.objects.filter(id__in=each_of({term for _, term in held}))
-        own = terms.filter(field__property=self.property).exclude(state=Term.State.IGNORED)
-        texts = dict(own.values_list("id", "text"))
+        texts = dict(terms.filter(field__property=self.property).values_list("id", "text"))
         for id, term in held:
             unmatched[id] += [texts[term]] if term in texts else []
         return {

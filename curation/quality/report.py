@@ -65,10 +65,18 @@ def _missing(
             for some in batched(lines):
                 terms = Term.objects.filter(id__in=each_of({term for line in some for term in line[-1]}))
                 texts = dict(terms.values_list("id", "text"))
+                ignored = set(terms.filter(state=Term.State.IGNORED).values_list("id", flat=True))
                 for file, row, id, entry, held in some:
                     value = " | ".join(texts[term] for term in held)
                     reason = f"The record {id} has no {name} that the portal can use."
-                    yield file, row, giving[entry], value, unusable if value else problem, reason
+                    yield (
+                        file,
+                        row,
+                        giving[entry],
+                        value,
+                        problem if ignored.issuperset(held) else unusable,
+                        reason,
+                    )
                 others -= len(some)
             if others:
                 yield "", None, "", "", problem, f"No column gives {name}. Records without it: {others:,}."

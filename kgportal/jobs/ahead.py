@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 MOST_READY = 3
 SWITCH_SECONDS = 0.001
-"""After each reply of the database, the job's thread would otherwise wait 5 ms for the interpreter."""
+"""For the whole process. After each of the database's replies, a job would wait 5 ms for the interpreter."""
 _POLL_SECONDS = 0.1
 _SECONDS_TO_END = 5
 """A thread that is no longer wanted ends after its present item. Nobody waits longer than this for it."""
@@ -52,7 +52,7 @@ def ahead(items: Generator[T, None, None], meanwhile: Callable[[], bool] = bool)
             with suppress(StoppedError):
                 hand_over(_End(error))
 
-    sys.setswitchinterval(float(__import__("os").environ.get("SW", SWITCH_SECONDS)))
+    sys.setswitchinterval(SWITCH_SECONDS)
     (thread := threading.Thread(target=work, daemon=True)).start()
     try:
         while True:

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from ingest.graph.former_ids import followed
 from ingest.graph.fusion import Fusion
-from ingest.models import Distinction, EdgeOverride, EndOverride, NodeOverride, Run, Source
+from ingest.models import Dataset, Distinction, EdgeOverride, EndOverride, NodeOverride, Run, Source
 from ingest.store.reading import Store
 from kgportal.db.bulk import each_of
 from kgportal.jobs.claims import Claim
@@ -51,7 +51,7 @@ class Successors(Topic):
         for source in sources:
             for before, ids in _last_stated(source, due):
                 self.pause(claim, f"The ids that {source} has dropped are being compared")
-                found += _departures(fusion, source, before, ids)
+                found += departures(fusion, source, before, ids)
         with claim.writing():
             outdated = (known.keys() - dropped) | {each.node for each in found}
             Departure.objects.filter(node__in=each_of(outdated)).delete()
@@ -92,7 +92,7 @@ def _last_stated(source: Source, due: set[str]) -> Iterator[tuple[Store, list[st
             yield store, ids
 
 
-def _departures(fusion: Fusion, source: Source, before: Store, ids: list[str]) -> Iterator[Departure]:
+def departures(fusion: Fusion, source: Dataset, before: Store, ids: list[str]) -> Iterator[Departure]:
     """Compare the ids that a source has lost since some state with those that it has gained, type by type.
 
     An id that it had all along is no successor: that would turn every deleted duplicate into a proposal.

@@ -16,7 +16,7 @@ from kgportal.errors import PortalError
 from linkage.differences import Column, Columns, side_by_side
 from linkage.models import Comparison, Succession
 from linkage.models.comparisons import LIKELY
-from linkage.successors import changes
+from linkage.successors import changes, hiding
 from linkage.successors.search import Successors, undecided
 from mappings.decisions.wording import listing
 from mappings.history.kinds import State, subject_of
@@ -98,6 +98,11 @@ class SuccessorSheet(Sheet):
                 successions[subject_of(row.key)] = row.answer.record
             except PortalError as error:
                 refused[row.key] = str(error)
+        answered = [row for row in rows if row.key not in refused]
+        passed_over = {row.about.candidates[0][0] for row in answered} - {
+            row.answer.record for row in answered
+        }
+        on_records |= hiding.showing_again(passed_over)
         return Plan({override_changes.KIND: on_records, changes.KIND: successions}, refused)
 
 

@@ -118,7 +118,7 @@ def _public_copy(writer: "Writer") -> dict[str, Any]:
     from publishing.releases.released_graph import Secrets
 
     privacy = Privacy()
-    return writer.public(Secrets(privacy.hidden, privacy.private_in(writer.release)))
+    return writer.public(Secrets(privacy.hidden_in(writer.release), privacy.private_in(writer.release)))
 
 
 def _succeed(claim: Claim[F], fields: dict[str, Any]) -> None:

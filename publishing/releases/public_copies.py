@@ -5,14 +5,22 @@ from functools import cached_property
 from django.http import Http404, HttpResponseBase
 
 from ingest.graph import former_ids
+from ingest.graph.index.upkeep import catch_up
 from ingest.graph.merges import stored_merges
 from ingest.graph.overrides import Aspect, of_nodes
+from ingest.graph.stored import StoredGraph
+from ingest.store.reading import Store
 from kgportal.columnar import files
 from kgportal.columnar.engine import Session
+from kgportal.errors import PortalError
 from kgportal.wording import counted
 from mappings.models import Property
 from publishing.models import Release
+from publishing.releases.snapshots import Snapshot
 from publishing.releases.stored_files import file_download
+
+PATIENCE = 2
+"""Seconds that a request works on the index, from which it learns the hidden records' names."""
 
 
 class Privacy:
@@ -24,6 +32,18 @@ class Privacy:
         ids = set(of_nodes(None, Aspect.HIDDEN).values_list("node", flat=True))
         merges = stored_merges(ids)
         return former_ids.with_former(ids.union(merges.leads, merges.others))
+
+    def hidden_in(self, release: Release) -> set[str]:
+        """With the ids that sources have dropped since, which had a hidden record's name and type."""
+        if not self.hidden:
+            return set()
+        catch_up(PATIENCE)
+        db = (graph := StoredGraph()).db
+        alike = f"SEMI JOIN (FROM {graph.records} WHERE hidden) USING (name, type)"
+        named = (
+            set(db.column(f"SELECT id FROM {Snapshot(release, db)['records_digests']} {alike}")) - self.hidden
+        )
+        return self.hidden | named.difference(Store.live().node_ids(named) if named else ())
 
     @cached_property
     def _private(self) -> set[str]:
@@ -40,8 +60,11 @@ class Privacy:
         if self.hidden and copy.ids:
             if not files.is_whole(file := files.StoredFile(*copy.ids)):
                 return "Its list of records is damaged or missing."
-            db = Session()
-            found = f"FROM {files.relation([file])} WHERE {db.among('id', self.hidden)}"
+            try:
+                db, hidden = Session(), self.hidden_in(release)
+            except PortalError as error:
+                return str(error)
+            found = f"FROM {files.relation([file])} WHERE {db.among('id', hidden)}"
             if count := db.value(f"SELECT count(DISTINCT record) {found}"):
                 return f"It holds {counted(count, 'record')} hidden since."
         return ""
@@ -51,9 +74,7 @@ def offered(**filters: str) -> list[Release]:
     """The releases whose public copy is neither withdrawn nor withheld, the latest first."""
     releases = Release.objects.succeeded().filter(copy__withdrawn=False, **filters)
     privacy = Privacy()
-    return [
-        each for each in releases.select_related("copy").defer("snapshot") if not privacy.objection_to(each)
-    ]
+    return [each for each in releases.select_related("copy") if not privacy.objection_to(each)]
 
 
 def offered_named(name: str) -> Release:

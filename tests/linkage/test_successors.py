@@ -76,8 +76,18 @@ def test_a_hidden_record_stays_hidden_under_a_new_id(catalogue):
     for id in ("p01", "p02", "p03", "p04"):
         decisions.hide(None, id)
     alike = f"n04,Another paper,,,{PAPERS[4][1]},1-2"
-    papers.run("press", PRESS[0], row("n01", 1), row("n02", 2, "Renamed"), row("n30", 30), alike, *PRESS[5:])
+    papers.run(
+        "press",
+        PRESS[0],
+        row("n01", 1),
+        row("n02", 2, PAPERS[2][0] + " 2"),
+        row("n30", 30),
+        alike,
+        *PRESS[5:],
+    )
     assert [node(id).hidden for id in ("n01", "n02", "n30", "n04")] == [True, True, False, False]
+    notes = Run.objects.latest("pk").notes.filter(reason__contains="kept hidden")
+    assert [each.value for each in notes] == ["n01", "n02"]
     undo(None, Decision.objects.latest("pk"))
     assert not node("n01").hidden
 
@@ -106,14 +116,15 @@ def test_a_proposal_outlasts_the_old_runs_and_ends_when_the_id_returns(renamed, 
     Run.objects.filter(dataset__name="press").exclude(pk=Run.objects.latest("pk").pk).update(parts=None)
     assert proposed(curator_api) == rows
     renamed.run("press", *PRESS[:2], *RENAMED[2:], *PRESS[7:])
-    assert proposed(curator_api) == rows[2:]
+    *others, back = proposed(curator_api)
+    assert (others, back["record"]) == (rows[2:], "p01")  # n01 was kept hidden, and has now gone in turn.
 
 
 def test_other_answers(renamed, curator_api):
     first, second, third, fourth = proposed(curator_api)
     apply(curator_api, [fourth | {"record": "w03"}], 409)
     apply(curator_api, [{"id": first["id"], "action": "none"}, second | {"record": "w01"}])
-    assert (node("n00").corrections, node("w01").hidden) == (None, True)
+    assert (node("n00").corrections, node("w01").hidden, node("n01").hidden) == (None, True, False)
     assert proposed(curator_api) == [third, fourth]
 
 

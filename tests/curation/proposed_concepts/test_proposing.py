@@ -127,4 +127,4 @@ def test_what_the_source_says_comes_before_a_guess(lacking, curator_api):
     )
     assert (named["concepts"], named["confidence"]) == ([ACT + "publishing"], 0.5)
     assert (unnamed["confidence"] < 0.25, "source says “shelving”" in unnamed["reason"]) == (True, True)
-    assert (ignored["concepts"], ignored["confidence"] > 0.6) == ([ACT + "ner"], True)
+    assert (ignored["concepts"], ignored["confidence"] < 0.25) == ([ACT + "ner"], True)

@@ -60,7 +60,7 @@ def test_filters(library):
         "source=x": "no source",
         "is.activity=x": "no concept",
         "min.year=MMXX": "needs a number",
-        "max.issued=31/12/2020": "needs a date",
+        "max.issued=01/02/2020": "needs a date",
         "min.name=a": "Only numbers and dates",
         "incomplete=1": "required or recommended",
         "hidden=maybe": "true or false",

@@ -102,6 +102,17 @@ def test_a_copy_is_withheld_that_has_a_hidden_record_under_a_former_id(ingested)
     assert offered() == []
 
 
+def test_a_copy_is_withheld_whose_record_was_hidden_after_its_id_changed(ingested, admin_api):
+    release = make_release("1.0")
+    ingested.edit("courses.csv", "c4,First scripts", "c9,First scripts")
+    ingested.ingest()
+    assert offered() == [release]
+    decisions.hide(None, "c9")
+    assert offered() == []
+    assert not act(admin_api, "remake")["withheld"]
+    assert offered() == [release]
+
+
 def test_a_record_stays_hidden_when_its_source_drops_the_hidden_id(ingested, client):
     plant(ingested)
     hide()

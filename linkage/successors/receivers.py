@@ -9,6 +9,6 @@ from ingest.signals import published
 @receiver(published)
 def keep_hidden(dataset: Dataset, before: Run | None, **signal: Any) -> None:
     if before and NodeOverride.objects.filter(aspect=NodeOverride.Aspect.HIDDEN).exists():
-        from curation.records import hiding
+        from linkage.successors import hiding
 
         hiding.keep_hidden(dataset, before)
