@@ -171,6 +171,7 @@ def test_aligning_by_keyboard(loaded, page, axe):
     axe(page)
     page.keyboard.press("x")
     page.keyboard.press("Control+Enter")
+    expect(page.get_by_label("Why")).to_be_visible()
     page.get_by_label("Why").press("Enter")
     expect(page.get_by_role("link", name="Download as SSSOM")).to_be_visible()
     assert matches_of([BROAD.subject]) == [BROAD]

@@ -49,6 +49,7 @@ class Curator:
         self.do(page.get_by_role("button", name="This page").click)
         self.do(page.keyboard.press, "Control+Enter")
         expect(page.locator(".sheet-preview")).not_to_contain_text("left out")
+        expect(page.get_by_label("Why")).to_be_visible()
         self.going(page.get_by_label("Why").press, "Enter", timeout=60_000)
 
     def shown(self, subjects):
