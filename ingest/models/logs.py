@@ -46,8 +46,9 @@ class Note(models.Model):
         FETCH = "fetch", "Fetch warning"
         UNMERGED = "unmerged", "Withheld merge"
         MERGED = "merged", "Merge"
+        HIDDEN = "hidden", "Hidden successor"
 
-    NOT_INHERITED = (Kind.COLUMN, Kind.FETCH, Kind.MERGED)
+    NOT_INHERITED = (Kind.COLUMN, Kind.FETCH, Kind.MERGED, Kind.HIDDEN)
     """They tell what one run brought. Those on what waits are shared, and kept up to date."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="notes")

@@ -37,8 +37,8 @@ def keep_hidden(dataset: Dataset, before: Run) -> None:
     why = f"The portal took it for what has become of the hidden {dropped}, which {dataset} has dropped."
     decide(None, ACTION, summary, {KIND: states}, why)
     if (run := dataset.published) and run.pk > before.pk:
-        reason = "It is kept hidden, as the successor of the hidden record {}. Sheet → Successors has both."
-        notes = (NoteData(Note.Kind.WARNING, "", None, "", id, reason.format(successors[id])) for id in shown)
+        reason = "It is kept hidden, as the likely successor of the hidden record {}."
+        notes = (NoteData(Note.Kind.HIDDEN, "", None, "", id, reason.format(successors[id])) for id in shown)
         insert_notes(run, notes)
 
 

@@ -86,7 +86,7 @@ def test_a_hidden_record_stays_hidden_under_a_new_id(catalogue):
         *PRESS[5:],
     )
     assert [node(id).hidden for id in ("n01", "n02", "n30", "n04")] == [True, True, False, False]
-    notes = Run.objects.latest("pk").notes.filter(reason__contains="kept hidden")
+    notes = Run.objects.latest("pk").notes.filter(kind="hidden")
     assert [each.value for each in notes] == ["n01", "n02"]
     undo(None, Decision.objects.latest("pk"))
     assert not node("n01").hidden
