@@ -14,5 +14,6 @@ def from_difference(texts: Sequence[str], room: int) -> list[str]:
     shared = commonprefix([text for text in texts if text])  # noqa: RUF071
     if len(shared) < room // 2 or max(map(len, texts)) <= room:
         return list(texts)
-    start = shared.rfind(" ", len(shared) - room // 2, len(shared) - room // 4) + 1 or len(shared) - room // 4
+    latest = len(shared) - room // 4
+    start = shared.rfind(" ", latest - room // 4, latest) + 1 or latest
     return [text and f"…{text[start:]}" for text in texts]

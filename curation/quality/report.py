@@ -1,6 +1,7 @@
 """Missing values and dead links, as lines of the report for a source's provider."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from curation.models import CheckedLink
 from curation.quality.schedule import is_anything_expected
@@ -10,7 +11,7 @@ from ingest.graph.index.upkeep import catch_up
 from ingest.models import Membership, Run
 from ingest.store.parts import StoredPart
 from ingest.store.reading import Store
-from kgportal.db.bulk import batched, each_of
+from kgportal.db.bulk import batched
 from mappings.models import Field, NodeEntry, Term
 
 
@@ -62,24 +63,20 @@ def _missing(
                 QUALIFY row_number() OVER (PARTITION BY id ORDER BY len(terms) = 0, file, number, entry) = 1
                 ORDER BY ALL"""
             )
-            for some in batched(lines):
-                terms = Term.objects.filter(id__in=each_of({term for line in some for term in line[-1]}))
-                texts = dict(terms.values_list("id", "text"))
-                ignored = set(terms.filter(state=Term.State.IGNORED).values_list("id", flat=True))
-                for file, row, id, entry, held in some:
-                    value = " | ".join(texts[term] for term in held)
-                    reason = f"The record {id} has no {name} that the portal can use."
-                    yield (
-                        file,
-                        row,
-                        giving[entry],
-                        value,
-                        problem if ignored.issuperset(held) else unusable,
-                        reason,
-                    )
-                others -= len(some)
+            for (file, row, id, entry, _), terms in _with_terms(lines):
+                fault = problem if all(term.state == Term.State.IGNORED for term in terms) else unusable
+                reason = f"The record {id} has no {name} that the portal can use."
+                yield file, row, giving[entry], " | ".join(term.text for term in terms), fault, reason
+                others -= 1
             if others:
                 yield "", None, "", "", problem, f"No column gives {name}. Records without it: {others:,}."
+
+
+def _with_terms(lines: Iterable[Any]) -> Iterator[tuple[Any, list[Term]]]:
+    """Each line ends with their ids."""
+    for some in batched(lines):
+        terms = Term.objects.only("text", "state").in_bulk({id for line in some for id in line[-1]})
+        yield from ((line, [terms[id] for id in line[-1]]) for line in some)
 
 
 def _columns_by_entry(fields: list[Field], columns: Mapping[str, str]) -> dict[int, str]:

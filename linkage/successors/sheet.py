@@ -98,11 +98,8 @@ class SuccessorSheet(Sheet):
                 successions[subject_of(row.key)] = row.answer.record
             except PortalError as error:
                 refused[row.key] = str(error)
-        answered = [row for row in rows if row.key not in refused]
-        passed_over = {row.about.candidates[0][0] for row in answered} - {
-            row.answer.record for row in answered
-        }
-        on_records |= hiding.showing_again(passed_over)
+        likeliest = {row.about.candidates[0][0] for row in rows if row.key not in refused}
+        on_records |= hiding.showing_again(likeliest - {row.answer.record for row in rows})
         return Plan({override_changes.KIND: on_records, changes.KIND: successions}, refused)
 
 

@@ -39,10 +39,9 @@ class Privacy:
             return set()
         catch_up(PATIENCE)
         db = (graph := StoredGraph()).db
-        alike = f"SEMI JOIN (FROM {graph.records} WHERE hidden) USING (name, type)"
-        named = (
-            set(db.column(f"SELECT id FROM {Snapshot(release, db)['records_digests']} {alike}")) - self.hidden
-        )
+        released, hidden = Snapshot(release, db)["records_digests"], f"(FROM {graph.records} WHERE hidden)"
+        alike = db.column(f"SELECT id FROM {released} SEMI JOIN {hidden} USING (name, type)")
+        named = set(alike) - self.hidden
         return self.hidden | named.difference(Store.live().node_ids(named) if named else ())
 
     @cached_property
