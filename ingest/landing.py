@@ -36,9 +36,12 @@ class Landed:
     size: int
 
 
-def keep(name: str, stream: IO[bytes]) -> Landed:
-    """Store the rest of a stream, unless the same bytes are there already."""
-    if stream.seekable():
+def keep(name: str, stream: IO[bytes], *, likely_new: bool = False) -> Landed:
+    """Store the rest of a stream, unless the same bytes are there already.
+
+    It looks for them before it copies, which for bytes that are `likely_new` would only read them twice.
+    """
+    if stream.seekable() and not likely_new:
         start = stream.tell()
         checksum, size = _measure(stream)
         if _reuse(checksum, size):

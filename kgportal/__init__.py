@@ -6,6 +6,8 @@ __version__ = "0.2.0"
 
 # NumPy reads this as it loads. Our matrices are small, and its idle threads spin on the cores that we need.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# So does Arrow's allocator. With huge pages it has the system clear megabytes for each short-lived array.
+os.environ.setdefault("MIMALLOC_ALLOW_THP", "0")
 
 APPS = (
     "kgportal", "vocabularies", "mappings", "ingest", "curation", "exchange", "linkage", "publishing",

@@ -8,16 +8,15 @@ import pyarrow as pa
 import pyarrow.csv
 
 from exchange.exports.context import ExportContext
-from exchange.exports.tables import EDGES, NODES, GraphBatch, batches, write_behind
+from exchange.exports.tables import SCHEMAS, GraphBatch, batches, write_behind
 
 
 def write(folder: Path, context: ExportContext) -> None:
-    wholes = {"nodes": NODES.names, "edges": EDGES.names}
-    for kind, header in wholes.items():
-        start_csv(folder / f"{kind}.csv", header)
+    for kind, schema in SCHEMAS.items():
+        start_csv(folder / f"{kind}.csv", schema.names)
 
     def append_whole(batch: GraphBatch) -> None:
-        append_csv(folder / f"{batch.kind}.csv", batch.rows.select(wholes[batch.kind]))
+        append_csv(folder / f"{batch.kind}.csv", batch.completed())
 
     def append_pieces(batch: GraphBatch) -> None:
         for partition, piece in batch.pieces():

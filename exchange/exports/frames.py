@@ -38,7 +38,7 @@ def _frame(buffer: TypedBuffer, kind: str, schema: pa.Schema, order: list[str]) 
     tables = [pa.schema([*fixed.schema, *((name, each.type) for each, name in names.items())]).empty_table()]
     for partition in buffer.partitions(kind):
         for rows, values in buffer.pieces(partition):
-            rows = rows.select(fixed.column_names)
+            rows = rows.select(fixed.column_names).cast(fixed.schema)
             for column, lists in values.items():
                 rows = rows.append_column(names[column], column.typed(lists))
             tables.append(rows)

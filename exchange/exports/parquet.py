@@ -12,21 +12,21 @@ from exchange.exports.context import ExportContext
 from exchange.exports.tables import EDGES, NODES, GraphBatch, Partition, batches, write_behind
 from exchange.exports.typed_buffer import Piece, typed_buffer
 
-_OPTIONS = {"use_dictionary": ["label", "relation", "to"]}
-"""To look for repeats in the other columns would only cost time."""
+_ENCODED = ("label", "relation")
+_OPTIONS = {"use_dictionary": [*_ENCODED, "to"], "write_statistics": ["id", "from"], "store_schema": False}
+"""Only those columns repeat, and only these are sorted. Readers see plain text, not Arrow's dictionaries."""
 
 
 def write(folder: Path, context: ExportContext) -> None:
     with (
         typed_buffer(folder, context) as buffer,
-        ParquetWriter(folder / "nodes.parquet", NODES, **_OPTIONS) as nodes,
-        ParquetWriter(folder / "edges.parquet", EDGES, **_OPTIONS) as edges,
+        ParquetWriter(folder / "nodes.parquet", _encoded(NODES), **_OPTIONS) as nodes,
+        ParquetWriter(folder / "edges.parquet", _encoded(EDGES), **_OPTIONS) as edges,
         ThreadPoolExecutor(2) as pool,
     ):
 
         def append_whole(batch: GraphBatch) -> None:
-            whole = nodes if batch.kind == "nodes" else edges
-            whole.write_table(batch.rows.select(whole.schema.names))
+            (nodes if batch.kind == "nodes" else edges).write_table(batch.completed())
 
         def write_partition(partition: Partition) -> None:
             _write(
@@ -37,6 +37,11 @@ def write(folder: Path, context: ExportContext) -> None:
         pieces = {partition: buffer.pieces(partition) for partition in buffer.partitions()}
         for _ in pool.map(write_partition, pieces):
             context.tick("Writing the files by type")
+
+
+def _encoded(schema: pa.Schema) -> pa.Schema:
+    encoded = pa.dictionary(pa.int32(), pa.string())
+    return pa.schema(each.with_type(encoded) if each.name in _ENCODED else each for each in schema)
 
 
 def _with_struct(piece: Piece) -> pa.Table:

@@ -27,6 +27,7 @@ NODES = pa.schema({"id": TEXT, "label": TEXT, "properties": TEXT})
 EDGES = pa.schema(
     {"from": TEXT, "to": TEXT, "label": TEXT, "relation": TEXT, "undirected": pa.bool_(), "properties": TEXT}
 )
+SCHEMAS = {"nodes": NODES, "edges": EDGES}
 
 _AS_JSON = r"""CASE
     WHEN kind = 'text' THEN to_json({0})::TEXT
@@ -73,12 +74,7 @@ class Partition:
 
     def completed(self, rows: pa.Table) -> pa.Table:
         """One of `GraphBatch.pieces`, with the columns in which all its rows are alike."""
-        alike: dict[str, object] = {"label": self.label}
-        if self.kind == "edges":
-            alike |= {"relation": self.relation, "undirected": self.undirected}
-        for place, (name, value) in enumerate(alike.items(), 1 if self.kind == "nodes" else 2):
-            rows = rows.add_column(place, name, pa.repeat(value, len(rows)))
-        return rows
+        return _completed(rows, [self], pa.repeat(pa.scalar(0, pa.int32()), len(rows)))
 
 
 @dataclass(frozen=True)
@@ -87,17 +83,20 @@ class GraphBatch:
 
     kind: Literal["nodes", "edges"]
     rows: pa.Table
-    """The columns of `NODES`, or those of `EDGES` and `key`."""
+    """`id`, or `from` and `to`; `properties`; and for edges `key`."""
     partitions: Sequence[Partition]
     indices: pa.Array
     """For each row, the index of its partition in `partitions`."""
     shown: pa.Table | None
     """The `place` of a row, a `property` and its `shown` texts. None if no row has any."""
 
+    def completed(self) -> pa.Table:
+        """The columns of `NODES` or `EDGES`."""
+        return _completed(self.rows, self.partitions, self.indices).select(SCHEMAS[self.kind].names)
+
     def pieces(self, *without: str) -> Iterator[tuple[Partition, pa.Table]]:
-        """The rows, grouped by partition, without these columns and those that the partition tells."""
-        left_out = {"label", "relation", "undirected", *without}
-        rows = self.rows.select([name for name in self.rows.column_names if name not in left_out])
+        """The rows, grouped by partition, without these columns."""
+        rows = self.rows.drop_columns(without)
         for partition, which in self._groups:
             is_run = which[-1] - which[0] < len(which)
             yield partition, rows.slice(which[0], len(which)) if is_run else rows.take(which)
@@ -222,8 +221,7 @@ class _Tables:
             self.context.count(count, dict(zip(distinct, np.bincount(types.indices).tolist(), strict=True)))
         partitions = [self.partitions[type] for type in distinct]
         properties, shown = self._properties(rows, values, shapes, named=True)
-        labels = pa.array([partition.label for partition in partitions], TEXT).take(types.indices)
-        columns = {"id": rows["id"], "label": labels, "properties": properties}
+        columns = {"id": rows["id"], "properties": properties}
         return GraphBatch("nodes", pa.table(columns), partitions, types.indices, shown)
 
     def _properties(
@@ -338,13 +336,25 @@ def _edge_batch(
     columns = {
         "from": starts,
         "to": ends,
-        "label": pa.array([partition.label for partition in partitions], TEXT).take(indices),
-        "relation": pa.array([partition.relation for partition in partitions], TEXT).take(indices),
-        "undirected": pa.array([partition.undirected for partition in partitions]).take(indices),
         "properties": pa.repeat("{}", len(indices)) if properties is None else properties,
         "key": pa.nulls(len(indices), TEXT) if keys is None else keys,
     }
     return GraphBatch("edges", pa.table(columns), partitions, indices, shown)
+
+
+def _completed(rows: pa.Table, partitions: Sequence[Partition], indices: pa.Array) -> pa.Table:
+    """With the columns that the partitions tell. Texts are dictionaries, which are quicker to write."""
+
+    def encoded(texts: list[str]) -> pa.Array:
+        distinct, numbers = _numbered(texts)
+        return pa.DictionaryArray.from_arrays(numbers.take(indices), pa.array(distinct, TEXT))
+
+    labels = encoded([each.label for each in partitions])
+    if "id" in rows.column_names:
+        return rows.add_column(1, "label", labels)
+    rows = rows.add_column(2, "label", labels)
+    rows = rows.add_column(3, "relation", encoded([each.relation for each in partitions]))
+    return rows.add_column(4, "undirected", pa.array([each.undirected for each in partitions]).take(indices))
 
 
 def _numbered(items: Sequence[Any]) -> tuple[list[Any], pa.Array]:

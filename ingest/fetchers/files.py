@@ -26,12 +26,12 @@ class FileFetcher(Fetcher):
         found = Search(spec, context).run()
         if found.problems:
             raise PortalError("\n".join(found.problems))
-        files = []
+        files, sizes = [], {file.size for file in context.previous.files} if context.previous else set()
         for name, path in sorted(found.files.items()):
             context.tick(f"Copying {name}")
             try:
                 with path.open("rb") as stream:
-                    files.append(landing.keep(name, stream))
+                    files.append(landing.keep(name, stream, likely_new=path.stat().st_size not in sizes))
             except OSError as error:
                 raise PortalError(f"'{name}' could not be copied: {error.strerror}.") from error
         return Fetched(files, skipped=sorted(found.skipped), separate=found.several)

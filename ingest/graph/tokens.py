@@ -26,7 +26,9 @@ def words(text: str) -> list[str]:
 def with_words(db: Session, relation: str) -> str:
     """A relation with one more column: the `words` of its column `text`. Python does all but ASCII."""
     is_ascii = "strlen(text) = length(text)"
-    found = f"regexp_extract_all(lower(text), '[a-z0-9]{{1,{LONGEST_WORD}}}')"
+    # Most texts only need splitting, which takes half the time.
+    found = f"""if(strlen(text) <= {LONGEST_WORD} AND regexp_full_match(text, '[a-zA-Z0-9]+( [a-zA-Z0-9]+)*'),
+        string_split(lower(text), ' '), regexp_extract_all(lower(text), '[a-z0-9]{{1,{LONGEST_WORD}}}'))"""
     sql = f"SELECT *, {found} AS words FROM {relation} WHERE {is_ascii}"
     if others := db.column(f"SELECT DISTINCT text FROM {relation} WHERE NOT {is_ascii}"):
         split = db.table({"text": "TEXT", "words": "TEXT[]"}, ((text, words(text)) for text in others))

@@ -69,11 +69,19 @@ def split(values: Texts, separator: str) -> Texts:
 
 
 def pairs(wanted: Positions, ordered: Positions) -> tuple[Positions, Positions]:
-    """An inner join: every pair of places, one in each array, that hold the same number."""
-    first = np.searchsorted(ordered, wanted, "left")
-    many = np.searchsorted(ordered, wanted, "right") - first
+    """An inner join: every pair of places, one in each array, that hold the same slot or code."""
+    times = np.bincount(ordered, minlength=wanted.max(initial=0) + 1)
+    ends, many = np.cumsum(times)[wanted], times[wanted]
     left = np.repeat(np.arange(len(wanted)), many)
-    return left, np.arange(len(left)) + np.repeat(first - (np.cumsum(many) - many), many)
+    return left, np.arange(len(left)) + (ends - np.cumsum(many))[left]
+
+
+def repeats_before(numbers: Positions) -> Positions:
+    """For each number, how often it has stood earlier."""
+    order, places = np.argsort(numbers, kind="stable"), np.arange(len(numbers))
+    ordered, found = numbers[order], np.empty_like(places)
+    found[order] = places - np.maximum.accumulate(places * (ordered != np.roll(ordered, 1)))
+    return found
 
 
 def combinations(slots: Positions, columns: Mapping[str, Texts]) -> tuple[Positions, dict[str, Positions]]:

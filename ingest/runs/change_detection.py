@@ -9,7 +9,7 @@ import pandas as pd
 
 from ingest.graph.places import BLOCK_BITS, places_in
 from ingest.mapper.digests import value_digests
-from ingest.mapper.series import Mask
+from ingest.mapper.series import Mask, repeats_before
 from ingest.models import Run
 from ingest.readers.base import Batch, Positions
 from ingest.recipe import Recipe
@@ -57,8 +57,7 @@ class KnownRows:
     def meet(self, batch: Batch, digests: Positions) -> tuple[Mask, Mask]:
         """Masks of the known rows, and of the known ones that are flawed. Identical rows match one to one."""
         first = np.searchsorted(self._digests, digests, "left")
-        rank = pd.Series(digests).groupby(digests).cumcount().to_numpy()
-        slots = first + self._times_met[first] + rank
+        slots = first + self._times_met[first] + repeats_before(digests)
         known = slots < np.searchsorted(self._digests, digests, "right")
         np.add.at(self._times_met, first[known], 1)
         if known.any():

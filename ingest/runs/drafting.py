@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ingest.mapper.output import MappedEdges, MappedNodes
-from ingest.mapper.series import arrow, slots_of
+from ingest.mapper.series import arrow, repeats_before, slots_of
 from ingest.readers.base import Positions
 from ingest.store.writing import Draft
 
@@ -75,19 +75,24 @@ def _facts(part: MappedNodes | MappedEdges, keys: Keys) -> pa.Array:
     """A list of facts for each node or edge."""
     slots, facts = [np.zeros(0, np.int64)], [pa.array([], FACT)]
     for each in part.fields:
-        values, raw, size = _texts(each.values), _texts(each.raw), len(each.values)
+        values, size = _texts(each.values), len(each.values)
         columns = [
             pa.array(np.full(size, keys.fields[each.field], np.int32)),
             pa.nulls(size, TEXT) if each.field in keys.terms else values,
             pa.array(keys.terms[each.field]) if each.field in keys.terms else pa.nulls(size, pa.int64()),
-            pc.if_else(pc.equal(values, raw), pa.scalar(None, TEXT), raw),
+            pa.nulls(size, TEXT) if each.raw is each.values else _where_unlike(_texts(each.raw), values),
         ]
         facts.append(pa.StructArray.from_arrays(columns, fields=list(FACT)))
         slots.append(slots_of(each.values))
     owners = np.concatenate(slots)
     offsets = np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=len(part.rows)))])
-    ordered = pa.concat_arrays(facts).take(np.argsort(owners, kind="stable"))
+    joined = pa.concat_arrays(facts)
+    ordered = joined.take(np.argsort(owners, kind="stable")) if len(part.fields) > 1 else joined
     return pa.ListArray.from_arrays(offsets.astype(np.int32), ordered)
+
+
+def _where_unlike(texts: pa.Array, others: pa.Array) -> pa.Array:
+    return pc.if_else(pc.equal(texts, others), pa.scalar(None, TEXT), texts)
 
 
 def _texts(values: "pd.Series[str]") -> pa.Array:
@@ -98,8 +103,7 @@ def _numbered(pieces: list[Columns]) -> list[Columns]:
     """With `seq`, which counts the statements or edges of each row in the order of the mapping."""
     if not pieces:
         return []
-    row_ids = pd.Series(np.concatenate([piece["row_id"] for piece in pieces]))
-    numbers = row_ids.groupby(row_ids).cumcount().to_numpy(np.int32)
+    numbers = repeats_before(np.concatenate([piece["row_id"] for piece in pieces])).astype(np.int32)
     starts = np.cumsum([len(piece["row_id"]) for piece in pieces[:-1]], dtype=np.int64)
     return [piece | {"seq": own} for piece, own in zip(pieces, np.split(numbers, starts), strict=True)]
 

@@ -12,7 +12,6 @@ from django.utils import timezone
 from ingest.mapper.series import Texts
 from ingest.models import Run
 from ingest.readers.base import Positions
-from ingest.runs.resolution import TERMS_PER_TRANSACTION
 from kgportal.db import bulk
 from kgportal.jobs.claims import Claim
 from kgportal.text import key_of
@@ -25,8 +24,8 @@ MANY = 500
 AMONG_CURATORS = 500
 """Terms in one transaction while curators decide. A worker gets little of a busy processor meanwhile."""
 LATELY = timedelta(minutes=5)
-MOST_PER_TRANSACTION = 20_000
-"""That takes about a second, which a curator's first decision may have to wait."""
+FEWEST_PER_TRANSACTION, MOST_PER_TRANSACTION = 5000, 20_000
+"""Otherwise. The most take about a second, which a curator's first decision may have to wait."""
 GROWTH = 8
 """New terms wait until they are this share of the run's, and go in the order of their keys.
 
@@ -48,7 +47,7 @@ class RunTerms:
         """Those of `_field` whose turn has come."""
         self._field: Field
         self._new = self._stored = 0
-        self._analyse_at = 2 * TERMS_PER_TRANSACTION
+        self._analyse_at = FEWEST_PER_TRANSACTION
 
     def ids(self, field: Field, values: Texts) -> Positions:
         codes, uniques = pd.factorize(values)
@@ -62,7 +61,7 @@ class RunTerms:
 
     def store_some(self, *, at_end: bool = False) -> bool:
         """Store a transaction's worth of terms, if enough wait. Says whether it did."""
-        enough = 1 if at_end else max(TERMS_PER_TRANSACTION, self._new // GROWTH)
+        enough = 1 if at_end else max(FEWEST_PER_TRANSACTION, self._new // GROWTH)
         for field, unstored in self._unstored.items():
             if not self._line and len(unstored) >= enough:
                 self._field = field
@@ -98,7 +97,7 @@ class RunTerms:
         latest = Decision.objects.exclude(user=None).order_by("-pk").values_list("created", flat=True).first()
         if latest and latest > timezone.now() - LATELY:
             return AMONG_CURATORS
-        return max(TERMS_PER_TRANSACTION, min(self._new // 50, MOST_PER_TRANSACTION))
+        return max(FEWEST_PER_TRANSACTION, min(self._new // 50, MOST_PER_TRANSACTION))
 
     def _count(self, stored: int) -> None:
         """PostgreSQL would take the tables for as small as they were, and read them whole each time."""

@@ -85,7 +85,8 @@ class Vocabulary(models.Model):
 
 
 def candidate_uri(namespace: str, key: str) -> str:
-    return namespace + quote_plus(key)
+    is_plain = key.isascii() and key.replace(" ", "").isalnum()  # Most are, and quoting is slow.
+    return namespace + (key.replace(" ", "+") if is_plain else quote_plus(key))
 
 
 _withheld: ContextVar[Callable[[], Collection[int]]] = ContextVar("withheld", default=tuple)

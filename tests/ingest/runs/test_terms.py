@@ -22,7 +22,7 @@ def stored():
 def many(monkeypatch):
     def begin():
         monkeypatch.setattr(terms, "MANY", 1)
-        monkeypatch.setattr(terms, "TERMS_PER_TRANSACTION", 2)
+        monkeypatch.setattr(terms, "FEWEST_PER_TRANSACTION", 2)
 
     return begin
 
