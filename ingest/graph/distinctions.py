@@ -1,7 +1,7 @@
 """Keeping ids apart that a curator said are not the same, whatever chain of merges would join them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from django.db.models import Q
 
@@ -53,12 +53,12 @@ class Clusters:
 
 
 def split(
-    groups: Iterable[list[str]], same: Mapping[str, set[str]], keyed: Iterable[tuple[Hashable, str]]
-) -> list[list[str]]:
+    groups: Iterable[Collection[str]], same: Mapping[str, set[str]], holders: Iterable[Collection[str]]
+) -> list[Collection[str]]:
     """Connected ids, with each group that holds a distinction joined anew, as far as that allows.
 
-    Curators' merges come first, then shared keys in the order of their ids. So the result does not depend on
-    the order of runs or decisions.
+    Curators' merges come first, then each shared key's `holders` in the order of their ids. So the result
+    does not depend on the order of runs or decisions.
     """
     groups = [group for group in groups if len(group) > 1]
     if not (distinct := told_apart() if groups else []):
@@ -69,11 +69,7 @@ def split(
     for id in ids:
         for other in sorted(same.get(id, ())):
             clusters.join(id, other)
-    holders = defaultdict(set)
-    for key, id in keyed:
-        if places.get(id) in torn:
-            holders[key].add(id)
-    for sharing in sorted(map(sorted, holders.values())):
+    for sharing in sorted(sorted(set(ids)) for ids in holders if places.get(next(iter(ids))) in torn):
         firsts: list[str] = []
         for id in sharing:
             if not any(clusters.join(first, id) for first in firsts):

@@ -62,8 +62,14 @@ class Node:
 class Merges:
     leads: dict[str, str]
     """From each merged id to its node's own id, the lead."""
-    others: dict[str, tuple[str, ...]]
-    """From each lead to the ids that are merged into it."""
+
+    @cached_property
+    def others(self) -> dict[str, tuple[str, ...]]:
+        """From each lead to the ids that are merged into it, in order."""
+        found = defaultdict(list)
+        for id in sorted(self.leads):
+            found[self.leads[id]].append(id)
+        return {lead: tuple(ids) for lead, ids in found.items()}
 
     def lead(self, id: str) -> str:
         return self.leads.get(id, id)
@@ -79,7 +85,7 @@ class Merges:
         return found.union(*map(self.group, leads))
 
 
-NO_MERGES = Merges({}, {})
+NO_MERGES = Merges({})
 
 
 def values_by_owner(rows: Iterable[tuple[Any, str, list[str], list[str]]]) -> defaultdict[Any, Values]:

@@ -29,6 +29,8 @@ from kgportal.db import bulk
 
 KeyedIds = Iterable[tuple[Hashable, str]]
 """Pairs of a value that merges, or its key, and an id that has it."""
+Holders = dict[Hashable, Collection[str]]
+"""The same, by the value."""
 
 _ENDS_SHORT = r"(^|[:/ ]).{1,3}$"
 """Whatever `may_be_code` takes for one, once its scheme is gone, matches this."""
@@ -122,9 +124,9 @@ def all_merges(
 ) -> Merges:
     """Find every merge from the statements."""
     shared = shared_values(fusion) if shared is None else shared
-    merge_keys = ((each.value, id) for each in shared if each.joins for id in each.ids)
-    terms = term_keys(fusion) if terms is None else terms
-    return _grouped(fusion, chain(merge_keys, terms), fusion.overrides.same)
+    holders = _by_key(term_keys(fusion) if terms is None else terms)
+    holders.update((each.value, each.ids) for each in shared if each.joins)
+    return _grouped(fusion, holders, fusion.overrides.same)
 
 
 def stored_merges(ids: Iterable[str] | None = None) -> Merges:
@@ -133,10 +135,7 @@ def stored_merges(ids: Iterable[str] | None = None) -> Merges:
     if ids is not None:
         asked = bulk.each_of(list(ids))
         pairs = pairs.filter(Q(lead__in=asked) | Q(lead__in=pairs.filter(node__in=asked).values("lead")))
-    leads, others = dict(pairs), defaultdict(list)
-    for id, lead in leads.items():
-        others[lead].append(id)
-    return Merges(leads, {lead: tuple(sorted(ids)) for lead, ids in others.items()})
+    return Merges(dict(pairs))
 
 
 def store_merges(old: Merges, new: Merges) -> set[str]:
@@ -172,40 +171,43 @@ def merges_around(fusion: Fusion, ids: Iterable[str]) -> tuple[Merges, set[str]]
             reached.update(id for _, id in found)
         due = reached - seen
         seen |= due
-    return _grouped(fusion, merge_keys, seen & same.keys()), seen
+    return _grouped(fusion, _by_key(merge_keys), seen & same.keys()), seen
 
 
-def _grouped(fusion: Fusion, merge_keys: KeyedIds, curated: Collection[str]) -> Merges:
-    """Union-find over shared keys and the `curated` ids.
+def _grouped(fusion: Fusion, holders: Holders, curated: Collection[str]) -> Merges:
+    """Join the ids that share a key, and the `curated` ones.
 
     A term's URI becomes the lead. Any other id that no row states never does.
     """
-    parents: dict[str, str] = {}
-
-    def root(id: str) -> str:
-        while (parent := parents.setdefault(id, id)) != id:
-            parents[id] = parents[parent]
-            id = parents[id]
-        return id
-
-    firsts: dict[Hashable, str] = {}
-    merge_keys = [(key, id) for key, id in merge_keys if id not in fusion.overrides.apart]
-    for key, id in merge_keys:
-        parents[root(id)] = root(firsts.setdefault(key, id))
-    for id in curated:
-        for other in fusion.overrides.same[id]:
-            parents[root(other)] = root(id)
+    same = fusion.overrides.same
+    if apart := fusion.overrides.apart:
+        holders = {key: kept for key, ids in holders.items() if (kept := set(ids) - apart)}
+    groups = _connected(chain(holders.values(), ((id, *same[id]) for id in curated)))
     absent = set(curated).difference(fusion.store.node_ids(curated) if curated else ())
+    addresses = (id for group in groups for id in group if "/" in id) if fusion.has_ontology else ()
+    terms = {id for id in addresses if term_key(id) in holders}
+    rank = (lambda id: (id not in terms, id in absent, id)) if terms or absent else None
+    leads = {}
+    for group in split(groups, same, holders.values()):
+        lead = min(group, key=rank)
+        leads.update((id, lead) for id in group if id != lead)
+    return Merges(leads)
 
-    terms = {id for id in parents if "/" in id and term_key(id) in firsts} if fusion.has_ontology else set()
 
-    groups = defaultdict(list)
-    for id in list(parents):
-        groups[root(id)].append(id)
-    merges = Merges({}, {})
-    for group in split(groups.values(), fusion.overrides.same, merge_keys):
-        lead, *others = sorted(group, key=lambda id: (id not in terms, id in absent, id))
-        if others:
-            merges.others[lead] = tuple(sorted(others))
-            merges.leads.update(dict.fromkeys(others, lead))
-    return merges
+def _connected(linked: Iterable[Collection[str]]) -> list[set[str]]:
+    """Union-find by size: the largest sets of ids that some of these collections link."""
+    sets: dict[str, set[str]] = {}
+    for ids in linked:
+        met = {id(each): each for each in map(sets.get, ids) if each}
+        largest = max(met.values(), key=len) if met else set()
+        for joining in (ids, *(each for each in met.values() if each is not largest)):
+            largest.update(joining)
+            sets.update(dict.fromkeys(joining, largest))
+    return list({id(each): each for each in sets.values()}.values())
+
+
+def _by_key(pairs: KeyedIds) -> Holders:
+    found = defaultdict(list)
+    for key, id in pairs:
+        found[key].append(id)
+    return dict(found)

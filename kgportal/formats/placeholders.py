@@ -29,6 +29,8 @@ _SPREADSHEET_ERROR = re.compile(r"#(value!|ref!|name\?|num!|div/0!)|\\n")
 _KIND_OF_ID = re.compile(
     r"\b(?:doi|orcid(?: id)?|isbn|issn|identifier)\b(?= \w)|(?<=\w )(?:orcid id|identifier)\b"
 )
+_KIND_OF_ID_PART = re.compile("doi|id|is[bs]n")
+"""What any of those holds. It is far quicker to look for."""
 _SCHEME = re.compile(
     r"https?://(?:(?:dx\.|www\.)?(?:doi\.org|orcid\.org|ror\.org|hdl\.handle\.net)/|.*/(?=n/a$)|$)"
     r"|[a-z][\w-]*: ?(?!//)",
@@ -43,7 +45,7 @@ def is_placeholder(text: str) -> bool:
     if len(text) > _LONGEST:
         return False
     folded = unicodedata.normalize("NFKD", text.strip().casefold())
-    letters = _NO_LETTER.sub("", _KIND_OF_ID.sub("", folded))
+    letters = _NO_LETTER.sub("", _KIND_OF_ID.sub("", folded) if _KIND_OF_ID_PART.search(folded) else folded)
     if not letters.isascii():
         letters = "".join(each for each in letters if each.isalnum() or unicodedata.category(each) == "So")
     return letters in _WORDS or bool(_FILLER.fullmatch(letters) or _SPREADSHEET_ERROR.fullmatch(folded))

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 from django.db import transaction
@@ -133,15 +134,16 @@ def _adopt_stamp(state: IndexState, stamp: Stamp) -> None:
         if present_stamp() != stamp:
             raise _OutdatedStepError
         fusion, decided = Fusion(), _merge_decisions()
-        shared = {each.value.key(): each for each in shared_values(fusion)}
+        shared = sorted(((each.value.key(), each) for each in shared_values(fusion)), key=itemgetter(0))
         build = _new_build() if touched is None else state.build
         terms = term_keys(fusion)
-        old_merges, merges = stored_merges(), all_merges(fusion, shared.values(), terms)
+        old_merges, merges = stored_merges(), all_merges(fusion, map(itemgetter(1), shared), terms)
         stored_keys = {row[1:]: row[0] for row in MergeKey.objects.values_list("id", *_MERGE_KEY)}
         stored_values = set(SharedValue.objects.values_list(*_VALUE))
-    merge_keys = {(key, id, each.joins) for key, each in shared.items() for id in each.ids}
-    merge_keys.update((key, id, True) for key, id in terms)
-    values = {(key, *each.value, len(each.ids), each.state.value) for key, each in shared.items()}
+    # Dictionaries, as sets that keep the order in which an index is quickest to fill.
+    merge_keys = dict.fromkeys((key, id, each.joins) for key, each in shared for id in each.ids)
+    merge_keys |= dict.fromkeys(sorted((key, id, True) for key, id in terms))
+    values = dict.fromkeys((key, *each.value, len(each.ids), str(each.state)) for key, each in shared)
     with _writing(state, stamp):
         if _merge_decisions() != decided:
             raise _OutdatedStepError
@@ -151,12 +153,12 @@ def _adopt_stamp(state: IndexState, stamp: Stamp) -> None:
         # The SPARQL store keeps no merges of hidden records, so it cannot tell that they have changed.
         hidden = fusion.overrides.hidden_among(regrouped)
         mark_stale({id for each in hidden for id in old_merges.group(each) + merges.group(each)}, sparql=True)
-        for some in bulk.batched(stored_keys[each] for each in stored_keys.keys() - merge_keys):
+        for some in bulk.batched(id for each, id in stored_keys.items() if each not in merge_keys):
             MergeKey.objects.filter(id__in=some).delete()
-        bulk.insert(MergeKey, _MERGE_KEY, sorted(merge_keys - stored_keys.keys()))
-        for few in bulk.batched(value[0] for value in stored_values - values):
+        bulk.insert(MergeKey, _MERGE_KEY, (each for each in merge_keys if each not in stored_keys))
+        for few in bulk.batched(value[0] for value in stored_values if value not in values):
             SharedValue.objects.filter(key__in=few).delete()
-        bulk.insert(SharedValue, _VALUE, sorted(values - stored_values))
+        bulk.insert(SharedValue, _VALUE, (each for each in values if each not in stored_values))
         state.stamp, state.build = stamp, build
 
 
