@@ -69,7 +69,8 @@ def ends_in(store: Store, entries: dict[int, EdgeEntry], *by: str) -> dict[tuple
 
 def end_links() -> QuerySet[Link]:
     """From the terms at which edges end to their concepts. An edge does not end at a candidate."""
-    links = Link.objects.filter(term__field__in=EdgeEntry.objects.values("end_field"))
+    fields = list(EdgeEntry.objects.exclude(end_field=None).values_list("end_field", flat=True))
+    links = Link.objects.filter(term__field__in=fields)
     return links.exclude(concept__status=Concept.Status.CANDIDATE)
 
 

@@ -25,7 +25,8 @@ from kgportal.formats.tables.layout import Row, is_blank
 from kgportal.formats.tables.scanner import Scanner
 from kgportal.formats.tables.totals import looks_like_total
 
-BLOCK_CHARACTERS = 1 << 20
+BLOCK_CHARACTERS = 1 << 22
+"""Each takes some dozens of calls to Arrow, after any of which its thread may wait for the interpreter."""
 _LINES_TO_CLOSE_A_QUOTE = 1000
 
 

@@ -50,7 +50,7 @@ def write(
     compressed for speed rather than for size.
     """
     compression = "zstd, COMPRESSION_LEVEL 1" if durable else "lz4"
-    options = f"COMPRESSION {compression}, ROW_GROUP_SIZE {group}, PARQUET_VERSION v2"
+    options = f"COMPRESSION {compression}, ROW_GROUP_SIZE {group}, PARQUET_VERSION v2, WRITE_EMPTY_FILE false"
     return _stored(
         name, lambda path: db.value(f"COPY ({sql}) TO {literal(path)} (FORMAT parquet, {options})"), durable
     )
@@ -84,7 +84,6 @@ def _stored(name: str, fill: Callable[[str], int], durable: bool) -> StoredFile 
         folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
     try:
         if not (rows := fill(str(path))):
-            path.unlink()
             return None
         path.chmod(PRIVATE_FILE)
         if not are_local():
