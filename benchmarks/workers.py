@@ -18,6 +18,11 @@ def processor_seconds() -> float:
     return sum(sum(child.cpu_times()[:4]) for child in psutil.Process().children(recursive=True))
 
 
+def idle_seconds() -> float:
+    times = psutil.cpu_times()
+    return times.idle + getattr(times, "iowait", 0)
+
+
 def ingest(catalogue: Path, workers: int) -> float:
     with scratch_portal(catalogue, postgresql=True, KGPORTAL_WORKERS="1") as portal, ExitStack() as stack:
         portal.run("user", "curator", "--role", "curator", "--no-input")
@@ -33,16 +38,22 @@ def ingest(catalogue: Path, workers: int) -> float:
         while (now := processor_seconds()) - before > 0.1:  # Until the workers have started.
             before = now
             time.sleep(1)
+        start, idle = time.perf_counter(), idle_seconds()
         run = api.post("sources/catalogue/runs/").raise_for_status().json()
         while run["status"] in ("queued", "running"):
             time.sleep(1)
             run = api.get(f"runs/{run['id']}/").json()
         used = processor_seconds() - before
+        busy = (time.perf_counter() - start) * len(cores) - (idle_seconds() - idle)
         stack.close()
         portal.check(catalogue)
     started, finished = (datetime.fromisoformat(run[each]) for each in ("started", "finished"))
     seconds = (finished - started).total_seconds()
-    show(f"Workers: {workers}", f"{seconds:7.1f} s", f"processor, without PostgreSQL's: {used:.0f} s")
+    show(
+        f"Workers: {workers}",
+        f"{seconds:7.1f} s",
+        f"processor {busy:.0f} s, of which the portal's {used:.0f} s",
+    )
     return seconds
 
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from curation.records.edge_changes import KIND
 from ingest.graph.edge_ends import fits
+from ingest.graph.fused_edges import removals_in
 from ingest.graph.fusion import Node
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part
-from ingest.graph.whole import removals_in
 from ingest.models import EdgeOverride
 from kgportal.errors import ConflictError, PortalError, did_you_mean
 from kgportal.models import Project, User

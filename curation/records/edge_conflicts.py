@@ -8,12 +8,12 @@ from curation.records.corrections import typed
 from curation.records.edge_changes import KIND
 from curation.records.neighbours import Named, concept_ends
 from curation.records.provenance import DISPUTED, OUTVOTED, SHOWN, TracedProperty, TracedValue, ValueOrigin
+from ingest.graph.fused_edges import FusedEdge, Identity
 from ingest.graph.fusion import Node
 from ingest.graph.index.conflicts import Conflict
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part, StatedEdge
 from ingest.graph.places import places
-from ingest.graph.whole import FusedEdge, Identity
 from ingest.store.reading import Store
 from kgportal.errors import ConflictError, PortalError
 from kgportal.models import Project, User

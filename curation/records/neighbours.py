@@ -7,12 +7,12 @@ from typing import NamedTuple
 from django.urls import reverse
 
 from ingest.graph.edge_ends import CONCEPT, ENTRY, EdgeEnd, fits
+from ingest.graph.fused_edges import removals_in
 from ingest.graph.fusion import Node
 from ingest.graph.links import record_url
 from ingest.graph.part import Part
 from ingest.graph.places import Place, places
 from ingest.graph.stored import StoredGraph
-from ingest.graph.whole import removals_in
 from ingest.store.parts import Fact
 from mappings.models import Decision, Property, Relation, Term
 from mappings.models.schema import CONCEPT_LABEL, Schema

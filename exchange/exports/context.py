@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 
 from exchange.exports.concepts import ConceptName, ExportedConcept, read_concepts, read_names
+from ingest.graph.fused_edges import FusedEdge
 from ingest.graph.fusion import Node
-from ingest.graph.whole import FusedEdge, Graph
+from ingest.graph.whole import Graph
 from kgportal.db import bulk
 from kgportal.models import Project
 from vocabularies.models import Concept

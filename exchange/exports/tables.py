@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from exchange.exports.context import ExportContext
 from exchange.exports.safe_names import file_stem
-from ingest.graph.whole import EdgeSlice
+from ingest.graph.slices import EdgeSlice
 from kgportal.files.names import UniqueNames
 from mappings.models import NAME
 

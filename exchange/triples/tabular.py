@@ -4,8 +4,10 @@ Each method gives a query for lines of N-Triples. Every IRI, datatype and reifie
 """
 
 from exchange.triples.translator import DATATYPES, SAME_AS, A, Translator
+from ingest.graph.fused_edges import FusedEdge
 from ingest.graph.fusion import values_by_owner
-from ingest.graph.whole import EdgeSlice, FusedEdge, Graph, NodeSlice
+from ingest.graph.slices import EdgeSlice, NodeSlice
+from ingest.graph.whole import Graph
 from kgportal.columnar.engine import literal
 from vocabularies.skos.data import XSD
 

@@ -9,8 +9,8 @@ from hashlib import blake2b
 from pyoxigraph import Literal, NamedNode, Triple
 
 from exchange.triples.iris import Iris, as_iri
+from ingest.graph.fused_edges import FusedEdge
 from ingest.graph.fusion import Node, Values
-from ingest.graph.whole import FusedEdge
 from kgportal.models import Project
 from mappings.models import NAME, Property
 from mappings.models.schema import Schema, SchemaElement

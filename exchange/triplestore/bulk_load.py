@@ -16,7 +16,7 @@ from exchange.triples.tabular import TabularTranslator, line, quoted
 from exchange.triplestore import store, updates
 from exchange.triplestore.names import CURATED, DEFAULT_IS_WHOLE, source_graph
 from exchange.triplestore.node_triples import DERIVED, GENERATED, LOCATION, NodeDescriber
-from ingest.graph import whole
+from ingest.graph import slices
 from ingest.graph.whole import Graph
 from ingest.models import Source
 from ingest.store.reading import Store
@@ -82,8 +82,8 @@ def _stated(rdf: TabularTranslator, describer: NodeDescriber, source: Source) ->
 
 
 def _slices(db: Session, table: str) -> Iterator[str]:
-    for first in range(0, db.value(f"SELECT count(*) FROM {table}"), whole.SLICE):
-        yield f"(SELECT rowid AS n, * FROM {table} WHERE rowid >= {first} AND rowid < {first + whole.SLICE})"
+    for first in range(0, db.value(f"SELECT count(*) FROM {table}"), slices.SLICE):
+        yield f"(SELECT rowid AS n, * FROM {table} WHERE rowid >= {first} AND rowid < {first + slices.SLICE})"
 
 
 class _Loader:

@@ -101,22 +101,34 @@ def _distributions(db: Session, values: str) -> dict[tuple[str, str], ValueDistr
 
 def _values(fusion: Fusion) -> str:
     """A table of the type, property, value, raw text and node of each statement of a `merge_on` value."""
-    rules = [(entry, *rule) for entry, each in merge_rules(fusion).items() for rule in each]
-    wanted = {property for *_, property in rules}
+    by_entry = merge_rules(fusion)
+    wanted = {property for rules in by_entry.values() for _, property in rules}
     if not (fields := [(id, name) for id, (name, _) in fusion.fields.items() if name in wanted]):
         return ""
     db, statements = fusion.store.db, fusion.store.statements
-    # One source can give an id its type, and another its value.
+    rows = [(entry, *rule) for entry, rules in by_entry.items() for rule in rules]
+    rules = db.table({"entry": "INT", "type": "TEXT", "property": "TEXT"}, rows)
+    if _has_mixed_ids(fusion, by_entry):  # One source can give an id its type, and another its value.
+        typed = f"(SELECT DISTINCT node, type, property FROM {statements} JOIN {rules} USING (entry))"
+        wanted_rows, ruled = "true", f"{typed} USING (node, property)"
+    else:
+        wanted_rows, ruled = db.among("entry", by_entry), f"{rules} USING (entry, property)"
     return db.keep(
         f"""SELECT type, property, node,
             coalesce(fact.value, fact.term::TEXT) AS value, coalesce(fact.raw, '') AS raw
-        FROM (SELECT node, unnest(facts) AS fact FROM {statements})
-        JOIN {db.table({"field": "INT", "property": "TEXT"}, fields)} ON field = fact.field
-        JOIN (
-            SELECT DISTINCT node, type, property FROM {statements}
-            JOIN {db.table({"entry": "INT", "type": "TEXT", "property": "TEXT"}, rules)} USING (entry)
-        ) USING (node, property)"""
+        FROM (SELECT node, entry, unnest(facts) AS fact FROM {statements} WHERE {wanted_rows})
+        JOIN {db.table({"field": "INT", "property": "TEXT"}, fields)} ON field = fact.field JOIN {ruled}"""
     )
+
+
+def _has_mixed_ids(fusion: Fusion, by_entry: dict[int, set[tuple[str, str]]]) -> bool:
+    """Whether an id may be stated by entries with different rules. If none is, half the work is spared."""
+    db, numbers = fusion.store.db, dict[frozenset[tuple[str, str]], int]()
+    rows = [(entry, numbers.setdefault(frozenset(rules), entry)) for entry, rules in by_entry.items()]
+    numbered = db.table({"entry": "INT", "rules": "INT"}, rows)
+    ruled = f"{fusion.store.statements} LEFT JOIN {numbered} USING (entry)"
+    mixed = f"SELECT 1 FROM {ruled} GROUP BY hash(node) HAVING min(hash(rules)) < max(hash(rules))"
+    return bool(db.all(f"{mixed} LIMIT 1"))
 
 
 def all_merges(
@@ -187,7 +199,7 @@ def _grouped(fusion: Fusion, holders: Holders, curated: Collection[str]) -> Merg
     addresses = (id for group in groups for id in group if "/" in id) if fusion.has_ontology else ()
     terms = {id for id in addresses if term_key(id) in holders}
     rank = (lambda id: (id not in terms, id in absent, id)) if terms or absent else None
-    leads = {}
+    leads: dict[str, str] = {}
     for group in split(groups, same, holders.values()):
         lead = min(group, key=rank)
         leads.update((id, lead) for id in group if id != lead)

@@ -24,11 +24,7 @@ from ingest.graph.edge_ends import (
     match_texts,
     texts_leading_to,
 )
-from ingest.graph.fusion import NO_MERGES, Fusion, Merges, Node
-from ingest.graph.merges import all_merges, merges_around, merges_by_key, stored_merges
-from ingest.graph.stamps import has_present_stamp
-from ingest.graph.stored import StoredGraph
-from ingest.graph.whole import (
+from ingest.graph.fused_edges import (
     FusedEdge,
     Identity,
     Picks,
@@ -38,6 +34,10 @@ from ingest.graph.whole import (
     removals_in,
     rulings_of,
 )
+from ingest.graph.fusion import NO_MERGES, Fusion, Merges, Node
+from ingest.graph.merges import all_merges, merges_around, merges_by_key, stored_merges
+from ingest.graph.stamps import has_present_stamp
+from ingest.graph.stored import StoredGraph
 from ingest.store.parts import Fact
 from ingest.store.reading import Edge
 from kgportal.db.bulk import batched

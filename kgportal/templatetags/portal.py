@@ -63,7 +63,7 @@ def ago(moment: datetime | None) -> str:
         return "never"
     elapsed = timezone.now() - moment
     if abs(elapsed) < timedelta(minutes=1):
-        text = "just now"
+        text = "just now" if elapsed > -timedelta(seconds=1) else "within a minute"
     elif elapsed > timedelta():
         text = f"{timesince(moment, depth=1)} ago"
     else:

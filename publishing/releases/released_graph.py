@@ -10,7 +10,8 @@ from typing import NamedTuple, cast
 from exchange.exports.concepts import ConceptName, ExportedConcept
 from exchange.exports.context import ExportContext, Tick
 from ingest.graph.fusion import Fusion, Node, values_by_owner
-from ingest.graph.whole import SLICE, SLICE_BYTES, EdgeSlice, Graph, NodeSlice
+from ingest.graph.slices import SLICE, SLICE_BYTES, EdgeSlice, NodeSlice
+from ingest.graph.whole import Graph
 from kgportal.columnar.engine import literal
 from publishing.releases.snapshots import Snapshot
 

@@ -42,11 +42,12 @@ def any_storage(request, settings):
     }
 
 
+@pytest.mark.parametrize("likely_new", [False, True])
 @pytest.mark.parametrize("kind", [io.BytesIO, Pipe])
-def test_bytes_are_kept_once_under_their_checksum(any_storage, kind):
+def test_bytes_are_kept_once_under_their_checksum(any_storage, kind, likely_new):
     landed = landing.keep("a.txt", kind(b"abc"))
     assert (landed.name, landed.checksum, landed.size) == ("a.txt", ABC, 3)
-    assert landing.keep("b.txt", kind(b"abc")).checksum == ABC
+    assert landing.keep("b.txt", kind(b"abc"), likely_new=likely_new).checksum == ABC
     assert set(default_storage.listdir("landing/cf")[1]) <= {ABC, f"{ABC}.used"}
     with landing.open_landed(ABC) as stream:
         stream.seek(1)

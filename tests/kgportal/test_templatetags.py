@@ -36,6 +36,7 @@ def test_a_percentage_never_rounds_to_all_or_none(part, whole, text):
 def test_numbers_and_times():
     assert render("{{ 1234567|number }} {{ 0|number }} {{ None|number }}") == "1,234,567 0 –"
     assert ">3\xa0hours ago<" in render("{{ t|ago }}", t=timezone.now() - timedelta(hours=3, minutes=5))
+    assert ">within a minute<" in render("{{ t|ago }}", t=timezone.now() + timedelta(seconds=50))
     assert ">in 2\xa0days<" in render("{{ t|ago }}", t=timezone.now() + timedelta(days=2, hours=1))
 
 

@@ -1,8 +1,11 @@
+from urllib.parse import quote_plus
+
 import pytest
 
 from kgportal.models import Project
 from vocabularies.actions import create_vocabulary, save_vocabulary
 from vocabularies.imports import import_skos
+from vocabularies.models import candidate_uri
 from vocabularies.updates.waiting_versions import stage_file
 
 pytestmark = pytest.mark.django_db
@@ -37,3 +40,8 @@ def test_a_row_without_a_uri_is_not_put_in_a_foreign_namespace():
     vocabulary, _ = create_vocabulary("v", ("v.csv", sheet))
     import_skos(vocabulary, "v.csv", sheet.replace(b"http://other.example/concept/2,2,Old", b",3,New"))
     assert vocabulary.concepts.get(label="New").uri == vocabulary.own_namespace() + "concept/3"
+
+
+@pytest.mark.parametrize("key", ["", " ", "topic model 2", "c++", "a/b", "a_b.c~", "é", "٣", "a\tb", "100%"])
+def test_a_candidates_address_quotes_its_key(key):
+    assert candidate_uri("https://example.org/", key) == f"https://example.org/{quote_plus(key)}"

@@ -4,7 +4,8 @@ from collections import Counter
 from typing import Any
 
 from ingest.graph import tokens
-from ingest.graph.whole import Graph, NodeSlice
+from ingest.graph.slices import NodeSlice
+from ingest.graph.whole import Graph
 from kgportal.columnar.engine import Session
 from kgportal.db import bulk
 from mappings.models import NAME, NodeEntry, Term

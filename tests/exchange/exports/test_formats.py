@@ -102,6 +102,14 @@ def test_whole_tables_hold_values_intact(awkward, exported, format):
     assert [row["key"] for row in rows("edges/Thing_knows_Thing")] == ["first", "sec\nond"]
 
 
+def test_parquet_columns_are_plain_text(awkward, exported):
+    folder = exported("parquet")
+    for name in ("edges.parquet", "edges/Thing_knows_Thing.parquet"):
+        assert pq.read_schema(folder / name).types[:5] == [*[pa.string()] * 4, pa.bool_()]
+    for name in ("nodes.parquet", "nodes/Thing.parquet"):
+        assert pq.read_schema(folder / name).types[:2] == [pa.string()] * 2
+
+
 def test_parquet_files_by_type_hold_structs(awkward, exported):
     table = pq.read_table(exported("parquet") / "nodes" / "Thing.parquet")
     assert table.schema.field("properties").type.field("size").type == pa.int64()

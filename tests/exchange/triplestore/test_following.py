@@ -159,7 +159,7 @@ def test_a_large_change_is_loaded_in_bulk_and_keeps_the_submissions(index, index
 
 
 def test_any_text_is_loaded_in_bulk_as_the_translator_writes_it(index, indexed, by_delta, monkeypatch):
-    monkeypatch.setattr("ingest.graph.whole.SLICE", 2)
+    monkeypatch.setattr("ingest.graph.slices.SLICE", 2)
     indexed.edit("courses.csv", "c1,Reading at a distance", '"c 1/é>","A ""b"", \\n\\ .\nc\td\x01 😀"')
     indexed.ingest()
     by_delta()

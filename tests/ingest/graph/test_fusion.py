@@ -42,6 +42,21 @@ def test_nodes_merge_on_a_property_transitively_and_edges_follow(library):
     assert ("w2", "cites", "p9") in edges
 
 
+def test_one_source_can_give_an_id_its_type_and_another_its_value(library):
+    library.catalogue.write("extra.csv", "id,doi\nw2,10.1/a\nw3,10.1/a\n")
+    library.catalogue.write(
+        "sources/extra.yaml",
+        "fetch: {file: extra.csv}\nnodes: {one: {type: Person, id: id, properties: {doi: doi}}}",
+    )
+    library.catalogue.load()
+    library.catalogue.ingest("extra")
+    library.run("web", "w1,Ash,10.1/a")
+    assert list(read()[0]) == ["w1", "w2", "w3"]
+
+    library.run("web", "w1,Ash,10.1/a", "w2,Ash")
+    assert {id: node.merged for id, node in read()[0].items()} == {"w1": ("w2",), "w3": ()}
+
+
 def test_each_property_fuses_by_its_rule(library):
     library.run("press", "a,Ash,,,2020,1-9,Short")
     library.run("web", "a,Ash,,,2021,1-10,A longer one", "a,Ash,,,2021")
@@ -136,7 +151,7 @@ def indexed():
 
 @pytest.mark.parametrize("seed", range(2))
 def test_the_index_and_the_graph_do_not_depend_on_the_way_there(library, seed, monkeypatch):
-    monkeypatch.setattr("ingest.graph.whole.SLICE", 3)
+    monkeypatch.setattr("ingest.graph.slices.SLICE", 3)
     monkeypatch.setattr("ingest.graph.index.upkeep.NODES_PER_STEP", 3)
     monkeypatch.setattr("ingest.graph.index.upkeep.FEW_STATEMENTS", 3)
     pick = random.Random(seed).choice
@@ -196,7 +211,7 @@ def test_a_fused_node_names_each_of_its_sources(library, viewer_api):
 
 
 def test_records_with_long_texts_are_fused_a_few_at_a_time(library, monkeypatch):
-    monkeypatch.setattr("ingest.graph.whole.SLICE_BYTES", 20_000)
+    monkeypatch.setattr("ingest.graph.slices.SLICE_BYTES", 20_000)
     texts = {f"w{n:02}": random.Random(n).randbytes(5000).hex() for n in range(20)}
     library.run("web", *(f"{id},,,,,,{text}" for id, text in texts.items()))
     graph = Graph()

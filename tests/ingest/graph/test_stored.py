@@ -79,7 +79,7 @@ def test_the_concepts_of_records_are_those_of_the_graph(ingested):
 
 
 def test_many_decisions_leave_few_segments_and_other_records_their_keys(library, monkeypatch):
-    monkeypatch.setattr("ingest.graph.whole.SLICE", 20)
+    monkeypatch.setattr("ingest.graph.slices.SLICE", 20)
     monkeypatch.setattr(segments, "MOST_JOINED", 12)
     names = {f"r{n:02}": "Old" for n in range(40)}
     library.run("press", *(f"{id},{name}" for id, name in names.items()))
@@ -103,7 +103,7 @@ def test_many_decisions_leave_few_segments_and_other_records_their_keys(library,
 
 
 def test_changes_during_a_build_are_not_lost(library, monkeypatch):
-    monkeypatch.setattr("ingest.graph.whole.SLICE", 2)
+    monkeypatch.setattr("ingest.graph.slices.SLICE", 2)
     library.run("press", *(f"{id},Old" for id in "abcdef"))
     step, waiting = (
         upkeep._Build.step,
@@ -128,7 +128,7 @@ def test_changes_during_a_build_are_not_lost(library, monkeypatch):
 
 
 def test_an_export_is_the_same_from_the_stored_graph(ingested, tmp_path, monkeypatch):
-    monkeypatch.setattr("ingest.graph.whole.SLICE", 3)
+    monkeypatch.setattr("ingest.graph.slices.SLICE", 3)
     catch_up()
     decisions.correct(None, "c1", "activity", ["publishing"])
     decisions.merge(None, ["c2", "c4"])
@@ -182,7 +182,7 @@ def test_edges_are_the_same_in_ranges_of_their_starts(library, monkeypatch):
     library.run("web", "w1,ash,10.1/a,111,,,,ann", "w2,,,111|222,,,,ann", "w3,Oak,,,,,,bo")
     library.run("press", "p1,Ash,10.1/a,,2020,,,bo", "p9,Elm,10.1/e")
     whole = list(Graph().edges())
-    monkeypatch.setattr("ingest.graph.whole.SLICE", 2)
+    monkeypatch.setattr("ingest.graph.slices.SLICE", 2)
     assert len(Graph().bounds) > 1
     assert len(whole) == 7
     assert list(Graph().edges()) == whole

@@ -78,7 +78,7 @@ def test_the_least_the_greatest_and_the_sum_are_exact_in_any_order(library, kind
 
 
 def test_the_whole_graph_in_slices_gives_what_the_rules_give(library, monkeypatch):
-    monkeypatch.setattr("ingest.graph.whole.SLICE", 40)
+    monkeypatch.setattr("ingest.graph.slices.SLICE", 40)
     pick = random.Random(0).choice
     for name in ("press", "web"):
         cells = [range(40), "XYZ", range(150), [""], [9, 10, 11], "12", ["a", "bb", "cc"], "pq"]

@@ -42,7 +42,7 @@ def test_arrow_sorts_as_duckdb_does():
 def parted(catalogue, settings, monkeypatch):
     settings.KGPORTAL_PART_ROWS = 5
     monkeypatch.setattr("ingest.readers.delimited.BLOCK_CHARACTERS", 50)
-    monkeypatch.setattr("ingest.graph.whole.SLICE", 10)
+    monkeypatch.setattr("ingest.graph.slices.SLICE", 10)
     for module in ("files", "tables"):
         monkeypatch.setattr(f"ingest.readers.{module}.BATCH_SIZE", 5)
     rows = [f"c{n},Course {n},,,,Team {n % 2},c{(n + 30) % 60}" for n in range(60)]
