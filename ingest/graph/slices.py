@@ -40,11 +40,12 @@ def per_slice(store: Store, table: str) -> int:
 
 def bounds_of(store: Store) -> list[str]:
     """The ids at which slices begin, but for the first."""
+    statements = store.statements  # However few they are, so that a reader learns of a damaged part.
     if store.size("statements") <= (most := per_slice(store, "statements")) // 2:
         return []
     step, weights = most // 100 or 1, _weights()
     sample = store.db.all(
-        f"SELECT node, entry FROM {store.statements} WHERE hash(row_id, seq) % {step} = 0 ORDER BY ALL"
+        f"SELECT node, entry FROM {statements} WHERE hash(row_id, seq) % {step} = 0 ORDER BY ALL"
     )
     bounds, held = [], 0.0
     for node, entry in sample:
