@@ -82,3 +82,18 @@ def test_a_plain_form_is_offered_again_and_returns_to_its_page(page, ingested, a
 def test_neither_another_sites_form_nor_a_password_is_offered_again(client, db, referer, form):
     answer = client.post("/accounts/me/password/", form, headers={"Referer": referer})
     assert answer.url.startswith("/accounts/login/")
+
+
+def test_the_queue_stays_when_a_refused_request_has_lost_its_element(page, ingested):
+    page.goto("/review/")
+    page.get_by_label("Why").fill("too broad")
+    page.wait_for_load_state("networkidle")
+    page.context.clear_cookies(name="sessionid")
+    page.evaluate("""() => {
+        const source = document.body.appendChild(document.createElement("div"));
+        const answered = htmx.ajax("GET", "/history/", { source });
+        source.remove();
+        return answered;
+    }""")
+    expect(page.locator("#toasts")).to_contain_text("Your session has ended")
+    expect(page.get_by_label("Why")).to_have_value("too broad")

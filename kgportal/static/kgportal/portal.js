@@ -105,13 +105,16 @@ document.addEventListener("htmx:load", ({ target }) => {
 });
 
 // Leaving for the sign-in page would lose a decision that is being made, or that was not saved.
-document.addEventListener("htmx:beforeOnLoad", (event) => {
+function stayIfSignedOut(event) {
   const { xhr } = event.detail;
   if (xhr.status !== 401 || !xhr.getResponseHeader("HX-Redirect")) return;
   if (!document.querySelector("dialog:modal, [data-unsaved], [data-follows-history]")) return;
   event.preventDefault();
+  event.stopPropagation();
   sessionEnded();
-});
+}
+// On the element itself, since it may have left the page before its answer comes.
+document.addEventListener("htmx:beforeSend", ({ target }) => target.addEventListener("htmx:beforeOnLoad", stayIfSignedOut));
 
 // A modal dialog would cover a toast and make it inert, so an error shows inside the dialog.
 document.addEventListener("htmx:load", ({ target }) => {
