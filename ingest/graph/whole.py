@@ -221,8 +221,12 @@ class Graph:
             for each in self.stored.edge_segments:
                 yield EdgeSlice(segments.relation([each], "edges"), segments.relation([each], "edge_values"))
         elif self.store.size("edges"):
-            fuser = EdgeFuser(self.fusion, self.merges, self.leads, self.node_table, self.bounds)
-            yield from fuser.slices(entries)
+            yield from self._edge_fuser.slices(entries)
+
+    @cached_property
+    def _edge_fuser(self) -> EdgeFuser:
+        """One for all passes over the edges, which then find the ends only once."""
+        return EdgeFuser(self.fusion, self.merges, self.leads, self.node_table, self.bounds)
 
     @cached_property
     def end_concepts(self) -> set[str]:
