@@ -1,7 +1,7 @@
 """Matching values against vocabularies."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from kgportal.db.bulk import batched, each_of
 from kgportal.text import clean, key_of
@@ -11,7 +11,11 @@ from vocabularies.skos.tiers import Hit, Match, best_match
 
 def match(values: Iterable[str], vocabularies: Collection[int], language: str) -> dict[str, Match]:
     """What each value matches among those vocabularies' concepts. A value with no hit is left out."""
-    keys = {value: key_of(value) for value in values}
+    return match_keyed({value: key_of(value) for value in values}, vocabularies, language)
+
+
+def match_keyed(keys: Mapping[str, str], vocabularies: Collection[int], language: str) -> dict[str, Match]:
+    """`match`, for values that are given with their keys."""
     hits = hits_by_key(keys.values(), vocabularies)
     return {
         value: found

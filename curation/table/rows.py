@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from ingest.graph.links import record_url
 from ingest.graph.stored import StoredGraph
 from ingest.models import Dataset
 from kgportal.db.bulk import each_of
+from kgportal.jobs.ahead import in_thread
 from mappings.models import NAME
 from vocabularies.models import Concept
 
@@ -79,9 +79,7 @@ class Rows:
         keys = arrays.keys[positions].tolist()
         properties = [filter.properties[name] for name in self.columns if name not in (TYPE, SOURCE)]
         plain = [each.name for each in properties if not each.takes_concepts]
-        pool = ThreadPoolExecutor(1)
-        reading = pool.submit(_stored, StoredGraph(arrays.graph.state).only(keys), plain)
-        pool.shutdown(wait=False)
+        reading = in_thread(partial(_stored, StoredGraph(arrays.graph.state).only(keys), plain))
 
         def end() -> list[Row]:
             cells: dict[str, Mapping[int, Sequence[str | Concept]]] = {

@@ -1,7 +1,7 @@
 """Rows of one source that describe the same node or edge, but disagree."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -34,8 +34,10 @@ class DisagreementFinder:
         self._fields = {row[0]: row[1:] for row in single.values_list("id", "name", "property__name")}
         self._locator, self._rank = locator_of(run), file_ranks(run)
 
-    def of_nodes(self) -> Iterator[NoteData]:
-        for (id,), rows in self._unequal(self._store.statements, "node"):
+    def of_nodes(self, entries: Collection[int]) -> Iterator[NoteData]:
+        """Among the statements of these mapping entries."""
+        stated = f"(FROM {self._store.statements} WHERE {self._store.db.among('entry', entries)})"
+        for (id,), rows in self._unequal(stated, "node"):
             yield from self._among(id, f"has the id {id}", rows)
 
     def of_edges(self) -> Iterator[NoteData]:
@@ -64,8 +66,11 @@ class DisagreementFinder:
         )
         # Hashes keep the groups of a large source in memory. `_among` compares the values themselves.
         stated = f"(SELECT *, hash({identity}) AS hashed FROM {stated})"
-        repeated = f"SELECT hashed FROM {stated} GROUP BY ALL HAVING min(row_id) < max(row_id)"
-        facts = f"SELECT hashed, unnest(facts) AS fact FROM {stated} SEMI JOIN ({repeated}) USING (hashed)"
+        unlike = db.keep(
+            f"""SELECT hashed FROM {stated} GROUP BY ALL
+            HAVING min(row_id) < max(row_id) AND min(hash(facts)) < max(hash(facts))"""
+        )
+        facts = f"SELECT hashed, unnest(facts) AS fact FROM {stated} SEMI JOIN {unlike} USING (hashed)"
         value = "hash(fact.value, fact.term)"
         disputed = db.keep(
             f"""SELECT DISTINCT hashed FROM ({facts}) JOIN {fields} ON field = fact.field

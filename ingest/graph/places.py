@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ingest.models import Dataset, Placement, Run
 from ingest.store.reading import Store
+from kgportal.columnar.engine import Session
 
 BLOCK_BITS = 14
 """A placement covers a block of 16,384 row ids."""
@@ -55,17 +56,13 @@ def places_in(run: Run, row_ids: Iterable[int]) -> dict[int, tuple[str, int]]:
     return {row[0]: locator.locate(*row) for row in rows}
 
 
-def located(run: Run, store: Store, ids: str) -> str:
-    """Like `places_in`, as a relation of `row_id`, `file` and `number`, for the rows that `ids` names."""
-    db, rows = store.db, f"(SELECT row_id, file, number FROM {store.rows} SEMI JOIN {ids} USING (row_id))"
-    blocks = db.column(f"SELECT DISTINCT row_id >> {BLOCK_BITS} FROM {ids}")
+def located(db: Session, rows: str, placements: Iterable[Placement]) -> str:
+    """Like `places_in`, for a relation of stored rows. It gives one of `row_id`, `file` and `number`."""
     spans = [
-        (first, last, each.files[name], row)
-        for each in run.reading.placements.filter(block__in=blocks)
-        for first, last, name, row in each.spans
+        (first, last, each.files[name], row) for each in placements for first, last, name, row in each.spans
     ]
     if not spans:
-        return rows
+        return f"(SELECT row_id, file, number FROM {rows})"
     moved = db.table({"low": "BIGINT", "high": "BIGINT", "name": "TEXT", "start": "BIGINT"}, spans)
     return f"""(
         SELECT row_id, if(row_id <= high, name, file) AS file,

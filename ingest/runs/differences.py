@@ -7,7 +7,7 @@ from ingest.runs.attempts import Attempt
 from ingest.runs.fill import count_fill, fill_of
 from ingest.runs.notes import save_notes
 from ingest.store.compaction import compact, withdraw
-from ingest.store.counts import Counts
+from ingest.store.counts import Counts, Tally
 from ingest.store.parts import StoredPart, names_in
 from ingest.store.reading import Store
 from kgportal.columnar import files
@@ -31,10 +31,10 @@ class Difference:
     def stage(self, added: list[StoredPart], counts: Counts, gone: list[int]) -> None:
         """Withdraw some rows, add new parts with these counts, and see what that does to terms and fields."""
         run, self.added, self.gone = self.run, Store(added, self.earlier.db), self.earlier.only(gone)
-        lost = Counts.of(self.gone) if gone else Counts()
+        lost = Counts.of(self.gone)
         self._count_terms(counts.terms, lost.terms)
         before = fill_of(run.previous) if run.previous and not self.rebuilds else Counter()
-        fill = before + count_fill(run, counts.shapes) - count_fill(run, lost.shapes)
+        fill = before + count_fill(run, counts) - count_fill(run, lost)
         loose = [*withdraw(run, self.earlier, self.gone), *added]
         parts = compact(run, loose)
         self.attempt.save(parts=parts, fill=dict(fill), records_withdrawn=len(gone))
@@ -43,14 +43,14 @@ class Difference:
         for name in names_in(loose) - names_in(parts) - names_in(self.earlier.parts):
             files.delete(name)
 
-    def count_nodes(self) -> None:
+    def count_nodes(self, nodes: int) -> None:
+        """Find how many came and went, given how many the run states."""
         before, after = self.run.previous.nodes if self.run.previous else 0, Store.after(self.run)
 
         def count(ids: str) -> int:
             return self.earlier.db.value(f"SELECT count(DISTINCT node) FROM {ids}")
 
         if not self.earlier.parts:
-            nodes = count(after.statements)
             added, withdrawn = max(nodes - before, 0), max(before - nodes, 0)
         else:
             new = (
@@ -69,13 +69,12 @@ class Difference:
         reason = f"A part of run {self.run.previous_id} was missing or damaged, so all rows were stored anew."
         save_notes(self.attempt, [NoteData(Note.Kind.WARNING, "", None, "", "", reason)])
 
-    def _count_terms(self, gained: Counter[int], lost: Counter[int]) -> None:
+    def _count_terms(self, gained: Tally, lost: Tally) -> None:
         if self.rebuilds:
             published = Term.objects.used().filter(field__mapping=self.run.dataset.mapping_id)
-            lost = Counter(dict(published.values_list("id", "uses")))
-        (changes := gained.copy()).subtract(lost)
+            lost = Tally.from_pairs(list(published.order_by("id").values_list("id", "uses")))
         # A term whose count stays may have moved to other rows, which bears on its concept's count.
-        rows = [(self.run.pk, term, n) for term, n in sorted(changes.items())]
+        rows = [(self.run.pk, *change) for change in gained.plus(lost, -1).pairs()]
         for some in bulk.batched(rows, 50_000):
             with self.attempt.writing():
                 bulk.insert(TermCountChange, ("run", "term", "change"), some)

@@ -34,6 +34,8 @@ def publish(run: Run, transaction: AbstractContextManager[object]) -> None:
     log, changes = NewLog(run), run.term_count_changes.exclude(change=0)
     left = _most_used(changes) if (large := _is_large(changes)) else []
     ahead = ahead_of_lock(partial(_counting_ahead, run, log, left)) if large else nullcontext(False)
+    if not large:
+        log.is_ready()
     with ahead as done, transaction:
         _add_uses(run, +1, left if done else None)
         _set_published(run.dataset, run.previous, run, [run])
@@ -42,14 +44,14 @@ def publish(run: Run, transaction: AbstractContextManager[object]) -> None:
         for step in () if done else log.saving():
             step()
         run.coverage = list(coverage(run.dataset.mapping.fields.filter(active=True)).values())
-        run.new_candidates = log.new_candidates
+        run.new_candidates = log.new_candidates()
         run.status, run.error, run.doing, run.finished = Run.Status.SUCCEEDED, "", "", timezone.now()
         run.save()
 
 
 def _is_large(changes: QuerySet[TermCountChange]) -> bool:
     """On SQLite any write holds the one lock, so nothing is gained by writing ahead."""
-    return connection.vendor == "postgresql" and changes.count() > 4 * LIKELY_DECIDED
+    return connection.vendor == "postgresql" and changes.count() > LIKELY_DECIDED
 
 
 def _most_used(changes: QuerySet[TermCountChange]) -> list[int]:
@@ -59,7 +61,6 @@ def _most_used(changes: QuerySet[TermCountChange]) -> list[int]:
 
 def _counting_ahead(run: Run, log: NewLog, left: list[int]) -> Iterator[Step]:
     """Most of the writing. Decisions go on meanwhile, so the concepts' counts are checked under the lock."""
-    yield from log.saving()
     yield partial(Dataset.objects.filter(pk=run.dataset_id).update, published=run)
     changes = run.term_count_changes.exclude(change=0)
     for some in bulk.batched(sorted(set(changes.values_list("term", flat=True)).difference(left))):
@@ -68,6 +69,9 @@ def _counting_ahead(run: Run, log: NewLog, left: list[int]) -> Iterator[Step]:
     for some in bulk.batched(sorted(set(_linked([run]).values_list("concept", flat=True)) - spared)):
         yield partial(recount, some)
     yield partial(repeats, spared)
+    while not log.is_ready(0):
+        yield partial(log.is_ready, 0.1)
+    yield from log.saving()
 
 
 def confirm(user: User | None, run: Run) -> None:

@@ -35,7 +35,7 @@ from kgportal.models.jobs import JobStatus
 
 PART_BYTES = 64 << 20
 """Of packed rows."""
-MOST_WAITING = 4
+MOST_WAITING = 12
 """With so many jobs not begun, the run's worker does one before it reads on. That bounds the storage used."""
 
 

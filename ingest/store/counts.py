@@ -1,46 +1,97 @@
-"""What some stored rows hold, in numbers that add up over parts. It needs no database."""
+"""What some rows hold, in numbers that add up over parts. It needs no database."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ingest.store.reading import Store
 
-Shape = tuple[str, int, tuple[int, ...]]
-"""`statements` or `edges`, a mapping entry, and the fields that have a value."""
+FIELDS = "fields"
+_NONE = np.zeros(0, np.int64)
+
+
+class Tally(NamedTuple):
+    """A number for each of some ids, which ascend."""
+
+    ids: np.ndarray = _NONE
+    numbers: np.ndarray = _NONE
+
+    @classmethod
+    def of_holders(cls, ids: np.ndarray, holders: np.ndarray) -> Self:
+        """How many distinct holders each id stands beside."""
+        if not len(ids):
+            return cls()
+        offsets = holders - holders.min()
+        span = int(offsets.max()) + 1
+        pairs = np.sort(ids.astype(np.int64) * span + offsets)
+        distinct = pairs[_firsts(pairs)] // span
+        return cls(distinct[firsts := _firsts(distinct)], np.diff(firsts, append=len(distinct)))
+
+    def plus(self, other: "Tally", sign: int = 1) -> "Tally":
+        """An id whose sum is 0 stays."""
+        ids, numbers = np.append(self.ids, other.ids), np.append(self.numbers, sign * other.numbers)
+        order = np.argsort(ids, kind="stable")
+        firsts = _firsts(ids[order])
+        return Tally(ids[order[firsts]], np.add.reduceat(numbers[order], firsts))
+
+    def pairs(self) -> list[tuple[int, int]]:
+        return list(zip(self.ids.tolist(), self.numbers.tolist(), strict=True))
+
+    @classmethod
+    def from_pairs(cls, pairs: Any) -> Self:
+        return cls(*np.array(pairs, np.int64).reshape(-1, 2).T)
 
 
 @dataclass
 class Counts:
-    terms: Counter[int] = field(default_factory=Counter)
+    terms: Tally = field(default_factory=Tally)
     """The rows that hold each term."""
-    shapes: Counter[Shape] = field(default_factory=Counter)
+    fill: Counter[tuple[str, int]] = field(default_factory=Counter)
+    """The `statements` or `edges` of each mapping entry, and under `FIELDS` those that have each field."""
+
+    @classmethod
+    def of_tables(cls, tables: Mapping[str, pa.Table]) -> Self:
+        """Of a part's rows."""
+        counts = cls()
+        if "uses" in tables:
+            counts.terms = Tally.of_holders(*(tables["uses"][each].to_numpy() for each in ("term", "row_id")))
+        for name in tables.keys() & {"statements", "edges"}:
+            for each in pc.value_counts(tables[name]["entry"]).to_pylist():
+                counts.fill[name, each["values"]] += each["counts"]
+            for facts in tables[name]["facts"].chunks:
+                fields, owners = facts.flatten().field("field"), pc.list_parent_indices(facts)
+                for id, number in Tally.of_holders(fields.to_numpy(), owners.to_numpy()).pairs():
+                    counts.fill[FIELDS, id] += number
+        return counts
 
     @classmethod
     def of(cls, store: Store) -> Self:
-        terms = store.db.all(f"SELECT term, count(DISTINCT row_id) FROM {store.uses} GROUP BY 1")
-        return cls(Counter(dict(terms)), shapes_in(store))
+        facts = "entry, list_transform(facts, lambda fact: {'field': fact.field}) AS facts"
+        columns, counts = {"uses": "term, row_id", "statements": facts, "edges": facts}, cls()
+        for some in store.by_part():
+            queries = {name: f"SELECT {columns[name]} FROM {some.relation(name)}" for name in columns}
+            counts.add(cls.of_tables({name: store.db.arrow(sql) for name, sql in queries.items()}))
+        return counts
 
     def add(self, other: Self) -> None:
-        self.terms.update(other.terms)
-        self.shapes.update(other.shapes)
+        self.terms = self.terms.plus(other.terms)
+        self.fill.update(other.fill)
 
     def to_json(self) -> Any:
-        return [list(self.terms.items()), list(self.shapes.items())]
+        return [self.terms.ids.tolist(), self.terms.numbers.tolist(), list(self.fill.items())]
 
     @classmethod
     def from_json(cls, stored: Any) -> Self:
-        terms, listed = stored
-        shapes = {(table, entry, tuple(fields)): count for (table, entry, fields), count in listed}
-        return cls(Counter(dict(terms)), Counter(shapes))
+        *terms, fill = stored
+        tally = Tally(*(np.array(each, np.int64) for each in terms))
+        return cls(tally, Counter({(kind, id): number for (kind, id), number in fill}))
 
 
-def shapes_in(store: Store) -> Counter[Shape]:
-    shapes = Counter[Shape]()
-    fields = "list_transform(facts, lambda fact: fact.field)"
-    for table in filter(store.size, ("statements", "edges")):
-        for entry, ids, count in store.db.all(
-            f"SELECT entry, {fields}, count(*) FROM {store.relation(table)} GROUP BY ALL"
-        ):
-            shapes[table, entry, tuple(dict.fromkeys(ids))] += count
-    return shapes
+def _firsts(ascending: np.ndarray) -> np.ndarray:
+    """Where each distinct number first stands."""
+    return np.flatnonzero(np.diff(ascending, prepend=-1))

@@ -39,6 +39,13 @@ class Edge(NamedTuple):
     facts: tuple[Fact, ...]
 
 
+class Census(NamedTuple):
+    nodes: int
+    """How many distinct ids are stated."""
+    repeating: set[int]
+    """Among these are all the mapping entries that state an id which has several statements."""
+
+
 class DamagedPartError(PortalError):
     _reported = -math.inf
 
@@ -149,6 +156,9 @@ class Store:
         ]
         return Store(parts, self.db, self.db.among("row_id", ids))
 
+    def by_part(self) -> list["Store"]:
+        return [Store([part], self.db, self._only) for part in self.parts]
+
     def without(self, other: "Store") -> "Store":
         """The rows that another state lacks. The parts that both have are not read."""
         own = Store((part for part in self.parts if part not in other.parts), self.db)
@@ -169,6 +179,13 @@ class Store:
         """The ids that its rows state, in order."""
         stated = self.statements if among is None else self.look_up("statements", among)
         return self.db.column(f"SELECT DISTINCT node FROM {stated} ORDER BY 1")
+
+    def census(self) -> Census:
+        by_node = f"""SELECT min(entry) AS low, max(entry) AS high, count(*) > 1 AS repeats
+            FROM {self.statements} GROUP BY node"""
+        rows = self.db.all(f"SELECT count(*), * FROM ({by_node}) GROUP BY ALL")
+        repeating = {entry for _, low, high, repeats in rows if repeats for entry in range(low, high + 1)}
+        return Census(sum(row[0] for row in rows), repeating)
 
     def stated(self, nodes: Collection[str] | None = None) -> list[Statement]:
         """The statements about these nodes, or all, in the order of their rows."""

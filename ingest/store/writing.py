@@ -13,7 +13,6 @@ from django.db import transaction
 from ingest.models import RowCounter, Run
 from ingest.store.counts import Counts
 from ingest.store.parts import COLUMNS, ORDERS, StoredPart, new_stem
-from ingest.store.reading import Store
 from kgportal.columnar.files import StoredFile, write_sorted
 
 DRAFT_BYTES = 160 << 20
@@ -38,12 +37,11 @@ class PartWriter:
         self.parts: list[StoredPart] = []
         self.counts = Counts()
         self._run = run
-        self._written: list[StoredPart] = []
         self._tables: dict[str, list[pa.Table]] = defaultdict(list)
         self._rows = self._bytes = 0
         self._pool = ThreadPoolExecutor(2)
         self._drafting: Future[Draft] | None = None
-        self._writing: Future[StoredPart] | None = None
+        self._writing: Future[tuple[StoredPart, Counts]] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -54,8 +52,6 @@ class PartWriter:
                 self.flush()
                 self._wait()
         pa.default_memory_pool().release_unused()  # DuckDB comes next, and cannot use what Arrow keeps.
-        for part in () if failure else self._written:
-            self.take([part], Counts.of(Store([part])))
 
     @property
     def is_full(self) -> bool:
@@ -88,11 +84,12 @@ class PartWriter:
 
     def _wait(self) -> None:
         if self._writing:
-            self._written.append(self._writing.result())
+            part, counts = self._writing.result()
+            self.take([part], counts)
             self._writing = None
 
 
-def _seal(draft: Draft, stem: str) -> StoredPart:
+def _seal(draft: Draft, stem: str) -> tuple[StoredPart, Counts]:
     def write(name: str) -> dict[str, StoredFile]:
         table = draft["edges" if name == "ends" else name].select(list(COLUMNS[name]))
         file = write_sorted(table, ORDERS[name], f"{stem}.{name}.parquet")
@@ -101,4 +98,6 @@ def _seal(draft: Draft, stem: str) -> StoredPart:
     first, last = pc.min_max(draft["rows"]["row_id"]).as_py().values()
     with ThreadPoolExecutor(2) as pool:
         written = pool.map(write, [*draft, *(["ends"] if "edges" in draft else [])])
-        return StoredPart(first, last, {name: file for some in written for name, file in some.items()})
+        counts = pool.submit(Counts.of_tables, draft)
+        files = {name: file for some in written for name, file in some.items()}
+        return StoredPart(first, last, files), counts.result()

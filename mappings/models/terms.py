@@ -41,8 +41,8 @@ class Term(models.Model):
 
     WAITING = (State.AMBIGUOUS, State.STALE, State.UNMATCHED)
 
-    # Runs write terms and links by the thousand, and PostgreSQL would look up the same field or property for
-    # each. The project's lock keeps those from being deleted meanwhile.
+    # Runs write terms and links by the thousand, and PostgreSQL would look up and lock all that each refers
+    # to. They are written, and those are deleted, only under the project's lock.
     field = models.ForeignKey(
         Field, models.CASCADE, related_name="terms", db_index=False, db_constraint=False
     )
@@ -81,8 +81,8 @@ class Term(models.Model):
 class Link(models.Model):
     """A concept that a term resolves to, and the property that it is stored under."""
 
-    term = models.ForeignKey(Term, models.CASCADE, related_name="links", db_index=False)
-    concept = models.ForeignKey(Concept, models.CASCADE, related_name="links")
+    term = models.ForeignKey(Term, models.CASCADE, related_name="links", db_index=False, db_constraint=False)
+    concept = models.ForeignKey(Concept, models.CASCADE, related_name="links", db_constraint=False)
     property = models.ForeignKey(
         Property, models.PROTECT, related_name="links", db_index=False, db_constraint=False
     )

@@ -11,7 +11,7 @@ from mappings.models import KEYWORD, Field, Link, Property, Table, Term
 from mappings.resolution.replacements import ReplacedConcepts
 from mappings.resolution.rules import answers
 from mappings.resolution.spellings import keyed_concepts
-from vocabularies.matching import match
+from vocabularies.matching import match_keyed
 from vocabularies.models import KEYWORD_VOCABULARY, Concept, Vocabulary, candidate_uri
 
 State = Term.State
@@ -27,7 +27,7 @@ class Resolution:
     tier: int | None = None
     choices: tuple[int, ...] = ()
     new_in: int | None = None
-    """The vocabulary in which the value's candidate has yet to be made."""
+    """The vocabulary of the value's new candidate. Until that is made, there are no `concepts`."""
 
 
 Keys = dict[str, str]
@@ -56,13 +56,16 @@ class Resolver:
 
     def resolve(self, field: Field, texts: Iterable[str]) -> dict[str, Resolution]:
         """How each clean text resolves in a field, which need not be saved."""
-        keys = {text: key_of(text) for text in texts}
+        return self.resolve_keyed(field, {text: key_of(text) for text in texts})
+
+    def resolve_keyed(self, field: Field, keys: Keys) -> dict[str, Resolution]:
         outcomes: dict[str, Resolution] = {}
         for step in self._steps(field):
             if not keys:
                 break
-            outcomes |= step(keys)
-            keys = {text: key for text, key in keys.items() if text not in outcomes}
+            if found := step(keys):
+                outcomes |= found
+                keys = {text: key for text, key in keys.items() if text not in found}
         last = Resolution(State.IGNORED if field.unmatched == Field.Unmatched.IGNORE else State.UNMATCHED)
         return outcomes | dict.fromkeys(keys, last)
 
@@ -145,7 +148,7 @@ def _by_vocabularies(vocabularies: Collection[int], language: str, keys: Keys) -
         text: Resolution(State.MAPPED, hit.concepts, tier=hit.tier)
         if len(hit.concepts) == 1
         else Resolution(State.AMBIGUOUS, tier=hit.tier, choices=hit.concepts)
-        for text, hit in match(keys, vocabularies, language).items()
+        for text, hit in match_keyed(keys, vocabularies, language).items()
     }
 
 

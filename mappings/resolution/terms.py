@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from django.db import connection
@@ -57,11 +57,12 @@ def store_terms(field: Field, ids: dict[str, int], *, resolved: bool) -> None:
 def _store_resolved(field: Field, ids: dict[str, int]) -> None:
     resolver, rows = Resolver(), []
     field = Field.objects.get(pk=field.pk)  # Its policy may have changed since the run began.
-    outcomes = with_candidates(resolver, resolver.resolve(field, ids))
+    keys = {text: key_of(text) for text in ids}
+    outcomes = with_candidates(resolver, resolver.resolve_keyed(field, keys), keys.__getitem__)
     for text, id in ids.items():
         new = outcomes[text]
         choices = json.dumps(new.choices) if new.choices else None
-        rows.append((id, field.pk, text, key_of(text), 0, str(new.state), new.rule, new.tier, choices))
+        rows.append((id, field.pk, text, keys[text], 0, str(new.state), new.rule, new.tier, choices))
     bulk.insert(Term, (*_NEW, "rule", "tier", "choices"), rows)
     links = _links(resolver, field, outcomes)
     bulk.insert(Link, _LINK, ((id, *link) for text, id in ids.items() for link in links[text]))
@@ -94,12 +95,14 @@ def resolve_terms(ids: Iterable[int], resolver: Resolver | None = None) -> bool:
     return bool(relinked)
 
 
-def with_candidates(resolver: Resolver, outcomes: dict[str, Resolution]) -> dict[str, Resolution]:
+def with_candidates(
+    resolver: Resolver, outcomes: dict[str, Resolution], key_for: Callable[[str], str] = key_of
+) -> dict[str, Resolution]:
     """Make the candidates that outcomes ask for, one per key, labelled with its first spelling."""
     spellings: dict[tuple[int, str], list[str]] = defaultdict(list)
     for text, outcome in outcomes.items():
         if outcome.new_in is not None:
-            spellings[outcome.new_in, key_of(text)].append(text)
+            spellings[outcome.new_in, key_for(text)].append(text)
     namespaces = {
         each: resolver.vocabularies[each].own_namespace() for each in {each for each, _ in spellings}
     }
@@ -110,7 +113,7 @@ def with_candidates(resolver: Resolver, outcomes: dict[str, Resolution]) -> dict
         rows.append(
             (id, vocabulary, candidate_uri(namespaces[vocabulary], key), key, " ".join(texts[0].split()))
         )
-        outcomes |= dict.fromkeys(texts, Resolution(Term.State.CANDIDATE, (id,)))
+        outcomes |= dict.fromkeys(texts, Resolution(Term.State.CANDIDATE, (id,), new_in=vocabulary))
     bulk.insert_with_defaults(
         Concept, ("id", "vocabulary", "uri", "key", "label"), rows, status=Concept.Status.CANDIDATE
     )
@@ -160,8 +163,9 @@ def _links(
     resolver: Resolver, field: Field, outcomes: dict[str, Resolution]
 ) -> dict[str, list[tuple[int, int]]]:
     """For each text, its concepts in order, each with the property that it goes under."""
-    ids = bulk.each_of({concept for outcome in outcomes.values() for concept in outcome.concepts})
-    homes = dict(Concept.objects.filter(id__in=ids).values_list("id", "vocabulary"))
+    homes = {concept: outcome.new_in for outcome in outcomes.values() for concept in outcome.concepts}
+    older = bulk.each_of([concept for concept, home in homes.items() if not home])
+    homes.update(Concept.objects.filter(id__in=older).values_list("id", "vocabulary"))
     under = {each: resolver.stored_under(field, each) for each in set(homes.values())}
     return {
         text: [(each, under[homes[each]]) for each in sorted(set(outcome.concepts))]
