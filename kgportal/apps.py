@@ -14,7 +14,7 @@ class PortalConfig(AppConfig):
     def ready(self) -> None:
         permissions.protect_home()
         connection_created.connect(write_queue.install)
-        connection_created.connect(bulk.without_jit)
+        connection_created.connect(bulk.tune_planner)
         import_module("kgportal.jobs.receivers")
 
 

@@ -123,7 +123,7 @@ def _run(name: str, app: str, arguments: list[str], own_process: bool) -> None:
     if own_process and (unwanted := getattr(command, "never_imports", ())):
         sys.meta_path.insert(0, _Absent(unwanted))
     gc.freeze()
-    gc.set_threshold(20_000)  # Commands make rows by the million, and few cycles.
+    gc.set_threshold(50_000, 50)  # Commands make rows by the million, and few cycles.
     gc.enable()
     options = vars(_parser(name, command).parse_args(arguments))
     try:

@@ -8,17 +8,9 @@ class MappingsConfig(AppConfig):
     def ready(self) -> None:
         from kgportal.jobs import kinds as jobs
         from mappings.history import kinds
-        from mappings.resolution.pending_terms import resolve_pending
-        from mappings.resolution.refresh import on_concepts_changed
-        from mappings.schema.builtins import create_builtins
-        from mappings.updates.receivers import list_merges, protect_vocabulary
-        from vocabularies.signals import concepts_changed, merges_wanted, vocabulary_deleting
+        from mappings.receivers import after_migrating
 
-        post_migrate.connect(create_builtins, sender=self)
-        post_migrate.connect(resolve_pending, sender=self)
-        concepts_changed.connect(on_concepts_changed)
-        merges_wanted.connect(list_merges)
-        vocabulary_deleting.connect(protect_vocabulary)
+        post_migrate.connect(after_migrating, sender=self)
         jobs.register("mappings.embedding", "mappings.suggestions.embedding_jobs.EmbeddingJobs")
         kinds.register("concept", "mappings.history.concepts.Concepts")
         kinds.register("rule", "mappings.history.table_entries.TableEntries")

@@ -68,7 +68,7 @@ def latest_decision() -> int:
 def waiting() -> Q:
     """The condition on recommendations that await a curator."""
     terms = Q(term__in=Term.objects.waiting().values("pk")) | Q(term__in=hiding().values("pk"))
-    return Q(concept__in=Concept.objects.awaiting().values("pk")) | terms
+    return Q(Exists(Concept.objects.awaiting().filter(pk=OuterRef("concept")))) | terms
 
 
 def due(basis: str) -> tuple[QuerySet[Concept], QuerySet[Term], QuerySet[Term]]:

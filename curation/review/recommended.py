@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
 from curation.review.filters import Filter
@@ -18,7 +18,8 @@ def recommendations(chosen: Filter) -> QuerySet[Any]:
         state=OuterRef("term__state"),
     )
     total = twins.values("text").annotate(total=Sum("uses")).values("total")
-    wanted = Q(concept__in=chosen.candidates().values("pk")) | Q(term__in=chosen.values().values("pk"))
+    wanted = Q(Exists(chosen.candidates().filter(pk=OuterRef("concept"))))
+    wanted |= Q(term__in=chosen.values().values("pk"))
     wanted |= Q(term__in=chosen.hiding().values("pk"), action=Recommendation.Action.MAP)
     found = Recommendation.objects.filter(wanted).defer("evidence")
     return found.annotate(uses=Coalesce("concept__uses", Subquery(total))).order_by(

@@ -15,7 +15,7 @@ from ingest.graph.links import record_url
 from ingest.graph.stored import StoredGraph
 from ingest.models import Dataset
 from kgportal.db.bulk import each_of
-from kgportal.jobs.ahead import in_thread
+from kgportal.threads import in_thread
 from mappings.models import NAME
 from vocabularies.models import Concept
 

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
+from hashlib import blake2b
+from pathlib import Path
 
 from exchange.exports.concepts import ConceptName, ExportedConcept, read_concepts, read_names
 from ingest.graph.fused_edges import FusedEdge
@@ -29,6 +31,8 @@ class ExportContext:
         self.by_relation: Counter[str] = Counter()
         self.notes: list[str] = []
         """Whatever the format could not hold as it is."""
+        self.digests: dict[Path, blake2b] = {}
+        """Of the files that were hashed as they were written."""
 
     @cached_property
     def graph(self) -> Graph:

@@ -45,9 +45,9 @@ def origins() -> Manifest:
 
 def write_manifest(folder: Path, format: str, context: ExportContext, origins: Manifest) -> Manifest:
     """Write the manifest. It has no timestamp, so that two exports of one state are byte-identical."""
-    names = files_in(folder)
+    names, known = files_in(folder), {path: each.hexdigest() for path, each in context.digests.items()}
     with ThreadPoolExecutor() as pool:
-        checksums = list(pool.map(checksum, (folder / name for name in names)))
+        checksums = list(pool.map(lambda name: known.get(folder / name) or checksum(folder / name), names))
     manifest = {
         "format": format,
         "kgportal": __version__,
@@ -72,10 +72,14 @@ def files_in(folder: Path) -> list[str]:
     return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
 
 
-def checksum(path: Path) -> str:
+def new_digest() -> hashlib.blake2b:
     """BLAKE2b-128, as `b2sum -l 128` gives it."""
+    return hashlib.blake2b(digest_size=16)
+
+
+def checksum(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, lambda: hashlib.blake2b(digest_size=16)).hexdigest()
+        return hashlib.file_digest(file, new_digest).hexdigest()
 
 
 def in_words(manifest: Manifest) -> str:

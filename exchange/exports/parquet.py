@@ -34,7 +34,8 @@ def write(folder: Path, context: ExportContext) -> None:
             )
 
         write_behind(batches(context), append_whole, buffer.add)
-        pieces = {partition: buffer.pieces(partition) for partition in buffer.partitions()}
+        largest_first = sorted(buffer.partitions(), key=buffer.size, reverse=True)
+        pieces = {partition: buffer.pieces(partition) for partition in largest_first}
         for _ in pool.map(write_partition, pieces):
             context.tick("Writing the files by type")
 

@@ -21,6 +21,8 @@ from mappings.models import NAME
 CONCEPT = ""
 """Stands for the type of concepts, which no declared type can be taken for."""
 LINKS_PER_BATCH = 100_000
+WAITING_BYTES = 64 << 20
+"""Of the batches that are still to be written, where those are more than two."""
 TEXT = pa.string()
 TEXTS = pa.list_(TEXT)
 NODES = pa.schema({"id": TEXT, "label": TEXT, "properties": TEXT})
@@ -106,9 +108,7 @@ class GraphBatch:
         for _, which in self._groups:
             found = {name: places[which] for name, places in self._places.items()}
             yield {
-                name: self._texts.take(pa.array(places, mask=places < 0))
-                for name, places in found.items()
-                if places.max() >= 0
+                name: _lists_at(self._texts, places) for name, places in found.items() if places.max() >= 0
             }
 
     @cached_property
@@ -134,7 +134,7 @@ class GraphBatch:
 
 
 def batches(context: ExportContext, *, shown: bool = True) -> Iterator[GraphBatch]:
-    """Records by id, then concepts by URI; links to concepts by record, then other edges by their ends.
+    """Records by id, links to concepts by record, concepts by URI, and other edges by their ends.
 
     Without `shown`, the values are only in the column `properties`.
     """
@@ -145,13 +145,18 @@ def write_behind(batches: Iterable[GraphBatch], *writers: Callable[[GraphBatch],
     """Each writer takes the batches in order, in a thread, while the next are read. None may use Django."""
     with ExitStack() as stack:
         pools = {write: stack.enter_context(ThreadPoolExecutor(1)) for write in writers}
-        writing: deque[Future[object]] = deque()
+        writing: deque[tuple[int, list[Future[object]]]] = deque()
+
+        def finish_oldest() -> None:
+            for each in writing.popleft()[1]:
+                each.result()
+
         for batch in batches:
-            writing += (pool.submit(write, batch) for write, pool in pools.items())
-            while len(writing) > 2 * len(writers):
-                writing.popleft().result()
-        for each in writing:
-            each.result()
+            writing.append((batch.rows.nbytes, [pool.submit(write, batch) for write, pool in pools.items()]))
+            while len(writing) > 2 and sum(size for size, _ in writing) > WAITING_BYTES:
+                finish_oldest()
+        while writing:
+            finish_oldest()
 
 
 class _Tables:
@@ -167,8 +172,7 @@ class _Tables:
     def batches(self) -> Iterator[GraphBatch]:
         graph, db, context = self.graph, self.db, self.context
         context.count("records", {})
-        wanted = np.array([uri not in context.left_out for _, uri in graph.targets], bool)
-        uses, waiting = np.zeros(len(wanted), np.int64), []
+        waiting: list[_Links] = []
         for some in graph.node_slices():
             yield (batch := self._nodes(some.nodes, some.values, self.shapes, "records"))
             first = f"(SELECT min(n) FROM {some.nodes})"
@@ -177,26 +181,33 @@ class _Tables:
             pairs = np.sort(db.arrays(f"SELECT (n - {first}) << 32 | target FROM {links}")[0])
             pairs = pairs[np.diff(pairs, prepend=-1) > 0]
             starts, targets = pairs >> 32, pairs.astype(np.int32)
-            starts, targets = starts[kept := wanted[targets]], targets[kept]
+            starts, targets = starts[kept := self._wanted[targets]], targets[kept]
             if len(targets):
-                uses += np.bincount(targets, minlength=len(uses))
                 counts = np.bincount(starts).astype(np.int32)
                 waiting.append(
                     _Links(
                         batch.rows["id"].combine_chunks(), batch.partitions, batch.indices, counts, targets
                     )
                 )
-        linked = Counter[str]()
+        linked, uses = Counter[str](), np.zeros(len(graph.targets), np.int64)
+        for each in waiting:
+            uses += np.bincount(each.targets, minlength=len(uses))
         for place in np.flatnonzero(uses).tolist():
             linked[graph.targets[place][0]] += int(uses[place])
         context.count("concept_links", linked)
         # A record may have a concept's URI as its id, and then stands for the concept.
         uris = {graph.targets[place][1] for place in np.flatnonzero(uses).tolist()} | graph.end_concepts
         records = graph.types_of(uris)
-        yield from self._concepts(uris - records.keys())
+        # Links are quick to give and slow to write, and concepts the other way round.
         yield from self._links(waiting, records)
         del waiting
+        yield from self._concepts(uris - records.keys())
         yield from map(self._edges, graph.edge_slices())
+
+    @cached_property
+    def _wanted(self) -> np.ndarray:
+        """Whether it gives the links to each of the graph's `targets`."""
+        return np.array([uri not in self.context.left_out for _, uri in self.graph.targets], bool)
 
     def _concepts(self, uris: set[str]) -> Iterator[GraphBatch]:
         columns = {"n": "INT", "id": "TEXT", NAME: "TEXT", "vocabulary": "TEXT", "candidate": "TEXT"}
@@ -213,13 +224,9 @@ class _Tables:
         rows = self.db.arrow(f"SELECT n, id, type FROM {nodes} ORDER BY n")
         types = rows["type"].combine_chunks().dictionary_encode()
         distinct = types.dictionary.to_pylist()
-        for type in distinct:
-            if type not in self.partitions:
-                stem = self.stems["nodes"].new(file_stem(type or "Concept"))
-                self.partitions[type] = Partition("nodes", stem, self._labels(type), shapes)
         if count:
             self.context.count(count, dict(zip(distinct, np.bincount(types.indices).tolist(), strict=True)))
-        partitions = [self.partitions[type] for type in distinct]
+        partitions = list(map(self._node_partition, distinct))
         properties, shown = self._properties(rows, values, shapes, named=True)
         columns = {"id": rows["id"], "properties": properties}
         return GraphBatch("nodes", pa.table(columns), partitions, types.indices, shown)
@@ -264,7 +271,7 @@ class _Tables:
             numbered = pa.array(pairs).dictionary_encode()
             partitions = [
                 self._edge_partition(
-                    links.partitions[start], ends[end][0], self.partitions[ends[end][1]], linking=True
+                    links.partitions[start], ends[end][0], self._node_partition(ends[end][1]), linking=True
                 )
                 for start, end in (divmod(pair, len(ends)) for pair in numbered.dictionary.to_pylist())
             ]
@@ -290,6 +297,13 @@ class _Tables:
         values = self._properties(rows, some.values, self.shapes, named=False)
         indices = rows["shape"].combine_chunks()
         return _edge_batch(rows["start_id"], rows["end_id"], partitions, indices, rows["key"], *values)
+
+    def _node_partition(self, type: str) -> Partition:
+        if type not in self.partitions:
+            stem = self.stems["nodes"].new(file_stem(type or "Concept"))
+            shapes = _CONCEPT_SHAPES if type == CONCEPT else self.shapes
+            self.partitions[type] = Partition("nodes", stem, self._labels(type), shapes)
+        return self.partitions[type]
 
     def _edge_partition(self, start: Partition, relation: str, end: Partition, *, linking: bool) -> Partition:
         identity = (start, relation, end, linking)
@@ -355,6 +369,17 @@ def _completed(rows: pa.Table, partitions: Sequence[Partition], indices: pa.Arra
     rows = rows.add_column(2, "label", labels)
     rows = rows.add_column(3, "relation", encoded([each.relation for each in partitions]))
     return rows.add_column(4, "undirected", pa.array([each.undirected for each in partitions]).take(indices))
+
+
+def _lists_at(lists: pa.ListArray, places: np.ndarray) -> pa.ListArray:
+    """Null for -1. Arrow's `take` copies list by list, in four times as long."""
+    offsets = lists.offsets.to_numpy()
+    sizes = np.diff(offsets)[places] * (places >= 0)
+    starts = np.append(0, np.cumsum(sizes))
+    items = np.arange(starts[-1]) + np.repeat(offsets[places] - starts[:-1], sizes)
+    return pa.ListArray.from_arrays(
+        starts.astype(np.int32), lists.values.take(items), mask=pa.array(places < 0)
+    )
 
 
 def _numbered(items: Sequence[Any]) -> tuple[list[Any], pa.Array]:

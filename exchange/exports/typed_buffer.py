@@ -1,4 +1,4 @@
-"""Batches put aside on disk, for formats that must know all the values before they write the first."""
+"""Batches put aside, for formats that must know all the values before they write the first."""
 
 import os
 import tempfile
@@ -22,6 +22,8 @@ _TYPES = {
     "boolean": (pa.bool_(), "true|false"),
     "date": (pa.date32(), r"\d{4}-\d\d-\d\d"),
 }
+IN_MEMORY = 128 << 20
+"""In bytes. The rest goes to the disk."""
 _OPTIONS = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
@@ -41,7 +43,10 @@ class PropertyColumn:
         return pa.list_(single) if self.many else single
 
     def typed(self, lists: pa.ListArray) -> pa.Array:
-        return (lists if self.many else pc.list_element(lists, 0)).cast(self.type)
+        if self.many:
+            return lists.cast(self.type)
+        firsts = pc.if_else(lists.is_valid(), lists.offsets[:-1], None)
+        return lists.values.take(firsts).cast(self.type)
 
 
 class Piece(NamedTuple):
@@ -51,11 +56,13 @@ class Piece(NamedTuple):
 
 
 class TypedBuffer:
-    """Keeps batches in a file by partition, and finds the type that fits all the values of each property."""
+    """Keeps batches by partition, and finds the type that fits all the values of each property."""
 
     def __init__(self, file: IO[bytes], context: ExportContext) -> None:
         self._file, self._context = file, context
-        self._extents: dict[Partition, list[tuple[int, int]]] = defaultdict(list)
+        self._kept: dict[Partition, list[pa.Table | tuple[int, int]]] = defaultdict(list)
+        """Rows, or their start and size in the file."""
+        self._bytes = 0
         self._columns: dict[tuple[str, PropertyShape], PropertyColumn] = {}
         self._used: dict[Partition, set[PropertyColumn]] = defaultdict(set)
         self.keyed: set[Partition] = set()
@@ -63,8 +70,12 @@ class TypedBuffer:
 
     def partitions(self, kind: str | None = None) -> list[Partition]:
         """Nodes before edges."""
-        partitions = [partition for partition in self._extents if kind in (None, partition.kind)]
+        partitions = [partition for partition in self._kept if kind in (None, partition.kind)]
         return sorted(partitions, key=lambda partition: (partition.kind != "nodes", partition.stem))
+
+    def size(self, partition: Partition) -> int:
+        """In bytes, packed or not."""
+        return sum(each[1] if isinstance(each, tuple) else each.nbytes for each in self._kept[partition])
 
     def columns(self, partition: Partition) -> list[PropertyColumn]:
         return sorted(self._used[partition], key=lambda column: (column.name != NAME, column.name))
@@ -78,10 +89,14 @@ class TypedBuffer:
             for name, lists in sorted(values.items()):
                 self._observe(partition, name, lists.flatten())
                 rows = rows.append_column(f".{name}", lists)
-            start = self._file.tell()
-            with pa.ipc.new_stream(self._file, rows.schema, options=_OPTIONS) as stream:
-                stream.write_table(rows)
-            self._extents[partition].append((start, self._file.tell() - start))
+            self._bytes += rows.get_total_buffer_size()
+            self._kept[partition].append(rows if self._bytes <= IN_MEMORY else self._spill(rows))
+
+    def _spill(self, rows: pa.Table) -> tuple[int, int]:
+        start = self._file.tell()
+        with pa.ipc.new_stream(self._file, rows.schema, options=_OPTIONS) as stream:
+            stream.write_table(rows)
+        return start, self._file.tell() - start
 
     def pieces(self, partition: Partition) -> Iterator[Piece]:
         """A partition's rows, a batch at a time. Call it after the last `add`; any thread may iterate."""
@@ -90,8 +105,10 @@ class TypedBuffer:
         return self._pieces(partition)
 
     def _pieces(self, partition: Partition) -> Iterator[Piece]:
-        for start, size in self._extents[partition]:
-            table = pa.ipc.open_stream(os.pread(self._file.fileno(), size, start)).read_all()
+        for table in self._kept[partition]:
+            if isinstance(table, tuple):
+                start, size = table
+                table = pa.ipc.open_stream(os.pread(self._file.fileno(), size, start)).read_all()
             values = {
                 column: table[f".{column.name}"].combine_chunks()
                 if f".{column.name}" in table.column_names

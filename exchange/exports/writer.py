@@ -10,6 +10,7 @@ from django.utils.module_loading import import_string
 from exchange.exports.context import ExportContext, Tick
 from exchange.exports.manifest import MANIFEST, Manifest, checksum, files_in, origins, write_manifest
 from exchange.models.exports import format_named
+from kgportal.columnar.engine import warm_up
 from kgportal.files.draft_folders import draft_folder
 from kgportal.garbage import seldom_collecting
 from kgportal.models import Project
@@ -25,6 +26,7 @@ def export(
     tick: Tick = lambda doing: None,
 ) -> Manifest:
     format_named(format)
+    warm_up()
     earlier = _earlier_files(folder, format) if force else {}
     Project.get()  # A new portal makes it now, which it could not in a snapshot.
     with draft_folder(folder, force=force) as draft, snapshot():

@@ -90,7 +90,8 @@ class LiteralStaging:
         self.gone += earlier.db.column(f"SELECT row_id FROM {earlier.rows} WHERE digest = {submission.pk}")
 
     def finish(self) -> None:
-        self.difference.stage(self.added, Counts.of(Store(self.added)), self.gone)
+        self.difference.count(Counts.of(Store(self.added)), self.gone)
+        self.difference.stage(self.added)
         self.attempt.save(dropped=self.dropped)
 
     def _literals(self, submission: Submission) -> Iterator[tuple[int, bytes, Spelling]]:

@@ -8,7 +8,7 @@ or edges.
 import sys
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from itertools import chain, pairwise, starmap
+from itertools import pairwise, starmap
 from typing import Self
 
 from ingest.graph import segments
@@ -170,17 +170,26 @@ class Graph:
     @cached_property
     def targets(self) -> list[tuple[str, str]]:
         """In order, each property and concept's URI that a record may link to."""
-        rows = self.db.stream(f"SELECT DISTINCT property, uri FROM {self._linked} ORDER BY ALL")
-        return [(sys.intern(property), uri) for property, uri in rows]
+        return self._linked[0]
 
     @cached_property
-    def _linked(self) -> str:
-        """`term`, `property` and `uri` for each link in use, and with no term for what curators added."""
-        links = Link.objects.filter(term__uses__gt=0).values_list("term", "property__name", "concept__uri")
+    def _linked(self) -> tuple[list[tuple[str, str]], str]:
+        """`targets`, and a relation of `term` and `target` for each link in use."""
+        links = Link.objects.filter(term__uses__gt=0).values_list("property__name", "concept__uri", "term")
+        rows = [(sys.intern(property), uri, term) for property, uri, term in links.iterator(20_000)]
         present = ConceptLinks(self.fusion, (), {uri for _, uri in self._added}).present
-        added = ((None, property, uri) for property, uri in self._added if uri in present)
-        columns = {"term": "BIGINT", "property": "TEXT", "uri": "TEXT"}
-        return self.db.long_table(columns, chain(links.iterator(20_000), added))
+        rows += ((property, uri, 0) for property, uri in self._added if uri in present)
+        rows.sort(reverse=True)
+        targets: list[tuple[str, str]] = []
+
+        def numbered() -> Iterator[tuple[int, int]]:
+            while rows:
+                property, uri, term = rows.pop()
+                if not targets or targets[-1] != (property, uri):
+                    targets.append((property, uri))
+                yield term, len(targets) - 1
+
+        return targets, self.db.long_table({"term": "BIGINT", "target": "INT"}, numbered())
 
     def links_in(self, some: NodeSlice, *, distinct: bool = True) -> str:
         """`concepts_of` for a slice: a relation of `n` and `target`, which is a place in `targets`."""
@@ -192,12 +201,7 @@ class Graph:
 
     def links_of(self, terms: str, *, distinct: bool = True) -> str:
         """The query for `n` and `target` from a relation of `n` and `term`, without curators' corrections."""
-        return f"SELECT {'DISTINCT' * distinct} n, target FROM {terms} JOIN {self._term_links} USING (term)"
-
-    @cached_property
-    def _term_links(self) -> str:
-        place = "(dense_rank() OVER (ORDER BY property, uri) - 1)::INT"
-        return self.db.keep(f"SELECT term, {place} AS target FROM {self._linked}")
+        return f"SELECT {'DISTINCT' * distinct} n, target FROM {terms} JOIN {self._linked[1]} USING (term)"
 
     @cached_property
     def _corrected_links(self) -> str:

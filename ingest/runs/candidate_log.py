@@ -1,10 +1,8 @@
 """A run's candidate log: an entry for each pair of candidate and field that no earlier log has."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
 from functools import partial
 from itertools import chain
-from typing import NamedTuple
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -12,11 +10,9 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponseBase
 
 from ingest.graph.places import file_ranks, located
-from ingest.models import LogEntry, Placement, Run
+from ingest.models import LogEntry, Run
 from ingest.store.reading import Store
-from kgportal.columnar.engine import Session
 from kgportal.db import bulk
-from kgportal.jobs.ahead import in_thread
 from kgportal.web.downloads import csv_download, csv_text, download
 from mappings.models import Field, Link
 from vocabularies.models import Concept
@@ -34,13 +30,12 @@ _SAVED = ("run", "field", "concept", "vocabulary", "value", "file", "row", "occu
 
 
 class NewLog:
-    """The log of a staged run, in the order of the source.
-
-    A thread works it out in DuckDB, where it waits, since it can be long.
-    """
+    """The log of a staged run, in the order of the source. It waits in DuckDB, since it can be long."""
 
     def __init__(self, run: Run) -> None:
-        self._run, self._finding = run.pk, Future[str]()
+        self.new_candidates = 0
+        """How many of its candidates are in no earlier log."""
+        self._store, self._entries = Store.after(run), ""
         logged = LogEntry.objects.standing().filter(concept=OuterRef("concept__uri"))
         links = Link.objects.filter(
             ~Exists(logged.filter(field=OuterRef("term__field"))),
@@ -50,70 +45,43 @@ class NewLog:
             *("term", "term__text", "term__field", "term__uses"),
             *("concept", "concept__uri", "concept__vocabulary__code", Exists(logged)),
         )
-        if not (first := next(rows := links.iterator(20_000), None)):
-            self._finding.set_result("")
-            return
-        store, changes = Store.after(run), run.term_count_changes.values_list("term", "change")
-        db = self._db = store.db
-        relations = _Relations(
-            db.long_table(_LINKS, chain([first], rows)),
-            db.long_table(_CHANGES, changes.iterator(20_000)),
-            db.table({"file": "TEXT", "rank": "INT"}, file_ranks(run).items()),
-            store.uses,
-            store.rows,
-        )
-        self._finding = in_thread(partial(_find, db, relations, list(run.reading.placements.all())))
-
-    def is_ready(self, seconds: float | None = None) -> bool:
-        """It waits for so long, or until it is."""
-        return bool(wait([self._finding], seconds).done)
-
-    def new_candidates(self) -> int:
-        """How many of its candidates are in no earlier log."""
-        entries = self._finding.result()
-        return self._db.value(f"SELECT count(DISTINCT uri) FROM {entries} WHERE NOT seen") if entries else 0
+        if first := next(rows := links.iterator(20_000), None):
+            self._find(run, self._store.db.long_table(_LINKS, chain([first], rows)))
 
     def saving(self) -> Iterator[Callable[[], None]]:
         """The steps that store it."""
-        if entries := self._finding.result():
-            for some in bulk.batched(self._db.stream(f"SELECT {self._run}, * EXCLUDE seen FROM {entries}")):
-                yield partial(bulk.insert, LogEntry, _SAVED, some)
+        columns = f"SELECT * EXCLUDE seen FROM {self._entries}"
+        for some in bulk.batched(self._store.db.stream(columns) if self._entries else ()):
+            yield partial(bulk.insert, LogEntry, _SAVED, some)
 
-
-class _Relations(NamedTuple):
-    links: str
-    changes: str
-    ranks: str
-    uses: str
-    rows: str
-
-
-def _find(db: Session, relations: _Relations, placements: list[Placement]) -> str:
-    """The table of the entries. It needs no database."""
-    links, changes, ranks, uses, rows = relations
-    # A pair of field and candidate goes by its first term.
-    terms = db.keep(
-        f"""SELECT term, text, uses + coalesce(change, 0) AS holders,
-            min(term) OVER pairs AS pair, count(*) OVER pairs AS spellings
-        FROM {links} LEFT JOIN {changes} USING (term) WHERE holders > 0
-        WINDOW pairs AS (PARTITION BY field, concept)"""
-    )
-    # Spellings of one candidate can share a row.
-    occurrences = f"""SELECT pair, holders AS occurrences FROM {terms} WHERE spellings = 1
-        UNION ALL SELECT pair, count(DISTINCT row_id)
-        FROM {uses} JOIN {terms} USING (term) WHERE spellings > 1 GROUP BY 1"""
-    # Without placements, ids follow the order of the files.
-    row = "row_id" if placements else "min(row_id) AS row_id"
-    sought = db.keep(f"SELECT term, {row} FROM {uses} SEMI JOIN {terms} USING (term) GROUP BY ALL")
-    places = located(db, f"(FROM {rows} SEMI JOIN {sought} USING (row_id))", placements)
-    return db.keep(
-        f"""SELECT field, uri, vocabulary, text, file, number, occurrences, seen FROM (
-            SELECT pair, term, rank, file, number FROM {sought} JOIN {terms} USING (term)
-            JOIN {places} USING (row_id) LEFT JOIN {ranks} USING (file)
-            QUALIFY row_number() OVER (PARTITION BY pair ORDER BY rank, number, row_id, text) = 1
-        ) JOIN ({occurrences}) USING (pair) JOIN {links} USING (term)
-        ORDER BY rank, number, field, uri"""
-    )
+    def _find(self, run: Run, links: str) -> None:
+        store, db, placements = self._store, self._store.db, list(run.reading.placements.all())
+        changes = db.long_table(_CHANGES, run.term_count_changes.values_list(*_CHANGES).iterator(20_000))
+        ranks = db.table({"file": "TEXT", "rank": "INT"}, file_ranks(run).items())
+        # A pair of field and candidate goes by its first term.
+        terms = db.keep(
+            f"""SELECT term, text, uses + coalesce(change, 0) AS holders,
+                min(term) OVER pairs AS pair, count(*) OVER pairs AS spellings
+            FROM {links} LEFT JOIN {changes} USING (term) WHERE holders > 0
+            WINDOW pairs AS (PARTITION BY field, concept)"""
+        )
+        # Spellings of one candidate can share a row.
+        occurrences = f"""SELECT pair, holders AS occurrences FROM {terms} WHERE spellings = 1
+            UNION ALL SELECT pair, count(DISTINCT row_id)
+            FROM {store.uses} JOIN {terms} USING (term) WHERE spellings > 1 GROUP BY 1"""
+        # Without placements, ids follow the order of the files.
+        row = "row_id" if placements else "min(row_id) AS row_id"
+        sought = db.keep(f"SELECT term, {row} FROM {store.uses} SEMI JOIN {terms} USING (term) GROUP BY ALL")
+        places = located(db, f"(FROM {store.rows} SEMI JOIN {sought} USING (row_id))", placements)
+        self._entries = db.keep(
+            f"""SELECT {run.pk}, field, uri, vocabulary, text, file, number, occurrences, seen FROM (
+                SELECT pair, term, rank, file, number FROM {sought} JOIN {terms} USING (term)
+                JOIN {places} USING (row_id) LEFT JOIN {ranks} USING (file)
+                QUALIFY row_number() OVER (PARTITION BY pair ORDER BY rank, number, row_id, text) = 1
+            ) JOIN ({occurrences}) USING (pair) JOIN {links} USING (term)
+            ORDER BY rank, number, field, uri"""
+        )
+        self.new_candidates = db.value(f"SELECT count(DISTINCT uri) FROM {self._entries} WHERE NOT seen")
 
 
 def log_rows(run: Run, entries: QuerySet[LogEntry]) -> Iterator[tuple[object, ...]]:

@@ -28,16 +28,21 @@ class Difference:
         self.earlier = kept or Store()
         self.added = self.gone = Store(db=self.earlier.db)
 
-    def stage(self, added: list[StoredPart], counts: Counts, gone: list[int]) -> None:
-        """Withdraw some rows, add new parts with these counts, and see what that does to terms and fields."""
-        run, self.added, self.gone = self.run, Store(added, self.earlier.db), self.earlier.only(gone)
+    def count(self, counts: Counts, gone: list[int]) -> None:
+        """See what it does to terms and fields to add rows with these counts, and to withdraw some."""
+        run, self.gone = self.run, self.earlier.only(gone)
         lost = Counts.of(self.gone)
         self._count_terms(counts.terms, lost.terms)
         before = fill_of(run.previous) if run.previous and not self.rebuilds else Counter()
         fill = before + count_fill(run, counts) - count_fill(run, lost)
+        self.attempt.save(fill=dict(fill), records_withdrawn=len(gone))
+
+    def stage(self, added: list[StoredPart]) -> None:
+        """After `count`: list the parts that the run leaves, with these new ones."""
+        run, self.added = self.run, Store(added, self.earlier.db)
         loose = [*withdraw(run, self.earlier, self.gone), *added]
         parts = compact(run, loose)
-        self.attempt.save(parts=parts, fill=dict(fill), records_withdrawn=len(gone))
+        self.attempt.save(parts=parts)
         if self.rebuilds:
             self._note_rebuilding()
         for name in names_in(loose) - names_in(parts) - names_in(self.earlier.parts):

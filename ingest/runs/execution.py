@@ -26,6 +26,7 @@ from ingest.runs.resolution import resolve_staged
 from ingest.runs.waiting_edges import note_waiting_edges
 from ingest.signals import run_ended
 from ingest.store.reading import Store
+from kgportal.columnar.engine import warm_up
 from kgportal.db.bulk import asynchronous_commits
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document
@@ -148,6 +149,7 @@ def ingest_source(attempt: Attempt) -> None:
             same_as=previous.same_as or previous, **{name: getattr(previous, name) for name in INHERITED}
         )
     else:
+        warm_up()
         from ingest.runs.staging import stage  # It brings pandas, which an unchanged source does not need.
 
         with asynchronous_commits():

@@ -1,7 +1,8 @@
 """Publishing a staged run, and rolling a published one back. Each is one transaction."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from concurrent.futures import Future, wait
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
 
 from django.db import connection
@@ -19,6 +20,7 @@ from kgportal.db import bulk
 from kgportal.db.giving_way import Step, ahead_of_lock
 from kgportal.errors import ConflictError
 from kgportal.models import Project, User
+from kgportal.threads import in_thread
 from mappings.models import Link, Term
 from mappings.resolution.refresh import refresh_candidate_matches
 from mappings.resolution.terms import resolve_terms
@@ -31,12 +33,15 @@ LIKELY_DECIDED = 5000
 
 def publish(run: Run, transaction: AbstractContextManager[object]) -> None:
     """`transaction` holds `Project.lock()`, and fails unless the run may be published."""
-    log, changes = NewLog(run), run.term_count_changes.exclude(change=0)
-    left = _most_used(changes) if (large := _is_large(changes)) else []
-    ahead = ahead_of_lock(partial(_counting_ahead, run, log, left)) if large else nullcontext(False)
-    if not large:
-        log.is_ready()
-    with ahead as done, transaction:
+    if _is_large(changes := run.term_count_changes.exclude(change=0)):
+        logging, left = in_thread(partial(NewLog, run)), _most_used(changes)
+        ahead = ahead_of_lock(partial(_counting_ahead, run, logging, left))
+    else:
+        logging, left, ahead = Future(), [], nullcontext(False)
+        logging.set_result(NewLog(run))
+    with ExitStack() as stack:
+        done, log = stack.enter_context(ahead), logging.result()
+        stack.enter_context(transaction)
         _add_uses(run, +1, left if done else None)
         _set_published(run.dataset, run.previous, run, [run])
         if run.replay_of_id:
@@ -44,14 +49,15 @@ def publish(run: Run, transaction: AbstractContextManager[object]) -> None:
         for step in () if done else log.saving():
             step()
         run.coverage = list(coverage(run.dataset.mapping.fields.filter(active=True)).values())
-        run.new_candidates = log.new_candidates()
+        run.new_candidates = log.new_candidates
         run.status, run.error, run.doing, run.finished = Run.Status.SUCCEEDED, "", "", timezone.now()
         run.save()
 
 
 def _is_large(changes: QuerySet[TermCountChange]) -> bool:
-    """On SQLite any write holds the one lock, so nothing is gained by writing ahead."""
-    return connection.vendor == "postgresql" and changes.count() > LIKELY_DECIDED
+    """Writing ahead gains nothing where any write holds the one lock, or a transaction is open already."""
+    may_gain = connection.vendor == "postgresql" and not connection.in_atomic_block
+    return may_gain and changes.count() > LIKELY_DECIDED
 
 
 def _most_used(changes: QuerySet[TermCountChange]) -> list[int]:
@@ -59,7 +65,7 @@ def _most_used(changes: QuerySet[TermCountChange]) -> list[int]:
     return list(terms.values_list("id", flat=True)[:LIKELY_DECIDED])
 
 
-def _counting_ahead(run: Run, log: NewLog, left: list[int]) -> Iterator[Step]:
+def _counting_ahead(run: Run, logging: Future[NewLog], left: list[int]) -> Iterator[Step]:
     """Most of the writing. Decisions go on meanwhile, so the concepts' counts are checked under the lock."""
     yield partial(Dataset.objects.filter(pk=run.dataset_id).update, published=run)
     changes = run.term_count_changes.exclude(change=0)
@@ -69,9 +75,9 @@ def _counting_ahead(run: Run, log: NewLog, left: list[int]) -> Iterator[Step]:
     for some in bulk.batched(sorted(set(_linked([run]).values_list("concept", flat=True)) - spared)):
         yield partial(recount, some)
     yield partial(repeats, spared)
-    while not log.is_ready(0):
-        yield partial(log.is_ready, 0.1)
-    yield from log.saving()
+    while not logging.done():
+        yield partial(wait, [logging], 0.1)
+    yield from logging.result().saving()
 
 
 def confirm(user: User | None, run: Run) -> None:

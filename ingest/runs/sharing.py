@@ -50,7 +50,7 @@ def make_part(claim: Claim[PartJob]) -> None:
     input.notation = None if job.notation is None else Notation.from_json(job.notation)
     with asynchronous_commits(), PartWriter(run) as parts:
         reports = _mapped(PartMaker(claim, run, input, parts, shared=True), _rows_of(job))
-    claim.save(result=json.dumps([parts.parts, parts.counts.to_json(), reports]))
+    claim.save(result=json.dumps([parts.parts, parts.counts().to_json(), reports]))
 
 
 class Sharing:

@@ -75,11 +75,13 @@ class _Staging:
             attempt.report("Storing")
             while self.sharing.work_or_wait():
                 self._account()
-        self.profile.save(attempt)
-        self.known.keep_unread(self.unread)
-        self._save_placements()
-        attempt.report("Counting")
-        self.difference.stage(sorted(self.parts.parts), self.parts.counts, self.known.gone())
+            # The last part is still being written.
+            self.profile.save(attempt)
+            self.known.keep_unread(self.unread)
+            self._save_placements()
+            attempt.report("Counting")
+            self.difference.count(self.parts.counts(), self.known.gone())
+        self.difference.stage(sorted(self.parts.parts))
         census = Store.after(run).census()
         self.difference.count_nodes(census.nodes)
         finder = DisagreementFinder(run)

@@ -31,17 +31,18 @@ def reserve_row_ids(count: int) -> range:
 
 
 class PartWriter:
-    """Takes rows in the order of their ids. `parts` and `counts` are complete after its `with` block."""
+    """Takes rows in the order of their ids. `parts` is complete after its `with` block."""
 
     def __init__(self, run: Run) -> None:
         self.parts: list[StoredPart] = []
-        self.counts = Counts()
+        self._counts = Counts()
+        self._counting: list[Future[Counts]] = []
         self._run = run
         self._tables: dict[str, list[pa.Table]] = defaultdict(list)
         self._rows = self._bytes = 0
         self._pool = ThreadPoolExecutor(2)
         self._drafting: Future[Draft] | None = None
-        self._writing: Future[tuple[StoredPart, Counts]] | None = None
+        self._writing: Future[StoredPart] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -70,11 +71,18 @@ class PartWriter:
             self._rows = self._bytes = 0
             self._wait()
             self._writing = self._pool.submit(_seal, draft, new_stem(self._run))
+            self._counting.append(self._pool.submit(Counts.of_tables, draft))
 
     def take(self, parts: Iterable[StoredPart], counts: Counts) -> None:
         """Parts that are written, here or by another worker."""
         self.parts += parts
-        self.counts.add(counts)
+        self._counts.add(counts)
+
+    def counts(self) -> Counts:
+        """Of the parts that have ended, written or not."""
+        while self._counting:
+            self._counts.add(self._counting.pop().result())
+        return self._counts
 
     def _take_draft(self) -> None:
         for name, table in self._drafting.result().items() if self._drafting else ():
@@ -84,12 +92,12 @@ class PartWriter:
 
     def _wait(self) -> None:
         if self._writing:
-            part, counts = self._writing.result()
-            self.take([part], counts)
+            self.parts.append(self._writing.result())
+            self.counts()
             self._writing = None
 
 
-def _seal(draft: Draft, stem: str) -> tuple[StoredPart, Counts]:
+def _seal(draft: Draft, stem: str) -> StoredPart:
     def write(name: str) -> dict[str, StoredFile]:
         table = draft["edges" if name == "ends" else name].select(list(COLUMNS[name]))
         file = write_sorted(table, ORDERS[name], f"{stem}.{name}.parquet")
@@ -98,6 +106,4 @@ def _seal(draft: Draft, stem: str) -> tuple[StoredPart, Counts]:
     first, last = pc.min_max(draft["rows"]["row_id"]).as_py().values()
     with ThreadPoolExecutor(2) as pool:
         written = pool.map(write, [*draft, *(["ends"] if "edges" in draft else [])])
-        counts = pool.submit(Counts.of_tables, draft)
-        files = {name: file for some in written for name, file in some.items()}
-        return StoredPart(first, last, files), counts.result()
+        return StoredPart(first, last, {name: file for some in written for name, file in some.items()})

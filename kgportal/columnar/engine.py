@@ -12,6 +12,8 @@ from uuid import uuid4
 
 from django.conf import settings
 
+from kgportal.threads import in_thread
+
 if TYPE_CHECKING:
     import duckdb
     import pyarrow as pa
@@ -52,6 +54,14 @@ def _engine() -> "duckdb.DuckDBPyConnection":
             )
             engine.execute("SET GLOBAL parquet_metadata_cache = true")
         return _engines[pid]
+
+
+def warm_up() -> None:
+    """Start the engine in a thread, for a caller that has modules to import before its first query."""
+    import duckdb  # noqa: F401
+
+    if os.getpid() not in _engines:
+        in_thread(_engine)
 
 
 def _cores() -> int:

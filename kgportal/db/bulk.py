@@ -139,10 +139,13 @@ def asynchronous_commits() -> Iterator[None]:
                 cursor.execute(restore)
 
 
-def without_jit(connection: BaseDatabaseWrapper, **signal: Any) -> None:
-    """PostgreSQL would compile any query that it takes for costly, which here takes longer than it saves."""
+def tune_planner(connection: BaseDatabaseWrapper, **signal: Any) -> None:
+    """PostgreSQL would compile any query that it takes for costly, which here takes longer than it saves.
+
+    It would also plan a cursor for its first rows, where we read all.
+    """
     if connection.vendor == "postgresql":
-        connection.connection.execute("SET jit = off")
+        connection.connection.execute("SET jit = off; SET cursor_tuple_fraction = 1")
 
 
 def analyse(*models: type[Model]) -> None:

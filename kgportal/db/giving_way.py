@@ -23,7 +23,7 @@ def ahead_of_lock(steps: Callable[[], Iterable[Step]]) -> Iterator[bool]:
     If anyone needs a row that they have changed, it is rolled back and begun again. A savepoint would not
     do, since the other would go on waiting. After a few tries it gives False: nothing is done, or held.
     """
-    for _ in range(0 if connection.in_atomic_block else TRIES):
+    for _ in range(TRIES):
         with transaction.atomic(), connection.cursor() as cursor:
             # Well below the second after which PostgreSQL would end a deadlock by failing either side.
             cursor.execute("SET LOCAL lock_timeout = '200ms'")

@@ -22,8 +22,10 @@ def migrate_if_needed() -> None:
     # Outlasts a command that is killed after the last migration, but before the data that follows it.
     unfinished = settings.KGPORTAL_HOME / "migrating"
     with migration_lock():
-        refuse_newer()
-        if shipped_migrations() <= applied_migrations() and not unfinished.exists():
+        shipped, applied = shipped_migrations(), applied_migrations()
+        if applied - shipped:
+            refuse_newer()
+        if shipped <= applied and not unfinished.exists():
             return
         if sys.stderr.isatty():
             print(f"Setting up the portal in {settings.KGPORTAL_HOME} …", file=sys.stderr)

@@ -1,9 +1,8 @@
-"""Working ahead in another thread, while this one waits for the database."""
+"""Working out a job's next items in a thread, while its own thread waits for the database."""
 
 import sys
 import threading
 from collections.abc import Callable, Generator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from queue import Empty, Full, Queue
 from typing import Any, TypeVar
@@ -23,13 +22,6 @@ _SECONDS_TO_END = 5
 class _End:
     def __init__(self, error: BaseException | None = None) -> None:
         self.error = error
-
-
-def in_thread(work: Callable[[], T]) -> Future[T]:
-    """Begin some work that does not use the database."""
-    future = (pool := ThreadPoolExecutor(1)).submit(work)
-    pool.shutdown(wait=False)
-    return future
 
 
 def ahead(items: Generator[T, None, None], meanwhile: Callable[[], bool] = bool) -> Generator[T, None, None]:

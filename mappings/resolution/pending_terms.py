@@ -1,7 +1,5 @@
 """What follows `migrate`, since a migration's historical models cannot match values or resolve terms."""
 
-from typing import Any
-
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
@@ -13,7 +11,7 @@ from mappings.resolution.terms import resolve_terms
 from vocabularies.models import Concept
 
 
-def resolve_pending(**signal: Any) -> None:
+def resolve_pending() -> None:
     """Runs after `migrate`. At any other time, a run resolves its values before they come into use."""
     if Term._meta.db_table not in connection.introspection.table_names():
         return

@@ -3,9 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from kgportal.db.bulk import batched
 from mappings.models import KEYWORD, Field, Rule, Table, Term
@@ -72,16 +71,16 @@ def refresh_candidate_matches(resolver: Resolver | None = None) -> None:
     candidates = Concept.objects.filter(vocabulary__in=searched, status=Concept.Status.CANDIDATE)
     terms = Term.objects.filter(field__in=fields).exclude(state=Term.State.PENDING)
     # A value that has a rule or a concept changes only if there is a candidate with its key.
-    terms = terms.filter((Q(rule=None) & ~Q(state=Term.State.MAPPED)) | Q(key__in=candidates.values("key")))
+    has_candidate = Exists(candidates.filter(key__gt="", key=OuterRef("key")))
+    terms = terms.filter((Q(rule=None) & ~Q(state=Term.State.MAPPED)) | Q(has_candidate))
     # Repeat until stable: a value that now matches another's candidate drops its own, which a third matched.
     for _ in fields:
         if not resolve_terms(list(terms.values_list("id", flat=True)), resolver):
             break
 
 
-def on_concepts_changed(
-    concepts: Iterable[int] | None = None, keys: Iterable[str] | None = None, **signal: Any
-) -> None:
+def refresh_concepts(concepts: Iterable[int] | None, keys: Iterable[str] | None) -> None:
+    """Refresh the terms that link to these concepts or have these keys; without them, all."""
     with deferred_resolution():
         if concepts is None or keys is None:
             refresh(Term.objects.all())

@@ -1,15 +1,12 @@
-from typing import Any
-
 from kgportal.errors import ConflictError
 from kgportal.models import User
 from mappings.history import references
 from mappings.history.deletions import log_deletion
 from mappings.history.kinds import Reference, RefType
-from mappings.resolution.replacements import merged_concepts
 from vocabularies.models import Vocabulary
 
 
-def protect_vocabulary(vocabulary: Vocabulary, user: User | None, **signal: Any) -> None:
+def protect_vocabulary(vocabulary: Vocabulary, user: User | None) -> None:
     """Refuse to delete a vocabulary that decisions or proposals rely on; otherwise, log its deletion."""
     uris = set(vocabulary.concepts.values_list("uri", flat=True))
     found = references.uses({Reference(RefType.VOCABULARY, vocabulary.code), *references.concepts(uris)})
@@ -20,9 +17,3 @@ def protect_vocabulary(vocabulary: Vocabulary, user: User | None, **signal: Any)
             "Change those first."
         )
     log_deletion(user, "vocabulary", vocabulary.code, f"concepts: {len(uris):,}")
-
-
-def list_merges(vocabulary: Vocabulary, **signal: Any) -> dict[str, list[str]]:
-    return {
-        each.uri: each.details["isReplacedBy"] for each in merged_concepts().filter(vocabulary=vocabulary)
-    }
