@@ -45,11 +45,19 @@ class Clusters:
         """Whether the two are in one set afterwards."""
         if self.obstacle(one, other):
             return False
-        small, large = sorted((self.of(one), self.of(other)), key=len)
-        if small is not large:
-            large |= small
-            self._sets.update(dict.fromkeys(small, large))
+        self.unite((one, other))
         return True
+
+    def unite(self, ids: Collection[str]) -> None:
+        """Join the sets of some ids, whether or not they are told apart. The smaller go into the largest."""
+        sets = self._sets
+        met = {id(each): each for each in map(sets.get, ids) if each}
+        largest = max(met.values(), key=len) if met else set()
+        met.pop(id(largest), None)
+        for joining in (ids, *met.values()):
+            largest.update(joining)
+            for each in joining:
+                sets[each] = largest
 
 
 def split(

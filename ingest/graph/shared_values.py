@@ -54,14 +54,9 @@ def without_prefix(value: str, raw: str | None) -> str:
     return without_scheme(raw if raw and value.casefold().endswith(raw.casefold()) else value)
 
 
-def _is_void(spelling: str) -> bool:
+def is_void(spelling: str) -> bool:
     """In a column of identifiers, these numbers are what a database holds for none."""
     return spelling in ("0", "0.0", "-1", "-9", "-99", "-999", "-9999") or is_placeholder(spelling)
-
-
-def is_ordinary(spellings: Collection[str], ids: int) -> bool:
-    """Whether a shared value merges, whatever its property's other values are like."""
-    return ids <= MOST_IDS and not any(map(_is_void, spellings))
 
 
 class ValueDistribution:
@@ -75,7 +70,7 @@ class ValueDistribution:
         """Count a value. `spellings` are what the files had, without prefixes."""
         code = all(map(may_be_code, spellings))
         # Telling a placeholder takes time, and a value with one id cannot raise the median.
-        if (code or ids > 1) and any(map(_is_void, spellings)):
+        if (code or ids > 1) and any(map(is_void, spellings)):
             return
         self._sizes[ids] += 1
         self._codes += code
@@ -87,7 +82,7 @@ class ValueDistribution:
     def judge(self, spellings: Collection[str], ids: int) -> State:
         """The state of a value on which no curator has decided. Call it after `add` has seen every value."""
         among_codes = self._codes > self._sizes.total() / 2
-        if any(_is_void(each) and not (among_codes and may_be_code(each)) for each in spellings):
+        if any(is_void(each) and not (among_codes and may_be_code(each)) for each in spellings):
             return State.PLACEHOLDER
         return State.WAITING if ids > MOST_IDS and ids > MOST_IDS * self._median() else State.MERGED
 

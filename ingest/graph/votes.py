@@ -17,7 +17,9 @@ _NUMBER = r"""list_transform(
 Floats would not do: they cannot tell 2e-1200 from 0, and their sums depend on the order.
 """
 
-BY_SIZE = f"""CASE WHEN is_numeric THEN list_transform({_NUMBER}, lambda x: CASE
+BY_SIZE = f"""CASE WHEN is_numeric AND regexp_full_match(value, '[1-9][0-9]*')
+    THEN '2' || (1500000000 + length(value)) || rtrim(value, '0')
+    WHEN is_numeric THEN list_transform({_NUMBER}, lambda x: CASE
     WHEN trim(x.digits, '0') = '' THEN '1'
     WHEN x.sign = '-' THEN '0' || (1500000000 - x.power - length(ltrim(x.digits, '0')))
         || translate(trim(x.digits, '0'), '0123456789', '9876543210') || ':'

@@ -1,13 +1,13 @@
 """A run's notes on `merge_on`: which values merge its new rows, and which are kept from merging."""
 
-from collections import defaultdict
+from collections.abc import Collection, Iterator
 
 from ingest.graph.distinctions import told_apart
 from ingest.graph.fusion import Fusion
-from ingest.graph.merges import merge_rules, shared_values
+from ingest.graph.merge_values import SharedValues, merge_rules
 from ingest.graph.places import first_places
 from ingest.graph.shared_values import MergeValue, Shared, State, abridged
-from ingest.models import Note, NoteData, Run
+from ingest.models import Note, NoteData, Run, SharedValue
 from ingest.runs.attempts import Attempt
 from ingest.runs.notes import replace_notes, save_notes
 from ingest.store.reading import Store
@@ -24,8 +24,8 @@ def note_merges(attempt: Attempt) -> None:
     earlier = run.previous and Note.objects.of(run.previous).filter(kind=Note.Kind.UNMERGED).exists()
     if not (run.records_added or earlier) or not NodeType.objects.exclude(merge_on=[]).exists():
         return
-    withheld, merged = _stated(run)
-    noted = withheld + merged[:MOST_MERGES_NOTED]
+    withheld, merged, merges = _stated(run)
+    noted = withheld + merged
     places = first_places(run, [row_ids for *_, row_ids in noted])
     notes, distinct = [], {id for pair in told_apart() for id in pair}
     for (shared, field, _), (_, file, row) in zip(noted, places, strict=True):
@@ -35,46 +35,54 @@ def note_merges(attempt: Attempt) -> None:
         run, Note.Kind.UNMERGED, (n for n in notes if n.kind == Note.Kind.UNMERGED), attempt.writing
     )
     save_notes(attempt, (note for note in notes if note.kind == Note.Kind.MERGED))
-    attempt.save(merges=len(merged), waiting_merges=sum(each.state == State.WAITING for each, *_ in withheld))
+    attempt.save(merges=merges, waiting_merges=sum(each.state == State.WAITING for each, *_ in withheld))
 
 
 Stated = tuple[Shared, str, set[int]]
 """A shared value, with a field and the rows of the source that state it."""
 
 
-def _stated(run: Run) -> tuple[list[Stated], list[Stated]]:
-    """The shared values to tell of: those that are kept from merging, and those that merge its new rows."""
+def _stated(run: Run) -> tuple[list[Stated], list[Stated], int]:
+    """The shared values that are kept from merging; the first that merge its new rows, and how many do."""
     fusion = Fusion(Store.with_staged(run))
     properties = {name for rules in merge_rules(fusion).values() for _, name in rules}
-    own = run.source.mapping.fields.filter(property__name__in=properties)
-    fields = {id: rest for id, *rest in own.values_list("id", "name", "property__name")}
-    apart = fusion.overrides.apart
-    by_holder: dict[tuple[str, str, str], list[Shared]] = defaultdict(list)
-    for shared in shared_values(fusion) if fields else ():
-        if apart and not apart.isdisjoint(shared.ids):
-            shared = shared._replace(ids=[id for id in shared.ids if id not in apart])
-        if shared.state != State.DISMISSED and len(shared.ids) > 1:
-            for id in shared.ids:
-                by_holder[id, shared.value.property, shared.value.value].append(shared)
-    if not by_holder:
-        return [], []
-    store = Store.after(run)
-    ids, wanted = store.db.among("node", {id for id, _, _ in by_holder}), store.db.among("fact.field", fields)
-    facts = f"SELECT row_id, node, unnest(facts) AS fact FROM {store.statements} WHERE {ids}"
-    rows = store.db.all(
-        f"""SELECT row_id, run, node, fact.field, coalesce(fact.value, fact.term::TEXT)
-        FROM ({facts}) JOIN {store.rows} USING (row_id) WHERE {wanted} ORDER BY ALL"""
-    )
-    withheld: dict[MergeValue, Stated] = {}
-    merged: dict[MergeValue, Stated] = {}
-    for row_id, brought_by, id, field_id, value in rows:
-        field, property = fields[field_id]
-        for shared in by_holder.get((id, property, abridged(value)), ()):
-            if not (joins := shared.joins) or brought_by == run.pk:
-                (merged if joins else withheld).setdefault(shared.value, (shared, field, set()))[2].add(
-                    row_id
-                )
-    return list(withheld.values()), list(merged.values())
+    fields = dict(run.source.mapping.fields.filter(property__name__in=properties).values_list("id", "name"))
+    if not (fields and (found := SharedValues(fusion)).exist()):
+        return [], [], 0
+    db, apart = found.db, fusion.overrides.apart
+    stating = db.keep(_stating(run, found, fields))
+
+    def listed(which: str) -> Iterator[Stated]:
+        rows = f"FROM {stating} WHERE {which}"
+        columns = "type, property, value, ids, state, field, row_ids"
+        for type, name, value, ids, state, field, row_ids in db.all(
+            f"SELECT {columns} FROM ({rows}) JOIN {found.relation} USING (number) ORDER BY first, 1, 2, 3"
+        ):
+            kept = [id for id in ids if id not in apart]
+            yield (
+                Shared(MergeValue(type, name, abridged(value)), kept, State(state)),
+                fields[field],
+                {*row_ids},
+            )
+
+    first = f"joins ORDER BY first, number LIMIT {MOST_MERGES_NOTED}"
+    return [*listed("NOT joins")], [*listed(first)], db.value(f"SELECT count(*) FROM {stating} WHERE joins")
+
+
+def _stating(run: Run, found: SharedValues, fields: Collection[int]) -> str:
+    """The query for each value to tell of: whether it `joins`, and the rows of the source that state it."""
+    db, apart = found.db, found.db.among("node", found.fusion.overrides.apart)
+    shared = f"(FROM {found.relation} WHERE state <> '{State.DISMISSED}')"
+    if found.fusion.overrides.apart:
+        holders = f"SELECT number FROM (SELECT number, unnest(ids) AS node FROM {shared}) WHERE NOT {apart}"
+        shared = f"(FROM {shared} SEMI JOIN ({holders} GROUP BY 1 HAVING count(*) > 1) USING (number))"
+    joins = db.among("state", [each.value for each in SharedValue.JOINING])
+    new = f"SELECT row_id FROM {Store.after(run).rows} WHERE run = {run.pk}"
+    return f"""SELECT number, {joins} AS joins, min(row_id) AS first,
+            arg_min(field, (row_id, field)) AS field, list(row_id) AS row_ids
+        FROM {found.stated} JOIN {shared} USING (type, property, value)
+        WHERE {db.among("field", fields)} AND NOT {apart} AND (NOT {joins} OR row_id IN ({new}))
+        GROUP BY ALL"""
 
 
 def _reason(shared: Shared, distinct: set[str]) -> str:

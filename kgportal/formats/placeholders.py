@@ -29,14 +29,12 @@ _SPREADSHEET_ERROR = re.compile(r"#(value!|ref!|name\?|num!|div/0!)|\\n")
 _KIND_OF_ID = re.compile(
     r"\b(?:doi|orcid(?: id)?|isbn|issn|identifier)\b(?= \w)|(?<=\w )(?:orcid id|identifier)\b"
 )
-_KIND_OF_ID_PART = re.compile("doi|id|is[bs]n")
-"""What any of those holds. It is far quicker to look for."""
 _SCHEME = re.compile(
     r"https?://(?:(?:dx\.|www\.)?(?:doi\.org|orcid\.org|ror\.org|hdl\.handle\.net)/|.*/(?=n/a$)|$)"
     r"|[a-z][\w-]*: ?(?!//)",
     re.IGNORECASE,
 )
-_NO_LETTER = re.compile(r"[^a-zA-Z0-9\x80-\U0010ffff]+")
+_NO_LETTER = bytes(code for code in range(128) if not chr(code).isalnum())
 _LONGEST = 40
 
 
@@ -45,9 +43,11 @@ def is_placeholder(text: str) -> bool:
     if len(text) > _LONGEST:
         return False
     folded = unicodedata.normalize("NFKD", text.strip().casefold())
-    letters = _NO_LETTER.sub("", _KIND_OF_ID.sub("", folded) if _KIND_OF_ID_PART.search(folded) else folded)
-    if not letters.isascii():
-        letters = "".join(each for each in letters if each.isalnum() or unicodedata.category(each) == "So")
+    bare = _KIND_OF_ID.sub("", folded) if "id" in folded or "doi" in folded or "is" in folded else folded
+    if bare.isascii():
+        letters = bare.encode().translate(None, _NO_LETTER).decode()
+    else:
+        letters = "".join(each for each in bare if each.isalnum() or unicodedata.category(each) == "So")
     return letters in _WORDS or bool(_FILLER.fullmatch(letters) or _SPREADSHEET_ERROR.fullmatch(folded))
 
 

@@ -19,7 +19,8 @@ from ingest.graph import former_ids, segments
 from ingest.graph.change_log import INDEX, mark_stale
 from ingest.graph.fusion import Fusion
 from ingest.graph.index.building import Builder, recounted
-from ingest.graph.merges import all_merges, shared_values, store_merges, stored_merges
+from ingest.graph.merge_values import shared_values
+from ingest.graph.merges import all_merges, store_merges, stored_merges
 from ingest.graph.signals import indexed
 from ingest.graph.stamps import Stamp, present_stamp, rules_changed
 from ingest.graph.stored import StoredGraph
@@ -141,7 +142,7 @@ def _adopt_stamp(state: IndexState, stamp: Stamp) -> None:
         stored_keys = {row[1:]: row[0] for row in MergeKey.objects.values_list("id", *_MERGE_KEY)}
         stored_values = set(SharedValue.objects.values_list(*_VALUE))
     # Dictionaries, as sets that keep the order in which an index is quickest to fill.
-    merge_keys = dict.fromkeys((key, id, each.joins) for key, each in shared for id in each.ids)
+    merge_keys = {(key, id, joins): None for key, each in shared for joins in [each.joins] for id in each.ids}
     merge_keys |= dict.fromkeys(sorted((key, id, True) for key, id in terms))
     values = dict.fromkeys((key, *each.value, len(each.ids), str(each.state)) for key, each in shared)
     with _writing(state, stamp):
