@@ -9,8 +9,8 @@ from django.urls import reverse
 
 from curation.models import CompletenessMeasurement
 from curation.table.filters import SOURCE, Condition, Filter
-from curation.table.postings import Mask
 from curation.table.selection import Selection
+from curation.table.subsets import Mask
 
 EVERYTHING = "all"
 

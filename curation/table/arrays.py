@@ -6,8 +6,8 @@ array may say anything of an outdated row: `standing` leaves those out.
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterable
-from functools import cached_property
-from typing import Any
+from functools import cached_property, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.db.models import Count, Max
@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from curation.models import CheckedLink
 from curation.table.cache import Cache
 from curation.table.filters import SOURCE, TYPE
-from curation.table.postings import Mask, Numbers, Postings
+from curation.table.postings import Lists, Postings
+from curation.table.subsets import SPARSE, Mask, Numbers, Subset, members
 from ingest.graph import segments
 from ingest.graph.stored import StoredGraph
 from ingest.graph.votes import BY_SIZE
@@ -34,6 +35,15 @@ _IDENTITY = "(hash(sort_name, id) >> 1)::BIGINT"
 def with_size(values: str) -> str:
     """A relation's `value`, and its `size`: a text that sorts as the number does."""
     return f"(SELECT value, {BY_SIZE} AS size FROM (SELECT value, true AS is_numeric FROM {values}))"
+
+
+class _Hits(NamedTuple):
+    records: Mask
+    in_name: Numbers
+
+    @property
+    def nbytes(self) -> int:
+        return self.records.nbytes + self.in_name.nbytes
 
 
 class Arrays:
@@ -61,7 +71,12 @@ class Arrays:
 
     @cached_property
     def hidden(self) -> Mask:
-        return self._holders("hidden", lambda graph: f"{graph.records} WHERE hidden") & self.standing
+        ever = self._holders("hidden", lambda graph: f"{graph.records} WHERE hidden")
+        return self._keep("hidden now", lambda: ever & self.standing)
+
+    @cached_property
+    def shown(self) -> Mask:
+        return self._keep("shown", lambda: self.standing & ~self.hidden)
 
     def among(self, relation: str) -> Mask:
         """The records whose `n` a relation has."""
@@ -90,17 +105,17 @@ class Arrays:
     def search(self, text: str, without: Collection[str]) -> tuple[Mask, Numbers]:
         """The records that hold all the words, and how many of them each record has in its name."""
 
-        def read() -> Numbers:
-            hits, in_name = ~self._mask([]), np.zeros(len(self.keys), np.int8)
+        def read() -> _Hits:
+            masks, in_name = [], np.zeros(len(self.keys), np.int8)
             for holders in self.graph.by_word(text, without):
                 keys, properties = self.db.arrays(f"FROM {holders}")
-                hits &= self._mask(self.positions(keys))
-                in_name += self._mask(self.positions(keys[properties == self.schema.properties[NAME].pk]))
-            return np.where(hits, in_name, np.int8(-1))
+                masks.append(self._mask(self.positions(keys)))
+                # A record that stands twice still gains only 1.
+                in_name[self.positions(keys[properties == self.schema.properties[NAME].pk])] += 1
+            return _Hits(reduce(np.logical_and, masks), in_name)
 
         # Only the last is kept, for the pages and facets that follow a search.
-        found = self._keep(("search", self.public), read, (text, frozenset(without)))
-        return found >= 0, found
+        return self._keep(("search", self.public), read, (text, frozenset(without)))
 
     def equal(self, column: str, text: str, positions: Numbers) -> Mask:
         """Which of these records have an `id` or `sort_name` with the hash of this text."""
@@ -118,17 +133,16 @@ class Arrays:
             extend=lambda old, cut: read(self._tail(cut), old[:cut]),
         )
         # To pick out many takes longer than to compare all.
-        few = 16 * len(positions) < len(hashes)
+        few = SPARSE * len(positions) < len(hashes)
         return (
             hashes.take(positions) == wanted if few else np.isin(positions, np.flatnonzero(hashes == wanted))
         )
 
     def having(self, name: str) -> Mask:
         """The records with any value of a property."""
-        key, basis = ("having", name, self.public), self._basis(name)
         if self.schema.properties[name].takes_concepts:
-            return self._keep(key, lambda: self._mask(self.postings(name).records), basis)
-        return self._holders(key, lambda graph: self._pairs(name, graph), basis)
+            return self.postings(name).filled
+        return self._holders(("having", name), lambda graph: self._pairs(name, graph), self._basis(name))
 
     def of_type(self, name: str, *, subtypes: bool = True) -> Mask:
         def read() -> Mask:
@@ -150,7 +164,7 @@ class Arrays:
     def incomplete(self, *, required: bool) -> Mask:
         found = self._mask([])
         for name, records in self.expecting(required=required).items():
-            found |= records & ~self.having(name)
+            found |= records > self.having(name)
         return found
 
     def addresses(self, graph: StoredGraph | None = None) -> str:
@@ -170,8 +184,28 @@ class Arrays:
             return self._mask([])
         return self._holders("dead", self.dead_links, (count, last))
 
-    def order(self, name: str, *, descending: bool = False) -> Numbers:
-        """The positions, sorted by a facet's values, and then by name."""
+    def sorted(
+        self, records: Subset, name: str, *, descending: bool = False, most: int | None = None
+    ) -> Numbers:
+        """Their positions, by a facet's values and then by name. It may end after `most`."""
+        order = self._order(name, descending)
+        if not records.is_sparse:
+            if most is not None:
+                start = order[: 4 * SPARSE * most]
+                if len(found := start[members(records.mask, start)]) >= most:
+                    return found
+            return order[members(records.mask, order)]
+
+        def read() -> Numbers:
+            places = np.zeros(len(self.keys), np.int32)
+            places[order] = np.arange(len(order), dtype=np.int32)
+            return places
+
+        basis = None if name == NAME else self._basis(name)
+        places = self._keep(("places", name, descending, self.public), read, basis)
+        return records.positions[np.argsort(places[records.positions])]
+
+    def _order(self, name: str, descending: bool) -> Numbers:
         if name == NAME:
             return self._by_name()[:: -1 if descending else 1]
 
@@ -284,8 +318,8 @@ class Arrays:
         coded = db.keep(f"SELECT (row_number() OVER (ORDER BY {order}) - 1)::INT AS code, * FROM {values}")
         table = db.arrow(f"FROM {coded} ORDER BY code")
         keys, codes = db.arrays(f"SELECT n, code FROM {pairs} JOIN {coded} USING (value)")
-        codes = codes.astype(np.min_scalar_type(len(table)))  # NumPy sorts small integers by radix.
-        starts = np.concatenate([[0], np.cumsum(np.bincount(codes, minlength=len(table)))])
+        positions, codes = self.positions(keys), codes.astype(np.min_scalar_type(len(table)))
+        del keys
         upper, lower, direct = np.zeros(0, int), np.zeros(0, int), np.zeros(0, bool)
         if parents:
             upper, lower, direct = db.arrays(
@@ -299,8 +333,11 @@ class Arrays:
                 ) SELECT up, down, bool_or(direct) FROM paths GROUP BY ALL"""
             )
         db.drop(coded)
-        records = self.positions(keys)[np.argsort(codes, kind="stable")]
-        return Postings(table, records, starts, len(self.keys), upper, lower, direct)
+        by_code, by_record = (
+            Lists.of(codes, positions, len(table)),
+            Lists.of(positions, codes, len(self.keys)),
+        )
+        return Postings(table, *by_code, by_record, upper, lower, direct)
 
     def _numbers(self, sql: str) -> Numbers:
         return self.db.arrays(sql)[0]

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from curation.table.filters import BOUNDS, FAULTS, QUALITY, SOURCE, TYPE, Condition
-from curation.table.postings import Numbers, Tally
+from curation.table.postings import Tally
 from curation.table.selection import Selection
+from curation.table.subsets import Numbers
 from kgportal.columnar.engine import literal
 from vocabularies.models import Concept
 
@@ -47,7 +48,7 @@ def facet(selection: Selection, name: str, search: str = "", limit: int = 8) -> 
     """The chosen values, then the commonest. Of concepts, the top ones, unless they are searched for."""
     filter, arrays = selection.filter, selection.arrays
     postings, records = arrays.postings(filter.check_subject(name)), selection.besides(name)
-    tally, property = Tally(postings, records, selection.places(name)), filter.properties.get(name)
+    tally, property = Tally(postings, records), filter.properties.get(name)
     of_concepts = bool(property and property.takes_concepts)
     key = f"is.{name}" if property else name.removeprefix("@")
     asked = {each: selection.code_of(each) for each in filter.pairs if each.key == key}
@@ -112,7 +113,7 @@ def quality_facet(selection: Selection) -> Facet:
 
 def _option(selection: Selection, condition: Condition, label: str) -> Option:
     filter = selection.filter
-    count = int(np.count_nonzero(selection.meeting(condition) & selection.besides(condition.subject)))
+    count = selection.besides(condition.subject).count(selection.meeting(condition))
     if condition in filter.pairs:
         return Option(condition.value, label, count, True, filter.query(without=[condition]))
     others = [each for each in filter.pairs if each.is_option and each.subject == condition.subject]

@@ -5,14 +5,13 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-import numpy as np
 from django.http import QueryDict
 
 from curation.table.facets import TITLES
 from curation.table.filters import SOURCE, TYPE, Filter
-from curation.table.postings import Mask
 from curation.table.rows import Rows
 from curation.table.selection import Selection
+from curation.table.subsets import Subset
 from mappings.models import NAME
 
 COLUMNS, FACETS = 3, 3
@@ -75,7 +74,7 @@ class Layout:
 
     def closed_facets(self) -> list[tuple[str, int, str]]:
         """Each with how many of the records have it, and the query string that opens it."""
-        filled, in_use = self._filled(self.selection.mask), self._filled(self.selection.by())
+        filled, in_use = self._filled(self.selection.records), self._filled(self.selection.by())
         names = [name for name, count in in_use.items() if count and name not in self.open_facets]
         return [(name, filled[name], self.query(facet=[*self.open_facets, name])) for name in names]
 
@@ -99,6 +98,6 @@ class Layout:
             (name for name in filled if filled[name] and name != NAME), key=lambda name: -filled[name]
         )
 
-    def _filled(self, records: Mask) -> dict[str, int]:
+    def _filled(self, records: Subset) -> dict[str, int]:
         having = self.selection.arrays.having
-        return {name: int(np.count_nonzero(having(name) & records)) for name in self.filter.properties}
+        return {name: records.count(having(name)) for name in self.filter.properties}

@@ -1,34 +1,46 @@
-"""Inverted lists: for each value of a facet, the records that have it.
+"""Inverted lists: for each value of a facet, the records that have it."""
 
-A record is its position in the stored graph, and a set of records is an array of booleans.
-"""
-
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+
+from curation.table.subsets import Mask, Numbers, Subset, members
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Mask = NDArray[np.bool_]
-Numbers = NDArray[np.integer]
-
 FEW = 1000
 """Up to so many values' lists are read one by one, rather than all lists at once."""
-_PIECE = 1 << 15
 
 
-def members(records: Mask, positions: Numbers) -> Mask:
-    """Whether each position is among the records. NumPy first widens them, which is quicker in pieces."""
-    found = np.empty(len(positions), bool)
-    for first in range(0, len(positions), _PIECE):
-        piece = slice(first, first + _PIECE)
-        records.take(positions[piece], out=found[piece], mode="clip")
-    return found
+class Lists(NamedTuple):
+    """An ascending list of numbers for each of some owners."""
+
+    items: Numbers
+    """All the lists, end to end."""
+    starts: Numbers
+    """Where each owner's list starts, and the last one ends."""
+
+    @classmethod
+    def of(cls, owners: Numbers, items: Numbers, count: int) -> Self:
+        """From pairs, for so many owners."""
+        pairs = owners.astype(np.int64)
+        pairs <<= 32
+        pairs |= items
+        pairs.sort()
+        starts = np.zeros(count + 1, np.int32)
+        np.cumsum(np.bincount(owners, minlength=count), out=starts[1:])
+        return cls(pairs.astype(items.dtype), starts)  # The cast keeps the low bits.
+
+    def at(self, owners: Numbers) -> tuple[Numbers, Numbers]:
+        """The items of these owners, and how many each has."""
+        firsts = self.starts[owners]
+        sizes = self.starts[1:][owners] - firsts
+        shifts = np.repeat(firsts - np.cumsum(sizes) + sizes, sizes)
+        return self.items[shifts + np.arange(len(shifts))], sizes
 
 
 @dataclass(frozen=True)
@@ -42,8 +54,8 @@ class Postings:
     """All the lists, end to end."""
     starts: Numbers
     """Where each code's list starts, and the last one ends."""
-    size: int
-    """How many records there are."""
+    codes: Lists
+    """The other way round: those of each record."""
     upper: Numbers
     lower: Numbers
     direct: Mask
@@ -51,7 +63,18 @@ class Postings:
 
     @property
     def nbytes(self) -> int:
-        return self.values.nbytes + self.records.nbytes + self.starts.nbytes + 2 * self.lower.nbytes
+        arrays = (self.values, self.records, self.starts, *self.codes, self.lower, self.upper)
+        return sum(each.nbytes for each in arrays)
+
+    @property
+    def size(self) -> int:
+        """How many records there are."""
+        return len(self.codes.starts) - 1
+
+    @cached_property
+    def filled(self) -> Mask:
+        """The records with any value."""
+        return self.codes.starts[:-1] < self.codes.starts[1:]
 
     @cached_property
     def tops(self) -> Numbers:
@@ -65,7 +88,14 @@ class Postings:
         starts = self.starts - np.searchsorted(gone, self.starts)
         lists = np.insert(np.delete(self.records, gone), starts[codes[order] + 1], records[order])
         starts[1:] += np.cumsum(np.bincount(codes, minlength=len(self.values)))
-        return replace(self, records=lists, starts=starts, size=size)
+        (items, firsts), tail = (
+            self.codes,
+            Lists.of(records - cut, codes.astype(self.codes.items.dtype), size - cut),
+        )
+        own = Lists(
+            np.append(items[: firsts[cut]], tail.items), np.append(firsts[:cut], firsts[cut] + tail.starts)
+        )
+        return replace(self, records=lists, starts=starts, codes=own)
 
     def value(self, code: int) -> str | int:
         return self.values["value"][code].as_py()
@@ -88,16 +118,19 @@ class Postings:
             found[self.records[np.repeat(wanted, np.diff(self.starts))]] = True
         return found
 
-    def places_of(self, records: Mask) -> Numbers:
-        """Where these records stand in the lists."""
-        return np.flatnonzero(members(records, self.records))
+    def counts(self, records: Subset) -> Numbers:
+        """How many of these records have each code."""
+        if records.is_sparse:
+            return np.bincount(self.codes.at(records.positions)[0], minlength=len(self.values))
+        # A word that all of one type have leaves out few records with this facet.
+        if (others := Subset(self.filled > records.mask)).is_sparse:
+            return np.diff(self.starts) - self.counts(others)
+        return np.diff(np.searchsorted(np.flatnonzero(members(records.mask, self.records)), self.starts))
 
-    def held_by(self, records: Mask, among: Numbers) -> Iterable[tuple[int, int]]:
-        """Each of these records with each of its codes, by code. `among` has their places, and others'."""
-        few = 4 * len(among) < len(self.records)
-        places = among[members(records, self.records[among])] if few else self.places_of(records)
-        codes = np.searchsorted(self.starts, places, "right") - 1
-        return zip(self.records[places].tolist(), codes.tolist(), strict=True)
+    def held_by(self, positions: Numbers) -> Iterable[tuple[int, int]]:
+        """Each of these records with each of its codes, in their order."""
+        codes, sizes = self.codes.at(positions)
+        return zip(np.repeat(positions, sizes).tolist(), codes.tolist(), strict=True)
 
     def ranks(self, *, descending: bool) -> Numbers:
         """What each record sorts by: its first value in that direction. Those without one come last."""
@@ -111,18 +144,21 @@ class Postings:
 class Tally:
     """How many of some records have each value, or one below it."""
 
-    def __init__(self, postings: Postings, records: Mask, places: Numbers) -> None:
+    def __init__(self, postings: Postings, records: Subset) -> None:
         self._postings, self._records = postings, records
-        self.own = np.diff(np.searchsorted(places, postings.starts))
-        below = np.bincount(postings.upper, self.own[postings.lower], len(self.own))
-        self._most = self.own + below.astype(int)
+        self.own = postings.counts(records)
+        self._most = self.own.copy()
         """Too high where a record has several values below one."""
+        np.add.at(self._most, postings.upper, self.own[postings.lower])
 
     def count(self, code: int) -> int:
         if self._most[code] == self.own[code]:
             return int(self.own[code])
-        holders = self._postings.holders(self._postings.below(np.array([code])))
-        return int(np.count_nonzero(holders & self._records))
+        below = self._postings.below(np.array([code]))
+        if not self._records.is_sparse:
+            return self._records.count(self._postings.holders(below))
+        codes, sizes = self._postings.codes.at(self._records.positions)
+        return len(np.unique(np.repeat(np.arange(len(sizes)), sizes)[np.isin(codes, below)]))
 
     def in_use(self, codes: Numbers) -> Numbers:
         return codes[self._most[codes] > 0]
@@ -130,8 +166,15 @@ class Tally:
     def commonest(self, codes: Numbers, limit: int) -> list[tuple[int, int]]:
         """Codes with their counts. Only those that could be among the first are counted exactly."""
         found: list[tuple[int, int]] = []
-        for code in map(int, codes[np.argsort(-self._most[codes], kind="stable")]):
+        for code in map(int, _greatest_first(codes, self._most[codes])):
             if len(found) == limit and (found[-1][1], -found[-1][0]) > (self._most[code], -code):
                 break
             found = sorted([*found, (code, self.count(code))], key=lambda each: (-each[1], each[0]))[:limit]
         return found
+
+
+def _greatest_first(codes: Numbers, counts: Numbers) -> Iterator[np.integer]:
+    """Few are asked for, so the rest are not sorted until they are."""
+    is_high = counts >= (np.partition(counts, -FEW)[-FEW] if len(counts) > FEW else 0)
+    for part in (is_high, ~is_high):
+        yield from codes[part][np.argsort(-counts[part], kind="stable")]

@@ -3,17 +3,18 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from curation.table.filters import SOURCE, TYPE
-from curation.table.postings import Numbers, members
 from curation.table.selection import Selection
+from curation.table.subsets import Numbers
 from ingest.graph.links import record_url
-from ingest.graph.stored import StoredGraph
+from ingest.graph.segments import Segment, probed
 from ingest.models import Dataset
+from kgportal.columnar.engine import Session
 from kgportal.db.bulk import each_of
 from kgportal.threads import in_thread
 from mappings.models import NAME
@@ -55,22 +56,21 @@ class Rows:
         return self.begin(part)()
 
     def __iter__(self) -> Iterator[Row]:
-        order = self._order
+        order = self._order()
         for first in range(0, len(order), BATCH):
             yield from self._begin(order[first : first + BATCH])()
 
-    @cached_property
-    def _order(self) -> Numbers:
-        selection = self.selection
-        order = selection.arrays.order(self.sort or NAME, descending=self.descending)
-        order = order[members(selection.mask, order)]
+    def _order(self, most: int | None = None) -> Numbers:
+        """With `most`, it may end after so many."""
+        selection, arrays = self.selection, self.selection.arrays
         if selection.filter.get("q") and not self.sort:
+            order = arrays.sorted(selection.records, NAME)
             return order[np.argsort(selection.relevance(order), kind="stable")]
-        return order
+        return arrays.sorted(selection.records, self.sort or NAME, descending=self.descending, most=most)
 
     def begin(self, part: slice) -> Callable[[], list[Row]]:
-        """Start to read some rows. DuckDB does most of that, so the caller can count facets meanwhile."""
-        return self._begin(self._order[part])
+        """Start to read some rows. Arrow does most of that, so the caller can count facets meanwhile."""
+        return self._begin(self._order(part.stop)[part])
 
     def _begin(self, positions: Numbers) -> Callable[[], list[Row]]:
         if not len(positions):
@@ -79,7 +79,7 @@ class Rows:
         keys = arrays.keys[positions].tolist()
         properties = [filter.properties[name] for name in self.columns if name not in (TYPE, SOURCE)]
         plain = [each.name for each in properties if not each.takes_concepts]
-        reading = in_thread(partial(_stored, StoredGraph(arrays.graph.state).only(keys), plain))
+        reading = in_thread(partial(_stored, arrays.graph.only(keys).segments, keys, plain))
 
         def end() -> list[Row]:
             cells: dict[str, Mapping[int, Sequence[str | Concept]]] = {
@@ -100,9 +100,8 @@ class Rows:
 
     def _concepts(self, name: str, positions: Numbers) -> dict[int, list[Concept]]:
         arrays = self.selection.arrays
-        postings, wanted = arrays.postings(name), np.zeros(len(arrays.keys), bool)
-        wanted[positions] = True
-        held = list(postings.held_by(wanted, self.selection.places(name)))
+        postings = arrays.postings(name)
+        held = list(postings.held_by(positions))
         ids = {code: int(postings.value(code)) for code in {code for _, code in held}}
         stored = Concept.objects.filter(pk__in=each_of(ids.values())).only(
             "uri", "label", "status", "deprecated"
@@ -115,12 +114,18 @@ class Rows:
         return found
 
 
-def _stored(graph: StoredGraph, properties: list[str]) -> tuple[list[Any], dict[str, dict[int, list[str]]]]:
+def _stored(
+    segments: list[Segment], keys: list[int], properties: list[str]
+) -> tuple[list[Any], dict[str, dict[int, list[str]]]]:
     """The records, and their texts by property and key. It needs no database."""
-    db = graph.db
+    from kgportal.columnar.probes import Among
+
+    db, among = Session(), Among(keys)
     texts: dict[str, dict[int, list[str]]] = {name: defaultdict(list) for name in properties}
     if properties:
-        found = f"SELECT property, n, value FROM {graph.values} WHERE {db.among('property', properties)}"
+        values = probed(db, segments, "values", "shown", property=Among(properties), n=among)
+        found = f"FROM (SELECT property, n, unnest(shown) AS value FROM {values})"
         for name, n, value in db.all(f"{found} ORDER BY TRY_CAST(value AS DOUBLE), value"):
             texts[name][n].append(value)
-    return db.all(f"SELECT n, id, name, type, sources FROM {graph.records}"), texts
+    records = probed(db, segments, "records", "id", "name", "type", "sources", n=among)
+    return db.all(f"SELECT n, id, name, type, sources FROM {records}"), texts

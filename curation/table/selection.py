@@ -7,7 +7,7 @@ import numpy as np
 
 from curation.table.arrays import Arrays, with_size
 from curation.table.filters import Condition, Filter
-from curation.table.postings import Mask, Numbers
+from curation.table.subsets import Mask, Numbers, Subset
 from ingest.graph.concept_edges import starts_of_edges_to
 from ingest.graph.tokens import sort_name
 from kgportal.columnar.engine import literal
@@ -22,14 +22,18 @@ class Selection:
         self.filter = filter
         self.arrays = Arrays(filter.schema, public=filter.scope.public)
         self.db = self.arrays.db
-        self._places: dict[str, Numbers] = {}
+        self._subsets: dict[tuple[Hashable, ...], Subset] = {}
 
-    @cached_property
-    def mask(self) -> Mask:
+    @property
+    def records(self) -> Subset:
         return self.besides("")
 
+    @property
+    def mask(self) -> Mask:
+        return self.records.mask
+
     def count(self) -> int:
-        return int(np.count_nonzero(self.mask))
+        return self.records.size
 
     @cached_property
     def relation(self) -> str:
@@ -40,19 +44,18 @@ class Selection:
     def ids(self) -> list[str]:
         return self.db.column(f"SELECT id FROM {self.relation} ORDER BY id")
 
-    def besides(self, facet: str) -> Mask:
+    def besides(self, facet: str) -> Subset:
         """What it would find if none of a facet's options were chosen."""
-        return reduce(np.logical_and, (mask for name, mask in self._masks.items() if name != facet))
+        return self._within(*(name for name in self._masks if name != facet))
 
-    def places(self, facet: str) -> Numbers:
-        """Where the records of `besides` stand in a facet's lists. Its counts and column share that."""
-        if facet not in self._places:
-            self._places[facet] = self.arrays.postings(facet).places_of(self.besides(facet))
-        return self._places[facet]
-
-    def by(self, *facets: str) -> Mask:
+    def by(self, *facets: str) -> Subset:
         """What it would find by these facets' options alone."""
-        return reduce(np.logical_and, (self._masks[name] for name in (None, *facets) if name in self._masks))
+        return self._within(*(name for name in (None, *facets) if name in self._masks))
+
+    def _within(self, *names: Hashable) -> Subset:
+        if names not in self._subsets:
+            self._subsets[names] = Subset(reduce(np.logical_and, (self._masks[name] for name in names)))
+        return self._subsets[names]
 
     def code_of(self, condition: Condition) -> Numbers:
         """Of the value that an option names. It is empty if no record has that."""
@@ -74,7 +77,7 @@ class Selection:
                 found |= postings.holders(postings.below(codes) if narrower else codes)
             return found
         if key in ("has", "missing"):
-            return arrays.having(value) == (key == "has")
+            return arrays.having(value) if key == "has" else ~arrays.having(value)
         if key == "incomplete":
             return arrays.incomplete(required=value == "required")
         if key == "links":
@@ -112,12 +115,10 @@ class Selection:
     @cached_property
     def _masks(self) -> dict[Hashable, Mask]:
         """A record must be in each. The options of a facet share one, under its name."""
-        hidden = self.arrays.hidden
-        masks: dict[Hashable, Mask] = {
-            None: hidden if self.filter.get("hidden") else self.arrays.standing & ~hidden
-        }
+        arrays = self.arrays
+        masks: dict[Hashable, Mask] = {None: arrays.hidden if self.filter.get("hidden") else arrays.shown}
         for each in self.filter.pairs:
             if each.key not in ("hidden", "narrower"):
                 name = each.subject if each.is_option else each
-                masks[name] = self.meeting(each) | masks.get(name, False)
+                masks[name] = self.meeting(each) | masks[name] if name in masks else self.meeting(each)
         return masks

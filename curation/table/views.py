@@ -15,6 +15,7 @@ from curation.table.facets import Facet, facet, quality_facet
 from curation.table.filters import SOURCE, TYPE, RangeError
 from curation.table.layout import Heading, Layout
 from curation.table.rows import Row
+from curation.table.subsets import Subset
 from ingest.graph.index.upkeep import catch_up
 from kgportal.accounts.roles import requires, user_of
 from kgportal.models import Role
@@ -52,7 +53,7 @@ def records(request: HttpRequest) -> HttpResponse:
         "q": filter.get("q"),
         "parameters": [*filter.pairs, *layout.pairs()],
         "hidden": filter.get("hidden"),
-        "hidden_count": int(selection.arrays.hidden.sum()),
+        "hidden_count": Subset(selection.arrays.hidden).size,
         "saved": [(view, saved.may_delete(user, view)) for view in SavedView.objects.all()],
     }
     return render(request, "curation/table/records.html", context)

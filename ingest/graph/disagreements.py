@@ -1,7 +1,7 @@
 """Rows of one source that describe the same node or edge, but disagree."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from ingest.graph.places import file_ranks, locator_of
+from ingest.graph.slices import between, wide_ranges
 from ingest.models import Note, NoteData, Run
 from ingest.store.parts import facts_of
 from ingest.store.reading import Store
@@ -33,12 +34,22 @@ class DisagreementFinder:
         single = _single_fields().filter(mapping=run.source.mapping_id)
         self._fields = {row[0]: row[1:] for row in single.values_list("id", "name", "property__name")}
         self._locator, self._rank = locator_of(run), file_ranks(run)
+        self.nodes = 0
+        """How many distinct ids `of_nodes` has gone through."""
 
-    def of_nodes(self, entries: Collection[int]) -> Iterator[NoteData]:
-        """Among the statements of these mapping entries."""
-        stated = f"(FROM {self._store.statements} WHERE {self._store.db.among('entry', entries)})"
-        for (id,), rows in self._unequal(stated, "node"):
-            yield from self._among(id, f"has the id {id}", rows)
+    def of_nodes(self) -> Iterator[NoteData]:
+        db = self._store.db
+        for low, high in wide_ranges(self._store):
+            stated = f"FROM {self._store.statements} WHERE {between(low, high, 'node')}"
+            by_node = f"SELECT min(entry), max(entry), count(*) > 1 {stated} GROUP BY node"
+            tallies = db.all(f"SELECT count(*), * FROM ({by_node}) GROUP BY ALL")
+            self.nodes += sum(count for count, *_ in tallies)
+            # Most facts belong to entries that state each id once, and need not be read.
+            repeating = {
+                each for _, first, last, twice in tallies if twice for each in range(first, last + 1)
+            }
+            for (id,), rows in self._unequal(f"({stated} AND {db.among('entry', repeating)})", "node"):
+                yield from self._among(id, f"has the id {id}", rows)
 
     def of_edges(self) -> Iterator[NoteData]:
         mapping, db = self.run.source.mapping, self._store.db

@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from uuid import uuid4
 
 from django.core.files.base import ContentFile
@@ -22,6 +22,9 @@ from kgportal.columnar.engine import Session
 from kgportal.columnar.files import StoredFile
 from kgportal.errors import PortalError
 from kgportal.files import DERIVED, stored_files
+
+if TYPE_CHECKING:
+    from kgportal.columnar.probes import Among, Between
 
 UNLISTED = f"{DERIVED}/unlisted.json"
 GRACE = timedelta(hours=12)
@@ -58,8 +61,8 @@ COLUMNS = RECORD_TABLES | {
     "edge_conflicts": _CONFLICT,
 }
 ORDERS = {"values": "property, n", "terms": "term, n", "words": "word", "edge_conflicts": "node"}
-_NARROW = ("terms", "edges")
-"""Larger groups of their rows are quicker to write, and no look-up suffers."""
+_GROUPS = {"terms": 65_536, "edges": 65_536, "words": 4096, "values": 2048}
+"""Rows in a group. Large ones are quicker to write, and small ones to probe."""
 
 
 class Segment(NamedTuple):
@@ -93,12 +96,26 @@ def are_whole(segments: Iterable[Segment]) -> bool:
 
 def relation(segments: Iterable[Segment], table: str) -> str:
     """All that the files hold, the outdated included."""
-    if not (stored := [segment.files[table] for segment in segments if table in segment.files]):
+    if not (stored := _files(segments, table)):
         columns = ", ".join(f"NULL::{type} AS {name}" for name, type in COLUMNS[table].items())
         return f"(SELECT {columns} WHERE false)"
-    if not files.are_whole(stored):
-        raise PortalError("A file of the search index is missing or damaged. Ask again, which rebuilds it.")
     return f"(FROM {files.relation(stored)})"
+
+
+def probed(
+    db: Session, segments: Iterable[Segment], table: str, *columns: str, **wanted: "Between | Among"
+) -> str:
+    """Like `relation`, for a few of each file's rows. It has the `wanted` columns, and these."""
+    from kgportal.columnar.probes import probe
+
+    rows = probe(_files(segments, table), [*wanted, *columns], wanted)
+    return relation((), table) if rows is None else db.view(rows)
+
+
+def _files(segments: Iterable[Segment], table: str) -> list[StoredFile]:
+    if not files.are_whole(stored := [each.files[table] for each in segments if table in each.files]):
+        raise PortalError("A file of the search index is missing or damaged. Ask again, which rebuilds it.")
+    return stored
 
 
 def write(db: Session, first: int, last: int, tables: Mapping[str, str]) -> Segment:
@@ -106,7 +123,7 @@ def write(db: Session, first: int, last: int, tables: Mapping[str, str]) -> Segm
     for table, rows in tables.items():
         columns = ", ".join(f"{name}::{type} AS {name}" for name, type in COLUMNS[table].items())
         sql = f"SELECT {columns} FROM {rows} ORDER BY {ORDERS.get(table, 'n')}"
-        group = files.ROWS_PER_GROUP * (8 if table in _NARROW else 1)
+        group = _GROUPS.get(table, files.ROWS_PER_GROUP)
         if file := files.write(db, sql, f"{stem}.{table}.parquet", durable=False, group=group):
             segment.files[table] = file
     return segment

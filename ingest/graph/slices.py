@@ -1,6 +1,8 @@
 """The pieces in which the whole graph is read, so that no join or sort outgrows the memory."""
 
 from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from ingest.store.reading import Store
@@ -11,6 +13,8 @@ SLICE = 250_000
 """About so many statements, or edges, are fused at once."""
 SLICE_BYTES = 16 << 20
 """Fewer are, where long texts make them take more than this in their files."""
+WIDE = 12
+"""Slices in one of the `wide_ranges`."""
 
 
 class NodeSlice(NamedTuple):
@@ -54,6 +58,12 @@ def bounds_of(store: Store) -> list[str]:
             held = 0
         held += step * weights.get(entry, 1)
     return list(dict.fromkeys(bounds))
+
+
+def wide_ranges(store: Store) -> Iterable[tuple[str, str]]:
+    """From one bound up to the next, for work that needs little more of a statement than its id."""
+    is_large = store.size("statements") > 2 * WIDE * SLICE
+    return pairwise(["", *(bounds_of(store)[WIDE::WIDE] if is_large else ()), ""])
 
 
 def between(low: str, high: str, column: str = "id") -> str:

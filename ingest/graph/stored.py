@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, Self
 
 from ingest.graph import tokens
 from ingest.graph.overrides import properties_taking
-from ingest.graph.segments import Segment, are_whole, relation
+from ingest.graph.segments import Segment, are_whole, probed, relation
 from ingest.graph.stamps import is_current
 from ingest.models import IndexState
-from kgportal.columnar import bloom
+from kgportal.columnar import bloom, spans
 from kgportal.columnar.engine import Session, literal
 from kgportal.db import bulk
 from mappings.models import Link, Property
@@ -99,6 +99,11 @@ class StoredGraph:
         rows = relation(bloom.sift(self.db, stored, "id", ids), "records")
         return f"(FROM {self._standing(rows)} WHERE {self.db.among('id', ids)})"
 
+    def records_reaching(self, low: str, high: str) -> str:
+        """`records`, without the segments whose ids all lie outside a range, as in `spans`."""
+        stored = {each.files["records"]: each for each in self.segments if "records" in each.files}
+        return self._standing(relation(spans.reaching(stored, "id", low, high), "records"))
+
     @property
     def values(self) -> str:
         """`n`, `property` and `value`, for each value that shows. A filter on the property reads little."""
@@ -169,22 +174,25 @@ class StoredGraph:
 
         The last word also finds those that it begins. A text with no words finds the record with that id.
         """
+        from kgportal.columnar.probes import Between
+
         if not (words := tokens.words(text)[:MOST_WORDS]):
             return [f"(SELECT n, 0 AS property FROM {self.records} WHERE id = {literal(text)})"]
         ignored = list(Property.objects.filter(name__in=without).values_list("id", flat=True))
-        postings = f"{relation(self.segments, 'words')} WHERE NOT {self.db.among('property', ignored)}"
+        searched = f"NOT {self.db.among('property', ignored)}"
 
-        def holding(condition: str) -> str:
-            return self._standing(f"(SELECT unnest(keys) AS n, property FROM {postings} AND {condition})")
+        def holding(postings: str, condition: str = "true") -> str:
+            keys = f"SELECT unnest(keys) AS n, property FROM {postings} WHERE {searched} AND {condition}"
+            return self._standing(f"({keys})")
 
-        *others, found = (holding(f"word = {literal(word)}") for word in words)
-        if len(last := words[-1]) >= SHORTEST_PREFIX:
-            begun = f"word >= {literal(last)} AND word < {literal(last + chr(0x10FFFF))}"
-            # One pass over the files finds both, since opening them takes longer than reading.
-            own = self.db.keep(f"FROM {postings} AND {begun}")
-            postings, exactly = f"{own} WHERE true", f"word = {literal(last)}"
-            found = holding(exactly if _has_more(self.db, holding(exactly), COMMON) else "true")
-        return [*set(others), found]
+        def spelled(low: str, high: str) -> str:
+            return probed(self.db, self.segments, "words", "property", "keys", word=Between(low, high))
+
+        *others, last = words
+        postings = spelled(last, last + chr(0x10FFFF) * (len(last) >= SHORTEST_PREFIX))
+        exactly = holding(postings, f"word = {literal(last)}")
+        found = exactly if _has_more(self.db, exactly, COMMON) else holding(postings)
+        return [*(holding(spelled(word, word)) for word in set(others)), found]
 
     def having(self, properties: Sequence[str], wanted: Collection[Sequence[str]]) -> list[str]:
         """The ids of the records that show, for each property, a value that one of `wanted` gives it."""

@@ -8,7 +8,7 @@ or edges.
 import sys
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from itertools import pairwise, starmap
+from itertools import pairwise
 from typing import Self
 
 from ingest.graph import segments
@@ -31,10 +31,10 @@ def current_merges(fusion: Fusion) -> Merges:
     return stored_merges() if has_present_stamp() else all_merges(fusion)
 
 
-def _read_records(stored: StoredGraph, within: str, count: int) -> str:
+def _read_records(stored: StoredGraph, low: str, high: str, count: int) -> str:
     """Like `Graph._typed`, with each record's `key` in the stored graph."""
     return f"""SELECT {count} + row_number() OVER (ORDER BY id) AS n, id, {", ".join(_TYPED)}, n AS key
-        FROM {stored.records} WHERE {within} AND NOT hidden"""
+        FROM {stored.records_reaching(low, high)} WHERE {between(low, high)} AND NOT hidden"""
 
 
 class Graph:
@@ -115,25 +115,30 @@ class Graph:
 
     def types_of(self, ids: Collection[str]) -> dict[str, str]:
         """Of the records that have these as their own ids."""
-        records = f"(FROM {self.stored.records} WHERE NOT hidden)" if self.stored else self.node_table
-        return dict(self.db.all(f"SELECT id, type FROM {records} WHERE {self.db.among('id', ids)}"))
+        return dict(self.db.all(f"FROM {self._types_reaching('', '')} WHERE {self.db.among('id', ids)}"))
+
+    def _types_reaching(self, low: str, high: str) -> str:
+        """A relation with the `id` and `type` of the records in a range of ids, and perhaps of others."""
+        shown = (
+            f"{self.stored.records_reaching(low, high)} WHERE NOT hidden" if self.stored else self.node_table
+        )
+        return f"(SELECT id, type FROM {shown})"
 
     def node_slices(self) -> Iterator[NodeSlice]:
         if self.stored:
             yield from self._read_slices(self.stored)
             return
-        for within, first, last in self._numbered[1]:
+        for low, high, first, last in self._numbered[1]:
             nodes = f"(FROM {self.node_table} WHERE n BETWEEN {first} AND {last})"
-            some, own = self._fuse(nodes, self._stated(within))
+            some, own = self._fuse(nodes, self._stated(low, high))
             yield some
             self.db.drop(own)
 
     def slices_between(self, low: str, high: str) -> Iterator[NodeSlice]:
         """The records from one of the `bounds` up to the next, if there are any, numbered from 1."""
-        within = between(low, high)
-        nodes = self.db.keep(self._typed(within, 0))
+        nodes = self.db.keep(self._typed(low, high, 0))
         if self.db.value(f"SELECT count(*) FROM {nodes}"):
-            some, own = self._fuse(nodes, self._stated(within))
+            some, own = self._fuse(nodes, self._stated(low, high))
             yield some
             self.db.drop(own)
         self.db.drop(nodes)
@@ -141,8 +146,8 @@ class Graph:
     def _read_slices(self, stored: StoredGraph) -> Iterator[NodeSlice]:
         """Without `node_table`, which for a large graph would not fit in memory."""
         count = 0
-        for within in self._id_ranges():
-            keys = self.db.keep(_read_records(stored, within, count))
+        for low, high in self._id_ranges():
+            keys = self.db.keep(_read_records(stored, low, high, count))
             if size := self.db.value(f"SELECT count(*) FROM {keys}"):
                 yield self._read(stored, keys)
             count += size
@@ -230,7 +235,7 @@ class Graph:
     @cached_property
     def _edge_fuser(self) -> EdgeFuser:
         """One for all passes over the edges, which then find the ends only once."""
-        return EdgeFuser(self.fusion, self.merges, self.leads, self.node_table, self.bounds)
+        return EdgeFuser(self.fusion, self.merges, self.leads, self._types_reaching, self.bounds)
 
     @cached_property
     def end_concepts(self) -> set[str]:
@@ -252,49 +257,59 @@ class Graph:
         """The ids at which slices begin, but for the first."""
         return bounds_of(self.store) if self.ids is None else []
 
-    @cached_property
-    def _statements(self) -> str:
-        """The statements about its records, each under its record's `id`."""
-        db, statements = self.db, self.store.statements
-        if self.ids is not None:
-            # Two look-ups, since a record's other ids tend to lie elsewhere in the order.
-            sets = filter(None, [self.ids - self.merges.leads.keys(), self.merges.leads])
-            found = " UNION ALL ".join(f"FROM {self.store.look_up('statements', each)}" for each in sets)
-            statements = db.keep(found or f"FROM {statements} WHERE false")
-        own = f"SELECT node AS id, entry, row_id, seq, facts FROM {statements}"
+    def _stated(self, low: str, high: str) -> str:
+        """The statements about its records in a range of ids, each under its record's `id`."""
+        own = f"SELECT node AS id, entry, row_id, seq, facts FROM {self._statements(low, high)}"
         if self.merges.leads:
-            columns = "lead AS id, entry, row_id, seq, facts"
-            moved = db.keep(f"SELECT {columns} FROM {statements} JOIN {self.leads} USING (node) ORDER BY 1")
-            own += f" ANTI JOIN {self.leads} USING (node) UNION ALL FROM {moved}"
-        hidden = () if self._with_hidden else self.corrections.hidden
-        return f"(FROM ({own}) WHERE NOT {db.among('id', hidden)})"
+            own += f" ANTI JOIN {self.leads} USING (node) UNION ALL FROM {self._moved}"
+        return f"(FROM ({own}) WHERE {between(low, high)} AND NOT {self._hidden})"
 
-    def _stated(self, within: str) -> str:
-        return f"(FROM {self._statements} WHERE {within})"
+    def _statements(self, low: str, high: str) -> str:
+        return self.store.reaching("statements", low, high).statements if self.ids is None else self._around
 
     @cached_property
-    def _numbered(self) -> tuple[str, list[tuple[str, int, int]]]:
-        """The table of all records, and each slice's range of ids, with its first and last number."""
+    def _around(self) -> str:
+        """The statements about `ids`."""
+        assert self.ids is not None
+        # Two look-ups, since a record's other ids tend to lie elsewhere in the order.
+        sets = filter(None, [self.ids - self.merges.leads.keys(), self.merges.leads])
+        found = " UNION ALL ".join(f"FROM {self.store.look_up('statements', each)}" for each in sets)
+        return self.db.keep(found or f"FROM {self.store.statements} WHERE false")
+
+    @cached_property
+    def _moved(self) -> str:
+        """The statements about merged ids, under their leads."""
+        merged = f"{self._statements('', '')} JOIN {self.leads} USING (node)"
+        return self.db.keep(f"SELECT lead AS id, entry, row_id, seq, facts FROM {merged} ORDER BY 1")
+
+    @cached_property
+    def _hidden(self) -> str:
+        """The condition that `id` is left out."""
+        return self.db.among("id", () if self._with_hidden else self.corrections.hidden)
+
+    @cached_property
+    def _numbered(self) -> tuple[str, list[tuple[str, str, int, int]]]:
+        """The table of all records, and each slice's bounds, with its first and last number."""
         db, table, slices, count = self.db, "", [], 0
-        for within in self._id_ranges():
-            rows = _read_records(self.stored, within, count) if self.stored else self._typed(within, count)
+        for ends in self._id_ranges():
+            rows = _read_records(self.stored, *ends, count) if self.stored else self._typed(*ends, count)
             table = table or db.keep(f"FROM ({rows}) LIMIT 0")
             if added := db.value(f"INSERT INTO {table} {rows}"):
-                slices.append((within, count + 1, count := count + added))
+                slices.append((*ends, count + 1, count := count + added))
         return table, slices
 
-    def _id_ranges(self) -> Iterator[str]:
-        return starmap(between, pairwise(["", *self.bounds, ""]))
+    def _id_ranges(self) -> Iterator[tuple[str, str]]:
+        return pairwise(["", *self.bounds, ""])
 
-    def _typed(self, within: str, count: int) -> str:
+    def _typed(self, low: str, high: str, count: int) -> str:
         """The query for `NodeSlice.nodes` in a range of ids, with the numbers after `count`."""
-        db = self.db
+        db, stated = self.db, self._stated(low, high)
         # How often each entry states a node decides its type. Few tallies differ, so Python ranks them.
         db.run(
             f"""CREATE OR REPLACE TEMP TABLE tallies AS
             SELECT id, CASE WHEN count(*) = 1 THEN min(entry) || ':1'
                 ELSE string_agg(entry || ':' || times, ' ') END AS tally
-            FROM (SELECT id, entry, count(*) AS times FROM {self._stated(within)} GROUP BY ALL) GROUP BY id"""
+            FROM (SELECT id, entry, count(*) AS times FROM {stated} GROUP BY ALL) GROUP BY id"""
         )
         rows = []
         for tally in db.column("SELECT DISTINCT tally FROM tallies"):

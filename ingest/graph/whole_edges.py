@@ -1,6 +1,6 @@
 """Fusing all the edges, a slice at a time: finding their ends among the records, and joining their rows."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from itertools import pairwise
 
@@ -19,6 +19,8 @@ from ingest.graph.fused_edges import picks_of, removals_in, rulings_of
 from ingest.graph.fusion import Fusion, Merges
 from ingest.graph.slices import EdgeSlice, between, per_slice
 from ingest.graph.votes import VALUES
+from ingest.models import EndOverride
+from ingest.store.reading import Store
 from kgportal.columnar.engine import literal
 
 
@@ -29,11 +31,11 @@ def _name(kind: str, text: str) -> str:
 
 class EdgeFuser:
     def __init__(
-        self, fusion: Fusion, merges: Merges, leads: str, node_table: str, bounds: list[str]
+        self, fusion: Fusion, merges: Merges, leads: str, types: Callable[[str, str], str], bounds: list[str]
     ) -> None:
         """The arguments are as `Graph` has them."""
         self.fusion, self.store, self.db = fusion, fusion.store, fusion.store.db
-        self.merges, self.leads, self.node_table, self.bounds = merges, leads, node_table, bounds
+        self.merges, self.leads, self.types, self.bounds = merges, leads, types, bounds
 
     def slices(self, entries: Collection[int] | None) -> Iterator[EdgeSlice]:
         """Of all edges, or of those that these mapping entries state."""
@@ -49,10 +51,10 @@ class EdgeFuser:
         wanted = "true" if entries is None else db.among("entry", entries)
         for some in self._resolved_in_ranges():
             stated = db.keep(
-                f"""SELECT {count} + dense_rank() OVER edge AS n, * EXCLUDE (start_n, end_n, entry),
+                f"""SELECT {count} + dense_rank() OVER edge AS n, * EXCLUDE (entry),
                     rank() OVER edge = row_number() OVER edge AS is_first
                 FROM {some} {removed} WHERE {wanted}
-                WINDOW edge AS (ORDER BY start_n, end_id, relation, key)"""
+                WINDOW edge AS (ORDER BY start_id, end_id, relation, key)"""
             )
             last = db.value(f"SELECT coalesce(max(n), {count}) FROM {stated}")
             has_values = db.value(f"SELECT bool_or(len(facts) > 0) FROM {stated}")
@@ -68,42 +70,45 @@ class EdgeFuser:
     def _resolved_in_ranges(self) -> Iterator[str]:
         """`_resolved`, by the `bounds` of the edges' starts, so that no join or sort outgrows the memory."""
         db, entries = self.db, self.fusion.edge_entries
-        edges = with_decided_ids(self.store, entries)
         if not self.bounds:
-            yield self._resolved(edges, self._names, self._names)
+            names = self._names("", "")
+            yield self._resolved(with_decided_ids(self.store, entries), names, names)
             return
         # The files are sorted by the stated start, which for these edges need not be the fused one.
         unsorted = [id for id, each in entries.items() if each.relation.undirected or each.start_by == MATCH]
         merged = f"start_at IN (SELECT node FROM {self.leads})" if self.merges.leads else "false"
         apart = f"({db.among('entry', unsorted)} OR {merged})"
+        are_starts_decided = EndOverride.objects.filter(by=ID).exists()
 
         def named(stated: str, side: str) -> str:
             """With the range spelled out, DuckDB skips most of the records."""
             low, high = db.all(f"SELECT min({side}_at), max({side}_at) FROM {stated}")[0]
-            within = "false" if low is None else f"text BETWEEN {literal(low)} AND {literal(high)}"
-            return db.keep(
-                f"FROM ({self._names}) WHERE {within} AND text IN (SELECT {side}_at FROM {stated})"
-            )
+            if low is None:
+                return db.table({"kind": "TEXT", "text": "TEXT", "id": "TEXT", "type": "TEXT"}, ())
+            within = f"text BETWEEN {literal(low)} AND {literal(high)}"
+            wanted = f"{within} AND text IN (SELECT {side}_at FROM {stated})"
+            tables.append(db.keep(f"FROM ({self._names(low, high)}) WHERE {wanted}"))
+            return tables[-1]
 
-        def resolved(where: str) -> tuple[str, list[str]]:
-            """With the tables to drop after it."""
-            stated = db.keep(f"FROM {edges} WHERE {where}")
-            starts, ends = named(stated, "start"), named(stated, "end")
-            return self._resolved(stated, f"FROM {starts}", f"FROM {ends}"), [stated, starts, ends]
+        def resolved(store: Store, where: str) -> str:
+            """It lasts until the next call."""
+            db.drop(*tables)
+            tables[:] = [stated := db.keep(f"FROM {with_decided_ids(store, entries)} WHERE {where}")]
+            return self._resolved(stated, f"FROM {named(stated, 'start')}", f"FROM {named(stated, 'end')}")
 
+        tables: list[str] = []
         moved = ""
         if unsorted or self.merges.leads:
-            some, tables = resolved(apart)
-            moved = db.keep(f"FROM {some} ORDER BY start_n")
-            db.drop(*tables)
+            moved = db.keep(f"FROM {resolved(self.store, apart)} ORDER BY start_id")
         for low, high in pairwise(["", *self.bounds, ""]):
-            some, tables = resolved(f"{between(low, high, 'start_at')} AND NOT {apart}")
+            store = self.store if are_starts_decided else self.store.reaching("edges", low, high)
+            some = resolved(store, f"{between(low, high, 'start_at')} AND NOT {apart}")
             others = f"UNION ALL FROM {moved} WHERE {between(low, high, 'start_id')}" if moved else ""
             yield f"(FROM {some} {others})"
-            db.drop(*tables)
+        db.drop(*tables)
 
     def _resolved(self, edges: str, starts: str, ends: str) -> str:
-        """Those of some stated edges that do not wait, with the number, id and type of each end."""
+        """Those of some stated edges that do not wait, with the id and type of each end."""
         found = self._joined(edges, starts, ends, to_concepts=False)
         if concepts := self._concept_names:
             return f"(FROM {found} UNION ALL FROM {self._joined(edges, starts, concepts, to_concepts=True)})"
@@ -120,15 +125,18 @@ class EdgeFuser:
         if not (rows := [*((str(field), *rest) for field, *rest in links), *added]):
             return ""
         concepts = self.db.table({"kind": "TEXT", "text": "TEXT", "id": "TEXT"}, rows)
-        names = f"""SELECT kind, text, n, id, coalesce(type, '') AS type
-            FROM {concepts} LEFT JOIN {self.node_table} USING (id)"""
+        names = f"""SELECT kind, text, id, coalesce(type, '') AS type
+            FROM {concepts} LEFT JOIN {self.types("", "")} USING (id)"""
         return f"FROM {self.db.keep(names)}"
 
+    def _names(self, low: str, high: str) -> str:
+        """The query for the records that ends in a range can name: by id, or under a type by `match`."""
+        return f"SELECT '' AS kind, id AS text, id, type FROM {self.types(low, high)} {self._aliases}"
+
     @cached_property
-    def _names(self) -> str:
-        """The query for the records that an end can name: by an id, or under a type by a `match`."""
-        db, nodes, entries = self.db, self.node_table, self.fusion.edge_entries
-        names = f"SELECT '' AS kind, id AS text, n, id, type FROM {nodes}"
+    def _aliases(self) -> str:
+        """What to add to a query of `_names` for those that are not a record's own id."""
+        db, entries = self.db, self.fusion.edge_entries
         aliases = (
             [f"SELECT '' AS kind, node AS text, lead AS id FROM {self.leads}"] if self.merges.leads else []
         )
@@ -137,11 +145,9 @@ class EdgeFuser:
             found = [(end.type, end.text, ids[0]) for end in matches if len(ids := finder.nodes(end)) == 1]
             aliases.append(f"FROM {db.table({'kind': 'TEXT', 'text': 'TEXT', 'id': 'TEXT'}, found)}")
         if not aliases:
-            return names
-        others = (
-            f"SELECT kind, text, n, id, type FROM ({' UNION ALL '.join(aliases)}) JOIN {nodes} USING (id)"
-        )
-        return f"{names} UNION ALL FROM {db.keep(others)}"
+            return ""
+        others = f"({' UNION ALL '.join(aliases)}) JOIN {self.types('', '')} USING (id)"
+        return f"UNION ALL FROM {db.keep(f'SELECT kind, text, id, type FROM {others}')}"
 
     def _joined(self, edges: str, start_names: str, end_names: str, *, to_concepts: bool) -> str:
         db, schema = self.db, self.fusion.schema
@@ -160,9 +166,9 @@ class EdgeFuser:
                 rule += [type if by == MATCH else str(field or ""), fitting]
             rules.append(rule)
         ends = ", ".join(
-            f"if(undirected AND b.n < a.n, {other}.{column}, {own}.{column}) AS {side}_{column}"
+            f"if(undirected AND b.id < a.id, {other}.{column}, {own}.{column}) AS {side}_{column}"
             for side, own, other in (("start", "a", "b"), ("end", "b", "a"))
-            for column in ("n", "id", "type")
+            for column in ("id", "type")
         )
         return f"""(
             SELECT {ends}, relation, key, entry, row_id, seq, facts

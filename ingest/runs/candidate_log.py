@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
+from tempfile import TemporaryFile
 
-from django.core.files.base import ContentFile
+from django.conf import settings
+from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponseBase
@@ -109,7 +111,7 @@ def log_file(run: Run, *, afresh: bool = False) -> str:
     if afresh:
         default_storage.delete(name)
     if not default_storage.exists(name):
-        default_storage.save(
-            name, ContentFile("".join(csv_text(COLUMNS, log_rows(run, run.log.all()))).encode())
-        )
+        with TemporaryFile(dir=settings.KGPORTAL_HOME) as file:
+            file.writelines(map(str.encode, csv_text(COLUMNS, log_rows(run, run.log.all()))))
+            default_storage.save(name, File(file))
     return name

@@ -22,7 +22,6 @@ from ingest.runs.differences import Difference
 from ingest.runs.notes import save_notes
 from ingest.runs.part_maker import DueRows, PartMaker
 from ingest.runs.sharing import Sharing
-from ingest.store.reading import Store
 from ingest.store.writing import PartWriter, reserve_row_ids
 from kgportal.db import bulk
 from kgportal.formats.documents import Document
@@ -82,10 +81,9 @@ class _Staging:
             attempt.report("Counting")
             self.difference.count(self.parts.counts(), self.known.gone())
         self.difference.stage(sorted(self.parts.parts))
-        census = Store.after(run).census()
-        self.difference.count_nodes(census.nodes)
         finder = DisagreementFinder(run)
-        save_notes(attempt, [*finder.of_nodes(census.repeating), *finder.of_edges()])
+        save_notes(attempt, [*finder.of_nodes(), *finder.of_edges()])
+        self.difference.count_nodes(finder.nodes)
         warnings = list(self.input.presence.warnings())
         if run.records:
             warnings += empty_entries(self.spec, list(run.fill or ()), run.records)

@@ -100,11 +100,11 @@ class RunTerms:
         return max(FEWEST_PER_TRANSACTION, min(self._new // 50, MOST_PER_TRANSACTION))
 
     def _count(self, stored: int) -> None:
-        """PostgreSQL would take the tables for as small as they were, and read them whole each time."""
+        """The database would take the tables for as small as they were, and read them whole each time."""
         self._stored += stored
         if self._stored >= self._analyse_at:
             bulk.analyse(Term, Link, Concept)
-            self._analyse_at = 4 * self._stored
+            self._analyse_at = 3 * self._stored
 
     def _may_resolve(self) -> bool:
         """Not if a field can fail the run, which must then have made no candidate."""

@@ -3,6 +3,7 @@
 import math
 import time
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import copy
 from functools import cache, cached_property, lru_cache
@@ -11,11 +12,14 @@ from typing import NamedTuple, Self
 from ingest.models import Dataset, Run
 from ingest.store.curated import curated_rows
 from ingest.store.parts import COLUMNS, ORDERS, Fact, StoredPart, facts_of, names_in
-from kgportal.columnar import bloom, files
-from kgportal.columnar.engine import Session
+from kgportal.columnar import bloom, files, spans
+from kgportal.columnar.engine import FEW, Session
+from kgportal.db.bulk import batched
 from kgportal.errors import PortalError
 from kgportal.files import place_of
 from kgportal.jobs.runner import send_task
+
+PARTS_AT_ONCE = 8
 
 
 class Statement(NamedTuple):
@@ -37,13 +41,6 @@ class Edge(NamedTuple):
     end: str
     key: str
     facts: tuple[Fact, ...]
-
-
-class Census(NamedTuple):
-    nodes: int
-    """How many distinct ids are stated."""
-    repeating: set[int]
-    """Among these are all the mapping entries that state an id which has several statements."""
 
 
 class DamagedPartError(PortalError):
@@ -148,6 +145,13 @@ class Store:
         some.db, some.parts = self.db, bloom.sift(self.db, stored, column, keys)
         return f"(FROM {some.relation(table)} WHERE {self.db.among(column, keys)})"
 
+    def reaching(self, table: str, low: str, high: str) -> "Store":
+        """Without the parts whose `statements` or `edges` all lie outside a range of ids, as in `spans`."""
+        [column], some = ORDERS[table], copy(self)
+        stored = {part.files[table]: part for part in self.parts if table in part.files}
+        some.db, some.parts = self.db, spans.reaching(stored, column, low, high, "entry")
+        return some
+
     def only(self, row_ids: Iterable[int]) -> "Store":
         """Those of these rows that it has."""
         ids = sorted(set(row_ids))
@@ -179,13 +183,6 @@ class Store:
         """The ids that its rows state, in order."""
         stated = self.statements if among is None else self.look_up("statements", among)
         return self.db.column(f"SELECT DISTINCT node FROM {stated} ORDER BY 1")
-
-    def census(self) -> Census:
-        by_node = f"""SELECT min(entry) AS low, max(entry) AS high, count(*) > 1 AS repeats
-            FROM {self.statements} GROUP BY node"""
-        rows = self.db.all(f"SELECT count(*), * FROM ({by_node}) GROUP BY ALL")
-        repeating = {entry for _, low, high, repeats in rows if repeats for entry in range(low, high + 1)}
-        return Census(sum(row[0] for row in rows), repeating)
 
     def stated(self, nodes: Collection[str] | None = None) -> list[Statement]:
         """The statements about these nodes, or all, in the order of their rows."""
@@ -229,17 +226,20 @@ class Store:
         parts = [p for p in self.parts if all(files.is_whole(p.files[t]) for t in needed if t in p.files)]
         known = _repeats_in(frozenset(names_in(parts)))
         if due := [group for group in groups if group not in known]:
-            uses = Store(parts, self.db).uses_of(frozenset().union(*due))
+            terms, excess = frozenset().union(*due), Counter[int]()
             pairs = ((term, number) for number, group in enumerate(due) for term in group)
             members = self.db.table({"term": "BIGINT", "grouped": "INT"}, pairs)
-            held = f"SELECT grouped, row_id, term FROM {uses} JOIN {members} USING (term)"
             mixed = "SELECT grouped, row_id FROM held GROUP BY ALL HAVING min(term) < max(term)"
-            found = self.db.all(
-                f"""WITH held AS MATERIALIZED ({held})
-                SELECT grouped, count(DISTINCT (row_id, term)) - count(DISTINCT row_id)
-                FROM held SEMI JOIN ({mixed}) USING (grouped, row_id) GROUP BY 1"""
-            )
-            known |= dict.fromkeys(due, 0) | {due[number]: excess for number, excess in found}
+            # The rows of many terms would not fit in memory at once.
+            for some in batched(parts, PARTS_AT_ONCE) if len(terms) > FEW else [parts]:
+                held = f"{Store(some, self.db).uses_of(terms)} JOIN {members} USING (term)"
+                found = self.db.all(
+                    f"""WITH held AS MATERIALIZED (SELECT grouped, row_id, term FROM {held})
+                    SELECT grouped, count(DISTINCT (row_id, term)) - count(DISTINCT row_id)
+                    FROM held SEMI JOIN ({mixed}) USING (grouped, row_id) GROUP BY 1"""
+                )
+                excess.update(dict(found))
+            known |= {group: excess[number] for number, group in enumerate(due)}
         return {group: known[group] for group in groups}
 
 

@@ -35,24 +35,25 @@ class PartWriter:
 
     def __init__(self, run: Run) -> None:
         self.parts: list[StoredPart] = []
-        self._counts = Counts()
-        self._counting: list[Future[Counts]] = []
-        self._run = run
+        self._run, self._counts = run, Counts()
         self._tables: dict[str, list[pa.Table]] = defaultdict(list)
         self._rows = self._bytes = 0
-        self._pool = ThreadPoolExecutor(2)
+        # Few and lasting threads, since each keeps the memory that it has freed.
+        self._drafter, self._sealers = ThreadPoolExecutor(1), ThreadPoolExecutor(2)
         self._drafting: Future[Draft] | None = None
-        self._writing: Future[StoredPart] | None = None
+        self._counting: Future[Counts] | None = None
+        self._writing: dict[str, Future[StoredFile | None]] = {}
+        self._part: StoredPart
+        """The one that is being written, without its files."""
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: object, *details: object) -> None:
-        with self._pool:
+        with self._drafter, self._sealers:
             if not failure:
                 self.flush()
                 self._wait()
-        pa.default_memory_pool().release_unused()  # DuckDB comes next, and cannot use what Arrow keeps.
 
     @property
     def is_full(self) -> bool:
@@ -60,28 +61,36 @@ class PartWriter:
 
     def add(self, rows: int, draft: Callable[[], Draft]) -> None:
         self._take_draft()
-        self._drafting = self._pool.submit(draft)
+        self._drafting = self._drafter.submit(draft)
         self._rows += rows
 
     def flush(self) -> None:
         """End a part, and do not wait for it to be written."""
         self._take_draft()
-        if draft := {name: pa.concat_tables(tables) for name, tables in self._tables.items()}:
-            self._tables.clear()
-            self._rows = self._bytes = 0
-            self._wait()
-            self._writing = self._pool.submit(_seal, draft, new_stem(self._run))
-            self._counting.append(self._pool.submit(Counts.of_tables, draft))
+        if not self._tables:
+            return
+        self._wait()
+        # The pieces are freed now, for the next part to use.
+        draft = {name: pa.concat_tables(self._tables.pop(name)).combine_chunks() for name in [*self._tables]}
+        self._rows = self._bytes = 0
+        first, last = pc.min_max(draft["rows"]["row_id"]).as_py().values()
+        self._part, stem = StoredPart(first, last, {}), new_stem(self._run)
+        self._counting = self._sealers.submit(Counts.of_tables, draft)
+        for name in [*draft, *(["ends"] if "edges" in draft else [])]:
+            table = draft["edges" if name == "ends" else name].select(list(COLUMNS[name]))
+            file = f"{stem}.{name}.parquet"
+            self._writing[name] = self._sealers.submit(write_sorted, table, ORDERS[name], file)
 
     def take(self, parts: Iterable[StoredPart], counts: Counts) -> None:
-        """Parts that are written, here or by another worker."""
+        """Parts that another worker has written."""
         self.parts += parts
         self._counts.add(counts)
 
     def counts(self) -> Counts:
         """Of the parts that have ended, written or not."""
-        while self._counting:
-            self._counts.add(self._counting.pop().result())
+        if self._counting:
+            self._counts.add(self._counting.result())
+            self._counting = None
         return self._counts
 
     def _take_draft(self) -> None:
@@ -92,18 +101,8 @@ class PartWriter:
 
     def _wait(self) -> None:
         if self._writing:
-            self.parts.append(self._writing.result())
+            written = {name: file for name, each in self._writing.items() if (file := each.result())}
+            self.parts.append(self._part._replace(files=written))
+            self._writing = {}
             self.counts()
-            self._writing = None
-
-
-def _seal(draft: Draft, stem: str) -> StoredPart:
-    def write(name: str) -> dict[str, StoredFile]:
-        table = draft["edges" if name == "ends" else name].select(list(COLUMNS[name]))
-        file = write_sorted(table, ORDERS[name], f"{stem}.{name}.parquet")
-        return {name: file} if file else {}
-
-    first, last = pc.min_max(draft["rows"]["row_id"]).as_py().values()
-    with ThreadPoolExecutor(2) as pool:
-        written = pool.map(write, [*draft, *(["ends"] if "edges" in draft else [])])
-        return StoredPart(first, last, {name: file for some in written for name, file in some.items()})
+            pa.default_memory_pool().release_unused()  # Neither NumPy nor DuckDB can use what Arrow keeps.

@@ -46,7 +46,7 @@ def _engine() -> "duckdb.DuckDBPyConnection":
             _engines[pid] = engine = duckdb.connect(
                 config={
                     "memory_limit": f"{MEMORY}B",
-                    "threads": min(_cores(), MOST_THREADS),
+                    "threads": threads(),
                     "temp_directory": str(folder / uuid4().hex),
                     "autoinstall_known_extensions": False,
                     "enable_external_file_cache": False,
@@ -64,8 +64,9 @@ def warm_up() -> None:
         in_thread(_engine)
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def threads() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MOST_THREADS)
 
 
 def clear_spills(seconds: float) -> None:
@@ -132,7 +133,8 @@ class Session:
         return name
 
     def drop(self, *names: str) -> None:
-        self.run(";".join(f"DROP TABLE {name}" for name in names))
+        if names:
+            self.run(";".join(f"DROP TABLE {name}" for name in names))
 
     def view(self, table: "pa.Table") -> str:
         self._cursor.register(name := next(self._names), table)

@@ -79,7 +79,7 @@ def write_sorted(table: "pa.Table", order: Sequence[str], name: str) -> StoredFi
 
 
 def _stored(name: str, fill: Callable[[str], int], durable: bool) -> StoredFile | None:
-    path = _path(name)
+    path = path_of(name)
     for folder in reversed(path.parents[:3]):
         folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
     try:
@@ -100,7 +100,7 @@ def _stored(name: str, fill: Callable[[str], int], durable: bool) -> StoredFile 
 
 def is_whole(file: StoredFile) -> bool:
     """Whether a file is as it was written. If so, `relation` can read it."""
-    path = _path(file.name)
+    path = path_of(file.name)
     if not (are_local() or _matches(path, file)) and default_storage.exists(file.name):
         _clear_copies_of_deleted(file.name.partition("/")[0], time.time() // DAY)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -116,7 +116,7 @@ def is_whole(file: StoredFile) -> bool:
 
 def are_whole(files: Iterable[StoredFile]) -> bool:
     """`is_whole` for hundreds, of which nearly all are as this process last saw them."""
-    root = _path("")
+    root = path_of("")
     return all(_is_as_checked(f"{root}/{file.name}", file) or is_whole(file) for file in files)
 
 
@@ -133,14 +133,14 @@ def _state(path: str, file: StoredFile) -> tuple[int, ...]:
 
 
 def relation(files: Iterable[StoredFile]) -> str:
-    root = _path("")
+    root = path_of("")
     patterns = (glob.escape(f"{root}/{file.name}") for file in files)
     return f"read_parquet([{', '.join(map(literal, patterns))}], hive_partitioning = false)"
 
 
 def delete(name: str) -> None:
     default_storage.delete(name)
-    _path(name).unlink(missing_ok=True)
+    path_of(name).unlink(missing_ok=True)
 
 
 def clear_copies(folder: str, keep: Collection[str]) -> None:
@@ -161,7 +161,7 @@ def _clear_copies_of_deleted(folder: str, day: float) -> None:
     clear_copies(folder, set(stored_files(f"{folder}/")))
 
 
-def _path(name: str) -> Path:
+def path_of(name: str) -> Path:
     return (
         _local(getattr(default_storage, "location", ""), name)
         if are_local()

@@ -19,6 +19,7 @@ IN_SIZE = 5000
 """How many values one `IN (...)` gets; SQLite allows 32,766 parameters in a statement."""
 
 _ROWS_PER_STATEMENT = 500
+_MOST_CACHE = 300 << 20
 
 
 def batched(items: Iterable[T], size: int = IN_SIZE) -> Iterator[list[T]]:
@@ -149,13 +150,24 @@ def tune_planner(connection: BaseDatabaseWrapper, **signal: Any) -> None:
 
 
 def analyse(*models: type[Model]) -> None:
-    """Tell PostgreSQL's planner now that tables have grown; it would notice only a minute later."""
+    """Say that tables have grown by much.
+
+    PostgreSQL's planner would notice only a minute later. SQLite's cache, until the connection closes, must
+    hold their indexes.
+    """
     if connection.vendor == "postgresql":
         tables = ", ".join(connection.ops.quote_name(model._meta.db_table) for model in models)
         with connection.cursor() as cursor:
             cursor.execute("SET default_statistics_target = 10")
             cursor.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
             cursor.execute("RESET default_statistics_target")
+    else:
+        pages, size, cache = (
+            connection.connection.execute(f"PRAGMA {name}").fetchone()[0]
+            for name in ("page_count", "page_size", "cache_size")
+        )
+        kilobytes = min(pages * size // 2, _MOST_CACHE) >> 10
+        connection.connection.execute(f"PRAGMA cache_size = {min(cache, -kilobytes)}")
 
 
 def insert_with_defaults(

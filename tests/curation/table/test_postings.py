@@ -4,26 +4,28 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from curation.table.postings import Postings, Tally
+from curation.table.postings import Lists, Postings, Tally
+from curation.table.subsets import Subset
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_the_commonest_are_those_that_counting_all_would_give(seed, monkeypatch):
+@pytest.mark.parametrize("chosen_size", [3, 35, 57])
+@pytest.mark.parametrize("seed", range(10))
+def test_the_commonest_are_those_that_counting_all_would_give(seed, chosen_size, monkeypatch):
     """In a hierarchy where a value may have several parents, and a record several values."""
     chance, codes, size = random.Random(seed), range(25), 60
-    monkeypatch.setattr("curation.table.postings.FEW", chance.choice([0, 100]))
+    monkeypatch.setattr("curation.table.postings.FEW", chance.choice([2, 100]))
     lists = [chance.sample(range(size), chance.choice([0, 1, 3, 12])) for _ in codes]
     below = {}
     for code in codes:
         children = chance.sample(range(code), min(code, chance.choice([0, 0, 2])))
         below[code] = {*children, *(each for child in children for each in below[child])}
     upper, lower = np.array([(code, each) for code in codes for each in below[code]]).T
-    records, starts = np.array([each for some in lists for each in some]), np.cumsum([0, *map(len, lists)])
-    postings = Postings(pa.table({"value": codes}), records, starts, size, upper, lower, upper >= 0)
-    chosen = set(chance.sample(range(size), 35))
+    held, records = np.array([(code, each) for code in codes for each in lists[code]]).T
+    by_code, by_record = Lists.of(held, records, len(codes)), Lists.of(records, held, size)
+    postings = Postings(pa.table({"value": codes}), *by_code, by_record, upper, lower, upper >= 0)
+    chosen = set(chance.sample(range(size), chosen_size))
 
-    records = np.isin(np.arange(size), list(chosen))
-    tally = Tally(postings, records, postings.places_of(records))
+    tally = Tally(postings, Subset(np.isin(np.arange(size), list(chosen))))
     counts = {code: len(chosen & {n for each in {code, *below[code]} for n in lists[each]}) for code in codes}
     expected = sorted((each for each in counts.items() if each[1]), key=lambda each: -each[1])
     assert tally.commonest(tally.in_use(np.arange(25)), 5) == expected[:5]

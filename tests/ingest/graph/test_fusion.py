@@ -14,7 +14,6 @@ from ingest.models import Source
 from ingest.models.search import IndexState
 from ingest.runs.execution import run_here
 from ingest.runs.publication import roll_back
-from ingest.store.reading import Store
 from kgportal.errors import ConflictError, PortalError
 from mappings.history.log import undo
 from projects.folders.load import load_project
@@ -131,7 +130,7 @@ def test_a_match_follows_corrections_merges_and_hiding(library):
 
 def test_rows_that_share_an_id_but_disagree(library):
     run = library.run("web", "a,Ash,,1,2020", "a,Ash,,2,2021", "b,Beech,,1", "b,Beech,,2,2020")
-    [found] = DisagreementFinder(run).of_nodes(Store.after(run).census().repeating)
+    [found] = DisagreementFinder(run).of_nodes()
     assert (found.file, found.row, found.field, found.value) == ("web.csv", 3, "work.year", "a")
     assert "row 2, but they disagree on year: “2020” and “2021”" in found.reason
 

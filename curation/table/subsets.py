@@ -1,0 +1,38 @@
+"""Sets of records. A record is its position in the stored graph, and a set is an array of booleans."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+Mask = NDArray[np.bool_]
+Numbers = NDArray[np.integer]
+
+SPARSE = 16
+"""Picking out one in so many records takes about as long as going through all."""
+_PIECE = 1 << 15
+
+
+def members(records: Mask, positions: Numbers) -> Mask:
+    """Whether each position is among the records. NumPy first widens them, which is quicker in pieces."""
+    found = np.empty(len(positions), bool)
+    for first in range(0, len(positions), _PIECE):
+        piece = slice(first, first + _PIECE)
+        records.take(positions[piece], out=found[piece], mode="clip")
+    return found
+
+
+class Subset:
+    """A set that is counted many times. If it is small, that takes no longer in a large graph."""
+
+    def __init__(self, mask: Mask) -> None:
+        self.mask, self.size = mask, int(np.count_nonzero(mask))
+        self.is_sparse = SPARSE * self.size < len(mask)
+
+    @cached_property
+    def positions(self) -> Numbers:
+        return np.flatnonzero(self.mask)
+
+    def count(self, others: Mask) -> int:
+        """How many of its records are among the others."""
+        return int(np.count_nonzero(others[self.positions] if self.is_sparse else others & self.mask))

@@ -1,0 +1,83 @@
+"""Reading a few rows from each of many sorted files.
+
+DuckDB goes through a file's whole metadata in each query, which takes longer than reading one group of rows.
+Here that is done once in each process.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache, partial, reduce
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow.parquet import FileMetaData, ParquetFile, read_metadata
+
+from kgportal.columnar import files
+from kgportal.columnar.engine import threads
+from kgportal.columnar.files import StoredFile
+
+
+class Between(NamedTuple):
+    low: str
+    high: str
+
+    def reaches(self, least: Any, greatest: Any) -> bool:
+        return self.low <= greatest and least <= self.high
+
+    def holds(self, column: pa.ChunkedArray) -> pa.ChunkedArray:
+        return pc.and_(pc.greater_equal(column, self.low), pc.less_equal(column, self.high))
+
+
+class Among:
+    def __init__(self, values: Iterable[int] | Iterable[str]) -> None:
+        self._ascending: list[Any] = sorted(values)
+        self._array = pa.array(self._ascending)
+
+    def reaches(self, least: Any, greatest: Any) -> bool:
+        place = bisect_left(self._ascending, least)
+        return place < len(self._ascending) and self._ascending[place] <= greatest
+
+    def holds(self, column: pa.ChunkedArray) -> pa.ChunkedArray:
+        return pc.is_in(column, self._array)
+
+
+Wanted = Mapping[str, Between | Among]
+"""By column."""
+
+
+def probe(stored: Sequence[StoredFile], columns: Sequence[str], wanted: Wanted) -> pa.Table | None:
+    """The rows that meet every condition, which are on some of these columns.
+
+    The files must be whole. None if no group can have any.
+    """
+    with ThreadPoolExecutor(threads()) as pool:
+        tables = [table for some in pool.map(partial(_rows, columns, wanted), stored) for table in some]
+    return pa.concat_tables(tables).combine_chunks() if tables else None
+
+
+def _rows(columns: Sequence[str], wanted: Wanted, file: StoredFile) -> list[pa.Table]:
+    groups: Iterable[int] = range(_metadata(file).num_row_groups)
+    for name, condition in wanted.items():
+        spans = _spans(file, name)
+        groups = [each for each in groups if not (span := spans[each]) or condition.reaches(*span)]
+    with ParquetFile(files.path_of(file.name), metadata=_metadata(file)) as reader:
+        return [
+            table.filter(reduce(pc.and_, (each.holds(table[name]) for name, each in wanted.items())))
+            for table in (reader.read_row_group(group, columns, use_threads=False) for group in groups)
+        ]
+
+
+@lru_cache(1000)
+def _metadata(file: StoredFile) -> FileMetaData:
+    return read_metadata(files.path_of(file.name))
+
+
+@lru_cache(2000)
+def _spans(file: StoredFile, column: str) -> list[tuple[Any, Any] | None]:
+    """The least and the greatest value of each group, where the file tells them."""
+    metadata = _metadata(file)
+    place = [each.path for each in metadata.schema].index(column)
+    told = (metadata.row_group(group).column(place).statistics for group in range(metadata.num_row_groups))
+    return [(each.min, each.max) if each and each.has_min_max else None for each in told]
