@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from ingest.runs import publication
+from ingest.runs import counting_ahead
 from kgportal.db import giving_way
 from kgportal.models import Project
 from mappings.models import Link, Term
@@ -28,21 +28,25 @@ def relink(text, to):
     try:
         with Project.lock():
             Term.objects.filter(text=text).update(state=Term.State.CANDIDATE)
-            Link.objects.filter(term__text=text).update(concept=Concept.objects.get(label=to))
+            link = Link.objects.get(term__text=text)
+            link.delete()
+            link.concept = Concept.objects.get(label=to)
+            link.save()
     finally:
         connection.close()
 
 
 @pytest.mark.parametrize(
-    ("text", "collisions", "tries"), [("old", 1, 1), ("t1", 1, 2), ("t1", giving_way.TRIES, giving_way.TRIES)]
+    ("text", "collisions", "tries"),
+    [("t1", 0, 1), ("old", 1, 1), ("t1", 1, 2), ("t1", giving_way.TRIES, giving_way.TRIES)],
 )
 def test_a_decision_meanwhile_goes_through_and_is_counted(catalogue, monkeypatch, text, collisions, tries):
     edition(catalogue, ["old"])
     catalogue.load()
     catalogue.ingest()
     edition(catalogue, ["old", "old|t0|T0", "t1", "t1|t2", "t3", "t4"])
-    monkeypatch.setattr(publication, "LIKELY_DECIDED", 1)
-    counting, decisions, begun = publication._counting_ahead, [], []
+    monkeypatch.setattr(counting_ahead, "LIKELY_DECIDED", 1)
+    counting, decisions, begun = counting_ahead._steps, [], []
 
     def interrupted(*arguments):
         begun.append(True)
@@ -52,12 +56,16 @@ def test_a_decision_meanwhile_goes_through_and_is_counted(catalogue, monkeypatch
             while not decisions[-1].done():  # Until it has ended, or has made the run give way.
                 yield lambda: time.sleep(0.02)
 
-    monkeypatch.setattr(publication, "_counting_ahead", interrupted)
+    monkeypatch.setattr(counting_ahead, "_steps", interrupted)
     with ThreadPoolExecutor(1) as pool:
         run = catalogue.ingest()
     assert ([each.result() for each in decisions], len(begun)) == ([None] * collisions, tries)
     uses = dict(Term.objects.values_list("text", "uses"))
     assert uses == {"old": 2, "t0": 1, "T0": 1, "t1": 2, "t2": 1, "t3": 1, "t4": 1}
     counts = {label.lower(): n for label, n in catalogue.awaiting().items()}
-    assert [counts[each] for each in ("t0", "t2", "t3")] == [1, 3 if text == "old" else 2, 1]
+    assert [counts[each] for each in ("t0", "t2", "t3")] == [
+        1,
+        {"old": 3, "t1": 2}[text] if collisions else 1,
+        1,
+    ]
     assert sorted(entry.value.lower() for entry in run.log.all()) == ["t0", "t1", "t2", "t3", "t4"]

@@ -116,15 +116,15 @@ def test_a_run_that_is_cancelled_leaves_no_job_and_no_file(large, monkeypatch):
 
 
 def test_a_part_that_cannot_be_written_fails_the_run_and_leaves_no_file(large, monkeypatch):
-    seal, calls = writing._seal, []
+    write, calls = writing.write_sorted, []
 
     def failing(*arguments):
-        calls.append(seal(*arguments))
-        if len(calls) >= 2:
+        calls.append(write(*arguments))
+        if len(calls) >= 7:
             raise OSError("No space left on device")
         return calls[-1]
 
-    monkeypatch.setattr(writing, "_seal", failing)
+    monkeypatch.setattr(writing, "write_sorted", failing)
     assert "No space left" in run_with(work, monkeypatch)[0].error
     assert (large.graph().nodes, list(stored_files("parts/"))) == ({}, [])
 

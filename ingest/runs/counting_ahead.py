@@ -1,0 +1,79 @@
+"""What publishing does before it takes the project's lock, for which curators would wait.
+
+On PostgreSQL, a large run writes most of its counts and its log then, in the same transaction.
+"""
+
+from collections.abc import Collection, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from functools import partial
+from typing import NamedTuple
+
+from django.db import connection
+from django.db.models import Count, F, Max, OuterRef, QuerySet, Subquery
+
+from ingest.models import Dataset, Run, TermCountChange
+from ingest.runs.candidate_log import NewLog
+from kgportal.db import bulk
+from kgportal.db.giving_way import Step, ahead_of_lock
+from kgportal.threads import in_thread
+from mappings.models import Link, Term
+from mappings.resolution.usage import recount, repeats
+
+LIKELY_DECIDED = 5000
+"""So many of the most used terms are counted under the project's lock, since curators may be at them."""
+
+
+class Prepared(NamedTuple):
+    log: NewLog
+    terms: list[int] | None = None
+    """Those whose uses are still to be added. None if nothing is written, not even the log."""
+    concepts: Collection[int] | None = None
+    """Those that are still to be counted. None for all."""
+
+
+@contextmanager
+def prepared(run: Run) -> Iterator[Prepared]:
+    changes = run.term_count_changes.exclude(change=0)
+    # Nothing is gained where any write holds the one lock, or a transaction is open already.
+    if connection.vendor != "postgresql" or connection.in_atomic_block or changes.count() <= LIKELY_DECIDED:
+        yield Prepared(NewLog(run))
+        return
+    logging, basis = in_thread(partial(NewLog, run)), _basis(run)
+    used = Term.objects.used().filter(id__in=changes.values("term"))
+    left = list(used.order_by("-uses").values_list("id", flat=True)[:LIKELY_DECIDED])
+    spared = set(Link.objects.filter(term__in=bulk.each_of(left)).values_list("concept", flat=True))
+    with ahead_of_lock(partial(_steps, run, logging, left, spared)) as done:
+        log = logging.result()
+        yield Prepared(log, left, spared if _basis(run) == basis else None) if done else Prepared(log)
+
+
+def add_uses(run: Run, sign: int, among: list[int] | None = None) -> None:
+    changes = run.term_count_changes.exclude(change=0)
+    change = Subquery(changes.filter(term=OuterRef("pk")).values("change"))
+    terms = changes.values_list("term", flat=True) if among is None else bulk.each_of(among)
+    Term.objects.filter(id__in=terms).update(uses=F("uses") + sign * change)
+
+
+def linked(runs: list[Run]) -> QuerySet[Link]:
+    return Link.objects.filter(term__in=TermCountChange.objects.filter(run__in=runs).values("term"))
+
+
+def _basis(run: Run) -> object:
+    """All else that concepts' counts depend on. A changed link is a new row, and its id is higher."""
+    others = Dataset.objects.exclude(pk=run.dataset_id).order_by("pk").values_list("pk", "published")
+    undone = Run.objects.aggregate(Max("rolled_back"))
+    return Link.objects.aggregate(Count("pk"), Max("pk")), list(others), undone
+
+
+def _steps(run: Run, logging: Future[NewLog], left: list[int], spared: set[int]) -> Iterator[Step]:
+    yield partial(Dataset.objects.filter(pk=run.dataset_id).update, published=run)
+    changed = run.term_count_changes.exclude(change=0).values_list("term", flat=True)
+    for some in bulk.batched(sorted(set(changed).difference(left))):
+        yield partial(add_uses, run, +1, some)
+    for some in bulk.batched(sorted(set(linked([run]).values_list("concept", flat=True)) - spared)):
+        yield partial(recount, some)
+    yield partial(repeats, spared)
+    while not logging.done():
+        yield partial(wait, [logging], 0.1)
+    yield from logging.result().saving()
