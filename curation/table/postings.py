@@ -33,7 +33,8 @@ class Lists(NamedTuple):
         pairs.sort()
         starts = np.zeros(count + 1, np.int32)
         np.cumsum(np.bincount(owners, minlength=count), out=starts[1:])
-        return cls(pairs.astype(items.dtype), starts)  # The cast keeps the low bits.
+        pairs &= (1 << 32) - 1
+        return cls(pairs.astype(items.dtype), starts)
 
     def at(self, owners: Numbers) -> tuple[Numbers, Numbers]:
         """The items of these owners, and how many each has."""

@@ -54,7 +54,8 @@ def probe(stored: Sequence[StoredFile], columns: Sequence[str], wanted: Wanted) 
     """
     with ThreadPoolExecutor(threads()) as pool:
         tables = [table for some in pool.map(partial(_rows, columns, wanted), stored) for table in some]
-    return pa.concat_tables(tables).combine_chunks() if tables else None
+    # DuckDB calls a column optional in some files only.
+    return pa.concat_tables(tables, promote_options="permissive").combine_chunks() if tables else None
 
 
 def _rows(columns: Sequence[str], wanted: Wanted, file: StoredFile) -> list[pa.Table]:
