@@ -80,12 +80,13 @@ def await_index(client: Client) -> None:
     show("The search index is ready after", f"{time.perf_counter() - start:.0f} s more")
 
 
-def time_pages(client: Client, run: int, rows: int) -> None:
+def time_pages(client: Client, run: int, rows: int, *, previews: bool = True) -> None:
     chance = random.Random(0)
     pages = {
         "Dashboard": lambda: "/",
         "Queue": lambda: "/review/",
         "Search for a word": lambda: f"/records/?q={word(chance.randrange(5000, 200_000))}",
+        "The same through the API": lambda: f"/api/v1/records/?q={word(chance.randrange(5000, 200_000))}",
         "Search for a word that every record has": lambda: "/records/?q=item",
         "A record": lambda: f"/records/record/?id=item:{chance.randrange(rows)}",
         "A run": lambda: f"/runs/{run}/",
@@ -94,6 +95,8 @@ def time_pages(client: Client, run: int, rows: int) -> None:
         "Preview of a bulk decision on every candidate": lambda: preview(""),
     }
     for title, path in pages.items():
+        if "Preview" in title and not previews:
+            continue
         seconds = [client.get(path()).elapsed.total_seconds() for _ in range(7 if "Preview" in title else 44)]
         show(title, latencies(seconds[4:]))  # The first requests load templates into each process.
     most_used = client.candidates()[0]
@@ -120,7 +123,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.portal:
         with served(portal := Portal(options.portal), token_for(portal), "--only", "web") as client:
-            time_pages(client, 1, options.rows)
+            time_pages(client, 1, options.rows, previews=False)
         return
     with (
         scratch_folder() as folder,

@@ -4,23 +4,31 @@ import argparse
 import os
 import sys
 import time
+from collections import defaultdict
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 
 import httpx
+import numpy as np
 import psutil
 
 from benchmarks.harness import POSTGRESQL, make_catalogue, scratch_folder, scratch_portal, show
+
+STAGES = dict.fromkeys(("Reading", "Storing"), "Reading, mapping and storing")
+STAGES |= dict.fromkeys(("Counting", "Resolving", "Publishing"), "Counting and publishing")
+"""By the first word of what a run says that it is doing."""
 
 
 def processor_seconds() -> float:
     return sum(sum(child.cpu_times()[:4]) for child in psutil.Process().children(recursive=True))
 
 
-def idle_seconds() -> float:
+def clocks() -> np.ndarray:
+    """The time, the portal's processor seconds, and the machine's idle ones. The rest is the database's."""
     times = psutil.cpu_times()
-    return times.idle + getattr(times, "iowait", 0)
+    own = processor_seconds() + time.process_time()
+    return np.array([time.perf_counter(), own, times.idle + getattr(times, "iowait", 0)])
 
 
 def ingest(catalogue: Path, workers: int) -> float:
@@ -38,22 +46,28 @@ def ingest(catalogue: Path, workers: int) -> float:
         while (now := processor_seconds()) - before > 0.1:  # Until the workers have started.
             before = now
             time.sleep(1)
-        start, idle = time.perf_counter(), idle_seconds()
         run = api.post("sources/catalogue/runs/").raise_for_status().json()
+        stages: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(3))
+        last = clocks()
         while run["status"] in ("queued", "running"):
-            time.sleep(1)
-            run = api.get(f"runs/{run['id']}/").json()
-        used = processor_seconds() - before
-        busy = (time.perf_counter() - start) * len(cores) - (idle_seconds() - idle)
+            time.sleep(0.5)
+            stage, run = (
+                STAGES.get(run["doing"].partition(" ")[0], "Fetching"),
+                api.get(f"runs/{run['id']}/").json(),
+            )
+            stages[stage] += (reading := clocks()) - last
+            last = reading
         stack.close()
         portal.check(catalogue)
     started, finished = (datetime.fromisoformat(run[each]) for each in ("started", "finished"))
-    seconds = (finished - started).total_seconds()
-    show(
-        f"Workers: {workers}",
-        f"{seconds:7.1f} s",
-        f"processor {busy:.0f} s, of which the portal's {used:.0f} s",
-    )
+    show(f"Workers: {workers}", f"{(seconds := (finished - started).total_seconds()):7.1f} s")
+    for stage, (wall, own, idle) in stages.items():
+        others = wall * len(cores) - own - idle
+        show(
+            f"  {stage}",
+            f"{wall:7.1f} s",
+            f"processor: portal {own:.1f}, PostgreSQL {others:.1f}, idle {idle:.1f}",
+        )
     return seconds
 
 

@@ -1,3 +1,4 @@
+import gc
 import os
 
 from django.core.wsgi import get_wsgi_application
@@ -8,3 +9,4 @@ application = get_wsgi_application()
 
 # Imports the views now, so that a server which preloads this module does it once for all its workers.
 get_resolver().check()
+gc.freeze()  # Or each full collection would go through all of that, while a request waits.

@@ -113,7 +113,11 @@ def quality_facet(selection: Selection) -> Facet:
 
 def _option(selection: Selection, condition: Condition, label: str) -> Option:
     filter = selection.filter
-    count = selection.besides(condition.subject).count(selection.meeting(condition))
+    records = selection.besides(condition.subject)
+    if condition.key == "missing":  # Without making a mask for it.
+        count = records.size - records.count(selection.arrays.having(condition.value))
+    else:
+        count = records.count(selection.meeting(condition))
     if condition in filter.pairs:
         return Option(condition.value, label, count, True, filter.query(without=[condition]))
     others = [each for each in filter.pairs if each.is_option and each.subject == condition.subject]

@@ -74,8 +74,9 @@ class Layout:
 
     def closed_facets(self) -> list[tuple[str, int, str]]:
         """Each with how many of the records have it, and the query string that opens it."""
-        filled, in_use = self._filled(self.selection.records), self._filled(self.selection.by())
-        names = [name for name, count in in_use.items() if count and name not in self.open_facets]
+        filled, having = self._filled(self.selection.records), self.selection.arrays.having
+        closed = (name for name in filled if name not in self.open_facets)
+        names = [name for name in closed if filled[name] or self.selection.by().count(having(name))]
         return [(name, filled[name], self.query(facet=[*self.open_facets, name])) for name in names]
 
     @cached_property

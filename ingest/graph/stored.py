@@ -205,7 +205,5 @@ class StoredGraph:
 
 def _has_more(db: Session, keys: str, most: int) -> bool:
     """Whether a table has more distinct keys than that. Its first rows tend to settle it."""
-    return any(
-        db.value(f"SELECT count(DISTINCT n) FROM (FROM {keys} {limit})") > most
-        for limit in (f"LIMIT {4 * most}", "")
-    )
+    [(rows, distinct)] = db.all(f"SELECT count(*), count(DISTINCT n) FROM (FROM {keys} LIMIT {4 * most})")
+    return distinct > most or (rows == 4 * most and db.value(f"SELECT count(DISTINCT n) FROM {keys}") > most)
