@@ -59,11 +59,14 @@ def probe(stored: Sequence[StoredFile], columns: Sequence[str], wanted: Wanted) 
 
 
 def _rows(columns: Sequence[str], wanted: Wanted, file: StoredFile) -> list[pa.Table]:
-    groups: Iterable[int] = range(_metadata(file).num_row_groups)
+    groups: Sequence[int] = range(_metadata(file).num_row_groups)
     for name, condition in wanted.items():
         spans = _spans(file, name)
         groups = [each for each in groups if not (span := spans[each]) or condition.reaches(*span)]
-    with ParquetFile(files.path_of(file.name), metadata=_metadata(file)) as reader:
+    if not groups:
+        return []
+    with pa.OSFile(str(files.path_of(file.name))) as stream:
+        reader = ParquetFile(stream, metadata=_metadata(file), pre_buffer=False)
         return [
             table.filter(reduce(pc.and_, (each.holds(table[name]) for name, each in wanted.items())))
             for table in (reader.read_row_group(group, columns, use_threads=False) for group in groups)
