@@ -13,9 +13,7 @@ from django.db.models import Q
 from ingest.graph.distinctions import Clusters, split
 from ingest.graph.fusion import Fusion, Merges
 from ingest.graph.merge_values import merge_rules, shared_values
-from ingest.graph.shared_values import (
-    Shared,
-)
+from ingest.graph.shared_values import Shared
 from ingest.graph.term_nodes import term_key, term_keys
 from ingest.models import Membership, MergeKey
 from kgportal.db import bulk

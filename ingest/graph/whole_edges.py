@@ -79,6 +79,7 @@ class EdgeFuser:
         merged = f"start_at IN (SELECT node FROM {self.leads})" if self.merges.leads else "false"
         apart = f"({db.among('entry', unsorted)} OR {merged})"
         are_starts_decided = EndOverride.objects.filter(by=ID).exists()
+        tables: list[str] = []
 
         def named(stated: str, side: str) -> str:
             """With the range spelled out, DuckDB skips most of the records."""
@@ -96,7 +97,6 @@ class EdgeFuser:
             tables[:] = [stated := db.keep(f"FROM {with_decided_ids(store, entries)} WHERE {where}")]
             return self._resolved(stated, f"FROM {named(stated, 'start')}", f"FROM {named(stated, 'end')}")
 
-        tables: list[str] = []
         moved = ""
         if unsorted or self.merges.leads:
             moved = db.keep(f"FROM {resolved(self.store, apart)} ORDER BY start_id")

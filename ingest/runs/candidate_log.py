@@ -60,12 +60,11 @@ class NewLog:
         store, db, placements = self._store, self._store.db, list(run.reading.placements.all())
         changes = db.long_table(_CHANGES, run.term_count_changes.values_list(*_CHANGES).iterator(20_000))
         ranks = db.table({"file": "TEXT", "rank": "INT"}, file_ranks(run).items())
-        # A pair of field and candidate goes by its first term.
         terms = db.keep(
-            f"""SELECT term, text, uses + coalesce(change, 0) AS holders,
-                min(term) OVER pairs AS pair, count(*) OVER pairs AS spellings
-            FROM {links} LEFT JOIN {changes} USING (term) WHERE holders > 0
-            WINDOW pairs AS (PARTITION BY field, concept)"""
+            f"""SELECT term, concept, text, uses + coalesce(change, 0) AS holders,
+                dense_rank() OVER (ORDER BY field, concept) AS pair,
+                count(*) OVER (PARTITION BY field, concept) AS spellings
+            FROM {links} LEFT JOIN {changes} USING (term) WHERE holders > 0"""
         )
         # Spellings of one candidate can share a row.
         occurrences = f"""SELECT pair, holders AS occurrences FROM {terms} WHERE spellings = 1
@@ -77,10 +76,10 @@ class NewLog:
         places = located(db, f"(FROM {store.rows} SEMI JOIN {sought} USING (row_id))", placements)
         self._entries = db.keep(
             f"""SELECT {run.pk}, field, uri, vocabulary, text, file, number, occurrences, seen FROM (
-                SELECT pair, term, rank, file, number FROM {sought} JOIN {terms} USING (term)
+                SELECT pair, term, concept, rank, file, number FROM {sought} JOIN {terms} USING (term)
                 JOIN {places} USING (row_id) LEFT JOIN {ranks} USING (file)
                 QUALIFY row_number() OVER (PARTITION BY pair ORDER BY rank, number, row_id, text) = 1
-            ) JOIN ({occurrences}) USING (pair) JOIN {links} USING (term)
+            ) JOIN ({occurrences}) USING (pair) JOIN {links} USING (term, concept)
             ORDER BY rank, number, field, uri"""
         )
         self.new_candidates = db.value(f"SELECT count(DISTINCT uri) FROM {self._entries} WHERE NOT seen")

@@ -39,12 +39,12 @@ def prepared(run: Run) -> Iterator[Prepared]:
     if connection.vendor != "postgresql" or connection.in_atomic_block or changes.count() <= LIKELY_DECIDED:
         yield Prepared(NewLog(run))
         return
-    logging, basis = in_thread(partial(NewLog, run)), _basis(run)
+    finding, basis = in_thread(partial(NewLog, run)), _basis(run)
     used = Term.objects.used().filter(id__in=changes.values("term"))
     left = list(used.order_by("-uses").values_list("id", flat=True)[:LIKELY_DECIDED])
     spared = set(Link.objects.filter(term__in=bulk.each_of(left)).values_list("concept", flat=True))
-    with ahead_of_lock(partial(_steps, run, logging, left, spared)) as done:
-        log = logging.result()
+    with ahead_of_lock(partial(_steps, run, finding, left, spared)) as done:
+        log = finding.result()
         yield Prepared(log, left, spared if _basis(run) == basis else None) if done else Prepared(log)
 
 
@@ -66,7 +66,7 @@ def _basis(run: Run) -> object:
     return Link.objects.aggregate(Count("pk"), Max("pk")), list(others), undone
 
 
-def _steps(run: Run, logging: Future[NewLog], left: list[int], spared: set[int]) -> Iterator[Step]:
+def _steps(run: Run, finding: Future[NewLog], left: list[int], spared: set[int]) -> Iterator[Step]:
     yield partial(Dataset.objects.filter(pk=run.dataset_id).update, published=run)
     changed = run.term_count_changes.exclude(change=0).values_list("term", flat=True)
     for some in bulk.batched(sorted(set(changed).difference(left))):
@@ -74,6 +74,6 @@ def _steps(run: Run, logging: Future[NewLog], left: list[int], spared: set[int])
     for some in bulk.batched(sorted(set(linked([run]).values_list("concept", flat=True)) - spared)):
         yield partial(recount, some)
     yield partial(repeats, spared)
-    while not logging.done():
-        yield partial(wait, [logging], 0.1)
-    yield from logging.result().saving()
+    while not finding.done():
+        yield partial(wait, [finding], 0.1)
+    yield from finding.result().saving()

@@ -110,7 +110,7 @@ def _set_published(
     touched = TermCountChange.objects.filter(run__in=counted).values("term")
     pending = Term.objects.used().filter(id__in=touched, state=Term.State.PENDING)
     resolve_terms(list(pending.values_list("id", flat=True)))
-    due = linked(counted).values("concept") if uncounted is None else bulk.each_of(uncounted)
+    due = linked(counted).values_list("concept", flat=True) if uncounted is None else bulk.each_of(uncounted)
     concepts = Concept.objects.filter(id__in=due)
     bulk.set_numbers(Concept, "uses", changed_counts(concepts))
     refresh_candidate_matches()

@@ -4,7 +4,7 @@ DuckDB goes through a file's whole metadata in each query, which takes longer th
 Here that is done once in each process.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial, reduce
@@ -40,7 +40,10 @@ class Among:
         return place < len(self._ascending) and self._ascending[place] <= greatest
 
     def holds(self, column: pa.ChunkedArray) -> pa.ChunkedArray:
-        return pc.is_in(column, self._array)
+        """Arrow hashes all the values for each call, so it gets only those that may be there."""
+        least, greatest = pc.min_max(column).as_py().values()
+        near = slice(bisect_left(self._ascending, least), bisect_right(self._ascending, greatest))
+        return pc.is_in(column, self._array[near])
 
 
 Wanted = Mapping[str, Between | Among]

@@ -163,7 +163,7 @@ def _links(
     resolver: Resolver, field: Field, outcomes: dict[str, Resolution]
 ) -> dict[str, list[tuple[int, int]]]:
     """For each text, its concepts in order, each with the property that it goes under."""
-    homes = {concept: outcome.new_in for outcome in outcomes.values() for concept in outcome.concepts}
+    homes = {concept: outcome.new_in or 0 for outcome in outcomes.values() for concept in outcome.concepts}
     older = bulk.each_of([concept for concept, home in homes.items() if not home])
     homes.update(Concept.objects.filter(id__in=older).values_list("id", "vocabulary"))
     under = {each: resolver.stored_under(field, each) for each in set(homes.values())}

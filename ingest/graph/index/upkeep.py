@@ -142,7 +142,7 @@ def _adopt_stamp(state: IndexState, stamp: Stamp) -> None:
         stored_keys = {row[1:]: row[0] for row in MergeKey.objects.values_list("id", *_MERGE_KEY)}
         stored_values = set(SharedValue.objects.values_list(*_VALUE))
     # Dictionaries, as sets that keep the order in which an index is quickest to fill.
-    merge_keys = {(key, id, joins): None for key, each in shared for joins in [each.joins] for id in each.ids}
+    merge_keys = dict.fromkeys((key, id, each.joins) for key, each in shared for id in each.ids)
     merge_keys |= dict.fromkeys(sorted((key, id, True) for key, id in terms))
     values = dict.fromkeys((key, *each.value, len(each.ids), str(each.state)) for key, each in shared)
     with _writing(state, stamp):

@@ -33,6 +33,13 @@ def test_two_exports_of_one_state_are_the_same_and_the_manifest_vouches_for_them
         ]
 
 
+@pytest.mark.parametrize("format", ["parquet", "neo4j"])
+def test_an_export_is_the_same_when_its_batches_wait_on_disk(ingested, exported, monkeypatch, format):
+    in_memory = contents(exported(format))
+    monkeypatch.setattr("exchange.exports.typed_buffer.IN_MEMORY", 300)
+    assert contents(exported(format)) == in_memory
+
+
 @pytest.mark.parametrize("format", ["csv", "neo4j", "nquads"])
 def test_candidates_can_be_left_out(ingested, tmp_path, format):
     graph = ingested.graph()

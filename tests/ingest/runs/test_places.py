@@ -12,7 +12,10 @@ from ingest.runs.changes import changes
 from ingest.runs.publication import roll_back
 from ingest.runs.report import report_rows
 from ingest.store.reading import Store
+from mappings.decisions.choice import Choice
+from mappings.decisions.splits import split
 from mappings.models import Term
+from vocabularies.models import Concept
 
 HEADER = "id,title,year,activities,topics,teams,after"
 ROWS = ["a,Alpha,2020,,glass,,gone", "b,Beta,soon,,,,a", "c,Gamma,,,,,", "c,Other,,,,,"]
@@ -78,6 +81,15 @@ def test_the_log_names_the_first_row_of_a_value_that_has_become_a_candidate(cata
     assert [(each.value, each.row) for each in run_on(catalogue, [on_top, "a,Alpha,,misc,,,"]).log.all()] == [
         ("misc", row)
     ]
+
+
+def test_the_next_log_has_each_candidate_that_a_split_has_made(catalogue):
+    rows = ["a,Alpha,,,tin and zinc,,", "b,Beta,,,tin and zinc,,"]
+    run_on(catalogue, rows)
+    split(None, Choice([Concept.objects.get(label="tin and zinc").uri]), ["tin", "zinc"])
+    run = run_on(catalogue, [*rows, "c,Gamma,,,zinc|tin and zinc,,", "d,Delta,,,zinc,,"])
+    logged = [(each.concept.rpartition("/")[2], each.row, each.occurrences) for each in run.log.all()]
+    assert (logged, run.new_candidates) == ([("tin", 2, 3), ("zinc", 2, 4)], 2)
 
 
 def test_a_value_that_fails_the_run_is_named_at_its_row(catalogue):

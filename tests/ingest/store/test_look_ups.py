@@ -5,10 +5,13 @@ import pytest
 
 from ingest.graph.index.upkeep import catch_up
 from ingest.graph.part import Part
+from ingest.graph.slices import wide_ranges
 from ingest.graph.stored import StoredGraph
+from ingest.graph.whole import Graph
 from ingest.store.reading import DamagedPartError, Store
 from kgportal.columnar import bloom, files
 from kgportal.columnar.engine import Session
+from kgportal.columnar.probes import Among, Between, probe
 
 HEADER = "id,title,year,activities,topics,teams,after"
 
@@ -67,6 +70,48 @@ def test_a_record_is_read_from_the_parts_that_hold_it(parted):
     assert len(graph.segments) > bloom.FEW_FILES
     found = graph.db.all(f"SELECT id, name FROM {graph.records_with(['c7', 'c59', 'none'])} ORDER BY 1")
     assert found == [("c59", "Course 59"), ("c7", "Renamed")]
+
+
+def test_a_slice_leaves_out_the_parts_that_have_nothing_for_it(parted):
+    assert len(parted.reaching("statements", "c41", "c43").parts) < 4
+    courses = {f"c{n}": [f"c{(n + 30) % 60}", f"team:Team {n % 2}"] for n in range(60)}
+    for graph in (Graph(), Graph.unstored()):
+        assert [node.id for node in graph.nodes()] == [*sorted(courses), "team:Team 0", "team:Team 1"]
+        edges = [edge[:2] for edge in graph.edges()]
+        assert edges == sorted((start, end) for start, ends in courses.items() for end in ends)
+
+
+def test_a_large_run_is_checked_and_counted_in_ranges(catalogue, settings, monkeypatch):
+    settings.KGPORTAL_PART_ROWS = 5
+    for name, value in (("slices.SLICE", 4), ("slices.WIDE", 2)):
+        monkeypatch.setattr(f"ingest.graph.{name}", value)
+    for name, value in (("FEW", 0), ("PARTS_AT_ONCE", 2)):
+        monkeypatch.setattr(f"ingest.store.reading.{name}", value)
+    monkeypatch.setattr("ingest.readers.delimited.BLOCK_CHARACTERS", 50)
+    for module in ("files", "tables"):
+        monkeypatch.setattr(f"ingest.readers.{module}.BATCH_SIZE", 5)
+    rows = [f"c{n},Course {n},,,tin|Tin,," for n in range(60)]
+    catalogue.write("courses.csv", "\n".join([HEADER, *rows, "c1,Other,,,,,", "c9,Another,,,,,"]))
+    catalogue.load()
+    run = catalogue.ingest()
+    assert len(list(wide_ranges(Store.after(run)))) > 2
+    assert [note.value for note in run.notes.all() if "disagree" in note.reason] == ["c1", "c9"]
+    assert (run.nodes, list(catalogue.awaiting().values())) == (60, [60])
+
+
+def test_a_probe_finds_the_rows_of_every_file_and_group(monkeypatch):
+    monkeypatch.setattr(files, "ROWS_PER_GROUP", 3)
+    words = ["ant", "bee", "beetle", "bug", "fly", "ёж"]
+    tables = [pa.table({"word": words * 2, "n": range(first, first + 12)}) for first in (0, 100)]
+    stored = [files.write_sorted(each, ["word"], f"index/{n}.parquet") for n, each in enumerate(tables)]
+
+    def found(**wanted):
+        rows = probe(stored, ["word", "n"], wanted)
+        return rows and sorted(rows["n"].to_pylist())
+
+    assert found(word=Between("bee", "bee\U0010ffff")) == [1, 2, 7, 8, 101, 102, 107, 108]
+    assert found(word=Among(["ёж", "ant"]), n=Among([0, 1, 111])) == [0, 111]
+    assert found(word=Between("a", "aa")) is None
 
 
 def test_a_damaged_part_is_not_passed_over(parted, monkeypatch):
