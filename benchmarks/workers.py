@@ -52,7 +52,7 @@ def ingest(catalogue: Path, workers: int) -> float:
         while run["status"] in ("queued", "running"):
             time.sleep(0.5)
             stage, run = (
-                STAGES.get(run["doing"].partition(" ")[0], "Fetching"),
+                STAGES.get(run["doing"].partition(" ")[0], "Starting and fetching"),
                 api.get(f"runs/{run['id']}/").json(),
             )
             stages[stage] += (reading := clocks()) - last
