@@ -51,10 +51,8 @@ def ingest(catalogue: Path, workers: int) -> float:
         last = clocks()
         while run["status"] in ("queued", "running"):
             time.sleep(0.5)
-            stage, run = (
-                STAGES.get(run["doing"].partition(" ")[0], "Starting and fetching"),
-                api.get(f"runs/{run['id']}/").json(),
-            )
+            stage = STAGES.get(run["doing"].partition(" ")[0], "Starting and fetching")
+            run = api.get(f"runs/{run['id']}/").json()
             stages[stage] += (reading := clocks()) - last
             last = reading
         stack.close()

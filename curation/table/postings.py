@@ -36,6 +36,11 @@ class Lists(NamedTuple):
         pairs &= (1 << 32) - 1
         return cls(pairs.astype(items.dtype), starts)
 
+    def with_tail(self, cut: int, tail: "Lists") -> "Lists":
+        """In place of the lists from `cut` on."""
+        end = self.starts[cut]
+        return Lists(np.append(self.items[:end], tail.items), np.append(self.starts[:cut], end + tail.starts))
+
     def at(self, owners: Numbers) -> tuple[Numbers, Numbers]:
         """The items of these owners, and how many each has."""
         firsts = self.starts[owners]
@@ -89,14 +94,8 @@ class Postings:
         starts = self.starts - np.searchsorted(gone, self.starts)
         lists = np.insert(np.delete(self.records, gone), starts[codes[order] + 1], records[order])
         starts[1:] += np.cumsum(np.bincount(codes, minlength=len(self.values)))
-        (items, firsts), tail = (
-            self.codes,
-            Lists.of(records - cut, codes.astype(self.codes.items.dtype), size - cut),
-        )
-        own = Lists(
-            np.append(items[: firsts[cut]], tail.items), np.append(firsts[:cut], firsts[cut] + tail.starts)
-        )
-        return replace(self, records=lists, starts=starts, codes=own)
+        tail = Lists.of(records - cut, codes.astype(self.codes.items.dtype), size - cut)
+        return replace(self, records=lists, starts=starts, codes=self.codes.with_tail(cut, tail))
 
     def value(self, code: int) -> str | int:
         return self.values["value"][code].as_py()

@@ -23,7 +23,7 @@ _TYPES = {
     "date": (pa.date32(), r"\d{4}-\d\d-\d\d"),
 }
 IN_MEMORY = 128 << 20
-"""In bytes. The rest goes to the disk."""
+"""In bytes. Once they take more, all go to the disk."""
 _OPTIONS = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
@@ -90,7 +90,9 @@ class TypedBuffer:
                 self._observe(partition, name, lists.flatten())
                 rows = rows.append_column(f".{name}", lists)
             self._bytes += rows.get_total_buffer_size()
-            self._kept[partition].append(rows if self._bytes <= IN_MEMORY else self._spill(rows))
+            self._kept[partition].append(rows)
+        for kept in self._kept.values() if self._bytes > IN_MEMORY else ():
+            kept[:] = (each if isinstance(each, tuple) else self._spill(each) for each in kept)
 
     def _spill(self, rows: pa.Table) -> tuple[int, int]:
         start = self._file.tell()

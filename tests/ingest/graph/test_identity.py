@@ -52,6 +52,14 @@ def test_no_chain_of_shared_values_joins_them_in_any_order(library):
     assert records() == [("a", "b", "c")]
 
 
+def test_a_run_notes_its_first_merges_and_counts_them_all(library, monkeypatch):
+    monkeypatch.setattr("ingest.runs.merges.MOST_MERGES_NOTED", 2)
+    library.run("press", "a,Ash,d1", "b,Beech,d2", "c,Cedar,d3")
+    run = library.run("web", "z,Cedar,d3", "x,Ash,d1", "y,Beech,d2")
+    notes = Note.objects.of(run).filter(kind=Note.Kind.MERGED)
+    assert (run.merges, [(note.row, note.value) for note in notes]) == (3, [(2, "d3"), (3, "d1")])
+
+
 def test_it_is_about_the_pair_alone(library):
     library.run("press", "a,Ash", "b,Ash", "c,Ash", "d,Ash")
     first = decisions.tell_apart(None, ["a", "b"])
