@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from exchange.exports.context import ExportContext
 from exchange.exports.tables import TEXTS, GraphBatch, Partition, PropertyShape
+from ingest.store.reading import Store
 from mappings.models import NAME
 
 _TYPES = {
@@ -24,6 +25,8 @@ _TYPES = {
 }
 IN_MEMORY = 128 << 20
 """In bytes. Once they take more, all go to the disk."""
+MOST_STATEMENTS = 500_000
+"""A larger graph's go there from the start, since Arrow would not give that memory back."""
 _OPTIONS = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
@@ -62,7 +65,7 @@ class TypedBuffer:
         self._file, self._context = file, context
         self._kept: dict[Partition, list[pa.Table | tuple[int, int]]] = defaultdict(list)
         """Rows, or their start and size in the file."""
-        self._bytes = 0
+        self._room = IN_MEMORY if Store.live().size("statements") <= MOST_STATEMENTS else 0
         self._columns: dict[tuple[str, PropertyShape], PropertyColumn] = {}
         self._used: dict[Partition, set[PropertyColumn]] = defaultdict(set)
         self.keyed: set[Partition] = set()
@@ -89,9 +92,9 @@ class TypedBuffer:
             for name, lists in sorted(values.items()):
                 self._observe(partition, name, lists.flatten())
                 rows = rows.append_column(f".{name}", lists)
-            self._bytes += rows.get_total_buffer_size()
+            self._room -= rows.get_total_buffer_size()
             self._kept[partition].append(rows)
-        for kept in self._kept.values() if self._bytes > IN_MEMORY else ():
+        for kept in self._kept.values() if self._room < 0 else ():
             kept[:] = (each if isinstance(each, tuple) else self._spill(each) for each in kept)
 
     def _spill(self, rows: pa.Table) -> tuple[int, int]:
