@@ -14,6 +14,7 @@ from ingest.graph.stamps import is_current
 from ingest.models import IndexState
 from kgportal.columnar import bloom, spans
 from kgportal.columnar.engine import Session, literal
+from kgportal.columnar.files import StoredFile
 from kgportal.db import bulk
 from mappings.models import Link, Property
 from vocabularies.models import Concept
@@ -95,14 +96,15 @@ class StoredGraph:
 
     def records_with(self, ids: Collection[str]) -> str:
         """`records`, for these ids."""
-        stored = {each.files["records"]: each for each in self.segments if "records" in each.files}
-        rows = relation(bloom.sift(self.db, stored, "id", ids), "records")
+        rows = relation(bloom.sift(self.db, self._by_records_file(), "id", ids), "records")
         return f"(FROM {self._standing(rows)} WHERE {self.db.among('id', ids)})"
 
     def records_reaching(self, low: str, high: str) -> str:
         """`records`, without the segments whose ids all lie outside a range, as in `spans`."""
-        stored = {each.files["records"]: each for each in self.segments if "records" in each.files}
-        return self._standing(relation(spans.reaching(stored, "id", low, high), "records"))
+        return self._standing(relation(spans.reaching(self._by_records_file(), "id", low, high), "records"))
+
+    def _by_records_file(self) -> dict[StoredFile, Segment]:
+        return {each.files["records"]: each for each in self.segments if "records" in each.files}
 
     @property
     def values(self) -> str:

@@ -140,16 +140,22 @@ class Store:
 
     def look_up(self, table: str, keys: Collection[str]) -> str:
         """The statements about these nodes, the `edges` that start at them or the `ends` that end at them."""
-        [column], some = ORDERS[table], copy(self)
-        stored = {part.files[table]: part for part in self.parts if table in part.files}
-        some.db, some.parts = self.db, bloom.sift(self.db, stored, column, keys)
+        [column] = ORDERS[table]
+        some = self._with_parts(bloom.sift(self.db, self._by_file(table), column, keys))
         return f"(FROM {some.relation(table)} WHERE {self.db.among(column, keys)})"
 
     def reaching(self, table: str, low: str, high: str) -> "Store":
         """Without the parts whose `statements` or `edges` all lie outside a range of ids, as in `spans`."""
-        [column], some = ORDERS[table], copy(self)
-        stored = {part.files[table]: part for part in self.parts if table in part.files}
-        some.db, some.parts = self.db, spans.reaching(stored, column, low, high, "entry")
+        [column] = ORDERS[table]
+        return self._with_parts(spans.reaching(self._by_file(table), column, low, high, "entry"))
+
+    def _by_file(self, table: str) -> dict[files.StoredFile, StoredPart]:
+        return {part.files[table]: part for part in self.parts if table in part.files}
+
+    def _with_parts(self, parts: list[StoredPart]) -> Self:
+        """It keeps the session, and what curators made."""
+        some = copy(self)
+        some.db, some.parts = self.db, parts
         return some
 
     def only(self, row_ids: Iterable[int]) -> "Store":
