@@ -3,7 +3,6 @@
 import argparse
 import csv
 import shutil
-import sys
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
@@ -17,7 +16,6 @@ from benchmarks.harness import (
     scratch_folder,
     scratch_portal,
     show,
-    timed,
 )
 
 Timings = dict[str, Timing]
@@ -28,12 +26,6 @@ SPARQL = {
 }
 WORKS = ["ingest", "search", "exports", *SPARQL]
 OTHERS = ["maplib", "postgresql", "merges"]
-INDEX = """
-import django; django.setup()
-from ingest.graph.index import totals, upkeep
-upkeep.catch_up()
-totals.count_edges()
-"""
 TWINS = """
 fetch: {file: twins.csv}
 nodes: {item: {type: Item, id: id, name: title, properties: {year: year}}}
@@ -62,8 +54,7 @@ def measure(
     with scratch_portal(catalogue, postgresql, keep) as portal:
         took = {"Ingesting": (ingested := portal.run("ingest"))}
         if set(works) - {"ingest"}:
-            settings = portal.env | {"DJANGO_SETTINGS_MODULE": "kgportal.settings"}
-            both = ingested, timed([sys.executable, "-c", INDEX], settings)
+            both = ingested, portal.run("reindex", "--search")
             took["Until searched, counted, browsable"] = Timing(
                 sum(each.seconds for each in both),
                 max(each.megabytes for each in both),

@@ -132,10 +132,11 @@ def _values(fusion: Fusion) -> str:
         wanted_rows, ruled = "true", f"{typed} USING (node, property)"
     else:
         wanted_rows, ruled = db.among("entry", by_entry), f"{rules} USING (entry, property)"
+    facts = f"list_filter(facts, lambda each: each.field IN ({', '.join(str(id) for id, _ in fields)}))"
     return db.keep(
         f"""SELECT type, property, node, row_id, field,
             coalesce(fact.value, fact.term::TEXT) AS value, coalesce(fact.raw, '') AS raw
-        FROM (SELECT node, row_id, entry, unnest(facts) AS fact FROM {statements} WHERE {wanted_rows})
+        FROM (SELECT node, row_id, entry, unnest({facts}) AS fact FROM {statements} WHERE {wanted_rows})
         JOIN {db.table({"field": "INT", "property": "TEXT"}, fields)} ON field = fact.field JOIN {ruled}"""
     )
 

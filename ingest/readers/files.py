@@ -156,15 +156,16 @@ def _in_full_batches(readings: Iterable[Reading]) -> Iterator[Reading]:
             yield reading
             continue
         kind, own = reading.records.kind(), reading.records.nbytes
-        if waiting and (
-            size >= full or weight + own > JOINED_BYTES or kind is None or kind != waiting[0].records.kind()
-        ):
+        if waiting and (weight + own > JOINED_BYTES or kind is None or kind != waiting[0].records.kind()):
             yield _joined(waiting)
-            # A table's rows are compact, so after a first that starts the work they can come in larger ones.
-            waiting, size, weight, full = [], 0, 0, BATCH_SIZE * (3 if reading.records.tabular else 1)
+            waiting, size, weight = [], 0, 0
         waiting.append(reading)
         size += len(reading.records)
         weight += own
+        if size >= full:
+            yield _joined(waiting)
+            # A table's rows are compact, so after a first that starts the work they can come in larger ones.
+            waiting, size, weight, full = [], 0, 0, BATCH_SIZE * (3 if reading.records.tabular else 1)
     if waiting:
         yield _joined(waiting)
 

@@ -32,14 +32,21 @@ class Prepared(NamedTuple):
     """Those that are still to be counted. None for all."""
 
 
+def begin_log(run: Run) -> Future[NewLog] | None:
+    """For a large run whose terms are resolved: find its log on a second connection."""
+    if connection.in_atomic_block or run.term_count_changes.exclude(change=0).count() <= LIKELY_DECIDED:
+        return None
+    return in_thread(partial(NewLog, run))
+
+
 @contextmanager
-def prepared(run: Run) -> Iterator[Prepared]:
-    changes = run.term_count_changes.exclude(change=0)
-    # Nothing is gained where any write holds the one lock, or a transaction is open already.
-    if connection.vendor != "postgresql" or connection.in_atomic_block or changes.count() <= LIKELY_DECIDED:
-        yield Prepared(NewLog(run))
+def prepared(run: Run, finding: Future[NewLog] | None) -> Iterator[Prepared]:
+    finding = finding or begin_log(run)
+    # Nothing is gained where any write holds the one lock.
+    if not finding or connection.vendor != "postgresql":
+        yield Prepared(finding.result() if finding else NewLog(run))
         return
-    finding, basis = in_thread(partial(NewLog, run)), _basis(run)
+    changes, basis = run.term_count_changes.exclude(change=0), _basis(run)
     used = Term.objects.used().filter(id__in=changes.values("term"))
     left = list(used.order_by("-uses").values_list("id", flat=True)[:LIKELY_DECIDED])
     spared = set(Link.objects.filter(term__in=bulk.each_of(left)).values_list("concept", flat=True))

@@ -18,6 +18,7 @@ from ingest.recipe import Recipe
 from ingest.runs import queue
 from ingest.runs.attempts import MOST_ATTEMPTS, Attempt, Watcher
 from ingest.runs.cleanup import discard_failed, discard_unpublished
+from ingest.runs.counting_ahead import begin_log
 from ingest.runs.holds import reason_to_hold
 from ingest.runs.merges import note_merges
 from ingest.runs.notes import save_notes
@@ -30,6 +31,7 @@ from kgportal.columnar.engine import warm_up
 from kgportal.db.bulk import asynchronous_commits
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document
+from kgportal.garbage import seldom_collecting
 from kgportal.jobs import runner
 from kgportal.jobs.claims import Claim
 from kgportal.jobs.kinds import RUN_JOB, RUN_LINE, JobKind
@@ -150,20 +152,22 @@ def ingest_source(attempt: Attempt) -> None:
         )
     else:
         warm_up()
-        from ingest.runs.staging import stage  # It brings pandas, which an unchanged source does not need.
+        with seldom_collecting():
+            from ingest.runs.staging import stage  # It brings pandas, which an unchanged source does not need.
 
         with asynchronous_commits():
             stage(attempt, recipe, fetched)
     with asynchronous_commits():
         resolve_staged(attempt)
+    log = None if (reason := reason_to_hold(run)) else begin_log(run)
     note_waiting_edges(attempt)
     note_merges(attempt)
 
-    if reason := reason_to_hold(run):
+    if reason:
         attempt.save(status=Run.Status.HELD, error=reason, doing="")
     else:
         attempt.report("Publishing")
-        publish(run, attempt.ending())
+        publish(run, attempt.ending(), log)
 
 
 def inputs_of(source: Source, fetched: Fetched) -> dict[str, Any]:

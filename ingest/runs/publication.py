@@ -1,6 +1,7 @@
 """Publishing a staged run, and rolling a published one back. Each is one transaction."""
 
 from collections.abc import Collection, Iterator
+from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager
 
 from django.utils import timezone
@@ -8,6 +9,7 @@ from django.utils import timezone
 from ingest.definitions.privacy import require_discreet
 from ingest.models import Dataset, Run, TermCountChange
 from ingest.runs import waiting_edges
+from ingest.runs.candidate_log import NewLog
 from ingest.runs.counting_ahead import add_uses, linked, prepared
 from ingest.runs.uploads import restore_previous_upload, restore_replayed_upload
 from ingest.signals import published, run_ended
@@ -22,9 +24,9 @@ from mappings.resolution.usage import changed_counts, coverage
 from vocabularies.models import Concept
 
 
-def publish(run: Run, transaction: AbstractContextManager[object]) -> None:
+def publish(run: Run, transaction: AbstractContextManager[object], log: Future[NewLog] | None = None) -> None:
     """`transaction` holds `Project.lock()`, and fails unless the run may be published."""
-    with prepared(run) as ready, transaction:
+    with prepared(run, log) as ready, transaction:
         add_uses(run, +1, ready.terms)
         _set_published(run.dataset, run.previous, run, [run], ready.concepts)
         if run.replay_of_id:

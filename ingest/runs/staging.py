@@ -42,9 +42,10 @@ class _Staging:
         self.difference = Difference(attempt)
         earlier, by_file = self.difference.earlier, input.fetched.separate
         self.known = KnownRows(attempt.run.previous, earlier, input.recipe, by_file=by_file)
-        self.parts = PartWriter(attempt.run)
         large = sum(file.size for file in input.fetched.files) >= SMALLEST_ROW * settings.KGPORTAL_PART_ROWS
-        self.maker = PartMaker(attempt, attempt.run, input, self.parts, shared=attempt.shared and large)
+        shared = attempt.shared and large
+        self.parts = PartWriter(attempt.run, eager=not shared)
+        self.maker = PartMaker(attempt, attempt.run, input, self.parts, shared=shared)
         self.sharing = Sharing(attempt, self.maker)
         self.profile = ColumnCounter(self.spec)
         self.counts: Counter[str] = Counter()

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from datetime import timedelta
+from functools import cache
 from itertools import repeat
 from typing import Any
 
@@ -42,6 +43,8 @@ class RunTerms:
     def __init__(self, claim: Claim[Any], run: Run, *, shared: bool) -> None:
         self._claim, self._run, self._shared = claim, run, shared
         self._known: dict[Field, dict[str, int]] = defaultdict(dict)
+        self._may_have_others = cache(lambda field: shared or field.terms.exists())
+        """Than those that it knows. It is first asked before any is stored."""
         self._unstored: dict[Field, dict[str, int]] = defaultdict(dict)
         self._line: deque[tuple[str, int]] = deque()
         """Those of `_field` whose turn has come."""
@@ -54,7 +57,7 @@ class RunTerms:
         texts, known = uniques.tolist(), self._known[field]
         ids = np.fromiter(map(known.get, texts, repeat(0)), np.int64, len(texts))
         if unmet := [texts[each] for each in np.flatnonzero(ids == 0).tolist()]:
-            known |= stored_ids(field, unmet)
+            known |= stored_ids(field, unmet) if self._may_have_others(field) else {}
             known |= self._add(field, [text for text in unmet if text not in known])
             ids[ids == 0] = [known[text] for text in unmet]
         return ids[codes]
@@ -72,7 +75,8 @@ class RunTerms:
         some = dict(self._line.popleft() for _ in range(min(self._transaction_size(), len(self._line))))
         with self._claim.writing(lock=True):
             store_terms(self._field, some, resolved=self._may_resolve())
-        self._count(len(some))
+        if not at_end:
+            self._count(len(some))
         return True
 
     def store_all(self) -> None:

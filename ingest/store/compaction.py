@@ -13,7 +13,7 @@ from kgportal.columnar import files
 MOST_WITHDRAWN = 0.2
 """A part is written again once a greater share of its rows is withdrawn."""
 GROWTH = 4
-"""A part joins the one before it unless that is so many times larger. So their number stays logarithmic."""
+"""A part joins the one before it unless that is so many times larger, or half full. So few are small."""
 
 
 def withdraw(run: Run, earlier: Store, gone: Store) -> list[StoredPart]:
@@ -42,7 +42,8 @@ def compact(run: Run, parts: list[StoredPart]) -> list[StoredPart]:
 
 def _belong_together(older: list[StoredPart], newer: list[StoredPart]) -> bool:
     first, second = (sum(part.standing for part in group) for group in (older, newer))
-    return first < GROWTH * second and first + second <= settings.KGPORTAL_PART_ROWS
+    most = settings.KGPORTAL_PART_ROWS
+    return first < min(GROWTH * second, most / 2) and first + second <= most
 
 
 def _rewritten(run: Run, group: list[StoredPart]) -> StoredPart:

@@ -27,9 +27,11 @@ class Tally(NamedTuple):
         if not len(ids):
             return cls()
         offsets = holders - holders.min()
-        span = int(offsets.max()) + 1
-        pairs = np.sort(ids.astype(np.int64) * span + offsets)
-        distinct = pairs[_firsts(pairs)] // span
+        bits = int(offsets.max()).bit_length()
+        pairs = np.left_shift(ids, bits, dtype=np.int64)
+        pairs |= offsets
+        pairs.sort()
+        distinct = pairs[_firsts(pairs)] >> bits
         return cls(distinct[firsts := _firsts(distinct)], np.diff(firsts, append=len(distinct)))
 
     def plus(self, other: "Tally", sign: int = 1) -> "Tally":
@@ -94,4 +96,6 @@ class Counts:
 
 def _firsts(ascending: np.ndarray) -> np.ndarray:
     """Where each distinct number first stands."""
-    return np.flatnonzero(np.diff(ascending, prepend=-1))
+    differs = np.ones(len(ascending), bool)
+    np.not_equal(ascending[1:], ascending[:-1], out=differs[1:])
+    return np.flatnonzero(differs)

@@ -33,7 +33,9 @@ def reserve_row_ids(count: int) -> range:
 class PartWriter:
     """Takes rows in the order of their ids. `parts` is complete after its `with` block."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, *, eager: bool = False) -> None:
+        """An `eager` one ends its first part at half the size, so that its threads have work sooner."""
+        self._most = settings.KGPORTAL_PART_ROWS / (2 if eager else 1)
         self.parts: list[StoredPart] = []
         self._run, self._counts = run, Counts()
         self._tables: dict[str, list[pa.Table]] = defaultdict(list)
@@ -57,7 +59,7 @@ class PartWriter:
 
     @property
     def is_full(self) -> bool:
-        return self._rows >= settings.KGPORTAL_PART_ROWS or self._bytes >= DRAFT_BYTES
+        return self._rows >= self._most or self._bytes >= DRAFT_BYTES
 
     def add(self, rows: int, draft: Callable[[], Draft]) -> None:
         self._take_draft()
@@ -72,7 +74,7 @@ class PartWriter:
         self._wait()
         # The pieces are freed now, for the next part to use.
         draft = {name: pa.concat_tables(self._tables.pop(name)).combine_chunks() for name in [*self._tables]}
-        self._rows = self._bytes = 0
+        self._rows, self._bytes, self._most = 0, 0, settings.KGPORTAL_PART_ROWS
         first, last = pc.min_max(draft["rows"]["row_id"]).as_py().values()
         self._part, stem = StoredPart(first, last, {}), new_stem(self._run)
         self._counting = self._sealers.submit(Counts.of_tables, draft)

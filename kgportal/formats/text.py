@@ -10,7 +10,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import BinaryIO, TextIO
 
 from charset_normalizer import from_bytes
@@ -71,9 +71,10 @@ def table_encoding(stream: BinaryIO) -> str:
 
     Nearly any bytes are valid Windows-1252, so it is no candidate for a file with UTF-8 anywhere in it.
     """
-    blocks = (_END_OF_A_WORD.sub(b" ", block) for block in _blocks_beyond_ascii(stream))
+    first = next(later := _blocks_beyond_ascii(stream), b"")
+    blocks = (_END_OF_A_WORD.sub(b" ", block) for block in chain([first], later))
     others = [WINDOWS_1252] if all(block.decode(errors="ignore").isascii() for block in blocks) else []
-    return _encoding_of(next(_blocks_beyond_ascii(stream), b""), *others)
+    return _encoding_of(first, *others)
 
 
 def sample_words(stream: BinaryIO, encoding: str) -> list[str]:

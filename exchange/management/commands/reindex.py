@@ -16,11 +16,28 @@ class Command(BaseCommand):
     help = "Rebuild the SPARQL index from the database and the landing files. It needs no running server."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument(
+        choice = parser.add_mutually_exclusive_group()
+        choice.add_argument(
             "--sources", action="store_true", help="from now on, load the sources' graphs however large"
         )
+        choice.add_argument(
+            "--search", action="store_true", help="only bring the search index up to date, as a worker would"
+        )
 
-    def handle(self, *, sources: bool, **options: Any) -> None:
+    def handle(self, *, sources: bool, search: bool, **options: Any) -> None:
+        if search:
+            self._update_search()
+        else:
+            self._rebuild_sparql(sources)
+
+    def _update_search(self) -> None:
+        from ingest.graph.index import totals, upkeep
+
+        upkeep.catch_up()
+        totals.count_edges()
+        self.stdout.write("The search index is up to date.")
+
+    def _rebuild_sparql(self, sources: bool) -> None:
         from exchange.sparql import upkeep
 
         if sources:
