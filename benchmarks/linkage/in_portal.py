@@ -26,11 +26,6 @@ from benchmarks.linkage.crowd import changed, crowd
 people, share = crowd(int(sys.argv[1])), float(sys.argv[2])
 pyarrow.parquet.write_table(changed(people, share) if share else people, sys.argv[3])
 """
-INDEX = """
-import django; django.setup()
-from ingest.graph.index.upkeep import catch_up
-catch_up()
-"""
 COMPARE = """
 import django; django.setup()
 from django.utils import timezone
@@ -58,7 +53,7 @@ def main() -> None:
             for title, share in (("The first comparison", 0), ("After a run that changes 1%", 0.01)):
                 timed([sys.executable, "-c", WRITE, size, share, folder / "people.parquet"], settings)
                 portal.run("ingest")
-                timed([sys.executable, "-c", INDEX], settings)
+                portal.run("reindex", "--search")
                 took = timed([sys.executable, "-c", COMPARE], settings)
                 show(title, took, f"processor {took.processor:.1f} s; {took.output.strip()}")
 

@@ -4,14 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 from urllib.parse import urlencode
 
 from django.urls import reverse
 from django.utils.module_loading import import_string
 
 from kgportal.errors import PortalError, did_you_mean
-from mappings.history.log import Edits
+
+if TYPE_CHECKING:
+    from mappings.history.log import Edits
 
 Option = Literal["concepts", "label", "parts", "record"]
 
@@ -105,7 +107,7 @@ class Selector(NamedTuple):
 class Plan:
     """The one decision that some rows come to."""
 
-    edits: Edits
+    edits: "Edits"
     refused: dict[str, str] = field(default_factory=dict)
     """By a row's key, why it is left out of the edits. The other rows are applied."""
     summary: str = ""

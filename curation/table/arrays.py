@@ -117,7 +117,7 @@ class Arrays:
         # Only the last is kept, for the pages and facets that follow a search.
         return self._keep(("search", self.public), read, (text, frozenset(without)))
 
-    def equal(self, column: str, text: str, positions: Numbers) -> Mask:
+    def equal(self, column: str, text: str, positions: Numbers | slice) -> Mask:
         """Which of these records have an `id` or `sort_name` with the hash of this text."""
 
         def read(graph: StoredGraph, known: Numbers) -> Numbers:
@@ -132,11 +132,7 @@ class Arrays:
             lambda: read(self.graph, np.zeros(0, np.uint64)),
             extend=lambda old, cut: read(self._tail(cut), old[:cut]),
         )
-        # To pick out many takes longer than to compare all.
-        few = SPARSE * len(positions) < len(hashes)
-        return (
-            hashes.take(positions) == wanted if few else np.isin(positions, np.flatnonzero(hashes == wanted))
-        )
+        return hashes[positions] == wanted
 
     def having(self, name: str) -> Mask:
         """The records with any value of a property."""

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 FEW = 1000
 """Up to so many values' lists are read one by one, rather than all lists at once."""
+MOST_BITMAPS = 16
+"""With so few values, a bit for each of them and each record takes less room than the lists."""
 
 
 class Lists(NamedTuple):
@@ -88,6 +90,10 @@ class Postings:
         under = np.setdiff1d(self.lower, self.lower[self.lower == self.upper])
         return np.setdiff1d(np.arange(len(self.values)), under, assume_unique=True)
 
+    @cached_property
+    def _bitmaps(self) -> Numbers:
+        return np.stack([np.packbits(self.holders(np.array([code]))) for code in range(len(self.values))])
+
     def extended(self, cut: int, records: Numbers, codes: Numbers, size: int) -> Self:
         """With these pairs in place of those of the records from `cut` on."""
         gone, order = np.flatnonzero(self.records >= cut), np.argsort(codes, kind="stable")
@@ -125,6 +131,8 @@ class Postings:
         # A word that all of one type have leaves out few records with this facet.
         if (others := Subset(self.filled > records.mask)).is_sparse:
             return np.diff(self.starts) - self.counts(others)
+        if len(self.values) <= MOST_BITMAPS:
+            return np.bitwise_count(self._bitmaps & np.packbits(records.mask)).sum(axis=1, dtype=np.int64)
         return np.diff(np.searchsorted(np.flatnonzero(members(records.mask, self.records)), self.starts))
 
     def held_by(self, positions: Numbers) -> Iterable[tuple[int, int]]:

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from curation.table.filters import SOURCE, TYPE
 from curation.table.selection import Selection
 from curation.table.subsets import Numbers
@@ -64,8 +62,7 @@ class Rows:
         """With `most`, it may end after so many."""
         selection, arrays = self.selection, self.selection.arrays
         if selection.filter.get("q") and not self.sort:
-            order = arrays.sorted(selection.records, NAME)
-            return order[np.argsort(selection.relevance(order), kind="stable")]
+            return selection.best_first(most)
         return arrays.sorted(selection.records, self.sort or NAME, descending=self.descending, most=most)
 
     def begin(self, part: slice) -> Callable[[], list[Row]]:

@@ -12,7 +12,9 @@ from ingest.graph.concept_edges import starts_of_edges_to
 from ingest.graph.tokens import sort_name
 from kgportal.columnar.engine import literal
 from kgportal.garbage import seldom_collecting
-from mappings.models import Property
+from mappings.models import NAME, Property
+
+SAME_ID, SAME_NAME = -101, -100
 
 
 class Selection:
@@ -87,12 +89,24 @@ class Selection:
             return postings.holders(postings.below(self.code_of(condition)))
         return postings.holders(arrays.codes(name, self._within_range(name)))
 
-    def relevance(self, positions: Numbers) -> Numbers:
+    def best_first(self, most: int | None = None) -> Numbers:
+        """The positions of a search's records, by relevance and then by name. It may end after `most`."""
+        if self.records.is_sparse:
+            order = self.arrays.sorted(self.records, NAME)
+            return order[np.argsort(self._relevance(order), kind="stable")]
+        ranks, found = self._relevance(slice(None)), []
+        for rank in (SAME_ID, SAME_NAME, *range(-int(self._search[1].max(initial=0)), 1)):
+            found.append(self.arrays.sorted(Subset((ranks == rank) & self.mask), NAME, most=most))
+            if most is not None and sum(map(len, found)) >= most:
+                break
+        return np.concatenate(found)
+
+    def _relevance(self, positions: Numbers | slice) -> Numbers:
         """The lower, the better a record fits the search: by its id, its whole name, or words in its name."""
         q, (_, in_name) = self.filter.get("q"), self._search
-        ranks = -in_name.take(positions)
-        ranks[self.arrays.equal("sort_name", sort_name(q), positions)] = -100
-        ranks[self.arrays.equal("id", q, positions)] = -101
+        ranks = -in_name[positions]
+        ranks[self.arrays.equal("sort_name", sort_name(q), positions)] = SAME_NAME
+        ranks[self.arrays.equal("id", q, positions)] = SAME_ID
         return ranks
 
     @cached_property

@@ -153,7 +153,9 @@ def ingest_source(attempt: Attempt) -> None:
     else:
         warm_up()
         with seldom_collecting():
-            from ingest.runs.staging import stage  # It brings pandas, which an unchanged source does not need.
+            from ingest.runs.staging import (
+                stage,
+            )  # It brings pandas, which an unchanged source does not need.
 
         with asynchronous_commits():
             stage(attempt, recipe, fetched)

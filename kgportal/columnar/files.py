@@ -95,7 +95,9 @@ def _stored(name: str, fill: Callable[[str], int], durable: bool) -> StoredFile 
     except BaseException:
         path.unlink(missing_ok=True)
         raise
-    return StoredFile(name, path.stat().st_size, _checksum(path), rows)
+    stored = StoredFile(name, path.stat().st_size, _checksum(path), rows)
+    _checked[str(path)] = _state(str(path), stored)
+    return stored
 
 
 def is_whole(file: StoredFile) -> bool:

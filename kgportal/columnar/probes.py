@@ -8,6 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial, reduce
+from itertools import chain
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -17,6 +18,9 @@ from pyarrow.parquet import FileMetaData, ParquetFile, read_metadata
 from kgportal.columnar import files
 from kgportal.columnar.engine import threads
 from kgportal.columnar.files import StoredFile
+
+FILTERED_AT_ONCE = 30_000
+"""Rows. After each call to Arrow a thread may wait for the interpreter, and more would outgrow the cache."""
 
 
 class Between(NamedTuple):
@@ -55,25 +59,40 @@ def probe(stored: Sequence[StoredFile], columns: Sequence[str], wanted: Wanted) 
 
     The files must be whole. None if no group can have any.
     """
-    with ThreadPoolExecutor(threads()) as pool:
-        tables = [table for some in pool.map(partial(_rows, columns, wanted), stored) for table in some]
-    # DuckDB calls a column optional in some files only.
-    return pa.concat_tables(tables, promote_options="permissive").combine_chunks() if tables else None
+    due = [(file, groups) for file in stored if (groups := _groups(file, wanted))]
+    shares = [due[first :: threads()] for first in range(threads())]
+    with ThreadPoolExecutor(len(shares)) as pool:
+        tables = [*chain.from_iterable(pool.map(partial(_rows, columns, wanted), shares))]
+    return _joined(tables).combine_chunks() if tables else None
 
 
-def _rows(columns: Sequence[str], wanted: Wanted, file: StoredFile) -> list[pa.Table]:
+def _groups(file: StoredFile, wanted: Wanted) -> Sequence[int]:
     groups: Sequence[int] = range(_metadata(file).num_row_groups)
     for name, condition in wanted.items():
         spans = _spans(file, name)
         groups = [each for each in groups if not (span := spans[each]) or condition.reaches(*span)]
-    if not groups:
-        return []
-    with pa.OSFile(str(files.path_of(file.name))) as stream:
-        reader = ParquetFile(stream, metadata=_metadata(file), pre_buffer=False)
-        return [
-            table.filter(reduce(pc.and_, (each.holds(table[name]) for name, each in wanted.items())))
-            for table in (reader.read_row_group(group, columns, use_threads=False) for group in groups)
-        ]
+    return groups
+
+
+def _rows(
+    columns: Sequence[str], wanted: Wanted, due: list[tuple[StoredFile, Sequence[int]]]
+) -> list[pa.Table]:
+    found, waiting, size = [], [], 0
+    for number, (file, groups) in enumerate(due, 1):
+        with pa.OSFile(str(files.path_of(file.name))) as stream:
+            reader = ParquetFile(stream, metadata=_metadata(file), pre_buffer=False)
+            waiting.append(reader.read_row_groups(groups, columns, use_threads=False))
+        if (size := size + len(waiting[-1])) >= FILTERED_AT_ONCE or number == len(due):
+            read, waiting, size = _joined(waiting), [], 0
+            found.append(
+                read.filter(reduce(pc.and_, (each.holds(read[name]) for name, each in wanted.items())))
+            )
+    return found
+
+
+def _joined(tables: list[pa.Table]) -> pa.Table:
+    """DuckDB calls a column optional in some files only."""
+    return pa.concat_tables(tables, promote_options="permissive")
 
 
 @lru_cache(1000)

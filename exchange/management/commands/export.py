@@ -10,7 +10,7 @@ from kgportal.management.status_line import status_line
 
 class Command(BaseCommand):
     help = "Write the graph to a folder."
-    never_imports = ("pandas",)
+    never_imports = ("pandas", *(f"pyarrow._{each}" for each in ("azurefs", "gcsfs", "hdfs", "s3fs")))
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("format", metavar="FORMAT", choices=list(FORMATS), help="one of: %(choices)s")

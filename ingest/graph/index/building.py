@@ -24,7 +24,6 @@ class Builder:
         )
         self._sources = dict(NodeEntry.objects.values_list("id", "mapping__dataset"))
         self._hidden = db.among("id", graph.corrections.hidden)
-        self._known_terms: set[int] = set()
         self._terms = db.keep(f"FROM {db.table(_TERMS, ())}")
         self._kept: list[str] = []
 
@@ -86,8 +85,7 @@ class Builder:
     def _term_texts(self, terms: str) -> str:
         """A relation with the text and property of these terms. Most are known from earlier slices."""
         db = self.db
-        if new := set(db.column(f"SELECT DISTINCT term FROM {terms}")) - self._known_terms:
-            self._known_terms |= new
+        if new := db.column(f"SELECT DISTINCT term FROM {terms} ANTI JOIN {self._terms} USING (term)"):
             rows = Term.objects.filter(id__in=bulk.each_of(new)).values_list("id", "field__property", "text")
             db.run(f"INSERT INTO {self._terms} FROM {db.table(_TERMS, rows)}")
         return self._terms
