@@ -1,4 +1,5 @@
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,3 +16,13 @@ def seldom_collecting() -> Iterator[None]:
     finally:
         if usual[0] != _SELDOM:  # Else a caller, or another thread, will.
             gc.set_threshold(*usual)
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """For large imports. What they make lives until the end, so it is never searched."""
+    modules = len(sys.modules)
+    with seldom_collecting():
+        yield
+        if len(sys.modules) > modules:
+            gc.freeze()

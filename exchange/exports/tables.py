@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from exchange.exports.context import ExportContext
 from exchange.exports.safe_names import file_stem
 from ingest.graph.slices import EdgeSlice
+from kgportal.columnar.arrays import in_one_piece
 from kgportal.files.names import UniqueNames
 from mappings.models import NAME
 
@@ -114,7 +115,7 @@ class GraphBatch:
     @cached_property
     def _texts(self) -> pa.ListArray:
         assert self.shown is not None
-        return self.shown["shown"].combine_chunks().cast(TEXTS)
+        return in_one_piece(self.shown["shown"]).cast(TEXTS)
 
     @cached_property
     def _places(self) -> dict[str, np.ndarray]:
@@ -185,9 +186,7 @@ class _Tables:
             if len(targets):
                 counts = np.bincount(starts).astype(np.int32)
                 waiting.append(
-                    _Links(
-                        batch.rows["id"].combine_chunks(), batch.partitions, batch.indices, counts, targets
-                    )
+                    _Links(in_one_piece(batch.rows["id"]), batch.partitions, batch.indices, counts, targets)
                 )
         linked, uses = Counter[str](), np.zeros(len(graph.targets), np.int64)
         for each in waiting:
@@ -222,7 +221,7 @@ class _Tables:
         self, nodes: str, values: str, shapes: Mapping[str, PropertyShape], count: str = ""
     ) -> GraphBatch:
         rows = self.db.arrow(f"SELECT n, id, type FROM {nodes} ORDER BY n")
-        types = rows["type"].combine_chunks().dictionary_encode()
+        types = in_one_piece(rows["type"]).dictionary_encode()
         distinct = types.dictionary.to_pylist()
         if count:
             self.context.count(count, dict(zip(distinct, np.bincount(types.indices).tolist(), strict=True)))
@@ -253,7 +252,7 @@ class _Tables:
         places, ranks = found["place"].to_numpy(), found["rank"].to_numpy()
         counts = np.bincount(places, minlength=len(rows))
         offsets = np.concatenate([[0], np.cumsum(counts)]).astype(np.int32)
-        ordered = found["json"].combine_chunks().take(np.argsort(places * len(order) + ranks, kind="stable"))
+        ordered = in_one_piece(found["json"]).take(np.argsort(places * len(order) + ranks, kind="stable"))
         members = pc.binary_join(pa.ListArray.from_arrays(offsets, ordered), ",")
         opening = np.where(counts > 0, 1, 2) * named
         if NAME in shapes:
@@ -295,7 +294,7 @@ class _Tables:
                 self._edge_partition(self.partitions[start], relation, self.partitions[end], linking=False)
             )
         values = self._properties(rows, some.values, self.shapes, named=False)
-        indices = rows["shape"].combine_chunks()
+        indices = in_one_piece(rows["shape"])
         return _edge_batch(rows["start_id"], rows["end_id"], partitions, indices, rows["key"], *values)
 
     def _node_partition(self, type: str) -> Partition:
@@ -390,7 +389,7 @@ def _numbered(items: Sequence[Any]) -> tuple[list[Any], pa.Array]:
 
 def _grouped(column: pa.ChunkedArray) -> tuple[list[Any], list[np.ndarray]]:
     """The distinct values, and the places at which each stands."""
-    encoded = column.combine_chunks().dictionary_encode()
+    encoded = in_one_piece(column).dictionary_encode()
     indices = encoded.indices.to_numpy()
     # NumPy sorts small integers by their digits, in a fifth of the time.
     indices = indices.astype(np.min_scalar_type(len(encoded.dictionary)))

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from exchange.exports.context import ExportContext
 from exchange.exports.tables import TEXTS, GraphBatch, Partition, PropertyShape
 from ingest.store.reading import Store
+from kgportal.columnar.arrays import in_one_piece
 from mappings.models import NAME
 
 _TYPES = {
@@ -115,7 +116,7 @@ class TypedBuffer:
                 start, size = table
                 table = pa.ipc.open_stream(os.pread(self._file.fileno(), size, start)).read_all()
             values = {
-                column: table[f".{column.name}"].combine_chunks()
+                column: in_one_piece(table[f".{column.name}"])
                 if f".{column.name}" in table.column_names
                 else pa.nulls(len(table), TEXTS)
                 for column in self.columns(partition)

@@ -12,7 +12,7 @@ from exchange.exports.manifest import MANIFEST, Manifest, checksum, files_in, or
 from exchange.models.exports import format_named
 from kgportal.columnar.engine import warm_up
 from kgportal.files.draft_folders import draft_folder
-from kgportal.garbage import seldom_collecting
+from kgportal.garbage import importing, seldom_collecting
 from kgportal.models import Project
 from kgportal.snapshots import snapshot
 
@@ -44,8 +44,10 @@ def write_files(
 ) -> Manifest:
     """Write an export's files and manifest into an empty folder. Call it inside `snapshot()`."""
     made_from = made_from or origins()
+    with importing():
+        write = import_string(f"exchange.exports.{format_named(format).writer}")
     with seldom_collecting():
-        import_string(f"exchange.exports.{format_named(format).writer}")(folder, context)
+        write(folder, context)
     return write_manifest(folder, format, context, made_from)
 
 

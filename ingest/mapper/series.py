@@ -21,6 +21,7 @@ else:
 
 Mask = npt.NDArray[np.bool_]
 
+_TEXT = pa.large_string()
 SECONDS_PER_COLUMN = 60
 """For one batch. A pattern can stay just within its own limit on each of thousands of values."""
 
@@ -118,6 +119,14 @@ def joined(values: Texts, separator: str) -> Texts:
     array = arrow(values)
     lists = pa.LargeListArray.from_arrays(np.append(starts, len(values)), array)
     return texts(pc.binary_join(lists, pa.scalar(separator, array.type)), slots)
+
+
+def concatenated(pieces: Sequence["str | Texts"], slots: Positions) -> Texts:
+    """Of constant texts, and columns that have a value for each of the slots."""
+    first, *others = (pa.scalar(each, _TEXT) if isinstance(each, str) else arrow(each) for each in pieces)
+    return texts(
+        pc.binary_join_element_wise(pa.repeat(first, len(slots)), *others, pa.scalar("", _TEXT)), slots
+    )
 
 
 def per_distinct(values: Texts, function: Callable[[str], Any]) -> tuple[list[Any], Positions]:

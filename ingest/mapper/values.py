@@ -17,6 +17,7 @@ from ingest.mapper.series import (
     arrow,
     cleaned,
     combinations,
+    concatenated,
     counts,
     distinct,
     in_slot_order,
@@ -134,9 +135,10 @@ class Evaluator:
     def _filled(self, text: str, numeric: bool) -> Cells:
         template = parse_template(text)
         slots, columns = self._operands(text, numeric)
-        filled = texts([template.texts[0]] * len(slots), slots)
+        pieces: list[str | Texts] = [template.texts[0]]
         for column, after in zip(columns, template.texts[1:], strict=True):
-            filled = filled + column.values + after
+            pieces += [column.values, after]
+        filled = concatenated(pieces, slots)
         return columns[0].rewritten(cleaned(filled)) if columns else Cells(cleaned(filled))
 
     def _computed(self, text: str) -> Cells:

@@ -17,6 +17,7 @@ from pyarrow import csv
 
 from ingest.readers.base import Reader, Reading, batch_of
 from ingest.readers.tables import TEXT, Table, options_of, readings_of
+from kgportal.columnar.arrays import in_one_piece
 from kgportal.errors import PortalError
 from kgportal.formats.tables.annotations import FOOTNOTE_START, is_footnote
 from kgportal.formats.tables.delimited import Dialect, hides_cells, split_rows
@@ -93,7 +94,7 @@ def _parse_regular(block: str, dialect: Dialect, scanner: Scanner) -> list[pa.Ar
         )
     except pa.ArrowInvalid:
         return None
-    cells = [column.combine_chunks() for column in parsed.columns]
+    cells = list(map(in_one_piece, parsed.columns))
     # Without quotes, that is all that the grammar forbids.
     if not quoted and any(pc.any(pc.starts_with(column, " ")).as_py() for column in cells):
         return None

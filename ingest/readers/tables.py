@@ -20,6 +20,7 @@ from ingest.readers.base import (
     Remark,
     batch_of,
 )
+from kgportal.columnar.arrays import in_one_piece
 from kgportal.formats.tables.cells import Number
 from kgportal.formats.tables.files import Options
 from kgportal.formats.tables.layout import Headings, Layout, Row, column_key, placeholder
@@ -69,7 +70,7 @@ class Table(Records):
     @classmethod
     def from_plain(cls, plain: Any) -> Self:
         names, numbered, unread, stream = plain
-        arrays = [column.combine_chunks() for column in pa.ipc.open_stream(stream).read_all().columns]
+        arrays = list(map(in_one_piece, pa.ipc.open_stream(stream).read_all().columns))
         return cls(
             names, arrays[: len(names)], dict(zip(numbered, arrays[len(names) :], strict=True)), unread
         )

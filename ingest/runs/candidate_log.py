@@ -38,10 +38,12 @@ class NewLog:
         self.new_candidates = 0
         """How many of its candidates are in no earlier log."""
         self._store, self._entries = Store.after(run), ""
+        # Spelled out, or PostgreSQL takes the terms for few.
+        fields = list(Field.objects.filter(mapping=run.dataset.mapping_id).values_list("pk", flat=True))
         logged = LogEntry.objects.standing().filter(concept=OuterRef("concept__uri"))
         links = Link.objects.filter(
             ~Exists(logged.filter(field=OuterRef("term__field"))),
-            term__field__mapping=run.dataset.mapping_id,
+            term__field__in=fields,
             concept__status=Concept.Status.CANDIDATE,
         ).values_list(
             *("term", "term__text", "term__field", "term__uses"),

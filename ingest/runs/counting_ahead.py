@@ -3,6 +3,7 @@
 On PostgreSQL, a large run writes most of its counts and its log then, in the same transaction.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
@@ -78,9 +79,11 @@ def _steps(run: Run, finding: Future[NewLog], left: list[int], spared: set[int])
     changed = run.term_count_changes.exclude(change=0).values_list("term", flat=True)
     for some in bulk.batched(sorted(set(changed).difference(left))):
         yield partial(add_uses, run, +1, some)
-    for some in bulk.batched(sorted(set(linked([run]).values_list("concept", flat=True)) - spared)):
+    links = Counter(linked([run]).values_list("concept", flat=True))
+    # One pass over the rows, whose results the other steps find again.
+    yield partial(repeats, spared.union(concept for concept, count in links.items() if count > 1))
+    for some in bulk.batched(sorted(links.keys() - spared)):
         yield partial(recount, some)
-    yield partial(repeats, spared)
     while not finding.done():
         yield partial(wait, [finding], 0.1)
     yield from finding.result().saving()

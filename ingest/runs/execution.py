@@ -27,11 +27,10 @@ from ingest.runs.resolution import resolve_staged
 from ingest.runs.waiting_edges import note_waiting_edges
 from ingest.signals import run_ended
 from ingest.store.reading import Store
-from kgportal.columnar.engine import warm_up
 from kgportal.db.bulk import asynchronous_commits
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document
-from kgportal.garbage import seldom_collecting
+from kgportal.garbage import importing
 from kgportal.jobs import runner
 from kgportal.jobs.claims import Claim
 from kgportal.jobs.kinds import RUN_JOB, RUN_LINE, JobKind
@@ -151,8 +150,7 @@ def ingest_source(attempt: Attempt) -> None:
             same_as=previous.same_as or previous, **{name: getattr(previous, name) for name in INHERITED}
         )
     else:
-        warm_up()
-        with seldom_collecting():
+        with importing():
             from ingest.runs.staging import (
                 stage,
             )  # It brings pandas, which an unchanged source does not need.

@@ -71,7 +71,7 @@ class PartMaker:
         self.writer.write(result.batch, rows.digests, result.mapped, ids)
         if self.parts.is_full:
             self.parts.flush()
-            self.terms.store_some()  # Even if it is never idle, so that they do not pile up.
+            self.terms.keep_up()
         counts = result.counts() | {"records_added": int(np.count_nonzero(ids))}
         return Report(rows.notes + result.notes(), counts, dict(result.mapped.without_id))
 

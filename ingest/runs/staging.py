@@ -23,6 +23,7 @@ from ingest.runs.notes import save_notes
 from ingest.runs.part_maker import DueRows, PartMaker
 from ingest.runs.sharing import Sharing
 from ingest.store.writing import PartWriter, reserve_row_ids
+from kgportal.columnar.engine import warm_up
 from kgportal.db import bulk
 from kgportal.formats.documents import Document
 from kgportal.jobs.ahead import ahead
@@ -61,7 +62,7 @@ class _Staging:
         assert run.version is not None
         document = Document(run.version.definition, f"Source {run.source.name}")
         attempt.report("Reading")
-        due = ahead(self._due_rows(), self.maker.terms.store_some)
+        due = ahead(self._due_rows(), self._while_waiting)
         with self.parts, closing(self.sharing), closing(due):
             for rows in due:
                 if rows:
@@ -90,6 +91,10 @@ class _Staging:
             warnings += empty_entries(self.spec, list(run.fill or ()), run.records)
         texts = [str(document.located(each)) for each in warnings]
         save_notes(attempt, [NoteData(Note.Kind.WARNING, "", None, "", "", text) for text in texts])
+
+    def _while_waiting(self) -> bool:
+        warm_up()
+        return self.maker.terms.store_some()
 
     def _note(self, note: NoteData) -> None:
         if note.kind == Note.Kind.ROW:

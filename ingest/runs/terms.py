@@ -79,6 +79,11 @@ class RunTerms:
             self._count(len(some))
         return True
 
+    def keep_up(self) -> None:
+        """For a worker that is never idle. Terms that piled up would each change pages all over the table."""
+        if len(self._line) + sum(map(len, self._unstored.values())) > MOST_PER_TRANSACTION:
+            self.store_some()
+
     def store_all(self) -> None:
         while self.store_some(at_end=True):
             pass

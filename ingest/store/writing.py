@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Lock
 from typing import Self
 
 import pyarrow as pa
@@ -35,15 +36,16 @@ class PartWriter:
 
     def __init__(self, run: Run, *, eager: bool = False) -> None:
         """An `eager` one ends its first part at half the size, so that its threads have work sooner."""
-        self._most = settings.KGPORTAL_PART_ROWS / (2 if eager else 1)
         self.parts: list[StoredPart] = []
-        self._run, self._counts = run, Counts()
-        self._tables: dict[str, list[pa.Table]] = defaultdict(list)
+        self._run, self._counts, self._adding_up = run, Counts(), Lock()
         self._rows = self._bytes = 0
+        self._most = settings.KGPORTAL_PART_ROWS / (2 if eager else 1)
         # Few and lasting threads, since each keeps the memory that it has freed.
         self._drafter, self._sealers = ThreadPoolExecutor(1), ThreadPoolExecutor(2)
-        self._drafting: Future[Draft] | None = None
-        self._counting: Future[Counts] | None = None
+        self._drafting: Future[int] | None = None
+        """The drafter's latest step, which gives the bytes that it adds. It alone changes what follows."""
+        self._tables: dict[str, list[pa.Table]] = defaultdict(list)
+        self._counting: Future[None] | None = None
         self._writing: dict[str, Future[StoredFile | None]] = {}
         self._part: StoredPart
         """The one that is being written, without its files."""
@@ -52,59 +54,71 @@ class PartWriter:
         return self
 
     def __exit__(self, failure: object, *details: object) -> None:
-        with self._drafter, self._sealers:
+        with self._sealers, self._drafter:
             if not failure:
                 self.flush()
-                self._wait()
+                self._await_drafter()
+                self._await_part()
 
     @property
     def is_full(self) -> bool:
         return self._rows >= self._most or self._bytes >= DRAFT_BYTES
 
     def add(self, rows: int, draft: Callable[[], Draft]) -> None:
-        self._take_draft()
-        self._drafting = self._drafter.submit(draft)
+        self._await_drafter()
+        self._drafting = self._drafter.submit(self._keep, draft)
         self._rows += rows
 
     def flush(self) -> None:
         """End a part, and do not wait for it to be written."""
-        self._take_draft()
-        if not self._tables:
-            return
-        self._wait()
+        if self._rows:
+            self._drafting = self._drafter.submit(self._seal, self._drafting)
+            self._rows, self._bytes, self._most = 0, 0, settings.KGPORTAL_PART_ROWS
+
+    def take(self, parts: Iterable[StoredPart], counts: Counts) -> None:
+        """Parts that another worker has written."""
+        self.parts.extend(parts)
+        self._count(counts)
+
+    def counts(self) -> Counts:
+        """Of the parts that have ended, written or not."""
+        self._await_drafter()
+        if self._counting:
+            self._counting.result()
+        return self._counts
+
+    def _count(self, counts: Counts) -> None:
+        with self._adding_up:
+            self._counts.add(counts)
+
+    def _await_drafter(self) -> None:
+        self._bytes += self._drafting.result() if self._drafting else 0
+        self._drafting = None
+
+    def _keep(self, draft: Callable[[], Draft]) -> int:
+        for name, table in (tables := draft()).items():
+            self._tables[name].append(table)
+        return sum(table.nbytes for table in tables.values())
+
+    def _seal(self, last_draft: Future[int] | None) -> int:
+        if last_draft:
+            last_draft.result()
+        self._await_part()
         # The pieces are freed now, for the next part to use.
         draft = {name: pa.concat_tables(self._tables.pop(name)).combine_chunks() for name in [*self._tables]}
-        self._rows, self._bytes, self._most = 0, 0, settings.KGPORTAL_PART_ROWS
         first, last = pc.min_max(draft["rows"]["row_id"]).as_py().values()
         self._part, stem = StoredPart(first, last, {}), new_stem(self._run)
-        self._counting = self._sealers.submit(Counts.of_tables, draft)
+        self._counting = self._sealers.submit(lambda: self._count(Counts.of_tables(draft)))
         for name in [*draft, *(["ends"] if "edges" in draft else [])]:
             table = draft["edges" if name == "ends" else name].select(list(COLUMNS[name]))
             file = f"{stem}.{name}.parquet"
             self._writing[name] = self._sealers.submit(write_sorted, table, ORDERS[name], file)
+        return 0
 
-    def take(self, parts: Iterable[StoredPart], counts: Counts) -> None:
-        """Parts that another worker has written."""
-        self.parts += parts
-        self._counts.add(counts)
-
-    def counts(self) -> Counts:
-        """Of the parts that have ended, written or not."""
+    def _await_part(self) -> None:
         if self._counting:
-            self._counts.add(self._counting.result())
-            self._counting = None
-        return self._counts
-
-    def _take_draft(self) -> None:
-        for name, table in self._drafting.result().items() if self._drafting else ():
-            self._tables[name].append(table)
-            self._bytes += table.nbytes
-        self._drafting = None
-
-    def _wait(self) -> None:
-        if self._writing:
+            self._counting.result()
             written = {name: file for name, each in self._writing.items() if (file := each.result())}
             self.parts.append(self._part._replace(files=written))
-            self._writing = {}
-            self.counts()
+            self._counting, self._writing = None, {}
             pa.default_memory_pool().release_unused()  # Neither NumPy nor DuckDB can use what Arrow keeps.

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import count, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import uuid4
@@ -98,8 +99,11 @@ class Session:
     """
 
     def __init__(self) -> None:
-        self._cursor = _engine().cursor()
         self._names = (f"t{number}" for number in count())
+
+    @cached_property
+    def _cursor(self) -> "duckdb.DuckDBPyConnection":
+        return _engine().cursor()
 
     def run(self, sql: str, *parameters: object) -> None:
         self._trying(lambda: self._cursor.execute(sql, parameters))

@@ -52,7 +52,13 @@ class Term(models.Model):
 
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     rule = models.ForeignKey(
-        Rule, models.SET_NULL, null=True, blank=True, related_name="terms", help_text="The rule that applied."
+        Rule,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="terms",
+        db_index=False,
+        help_text="The rule that applied.",
     )
     tier = models.PositiveSmallIntegerField(choices=Tier, null=True, blank=True, help_text="What it matched.")
     choices = models.JSONField(null=True, blank=True, help_text="If it is ambiguous, the concepts' ids.")
@@ -61,7 +67,10 @@ class Term(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["field", "text"], name="one_term_per_text")]
-        indexes = [models.Index(fields=["state", "field"], name="term_by_state")]
+        indexes = [
+            models.Index(fields=["state", "field"], name="term_by_state"),
+            models.Index(fields=["rule"], condition=models.Q(rule__isnull=False), name="term_by_rule"),
+        ]
 
     def __str__(self) -> str:
         return self.text

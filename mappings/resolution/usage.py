@@ -12,6 +12,13 @@ from mappings.models import KEYWORD, Field, Link, Term
 from mappings.signals import repeats_wanted
 from vocabularies.models import Concept
 
+_COUNTED_AS = {
+    Term.State.MAPPED: "matched",
+    Term.State.CANDIDATE: "candidates",
+    Term.State.IGNORED: "ignored",
+    **dict.fromkeys(Term.WAITING, "waiting"),
+}
+
 
 class Coverage(TypedDict):
     """How the values of one field resolve. A value counts once for each row that holds it."""
@@ -76,26 +83,24 @@ def shown_fields(fields: QuerySet[Field]) -> QuerySet[Field]:
 def coverage(fields: QuerySet[Field]) -> dict[Field, Coverage]:
     """The coverage, as it stands, of those of the fields that take concepts."""
     wanted = list(fields.filter(property__kind="concept").select_related("property"))
-    mapped = Q(state=Term.State.MAPPED)
-    totals = {
-        "values": Sum("uses"),
-        "matched": Sum("uses", filter=mapped),
-        "intended": Sum("uses", filter=intended()),
-        "candidates": Sum("uses", filter=Q(state=Term.State.CANDIDATE)),
-        "ignored": Sum("uses", filter=Q(state=Term.State.IGNORED)),
-        "waiting": Sum("uses", filter=Q(state__in=Term.WAITING)),
-        "distinct": Count("id"),
-        "distinct_matched": Count("id", filter=mapped),
-    }
-    rows: dict[int, Any] = {
-        row["field"]: row
-        for row in Term.objects.used().filter(field__in=wanted).values("field").annotate(**totals)
-    }
+    counts = counts_by_field(Term.objects.filter(field__in=wanted))
+    numbers = [name for name, type in Coverage.__annotations__.items() if type is int]
     return {
         field: Coverage(
             field=field.name,
             property=field.property.name,
-            **{name: rows.get(field.pk, {}).get(name) or 0 for name in totals},  # type: ignore[typeddict-item]
+            **{name: counts[field.pk][name] for name in numbers},  # type: ignore[typeddict-item]
         )
         for field in wanted
     }
+
+
+def counts_by_field(terms: QuerySet[Term]) -> defaultdict[int, Counter[str]]:
+    """The numbers of a `Coverage`, by the field's id. The values that are not resolved yet are `pending`."""
+    counts, used = defaultdict[int, Counter[str]](Counter), terms.filter(uses__gt=0)
+    for field, state, uses, distinct in used.values_list("field", "state").annotate(Sum("uses"), Count("pk")):
+        counts[field].update({"values": uses, _COUNTED_AS.get(state, "pending"): uses, "distinct": distinct})
+        counts[field]["distinct_matched"] += distinct if state == Term.State.MAPPED else 0
+    for field, uses in used.filter(intended()).values_list("field").annotate(Sum("uses")):
+        counts[field]["intended"] = uses
+    return counts

@@ -5,40 +5,30 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Self
 
-from django.db.models import F, Sum
+from django.db.models import F
 from django.utils import timezone
 
 from curation.quality.schedule import measure_soon
 from ingest.models import Consumer, GraphChange
 from mappings.models import Field, Term
-from mappings.resolution.usage import intended
+from mappings.resolution.usage import counts_by_field
 from projects.models.measurements import Measurement
 from vocabularies.models import Concept
 
 MEASURE_AFTER = timedelta(minutes=5)
-PARTS = {
-    Term.State.MAPPED: "matched",
-    Term.State.CANDIDATE: "candidates",
-    Term.State.IGNORED: "ignored",
-    **dict.fromkeys(Term.WAITING, "waiting"),
-}
 
 
 @dataclass(frozen=True)
 class CurrentCoverage:
     fields: dict[int, dict[Field, Counter[str]]]
-    """By source: the `values` of each field, and how many are in each of `PARTS`, or `intended`."""
+    """By source: each field's `counts_by_field`."""
     candidates: int
     waiting: int
     """Distinct values that link to nothing until a curator decides; as in review, once for each property."""
 
     @classmethod
     def now(cls) -> Self:
-        counts: dict[int, Counter[str]] = defaultdict(Counter)
-        for state, field, uses in Term.objects.used().values_list("state", "field").annotate(Sum("uses")):
-            counts[field].update({"values": uses, PARTS.get(state, "pending"): uses})
-        for field, uses in Term.objects.used().filter(intended()).values_list("field").annotate(Sum("uses")):
-            counts[field]["intended"] = uses
+        counts = counts_by_field(Term.objects.all())
         fields: dict[int, dict[Field, Counter[str]]] = defaultdict(dict)
         for each in Field.objects.filter(pk__in=counts, mapping__dataset__isnull=False).annotate(
             source_id=F("mapping__dataset")

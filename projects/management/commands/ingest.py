@@ -8,6 +8,7 @@ from ingest.models import Note, Run, Source
 from ingest.runs.summary import in_words, progress, summary
 from kgportal.errors import PortalError, did_you_mean
 from kgportal.files import place_of
+from kgportal.garbage import importing
 from kgportal.management.status_line import status_line
 
 NOTES_SHOWN = 5
@@ -21,8 +22,9 @@ class Command(BaseCommand):
         parser.add_argument("--json", dest="as_json", action="store_true", help="print a list of the runs")
 
     def handle(self, *, names: list[str], as_json: bool, **options: Any) -> None:
-        from ingest.runs.candidate_log import log_file
-        from ingest.runs.execution import run_here
+        with importing():
+            from ingest.runs.candidate_log import log_file
+            from ingest.runs.execution import run_here
 
         runs: list[tuple[Run, str]] = []
         told = 0
