@@ -8,18 +8,19 @@ from collections.abc import Collection, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import connection
 from django.db.models import Count, F, Max, OuterRef, QuerySet, Subquery
 
 from ingest.models import Dataset, Run, TermCountChange
 from ingest.runs.candidate_log import NewLog
+from ingest.store.reading import Store
 from kgportal.db import bulk
 from kgportal.db.giving_way import Step, ahead_of_lock
 from kgportal.threads import in_thread
 from mappings.models import Link, Term
-from mappings.resolution.usage import recount, repeats
+from mappings.resolution.usage import recount, sharing_rows
 
 LIKELY_DECIDED = 5000
 """So many of the most used terms are counted under the project's lock, since curators may be at them."""
@@ -80,10 +81,16 @@ def _steps(run: Run, finding: Future[NewLog], left: list[int], spared: set[int])
     for some in bulk.batched(sorted(set(changed).difference(left))):
         yield partial(add_uses, run, +1, some)
     links = Counter(linked([run]).values_list("concept", flat=True))
-    # One pass over the rows, whose results the other steps find again.
-    yield partial(repeats, spared.union(concept for concept, count in links.items() if count > 1))
-    for some in bulk.batched(sorted(links.keys() - spared)):
-        yield partial(recount, some)
-    while not finding.done():
-        yield partial(wait, [finding], 0.1)
+    several = spared.union(concept for concept, count in links.items() if count > 1)
+    # The store keeps what it finds, for when those concepts are counted.
+    repeats = in_thread(partial(Store.live().repeats, {terms for _, terms in sharing_rows(several)}))
+    yield from (partial(recount, some) for some in bulk.batched(sorted(links.keys() - several)))
+    yield from _waiting_for(repeats)
+    yield from (partial(recount, some) for some in bulk.batched(sorted(several - spared)))
+    yield from _waiting_for(finding)
     yield from finding.result().saving()
+
+
+def _waiting_for(work: Future[Any]) -> Iterator[Step]:
+    while not work.done():
+        yield partial(wait, [work], 0.1)

@@ -53,12 +53,12 @@ def changed_counts(concepts: QuerySet[Concept]) -> dict[int, int]:
         total=Coalesce(Sum("links__term__uses"), 0), terms=Count("links", filter=Q(links__term__uses__gt=0))
     )
     rows = list(sums.filter(~Q(uses=F("total")) | Q(terms__gt=1)).values_list("id", "uses", "total", "terms"))
-    excess = repeats([id for id, *_, terms in rows if terms > 1])
+    excess = _repeats([id for id, *_, terms in rows if terms > 1])
     return {id: new for id, old, total, _ in rows if (new := max(total - excess[id], min(total, 1))) != old}
 
 
-def repeats(concepts: Collection[int]) -> Counter[int]:
-    """By how many their terms' uses exceed their rows. Only one dataset's terms can share a row."""
+def sharing_rows(concepts: Collection[int]) -> list[tuple[int, frozenset[int]]]:
+    """Each group of a concept's terms that may share a row, as only those of one dataset can."""
     spellings = defaultdict(list)
     links = Link.objects.filter(concept__in=bulk.each_of(concepts))
     for concept, mapping, term, uses in links.values_list(
@@ -66,8 +66,12 @@ def repeats(concepts: Collection[int]) -> Counter[int]:
     ):
         if uses:  # As a condition it would mislead PostgreSQL, whose statistics are from before the run.
             spellings[concept, mapping].append(term)
-    groups = [(concept, frozenset(terms)) for (concept, _), terms in spellings.items() if len(terms) > 1]
-    excess: Counter[int] = Counter()
+    return [(concept, frozenset(terms)) for (concept, _), terms in spellings.items() if len(terms) > 1]
+
+
+def _repeats(concepts: Collection[int]) -> Counter[int]:
+    """By how many their terms' uses exceed their rows."""
+    groups, excess = sharing_rows(concepts), Counter[int]()
     answers: list[Any] = repeats_wanted.send(Term, groups={terms for _, terms in groups}) if groups else []
     for _, found in answers:
         for concept, terms in groups:
