@@ -209,13 +209,16 @@ class _Tables:
         return np.array([uri not in self.context.left_out for _, uri in self.graph.targets], bool)
 
     def _concepts(self, uris: set[str]) -> Iterator[GraphBatch]:
-        columns = {"n": "INT", "id": "TEXT", NAME: "TEXT", "vocabulary": "TEXT", "candidate": "TEXT"}
         for concepts in self.context.concept_names(uris):
-            table = self.db.table(columns, ((n, *row) for n, row in enumerate(concepts)))
+            columns = [pa.array(each).cast(TEXT) for each in zip(*concepts, strict=True)]
+            table = self.db.view(
+                pa.table([np.arange(len(concepts)), *columns], ["n", "id", *_CONCEPT_SHAPES])
+            )
             values = " UNION ALL ".join(
                 f"SELECT n, '{name}' AS property, [{name}] AS shown FROM {table}" for name in _CONCEPT_SHAPES
             )
             yield self._nodes(f"(SELECT n, id, '' AS type FROM {table})", f"({values})", _CONCEPT_SHAPES)
+            self.db.forget(table)
 
     def _nodes(
         self, nodes: str, values: str, shapes: Mapping[str, PropertyShape], count: str = ""
@@ -293,7 +296,7 @@ class _Tables:
             partitions.append(
                 self._edge_partition(self.partitions[start], relation, self.partitions[end], linking=False)
             )
-        values = self._properties(rows, some.values, self.shapes, named=False)
+        values = self._properties(rows, some.values, self.shapes, named=False) if some.may_have_values else ()
         indices = in_one_piece(rows["shape"])
         return _edge_batch(rows["start_id"], rows["end_id"], partitions, indices, rows["key"], *values)
 

@@ -35,6 +35,7 @@ class EdgeSlice(NamedTuple):
     An edge that ends at a concept has its URI as `end_id`, and no `end_type` unless a record has that id.
     """
     values: str
+    may_have_values: bool = True
 
 
 def per_slice(store: Store, table: str) -> int:

@@ -228,7 +228,8 @@ class Graph:
         """The fused edges; or what they would be if only these mapping entries stated any."""
         if entries is None and self.stored and self.stored.has_current_edges:
             for each in self.stored.edge_segments:
-                yield EdgeSlice(segments.relation([each], "edges"), segments.relation([each], "edge_values"))
+                edges, values = (segments.relation([each], table) for table in ("edges", "edge_values"))
+                yield EdgeSlice(edges, values, "edge_values" in each.files)
         elif self.store.size("edges"):
             yield from self._edge_fuser.slices(entries)
 

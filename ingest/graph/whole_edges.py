@@ -63,7 +63,7 @@ class EdgeFuser:
                 edges = f"(SELECT n, {', '.join(columns)}, start_type, end_type FROM {own} WHERE is_first)"
                 picks = f"(SELECT n, property, pick FROM {chosen} JOIN {edges} {identity})" if rows else ""
                 values = f"({self.fusion.votes.on(own, picks)})" if has_values else db.table(VALUES, ())
-                yield EdgeSlice(edges, values)
+                yield EdgeSlice(edges, values, bool(has_values))
             count = last
             db.drop(stated)
 

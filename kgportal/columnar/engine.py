@@ -144,6 +144,9 @@ class Session:
         self._cursor.register(name := next(self._names), table)
         return name
 
+    def forget(self, view: str) -> None:
+        self._cursor.unregister(view)
+
     def table(self, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> str:
         """A relation of Python's rows, with these columns and SQL types.
 

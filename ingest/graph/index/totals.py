@@ -54,7 +54,7 @@ def count_edges() -> None:
     with snapshot():
         if StoredGraph().has_current_edges or not (stored := (graph := Graph()).stored):
             return
-        for edges, values in graph.edge_slices():
+        for edges, values, _ in graph.edge_slices():
             shapes = f"SELECT relation, start_type, end_type, count(*) FROM {edges} GROUP BY ALL ORDER BY ALL"
             counts.update({row[:3]: row[3] for row in graph.db.all(shapes)})
             tables = {"edges": edges, "edge_values": graph.db.keep(f"FROM {values}")}
