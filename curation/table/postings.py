@@ -131,7 +131,7 @@ class Postings:
         # A word that all of one type have leaves out few records with this facet.
         if (others := Subset(self.filled > records.mask)).is_sparse:
             return np.diff(self.starts) - self.counts(others)
-        if len(self.values) <= MOST_BITMAPS:
+        if 0 < len(self.values) <= MOST_BITMAPS:
             return np.bitwise_count(self._bitmaps & np.packbits(records.mask)).sum(axis=1, dtype=np.int64)
         return np.diff(np.searchsorted(np.flatnonzero(members(records.mask, self.records)), self.starts))
 

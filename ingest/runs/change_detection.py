@@ -22,7 +22,7 @@ class KnownRows:
     def __init__(self, previous: Run | None, stored: Store, recipe: Recipe, *, by_file: bool) -> None:
         self._previous, self._spec = previous, recipe.spec
         by_digest = f"SELECT digest, row_id, flawed FROM {stored.rows} ORDER BY 1, 2"
-        none = (np.zeros(0, each) for each in (np.int64, np.int64, bool))
+        none: list[np.ndarray] = [np.zeros(0, each) for each in (np.int64, np.int64, bool)]
         self._digests, self._ids, self._flawed = stored.db.arrays(by_digest) if stored.parts else none
         size = len(self._ids)
         self._met = np.zeros(size, dtype=bool)

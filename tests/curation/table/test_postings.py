@@ -14,6 +14,7 @@ def test_the_commonest_are_those_that_counting_all_would_give(seed, chosen_size,
     """In a hierarchy where a value may have several parents, and a record several values."""
     chance, codes, size = random.Random(seed), range(25), 60
     monkeypatch.setattr("curation.table.postings.FEW", chance.choice([2, 100]))
+    monkeypatch.setattr("curation.table.postings.MOST_BITMAPS", 30 * (seed % 2))
     lists = [chance.sample(range(size), chance.choice([0, 1, 3, 12])) for _ in codes]
     below = {}
     for code in codes:

@@ -1,12 +1,15 @@
 """A run that brings many terms resolves them as it stores them."""
 
 from datetime import timedelta
+from threading import current_thread
 
 import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from ingest.runs import resolution, terms
+from ingest.models import Run
+from ingest.runs import counting_ahead, resolution, terms
+from ingest.runs.candidate_log import NewLog
 from mappings.models import Decision, Link, Term
 from mappings.resolution.terms import store_terms
 from vocabularies.models import Concept
@@ -64,3 +67,33 @@ def test_transactions_are_shorter_while_curators_decide(
     monkeypatch.setattr(terms, "store_terms", store)
     catalogue.ingest()
     assert (max(sizes), sum(sizes)) == (largest, Term.objects.count())
+
+
+def test_a_worker_that_is_never_idle_stores_terms_after_each_part(catalogue, many, settings, monkeypatch):
+    def store(field, ids, **options):
+        doing.append(Run.objects.get().doing)
+        store_terms(field, ids, **options)
+
+    catalogue.load()
+    many()
+    settings.KGPORTAL_PART_ROWS, doing = 2, []
+    monkeypatch.setattr(terms, "MOST_PER_TRANSACTION", 1)
+    monkeypatch.setattr(terms, "store_terms", store)
+    monkeypatch.setattr("ingest.runs.staging.ahead", lambda items, meanwhile: items)
+    catalogue.ingest()
+    assert (doing[0], doing[-1]) == ("Reading", "Storing")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_large_runs_log_is_found_on_a_second_connection(catalogue, monkeypatch):
+    def found(run):
+        threads.append(current_thread())
+        return NewLog(run)
+
+    threads = []
+    monkeypatch.setattr(counting_ahead, "LIKELY_DECIDED", 1)
+    monkeypatch.setattr(counting_ahead, "NewLog", found)
+    catalogue.load()
+    run = catalogue.ingest()
+    assert [each is current_thread() for each in threads] == [False]
+    assert run.new_candidates == len(catalogue.awaiting()) == run.log.values("concept").distinct().count() > 0

@@ -99,7 +99,10 @@ def test_a_large_run_is_checked_and_counted_in_ranges(catalogue, settings, monke
     assert (run.nodes, list(catalogue.awaiting().values())) == (60, [60])
 
 
-def test_a_probe_finds_the_rows_of_every_file_and_group(monkeypatch):
+@pytest.mark.parametrize("at_once", [1, 1000])
+def test_a_probe_finds_the_rows_of_every_file_and_group(monkeypatch, at_once):
+    monkeypatch.setattr("kgportal.columnar.probes.FILTERED_AT_ONCE", at_once)
+    monkeypatch.setattr("kgportal.columnar.probes.threads", lambda: 1)
     monkeypatch.setattr(files, "ROWS_PER_GROUP", 3)
     words = ["ant", "bee", "beetle", "bug", "fly", "ёж"]
     tables = [pa.table({"word": words * 2, "n": range(first, first + 12)}) for first in (0, 100)]

@@ -62,6 +62,18 @@ def test_many_runs_leave_few_parts_and_each_can_be_rolled_back(catalogue):
         assert catalogue.awaiting() == {"t0": 15, "t1": 15}
 
 
+def test_a_first_part_is_half_full_and_is_not_written_again(catalogue, settings, monkeypatch):
+    settings.KGPORTAL_PART_ROWS = 30
+    monkeypatch.setattr("ingest.readers.delimited.BLOCK_CHARACTERS", 1)
+    for module in ("files", "tables"):
+        monkeypatch.setattr(f"ingest.readers.{module}.BATCH_SIZE", 1)
+    monkeypatch.delattr("ingest.store.compaction.write_part")
+    catalogue.load()
+    run = edition(catalogue, 0)
+    assert [part.standing for part in Store.after(run).parts] == [16, 14]
+    assert (catalogue.graph().records(), catalogue.awaiting()) == (records(0), {"t0": 15, "t1": 15})
+
+
 def test_retention_frees_the_parts_of_old_runs(catalogue, settings):
     settings.KGPORTAL_LANDING_DAYS = 30
     catalogue.load()
