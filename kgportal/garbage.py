@@ -20,9 +20,12 @@ def seldom_collecting() -> Iterator[None]:
 
 @contextmanager
 def importing() -> Iterator[None]:
-    """For large imports. What they make lives until the end, so it is never searched."""
+    """For large imports. A command, which has frozen its first ones, never searches these either.
+
+    A worker must, since freezing would keep the garbage of its earlier jobs for good.
+    """
     modules = len(sys.modules)
     with seldom_collecting():
         yield
-        if len(sys.modules) > modules:
+        if gc.get_freeze_count() and len(sys.modules) > modules:
             gc.freeze()

@@ -5,7 +5,7 @@ On PostgreSQL, a large run writes most of its counts and its log then, in the sa
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
@@ -52,7 +52,10 @@ def prepared(run: Run, finding: Future[NewLog] | None) -> Iterator[Prepared]:
     used = Term.objects.used().filter(id__in=changes.values("term"))
     left = list(used.order_by("-uses").values_list("id", flat=True)[:LIKELY_DECIDED])
     spared = set(Link.objects.filter(term__in=bulk.each_of(left)).values_list("concept", flat=True))
-    with ahead_of_lock(partial(_steps, run, finding, left, spared)) as done:
+    with (
+        ThreadPoolExecutor(1) as pool,
+        ahead_of_lock(partial(_steps, run, finding, pool, left, spared)) as done,
+    ):
         log = finding.result()
         yield Prepared(log, left, spared if _basis(run) == basis else None) if done else Prepared(log)
 
@@ -75,15 +78,17 @@ def _basis(run: Run) -> object:
     return Link.objects.aggregate(Count("pk"), Max("pk")), list(others), undone
 
 
-def _steps(run: Run, finding: Future[NewLog], left: list[int], spared: set[int]) -> Iterator[Step]:
+def _steps(
+    run: Run, finding: Future[NewLog], pool: Executor, left: list[int], spared: set[int]
+) -> Iterator[Step]:
     yield partial(Dataset.objects.filter(pk=run.dataset_id).update, published=run)
     changed = run.term_count_changes.exclude(change=0).values_list("term", flat=True)
     for some in bulk.batched(sorted(set(changed).difference(left))):
         yield partial(add_uses, run, +1, some)
     links = Counter(linked([run]).values_list("concept", flat=True))
     several = spared.union(concept for concept, count in links.items() if count > 1)
-    # The store keeps what it finds, for when those concepts are counted.
-    repeats = in_thread(partial(Store.live().repeats, {terms for _, terms in sharing_rows(several)}))
+    # The store keeps what it finds, for when those concepts are counted, and for another try.
+    repeats = pool.submit(Store.live().repeats, {terms for _, terms in sharing_rows(several)})
     yield from (partial(recount, some) for some in bulk.batched(sorted(links.keys() - several)))
     yield from _waiting_for(repeats)
     yield from (partial(recount, some) for some in bulk.batched(sorted(several - spared)))

@@ -27,6 +27,7 @@ from ingest.runs.resolution import resolve_staged
 from ingest.runs.waiting_edges import note_waiting_edges
 from ingest.signals import run_ended
 from ingest.store.reading import Store
+from kgportal.columnar.engine import warm_up
 from kgportal.db.bulk import asynchronous_commits
 from kgportal.errors import PortalError
 from kgportal.formats.documents import Document
@@ -150,10 +151,10 @@ def ingest_source(attempt: Attempt) -> None:
             same_as=previous.same_as or previous, **{name: getattr(previous, name) for name in INHERITED}
         )
     else:
-        with importing():
-            from ingest.runs.staging import (
-                stage,
-            )  # It brings pandas, which an unchanged source does not need.
+        if previous:
+            warm_up()
+        with importing():  # It brings pandas, which an unchanged source does not need.
+            from ingest.runs.staging import stage
 
         with asynchronous_commits():
             stage(attempt, recipe, fetched)

@@ -75,18 +75,21 @@ class RunTerms:
         some = dict(self._line.popleft() for _ in range(min(self._transaction_size(), len(self._line))))
         with self._claim.writing(lock=True):
             store_terms(self._field, some, resolved=self._may_resolve())
-        if not at_end:
+        if not at_end or self._waiting():  # After the last, the run analyses the tables anyway.
             self._count(len(some))
         return True
 
     def keep_up(self) -> None:
         """For a worker that is never idle. Terms that piled up would each change pages all over the table."""
-        if len(self._line) + sum(map(len, self._unstored.values())) > MOST_PER_TRANSACTION:
-            self.store_some()
+        while self._waiting() > max(MOST_PER_TRANSACTION, 2 * self._new // GROWTH) and self.store_some():
+            pass
 
     def store_all(self) -> None:
         while self.store_some(at_end=True):
             pass
+
+    def _waiting(self) -> int:
+        return len(self._line) + sum(map(len, self._unstored.values()))
 
     def _add(self, field: Field, texts: list[str]) -> dict[str, int]:
         self._new += len(texts)

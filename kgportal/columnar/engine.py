@@ -61,7 +61,7 @@ def warm_up() -> None:
     """Start the engine in a thread, for a caller that has modules to import before its first query."""
     import duckdb  # noqa: F401
 
-    if os.getpid() not in _engines:
+    if os.getpid() not in _engines and not _starting.locked():
         in_thread(_engine)
 
 
