@@ -8,6 +8,7 @@ from collections import defaultdict
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx
 import numpy as np
@@ -15,9 +16,19 @@ import psutil
 
 from benchmarks.harness import POSTGRESQL, make_catalogue, scratch_folder, scratch_portal, show
 
-STAGES = dict.fromkeys(("Reading", "Storing"), "Reading, mapping and storing")
-STAGES |= dict.fromkeys(("Counting", "Resolving", "Publishing"), "Counting and publishing")
+SHARED, ENDING = "Reading, mapping and storing", "Counting and publishing"
+STAGES = dict.fromkeys(("Reading", "Storing"), SHARED)
+STAGES |= dict.fromkeys(("Counting", "Resolving", "Publishing"), ENDING)
 """By the first word of what a run says that it is doing."""
+
+
+class Stage(NamedTuple):
+    """In seconds."""
+
+    wall: float
+    portal: float
+    database: float
+    idle: float
 
 
 def processor_seconds() -> float:
@@ -31,7 +42,7 @@ def clocks() -> np.ndarray:
     return np.array([time.perf_counter(), own, times.idle + getattr(times, "iowait", 0)])
 
 
-def ingest(catalogue: Path, workers: int) -> float:
+def ingest(catalogue: Path, workers: int) -> tuple[float, dict[str, Stage]]:
     with scratch_portal(catalogue, postgresql=True, KGPORTAL_WORKERS="1") as portal, ExitStack() as stack:
         portal.run("user", "curator", "--role", "curator", "--no-input")
         headers = {"Authorization": f"Token {portal.run('token', 'curator').output.strip()}"}
@@ -59,14 +70,20 @@ def ingest(catalogue: Path, workers: int) -> float:
         portal.check(catalogue)
     started, finished = (datetime.fromisoformat(run[each]) for each in ("started", "finished"))
     show(f"Workers: {workers}", f"{(seconds := (finished - started).total_seconds()):7.1f} s")
-    for stage, (wall, own, idle) in stages.items():
-        others = wall * len(cores) - own - idle
-        show(
-            f"  {stage}",
-            f"{wall:7.1f} s",
-            f"processor: portal {own:.1f}, PostgreSQL {others:.1f}, idle {idle:.1f}",
-        )
-    return seconds
+    took = {
+        name: Stage(wall, own, wall * len(cores) - own - idle, idle)
+        for name, (wall, own, idle) in stages.items()
+    }
+    for name, each in took.items():
+        split = f"portal {each.portal:.1f}, PostgreSQL {each.database:.1f}, idle {each.idle:.1f}"
+        show(f"  {name}", f"{each.wall:7.1f} s", f"processor: {split}")
+    return seconds, took
+
+
+def best_gain(stages: dict[str, Stage]) -> float:
+    """Of a second worker on two cores, if sharing cost nothing and the portal's other steps took no time."""
+    shared, serial = stages[SHARED], stages[ENDING].database
+    return (shared.wall + serial) / ((shared.portal + shared.database) / 2 + serial)
 
 
 def main() -> None:
@@ -77,12 +94,13 @@ def main() -> None:
         sys.exit("Name a PostgreSQL server in BENCHMARK_DATABASE_URL.")
     with scratch_folder() as folder:
         catalogue = make_catalogue(folder, rows)
-        one, two = ingest(catalogue, 1), ingest(catalogue, 2)
+        (one, stages), (two, _) = ingest(catalogue, 1), ingest(catalogue, 2)
     show(
         f"Two workers against one, {rows:,} rows",
         f"{one / two:7.2f} × as fast",
         f"on {psutil.cpu_count()} cores",
     )
+    show("The most that PostgreSQL leaves room for", f"{best_gain(stages):7.2f} × as fast", "on 2 cores")
 
 
 if __name__ == "__main__":

@@ -20,9 +20,9 @@ def seldom_collecting() -> Iterator[None]:
 
 @contextmanager
 def importing() -> Iterator[None]:
-    """For large imports. A command, which has frozen its first ones, never searches these either.
+    """For large imports. A process that freezes what lasts, as each command does, freezes these too.
 
-    A worker must, since freezing would keep the garbage of its earlier jobs for good.
+    Others do not, since that would keep the garbage of their earlier jobs for good.
     """
     modules = len(sys.modules)
     with seldom_collecting():

@@ -31,8 +31,9 @@ def test_a_decision_shows_at_once(catalogue, viewer_client, django_capture_on_co
     assert [point.text for point in shown["backlog_chart"].points] == ["5", "4"]
     assert [point.text for point in shown["coverage_chart"].points] == ["21.4%", "42.9%"]
     assert {field.name: counts for field, counts in shown["rows"][0].fields} == {
-        "course.activity": {"values": 8, "matched": 6, "intended": 6, "waiting": 1, "ignored": 1},
-        "course.keyword": {"values": 6, "candidates": 6},
+        "course.activity": {"values": 8, "matched": 6, "intended": 6, "waiting": 1, "ignored": 1}
+        | {"distinct": 6, "distinct_matched": 4},
+        "course.keyword": {"values": 6, "candidates": 6, "distinct": 5, "distinct_matched": 0},
     }
 
 
