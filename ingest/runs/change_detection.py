@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Sequence
 from hashlib import blake2b
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,8 +23,10 @@ class KnownRows:
     def __init__(self, previous: Run | None, stored: Store, recipe: Recipe, *, by_file: bool) -> None:
         self._previous, self._spec = previous, recipe.spec
         by_digest = f"SELECT digest, row_id, flawed FROM {stored.rows} ORDER BY 1, 2"
-        none: list[np.ndarray] = [np.zeros(0, each) for each in (np.int64, np.int64, bool)]
-        self._digests, self._ids, self._flawed = stored.db.arrays(by_digest) if stored.parts else none
+        arrays: list[Any] = [np.zeros(0, each) for each in (np.int64, np.int64, bool)]
+        if stored.parts:  # A first run need not wait for DuckDB to start.
+            arrays = stored.db.arrays(by_digest)
+        self._digests, self._ids, self._flawed = arrays
         size = len(self._ids)
         self._met = np.zeros(size, dtype=bool)
         self._times_met = np.zeros(size + 1, dtype=np.int32)
