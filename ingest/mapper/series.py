@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ingest.readers.base import Positions
+from kgportal.columnar.arrays import in_one_piece
 from kgportal.errors import PortalError
 
 if TYPE_CHECKING:
@@ -31,8 +32,7 @@ def texts(values: Any = (), slots: Any = ()) -> Texts:
 
 
 def arrow(values: Texts) -> pa.Array:
-    array = pa.array(values.array)
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    return in_one_piece(pa.array(values.array))
 
 
 def slots_of(values: Texts) -> Positions:
@@ -121,12 +121,13 @@ def joined(values: Texts, separator: str) -> Texts:
     return texts(pc.binary_join(lists, pa.scalar(separator, array.type)), slots)
 
 
-def concatenated(pieces: Sequence["str | Texts"], slots: Positions) -> Texts:
-    """Of constant texts, and columns that have a value for each of the slots."""
-    first, *others = (pa.scalar(each, _TEXT) if isinstance(each, str) else arrow(each) for each in pieces)
-    return texts(
-        pc.binary_join_element_wise(pa.repeat(first, len(slots)), *others, pa.scalar("", _TEXT)), slots
-    )
+def interleaved(constants: Sequence[str], columns: Sequence[Texts], slots: Positions) -> Texts:
+    """The constants with a column between each two. Every column has a value for each of the slots."""
+    first, *others = (pa.scalar(each, _TEXT) for each in constants)
+    pieces = [pa.repeat(first, len(slots))]
+    for column, after in zip(columns, others, strict=True):
+        pieces += [arrow(column), after]
+    return texts(pc.binary_join_element_wise(*pieces, pa.scalar("", _TEXT)), slots)
 
 
 def per_distinct(values: Texts, function: Callable[[str], Any]) -> tuple[list[Any], Positions]:

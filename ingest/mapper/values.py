@@ -17,10 +17,10 @@ from ingest.mapper.series import (
     arrow,
     cleaned,
     combinations,
-    concatenated,
     counts,
     distinct,
     in_slot_order,
+    interleaved,
     joined,
     slots_of,
     split,
@@ -135,10 +135,7 @@ class Evaluator:
     def _filled(self, text: str, numeric: bool) -> Cells:
         template = parse_template(text)
         slots, columns = self._operands(text, numeric)
-        pieces: list[str | Texts] = [template.texts[0]]
-        for column, after in zip(columns, template.texts[1:], strict=True):
-            pieces += [column.values, after]
-        filled = concatenated(pieces, slots)
+        filled = interleaved(template.texts, [column.values for column in columns], slots)
         return columns[0].rewritten(cleaned(filled)) if columns else Cells(cleaned(filled))
 
     def _computed(self, text: str) -> Cells:

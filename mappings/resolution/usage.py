@@ -9,6 +9,7 @@ from django.db.models.functions import Coalesce
 
 from kgportal.db import bulk
 from mappings.models import KEYWORD, Field, Link, Term
+from mappings.models.terms import TermQuerySet
 from mappings.signals import repeats_wanted
 from vocabularies.models import Concept
 
@@ -99,9 +100,9 @@ def coverage(fields: QuerySet[Field]) -> dict[Field, Coverage]:
     }
 
 
-def counts_by_field(terms: QuerySet[Term]) -> defaultdict[int, Counter[str]]:
+def counts_by_field(terms: TermQuerySet) -> defaultdict[int, Counter[str]]:
     """The numbers of a `Coverage`, by the field's id. The values that are not resolved yet are `pending`."""
-    counts, used = defaultdict[int, Counter[str]](Counter), terms.filter(uses__gt=0)
+    counts, used = defaultdict[int, Counter[str]](Counter), terms.used()
     for field, state, uses, distinct in used.values_list("field", "state").annotate(Sum("uses"), Count("pk")):
         counts[field].update({"values": uses, _COUNTED_AS.get(state, "pending"): uses, "distinct": distinct})
         counts[field]["distinct_matched"] += distinct if state == Term.State.MAPPED else 0
