@@ -36,10 +36,12 @@ class Tally(NamedTuple):
 
     def plus(self, other: "Tally", sign: int = 1) -> "Tally":
         """An id whose sum is 0 stays."""
-        ids, numbers = np.append(self.ids, other.ids), np.append(self.numbers, sign * other.numbers)
-        order = np.argsort(ids, kind="stable")
-        firsts = _firsts(ids[order])
-        return Tally(ids[order[firsts]], np.add.reduceat(numbers[order], firsts))
+        places = np.searchsorted(self.ids, other.ids)
+        is_new = np.append(self.ids, -1)[places] != other.ids
+        ids = np.insert(self.ids, places[is_new], other.ids[is_new])
+        numbers = np.insert(self.numbers, places[is_new], 0)
+        numbers[places + np.cumsum(is_new) - is_new] += sign * other.numbers
+        return Tally(ids, numbers)
 
     def pairs(self) -> list[tuple[int, int]]:
         return list(zip(self.ids.tolist(), self.numbers.tolist(), strict=True))
