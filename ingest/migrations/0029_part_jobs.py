@@ -27,7 +27,7 @@ class Migration(migrations.Migration):
                 ('finished', models.DateTimeField(blank=True, null=True)),
                 ('message', models.TextField(blank=True, help_text='What it is doing, what it did, or why it failed.')),
                 ('file', models.TextField(help_text='The packed rows, in the storage.')),
-                ('size', models.BigIntegerField(help_text='Of the packed rows, before compression.')),
+                ('size', models.BigIntegerField(help_text='Of the packed rows.')),
                 ('notation', models.JSONField(blank=True, help_text='What a survey of the whole input found.', null=True)),
                 ('result', models.TextField(blank=True, help_text='The parts and the reports, as JSON.')),
                 ('run', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='ingest.run')),

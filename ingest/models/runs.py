@@ -168,7 +168,7 @@ class PartJob(Job):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="+")
     file = models.TextField(help_text="The packed rows, in the storage.")
-    size = models.BigIntegerField(help_text="Of the packed rows, before compression.")
+    size = models.BigIntegerField(help_text="Of the packed rows.")
     notation = models.JSONField(null=True, blank=True, help_text="What a survey of the whole input found.")
     result = models.TextField(blank=True, help_text="The parts and the reports, as JSON.")
 

@@ -6,7 +6,7 @@ runs no code whoever wrote them.
 
 import pickle
 from io import BytesIO
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -47,7 +47,7 @@ def pack(batch: Batch, beside: object) -> bytes | None:
     return file.getvalue()
 
 
-def unpack(stream: BytesIO) -> tuple[Batch, Any]:
+def unpack(stream: IO[bytes]) -> tuple[Batch, Any]:
     """The next batch, and what was beside it."""
     kind, plain, files, rows, beside = _Unpickler(stream).load()
     return Batch(_KINDS[kind].from_plain(plain), files, np.frombuffer(rows, np.int64)), beside

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from io import BytesIO
-from typing import Any, NamedTuple, Self
+from typing import IO, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -40,9 +39,8 @@ class DueRows(NamedTuple):
         return packing.pack(self.columns.batch, (self.digests.tobytes(), self.ids.tobytes(), notes))
 
     @classmethod
-    def unpacked(cls, packed: bytes) -> Iterator[Self]:
-        stream = BytesIO(packed)
-        while stream.tell() < len(packed):
+    def unpacked(cls, stream: IO[bytes], size: int) -> Iterator[Self]:
+        while stream.tell() < size:
             batch, (digests, ids, notes) = packing.unpack(stream)
             digests, ids = (np.frombuffer(each, np.int64) for each in (digests, ids))
             yield cls(BatchColumns(batch), digests, ids, list(map(NoteData._make, notes)))
@@ -59,10 +57,9 @@ class Report(NamedTuple):
 
 class PartMaker:
     def __init__(
-        self, claim: Claim[Any], run: Run, input: MappedInput, parts: PartWriter, *, shared: bool
+        self, claim: Claim[Any], run: Run, input: MappedInput, parts: PartWriter, terms: RunTerms
     ) -> None:
-        self.input, self.parts, self.shared = input, parts, shared
-        self.terms = RunTerms(claim, run, shared=shared)
+        self.input, self.parts, self.terms = input, parts, terms
         self.writer = Writer(claim, run, input.recipe.spec, parts, self.terms)
 
     def add(self, rows: DueRows) -> Report:

@@ -7,12 +7,15 @@ a run needs no second worker, and an error reads the same whoever met it.
 
 import json
 import time
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
+from datetime import datetime
+from functools import lru_cache
+from io import BytesIO
 
-import pyarrow as pa
 from django.conf import settings
-from django.core.files.base import ContentFile
+from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import Error
 from django.db.models import Q, QuerySet
@@ -23,6 +26,8 @@ from ingest.models import NoteData, PartJob, Run
 from ingest.recipe import Recipe
 from ingest.runs.attempts import Attempt
 from ingest.runs.part_maker import DueRows, PartMaker, Report
+from ingest.runs.term_ids import KnownTerms, TermIds
+from ingest.runs.terms import RunTerms
 from ingest.store.counts import Counts
 from ingest.store.parts import StoredPart, new_stem
 from ingest.store.writing import PartWriter
@@ -49,25 +54,31 @@ def make_part(claim: Claim[PartJob]) -> None:
     input = MappedInput(recipe, run.fetched)
     input.notation = None if job.notation is None else Notation.from_json(job.notation)
     with asynchronous_commits(), PartWriter(run) as parts:
-        reports = _mapped(PartMaker(claim, run, input, parts, shared=True), _rows_of(job))
+        terms = RunTerms(claim, run, _terms_met(run.pk, run.started), shared=True)
+        reports = _mapped(PartMaker(claim, run, input, parts, terms), _rows_of(job))
     claim.save(result=json.dumps([parts.parts, parts.counts().to_json(), reports]))
+
+
+@lru_cache(1)
+def _terms_met(run: int, started: datetime) -> KnownTerms:
+    """By this process, which makes one part at a time. The next has mostly the same values."""
+    return defaultdict(TermIds)
 
 
 class Sharing:
     """Takes a run's due rows in order, and gives their reports in order, whoever maps them."""
 
     def __init__(self, attempt: Attempt, maker: PartMaker) -> None:
-        self._attempt, self._maker, self.is_shared = attempt, maker, maker.shared
+        self._attempt, self._maker, self.is_shared = attempt, maker, maker.terms.shared
         self._line: list[PartJob | list[Report]] = []
         self._unsent: list[PartJob] = []
-        self._packed: list[bytes] = []
-        self._rows = 0
+        self._packed, self._rows = BytesIO(), 0
 
     def add(self, rows: DueRows) -> None:
         if self.is_shared and (packed := rows.packed()):
-            self._packed.append(packed)
+            self._packed.write(packed)
             self._rows += len(rows.ids)
-            if self._rows >= settings.KGPORTAL_PART_ROWS or sum(map(len, self._packed)) >= PART_BYTES:
+            if self._rows >= settings.KGPORTAL_PART_ROWS or self._packed.tell() >= PART_BYTES:
                 self._offer()
             return
         self._stop_sharing()
@@ -113,16 +124,19 @@ class Sharing:
     def _jobs(self) -> QuerySet[PartJob]:
         return PartJob.objects.filter(run=self._attempt.run)
 
-    def _take_packed(self) -> bytes:
-        packed, self._packed, self._rows = b"".join(self._packed), [], 0
-        return packed
+    def _take_packed(self) -> tuple[BytesIO, int]:
+        """At its start, and with its size."""
+        packed, size = self._packed, self._packed.tell()
+        self._packed, self._rows = BytesIO(), 0
+        packed.seek(0)
+        return packed, size
 
     def _offer(self) -> None:
-        run, packed, notation = self._attempt.run, self._take_packed(), self._maker.input.notation
-        name = default_storage.save(f"{new_stem(run)}.due", ContentFile(pa.compress(packed, "lz4", True)))
+        run, (packed, size), notation = self._attempt.run, self._take_packed(), self._maker.input.notation
+        name = default_storage.save(f"{new_stem(run)}.due", File(packed))
         with self._attempt.writing():
             job = PartJob.objects.create(
-                run=run, file=name, size=len(packed), notation=notation and notation.to_json()
+                run=run, file=name, size=size, notation=notation and notation.to_json()
             )
         self._line.append(job)
         self._unsent.append(job)
@@ -139,7 +153,7 @@ class Sharing:
         if self.is_shared:
             self.is_shared = False
             self._send()
-            self._line.append(list(map(self._maker.add, DueRows.unpacked(self._take_packed()))))
+            self._line.append(list(map(self._maker.add, DueRows.unpacked(*self._take_packed()))))
 
     def _take_back(self) -> bool:
         """Make the first part that no other worker is making or has made, if there is one."""
@@ -155,9 +169,9 @@ class Sharing:
         return False
 
 
-def _rows_of(job: PartJob) -> Iterable[DueRows]:
+def _rows_of(job: PartJob) -> Iterator[DueRows]:
     with default_storage.open(job.file) as file:
-        return DueRows.unpacked(pa.decompress(file.read(), job.size, "lz4", True))
+        yield from DueRows.unpacked(file, job.size)
 
 
 def _mapped(maker: PartMaker, rows: Iterable[DueRows]) -> list[Report]:

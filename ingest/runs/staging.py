@@ -22,6 +22,7 @@ from ingest.runs.differences import Difference
 from ingest.runs.notes import save_notes
 from ingest.runs.part_maker import DueRows, PartMaker
 from ingest.runs.sharing import Sharing
+from ingest.runs.terms import RunTerms
 from ingest.store.writing import PartWriter, reserve_row_ids
 from kgportal.columnar.engine import warm_up
 from kgportal.db import bulk
@@ -46,7 +47,8 @@ class _Staging:
         large = sum(file.size for file in input.fetched.files) >= SMALLEST_ROW * settings.KGPORTAL_PART_ROWS
         shared = attempt.shared and large
         self.parts = PartWriter(attempt.run, eager=not shared)
-        self.maker = PartMaker(attempt, attempt.run, input, self.parts, shared=shared)
+        terms = RunTerms(attempt, attempt.run, shared=shared)
+        self.maker = PartMaker(attempt, attempt.run, input, self.parts, terms)
         self.sharing = Sharing(attempt, self.maker)
         self.profile = ColumnCounter(self.spec)
         self.counts: Counter[str] = Counter()

@@ -3,16 +3,14 @@
 from collections import defaultdict, deque
 from datetime import timedelta
 from functools import cache
-from itertools import repeat
 from typing import Any
 
-import numpy as np
-import pandas as pd
 from django.utils import timezone
 
-from ingest.mapper.series import Texts
+from ingest.mapper.series import Texts, arrow
 from ingest.models import Run
 from ingest.readers.base import Positions
+from ingest.runs.term_ids import KnownTerms, TermIds
 from kgportal.db import bulk
 from kgportal.jobs.claims import Claim
 from kgportal.text import key_of
@@ -40,9 +38,9 @@ class RunTerms:
     Workers that share a run store each term at once, since another may meet the same value.
     """
 
-    def __init__(self, claim: Claim[Any], run: Run, *, shared: bool) -> None:
-        self._claim, self._run, self._shared = claim, run, shared
-        self._known: dict[Field, dict[str, int]] = defaultdict(dict)
+    def __init__(self, claim: Claim[Any], run: Run, known: KnownTerms | None = None, *, shared: bool) -> None:
+        self._claim, self._run, self.shared = claim, run, shared
+        self._known: KnownTerms = defaultdict(TermIds) if known is None else known
         self._may_have_others = cache(lambda field: shared or field.terms.exists())
         """Than those that it knows. It is first asked before any is stored."""
         self._unstored: dict[Field, dict[str, int]] = defaultdict(dict)
@@ -53,14 +51,14 @@ class RunTerms:
         self._analyse_at = FEWEST_PER_TRANSACTION
 
     def ids(self, field: Field, values: Texts) -> Positions:
-        codes, uniques = pd.factorize(values)
-        texts, known = uniques.tolist(), self._known[field]
-        ids = np.fromiter(map(known.get, texts, repeat(0)), np.int64, len(texts))
-        if unmet := [texts[each] for each in np.flatnonzero(ids == 0).tolist()]:
-            known |= stored_ids(field, unmet) if self._may_have_others(field) else {}
-            known |= self._add(field, [text for text in unmet if text not in known])
-            ids[ids == 0] = [known[text] for text in unmet]
-        return ids[codes]
+        coded = arrow(values).dictionary_encode()
+        ids = self._known[field].of(coded.dictionary)
+        if unmet := coded.dictionary.filter(ids == 0).to_numpy(zero_copy_only=False).tolist():
+            found = stored_ids(field, unmet) if self._may_have_others(field) else {}
+            found |= self._add(field, [text for text in unmet if text not in found])
+            self._known[field].add(found)
+            ids[ids == 0] = [found[text] for text in unmet]
+        return ids[coded.indices.to_numpy()]
 
     def store_some(self, *, at_end: bool = False) -> bool:
         """Store a transaction's worth of terms, if enough wait. Says whether it did."""
@@ -93,7 +91,7 @@ class RunTerms:
 
     def _add(self, field: Field, texts: list[str]) -> dict[str, int]:
         self._new += len(texts)
-        if not self._shared:
+        if not self.shared:
             ids = dict(zip(texts, bulk.reserve_ids(Term, len(texts)), strict=True))
             self._unstored[field] |= ids
             return ids

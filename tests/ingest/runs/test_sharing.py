@@ -12,7 +12,7 @@ from ingest.readers import packing
 from ingest.readers.base import batch_of
 from ingest.readers.objects import Numeral, Objects
 from ingest.readers.tables import Table
-from ingest.runs import queue, sharing
+from ingest.runs import queue, sharing, terms
 from ingest.runs.execution import Parts, execute
 from ingest.store import writing
 from ingest.store.parts import names_in
@@ -107,6 +107,16 @@ def test_a_worker_reads_a_number_as_the_whole_file_shows_it_without_reading_that
     run, sent, made = run_with(blind, monkeypatch)
     assert (run.status, run.records, run.rejected, made) == ("succeeded", 46, 1, len(sent))
     assert large.graph().nodes["r0"]["year"] == 2021
+
+
+def test_a_worker_looks_a_value_up_only_for_its_first_part(large, monkeypatch):
+    asked, stored_ids = [], terms.stored_ids
+    monkeypatch.setattr(
+        terms, "stored_ids", lambda field, texts: asked.extend(texts) or stored_ids(field, texts)
+    )
+    _, _, made = run_with(work, monkeypatch)
+    assert made >= 3
+    assert sorted(asked) == ["everywhere", "t0", "t1", "t2"]
 
 
 def test_a_run_that_is_cancelled_leaves_no_job_and_no_file(large, monkeypatch):
