@@ -11,7 +11,7 @@ from ingest.graph.fused_edges import removals_in
 from ingest.graph.fusion import Node
 from ingest.graph.links import record_url
 from ingest.graph.part import Part
-from ingest.graph.places import Place, places
+from ingest.graph.places import Place
 from ingest.graph.stored import StoredGraph
 from ingest.store.parts import Fact
 from mappings.models import Decision, Property, Relation, Term
@@ -78,7 +78,7 @@ class Neighbourhood(NamedTuple):
 def neighbourhood(part: Part, node: Node | Named, limit: int) -> Neighbourhood:
     """The edges of a node or a concept, from up to `limit` rows each way. `part` must hold nothing else."""
     stated, complete = part.stated_edges(limit, with_removed=True)
-    located = places((each.row_id for each in stated), part.fusion.store)
+    located = part.places(each.row_id for each in stated)
     origins: dict[tuple[str, ...], list[Place]] = defaultdict(list)
     waiting = []
     facts: dict[tuple[str, ...], list[tuple[Fact, Place | None]]] = defaultdict(list)

@@ -10,7 +10,7 @@ from ingest.graph.concepts import corrected_concepts
 from ingest.graph.fusion import Node
 from ingest.graph.overrides import Aspect, Correction, of_nodes
 from ingest.graph.part import Part
-from ingest.graph.places import Place, places
+from ingest.graph.places import Place
 from ingest.models.overrides import NodeOverride
 from kgportal.db.bulk import batched, each_of
 from mappings.models import NAME, Change, Decision, Field, Link, Property, Term
@@ -133,7 +133,7 @@ def _origins(part: Part, ids: list[str]) -> dict[str, list[tuple[str, ValueOrigi
     """For each node, each stated text with its origin."""
     found: dict[tuple[str, int, str | int, str | None], tuple[int, int]] = {}
     store = part.fusion.store
-    about = store.look_up("statements", ids)
+    about = store.about(ids)
     for id, field_id, text, term_id, raw, row_id, rows in store.db.all(
         f"""SELECT node, fact.*, min(row_id), count(DISTINCT (row_id, seq))
         FROM (SELECT node, row_id, seq, unnest(facts) AS fact FROM {about}) GROUP BY ALL ORDER BY ALL"""
@@ -142,7 +142,7 @@ def _origins(part: Part, ids: list[str]) -> dict[str, list[tuple[str, ValueOrigi
         found[key] = min(first, row_id), count + rows
     fields = Field.objects.select_related("property").in_bulk({key[1] for key in found})
     terms = Term.objects.select_related("rule__table").in_bulk({k[2] for k in found if isinstance(k[2], int)})
-    located = places((row_id for row_id, _ in found.values()), store)
+    located = part.places(row_id for row_id, _ in found.values())
     origins = defaultdict(list)
     for (id, field_id, value, raw), (row_id, rows) in found.items():
         term = terms[value] if isinstance(value, int) else None

@@ -158,10 +158,9 @@ class Fusion:
 
     def nodes(self, ids: Iterable[str], merges: Merges = NO_MERGES) -> list[Node]:
         """The nodes that these ids are part of, in the order of their own ids, the hidden ones too."""
-        if not (about := self.about(wanted := merges.with_merged(ids), merges)):
+        if not ((wanted := merges.with_merged(ids)) and self.store.size("statements")):
             return []
-        db = self.store.db
-        stated = db.keep(f"FROM {about}")
+        db, stated = self.store.db, self._under_leads(self.store.about(wanted), wanted, merges)
         corrections = Corrections(self.overrides, self.schema, merges, wanted)
         voted = corrections.values(self.votes.on(stated), f"(SELECT DISTINCT n, n AS id FROM {stated})")
         values = values_by_owner(db.all(f"FROM ({voted}) ORDER BY property"))
@@ -172,7 +171,6 @@ class Fusion:
         ):
             entries[id][entry] = count
             values[id].terms.update(held)
-        db.drop(stated)
         for id, term in self.overrides.terms_taken_out(wanted):
             values[merges.lead(id)].terms.discard(term)
         nodes = []
@@ -223,13 +221,14 @@ class Fusion:
 
     def about(self, wanted: set[str], merges: Merges) -> str:
         """The statements about these ids, with the node's own id as `n`. Empty if there can be none."""
-        db = self.store.db
         if not (wanted and self.store.size("statements")):
             return ""
-        found = self.store.look_up("statements", wanted)
+        return self._under_leads(self.store.look_up("statements", wanted), wanted, merges)
+
+    def _under_leads(self, found: str, wanted: set[str], merges: Merges) -> str:
         if not (merged := [(id, merges.leads[id]) for id in wanted & merges.leads.keys()]):
             return f"(SELECT node AS n, * FROM {found})"
-        leads = db.table({"node": "TEXT", "lead": "TEXT"}, merged)
+        leads = self.store.db.table({"node": "TEXT", "lead": "TEXT"}, merged)
         return f"(SELECT coalesce(lead, node) AS n, * FROM {found} LEFT JOIN {leads} USING (node))"
 
     def type(self, entries: Mapping[int, int], ids: Iterable[str]) -> str:

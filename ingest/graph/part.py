@@ -6,7 +6,7 @@ every statement instead: call `ingest.graph.index.upkeep.catch_up()` first, outs
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -36,6 +36,7 @@ from ingest.graph.fused_edges import (
 )
 from ingest.graph.fusion import NO_MERGES, Fusion, Merges, Node
 from ingest.graph.merges import all_merges, merges_around, merges_by_key, stored_merges
+from ingest.graph.places import Place, places
 from ingest.graph.stamps import has_present_stamp
 from ingest.graph.stored import StoredGraph
 from ingest.store.parts import Fact
@@ -78,6 +79,7 @@ class Part:
         self.merges = self._merges(asked)
         self.ids = self.merges.with_merged(asked)
         """The given ids, and those that are merged with them."""
+        self._places: dict[int, Place] = {}
 
     @cached_property
     def by_id(self) -> dict[str, Node]:
@@ -94,6 +96,12 @@ class Part:
     def concepts_of(self, node: Node) -> list[tuple[str, str]]:
         """The property and URI of each concept that a node links to."""
         return self._concepts.of(node)
+
+    def places(self, row_ids: Iterable[int]) -> Mapping[int, Place]:
+        """Of these rows, among others. A record's values and its edges tend to come from the same ones."""
+        if unknown := set(row_ids) - self._places.keys():
+            self._places |= places(unknown, self.fusion.store)
+        return self._places
 
     def edges(self) -> list[FusedEdge]:
         """Those that start or end at one of its nodes, by start, end, relation and key."""

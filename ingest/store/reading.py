@@ -66,6 +66,7 @@ class Store:
     def __init__(self, parts: Iterable[StoredPart] = (), db: Session | None = None, only: str = "") -> None:
         self.parts, self._only = list(parts), only
         self._curated: Callable[[str], Sequence[tuple[object, ...]]] = lambda table: ()
+        self._about: dict[frozenset[str], str] = {}
         if db:
             self.db = db
 
@@ -144,6 +145,17 @@ class Store:
         some = self._with_parts(bloom.sift(self.db, self._by_file(table), column, keys))
         return f"(FROM {some.relation(table)} WHERE {self.db.among(column, keys)})"
 
+    def about(self, nodes: Collection[str]) -> str:
+        """`look_up` for statements, as a table that lasts until other nodes are asked for.
+
+        So a page that fuses its records and then traces them reads the files once.
+        """
+        if (wanted := frozenset(nodes)) not in self._about:
+            self.db.drop(*self._about.values())
+            self._about = {}
+            self._about[wanted] = self.db.keep(f"FROM {self.look_up('statements', wanted)}")
+        return self._about[wanted]
+
     def reaching(self, table: str, low: str, high: str) -> "Store":
         """Without the parts whose `statements` or `edges` all lie outside a range of ids, as in `spans`."""
         [column] = ORDERS[table]
@@ -155,7 +167,7 @@ class Store:
     def _with_parts(self, parts: list[StoredPart]) -> Self:
         """It keeps the session, and what curators made."""
         some = copy(self)
-        some.db, some.parts = self.db, parts
+        some.db, some.parts, some._about = self.db, parts, {}
         return some
 
     def only(self, row_ids: Iterable[int]) -> "Store":

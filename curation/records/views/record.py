@@ -17,7 +17,6 @@ from ingest.graph.former_ids import followed
 from ingest.graph.fusion import Node
 from ingest.graph.overrides import Aspect
 from ingest.graph.part import Part, needs_index
-from ingest.graph.places import places
 from ingest.models import Distinction
 from ingest.models.overrides import EdgeOverride, NodeOverride
 from kgportal.accounts.roles import requires
@@ -64,9 +63,9 @@ def record(request: HttpRequest) -> HttpResponse:
     limit = MOST_EDGES if request.GET.get("edges") == "all" else EDGES
     traced = trace(part, [node])[node.id]
     store = part.fusion.store
-    stating = f"SELECT row_id, node FROM {store.look_up('statements', node.ids)} WHERE row_id > 0"
+    stating = f"SELECT row_id, node FROM {store.about(node.ids)} WHERE row_id > 0"
     page = page_of(request, store.db.all(f"{stating} ORDER BY row_id, seq"), 10)
-    located = places((row_id for row_id, _ in page), store)
+    located = part.places(row_id for row_id, _ in page)
     page.object_list = [(*located[row_id], id) for row_id, id in page]
     overrides = NodeOverride.objects.filter(node__in=node.ids)
     distinctions = Distinction.objects.filter(Q(first__in=node.ids) | Q(second__in=node.ids))
