@@ -1,5 +1,7 @@
 """Sources' rows refer to terms, and terms link to concepts. So a decision changes links, and no row."""
 
+from collections.abc import Collection
+
 from django.db import models
 
 from mappings.models.mapping import Field
@@ -14,6 +16,10 @@ LONGEST_TERM = 800
 class TermQuerySet(models.QuerySet["Term"]):
     def used(self) -> "TermQuerySet":
         return self.filter(uses__gt=0)
+
+    def of_fields(self, fields: Collection[Field | int]) -> "TermQuerySet":
+        """To read them all. SQLite then takes the index by state, which has them in the order of the table."""
+        return self.filter(state__in=Term.State.values, field__in=fields)
 
     def waiting(self) -> "TermQuerySet":
         """Values in use that link to nothing until a curator decides."""

@@ -88,7 +88,7 @@ def shown_fields(fields: QuerySet[Field]) -> QuerySet[Field]:
 def coverage(fields: QuerySet[Field]) -> dict[Field, Coverage]:
     """The coverage, as it stands, of those of the fields that take concepts."""
     wanted = list(fields.filter(property__kind="concept").select_related("property"))
-    counts = counts_by_field(Term.objects.filter(field__in=wanted))
+    counts = counts_by_field(Term.objects.of_fields(wanted))
     numbers = [name for name, type in Coverage.__annotations__.items() if type is int]
     return {
         field: Coverage(
