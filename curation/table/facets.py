@@ -114,8 +114,9 @@ def quality_facet(selection: Selection) -> Facet:
 def _option(selection: Selection, condition: Condition, label: str) -> Option:
     filter = selection.filter
     records = selection.besides(condition.subject)
-    if condition.key == "missing":  # Without making a mask for it.
-        count = records.size - records.count(selection.arrays.having(condition.value))
+    if condition.key in ("has", "missing"):
+        filled = selection.filled(records, condition.value)
+        count = filled if condition.key == "has" else records.size - filled
     else:
         count = records.count(selection.meeting(condition))
     if condition in filter.pairs:

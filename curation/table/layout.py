@@ -11,7 +11,6 @@ from curation.table.facets import TITLES
 from curation.table.filters import SOURCE, TYPE, Filter
 from curation.table.rows import Rows
 from curation.table.selection import Selection
-from curation.table.subsets import Subset
 from mappings.models import NAME
 
 COLUMNS, FACETS = 3, 3
@@ -74,9 +73,10 @@ class Layout:
 
     def closed_facets(self) -> list[tuple[str, int, str]]:
         """Each with how many of the records have it, and the query string that opens it."""
-        filled, having = self._filled(self.selection.records), self.selection.arrays.having
-        closed = (name for name in filled if name not in self.open_facets)
-        names = [name for name in closed if filled[name] or self.selection.by().count(having(name))]
+        selection = self.selection
+        closed = [name for name in self.filter.properties if name not in self.open_facets]
+        filled = {name: selection.filled(selection.records, name) for name in closed}
+        names = [name for name in closed if filled[name] or selection.filled(selection.by(), name)]
         return [(name, filled[name], self.query(facet=[*self.open_facets, name])) for name in names]
 
     @cached_property
@@ -94,11 +94,6 @@ class Layout:
     @cached_property
     def _usual(self) -> list[str]:
         """The properties that most records of the chosen types and sources have."""
-        filled = self._filled(self.selection.by(TYPE, SOURCE))
-        return sorted(
-            (name for name in filled if filled[name] and name != NAME), key=lambda name: -filled[name]
-        )
-
-    def _filled(self, records: Subset) -> dict[str, int]:
-        having = self.selection.arrays.having
-        return {name: records.count(having(name)) for name in self.filter.properties}
+        records, names = self.selection.by(TYPE, SOURCE), self.filter.properties
+        filled = {name: self.selection.filled(records, name) for name in names if name != NAME}
+        return sorted(filter(filled.get, filled), key=lambda name: -filled[name])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from curation.table.subsets import Mask, Numbers, Subset, members
+from curation.table.subsets import Mask, Numbers, Subset, count_bits, members
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -132,7 +132,7 @@ class Postings:
         if (others := Subset(self.filled > records.mask)).is_sparse:
             return np.diff(self.starts) - self.counts(others)
         if 0 < len(self.values) <= MOST_BITMAPS:
-            return np.bitwise_count(self._bitmaps & np.packbits(records.mask)).sum(axis=1, dtype=np.int64)
+            return np.array([count_bits(each & records.bits) for each in self._bitmaps])
         return np.diff(np.searchsorted(np.flatnonzero(members(records.mask, self.records)), self.starts))
 
     def held_by(self, positions: Numbers) -> Iterable[tuple[int, int]]:

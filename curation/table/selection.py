@@ -25,6 +25,7 @@ class Selection:
         self.arrays = Arrays(filter.schema, public=filter.scope.public)
         self.db = self.arrays.db
         self._subsets: dict[tuple[Hashable, ...], Subset] = {}
+        self._filled: dict[tuple[Subset, str], int] = {}
 
     @property
     def records(self) -> Subset:
@@ -53,6 +54,12 @@ class Selection:
     def by(self, *facets: str) -> Subset:
         """What it would find by these facets' options alone."""
         return self._within(*(name for name in (None, *facets) if name in self._masks))
+
+    def filled(self, records: Subset, name: str) -> int:
+        """How many of these records, from `besides` or `by`, have a property. A page asks several times."""
+        if (records, name) not in self._filled:
+            self._filled[records, name] = records.count(self.arrays.having(name))
+        return self._filled[records, name]
 
     def _within(self, *names: Hashable) -> Subset:
         if names not in self._subsets:

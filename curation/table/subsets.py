@@ -22,6 +22,14 @@ def members(records: Mask, positions: Numbers) -> Mask:
     return found
 
 
+def count_bits(packed: Numbers) -> int:
+    """Eight bytes at a time, which is several times as fast."""
+    whole = len(packed) // 8 * 8
+    return int(
+        np.bitwise_count(packed[:whole].view(np.uint64)).sum() + np.bitwise_count(packed[whole:]).sum()
+    )
+
+
 class Subset:
     """A set that is counted many times. If it is small, that takes no longer in a large graph."""
 
@@ -33,6 +41,12 @@ class Subset:
     def positions(self) -> Numbers:
         return np.flatnonzero(self.mask)
 
+    @cached_property
+    def bits(self) -> Numbers:
+        return np.packbits(self.mask)
+
     def count(self, others: Mask) -> int:
         """How many of its records are among the others."""
-        return int(np.count_nonzero(others[self.positions] if self.is_sparse else others & self.mask))
+        if self.is_sparse:
+            return int(np.count_nonzero(others[self.positions]))
+        return count_bits(np.packbits(others) & self.bits)

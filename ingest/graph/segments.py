@@ -61,7 +61,7 @@ COLUMNS = RECORD_TABLES | {
     "edge_conflicts": _CONFLICT,
 }
 ORDERS = {"values": "property, n", "terms": "term, n", "words": "word", "edge_conflicts": "node"}
-_GROUPS = {"terms": 65_536, "edges": 65_536, "words": 4096, "values": 2048, "records": 2048}
+_GROUPS = {"terms": 65_536, "edges": 65_536, "words": 2048, "values": 2048, "records": 2048}
 """Rows in a group. Large ones are quicker to write, and small ones to probe."""
 
 

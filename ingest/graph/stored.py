@@ -44,7 +44,6 @@ class StoredGraph:
     def __init__(self, state: IndexState | None = None, db: Session | None = None) -> None:
         self.state = state or IndexState.get()
         self.segments = Segment.listed(self.state.segments)
-        self.edge_segments = Segment.listed(self.state.edge_segments)
         self.last_key = self.segments[-1].last if self.segments else 0
         self._only = ""
         if db:
@@ -58,6 +57,10 @@ class StoredGraph:
     @cached_property
     def db(self) -> Session:
         return Session()
+
+    @cached_property
+    def edge_segments(self) -> list[Segment]:
+        return Segment.listed(self.state.edge_segments)
 
     @cached_property
     def version(self) -> str:

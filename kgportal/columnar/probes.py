@@ -4,13 +4,13 @@ DuckDB goes through a file's whole metadata in each query, which takes longer th
 Here that is done once in each process.
 """
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial, reduce
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.parquet import FileMetaData, ParquetFile, read_metadata
@@ -27,8 +27,8 @@ class Between(NamedTuple):
     low: str
     high: str
 
-    def reaches(self, least: Any, greatest: Any) -> bool:
-        return self.low <= greatest and least <= self.high
+    def reaches(self, least: np.ndarray, greatest: np.ndarray) -> np.ndarray:
+        return (self.low <= greatest) & (least <= self.high)
 
     def holds(self, column: pa.ChunkedArray) -> pa.ChunkedArray:
         return pc.and_(pc.greater_equal(column, self.low), pc.less_equal(column, self.high))
@@ -36,17 +36,16 @@ class Between(NamedTuple):
 
 class Among:
     def __init__(self, values: Iterable[int] | Iterable[str]) -> None:
-        self._ascending: list[Any] = sorted(values)
-        self._array = pa.array(self._ascending)
+        self._array = pa.array(sorted(values))
+        self._ascending = self._array.to_numpy(zero_copy_only=False)
 
-    def reaches(self, least: Any, greatest: Any) -> bool:
-        place = bisect_left(self._ascending, least)
-        return place < len(self._ascending) and self._ascending[place] <= greatest
+    def reaches(self, least: np.ndarray, greatest: np.ndarray) -> np.ndarray:
+        return self._ascending.searchsorted(least) < self._ascending.searchsorted(greatest, "right")
 
     def holds(self, column: pa.ChunkedArray) -> pa.ChunkedArray:
         """Arrow hashes all the values for each call, so it gets only those that may be there."""
         least, greatest = pc.min_max(column).as_py().values()
-        near = slice(bisect_left(self._ascending, least), bisect_right(self._ascending, greatest))
+        near = slice(self._ascending.searchsorted(least), self._ascending.searchsorted(greatest, "right"))
         return pc.is_in(column, self._array[near])
 
 
@@ -67,11 +66,11 @@ def probe(stored: Sequence[StoredFile], columns: Sequence[str], wanted: Wanted) 
 
 
 def _groups(file: StoredFile, wanted: Wanted) -> Sequence[int]:
-    groups: Sequence[int] = range(_metadata(file).num_row_groups)
+    is_due = np.ones(_metadata(file).num_row_groups, bool)
     for name, condition in wanted.items():
-        spans = _spans(file, name)
-        groups = [each for each in groups if not (span := spans[each]) or condition.reaches(*span)]
-    return groups
+        groups, least, greatest = _spans(file, name)
+        is_due[groups] &= condition.reaches(least, greatest)
+    return np.flatnonzero(is_due).tolist()
 
 
 def _rows(
@@ -101,9 +100,12 @@ def _metadata(file: StoredFile) -> FileMetaData:
 
 
 @lru_cache(2000)
-def _spans(file: StoredFile, column: str) -> list[tuple[Any, Any] | None]:
-    """The least and the greatest value of each group, where the file tells them."""
+def _spans(file: StoredFile, column: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The groups whose least and greatest value the file tells, and those values."""
     metadata = _metadata(file)
     place = [each.path for each in metadata.schema].index(column)
     told = (metadata.row_group(group).column(place).statistics for group in range(metadata.num_row_groups))
-    return [(each.min, each.max) if each and each.has_min_max else None for each in told]
+    spans = {group: (each.min, each.max) for group, each in enumerate(told) if each and each.has_min_max}
+    type = np.int64 if metadata.schema[place].physical_type.startswith("INT") else object
+    least, greatest = np.array([*spans.values()], type).reshape(-1, 2).T
+    return np.array([*spans], np.int64), least, greatest

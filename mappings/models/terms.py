@@ -18,7 +18,7 @@ class TermQuerySet(models.QuerySet["Term"]):
         return self.filter(uses__gt=0)
 
     def of_fields(self, fields: Collection[Field | int]) -> "TermQuerySet":
-        """To read them all. SQLite then takes the index by state, which has them in the order of the table."""
+        """To read them all. SQLite then takes the index by state, which has them in the table's order."""
         return self.filter(state__in=Term.State.values, field__in=fields)
 
     def waiting(self) -> "TermQuerySet":

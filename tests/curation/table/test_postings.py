@@ -8,6 +8,13 @@ from curation.table.postings import Lists, Postings, Tally
 from curation.table.subsets import Subset
 
 
+@pytest.mark.parametrize("size", [0, 5, 64, 333])
+@pytest.mark.parametrize("share", [0.02, 0.8])
+def test_a_subset_counts_its_records_among_others(size, share):
+    own, others = np.random.default_rng(size).random((2, size)) < [[share], [0.5]]
+    assert Subset(own).count(others) == sum(own & others)
+
+
 @pytest.mark.parametrize("chosen_size", [3, 35, 57])
 @pytest.mark.parametrize("seed", range(10))
 def test_the_commonest_are_those_that_counting_all_would_give(seed, chosen_size, monkeypatch):

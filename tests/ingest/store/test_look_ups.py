@@ -117,6 +117,14 @@ def test_a_probe_finds_the_rows_of_every_file_and_group(monkeypatch, at_once):
     assert found(word=Between("a", "aa")) is None
 
 
+def test_a_probe_reads_the_groups_of_which_a_file_tells_no_range(monkeypatch):
+    monkeypatch.setattr(files, "ROWS_PER_GROUP", 1)
+    table = pa.table({"word": ["ant", "b" * 10_000, "fly"], "kind": ["x", "y", "x"]})
+    stored = [files.write_sorted(table, ["word"], "index/long.parquet")]
+    assert probe(stored, ["word", "kind"], {"word": Between("b", "c")})["kind"].to_pylist() == ["y"]
+    assert probe(stored, ["word", "kind"], {"kind": Among(["x"])})["word"].to_pylist() == ["ant", "fly"]
+
+
 def test_a_damaged_part_is_not_passed_over(parted, monkeypatch):
     monkeypatch.setattr("ingest.store.reading.send_task", lambda name: None)
     files.delete(parted.parts[3].files["statements"].name)
