@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -9,8 +10,8 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
 from exchange.exports.context import ExportContext
-from exchange.exports.tables import EDGES, NODES, GraphBatch, Partition, batches, write_behind
-from exchange.exports.typed_buffer import Piece, typed_buffer
+from exchange.exports.tables import EDGES, NODES, GraphBatch, batches, write_behind
+from exchange.exports.typed_buffer import Piece, TypedBuffer, typed_buffer
 
 _ENCODED = ("label", "relation")
 _OPTIONS = {"use_dictionary": [*_ENCODED, "to"], "write_statistics": ["id", "from"], "store_schema": False}
@@ -22,21 +23,22 @@ def write(folder: Path, context: ExportContext) -> None:
         typed_buffer(folder, context) as buffer,
         ParquetWriter(folder / "nodes.parquet", _encoded(NODES), **_OPTIONS) as nodes,
         ParquetWriter(folder / "edges.parquet", _encoded(EDGES), **_OPTIONS) as edges,
-        ThreadPoolExecutor(2) as pool,
     ):
 
         def append_whole(batch: GraphBatch) -> None:
             (nodes if batch.kind == "nodes" else edges).write_table(batch.completed())
 
-        def write_partition(partition: Partition) -> None:
-            _write(
-                folder / partition.kind / f"{partition.stem}.parquet", map(_with_struct, pieces[partition])
-            )
+        write_behind(
+            batches(context), buffer.add, append_whole, then=partial(_write_by_type, folder, buffer, context)
+        )
 
-        write_behind(batches(context), append_whole, buffer.add)
-        largest_first = sorted(buffer.partitions(), key=buffer.size, reverse=True)
-        pieces = {partition: buffer.pieces(partition) for partition in largest_first}
-        for _ in pool.map(write_partition, pieces):
+
+def _write_by_type(folder: Path, buffer: TypedBuffer, context: ExportContext) -> None:
+    largest_first = sorted(buffer.partitions(), key=buffer.size, reverse=True)
+    paths = [folder / each.kind / f"{each.stem}.parquet" for each in largest_first]
+    tables = [map(_with_struct, buffer.pieces(each)) for each in largest_first]
+    with ThreadPoolExecutor(2) as pool:
+        for _ in pool.map(_write, paths, tables):
             context.tick("Writing the files by type")
 
 

@@ -142,8 +142,13 @@ def batches(context: ExportContext, *, shown: bool = True) -> Iterator[GraphBatc
     return _Tables(context, shown).batches()
 
 
-def write_behind(batches: Iterable[GraphBatch], *writers: Callable[[GraphBatch], object]) -> None:
-    """Each writer takes the batches in order, in a thread, while the next are read. None may use Django."""
+def write_behind(
+    batches: Iterable[GraphBatch], *writers: Callable[[GraphBatch], object], then: Callable[[], object] = bool
+) -> None:
+    """Each writer takes the batches in order, in a thread, while the next are read. None may use Django.
+
+    It calls `then` once the first writer has finished, which the others may not have.
+    """
     with ExitStack() as stack:
         pools = {write: stack.enter_context(ThreadPoolExecutor(1)) for write in writers}
         writing: deque[tuple[int, list[Future[object]]]] = deque()
@@ -156,6 +161,9 @@ def write_behind(batches: Iterable[GraphBatch], *writers: Callable[[GraphBatch],
             writing.append((batch.rows.nbytes, [pool.submit(write, batch) for write, pool in pools.items()]))
             while len(writing) > 2 and sum(size for size, _ in writing) > WAITING_BYTES:
                 finish_oldest()
+        for _, (first, *_) in writing:
+            first.result()
+        then()
         while writing:
             finish_oldest()
 
@@ -179,7 +187,7 @@ class _Tables:
             first = f"(SELECT min(n) FROM {some.nodes})"
             # As one number each, which NumPy sorts in a fraction of DuckDB's time.
             links = graph.links_in(some, distinct=False)
-            pairs = np.sort(db.arrays(f"SELECT (n - {first}) << 32 | target FROM {links}")[0])
+            pairs = np.sort(db.arrow(f"SELECT (n - {first}) << 32 | target FROM {links}")[0].to_numpy())
             pairs = pairs[np.diff(pairs, prepend=-1) > 0]
             starts, targets = pairs >> 32, pairs.astype(np.int32)
             starts, targets = starts[kept := self._wanted[targets]], targets[kept]
