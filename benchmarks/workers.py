@@ -5,6 +5,8 @@ import os
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
@@ -14,7 +16,15 @@ import httpx
 import numpy as np
 import psutil
 
-from benchmarks.harness import POSTGRESQL, make_catalogue, scratch_folder, scratch_portal, show
+from benchmarks.harness import (
+    POSTGRESQL,
+    Portal,
+    Timing,
+    make_catalogue,
+    scratch_folder,
+    scratch_portal,
+    show,
+)
 
 SHARED, ENDING = "Reading, mapping and storing", "Counting and publishing"
 STAGES = dict.fromkeys(("Reading", "Storing"), SHARED)
@@ -80,6 +90,24 @@ def ingest(catalogue: Path, workers: int) -> tuple[float, dict[str, Stage]]:
     return seconds, took
 
 
+def gain_apart(catalogue: Path) -> float:
+    """Of a second core, where two portals that share nothing each ingest this catalogue."""
+
+    def seconds(cores: Sequence[int]) -> float:
+        with ExitStack() as stack, ThreadPoolExecutor(len(cores)) as pool:
+            portals = [stack.enter_context(scratch_portal(catalogue, postgresql=True)) for _ in cores]
+            return max(each.seconds for each in pool.map(_ingest_on, cores, portals))
+
+    first, second, *_ = sorted(os.sched_getaffinity(0))
+    before, both, after = seconds([first]), seconds([first, second]), seconds([second])
+    return (before + after) / both
+
+
+def _ingest_on(core: int, portal: Portal) -> Timing:
+    os.sched_setaffinity(0, {core})  # Of this thread alone, whose child inherits it.
+    return portal.run("ingest")
+
+
 def best_gain(stages: dict[str, Stage]) -> float:
     """Of a second worker on two cores, if sharing cost nothing and the portal's other steps took no time."""
     shared, serial = stages[SHARED], stages[ENDING].database
@@ -95,12 +123,18 @@ def main() -> None:
     with scratch_folder() as folder:
         catalogue = make_catalogue(folder, rows)
         (one, stages), (two, _) = ingest(catalogue, 1), ingest(catalogue, 2)
+        apart = gain_apart(make_catalogue(folder, rows // 2))
     show(
         f"Two workers against one, {rows:,} rows",
         f"{one / two:7.2f} × as fast",
         f"on {psutil.cpu_count()} cores",
     )
     show("The most that PostgreSQL leaves room for", f"{best_gain(stages):7.2f} × as fast", "on 2 cores")
+    show(
+        "Two portals that share nothing, half the rows each",
+        f"{apart:7.2f} × as fast",
+        "as one after the other",
+    )
 
 
 if __name__ == "__main__":
