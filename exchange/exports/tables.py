@@ -161,8 +161,9 @@ def write_behind(
             writing.append((batch.rows.nbytes, [pool.submit(write, batch) for write, pool in pools.items()]))
             while len(writing) > 2 and sum(size for size, _ in writing) > WAITING_BYTES:
                 finish_oldest()
-        for _, (first, *_) in writing:
-            first.result()
+        for _, (first, *others) in writing:
+            for each in (first, *filter(Future.done, others)):
+                each.result()
         then()
         while writing:
             finish_oldest()

@@ -8,7 +8,6 @@ a run needs no second worker, and an error reads the same whoever met it.
 import json
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from datetime import datetime
 from functools import lru_cache
@@ -53,15 +52,19 @@ def make_part(claim: Claim[PartJob]) -> None:
         raise PortalError("This worker would map otherwise than the run does: a table or a plug-in differs.")
     input = MappedInput(recipe, run.fetched)
     input.notation = None if job.notation is None else Notation.from_json(job.notation)
-    with asynchronous_commits(), PartWriter(run) as parts:
-        terms = RunTerms(claim, run, _terms_met(run.pk, run.started), shared=True)
-        reports = _mapped(PartMaker(claim, run, input, parts, terms), _rows_of(job))
+    terms = RunTerms(claim, run, _terms_met(run.pk, run.started), shared=True)
+    try:
+        with asynchronous_commits(), PartWriter(run) as parts:
+            reports = _mapped(PartMaker(claim, run, input, parts, terms), job)
+    finally:
+        if not PartJob.objects.filter(run=run, status=JobStatus.QUEUED).exists():
+            _terms_met.cache_clear()
     claim.save(result=json.dumps([parts.parts, parts.counts().to_json(), reports]))
 
 
 @lru_cache(1)
 def _terms_met(run: int, started: datetime) -> KnownTerms:
-    """By this process, which makes one part at a time. The next has mostly the same values."""
+    """By this process, while more parts wait. It makes one at a time, and their values recur."""
     return defaultdict(TermIds)
 
 
@@ -163,19 +166,17 @@ class Sharing:
             if isinstance(job, PartJob) and job.pk not in taken:
                 # Should a worker have just begun, it loses its claim.
                 self._jobs().filter(pk=job.pk).delete()
-                self._line[place] = _mapped(self._maker, _rows_of(job))
+                self._line[place] = _mapped(self._maker, job)
                 default_storage.delete(job.file)
                 return True
         return False
 
 
-def _rows_of(job: PartJob) -> Iterator[DueRows]:
-    with default_storage.open(job.file) as file:
-        yield from DueRows.unpacked(file, job.size)
-
-
-def _mapped(maker: PartMaker, rows: Iterable[DueRows]) -> list[Report]:
-    with closing(ahead(each.mapped_by(maker.input) for each in rows)) as mapped:
+def _mapped(maker: PartMaker, job: PartJob) -> list[Report]:
+    with (
+        default_storage.open(job.file) as file,
+        closing(ahead(each.mapped_by(maker.input) for each in DueRows.unpacked(file, job.size))) as mapped,
+    ):
         reports = list(map(maker.add, mapped))
     maker.end_part()
     return reports

@@ -18,7 +18,7 @@ class TermQuerySet(models.QuerySet["Term"]):
         return self.filter(uses__gt=0)
 
     def of_fields(self, fields: Collection[Field | int]) -> "TermQuerySet":
-        """To read them all. SQLite then takes the index by state, which has them in the table's order."""
+        """Naming every state makes SQLite use `term_by_state`, and so read the table forwards."""
         return self.filter(state__in=Term.State.values, field__in=fields)
 
     def waiting(self) -> "TermQuerySet":

@@ -78,6 +78,19 @@ def test_a_failure_leaves_the_folder_as_it_was(ingested, exported):
     assert contents(folder) == before
 
 
+@pytest.mark.parametrize(
+    "step", ["typed_buffer.TypedBuffer.add", "tables.GraphBatch.completed", "parquet._write"]
+)
+def test_a_failure_in_any_thread_that_writes_fails_the_export(ingested, tmp_path, monkeypatch, step):
+    def fail(*arguments):
+        raise OSError("The disk is full.")
+
+    monkeypatch.setattr(f"exchange.exports.{step}", fail)
+    with pytest.raises(OSError, match="full"):
+        export("parquet", tmp_path / "out")
+    assert not list(tmp_path.glob("out/*"))
+
+
 def test_a_run_that_publishes_meanwhile_does_not_show(transactional_db, ingested, exported):
     def ingest():
         ingested.ingest()

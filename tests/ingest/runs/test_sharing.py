@@ -109,14 +109,19 @@ def test_a_worker_reads_a_number_as_the_whole_file_shows_it_without_reading_that
     assert large.graph().nodes["r0"]["year"] == 2021
 
 
-def test_a_worker_looks_a_value_up_only_for_its_first_part(large, monkeypatch):
+def test_a_worker_keeps_the_terms_that_it_has_met_while_parts_wait(large, monkeypatch):
+    def work_late(job):
+        for each in list(PartJob.objects.all()) if PartJob.objects.count() > 2 else ():
+            work(each)
+
     asked, stored_ids = [], terms.stored_ids
     monkeypatch.setattr(
         terms, "stored_ids", lambda field, texts: asked.extend(texts) or stored_ids(field, texts)
     )
-    _, _, made = run_with(work, monkeypatch)
+    _, _, made = run_with(work_late, monkeypatch)
     assert made >= 3
-    assert sorted(asked) == ["everywhere", "t0", "t1", "t2"]
+    assert asked.count("t0") == 1
+    assert sharing._terms_met.cache_info().currsize == 0
 
 
 def test_a_run_that_is_cancelled_leaves_no_job_and_no_file(large, monkeypatch):

@@ -125,6 +125,17 @@ def test_a_probe_reads_the_groups_of_which_a_file_tells_no_range(monkeypatch):
     assert probe(stored, ["word", "kind"], {"kind": Among(["x"])})["word"].to_pylist() == ["ant", "fly"]
 
 
+def test_a_store_keeps_the_statements_that_it_was_last_asked_about(parted):
+    def nodes(table):
+        return set(parted.db.column(f"SELECT node FROM {table}"))
+
+    first = parted.about(["c0", "c1"])
+    assert nodes(parted.reaching("statements", "c0", "c1").about(["c0"])) == {"c0"}
+    assert (parted.about(["c1", "c0"]), nodes(first)) == (first, {"c0", "c1"})
+    assert nodes(parted.about(["c2"])) == {"c2"}
+    assert first not in parted.db.column("SELECT table_name FROM duckdb_tables()")
+
+
 def test_a_damaged_part_is_not_passed_over(parted, monkeypatch):
     monkeypatch.setattr("ingest.store.reading.send_task", lambda name: None)
     files.delete(parted.parts[3].files["statements"].name)
