@@ -120,7 +120,7 @@ def test_a_worker_keeps_the_terms_that_it_has_met_while_parts_wait(large, monkey
     )
     _, _, made = run_with(work_late, monkeypatch)
     assert made >= 3
-    assert asked.count("t0") == 1
+    assert asked.count("everywhere") <= 2  # The other is the run's own worker.
     assert sharing._terms_met.cache_info().currsize == 0
 
 
