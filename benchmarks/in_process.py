@@ -1,6 +1,5 @@
 """For benchmarks that call the portal's functions and pages in their own process."""
 
-import gc
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -12,6 +11,7 @@ from django.core.management import call_command
 from django.test import Client
 
 from benchmarks.harness import latencies, scratch_folder, show
+from kgportal import garbage
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def signed_in(home: Path | None = None) -> Iterator[Client]:
         client = Client(headers={"Host": "localhost"})
         user, _ = User.objects.get_or_create(username="benchmark", role="curator")
         client.force_login(user, "django.contrib.auth.backends.ModelBackend")
-        gc.freeze()  # As every command does.
+        garbage.freeze()  # As every command does.
         yield client
 
 

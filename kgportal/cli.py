@@ -23,7 +23,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import BaseCommand, CommandError, load_command_class
 from django.db import DatabaseError, InterfaceError, OperationalError, connections
 
-from kgportal import APPS, __version__
+from kgportal import APPS, __version__, garbage
 from kgportal.db.upgrade import migrate_if_needed
 from kgportal.errors import PortalError, did_you_mean
 
@@ -122,7 +122,7 @@ def _run(name: str, app: str, arguments: list[str], own_process: bool) -> None:
     command = _load(name, app)
     if own_process and (unwanted := getattr(command, "never_imports", ())):
         sys.meta_path.insert(0, _Absent(unwanted))
-    gc.freeze()
+    garbage.freeze()
     gc.set_threshold(50_000, 50)  # Commands make rows by the million, and few cycles.
     gc.enable()
     options = vars(_parser(name, command).parse_args(arguments))

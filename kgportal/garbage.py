@@ -4,6 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _SELDOM = 5_000_000
+_freezes = False
+"""`gc.get_freeze_count` would tell, but goes through all that is frozen."""
+
+
+def freeze() -> None:
+    """Spare later collections all that exists now. Call it once a process has loaded what lasts."""
+    global _freezes
+    _freezes = True
+    gc.freeze()
 
 
 @contextmanager
@@ -27,5 +36,5 @@ def importing() -> Iterator[None]:
     modules = len(sys.modules)
     with seldom_collecting():
         yield
-        if gc.get_freeze_count() and len(sys.modules) > modules:
+        if _freezes and len(sys.modules) > modules:
             gc.freeze()

@@ -1,4 +1,3 @@
-import gc
 import os
 import time
 from contextlib import nullcontext
@@ -8,6 +7,7 @@ import pytest
 from django.db import connection
 
 from ingest.graph.index import upkeep
+from kgportal import garbage
 from kgportal.jobs import heartbeats
 
 SHARED = Path(os.environ.get("KGPORTAL_TEST_DATA", Path(__file__).resolve().parents[2] / "shared"))
@@ -79,7 +79,7 @@ def _no_heartbeat_in_a_transaction():
 
 def pytest_collection_finish():
     """Spares the garbage collector the million objects of modules and tests."""
-    gc.freeze()
+    garbage.freeze()
 
 
 @pytest.fixture(autouse=True)
