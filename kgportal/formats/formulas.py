@@ -1,7 +1,6 @@
 """Keeping a spreadsheet program from running a text as a formula."""
 
 import re
-from collections.abc import Iterable, Iterator
 
 # Leading apostrophes count as part of a formula, so that a value which has its own comes back whole.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
@@ -9,10 +8,6 @@ _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 
 def is_formula(value: str) -> bool:
     return bool(_FORMULA.match(value))
-
-
-def formulas_among(values: Iterable[str]) -> Iterator[str]:
-    return filter(_FORMULA.match, values)
 
 
 def neutralise(value: str) -> str:

@@ -13,7 +13,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from kgportal.formats.formulas import formulas_among, neutralise
+from kgportal.formats.formulas import is_formula, neutralise
 
 # Excel reads a file as UTF-8 only if it starts with a byte-order mark.
 _MARK = "\ufeff"
@@ -52,7 +52,7 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterato
     rows = chain([header], rows)
     while batch := list(islice(rows, 1000)):
         chunk, texts = io.StringIO(), {cell for row in batch for cell in row if isinstance(cell, str)}
-        if safe := {text: neutralise(text) for text in formulas_among(texts)}:
+        if safe := {text: neutralise(text) for text in filter(is_formula, texts)}:
             batch = [[safe.get(c, c) if isinstance(c, str) else c for c in row] for row in batch]
         csv.writer(chunk).writerows(batch)
         yield chunk.getvalue()
