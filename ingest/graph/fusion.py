@@ -158,9 +158,9 @@ class Fusion:
 
     def nodes(self, ids: Iterable[str], merges: Merges = NO_MERGES) -> list[Node]:
         """The nodes that these ids are part of, in the order of their own ids, the hidden ones too."""
-        if not ((wanted := merges.with_merged(ids)) and self.store.size("statements")):
+        if not (stated := self.about(wanted := merges.with_merged(ids), merges, kept=True)):
             return []
-        db, stated = self.store.db, self._under_leads(self.store.about(wanted), wanted, merges)
+        db = self.store.db
         corrections = Corrections(self.overrides, self.schema, merges, wanted)
         voted = corrections.values(self.votes.on(stated), f"(SELECT DISTINCT n, n AS id FROM {stated})")
         values = values_by_owner(db.all(f"FROM ({voted}) ORDER BY property"))
@@ -219,13 +219,14 @@ class Fusion:
         found = values_by_owner(voted)
         return [Values(found[n].shown, found[n].outvoted, terms[n]) for n in range(len(groups))]
 
-    def about(self, wanted: set[str], merges: Merges) -> str:
-        """The statements about these ids, with the node's own id as `n`. Empty if there can be none."""
+    def about(self, wanted: set[str], merges: Merges, *, kept: bool = False) -> str:
+        """The statements about these ids, with the node's own id as `n`. Empty if there can be none.
+
+        If `kept`, they are read once, and last as long as `Store.about` says.
+        """
         if not (wanted and self.store.size("statements")):
             return ""
-        return self._under_leads(self.store.look_up("statements", wanted), wanted, merges)
-
-    def _under_leads(self, found: str, wanted: set[str], merges: Merges) -> str:
+        found = self.store.about(wanted) if kept else self.store.look_up("statements", wanted)
         if not (merged := [(id, merges.leads[id]) for id in wanted & merges.leads.keys()]):
             return f"(SELECT node AS n, * FROM {found})"
         leads = self.store.db.table({"node": "TEXT", "lead": "TEXT"}, merged)
