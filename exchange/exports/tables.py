@@ -186,7 +186,8 @@ class _Tables:
         for some in graph.node_slices():
             yield (batch := self._nodes(some.nodes, some.values, self.shapes, "records"))
             first = f"(SELECT min(n) FROM {some.nodes})"
-            # As one number each, which NumPy sorts in a fraction of DuckDB's time.
+            # As one number each, which NumPy sorts in a fraction of DuckDB's time. Through Arrow, since
+            # `db.arrays` would import `numpy.ma`.
             links = graph.links_in(some, distinct=False)
             pairs = np.sort(db.arrow(f"SELECT (n - {first}) << 32 | target FROM {links}")[0].to_numpy())
             pairs = pairs[np.diff(pairs, prepend=-1) > 0]
