@@ -74,4 +74,8 @@ def format_named(name: str) -> Format:
 
 def format_of(file: str) -> Format | None:
     extension = PurePosixPath(file.lower().removesuffix(".gz")).suffix
-    return next((known for known in formats() if extension in known.extensions), None)
+
+    def among(known: tuple[Format, ...]) -> Format | None:
+        return next((each for each in known if extension in each.extensions), None)
+
+    return among(_BUILT_IN) or among(formats())  # Looking for plug-ins reads every installed package.

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Lock
-from typing import Self
+from typing import NamedTuple, Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -31,6 +31,15 @@ def reserve_row_ids(count: int) -> range:
     return range(counter.last - count + 1, counter.last + 1)
 
 
+class _Sealing(NamedTuple):
+    """A part that is being counted and written."""
+
+    first: int
+    last: int
+    counting: Future[None]
+    files: dict[str, Future[StoredFile | None]]
+
+
 class PartWriter:
     """Takes rows in the order of their ids. `parts` is complete after its `with` block."""
 
@@ -45,10 +54,7 @@ class PartWriter:
         self._drafting: Future[int] | None = None
         """The drafter's latest step, which gives the bytes that it adds. It alone changes what follows."""
         self._tables: dict[str, list[pa.Table]] = defaultdict(list)
-        self._counting: Future[None] | None = None
-        self._writing: dict[str, Future[StoredFile | None]] = {}
-        self._part: StoredPart
-        """The one that is being written, without its files."""
+        self._sealing: _Sealing | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -58,7 +64,7 @@ class PartWriter:
             if not failure:
                 self.flush()
                 self._await_drafter()
-                self._await_part()
+                self._await_part(self._sealing)
 
     @property
     def is_full(self) -> bool:
@@ -83,8 +89,8 @@ class PartWriter:
     def counts(self) -> Counts:
         """Of the parts that have ended, written or not."""
         self._await_drafter()
-        if self._counting:
-            self._counting.result()
+        if self._sealing:
+            self._sealing.counting.result()
         return self._counts
 
     def _count(self, counts: Counts) -> None:
@@ -103,22 +109,22 @@ class PartWriter:
     def _seal(self, last_draft: Future[int] | None) -> int:
         if last_draft:
             last_draft.result()
-        self._await_part()
         # The pieces are freed now, for the next part to use.
         draft = {name: pa.concat_tables(self._tables.pop(name)).combine_chunks() for name in [*self._tables]}
         first, last = pc.min_max(draft["rows"]["row_id"]).as_py().values()
-        self._part, stem = StoredPart(first, last, {}), new_stem(self._run)
-        self._counting = self._sealers.submit(lambda: self._count(Counts.of_tables(draft)))
+        counting = self._sealers.submit(lambda: self._count(Counts.of_tables(draft)))
+        stem, files = new_stem(self._run), {}
         for name in [*draft, *(["ends"] if "edges" in draft else [])]:
             table = draft["edges" if name == "ends" else name].select(list(COLUMNS[name]))
-            file = f"{stem}.{name}.parquet"
-            self._writing[name] = self._sealers.submit(write_sorted, table, ORDERS[name], file)
+            files[name] = self._sealers.submit(write_sorted, table, ORDERS[name], f"{stem}.{name}.parquet")
+        # The sealers have their next work at hand, but no third part is drafted before the first is written.
+        earlier, self._sealing = self._sealing, _Sealing(first, last, counting, files)
+        self._await_part(earlier)
         return 0
 
-    def _await_part(self) -> None:
-        if self._counting:
-            self._counting.result()
-            written = {name: file for name, each in self._writing.items() if (file := each.result())}
-            self.parts.append(self._part._replace(files=written))
-            self._counting, self._writing = None, {}
+    def _await_part(self, part: _Sealing | None) -> None:
+        if part:
+            part.counting.result()
+            written = {name: file for name, each in part.files.items() if (file := each.result())}
+            self.parts.append(StoredPart(part.first, part.last, written))
             pa.default_memory_pool().release_unused()  # Neither NumPy nor DuckDB can use what Arrow keeps.

@@ -62,7 +62,7 @@ def _store_resolved(field: Field, ids: dict[str, int]) -> None:
     for text, id in ids.items():
         new = outcomes[text]
         choices = json.dumps(new.choices) if new.choices else None
-        rows.append((id, field.pk, text, keys[text], 0, str(new.state), new.rule, new.tier, choices))
+        rows.append((id, field.id, text, keys[text], 0, str(new.state), new.rule, new.tier, choices))
     bulk.insert(Term, (*_NEW, "rule", "tier", "choices"), rows)
     links = _links(resolver, field, outcomes)
     bulk.insert(Link, _LINK, ((id, *link) for text, id in ids.items() for link in links[text]))

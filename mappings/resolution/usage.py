@@ -55,7 +55,8 @@ def changed_counts(concepts: QuerySet[Concept]) -> dict[int, int]:
     )
     rows = list(sums.filter(~Q(uses=F("total")) | Q(terms__gt=1)).values_list("id", "uses", "total", "terms"))
     excess = _repeats([id for id, *_, terms in rows if terms > 1])
-    return {id: new for id, old, total, _ in rows if (new := max(total - excess[id], min(total, 1))) != old}
+    counts = ((id, old, max(total - excess[id], 1) if terms > 1 else total) for id, old, total, terms in rows)
+    return {id: new for id, old, new in counts if new != old}
 
 
 def sharing_rows(concepts: Collection[int]) -> list[tuple[int, frozenset[int]]]:
