@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from exchange.exports.context import ExportContext
+from exchange.exports.graph_batches import SCHEMAS, GraphBatch, write_behind
 from exchange.exports.manifest import new_digest
-from exchange.exports.tables import SCHEMAS, GraphBatch, batches, write_behind
+from exchange.exports.tables import batches
 
 
 def write(folder: Path, context: ExportContext) -> None:

@@ -4,8 +4,9 @@ import pandas as pd
 import pyarrow as pa
 
 from exchange.exports.context import ExportContext
+from exchange.exports.graph_batches import EDGES, NODES
 from exchange.exports.safe_names import renamed
-from exchange.exports.tables import EDGES, NODES, batches
+from exchange.exports.tables import batches
 from exchange.exports.typed_buffer import TypedBuffer, typed_buffer
 from kgportal.files.names import UniqueNames
 from kgportal.snapshots import snapshot

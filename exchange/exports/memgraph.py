@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from exchange.exports.context import ExportContext
 from exchange.exports.csv_files import append_csv, start_csv
 from exchange.exports.flat import Characters, property_names, unused, writable
-from exchange.exports.tables import Partition, batches
+from exchange.exports.graph_batches import Partition
+from exchange.exports.tables import batches
 from exchange.exports.typed_buffer import PropertyColumn, TypedBuffer, typed_buffer
 
 CONVERSIONS = {"integer": "toInteger", "number": "toFloat", "boolean": "toBoolean", "date": "date"}

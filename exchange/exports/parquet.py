@@ -10,7 +10,8 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
 from exchange.exports.context import ExportContext
-from exchange.exports.tables import EDGES, NODES, GraphBatch, batches, write_behind
+from exchange.exports.graph_batches import EDGES, NODES, GraphBatch, write_behind
+from exchange.exports.tables import batches
 from exchange.exports.typed_buffer import Piece, TypedBuffer, typed_buffer
 
 _ENCODED = ("label", "relation")

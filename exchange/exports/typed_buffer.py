@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from exchange.exports.context import ExportContext
-from exchange.exports.tables import TEXTS, GraphBatch, Partition, PropertyShape
+from exchange.exports.graph_batches import TEXTS, GraphBatch, Partition
+from exchange.exports.json_properties import PropertyShape
 from ingest.store.reading import Store
 from kgportal.columnar.arrays import in_one_piece
 from mappings.models import NAME

@@ -113,6 +113,10 @@ class Graph:
         """All records, as in `NodeSlice.nodes`."""
         return f"(SELECT n, id, type, rival_types, entries FROM {self._numbered[0]})"
 
+    def types(self) -> list[str]:
+        """Those that its records have, in the order of the first of each."""
+        return self.db.column(f"SELECT type FROM {self._types_reaching('', '')} GROUP BY 1 ORDER BY min(id)")
+
     def types_of(self, ids: Collection[str]) -> dict[str, str]:
         """Of the records that have these as their own ids."""
         return dict(self.db.all(f"FROM {self._types_reaching('', '')} WHERE {self.db.among('id', ids)}"))

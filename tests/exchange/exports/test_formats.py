@@ -14,6 +14,7 @@ from pyoxigraph import NamedNode, RdfFormat, Store, parse
 from exchange.exports import context
 from exchange.models.exports import FORMATS
 from exchange.triples.iris import Iris
+from ingest.graph import slices
 from kgportal.errors import PortalError
 from mappings.models import Property
 from tests.exchange.exports.consumers import neo4j_arguments, read_memgraph, read_neo4j
@@ -211,15 +212,17 @@ def test_names_stay_text_in_headers_cypher_and_file_names(build, exported):
     assert len(list(graph.predicate_objects(rdflib.URIRef(f"{BASE}n0")))) == 1 + len(names)
 
 
-def test_types_that_would_share_a_file_get_one_each(build, exported):
+@pytest.mark.parametrize("per_slice", [1, slices.SLICE])
+def test_types_that_would_share_a_file_get_one_each(build, exported, monkeypatch, per_slice):
+    monkeypatch.setattr(slices, "SLICE", per_slice)
     types = ["concept", "gene", "Gene"]
     nodes = {
         f"e{n}": {"type": type, "id": {"constant": type}, "properties": {"keyword": "k"}}
         for n, type in enumerate(types)
     }
     build({"types": {type: {} for type in types}}, {"nodes": nodes}, [{"k": "maps"}])
-    stems = {path.stem.lower() for path in (exported("csv") / "nodes").iterdir()}
-    assert stems == {"concept", "concept_2", "gene", "gene_2"}
+    stems = {path.stem for path in (exported("csv") / "nodes").iterdir()}
+    assert stems == {"concept", "Concept_2", "Gene", "gene_2"}
 
 
 def test_a_record_with_a_concepts_uri_is_one_node(catalogue, exported):

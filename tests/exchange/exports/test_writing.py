@@ -79,7 +79,7 @@ def test_a_failure_leaves_the_folder_as_it_was(ingested, exported):
 
 
 @pytest.mark.parametrize(
-    "step", ["typed_buffer.TypedBuffer.add", "tables.GraphBatch.completed", "parquet._write"]
+    "step", ["typed_buffer.TypedBuffer.add", "graph_batches.GraphBatch.completed", "parquet._write"]
 )
 def test_a_failure_in_any_thread_that_writes_fails_the_export(ingested, tmp_path, monkeypatch, step):
     def fail(*arguments):
