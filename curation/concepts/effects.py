@@ -1,5 +1,6 @@
 """What a planned decision on concepts would do, for a preview."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from mappings.history.concepts import Concepts
 from mappings.history.optimistic_lock import version_of
 from mappings.models import Link
 from mappings.own_concepts.draft import Draft
+from mappings.resolution.usage import rows_holding
 from vocabularies.concept_states import State
 from vocabularies.skos.data import LINKS, ConceptData
 from vocabularies.skos.sheet_cells import BROADER, KEY, Cells, cells_of, heading_of, in_order
@@ -93,8 +95,11 @@ def _uses_of_lost_texts(before: Mapping[str, State | None], after: Mapping[str, 
         if (keys := keys_of([_data(uri, old)]) - keys_of([_data(uri, new)]))
     }
     links = Link.objects.filter(concept__uri__in=each_of(lost), term__rule=None)
-    rows = links.values_list("concept__uri", "term__key", "term__uses")
-    return sum(uses for uri, key, uses in rows if key in lost[uri])
+    terms = defaultdict(list)
+    for uri, key, term in links.values_list("concept__uri", "term__key", "term"):
+        if key in lost[uri]:
+            terms[uri].append(term)
+    return rows_holding(terms).total()
 
 
 def _data(uri: str, state: State) -> ConceptData:

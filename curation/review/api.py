@@ -50,14 +50,14 @@ class CandidateSerializer(QueuedSerializer):
     uri = serializers.CharField()
     label = serializers.CharField()  # type: ignore[assignment]
     vocabulary = serializers.CharField(source="vocabulary.code")
-    occurrences = serializers.IntegerField(source="uses", help_text="The sum over its origins.")
+    occurrences = serializers.IntegerField(source="uses", help_text="The rows that hold it.")
 
 
 class WaitingValueSerializer(QueuedSerializer):
     property = serializers.CharField(source="field.property.name")
     value = serializers.CharField(source="text")
     state = serializers.CharField(help_text="`ambiguous`, `stale` or `unmatched`.")
-    occurrences = serializers.IntegerField(source="total", help_text="The sum over its origins.")
+    occurrences = serializers.IntegerField(source="total", help_text="The rows that hold it.")
     choices = serializers.SerializerMethodField(help_text="The URIs that an ambiguous value matches.")
 
     def get_choices(self, term: Term) -> list[str]:

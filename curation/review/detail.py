@@ -8,6 +8,7 @@ from curation.review.items import QueueItem, described, in_clusters
 from curation.review.origins import QueueOrigin, candidate_origins, value_origins
 from mappings.decisions.splits import parts_of
 from mappings.models import KEYWORD, Field, Property, Term
+from mappings.resolution.usage import rows_holding
 from mappings.suggestions import Suggestion, notice, suggest
 from mappings.suggestions.authorities import services_notice
 from vocabularies.models import Concept, Posting
@@ -52,7 +53,8 @@ def detail_of(thing: Concept | Term) -> Detail | None:
         return None
     terms = [origin.term for origin in origins]
     aim = terms[0].field.property if terms else Property.objects.get(name=KEYWORD)
-    (item,) = described([QueueItem(thing, sum(term.uses for term in terms))])
+    uses = thing.uses if isinstance(thing, Concept) else rows_holding({0: [term.pk for term in terms]})[0]
+    (item,) = described([QueueItem(thing, uses)])
     variants = in_clusters([item.cluster]).exclude(pk=thing.pk).order_by("-uses", "id")
     return Detail(
         item,

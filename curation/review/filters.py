@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from django import forms
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from curation.recommendations.hiding import hiding
+from curation.review.value_uses import value_uses
 from ingest.models import LogEntry, TermCountChange
 from kgportal.text import key_of, spelling_of
 from kgportal.web.forms import cleaned
@@ -162,9 +163,7 @@ class Filter:
 
     def _narrowed(self, found: QuerySet[Term], same: QuerySet[Term]) -> QuerySet[Any]:
         """`same` is a subquery for all the terms that are one item with the outer one."""
-        found = found.annotate(
-            total=Subquery(same.values("text").annotate(total=Sum("uses")).values("total"))
-        )
+        found = found.annotate(total=value_uses(found, same))
         if self.q:
             found = found.filter(having(self.q))
         if self.source or self.property:

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Exists, IntegerField, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from curation.review.filters import Filter
+from curation.review.value_uses import value_uses
 from mappings.models import Recommendation, Term
 
 
@@ -17,11 +18,11 @@ def recommendations(chosen: Filter) -> QuerySet[Any]:
         field__property=OuterRef("term__field__property"),
         state=OuterRef("term__state"),
     )
-    total = twins.values("text").annotate(total=Sum("uses")).values("total")
+    total = value_uses(Term.objects.filter(recommendation__isnull=False), twins, "term")
     wanted = Q(Exists(chosen.candidates().filter(pk=OuterRef("concept"))))
     wanted |= Q(term__in=chosen.values().values("pk"))
     wanted |= Q(term__in=chosen.hiding().values("pk"), action=Recommendation.Action.MAP)
     found = Recommendation.objects.filter(wanted).defer("evidence")
-    return found.annotate(uses=Coalesce("concept__uses", Subquery(total))).order_by(
+    return found.annotate(uses=Coalesce("concept__uses", total, output_field=IntegerField())).order_by(
         "-confidence", "-uses", "id"
     )

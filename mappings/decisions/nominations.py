@@ -16,6 +16,7 @@ from mappings.decisions.wording import listing
 from mappings.history.kinds import Kind, Reference, RefType, State, subject_of
 from mappings.history.log import already_decided_error, decide
 from mappings.models import Decision, Nomination, Term
+from mappings.resolution.usage import rows_holding
 from vocabularies.models import Vocabulary
 
 COLUMNS = ("vocabulary", "value", "note", "occurrences", "sources", "noted by", "date")
@@ -48,15 +49,16 @@ def remove_nomination(user: User | None, nomination: Nomination) -> Decision:
 
 def nomination_rows(nominations: QuerySet[Nomination]) -> Iterator[tuple[object, ...]]:
     for some in batched(nominations.select_related("vocabulary", "decision")):
-        uses: dict[str, list[tuple[int, str]]] = {key_of(each.key): [] for each in some}
-        terms = Term.objects.used().filter(key__in=uses)
-        for key, count, source in terms.values_list("key", "uses", "field__mapping__name"):
-            uses[key].append((count, source))
+        sources: dict[str, dict[int, str]] = {key_of(each.key): {} for each in some}
+        terms = Term.objects.used().filter(key__in=sources)
+        for key, id, source in terms.values_list("key", "id", "field__mapping__name"):
+            sources[key][id] = source
+        uses = rows_holding(sources)
         for each in some:
             yield (
                 *(each.vocabulary.code, each.value, each.note),
-                sum(count for count, _ in uses[key_of(each.key)]),
-                ", ".join(sorted({source for _, source in uses[key_of(each.key)]})),
+                uses[key_of(each.key)],
+                ", ".join(sorted(set(sources[key_of(each.key)].values()))),
                 *((each.decision.author, each.decision.created.date()) if each.decision else ("", "")),
             )
 

@@ -1,8 +1,8 @@
 """Stored usage counts, which pages read instead of counting rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
-from typing import Any, TypedDict
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, TypedDict, TypeVar
 
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
@@ -12,6 +12,8 @@ from mappings.models import KEYWORD, Field, Link, Term
 from mappings.models.terms import TermQuerySet
 from mappings.signals import repeats_wanted
 from vocabularies.models import Concept
+
+K = TypeVar("K")
 
 _COUNTED_AS = {
     Term.State.MAPPED: "matched",
@@ -54,30 +56,46 @@ def changed_counts(concepts: QuerySet[Concept]) -> dict[int, int]:
         total=Coalesce(Sum("links__term__uses"), 0), terms=Count("links", filter=Q(links__term__uses__gt=0))
     )
     rows = list(sums.filter(~Q(uses=F("total")) | Q(terms__gt=1)).values_list("id", "uses", "total", "terms"))
-    excess = _repeats([id for id, *_, terms in rows if terms > 1])
+    excess = _repeats(sharing_rows([id for id, *_, terms in rows if terms > 1]))
     counts = ((id, old, max(total - excess[id], 1) if terms > 1 else total) for id, old, total, terms in rows)
     return {id: new for id, old, new in counts if new != old}
 
 
 def sharing_rows(concepts: Collection[int]) -> list[tuple[int, frozenset[int]]]:
     """Each group of a concept's terms that may share a row, as only those of one dataset can."""
-    spellings = defaultdict(list)
     links = Link.objects.filter(concept__in=bulk.each_of(concepts))
-    for concept, mapping, term, uses in links.values_list(
-        "concept", "term__field__mapping", "term", "term__uses"
-    ):
+    return _by_dataset(links.values_list("concept", "term", "term__field__mapping", "term__uses"))
+
+
+def rows_holding(groups: Mapping[K, Collection[int]]) -> Counter[K]:
+    """For each group of terms' ids, how many published rows hold any of them."""
+    terms = Term.objects.filter(id__in=bulk.each_of({id for ids in groups.values() for id in ids}))
+    known = {row[0]: row for row in terms.values_list("id", "field__mapping", "uses")}
+    members, rows = (
+        [(owner, *known[id]) for owner, ids in groups.items() for id in ids if id in known],
+        Counter[K](),
+    )
+    for owner, *_, uses in members:
+        rows[owner] += uses
+    return rows - _repeats(_by_dataset(members))
+
+
+def _by_dataset(members: Iterable[tuple[K, int, int, int]]) -> list[tuple[K, frozenset[int]]]:
+    """An owner's several used terms in one dataset, from each term's owner, id, mapping and uses."""
+    spellings = defaultdict(list)
+    for owner, term, mapping, uses in members:
         if uses:  # As a condition it would mislead PostgreSQL, whose statistics are from before the run.
-            spellings[concept, mapping].append(term)
-    return [(concept, frozenset(terms)) for (concept, _), terms in spellings.items() if len(terms) > 1]
+            spellings[owner, mapping].append(term)
+    return [(owner, frozenset(terms)) for (owner, _), terms in spellings.items() if len(terms) > 1]
 
 
-def _repeats(concepts: Collection[int]) -> Counter[int]:
-    """By how many their terms' uses exceed their rows."""
-    groups, excess = sharing_rows(concepts), Counter[int]()
+def _repeats(groups: list[tuple[K, frozenset[int]]]) -> Counter[K]:
+    """By how many the uses of each owner's terms exceed its rows."""
+    excess = Counter[K]()
     answers: list[Any] = repeats_wanted.send(Term, groups={terms for _, terms in groups}) if groups else []
     for _, found in answers:
-        for concept, terms in groups:
-            excess[concept] += found[terms]
+        for owner, terms in groups:
+            excess[owner] += found[terms]
     return excess
 
 

@@ -1,15 +1,17 @@
 """A table's entries a page at a time."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import Q, QuerySet
 
 from kgportal.text import key_of
 from mappings.history.kinds import subject_of
 from mappings.history.table_entries import TableEntry, entries_of
 from mappings.models import Decision, Rule, Table, Term
+from mappings.resolution.usage import rows_holding
 from mappings.tables.edits import version_of
 from vocabularies.models import Concept
 
@@ -52,7 +54,12 @@ def entry_keys(table: Table, query: str = "", *, patterns: bool | None = None) -
 def listed(table: Table, keys: Sequence[tuple[str, str]]) -> list[Listed]:
     wanted = table.rules.filter(match__in={match for match, _ in keys}, lookup__in={each for _, each in keys})
     rules = list(wanted.select_related("concept__vocabulary", "decision").order_by("id"))
-    uses = dict(Term.objects.filter(rule__in=rules).values_list("rule").annotate(Sum("uses")))
+    terms = defaultdict(list)
+    for match, lookup, id in Term.objects.filter(rule__in=rules).values_list(
+        "rule__match", "rule__lookup", "id"
+    ):
+        terms[match, lookup].append(id)
+    uses = rows_holding(terms)
     rows: dict[tuple[str, str], list[Rule]] = {}
     for rule in rules:
         rows.setdefault((rule.match, rule.lookup), []).append(rule)
@@ -62,7 +69,7 @@ def listed(table: Table, keys: Sequence[tuple[str, str]]) -> list[Listed]:
             entries[subject_of(table.name, *key)],
             [rule.concept for rule in rows[key] if rule.concept],
             rows[key][0].decision,
-            sum(uses.get(rule.pk, 0) for rule in rows[key]),
+            uses[key],
         )
         for key in keys
         if key in rows

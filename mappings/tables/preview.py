@@ -7,6 +7,7 @@ from mappings.history.table_entries import TableEntry
 from mappings.language.patterns import RulePatterns
 from mappings.models import Rule, Table, Term
 from mappings.resolution.table_scope import precedence, terms_of
+from mappings.resolution.usage import rows_holding
 
 MOST_TRIED = 50_000
 """A preview runs on every key press, so it tries a pattern on only this many values, the most used."""
@@ -30,24 +31,24 @@ def preview(table: Table, entry: TableEntry, instead_of: TableEntry | None = Non
     if entry.match != Rule.Match.PATTERN:
         terms = terms.filter(key=key_of(entry.value))
     columns = ("rule__table", "rule__match", "rule__position", "rule__lookup")
-    rows = list(terms.values_list("id", "text", "uses", "state", *columns)[:MOST_TRIED])
+    rows = list(terms.values_list("id", "text", "state", *columns)[:MOST_TRIED])
     tables = Table.objects.in_bulk()
     position = instead_of.position if instead_of and instead_of.match == entry.match else float("inf")
     own = precedence(table, entry.match, position)
     leaving = instead_of and (table.pk, instead_of.match, instead_of.lookup)
-    reached, shadowed = [], 0
-    for id, text, uses, state, other, match, place, lookup in rows:
+    reached, shadowed = {}, 0
+    for id, text, state, other, match, place, lookup in rows:
         if not _fits(entry, text):
             continue
         if other and (other, match, lookup) != leaving and precedence(tables[other], match, place) < own:
             shadowed += 1
         else:
-            reached.append((id, uses, state))
+            reached[id] = state
     return Preview(
-        list(Term.objects.filter(pk__in=[id for id, _, _ in reached[:_SHOWN]]).order_by("-uses", "id")),
+        list(Term.objects.filter(pk__in=list(reached)[:_SHOWN]).order_by("-uses", "id")),
         len(reached),
-        sum(uses for _, uses, _ in reached),
-        sum(state == Term.State.MAPPED for _, _, state in reached),
+        rows_holding({entry.value: list(reached)}).total(),
+        sum(state == Term.State.MAPPED for state in reached.values()),
         shadowed,
         len(rows) == MOST_TRIED,
     )

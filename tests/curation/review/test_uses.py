@@ -1,0 +1,65 @@
+"""Wherever uses are shown, a row counts once, however often it holds the value."""
+
+import re
+
+import pytest
+from django.core.management import call_command
+
+from mappings.decisions.nominations import nomination_rows
+from mappings.history.table_entries import TableEntry
+from mappings.models import Nomination, Table, Term
+from mappings.tables.listing import entry_keys, listed
+from mappings.tables.preview import preview
+from vocabularies.models import Concept, Vocabulary
+
+ROWS = """
+    id,title,year,activities,topics,teams,after,more
+    c1,One,,Mapping|studying|Studying,Zork|zork,,,Mapping
+    c2,Two,,STUDYING,zork,,,Mapping
+    """
+
+
+@pytest.fixture
+def repeating(catalogue):
+    one = '{column: activities, split: "|", table: activities}'
+    catalogue.edit("sources/courses.yaml", one, f"[{one}, {{column: more}}]")
+    catalogue.write("courses.csv", ROWS)
+    catalogue.load()
+    catalogue.ingest()
+    assert sum(Term.objects.values_list("uses", flat=True)) == 9
+    return catalogue
+
+
+@pytest.mark.parametrize("value", ["zork", "mapping"])
+def test_the_queue_and_its_item_agree(repeating, viewer_client, value):
+    page = viewer_client.get(f"/review/?q={value}").text
+    assert re.findall(r'(\d+)<span class="visually-hidden"> uses', page) == ["2"]
+    assert re.findall(r"· (\d+) uses? ·", page) == ["2"]
+
+
+@pytest.mark.parametrize(
+    ("route", "counts"), [("candidates", [2]), ("waiting-values", [2]), ("recommendations", [2, 2])]
+)
+def test_the_api_counts_rows(repeating, viewer_api, route, counts):
+    assert [each["occurrences"] for each in viewer_api.get(f"/api/v1/{route}/").json()["results"]] == counts
+
+
+def test_a_rule_and_its_preview_count_rows(repeating):
+    table = Table.objects.get(name="activities")
+    assert {each.entry.value: each.uses for each in listed(table, entry_keys(table))} == {
+        "studying": 2,
+        "misc": 0,
+    }
+    found = preview(table, TableEntry("studying"), TableEntry("studying"))
+    assert (found.values, found.uses) == (3, 2)
+
+
+def test_a_request_to_an_owner_counts_rows(repeating):
+    Nomination.objects.create(vocabulary=Vocabulary.objects.get(code="activities"), key="zork", value="Zork")
+    assert [row[3] for row in nomination_rows(Nomination.objects.all())] == [2]
+
+
+def test_an_upgrade_corrects_the_counts_by_spelling(repeating):
+    Concept.objects.filter(key="zork").update(uses=3)
+    call_command("migrate", verbosity=0)
+    assert repeating.awaiting() == {"zork": 2}
