@@ -56,6 +56,10 @@ def confirm(user: User | None, run: Run) -> None:
             yield
 
     require_held()
+    if not Store.kept(run):
+        raise ConflictError(
+            f"A part of run {run.pk} is missing or damaged. Discard it, and run the source again."
+        )
     publish(run, while_held())
     run_ended.send_robust(Run, run=run)
 

@@ -8,6 +8,7 @@ from ingest.graph.signals import concept_ends_changed, edges_counted, nodes_chan
 from ingest.models import Run, Source
 from ingest.run_kinds import SOURCE
 from ingest.signals import run_ended
+from kgportal.backups import damage_wanted
 from mappings.signals import made_private, repeats_wanted
 
 
@@ -50,6 +51,13 @@ def review_waiting_edges_of_small_graph(**signal: Any) -> None:
 
     if max(map(Store.live().size, ("edges", "statements"))) <= FEW_EDGES:
         review_all_waiting_edges()
+
+
+@receiver(damage_wanted)
+def list_damage(**signal: Any) -> list[str]:
+    from ingest.store.damage import damage
+
+    return list(damage())
 
 
 @receiver(made_private)

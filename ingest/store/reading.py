@@ -1,23 +1,21 @@
 """The one way to read stored rows."""
 
-import math
-import time
+from array import array
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import copy
 from functools import cache, cached_property, lru_cache
+from hashlib import blake2b
 from typing import NamedTuple, Self
 
 from ingest.models import Dataset, Run
 from ingest.store.curated import curated_rows
+from ingest.store.damage import DamagedPartError
 from ingest.store.parts import COLUMNS, ORDERS, Fact, StoredPart, facts_of, names_in
 from kgportal.columnar import bloom, files, spans
 from kgportal.columnar.engine import FEW, Session
 from kgportal.db.bulk import batched
-from kgportal.errors import PortalError
-from kgportal.files import place_of
-from kgportal.jobs.runner import send_task
 
 PARTS_AT_ONCE = 8
 
@@ -41,20 +39,6 @@ class Edge(NamedTuple):
     end: str
     key: str
     facts: tuple[Fact, ...]
-
-
-class DamagedPartError(PortalError):
-    _reported = -math.inf
-
-    def __init__(self, name: str) -> None:
-        dataset = Dataset.objects.filter(pk=int(name.split("/")[1])).first()
-        super().__init__(
-            f"A part of the stored graph is missing or damaged: {place_of(name)}. The next run of {dataset} "
-            "rebuilds it from the landing files. A worker starts that run by itself."
-        )
-        if time.monotonic() > DamagedPartError._reported + 60:
-            DamagedPartError._reported = time.monotonic()
-            send_task("ingest.runs.tasks.rebuild_damaged")
 
 
 class Store:
@@ -134,9 +118,8 @@ class Store:
 
     def _files(self, table: str) -> str:
         stored = [part.files[table] for part in self.parts if table in part.files]
-        for file in () if files.are_whole(stored) else stored:
-            if not files.is_whole(file):
-                raise DamagedPartError(file.name)
+        if lost := files.first_damaged(stored):
+            raise DamagedPartError(lost.name)
         return files.relation(stored) if stored else ""
 
     def look_up(self, table: str, keys: Collection[str]) -> str:
@@ -243,7 +226,8 @@ class Store:
         needed = ("uses", "withdrawn")
         parts = [p for p in self.parts if all(files.is_whole(p.files[t]) for t in needed if t in p.files)]
         known = _repeats_in(frozenset(names_in(parts)))
-        if due := [group for group in groups if group not in known]:
+        digests = {group: blake2b(array("q", sorted(group)), digest_size=16).digest() for group in groups}
+        if due := [group for group, digest in digests.items() if digest not in known]:
             terms, excess = frozenset().union(*due), Counter[int]()
             pairs = ((term, number) for number, group in enumerate(due) for term in group)
             members = self.db.table({"term": "BIGINT", "grouped": "INT"}, pairs)
@@ -257,11 +241,14 @@ class Store:
                     FROM held SEMI JOIN ({mixed}) USING (grouped, row_id) GROUP BY 1"""
                 )
                 excess.update(dict(found))
-            known |= {group: excess[number] for number, group in enumerate(due)}
-        return {group: known[group] for group in groups}
+            known |= {digests[group]: excess[number] for number, group in enumerate(due)}
+        return {group: known[digest] for group, digest in digests.items()}
 
 
 @lru_cache(1)
-def _repeats_in(names: frozenset[str]) -> dict[frozenset[int], int]:
-    """What has been counted in these files, which never change. So publishing can count ahead."""
+def _repeats_in(names: frozenset[str]) -> dict[bytes, int]:
+    """What has been counted in these files, which never change. So publishing can count ahead.
+
+    A group goes by its digest, since the previews of patterns ask about many large ones.
+    """
     return {}

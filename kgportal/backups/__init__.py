@@ -10,6 +10,11 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 TABLES = "tables/"
 FILES = "files/"
+LEASE = "old files"
+"""A backup holds it, and so does retention, which would delete files that the backup's rows still name."""
+
+damage_wanted = Signal()
+"""Asks for messages about files that the database names, but that are missing or damaged."""
 
 restored = Signal()
 """Sent at the end of the transaction that puts a backup in the place of the database."""

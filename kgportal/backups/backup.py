@@ -12,7 +12,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from kgportal import __version__
-from kgportal.backups import FILES, FORMAT, MANIFEST, TABLES
+from kgportal.backups import FILES, FORMAT, MANIFEST, TABLES, damage_wanted
 from kgportal.backups.tables import LEFT_OUT, stored_models, write_rows
 from kgportal.db.upgrade import applied_migrations
 from kgportal.errors import PortalError
@@ -20,8 +20,13 @@ from kgportal.files import DERIVED, stored_files
 from kgportal.snapshots import snapshot
 
 
-def back_up(path: Path, *, force: bool = False, tick: Callable[[str], None] = lambda doing: None) -> None:
-    """Write one consistent state while the portal keeps running. The file appears whole or not at all."""
+def back_up(
+    path: Path, *, force: bool = False, tick: Callable[[str], None] = lambda doing: None
+) -> list[str]:
+    """Write one consistent state while the portal keeps running. The file appears whole or not at all.
+
+    Hold `LEASE` meanwhile. It gives the damage that the portal has, and so the backup too.
+    """
     if path.is_dir():
         raise PortalError(f"{path} is a folder. Name a file, such as {path / 'portal.zip'}.")
     if path.exists() and not force:
@@ -32,23 +37,27 @@ def back_up(path: Path, *, force: bool = False, tick: Callable[[str], None] = la
         draft.touch(mode=0o600)  # It holds the hashes of passwords.
         with draft.open("wb") as file:
             with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-                _write_database(archive, tick)
+                with snapshot():
+                    damage = [each for _, found in damage_wanted.send(None) for each in found or ()]
+                    if damage and path.exists():
+                        refusal = f"So {path} was not replaced. To back up all the same, name a new file."
+                        raise PortalError("\n".join([*damage, refusal]))
+                    _write_database(archive, tick)
                 # A file is stored before any row names it, so these are all that the rows need.
                 _write_files(archive, tick)
             file.flush()
             os.fsync(file)
         draft.replace(path)
+    return damage
 
 
 def _write_database(archive: ZipFile, tick: Callable[[str], None]) -> None:
-    rows = {}
-    with snapshot():
-        migrations = sorted(applied_migrations())
-        for label, model in stored_models(apps).items():
-            if label not in LEFT_OUT:
-                tick(f"Table {label}")
-                with archive.open(f"{TABLES}{label}.jsonl", "w", force_zip64=True) as file:
-                    rows[label] = write_rows(model, file)
+    rows, migrations = {}, sorted(applied_migrations())
+    for label, model in stored_models(apps).items():
+        if label not in LEFT_OUT:
+            tick(f"Table {label}")
+            with archive.open(f"{TABLES}{label}.jsonl", "w", force_zip64=True) as file:
+                rows[label] = write_rows(model, file)
     made = timezone.now().isoformat(timespec="seconds")
     manifest = {
         "format": FORMAT,
@@ -65,7 +74,7 @@ def _write_files(archive: ZipFile, tick: Callable[[str], None]) -> None:
         if name.startswith(f"{DERIVED}/"):
             continue
         tick(f"File {name}")
-        # Retention may prune a file meanwhile.
+        # A run deletes what it wrote only for itself.
         with (
             suppress(FileNotFoundError),
             default_storage.open(name) as stored,

@@ -92,6 +92,14 @@ def literal(value: str | int) -> str:
     return str(int(value))
 
 
+def _reason(error: str) -> str:
+    """DuckDB passes on the error of a thread that writes as JSON."""
+    try:
+        return json.loads(error[error.index('{"exception_type"') :])["exception_message"]
+    except ValueError:
+        return error
+
+
 class Session:
     """A connection for one thread. Its temporary tables last as long as it does.
 
@@ -195,7 +203,7 @@ class Session:
                 if "offload" in str(error):
                     raise OSError(f"No space left for temporary files. {error}") from None
             except duckdb.IOException as error:
-                raise OSError(str(error)) from None
+                raise OSError(_reason(str(error))) from None
             finally:
                 if doubling:
                     with suppress(duckdb.OutOfMemoryException):  # Another thread still needs more.

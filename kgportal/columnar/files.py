@@ -117,9 +117,14 @@ def is_whole(file: StoredFile) -> bool:
 
 
 def are_whole(files: Iterable[StoredFile]) -> bool:
-    """`is_whole` for hundreds, of which nearly all are as this process last saw them."""
+    return first_damaged(files) is None
+
+
+def first_damaged(files: Iterable[StoredFile]) -> StoredFile | None:
+    """It is quick for hundreds, of which nearly all are as this process last saw them."""
     root = path_of("")
-    return all(_is_as_checked(f"{root}/{file.name}", file) or is_whole(file) for file in files)
+    doubtful = (file for file in files if not _is_as_checked(f"{root}/{file.name}", file))
+    return next((file for file in doubtful if not is_whole(file)), None)
 
 
 def _is_as_checked(path: str, file: StoredFile) -> bool:

@@ -14,7 +14,9 @@ from ingest.models import Dataset, Run, Source
 from ingest.run_kinds import RUN_KINDS
 from ingest.runs.tasks import rebuild_damaged
 from ingest.store.sweeping import GRACE, sweep_all
+from kgportal import backups
 from kgportal.celery import app
+from kgportal.jobs.leases import lease
 from kgportal.models import Project
 from projects.models.bronze import Bronze
 from projects.models.drafts import Draft
@@ -23,8 +25,9 @@ from projects.models.drafts import Draft
 @app.task
 def prune() -> int:
     """Gives the number of landing files deleted."""
-    deleted = _prune_old_runs() if settings.KGPORTAL_LANDING_DAYS else 0
-    sweep_all()
+    with lease(backups.LEASE):
+        deleted = _prune_old_runs() if settings.KGPORTAL_LANDING_DAYS else 0
+        sweep_all()
     segments.sweep()
     rebuild_damaged()
     return deleted

@@ -2,6 +2,7 @@
 
 import shutil
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -13,6 +14,7 @@ from django.template.defaultfilters import filesizeformat
 
 from exchange.triplestore import lag
 from ingest.models import Run
+from ingest.store.damage import damage
 from kgportal import __version__, files
 from kgportal.celery import LONG, QUICK, app
 from kgportal.errors import PortalError
@@ -114,12 +116,11 @@ def _broker() -> tuple[Store, dict[str, int]]:
 def _files() -> Store:
     store = Store("files", "Files", files.place_of())
     try:
-        default_storage.listdir("probe")
-    except FileNotFoundError:
-        pass
+        with suppress(FileNotFoundError):
+            default_storage.listdir("probe")
+        return store._replace(error=" ".join(damage()))
     except (OSError, PortalError) as error:
         return store._replace(error=without_secrets(str(error)))
-    return store
 
 
 def _sparql(sparql: lag.Lag) -> Store:

@@ -4,7 +4,10 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
+from kgportal.backups import LEASE
 from kgportal.backups.backup import back_up
+from kgportal.errors import PortalError
+from kgportal.jobs.leases import lease
 from kgportal.management.status_line import status_line
 
 
@@ -16,6 +19,11 @@ class Command(BaseCommand):
         parser.add_argument("--force", action="store_true", help="replace FILE if it exists")
 
     def handle(self, *, path: Path, force: bool, **options: Any) -> None:
-        with status_line() as show:
-            back_up(path, force=force, tick=show)
+        with (
+            status_line() as show,
+            lease(LEASE, lambda: show("Waiting for another backup, or for retention")),
+        ):
+            damage = back_up(path, force=force, tick=show)
+        if damage:
+            raise PortalError("\n".join([*damage, f"Wrote the backup {path}, which has the same damage."]))
         self.stdout.write(f"Wrote the backup {path} ({path.stat().st_size / 1e6:,.1f} MB).")

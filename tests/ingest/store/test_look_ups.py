@@ -8,7 +8,8 @@ from ingest.graph.part import Part
 from ingest.graph.slices import wide_ranges
 from ingest.graph.stored import StoredGraph
 from ingest.graph.whole import Graph
-from ingest.store.reading import DamagedPartError, Store
+from ingest.store.damage import DamagedPartError
+from ingest.store.reading import Store
 from kgportal.columnar import bloom, files
 from kgportal.columnar.engine import Session
 from kgportal.columnar.probes import Among, Between, probe
@@ -137,7 +138,7 @@ def test_a_store_keeps_the_statements_that_it_was_last_asked_about(parted):
 
 
 def test_a_damaged_part_is_not_passed_over(parted, monkeypatch):
-    monkeypatch.setattr("ingest.store.reading.send_task", lambda name: None)
+    monkeypatch.setattr("ingest.store.damage.send_task", lambda name: None)
     files.delete(parted.parts[3].files["statements"].name)
     with pytest.raises(DamagedPartError):
         parted.stated(["c0"])

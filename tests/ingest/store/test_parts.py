@@ -2,11 +2,14 @@
 
 import os
 import resource
+from concurrent.futures import wait
 from datetime import timedelta
 from pathlib import Path
+from zipfile import ZipFile, is_zipfile
 
 import pytest
 from django.core.files.storage import default_storage
+from django.core.management import call_command
 from django.utils import timezone
 
 from ingest.graph.index.upkeep import catch_up
@@ -14,14 +17,18 @@ from ingest.models import Run, Source
 from ingest.runs import changes
 from ingest.runs.deletion import delete_source
 from ingest.runs.execution import execute
-from ingest.runs.publication import roll_back
+from ingest.runs.publication import confirm, roll_back
+from ingest.runs.queue import cancel
 from ingest.runs.tasks import rebuild_damaged
+from ingest.store.damage import DamagedPartError
 from ingest.store.parts import names_in
-from ingest.store.reading import DamagedPartError, Store
+from ingest.store.reading import Store
+from kgportal.backups import backup
 from kgportal.columnar import files
 from kgportal.columnar.engine import Session
-from kgportal.errors import ConflictError
+from kgportal.errors import ConflictError, PortalError
 from kgportal.files import stored_files
+from kgportal.threads import in_thread
 from projects.retention.tasks import prune
 from tests.fixtures.index import stored_records
 
@@ -31,7 +38,7 @@ HEADER = "id,title,year,activities,topics,teams,after"
 
 @pytest.fixture(autouse=True)
 def _no_broker(monkeypatch):
-    monkeypatch.setattr("ingest.store.reading.send_task", lambda name: None)
+    monkeypatch.setattr("ingest.store.damage.send_task", lambda name: None)
 
 
 def edition(catalogue, number):
@@ -134,6 +141,91 @@ def test_a_damaged_part_is_a_clear_error_and_is_rebuilt_from_the_landing_files(i
         roll_back(None, run)
 
 
+def lose_a_part(run):
+    default_storage.delete(Store.after(run).parts[-1].files["rows"].name)
+
+
+def test_the_status_page_tells_of_a_damaged_part(ingested, admin_client):
+    assert "missing or damaged" not in admin_client.get("/status/").text
+    lose_a_part(Run.objects.get())
+    assert "The next run of Courses rebuilds it" in admin_client.get("/status/").text
+
+
+def test_no_rebuild_is_promised_without_landing_files(catalogue, settings):
+    settings.KGPORTAL_LANDING_DAYS = 30
+    catalogue.load()
+    first, second = (edition(catalogue, number) for number in range(2))
+    Run.objects.update(finished=timezone.now() - timedelta(days=31))
+    for name in stored_files("landing/"):
+        os.utime(default_storage.path(name), (0, 0))
+    prune()
+    roll_back(None, second)
+    lose_a_part(first)
+    with pytest.raises(DamagedPartError, match="no longer kept, so run Courses again"):
+        _ = Store.live().rows
+    catalogue.ingest()
+    assert catalogue.graph().records() == records(1)
+
+
+@pytest.fixture
+def held(catalogue, monkeypatch):
+    monkeypatch.setattr("ingest.runs.holds.HOLD_FROM_NODES", 1)
+    catalogue.load()
+    edition(catalogue, 0)
+    catalogue.write("courses.csv", f"{HEADER}\nc0,,,,,,")
+    return catalogue.ingest(status="held")
+
+
+def test_a_held_run_whose_part_is_damaged_is_not_published(catalogue, held):
+    lose_a_part(held)
+    with pytest.raises(ConflictError, match=r"missing or damaged\. Discard it"):
+        confirm(None, held)
+    assert catalogue.graph().records() == records(0)
+
+
+def test_the_error_names_the_held_run_for_which_a_rebuild_waits(held):
+    lose_a_part(held.previous)
+    with pytest.raises(DamagedPartError, match=f"once run {held.pk} of Courses is confirmed or discarded"):
+        _ = Store.live().rows
+    cancel(None, held)
+    rebuild_damaged()
+    execute(Run.objects.get(status="queued").pk)
+    assert Store.live().is_whole()
+
+
+def test_a_backup_tells_of_damage_and_replaces_no_other(ingested, tmp_path):
+    call_command("backup", good := tmp_path / "good.zip")
+    whole = good.read_bytes()
+    lose_a_part(Run.objects.get())
+    with pytest.raises(PortalError, match=r"(?s)missing or damaged.*was not replaced"):
+        call_command("backup", good, "--force")
+    assert good.read_bytes() == whole
+    with pytest.raises(PortalError, match=r"(?s)missing or damaged.*Wrote the backup"):
+        call_command("backup", tmp_path / "new.zip")
+    assert is_zipfile(tmp_path / "new.zip")
+
+
+def test_retention_waits_for_a_backup(transactional_db, catalogue, settings, tmp_path, monkeypatch):
+    settings.KGPORTAL_LANDING_DAYS = 30
+    catalogue.load()
+    edition(catalogue, 0)
+    named, write_files, pruning = set(stored_files()), backup._write_files, []
+
+    def overtaken(*arguments):
+        edition(catalogue, 30)
+        edition(catalogue, 60)
+        Run.objects.update(finished=timezone.now() - timedelta(days=31))
+        pruning.append(in_thread(prune))
+        wait(pruning, 1)
+        write_files(*arguments)
+
+    monkeypatch.setattr(backup, "_write_files", overtaken)
+    call_command("backup", tmp_path / "portal.zip")
+    pruning[0].result()
+    assert named - set(stored_files())
+    assert {f"files/{name}" for name in named} <= set(ZipFile(tmp_path / "portal.zip").namelist())
+
+
 def test_a_home_folder_with_the_signs_of_a_pattern_in_its_name(catalogue, settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path / "it's [a] run=1*"
     catalogue.load()
@@ -145,7 +237,7 @@ def test_a_file_that_the_disk_cannot_take_is_an_error_of_the_system_and_is_delet
     db, usual = Session(), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, usual[1]))
     try:
-        with pytest.raises(OSError, match="File too large"):
+        with pytest.raises(OSError, match=r"^[^{]*File too large$"):
             files.write(db, "SELECT hash(range) FROM range(100000)", "parts/1/large.parquet")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
