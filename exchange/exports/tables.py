@@ -90,8 +90,9 @@ class _Tables:
     def batches(self) -> Iterator[GraphBatch]:
         graph, context = self.graph, self.context
         context.count("records", {})
-        for type in graph.types():  # Of two that would share a file's name, the earlier gets it.
-            self._node_partition(type)
+        if len({_stem(type).casefold() for type in (*self.schema.types, CONCEPT)}) <= len(self.schema.types):
+            for type in graph.types():  # Of two that would share a file's name, the earlier gets it.
+                self._node_partition(type)
         targets = _Targets(context)
         for some in graph.node_slices():
             nodes = self._nodes(some.nodes)
@@ -172,7 +173,7 @@ class _Tables:
 
     def _node_partition(self, type: str) -> Partition:
         if type not in self.partitions:
-            stem = self.stems["nodes"].new(file_stem(type or "Concept"))
+            stem = self.stems["nodes"].new(_stem(type))
             shapes = _CONCEPT_SHAPES if type == CONCEPT else self.shapes
             self.partitions[type] = Partition("nodes", stem, self._labels(type), shapes)
         return self.partitions[type]
@@ -190,6 +191,10 @@ class _Tables:
         if type == CONCEPT:
             return ("Concept",)
         return tuple(dict.fromkeys(self.schema.types[name].label for name in self.schema.lineage[type]))
+
+
+def _stem(type: str) -> str:
+    return file_stem(type or "Concept")
 
 
 def _numbers(rows: pa.Table) -> range:
