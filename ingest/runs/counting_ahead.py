@@ -3,15 +3,14 @@
 On PostgreSQL, a large run writes most of its counts and its log then, in the same transaction.
 """
 
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
 from django.db import connection
-from django.db.models import Count, F, Max, OuterRef, QuerySet, Subquery
+from django.db.models import Count, F, Max, Model, OuterRef, QuerySet, Subquery, Sum
 
 from ingest.models import Dataset, Run, TermCountChange
 from ingest.runs.candidate_log import NewLog
@@ -21,6 +20,7 @@ from kgportal.db.giving_way import Step, ahead_of_lock
 from kgportal.threads import in_thread
 from mappings.models import Link, Term
 from mappings.resolution.usage import recount, sharing_rows
+from vocabularies.models import Concept
 
 LIKELY_DECIDED = 5000
 """So many of the most used terms are counted under the project's lock, since curators may be at them."""
@@ -82,18 +82,27 @@ def _steps(
     run: Run, finding: Future[NewLog], pool: Executor, left: list[int], spared: set[int]
 ) -> Iterator[Step]:
     yield partial(Dataset.objects.filter(pk=run.dataset_id).update, published=run)
-    changed = run.term_count_changes.exclude(change=0).values_list("term", flat=True)
-    for some in bulk.batched(sorted(set(changed).difference(left))):
-        yield partial(add_uses, run, +1, some)
-    links = Counter(linked([run]).values_list("concept", flat=True))
-    several = spared.union(concept for concept, count in links.items() if count > 1)
+    changes = run.term_count_changes.order_by()
+    yield from _adding(Term, dict(changes.values_list("term", "change")), left)
+    sums = changes.values_list("term__links__concept").annotate(Count("term"), Sum("change"))
+    several, alone = set(spared), {}
+    for concept, terms, change in sums.iterator(20_000):
+        if concept and terms > 1:
+            several.add(concept)
+        elif concept:  # No row that came or went holds another of its terms, so it changes as this one does.
+            alone[concept] = change
     # The store keeps what it finds, for when those concepts are counted, and for another try.
     repeats = pool.submit(Store.live().repeats, {terms for _, terms in sharing_rows(several)})
-    yield from (partial(recount, some) for some in bulk.batched(sorted(links.keys() - several)))
+    yield from _adding(Concept, alone, spared)
     yield from _waiting_for(repeats)
     yield from (partial(recount, some) for some in bulk.batched(sorted(several - spared)))
     yield from _waiting_for(finding)
     yield from finding.result().saving()
+
+
+def _adding(model: type[Model], changes: Mapping[int, int], but: Collection[int]) -> Iterator[Step]:
+    for some in bulk.batched(sorted(id for id in changes.keys() - but if changes[id])):
+        yield partial(bulk.set_numbers, model, "uses", {id: changes[id] for id in some}, add=True)
 
 
 def _waiting_for(work: Future[Any]) -> Iterator[Step]:

@@ -88,8 +88,8 @@ def update(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[An
             cursor.executemany(f"UPDATE {quote(model._meta.db_table)} SET {settings} WHERE id = %s", values)
 
 
-def set_numbers(model: type[Model], column: str, numbers: Mapping[int, int]) -> None:
-    """Set an integer column in the rows with these ids, in one statement. By id, it is a fifth quicker."""
+def set_numbers(model: type[Model], column: str, numbers: Mapping[int, int], *, add: bool = False) -> None:
+    """Set an integer column, or add to it, in one statement. The order of the ids makes it quicker."""
     table, column = map(connection.ops.quote_name, (model._meta.db_table, column))
     if not numbers:
         return
@@ -98,6 +98,7 @@ def set_numbers(model: type[Model], column: str, numbers: Mapping[int, int]) -> 
             given, value = "json_each_text(%s::json)", "given.value::int"
         else:
             given, value = "json_each(%s)", "given.value"
+        value += f" + {column}" if add else ""
         cursor.execute(
             f"UPDATE {table} SET {column} = {value} FROM {given} given "
             f"WHERE {table}.id = CAST(given.key AS bigint)",

@@ -1,6 +1,7 @@
 """On PostgreSQL, a large run writes its counts before it takes the lock for which decisions wait."""
 
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -34,6 +35,20 @@ def relink(text, to):
             link.save()
     finally:
         connection.close()
+
+
+def test_counts_follow_rows_that_come_and_go(catalogue, monkeypatch):
+    monkeypatch.setattr(counting_ahead, "LIKELY_DECIDED", 0)
+    catalogue.load()
+    for topics in (
+        ["a", "A|a", "b", "c", "d"],
+        ["a", "A|a", "b", "b|B", "A"],
+        ["a", "A|a", "c", "b|B"],
+        ["A", "d"],
+    ):
+        edition(catalogue, topics)
+        catalogue.ingest()
+        assert catalogue.awaiting() == Counter(each[0].lower() for each in topics)
 
 
 @pytest.mark.parametrize(
