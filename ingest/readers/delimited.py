@@ -55,7 +55,7 @@ class DelimitedReader(Reader):
 def _next_block(text: TextIO, dialect: Dialect) -> str:
     """Whole lines, which end outside a quoted cell if the file is regular."""
     lines = [text.read(BLOCK_CHARACTERS) + text.readline()]
-    if quote := dialect.quote:
+    if (quote := dialect.quote) and quote in lines[0]:  # Looking is far quicker than counting.
         quotes = lines[0].count(quote)
         while quotes % 2 and len(lines) < _LINES_TO_CLOSE_A_QUOTE and (line := text.readline()):
             lines.append(line)

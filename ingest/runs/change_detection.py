@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
-from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -33,7 +32,7 @@ class KnownRows:
         self._names: dict[str, int] = {}
         self._files, self._rows = (np.zeros(size, dtype=np.uint32) for _ in range(2))
         """Where each row was met: its file's number in `_names`, and its row."""
-        self._key = bytes.fromhex(recipe.digest)
+        self._key = recipe.digest[:16]
         self._columns = {use.column for use in recipe.spec.column_uses()}
         columns = set(map(str.strip, self._columns))
         self._by_file = by_file or bool(columns & {"_path", "_stem"})
@@ -52,11 +51,9 @@ class KnownRows:
             contents = [
                 b"%b\0%b" % pair for pair in zip(map(str.encode, batch.places()), contents, strict=True)
             ]
-        begun, digests = blake2b(digest_size=8, salt=self._key), []
-        for content in contents:
-            (own := begun.copy()).update(content)
-            digests.append(own.digest())
-        return np.frombuffer(b"".join(digests), dtype="<i8")
+        return pd.util.hash_array(np.array(contents, object), hash_key=self._key, categorize=False).view(
+            np.int64
+        )
 
     def meet(self, batch: Batch, digests: Positions) -> tuple[Mask, Mask]:
         """Masks of the known rows, and of the known ones that are flawed. Identical rows match one to one."""
