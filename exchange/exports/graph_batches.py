@@ -89,16 +89,15 @@ class GraphBatch:
         """By property: for each row, where `shown` has its texts, or -1."""
         if self.shown is None:
             return {}
-        rows, (names, groups) = self.shown["place"].to_numpy(), _grouped(self.shown["property"])
-        places = {name: np.full(len(self.rows), -1) for name in names}
-        for name, which in zip(names, groups, strict=True):
+        rows, places = self.shown["place"].to_numpy(), {}
+        for name, which in _grouped(self.shown["property"]):
+            places[name] = np.full(len(self.rows), -1)
             places[name][rows[which]] = which
         return places
 
     @cached_property
     def _groups(self) -> list[tuple[Partition, np.ndarray]]:
-        numbers, groups = _grouped(pa.chunked_array([self.indices]))
-        return [(self.partitions[number], which) for number, which in zip(numbers, groups, strict=True)]
+        return [(self.partitions[number], which) for number, which in _grouped(self.indices)]
 
 
 def write_behind(
@@ -160,11 +159,15 @@ def numbered(items: Sequence[Any]) -> tuple[list[Any], pa.Array]:
     return list(indices), pa.array(list(map(indices.__getitem__, items)), pa.int32())
 
 
-def _grouped(column: pa.ChunkedArray) -> tuple[list[Any], list[np.ndarray]]:
-    """The distinct values, and the places at which each stands."""
+def _grouped(column: pa.Array | pa.ChunkedArray) -> list[tuple[Any, np.ndarray]]:
+    """The distinct values, each with the places at which it stands."""
     encoded = in_one_piece(column).dictionary_encode()
     indices = encoded.indices.to_numpy()
     # NumPy sorts small integers by their digits, in a fifth of the time.
     indices = indices.astype(np.min_scalar_type(len(encoded.dictionary)))
     places = np.split(np.argsort(indices, kind="stable"), np.cumsum(np.bincount(indices))[:-1])
-    return encoded.dictionary.to_pylist(), places
+    return [
+        (value, some)
+        for value, some in zip(encoded.dictionary.to_pylist(), places, strict=False)
+        if len(some)
+    ]

@@ -48,7 +48,7 @@ def properties_of(
     items = f"array_to_string(list_transform(shown, lambda text: {_AS_JSON.format('text')}), ',')"
     value = f"if(many, '[' || {items} || ']', {_AS_JSON.format('shown[1]')})"
     found = db.arrow(
-        f"""SELECT n - {numbers.start} AS place, rank, {"property, shown," if shown else ""}
+        f"""SELECT n - {numbers.start} AS place, rank, {"shown," * shown}
             concat(to_json(property), ':', {value}, ',') AS json
         FROM {values} JOIN {known} USING (property) WHERE len(shown) > 0"""
     )
@@ -60,7 +60,10 @@ def properties_of(
     objects = _objects(
         found["json"], np.argsort(places * len(order) + ranks, kind="stable"), counts, openings
     )
-    return Properties(objects, found.select(["place", "property", "shown"]) if shown and len(found) else None)
+    if not (shown and len(found)):
+        return Properties(objects)
+    names = pa.DictionaryArray.from_arrays(ranks, order)
+    return Properties(objects, found.select(["place", "shown"]).append_column("property", names))
 
 
 def _objects(

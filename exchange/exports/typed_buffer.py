@@ -50,6 +50,8 @@ class PropertyColumn:
     def typed(self, lists: pa.ListArray) -> pa.Array:
         if self.many:
             return lists.cast(self.type)
+        if not lists.null_count and len(lists.values) == len(lists):
+            return lists.values.cast(self.type)
         firsts = pc.if_else(lists.is_valid(), lists.offsets[:-1], None)
         return lists.values.take(firsts).cast(self.type)
 
