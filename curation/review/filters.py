@@ -157,13 +157,15 @@ class Filter:
         """The values that match a keyword, though their property's vocabulary may have a concept for them."""
         found = hiding().none() if self.kind else hiding()
         same = Term.objects.used().filter(
-            key=OuterRef("key"), text=OuterRef("text"), field__property=OuterRef("field__property")
+            key=OuterRef("key"),
+            text=OuterRef("text"),
+            field__property=OuterRef("field__property"),
+            state=OuterRef("state"),
         )
         return self._narrowed(found, same)
 
     def _narrowed(self, found: QuerySet[Term], same: QuerySet[Term]) -> QuerySet[Any]:
         """`same` is a subquery for all the terms that are one item with the outer one."""
-        found = found.annotate(total=value_uses(found, same))
         if self.q:
             found = found.filter(having(self.q))
         if self.source or self.property:
@@ -171,6 +173,7 @@ class Filter:
         if self.run:
             added = TermCountChange.objects.filter(run=self.run, change__gt=0).values("term")
             found = found.filter(Exists(same.filter(pk__in=added)))
+        found = found.annotate(total=value_uses(found, same))
         if self.use:
             found = found.filter(USES[self.use].of("total"))
         return found.filter(SCORES[self.score].of("recommendation__score")) if self.score else found

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db.models import Exists, IntegerField, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
+from django.db.models.lookups import In
 
 from curation.review.filters import Filter
 from curation.review.value_uses import value_uses
@@ -12,11 +13,14 @@ from mappings.models import Recommendation, Term
 
 def recommendations(chosen: Filter) -> QuerySet[Any]:
     """One for each item, with its `uses`, the surest first. `upkeep.keep_up` makes them current."""
+    same_state = Q(state=OuterRef("term__state")) | Q(
+        In(OuterRef("term__state"), Term.WAITING), state__in=Term.WAITING
+    )
     twins = Term.objects.filter(
+        same_state,
         key=OuterRef("term__key"),
         text=OuterRef("value"),
         field__property=OuterRef("term__field__property"),
-        state=OuterRef("term__state"),
     )
     total = value_uses(Term.objects.filter(recommendation__isnull=False), twins, "term")
     wanted = Q(Exists(chosen.candidates().filter(pk=OuterRef("concept"))))

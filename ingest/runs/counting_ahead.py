@@ -52,12 +52,15 @@ def prepared(run: Run, finding: Future[NewLog] | None) -> Iterator[Prepared]:
     used = Term.objects.used().filter(id__in=changes.values("term"))
     left = list(used.order_by("-uses").values_list("id", flat=True)[:LIKELY_DECIDED])
     spared = set(Link.objects.filter(term__in=bulk.each_of(left)).values_list("concept", flat=True))
+    counted: set[int] = set()
     with (
         ThreadPoolExecutor(1) as pool,
-        ahead_of_lock(partial(_steps, run, finding, pool, left, spared)) as done,
+        ahead_of_lock(partial(_steps, run, finding, pool, left, spared, counted)) as done,
     ):
         log = finding.result()
-        yield Prepared(log, left, spared if _basis(run) == basis else None) if done else Prepared(log)
+        if done and _basis(run) != basis:  # What it has counted may have lost its terms meanwhile.
+            spared = counted.union(linked([run]).values_list("concept", flat=True))
+        yield Prepared(log, left, spared) if done else Prepared(log)
 
 
 def add_uses(run: Run, sign: int, among: list[int] | None = None) -> None:
@@ -79,8 +82,9 @@ def _basis(run: Run) -> object:
 
 
 def _steps(
-    run: Run, finding: Future[NewLog], pool: Executor, left: list[int], spared: set[int]
+    run: Run, finding: Future[NewLog], pool: Executor, left: list[int], spared: set[int], counted: set[int]
 ) -> Iterator[Step]:
+    """They skip the terms that are `left` and the `spared` concepts, and note those that are `counted`."""
     yield partial(Dataset.objects.filter(pk=run.dataset_id).update, published=run)
     changes = run.term_count_changes.order_by()
     yield from _adding(Term, dict(changes.values_list("term", "change")), left)
@@ -91,6 +95,7 @@ def _steps(
             several.add(concept)
         elif concept:  # No row that came or went holds another of its terms, so it changes as this one does.
             alone[concept] = change
+    counted.update(alone, several)
     # The store keeps what it finds, for when those concepts are counted, and for another try.
     repeats = pool.submit(Store.live().repeats, {terms for _, terms in sharing_rows(several)})
     yield from _adding(Concept, alone, spared)

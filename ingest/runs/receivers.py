@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
@@ -8,7 +9,7 @@ from ingest.graph.signals import concept_ends_changed, edges_counted, nodes_chan
 from ingest.models import Run, Source
 from ingest.run_kinds import SOURCE
 from ingest.signals import run_ended
-from kgportal.backups import damage_wanted
+from kgportal.backups import files_damaged, files_wanted
 from mappings.signals import made_private, repeats_wanted
 
 
@@ -53,11 +54,18 @@ def review_waiting_edges_of_small_graph(**signal: Any) -> None:
         review_all_waiting_edges()
 
 
-@receiver(damage_wanted)
-def list_damage(**signal: Any) -> list[str]:
-    from ingest.store.damage import damage
+@receiver(files_wanted)
+def list_parts(**signal: Any) -> Sequence[object]:
+    from ingest.store.damage import published_files
 
-    return list(damage())
+    return published_files()
+
+
+@receiver(files_damaged)
+def report_damage(names: list[str], **signal: Any) -> list[str]:
+    from ingest.store.damage import reported
+
+    return reported(names)
 
 
 @receiver(made_private)

@@ -1,16 +1,15 @@
-"""Parts that are missing or altered: which datasets have any, and how each gets them back."""
+"""Parts that are missing or altered: the error, which says how they come back and asks for that."""
 
 import math
 import time
-from collections.abc import Iterator
 
 from ingest import landing
 from ingest.models import Dataset, Run
 from ingest.run_kinds import SOURCE
-from ingest.store.parts import StoredPart
-from kgportal.columnar import files
+from ingest.store.parts import ROOT, StoredPart
+from kgportal.columnar.files import StoredFile
 from kgportal.errors import PortalError
-from kgportal.files import place_of
+from kgportal.files import place_of, stored_files
 from kgportal.jobs.runner import send_task
 
 
@@ -18,33 +17,42 @@ class DamagedPartError(PortalError):
     _reported = -math.inf
 
     def __init__(self, name: str) -> None:
-        super().__init__(_in_words(name, Dataset.objects.filter(pk=int(name.split("/")[1])).first()))
+        dataset = Dataset.objects.filter(pk=_dataset_of(name)).first()
+        problem = f"A part of the stored graph is missing or damaged: {place_of(name)}."
+        super().__init__(f"{problem} {_remedy(dataset)}" if dataset else problem)
         if time.monotonic() > DamagedPartError._reported + 60:
             DamagedPartError._reported = time.monotonic()
-            send_task("ingest.runs.tasks.rebuild_damaged")
+            send_task("ingest.runs.tasks.rebuild_damaged", name)
 
 
-def damage() -> Iterator[str]:
-    """A message for each dataset whose published parts are not whole."""
-    for dataset in Dataset.objects.exclude(published=None).select_related("published"):
-        parts = map(StoredPart.from_json, (dataset.published and dataset.published.parts) or ())
-        if lost := files.first_damaged([file for part in parts for file in part.files.values()]):
-            yield _in_words(lost.name, dataset)
+def published_files() -> list[StoredFile]:
+    lists = Dataset.objects.order_by("pk").values_list("published__parts", flat=True)
+    parts = (StoredPart.from_json(part) for parts in lists for part in parts or ())
+    return [file for part in parts for file in part.files.values()]
 
 
-def _in_words(name: str, dataset: Dataset | None) -> str:
-    problem = f"A part of the stored graph is missing or damaged: {place_of(name)}."
-    if not (dataset and (run := dataset.published)):
-        return problem
+def missing_files() -> list[str]:
+    """It reads none, and so does not find those that are altered."""
+    wanted, stored = published_files(), set(stored_files(f"{ROOT}/"))
+    return [file.name for file in wanted if file.name not in stored]
+
+
+def reported(names: list[str]) -> list[str]:
+    """The error's message for the first of each dataset's damaged files."""
+    firsts = {_dataset_of(name): name for name in reversed(names)}
+    return [str(DamagedPartError(name)) for _, name in sorted(firsts.items())]
+
+
+def _dataset_of(name: str) -> int:
+    return int(name.split("/")[1])
+
+
+def _remedy(dataset: Dataset) -> str:
     if held := dataset.runs.filter(status=Run.Status.HELD).first():
-        return f"{problem} It can be rebuilt once run {held.pk} of {dataset} is confirmed or discarded."
-    if (
-        run.kind == SOURCE
-        and run.fetched
-        and not all(landing.exists(each.checksum) for each in run.fetched.files)
-    ):
-        return (
-            f"{problem} Its landing files are no longer kept, so run {dataset} again, on its present input."
-        )
-    remedy = f"The next run of {dataset} rebuilds it from the landing files."
-    return f"{problem} {remedy} A worker starts that run by itself."
+        return f"It is not rebuilt while run {held.pk} of {dataset} waits for a curator."
+    fetched = (run := dataset.published) and run.kind == SOURCE and run.fetched
+    if fetched and not all(landing.exists(each.checksum) for each in fetched.files):
+        return f"Its landing files are no longer kept, so run {dataset} again, on its present input."
+    return (
+        f"The next run of {dataset} rebuilds it from the landing files. A worker starts that run by itself."
+    )

@@ -13,8 +13,10 @@ FILES = "files/"
 LEASE = "old files"
 """A backup holds it, and so does retention, which would delete files that the backup's rows still name."""
 
-damage_wanted = Signal()
-"""Asks for messages about files that the database names, but that are missing or damaged."""
+files_wanted = Signal()
+"""Asks, in a backup's snapshot, for the `StoredFile`s without which the graph is not whole."""
+files_damaged = Signal()
+"""Sent with the `names` of those that the backup lacks, or has altered. The answer is a list of messages."""
 
 restored = Signal()
 """Sent at the end of the transaction that puts a backup in the place of the database."""

@@ -5,15 +5,18 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.apps import apps
 from django.core.files.storage import default_storage
+from django.dispatch import Signal
 from django.utils import timezone
 
 from kgportal import __version__
-from kgportal.backups import FILES, FORMAT, MANIFEST, TABLES, damage_wanted
+from kgportal.backups import FILES, FORMAT, MANIFEST, TABLES, files_damaged, files_wanted
 from kgportal.backups.tables import LEFT_OUT, stored_models, write_rows
+from kgportal.columnar.files import StoredFile
 from kgportal.db.upgrade import applied_migrations
 from kgportal.errors import PortalError
 from kgportal.files import DERIVED, stored_files
@@ -38,17 +41,28 @@ def back_up(
         with draft.open("wb") as file:
             with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
                 with snapshot():
-                    damage = [each for _, found in damage_wanted.send(None) for each in found or ()]
-                    if damage and path.exists():
-                        refusal = f"So {path} was not replaced. To back up all the same, name a new file."
-                        raise PortalError("\n".join([*damage, refusal]))
+                    needed = _answers(files_wanted)
                     _write_database(archive, tick)
                 # A file is stored before any row names it, so these are all that the rows need.
                 _write_files(archive, tick)
+            damage = _damage(archive, needed)
+            if damage and path.exists():
+                refusal = f"So {path} was not replaced. To back up all the same, name a new file."
+                raise PortalError("\n".join([*damage, refusal]))
             file.flush()
             os.fsync(file)
         draft.replace(path)
     return damage
+
+
+def _answers(signal: Signal, **arguments: object) -> list[Any]:
+    return [each for _, answer in signal.send(None, **arguments) for each in answer or ()]
+
+
+def _damage(archive: ZipFile, needed: list[StoredFile]) -> list[str]:
+    written = {each.filename: (each.file_size, each.CRC) for each in archive.infolist()}
+    names = [file.name for file in needed if written.get(FILES + file.name) != (file.size, file.checksum)]
+    return _answers(files_damaged, names=names)
 
 
 def _write_database(archive: ZipFile, tick: Callable[[str], None]) -> None:
@@ -74,7 +88,7 @@ def _write_files(archive: ZipFile, tick: Callable[[str], None]) -> None:
         if name.startswith(f"{DERIVED}/"):
             continue
         tick(f"File {name}")
-        # A run deletes what it wrote only for itself.
+        # An export, a release or a running job's file may be deleted meanwhile.
         with (
             suppress(FileNotFoundError),
             default_storage.open(name) as stored,

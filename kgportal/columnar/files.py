@@ -116,6 +116,14 @@ def is_whole(file: StoredFile) -> bool:
     return _matches(path, file)
 
 
+def put_back(file: StoredFile) -> None:
+    """Replace a bucket's file with this machine's copy, if that is whole."""
+    if not are_local() and _matches(path := path_of(file.name), file):
+        default_storage.delete(file.name)
+        with path.open("rb") as copy:
+            default_storage.save(file.name, File(copy))
+
+
 def are_whole(files: Iterable[StoredFile]) -> bool:
     return first_damaged(files) is None
 

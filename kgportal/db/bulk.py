@@ -89,7 +89,7 @@ def update(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[An
 
 
 def set_numbers(model: type[Model], column: str, numbers: Mapping[int, int], *, add: bool = False) -> None:
-    """Set an integer column, or add to it, in one statement. The order of the ids makes it quicker."""
+    """Set an integer column, or add to it down to 0, in one statement. By id, that is quickest."""
     table, column = map(connection.ops.quote_name, (model._meta.db_table, column))
     if not numbers:
         return
@@ -98,7 +98,8 @@ def set_numbers(model: type[Model], column: str, numbers: Mapping[int, int], *, 
             given, value = "json_each_text(%s::json)", "given.value::int"
         else:
             given, value = "json_each(%s)", "given.value"
-        value += f" + {column}" if add else ""
+        if add:
+            value = f"CASE WHEN {value} + {column} > 0 THEN {value} + {column} ELSE 0 END"
         cursor.execute(
             f"UPDATE {table} SET {column} = {value} FROM {given} given "
             f"WHERE {table}.id = CAST(given.key AS bigint)",

@@ -1,11 +1,11 @@
 """A table's entries a page at a time."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet, Sum
 
 from kgportal.text import key_of
 from mappings.history.kinds import subject_of
@@ -54,12 +54,7 @@ def entry_keys(table: Table, query: str = "", *, patterns: bool | None = None) -
 def listed(table: Table, keys: Sequence[tuple[str, str]]) -> list[Listed]:
     wanted = table.rules.filter(match__in={match for match, _ in keys}, lookup__in={each for _, each in keys})
     rules = list(wanted.select_related("concept__vocabulary", "decision").order_by("id"))
-    terms = defaultdict(list)
-    for match, lookup, id in Term.objects.filter(rule__in=rules).values_list(
-        "rule__match", "rule__lookup", "id"
-    ):
-        terms[match, lookup].append(id)
-    uses = rows_holding(terms)
+    uses = _uses(rules)
     rows: dict[tuple[str, str], list[Rule]] = {}
     for rule in rules:
         rows.setdefault((rule.match, rule.lookup), []).append(rule)
@@ -74,3 +69,13 @@ def listed(table: Table, keys: Sequence[tuple[str, str]]) -> list[Listed]:
         for key in keys
         if key in rows
     ]
+
+
+def _uses(rules: list[Rule]) -> Counter[tuple[str, str]]:
+    """By match type and lookup, as a `Preview` counts them."""
+    patterns, spellings = {rule for rule in rules if rule.match == Rule.Match.PATTERN}, defaultdict(list)
+    terms = Term.objects.values_list("rule__match", "rule__lookup")
+    for match, lookup, id in terms.filter(rule__in=set(rules) - patterns).annotate(term=F("id")):
+        spellings[match, lookup].append(id)
+    sums = terms.filter(rule__in=patterns).annotate(Sum("uses"))
+    return rows_holding(spellings) + Counter({(match, lookup): uses for match, lookup, uses in sums})

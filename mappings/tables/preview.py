@@ -19,6 +19,7 @@ class Preview:
     examples: list[Term]
     values: int
     uses: int
+    """The rows that hold any. For a pattern, which can fit too many values for that, the sum of theirs."""
     matched: int
     """How many of the values have a concept now, which the rule would replace."""
     shadowed: int
@@ -31,24 +32,25 @@ def preview(table: Table, entry: TableEntry, instead_of: TableEntry | None = Non
     if entry.match != Rule.Match.PATTERN:
         terms = terms.filter(key=key_of(entry.value))
     columns = ("rule__table", "rule__match", "rule__position", "rule__lookup")
-    rows = list(terms.values_list("id", "text", "state", *columns)[:MOST_TRIED])
+    rows = list(terms.values_list("id", "text", "uses", "state", *columns)[:MOST_TRIED])
     tables = Table.objects.in_bulk()
     position = instead_of.position if instead_of and instead_of.match == entry.match else float("inf")
     own = precedence(table, entry.match, position)
     leaving = instead_of and (table.pk, instead_of.match, instead_of.lookup)
     reached, shadowed = {}, 0
-    for id, text, state, other, match, place, lookup in rows:
+    for id, text, uses, state, other, match, place, lookup in rows:
         if not _fits(entry, text):
             continue
         if other and (other, match, lookup) != leaving and precedence(tables[other], match, place) < own:
             shadowed += 1
         else:
-            reached[id] = state
+            reached[id] = uses, state
+    total = sum(uses for uses, _ in reached.values())
     return Preview(
         list(Term.objects.filter(pk__in=list(reached)[:_SHOWN]).order_by("-uses", "id")),
         len(reached),
-        rows_holding({entry.value: list(reached)}).total(),
-        sum(state == Term.State.MAPPED for state in reached.values()),
+        total if entry.match == Rule.Match.PATTERN else rows_holding({entry.value: reached}).total(),
+        sum(state == Term.State.MAPPED for _, state in reached.values()),
         shadowed,
         len(rows) == MOST_TRIED,
     )

@@ -16,18 +16,25 @@ from ingest.runs.tasks import rebuild_damaged
 from ingest.store.sweeping import GRACE, sweep_all
 from kgportal import backups
 from kgportal.celery import app
-from kgportal.jobs.leases import lease
+from kgportal.jobs.leases import LeaseHeldError, give_up, lease
 from kgportal.models import Project
 from projects.models.bronze import Bronze
 from projects.models.drafts import Draft
+
+AFTER_BACKUP = 300
+"""Seconds until it tries again, while a backup is being written."""
 
 
 @app.task
 def prune() -> int:
     """Gives the number of landing files deleted."""
-    with lease(backups.LEASE):
-        deleted = _prune_old_runs() if settings.KGPORTAL_LANDING_DAYS else 0
-        sweep_all()
+    try:
+        with lease(backups.LEASE, give_up):
+            deleted = _prune_old_runs() if settings.KGPORTAL_LANDING_DAYS else 0
+            sweep_all()
+    except LeaseHeldError:
+        prune.apply_async(countdown=AFTER_BACKUP)
+        return 0
     segments.sweep()
     rebuild_damaged()
     return deleted

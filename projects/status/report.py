@@ -14,7 +14,7 @@ from django.template.defaultfilters import filesizeformat
 
 from exchange.triplestore import lag
 from ingest.models import Run
-from ingest.store.damage import damage
+from ingest.store.damage import missing_files, reported
 from kgportal import __version__, files
 from kgportal.celery import LONG, QUICK, app
 from kgportal.errors import PortalError
@@ -51,19 +51,22 @@ class StatusReport:
     """Those that are queued or running, by kind."""
     sparql: lag.Lag
     free_bytes: int
+    lost_parts: list[str]
 
     @classmethod
     def now(cls) -> Self:
         broker, queues = _broker()
+        storage, lost_parts = _files()
         sparql = lag.measure()
         return cls(
-            [_database(), broker, _files(), _sparql(sparql)],
+            [_database(), broker, storage, _sparql(sparql)],
             list(Process.objects.all()),
             queues,
             Counter(dict(Run.objects.order_by().values_list("status").annotate(Count("id")))),
             runner.active_jobs(),
             sparql,
             shutil.disk_usage(settings.KGPORTAL_HOME).free,
+            lost_parts,
         )
 
     @property
@@ -79,6 +82,7 @@ class StatusReport:
     @property
     def problems(self) -> list[str]:
         found = [f"{store.label}: {store.error}" for store in self.stores if store.error]
+        found += self.lost_parts
         found += [message for kind, message in WITHOUT.items() if not self.alive[kind]]
         if self.alive[Process.Kind.SCHEDULER] > 1:
             found.append("More than one scheduler runs, so tasks are sent twice. Stop all but one.")
@@ -113,14 +117,14 @@ def _broker() -> tuple[Store, dict[str, int]]:
             return store._replace(error=without_secrets(f"The broker does not answer: {error}")), {}
 
 
-def _files() -> Store:
+def _files() -> tuple[Store, list[str]]:
     store = Store("files", "Files", files.place_of())
     try:
         with suppress(FileNotFoundError):
             default_storage.listdir("probe")
-        return store._replace(error=" ".join(damage()))
+        return store, reported(missing_files())
     except (OSError, PortalError) as error:
-        return store._replace(error=without_secrets(str(error)))
+        return store._replace(error=without_secrets(str(error))), []
 
 
 def _sparql(sparql: lag.Lag) -> Store:

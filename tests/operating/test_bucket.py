@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import math
 import os
 import random
 import shutil
@@ -17,10 +18,14 @@ from django.core.management import call_command
 
 from curation.records import decisions
 from ingest import landing
+from ingest.models import Run
+from ingest.runs.tasks import rebuild_damaged
+from ingest.store import damage
 from kgportal.backups.backup import stored_files
 from kgportal.columnar import files
 from kgportal.columnar.engine import Session
 from kgportal.environment import storage
+from kgportal.errors import PortalError
 from kgportal.files import bucket as buckets
 from kgportal.jobs import runner
 from mappings.models import Embedding
@@ -138,6 +143,23 @@ def test_a_machine_drops_its_copies_of_parts_that_another_has_deleted(in_bucket,
 
     assert files.is_whole(stored[-1])
     assert [copy.exists() for copy in copies] == [False, True, True, True]
+
+
+@pytest.mark.parametrize("altered", [False, True])
+def test_what_a_bucket_has_lost_fails_a_backup_and_is_put_back_from_a_copy(
+    in_bucket, ingested, tmp_path, monkeypatch, altered
+):
+    tasks = []
+    monkeypatch.setattr(damage, "send_task", lambda task, *arguments: tasks.append(arguments))
+    monkeypatch.setattr(damage.DamagedPartError, "_reported", -math.inf)
+    default_storage.delete(name := damage.published_files()[0].name)
+    if altered:
+        default_storage.save(name, io.BytesIO(b"other"))
+    with pytest.raises(PortalError, match=name):
+        call_command("backup", tmp_path / "portal.zip")
+    rebuild_damaged(*tasks.pop())
+    call_command("backup", tmp_path / "portal.zip", "--force")
+    assert Run.objects.count() == 1
 
 
 def test_a_release_is_kept_compared_and_remade_in_a_bucket(in_bucket, ingested, settings, viewer_api):

@@ -8,6 +8,7 @@ from django.core.management import call_command
 from mappings.decisions.nominations import nomination_rows
 from mappings.history.table_entries import TableEntry
 from mappings.models import Nomination, Table, Term
+from mappings.tables.edits import put_entry
 from mappings.tables.listing import entry_keys, listed
 from mappings.tables.preview import preview
 from vocabularies.models import Concept, Vocabulary
@@ -52,6 +53,13 @@ def test_a_rule_and_its_preview_count_rows(repeating):
     }
     found = preview(table, TableEntry("studying"), TableEntry("studying"))
     assert (found.values, found.uses) == (3, 2)
+
+
+def test_a_pattern_adds_up_its_values(repeating, curator):
+    table, entry = Table.objects.get(name="@keyword"), TableEntry("z.*", "pattern")
+    assert preview(table, entry).uses == 3
+    put_entry(curator, table, entry, "")
+    assert [each.uses for each in listed(table, entry_keys(table, patterns=True))] == [3]
 
 
 def test_a_request_to_an_owner_counts_rows(repeating):

@@ -10,6 +10,7 @@ from django.db import connection
 from ingest.runs import counting_ahead
 from kgportal.db import giving_way
 from kgportal.models import Project
+from kgportal.threads import in_thread
 from mappings.models import Link, Term
 from vocabularies.models import Concept
 
@@ -24,17 +25,40 @@ def edition(catalogue, topics):
     catalogue.write("courses.csv", "\n".join(["id,title,year,activities,topics,teams,after", *rows]))
 
 
-def relink(text, to):
+def relink(text, to, *, with_state=True):
     """What a decision does, from another connection."""
     try:
         with Project.lock():
-            Term.objects.filter(text=text).update(state=Term.State.CANDIDATE)
+            if with_state:
+                Term.objects.filter(text=text).update(state=Term.State.CANDIDATE)
             link = Link.objects.get(term__text=text)
             link.delete()
             link.concept = Concept.objects.get(label=to)
             link.save()
     finally:
         connection.close()
+
+
+@pytest.mark.parametrize("rows", [1, 5])
+def test_a_concept_that_loses_its_term_meanwhile_is_counted_again(catalogue, monkeypatch, rows):
+    edition(catalogue, ["a", "a", "a", "b"])
+    catalogue.load()
+    catalogue.ingest()
+    edition(catalogue, ["a"] * rows + ["b"] * 3)
+    monkeypatch.setattr(counting_ahead, "LIKELY_DECIDED", 0)
+    sharing_rows = counting_ahead.sharing_rows
+
+    def move_label():
+        relink("a", "b", with_state=False)
+        Concept.objects.filter(label="a").update(uses=0)
+
+    def overtaken(concepts):
+        in_thread(move_label).result()
+        return sharing_rows(concepts)
+
+    monkeypatch.setattr(counting_ahead, "sharing_rows", overtaken)
+    catalogue.ingest()
+    assert catalogue.awaiting() == {"b": rows + 3}
 
 
 def test_counts_follow_rows_that_come_and_go(catalogue, monkeypatch):

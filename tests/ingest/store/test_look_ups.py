@@ -138,7 +138,7 @@ def test_a_store_keeps_the_statements_that_it_was_last_asked_about(parted):
 
 
 def test_a_damaged_part_is_not_passed_over(parted, monkeypatch):
-    monkeypatch.setattr("ingest.store.damage.send_task", lambda name: None)
+    monkeypatch.setattr("ingest.store.damage.send_task", lambda *task: None)
     files.delete(parted.parts[3].files["statements"].name)
     with pytest.raises(DamagedPartError):
         parted.stated(["c0"])

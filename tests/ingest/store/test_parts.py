@@ -2,7 +2,6 @@
 
 import os
 import resource
-from concurrent.futures import wait
 from datetime import timedelta
 from pathlib import Path
 from zipfile import ZipFile, is_zipfile
@@ -28,7 +27,6 @@ from kgportal.columnar import files
 from kgportal.columnar.engine import Session
 from kgportal.errors import ConflictError, PortalError
 from kgportal.files import stored_files
-from kgportal.threads import in_thread
 from projects.retention.tasks import prune
 from tests.fixtures.index import stored_records
 
@@ -38,7 +36,7 @@ HEADER = "id,title,year,activities,topics,teams,after"
 
 @pytest.fixture(autouse=True)
 def _no_broker(monkeypatch):
-    monkeypatch.setattr("ingest.store.damage.send_task", lambda name: None)
+    monkeypatch.setattr("ingest.store.damage.send_task", lambda *task: None)
 
 
 def edition(catalogue, number):
@@ -145,7 +143,7 @@ def lose_a_part(run):
     default_storage.delete(Store.after(run).parts[-1].files["rows"].name)
 
 
-def test_the_status_page_tells_of_a_damaged_part(ingested, admin_client):
+def test_the_status_page_tells_of_a_lost_part(ingested, admin_client):
     assert "missing or damaged" not in admin_client.get("/status/").text
     lose_a_part(Run.objects.get())
     assert "The next run of Courses rebuilds it" in admin_client.get("/status/").text
@@ -185,7 +183,7 @@ def test_a_held_run_whose_part_is_damaged_is_not_published(catalogue, held):
 
 def test_the_error_names_the_held_run_for_which_a_rebuild_waits(held):
     lose_a_part(held.previous)
-    with pytest.raises(DamagedPartError, match=f"once run {held.pk} of Courses is confirmed or discarded"):
+    with pytest.raises(DamagedPartError, match=f"while run {held.pk} of Courses waits"):
         _ = Store.live().rows
     cancel(None, held)
     rebuild_damaged()
@@ -193,10 +191,11 @@ def test_the_error_names_the_held_run_for_which_a_rebuild_waits(held):
     assert Store.live().is_whole()
 
 
-def test_a_backup_tells_of_damage_and_replaces_no_other(ingested, tmp_path):
+@pytest.mark.parametrize("harm", [Path.unlink, flip_a_bit])
+def test_a_backup_tells_of_damage_and_replaces_no_other(ingested, tmp_path, harm):
     call_command("backup", good := tmp_path / "good.zip")
     whole = good.read_bytes()
-    lose_a_part(Run.objects.get())
+    harm(Path(default_storage.path(Store.live().parts[0].files["uses"].name)))
     with pytest.raises(PortalError, match=r"(?s)missing or damaged.*was not replaced"):
         call_command("backup", good, "--force")
     assert good.read_bytes() == whole
@@ -205,23 +204,24 @@ def test_a_backup_tells_of_damage_and_replaces_no_other(ingested, tmp_path):
     assert is_zipfile(tmp_path / "new.zip")
 
 
-def test_retention_waits_for_a_backup(transactional_db, catalogue, settings, tmp_path, monkeypatch):
+def test_retention_waits_for_a_backup(catalogue, settings, tmp_path, monkeypatch):
     settings.KGPORTAL_LANDING_DAYS = 30
     catalogue.load()
     edition(catalogue, 0)
-    named, write_files, pruning = set(stored_files()), backup._write_files, []
+    named, write_files, later = set(stored_files()), backup._write_files, []
+    monkeypatch.setattr(prune, "apply_async", lambda countdown: later.append(countdown))
 
     def overtaken(*arguments):
         edition(catalogue, 30)
         edition(catalogue, 60)
         Run.objects.update(finished=timezone.now() - timedelta(days=31))
-        pruning.append(in_thread(prune))
-        wait(pruning, 1)
+        prune()
         write_files(*arguments)
 
     monkeypatch.setattr(backup, "_write_files", overtaken)
     call_command("backup", tmp_path / "portal.zip")
-    pruning[0].result()
+    assert len(later) == 1
+    prune()
     assert named - set(stored_files())
     assert {f"files/{name}" for name in named} <= set(ZipFile(tmp_path / "portal.zip").namelist())
 
