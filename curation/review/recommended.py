@@ -13,11 +13,9 @@ from mappings.models import Recommendation, Term
 
 def recommendations(chosen: Filter) -> QuerySet[Any]:
     """One for each item, with its `uses`, the surest first. `upkeep.keep_up` makes them current."""
-    same_state = Q(state=OuterRef("term__state")) | Q(
-        In(OuterRef("term__state"), Term.WAITING), state__in=Term.WAITING
-    )
+    both_wait = Q(In(OuterRef("term__state"), Term.WAITING), state__in=Term.WAITING)
     twins = Term.objects.filter(
-        same_state,
+        both_wait | Q(state=OuterRef("term__state")),
         key=OuterRef("term__key"),
         text=OuterRef("value"),
         field__property=OuterRef("term__field__property"),

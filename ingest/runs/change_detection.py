@@ -51,9 +51,8 @@ class KnownRows:
             contents = [
                 b"%b\0%b" % pair for pair in zip(map(str.encode, batch.places()), contents, strict=True)
             ]
-        return pd.util.hash_array(np.array(contents, object), hash_key=self._key, categorize=False).view(
-            np.int64
-        )
+        digests = pd.util.hash_array(np.array(contents, object), hash_key=self._key, categorize=False)
+        return digests.view(np.int64)
 
     def meet(self, batch: Batch, digests: Positions) -> tuple[Mask, Mask]:
         """Masks of the known rows, and of the known ones that are flawed. Identical rows match one to one."""
