@@ -7,10 +7,11 @@ from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from django.db import connection
-from django.db.models import Count, F, Max, Model, OuterRef, QuerySet, Subquery, Sum
+from django.db.models import Count, F, Max, Model, OuterRef, Q, QuerySet, Subquery, Sum
 
 from ingest.models import Dataset, Run, TermCountChange
 from ingest.runs.candidate_log import NewLog
@@ -23,7 +24,7 @@ from mappings.resolution.usage import recount, sharing_rows
 from vocabularies.models import Concept
 
 LIKELY_DECIDED = 5000
-"""So many of the most used terms are counted under the project's lock, since curators may be at them."""
+"""So many of the most used terms, in any spelling, are counted under the lock: curators may be at them."""
 
 
 class Prepared(NamedTuple):
@@ -49,18 +50,23 @@ def prepared(run: Run, finding: Future[NewLog] | None) -> Iterator[Prepared]:
         yield Prepared(finding.result() if finding else NewLog(run))
         return
     changes, basis = run.term_count_changes.exclude(change=0), _basis(run)
-    used = Term.objects.used().filter(id__in=changes.values("term"))
-    left = list(used.order_by("-uses").values_list("id", flat=True)[:LIKELY_DECIDED])
-    spared = set(Link.objects.filter(term__in=bulk.each_of(left)).values_list("concept", flat=True))
-    counted: set[int] = set()
+    changed = Term.objects.filter(id__in=changes.values("term"))
+    keys = set(changed.used().order_by("-uses").values_list("key", flat=True)[:LIKELY_DECIDED])
+    left = list(changed.filter(key__in=bulk.each_of(keys)).values_list("id", flat=True))
+    spared, counted = set[int](), set[int]()
     with (
         ThreadPoolExecutor(1) as pool,
         ahead_of_lock(partial(_steps, run, finding, pool, left, spared, counted)) as done,
     ):
         log = finding.result()
-        if done and _basis(run) != basis:  # What it has counted may have lost its terms meanwhile.
-            spared = counted.union(linked([run]).values_list("concept", flat=True))
-        yield Prepared(log, left, spared) if done else Prepared(log)
+        if not done:
+            yield Prepared(log)
+        elif _basis(run) == basis:
+            yield Prepared(log, left, spared)
+        else:
+            # Publishing counts all that the run's terms link to now, and these have lost theirs meanwhile.
+            recount(counted.difference(linked([run]).values_list("concept", flat=True)))
+            yield Prepared(log, left)
 
 
 def add_uses(run: Run, sign: int, among: list[int] | None = None) -> None:
@@ -84,16 +90,21 @@ def _basis(run: Run) -> object:
 def _steps(
     run: Run, finding: Future[NewLog], pool: Executor, left: list[int], spared: set[int], counted: set[int]
 ) -> Iterator[Step]:
-    """They skip the terms that are `left` and the `spared` concepts, and note those that are `counted`."""
+    """They skip the terms that are `left`, whose concepts join `spared`. All concepts join `counted`."""
     yield partial(Dataset.objects.filter(pk=run.dataset_id).update, published=run)
     changes = run.term_count_changes.order_by()
     yield from _adding(Term, dict(changes.values_list("term", "change")), left)
-    sums = changes.values_list("term__links__concept").annotate(Count("term"), Sum("change"))
-    several, alone = set(spared), {}
-    for concept, terms, change in sums.iterator(20_000):
-        if concept and terms > 1:
+    # In one query, since an undo between two would bring back a concept that is then not spared.
+    sums = changes.values_list("term__links__concept").annotate(
+        Count("term"), Sum("change"), skipped=Count("term", filter=Q(term__in=bulk.each_of(left)))
+    )
+    several, alone = set(), {}
+    for concept, terms, change, skipped in filter(itemgetter(0), sums.iterator(20_000)):
+        if skipped:
+            spared.add(concept)
+        if skipped or terms > 1:
             several.add(concept)
-        elif concept:  # No row that came or went holds another of its terms, so it changes as this one does.
+        else:  # No row that came or went holds another of its terms, so it changes as this one does.
             alone[concept] = change
     counted.update(alone, several)
     # The store keeps what it finds, for when those concepts are counted, and for another try.

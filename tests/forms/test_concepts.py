@@ -44,7 +44,9 @@ def test_selecting_concepts_to_move_merge_and_deprecate(visit, keywords, curator
 
     tab.open(Concept.objects.get(uri=K + "things").get_absolute_url()).press("Move…").pick("Atlases")
     tab.sees("cannot go under itself", "dialog:modal").press("Cancel")
-    tab.tick("Select Python").press("Deprecate…").sees("2 uses in records will be matched again", "dialog:modal").press("Deprecate")
+    tab.tick("Select Python").press("Deprecate…").sees(
+        "2 uses in records will be matched again", "dialog:modal"
+    ).press("Deprecate")
     tab.sees("Deprecate “Python”", "#toasts").press("Undo").sees("Undone")
     assert not state("python")["deprecated"]
 

@@ -5,7 +5,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 from ingest.runs import counting_ahead
 from kgportal.db import giving_way
@@ -59,6 +59,31 @@ def test_a_concept_that_loses_its_term_meanwhile_is_counted_again(catalogue, mon
     monkeypatch.setattr(counting_ahead, "sharing_rows", overtaken)
     catalogue.ingest()
     assert catalogue.awaiting() == {"b": rows + 3}
+
+
+def test_no_spelling_of_a_much_used_value_nor_its_latest_concept_is_in_a_curators_way(catalogue, monkeypatch):
+    edition(catalogue, ["a", "a", "b"])
+    catalogue.load()
+    catalogue.ingest()
+    edition(catalogue, ["a", "a", "a", "A", "b", "b", "c"])
+    monkeypatch.setattr(counting_ahead, "LIKELY_DECIDED", 1)
+    counting, locked = counting_ahead._steps, []
+
+    def held_by_the_run():
+        with transaction.atomic():
+            for model, name in ((Term, "text"), (Concept, "key")):
+                rows = model.objects.filter(key__in="abc").values_list(name, flat=True)
+                locked.append(set(rows) - set(rows.select_for_update(skip_locked=True)))
+
+    def watched(*arguments):
+        in_thread(lambda: relink("a", "b")).result()
+        yield from counting(*arguments)
+        in_thread(held_by_the_run).result()
+
+    monkeypatch.setattr(counting_ahead, "_steps", watched)
+    catalogue.ingest()
+    assert locked == [{"b", "c"}, {"c"}]
+    assert catalogue.awaiting() == {"a": 1, "b": 5, "c": 1}
 
 
 def test_counts_follow_rows_that_come_and_go(catalogue, monkeypatch):
