@@ -56,9 +56,9 @@ class _Targets:
         )
         """The distinct pairs of a property and the type of an end, and which of them each target has."""
 
-    def of(self, some: NodeSlice) -> tuple[np.ndarray, np.ndarray]:
-        """For each link of a slice, in order: its record's place there, and its target. It counts them."""
-        first, links = f"(SELECT min(n) FROM {some.nodes})", self._graph.links_in(some, distinct=False)
+    def of(self, some: NodeSlice, first: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each link of a slice, in order: its record's `n` less `first`, and its target. It counts them."""
+        links = self._graph.links_in(some, distinct=False)
         # As one number each, which NumPy sorts in a fraction of DuckDB's time.
         pairs = np.sort(self._graph.db.arrays(f"SELECT (n - {first}) << 32 | target FROM {links}")[0])
         pairs = pairs[(np.diff(pairs, prepend=-1) > 0) & self._wanted[pairs.astype(np.int32)]]
@@ -99,7 +99,7 @@ class _Tables:
             types = nodes.types.dictionary.to_pylist()
             context.count("records", dict(zip(types, np.bincount(nodes.types.indices).tolist(), strict=True)))
             # Links are quick to give and slow to write, and values the other way round.
-            yield from self._links(nodes, targets, *targets.of(some))
+            yield from self._links(nodes, targets, *targets.of(some, nodes.numbers.start))
             yield self._node_batch(nodes, some.values, self.shapes)
         context.count("concept_links", targets.links_by_property())
         yield from self._concepts(targets.concepts())

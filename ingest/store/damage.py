@@ -6,7 +6,7 @@ import time
 from ingest import landing
 from ingest.models import Dataset, Run
 from ingest.run_kinds import SOURCE
-from ingest.store.parts import ROOT, StoredPart
+from ingest.store.parts import ROOT, published_parts
 from kgportal.columnar.files import StoredFile
 from kgportal.errors import PortalError
 from kgportal.files import place_of, stored_files
@@ -26,9 +26,7 @@ class DamagedPartError(PortalError):
 
 
 def published_files() -> list[StoredFile]:
-    lists = Dataset.objects.order_by("pk").values_list("published__parts", flat=True)
-    parts = (StoredPart.from_json(part) for parts in lists for part in parts or ())
-    return [file for part in parts for file in part.files.values()]
+    return [file for part in published_parts() for file in part.files.values()]
 
 
 def missing_files() -> list[str]:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple, Self
 from uuid import uuid4
 
-from ingest.models import Run
+from ingest.models import Dataset, Run
 from kgportal.columnar import files
 from kgportal.columnar.engine import Session
 from kgportal.columnar.files import StoredFile
@@ -106,6 +106,12 @@ def write_part(db: Session, relations: Mapping[str, str], stem: str) -> StoredPa
         if relation := relations.get("edges" if table == "ends" else table):
             part.files.update(write_table(db, table, relation, stem))
     return part
+
+
+def published_parts(without: int | None = None) -> list[StoredPart]:
+    """Of all datasets, or of all but one."""
+    lists = Dataset.objects.exclude(pk=without or 0).order_by("pk").values_list("published__parts", flat=True)
+    return [StoredPart.from_json(part) for parts in lists for part in parts or ()]
 
 
 def names_in(parts: Iterable[StoredPart]) -> set[str]:

@@ -1,18 +1,16 @@
 """The one way to read stored rows."""
 
-from array import array
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import copy
 from functools import cache, cached_property, lru_cache
-from hashlib import blake2b
 from typing import NamedTuple, Self
 
-from ingest.models import Dataset, Run
+from ingest.models import Run
 from ingest.store.curated import curated_rows
 from ingest.store.damage import DamagedPartError
-from ingest.store.parts import COLUMNS, ORDERS, Fact, StoredPart, facts_of, names_in
+from ingest.store.parts import COLUMNS, ORDERS, Fact, StoredPart, facts_of, names_in, published_parts
 from kgportal.columnar import bloom, files, spans
 from kgportal.columnar.engine import FEW, Session
 from kgportal.db.bulk import batched
@@ -66,10 +64,7 @@ class Store:
     @classmethod
     def live(cls, *, without: int | None = None) -> Self:
         """What the graph shows, with what curators made, perhaps without one dataset."""
-        lists = (
-            Dataset.objects.exclude(pk=without or 0).order_by("pk").values_list("published__parts", flat=True)
-        )
-        store = cls(StoredPart.from_json(part) for parts in lists for part in parts or ())
+        store = cls(published_parts(without))
         store._curated = cache(curated_rows)
         return store
 
@@ -226,8 +221,7 @@ class Store:
         needed = ("uses", "withdrawn")
         parts = [p for p in self.parts if all(files.is_whole(p.files[t]) for t in needed if t in p.files)]
         known = _repeats_in(frozenset(names_in(parts)))
-        digests = {group: blake2b(array("q", sorted(group)), digest_size=16).digest() for group in groups}
-        if due := [group for group, digest in digests.items() if digest not in known]:
+        if due := [group for group in groups if group not in known]:
             terms, excess = frozenset().union(*due), Counter[int]()
             pairs = ((term, number) for number, group in enumerate(due) for term in group)
             members = self.db.table({"term": "BIGINT", "grouped": "INT"}, pairs)
@@ -241,14 +235,11 @@ class Store:
                     FROM held SEMI JOIN ({mixed}) USING (grouped, row_id) GROUP BY 1"""
                 )
                 excess.update(dict(found))
-            known |= {digests[group]: excess[number] for number, group in enumerate(due)}
-        return {group: known[digest] for group, digest in digests.items()}
+            known |= {group: excess[number] for number, group in enumerate(due)}
+        return {group: known[group] for group in groups}
 
 
 @lru_cache(1)
-def _repeats_in(names: frozenset[str]) -> dict[bytes, int]:
-    """What has been counted in these files, which never change. So publishing can count ahead.
-
-    A group goes by its digest, since the previews of patterns ask about many large ones.
-    """
+def _repeats_in(names: frozenset[str]) -> dict[frozenset[int], int]:
+    """What has been counted in these files, which never change. So publishing can count ahead."""
     return {}

@@ -71,10 +71,8 @@ def rows_holding(groups: Mapping[K, Collection[int]]) -> Counter[K]:
     """For each group of terms' ids, how many published rows hold any of them."""
     terms = Term.objects.filter(id__in=bulk.each_of({id for ids in groups.values() for id in ids}))
     known = {row[0]: row for row in terms.values_list("id", "field__mapping", "uses")}
-    members, rows = (
-        [(owner, *known[id]) for owner, ids in groups.items() for id in ids if id in known],
-        Counter[K](),
-    )
+    members = [(owner, *known[id]) for owner, ids in groups.items() for id in ids if id in known]
+    rows = Counter[K]()
     for owner, *_, uses in members:
         rows[owner] += uses
     return rows - _repeats(_by_dataset(members))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import F, Q, QuerySet, Sum
+from django.db.models import Q, QuerySet, Sum
 
 from kgportal.text import key_of
 from mappings.history.kinds import subject_of
@@ -73,9 +73,9 @@ def listed(table: Table, keys: Sequence[tuple[str, str]]) -> list[Listed]:
 
 def _uses(rules: list[Rule]) -> Counter[tuple[str, str]]:
     """By match type and lookup, as a `Preview` counts them."""
-    patterns, spellings = {rule for rule in rules if rule.match == Rule.Match.PATTERN}, defaultdict(list)
-    terms = Term.objects.values_list("rule__match", "rule__lookup")
-    for match, lookup, id in terms.filter(rule__in=set(rules) - patterns).annotate(term=F("id")):
+    patterns = {rule for rule in rules if rule.match == Rule.Match.PATTERN}
+    entry, spellings = ("rule__match", "rule__lookup"), defaultdict(list)
+    for match, lookup, id in Term.objects.filter(rule__in=set(rules) - patterns).values_list(*entry, "id"):
         spellings[match, lookup].append(id)
-    sums = terms.filter(rule__in=patterns).annotate(Sum("uses"))
+    sums = Term.objects.filter(rule__in=patterns).values_list(*entry).annotate(Sum("uses"))
     return rows_holding(spellings) + Counter({(match, lookup): uses for match, lookup, uses in sums})

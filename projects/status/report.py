@@ -2,12 +2,10 @@
 
 import shutil
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from django.conf import settings
-from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.models import Count
 from django.template.defaultfilters import filesizeformat
@@ -120,8 +118,6 @@ def _broker() -> tuple[Store, dict[str, int]]:
 def _files() -> tuple[Store, list[str]]:
     store = Store("files", "Files", files.place_of())
     try:
-        with suppress(FileNotFoundError):
-            default_storage.listdir("probe")
         return store, reported(missing_files())
     except (OSError, PortalError) as error:
         return store._replace(error=without_secrets(str(error))), []
