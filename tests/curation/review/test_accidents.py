@@ -95,6 +95,25 @@ def test_a_reason_can_be_typed_before_its_item_has_arrived(page, ingested):
     assert decided() == ["Reject “presenting”"]
 
 
+def test_the_list_s_reload_leaves_the_focus_in_an_item_that_is_too_new_to_be_decided(page, ingested):
+    held = []
+    page.clock.install(time=0)
+    page.goto("/review/?kind=candidate")
+    showing(page, "presenting")
+    page.route("**/review/?*", lambda route: held.append(route))
+    page.clock.pause_at(3600)
+    page.keyboard.type("rwra")
+    expect(page.get_by_label("Why")).to_have_value("ra")
+    while not held:
+        page.wait_for_timeout(10)
+    held.pop().continue_()
+    expect(page.locator("#queue li[data-item][hidden]")).to_have_count(0)
+    page.clock.run_for(1000)
+    page.keyboard.type("ther")
+    expect(page.get_by_label("Why")).to_have_value("rather")
+    assert decided() == ["Reject “presenting”"]
+
+
 @pytest.mark.parametrize(
     ("key", "label"),
     [("e", "Label"), ("l", "Parts"), ("o", "Note for the owner"), ("R", "Why"), ("M", "Concepts")],

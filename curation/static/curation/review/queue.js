@@ -128,7 +128,8 @@ async function draw(row, unseenMs) {
     if (current !== row.dataset.item) return;
   }
   pane.ariaBusy = null;
-  pane.inert = !article?.isConnected || performance.now() < seenAt;
+  // One that is open stays so: a box in it would lose the focus, and the next letters would act as shortcuts.
+  pane.inert = !article?.isConnected || (pane.inert && performance.now() < seenAt);
   if (!article) return pane.replaceChildren();
   if (!article.isConnected) {
     pane.replaceChildren(article);
