@@ -19,5 +19,5 @@ class ExchangeConfig(AppConfig):
         jobs.register("exchange.transfer", "exchange.marketplace.client.transfers.Transfers")
         RUN_KINDS[NAMED_GRAPH] = RUN_KIND
         # Every command loads these, so they import what is heavy only when a signal comes.
-        for package in ("marketplace", "triplestore"):
+        for package in ("exports", "marketplace", "triplestore"):
             import_module(f"exchange.{package}.receivers")

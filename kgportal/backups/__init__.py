@@ -19,4 +19,7 @@ files_damaged = Signal()
 """Sent with the `names` of those that the backup lacks, or has altered. The answer is a list of messages."""
 
 restored = Signal()
-"""Sent at the end of the transaction that puts a backup in the place of the database."""
+"""Sent at the end of the transaction that puts a backup in the place of the database.
+
+`files` names those that it holds. An export or public copy that was replaced during the backup has none.
+"""

@@ -103,7 +103,7 @@ def _restore(archive: ZipFile, manifest: dict[str, Any], tick: Tick) -> None:
     present = set(stored_files())
     try:
         _store(archive, wanted - present, tick)
-        _replace_database(archive, manifest, tick)
+        _replace_database(archive, manifest, wanted, tick)
     except BaseException:
         for name in wanted - present:
             default_storage.delete(name)
@@ -126,7 +126,7 @@ def _checksum(name: str) -> int:
     return checksum
 
 
-def _replace_database(archive: ZipFile, manifest: dict[str, Any], tick: Tick) -> None:
+def _replace_database(archive: ZipFile, manifest: dict[str, Any], files: set[str], tick: Tick) -> None:
     # SQLite changes tables inside a transaction only if its checks were switched off before it.
     with limited_wait(LOCK_WAIT), connection.constraint_checks_disabled(), transaction.atomic():
         _drop_tables(tick)
@@ -140,7 +140,7 @@ def _replace_database(archive: ZipFile, manifest: dict[str, Any], tick: Tick) ->
         connection.check_constraints()
         tick("Migrating")
         call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
-        restored.send(None)
+        restored.send(None, files=files)
 
 
 def _drop_tables(tick: Tick) -> None:

@@ -3,8 +3,10 @@ from typing import Any
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
+from kgportal.backups import restored
+from kgportal.models.jobs import JobStatus
 from mappings.models import Property
-from publishing.models import Release
+from publishing.models import PublicCopy, Release
 
 
 @receiver(post_delete, sender=Property)
@@ -13,3 +15,11 @@ def keep_private(instance: Property, **_: Any) -> None:
     if instance.private:
         for pk, names in Release.objects.values_list("pk", "once_private"):
             Release.objects.filter(pk=pk).update(once_private=sorted({*names, instance.name}))
+
+
+@receiver(restored)
+def remake_replaced_copies(files: set[str], **_: Any) -> None:
+    """The sweep sends their jobs, since no broker need run during a restore."""
+    for copy in PublicCopy.objects.filter(status=JobStatus.SUCCEEDED):
+        if not files.issuperset(copy.folder + file.name for file in copy.listing):
+            PublicCopy.objects.filter(pk=copy.pk).update(status=JobStatus.QUEUED, attempt=0, worker="")

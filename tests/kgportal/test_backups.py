@@ -15,6 +15,38 @@ from kgportal.models import User
 approve(User.objects.get(), ["{KEYWORDS}python"], 'a "language"\\n\\\\N')
 reject(User.objects.get(), ["{KEYWORDS}maps"])
 """
+REPLACE_DURING_BACKUP = """
+from pathlib import Path
+from exchange.exports import stored_exports
+from exchange.models.exports import Export
+from kgportal.backups.backup import back_up
+from kgportal.jobs import runner
+from publishing.models import PublicCopy
+from publishing.releases.making import PublicCopies
+
+kept, deleted = (stored_exports.build(Export.objects.create(format="csv").pk) for _ in range(2))
+
+def replace(doing):
+    if doing.startswith("File") and Export.objects.count() == 2:
+        stored_exports.delete(deleted)
+        PublicCopy.objects.update(status="queued")
+        runner.run(PublicCopies(), PublicCopy.objects.get().pk)
+
+back_up(Path(%r), tick=replace)
+"""
+DOWNLOAD_ALL = """
+from exchange.exports.stored_exports import zip_download
+from exchange.models.exports import Export
+from kgportal.jobs import runner
+from publishing.models import PublicCopy
+from publishing.releases.making import PublicCopies
+from publishing.releases.public_copies import public_download
+
+for copy in PublicCopies().queued():
+    runner.run(PublicCopies(), copy.pk)
+answers = [*map(zip_download, Export.objects.all()), public_download("2026.1", "csv.zip")]
+print(*(b"".join(each.streaming_content)[:2].decode() for each in answers))
+"""
 
 
 def contents(path):
@@ -68,6 +100,14 @@ def test_a_restored_portal_has_every_row_and_file_and_goes_on_working(backup, un
     assert "1 new candidate" in unused_portal.run("ingest").stdout
     assert any(name.endswith("/SHA256SUMS") for name in contents(backup))
     assert "since 2026.1: 0 added, 2 changed, 0 removed" in unused_portal.run("release", "2026.2").stdout
+
+
+@pytest.mark.one_database
+def test_what_is_replaced_during_a_backup_leaves_no_dead_download(backup, unused_portal, tmp_path):
+    unused_portal.run("restore", backup)
+    unused_portal.python(REPLACE_DURING_BACKUP % str(tmp_path / "busy.zip"))
+    unused_portal.run("restore", tmp_path / "busy.zip", "--force")
+    assert unused_portal.python(DOWNLOAD_ALL) == "PK PK"
 
 
 def test_a_portal_in_use_is_replaced_only_by_force_and_only_by_a_sound_backup(backup, portal, tmp_path):
