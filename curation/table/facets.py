@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from curation.table.filters import BOUNDS, FAULTS, QUALITY, SOURCE, TYPE, Condition
-from curation.table.postings import Tally
+from curation.table.postings import ValueCounts
 from curation.table.selection import Selection
 from curation.table.subsets import Numbers
 from kgportal.columnar.engine import literal
@@ -48,7 +48,7 @@ def facet(selection: Selection, name: str, search: str = "", limit: int = 8) -> 
     """The chosen values, then the commonest. Of concepts, the top ones, unless they are searched for."""
     filter, arrays = selection.filter, selection.arrays
     postings, records = arrays.postings(filter.check_subject(name)), selection.besides(name)
-    tally, property = Tally(postings, records), filter.properties.get(name)
+    tally, property = ValueCounts(postings, records), filter.properties.get(name)
     of_concepts = bool(property and property.takes_concepts)
     key = f"is.{name}" if property else name.removeprefix("@")
     asked = {each: selection.code_of(each) for each in filter.pairs if each.key == key}

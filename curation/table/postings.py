@@ -149,7 +149,7 @@ class Postings:
         return ranks
 
 
-class Tally:
+class ValueCounts:
     """How many of some records have each value, or one below it."""
 
     def __init__(self, postings: Postings, records: Subset) -> None:

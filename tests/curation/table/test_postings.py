@@ -4,13 +4,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from curation.table.postings import Lists, Postings, Tally
+from curation.table.postings import Lists, Postings, ValueCounts
 from curation.table.subsets import Subset
 
 
 @pytest.mark.parametrize("size", [0, 5, 64, 333])
 @pytest.mark.parametrize("share", [0.02, 0.8])
-def test_a_subset_counts_its_records_among_others(size, share):
+def test_a_subset_tallyits_records_among_others(size, share):
     own, others = np.random.default_rng(size).random((2, size)) < [[share], [0.5]]
     assert Subset(own).count(others) == sum(own & others)
 
@@ -33,7 +33,7 @@ def test_the_commonest_are_those_that_counting_all_would_give(seed, chosen_size,
     postings = Postings(pa.table({"value": codes}), *by_code, by_record, upper, lower, upper >= 0)
     chosen = set(chance.sample(range(size), chosen_size))
 
-    tally = Tally(postings, Subset(np.isin(np.arange(size), list(chosen))))
+    tally = ValueCounts(postings, Subset(np.isin(np.arange(size), list(chosen))))
     counts = {code: len(chosen & {n for each in {code, *below[code]} for n in lists[each]}) for code in codes}
     expected = sorted((each for each in counts.items() if each[1]), key=lambda each: -each[1])
     assert tally.commonest(tally.in_use(np.arange(25)), 5) == expected[:5]
