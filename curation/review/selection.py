@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from curation.review.filters import Filter
 from curation.review.items import things_keyed
-from ingest.store.reading import Store
+from ingest.graph.reach import Reach, reach_of
 from kgportal.errors import ConflictError, PortalError
 from mappings.decisions.candidates import undecided
 from mappings.decisions.choice import Choice
@@ -69,12 +69,11 @@ class Selection:
         """An optimistic lock: it differs if the selection has changed since its preview."""
         return version_of([sorted(self.choice.candidates), self.choice.values])
 
-    def reach(self) -> int:
-        """How many rows hold a selected item."""
+    def reach(self) -> Reach:
         terms = Link.objects.filter(concept__in=self.candidates).values("term")
         if self.choice.values:
             same = Q(key=OuterRef("key"), text=OuterRef("text"), field__property=OuterRef("field__property"))
             # Repairing a rule repairs every spelling that it covers.
             covered = Q(Exists(self.values.filter(same))) | Q(rule__in=self.values.values("rule"))
             terms = terms.union(Term.objects.waiting().filter(covered).values("id"))
-        return Store.live().count_rows([each["term"] for each in terms])
+        return reach_of([each["term"] for each in terms])

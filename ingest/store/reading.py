@@ -1,5 +1,6 @@
 """The one way to read stored rows."""
 
+from array import array
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -209,10 +210,6 @@ class Store:
         )
         return {term: set(ids) for term, ids in rows}
 
-    def count_rows(self, terms: Collection[int]) -> int:
-        """How many rows hold any of these terms."""
-        return self.db.value(f"SELECT count(DISTINCT row_id) FROM {self.uses_of(terms)}")
-
     def repeats(self, groups: Collection[frozenset[int]]) -> dict[frozenset[int], int]:
         """For groups of terms: by how many the uses of each one's terms exceed its rows.
 
@@ -221,7 +218,8 @@ class Store:
         needed = ("uses", "withdrawn")
         parts = [p for p in self.parts if all(files.is_whole(p.files[t]) for t in needed if t in p.files)]
         known = _repeats_in(frozenset(names_in(parts)))
-        if due := [group for group in groups if group not in known]:
+        keys = {group: array("q", sorted(group)).tobytes() for group in groups}
+        if due := [group for group in keys if keys[group] not in known]:
             terms, excess = frozenset().union(*due), Counter[int]()
             pairs = ((term, number) for number, group in enumerate(due) for term in group)
             members = self.db.table({"term": "BIGINT", "grouped": "INT"}, pairs)
@@ -235,11 +233,11 @@ class Store:
                     FROM held SEMI JOIN ({mixed}) USING (grouped, row_id) GROUP BY 1"""
                 )
                 excess.update(dict(found))
-            known |= {group: excess[number] for number, group in enumerate(due)}
-        return {group: known[group] for group in groups}
+            known |= {keys[group]: excess[number] for number, group in enumerate(due)}
+        return {group: known[key] for group, key in keys.items()}
 
 
 @lru_cache(1)
-def _repeats_in(names: frozenset[str]) -> dict[frozenset[int], int]:
+def _repeats_in(names: frozenset[str]) -> dict[bytes, int]:
     """What has been counted in these files, which never change. So publishing can count ahead."""
     return {}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import Q, QuerySet
 
 from kgportal.text import key_of
 from mappings.history.kinds import subject_of
@@ -72,10 +72,8 @@ def listed(table: Table, keys: Sequence[tuple[str, str]]) -> list[Listed]:
 
 
 def _uses(rules: list[Rule]) -> Counter[tuple[str, str]]:
-    """By match type and lookup, as a `Preview` counts them."""
-    patterns = {rule for rule in rules if rule.match == Rule.Match.PATTERN}
-    entry, spellings = ("rule__match", "rule__lookup"), defaultdict(list)
-    for match, lookup, id in Term.objects.filter(rule__in=set(rules) - patterns).values_list(*entry, "id"):
-        spellings[match, lookup].append(id)
-    sums = Term.objects.filter(rule__in=patterns).values_list(*entry).annotate(Sum("uses"))
-    return rows_holding(spellings) + Counter({(match, lookup): uses for match, lookup, uses in sums})
+    """By match type and lookup."""
+    terms, reached = Term.objects.filter(rule__in=rules), defaultdict(list)
+    for match, lookup, id in terms.values_list("rule__match", "rule__lookup", "id"):
+        reached[match, lookup].append(id)
+    return rows_holding(reached)

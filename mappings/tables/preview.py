@@ -1,6 +1,7 @@
 """Which values a rule would apply to, before it is saved."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from kgportal.text import key_of
 from mappings.history.table_entries import TableEntry
@@ -11,20 +12,30 @@ from mappings.resolution.usage import rows_holding
 
 MOST_TRIED = 50_000
 """A preview runs on every key press, so it tries a pattern on only this many values, the most used."""
+MOST_COUNTED = 1_000_000
+"""Likewise, it leaves out a pattern's uses if its values have more between them."""
 _SHOWN = 12
 
 
 @dataclass(frozen=True)
 class Preview:
     examples: list[Term]
-    values: int
-    uses: int
-    """The rows that hold any. For a pattern, which can fit too many values for that, the sum of theirs."""
+    terms: list[int]
+    countable: bool
     matched: int
     """How many of the values have a concept now, which the rule would replace."""
     shadowed: int
     """Further values that fit, but for which another rule takes precedence."""
     partial: bool
+
+    @property
+    def values(self) -> int:
+        return len(self.terms)
+
+    @cached_property
+    def uses(self) -> int | None:
+        """The rows that hold any of the values."""
+        return rows_holding({0: self.terms})[0] if self.countable else None
 
 
 def preview(table: Table, entry: TableEntry, instead_of: TableEntry | None = None) -> Preview:
@@ -45,11 +56,10 @@ def preview(table: Table, entry: TableEntry, instead_of: TableEntry | None = Non
             shadowed += 1
         else:
             reached[id] = uses, state
-    total = sum(uses for uses, _ in reached.values())
     return Preview(
         list(Term.objects.filter(pk__in=list(reached)[:_SHOWN]).order_by("-uses", "id")),
-        len(reached),
-        total if entry.match == Rule.Match.PATTERN else rows_holding({entry.value: reached}).total(),
+        list(reached),
+        entry.match != Rule.Match.PATTERN or sum(uses for uses, _ in reached.values()) <= MOST_COUNTED,
         sum(state == Term.State.MAPPED for _, state in reached.values()),
         shadowed,
         len(rows) == MOST_TRIED,

@@ -91,8 +91,12 @@ class FieldResult:
 class SampleCandidate:
     text: str
     new: bool
-    uses: int = 0
+    rows: set[tuple[int, int]] = field(default_factory=set)
     fields: dict[str, None] = field(default_factory=dict)
+
+    @property
+    def uses(self) -> int:
+        return len(self.rows)
 
 
 class DryRun:
@@ -106,7 +110,9 @@ class DryRun:
         self.notes: list[NoteData] = []
         self.left_out = 0
         self._candidates: dict[str, SampleCandidate] = {}
-        self._texts: dict[str, Counter[str]] = defaultdict(Counter)
+        self._holders: dict[str, dict[str, set[tuple[int, int]]]] = defaultdict(lambda: defaultdict(set))
+        """By field and text, the rows that hold it, each as its batch and its place in that."""
+        self._batch = 0
 
         with with_additions(draft):
             source = MappedInput(Recipe.of_definition(self.spec, fetched, draft.name), fetched)
@@ -141,6 +147,7 @@ class DryRun:
         }
 
     def _take(self, result: MappedBatch) -> None:
+        self._batch += 1
         self.notes += result.notes()
         self.left_out += result.counts()["left_out"]
         for nodes in result.mapped.nodes:
@@ -161,10 +168,8 @@ class DryRun:
         rows = part.rows.tolist()
         for each in part.fields:
             values = list(dict.fromkeys(zip(each.values.index.tolist(), each.values.tolist(), strict=True)))
-            self._texts[each.field].update(
-                text for _, text in {(rows[place], text) for place, text in values}
-            )
             for place, text in values:
+                self._holders[each.field][text].add((self._batch, rows[place]))
                 if place in shown:
                     shown[place].setdefault(each.field, []).append(SampleValue(text))
 
@@ -173,8 +178,8 @@ class DryRun:
         pairs = edges.to_values[part.end_field] if part.end_field else edges.pairs
         pairs |= dict.fromkeys(zip(part.starts.tolist(), part.ends.tolist(), strict=True))
         if part.end_field:
-            held = set(zip(part.rows.tolist(), part.ends.tolist(), strict=True))
-            self._texts[part.end_field].update(text for _, text in held)
+            for row, text in zip(part.rows.tolist(), part.ends.tolist(), strict=True):
+                self._holders[part.end_field][text].add((self._batch, row))
 
     def _fields(self, draft: Draft) -> list[tuple[FieldSpec, Field]]:
         """Saved under the names that they will have, by which decisions that are limited to one find it."""
@@ -194,7 +199,8 @@ class DryRun:
     def _resolve(self, draft: Draft) -> None:
         fields, resolver = self._fields(draft), Resolver()
         for spec, saved in fields:
-            texts = self._texts[spec.name]
+            holders = self._holders[spec.name]
+            texts = Counter({text: len(rows) for text, rows in holders.items()})
             if not saved.property.takes_concepts:
                 continue
             outcomes = resolver.resolve(saved, texts)
@@ -204,7 +210,7 @@ class DryRun:
                 if outcomes[text].state == State.CANDIDATE:
                     new = outcomes[text].new_in is not None
                     candidate = self._candidates.setdefault(key_of(text), SampleCandidate(text, new))
-                    candidate.uses += count
+                    candidate.rows |= holders[text]
                     candidate.fields[spec.name] = None
             fails = saved.unmatched == Field.Unmatched.FAIL and states[State.UNMATCHED] > 0
             self.fields.append(

@@ -103,7 +103,7 @@ def test_bulk_conflicts_and_refusals(page, backlog, admin):
     press("x")
     press("x")
     press("Shift+R")
-    expect(page.get_by_role("dialog")).to_contain_text("This changes 4 rows")
+    expect(page.get_by_role("dialog")).to_contain_text("This changes 4 records")
     press("Enter")
     expect(page.locator("#queue")).to_contain_text("5 to review")
     showing(page, "publishing")

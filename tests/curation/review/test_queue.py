@@ -92,16 +92,16 @@ def test_a_whole_filter_shows_the_exact_count_and_is_undone_as_one(backlog, cura
     before = backlog.graph()
     preview = curator_client.get("/review/preview/", {"action": "reject", "filter": "source=tools"}).context
     # Their uses add up to 7.
-    assert (preview["size"], preview["rows"]) == (3, 5)
+    assert (preview["size"], preview["reach"].records) == (3, 5)
     assert confirm(curator_client, preview).status_code == 200
     assert listed(curator_client, source="tools") == []
     undo(curator, Decision.objects.get(author="curator"))
     assert backlog.graph() == before
 
 
-def test_a_preview_counts_a_row_once_however_many_of_the_values_it_has(backlog, curator_client):
+def test_a_preview_counts_a_record_once_however_many_of_the_values_it_has(backlog, curator_client):
     preview = curator_client.get("/review/preview/", {"action": "reject", "filter": "source=tools"})
-    assert "<strong>5 rows" in preview.text
+    assert "<strong>5 records" in preview.text
 
 
 def test_a_preview_that_the_queue_has_overtaken_is_refused(backlog, curator_client, admin):

@@ -5,6 +5,7 @@ import re
 import pytest
 from django.core.management import call_command
 
+from curation.records.decisions import merge
 from mappings.decisions.nominations import nomination_rows
 from mappings.history.table_entries import TableEntry
 from mappings.models import Nomination, Table, Term
@@ -55,11 +56,30 @@ def test_a_rule_and_its_preview_count_rows(repeating):
     assert (found.values, found.uses) == (3, 2)
 
 
-def test_a_pattern_adds_up_its_values(repeating, curator):
+def test_a_pattern_counts_rows_and_its_preview_gives_no_number_that_takes_long(
+    repeating, curator, monkeypatch
+):
     table, entry = Table.objects.get(name="@keyword"), TableEntry("z.*", "pattern")
-    assert preview(table, entry).uses == 3
+    assert preview(table, entry).uses == 2
+    monkeypatch.setattr("mappings.tables.preview.MOST_COUNTED", 2)
+    assert (preview(table, entry).values, preview(table, entry).uses) == (2, None)
     put_entry(curator, table, entry, "")
-    assert [each.uses for each in listed(table, entry_keys(table, patterns=True))] == [3]
+    assert [each.uses for each in listed(table, entry_keys(table, patterns=True))] == [2]
+
+
+def test_a_decision_s_preview_counts_a_record_once_however_many_rows_and_ids_it_has(
+    repeating, curator, curator_client
+):
+    def told():
+        page = curator_client.get("/review/preview/", {"action": "reject", "filter": "q=zork"}).text
+        return re.search("This changes <strong>(.*)</strong>", page)[1]
+
+    repeating.edit("courses.csv", "c2,Two", "c1,One,,,ZORK,,,\nc3,Three,,,zork,,,\nc2,Two")
+    repeating.ingest()
+    assert repeating.awaiting() == {"zork": 4}
+    assert told() == "3 records"
+    merge(curator, ["c1", "c2"])
+    assert told() == "2 records"
 
 
 def test_a_request_to_an_owner_counts_rows(repeating):

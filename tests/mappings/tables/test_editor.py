@@ -63,7 +63,7 @@ def test_a_pattern_is_previewed_saved_and_reordered(ingested, table, curator_cli
         return curator_client.post(f"{PAGE}-/preview/", {"value": value, "match": "pattern"})
 
     preview = previewed(r"\w+ING").context["preview"]
-    assert (preview.values, preview.uses, preview.matched, preview.shadowed) == (3, 5, 1, 1)
+    assert (preview.values, preview.uses, preview.matched, preview.shadowed) == (3, 3, 1, 1)
     assert "not a valid regular expression" in previewed("(").text
     for value, rest in ((r"\w+ing", {"action": "ignore"}), ("pre.*", {"concepts": ACT + "publishing"})):
         curator_client.post(f"{PAGE}-/rule/", {"value": value, "match": "pattern", **rest})

@@ -20,6 +20,13 @@ def test_it_gives_the_figures_of_a_run_with_decisions_for_one_field(wizard, cata
     assert Table.objects.filter(name="@courses:course.activity").exists()
 
 
+def test_a_candidate_counts_a_row_once_as_the_run_will(wizard, catalogue):
+    catalogue.edit("courses.csv", "python", "python|Python|PYTHON")
+    catalogue.ingest()
+    shown = wizard.edit("courses").step("try").context["result"]["candidates"]
+    assert {each.text.lower(): each.uses for each in shown}["python"] == catalogue.awaiting()["python"] == 2
+
+
 def test_it_agrees_with_validation_and_a_run_on_relative_iris_decimal_marks_and_notes(wizard, catalogue):
     statements = '<#a> a :Work ; :year "2.019" . <#b> a :Work ; :year "1.234,5" .'
     catalogue.write("list.ttl", f"@prefix : <http://example.org/> . {statements}")
