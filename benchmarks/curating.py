@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from threading import Event
 from urllib.parse import urlencode
@@ -18,6 +19,8 @@ from benchmarks.harness import Portal, latencies, make_catalogue, scratch_folder
 CURATORS = 10
 PAUSE = (0.5, 1.5)
 """Seconds between two requests of one curator."""
+EARLIER_ROWS = 2000
+"""They give the curators something to decide."""
 
 
 class Client:
@@ -114,10 +117,19 @@ def token_for(portal: Portal) -> str:
     return portal.run("token", "curator").output.strip()
 
 
+def add_earlier_source(catalogue: Path) -> None:
+    """It repeats the catalogue's first rows, so the graph of both is the expected one."""
+    with (catalogue / "catalogue.csv").open() as rows:
+        (catalogue / "earlier.csv").write_text("".join(islice(rows, EARLIER_ROWS + 1)))
+    definition = (catalogue / "sources" / "catalogue.yaml").read_text()
+    (catalogue / "sources" / "earlier.yaml").write_text(definition.replace("catalogue.csv", "earlier.csv"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--postgresql", action="store_true")
+    parser.add_argument("--new-source", action="store_true", help="the earlier rows are another source's")
     parser.add_argument("--no-pages", action="store_true", help="stop after the ingestion")
     parser.add_argument("--portal", type=Path, help="only time the pages of what `usable --keep` left there")
     options = parser.parse_args()
@@ -127,10 +139,15 @@ def main() -> None:
         return
     with (
         scratch_folder() as folder,
-        scratch_portal(make_catalogue(folder, 2000), options.postgresql) as portal,
+        scratch_portal(make_catalogue(folder, EARLIER_ROWS), options.postgresql) as portal,
     ):
-        portal.run("ingest")  # It gives the curators something to decide.
-        make_catalogue(folder, options.rows)
+        if options.new_source:
+            add_earlier_source(make_catalogue(folder, options.rows))
+            portal.run("load", folder)
+            portal.run("ingest", "earlier")
+        else:
+            portal.run("ingest")
+            make_catalogue(folder, options.rows)
         token = token_for(portal)
         with served(portal, token) as client:
             for _ in range(4):

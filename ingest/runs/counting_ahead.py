@@ -23,8 +23,8 @@ from mappings.models import Link, Term
 from mappings.resolution.usage import recount, sharing_rows
 from vocabularies.models import Concept
 
-LIKELY_DECIDED = 5000
-"""So many of the most used terms, in any spelling, are counted under the lock: curators may be at them."""
+LIKELY_DECIDED = 2500
+"""Of each kind of term that curators may be at, so many are counted under the lock, in any spelling."""
 
 
 class Prepared(NamedTuple):
@@ -37,7 +37,7 @@ class Prepared(NamedTuple):
 
 def begin_log(run: Run) -> Future[NewLog] | None:
     """For a large run whose terms are resolved: find its log on a second connection."""
-    if connection.in_atomic_block or run.term_count_changes.exclude(change=0).count() <= LIKELY_DECIDED:
+    if connection.in_atomic_block or run.term_count_changes.exclude(change=0).count() <= 2 * LIKELY_DECIDED:
         return None
     return in_thread(partial(NewLog, run))
 
@@ -49,24 +49,19 @@ def prepared(run: Run, finding: Future[NewLog] | None) -> Iterator[Prepared]:
     if not finding or connection.vendor != "postgresql":
         yield Prepared(finding.result() if finding else NewLog(run))
         return
-    changes, basis = run.term_count_changes.exclude(change=0), _basis(run)
-    changed = Term.objects.filter(id__in=changes.values("term"))
-    keys = set(changed.used().order_by("-uses").values_list("key", flat=True)[:LIKELY_DECIDED])
-    left = list(changed.filter(key__in=bulk.each_of(keys)).values_list("id", flat=True))
-    spared, counted = set[int](), set[int]()
-    with (
-        ThreadPoolExecutor(1) as pool,
-        ahead_of_lock(partial(_steps, run, finding, pool, left, spared, counted)) as done,
-    ):
-        log = finding.result()
-        if not done:
-            yield Prepared(log)
-        elif _basis(run) == basis:
-            yield Prepared(log, left, spared)
-        else:
-            # Publishing counts all that the run's terms link to now, and these have lost theirs meanwhile.
-            recount(counted.difference(linked([run]).values_list("concept", flat=True)))
-            yield Prepared(log, left)
+    basis = _basis(run)
+    with ThreadPoolExecutor(1) as pool:
+        ahead = _Ahead(run, finding, pool)
+        with ahead_of_lock(ahead.steps) as done:
+            log = finding.result()
+            if not done:
+                yield Prepared(log)
+            elif _basis(run) == basis:
+                yield Prepared(log, ahead.left, ahead.spared)
+            else:
+                # Publishing counts all that the run's terms link to now. These have lost theirs meanwhile.
+                recount(ahead.counted.difference(linked([run]).values_list("concept", flat=True)))
+                yield Prepared(log, ahead.left)
 
 
 def add_uses(run: Run, sign: int, among: list[int] | None = None) -> None:
@@ -87,33 +82,59 @@ def _basis(run: Run) -> object:
     return Link.objects.aggregate(Count("pk"), Max("pk")), list(others), undone
 
 
-def _steps(
-    run: Run, finding: Future[NewLog], pool: Executor, left: list[int], spared: set[int], counted: set[int]
-) -> Iterator[Step]:
-    """They skip the terms that are `left`, whose concepts join `spared`. All concepts join `counted`."""
-    yield partial(Dataset.objects.filter(pk=run.dataset_id).update, published=run)
-    changes = run.term_count_changes.order_by()
-    yield from _adding(Term, dict(changes.values_list("term", "change")), left)
-    # In one query, since an undo between two would bring back a concept that is then not spared.
-    sums = changes.values_list("term__links__concept").annotate(
-        Count("term"), Sum("change"), skipped=Count("term", filter=Q(term__in=bulk.each_of(left)))
+def _likely_decided(run: Run) -> list[int]:
+    """The run's terms whose value is much used in any source, heads the queue, or has a usual target."""
+    used = Term.objects.used().order_by("-uses").values_list("key", flat=True)
+    if not (keys := set(used[:LIKELY_DECIDED])):
+        return []
+    changes = run.term_count_changes.exclude(change=0)
+    matched = changes.filter(term__state=Term.State.MAPPED).order_by(-(F("term__uses") + F("change")))
+    keys.update(
+        used.filter(state__in=[Term.State.CANDIDATE, *Term.WAITING])[:LIKELY_DECIDED],
+        matched.values_list("term__key", flat=True)[:LIKELY_DECIDED],
     )
-    several, alone = set(), {}
-    for concept, terms, change, skipped in filter(itemgetter(0), sums.iterator(20_000)):
-        if skipped:
-            spared.add(concept)
-        if skipped or terms > 1:
-            several.add(concept)
-        else:  # No row that came or went holds another of its terms, so it changes as this one does.
-            alone[concept] = change
-    counted.update(alone, several)
-    # The store keeps what it finds, for when those concepts are counted, and for another try.
-    repeats = pool.submit(Store.live().repeats, {terms for _, terms in sharing_rows(several)})
-    yield from _adding(Concept, alone, spared)
-    yield from _waiting_for(repeats)
-    yield from (partial(recount, some) for some in bulk.batched(sorted(several - spared)))
-    yield from _waiting_for(finding)
-    yield from finding.result().saving()
+    return list(changes.filter(term__key__in=bulk.each_of(keys)).values_list("term", flat=True))
+
+
+class _Ahead:
+    def __init__(self, run: Run, finding: Future[NewLog], pool: Executor) -> None:
+        self._run, self._finding, self._pool = run, finding, pool
+        self.left = _likely_decided(run)
+        """The terms that the steps skip."""
+        self.spared = set[int]()
+        """Their concepts, which they skip too."""
+        self.counted = set[int]()
+        """All that the run's terms linked to, in any try."""
+
+    def steps(self) -> Iterator[Step]:
+        yield partial(Dataset.objects.filter(pk=self._run.dataset_id).update, published=self._run)
+        changes = self._run.term_count_changes.order_by()
+        yield from _adding(Term, dict(changes.values_list("term", "change")), self.left)
+        alone, several = self._concepts(changes)
+        # The store keeps what it finds, for when those concepts are counted, and for another try.
+        repeats = self._pool.submit(Store.live().repeats, {terms for _, terms in sharing_rows(several)})
+        yield from _adding(Concept, alone, self.spared)
+        yield from _waiting_for(repeats)
+        yield from (partial(recount, some) for some in bulk.batched(sorted(several - self.spared)))
+        yield from _waiting_for(self._finding)
+        yield from self._finding.result().saving()
+
+    def _concepts(self, changes: QuerySet[TermCountChange]) -> tuple[dict[int, int], set[int]]:
+        """Those that change as their one changed term does, with that change; and the others."""
+        # In one query, since an undo between two would bring back a concept that is then not spared.
+        sums = changes.values_list("term__links__concept").annotate(
+            Count("term"), Sum("change"), skipped=Count("term", filter=Q(term__in=bulk.each_of(self.left)))
+        )
+        alone, several = {}, set()
+        for concept, terms, change, skipped in filter(itemgetter(0), sums.iterator(20_000)):
+            if skipped:
+                self.spared.add(concept)
+            if skipped or terms > 1:
+                several.add(concept)
+            else:  # No row that came or went holds another of its terms.
+                alone[concept] = change
+        self.counted.update(alone, several)
+        return alone, several
 
 
 def _adding(model: type[Model], changes: Mapping[int, int], but: Collection[int]) -> Iterator[Step]:

@@ -12,6 +12,8 @@ from kgportal.db import giving_way
 from kgportal.models import Project
 from kgportal.threads import in_thread
 from mappings.models import Link, Term
+from tests.fixtures.catalogue import KEYWORDS
+from tests.fixtures.decisions import reject
 from vocabularies.models import Concept
 
 pytestmark = [
@@ -37,6 +39,17 @@ def relink(text, to, *, with_state=True):
             link.save()
     finally:
         connection.close()
+
+
+def held_by_the_run(keys):
+    """The terms and the concepts with these keys for which a decision would wait."""
+    found = []
+    with transaction.atomic():
+        for model, name in ((Term, "text"), (Concept, "key")):
+            rows = model.objects.filter(key__in=keys).values_list("pk", name)
+            held = set(rows) - set(rows.select_for_update(skip_locked=True))
+            found.append({text for _, text in held})
+    return found
 
 
 @pytest.mark.parametrize("rows", [1, 5])
@@ -67,23 +80,40 @@ def test_no_spelling_of_a_much_used_value_nor_its_latest_concept_is_in_a_curator
     catalogue.ingest()
     edition(catalogue, ["a", "a", "a", "A", "b", "b", "c"])
     monkeypatch.setattr(counting_ahead, "LIKELY_DECIDED", 1)
-    counting, locked = counting_ahead._steps, []
-
-    def held_by_the_run():
-        with transaction.atomic():
-            for model, name in ((Term, "text"), (Concept, "key")):
-                rows = model.objects.filter(key__in="abc").values_list(name, flat=True)
-                locked.append(set(rows) - set(rows.select_for_update(skip_locked=True)))
+    counting, locked = counting_ahead._Ahead.steps, []
 
     def watched(*arguments):
         in_thread(lambda: relink("a", "b")).result()
         yield from counting(*arguments)
-        in_thread(held_by_the_run).result()
+        locked.extend(in_thread(lambda: held_by_the_run("abc")).result())
 
-    monkeypatch.setattr(counting_ahead, "_steps", watched)
+    monkeypatch.setattr(counting_ahead._Ahead, "steps", watched)
     catalogue.ingest()
     assert locked == [{"b", "c"}, {"c"}]
     assert catalogue.awaiting() == {"a": 1, "b": 5, "c": 1}
+
+
+def test_a_new_source_spares_what_curators_are_at_in_the_others(catalogue, curator, monkeypatch):
+    edition(catalogue, ["a", "a", "a", "b", "b", "c"])
+    catalogue.load()
+    catalogue.ingest()
+    reject(curator, [KEYWORDS + "a"])
+    catalogue.write("more.csv", "id,topics,activities\nm1,a|b|c|d,Publishing")
+    fields = "{keyword: {column: topics, split: '|'}, activity: activities}"
+    node = f"{{type: Course, id: id, properties: {fields}}}"
+    catalogue.write("sources/more.yaml", f"fetch: {{file: more.csv}}\nnodes: {{course: {node}}}")
+    catalogue.load()
+    monkeypatch.setattr(counting_ahead, "LIKELY_DECIDED", 1)
+    counting, locked = counting_ahead._Ahead.steps, []
+
+    def watched(ahead):
+        yield from counting(ahead)
+        locked.extend(in_thread(lambda: held_by_the_run([*"abcd", "publishing"])).result())
+
+    monkeypatch.setattr(counting_ahead._Ahead, "steps", watched)
+    catalogue.ingest("more")
+    assert locked == [{"c", "d"}, {"c", "d"}]
+    assert catalogue.awaiting() == {"b": 3, "c": 2, "d": 1}
 
 
 def test_counts_follow_rows_that_come_and_go(catalogue, monkeypatch):
@@ -110,7 +140,7 @@ def test_a_decision_meanwhile_goes_through_and_is_counted(catalogue, monkeypatch
     catalogue.ingest()
     edition(catalogue, ["old", "old|t0|T0", "t1", "t1|t2", "t3", "t4"])
     monkeypatch.setattr(counting_ahead, "LIKELY_DECIDED", 1)
-    counting, decisions, begun = counting_ahead._steps, [], []
+    counting, decisions, begun = counting_ahead._Ahead.steps, [], []
 
     def interrupted(*arguments):
         begun.append(True)
@@ -120,7 +150,7 @@ def test_a_decision_meanwhile_goes_through_and_is_counted(catalogue, monkeypatch
             while not decisions[-1].done():  # Until it has ended, or has made the run give way.
                 yield lambda: time.sleep(0.02)
 
-    monkeypatch.setattr(counting_ahead, "_steps", interrupted)
+    monkeypatch.setattr(counting_ahead._Ahead, "steps", interrupted)
     with ThreadPoolExecutor(1) as pool:
         run = catalogue.ingest()
     assert ([each.result() for each in decisions], len(begun)) == ([None] * collisions, tries)
