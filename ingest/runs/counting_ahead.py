@@ -29,7 +29,7 @@ LIKELY_DECIDED = 2500
 
 class Prepared(NamedTuple):
     log: NewLog
-    terms: list[int] | None = None
+    terms: Collection[int] | None = None
     """Those whose uses are still to be added. None if nothing is written, not even the log."""
     concepts: Collection[int] | None = None
     """Those that are still to be counted. None for all."""
@@ -64,7 +64,7 @@ def prepared(run: Run, finding: Future[NewLog] | None) -> Iterator[Prepared]:
                 yield Prepared(log, ahead.left)
 
 
-def add_uses(run: Run, sign: int, among: list[int] | None = None) -> None:
+def add_uses(run: Run, sign: int, among: Collection[int] | None = None) -> None:
     changes = run.term_count_changes.exclude(change=0)
     change = Subquery(changes.filter(term=OuterRef("pk")).values("change"))
     terms = changes.values_list("term", flat=True) if among is None else bulk.each_of(among)
@@ -82,18 +82,18 @@ def _basis(run: Run) -> object:
     return Link.objects.aggregate(Count("pk"), Max("pk")), list(others), undone
 
 
-def _likely_decided(run: Run) -> list[int]:
-    """The run's terms whose value is much used in any source, heads the queue, or has a usual target."""
+def _likely_decided(run: Run) -> dict[int, int]:
+    """The changes of the terms that are much used in any source, head the queue, or are much matched."""
     used = Term.objects.used().order_by("-uses").values_list("key", flat=True)
     if not (keys := set(used[:LIKELY_DECIDED])):
-        return []
+        return {}
     changes = run.term_count_changes.exclude(change=0)
     matched = changes.filter(term__state=Term.State.MAPPED).order_by(-(F("term__uses") + F("change")))
     keys.update(
         used.filter(state__in=[Term.State.CANDIDATE, *Term.WAITING])[:LIKELY_DECIDED],
         matched.values_list("term__key", flat=True)[:LIKELY_DECIDED],
     )
-    return list(changes.filter(term__key__in=bulk.each_of(keys)).values_list("term", flat=True))
+    return dict(changes.filter(term__key__in=bulk.each_of(keys)).values_list("term", "change"))
 
 
 class _Ahead:
@@ -112,7 +112,8 @@ class _Ahead:
         yield from _adding(Term, dict(changes.values_list("term", "change")), self.left)
         alone, several = self._concepts(changes)
         # The store keeps what it finds, for when those concepts are counted, and for another try.
-        repeats = self._pool.submit(Store.live().repeats, {terms for _, terms in sharing_rows(several)})
+        groups = {terms for _, terms in sharing_rows(several, self.left)}
+        repeats = self._pool.submit(Store.live().repeats, groups)
         yield from _adding(Concept, alone, self.spared)
         yield from _waiting_for(repeats)
         yield from (partial(recount, some) for some in bulk.batched(sorted(several - self.spared)))

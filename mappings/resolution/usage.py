@@ -61,10 +61,18 @@ def changed_counts(concepts: QuerySet[Concept]) -> dict[int, int]:
     return {id: new for id, old, new in counts if new != old}
 
 
-def sharing_rows(concepts: Collection[int]) -> list[tuple[int, frozenset[int]]]:
-    """Each group of a concept's terms that may share a row, as only those of one dataset can."""
-    links = Link.objects.filter(concept__in=bulk.each_of(concepts))
-    return _by_dataset(links.values_list("concept", "term", "term__field__mapping", "term__uses"))
+def sharing_rows(
+    concepts: Collection[int], coming: Mapping[int, int] | None = None
+) -> list[tuple[int, frozenset[int]]]:
+    """Each group of a concept's terms that may share a row, as only those of one dataset can.
+
+    `coming` has the uses that are still to be added to some terms.
+    """
+    links, more = Link.objects.filter(concept__in=bulk.each_of(concepts)), coming or {}
+    rows = links.values_list("concept", "term", "term__field__mapping", "term__uses")
+    return _by_dataset(
+        (owner, term, mapping, uses + more.get(term, 0)) for owner, term, mapping, uses in rows
+    )
 
 
 def rows_holding(groups: Mapping[K, Collection[int]]) -> Counter[K]:

@@ -65,9 +65,9 @@ def test_a_concept_that_loses_its_term_meanwhile_is_counted_again(catalogue, mon
         relink("a", "b", with_state=False)
         Concept.objects.filter(label="a").update(uses=0)
 
-    def overtaken(concepts):
+    def overtaken(*arguments):
         in_thread(move_label).result()
-        return sharing_rows(concepts)
+        return sharing_rows(*arguments)
 
     monkeypatch.setattr(counting_ahead, "sharing_rows", overtaken)
     catalogue.ingest()
