@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from curation.review.filters import Filter
 from curation.review.items import things_keyed
-from ingest.graph.reach import Reach, reach_of
+from ingest.graph.reach import reach_of
 from kgportal.errors import ConflictError, PortalError
 from mappings.decisions.candidates import undecided
 from mappings.decisions.choice import Choice
@@ -69,7 +69,8 @@ class Selection:
         """An optimistic lock: it differs if the selection has changed since its preview."""
         return version_of([sorted(self.choice.candidates), self.choice.values])
 
-    def reach(self) -> Reach:
+    def reach(self) -> str:
+        """What holds a selected item, in words."""
         terms = Link.objects.filter(concept__in=self.candidates).values("term")
         if self.choice.values:
             same = Q(key=OuterRef("key"), text=OuterRef("text"), field__property=OuterRef("field__property"))

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import copy
 from functools import cache, cached_property, lru_cache
+from hashlib import blake2b
 from typing import NamedTuple, Self
 
 from ingest.models import Run
@@ -218,7 +219,7 @@ class Store:
         needed = ("uses", "withdrawn")
         parts = [p for p in self.parts if all(files.is_whole(p.files[t]) for t in needed if t in p.files)]
         known = _repeats_in(frozenset(names_in(parts)))
-        keys = {group: array("q", sorted(group)).tobytes() for group in groups}
+        keys = {group: blake2b(array("q", sorted(group)), digest_size=16).digest() for group in groups}
         if due := [group for group in keys if keys[group] not in known]:
             terms, excess = frozenset().union(*due), Counter[int]()
             pairs = ((term, number) for number, group in enumerate(due) for term in group)

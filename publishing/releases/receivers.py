@@ -20,6 +20,6 @@ def keep_private(instance: Property, **_: Any) -> None:
 @receiver(restored)
 def remake_replaced_copies(files: set[str], **_: Any) -> None:
     """The sweep sends their jobs, since no broker need run during a restore."""
-    for copy in PublicCopy.objects.filter(status=JobStatus.SUCCEEDED):
+    for copy in PublicCopy.objects.all():
         if not files.issuperset(copy.folder + file.name for file in copy.listing):
             PublicCopy.objects.filter(pk=copy.pk).update(status=JobStatus.QUEUED, attempt=0, worker="")

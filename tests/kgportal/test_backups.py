@@ -25,11 +25,12 @@ from publishing.models import PublicCopy
 from publishing.releases.making import PublicCopies
 
 kept, deleted = (stored_exports.build(Export.objects.create(format="csv").pk) for _ in range(2))
+PublicCopy.objects.update(status="running", attempt=1)
 
 def replace(doing):
     if doing.startswith("File") and Export.objects.count() == 2:
         stored_exports.delete(deleted)
-        PublicCopy.objects.update(status="queued")
+        PublicCopy.objects.update(status="queued", worker="")
         runner.run(PublicCopies(), PublicCopy.objects.get().pk)
 
 back_up(Path(%r), tick=replace)

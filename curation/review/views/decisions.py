@@ -59,7 +59,7 @@ def preview(request: HttpRequest) -> HttpResponse:
         "unlisted": len(choice) - len(names),
         "left_out": whole.size() - len(choice),
         "matches": exact_matches(candidates).items() if action == Action.EXACT else None,
-        "reach": selection.reach(),
+        "reach": None if action == Action.NOMINATE else selection.reach(),
         "fingerprint": selection.fingerprint(),
         "passed_on": [
             (name, value) for name in ("item", "filter", "merge") for value in request.GET.getlist(name)

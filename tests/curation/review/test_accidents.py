@@ -114,6 +114,54 @@ def test_the_list_s_reload_leaves_the_focus_in_an_item_that_is_too_new_to_be_dec
     assert decided() == ["Reject “presenting”"]
 
 
+def test_a_click_on_a_box_opens_an_item_that_is_too_new_to_be_decided(page, ingested):
+    page.clock.install(time=0)
+    page.goto("/review/?kind=candidate")
+    showing(page, "presenting")
+    page.clock.pause_at(3600)
+    page.keyboard.press("j")
+    expect(page.locator("#item[inert] h2")).to_have_text("Topic Model")
+    page.locator("#why").click(force=True)
+    page.clock.run_for(1000)
+    page.keyboard.type("rare")
+    expect(page.locator("#why")).to_have_value("rare")
+
+
+def test_what_is_typed_after_a_comment_decides_nothing(page, ingested):
+    page.goto("/review/?kind=candidate")
+    showing(page, "presenting")
+    box = page.get_by_role("textbox", name="Comment")
+    box.fill("Too vague")
+    box.press("Control+Enter")
+    expect(page.locator(".comments li")).to_contain_text("Too vague")
+    page.keyboard.type("and rare")
+    expect(box).to_have_value("and rare")
+
+
+@pytest.mark.parametrize("closed", [False, True], ids=["in the dialog", "in the item"])
+def test_typing_that_a_dialog_s_answer_interrupts_decides_nothing(page, ingested, closed):
+    held = []
+    page.clock.install(time=0)
+    page.goto("/review/?kind=candidate")
+    showing(page, "presenting")
+    page.route("**/review/decide/", lambda route: held.append(route))
+    page.keyboard.press("e")
+    expect(page.get_by_role("dialog").get_by_label("Label", exact=True)).to_be_focused()
+    page.keyboard.press("Enter")
+    if closed:
+        page.keyboard.press("Escape")
+    page.keyboard.type("wit is ")
+    page.clock.pause_at(3600)
+    while not held:
+        page.wait_for_timeout(10)
+    held.pop().continue_()
+    expect(page.locator("#item h2")).to_have_text("Topic Model")
+    page.clock.run_for(400)
+    page.keyboard.type("rare")
+    told(page, "had no box to go to")
+    assert decided() == ["Approve “presenting”"]
+
+
 @pytest.mark.parametrize(
     ("key", "label"),
     [("e", "Label"), ("l", "Parts"), ("o", "Note for the owner"), ("R", "Why"), ("M", "Concepts")],

@@ -92,7 +92,7 @@ def test_a_whole_filter_shows_the_exact_count_and_is_undone_as_one(backlog, cura
     before = backlog.graph()
     preview = curator_client.get("/review/preview/", {"action": "reject", "filter": "source=tools"}).context
     # Their uses add up to 7.
-    assert (preview["size"], preview["reach"].records) == (3, 5)
+    assert (preview["size"], preview["reach"]) == (3, "5 records")
     assert confirm(curator_client, preview).status_code == 200
     assert listed(curator_client, source="tools") == []
     undo(curator, Decision.objects.get(author="curator"))

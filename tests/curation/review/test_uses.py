@@ -6,9 +6,10 @@ import pytest
 from django.core.management import call_command
 
 from curation.records.decisions import merge
+from ingest.graph.index.upkeep import catch_up
 from mappings.decisions.nominations import nomination_rows
 from mappings.history.table_entries import TableEntry
-from mappings.models import Nomination, Table, Term
+from mappings.models import NodeType, Nomination, Table, Term
 from mappings.tables.edits import put_entry
 from mappings.tables.listing import entry_keys, listed
 from mappings.tables.preview import preview
@@ -67,19 +68,44 @@ def test_a_pattern_counts_rows_and_its_preview_gives_no_number_that_takes_long(
     assert [each.uses for each in listed(table, entry_keys(table, patterns=True))] == [2]
 
 
-def test_a_decision_s_preview_counts_a_record_once_however_many_rows_and_ids_it_has(
-    repeating, curator, curator_client
-):
-    def told():
-        page = curator_client.get("/review/preview/", {"action": "reject", "filter": "q=zork"}).text
-        return re.search("This changes <strong>(.*)</strong>", page)[1]
+def reach(client):
+    page = client.get("/review/preview/", {"action": "reject", "filter": "q=zork"}).text
+    return re.search("This changes <strong>(.*)</strong>", page)[1]
 
+
+@pytest.mark.parametrize("few_ids", [1, 10])
+def test_a_decision_s_preview_counts_a_record_once_however_many_rows_and_ids_it_has(
+    repeating, curator, curator_client, monkeypatch, few_ids
+):
+    monkeypatch.setattr("ingest.graph.reach.FEW_IDS", few_ids)
     repeating.edit("courses.csv", "c2,Two", "c1,One,,,ZORK,,,\nc3,Three,,,zork,,,\nc2,Two")
     repeating.ingest()
     assert repeating.awaiting() == {"zork": 4}
-    assert told() == "3 records"
+    assert reach(curator_client) == "3 records"
     merge(curator, ["c1", "c2"])
-    assert told() == "2 records"
+    assert reach(curator_client) == "2 records"
+
+
+def test_a_large_graph_s_preview_counts_rows_until_its_merges_are_stored(
+    repeating, curator_client, monkeypatch
+):
+    repeating.edit("courses.csv", "c2,Two", "c2,One")
+    repeating.ingest()
+    NodeType.objects.filter(name="Course").update(merge_on=["name"])
+    assert reach(curator_client) == "1 record"
+    monkeypatch.setattr("ingest.graph.reach.FEW_STATEMENTS", 1)
+    assert reach(curator_client) == "the records of 2 rows"
+    catch_up()
+    assert reach(curator_client) == "1 record"
+
+
+def test_a_preview_tells_of_edges_apart(repeating, curator_client):
+    repeating.edit("courses.csv", "c2,Two,,STUDYING,zork,,,", "c2,Two,,STUDYING,,zork,,")
+    repeating.edit("project.yaml", "{from: Item, to: Team}", "{from: Item, to: Concept}")
+    repeating.edit("sources/courses.yaml", "to: team}", "to: {property: keyword, value: teams}}")
+    repeating.load()
+    repeating.ingest()
+    assert reach(curator_client) == "1 record and the edges of 1 row"
 
 
 def test_a_request_to_an_owner_counts_rows(repeating):

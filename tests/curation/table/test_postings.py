@@ -10,7 +10,7 @@ from curation.table.subsets import Subset
 
 @pytest.mark.parametrize("size", [0, 5, 64, 333])
 @pytest.mark.parametrize("share", [0.02, 0.8])
-def test_a_subset_tallyits_records_among_others(size, share):
+def test_a_subset_counts_its_records_among_others(size, share):
     own, others = np.random.default_rng(size).random((2, size)) < [[share], [0.5]]
     assert Subset(own).count(others) == sum(own & others)
 

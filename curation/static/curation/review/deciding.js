@@ -100,16 +100,20 @@ export function decideDialog(form) {
   const aboutCurrent = data.has("merge") && !form.querySelector("[type=checkbox][name=merge]");
   if (button.ariaDisabled || (aboutCurrent && !queue.seen())) return tooSoon();
   button.disabled = true;
+  let typedOn = false;
+  dialog.addEventListener("input", () => (typedOn = true), { once: true });
   inTurn(async () => {
     const status = await post(form, data, where);
     button.disabled = false;
     if (status !== 200) return;
+    const interrupted = (typedOn && dialog.open) || queue.typingInPane();
     dialog.close();
     dialog.remove();
     const keys = data.getAll("item");
     if (!keys.length) queue.selected.clear();
     queue.outdate({ current: true });
     queue.leave([...keys, ...(keys.length ? [] : [where.key])]);
+    if (interrupted) typing.discard();
     if (!keys.length) return { key: where.key };
   });
 }

@@ -15,6 +15,7 @@ const FEW = 20;
 const list = document.getElementById("queue");
 const facets = document.getElementById("facets");
 export const pane = document.getElementById("item");
+export const TEXT = "textarea, select, input:not([type=checkbox])";
 
 export const selected = new Set();
 const skipped = new Set();
@@ -34,6 +35,7 @@ const suspensions = new Set();
 
 const rows = () => [...list.querySelectorAll("li[data-item]:not([hidden])")];
 const rowOf = (key) => rows().find((row) => row.dataset.item === key);
+export const typingInPane = () => Boolean(pane.querySelector(`:is(${TEXT}):focus`));
 export const currentKey = () => current;
 export const pageNumber = () => Number(list.querySelector("[data-page]")?.dataset.page ?? 1);
 
@@ -102,8 +104,7 @@ export function suspended(work) {
 
 export function show(row, unseenMs = UNSEEN_MS) {
   // A refusal, an undo or a colleague's decision may take an item away while the curator types in it.
-  const typingInPane = pane.querySelector(":is(textarea, input:not([type=checkbox])):focus");
-  if (typingInPane && !articles.get(row?.dataset.item)?.article.isConnected) typing.discard();
+  if (typingInPane() && !articles.get(row?.dataset.item)?.article.isConnected) typing.discard();
   return (showing = draw(row, unseenMs));
 }
 

@@ -5,8 +5,7 @@ import * as queue from "./queue.js";
 import { tell } from "./server.js";
 import * as typing from "./typing.js";
 
-const { pane } = queue;
-const TEXT = "textarea, select, input:not([type=checkbox])";
+const { pane, TEXT } = queue;
 const inItem = (selector) => [...pane.querySelectorAll(selector)];
 
 const MOVES = { j: 1, ArrowDown: 1, k: -1, ArrowUp: -1 };
@@ -97,10 +96,22 @@ document.addEventListener("keydown", (event) => {
   action();
 });
 
+/** An item that is too new to be decided takes no clicks, but one on a box means that text will follow. */
+function openBoxAt(x, y) {
+  const box = inItem(TEXT).find((each) => {
+    const { left, right, top, bottom } = each.getBoundingClientRect();
+    return left <= x && x < right && top <= y && y < bottom;
+  });
+  if (!box) return;
+  pane.inert = false;
+  box.focus();
+}
+
 let byPointer = false;
 
-document.addEventListener("click", ({ target, detail }) => {
+document.addEventListener("click", ({ target, detail, clientX, clientY }) => {
   byPointer = detail > 0;
+  if (detail === 1 && pane.inert && !pane.ariaBusy && target.contains(pane)) openBoxAt(clientX, clientY);
   const button = target.closest("button");
   // The second click of a double click would be about the next item.
   if (!button || detail > 1) return;
