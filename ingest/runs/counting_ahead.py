@@ -49,19 +49,11 @@ def prepared(run: Run, finding: Future[NewLog] | None) -> Iterator[Prepared]:
     if not finding or connection.vendor != "postgresql":
         yield Prepared(finding.result() if finding else NewLog(run))
         return
-    basis = _basis(run)
     with ThreadPoolExecutor(1) as pool:
         ahead = _Ahead(run, finding, pool)
         with ahead_of_lock(ahead.steps) as done:
             log = finding.result()
-            if not done:
-                yield Prepared(log)
-            elif _basis(run) == basis:
-                yield Prepared(log, ahead.left, ahead.spared)
-            else:
-                # Publishing counts all that the run's terms link to now. These have lost theirs meanwhile.
-                recount(ahead.counted.difference(linked([run]).values_list("concept", flat=True)))
-                yield Prepared(log, ahead.left)
+            yield Prepared(log, ahead.left, ahead.uncounted()) if done else Prepared(log)
 
 
 def add_uses(run: Run, sign: int, among: Collection[int] | None = None) -> None:
@@ -75,11 +67,15 @@ def linked(runs: list[Run]) -> QuerySet[Link]:
     return Link.objects.filter(term__in=TermCountChange.objects.filter(run__in=runs).values("term"))
 
 
-def _basis(run: Run) -> object:
-    """All else that concepts' counts depend on. A changed link is a new row, and its id is higher."""
+def _links() -> tuple[int, int]:
+    """Their number and highest id. A changed link is a new row, and its id is higher."""
+    found = Link.objects.aggregate(count=Count("pk"), last=Max("pk", default=0))
+    return found["count"], found["last"]
+
+
+def _other_runs(run: Run) -> object:
     others = Dataset.objects.exclude(pk=run.dataset_id).order_by("pk").values_list("pk", "published")
-    undone = Run.objects.aggregate(Max("rolled_back"))
-    return Link.objects.aggregate(Count("pk"), Max("pk")), list(others), undone
+    return list(others), Run.objects.aggregate(Max("rolled_back"))
 
 
 def _likely_decided(run: Run) -> dict[int, int]:
@@ -99,43 +95,56 @@ def _likely_decided(run: Run) -> dict[int, int]:
 class _Ahead:
     def __init__(self, run: Run, finding: Future[NewLog], pool: Executor) -> None:
         self._run, self._finding, self._pool = run, finding, pool
+        self._links, self._other_runs = _links(), _other_runs(run)
         self.left = _likely_decided(run)
         """The terms that the steps skip."""
-        self.spared = set[int]()
+        self._spared = set[int]()
         """Their concepts, which they skip too."""
-        self.counted = set[int]()
-        """All that the run's terms linked to, in any try."""
+        self._alone: dict[int, int] = {}
+        """The concepts that change as their one changed term does, with that change."""
+        self._several = set[int]()
 
     def steps(self) -> Iterator[Step]:
         yield partial(Dataset.objects.filter(pk=self._run.dataset_id).update, published=self._run)
         changes = self._run.term_count_changes.order_by()
         yield from _adding(Term, dict(changes.values_list("term", "change")), self.left)
-        alone, several = self._concepts(changes)
+        self._sort_concepts(changes)
         # The store keeps what it finds, for when those concepts are counted, and for another try.
-        groups = {terms for _, terms in sharing_rows(several, self.left)}
+        groups = {terms for _, terms in sharing_rows(self._several, self.left)}
         repeats = self._pool.submit(Store.live().repeats, groups)
-        yield from _adding(Concept, alone, self.spared)
+        yield from _adding(Concept, self._alone, self._spared)
         yield from _waiting_for(repeats)
-        yield from (partial(recount, some) for some in bulk.batched(sorted(several - self.spared)))
+        yield from (partial(recount, some) for some in bulk.batched(sorted(self._several - self._spared)))
         yield from _waiting_for(self._finding)
         yield from self._finding.result().saving()
 
-    def _concepts(self, changes: QuerySet[TermCountChange]) -> tuple[dict[int, int], set[int]]:
-        """Those that change as their one changed term does, with that change; and the others."""
+    def uncounted(self) -> set[int]:
+        """Under the lock: the concepts that were skipped, or whose count may be outdated by now."""
+        same_runs = _other_runs(self._run) == self._other_runs
+        if same_runs and _links() == self._links:
+            return self._spared
+        due, lost, (_, last) = self._spared | self._several, set(self._alone), self._links
+        for concept, link in linked([self._run]).values_list("concept", "pk").iterator(20_000):
+            # What was added to a count stays right while its term has the link that it had all along.
+            if same_runs and link <= last and concept in self._alone:
+                lost.discard(concept)
+            else:
+                due.add(concept)
+        return due | lost
+
+    def _sort_concepts(self, changes: QuerySet[TermCountChange]) -> None:
         # In one query, since an undo between two would bring back a concept that is then not spared.
         sums = changes.values_list("term__links__concept").annotate(
             Count("term"), Sum("change"), skipped=Count("term", filter=Q(term__in=bulk.each_of(self.left)))
         )
-        alone, several = {}, set()
+        self._alone, self._several = {}, set()
         for concept, terms, change, skipped in filter(itemgetter(0), sums.iterator(20_000)):
             if skipped:
-                self.spared.add(concept)
+                self._spared.add(concept)
             if skipped or terms > 1:
-                several.add(concept)
+                self._several.add(concept)
             else:  # No row that came or went holds another of its terms.
-                alone[concept] = change
-        self.counted.update(alone, several)
-        return alone, several
+                self._alone[concept] = change
 
 
 def _adding(model: type[Model], changes: Mapping[int, int], but: Collection[int]) -> Iterator[Step]:

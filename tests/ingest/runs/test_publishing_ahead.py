@@ -1,8 +1,10 @@
 """On PostgreSQL, a large run writes its counts before it takes the lock for which decisions wait."""
 
+import random
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from django.db import connection, transaction
@@ -13,7 +15,7 @@ from kgportal.models import Project
 from kgportal.threads import in_thread
 from mappings.models import Link, Term
 from tests.fixtures.catalogue import KEYWORDS
-from tests.fixtures.decisions import reject
+from tests.fixtures.decisions import map_to, reject
 from vocabularies.models import Concept
 
 pytestmark = [
@@ -72,6 +74,44 @@ def test_a_concept_that_loses_its_term_meanwhile_is_counted_again(catalogue, mon
     monkeypatch.setattr(counting_ahead, "sharing_rows", overtaken)
     catalogue.ingest()
     assert catalogue.awaiting() == {"b": rows + 3}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_counts_are_right_whenever_values_are_decided_between_the_steps(
+    catalogue, curator, monkeypatch, seed
+):
+    chance, letters = random.Random(seed), "abcdefgh"
+
+    def topics():
+        return ["|".join(chance.sample(letters + "ABC", 2)) for _ in range(8)]
+
+    edition(catalogue, before := topics())
+    catalogue.load()
+    catalogue.ingest()
+    edition(catalogue, after := before[:4] + topics())
+    monkeypatch.setattr(counting_ahead, "LIKELY_DECIDED", 2)
+    counting, decisions = counting_ahead._Ahead.steps, []
+    waiting = sorted(catalogue.awaiting(), key=str.lower)
+    chance.shuffle(waiting)
+    pairs = [[label.lower() for label in waiting[n : n + 2]] for n in (0, 2)]
+    plan = [(chance.randrange(1, 4), *pair) for pair in pairs]
+
+    def interrupted(ahead):
+        for number, step in enumerate(counting(ahead)):
+            if plan and plan[0][0] == number:
+                _, value, target = plan.pop(0)
+                decisions.append(in_thread(partial(map_to, curator, [KEYWORDS + value], [KEYWORDS + target])))
+                while not decisions[-1].done():  # Until it has ended, or has made the run give way.
+                    yield lambda: time.sleep(0.02)
+            yield step
+
+    monkeypatch.setattr(counting_ahead._Ahead, "steps", interrupted)
+    catalogue.ingest()
+    assert all(each.result() for each in decisions)
+    moved = dict(pairs[: len(decisions)])
+    rows = Counter(key for row in after for key in {moved.get(each, each) for each in row.lower().split("|")})
+    assert decisions
+    assert dict(Concept.objects.filter(uses__gt=0).values_list("key", "uses")) == rows
 
 
 def test_no_spelling_of_a_much_used_value_nor_its_latest_concept_is_in_a_curators_way(catalogue, monkeypatch):
