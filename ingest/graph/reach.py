@@ -19,18 +19,17 @@ def reach_of(terms: Collection[int]) -> str:
     """Such as "3 records and the edges of 2 rows". A record counts once, whatever its rows and ids."""
     fusion = Fusion()
     store, uses = fusion.store, fusion.store.uses_of(terms)
-    [(node_rows, edge_rows)] = store.db.all(
-        f"""SELECT count(DISTINCT row_id) FILTER (node IS NOT NULL),
-            count(DISTINCT row_id) FILTER (node IS NULL) FROM {uses}"""
-    )
+    rows = f"SELECT count(DISTINCT row_id) FROM {uses} WHERE node IS"
     if store.size("statements") > FEW_STATEMENTS and merges_by_key(fusion) and not has_present_stamp():
-        records = f"the records of {counted(node_rows, 'row')}"
+        count = store.db.value(f"{rows} NOT NULL")
+        records = f"the records of {counted(count, 'row')}"
     else:
-        records = counted(_count_records(fusion, uses), "record")
-    if not edge_rows:
+        count = _count_records(fusion, uses)
+        records = counted(count, "record")
+    if not (edge_rows := store.db.value(f"{rows} NULL")):
         return records
     edges = f"the edges of {counted(edge_rows, 'row')}"
-    return f"{records} and {edges}" if node_rows else edges
+    return f"{records} and {edges}" if count else edges
 
 
 def _count_records(fusion: Fusion, uses: str) -> int:

@@ -219,8 +219,8 @@ class Store:
         needed = ("uses", "withdrawn")
         parts = [p for p in self.parts if all(files.is_whole(p.files[t]) for t in needed if t in p.files)]
         known = _repeats_in(frozenset(names_in(parts)))
-        keys = {group: blake2b(array("q", sorted(group)), digest_size=16).digest() for group in groups}
-        if due := [group for group in keys if keys[group] not in known]:
+        digests = {group: blake2b(array("q", sorted(group)), digest_size=16).digest() for group in groups}
+        if due := [group for group, digest in digests.items() if digest not in known]:
             terms, excess = frozenset().union(*due), Counter[int]()
             pairs = ((term, number) for number, group in enumerate(due) for term in group)
             members = self.db.table({"term": "BIGINT", "grouped": "INT"}, pairs)
@@ -234,11 +234,14 @@ class Store:
                     FROM held SEMI JOIN ({mixed}) USING (grouped, row_id) GROUP BY 1"""
                 )
                 excess.update(dict(found))
-            known |= {keys[group]: excess[number] for number, group in enumerate(due)}
-        return {group: known[key] for group, key in keys.items()}
+            known |= {digests[group]: excess[number] for number, group in enumerate(due)}
+        return {group: known[digest] for group, digest in digests.items()}
 
 
 @lru_cache(1)
 def _repeats_in(names: frozenset[str]) -> dict[bytes, int]:
-    """What has been counted in these files, which never change. So publishing can count ahead."""
+    """What has been counted in these files, which never change. So publishing can count ahead.
+
+    A group goes by its digest, since the previews of patterns ask about many large ones.
+    """
     return {}

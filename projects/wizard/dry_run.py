@@ -199,10 +199,10 @@ class DryRun:
     def _resolve(self, draft: Draft) -> None:
         fields, resolver = self._fields(draft), Resolver()
         for spec, saved in fields:
-            holders = self._holders[spec.name]
-            texts = Counter({text: len(rows) for text, rows in holders.items()})
             if not saved.property.takes_concepts:
                 continue
+            holders = self._holders[spec.name]
+            texts = Counter({text: len(rows) for text, rows in holders.items()})
             outcomes = resolver.resolve(saved, texts)
             states: Counter[str] = Counter()
             for text, count in sorted(texts.items(), key=lambda each: (-each[1], each[0])):

@@ -43,11 +43,10 @@ def press_at_once(page, *keys):
     page.evaluate(script, keys)
 
 
-@pytest.fixture
-def late_dialog(page):
-    """Holds back the answer that a dialog is made from, until it is called."""
+def hold_back(page, address):
+    """Gives a function that lets one such request through, once it has been made."""
     held = []
-    page.route("**/review/preview/*", lambda route: held.append(route))
+    page.route(address, lambda route: held.append(route))
 
     def release():
         while not held:
@@ -55,6 +54,12 @@ def late_dialog(page):
         held.pop().continue_()
 
     return release
+
+
+@pytest.fixture
+def late_dialog(page):
+    """Holds back the answer that a dialog is made from, until it is called."""
+    return hold_back(page, "**/review/preview/*")
 
 
 @pytest.mark.parametrize("button", ["Reject r", "Approve a"])
@@ -96,17 +101,14 @@ def test_a_reason_can_be_typed_before_its_item_has_arrived(page, ingested):
 
 
 def test_the_list_s_reload_leaves_the_focus_in_an_item_that_is_too_new_to_be_decided(page, ingested):
-    held = []
     page.clock.install(time=0)
     page.goto("/review/?kind=candidate")
     showing(page, "presenting")
-    page.route("**/review/?*", lambda route: held.append(route))
+    release = hold_back(page, "**/review/?*")
     page.clock.pause_at(3600)
     page.keyboard.type("rwra")
     expect(page.get_by_label("Why")).to_have_value("ra")
-    while not held:
-        page.wait_for_timeout(10)
-    held.pop().continue_()
+    release()
     expect(page.locator("#queue li[data-item][hidden]")).to_have_count(0)
     page.clock.run_for(1000)
     page.keyboard.type("ther")
@@ -140,11 +142,10 @@ def test_what_is_typed_after_a_comment_decides_nothing(page, ingested):
 
 @pytest.mark.parametrize("closed", [False, True], ids=["in the dialog", "in the item"])
 def test_typing_that_a_dialog_s_answer_interrupts_decides_nothing(page, ingested, closed):
-    held = []
     page.clock.install(time=0)
     page.goto("/review/?kind=candidate")
     showing(page, "presenting")
-    page.route("**/review/decide/", lambda route: held.append(route))
+    release = hold_back(page, "**/review/decide/")
     page.keyboard.press("e")
     expect(page.get_by_role("dialog").get_by_label("Label", exact=True)).to_be_focused()
     page.keyboard.press("Enter")
@@ -152,9 +153,7 @@ def test_typing_that_a_dialog_s_answer_interrupts_decides_nothing(page, ingested
         page.keyboard.press("Escape")
     page.keyboard.type("wit is ")
     page.clock.pause_at(3600)
-    while not held:
-        page.wait_for_timeout(10)
-    held.pop().continue_()
+    release()
     expect(page.locator("#item h2")).to_have_text("Topic Model")
     page.clock.run_for(400)
     page.keyboard.type("rare")
