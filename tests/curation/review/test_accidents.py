@@ -75,6 +75,17 @@ def test_a_double_click_in_the_queue_is_one_decision(page, ingested, button):
     assert decided() == [f"{button.split()[0]} “presenting”"]
 
 
+def test_the_buttons_stay_in_place_when_the_counts_of_the_filters_arrive(page, ingested):
+    release = hold_back(page, "**/review/facets/*")
+    page.goto("/review/?kind=candidate")
+    showing(page, "presenting")
+    button = page.get_by_role("button", name="Reject r", exact=True)
+    before = button.bounding_box()
+    release()
+    expect(page.locator("#facets")).to_contain_text("Candidates (4)")
+    assert button.bounding_box() == before
+
+
 def test_a_key_that_comes_too_soon_is_refused_aloud_and_the_next_applies(page, ingested):
     page.goto("/review/?kind=candidate")
     showing(page, "presenting")
